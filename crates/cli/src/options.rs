@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use regex_lite::Regex;
+use shader_bench_builds::{BuildSpec, Origin};
 use shader_bench_record::{Cache, Pair, Record, RuntimeChecks};
-use shader_bench_shader::BuildSpec;
 
 use crate::args::Flags;
 use crate::profile::Profiles;
@@ -55,13 +55,13 @@ impl Options {
     pub fn new(flags: Flags) -> Result<Self> {
         let build =
             |text: &str, flag| text.parse().map_err(|cause| anyhow!("--{flag} {text}: {cause}"));
-        let builds = match (&flags.baseline, &flags.candidate) {
+        let builds: Pair<BuildSpec> = match (&flags.baseline, &flags.candidate) {
             (Some(baseline), Some(candidate)) => Pair {
                 baseline: build(baseline, "baseline")?,
                 candidate: build(candidate, "candidate")?,
             },
             (None, None) => Pair { baseline: RuntimeChecks::ALL, candidate: RuntimeChecks::NONE }
-                .map(BuildSpec::Builtin),
+                .map(|checks| Origin::Builtin(checks).into()),
             (Some(_), None) => {
                 bail!("--baseline needs --candidate\n  name both builds, or neither")
             }
@@ -69,7 +69,7 @@ impl Options {
                 bail!("--candidate needs --baseline\n  name both builds, or neither")
             }
         };
-        let is_builtin = builds.iter().all(|(_, build)| matches!(build, BuildSpec::Builtin(_)));
+        let is_builtin = builds.iter().all(|(_, build)| matches!(build.origin, Origin::Builtin(_)));
         ensure!(
             flags.build_command.is_none() || !is_builtin,
             "--build-command has no build to run in\n  name --baseline and --candidate"
@@ -113,10 +113,10 @@ impl Options {
 
 /// What a record tells of the command that made it. It holds no absolute path and no command.
 fn flags_of(record: &Record, path: &std::path::Path) -> Flags {
-    let builds = record
-        .builds
-        .as_ref()
-        .map(|build| Some(build.name.clone()).filter(|name| !name.starts_with('…')));
+    let builds = record.builds.as_ref().map(|build| {
+        Some(build.source.clone().unwrap_or(build.name.clone()))
+            .filter(|name| !name.starts_with('…'))
+    });
     let profile = &record.profile.name;
     Flags {
         profile: Some(profile.clone())

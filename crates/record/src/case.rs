@@ -24,7 +24,13 @@ pub struct Case {
     pub sampled_with: Option<String>,
     /// Covers the workload's settings and input data.
     pub workload_sha256: String,
+    /// The same, less what cannot change the time of a call, such as `bytes` and tolerances.
+    #[serde(default)]
+    pub timed_work_sha256: Option<String>,
     pub status: Status,
+    /// Whether it failed because the host had too little memory. `--resume` tries it again.
+    #[serde(default)]
+    pub short_of_memory: bool,
     /// Why the status is not `ok`.
     pub message: Option<String>,
     /// Facts that a reader needs to interpret this case.

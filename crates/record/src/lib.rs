@@ -26,8 +26,8 @@ pub use pair::{Pair, Side};
 pub use ranking::{Place, Ranking};
 pub use rule::{Gate, RUN_CONFIDENCE, Rule, Stopping};
 pub use run::{
-    Adapter, Build, Cache, Compiler, Device, Profile, Record, Revision, RunStatus, RuntimeChecks,
-    SCHEMA, Selection, Shard, Timer,
+    Adapter, Build, Cache, Compiler, Device, METHOD, Profile, Record, Revision, RunStatus,
+    RuntimeChecks, SCHEMA, Selection, Shard, Timer,
 };
 pub use series::Series;
 pub use side::{Artifact, Check, Clock, Code, Language, Measured, Reference, Span, Stream, Turns};

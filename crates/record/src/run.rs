@@ -10,12 +10,22 @@ use crate::{Case, Mean, Pair};
 /// The version of the record's format that this release writes.
 pub const SCHEMA: u32 = 1;
 
+/// How this release checks and measures. Raise it with any change that can move a status or a figure.
+pub const METHOD: u32 = 2;
+
+fn first_method() -> u32 {
+    1
+}
+
 /// One comparison of two builds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
     pub schema: u32,
     /// The version of shader-bench that measured.
     pub version: String,
+    /// How that version checked and measured. Only runs of one method are resumed or merged.
+    #[serde(default = "first_method")]
+    pub method: u32,
     pub status: RunStatus,
     /// When the run began, in seconds since the Unix epoch.
     pub started_at: u64,
@@ -122,8 +132,11 @@ pub struct Timer {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Build {
-    /// `builtin`, `builtin:unchecked`, `git:REV[:FOLDER]`, or a file's or folder's relative name.
+    /// Its own in the run. Unless `source` is given, it is also the source.
     pub name: String,
+    /// `builtin`, `builtin:unchecked`, `git:REV[:FOLDER]`, or a file's or folder's relative name.
+    #[serde(default)]
+    pub source: Option<String>,
     /// Covers the shaders, plans and check settings, and not the compiler's name.
     pub sha256: String,
     /// As stated in `build.toml`; nothing verifies it.
@@ -170,7 +183,10 @@ impl RuntimeChecks {
 pub struct Selection {
     /// Whether the workloads are the built-in suites.
     pub builtin_workloads: bool,
-    /// Covers the settings and data files of every workload with a selected case.
+    /// Whether the workloads were guessed from the baseline's file, and so are named after it.
+    #[serde(default)]
+    pub guessed_workloads: bool,
+    /// Covers the settings, data files and reference scripts of every workload with a selected case.
     pub workloads_sha256: String,
     /// The ids of the whole comparison, in all shards. The intervals correct for their count.
     pub cases: Vec<String>,

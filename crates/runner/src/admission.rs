@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
+use shader_bench_builds::shell::Deadline;
 use shader_bench_record::{self as record, Measured, Pair, Side, Status};
 use shader_bench_shader::sha256;
-use shader_bench_shader::shell::Patience;
 use shader_bench_workload::{
     Case, Data, Groups, Judge, Plan, Plans, Rejection, Runnable, Step, Unbuilt,
 };
@@ -47,7 +47,6 @@ fn other(rejection: Rejection) -> (Obstacle, Rejection) {
 /// The builds that can be tried, and what stops the rest.
 fn screen(plans: Plans, entry: &mut record::Case, context: &Context<'_>) -> (Runnable, Obstacles) {
     let (mut runnable, mut obstacles) = (Runnable::default(), Obstacles::default());
-    let free = free_host_bytes();
     for (side, plan) in Side::BOTH.into_iter().zip([plans.baseline, plans.candidate]) {
         let admitted = plan.map_err(|unbuilt| match &unbuilt {
             Unbuilt::Missing(_) => (Obstacle::Missing, Rejection::failed(unbuilt)),
@@ -62,7 +61,7 @@ fn screen(plans: Plans, entry: &mut record::Case, context: &Context<'_>) -> (Run
             describe(&plan, entry.side_mut(side));
             context
                 .gpu()
-                .admit(&plan, free)
+                .admit(&plan)
                 .map_err(|cause| (Obstacle::Limit, Rejection::failed(cause)))?;
             match context.settings.baseline_faults.get(&entry.id).filter(|_| side == Side::Baseline)
             {
@@ -110,13 +109,24 @@ pub(crate) fn admit(
     let blameless = |entry: &record::Case, rejection| {
         Box::new(Finished::faulted(entry.clone(), Fault { side: None, rejection }))
     };
+    let needs = runnable.iter().flat_map(|(_, plan)| plan).map(|it| context.gpu().host_bytes(it));
+    let (needed, free) = (needs.max().unwrap_or(0), free_host_bytes());
+    if needed > free {
+        entry.short_of_memory = true;
+        let cause = format!(
+            "it needs about {} MiB of host memory, and {} MiB are free; --resume tries it again",
+            needed >> 20,
+            free >> 20
+        );
+        return Err(blameless(&entry, Rejection::failed(cause)));
+    }
     let data = Data::new(case, &runnable, settings.seed)
         .map_err(|error| blameless(&entry, Rejection::failed(error)))?;
     // It must give up before the supervisor does, or its output would be lost.
     let timeout = Duration::from_nanos(settings.profile.timeout_ns);
     context.announce(&entry.id, None, Phase::Reference);
-    let patience = Patience { timeout, cancelled: &AtomicBool::new(false) };
-    let mut judge = Judge::new(case, &data, settings.seed, patience)
+    let deadline = Deadline { timeout, cancelled: &AtomicBool::new(false) };
+    let mut judge = Judge::new(case, &data, settings.seed, deadline)
         .map_err(|rejection| blameless(&entry, rejection))?;
 
     let mut compiled = Pair::<Option<[Compiled; 2]>>::default();

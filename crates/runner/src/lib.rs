@@ -22,8 +22,8 @@ use std::collections::BTreeMap;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
+use shader_bench_builds::Build;
 use shader_bench_record::{self as record, Cache, Pair, Profile, Side, Status, Timer};
-use shader_bench_shader::Build;
 use shader_bench_workload::Case;
 
 use crate::gpu::Gpu;

@@ -68,7 +68,7 @@ impl Finished {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Obstacle {
     Missing,
-    /// A limit or a feature of the adapter, or the host's memory.
+    /// A limit or a feature of the adapter.
     Limit,
     Other(Status),
 }

@@ -1,8 +1,6 @@
 //! One shader file, and the way into its reflection.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -122,18 +120,4 @@ impl Entry<'_> {
 pub fn sha256(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
     let hasher = parts.into_iter().fold(Sha256::new(), Sha256::chain_update);
     format!("{:x}", hasher.finalize())
-}
-
-/// Reads a regular file, and refuses one past `limit` bytes before reading any of it.
-pub fn read_limited(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
-    let metadata = std::fs::metadata(path)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("not a regular file"));
-    }
-    if metadata.len() > limit {
-        return Err(io::Error::other(format!("larger than the limit of {} MiB", limit >> 20)));
-    }
-    let mut bytes = Vec::new();
-    File::open(path)?.take(limit).read_to_end(&mut bytes)?;
-    Ok(bytes)
 }

@@ -1,17 +1,15 @@
-//! Builds of shaders: reading them from folders, commits and commands, and reflecting them.
+//! One shader module, in WGSL or SPIR-V: reflects it and applies its overrides.
+//!
+//! Everything here is a pure function of the module's bytes.
 
-mod builds;
-pub mod document;
 mod error;
 mod file;
 mod program;
-pub mod shell;
 mod spirv;
 mod wgsl;
 
-pub use builds::{Build, BuildError, BuildSpec, Request};
 pub use error::{Blame, ShaderError};
-pub use file::{Entry, MAX_SHADER_BYTES, STACK_BYTES, ShaderFile, read_limited, sha256};
+pub use file::{Entry, MAX_SHADER_BYTES, STACK_BYTES, ShaderFile, sha256};
 pub use program::{
     Access, Feature, Member, Module, Program, Scalar, Slot, Stage, Texel, Type, Variable,
 };

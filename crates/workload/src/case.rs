@@ -10,7 +10,7 @@ use shader_bench_shader::sha256;
 use crate::format::Amount;
 use crate::scope::Scope;
 use crate::{InputError, Workload};
-use shader_bench_shader::document::At;
+use shader_bench_builds::document::At;
 
 /// The most cases that one workload may have.
 pub const MAX_CASES: usize = 10_000;
@@ -131,6 +131,7 @@ impl Case {
 
     /// The case's entry in a record, before anything is measured.
     pub fn entry(&self, seed: u64) -> record::Case {
+        let hash = |workload: &str| sha256([format!("{workload} {} {seed}", self.id)]);
         record::Case {
             id: self.id.clone(),
             workload: self.workload.name().to_owned(),
@@ -139,7 +140,8 @@ impl Case {
             size: self.size,
             point: self.point.clone().into_iter().collect(),
             family: self.family(),
-            workload_sha256: sha256([format!("{} {} {seed}", self.workload.sha256, self.id)]),
+            workload_sha256: hash(&self.workload.sha256),
+            timed_work_sha256: Some(hash(&self.workload.timed_sha256)),
             metric: self.kind().metric(),
             elements: Some(self.elements),
             bytes_moved: self.bytes_moved,

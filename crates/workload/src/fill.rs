@@ -14,7 +14,7 @@ use crate::formula::Formula;
 use crate::layout::{Field, Layout, join};
 use crate::number::Number;
 use crate::scope::Scope;
-use shader_bench_shader::document::choices;
+use shader_bench_builds::document::choices;
 
 /// The key that stands for every member without a key of its own.
 pub(crate) const OTHERS: &str = "*";

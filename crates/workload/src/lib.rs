@@ -32,5 +32,5 @@ pub use plan::{
     Binding, Draw, Filter, Groups, Plan, Resource, ResourceId, Role, Shape, Step, Wrap,
 };
 pub use resolve::{MAX_STEPS, Plans, Unbuilt};
-pub use shader_bench_shader::document::{At, Document, InputError, choices};
+pub use shader_bench_builds::document::{At, Document, InputError, choices};
 pub use workload::{Source, Workload};

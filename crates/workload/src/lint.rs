@@ -1,7 +1,7 @@
 //! Keys that are valid alone but contradict each other, or would be ignored where they stand.
 
 use crate::format::{DataSpec, PassSpec, WorkloadFile};
-use shader_bench_shader::document::{At, Document, InputError};
+use shader_bench_builds::document::{At, Document, InputError};
 
 pub(crate) fn workload(file: &WorkloadFile, document: &Document) -> Result<(), InputError> {
     let root = document.root();

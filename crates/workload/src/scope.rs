@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::format::Amount;
 use crate::formula::Formula;
-use shader_bench_shader::document::{At, InputError, choices};
+use shader_bench_builds::document::{At, InputError, choices};
 
 /// Past this, an f64 no longer holds every integer.
 const MAX_WHOLE: f64 = (1u64 << 53) as f64;

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 
 use crate::format::{ReferenceSpec, WorkloadFile};
 use crate::{files, fill, lint};
-use shader_bench_shader::document::{Document, InputError, choices};
+use shader_bench_builds::document::{Document, InputError, choices};
 
 /// A workload file as it was read, which is what goes to the worker process.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +28,10 @@ pub struct Workload {
     pub(crate) file: WorkloadFile,
     /// Covers the settings, but no comments, and the data files.
     pub sha256: String,
+    /// The same, less what cannot change the time of one case's call.
+    pub(crate) timed_sha256: String,
+    /// The inputs and expected outputs that it reads from files.
+    pub data_files: Vec<PathBuf>,
 }
 
 impl Workload {
@@ -42,8 +46,9 @@ impl Workload {
                 return Err(source.document.root().key("reference").error(cause));
             }
         }
-        let mut workload = Self { source, file, sha256: String::new() };
-        workload.sha256 = workload.hash()?;
+        let (sha256, timed_sha256, data_files) = Default::default();
+        let mut workload = Self { source, file, sha256, timed_sha256, data_files };
+        workload.hash()?;
         Ok(workload)
     }
 
@@ -110,13 +115,23 @@ impl Workload {
         self.file.passes.iter().flat_map(|pass| pass.shaders()).map(str::to_owned).collect()
     }
 
-    pub(crate) fn folder(&self) -> &Path {
+    /// The line that runs in the workload's folder to compute the expected outputs.
+    pub fn reference_command(&self) -> Option<&str> {
+        match &self.file.reference {
+            Some(ReferenceSpec::Command(line)) => Some(line),
+            _ => None,
+        }
+    }
+
+    pub fn folder(&self) -> &Path {
         self.source.folder.as_deref().unwrap_or(Path::new("."))
     }
 
-    fn hash(&self) -> Result<String, InputError> {
+    fn hash(&mut self) -> Result<(), InputError> {
         let settings: toml::Table = self.source.document.parse()?;
-        let mut parts = vec![serde_json::to_string(&settings).expect("TOML has only string keys")];
+        let json = |table| serde_json::to_string(&table).expect("TOML has only string keys");
+        let (mut parts, mut timed) =
+            (vec![json(settings.clone())], vec![json(timed_settings(settings))]);
         for (table, specs) in [("buffers", &self.file.buffers), ("textures", &self.file.textures)] {
             for (name, spec) in specs {
                 let fills = spec.fill.iter().chain(&spec.value).flat_map(fill::by_member);
@@ -124,14 +139,31 @@ impl Workload {
                     .filter_map(|(_, fill)| Some(("fill", fill.get("file")?.as_str()?.to_owned())));
                 for (key, file) in inputs.chain(spec.expect.clone().map(|file| ("expect", file))) {
                     let at = self.source.document.root().key(table).key(name).key(key);
-                    parts.push(sha256([
-                        files::read(self.folder(), &file).map_err(|cause| at.error(cause))?
-                    ]));
+                    let bytes =
+                        files::read(self.folder(), &file).map_err(|cause| at.error(cause))?;
+                    let hash = sha256([bytes]);
+                    timed.extend((key != "expect").then(|| hash.clone()));
+                    parts.push(hash);
+                    self.data_files.push(self.folder().join(file));
                 }
             }
         }
-        Ok(sha256(parts))
+        (self.sha256, self.timed_sha256) = (sha256(parts), sha256(timed));
+        Ok(())
     }
+}
+
+/// Leaves out what only labels or checks a case, and the lists of cases, of which an id says enough.
+fn timed_settings(mut settings: toml::Table) -> toml::Table {
+    let untimed = ["bytes", "elements", "section", "group", "reference", "sizes", "sweep", "where"];
+    settings.retain(|key, _| !untimed.contains(&key));
+    let tables = settings.iter_mut().filter(|(key, _)| ["buffers", "textures"].contains(&&***key));
+    for (_, spec) in tables.filter_map(|(_, table)| table.as_table_mut()).flatten() {
+        if let Some(spec) = spec.as_table_mut() {
+            spec.retain(|key, _| !["tolerance", "expect"].contains(&key));
+        }
+    }
+    settings
 }
 
 /// A folder also holds `Cargo.toml`, `bench.toml`, profiles and the like. A file with any of a

@@ -1,7 +1,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
-use shader_bench_shader::{MAX_SHADER_BYTES, ShaderFile, read_limited};
+use shader_bench_builds::read_limited;
+use shader_bench_shader::{MAX_SHADER_BYTES, ShaderFile};
 use shader_bench_workload::starter;
 
 use super::export::write_new;

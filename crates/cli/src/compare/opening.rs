@@ -19,6 +19,7 @@ pub fn record(
     let record = Record {
         schema: SCHEMA,
         version: env!("CARGO_PKG_VERSION").to_owned(),
+        method: shader_bench_record::METHOD,
         status: RunStatus::Interrupted,
         started_at: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs()),
         elapsed_ns: 0,
@@ -51,7 +52,7 @@ pub fn record(
 }
 
 fn notes(inputs: &Inputs, machine: &Machine) -> Vec<String> {
-    let mut notes = Vec::new();
+    let mut notes = inputs.notes.clone();
     notes.extend(
         machine
             .timer

@@ -53,6 +53,7 @@ pub fn select(
         .collect();
     let mut selection = Selection {
         builtin_workloads: options.workloads.is_none() && !inputs.is_assumed,
+        guessed_workloads: inputs.is_assumed,
         workloads_sha256: sha256(workloads),
         cases: ids(&cases),
         left_out,

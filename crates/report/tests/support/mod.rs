@@ -119,6 +119,7 @@ pub fn record(cases: Vec<Case>) -> Record {
         limits: [("max_buffer_size".into(), 1 << 30)].into(),
     };
     let build = |name: &str, digit: &str| Build {
+        source: None,
         name: name.into(),
         sha256: digit.repeat(64),
         compiler: None,
@@ -128,6 +129,7 @@ pub fn record(cases: Vec<Case>) -> Record {
     let mut record = Record {
         schema: SCHEMA,
         version: "0.1.0".into(),
+        method: shader_bench_record::METHOD,
         status: RunStatus::Complete,
         started_at: 1_700_000_000,
         elapsed_ns: 4_000_000_000,
@@ -154,6 +156,7 @@ pub fn record(cases: Vec<Case>) -> Record {
         copy_bytes_per_second: Some(4e11),
         builds: Pair { baseline: build("before", "a"), candidate: build("after", "b") },
         selection: Selection {
+            guessed_workloads: false,
             builtin_workloads: false,
             workloads_sha256: "d".repeat(64),
             cases: cases.iter().map(|case| case.id.clone()).collect(),

@@ -47,7 +47,7 @@ impl Gpu {
     }
 
     /// The error names the limit or the feature.
-    pub fn admit(&self, plan: &Plan, free_host_bytes: u64) -> Result<(), String> {
+    pub fn admit(&self, plan: &Plan) -> Result<(), String> {
         let limits = self.device.limits();
         plan.programs.iter().try_for_each(|program| self.admit_program(program, &limits))?;
         for step in &plan.steps {
@@ -76,14 +76,7 @@ impl Gpu {
                 Shape::Sampler { .. } => {}
             }
         }
-        match self.host_bytes(plan) {
-            needed if needed > free_host_bytes => Err(format!(
-                "it needs about {} MiB of host memory, and {} MiB are free",
-                needed >> 20,
-                free_host_bytes >> 20
-            )),
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     fn admit_program(&self, program: &Program, limits: &wgpu::Limits) -> Result<(), String> {

@@ -18,6 +18,7 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
     let mut random = ChaCha8Rng::seed_from_u64(seed);
     let cases = Vec::from_iter((0..cases).map(|n| case(&mut random, n, samples, change)));
     let build = |name: &str, digit, checks| Build {
+        source: None,
         name: name.to_owned(),
         sha256: hash(digit),
         compiler: None,
@@ -40,6 +41,7 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
     let mut record = Record {
         schema: SCHEMA,
         version: "0.1.0".to_owned(),
+        method: shader_bench_record::METHOD,
         status: RunStatus::Complete,
         started_at: 1_800_000_000,
         elapsed_ns: 1,
@@ -69,6 +71,7 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
             candidate: build("builtin:unchecked", 'b', RuntimeChecks::NONE),
         },
         selection: Selection {
+            guessed_workloads: false,
             builtin_workloads: true,
             workloads_sha256: hash('c'),
             cases: cases.iter().map(|case| case.id.clone()).collect(),

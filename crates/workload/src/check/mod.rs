@@ -9,8 +9,8 @@ mod strength;
 mod tolerance;
 
 use rayon::prelude::*;
+use shader_bench_builds::shell::Deadline;
 use shader_bench_record::{Check, Reference, Side, Status};
-use shader_bench_shader::shell::Patience;
 
 use self::compare::{Starts, compare};
 use self::explain::Mismatch;
@@ -105,11 +105,11 @@ impl Judge {
         case: &Case,
         data: &Data,
         seed: u64,
-        patience: Patience<'_>,
+        deadline: Deadline<'_>,
     ) -> Result<Self, Rejection> {
         let outputs = Output::all(case, data).map_err(Rejection::failed)?;
         let (references, expected): (Vec<_>, Vec<_>) =
-            reference::compute(case, data, &outputs, patience)?.into_iter().unzip();
+            reference::compute(case, data, &outputs, deadline)?.into_iter().unzip();
         let expected_count = |(buffer, member): &(String, String)| {
             let index = outputs.iter().position(|output| output.name == *buffer);
             let stated = index.and_then(|index| {

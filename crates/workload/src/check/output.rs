@@ -9,7 +9,7 @@ use crate::fill::covers;
 use crate::format::DataSpec;
 use crate::layout::{Field, Layout, join};
 use crate::{Case, Data, Role, Shape};
-use shader_bench_shader::document::{InputError, choices};
+use shader_bench_builds::document::{InputError, choices};
 
 /// A member that either build declares.
 pub(super) struct Member {

@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use rayon::prelude::*;
+use shader_bench_builds::shell::{self, Deadline, Ending, Scratch};
 use shader_bench_record::{Reference, Side, Status};
-use shader_bench_shader::shell::{self, Ending, Patience, Scratch};
 use shader_bench_suites as suites;
 
 use super::Rejection;
@@ -74,7 +74,7 @@ pub(super) fn compute(
     case: &Case,
     data: &Data,
     outputs: &[Output],
-    patience: Patience<'_>,
+    deadline: Deadline<'_>,
 ) -> Result<Independent, Rejection> {
     let open: Vec<_> = outputs.iter().filter(|output| output.spec.expect.is_none()).collect();
     let (kind, computed) = match &case.workload.file.reference {
@@ -89,7 +89,7 @@ pub(super) fn compute(
             )
         }
         Some(ReferenceSpec::Command(line)) => {
-            (Reference::Command, from_command(case, line, &inputs(case, data), &open, patience)?)
+            (Reference::Command, from_command(case, line, &inputs(case, data), &open, deadline)?)
         }
         None => (Reference::Baseline, Vec::new()),
     };
@@ -173,7 +173,7 @@ fn from_command(
     line: &str,
     inputs: &[Input<'_>],
     outputs: &[&Output],
-    patience: Patience<'_>,
+    deadline: Deadline<'_>,
 ) -> Result<Vec<Vec<Column>>, Rejection> {
     let unwritable = |error| {
         Rejection::failed(format!("cannot write the inputs of the reference command: {error}"))
@@ -182,7 +182,7 @@ fn from_command(
     write_inputs(case, scratch.path(), inputs).map_err(|error| unwritable(error.kind()))?;
     let mut command =
         shell::command(&format!("{} \"$1\"", line.trim_end()), case.workload.folder());
-    shell::run(command.arg(scratch.path()), patience).map_err(|error| Rejection {
+    shell::run(command.arg(scratch.path()), deadline).map_err(|error| Rejection {
         status: if matches!(error.ending, Ending::TimedOut(_)) {
             Status::TimedOut
         } else {

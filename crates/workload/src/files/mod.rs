@@ -5,7 +5,7 @@ pub(crate) mod png;
 
 use std::path::Path;
 
-use shader_bench_shader::read_limited;
+use shader_bench_builds::read_limited;
 
 use crate::column::Column;
 use crate::layout::{Field, Layout};

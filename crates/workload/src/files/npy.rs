@@ -7,7 +7,7 @@ use npyz::{DType, Endianness, NpyHeader, TypeChar, TypeStr, WriteOptions, Writer
 use crate::column::Column;
 use crate::layout::{Field, Layout, Rows, join};
 use crate::number::Number;
-use shader_bench_shader::document::choices;
+use shader_bench_builds::document::choices;
 
 /// NumPy's own limit on a header is 10,000 bytes.
 const MAX_HEADER_BYTES: usize = 1 << 16;

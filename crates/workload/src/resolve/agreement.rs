@@ -12,7 +12,7 @@ use crate::format::PassSpec;
 use crate::layout::{Field, Layout, join};
 use crate::scope::variables_in;
 use crate::{Case, Plan};
-use shader_bench_shader::document::{At, InputError, choices};
+use shader_bench_builds::document::{At, InputError, choices};
 
 /// Every buffer, binding, override and immediate that the files name is known to a shader.
 pub(super) fn names_are_used(case: &Case, drafts: Pair<&Draft<'_>>) -> Result<(), InputError> {

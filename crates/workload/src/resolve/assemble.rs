@@ -8,7 +8,7 @@ use super::{layouts, textures};
 use crate::fill::{self, Fill};
 use crate::layout::Layout;
 use crate::{Case, Groups, Plan, Resource, Shape, Step};
-use shader_bench_shader::document::{At, InputError};
+use shader_bench_builds::document::{At, InputError};
 
 pub(super) fn assemble(
     case: &Case,

@@ -9,7 +9,7 @@ use crate::fill;
 use crate::format::{Amount, PassSpec};
 use crate::layout::Layout;
 use crate::scope::Scope;
-use shader_bench_shader::document::{At, InputError};
+use shader_bench_builds::document::{At, InputError};
 
 /// The groups in one dimension that every adapter allows.
 const PORTABLE_GROUPS: u64 = 65_535;

@@ -9,7 +9,7 @@ use crate::layout::Layout;
 use crate::number::Number;
 use crate::scope::Scope;
 use crate::{Role, Step};
-use shader_bench_shader::document::InputError;
+use shader_bench_builds::document::InputError;
 
 fn declared_types<'a>(
     draft: &'a Draft<'_>,

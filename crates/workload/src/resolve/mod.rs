@@ -13,8 +13,9 @@ mod textures;
 mod unroll;
 mod variables;
 
+use shader_bench_builds::Build;
 use shader_bench_record::{Pair, Side};
-use shader_bench_shader::{Build, ShaderError};
+use shader_bench_shader::ShaderError;
 
 use self::outline::Outline;
 use crate::{Case, InputError, Plan};

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use crate::format::{DataSpec, PassSpec, PlanSpec, SamplerSpec};
 use crate::{Case, Role, lint};
-use shader_bench_shader::document::{At, Document, InputError, choices};
+use shader_bench_builds::document::{At, Document, InputError, choices};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Class {

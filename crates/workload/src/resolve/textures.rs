@@ -6,7 +6,7 @@ use super::unroll::Draft;
 use crate::layout::{Field, Layout, Rows};
 use crate::number::Number;
 use crate::{Case, Shape, files};
-use shader_bench_shader::document::{InputError, choices};
+use shader_bench_builds::document::{InputError, choices};
 
 const CHANNELS: [(&str, u64); 3] = [("r", 1), ("rg", 2), ("rgba", 4)];
 const NUMBERS: [(&str, Number); 9] = [

@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use shader_bench_shader::{Blame, Build, Entry, Program, Slot, Stage, Variable};
+use shader_bench_builds::Build;
+use shader_bench_shader::{Blame, Entry, Program, Slot, Stage, Variable};
 
 use super::outline::{Class, Outline};
 use super::{Unbuilt, dispatch, variables};
 use crate::format::{Amount, PassSpec};
 use crate::scope::{Scope, variables_in};
 use crate::{Binding, Case, Draw, Groups, ResourceId, Role, Step};
-use shader_bench_shader::document::{At, InputError};
+use shader_bench_builds::document::{At, InputError};
 
 /// The most steps, and the most turns of loops, in one call.
 pub const MAX_STEPS: usize = 20_000;

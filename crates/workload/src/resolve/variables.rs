@@ -8,7 +8,7 @@ use super::outline::{Class, Outline};
 use crate::format::PassSpec;
 use crate::layout::unwrap_block;
 use crate::{Binding, ResourceId};
-use shader_bench_shader::document::{At, InputError, choices};
+use shader_bench_builds::document::{At, InputError, choices};
 
 /// The variable's own name, then that of the one member of its block.
 pub(crate) fn names(variable: &Variable) -> Vec<&str> {

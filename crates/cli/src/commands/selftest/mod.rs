@@ -6,8 +6,8 @@ mod suite;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use shader_bench_builds::shell::Scratch;
 use shader_bench_record::{Cache, RunStatus};
-use shader_bench_shader::shell::Scratch;
 
 use super::export::write_new;
 use crate::args::{Flags, cache_parser, percent};

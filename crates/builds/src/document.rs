@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::de::{DeTable, DeValue};
 
-use crate::read_limited;
+use crate::files::read_limited;
 
 /// The largest TOML file that is read.
 pub const MAX_TOML_BYTES: u64 = 4 << 20;

@@ -1,0 +1,192 @@
+//! Finds files in a build's folder.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
+
+use shader_bench_shader::ShaderFile;
+use walkdir::WalkDir;
+
+use crate::error::BuildError;
+use crate::files::resolve;
+
+/// A part of a build that cannot be seen, such as a submodule that was never fetched.
+#[derive(Clone, Debug)]
+pub(crate) struct Gap {
+    /// Absolute, and without links.
+    pub path: PathBuf,
+    /// It names the part and the way out.
+    pub cause: String,
+}
+
+pub(crate) struct Folder {
+    pub root: PathBuf,
+    /// The folder as errors name it.
+    pub shown: PathBuf,
+    pub gaps: Vec<Gap>,
+    /// Without, and with, what lies behind links to folders.
+    listings: [OnceCell<Listing>; 2],
+}
+
+#[derive(Default)]
+struct Listing {
+    files: Vec<PathBuf>,
+    /// Links that lead nowhere.
+    broken: Vec<PathBuf>,
+}
+
+impl Folder {
+    pub fn new(root: &Path, shown: &Path, gaps: Vec<Gap>) -> Self {
+        Self { root: root.to_owned(), shown: shown.to_owned(), gaps, listings: Default::default() }
+    }
+
+    pub fn error(&self, file: &Path, cause: impl ToString) -> BuildError {
+        BuildError::file(&self.shown.join(file), cause)
+    }
+
+    /// Whether this very path is there. One that cannot be seen is an error, and not absent.
+    pub fn has(&self, file: &Path) -> Result<bool, BuildError> {
+        if !file.components().all(|part| matches!(part, Component::Normal(_))) {
+            return Ok(false);
+        }
+        self.refuse_gap_at(file)?;
+        match self.root.join(file).symlink_metadata() {
+            Ok(_) => Ok(true),
+            Err(error) if is_absence(&error) => Ok(false),
+            Err(error) => Err(self.error(file, error)),
+        }
+    }
+
+    fn refuse_gap_at(&self, file: &Path) -> Result<(), BuildError> {
+        let Ok(path) = resolve(&self.root.join(file)) else { return Ok(()) };
+        let gap = self.gaps.iter().find(|gap| path.starts_with(&gap.path));
+        gap.map_or(Ok(()), |gap| Err(BuildError::file(&self.shown, &gap.cause)))
+    }
+
+    /// The files with any of these relative paths: at the top, or else in subfolders, or else
+    /// behind links. Below the top, `is_free` passes over those that are meant for something else.
+    pub fn find(
+        &self,
+        names: &[PathBuf],
+        is_free: impl Fn(&Path) -> bool,
+    ) -> Result<Vec<PathBuf>, BuildError> {
+        let mut found = Vec::new();
+        for name in names {
+            found.extend(self.has(name)?.then(|| name.clone()));
+        }
+        let fits = |file: &&PathBuf| names.iter().any(|name| file.ends_with(name)) && is_free(file);
+        if found.is_empty() {
+            let gaps = self.gaps.iter().filter_map(|gap| gap.path.strip_prefix(&self.root).ok());
+            let gaps: Vec<_> = gaps.map(Path::to_owned).collect();
+            gaps.iter().filter(fits).try_for_each(|file| self.refuse_gap_at(file))?;
+        }
+        for follows_links in [false, true] {
+            if found.is_empty() {
+                found.extend(self.listing(follows_links)?.files.iter().filter(fits).cloned());
+            }
+        }
+        let mut targets = HashSet::new();
+        found.retain(|file| resolve(&self.root.join(file)).map_or(true, |it| targets.insert(it)));
+        Ok(found)
+    }
+
+    /// The file that was found, unless there are several.
+    pub fn only(&self, mut found: Vec<PathBuf>) -> Result<Option<PathBuf>, BuildError> {
+        let [first, second, ..] = &found[..] else { return Ok(found.pop()) };
+        let cause = format!(
+            "both {} and {} could be meant\n  keep one of them, or name the subfolder",
+            first.display(),
+            second.display()
+        );
+        Err(BuildError::file(&self.shown, cause))
+    }
+
+    /// Fails unless all of the folder could be seen, so that what was not found is not there.
+    pub fn confirm_absence(&self, shader: &str) -> Result<(), BuildError> {
+        let root = resolve(&self.root).map_err(|error| BuildError::file(&self.shown, error))?;
+        let listing = self.listing(true)?;
+        let links = listing.broken.iter().filter_map(|link| resolve(&self.root.join(link)).ok());
+        let places: Vec<_> = links.chain([root]).collect();
+        let is_reached = |gap: &&Gap| {
+            ShaderFile::language_of(&gap.path).is_none()
+                && places.iter().any(|it| gap.path.starts_with(it) || it.starts_with(&gap.path))
+        };
+        let broken = listing.broken.iter().find(|link| link.extension().is_none());
+        let cause = match (self.gaps.iter().find(is_reached), broken) {
+            (Some(gap), _) => gap.cause.clone(),
+            (None, Some(link)) => format!("the link {} leads nowhere", link.display()),
+            (None, None) => return Ok(()),
+        };
+        Err(BuildError::file(&self.shown, format!("`{shader}` was not found, and {cause}")))
+    }
+
+    /// Every shader file, but for those behind links to folders.
+    pub fn shader_files(&self) -> Result<impl Iterator<Item = &PathBuf>, BuildError> {
+        Ok(self.listing(false)?.files.iter().filter(|it| ShaderFile::language_of(it).is_some()))
+    }
+
+    /// Every plan file, but for those behind links to folders.
+    pub fn plan_files(&self) -> Result<impl Iterator<Item = &PathBuf>, BuildError> {
+        let is_plan = |file: &&PathBuf| file.to_string_lossy().ends_with(".plan.toml");
+        Ok(self.listing(false)?.files.iter().filter(is_plan))
+    }
+
+    fn listing(&self, follows_links: bool) -> Result<&Listing, BuildError> {
+        let cell = &self.listings[usize::from(follows_links)];
+        if let Some(listing) = cell.get() {
+            return Ok(listing);
+        }
+        let listing = self.list(follows_links)?;
+        Ok(cell.get_or_init(|| listing))
+    }
+
+    fn list(&self, follows_links: bool) -> Result<Listing, BuildError> {
+        let relative = |path: &Path| path.strip_prefix(&self.root).unwrap_or(path).to_owned();
+        let walk = WalkDir::new(&self.root).follow_links(follows_links).sort_by_file_name();
+        let mut listing = Listing::default();
+        for entry in walk.into_iter().filter_entry(|it| it.depth() == 0 || is_searched(it.path())) {
+            let error = match entry {
+                Ok(entry) => {
+                    let is_wanted = is_build_file(entry.path()) && !entry.file_type().is_dir();
+                    listing.files.extend(is_wanted.then(|| relative(entry.path())));
+                    continue;
+                }
+                Err(error) => error,
+            };
+            let path = error.path().unwrap_or(&self.root);
+            match error.io_error() {
+                // A link back to a folder above it leads to nothing new.
+                None => {}
+                Some(_) if error.depth() > 0 && !is_searched(path) => {}
+                Some(cause) if path.is_symlink() && cause.kind() != ErrorKind::PermissionDenied => {
+                    listing.broken.push(relative(path));
+                }
+                Some(cause) if is_absence(cause) => {}
+                Some(cause) => {
+                    let cause = format!("it cannot be searched for shaders: {cause}");
+                    return Err(self.error(&relative(path), cause));
+                }
+            }
+        }
+        Ok(listing)
+    }
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    matches!(
+        error.kind(),
+        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+    )
+}
+
+/// False for hidden files and folders, and for the caches of build tools, which hold stale copies.
+pub fn is_searched(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    !(name.starts_with('.') || name == "node_modules" || path.join("CACHEDIR.TAG").exists())
+}
+
+/// Whether a file could be part of a build, going by its name.
+pub(crate) fn is_build_file(path: &Path) -> bool {
+    ShaderFile::language_of(path).is_some() || path.extension().is_some_and(|it| it == "toml")
+}

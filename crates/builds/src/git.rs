@@ -1,0 +1,275 @@
+//! Reads a revision through an index and a folder of its own, so the repository is only read.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use shader_bench_record::Revision;
+
+use crate::files::{folder_of, resolve};
+use crate::folder::{Gap, is_build_file};
+use crate::os;
+use crate::shell::{self, Deadline};
+
+const LINK: &[u8] = b"120000";
+const SUBMODULE: &[u8] = b"160000";
+
+pub(crate) struct Checkout {
+    /// The folder or file that was asked for.
+    pub path: PathBuf,
+    pub revision: Revision,
+    pub gaps: Vec<Gap>,
+}
+
+fn git(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    git.current_dir(folder).args(["--no-optional-locks", "--literal-pathspecs"]);
+    // Each of these would write inside `.git`, or run the user's hooks, on behalf of our index.
+    for setting in [
+        "core.splitIndex=false",
+        "core.sparseCheckout=false",
+        "core.fsmonitor=false",
+        &format!("core.hooksPath={}", os::NOWHERE),
+    ] {
+        git.args(["-c", setting]);
+    }
+    git
+}
+
+fn output(git: &mut Command) -> Result<Vec<u8>, String> {
+    let output = git.output().map_err(|error| format!("cannot run git: {error}"))?;
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr).trim().to_owned());
+    }
+    Ok(output.stdout)
+}
+
+fn line(folder: &Path, arguments: &[&str]) -> Result<PathBuf, String> {
+    let bytes = output(git(folder).args(arguments))?;
+    Ok(os::path_from_bytes(bytes.strip_suffix(b"\n").unwrap_or(&bytes)).into())
+}
+
+fn commit_of(folder: &Path, revision: &str) -> Option<String> {
+    let commit =
+        line(folder, &["rev-parse", "--verify", "--quiet", &format!("{revision}^{{commit}}")]);
+    Some(commit.ok()?.to_str()?.to_owned())
+}
+
+/// The mode, object and path of each file that `ls-files --stage -z` listed.
+fn entries(listed: &[u8]) -> impl Iterator<Item = (&[u8], &str, &Path)> {
+    listed.split(|&byte| byte == 0).filter_map(|entry| {
+        let tab = entry.iter().position(|&byte| byte == b'\t')?;
+        let mut words = entry[..tab].split(|&byte| byte == b' ');
+        let (mode, object) = (words.next()?, str::from_utf8(words.next()?).ok()?);
+        Some((mode, object, os::path_from_bytes(&entry[tab + 1..])))
+    })
+}
+
+/// The commit under a folder or file of the working tree, if it is in a repository.
+/// The tree is dirty if a tracked file changed, or if one of the build's `files` is not tracked.
+pub(crate) fn describe<'a>(path: &Path, files: impl Iterator<Item = &'a str>) -> Option<Revision> {
+    let folder = if path.is_dir() { path } else { folder_of(path) };
+    let commit = commit_of(folder, "HEAD")?;
+    let changes =
+        output(git(folder).args(["status", "--porcelain", "--untracked-files=no"])).ok()?;
+    let files: Vec<_> = files.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
+    let listing = ["ls-files", "--recurse-submodules", "-z", "--"];
+    let tracked = output(git(folder).args(listing).args(&files)).unwrap_or_default();
+    let tracked = tracked.split(|&byte| byte == 0).map(os::path_from_bytes);
+    let tracked: Vec<_> = tracked.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
+    let dirty = !changes.is_empty() || !files.iter().all(|file| tracked.contains(file));
+    Some(Revision { commit, dirty })
+}
+
+/// The submodules below a folder of the working tree that are not checked out.
+pub(crate) fn empty_submodules(folder: &Path) -> Vec<Gap> {
+    let listed = output(git(folder).args(["ls-files", "--stage", "-z"])).unwrap_or_default();
+    let mut gaps = Vec::new();
+    for (_, _, path) in entries(&listed).filter(|(mode, ..)| *mode == SUBMODULE) {
+        let inner = folder.join(path);
+        if inner.join(".git").exists() {
+            gaps.extend(empty_submodules(&inner));
+        } else if !fs::read_dir(&inner).is_ok_and(|mut files| files.next().is_some()) {
+            let cause = format!(
+                "the submodule {} is not checked out\n  run `git submodule update --init --recursive`",
+                path.display()
+            );
+            gaps.extend(resolve(&inner).map(|path| Gap { path, cause }));
+        }
+    }
+    gaps
+}
+
+/// Writes a revision below `scratch`. A build command may read any file; without one, only
+/// shaders and settings matter.
+pub(crate) fn check_out(
+    revision: &str,
+    folder: &Path,
+    scratch: &Path,
+    has_command: bool,
+    deadline: Deadline<'_>,
+) -> Result<Checkout, String> {
+    let here = Path::new(".");
+    let top = line(here, &["rev-parse", "--show-toplevel"])?;
+    let prefix = line(here, &["rev-parse", "--show-prefix"])?;
+    let database = line(here, &["rev-parse", "--absolute-git-dir"])?;
+    let commit = commit_of(here, revision).ok_or_else(|| unknown(revision))?;
+
+    let (tree, index) = (scratch.join("tree"), scratch.join("index"));
+    let (links, gaps) = Default::default();
+    let mut writer = Writer { top, tree, index, is_whole: has_command, deadline, links, gaps };
+    writer.write(&database, &commit, Path::new(""))?;
+    // A link with a shader's name may lead to a file of any name.
+    if !writer.is_whole && writer.links.iter().any(|link| is_build_file(link)) {
+        fs::remove_dir_all(&writer.tree).map_err(|error| error.to_string())?;
+        (writer.is_whole, writer.links, writer.gaps) = (true, Vec::new(), Vec::new());
+        writer.write(&database, &commit, Path::new(""))?;
+    }
+    writer.cut_links_that_leave(has_command)?;
+
+    let Writer { tree, gaps, .. } = writer;
+    fs::create_dir_all(tree.join(&prefix)).map_err(|error| error.to_string())?;
+    let named = tree.join(&prefix).join(folder);
+    let path = resolve(&named).map_err(|error| error.to_string())?;
+    if let Some(gap) = gaps.iter().find(|gap| path.starts_with(&gap.path)) {
+        return Err(gap.cause.clone());
+    }
+    if !path.starts_with(&tree) || !path.exists() {
+        return Err(format!("that revision has no shaders at {}", folder.display()));
+    }
+    // A file's own name says which shader it is, whatever it links to.
+    let path = if path.is_dir() { path } else { named };
+    Ok(Checkout { path, revision: Revision { commit, dirty: false }, gaps })
+}
+
+/// Writes a commit and its submodules into `tree`.
+struct Writer<'a> {
+    /// Of the working tree.
+    top: PathBuf,
+    tree: PathBuf,
+    index: PathBuf,
+    is_whole: bool,
+    deadline: Deadline<'a>,
+    /// From the top of `tree`.
+    links: Vec<PathBuf>,
+    gaps: Vec<Gap>,
+}
+
+impl Writer<'_> {
+    /// A submodule may have no working tree any more, so `tree` takes its place.
+    fn git(&self, database: &Path, place: &Path) -> Command {
+        let mut git = git(&self.tree.join(place));
+        git.args(["-c", "core.autocrlf=false", "-c", "core.symlinks=true"]);
+        git.env("GIT_DIR", database).env("GIT_WORK_TREE", ".").env("GIT_INDEX_FILE", &self.index);
+        git
+    }
+
+    fn run(&self, git: &mut Command) -> Result<(), String> {
+        shell::run(git, self.deadline).map_err(|error| format!("git {error}\n{}", error.output))
+    }
+
+    fn write(&mut self, database: &Path, commit: &str, place: &Path) -> Result<(), String> {
+        fs::create_dir_all(self.tree.join(place)).map_err(|error| error.to_string())?;
+        let git = || self.git(database, place);
+        self.run(git().args(["read-tree", "--no-recurse-submodules", commit]))?;
+        let listed = output(git().args(["ls-files", "--stage", "-z"]))?;
+        let is_needed = |mode, path| self.is_whole || mode == LINK || is_build_file(path);
+        let files = entries(&listed).filter(|&(mode, _, path)| is_needed(mode, path));
+        let files: Vec<_> = files.map(|(_, _, path)| path).collect();
+        for files in files.chunks(1000) {
+            self.run(git().args(["checkout-index", "--"]).args(files))?;
+        }
+        for (mode, object, path) in entries(&listed) {
+            match mode {
+                LINK => self.links.push(place.join(path)),
+                SUBMODULE => self.write_submodule((database, commit, place), path, object)?,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn write_submodule(
+        &mut self,
+        parent: (&Path, &str, &Path),
+        path: &Path,
+        commit: &str,
+    ) -> Result<(), String> {
+        let place = parent.2.join(path);
+        fs::create_dir_all(self.tree.join(&place)).map_err(|error| error.to_string())?;
+        let has_commit = |database: &PathBuf| {
+            output(self.git(database, &place).args(["cat-file", "-e", commit])).is_ok()
+        };
+        let checked_out = self.top.join(&place).join(".git");
+        let Some(database) =
+            [checked_out].into_iter().chain(self.stores(parent, path)).find(has_commit)
+        else {
+            let cause = format!(
+                "this clone lacks commit {commit:.12} of the submodule {0}\n  run `git submodule \
+                 update --init --recursive` and `git -C {0} fetch origin {commit}`",
+                place.display()
+            );
+            self.gaps.push(Gap { path: self.tree.join(place), cause });
+            return Ok(());
+        };
+        self.write(&database, commit, &place)
+    }
+
+    /// Where git keeps a submodule's commits, even after it was moved, removed or deinitialised.
+    fn stores(&self, (database, commit, place): (&Path, &str, &Path), path: &Path) -> Vec<PathBuf> {
+        let git = || self.git(database, place);
+        let blob = format!("{commit}:.gitmodules");
+        let settings = output(git().args(["config", "-z", "--list", "--blob", &blob]));
+        let settings = String::from_utf8_lossy(&settings.unwrap_or_default()).into_owned();
+        let name = settings.split('\0').find_map(|setting| {
+            let (key, _) = setting.split_once('\n').filter(|it| Path::new(it.1) == path)?;
+            key.strip_prefix("submodule.")?.strip_suffix(".path")
+        });
+        let folder = |option| {
+            let printed =
+                output(git().args(["rev-parse", "--path-format=absolute", option])).ok()?;
+            Some(os::path_from_bytes(printed.trim_ascii_end()).join("modules").join(name?))
+        };
+        ["--git-dir", "--git-common-dir"].into_iter().filter_map(folder).collect()
+    }
+
+    /// What lies outside the commit is not that revision's. A build command may still follow a
+    /// link to the system's files, but not one into the working tree.
+    fn cut_links_that_leave(&mut self, has_command: bool) -> Result<(), String> {
+        let top = resolve(&self.top).map_err(|error| error.to_string())?;
+        let leaves = |link: &&PathBuf| {
+            resolve(&self.tree.join(link)).is_ok_and(|target| {
+                let reaches_working_tree = target.starts_with(&top) || top.starts_with(&target);
+                !target.starts_with(&self.tree) && (!has_command || reaches_working_tree)
+            })
+        };
+        for link in Vec::from_iter(self.links.iter().filter(leaves)) {
+            let path = self.tree.join(link);
+            let target = path.read_link().unwrap_or_default();
+            fs::remove_file(&path).map_err(|error| error.to_string())?;
+            let cause = format!(
+                "the symbolic link {} leads out of the revision, to {}\n  \
+                 commit a relative link to a file of the repository",
+                link.display(),
+                target.display()
+            );
+            self.gaps.push(Gap { path, cause });
+        }
+        Ok(())
+    }
+}
+
+fn unknown(revision: &str) -> String {
+    let shallow = line(Path::new("."), &["rev-parse", "--is-shallow-repository"]);
+    if shallow.is_ok_and(|answer| answer == Path::new("true")) {
+        return format!(
+            "`{revision}` is not in this shallow clone\n  run `git fetch --unshallow`, \
+             or set `fetch-depth: 0` on actions/checkout"
+        );
+    }
+    let name = revision.split(['~', '^']).next().unwrap_or(revision);
+    let name = name.strip_prefix("origin/").unwrap_or(name);
+    format!(
+        "`{revision}` is no revision of this repository\n  if it is on the remote, run `git fetch origin {name}`"
+    )
+}

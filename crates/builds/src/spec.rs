@@ -1,0 +1,254 @@
+//! Which builds are meant, and what each is called.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+use std::str::FromStr;
+
+use shader_bench_record::{Language, RuntimeChecks};
+use shader_bench_shader::ShaderFile;
+
+use crate::error::BuildError;
+
+/// Begins a name that does not say all of where its build is.
+const ELISION: char = '…';
+
+/// Where a build comes from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// The built-in kernels.
+    Builtin(RuntimeChecks),
+    /// A folder, or one shader file.
+    Path(PathBuf),
+    /// A revision of the repository around the current folder.
+    Git {
+        revision: String,
+        /// It starts from the current folder, and is empty for that folder itself.
+        folder: PathBuf,
+    },
+    /// One shader, which like a file stands for the workloads' only one.
+    Shader(Language, Vec<u8>),
+    /// Shaders by the names that workloads use.
+    Shaders(BTreeMap<String, (Language, Vec<u8>)>),
+}
+
+/// One build to read. It parses from the command line's `[NAME=]BUILD`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct BuildSpec {
+    /// For the report. By default it is made from the origin.
+    pub name: Option<String>,
+    pub origin: Origin,
+    /// The build command gets them as `$BENCH_FLAGS`.
+    pub flags: Option<FlagSet>,
+}
+
+/// Compiler flags under a name. It parses from `NAME=FLAGS`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FlagSet {
+    pub name: String,
+    pub flags: String,
+}
+
+fn split_name(text: &str) -> Option<(&str, &str)> {
+    text.split_once('=').filter(|(name, _)| {
+        name.starts_with(char::is_alphanumeric)
+            && name.chars().all(|c| c.is_alphanumeric() || "_-+.".contains(c))
+    })
+}
+
+impl FromStr for FlagSet {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (name, flags) = split_name(text).ok_or("write NAME=FLAGS, such as fast=-O3")?;
+        Ok(Self { name: name.to_owned(), flags: flags.to_owned() })
+    }
+}
+
+impl FromStr for BuildSpec {
+    type Err = String;
+
+    /// A path that exists is a path, even with `=` in it.
+    fn from_str(text: &str) -> Result<Self, String> {
+        match split_name(text).filter(|_| !Path::new(text).exists()) {
+            Some(("builtin", _)) => Err("only the built-in kernels are called builtin".into()),
+            Some((name, origin)) => Ok(Self::from(origin.parse::<Origin>()?).named(name)),
+            None => text.parse::<Origin>().map(Self::from),
+        }
+    }
+}
+
+impl FromStr for Origin {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match (text, text.strip_prefix("git:")) {
+            ("", _) => Err("a build cannot be empty".into()),
+            ("builtin", _) => Ok(Self::Builtin(RuntimeChecks::ALL)),
+            ("builtin:unchecked", _) => Ok(Self::Builtin(RuntimeChecks::NONE)),
+            (_, None) => Ok(Self::Path(text.into())),
+            (_, Some(rest)) => {
+                let (revision, folder) = rest.split_once(':').unwrap_or((rest, ""));
+                if revision.is_empty()
+                    || revision.starts_with('-')
+                    || Path::new(folder).is_absolute()
+                {
+                    return Err("write git:REV, or git:REV:FOLDER with a relative folder".into());
+                }
+                Ok(Self::Git { revision: revision.into(), folder: folder.into() })
+            }
+        }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Builtin(RuntimeChecks::ALL) => f.write_str("builtin"),
+            Self::Builtin(_) => f.write_str("builtin:unchecked"),
+            Self::Path(path) => write!(f, "{}", path.display()),
+            Self::Git { revision, folder } if folder.as_os_str().is_empty() => {
+                write!(f, "git:{revision}")
+            }
+            Self::Git { revision, folder } => write!(f, "git:{revision}:{}", folder.display()),
+            Self::Shader(..) | Self::Shaders(_) => write!(f, "{ELISION}memory"),
+        }
+    }
+}
+
+impl Origin {
+    /// The name of the shader, if the build is just one.
+    pub fn only_shader(&self) -> Option<String> {
+        let is_shader = |path: &Path| ShaderFile::language_of(path).is_some() && !path.is_dir();
+        let path = match self {
+            Self::Path(path) | Self::Git { folder: path, .. } => path,
+            Self::Shader(..) => return Some("shader".to_owned()),
+            Self::Builtin(_) | Self::Shaders(_) => return None,
+        };
+        let stem = path.file_stem().filter(|_| path.is_file() || is_shader(path))?;
+        Some(stem.to_string_lossy().into_owned())
+    }
+
+    /// For the record. Of a path outside the current folder it keeps only the last `parts`, and
+    /// never the home folder's name, which is the user's.
+    fn shown(&self, parts: usize) -> String {
+        let leaves = |part| matches!(part, Component::RootDir | Component::ParentDir);
+        match self {
+            Self::Path(path) if path.components().any(leaves) => {
+                let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
+                let is_home = |path: &Path| home.is_some() && path.canonicalize().ok() == home;
+                let kept = path.ancestors().take(parts).take_while(|path| !is_home(path));
+                let mut kept: Vec<_> =
+                    kept.map_while(|path| Some(path.file_name()?.to_string_lossy())).collect();
+                kept.reverse();
+                format!("{ELISION}/{}", kept.join("/"))
+            }
+            _ => self.to_string(),
+        }
+    }
+}
+
+impl From<Origin> for BuildSpec {
+    fn from(origin: Origin) -> Self {
+        Self { name: None, origin, flags: None }
+    }
+}
+
+impl BuildSpec {
+    /// A folder of shaders, or one `.wgsl` or `.spv` file.
+    pub fn path(path: impl Into<PathBuf>) -> Self {
+        Origin::Path(path.into()).into()
+    }
+
+    /// One WGSL shader.
+    pub fn wgsl(name: &str, source: impl Into<String>) -> Self {
+        Self::from(Origin::Shader(Language::Wgsl, source.into().into_bytes())).named(name)
+    }
+
+    /// One SPIR-V module.
+    pub fn spirv(name: &str, bytes: impl Into<Vec<u8>>) -> Self {
+        Self::from(Origin::Shader(Language::Spirv, bytes.into())).named(name)
+    }
+
+    /// The same build under this name in the report.
+    pub fn named(self, name: &str) -> Self {
+        Self { name: Some(name.to_owned()), ..self }
+    }
+
+    /// The build of a record, if the record says all of where it is.
+    pub fn recorded(build: &shader_bench_record::Build) -> Option<Self> {
+        let source = build.source.as_ref().unwrap_or(&build.name);
+        let origin = source.parse().ok().filter(|_| !source.starts_with(ELISION))?;
+        Some(Self { name: build.source.as_ref().map(|_| build.name.clone()), origin, flags: None })
+    }
+
+    /// Where the build is from, as the record says it.
+    pub(crate) fn source(&self) -> String {
+        self.origin.shown(1)
+    }
+}
+
+/// A different name for each build: its own, or its origin and its flags.
+pub(crate) fn names(specs: &[BuildSpec]) -> Result<Vec<String>, BuildError> {
+    let is_one_source = specs
+        .iter()
+        .all(|it| it.name.is_none() && it.origin == specs[0].origin && it.flags.is_some());
+    let name = |spec: &BuildSpec| {
+        let is_twin = |it: &BuildSpec| it.origin != spec.origin && it.source() == spec.source();
+        let parts = if specs.iter().any(is_twin) { 2 } else { 1 };
+        let own = spec.name.clone().unwrap_or_else(|| spec.origin.shown(parts));
+        match &spec.flags {
+            Some(set) if is_one_source => set.name.clone(),
+            Some(set) => format!("{own}+{}", set.name),
+            None => own,
+        }
+    };
+    let (mut names, mut taken) = (Vec::new(), HashSet::new());
+    for spec in specs {
+        let plain = name(spec);
+        if taken.contains(&plain) && (spec.name.is_some() || is_one_source) {
+            return Err(BuildError::SameName(plain));
+        }
+        let numbered = (2..).map(|number| format!("{plain}#{number}"));
+        names.extend(
+            [plain.clone()].into_iter().chain(numbered).find(|it| taken.insert(it.clone())),
+        );
+    }
+    Ok(names)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn named(builds: &[&str], sets: &[&str]) -> Result<Vec<String>, BuildError> {
+        let sets: Vec<_> = sets.iter().map(|set| set.parse().ok()).collect();
+        let sets = if sets.is_empty() { vec![None] } else { sets };
+        let specs = builds.iter().flat_map(|build| {
+            sets.iter().map(|set| BuildSpec { flags: set.clone(), ..build.parse().unwrap() })
+        });
+        names(&specs.collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn every_build_gets_a_name_of_its_own() {
+        assert_eq!(
+            named(&["a", "new=git:HEAD", "a", "a"], &[]).unwrap(),
+            ["a", "new", "a#2", "a#3"]
+        );
+        assert_eq!(
+            named(&["/x/v1/k.wgsl", "/x/v2/k.wgsl", "/x/v3/j.wgsl"], &[]).unwrap(),
+            ["…/v1/k.wgsl", "…/v2/k.wgsl", "…/j.wgsl"]
+        );
+        assert!(named(&["x=a", "x=b"], &[]).is_err());
+    }
+
+    #[test]
+    fn flags_name_the_builds_of_one_source_and_tell_those_of_several_apart() {
+        let sets = ["O0=", "O3=-O3 -DX=1"];
+        assert_eq!(named(&["src"], &sets).unwrap(), ["O0", "O3"]);
+        assert_eq!(named(&["a", "n=b"], &sets).unwrap(), ["a+O0", "a+O3", "n+O0", "n+O3"]);
+        assert!(named(&["src"], &["O=1", "O=2"]).is_err());
+        assert!("-DX=1".parse::<FlagSet>().is_err());
+    }
+}
