@@ -2,14 +2,18 @@
 //!
 //! Everything here is a pure function of the module's bytes.
 
+mod entry;
 mod error;
 mod file;
 mod program;
+mod reflect;
 mod spirv;
 mod wgsl;
 
+pub use entry::Entry;
 pub use error::{Blame, ShaderError};
-pub use file::{Entry, MAX_SHADER_BYTES, STACK_BYTES, ShaderFile, sha256};
+pub use file::{MAX_SHADER_BYTES, STACK_BYTES, ShaderFile, sha256};
 pub use program::{
-    Access, Feature, Member, Module, Program, Scalar, Slot, Stage, Texel, Type, Variable,
+    Access, Feature, Module, Override, Program, Scalar, Slot, Stage, StructMember, Texel, Type,
+    Variable,
 };

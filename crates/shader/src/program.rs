@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use shader_bench_record::Artifact;
 
 pub(crate) const MAX_TYPE_DEPTH: u32 = 32;
@@ -11,7 +12,7 @@ pub(crate) const UNSUPPORTED_IMAGE: &str =
     "only buffers, plain samplers and single two-dimensional colour textures can be bound";
 
 /// One entry point of one shader, with its overrides applied.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Program {
     /// The file as messages name it, such as `candidate/saxpy.wgsl`. Never an absolute path.
     pub label: String,
@@ -26,26 +27,39 @@ pub struct Program {
     /// The locations that a vertex or fragment shader reads, and those that it writes.
     pub inputs: Vec<u32>,
     pub outputs: Vec<u32>,
+    /// Only planning reads them, and JSON cannot hold one that is infinite.
+    #[serde(skip)]
     pub(crate) constants: BTreeMap<String, f64>,
-    /// The names, and the ids in decimal, that an override may be given by.
-    pub overridable: Vec<String>,
+    /// Overrides, or specialisation constants.
+    pub overrides: Vec<Override>,
     pub features: Vec<Feature>,
     /// Whether the file has a loop anywhere.
     pub has_loops: bool,
 }
 
 impl Program {
-    /// The value of a scalar constant or override of the shader, by name.
-    pub fn constant(&self, name: &str) -> Option<f64> {
-        self.constants.get(name).copied().or_else(|| match &self.module {
-            Module::Wgsl { source, .. } => crate::wgsl::folded_constant(source, name),
-            Module::Spirv(_) => None,
-        })
+    /// The names, and the ids in decimal, that an override may be given by.
+    pub fn overridable(&self) -> impl Iterator<Item = String> {
+        self.overrides.iter().flat_map(Override::keys)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Override {
+    pub id: Option<u32>,
+    /// None where the compiler dropped names; several where SPIR-V constants share the id.
+    pub names: Vec<String>,
+}
+
+impl Override {
+    /// The id in decimal, if there is one, and then the names.
+    pub fn keys(&self) -> impl Iterator<Item = String> + use<> {
+        self.id.map(|id| id.to_string()).into_iter().chain(self.names.clone())
     }
 }
 
 /// What goes to wgpu.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Module {
     /// With the pipeline constants, keyed as wgpu expects them.
     Wgsl { source: Arc<str>, overrides: Vec<(String, f64)> },
@@ -53,7 +67,7 @@ pub enum Module {
     Spirv(Arc<[u32]>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Stage {
     Compute,
     Vertex,
@@ -67,7 +81,7 @@ impl std::fmt::Display for Stage {
 }
 
 /// An optional ability of an adapter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Feature {
     F16,
     F64,
@@ -79,7 +93,7 @@ pub enum Feature {
     Immediates,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Variable {
     /// Null where the compiler dropped it, or a block has no instance name.
     pub name: Option<String>,
@@ -93,7 +107,7 @@ pub struct Variable {
 }
 
 /// What a variable is bound to.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Slot {
     Uniform(Type),
     Storage {
@@ -110,14 +124,14 @@ pub enum Slot {
     Sampler,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Texel {
     Float,
     Sint,
     Uint,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Access {
     Read,
     Write,
@@ -135,7 +149,7 @@ impl Access {
 }
 
 /// A host-shareable type with its layout in bytes. An atomic is its scalar.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
     Scalar(Scalar),
     Vector {
@@ -158,14 +172,14 @@ pub enum Type {
     },
     /// `size` includes trailing padding, and counts one element of a runtime-sized array.
     Struct {
-        members: Vec<Member>,
+        members: Vec<StructMember>,
         size: u64,
     },
 }
 
 impl Type {
     /// Structs that each hold the one before twice would otherwise double without end.
-    pub(crate) fn structure(members: Vec<Member>, size: u64) -> Result<Self, &'static str> {
+    pub(crate) fn structure(members: Vec<StructMember>, size: u64) -> Result<Self, &'static str> {
         let ty = Self::Struct { members, size };
         if ty.leaves() > 16_384 {
             return Err("its type has more members than the limit of 16,384");
@@ -195,14 +209,14 @@ impl Type {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Member {
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct StructMember {
     pub name: Option<String>,
     pub offset: u64,
     pub ty: Type,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Scalar {
     U16,
     I16,

@@ -9,7 +9,7 @@ pub(crate) const CHUNK: usize = 1 << 15;
 
 /// Every value of one field, without padding, in little-endian order.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Column {
+pub struct Column {
     pub number: Number,
     pub bytes: Arc<Vec<u8>>,
 }

@@ -7,8 +7,7 @@ use shader_bench_shader::{
     Access, Entry, Program, ShaderError, ShaderFile, Slot, Stage, Texel, Type, Variable,
 };
 
-use crate::layout::{Field, Layout};
-use crate::resolve::variable_names;
+use crate::layout::{Field, Layout, variable_names};
 
 /// Small, since a kernel may be quadratic.
 const THREADS: u64 = 4096;

@@ -1,9 +1,9 @@
 //! Where each value of a buffer lies, for one build.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
-use shader_bench_shader::Type;
+use shader_bench_shader::{Slot, Type, Variable};
 
 use crate::column::Column;
 use crate::number::Number;
@@ -13,7 +13,7 @@ const ROWS_AT_ONCE: usize = 512;
 
 /// A buffer as an optional header and an optional array of rows, flattened to scalar fields.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Layout {
+pub struct Layout {
     pub fields: Vec<Field>,
     pub rows: Rows,
     pub bytes: u64,
@@ -22,7 +22,7 @@ pub(crate) struct Layout {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Rows {
+pub struct Rows {
     pub start: u64,
     pub stride: u64,
     pub count: u64,
@@ -30,7 +30,7 @@ pub(crate) struct Rows {
 
 /// One scalar, vector, matrix or array of those, wherever it occurs in the buffer.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Field {
+pub struct Field {
     /// The members' names joined by dots; empty where there is no struct.
     pub name: String,
     /// Whether a member on the way here has no name.
@@ -57,6 +57,15 @@ pub(crate) fn unwrap_block(mut ty: &Type) -> (&Type, Vec<&str>) {
     (ty, names)
 }
 
+/// The variable's own name, then that of the one member of its block.
+pub(crate) fn variable_names(variable: &Variable) -> Vec<&str> {
+    let members = match &variable.slot {
+        Slot::Uniform(ty) | Slot::Storage { ty, .. } => unwrap_block(ty).1,
+        _ => Vec::new(),
+    };
+    variable.name.as_deref().into_iter().chain(members).collect()
+}
+
 impl Field {
     pub fn bare(number: Number, levels: Vec<(u64, u64)>) -> Self {
         Self { name: String::new(), nameless: false, number, in_rows: true, offset: 0, levels }
@@ -67,7 +76,8 @@ impl Field {
         self.levels.iter().fold(1, |product, &(count, _)| product.saturating_mul(count))
     }
 
-    fn end(&self) -> u64 {
+    /// The offset just past its last value.
+    pub(crate) fn end(&self) -> u64 {
         let reach = |sum: u64, &(count, stride): &(u64, u64)| {
             sum.saturating_add(count.saturating_sub(1).saturating_mul(stride))
         };
@@ -181,6 +191,11 @@ impl Layout {
 
     pub fn field(&self, name: &str) -> Option<&Field> {
         self.fields.iter().find(|field| field.name == name)
+    }
+
+    /// For looking up many fields.
+    pub fn by_name(&self) -> HashMap<&str, &Field> {
+        self.fields.iter().map(|field| (&*field.name, field)).collect()
     }
 
     pub fn values(&self, field: &Field) -> u64 {
@@ -320,6 +335,11 @@ pub(crate) fn join(outer: &str, inner: &str) -> String {
     } else {
         format!("{outer}.{inner}")
     }
+}
+
+/// A dotted name, and that of each struct around it.
+pub(crate) fn enclosing(name: &str) -> impl Iterator<Item = &str> {
+    [name].into_iter().chain(name.rmatch_indices('.').map(|(end, _)| &name[..end]))
 }
 
 #[cfg(test)]

@@ -31,7 +31,7 @@ pub struct Resource {
     pub shape: Shape,
     pub role: Role,
     /// Empty for scratch.
-    pub(crate) layout: Layout,
+    pub layout: Layout,
     /// One for each field of the layout; none for an output that starts as poison.
     pub(crate) fills: Vec<Fill>,
 }

@@ -3,6 +3,7 @@
 mod cases;
 mod checks;
 mod commands;
+mod compilers;
 mod declarations;
 mod docs;
 mod drivers;

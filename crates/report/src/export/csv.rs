@@ -49,6 +49,7 @@ fn columns(record: &Record, case: &Case) -> Vec<(String, String)> {
         ("software_renderer", record.software_renderer.to_string()),
         ("cache", setup::cache(record.cache).into()),
         ("interrupted", (record.status == RunStatus::Interrupted).to_string()),
+        ("notes", text(&case.notes.join(" | "))),
     ];
     let owned = |(name, value): (&str, String)| (name.to_owned(), value);
     let of_sides = Side::BOTH.into_iter().flat_map(|side| {

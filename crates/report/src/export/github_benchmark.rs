@@ -27,6 +27,7 @@ pub fn render(record: &Record) -> String {
         lines.extend(
             notes::lacks_reference(case).then(|| "checked only against the baseline".into()),
         );
+        lines.extend(case.notes.iter().cloned());
         let extra = lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n");
         let name = one_line(&case.id);
         let relative = relative_time(case).map(|[value, low, high]| Entry {

@@ -6,7 +6,8 @@ use shader_bench_record::Code;
 use spirv::Op;
 
 use super::words::{Id, Index, Instruction, malformed};
-use crate::{Access, ShaderError};
+use crate::error::ShaderError;
+use crate::program::Access;
 
 /// What the code does with variables.
 #[derive(Default)]

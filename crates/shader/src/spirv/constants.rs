@@ -1,15 +1,14 @@
-//! Scalar constants, and the patching of specialisation constants.
+//! Specialisation constants: their names, and the patching of their values.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use spirv::{Decoration, Op};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
+use super::values::Values;
 use super::words::{Id, Index, Instruction};
-use crate::file::given_value;
-use crate::{Scalar, ShaderError};
-
-/// The value of each scalar constant that can be worked out.
-pub(super) type Values = HashMap<Id, f64>;
+use crate::entry::given_value;
+use crate::error::ShaderError;
+use crate::program::{Override, Scalar};
 
 /// The specialisation constants by id. Several may share one: glslang gives a workgroup size a
 /// nameless constant beside the named one.
@@ -26,14 +25,67 @@ fn by_id<'a>(index: &Index<'a>) -> BTreeMap<u32, Vec<Instruction<'a>>> {
     found
 }
 
-/// The id in decimal, and the names.
-fn keys(index: &Index<'_>, id: u32, items: &[Instruction<'_>]) -> Vec<String> {
+fn described(index: &Index<'_>, id: u32, items: &[Instruction<'_>]) -> Override {
     let names = items.iter().filter_map(|item| index.name(item.operands[1], None));
-    [id.to_string()].into_iter().chain(names).collect()
+    Override { id: Some(id), names: names.collect() }
 }
 
-pub(super) fn specialisable(index: &Index<'_>) -> Vec<String> {
-    by_id(index).iter().flat_map(|(&id, items)| keys(index, id, items)).collect()
+pub(super) fn specialisable(index: &Index<'_>) -> Vec<Override> {
+    by_id(index).iter().map(|(&id, items)| described(index, id, items)).collect()
+}
+
+/// Every scalar constant with a name, and each specialisation constant by its id as well.
+pub(super) fn named(index: &Index<'_>, values: &Values) -> BTreeMap<String, f64> {
+    let mut numbers: Vec<_> = values.numbers().collect();
+    numbers.sort_by_key(|&(id, _)| id);
+    let keys = |(id, value)| {
+        let number = index.decoration(id, None, Decoration::SpecId).map(|it| it.to_string());
+        index.name(id, None).into_iter().chain(number).map(move |key| (key, value))
+    };
+    numbers.into_iter().flat_map(keys).collect()
+}
+
+/// The constant that is marked as the workgroup size, which outranks the execution mode.
+pub(super) fn marked_size<'a>(index: &Index<'a>) -> Option<Instruction<'a>> {
+    index.preamble.iter().copied().find(|item| {
+        item.op.is_some_and(|op| op.is_constant())
+            && index.decoration(item.operands[1], None, Decoration::BuiltIn)
+                == Some(BuiltIn::WorkgroupSize as u32)
+    })
+}
+
+/// The constants that are a side of some workgroup.
+fn workgroup_sides(index: &Index<'_>) -> Vec<Id> {
+    let modes = index.all(Op::ExecutionModeId);
+    let modes = modes.filter(|it| it.operands.get(1) == Some(&(ExecutionMode::LocalSizeId as u32)));
+    // Beside the mode, glslang writes `gl_WorkGroupSize` as an unmarked composite of its own.
+    let composites = index.all(Op::SpecConstantComposite);
+    modes.chain(composites).flat_map(|item| &item.operands[2..]).copied().collect()
+}
+
+/// The one value for constants that share an id and differ in their defaults. glslang gives the
+/// nameless side of a workgroup the default 1 where the source states none, so that one yields.
+fn common_default(
+    index: &Index<'_>,
+    (defaults, sides): (&Values, &[Id]),
+    name: &str,
+    items: &[Instruction<'_>],
+) -> Result<Option<f64>, ShaderError> {
+    let ids = items.iter().map(|item| item.operands[1]);
+    let all: Vec<_> = ids.filter_map(|id| Some((id, defaults.number(id)?))).collect();
+    if all.iter().all(|(_, value)| value.to_bits() == all[0].1.to_bits()) {
+        return Ok(None);
+    }
+    let yields = |id, value| value == 1.0 && sides.contains(&id) && index.name(id, None).is_none();
+    let mut stated = all.iter().filter(|&&(id, value)| !yields(id, value)).map(|it| it.1);
+    let first = stated.next();
+    match first.zip(stated.find(|&other| Some(other) != first)) {
+        Some((first, other)) => Err(ShaderError::request(format!(
+            "specialisation constant `{name}` has two defaults, {first} and {other}\n  \
+             give it a value under [overrides]"
+        ))),
+        None => Ok(first),
+    }
 }
 
 /// wgpu hands a passthrough module no specialisation info, so the defaults are rewritten.
@@ -43,9 +95,16 @@ pub(super) fn specialise(
 ) -> Result<Vec<u32>, ShaderError> {
     let index = Index::new(words)?;
     let mut patched = words.to_vec();
+    let (defaults, sides) = (Values::new(&index), workgroup_sides(&index));
     for (id, items) in by_id(&index) {
-        let Some((key, value)) = given_value(given, keys(&index, id, &items).into_iter())? else {
-            continue;
+        let constant = described(&index, id, &items);
+        let name = constant.keys().last().unwrap_or_default();
+        let (key, value) = match given_value(given, constant.keys())? {
+            Some(given) => given,
+            None => match common_default(&index, (&defaults, &sides), &name, &items)? {
+                Some(value) => (&*name, value),
+                None => continue,
+            },
         };
         let unfit =
             || ShaderError::request(format!("specialisation constant `{key}` cannot hold {value}"));
@@ -77,60 +136,4 @@ fn encode(scalar: Scalar, value: f64) -> Option<u64> {
         Scalar::I16 | Scalar::I32 | Scalar::I64 => -(2f64.powi(width - 1))..2f64.powi(width - 1),
     };
     (value.fract() == 0.0 && range.contains(&value)).then_some(value as i128 as u64)
-}
-
-/// Constants are defined before they are used, so one pass in file order finds them all.
-pub(super) fn evaluate(index: &Index<'_>) -> Values {
-    let mut values = Values::new();
-    for item in &index.preamble {
-        if let (Some(value), Ok(id)) = (value_of(index, &values, item), item.operand(1)) {
-            values.insert(id, value);
-        }
-    }
-    values
-}
-
-fn value_of(index: &Index<'_>, known: &Values, item: &Instruction<'_>) -> Option<f64> {
-    match item.op? {
-        Op::ConstantTrue | Op::SpecConstantTrue => Some(1.0),
-        Op::ConstantFalse | Op::SpecConstantFalse => Some(0.0),
-        Op::Constant | Op::SpecConstant => {
-            let low = item.operand(2).ok()?;
-            let bits = u64::from(low) | u64::from(item.operand(3).unwrap_or(0)) << 32;
-            Some(match index.scalar(item.operands[0]).ok()? {
-                Scalar::U16 | Scalar::U32 | Scalar::U64 => bits as f64,
-                Scalar::I16 | Scalar::I32 => (low as i32).into(),
-                Scalar::I64 => bits as i64 as f64,
-                Scalar::F16 => half::f16::from_bits(low as u16).into(),
-                Scalar::F32 => f32::from_bits(low).into(),
-                Scalar::F64 => f64::from_bits(bits),
-            })
-        }
-        Op::SpecConstantOp => derived(index, known, item).map(|value| value as f64),
-        _ => None,
-    }
-}
-
-/// The integer operations that compilers emit for array lengths and workgroup sizes.
-fn derived(index: &Index<'_>, known: &Values, item: &Instruction<'_>) -> Option<i64> {
-    let value = |id: &u32| known.get(id).map(|&value| value as i64);
-    let argument = |position: usize| value(item.operands.get(3 + position)?);
-    match Op::from_u32(*item.operands.get(2)?)? {
-        Op::IAdd => argument(0)?.checked_add(argument(1)?),
-        Op::ISub => argument(0)?.checked_sub(argument(1)?),
-        Op::IMul => argument(0)?.checked_mul(argument(1)?),
-        Op::UDiv | Op::SDiv => argument(0)?.checked_div(argument(1)?),
-        Op::UMod | Op::SRem => argument(0)?.checked_rem(argument(1)?),
-        Op::ShiftLeftLogical => argument(0)?.checked_shl(argument(1)?.try_into().ok()?),
-        Op::ShiftRightLogical | Op::ShiftRightArithmetic => {
-            argument(0)?.checked_shr(argument(1)?.try_into().ok()?)
-        }
-        Op::UConvert | Op::SConvert => argument(0),
-        Op::Select => argument(if argument(0)? == 0 { 2 } else { 1 }),
-        Op::CompositeExtract => {
-            let composite = index.definition(*item.operands.get(3)?).ok()?;
-            value(composite.operands.get(2 + *item.operands.get(4)? as usize)?)
-        }
-        _ => None,
-    }
 }

@@ -4,16 +4,18 @@
 mod code;
 mod constants;
 mod types;
+mod values;
 mod words;
 
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use self::types::Types;
+use self::values::Values;
 use self::words::{Id, Index, malformed};
-use crate::{Entry, Feature, Module, Program, ShaderError, ShaderFile, Stage, Variable};
-
-/// Bounds the work on a workgroup variable whose type refers to itself.
-const TYPE_BUDGET: u32 = 1024;
+use crate::entry::Entry;
+use crate::error::ShaderError;
+use crate::file::ShaderFile;
+use crate::program::{Feature, Module, Program, Stage, Variable};
 
 pub(crate) fn entry_points(file: &ShaderFile) -> Result<Vec<(Stage, String)>, ShaderError> {
     Ok(listed_entry_points(&Index::new(&words::decode(&file.bytes)?)?).0)
@@ -22,7 +24,7 @@ pub(crate) fn entry_points(file: &ShaderFile) -> Result<Vec<(Stage, String)>, Sh
 pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, ShaderError> {
     let words = constants::specialise(&words::decode(&file.bytes)?, entry.overrides)?;
     let index = Index::new(&words)?;
-    let values = constants::evaluate(&index);
+    let values = Values::new(&index);
     let types = Types { index: &index, values: &values };
     let (found, functions) = listed_entry_points(&index);
     let chosen = entry.choose(&found)?;
@@ -31,14 +33,16 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         code.workgroup_size = Some(workgroup_size(&types, functions[chosen])?);
     }
 
-    let (mut variables, mut immediates) = (Vec::new(), None);
+    let (mut variables, mut immediates, sizes) = (Vec::new(), None, types.packed_bytes());
     for item in index.all(Op::Variable) {
         let id = item.operand(1)?;
         let used = usage.mentioned.contains(&id);
         match StorageClass::from_u32(item.operand(2)?) {
             Some(StorageClass::Workgroup) if used => {
-                let bytes = types.packed_bytes(types.pointee(item)?, &mut { TYPE_BUDGET });
-                code.workgroup_bytes = code.workgroup_bytes.saturating_add(bytes.unwrap_or(0));
+                let bytes = sizes.get(&types.pointee(item)?).ok_or_else(|| {
+                    ShaderError::new("a workgroup array's length is no positive constant")
+                })?;
+                code.workgroup_bytes = code.workgroup_bytes.saturating_add(*bytes);
             }
             Some(StorageClass::PushConstant) if used => {
                 immediates = Some(types.layout(types.pointee(item)?)?);
@@ -75,14 +79,13 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     };
     let mut features = needed_features(&index)?;
     features.extend(immediates.as_ref().map(|_| Feature::Immediates));
-    let named = values.iter().filter_map(|(&id, &value)| Some((index.name(id, None)?, value)));
     Ok(Program {
         label: file.label.clone(),
         artifact: file.artifact(&found[chosen].1, code),
         stage: entry.stage,
         has_loops: index.functions.values().flatten().any(|item| item.op == Some(Op::LoopMerge)),
-        constants: named.collect(),
-        overridable: constants::specialisable(&index),
+        constants: constants::named(&index, &values),
+        overrides: constants::specialisable(&index),
         module: Module::Spirv(words.as_slice().into()),
         inputs: locations(StorageClass::Input),
         outputs: locations(StorageClass::Output),
@@ -107,26 +110,18 @@ fn listed_entry_points(index: &Index<'_>) -> (Vec<(Stage, String)>, Vec<Id>) {
 
 fn workgroup_size(types: &Types<'_>, function: Id) -> Result<[u32; 3], ShaderError> {
     let index = types.index;
-    let by_ids = |ids: &[u32]| -> Option<Vec<u32>> {
-        ids.iter().map(|id| Some(*types.values.get(id)? as u32)).collect()
-    };
     let mode = |op, mode: ExecutionMode| {
         index.all(op).find_map(|item| item.operands.strip_prefix(&[function, mode as u32]))
     };
-    // A constant marked WorkgroupSize outranks the execution mode.
-    let mut composites =
-        index.all(Op::SpecConstantComposite).chain(index.all(Op::ConstantComposite));
-    let marked = composites.find(|item| {
-        index.decoration(item.operands[1], None, Decoration::BuiltIn)
-            == Some(BuiltIn::WorkgroupSize as u32)
-    });
-    let ids = marked.map(|item| &item.operands[2..]);
-    let size = match ids.or_else(|| mode(Op::ExecutionModeId, ExecutionMode::LocalSizeId)) {
-        Some(ids) => by_ids(ids),
-        None => mode(Op::ExecutionMode, ExecutionMode::LocalSize).map(<[u32]>::to_vec),
+    let by_ids = mode(Op::ExecutionModeId, ExecutionMode::LocalSizeId);
+    let size = match (constants::marked_size(index), by_ids) {
+        (Some(marked), _) => types.values.vector(marked.operands[1]),
+        (None, Some(ids)) => ids.iter().map(|&id| types.values.number(id)).collect(),
+        (None, None) => mode(Op::ExecutionMode, ExecutionMode::LocalSize)
+            .map(|sides| sides.iter().map(|&side| side.into()).collect()),
     };
-    let size =
-        size.and_then(|size| <[u32; 3]>::try_from(size).ok()).filter(|size| !size.contains(&0));
+    let size = size.and_then(|size| <[f64; 3]>::try_from(size).ok());
+    let size = size.map(|size| size.map(|side| side as u32)).filter(|size| !size.contains(&0));
     size.ok_or_else(|| ShaderError::new("its workgroup size is missing, zero or no constant"))
 }
 

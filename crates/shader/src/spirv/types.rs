@@ -1,11 +1,15 @@
 //! SPIR-V's types as slots and layouts.
 
+use std::collections::HashMap;
+
 use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
 
-use super::constants::Values;
+use super::values::Values;
 use super::words::{Id, Index, Instruction, malformed};
-use crate::program::{MAX_TYPE_DEPTH, TOO_DEEP, UNSUPPORTED_IMAGE};
-use crate::{Access, Member, Scalar, ShaderError, Slot, Texel, Type};
+use crate::error::ShaderError;
+use crate::program::{
+    Access, MAX_TYPE_DEPTH, Scalar, Slot, StructMember, TOO_DEEP, Texel, Type, UNSUPPORTED_IMAGE,
+};
 
 impl Index<'_> {
     pub fn scalar(&self, id: Id) -> Result<Scalar, ShaderError> {
@@ -136,7 +140,7 @@ impl Types<'_> {
             Some(Op::TypeStruct) => {
                 let mut members = Vec::new();
                 for (position, &ty) in (0..).zip(&item.operands[1..]) {
-                    members.push(Member {
+                    members.push(StructMember {
                         name: self.index.name(id, Some(position)),
                         offset: required(id, Some(position), Decoration::Offset)?,
                         ty: self.nested(ty, Some((id, position)), depth + 1)?,
@@ -157,28 +161,32 @@ impl Types<'_> {
     }
 
     fn length(&self, array: Instruction<'_>) -> Result<u64, ShaderError> {
-        let length = self.values.get(&array.operand(2)?).filter(|&&length| length >= 1.0);
+        let length = self.values.number(array.operand(2)?).filter(|&length| length >= 1.0);
         let length =
             length.ok_or_else(|| ShaderError::new("an array's length is no positive constant"));
-        Ok(*length? as u64)
+        Ok(length? as u64)
     }
 
-    /// The bytes of a type's scalars. Workgroup memory has no stated layout, so padding is unknown.
-    pub fn packed_bytes(&self, id: Id, budget: &mut u32) -> Option<u64> {
-        *budget = budget.checked_sub(1)?;
-        let item = self.index.definition(id).ok()?;
-        let mut part = |id: &u32| self.packed_bytes(*id, budget);
-        match item.op? {
-            Op::TypeVector | Op::TypeMatrix => {
-                part(item.operands.get(1)?)?.checked_mul(components(item).ok()?.into())
-            }
-            Op::TypeArray => part(item.operands.get(1)?)?.checked_mul(self.length(item).ok()?),
-            Op::TypeStruct => {
-                item.operands[1..].iter().try_fold(0u64, |sum, id| sum.checked_add(part(id)?))
-            }
-            Op::TypeBool => Some(4),
-            _ => Some(u64::from(*item.operands.get(1)?) / 8),
+    /// The bytes of each type's scalars. Workgroup memory has no stated layout, so padding is unknown.
+    pub fn packed_bytes(&self) -> HashMap<Id, u64> {
+        let mut sizes = HashMap::<Id, u64>::new();
+        for &item in &self.index.preamble {
+            let times = |part, count: Option<u64>| Some(sizes.get(part)?.saturating_mul(count?));
+            let bytes = match (item.op, item.operands) {
+                (Some(Op::TypeBool), [_]) => Some(4),
+                (Some(Op::TypeInt | Op::TypeFloat), [_, width, ..]) => Some(u64::from(width / 8)),
+                (Some(Op::TypeVector | Op::TypeMatrix), [_, part, count]) => {
+                    times(part, Some((*count).into()))
+                }
+                (Some(Op::TypeArray), [_, part, _]) => times(part, self.length(item).ok()),
+                (Some(Op::TypeStruct), [_, parts @ ..]) => {
+                    parts.iter().try_fold(0u64, |sum, id| Some(sum.saturating_add(*sizes.get(id)?)))
+                }
+                _ => None,
+            };
+            sizes.extend(bytes.map(|bytes| (item.operands[0], bytes)));
         }
+        sizes
     }
 }
 

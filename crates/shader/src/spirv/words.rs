@@ -7,7 +7,7 @@ use std::collections::HashMap;
 
 use spirv::{Decoration, Op};
 
-use crate::ShaderError;
+use crate::error::ShaderError;
 
 const HEADER_WORDS: usize = 5;
 

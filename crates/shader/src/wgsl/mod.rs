@@ -1,17 +1,20 @@
 //! Reflection of WGSL, through naga.
 
 mod code;
+pub(crate) mod constants;
 mod types;
 
-use std::collections::BTreeMap;
 use std::error::Error;
 
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::valid::{Capabilities, GlobalUse, ModuleInfo, ValidationFlags, Validator};
-use naga::{AddressSpace, Expression, Handle, Literal, ScalarKind, ShaderStage};
+use naga::{AddressSpace, Handle, ShaderStage};
 
-use crate::file::given_value;
-use crate::{Access, Entry, Feature, Module, Program, ShaderError, ShaderFile, Stage, Variable};
+use self::constants::{described, given_overrides};
+use crate::entry::Entry;
+use crate::error::ShaderError;
+use crate::file::ShaderFile;
+use crate::program::{Access, Feature, Module, Program, Stage, Variable};
 
 /// naga recurses once for each operator of a chain, and a stack overflow cannot be caught.
 const MAX_OPERATORS: usize = 10_000;
@@ -91,8 +94,8 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         label: file.label.clone(),
         artifact: file.artifact(name, code::count(&resolved, name)),
         stage: entry.stage,
-        constants: constant_values(&module, &resolved, entry.overrides),
-        overridable: module.overrides.iter().flat_map(|(_, item)| override_keys(item)).collect(),
+        constants: constants::values(&module, &resolved, entry.overrides),
+        overrides: module.overrides.iter().map(|(_, item)| described(item)).collect(),
         has_loops: code::has_loops(&resolved),
         features: needed_features(&module),
         module: Module::Wgsl { source: source.into(), overrides },
@@ -123,16 +126,6 @@ pub(crate) fn required_overrides(file: &ShaderFile) -> Result<Vec<String>, Shade
     let module = parse(file)?;
     let required = module.overrides.iter().filter(|(_, item)| item.init.is_none());
     Ok(required.filter_map(|(_, item)| item.name.clone()).collect())
-}
-
-/// naga folds a constant without a stated type away, so a typed one is declared to catch its value.
-pub(crate) fn folded_constant(source: &str, name: &str) -> Option<f64> {
-    const PROBE: &str = "shader_bench_probe";
-    let module = naga::front::wgsl::parse_str(&format!("{source}\nconst {PROBE} = f64({name});"));
-    let module = module.ok()?;
-    let (_, probe) =
-        module.constants.iter().find(|(_, item)| item.name.as_deref() == Some(PROBE))?;
-    scalar_value(&module, probe.init)
 }
 
 fn text(file: &ShaderFile) -> Result<&str, ShaderError> {
@@ -202,65 +195,4 @@ fn listed_entry_points(module: &naga::Module) -> Vec<(Stage, String)> {
     };
     let points = module.entry_points.iter();
     points.filter_map(|point| Some((stage(point.stage)?, point.name.clone()))).collect()
-}
-
-/// The id, if there is one, and then the name. wgpu knows an override by the first of them alone.
-fn override_keys(item: &naga::Override) -> impl Iterator<Item = String> {
-    item.id.map(|id| id.to_string()).into_iter().chain(item.name.clone())
-}
-
-fn given_overrides(
-    module: &naga::Module,
-    given: &BTreeMap<String, f64>,
-) -> Result<Vec<(String, f64)>, ShaderError> {
-    let mut overrides = Vec::new();
-    for (_, item) in module.overrides.iter() {
-        let Some((key, value)) = given_value(given, override_keys(item))? else { continue };
-        let is_float = module.types[item.ty].inner.scalar_kind() == Some(ScalarKind::Float);
-        if !is_float && value.fract() != 0.0 {
-            return Err(ShaderError::request(format!("override `{key}` cannot hold {value}")));
-        }
-        overrides.extend(override_keys(item).next().map(|key| (key, value)));
-    }
-    Ok(overrides)
-}
-
-/// `resolved` lacks what the entry point does not use, which the module as parsed still has.
-fn constant_values(
-    module: &naga::Module,
-    resolved: &naga::Module,
-    given: &BTreeMap<String, f64>,
-) -> BTreeMap<String, f64> {
-    let overrides = module.overrides.iter().filter_map(|(_, item)| {
-        let given = override_keys(item).find_map(|key| given.get(&key).copied());
-        Some((item.name.clone()?, given.or_else(|| scalar_value(module, item.init?))?))
-    });
-    let constants = [module, resolved].into_iter().flat_map(|module| {
-        let constants = module.constants.iter();
-        constants
-            .filter_map(|(_, item)| Some((item.name.clone()?, scalar_value(module, item.init)?)))
-    });
-    overrides.chain(constants).collect()
-}
-
-fn scalar_value(module: &naga::Module, expression: Handle<Expression>) -> Option<f64> {
-    match module.global_expressions[expression] {
-        Expression::Constant(handle) => scalar_value(module, module.constants[handle].init),
-        Expression::ZeroValue(ty) => {
-            matches!(module.types[ty].inner, naga::TypeInner::Scalar(_)).then_some(0.0)
-        }
-        Expression::Literal(literal) => Some(match literal {
-            Literal::F64(value) | Literal::AbstractFloat(value) => value,
-            Literal::F32(value) => value.into(),
-            Literal::F16(value) => value.into(),
-            Literal::U16(value) => value.into(),
-            Literal::I16(value) => value.into(),
-            Literal::U32(value) => value.into(),
-            Literal::I32(value) => value.into(),
-            Literal::U64(value) => value as f64,
-            Literal::I64(value) | Literal::AbstractInt(value) => value as f64,
-            Literal::Bool(value) => u8::from(value).into(),
-        }),
-        _ => None,
-    }
 }

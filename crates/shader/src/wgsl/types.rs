@@ -6,8 +6,9 @@ use naga::{
     TypeInner,
 };
 
-use crate::program::{MAX_TYPE_DEPTH, TOO_DEEP, UNSUPPORTED_IMAGE};
-use crate::{Access, Member, Scalar, Slot, Texel, Type};
+use crate::program::{
+    Access, MAX_TYPE_DEPTH, Scalar, Slot, StructMember, TOO_DEEP, Texel, Type, UNSUPPORTED_IMAGE,
+};
 
 pub(super) fn slot(
     module: &naga::Module,
@@ -76,7 +77,7 @@ pub(super) fn layout(
         TypeInner::Struct { ref members, span } => {
             let member = |member: &naga::StructMember| {
                 let ty = layout(module, member.ty, depth + 1)?;
-                Ok(Member { name: member.name.clone(), offset: member.offset.into(), ty })
+                Ok(StructMember { name: member.name.clone(), offset: member.offset.into(), ty })
             };
             Type::structure(members.iter().map(member).collect::<Result<_, &str>>()?, span.into())?
         }

@@ -3,6 +3,7 @@
 pub(crate) mod npy;
 pub(crate) mod png;
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use shader_bench_builds::read_limited;
@@ -27,7 +28,48 @@ pub(crate) fn is_png(name: &str) -> bool {
     name.to_lowercase().ends_with(".png")
 }
 
-/// The values of one field, in its type. With `may_be_short`, the file may have fewer rows.
+/// Reads the data files of a folder, each array once however many of its members are asked for.
+pub struct Reader<'a> {
+    folder: &'a Path,
+    arrays: HashMap<String, npy::Array>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(folder: &'a Path) -> Self {
+        Self { folder, arrays: HashMap::new() }
+    }
+
+    /// The values of one field, in its type. With `may_be_short`, the file may have fewer rows.
+    pub(crate) fn column(
+        &mut self,
+        name: &str,
+        member: &str,
+        (layout, field): (&Layout, &Field),
+        may_be_short: bool,
+    ) -> Result<Column, String> {
+        let in_file = |cause| format!("{}: {cause}", shown(name));
+        if !is_png(name) && !self.arrays.contains_key(name) {
+            let array = npy::Array::new(read(self.folder, name)?).map_err(in_file)?;
+            self.arrays.insert(name.to_owned(), array);
+        }
+        let decoded = match self.arrays.get(name) {
+            Some(array) => array.member(member),
+            None => png::decode(&read(self.folder, name)?, field),
+        };
+        let ((column, shape), wanted) = (decoded.map_err(in_file)?, layout.shape(field));
+        let (length, all) = (column.len() as u64, layout.values(field));
+        let is_short = may_be_short && field.in_rows && length < all && length % field.width() == 0;
+        let is_transposed =
+            shape.len() > 1 && shape.len() == wanted.len() && shape[1..] != wanted[1..];
+        if is_transposed || (length != all && !is_short) {
+            return Err(in_file(format!(
+                "it has {length} values in shape {shape:?}, but {all} in shape {wanted:?} are needed"
+            )));
+        }
+        column.convert(field.number).map_err(in_file)
+    }
+}
+
 pub(crate) fn read_column(
     folder: &Path,
     name: &str,
@@ -36,21 +78,8 @@ pub(crate) fn read_column(
     field: &Field,
     may_be_short: bool,
 ) -> Result<Column, String> {
-    let bytes = read(folder, name)?;
-    let wanted = layout.shape(field);
-    let decode = || {
-        let (column, shape) =
-            if is_png(name) { png::decode(&bytes, field)? } else { npy::decode(&bytes, member)? };
-        let (length, all) = (column.len() as u64, layout.values(field));
-        let is_short = may_be_short && field.in_rows && length < all && length % field.width() == 0;
-        let is_transposed =
-            shape.len() > 1 && shape.len() == wanted.len() && shape[1..] != wanted[1..];
-        if is_transposed || (length != all && !is_short) {
-            return Err(format!(
-                "it has {length} values in shape {shape:?}, but {all} in shape {wanted:?} are needed"
-            ));
-        }
-        column.convert(field.number)
-    };
-    decode().map_err(|cause| format!("{}: {cause}", shown(name)))
+    Reader::new(folder).column(name, member, (layout, field), may_be_short)
 }
+
+#[cfg(test)]
+mod tests;

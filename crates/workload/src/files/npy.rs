@@ -1,5 +1,6 @@
 //! NumPy arrays. A struct is a structured array.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use npyz::{DType, Endianness, NpyHeader, TypeChar, TypeStr, WriteOptions, WriterBuilder};
@@ -9,15 +10,15 @@ use crate::layout::{Field, Layout, Rows, join};
 use crate::number::Number;
 use shader_bench_builds::document::choices;
 
-/// NumPy's own limit on a header is 10,000 bytes.
-const MAX_HEADER_BYTES: usize = 1 << 16;
+/// Room for a struct with the most members that a shader may have.
+const MAX_HEADER_BYTES: usize = 1 << 20;
 const MAX_HEADER_DEPTH: i32 = 16;
 
 /// Each leaf of a dtype, with its offset and levels.
-fn leaves<'a>(dtype: &'a DType, mut at: Field, found: &mut Vec<(Field, &'a TypeStr)>) {
+fn leaves(dtype: &DType, mut at: Field, found: &mut Vec<(Field, TypeStr)>) {
     let size = |dtype: &DType| dtype.num_bytes().unwrap_or(0) as u64;
     match dtype {
-        DType::Plain(ty) => found.push((at, ty)),
+        DType::Plain(ty) => found.push((at, ty.clone())),
         DType::Array(count, element) => {
             at.levels.push((*count, size(element)));
             leaves(element, at, found);
@@ -52,19 +53,27 @@ fn number_of(ty: &TypeStr) -> Option<Number> {
     })
 }
 
-/// npyz allocates what a header's length field says, recurses on its brackets and multiplies its
-/// numbers unchecked, so those are bounded first.
-fn is_header_sane(bytes: &[u8]) -> bool {
-    let (start, length) = match *bytes {
-        [_, _, _, _, _, _, 1, _, a, b, ..] => (10, u16::from_le_bytes([a, b]).into()),
-        [_, _, _, _, _, _, _, _, a, b, c, d, ..] => (12, u32::from_le_bytes([a, b, c, d]) as usize),
-        _ => return false,
+/// The header as text, and where the data begins. Before version 3, a header is Latin-1.
+fn header_text(bytes: &[u8]) -> Option<(String, usize)> {
+    let (version, start, length) = match *bytes.strip_prefix(b"\x93NUMPY")? {
+        [1, 0, a, b, ..] => (1, 10, u16::from_le_bytes([a, b]).into()),
+        [version @ (2 | 3), 0, a, b, c, d, ..] => {
+            (version, 12, u32::from_le_bytes([a, b, c, d]) as usize)
+        }
+        _ => return None,
     };
-    let Some(header) = bytes[start..].get(..length).filter(|_| length <= MAX_HEADER_BYTES) else {
-        return false;
+    let header = bytes[start..].get(..length).filter(|_| length <= MAX_HEADER_BYTES)?;
+    let text = match version {
+        3 => String::from_utf8(header.to_vec()).ok()?,
+        _ => header.iter().copied().map(char::from).collect(),
     };
-    let mut depths = header.iter().scan(0, |depth, byte| {
-        *depth += i32::from(b"([{".contains(byte)) - i32::from(b")]}".contains(byte));
+    Some((text, start + length))
+}
+
+/// npyz recurses on a header's brackets and multiplies its numbers unchecked, so those are bounded.
+fn is_sane(header: &str) -> bool {
+    let mut depths = header.bytes().scan(0, |depth, byte| {
+        *depth += i32::from(b"([{".contains(&byte)) - i32::from(b")]}".contains(&byte));
         Some(*depth)
     });
     let product = |tuple: &str| {
@@ -75,60 +84,73 @@ fn is_header_sane(bytes: &[u8]) -> bool {
             .product::<f64>()
     };
     depths.all(|depth| depth <= MAX_HEADER_DEPTH)
-        && String::from_utf8_lossy(header)
-            .split(['(', ')', '[', ']'])
-            .all(|tuple| product(tuple) < 1e15)
+        && header.split(['(', ')', '[', ']']).all(|tuple| product(tuple) < 1e15)
 }
 
-/// One member's values in row-major order, with their shape.
-pub(super) fn decode(bytes: &[u8], member: &str) -> Result<(Column, Vec<u64>), String> {
-    if !bytes.starts_with(b"\x93NUMPY") || !is_header_sane(bytes) {
-        return Err("not a .npy file, or its header is cut short or damaged".to_owned());
-    }
-    let mut data = bytes;
-    let header =
-        NpyHeader::from_reader(&mut data).map_err(|_| "not a .npy file: its header is damaged")?;
-    let dtype = header.dtype();
-    let item = dtype.num_bytes().filter(|_| !header.uses_pickled_array());
-    let item = item.ok_or("it holds Python objects, not numbers")? as u64;
-    let needed = header.len().saturating_mul(item);
-    if (data.len() as u64) < needed {
-        return Err(format!("it is cut short: {} of {needed} bytes of data", data.len()));
+/// An array whose header has been read.
+pub(super) struct Array {
+    bytes: Vec<u8>,
+    start: usize,
+    leaves: Vec<(Field, TypeStr)>,
+    positions: HashMap<String, usize>,
+}
+
+impl Array {
+    pub fn new(bytes: Vec<u8>) -> Result<Self, String> {
+        let (text, start) = header_text(&bytes)
+            .filter(|(text, _)| is_sane(text))
+            .ok_or("not a .npy file, or its header is cut short or damaged")?;
+        // npyz takes every header for UTF-8, as it is in version 3.
+        let length = (text.len() as u32).to_le_bytes();
+        let header = NpyHeader::from_reader(
+            &[b"\x93NUMPY\x03\0", &length[..], text.as_bytes()].concat()[..],
+        )
+        .map_err(|_| "not a .npy file: its header is damaged")?;
+        let dtype = header.dtype();
+        let item = dtype.num_bytes().filter(|_| !header.uses_pickled_array());
+        let item = item.ok_or("it holds Python objects, not numbers")? as u64;
+        let (held, needed) = ((bytes.len() - start) as u64, header.len().saturating_mul(item));
+        if held < needed {
+            return Err(format!("it is cut short: {held} of {needed} bytes of data"));
+        }
+        let outer = header.shape().iter().zip(header.strides());
+        let outer = outer.map(|(&count, stride)| (count, stride * item)).collect();
+        let mut found = Vec::new();
+        leaves(&dtype, Field { in_rows: false, ..Field::bare(Number::U8, outer) }, &mut found);
+        // NumPy writes a structured array's padding as fields without a name.
+        found.retain(|(field, _)| !field.name.is_empty() || matches!(dtype, DType::Plain(_)));
+        let positions = found.iter().enumerate().map(|(at, (field, _))| (field.name.clone(), at));
+        Ok(Self { bytes, start, positions: positions.collect(), leaves: found })
     }
 
-    let outer =
-        header.shape().iter().zip(header.strides()).map(|(&count, stride)| (count, stride * item));
-    let mut found = Vec::new();
-    leaves(
-        &dtype,
-        Field { in_rows: false, ..Field::bare(Number::U8, outer.collect()) },
-        &mut found,
-    );
-    let is_plain = matches!(dtype, DType::Plain(_));
-    let Some((field, ty)) = found.iter().find(|(field, _)| field.name == member) else {
-        let names = found.iter().map(|(field, _)| &*field.name);
-        return Err(match member {
-            "" => "it is a structured array, but a plain one is needed".to_owned(),
-            _ if is_plain => {
-                format!("it is a plain array, but a structured one with `{member}` is needed")
-            }
-            _ => format!("it has no field `{member}`\n  {}", choices(member, names)),
-        });
-    };
-    let number = number_of(ty)
-        .ok_or_else(|| format!("its type {ty} is no integer or float that a GPU has"))?;
-    let field = Field { number, ..field.clone() };
-    let layout = Layout::default();
-    if field.width() == 0 {
-        return Ok((Column::new(number, Vec::new()), layout.shape(&field)));
+    /// One member's values in row-major order, with their shape.
+    pub fn member(&self, member: &str) -> Result<(Column, Vec<u64>), String> {
+        let Some((field, ty)) = self.positions.get(member).map(|&at| &self.leaves[at]) else {
+            let names = self.leaves.iter().map(|(field, _)| &*field.name);
+            return Err(match member {
+                "" => "it is a structured array, but a plain one is needed".to_owned(),
+                _ if self.positions.contains_key("") => {
+                    format!("it is a plain array, but a structured one with `{member}` is needed")
+                }
+                _ => format!("it has no field `{member}`\n  {}", choices(member, names)),
+            });
+        };
+        let number = number_of(ty)
+            .ok_or_else(|| format!("its type {ty} is no integer or float that a GPU has"))?;
+        let field = Field { number, ..field.clone() };
+        let layout = Layout::default();
+        if field.width() == 0 {
+            return Ok((Column::new(number, Vec::new()), layout.shape(&field)));
+        }
+        let mut column = layout.unpack(&field, &self.bytes[self.start..]);
+        if ty.endianness() == Endianness::Big {
+            let shift = 64 - 8 * number.bytes();
+            column = Column::from_fn(number, column.len(), |index| {
+                column.get(index).swap_bytes() >> shift
+            });
+        }
+        Ok((column, layout.shape(&field)))
     }
-    let mut column = layout.unpack(&field, data);
-    if ty.endianness() == Endianness::Big {
-        let shift = 64 - 8 * number.bytes();
-        column =
-            Column::from_fn(number, column.len(), |index| column.get(index).swap_bytes() >> shift);
-    }
-    Ok((column, layout.shape(&field)))
 }
 
 fn dtype_of(fields: &[(&str, Number, &[u64])]) -> DType {

@@ -36,15 +36,21 @@ pub(super) fn decode(bytes: &[u8], field: &Field) -> Result<(Column, Vec<u64>), 
     let frame = reader
         .next_frame(&mut pixels)
         .map_err(|error| format!("not a whole PNG image: {error}"))?;
+    // The decoder stretches grey levels of fewer than 8 bits to fill a byte.
+    let stretch = match (reader.info().color_type, reader.info().bit_depth as u32) {
+        (ColorType::Grayscale, bits @ ..8) if field.number.is_integer() => 255 / ((1 << bits) - 1),
+        _ => 1,
+    };
     let is_wide = frame.bit_depth == BitDepth::Sixteen;
     let stored = frame.color_type.samples();
     let order = if stored == 2 { [0, 0, 0, 1] } else { [0, 1, 2, 3] };
     let level = |index: usize| {
-        let at = index / channels as usize * stored + order[index % channels as usize];
+        let sample = order[index % channels as usize];
+        let at = index / channels as usize * stored + sample;
         if is_wide {
             u16::from_be_bytes([pixels[2 * at], pixels[2 * at + 1]])
         } else {
-            pixels[at].into()
+            u16::from(pixels[at]) / if sample == 0 { stretch } else { 1 }
         }
     };
     let full = match (field.number.is_integer(), is_wide) {

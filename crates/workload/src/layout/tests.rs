@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use shader_bench_shader::{Member, Scalar};
+use shader_bench_shader::{Scalar, StructMember};
 
 use super::*;
 use crate::fill::Stream;
@@ -35,7 +35,7 @@ fn structure(parts: Vec<(Type, u64)>) -> Type {
     for (index, (ty, gap)) in parts.into_iter().enumerate() {
         let offset = size + 4 * gap;
         size = offset + ty.size();
-        members.push(Member { name: Some(format!("m{index}")), offset, ty });
+        members.push(StructMember { name: Some(format!("m{index}")), offset, ty });
     }
     Type::Struct { members, size }
 }

@@ -1,31 +1,76 @@
-//! Gives a draft's resources their shapes and contents.
+//! Gives the resources of each build's steps their shapes and contents.
 
 use std::collections::HashMap;
 
-use super::outline::Class;
-use super::unroll::Draft;
-use super::{layouts, textures};
-use crate::fill::{self, Fill};
-use crate::layout::Layout;
-use crate::{Case, Groups, Plan, Resource, Shape, Step};
 use shader_bench_builds::document::{At, InputError};
 
-pub(super) fn assemble(
+use super::members::Named;
+use super::merged::{Class, DEFAULT_SAMPLER, Item};
+use super::unrolled::UnrolledPlan;
+use super::{layouts, textures};
+use crate::case::Case;
+use crate::fill::{self, Fill};
+use crate::layout::Layout;
+use crate::plan::{Groups, Plan, Resource, Role, Shape, Step};
+use crate::scope::Scope;
+
+/// A loop that varies an override could otherwise give a note for each of its turns.
+const MAX_NOTES: usize = 6;
+
+/// By buffer.
+type Layouts<'a> = HashMap<&'a str, Result<Named, InputError>>;
+
+/// A plan for each of `all`.
+pub(super) fn assemble(case: &Case, all: &[&UnrolledPlan<'_>]) -> Vec<Result<Plan, InputError>> {
+    let mut found = vec![Layouts::new(); all.len()];
+    // A buffer from a build's own plan is no concern of the others, whatever its name.
+    let is_shared = |plan: &UnrolledPlan<'_>, name: &str| {
+        plan.spec.items.get(name).is_some_and(|item| item.is_shared)
+    };
+    for (index, plan) in all.iter().enumerate() {
+        for (name, _) in plan.resources.values() {
+            let is_buffer =
+                plan.spec.items.get(name).is_some_and(|it| matches!(it.class, Class::Buffer));
+            if is_buffer && !found[index].contains_key(&**name) {
+                let shares = |&other: &usize| {
+                    other == index || (is_shared(plan, name) && is_shared(all[other], name))
+                };
+                let sharers: Vec<_> = (0..all.len()).filter(shares).collect();
+                let plans: Vec<_> = sharers.iter().map(|&sharer| all[sharer]).collect();
+                for (sharer, layout) in
+                    sharers.into_iter().zip(layouts::buffer(case, name, &plans, all))
+                {
+                    found[sharer].insert(name, layout);
+                }
+            }
+        }
+    }
+    all.iter().zip(&found).map(|(plan, layouts)| one(case, plan, layouts, all)).collect()
+}
+
+fn one(
     case: &Case,
-    draft: &Draft<'_>,
-    other: Option<&Draft<'_>>,
+    plan: &UnrolledPlan<'_>,
+    layouts: &Layouts<'_>,
+    all: &[&UnrolledPlan<'_>],
 ) -> Result<Plan, InputError> {
-    let mut shapes = HashMap::new();
-    let mut resources = Vec::new();
-    for (name, (item_name, scope)) in &draft.resources {
-        let item = &draft.outline.items[item_name];
+    let mut notes: Vec<_> = plan.notes.iter().take(MAX_NOTES).cloned().collect();
+    let (mut shapes, mut resources) = (HashMap::new(), Vec::new());
+    for (name, (item_name, scope)) in &plan.resources {
+        if item_name == DEFAULT_SAMPLER {
+            let shape = Shape::Sampler { filter: Default::default(), wrap: Default::default() };
+            resources.push(unfilled(name, shape, Role::Scratch, Layout::default()));
+            continue;
+        }
+        let item = &plan.spec.items[item_name];
         if !shapes.contains_key(item_name) {
             let shape = match item.class {
                 Class::Buffer => {
-                    let layout = layouts::buffer(item_name, draft, other, &case.scope)?;
-                    (Shape::Buffer { bytes: layout.bytes }, layout)
+                    let named = layouts[&**item_name].clone()?;
+                    notes.extend(named.note(&format!("`{item_name}`")));
+                    (Shape::Buffer { bytes: named.layout.bytes }, named.layout)
                 }
-                Class::Texture => textures::texture(case, item_name, draft, other)?,
+                Class::Texture => textures::texture(case, item_name, plan, all)?,
                 Class::Sampler(spec) => {
                     (Shape::Sampler { filter: spec.filter, wrap: spec.wrap }, Layout::default())
                 }
@@ -33,30 +78,35 @@ pub(super) fn assemble(
             shapes.insert(item_name, shape);
         }
         let (shape, layout) = shapes[item_name].clone();
-        let fills = match item.contents() {
-            Some((key, value)) => fill::for_layout(value, &layout, scope).map_err(|cause| {
-                item.at.key(key).error(format!("{} `{item_name}`: {cause}", item.class.noun()))
-            })?,
-            None if item.role.is_filled() => vec![Fill::Cycle(vec![0]); layout.fields.len()],
-            None => Vec::new(),
-        };
-        resources.push(Resource { name: name.clone(), shape, role: item.role, layout, fills });
+        resources.push(filled(unfilled(name, shape, item.role, layout), item, scope)?);
     }
-    let steps = draft.steps.iter().map(|(step, at)| bounded(step.clone(), &resources, at));
+    let steps = plan.steps.iter().map(|(step, at)| bounded(step.clone(), &resources, at));
     let steps = steps.collect::<Result<_, _>>()?;
 
-    let mut notes: Vec<_> = draft.notes.iter().take(3).cloned().collect();
-    let ignores = |draft: &Draft<'_>, name: &String| {
-        !draft.programs.iter().any(|it| it.overridable.contains(name))
-    };
     for name in case.workload.file.overrides.keys().chain(case.point.keys()) {
-        if ignores(draft, name) && other.is_some_and(|other| !ignores(other, name)) {
+        if !plan.overridden.contains(name) && all.iter().any(|it| it.overridden.contains(name)) {
             notes.push(format!(
-                "it has no override `{name}`, so only the other build is changed by it"
+                "it has no override `{name}`, so only another build is changed by it"
             ));
         }
     }
-    Ok(Plan { resources, programs: draft.programs.clone(), steps, notes })
+    Ok(Plan { resources, programs: plan.programs.clone(), steps, notes })
+}
+
+fn unfilled(name: &str, shape: Shape, role: Role, layout: Layout) -> Resource {
+    Resource { name: name.to_owned(), shape, role, layout, fills: Vec::new() }
+}
+
+fn filled(mut resource: Resource, item: &Item<'_>, scope: &Scope) -> Result<Resource, InputError> {
+    let (name, layout) = (resource.item().to_owned(), &resource.layout);
+    resource.fills = match item.contents() {
+        Some((key, value)) => fill::for_layout(value, layout, scope).map_err(|cause| {
+            item.at.key(key).error(format!("{} `{name}`: {cause}", item.class.noun()))
+        })?,
+        None if item.role.is_filled() => vec![Fill::Cycle(vec![0]); layout.fields.len()],
+        None => Vec::new(),
+    };
+    Ok(resource)
 }
 
 /// Holds a step's byte ranges against its buffers, now that their sizes are known.

@@ -1,21 +1,22 @@
-//! The layout of one buffer in one build: its type, its length and the names of its members.
+//! The layout of one buffer in each build: its type, its length and the names of its members.
 
 use shader_bench_shader::{Slot, Type};
 
-use super::outline::Item;
-use super::unroll::Draft;
-use crate::fill::{OTHERS, by_member};
+use super::members::{Hints, Named};
+use super::merged::Item;
+use super::unrolled::UnrolledPlan;
+use crate::case::Case;
+use crate::fill::by_member;
 use crate::layout::Layout;
 use crate::number::Number;
-use crate::scope::Scope;
-use crate::{Role, Step};
+use crate::plan::{Role, Step};
 use shader_bench_builds::document::InputError;
 
 fn declared_types<'a>(
-    draft: &'a Draft<'_>,
+    plan: &'a UnrolledPlan<'_>,
     name: &str,
 ) -> impl Iterator<Item = (&'a Type, &'a str)> {
-    draft.declarations.get(name).into_iter().flatten().filter_map(|(slot, label)| match slot {
+    plan.declarations.get(name).into_iter().flatten().filter_map(|(slot, label)| match slot {
         Slot::Uniform(ty) | Slot::Storage { ty, .. } => Some((ty, &**label)),
         _ => None,
     })
@@ -25,26 +26,24 @@ fn declared_types<'a>(
 /// one with the most values. It must hold all that the others see, which would otherwise be
 /// padding: never filled, and never compared.
 fn widest<'a>(
-    draft: &'a Draft<'_>,
+    plan: &'a UnrolledPlan<'_>,
     name: &str,
     item: &Item<'_>,
     length: Option<u64>,
 ) -> Result<Option<(Layout, &'a str)>, (&'a str, String)> {
-    let partners = draft.steps.iter().filter_map(|(step, _)| {
+    let partners = plan.steps.iter().filter_map(|(step, _)| {
         let Step::Copy { from, to, .. } = *step else { return None };
-        let [from, to] = [from, to].map(|resource| &*draft.resources[resource].0);
+        let [from, to] = [from, to].map(|resource| &*plan.resources[resource].0);
         (from == name).then_some(to).or((to == name).then_some(from))
     });
-    let declared = [name]
-        .into_iter()
-        .chain(partners)
-        .find(|name| declared_types(draft, name).next().is_some());
+    let declared =
+        [name].into_iter().chain(partners).find(|name| declared_types(plan, name).next().is_some());
     let layout = |(ty, label)| {
         Ok((sized(ty, item.spec.scalar, length).map_err(|cause| (label, cause))?, label))
     };
     let mut layouts = declared
         .into_iter()
-        .flat_map(|name| declared_types(draft, name))
+        .flat_map(|name| declared_types(plan, name))
         .map(layout)
         .collect::<Result<Vec<_>, _>>()?;
     layouts.sort_by_key(|(layout, _)| std::cmp::Reverse(layout.value_bytes()));
@@ -72,38 +71,72 @@ fn widest<'a>(
     Ok(Some((layout, label)))
 }
 
-pub(super) fn buffer(
+/// One build's layout of a buffer as its shader declares it, with the declaring file.
+fn declared<'a>(
+    case: &Case,
     name: &str,
-    draft: &Draft<'_>,
-    other: Option<&Draft<'_>>,
-    scope: &Scope,
-) -> Result<Layout, InputError> {
-    let item = &draft.outline.items[name];
-    let length = item
-        .spec
-        .length
-        .as_ref()
-        .map(|it| scope.whole(it, 1, &item.at.key("length")))
-        .transpose()?;
-    let failed =
-        |label: &str, cause: String| item.at.error(format!("buffer `{name}` in {label}: {cause}"));
-    let theirs = other.map_or(Ok(None), |other| widest(other, name, item, length));
-    let found = widest(draft, name, item, length)
-        .and_then(|own| own.map_or(theirs.clone(), |own| Ok(Some(own))));
-    let Some((mut layout, label)) = found.map_err(|(label, cause)| failed(label, cause))? else {
-        // An indirect dispatch's counts need no shader to give them a type.
+    plan: &'a UnrolledPlan<'_>,
+    all: &[&'a UnrolledPlan<'_>],
+) -> Result<(Layout, &'a str), InputError> {
+    let item = &plan.spec.items[name];
+    let length =
+        item.spec.length.as_ref().map(|it| case.scope.whole(it, 1, &item.at.key("length")));
+    let length = length.transpose()?;
+    let found = [plan].iter().chain(all).find_map(|it| widest(it, name, item, length).transpose());
+    // An indirect dispatch's counts need no shader to give them a type.
+    let found = found.unwrap_or_else(|| {
         let mut layout =
             Layout::dense(item.spec.scalar.unwrap_or(Number::U32), length.unwrap_or(3));
-        return layout.close().map(|()| layout).map_err(|cause| failed("no shader", cause.into()));
+        layout.close().map_err(|cause| ("no shader", cause.to_owned()))?;
+        Ok((layout, "no shader"))
+    });
+    found.map_err(|(label, cause)| unfit(name, item, label, &cause))
+}
+
+fn unfit(name: &str, item: &Item<'_>, label: &str, cause: &str) -> InputError {
+    item.at.error(format!("buffer `{name}` in {label}: {cause}"))
+}
+
+/// Every member that the workload names for a buffer.
+pub(super) fn hints<'a>(case: &Case, name: &str, item: &'a Item<'_>) -> Hints<'a> {
+    let (file, spec) = (&case.workload.file, &item.spec);
+    let counts = file.buffers.values().filter_map(|it| it.count.as_deref()?.split_once('.'));
+    let counted = counts.filter(|(buffer, _)| *buffer == name).map(|(_, member)| member.to_owned());
+    Hints::new(spec.value.as_ref(), spec.members.as_deref())
+        .naming(spec.fill.iter().flat_map(|fill| by_member(fill).into_keys()))
+        .naming(spec.unchecked.iter().cloned().chain(counted))
+}
+
+/// The layout of a buffer in each of `sharers`, with one name for each member that they share.
+pub(super) fn buffer(
+    case: &Case,
+    name: &str,
+    sharers: &[&UnrolledPlan<'_>],
+    all: &[&UnrolledPlan<'_>],
+) -> Vec<Result<Named, InputError>> {
+    let declared: Vec<_> = sharers.iter().map(|plan| declared(case, name, plan, all)).collect();
+    let items: Vec<_> = sharers.iter().map(|plan| &plan.spec.items[name]).collect();
+    let hints: Vec<_> = items.iter().map(|item| hints(case, name, item)).collect();
+    let start = |at: usize| {
+        let (layout, _) = declared[at].clone()?;
+        if items[at].role == Role::Scratch {
+            let layout = Layout { bytes: layout.bytes, ..Layout::default() };
+            return Ok(Named { layout, renamings: Vec::new() });
+        }
+        let absent = hints[at].absent_from(declared.iter().flatten().map(|(layout, _)| layout));
+        Ok(Named::new(layout, &hints[at], &absent))
     };
-    if item.role == Role::Scratch {
-        return Ok(Layout { bytes: layout.bytes, ..Layout::default() });
+    let mut layouts: Vec<_> = (0..sharers.len()).map(start).collect();
+    let authority = |at: &usize| layouts[*at].as_ref().ok()?.authority(&hints[*at]);
+    let first = (0..sharers.len()).rev().max_by_key(authority);
+    let mut settled = Vec::new();
+    for at in first.into_iter().chain((0..sharers.len()).filter(|&at| Some(at) != first)) {
+        let (Ok(own), Ok((_, label))) = (&layouts[at], &declared[at]) else { continue };
+        let named = own.clone().after(&Vec::from_iter(&settled), &hints[at]);
+        settled.extend(named.iter().map(|named| named.layout.clone()));
+        layouts[at] = named.map_err(|cause| unfit(name, items[at], label, &cause));
     }
-    let listed = other.and_then(|other| other.outline.items.get(name)?.spec.members.as_deref());
-    let theirs = theirs.ok().flatten().map(|(layout, _)| layout);
-    name_members(&mut layout, item, theirs.as_ref(), listed)
-        .map_err(|cause| failed(label, cause))?;
-    Ok(layout)
+    layouts
 }
 
 fn sized(ty: &Type, scalar: Option<Number>, length: Option<u64>) -> Result<Layout, String> {
@@ -152,77 +185,4 @@ fn sized(ty: &Type, scalar: Option<Number>, length: Option<u64>) -> Result<Layou
         None => {}
     }
     Ok(layout)
-}
-
-fn assign(layout: &mut Layout, names: impl IntoIterator<Item = String>) {
-    for (field, name) in layout.fields.iter_mut().zip(names) {
-        (field.name, field.nameless) = (name, false);
-    }
-}
-
-fn lacks_names(layout: &Layout) -> bool {
-    layout.fields.iter().any(|field| field.nameless)
-}
-
-/// Names nameless members in the order in which a table of values lists them.
-pub(super) fn name_by_value(layout: &mut Layout, value: &toml::Value) -> Result<(), String> {
-    let names: Vec<_> = by_member(value).into_keys().collect();
-    if !lacks_names(layout) || names == [""] || names.iter().any(|name| name == OTHERS) {
-        return Ok(());
-    }
-    if names.len() != layout.fields.len() {
-        return Err(unequal(layout, names.len(), "are given a value"));
-    }
-    assign(layout, names);
-    Ok(())
-}
-
-fn unequal(layout: &Layout, count: usize, source: &str) -> String {
-    format!(
-        "it has {} nameless members, but {count} {source}\n  list them as `members` in this build's WORKLOAD.plan.toml",
-        layout.fields.len()
-    )
-}
-
-/// `theirs` is the other build's layout, and `listed` that build's `members`.
-fn name_members(
-    layout: &mut Layout,
-    item: &Item<'_>,
-    theirs: Option<&Layout>,
-    listed: Option<&[String]>,
-) -> Result<(), String> {
-    let is_bare = matches!(&layout.fields[..], [only] if only.name.is_empty());
-    if let Some(members) = &item.spec.members
-        && (lacks_names(layout) || (is_bare && members.len() == 1))
-    {
-        if members.len() != layout.fields.len() {
-            return Err(unequal(layout, members.len(), "are listed in `members`"));
-        }
-        assign(layout, members.iter().cloned());
-    }
-    item.spec.value.iter().try_for_each(|value| name_by_value(layout, value))?;
-    let count = layout.fields.len();
-    match theirs {
-        Some(theirs) if lacks_names(layout) && theirs.fields.len() != count => {
-            return Err(unequal(layout, theirs.fields.len(), "are in the other build"));
-        }
-        // A compiler wraps a lone value in a nameless struct, or strips a struct to its one member.
-        Some(theirs)
-            if !lacks_names(theirs)
-                && (lacks_names(layout) || (is_bare && theirs.fields.len() == 1)) =>
-        {
-            assign(layout, theirs.fields.iter().map(|field| field.name.clone()));
-        }
-        _ if !lacks_names(layout) => {}
-        _ => match listed {
-            Some(members) if members.len() == count => assign(layout, members.iter().cloned()),
-            _ if count == 1 => assign(layout, [String::new()]),
-            _ => assign(layout, (0..).map(|position| format!("f{position}"))),
-        },
-    }
-    let mut seen = std::collections::HashSet::new();
-    match layout.fields.iter().find(|field| !seen.insert(&field.name)) {
-        Some(field) => Err(format!("two members are called `{}`", field.name)),
-        None => Ok(()),
-    }
 }

@@ -2,10 +2,12 @@
 
 use shader_bench_shader::Slot;
 
-use super::unroll::Draft;
+use super::unrolled::UnrolledPlan;
+use crate::case::Case;
+use crate::files;
 use crate::layout::{Field, Layout, Rows};
 use crate::number::Number;
-use crate::{Case, Shape, files};
+use crate::plan::Shape;
 use shader_bench_builds::document::{InputError, choices};
 
 const CHANNELS: [(&str, u64); 3] = [("r", 1), ("rg", 2), ("rgba", 4)];
@@ -29,10 +31,10 @@ fn formats() -> Vec<(String, u64, Number)> {
 }
 
 fn storage_formats<'a>(
-    draft: &'a Draft<'_>,
+    plan: &'a UnrolledPlan<'_>,
     name: &str,
 ) -> impl Iterator<Item = (&'a str, &'a str)> {
-    draft.declarations.get(name).into_iter().flatten().filter_map(|(slot, label)| match slot {
+    plan.declarations.get(name).into_iter().flatten().filter_map(|(slot, label)| match slot {
         Slot::StorageTexture { format, .. } => Some((&**format, &**label)),
         _ => None,
     })
@@ -41,19 +43,16 @@ fn storage_formats<'a>(
 pub(super) fn texture(
     case: &Case,
     name: &str,
-    draft: &Draft<'_>,
-    other: Option<&Draft<'_>>,
+    plan: &UnrolledPlan<'_>,
+    all: &[&UnrolledPlan<'_>],
 ) -> Result<(Shape, Layout), InputError> {
-    let item = &draft.outline.items[name];
-    let declared = [Some(draft), other]
-        .into_iter()
-        .flatten()
-        .find_map(|draft| storage_formats(draft, name).next());
+    let item = &plan.spec.items[name];
+    let declared = [plan].iter().chain(all).find_map(|plan| storage_formats(plan, name).next());
     let format =
         item.spec.format.as_deref().or(declared.map(|(format, _)| format)).unwrap_or("rgba8unorm");
     let at = item.at.key("format");
     if let Some((declared, label)) =
-        storage_formats(draft, name).find(|(declared, _)| *declared != format)
+        storage_formats(plan, name).find(|(declared, _)| *declared != format)
     {
         return Err(
             at.error(format!("texture `{name}` is {format}, but {label} declares {declared}"))

@@ -1,23 +1,18 @@
 //! Matches a shader's variables to the workload's buffers, textures and samplers.
+//!
+//! A variable finds a key: one of the pass's `bind`, or else the name of an item. Each key goes
+//! to one binding only, so that two bindings share a buffer only where `bind` says so.
 
 use std::mem::discriminant;
 
-use shader_bench_shader::{Program, Slot, Variable};
-
-use super::outline::{Class, Outline};
-use crate::format::PassSpec;
-use crate::layout::unwrap_block;
-use crate::{Binding, ResourceId};
 use shader_bench_builds::document::{At, InputError, choices};
+use shader_bench_shader::{Program, Variable};
 
-/// The variable's own name, then that of the one member of its block.
-pub(crate) fn names(variable: &Variable) -> Vec<&str> {
-    let members = match &variable.slot {
-        Slot::Uniform(ty) | Slot::Storage { ty, .. } => unwrap_block(ty).1,
-        _ => Vec::new(),
-    };
-    variable.name.as_deref().into_iter().chain(members).collect()
-}
+use super::merged::{DEFAULT_SAMPLER, MergedSpec};
+use super::positions::{self, Spare, noun, place};
+use super::stems::{self, Decorated, unqualified};
+use crate::format::PassSpec;
+use crate::layout::variable_names as names;
 
 /// The variable as a user would write it in `bind`.
 pub(super) fn shown(variable: &Variable) -> String {
@@ -26,178 +21,269 @@ pub(super) fn shown(variable: &Variable) -> String {
         .map_or_else(|| format!("{}:{}", variable.group, variable.binding), |&name| name.to_owned())
 }
 
-pub(super) struct Match {
-    pub item: String,
-    /// The key of `bind` that led here.
-    pub key: Option<String>,
+/// The item that a key stands for in a pass.
+pub(super) fn item_of<'a>(pass: &'a PassSpec, key: &'a str) -> &'a str {
+    pass.bind.get(key).map_or(key, String::as_str)
 }
 
-/// The variables that something supplies. A variable that shares its binding with a supplied one
-/// is another view of the same buffer.
-pub(super) fn match_all<'p>(
-    program: &'p Program,
-    pass: &PassSpec,
-    outline: &Outline<'_>,
-    at: &At<'_>,
-) -> Result<Vec<(&'p Variable, Match)>, InputError> {
-    let (mut matches, mut rest) = (Vec::new(), Vec::new());
-    for variable in &program.variables {
-        match find(variable, program, pass, outline, at)? {
-            Some(found) => matches.push((variable, found)),
-            None => rest.extend(variable.used.then_some(variable)),
+/// The key of each variable of a program, if something supplies it.
+pub(super) type Keys = Vec<Option<String>>;
+
+pub(super) struct Matcher<'a> {
+    pub program: &'a Program,
+    pub pass: &'a PassSpec,
+    pub spec: &'a MergedSpec<'a>,
+    /// The same pass in a build that fits the workload by itself.
+    pub guide: Option<(&'a Program, &'a Keys)>,
+    pub at: &'a At<'a>,
+}
+
+impl Matcher<'_> {
+    /// With a note, if anything went by another build.
+    pub fn run(&self) -> Result<(Keys, Option<String>), InputError> {
+        let mut keys = self.by_name()?;
+        self.share_among_views(&mut keys);
+        let named = keys.clone();
+        self.by_stem(&mut keys);
+        self.by_position(&mut keys);
+        let variables = &self.program.variables;
+        if let Some((variable, _)) =
+            variables.iter().zip(&keys).find(|it| it.0.used && it.1.is_none())
+        {
+            return Err(self.unmatched(variable, &keys));
+        }
+        let inferred =
+            variables.iter().zip(&keys).zip(named).filter_map(|((variable, key), named)| {
+                let key = key.as_deref().filter(|_| variable.used && named.is_none())?;
+                let (own, item) = (shown(variable), item_of(self.pass, key));
+                (self.stated(key) != Some(place(variable))).then(|| match key {
+                    DEFAULT_SAMPLER => format!("`{own}` gets a default sampler"),
+                    _ => format!("`{own}` is taken for `{item}`"),
+                })
+            });
+        let inferred: Vec<_> = inferred.collect();
+        let note =
+            (!inferred.is_empty()).then(|| format!("of its variables, {}", inferred.join(", ")));
+        Ok((keys, note))
+    }
+
+    fn stated(&self, key: &str) -> Option<[u32; 2]> {
+        Some(self.spec.items.get(key)?.spec.binding?.place())
+    }
+
+    fn noun_of(&self, key: &str) -> Option<&'static str> {
+        Some(self.spec.items.get(item_of(self.pass, key))?.class.noun())
+    }
+
+    /// Whether a name tells a variable from the file's others. The name of a block's member often
+    /// does not, and a variable's own need only differ from those in use beside it.
+    fn is_telling(&self, name: &str, variable: &Variable) -> bool {
+        let is_own = variable.name.as_deref() == Some(name);
+        let mut others = self.program.variables.iter().filter(|it| place(it) != place(variable));
+        !others.any(|other| match is_own {
+            true => other.name.as_deref() == Some(name) && (other.used || !variable.used),
+            false => names(other).contains(&name),
+        })
+    }
+
+    /// By a binding's number in `bind`, else by name.
+    fn by_name(&self) -> Result<Keys, InputError> {
+        let find = |variable: &Variable| {
+            let Variable { group, binding, .. } = *variable;
+            let places =
+                [Some(format!("{group}:{binding}")), (group == 0).then(|| binding.to_string())];
+            let is_key = |name: &&str| {
+                (self.pass.bind.contains_key(*name) || self.spec.items.contains_key(*name))
+                    && self.is_telling(name, variable)
+            };
+            let key = places.into_iter().flatten().find(|key| self.pass.bind.contains_key(key));
+            let Some(key) =
+                key.or_else(|| names(variable).into_iter().find(is_key).map(str::to_owned))
+            else {
+                return Ok(None);
+            };
+            let item = item_of(self.pass, &key);
+            let class = self.spec.item(item, &self.at.key("bind"))?.class.noun();
+            if class != noun(variable) && variable.used {
+                return Err(self.at.error(format!(
+                    "`{item}` is a {class}, but {} declares `{}` as a {}",
+                    self.program.label,
+                    shown(variable),
+                    noun(variable)
+                )));
+            }
+            Ok((class == noun(variable)).then_some(key))
+        };
+        self.program.variables.iter().map(find).collect()
+    }
+
+    /// A variable that shares its binding with a supplied one is another view of the same buffer.
+    fn share_among_views(&self, keys: &mut Keys) {
+        let variables = &self.program.variables;
+        for (at, variable) in variables.iter().enumerate().filter(|(_, it)| it.used) {
+            let view = variables
+                .iter()
+                .zip(&*keys)
+                .find(|(it, key)| key.is_some() && is_view(it, variable));
+            keys[at] = keys[at].clone().or_else(|| view?.1.clone());
         }
     }
-    for variable in rest {
-        let is_twin = |other: &Variable| {
-            (other.group, other.binding) == (variable.group, variable.binding)
-                && discriminant(&other.slot) == discriminant(&variable.slot)
-        };
-        let Some((_, twin)) = matches.iter().find(|(other, _)| is_twin(other)) else {
-            let taken: Vec<_> = matches.iter().map(|(_, found)| &*found.item).collect();
-            return Err(unmatched(variable, program, &taken, outline, at));
-        };
-        matches.push((variable, Match { item: twin.item.clone(), key: None }));
-    }
-    Ok(matches)
-}
 
-/// A step's bindings in order. Of two resources at one binding, the driver would see only one.
-pub(super) fn one_for_each_place<'a>(
-    mut bindings: Vec<Binding>,
-    name: impl Fn(ResourceId) -> &'a str,
-    at: &At<'_>,
-) -> Result<Vec<Binding>, InputError> {
-    let place = |it: &Binding| (it.group, it.binding);
-    bindings.sort_by_key(place);
-    bindings.dedup();
-    match bindings.windows(2).find(|pair| place(&pair[0]) == place(&pair[1])) {
-        Some([first, second]) => Err(at.error(format!(
-            "`{}` and `{}` would both be at group {}, binding {}\n  \
-             views of one buffer need one entry here; a texture and a sampler need a binding each",
-            name(first.resource),
-            name(second.resource),
-            first.group,
-            first.binding
-        ))),
-        _ => Ok(bindings),
-    }
-}
-
-/// Nothing checks this for SPIR-V, which would read whatever lies there.
-pub(super) fn inputs_are_supplied(
-    vertex: Option<&Program>,
-    fragment: &Program,
-    at: &At<'_>,
-) -> Result<(), InputError> {
-    if let Some(vertex) = vertex
-        && let Some(location) = vertex.inputs.first()
-    {
-        return Err(at.key("vertex").error(format!(
-            "{} reads a vertex buffer at location {location}, and a workload has none\n  read a storage buffer by the vertex's index",
-            vertex.label
-        )));
-    }
-    let supplied = vertex.map_or(&[0][..], |vertex| &vertex.outputs);
-    match fragment.inputs.iter().find(|location| !supplied.contains(location)) {
-        Some(location) => Err(at.key("fragment").error(format!(
-            "{} reads location {location}, which {} does not write\n  set `vertex` to a shader that does",
-            fragment.label,
-            vertex.map_or("the full-screen triangle", |vertex| &vertex.label)
-        ))),
-        None => Ok(()),
-    }
-}
-
-/// By `bind`, else by name, else by `binding`. What `binding` finds, `bind` may redirect by name.
-fn find(
-    variable: &Variable,
-    program: &Program,
-    pass: &PassSpec,
-    outline: &Outline<'_>,
-    at: &At<'_>,
-) -> Result<Option<Match>, InputError> {
-    let Variable { group, binding, .. } = *variable;
-    let bound = |key: &str| {
-        pass.bind.get(key).map(|item| Match { item: item.clone(), key: Some(key.to_owned()) })
-    };
-    let named = |name: &str| {
-        outline.items.contains_key(name).then(|| Match { item: name.to_owned(), key: None })
-    };
-    let places = [Some(format!("{group}:{binding}")), (group == 0).then(|| binding.to_string())];
-    let found = places.iter().flatten().find_map(|place| bound(place));
-    let found = found.or_else(|| {
-        names(variable).into_iter().find_map(|name| bound(name).or_else(|| named(name)))
-    });
-    let found = match found {
-        Some(found) => found,
-        None => {
-            let at_place = |name: &&String| {
-                outline.items[*name].spec.binding.is_some_and(|it| it.place() == [group, binding])
-            };
-            match outline.items.keys().filter(at_place).collect::<Vec<_>>()[..] {
-                [name] => bound(name).unwrap_or(Match { item: name.clone(), key: None }),
-                [first, second, ..] if variable.used => {
-                    return Err(at.error(format!(
-                        "binding {binding} of {} could be `{first}` or `{second}`\n  choose with bind = {{ \"{group}:{binding}\" = \"{first}\" }}",
-                        program.label
-                    )));
-                }
-                _ => return Ok(None),
+    /// The guide's variables, then the items with a `binding`, less all whose key is taken here.
+    fn spares<'k>(&'k self, keys: &Keys) -> Vec<Spare<'k>> {
+        let is_taken = |key: &str| keys.iter().flatten().any(|it| it == key);
+        let mut spares = Vec::<Spare<'_>>::new();
+        let guide =
+            self.guide.iter().flat_map(|(program, keys)| program.variables.iter().zip(*keys));
+        for (model, key) in guide {
+            let key = key.as_deref();
+            let is_listed = |it: &Spare<'_>| it.model.is_some_and(|it| is_view(it, model));
+            if !key.is_some_and(is_taken) && !spares.iter().any(|it| it.key == key && is_listed(it))
+            {
+                let stated = key.and_then(|key| self.stated(key));
+                spares.push(Spare { key, noun: noun(model), stated, model: Some(model) });
             }
         }
-    };
-
-    let class = outline.item(&found.item, &at.key("bind"))?.class;
-    let wanted = match variable.slot {
-        Slot::Uniform(_) | Slot::Storage { .. } => Class::Buffer.noun(),
-        Slot::Texture(_) | Slot::StorageTexture { .. } => Class::Texture.noun(),
-        Slot::Sampler => "sampler",
-    };
-    if class.noun() == wanted {
-        return Ok(Some(found));
+        for key in self.spec.items.keys().filter(|key| !is_taken(key)) {
+            if let Some(noun) = self.noun_of(key)
+                && !spares.iter().any(|it| it.key == Some(key))
+            {
+                spares.push(Spare { key: Some(key), noun, stated: self.stated(key), model: None });
+            }
+        }
+        spares
     }
-    let cause = format!(
-        "`{}` is a {}, but {} declares `{}` as a {wanted}",
-        found.item,
-        class.noun(),
-        program.label,
-        shown(variable)
-    );
-    if variable.used { Err(at.error(cause)) } else { Ok(None) }
+
+    /// By the names that the guide's variables have, or the items, with or without decoration.
+    fn by_stem(&self, keys: &mut Keys) {
+        fn name(variable: &Variable) -> &str {
+            names(variable).first().map_or("", |name| unqualified(name))
+        }
+        let variables = &self.program.variables;
+        let is_open = |at: &usize| keys[*at].is_none() && !name(&variables[*at]).is_empty();
+        let open: Vec<_> = (0..variables.len()).filter(is_open).collect();
+        let own: Vec<_> = open.iter().map(|&at| name(&variables[at])).collect();
+        // A `binding` that is not the guide's was written for this build, and so outranks a stem.
+        // With no guide, an item that this file lacks may be another file's.
+        let mut spares = self.spares(keys);
+        spares.retain(|spare| match spare.model {
+            Some(model) => spare.stated.is_none_or(|stated| stated == place(model)),
+            None => {
+                let is_bound = self.pass.bind.values().any(|item| Some(&**item) == spare.key);
+                self.guide.is_none()
+                    && spare.stated.is_none()
+                    && !is_bound
+                    && self.spec.has_one_shader()
+            }
+        });
+        let theirs = spares.iter().map(|it| it.model.map(name).or(it.key).unwrap_or_default());
+        let decorated = if self.guide.is_some() { Decorated::Either } else { Decorated::Ours };
+        for (at, spare) in stems::pair(&own, &Vec::from_iter(theirs), decorated) {
+            if spares[spare].noun == noun(&variables[open[at]]) {
+                keys[open[at]] = spares[spare].key.map(str::to_owned);
+            }
+        }
+        self.share_among_views(keys);
+    }
+
+    fn by_position(&self, keys: &mut Keys) {
+        let (variables, mut spares) = (&self.program.variables, self.spares(keys));
+        // A variable that the guide has too, and leaves unused, is none of the guide's others.
+        let is_namesake = |a: &Variable, b: &Variable| match (&a.name, &b.name) {
+            (Some(a), Some(b)) => a == b || stems::stem(a) == *b || *a == stems::stem(b),
+            _ => false,
+        };
+        let is_unsupplied = |variable: &Variable| {
+            spares
+                .iter()
+                .any(|it| it.key.is_none() && it.model.is_some_and(|it| is_namesake(it, variable)))
+        };
+        let mut open = variables.iter().zip(&*keys).filter(|(it, key)| it.used && key.is_none());
+        if open.any(|(it, _)| noun(it) != "sampler" && is_unsupplied(it)) {
+            spares.iter_mut().for_each(|spare| spare.model = None);
+        }
+        let mut has_moved = false;
+        for kind in ["buffer", "texture", "sampler"] {
+            let is_open = |&at: &usize| {
+                let variable = &variables[at];
+                let is_first = !variables[..at].iter().any(|it| it.used && is_view(it, variable));
+                keys[at].is_none() && variable.used && noun(variable) == kind && is_first
+            };
+            let open: Vec<_> = (0..variables.len()).filter(is_open).collect();
+            let wanted: Vec<_> = open.iter().map(|&at| &variables[at]).collect();
+            if let Some(placing) = positions::assign(&wanted, &spares) {
+                has_moved |= placing.has_moved;
+                for (&at, spare) in open.iter().zip(placing.spares) {
+                    keys[at] = spares[spare].key.map(str::to_owned);
+                }
+            }
+            // A compiler may add a sampler where the guide reads texels without one.
+            for at in open.into_iter().filter(|_| kind == "sampler" && self.guide.is_some()) {
+                let is_left =
+                    |it: &Spare<'_>| it.noun == kind && it.model.is_some_and(|it| it.used);
+                if keys[at].is_none() && !spares.iter().any(is_left) {
+                    keys[at] = Some(DEFAULT_SAMPLER.to_owned());
+                }
+            }
+        }
+        // One that is not used still declares its item, and what it holds.
+        for (at, variable) in variables.iter().enumerate().filter(|it| !it.1.used && !has_moved) {
+            let spares = self.spares(keys);
+            let is_there =
+                |it: &&Spare<'_>| (it.stated, it.noun) == (Some(place(variable)), noun(variable));
+            if let [only] = Vec::from_iter(spares.iter().filter(is_there))[..] {
+                keys[at] = keys[at].take().or(only.key.map(str::to_owned));
+            }
+        }
+        self.share_among_views(keys);
+    }
+
+    /// The error for a variable that the code uses and nothing supplies.
+    /// An item that no variable of this program took is the likely misspelling, so it is blamed.
+    fn unmatched(&self, first: &Variable, keys: &Keys) -> InputError {
+        let Self { program, spec, at, .. } = *self;
+        let spares = self.spares(keys);
+        let stated_at = |variable: &Variable| {
+            let there = spares
+                .iter()
+                .filter(|it| (it.stated, it.noun) == (Some(place(variable)), noun(variable)));
+            there.filter_map(|it| it.key).collect::<Vec<_>>()
+        };
+        let open = program.variables.iter().zip(keys).filter(|(it, key)| it.used && key.is_none());
+        let variable = open.map(|(it, _)| it).find(|it| stated_at(it).len() != 1).unwrap_or(first);
+        let (name, [group, binding]) = (shown(variable), place(variable));
+        if let [first, second, ..] = stated_at(variable)[..] {
+            return at.error(format!(
+                "binding {binding} of {} could be `{first}` or `{second}`\n  choose with bind = {{ \"{group}:{binding}\" = \"{first}\" }}",
+                program.label
+            ));
+        }
+        let is_taken =
+            |item: &str| keys.iter().flatten().any(|key| item_of(self.pass, key) == item);
+        let untaken = spec.items.keys().filter(|item| !is_taken(item));
+        match untaken.min_by_key(|item| strsim::damerau_levenshtein(item, &name)) {
+            _ if !names(variable).iter().any(|name| self.is_telling(name, variable)) => at.error(format!(
+                "{} uses a variable with no name of its own at group {group}, binding {binding}\n  give its buffer `binding = [{group}, {binding}]`",
+                program.label
+            )),
+            Some(item) if spec.passes.len() == 1 && spec.passes[0].bind.is_empty() => {
+                let declared: Vec<_> = program.variables.iter().map(shown).collect();
+                spec.items[item].at.error(format!(
+                    "{} `{item}` is not declared in {}, and nothing supplies its `{name}`\n  the shader declares: {}",
+                    spec.items[item].class.noun(),
+                    program.label,
+                    declared.join(", ")
+                ))
+            }
+            _ => at.error(format!(
+                "nothing supplies `{name}` of {}\n  add a buffer of that name, or bind = {{ {name} = \"…\" }}; {}",
+                program.label,
+                choices(&name, spec.items.keys().map(String::as_str))
+            )),
+        }
+    }
 }
 
-/// The error for a variable that the code uses and nothing supplies.
-/// An item that no variable of this program took is the likely misspelling, so it is blamed.
-fn unmatched(
-    variable: &Variable,
-    program: &Program,
-    taken: &[&str],
-    outline: &Outline<'_>,
-    at: &At<'_>,
-) -> InputError {
-    let name = shown(variable);
-    let spare: Vec<_> =
-        outline.items.keys().map(String::as_str).filter(|item| !taken.contains(item)).collect();
-    let nearest = spare.iter().min_by_key(|item| strsim::damerau_levenshtein(item, &name));
-    match nearest {
-        _ if names(variable).is_empty() => at.error(format!(
-            "{} uses a nameless variable at group {}, binding {}\n  give its buffer `binding = [{1}, {2}]`",
-            program.label, variable.group, variable.binding
-        )),
-        Some(&item) if outline.passes.len() == 1 && outline.passes[0].bind.is_empty() => {
-            let item_at = &outline.items[item];
-            let declared: Vec<_> = program.variables.iter().map(shown).collect();
-            item_at.at.error(format!(
-                "{} `{item}` is not declared in {}, and nothing supplies its `{name}`\n  the shader declares: {}",
-                item_at.class.noun(),
-                program.label,
-                declared.join(", ")
-            ))
-        }
-        _ => at.error(format!(
-            "nothing supplies `{name}` of {}\n  add a buffer of that name, or bind = {{ {name} = \"…\" }}; {}",
-            program.label,
-            choices(&name, outline.items.keys().map(String::as_str))
-        )),
-    }
+fn is_view(a: &Variable, b: &Variable) -> bool {
+    place(a) == place(b) && discriminant(&a.slot) == discriminant(&b.slot)
 }

@@ -1,10 +1,17 @@
 //! A workload's buffers and passes, as one build's own plan changes them.
 
+use std::borrow::Cow;
+
 use indexmap::IndexMap;
 
+use crate::case::Case;
 use crate::format::{DataSpec, PassSpec, PlanSpec, SamplerSpec};
-use crate::{Case, Role, lint};
+use crate::lint;
+use crate::plan::Role;
 use shader_bench_builds::document::{At, Document, InputError, choices};
+
+/// Stands in the place of an item's name, which it cannot be, for a sampler that no item supplies.
+pub(super) const DEFAULT_SAMPLER: &str = "default sampler";
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Class {
@@ -28,6 +35,8 @@ pub(super) struct Item<'a> {
     pub spec: DataSpec,
     pub role: Role,
     pub at: At<'a>,
+    /// False for one from a build's own plan.
+    pub is_shared: bool,
 }
 
 impl Item<'_> {
@@ -41,12 +50,11 @@ impl Item<'_> {
     }
 }
 
-pub(super) struct Outline<'a> {
+pub(super) struct MergedSpec<'a> {
     pub items: IndexMap<String, Item<'a>>,
-    pub passes: Vec<PassSpec>,
+    /// The workload's, or the build's own.
+    pub passes: Cow<'a, [PassSpec]>,
     pub passes_at: At<'a>,
-    /// Whether the passes are the build's own.
-    pub has_own_passes: bool,
 }
 
 fn role(spec: &DataSpec, restore: Option<bool>) -> Role {
@@ -60,7 +68,7 @@ fn role(spec: &DataSpec, restore: Option<bool>) -> Role {
     }
 }
 
-impl<'a> Outline<'a> {
+impl<'a> MergedSpec<'a> {
     pub fn new(case: &'a Case, plan: Option<&'a Document>) -> Result<Self, InputError> {
         let (file, root) = (&case.workload.file, case.workload.source.document.root());
         let mut items = IndexMap::new();
@@ -70,7 +78,10 @@ impl<'a> Outline<'a> {
         ] {
             for (name, spec) in specs {
                 let (role, at) = (role(spec, file.restore), root.key(table).key(name));
-                items.insert(name.clone(), Item { class, spec: spec.clone(), role, at });
+                items.insert(
+                    name.clone(),
+                    Item { class, spec: spec.clone(), role, at, is_shared: true },
+                );
             }
         }
         for (name, &sampler) in &file.samplers {
@@ -78,25 +89,27 @@ impl<'a> Outline<'a> {
             let at = root.key("samplers").key(name);
             items.insert(
                 name.clone(),
-                Item { class: Class::Sampler(sampler), spec, role: Role::Scratch, at },
+                Item {
+                    class: Class::Sampler(sampler),
+                    spec,
+                    role: Role::Scratch,
+                    at,
+                    is_shared: true,
+                },
             );
         }
-        let mut outline = Self {
-            items,
-            passes: file.passes.clone(),
-            passes_at: root.key("passes"),
-            has_own_passes: false,
-        };
+        let mut merged =
+            Self { items, passes: Cow::Borrowed(&file.passes), passes_at: root.key("passes") };
         if let Some(plan) = plan {
-            outline.apply(plan, file.restore)?;
+            merged.apply(plan, file.restore)?;
         }
-        Ok(outline)
+        Ok(merged)
     }
 
     fn apply(&mut self, document: &'a Document, restore: Option<bool>) -> Result<(), InputError> {
         let (plan, root) = (document.parse::<PlanSpec>()?, document.root());
         if let Some(passes) = plan.passes {
-            (self.passes, self.passes_at, self.has_own_passes) = (passes, root.key("passes"), true);
+            (self.passes, self.passes_at) = (passes.into(), root.key("passes"));
             lint::passes(&self.passes, &self.passes_at)?;
             self.items.retain(|_, item| {
                 item.role != Role::Scratch || matches!(item.class, Class::Sampler(_))
@@ -114,7 +127,7 @@ impl<'a> Outline<'a> {
                             != DataSpec::default()
                         {
                             return Err(at.error(format!(
-                                "both builds share `{name}`, so a plan may set only its `members` and `binding`"
+                                "the builds share `{name}`, so a plan may set only its `members` and `binding`"
                             )));
                         }
                         item.spec.members = spec.members.or(item.spec.members.take());
@@ -123,12 +136,17 @@ impl<'a> Outline<'a> {
                     None if spec.output => return Err(at.error("a plan cannot add an output")),
                     None => {
                         let role = role(&spec, restore);
-                        self.items.insert(name, Item { class, spec, role, at });
+                        self.items.insert(name, Item { class, spec, role, at, is_shared: false });
                     }
                 }
             }
         }
         Ok(())
+    }
+
+    pub fn has_one_shader(&self) -> bool {
+        let shaders: Vec<_> = self.passes.iter().flat_map(PassSpec::shaders).collect();
+        shaders.iter().all(|shader| *shader == shaders[0])
     }
 
     /// The item that a pass names at `at`.

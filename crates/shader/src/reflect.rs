@@ -1,0 +1,48 @@
+//! The way into a shader's reflection, whatever its language.
+
+use shader_bench_record::Language;
+
+use crate::entry::Entry;
+use crate::error::ShaderError;
+use crate::file::ShaderFile;
+use crate::program::{Module, Program, Stage};
+use crate::{spirv, wgsl};
+
+impl ShaderFile {
+    pub fn reflect(&self, entry: Entry<'_>) -> Result<Program, ShaderError> {
+        self.labelled(match self.language {
+            Language::Wgsl => wgsl::reflect(self, entry),
+            Language::Spirv => spirv::reflect(self, entry),
+        })
+    }
+
+    /// The stage and name of every compute, vertex and fragment entry point.
+    pub fn entry_points(&self) -> Result<Vec<(Stage, String)>, ShaderError> {
+        self.labelled(match self.language {
+            Language::Wgsl => wgsl::entry_points(self),
+            Language::Spirv => spirv::entry_points(self),
+        })
+    }
+
+    /// The names of the overrides that have no default, and so must be given.
+    pub fn required_overrides(&self) -> Result<Vec<String>, ShaderError> {
+        self.labelled(match self.language {
+            Language::Wgsl => wgsl::required_overrides(self),
+            Language::Spirv => Ok(Vec::new()),
+        })
+    }
+
+    fn labelled<T>(&self, result: Result<T, ShaderError>) -> Result<T, ShaderError> {
+        result.map_err(|error| ShaderError { label: self.label.clone(), ..error })
+    }
+}
+
+impl Program {
+    /// The value of a scalar constant or override by name, or of a specialisation constant by id.
+    pub fn constant(&self, name: &str) -> Option<f64> {
+        self.constants.get(name).copied().or_else(|| match &self.module {
+            Module::Wgsl { source, .. } => wgsl::constants::folded(source, name),
+            Module::Spirv(_) => None,
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! Gives a pass its programs, and each program its variables, constants and immediates.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use shader_bench_builds::document::{At, InputError};
+use shader_bench_shader::{Blame, Program, Stage, Variable};
+
+use super::merged::Class;
+use super::programs::{self, ProgramKey, Reflector, has_override};
+use super::unrolled::{Fitting, Unbuilt, UnrolledPlan};
+use super::variables::{self, Matcher};
+use super::{immediates, stages};
+use crate::case::Case;
+use crate::format::{Amount, PassSpec};
+use crate::plan::{Binding, ResourceId, Role};
+use crate::scope::{Scope, variables_in};
+
+pub(super) struct Supplier<'a, 'g> {
+    pub case: &'a Case,
+    pub plan: UnrolledPlan<'a>,
+    /// What each name stands for after the swaps so far.
+    pub aliases: HashMap<String, String>,
+    reflector: &'g Reflector<'g>,
+    /// A build that fits the workload by itself, to go by where this one's names do not.
+    guide: Option<&'g UnrolledPlan<'a>>,
+    programs: HashMap<ProgramKey, usize>,
+    constants: HashMap<(usize, String), Option<f64>>,
+    /// For each item, the loop variables that its contents use.
+    varying: HashMap<&'a str, Vec<String>>,
+}
+
+impl<'a, 'g> Supplier<'a, 'g> {
+    pub fn new(
+        case: &'a Case,
+        plan: UnrolledPlan<'a>,
+        reflector: &'g Reflector<'g>,
+        guide: Option<&'g UnrolledPlan<'a>>,
+    ) -> Self {
+        let inputs = plan.spec.items.iter().filter(|(_, item)| item.role == Role::Input);
+        let varying = inputs.filter_map(|(name, item)| {
+            let used = variables_in(item.spec.value.as_ref()?).into_iter();
+            Some((&**name, used.filter(|variable| !case.scope.0.contains_key(variable)).collect()))
+        });
+        let (varying, (aliases, programs, constants)) = (varying.collect(), Default::default());
+        Self { case, plan, aliases, reflector, guide, programs, constants, varying }
+    }
+
+    fn model(&self, pass: &PassSpec, stage: Stage) -> Option<&'g Fitting> {
+        self.guide?.fitting(pass, stage)
+    }
+
+    /// The index of the program in the plan.
+    pub fn program(
+        &mut self,
+        pass: &PassSpec,
+        (shader, stage, entry): (&str, Stage, Option<&str>),
+        scope: &Scope,
+        at: &At<'_>,
+    ) -> Result<usize, Unbuilt> {
+        let shared = self.case.workload.file.overrides.keys().chain(self.case.point.keys());
+        let mut overrides: BTreeMap<_, _> =
+            shared.map(|name| (name.clone(), self.case.scope.0[name].to_bits())).collect();
+        for (name, amount) in &pass.overrides {
+            let value = scope.number(amount, &at.key("overrides").key(name))?;
+            overrides.insert(name.clone(), value.to_bits());
+        }
+        let key = ProgramKey {
+            shader: shader.to_owned(),
+            stage,
+            entry: entry.map(str::to_owned),
+            overrides,
+        };
+        if !self.programs.contains_key(&key) {
+            let program = self.reflect(key.clone(), self.model(pass, stage), at)?;
+            self.programs.insert(key.clone(), self.plan.programs.len());
+            self.plan.programs.push(program);
+        }
+        Ok(self.programs[&key])
+    }
+
+    fn reflect(
+        &mut self,
+        mut key: ProgramKey,
+        model: Option<&Fitting>,
+        at: &At<'_>,
+    ) -> Result<Arc<Program>, Unbuilt> {
+        let reflect = |key: &ProgramKey| match self.reflector.reflect(key) {
+            None => Err(Unbuilt::Missing(key.shader.clone())),
+            Some(Err(error)) if error.blame == Blame::Shader => Err(Unbuilt::Broken(error)),
+            Some(reflected) => reflected.map_err(|error| at.error(error).into()),
+        };
+        let program = reflect(&key)?;
+        for (name, bits) in key.overrides.clone() {
+            let own = match has_override(&program, &name) {
+                true => Some(name.clone()),
+                false => model.and_then(|it| programs::counterpart(&name, &program, &it.program)),
+            };
+            if let Some(own) = own {
+                key.overrides.entry(own).or_insert(bits);
+                self.plan.overridden.insert(name);
+            }
+        }
+        reflect(&key)
+    }
+
+    /// The scope, with what this build's shader says for the names that the pass uses. An
+    /// override that the workload sets yields to a build that has it as a constant instead.
+    pub fn with_constants(&mut self, pass: &PassSpec, index: usize, scope: &Scope) -> Scope {
+        let amounts =
+            pass.threads.iter().chain(&pass.groups).flatten().chain(&pass.indirect_offset);
+        let used = amounts
+            .flat_map(Amount::variables)
+            .chain(pass.immediates.iter().flat_map(variables_in));
+        let (file, program) = (&self.case.workload.file, self.plan.programs[index].clone());
+        let guide = self.model(pass, program.stage).map(|model| &*model.program);
+        let mut local = scope.clone();
+        for name in used {
+            let is_override = (file.overrides.contains_key(&name)
+                || self.case.point.contains_key(&name))
+                && !file.params.contains_key(&name);
+            if !is_override && scope.0.contains_key(&name) {
+                continue;
+            }
+            let borrow = || {
+                let value =
+                    programs::borrowed_value(&name, &program, guide.filter(|_| !is_override)?)?;
+                let note =
+                    format!("it has no constant `{name}`, so another build's {value} is used");
+                self.plan.notes.insert(note);
+                Some(value)
+            };
+            let look_up = || programs::own_value(&name, &program, guide).or_else(borrow);
+            let value = *self.constants.entry((index, name.clone())).or_insert_with(look_up);
+            local.0.extend(value.map(|value| (name, value)));
+        }
+        local
+    }
+
+    pub fn fit(
+        &mut self,
+        pass: &PassSpec,
+        index: usize,
+        at: &At<'_>,
+    ) -> Result<Arc<Fitting>, InputError> {
+        let key = (std::ptr::from_ref(pass), index);
+        if !self.plan.fittings.contains_key(&key) {
+            let program = self.plan.programs[index].clone();
+            let model = self.model(pass, program.stage);
+            let guide = model.map(|model| (&*model.program, &model.keys));
+            let (keys, note) =
+                Matcher { program: &program, pass, spec: self.plan.spec, guide, at }.run()?;
+            let named = immediates::layout(
+                pass,
+                &program,
+                model.and_then(|it| it.immediates.as_ref()),
+                at,
+            )?;
+            self.plan.notes.extend(note);
+            self.plan.notes.extend(named.as_ref().and_then(|named| named.note("the immediates")));
+            let immediates = named.map(|named| named.layout);
+            self.plan.fittings.insert(key, Arc::new(Fitting { program, keys, immediates }));
+        }
+        Ok(self.plan.fittings[&key].clone())
+    }
+
+    pub fn bind(
+        &mut self,
+        pass: &PassSpec,
+        fittings: &[&Fitting],
+        scope: &Scope,
+        at: &At<'_>,
+    ) -> Result<Vec<Binding>, InputError> {
+        let mut bindings = Vec::new();
+        for Fitting { program, keys, .. } in fittings {
+            for (variable, key) in program.variables.iter().zip(keys) {
+                let Some(key) = key else { continue };
+                let item = self.alias(variables::item_of(pass, key));
+                let known = self.plan.declarations.entry(item.clone()).or_default();
+                if !known.iter().any(|(slot, _)| *slot == variable.slot) {
+                    // Of declarations that say as much, the first counts, and a used one is the better guide.
+                    let label = format!("{} as `{}`", program.label, variables::shown(variable));
+                    let position = if variable.used { 0 } else { known.len() };
+                    known.insert(position, (variable.slot.clone(), label));
+                }
+                let Variable { group, binding, used, .. } = *variable;
+                let resource = used.then(|| self.physical(&item, scope));
+                bindings.extend(resource.map(|resource| Binding { group, binding, resource }));
+            }
+        }
+        stages::one_for_each_place(bindings, |resource| &self.plan.resources[resource].0, at)
+    }
+
+    pub fn alias(&self, name: &str) -> String {
+        self.aliases.get(name).map_or(name, String::as_str).to_owned()
+    }
+
+    /// The resource behind a name that a pass gives at `at`.
+    pub fn named(
+        &mut self,
+        name: &str,
+        class: Class,
+        scope: &Scope,
+        at: &At<'_>,
+    ) -> Result<ResourceId, InputError> {
+        if self.plan.spec.item(name, at)?.class.noun() != class.noun() {
+            return Err(at.error(format!("`{name}` is not a {}", class.noun())));
+        }
+        Ok(self.physical(&self.alias(name), scope))
+    }
+
+    /// An input whose `value` uses loop variables is one resource for each of their values.
+    pub fn physical(&mut self, item: &str, scope: &Scope) -> ResourceId {
+        let varying = self.varying.get(item).into_iter().flatten();
+        let settings: String =
+            varying.filter_map(|name| Some(format!("#{name}={}", scope.0.get(name)?))).collect();
+        let scope = if settings.is_empty() { &self.case.scope } else { scope };
+        let entry = self.plan.resources.entry(format!("{item}{settings}"));
+        let index = entry.index();
+        entry.or_insert_with(|| (item.to_owned(), scope.clone()));
+        index
+    }
+}

@@ -1,0 +1,67 @@
+//! One build's steps, before the layouts of its buffers are settled.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use shader_bench_builds::document::{At, InputError};
+use shader_bench_shader::{Program, ShaderError, Slot, Stage};
+
+use super::merged::MergedSpec;
+use super::variables::Keys;
+use crate::format::PassSpec;
+use crate::layout::Layout;
+use crate::plan::Step;
+use crate::scope::Scope;
+
+/// What stops one build at one case.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Unbuilt {
+    #[error("it has neither {0}.wgsl nor {0}.spv")]
+    Missing(String),
+    #[error(transparent)]
+    Broken(ShaderError),
+    /// The workload does not fit the shader, which may be the fault of either.
+    #[error(transparent)]
+    Unfit(#[from] InputError),
+}
+
+pub(super) struct UnrolledPlan<'a> {
+    pub spec: &'a MergedSpec<'a>,
+    pub programs: Vec<Arc<Program>>,
+    /// With where each is written. The `bytes` of a copy are 0 unless they were stated.
+    pub steps: Vec<(Step, At<'a>)>,
+    /// By resource name: the item, and the variables that its contents are computed with.
+    pub resources: IndexMap<String, (String, Scope)>,
+    /// Each way in which an item is declared, with the declaring file.
+    pub declarations: HashMap<String, Vec<(Slot, String)>>,
+    /// How each pass that ran fits each of its programs. A pass is known by its address, which is
+    /// the same for all builds that take their passes from the workload.
+    pub fittings: IndexMap<(*const PassSpec, usize), Arc<Fitting>>,
+    /// The names and ids under which an override got a value.
+    pub overridden: BTreeSet<String>,
+    pub notes: BTreeSet<String>,
+}
+
+/// How one pass supplies one program.
+pub(super) struct Fitting {
+    pub program: Arc<Program>,
+    pub keys: Keys,
+    pub immediates: Option<Layout>,
+}
+
+impl<'a> UnrolledPlan<'a> {
+    pub fn new(spec: &'a MergedSpec<'a>) -> Self {
+        let (programs, steps, resources, declarations, fittings, overridden, notes) =
+            Default::default();
+        Self { spec, programs, steps, resources, declarations, fittings, overridden, notes }
+    }
+
+    pub fn fittings_of(&self, pass: *const PassSpec) -> impl Iterator<Item = &Fitting> {
+        self.fittings.iter().filter(move |(key, _)| key.0 == pass).map(|(_, fitting)| &**fitting)
+    }
+
+    pub fn fitting(&self, pass: *const PassSpec, stage: Stage) -> Option<&Fitting> {
+        self.fittings_of(pass).find(|fitting| fitting.program.stage == stage)
+    }
+}
