@@ -1,6 +1,9 @@
 use std::process::ExitCode;
 
-use shader_bench_record::{Gate, Record, Status};
+use shader_bench_engine::store::StoreError;
+use shader_bench_record::{Gate, Record, RunStatus, Status};
+
+use crate::terminal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -16,7 +19,18 @@ pub enum Exit {
 }
 
 impl Exit {
-    pub fn of(record: &Record) -> Self {
+    /// Shows an error that ended a command.
+    pub fn after(error: &anyhow::Error) -> Self {
+        terminal::error(format!("{error:#}"));
+        match error.downcast_ref() {
+            Some(StoreError::Unwritable { .. } | StoreError::Failed { .. }) => Self::NotDelivered,
+            _ => Self::BadInput,
+        }
+    }
+
+    /// Shows the failures to write a record's results.
+    pub fn of(record: &Record, failures: &[StoreError]) -> Self {
+        failures.iter().for_each(terminal::error);
         let statuses = || record.cases.iter().map(|case| case.status);
         let trips = |limit| {
             record
@@ -28,8 +42,13 @@ impl Exit {
         let none_ran =
             !record.cases.is_empty() && statuses().all(|status| status == Status::Unsupported);
         // One shard may hold just the cases that the adapter cannot run; the merged record decides.
-        if statuses().any(Status::is_fault) || (none_ran && record.selection.shard.is_none()) {
+        if statuses().any(Status::is_fault)
+            || (none_ran && record.selection.shard.is_none())
+            || record.status != RunStatus::Complete
+        {
             Self::Faulty
+        } else if !failures.is_empty() {
+            Self::NotDelivered
         } else if record.fail_if_slower.is_some_and(trips) {
             Self::Tripped
         } else {

@@ -2,40 +2,39 @@
 
 mod args;
 mod commands;
-mod compare;
 mod exit;
+mod flags;
 mod options;
-mod profile;
+mod output;
+mod progress;
 mod signals;
-mod store;
 mod terminal;
-mod worker;
 
 use std::process::ExitCode;
 
 use clap::Parser;
+use shader_bench_builds::os;
 
 use crate::args::{Args, Command};
 use crate::exit::Exit;
 
 fn main() -> ExitCode {
-    quiet_drivers();
-    let result = stacker::grow(shader_bench_shader::STACK_BYTES, || run(Args::parse()));
-    let exit = match (signals::received(), result) {
-        (_, Ok(exit)) => exit,
-        (Some(signal), Err(_)) => Exit::Signal(signal),
-        (None, Err(error)) => {
-            terminal::error(format!("{error:#}"));
-            Exit::BadInput
-        }
-    };
+    shader_bench_engine::serve_if_worker();
+    for (name, value) in os::quiet_driver_variables() {
+        // SAFETY: no other thread has started yet.
+        unsafe { std::env::set_var(name, value) };
+    }
+    let exit = run(Args::parse()).unwrap_or_else(|error| {
+        signals::received().map_or_else(|| Exit::after(&error), Exit::Signal)
+    });
     exit.into()
 }
 
 fn run(args: Args) -> anyhow::Result<Exit> {
+    os::survive_file_size_limit()?;
     match args.command {
-        None => compare::run(args.comparison),
-        Some(Command::List(flags)) => commands::list::run(flags),
+        None => commands::compare::run(&args.comparison),
+        Some(Command::List(flags)) => commands::list::run(&flags),
         Some(Command::Adapters) => commands::adapters::run(),
         Some(Command::Export(args)) => commands::export::run(&args),
         Some(Command::Init(args)) => commands::init::run(&args),
@@ -45,16 +44,5 @@ fn run(args: Args) -> anyhow::Result<Exit> {
         Some(Command::Merge(args)) => commands::merge::run(&args),
         Some(Command::Submit(args)) => commands::submit::run(&args),
         Some(Command::Schema(args)) => commands::schema::run(&args),
-        Some(Command::Worker { adapter }) => worker::serve(adapter.as_deref()),
-    }
-}
-
-/// Mesa complains on a machine without a display, where nothing is wrong.
-fn quiet_drivers() {
-    for (name, value) in [("XDG_RUNTIME_DIR", "/nonexistent"), ("EGL_LOG_LEVEL", "fatal")] {
-        if !std::env::var(name).is_ok_and(|set| !set.is_empty()) {
-            // SAFETY: no other thread has started yet.
-            unsafe { std::env::set_var(name, value) };
-        }
     }
 }

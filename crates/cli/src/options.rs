@@ -1,149 +1,151 @@
-//! The options of a comparison, validated.
+//! From flags to the engine's options. The command line outranks a resumed record, which outranks
+//! `bench.toml`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use regex_lite::Regex;
-use shader_bench_builds::{BuildSpec, Origin};
-use shader_bench_record::{Cache, Pair, Record, RuntimeChecks};
+use anyhow::{Result, anyhow, bail, ensure};
+use shader_bench_builds::document::Document;
+use shader_bench_engine::{BuildSpec, FlagSet, Options, Workloads};
+use shader_bench_record::Record;
 
-use crate::args::Flags;
-use crate::profile::Profiles;
+use crate::flags::Flags;
 
-const DEFAULT_SEED: u64 = 7;
-const DEFAULT_BUILD_TIMEOUT_S: f64 = 1800.0;
+pub const PROJECT_FILE: &str = "bench.toml";
 
-pub struct Options {
-    pub profiles: Profiles,
-    pub builds: Pair<BuildSpec>,
-    pub build_command: Option<String>,
-    pub build_timeout: Duration,
-    pub workloads: Option<PathBuf>,
-    pub filter: Option<Regex>,
-    /// The index, from 1, and the count.
-    pub shard: Option<(u32, u32)>,
-    pub only_changed: bool,
-    pub adapter: Option<String>,
-    pub seed: u64,
-    /// Drawn anew if none.
-    pub order_seed: Option<u64>,
-    pub cache: Cache,
-    /// As a fraction.
-    pub fail_if_slower: Option<f64>,
+/// All that one run of `bench` is to do.
+pub struct Invocation {
+    pub options: Options,
     pub out: Option<PathBuf>,
     pub html: Option<PathBuf>,
-    pub resume: Option<(PathBuf, Record)>,
+    pub resume: Option<PathBuf>,
+    pub watch: bool,
 }
 
-impl Options {
-    /// The command line outranks a resumed record, which outranks `bench.toml`.
-    pub fn with_defaults(flags: Flags) -> Result<Self> {
-        let project = Flags::of_project()?;
-        let Some(path) = flags.resume.clone().or(project.resume.clone()) else {
-            return Self::new(flags.or(project));
+impl Invocation {
+    pub fn new(typed: &Flags) -> Result<Self> {
+        let path = Path::new(PROJECT_FILE);
+        let project: Flags = match path.exists() {
+            true => Document::read(path, PROJECT_FILE.to_owned())?.parse()?,
+            false => Flags::default(),
         };
-        let record = Record::read(&path)?;
-        let has_own_limit = flags.fail_if_slower.is_some();
-        let mut options = Self::new(flags.or(flags_of(&record, &path)).or(project))?;
-        if !has_own_limit {
-            options.fail_if_slower = record.fail_if_slower;
+        let resume = typed.resume.clone().or(project.resume.clone());
+        let mut options = Options::default();
+        apply(&project, &mut options)?;
+        if let Some(path) = &resume {
+            options.resume(Record::read(path)?);
         }
-        Ok(Self { order_seed: Some(record.order_seed), resume: Some((path, record)), ..options })
-    }
-
-    pub fn new(flags: Flags) -> Result<Self> {
-        let build =
-            |text: &str, flag| text.parse().map_err(|cause| anyhow!("--{flag} {text}: {cause}"));
-        let builds: Pair<BuildSpec> = match (&flags.baseline, &flags.candidate) {
-            (Some(baseline), Some(candidate)) => Pair {
-                baseline: build(baseline, "baseline")?,
-                candidate: build(candidate, "candidate")?,
-            },
-            (None, None) => Pair { baseline: RuntimeChecks::ALL, candidate: RuntimeChecks::NONE }
-                .map(|checks| Origin::Builtin(checks).into()),
-            (Some(_), None) => {
-                bail!("--baseline needs --candidate\n  name both builds, or neither")
-            }
-            (None, Some(_)) => {
-                bail!("--candidate needs --baseline\n  name both builds, or neither")
-            }
-        };
-        let is_builtin = builds.iter().all(|(_, build)| matches!(build.origin, Origin::Builtin(_)));
-        ensure!(
-            flags.build_command.is_none() || !is_builtin,
-            "--build-command has no build to run in\n  name --baseline and --candidate"
-        );
-        ensure!(
-            flags.fail_if_slower.is_none_or(|it| it.is_finite() && it >= 0.0),
-            "fail-if-slower must be a percentage of 0 or more"
-        );
-        ensure!(
-            flags.html.is_none() || flags.html != flags.out,
-            "--html and --out name the same file"
-        );
-        let timeout = flags.timeout.map(|it| seconds(it, "timeout")).transpose()?;
-        let filter = flags
-            .filter
-            .map(|text| Regex::new(&text).with_context(|| format!("--filter {text}")))
-            .transpose()?;
+        apply(typed, &mut options)?;
+        if let Some(builds) = builds(typed, options.resumed.as_ref(), &project)? {
+            options.builds = builds;
+        }
+        // A project's gate is for its comparisons, and must not keep one build from being measured.
+        if options.builds.len() == 1 {
+            options.only_changed &= typed.only_changed.is_some();
+            options.fail_if_slower = typed.fail_if_slower.and(options.fail_if_slower);
+        }
         Ok(Self {
-            profiles: Profiles::load(flags.profile.as_deref().unwrap_or("quick"), timeout)?,
-            builds,
-            build_command: flags.build_command,
-            build_timeout: seconds(
-                flags.build_timeout.unwrap_or(DEFAULT_BUILD_TIMEOUT_S),
-                "build-timeout",
-            )?,
-            workloads: flags.workloads,
-            filter,
-            shard: flags.shard.as_deref().map(shard).transpose()?,
-            only_changed: flags.only_changed.unwrap_or(false),
-            adapter: flags.adapter,
-            seed: flags.seed.unwrap_or(DEFAULT_SEED),
-            order_seed: flags.seed,
-            cache: flags.cache.unwrap_or_default(),
-            fail_if_slower: flags.fail_if_slower.map(|percent| percent / 100.0),
-            out: flags.out,
-            html: flags.html,
-            resume: None,
+            options,
+            out: typed.out.clone().or(resume.clone()).or(project.out),
+            html: typed.html.clone().or(project.html),
+            watch: typed.watch.or(project.watch).unwrap_or(false),
+            resume,
         })
     }
 }
 
-/// What a record tells of the command that made it. It holds no absolute path and no command.
-fn flags_of(record: &Record, path: &std::path::Path) -> Flags {
-    let builds = record.builds.as_ref().map(|build| {
-        Some(build.source.clone().unwrap_or(build.name.clone()))
-            .filter(|name| !name.starts_with('…'))
-    });
-    let profile = &record.profile.name;
-    Flags {
-        profile: Some(profile.clone())
-            .filter(|name| shader_bench_profiles::ALL.iter().any(|(known, _)| known == name)),
-        baseline: builds.baseline,
-        candidate: builds.candidate,
-        adapter: record.devices.first().map(|device| device.adapter.name.clone()),
-        seed: Some(record.seed),
-        timeout: Some(Duration::from_nanos(record.profile.timeout_ns).as_secs_f64()),
-        cache: Some(record.cache),
-        out: Some(path.to_owned()),
-        ..Flags::default()
+/// Sets the options that these flags give, but for the builds.
+fn apply(flags: &Flags, options: &mut Options) -> Result<()> {
+    fn set<T>(option: &mut T, given: Option<impl Into<T>>) {
+        given.into_iter().for_each(|value| *option = value.into());
     }
+    let shard =
+        flags.shard.as_ref().map(|text| parse::<shader_bench_engine::Shard>("--shard ", text));
+    set(&mut options.profile, flags.profile.clone());
+    set(&mut options.build_command, flags.build_command.clone());
+    set(&mut options.build_timeout, seconds(flags.build_timeout, "build-timeout")?);
+    set(&mut options.workloads, flags.workloads.clone().map(Workloads::Path));
+    set(&mut options.filter, flags.filter.clone());
+    set(&mut options.shard, shard.transpose()?);
+    set(&mut options.only_changed, flags.only_changed);
+    set(&mut options.adapter, flags.adapter.clone());
+    set(&mut options.seed, flags.seed);
+    set(&mut options.timeout, seconds(flags.timeout, "timeout")?);
+    set(&mut options.cache, flags.cache);
+    set(&mut options.fail_if_slower, flags.fail_if_slower.map(|percent| percent / 100.0));
+    Ok(())
 }
 
-fn seconds(value: f64, flag: &str) -> Result<Duration> {
+/// None if no build is named anywhere.
+fn builds(
+    typed: &Flags,
+    record: Option<&Record>,
+    project: &Flags,
+) -> Result<Option<Vec<BuildSpec>>> {
+    let specs = |flag, texts: &[String]| -> Result<Vec<BuildSpec>> {
+        texts.iter().map(|text| parse(flag, text)).collect()
+    };
+    let sets = if typed.flags.is_empty() { &project.flags } else { &typed.flags };
+    let sets: Vec<FlagSet> = sets.iter().map(|it| parse("--flags ", it)).collect::<Result<_>>()?;
+    let mut sources = specs("--baseline ", typed.baseline.as_slice())?;
+    let mut candidates = specs("--candidate ", &typed.candidate)?;
+
+    if typed.builds.is_empty() {
+        // A record lists each build under each set of flags, and not the sources.
+        let recorded =
+            record.filter(|_| sets.is_empty()).into_iter().flat_map(|it| it.builds.iter());
+        let mut recorded = recorded.map(|(_, build)| BuildSpec::recorded(build));
+        let (first, others) = (recorded.next().flatten(), recorded.collect::<Option<Vec<_>>>());
+        if sources.is_empty() {
+            sources = match first {
+                Some(first) => vec![first],
+                None => specs("bench.toml: baseline ", project.baseline.as_slice())?,
+            };
+        }
+        if candidates.is_empty() {
+            candidates = match others.filter(|_| record.is_some() && sets.is_empty()) {
+                Some(others) if others.is_empty() && !sources.is_empty() => {
+                    return Ok(Some(sources));
+                }
+                Some(others) => others,
+                None => specs("bench.toml: candidate ", &project.candidate)?,
+            };
+        }
+        match (sources.is_empty(), candidates.is_empty(), sets.is_empty()) {
+            (true, true, true) => return Ok(None),
+            (true, true, false) => sources.push(BuildSpec::path(".")),
+            (false, true, true) => {
+                bail!(
+                    "--baseline needs --candidate\n  name both, or measure one alone: bench BUILD"
+                )
+            }
+            (true, false, _) => {
+                bail!(
+                    "--candidate needs --baseline\n  name both, or measure one alone: bench BUILD"
+                )
+            }
+            _ => {}
+        }
+    }
+    sources.extend(specs("", &typed.builds)?.into_iter().chain(candidates));
+    if sets.is_empty() {
+        return Ok(Some(sources));
+    }
+    let under_each_set = |source: &BuildSpec| -> Vec<_> {
+        sets.iter().map(|set| BuildSpec { flags: Some(set.clone()), ..source.clone() }).collect()
+    };
+    Ok(Some(sources.iter().flat_map(under_each_set).collect()))
+}
+
+fn parse<T: std::str::FromStr<Err: std::fmt::Display>>(flag: &str, text: &str) -> Result<T> {
+    text.parse().map_err(|cause| anyhow!("{flag}{text}: {cause}"))
+}
+
+fn seconds(value: Option<f64>, flag: &str) -> Result<Option<Duration>> {
+    let Some(value) = value else { return Ok(None) };
     ensure!(
         value > 0.0 && value <= 1e9,
         "--{flag} {value}: expected seconds above 0, and at most 1e9"
     );
-    Ok(Duration::from_secs_f64(value))
-}
-
-fn shard(text: &str) -> Result<(u32, u32)> {
-    let parsed = text
-        .split_once('/')
-        .and_then(|(index, count)| Some((index.trim().parse().ok()?, count.trim().parse().ok()?)));
-    let valid = parsed.filter(|&(index, count)| (1..=count).contains(&index));
-    valid.with_context(|| format!("--shard {text}: expected I/N with I from 1 to N, such as 2/4"))
+    Ok(Some(Duration::from_secs_f64(value)))
 }

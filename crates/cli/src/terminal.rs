@@ -3,25 +3,46 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
-use anyhow::Context;
+use shader_bench_engine::store::StoreError;
 use shader_bench_report::plain;
 
-pub fn has_colour() -> bool {
-    let is_unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-    io::stdout().is_terminal() && !is_unwanted && std::env::var("TERM").as_deref() != Ok("dumb")
+/// Where results can go without a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standard {
+    Output,
+    Error,
 }
 
-/// Writes results. A reader that has gone away, as `head` does, is no error.
-pub fn print(text: &str) -> anyhow::Result<()> {
-    let mut out = io::stdout().lock();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
-        other => other.context("cannot write to standard output"),
+impl Standard {
+    pub fn has_colour(self) -> bool {
+        let is_terminal = match self {
+            Self::Output => io::stdout().is_terminal(),
+            Self::Error => io::stderr().is_terminal(),
+        };
+        let is_unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        is_terminal && !is_unwanted && std::env::var("TERM").as_deref() != Ok("dumb")
+    }
+
+    /// A reader that has gone away, as `head` does, is no error.
+    pub fn print(self, text: &str) -> Result<(), StoreError> {
+        let (mut stream, name): (Box<dyn Write>, _) = match self {
+            Self::Output => (Box::new(io::stdout()), "the standard output"),
+            Self::Error => (Box::new(io::stderr()), "the standard error"),
+        };
+        match stream.write_all(text.as_bytes()).and_then(|()| stream.flush()) {
+            Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+            other => other.map_err(StoreError::failed(name.as_ref())),
+        }
     }
 }
 
+/// Writes results.
+pub fn print(text: &str) -> Result<(), StoreError> {
+    Standard::Output.print(text)
+}
+
 /// Writes lines that may hold users' text as results.
-pub fn print_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> anyhow::Result<()> {
+pub fn print_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(), StoreError> {
     print(&lines.into_iter().map(|line| plain(line.as_ref()) + "\n").collect::<String>())
 }
 

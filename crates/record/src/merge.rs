@@ -33,7 +33,7 @@ impl Record {
         let profile =
             crate::Profile { timeout_ns: self.profile.timeout_ns, ..other.profile.clone() };
         let aspects = [
-            ("method of measuring, which comes with the release", self.method == other.method),
+            ("release and its method of measuring", self.method == other.method),
             ("builds", hashes(self) == hashes(other)),
             ("adapter or driver", adapters(self) == adapters(other)),
             ("profile", self.profile == profile),
@@ -42,8 +42,12 @@ impl Record {
             ("data seed", self.seed == other.seed),
             ("list of cases", self.selection.cases == other.selection.cases),
             (
-                "workloads or data files or reference scripts",
+                "workloads or data files",
                 self.selection.workloads_sha256 == other.selection.workloads_sha256,
+            ),
+            (
+                "reference scripts",
+                self.selection.references_sha256 == other.selection.references_sha256,
             ),
             ("number of shards", shards(self) == shards(other)),
         ];

@@ -186,8 +186,11 @@ pub struct Selection {
     /// Whether the workloads were guessed from the baseline's file, and so are named after it.
     #[serde(default)]
     pub guessed_workloads: bool,
-    /// Covers the settings, data files and reference scripts of every workload with a selected case.
+    /// Covers the settings and data files of every workload with a selected case.
     pub workloads_sha256: String,
+    /// Covers the files that those workloads' reference commands name. Null if they name none.
+    #[serde(default)]
+    pub references_sha256: Option<String>,
     /// The ids of the whole comparison, in all shards. The intervals correct for their count.
     pub cases: Vec<String>,
     /// The ids that `--only-changed` left out.

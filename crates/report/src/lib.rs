@@ -9,6 +9,7 @@ mod export;
 mod format;
 mod html;
 mod plain;
+mod recognise;
 mod units;
 
 use shader_bench_record::Record;

@@ -104,7 +104,7 @@ fn the_gate_trips_only_on_an_interval_wholly_above_the_limit() {
 }
 
 #[test]
-fn a_new_fault_outranks_everything_and_an_old_one_fails_nothing() {
+fn a_new_fault_outranks_everything_and_an_old_one_leaves_its_case_unchecked() {
     let with = |change, status| record(vec![case("a/1", change), untimed("b/1", status, "why")]);
     let wrong = with(0.0, Status::WrongOutput);
     assert_eq!(outcome(&one(-0.5), &wrong), DiffOutcome::NewlyWrong);
@@ -114,7 +114,7 @@ fn a_new_fault_outranks_everything_and_an_old_one_fails_nothing() {
         outcome(&with(0.0, Status::New), &with(0.0, Status::TimedOut)),
         DiffOutcome::NewlyWrong
     );
-    assert_eq!(outcome(&wrong, &wrong), DiffOutcome::Passed);
+    assert_eq!(outcome(&wrong, &wrong), DiffOutcome::Incomplete);
 }
 
 #[test]
@@ -133,4 +133,70 @@ fn exact_differences_are_listed_even_where_speed_cannot_be_compared() {
     assert_eq!(diff["differences"], json!([{ "what": "cache", "old": "warm", "new": "cold" }]));
     let peak = json!([{ "what": "candidate peak bytes", "old": 8 << 20, "new": 1 }]);
     assert_eq!(diff["cases"][0]["differences"], peak);
+}
+
+fn two(first: f64, second: f64) -> Record {
+    record(vec![case("a/1", first), case("b/1", second)])
+}
+
+fn leaving_out_b(change: f64) -> Record {
+    let mut record = one(change);
+    record.selection.left_out.push("b/1".into());
+    record
+}
+
+#[test]
+fn the_gate_does_not_pass_while_a_case_is_unchecked_and_names_it() {
+    type Edit = fn(&mut Record);
+    let edits: [Edit; 4] = [
+        |record| (record.status, _) = (RunStatus::Interrupted, record.cases.pop()),
+        |record| {
+            record.cases.pop();
+            record.selection.shard = Some(Shard { index: 1, count: 2, cases: vec!["a/1".into()] });
+        },
+        |record| record.cases[1].workload_sha256 = "9".into(),
+        |record| record.cases[1] = untimed("b/1", Status::Unsupported, "why"),
+    ];
+    for edit in edits {
+        let (whole, mut partial) = (two(0.0, 0.0), two(0.0, 0.0));
+        edit(&mut partial);
+        for (old, new) in [(&whole, &partial), (&partial, &whole)] {
+            let diff = Diff::new(old, new, Some(0.02));
+            assert_eq!(diff.outcome(), DiffOutcome::Incomplete);
+            let text = words(&diff.render(DiffFormat::Text, false));
+            assert!(
+                text.contains("could not be compared: b/1") && !text.contains("gate passed"),
+                "{text}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_case_that_the_adapter_never_ran_fails_no_gate() {
+    let both = record(vec![case("a/1", 0.0), untimed("b/1", Status::Unsupported, "why")]);
+    assert_eq!(outcome(&both, &both), DiffOutcome::Passed);
+}
+
+#[test]
+fn a_case_that_was_left_out_counts_as_equal_to_its_baseline() {
+    assert_eq!(outcome(&leaving_out_b(0.0), &two(0.0, 0.1)), DiffOutcome::Slower);
+    assert_eq!(outcome(&leaving_out_b(0.0), &two(0.0, -0.1)), DiffOutcome::Passed);
+    assert_eq!(outcome(&two(0.0, -0.1), &leaving_out_b(0.0)), DiffOutcome::Slower);
+    assert_eq!(outcome(&two(0.0, 0.1), &leaving_out_b(0.0)), DiffOutcome::Passed);
+
+    let mut nothing = record(vec![]);
+    nothing.selection.left_out = vec!["a/1".into(), "b/1".into()];
+    assert_eq!(outcome(&nothing, &nothing), DiffOutcome::Passed);
+    assert_eq!(outcome(&nothing, &two(0.1, 0.0)), DiffOutcome::Slower);
+
+    let mut rebased = two(0.0, 0.0);
+    rebased.builds.baseline.sha256 = "9".into();
+    assert_eq!(outcome(&leaving_out_b(0.0), &rebased), DiffOutcome::Incomplete);
+}
+
+#[test]
+fn an_added_case_is_held_against_its_own_baseline() {
+    assert_eq!(outcome(&one(0.0), &two(0.0, 0.1)), DiffOutcome::Slower);
+    assert_eq!(outcome(&one(0.0), &two(0.0, 0.0)), DiffOutcome::Passed);
 }

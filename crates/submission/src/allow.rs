@@ -1,6 +1,7 @@
 //! The one place where a record's fields are copied into a submission.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use shader_bench_record::{self as record, Metric, Pair, Record, Side};
 
@@ -16,6 +17,7 @@ impl Submission {
     pub fn from_record(record: &Record) -> Result<Self, Invalid> {
         let device =
             record.devices.first().ok_or(Invalid::field("devices", "no adapter was opened"))?;
+        let guessed = guessed_workloads(record);
         let submission = Self {
             format: FORMAT,
             version: label(&record.version),
@@ -33,7 +35,7 @@ impl Submission {
             adapter: adapter(&device.adapter),
             builds: record.builds.as_ref().map(build),
             builtin_workloads: record.selection.builtin_workloads,
-            cases: record.cases.iter().map(case).collect::<Result<_, _>>()?,
+            cases: record.cases.iter().map(|it| case(it, &guessed)).collect::<Result<_, _>>()?,
         };
         submission.validate()?;
         Ok(submission)
@@ -81,13 +83,33 @@ fn build(build: &record::Build) -> Build {
     }
 }
 
-fn case(case: &record::Case) -> Result<Case, Invalid> {
+/// The workloads that have their names from the user's shader file.
+fn guessed_workloads(record: &Record) -> Vec<&str> {
+    // A record of the first method does not say whether its workload was guessed.
+    let file = Path::new(&record.builds.baseline.name);
+    let stem = file.file_stem().filter(|_| record.method == 1 && file.extension().is_some());
+    let is_guessed =
+        |name: &&str| record.selection.guessed_workloads || stem.is_some_and(|it| it == *name);
+    let names = record.cases.iter().map(|case| &*case.workload).filter(is_guessed);
+    Vec::from_iter(BTreeSet::from_iter(names))
+}
+
+fn id(case: &record::Case, guessed: &[&str]) -> String {
+    let rest = case.id.strip_prefix(&case.workload).unwrap_or_default();
+    match guessed.iter().position(|name| *name == case.workload) {
+        None => case.id.clone(),
+        Some(0) => format!("guessed{rest}"),
+        Some(index) => format!("guessed-{}{rest}", index + 1),
+    }
+}
+
+fn case(case: &record::Case, guessed: &[&str]) -> Result<Case, Invalid> {
     let turns = case.sides().map(|measured| &measured.turns.block);
     let numbers: BTreeSet<u32> = turns.baseline.iter().chain(turns.candidate).copied().collect();
     let numbers = Vec::from_iter(numbers);
     let Pair { baseline, candidate } = Pair::try_from_fn(|side| measured(case, side, &numbers))?;
     Ok(Case {
-        id: case.id.clone(),
+        id: id(case, guessed),
         workload_sha256: Some(case.workload_sha256.clone()).filter(|hash| !hash.is_empty()),
         status: case.status,
         metric: case.metric,

@@ -4,7 +4,7 @@ use shader_bench_record::Record;
 use shader_bench_report::{Diff, DiffFormat, DiffOutcome};
 
 use crate::exit::Exit;
-use crate::terminal;
+use crate::terminal::{self, Standard};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -14,18 +14,18 @@ pub struct Args {
     #[arg(long, default_value = "text")]
     format: DiffFormat,
     /// Exit 1 when a case's whole interval lies above this
-    #[arg(long, value_name = "PERCENT", value_parser = crate::args::percent)]
+    #[arg(long, value_name = "PERCENT", value_parser = crate::flags::percent)]
     fail_if_slower: Option<f64>,
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let (old, new) = (Record::read(&args.old)?, Record::read(&args.new)?);
     let diff = Diff::new(&old, &new, args.fail_if_slower.map(|percent| percent / 100.0));
-    terminal::print(&diff.render(args.format, terminal::has_colour()))?;
+    terminal::print(&diff.render(args.format, Standard::Output.has_colour()))?;
     Ok(match diff.outcome() {
         DiffOutcome::Passed => Exit::Passed,
         DiffOutcome::Slower => Exit::Tripped,
-        DiffOutcome::NothingComparable => Exit::BadInput,
+        DiffOutcome::NothingComparable | DiffOutcome::Incomplete => Exit::BadInput,
         DiffOutcome::NewlyWrong => Exit::Faulty,
     })
 }

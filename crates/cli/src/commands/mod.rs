@@ -1,6 +1,7 @@
 //! One file for each subcommand.
 
 pub mod adapters;
+pub mod compare;
 pub mod diff;
 pub mod export;
 pub mod init;

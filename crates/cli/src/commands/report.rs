@@ -5,8 +5,8 @@ use shader_bench_record::Record;
 use shader_bench_report::{Format, render};
 
 use crate::exit::Exit;
-use crate::store::Store;
-use crate::terminal;
+use crate::output::{self, Output};
+use crate::terminal::{self, Standard};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -24,13 +24,13 @@ pub fn run(args: &Args) -> Result<Exit> {
     match &args.out {
         Some(path) => {
             ensure!(
-                path.canonicalize().ok() != args.record.canonicalize().ok(),
+                !output::collide(path, &args.record),
                 "--out {} would replace the record",
                 path.display()
             );
-            Store::at(path)?.write(&render(&record, args.format, false))?;
+            Output::for_report(path, args.format)?.write(&render(&record, args.format, false))?;
         }
-        None => terminal::print(&render(&record, args.format, terminal::has_colour()))?,
+        None => terminal::print(&render(&record, args.format, Standard::Output.has_colour()))?,
     }
     Ok(Exit::Passed)
 }

@@ -22,8 +22,8 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let schema = match args.kind {
         Kind::Workload => schema_for!(shader_bench_workload::WorkloadFile),
         Kind::Plan => schema_for!(shader_bench_workload::PlanSpec),
-        Kind::Profile => schema_for!(crate::profile::ProfileFile),
-        Kind::Config => schema_for!(crate::args::Flags),
+        Kind::Profile => schema_for!(shader_bench_engine::ProfileFile),
+        Kind::Config => schema_for!(crate::flags::Flags),
         Kind::Record => schema_for!(shader_bench_record::Record),
     };
     terminal::print(&(serde_json::to_string_pretty(&schema)? + "\n"))?;

@@ -26,10 +26,10 @@ pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let submission = Submission::from_record(&Record::read(&args.record)?)
         .with_context(|| args.record.display().to_string())?;
     let Some(url) = args.to.as_ref().filter(|_| !args.dry_run) else {
-        return terminal::print(&submission.to_json()).map(|()| Exit::Passed);
+        return Ok(terminal::print(&submission.to_json()).map(|()| Exit::Passed)?);
     };
     match send(&submission, url, Duration::from_secs(args.timeout.into())) {
-        Ok(receipt) => terminal::print_lines([receipt.to_string()]).map(|()| Exit::Passed),
+        Ok(receipt) => Ok(terminal::print_lines([receipt.to_string()]).map(|()| Exit::Passed)?),
         Err(error) => {
             terminal::error(error);
             Ok(Exit::NotDelivered)

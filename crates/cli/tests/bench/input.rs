@@ -104,7 +104,7 @@ fn a_size_past_the_hosts_memory_is_refused_before_allocating() {
         "length = '2 ^ 24'\nvalue = 'turn'",
     );
     project.write("w.toml", project.read("w.toml") + "for.turn = { from = 1, to = 19000 }");
-    project.compare().fails(Status::Failed, "MiB of host memory");
+    assert!(project.compare().fails(Status::Failed, "MiB of host memory").case().short_of_memory);
 }
 
 #[test]

@@ -4,14 +4,26 @@ use serde_json::Value;
 use shader_bench_record::Verdict;
 
 use super::exact::Difference;
-use super::{CaseDiff, Diff};
+use super::findings::{CaseDiff, Diff, DiffOutcome};
 use crate::content::tables::change_cell;
 use crate::content::{gate, grouped, some_of};
-use crate::document::{Block, Cell, Fact, Table, Tone};
+use crate::document::{Block, Cell, Fact, Table, Tone, markdown, terminal};
+use crate::format::DiffFormat;
 use crate::plain::one_line;
 use crate::units;
 
-pub fn summary_last(diff: &Diff) -> Vec<Block> {
+impl Diff {
+    /// `colour` affects the text format alone.
+    pub fn render(&self, format: DiffFormat, colour: bool) -> String {
+        match format {
+            DiffFormat::Text => terminal::write(&summary_last(self), colour),
+            DiffFormat::Markdown => markdown::write(&summary_first(self)),
+            DiffFormat::Json => crate::export::json(self),
+        }
+    }
+}
+
+fn summary_last(diff: &Diff) -> Vec<Block> {
     let mut blocks = notices(diff);
     blocks.extend([Block::Facts(None, sources(diff)), table(diff), exact(diff)]);
     blocks.extend(summary(diff));
@@ -19,7 +31,7 @@ pub fn summary_last(diff: &Diff) -> Vec<Block> {
     blocks
 }
 
-pub fn summary_first(diff: &Diff) -> Vec<Block> {
+fn summary_first(diff: &Diff) -> Vec<Block> {
     let mut blocks = vec![Block::Title(format!("shader-bench diff, {}", headline(diff)))];
     blocks.extend(notices(diff).into_iter().chain(summary(diff)));
     blocks.extend([Block::Facts(Some("Records"), sources(diff)), exact(diff), table(diff)]);
@@ -118,8 +130,14 @@ fn summary(diff: &Diff) -> [Block; 2] {
         Some(Fact::new("slower", text).toned(Tone::Bad))
     });
 
-    let mut overall =
-        diff.fail_if_slower.map(|limit| gate::facts(&diff.changes(), limit)).unwrap_or_default();
+    let gate = diff.fail_if_slower.filter(|_| {
+        !matches!(diff.outcome, DiffOutcome::Incomplete | DiffOutcome::NothingComparable)
+    });
+    let mut overall = gate.map(|limit| gate::facts(&diff.changes(), limit)).unwrap_or_default();
+    if diff.fail_if_slower.is_some() && !diff.unchecked.is_empty() {
+        let text = format!("These could not be compared: {}", some_of(&diff.unchecked, usize::MAX));
+        overall.push(Fact::new("gate incomplete", text).toned(Tone::Bad));
+    }
     let obstructed = diff.cases.iter().filter(|case| !case.obstacles.is_empty());
     for (obstacles, ids) in grouped(obstructed.map(|case| (&case.obstacles, &case.id))) {
         let text = format!("{} ({})", obstacles.join("; "), some_of(&ids, 4));
@@ -152,7 +170,7 @@ fn headline(diff: &Diff) -> String {
     let present = counts.iter().filter(|(count, _)| *count > 0);
     let parts: Vec<_> = present.map(|(count, word)| format!("{count} {word}")).collect();
     match parts.is_empty() {
-        true => "Neither record has a case".into(),
+        true => "No case differs".into(),
         false => format!("New against old: {}", parts.join(", ")),
     }
 }

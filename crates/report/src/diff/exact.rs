@@ -50,6 +50,7 @@ fn run_values(record: &Record) -> Values {
             ("cache", json!(record.cache)),
             ("seed", json!(record.seed)),
             ("shader-bench", json!(record.version)),
+            ("method", json!(record.method)),
             ("profile", json!(profile.name)),
             ("threshold", json!(profile.threshold)),
             ("host threshold", json!(profile.host_threshold)),

@@ -1,40 +1,81 @@
 //! Compares two candidates through the baseline that both were measured against.
 
-use shader_bench_record::{Adapter, Case, Change, Estimate, Record, Rule, Verdict};
+use shader_bench_record::{Adapter, Case, Change, Estimate, Record, Rule, Status, Verdict};
 
+use super::matching::{Held, Match, is_same_build};
 use crate::content::{code, setup};
 
-/// For each old and new case: the new candidate against the old, or every reason why not.
-pub fn judge(
-    old: &Record,
-    new: &Record,
-    cases: &[(&Case, &Case)],
-) -> Vec<Result<(Change, Verdict), Vec<&'static str>>> {
+#[derive(Clone, Debug)]
+pub enum Judged<T = (Change, Verdict)> {
+    /// The new candidate against the old.
+    Compared(T),
+    /// The two candidates are known to run the same code.
+    Unchanged,
+    /// The adapter can run neither candidate, which fails no gate.
+    Unsupported,
+    /// With every reason why not.
+    NotComparable(Vec<&'static str>),
+}
+
+pub fn judge(old: &Record, new: &Record, cases: &[Match<'_>]) -> Vec<Judged> {
     let of_runs = run_obstacles(old, new);
-    let combine = |&(before, after): &(&Case, &Case)| {
-        let mut obstacles = of_runs.clone();
-        match before.estimate().zip(after.estimate()) {
-            Some((earlier, later)) => {
-                obstacles.extend(case_obstacles(before, after));
-                if obstacles.is_empty() {
-                    return Ok(Estimate::weighted_sum([(1.0, later), (-1.0, earlier)]));
-                }
-            }
-            None => obstacles.push("it was not timed in both records"),
-        }
-        Err(obstacles)
-    };
-    let estimates: Vec<_> = cases.iter().map(combine).collect();
+    let estimates: Vec<_> = cases.iter().map(|case| combine(old, new, case, &of_runs)).collect();
+    let compared = estimates.iter().filter(|it| matches!(it, Judged::Compared(_))).count();
     // Either run could have stopped at any of its block counts, so the risk is shared among every
     // pair of them. `Rule::new` counts the new run's.
-    let intervals = estimates.iter().flatten().count() * old.profile.blocks.len().max(1);
-    let decide = |(estimate, (_, case)): (Result<Estimate, _>, &(&Case, &Case))| {
-        let rule = Rule::new(&new.profile, case.metric, intervals);
-        let threshold = rule.threshold.max(old.rule(case.metric).threshold);
-        let change = rule.change(&estimate?);
-        Ok((change, Rule { threshold, ..rule }.verdict(&change)))
+    let intervals = compared * old.profile.blocks.len().max(1);
+    let decide = |estimate| match estimate {
+        Judged::Compared((estimate, &Case { metric, .. })) => {
+            let rule = Rule::new(&new.profile, metric, intervals);
+            let threshold = rule.threshold.max(old.rule(metric).threshold);
+            let change = rule.change(&estimate);
+            Judged::Compared((change, Rule { threshold, ..rule }.verdict(&change)))
+        }
+        Judged::Unchanged => Judged::Unchanged,
+        Judged::Unsupported => Judged::Unsupported,
+        Judged::NotComparable(obstacles) => Judged::NotComparable(obstacles),
     };
-    estimates.into_iter().zip(cases).map(decide).collect()
+    estimates.into_iter().map(decide).collect()
+}
+
+/// The estimate comes with a case that it was made from.
+fn combine<'a>(
+    old: &Record,
+    new: &Record,
+    case: &Match<'a>,
+    of_runs: &[&'static str],
+) -> Judged<(Estimate, &'a Case)> {
+    let shares_baseline = is_same_build(&old.builds.baseline, &new.builds.baseline);
+    let follows_on = is_same_build(&old.builds.candidate, &new.builds.baseline);
+    let not_comparable = |obstacle| Judged::NotComparable([of_runs, &[obstacle]].concat());
+    let terms = match (case.old, case.new) {
+        (_, Held::Missing) => return not_comparable("the new record does not hold it"),
+        (Held::Missing, _) => return not_comparable("the old record does not hold it"),
+        (_, Held::Unchanged) if follows_on => return Judged::Unchanged,
+        (Held::Unchanged, Held::Unchanged) if shares_baseline => return Judged::Unchanged,
+        (Held::Finished(before), Held::Finished(after)) => vec![(1.0, after), (-1.0, before)],
+        (Held::Unchanged, Held::Finished(after)) if shares_baseline || follows_on => {
+            vec![(1.0, after)]
+        }
+        (Held::Finished(before), Held::Unchanged) if shares_baseline => vec![(-1.0, before)],
+        _ => return not_comparable("a record left it out, and the baselines differ"),
+    };
+    if terms.iter().all(|(_, case)| case.status == Status::Unsupported) {
+        return Judged::Unsupported;
+    }
+    let estimates = terms.iter().map(|(sign, case)| Some((*sign, case.estimate()?)));
+    let Some(estimates) = estimates.collect::<Option<Vec<_>>>() else {
+        return not_comparable("it was not timed in both records");
+    };
+    // One record's ratio alone owes nothing to the other's adapter or settings.
+    let obstacles = match terms[..] {
+        [(_, after), (_, before)] => [of_runs, &case_obstacles(before, after)].concat(),
+        _ => Vec::new(),
+    };
+    match obstacles.is_empty() {
+        true => Judged::Compared((Estimate::weighted_sum(estimates), terms[0].1)),
+        false => Judged::NotComparable(obstacles),
+    }
 }
 
 fn run_obstacles(old: &Record, new: &Record) -> Vec<&'static str> {
@@ -52,7 +93,8 @@ fn run_obstacles(old: &Record, new: &Record) -> Vec<&'static str> {
 }
 
 fn case_obstacles(old: &Case, new: &Case) -> Vec<&'static str> {
-    let same_workload = old.workload_sha256 == new.workload_sha256;
+    let same_workload = old.workload_sha256 == new.workload_sha256
+        || old.timed_work_sha256.is_some() && old.timed_work_sha256 == new.timed_work_sha256;
     let (before, after) = (&old.baseline, &new.baseline);
     let same_shaders = code::identities(&before.artifacts) == code::identities(&after.artifacts);
     // A build's plan can run the same shaders another way, and no artifact's hash covers it.

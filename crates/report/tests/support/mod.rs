@@ -157,6 +157,7 @@ pub fn record(cases: Vec<Case>) -> Record {
         builds: Pair { baseline: build("before", "a"), candidate: build("after", "b") },
         selection: Selection {
             guessed_workloads: false,
+            references_sha256: None,
             builtin_workloads: false,
             workloads_sha256: "d".repeat(64),
             cases: cases.iter().map(|case| case.id.clone()).collect(),

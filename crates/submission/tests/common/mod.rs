@@ -72,6 +72,7 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
         },
         selection: Selection {
             guessed_workloads: false,
+            references_sha256: None,
             builtin_workloads: true,
             workloads_sha256: hash('c'),
             cases: cases.iter().map(|case| case.id.clone()).collect(),

@@ -2,31 +2,36 @@
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use anyhow::{Result, bail};
-use shader_bench_record::{Language, Record, RunStatus, RuntimeChecks, SCHEMA, Selection, Side};
+use shader_bench_record::{
+    Language, METHOD, Profile, Record, RunStatus, RuntimeChecks, SCHEMA, Selection, Side,
+};
 use shader_bench_runner::Machine;
 
-use super::inputs::Inputs;
+use crate::error::Error;
+use crate::inputs::Inputs;
 use crate::options::Options;
 
+const DEFAULT_SEED: u64 = 7;
+
 /// For a resumed run this is its record, provided that nothing has changed since.
-pub fn record(
+pub fn new_record(
     options: &Options,
     inputs: &Inputs,
     machine: Machine,
+    profile: &Profile,
     selection: Selection,
-) -> Result<Record> {
+) -> Result<Record, Error> {
     let record = Record {
         schema: SCHEMA,
         version: env!("CARGO_PKG_VERSION").to_owned(),
-        method: shader_bench_record::METHOD,
+        method: METHOD,
         status: RunStatus::Interrupted,
         started_at: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs()),
         elapsed_ns: 0,
-        seed: options.seed,
+        seed: options.seed.unwrap_or(DEFAULT_SEED),
         // Small enough for readers that hold every JSON number in a float.
-        order_seed: options.order_seed.unwrap_or_else(|| rand::random::<u32>().into()),
-        profile: options.profiles.for_adapter(machine.software_renderer).clone(),
+        order_seed: options.seed.unwrap_or_else(|| rand::random::<u32>().into()),
+        profile: profile.clone(),
         cache: options.cache,
         fail_if_slower: options.fail_if_slower,
         notes: notes(inputs, &machine),
@@ -35,20 +40,18 @@ pub fn record(
         devices: machine.devices,
         timer: machine.timer.ok(),
         copy_bytes_per_second: machine.copy_bytes_per_second,
-        builds: inputs.builds.as_ref().map(|build| build.info.clone()),
+        builds: inputs.pair().map(|build| build.info),
         selection,
         means: Vec::new(),
         cases: Vec::new(),
     };
-    let Some((path, earlier)) = &options.resume else { return Ok(record) };
+    let Some(earlier) = &options.resumed else { return Ok(record) };
     if let Some(what) = earlier.mismatch(&record) {
-        bail!(
-            "cannot resume {}: the run's {what} changed since\n  \
-             give the same --workloads, --profile, builds and --build-command as before, or start anew",
-            path.display()
-        );
+        return Err(Error::Changed(what));
     }
-    Ok(Record { profile: record.profile, ..earlier.clone() })
+    let mut record = Record { profile: record.profile, status: record.status, ..earlier.clone() };
+    record.cases.retain(|case| !case.short_of_memory);
+    Ok(record)
 }
 
 fn notes(inputs: &Inputs, machine: &Machine) -> Vec<String> {
@@ -60,13 +63,13 @@ fn notes(inputs: &Inputs, machine: &Machine) -> Vec<String> {
             .err()
             .map(|cause| format!("host time decides every case, because {cause}")),
     );
-    if inputs.is_assumed {
+    if inputs.is_guessed {
         notes.push(
             "no workload was named: sizes, inputs and uniforms were guessed from the baseline"
                 .to_owned(),
         );
     }
-    let builds = &inputs.builds;
+    let builds = inputs.pair();
     let is_gl = machine.devices.iter().any(|device| device.adapter.backend == "gl");
     if is_gl && builds.baseline.info.checks != builds.candidate.info.checks {
         notes.push("the GL back end ignores the settings for bounds, loop and division checks, so the builds do not differ in those".to_owned());

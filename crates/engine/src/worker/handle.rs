@@ -1,26 +1,23 @@
 //! The supervisor's side.
 
 use std::io::{BufRead, BufReader, Write};
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow, bail};
+use shader_bench_builds::os;
 use shader_bench_runner::Machine;
 
-use super::{Event, Job};
-use crate::{signals, terminal};
+use super::protocol::{Event, FLAG, Job, VERSION};
+use super::serve::own_program;
+use crate::error::Error;
+use crate::options::Options;
+use crate::progress::{Cancellation, Observer, Progress};
 
 const TICK: Duration = Duration::from_millis(50);
 const OPEN_TIMEOUT: Duration = Duration::from_secs(120);
 /// A process that is stuck inside a driver may outlast SIGKILL.
 const REAP_TIMEOUT: Duration = Duration::from_millis(1500);
-
-/// Looked up once: a rebuild during a run unlinks the file that this process started from.
-static EXECUTABLE: LazyLock<Option<PathBuf>> = LazyLock::new(|| std::env::current_exe().ok());
 
 pub enum Heard {
     Event(Event),
@@ -30,6 +27,7 @@ pub enum Heard {
 }
 
 /// Dropping it kills the process.
+#[derive(Debug)]
 pub struct Worker {
     child: Child,
     events: Receiver<Event>,
@@ -41,7 +39,7 @@ fn listen(stdout: ChildStdout, events: &mpsc::Sender<Event>) {
         match serde_json::from_slice(&line) {
             Ok(event) => drop(events.send(event)),
             Err(_) if line.trim_ascii().is_empty() || line.starts_with(b"{\"") => {}
-            Err(_) => terminal::tell(String::from_utf8_lossy(&line)),
+            Err(_) => drop(events.send(Event::Printed(String::from_utf8_lossy(&line).into()))),
         }
         line.clear();
         // A reader that waits on the pipe is woken before every batch, and takes a core from it.
@@ -53,41 +51,51 @@ fn listen(stdout: ChildStdout, events: &mpsc::Sender<Event>) {
 
 impl Worker {
     /// Returns at once; the worker opens its devices meanwhile.
-    pub fn spawn(adapter: Option<&str>) -> Result<Self> {
-        let mut command =
-            Command::new(EXECUTABLE.as_ref().context("cannot find this program's own file")?);
-        command.args(["worker", "--"]).args(adapter).stdin(Stdio::piped()).stdout(Stdio::piped());
-        // In a group of its own, Ctrl-C does not reach it, and so is not taken for a crash.
-        let mut child =
-            command.process_group(0).spawn().context("cannot start the worker process")?;
+    pub fn spawn(options: &Options) -> Result<Self, Error> {
+        let program = options.worker.as_deref().or(own_program()).ok_or_else(|| {
+            let cause = "there is no program to start as the worker\n  call \
+                         `shader_bench_engine::serve_if_worker()` first in `main`, or set `Options::worker`";
+            Error::Worker(cause.to_owned())
+        })?;
+        let mut command = Command::new(program);
+        command.args([FLAG, VERSION]).args(&options.adapter).envs(os::quiet_driver_variables());
+        // Detached, so that Ctrl-C is not taken for a crash.
+        let spawned = os::detach(command.stdin(Stdio::piped()).stdout(Stdio::piped())).spawn();
+        let mut child = spawned
+            .map_err(|cause| Error::Worker(format!("cannot start the worker process: {cause}")))?;
         let (stdout, (sender, events)) =
-            (child.stdout.take().context("the worker has no pipe")?, mpsc::channel());
+            (child.stdout.take().expect("it is piped"), mpsc::channel());
         std::thread::spawn(move || listen(stdout, &sender));
         Ok(Self { child, events })
     }
 
-    pub fn opened(&mut self) -> Result<Machine> {
+    pub fn opened(
+        &mut self,
+        cancellation: &Cancellation,
+        observer: &mut Observer<'_>,
+    ) -> Result<Machine, Error> {
         let start = Instant::now();
-        loop {
-            signals::check()?;
+        let cause = loop {
+            cancellation.check()?;
             match self.hear() {
-                Heard::Event(Event::Opened(machine)) => {
-                    return machine.map(|it| *it).map_err(|cause| anyhow!(cause));
-                }
+                Heard::Event(Event::Opened(Ok(machine))) => return Ok(*machine),
+                Heard::Event(Event::Opened(Err(cause))) => break cause,
                 Heard::Event(Event::Panicked(cause)) | Heard::Ended(cause) => {
-                    bail!("cannot open the adapter: {cause}")
+                    break format!("cannot open the adapter: {cause}");
                 }
                 _ if start.elapsed() > OPEN_TIMEOUT => {
-                    bail!("the adapter did not open within {} s", OPEN_TIMEOUT.as_secs())
+                    break format!("the adapter did not open within {} s", OPEN_TIMEOUT.as_secs());
                 }
+                Heard::Event(Event::Printed(line)) => observer(Progress::Message(&line)),
                 _ => {}
             }
-        }
+        };
+        Err(Error::Worker(cause))
     }
 
     /// If the worker has died, [`Self::hear`] says so.
-    pub fn start(&mut self, job: &Job) -> Result<()> {
-        let line = serde_json::to_string(job).context("a path is not UTF-8")? + "\n";
+    pub fn start(&mut self, job: &Job) -> Result<(), Error> {
+        let line = serde_json::to_string(job).map_err(|it| Error::Worker(it.to_string()))? + "\n";
         let _ = self.child.stdin.as_mut().map(|stdin| stdin.write_all(line.as_bytes()));
         Ok(())
     }

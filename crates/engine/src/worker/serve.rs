@@ -2,18 +2,40 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::sync::{Arc, mpsc};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock, mpsc};
 
+use shader_bench_builds::os;
 use shader_bench_runner::{Activity, Devices, Finished, Observer};
 use shader_bench_workload::{Case, Workload};
 
-use super::{Event, Job};
-use crate::exit::Exit;
+use super::protocol::{Event, FLAG, Job, VERSION};
+
+/// Looked up early: a rebuild during a run unlinks the file that this process started from.
+static OWN_PROGRAM: OnceLock<Option<PathBuf>> = OnceLock::new();
+
+/// Call this first in `main`. In a process that was started as a worker it never returns; in any
+/// other it returns at once, and comparisons can then start this program as their worker.
+pub fn serve_if_worker() {
+    let mut arguments = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned());
+    if arguments.next().as_deref() != Some(FLAG) {
+        OWN_PROGRAM.get_or_init(|| std::env::current_exe().ok());
+    } else if arguments.next().as_deref() == Some(VERSION) {
+        stacker::grow(shader_bench_shader::STACK_BYTES, || serve(arguments.next().as_deref()));
+    } else {
+        send(&Event::Opened(Err(format!("the worker is of another version, {VERSION}"))));
+        leave(0);
+    }
+}
+
+/// This program, if it can serve as a worker.
+pub fn own_program() -> Option<&'static Path> {
+    OWN_PROGRAM.get()?.as_deref()
+}
 
 /// Dropping a hung queue blocks forever, and so may a driver's own exit handlers.
 fn leave(code: i32) -> ! {
-    // SAFETY: this ends the process, and nothing in it needs to be saved.
-    unsafe { libc::_exit(code) }
+    os::exit_at_once(code)
 }
 
 fn send(event: &Event) {
@@ -36,18 +58,8 @@ impl Observer for Pipe {
     }
 }
 
-/// glibc returns large blocks to the system at once, and every case would fault its pages in anew.
-fn keep_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: these only set thresholds of the allocator.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_MAX, 0);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
-    }
-}
-
-pub fn serve(adapter: Option<&str>) -> anyhow::Result<Exit> {
-    keep_freed_memory();
+fn serve(adapter: Option<&str>) {
+    os::keep_freed_memory();
     std::panic::set_hook(Box::new(|panic| {
         send(&Event::Panicked(
             panic.payload_as_str().unwrap_or("a panic without a message").to_owned(),
@@ -55,7 +67,7 @@ pub fn serve(adapter: Option<&str>) -> anyhow::Result<Exit> {
         leave(101);
     }));
     let (sender, lines) = mpsc::channel();
-    // Standard input closes when `bench` ends, however it ends.
+    // Standard input closes when the supervisor ends, however it ends.
     std::thread::spawn(move || {
         io::stdin().lines().map_while(Result::ok).for_each(|line| drop(sender.send(line)));
         leave(0);
@@ -72,12 +84,12 @@ pub fn serve(adapter: Option<&str>) -> anyhow::Result<Exit> {
     let Ok(line) = lines.recv() else { leave(0) };
     match cases_of(&line) {
         Ok((job, cases)) => devices.run(&cases, &job.settings, &mut Pipe),
-        Err(error) => send(&Event::Panicked(format!("{error:#}"))),
+        Err(error) => send(&Event::Panicked(error.to_string())),
     }
     leave(0)
 }
 
-fn cases_of(line: &str) -> anyhow::Result<(Job, Vec<Case>)> {
+fn cases_of(line: &str) -> Result<(Job, Vec<Case>), Box<dyn std::error::Error>> {
     let job: Job = serde_json::from_str(line)?;
     let workloads = job.workloads.iter().map(|source| Workload::new(source.clone()).map(Arc::new));
     let mut cases = Case::all(&workloads.collect::<Result<Vec<_>, _>>()?, &job.settings.profile)?;

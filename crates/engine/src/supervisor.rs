@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
 use shader_bench_record::{Side, Status};
 use shader_bench_runner::{Activity, Finished, Phase, without_source};
 use shader_bench_workload::Case;
 
-use super::journal::Journal;
-use crate::signals;
+use crate::error::Error;
+use crate::journal::Journal;
+use crate::options::Options;
+use crate::progress::{Cancellation, Progress};
 use crate::worker::{Event, Heard, Job, Worker};
 
 /// A reference command is ended by the worker, which can then show its output.
@@ -26,16 +27,17 @@ struct Casualty {
     is_builds_fault: bool,
 }
 
-pub struct Supervisor<'a> {
-    pub journal: &'a mut Journal,
+pub struct Supervisor<'a, 'j> {
+    pub journal: &'a mut Journal<'j>,
     pub job: Job,
     pub pending: Vec<Case>,
-    pub adapter: Option<&'a str>,
+    pub options: &'a Options,
+    pub cancellation: &'a Cancellation,
 }
 
-impl Supervisor<'_> {
-    /// Returns when every case is finished or a signal has come. `worker` has its devices open.
-    pub fn run(mut self, worker: &mut Worker) -> Result<()> {
+impl Supervisor<'_, '_> {
+    /// Returns when every case is finished or the run is cancelled. `worker` has its devices open.
+    pub fn run(mut self, worker: &mut Worker) -> Result<(), Error> {
         while !self.pending.is_empty() {
             self.job.case_ids = self.pending.iter().map(|case| case.id.clone()).collect();
             worker.start(&self.job)?;
@@ -47,16 +49,16 @@ impl Supervisor<'_> {
                 }
             }
             let Some(casualty) = casualty else { break };
-            self.mourn(casualty, self.pending.len() < before);
-            if self.pending.is_empty() || signals::received().is_some() {
+            self.record_crash(casualty, self.pending.len() < before);
+            if self.pending.is_empty() || self.cancellation.is_cancelled() {
                 break;
             }
             self.journal.save_now();
-            *worker = Worker::spawn(self.adapter)?;
-            ensure!(
-                worker.opened()?.devices == self.journal.record.devices,
-                "the adapter changed during the run"
-            );
+            *worker = Worker::spawn(self.options)?;
+            let machine = worker.opened(self.cancellation, self.journal.observer)?;
+            if machine.devices != self.journal.record.devices {
+                return Err(Error::Worker("the adapter changed during the run".to_owned()));
+            }
         }
         Ok(())
     }
@@ -74,7 +76,7 @@ impl Supervisor<'_> {
         let mut spent = HashMap::<String, Duration>::new();
         let (mut activity, mut in_activity, mut looked_at) =
             (None::<Activity>, Duration::ZERO, Instant::now());
-        while !self.pending.is_empty() && signals::received().is_none() {
+        while !self.pending.is_empty() && !self.cancellation.is_cancelled() {
             let heard = worker.hear();
             let tick =
                 std::mem::replace(&mut looked_at, Instant::now()).elapsed().min(LONGEST_TICK);
@@ -114,10 +116,11 @@ impl Supervisor<'_> {
                 }
                 Heard::Event(Event::Activity(next)) => {
                     if activity.as_ref().is_none_or(|it| it.case != next.case) {
-                        self.journal.show(&next.case);
+                        (self.journal.observer)(Progress::Running(&next.case));
                     }
                     (activity, in_activity) = (Some(next), Duration::ZERO);
                 }
+                Heard::Event(Event::Printed(line)) => self.journal.tell(line),
                 Heard::Event(Event::Opened(_)) | Heard::Nothing => {}
             }
             self.journal.save_if_due();
@@ -125,7 +128,7 @@ impl Supervisor<'_> {
         None
     }
 
-    fn mourn(
+    fn record_crash(
         &mut self,
         Casualty { status, cause, activity, is_builds_fault }: Casualty,
         has_progressed: bool,

@@ -7,7 +7,9 @@ use super::suite::HOSTS;
 /// A slowdown that any fit machine finds, in thousandths.
 pub const OBVIOUS: u32 = 300;
 
+/// What the self-test found.
 pub struct Findings {
+    /// The report, for a terminal.
     pub lines: Vec<String>,
     pub is_fit: bool,
 }

@@ -1,14 +1,12 @@
-//! The process that does all GPU work. It and `bench` exchange lines of JSON.
-
-mod handle;
-mod serve;
+//! What a worker and its supervisor say to each other.
 
 use serde::{Deserialize, Serialize};
 use shader_bench_runner::{Activity, Finished, Machine, Settings};
 use shader_bench_workload::Source;
 
-pub use self::handle::{Heard, Worker};
-pub use self::serve::serve;
+/// A worker's first argument. [`VERSION`] follows, and then any adapter's name.
+pub const FLAG: &str = "--shader-bench-worker";
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The one message to a worker.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -23,6 +21,8 @@ pub enum Event {
     Opened(Result<Box<Machine>, String>),
     Activity(Activity),
     Finished(Box<Finished>),
+    /// A line that a driver wrote to standard output.
+    Printed(String),
     /// The worker's last words.
     Panicked(String),
 }

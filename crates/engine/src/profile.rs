@@ -3,11 +3,10 @@
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Deserialize;
+use shader_bench_builds::document::{At, Document, InputError, choices};
 use shader_bench_record::Profile;
-use shader_bench_workload::{At, Document, InputError, choices};
 
 /// A shader-bench profile.
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -49,7 +48,7 @@ pub struct Profiles {
 }
 
 impl Profiles {
-    pub fn load(name: &str, timeout: Option<Duration>) -> Result<Self> {
+    pub fn load(name: &str, timeout: Option<Duration>) -> Result<Self, InputError> {
         let path = Path::new(name);
         let (name, document) =
             match shader_bench_profiles::ALL.iter().find(|(known, _)| *known == name) {
@@ -67,10 +66,12 @@ impl Profiles {
                         .into_owned();
                     (file, Document::read(path, name.to_owned())?)
                 }
-                None => bail!(
-                    "there is no profile or file `{name}`\n  {}",
-                    choices(name, shader_bench_profiles::ALL.map(|(name, _)| name))
-                ),
+                None => {
+                    return Err(InputError(format!(
+                        "there is no profile or file `{name}`\n  {}",
+                        choices(name, shader_bench_profiles::ALL.map(|(name, _)| name))
+                    )));
+                }
             };
         let (file, root) = (document.parse::<ProfileFile>()?, document.root());
         let profile = |limits: &Limits, at: At<'_>| -> Result<Profile, InputError> {

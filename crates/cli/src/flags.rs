@@ -1,0 +1,106 @@
+//! The flags of a comparison as they are typed, on the command line or in `bench.toml`.
+
+use std::path::PathBuf;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer};
+use shader_bench_record::Cache;
+
+pub fn cache_parser() -> impl TypedValueParser<Value = Cache> {
+    PossibleValuesParser::new(["warm", "cold"])
+        .map(|word| if word == "cold" { Cache::Cold } else { Cache::Warm })
+}
+
+/// The options of a comparison.
+#[derive(Clone, Debug, Default, clap::Args, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Flags {
+    /// The baseline, and then any candidates. One build alone is checked and measured
+    #[arg(value_name = "BUILD")]
+    #[serde(skip)]
+    pub builds: Vec<String>,
+    /// quick (the default), standard, extended, or a TOML file
+    #[arg(long, value_name = "NAME|FILE")]
+    pub profile: Option<String>,
+    /// A folder, a shader file, git:REV[:FOLDER], builtin or builtin:unchecked; NAME=BUILD names it
+    #[arg(long, value_name = "BUILD")]
+    pub baseline: Option<String>,
+    /// Like --baseline, and may be repeated. With no build, builtin is compared with builtin:unchecked
+    #[arg(long, value_name = "BUILD")]
+    #[serde(default, deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore")]
+    pub candidate: Vec<String>,
+    /// Build once for each of these, with the flags in $BENCH_FLAGS. The first is the baseline
+    #[arg(long, value_name = "NAME=FLAGS")]
+    #[serde(default, deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore")]
+    pub flags: Vec<String>,
+    /// Run once for each build, in its folder; writes the shaders to $BENCH_OUT
+    #[arg(long, value_name = "CMD")]
+    pub build_command: Option<String>,
+    /// The time limit of each build command [default: 1800]
+    #[arg(long, value_name = "SECONDS")]
+    pub build_timeout: Option<f64>,
+    /// A workload file or a folder of them [default: the built-in suites]
+    #[arg(long, value_name = "PATH")]
+    pub workloads: Option<PathBuf>,
+    /// Run the cases whose id matches
+    #[arg(long, value_name = "REGEX")]
+    pub filter: Option<String>,
+    /// Run part I of N, for `bench merge`
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<String>,
+    /// Run just the cases whose shaders or plans differ between the builds
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    pub only_changed: Option<bool>,
+    /// Use the adapter whose name contains this
+    #[arg(long, value_name = "NAME")]
+    pub adapter: Option<String>,
+    /// The seed for data and order [default: the same data, and a new order]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// The time limit of one case [default: the profile's]
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<f64>,
+    /// With cold, the GPU's caches are evicted before each timed call [default: warm]
+    #[arg(long, value_parser = cache_parser())]
+    pub cache: Option<Cache>,
+    /// Exit 1 when a case's whole interval lies above this
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub fail_if_slower: Option<f64>,
+    /// Where the record goes; - is standard output [default: a new file under bench-results/]
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Write the HTML report too
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<PathBuf>,
+    /// Finish an interrupted run
+    #[arg(long, value_name = "RECORD")]
+    pub resume: Option<PathBuf>,
+    /// Run again whenever a shader, an include, a workload or its data is saved
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    pub watch: Option<bool>,
+}
+
+/// Takes `2` or `2%`.
+pub fn percent(text: &str) -> Result<f64, String> {
+    let value = text.trim().trim_end_matches('%').trim_end().parse().ok();
+    value
+        .filter(|value: &f64| value.is_finite() && *value >= 0.0)
+        .ok_or_else(|| "expected a percentage of 0 or more".to_owned())
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a string, or a list of strings")]
+enum OneOrMore {
+    One(String),
+    More(Vec<String>),
+}
+
+fn one_or_more<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Error> {
+    Ok(match OneOrMore::deserialize(value)? {
+        OneOrMore::One(text) => vec![text],
+        OneOrMore::More(texts) => texts,
+    })
+}

@@ -1,0 +1,101 @@
+//! Takes finished cases into the record, onto the disk and to the observer.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use shader_bench_record::{Record, RunStatus};
+use shader_bench_runner::Finished;
+
+use crate::images::Images;
+use crate::progress::{Observer, Progress};
+use crate::store::{Store, StoreError};
+
+/// The record on disk is at most this far behind, plus the time to write it.
+const SAVE_INTERVAL: Duration = Duration::from_millis(500);
+
+pub struct Journal<'a> {
+    pub record: Record,
+    pub observer: &'a mut Observer<'a>,
+    disk: Option<(&'a mut Store, Images)>,
+    start: Instant,
+    /// What earlier runs of a resumed record took.
+    earlier_ns: u64,
+    saved_at: Instant,
+    has_news: bool,
+    /// A compiler's message is shown once, however many cases it stops.
+    told: HashSet<String>,
+}
+
+impl<'a> Journal<'a> {
+    /// Writes the record at once, so that a file that cannot be written is found before measuring.
+    pub fn open(
+        record: Record,
+        disk: Option<(&'a mut Store, Images)>,
+        observer: &'a mut Observer<'a>,
+        start: Instant,
+    ) -> Result<Self, StoreError> {
+        let (earlier_ns, told) = (record.elapsed_ns, HashSet::new());
+        let (saved_at, has_news) = (start, false);
+        let mut journal =
+            Self { record, observer, disk, start, earlier_ns, saved_at, has_news, told };
+        journal.save()?;
+        Ok(journal)
+    }
+
+    pub fn tell(&mut self, message: String) {
+        if self.told.insert(message.clone()) {
+            (self.observer)(Progress::Message(&message));
+        }
+    }
+
+    pub fn add(&mut self, Finished { case, details, images }: Finished) {
+        details.into_iter().for_each(|detail| self.tell(detail));
+        if let Some((_, folder)) = self.disk.as_mut().filter(|_| !images.is_empty()) {
+            let saved = folder.save(&case.id, &images);
+            self.tell(match saved {
+                Ok(folder) => format!(
+                    "{}: the actual, expected and difference images are in {}",
+                    case.id,
+                    folder.display()
+                ),
+                Err(error) => format!("warning: {error}"),
+            });
+        }
+        (self.observer)(Progress::Finished(&case));
+        self.record.cases.push(case);
+        self.has_news = true;
+    }
+
+    pub fn save_if_due(&mut self) {
+        if self.has_news && self.saved_at.elapsed() >= SAVE_INTERVAL {
+            self.save_now();
+        }
+    }
+
+    /// A failure does not stop the run: the results can still be printed, and space may come back.
+    pub fn save_now(&mut self) {
+        if let Err(error) = self.save() {
+            self.tell(format!("warning: {error}"));
+        }
+    }
+
+    fn save(&mut self) -> Result<(), StoreError> {
+        self.saved_at = Instant::now();
+        self.record.elapsed_ns =
+            self.earlier_ns.saturating_add(self.start.elapsed().as_nanos() as u64);
+        self.record.sort_cases();
+        self.record.update_means();
+        self.disk.as_mut().map_or(Ok(()), |(store, _)| store.write(&self.record.to_json()))?;
+        self.has_news = false;
+        Ok(())
+    }
+
+    /// The record, and whether all of it is on the disk.
+    pub fn close(mut self) -> (Record, Result<(), StoreError>) {
+        if self.record.cases.len() >= self.record.planned().len() {
+            self.record.status = RunStatus::Complete;
+        }
+        let saved = self.save();
+        (self.record, saved)
+    }
+}

@@ -1,0 +1,155 @@
+//! What to compare, and how.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::time::Duration;
+
+use regex_lite::Regex;
+use shader_bench_builds::{BuildSpec, Origin};
+use shader_bench_record::{Cache, Record, RuntimeChecks};
+
+use crate::error::Error;
+use crate::inline::InlineWorkload;
+
+/// The options of a comparison. The defaults are those of `bench` without arguments.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// One or more. The first is the baseline, against which each other one is checked and timed.
+    pub builds: Vec<BuildSpec>,
+    /// Runs in the folder of each build that has one, and writes the shaders to `$BENCH_OUT`.
+    pub build_command: Option<String>,
+    pub build_timeout: Duration,
+    pub workloads: Workloads,
+    /// `quick`, `standard`, `extended`, or the path of a profile file.
+    pub profile: String,
+    /// The limit of one case, in place of the profile's.
+    pub timeout: Option<Duration>,
+    /// A regular expression. Only the cases whose id matches run.
+    pub filter: Option<String>,
+    pub shard: Option<Shard>,
+    /// Leaves out the cases in which the builds do not differ.
+    pub only_changed: bool,
+    /// Any part of the adapter's name.
+    pub adapter: Option<String>,
+    /// For data and order. Without it the data is always the same, and the order is drawn anew.
+    pub seed: Option<u64>,
+    pub cache: Cache,
+    /// The limit of the gate, as a fraction. A case is sampled on while its interval contains it.
+    pub fail_if_slower: Option<f64>,
+    /// An unfinished record of the same comparison. Set it with [`Self::resume`].
+    pub resumed: Option<Record>,
+    /// The program to start as the worker, such as `bench` of the same version. By default it is
+    /// this program, which must then call [`serve_if_worker`](crate::serve_if_worker).
+    pub worker: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Workloads {
+    /// A guess from the baseline if every build is one shader, and else the built-in suites.
+    #[default]
+    Automatic,
+    /// A workload file, or a folder of them.
+    Path(PathBuf),
+    Inline(Vec<InlineWorkload>),
+}
+
+/// Part `index` of `count`, from 1. It parses from `I/N`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    pub(crate) index: u32,
+    pub(crate) count: u32,
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let shard = text.split_once('/').and_then(|(index, count)| {
+            Some(Self { index: index.trim().parse().ok()?, count: count.trim().parse().ok()? })
+        });
+        shard
+            .filter(|shard| (1..=shard.count).contains(&shard.index))
+            .ok_or("expected I/N with I from 1 to N, such as 2/4")
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let builtin = |checks| Origin::Builtin(checks).into();
+        Self {
+            builds: vec![builtin(RuntimeChecks::ALL), builtin(RuntimeChecks::NONE)],
+            build_command: None,
+            build_timeout: Duration::from_secs(1800),
+            workloads: Workloads::Automatic,
+            profile: "quick".to_owned(),
+            timeout: None,
+            filter: None,
+            shard: None,
+            only_changed: false,
+            adapter: None,
+            seed: None,
+            cache: Cache::default(),
+            fail_if_slower: None,
+            resumed: None,
+            worker: None,
+        }
+    }
+}
+
+impl Options {
+    /// Goes on with an unfinished record, under its settings and with its choice of cases.
+    ///
+    /// A record holds no command and no absolute path, so the builds, the workloads and a profile
+    /// file stay as they are set here. [`BuildSpec::recorded`] gives what it knows of a build.
+    pub fn resume(&mut self, record: Record) {
+        if shader_bench_profiles::ALL.iter().any(|(known, _)| *known == record.profile.name) {
+            self.profile.clone_from(&record.profile.name);
+        }
+        self.adapter = record.devices.first().map(|device| device.adapter.name.clone());
+        self.seed = Some(record.seed);
+        self.timeout = Some(Duration::from_nanos(record.profile.timeout_ns));
+        self.cache = record.cache;
+        self.fail_if_slower = record.fail_if_slower;
+        self.resumed = Some(record);
+    }
+
+    pub(crate) fn validate(&self) -> Result<(), Error> {
+        let has_folder = |it: &BuildSpec| matches!(it.origin, Origin::Path(_) | Origin::Git { .. });
+        let has_command = self.build_command.is_some();
+        let faults = [
+            (self.builds.is_empty(), "there is no build"),
+            (
+                has_command && !self.builds.iter().any(has_folder),
+                "--build-command has no build to run in\n  name --baseline and --candidate",
+            ),
+            (
+                self.builds.iter().any(|it| it.flags.is_some() && !(has_command && has_folder(it))),
+                "--flags reach no compiler\n  \
+                 give a --build-command that uses $BENCH_FLAGS, and builds that it can run in",
+            ),
+            (
+                self.only_changed && self.builds.len() == 1,
+                "--only-changed needs a baseline and a candidate",
+            ),
+            (
+                self.fail_if_slower.is_some() && self.builds.len() == 1,
+                "--fail-if-slower needs a baseline and a candidate",
+            ),
+            (
+                self.fail_if_slower.is_some_and(|it| !it.is_finite() || it < 0.0),
+                "fail-if-slower must be a percentage of 0 or more",
+            ),
+        ];
+        match faults.into_iter().find(|(is_so, _)| *is_so) {
+            Some((_, cause)) => Err(Error::Options(cause.to_owned())),
+            None => self.pattern().map(drop),
+        }
+    }
+
+    pub(crate) fn pattern(&self) -> Result<Option<Regex>, Error> {
+        let compile = |text: &str| {
+            Regex::new(text).map_err(|cause| Error::Options(format!("--filter {text}: {cause}")))
+        };
+        self.filter.as_deref().map(compile).transpose()
+    }
+}

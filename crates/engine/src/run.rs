@@ -1,0 +1,136 @@
+//! A comparison, from its options to its record.
+
+use std::collections::HashSet;
+use std::time::Instant;
+
+use shader_bench_record::Record;
+use shader_bench_runner::Settings;
+use shader_bench_shader::STACK_BYTES;
+
+use crate::error::Error;
+use crate::images::Images;
+use crate::inputs::Inputs;
+use crate::journal::Journal;
+use crate::new_record::new_record;
+use crate::options::Options;
+use crate::profile::Profiles;
+use crate::progress::{Cancellation, Observer, Progress};
+use crate::selection::select;
+use crate::store::{Store, StoreError};
+use crate::supervisor::Supervisor;
+use crate::worker::{Job, Worker};
+
+/// Runs a comparison to its end, in silence, and keeps nothing on the disk.
+pub fn compare(options: &Options) -> Result<Record, Error> {
+    let Outcome { record, stopped_by, .. } = Run::new(options).compare()?;
+    stopped_by.map_or(Ok(record), Err)
+}
+
+/// A comparison that can be followed, cancelled and saved.
+pub struct Run<'a> {
+    options: &'a Options,
+    observer: Box<Observer<'a>>,
+    cancellation: Cancellation,
+    store: Option<&'a mut Store>,
+}
+
+/// What came of a run that got as far as measuring.
+#[derive(Debug)]
+pub struct Outcome {
+    /// Its status is `Interrupted` if the run was cancelled or stopped.
+    pub record: Record,
+    /// What ended the run early, other than cancelling it.
+    pub stopped_by: Option<Error>,
+    /// Whether the store, if there is one, has all of the record.
+    pub saved: Result<(), StoreError>,
+    /// Reaped when this is dropped, so that the report need not wait for the driver to let go.
+    _worker: Worker,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(options: &'a Options) -> Self {
+        Self { options, observer: Box::new(|_| {}), cancellation: Default::default(), store: None }
+    }
+
+    /// `observer` is called on the calling thread. Timing goes on meanwhile, so keep it light.
+    pub fn on_progress(self, observer: impl FnMut(Progress<'_>) + 'a) -> Self {
+        Self { observer: Box::new(observer), ..self }
+    }
+
+    pub fn cancelled_by(self, cancellation: &Cancellation) -> Self {
+        Self { cancellation: cancellation.clone(), ..self }
+    }
+
+    /// Keeps the record there as it grows, and the pictures of wrong textures beside it.
+    pub fn saved_to(self, store: impl Into<Option<&'a mut Store>>) -> Self {
+        Self { store: store.into(), ..self }
+    }
+
+    /// Fails only before anything is measured.
+    pub fn compare(self) -> Result<Outcome, Error> {
+        stacker::grow(STACK_BYTES, || self.measure())
+    }
+
+    /// The ids of the cases that [`Self::compare`] would run.
+    pub fn list(mut self) -> Result<Vec<String>, Error> {
+        stacker::grow(STACK_BYTES, || {
+            let (profiles, inputs, mut worker) = self.open()?;
+            // The sizes depend on the adapter.
+            let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
+            let profile = profiles.for_adapter(machine.software_renderer);
+            let (_, cases) = select(&inputs, self.options, profile, &self.cancellation)?;
+            Ok(cases.into_iter().map(|case| case.id).collect())
+        })
+    }
+
+    fn open(&mut self) -> Result<(Profiles, Inputs, Worker), Error> {
+        let options = self.options;
+        options.validate()?;
+        let profiles = Profiles::load(&options.profile, options.timeout)?;
+        // Devices open while the inputs are read, but not beside a build, which may take minutes.
+        let early = options.build_command.is_none().then(|| Worker::spawn(options)).transpose()?;
+        let inputs = Inputs::load(options, &self.cancellation, &mut *self.observer)?;
+        Ok((profiles, inputs, early.map_or_else(|| Worker::spawn(options), Ok)?))
+    }
+
+    fn measure(mut self) -> Result<Outcome, Error> {
+        let start = Instant::now();
+        let (profiles, inputs, mut worker) = self.open()?;
+        let Self { options, mut observer, cancellation, store } = self;
+        let machine = worker.opened(&cancellation, &mut *observer)?;
+        let profile = profiles.for_adapter(machine.software_renderer);
+        let (selection, mut pending) = select(&inputs, options, profile, &cancellation)?;
+        let record = new_record(options, &inputs, machine, profile, selection)?;
+        let finished: HashSet<_> = record.cases.iter().map(|case| &case.id).collect();
+        pending.retain(|case| !finished.contains(&case.id));
+
+        let settings = Settings {
+            builds: inputs.pair(),
+            profile: record.profile.clone(),
+            cache: record.cache,
+            seed: record.seed,
+            order_seed: record.order_seed,
+            fail_if_slower: record.fail_if_slower,
+            cases_in_run: record.selection.cases.len(),
+            baseline_faults: Default::default(),
+        };
+        let needed: HashSet<_> = pending.iter().map(|case| case.workload.name()).collect();
+        let workloads = inputs.workloads.iter().filter(|it| needed.contains(it.name()));
+        let workloads = workloads.map(|it| it.source.clone()).collect();
+        let job = Job { settings, workloads, case_ids: Vec::new() };
+
+        let images = store.as_ref().map(|store| Images::beside(store.path(), &inputs.files()));
+        let mut journal = Journal::open(record, store.zip(images), &mut *observer, start)?;
+        (journal.observer)(Progress::Started(pending.len()));
+        let supervisor = Supervisor {
+            journal: &mut journal,
+            job,
+            pending,
+            options,
+            cancellation: &cancellation,
+        };
+        let stopped_by = supervisor.run(&mut worker).err().filter(|_| !cancellation.is_cancelled());
+        let (record, saved) = journal.close();
+        Ok(Outcome { record, stopped_by, saved, _worker: worker })
+    }
+}

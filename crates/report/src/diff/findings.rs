@@ -1,0 +1,183 @@
+//! What a diff holds, and what a limit makes of it.
+
+use serde::Serialize;
+use shader_bench_record::{Case, Change, Gate, Record, RunStatus, Status, Verdict};
+
+use super::exact::{self, Difference};
+use super::matching::{self, Held, Match};
+use super::speed::{self, Judged};
+use crate::content::{self, setup};
+
+/// How a newer record differs from an older one.
+#[derive(Clone, Debug, Serialize)]
+pub struct Diff {
+    pub(super) outcome: DiffOutcome,
+    pub(super) fail_if_slower: Option<f64>,
+    pub(super) old: Source,
+    pub(super) new: Source,
+    /// What differs between the runs as wholes.
+    pub(super) differences: Vec<Difference>,
+    pub(super) newly_wrong: Vec<Fault>,
+    pub(super) added: Vec<String>,
+    pub(super) gone: Vec<String>,
+    /// The cases that keep a gate from passing, since nothing is known of their change.
+    pub(super) unchecked: Vec<String>,
+    /// The cases that both comparisons have, but for those that are known to be unchanged.
+    pub(super) cases: Vec<CaseDiff>,
+    /// An added case has only its own baseline to be held against.
+    #[serde(skip)]
+    pub(super) added_changes: Vec<(String, Change)>,
+}
+
+/// What a limit made of a [`Diff`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum DiffOutcome {
+    Passed,
+    /// The whole interval of a case lies above the limit.
+    Slower,
+    /// No case could be compared through a shared baseline.
+    NothingComparable,
+    /// Some case could not be compared, or the new run did not finish.
+    Incomplete,
+    /// A case gives wrong output, fails or times out, and did not before. Outranks the others.
+    NewlyWrong,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Source {
+    pub(super) baseline: String,
+    pub(super) candidate: String,
+    pub(super) notices: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct Fault {
+    pub(super) id: String,
+    pub(super) status: Status,
+    pub(super) message: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(super) struct CaseDiff {
+    pub(super) id: String,
+    /// The old candidate against its baseline.
+    pub(super) old_change: Option<Change>,
+    pub(super) new_change: Option<Change>,
+    /// The new candidate against the old one.
+    pub(super) change: Option<Change>,
+    pub(super) verdict: Option<Verdict>,
+    /// Why there is no verdict.
+    pub(super) obstacles: Vec<&'static str>,
+    pub(super) checked_against_baseline_only: bool,
+    pub(super) differences: Vec<Difference>,
+}
+
+impl Diff {
+    /// `fail_if_slower` is a fraction: 0.02 for 2%.
+    pub fn new(old: &Record, new: &Record, fail_if_slower: Option<f64>) -> Self {
+        let matching = matching::of(old, new);
+        let judged = speed::judge(old, new, &matching.shared);
+        let shared = || matching.shared.iter().zip(&judged);
+        let changed = shared().filter(|(_, judged)| !matches!(judged, Judged::Unchanged));
+        let unchecked = shared().filter(|(_, judged)| matches!(judged, Judged::NotComparable(_)));
+        let unfinished = matching.added.iter().filter(|(_, held)| matches!(held, Held::Missing));
+        let unchecked = unchecked.map(|(case, _)| case.id).chain(unfinished.map(|(id, _)| *id));
+
+        let added = || matching.added.iter().filter_map(|(_, held)| held.case());
+        let finished = shared().filter_map(|(case, _)| Some((case.old.case(), case.new.case()?)));
+        let newly_wrong = finished
+            .chain(added().map(|case| (None, case)))
+            .filter(|&(before, after)| is_newly_wrong(before, after));
+        let mut diff = Self {
+            outcome: DiffOutcome::Passed,
+            fail_if_slower,
+            old: Source::of(old),
+            new: Source::of(new),
+            differences: exact::of_runs(old, new),
+            newly_wrong: newly_wrong.map(|(_, case)| Fault::of(case)).collect(),
+            added: matching.added.iter().map(|&(id, _)| id.to_owned()).collect(),
+            gone: matching.gone.iter().map(|&id| id.to_owned()).collect(),
+            unchecked: unchecked.map(str::to_owned).collect(),
+            cases: changed.map(CaseDiff::of).collect(),
+            added_changes: added()
+                .filter_map(|it| Some((it.id.clone(), content::change(it)?)))
+                .collect(),
+        };
+        if let Some(limit) = fail_if_slower {
+            let knows_any =
+                judged.iter().any(|it| matches!(it, Judged::Compared(_) | Judged::Unchanged));
+            diff.outcome = if !diff.newly_wrong.is_empty() {
+                DiffOutcome::NewlyWrong
+            } else if !knows_any {
+                DiffOutcome::NothingComparable
+            } else if diff.changes().iter().any(|(_, it)| Gate::of(it, limit) == Gate::Tripped) {
+                DiffOutcome::Slower
+            } else if !diff.unchecked.is_empty() || new.status != RunStatus::Complete {
+                DiffOutcome::Incomplete
+            } else {
+                DiffOutcome::Passed
+            };
+        }
+        diff
+    }
+
+    /// Always [`DiffOutcome::Passed`] without a limit.
+    pub fn outcome(&self) -> DiffOutcome {
+        self.outcome
+    }
+
+    pub(super) fn changes(&self) -> Vec<(&str, Change)> {
+        let compared = self.cases.iter().filter_map(|case| Some((&*case.id, case.change?)));
+        compared.chain(self.added_changes.iter().map(|(id, change)| (&**id, *change))).collect()
+    }
+}
+
+impl CaseDiff {
+    fn of((case, judged): (&Match<'_>, &Judged)) -> Self {
+        let (before, after) = (case.old.case(), case.new.case());
+        let (compared, obstacles) = match judged {
+            Judged::Compared(compared) => (Some(*compared), Vec::new()),
+            Judged::NotComparable(obstacles) => (None, obstacles.clone()),
+            Judged::Unsupported => (None, vec!["the adapter cannot run it"]),
+            Judged::Unchanged => (None, Vec::new()),
+        };
+        Self {
+            id: case.id.to_owned(),
+            old_change: before.and_then(content::change),
+            new_change: after.and_then(content::change),
+            change: compared.map(|(change, _)| change),
+            verdict: compared.map(|(_, verdict)| verdict),
+            obstacles,
+            checked_against_baseline_only: after.is_some_and(content::notes::lacks_reference),
+            differences: before
+                .zip(after)
+                .map(|(old, new)| exact::of_cases(old, new))
+                .unwrap_or_default(),
+        }
+    }
+}
+
+fn is_newly_wrong(before: Option<&Case>, after: &Case) -> bool {
+    let before = before.map(|case| case.status);
+    match after.status {
+        Status::WrongOutput => before != Some(Status::WrongOutput),
+        status => status.is_fault() && !before.is_some_and(Status::is_fault),
+    }
+}
+
+impl Source {
+    fn of(record: &Record) -> Self {
+        Self {
+            baseline: setup::build(&record.builds.baseline),
+            candidate: setup::build(&record.builds.candidate),
+            notices: setup::notices(record),
+        }
+    }
+}
+
+impl Fault {
+    fn of(case: &Case) -> Self {
+        Self { id: case.id.clone(), status: case.status, message: case.message.clone() }
+    }
+}
