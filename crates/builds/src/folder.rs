@@ -34,6 +34,8 @@ struct Listing {
     files: Vec<PathBuf>,
     /// Links that lead nowhere.
     broken: Vec<PathBuf>,
+    /// The first folder that could not be read, and why.
+    unreadable: Option<(PathBuf, String)>,
 }
 
 impl Folder {
@@ -126,22 +128,25 @@ impl Folder {
         Ok(self.listing(false)?.files.iter().filter(|it| ShaderFile::language_of(it).is_some()))
     }
 
-    /// Every plan file, but for those behind links to folders.
-    pub fn plan_files(&self) -> Result<impl Iterator<Item = &PathBuf>, BuildError> {
-        let is_plan = |file: &&PathBuf| file.to_string_lossy().ends_with(".plan.toml");
-        Ok(self.listing(false)?.files.iter().filter(is_plan))
+    /// The plan files that can be seen, but for those behind links to folders.
+    pub fn plan_files(&self) -> impl Iterator<Item = &PathBuf> {
+        let files = self.listings[0].get_or_init(|| self.list(false)).files.iter();
+        files.filter(|file| file.to_string_lossy().ends_with(".plan.toml"))
     }
 
+    /// Fails unless it is whole.
     fn listing(&self, follows_links: bool) -> Result<&Listing, BuildError> {
-        let cell = &self.listings[usize::from(follows_links)];
-        if let Some(listing) = cell.get() {
-            return Ok(listing);
+        let listing =
+            self.listings[usize::from(follows_links)].get_or_init(|| self.list(follows_links));
+        match &listing.unreadable {
+            Some((path, cause)) => {
+                Err(self.error(path, format!("it cannot be searched for shaders: {cause}")))
+            }
+            None => Ok(listing),
         }
-        let listing = self.list(follows_links)?;
-        Ok(cell.get_or_init(|| listing))
     }
 
-    fn list(&self, follows_links: bool) -> Result<Listing, BuildError> {
+    fn list(&self, follows_links: bool) -> Listing {
         let relative = |path: &Path| path.strip_prefix(&self.root).unwrap_or(path).to_owned();
         let walk = WalkDir::new(&self.root).follow_links(follows_links).sort_by_file_name();
         let mut listing = Listing::default();
@@ -164,12 +169,11 @@ impl Folder {
                 }
                 Some(cause) if is_absence(cause) => {}
                 Some(cause) => {
-                    let cause = format!("it cannot be searched for shaders: {cause}");
-                    return Err(self.error(&relative(path), cause));
+                    listing.unreadable.get_or_insert((relative(path), cause.to_string()));
                 }
             }
         }
-        Ok(listing)
+        listing
     }
 }
 

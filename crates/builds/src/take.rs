@@ -117,7 +117,7 @@ fn find_plan(
     if folder.has(&name)? {
         return read(&name).map(Some);
     }
-    let mut files: BTreeSet<_> = folder.plan_files()?.cloned().collect();
+    let mut files: BTreeSet<_> = folder.plan_files().cloned().collect();
     // Shaders may lie behind a link to a folder, where the listing does not go.
     for shader in wanted[workload].iter().filter_map(|name| build.shaders.get(name)) {
         for place in Path::new(&shader.file).ancestors().skip(1) {

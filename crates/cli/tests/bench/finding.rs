@@ -79,8 +79,8 @@ fn with_two_workloads() -> Project {
 #[test]
 fn a_folder_that_cannot_be_read_or_reached_is_an_error() {
     let project = with_two_workloads();
-    project.shell("mkdir a/closed; mv a/k.wgsl a/closed; chmod 0 a/closed");
-    let mut command = project.comparison("");
+    project.shell("mkdir -m 0 a/closed");
+    let mut command = project.command("--workloads w.toml a b");
     // SAFETY: `prctl` is a plain system call. It takes away root's right to read anything.
     unsafe {
         command.pre_exec(|| {
@@ -89,6 +89,8 @@ fn a_folder_that_cannot_be_read_or_reached_is_an_error() {
             Ok(())
         })
     };
+    project.outcome(&mut command).passes();
+    project.shell("chmod 700 a/closed; mv a/k.wgsl a/closed; chmod 0 a/closed");
     project.outcome(&mut command).refuses("a/closed").says("Permission denied");
 
     project.shell("chmod 700 a/closed; mv a/closed elsewhere; ln -s ../elsewhere a/lib");

@@ -1,6 +1,5 @@
 //! Accepts connections, with a bound on their number and their length.
 
-use std::net::IpAddr;
 use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
@@ -15,16 +14,13 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
+use super::intake::Peer;
 use super::{Server, routes};
 
 /// Below the usual limit of 1,024 open files.
 const MAX_CONNECTIONS: usize = 512;
 const LONGEST_CONNECTION: Duration = Duration::from_secs(600);
 const GRACE_AT_STOP: Duration = Duration::from_secs(5);
-
-/// The other end of the connection. It has no `Debug`, so that it cannot slip into a log.
-#[derive(Clone, Copy)]
-pub struct Peer(pub IpAddr);
 
 pub async fn accept(server: &Arc<Server>, listener: TcpListener, stop: impl Future<Output = ()>) {
     let router = routes::router(server.clone());

@@ -1,5 +1,6 @@
 //! `POST /records`, with the cheapest checks first.
 
+use std::net::IpAddr;
 use std::sync::Arc;
 
 use axum::body::Body;
@@ -9,13 +10,16 @@ use axum::{Extension, Json};
 use shader_bench_submission::{Invalid, Receipt, Submission};
 
 use super::Server;
-use super::connections::Peer;
 use super::refusal::Refused;
 use super::upload::{self, Upload};
 use crate::entry::Entry;
 use crate::limiter::Denied;
 use crate::sender::sender;
 use crate::{DAY, RETENTION_DAYS, date};
+
+/// The other end of the connection. It has no `Debug`, so that it cannot slip into a log.
+#[derive(Clone, Copy)]
+pub struct Peer(pub IpAddr);
 
 pub async fn take(
     State(server): State<Arc<Server>>,

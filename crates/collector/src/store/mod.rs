@@ -1,5 +1,6 @@
 //! The database file. Every read takes the time, and leaves out what has expired by then.
 
+mod error;
 mod read;
 mod schema;
 mod write;
@@ -9,8 +10,9 @@ use std::io;
 use std::path::{self, Path};
 use std::time::Duration;
 
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, OpenFlags};
 
+pub use self::error::StoreError;
 pub use self::read::Listed;
 pub(crate) use self::read::{Snapshot, Summary};
 pub(crate) use self::write::Stored;
@@ -18,35 +20,6 @@ use crate::{DAY, RETENTION_DAYS};
 
 /// One connection. Several, in any processes, may use a file at once.
 pub struct Store(Connection);
-
-#[derive(Debug, thiserror::Error)]
-pub enum StoreError {
-    #[error("{0}")]
-    Io(io::Error),
-    #[error("{0}")]
-    Sqlite(rusqlite::Error),
-    #[error("the database is at its size limit, or the disk is full")]
-    Full,
-    #[error("not a bench-collector database; it was left as it is")]
-    Foreign,
-    #[error(
-        "the database has schema {found}, and this release reads up to schema {known}\n  \
-         install a newer bench-collector to open it"
-    )]
-    Newer { found: usize, known: usize },
-    #[error("a stored record is damaged: {0}")]
-    Damaged(String),
-}
-
-impl From<rusqlite::Error> for StoreError {
-    fn from(error: rusqlite::Error) -> Self {
-        match error.sqlite_error_code() {
-            Some(ErrorCode::DiskFull) => Self::Full,
-            Some(ErrorCode::NotADatabase) => Self::Foreign,
-            _ => Self::Sqlite(error),
-        }
-    }
-}
 
 impl Store {
     /// Opens the file, first making it, readable by its owner alone, if it is not there.

@@ -2,7 +2,7 @@
 
 use shader_bench_record::{Case, Measured, Metric, Pair, Record, Section, Series, Side};
 
-use super::Badge;
+use super::parts::Badge;
 use crate::content::{self, section_title, summary};
 use crate::units::{self, Unit};
 

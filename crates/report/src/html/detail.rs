@@ -7,8 +7,9 @@ use shader_bench_record::{
     Case, Check, Clock, Measured, Metric, Pair, Record, Reference, Series, Side, Span, Stream,
 };
 
+use super::parts::{Badge, Comparison};
 use super::plot::{Axis, Mark};
-use super::{Badge, Comparison, provenance};
+use super::provenance;
 use crate::content::{self, code, rates, timeline};
 use crate::document::Fact;
 use crate::units;

@@ -2,15 +2,17 @@
 
 mod bars;
 mod detail;
+mod parts;
 mod plot;
 mod provenance;
 
 use askama::Template;
-use shader_bench_record::{Case, Pair, Record, Verdict};
+use shader_bench_record::{Record, Verdict};
 
-use crate::content::{self, notes, rankings, setup, summary};
+use self::parts::Comparison;
+use crate::content::{notes, rankings, setup, summary};
 use crate::document::{Fact, Tone};
-use crate::plain::{one_line, plain};
+use crate::plain::plain;
 
 const STYLE: &str = concat!(
     include_str!("../../assets/page.css"),
@@ -57,42 +59,4 @@ pub fn render(record: &Record) -> String {
     };
     // The template escapes markup. This covers what it leaves: characters that reorder text.
     plain(&page.render().expect("formatting into a string cannot fail"))
-}
-
-/// A table with one column for each build.
-struct Comparison {
-    caption: String,
-    /// Whether unequal values in a row are a finding, as they are not for times.
-    is_exact: bool,
-    rows: Vec<(String, Pair<String>)>,
-}
-
-impl Comparison {
-    fn new(caption: impl Into<String>) -> Self {
-        Self { caption: caption.into(), is_exact: false, rows: Vec::new() }
-    }
-
-    fn exact(caption: impl Into<String>) -> Self {
-        Self { is_exact: true, ..Self::new(caption) }
-    }
-
-    /// A row that neither build has is left out.
-    fn add(&mut self, name: &str, values: Pair<Option<String>>) {
-        if values.iter().any(|(_, value)| value.is_some()) {
-            self.rows.push((one_line(name), values.map(Option::unwrap_or_default)));
-        }
-    }
-}
-
-/// A case's verdict or status.
-struct Badge {
-    word: String,
-    tone: Tone,
-}
-
-impl Badge {
-    fn of(case: &Case) -> Self {
-        let (word, tone) = content::result(case);
-        Self { word, tone }
-    }
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use shader_bench_record::{Build, Device, Record};
 
-use super::Comparison;
+use super::parts::Comparison;
 use crate::content::setup;
 use crate::document::Fact;
 use crate::units;
