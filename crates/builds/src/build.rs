@@ -42,7 +42,7 @@ impl Build {
     }
 
     /// The label as part of a sentence.
-    pub(crate) fn noun(&self) -> String {
+    pub fn noun(&self) -> String {
         match &*self.label {
             role @ ("baseline" | "candidate") => format!("the {role}"),
             name => format!("`{name}`"),

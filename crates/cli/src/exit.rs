@@ -36,7 +36,7 @@ impl Exit {
             record
                 .cases
                 .iter()
-                .filter_map(|case| case.change)
+                .flat_map(|case| case.gated_changes())
                 .any(|change| Gate::of(&change, limit) == Gate::Tripped)
         };
         let none_ran =

@@ -7,7 +7,6 @@ use std::sync::Arc;
 use shader_bench_builds::document::{Document, InputError};
 use shader_bench_builds::shell::{Deadline, Scratch};
 use shader_bench_builds::{Build, BuildError, Loaded, Request, Wanted};
-use shader_bench_record::Pair;
 use shader_bench_workload::{Source, Workload, starter};
 
 use crate::error::Error;
@@ -74,12 +73,6 @@ impl Inputs {
     pub fn files(&self) -> Vec<PathBuf> {
         let data = self.workloads.iter().flat_map(|workload| &workload.data_files);
         data.chain(self.scripts.values().flatten().map(|(path, _)| path)).cloned().collect()
-    }
-
-    /// The runner takes two builds.
-    pub fn pair(&self) -> Pair<Build> {
-        let candidate = self.builds.get(1).unwrap_or(&self.builds[0]).clone();
-        Pair { baseline: self.builds[0].clone(), candidate }
     }
 }
 

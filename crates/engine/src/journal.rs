@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use shader_bench_record::{Record, RunStatus};
+use shader_bench_record::{Race, Record, RunStatus};
 use shader_bench_runner::Finished;
 
 use crate::images::Images;
@@ -66,6 +66,11 @@ impl<'a> Journal<'a> {
         self.has_news = true;
     }
 
+    pub fn add_race(&mut self, race: Race) {
+        self.record.races.push(race);
+        self.has_news = true;
+    }
+
     pub fn save_if_due(&mut self) {
         if self.has_news && self.saved_at.elapsed() >= SAVE_INTERVAL {
             self.save_now();
@@ -91,8 +96,8 @@ impl<'a> Journal<'a> {
     }
 
     /// The record, and whether all of it is on the disk.
-    pub fn close(mut self) -> (Record, Result<(), StoreError>) {
-        if self.record.cases.len() >= self.record.planned().len() {
+    pub fn close(mut self, is_complete: bool) -> (Record, Result<(), StoreError>) {
+        if is_complete {
             self.record.status = RunStatus::Complete;
         }
         let saved = self.save();

@@ -42,6 +42,7 @@
 //! }
 //! ```
 
+mod agenda;
 mod error;
 mod images;
 mod inline;

@@ -1,9 +1,10 @@
 //! The record as it stands before the first case.
 
+use std::collections::HashSet;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use shader_bench_record::{
-    Language, METHOD, Profile, Record, RunStatus, RuntimeChecks, SCHEMA, Selection, Side,
+    Language, METHOD, Pair, Profile, Record, RunStatus, RuntimeChecks, SCHEMA, Selection,
 };
 use shader_bench_runner::Machine;
 
@@ -21,6 +22,8 @@ pub fn new_record(
     profile: &Profile,
     selection: Selection,
 ) -> Result<Record, Error> {
+    let builds: Vec<_> = inputs.builds.iter().map(|build| build.info.clone()).collect();
+    let (baseline, candidates) = (&builds[0], &builds[1..]);
     let record = Record {
         schema: SCHEMA,
         version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -40,17 +43,28 @@ pub fn new_record(
         devices: machine.devices,
         timer: machine.timer.ok(),
         copy_bytes_per_second: machine.copy_bytes_per_second,
-        builds: inputs.pair().map(|build| build.info),
+        builds: Pair {
+            baseline: baseline.clone(),
+            candidate: candidates.first().unwrap_or(baseline).clone(),
+        },
+        candidates: (candidates.len() != 1).then(|| candidates.to_vec()),
         selection,
         means: Vec::new(),
         cases: Vec::new(),
+        races: Vec::new(),
     };
     let Some(earlier) = &options.resumed else { return Ok(record) };
     if let Some(what) = earlier.mismatch(&record) {
         return Err(Error::Changed(what));
     }
     let mut record = Record { profile: record.profile, status: record.status, ..earlier.clone() };
-    record.cases.retain(|case| !case.short_of_memory);
+    let retried = earlier.cases.iter().filter(|case| case.short_of_memory);
+    let retried: HashSet<_> = retried.map(|case| case.shared_id()).collect();
+    record.cases.retain(|case| !retried.contains(case.shared_id()));
+    // A race without the points that are tried again would no longer be that of their sweep.
+    let families: HashSet<_> =
+        earlier.cases.iter().filter(|it| it.short_of_memory).flat_map(|it| &it.family).collect();
+    record.races.retain(|race| !families.contains(&race.family));
     Ok(record)
 }
 
@@ -69,20 +83,21 @@ fn notes(inputs: &Inputs, machine: &Machine) -> Vec<String> {
                 .to_owned(),
         );
     }
-    let builds = inputs.pair();
+    let (baseline, candidates) = (&inputs.builds[0], &inputs.builds[1..]);
     let is_gl = machine.devices.iter().any(|device| device.adapter.backend == "gl");
-    if is_gl && builds.baseline.info.checks != builds.candidate.info.checks {
+    if is_gl && candidates.iter().any(|it| it.info.checks != baseline.info.checks) {
         notes.push("the GL back end ignores the settings for bounds, loop and division checks, so the builds do not differ in those".to_owned());
     }
-    for side in Side::BOTH {
-        let is_checked_alone = builds[side].shaders.iter().any(|(name, shader)| {
-            let theirs = builds[side.other()].shaders.get(name).map(|it| it.language);
+    for (own, other) in candidates.iter().flat_map(|it| [(baseline, it), (it, baseline)]) {
+        let is_checked_alone = own.shaders.iter().any(|(name, shader)| {
+            let theirs = other.shaders.get(name).map(|it| it.language);
             shader.language == Language::Wgsl && theirs == Some(Language::Spirv)
         });
-        if is_checked_alone && builds[side].info.checks != RuntimeChecks::NONE {
+        if is_checked_alone && own.info.checks != RuntimeChecks::NONE {
             notes.push(format!(
-                "wgpu injects runtime checks into the {side}'s WGSL, and none into the {}'s SPIR-V; build.toml can turn them off",
-                side.other()
+                "wgpu injects runtime checks into {}'s WGSL, and none into {}'s SPIR-V; build.toml can turn them off",
+                own.noun(),
+                other.noun()
             ));
         }
     }

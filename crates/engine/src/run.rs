@@ -1,6 +1,5 @@
 //! A comparison, from its options to its record.
 
-use std::collections::HashSet;
 use std::time::Instant;
 
 use shader_bench_record::Record;
@@ -18,7 +17,7 @@ use crate::progress::{Cancellation, Observer, Progress};
 use crate::selection::select;
 use crate::store::{Store, StoreError};
 use crate::supervisor::Supervisor;
-use crate::worker::{Job, Worker};
+use crate::worker::Worker;
 
 /// Runs a comparison to its end, in silence, and keeps nothing on the disk.
 pub fn compare(options: &Options) -> Result<Record, Error> {
@@ -78,8 +77,8 @@ impl<'a> Run<'a> {
             // The sizes depend on the adapter.
             let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
             let profile = profiles.for_adapter(machine.software_renderer);
-            let (_, cases) = select(&inputs, self.options, profile, &self.cancellation)?;
-            Ok(cases.into_iter().map(|case| case.id).collect())
+            let (selection, _) = select(&inputs, self.options, profile, &self.cancellation)?;
+            Ok(selection.shard.map_or(selection.cases, |shard| shard.cases))
         })
     }
 
@@ -99,38 +98,33 @@ impl<'a> Run<'a> {
         let Self { options, mut observer, cancellation, store } = self;
         let machine = worker.opened(&cancellation, &mut *observer)?;
         let profile = profiles.for_adapter(machine.software_renderer);
-        let (selection, mut pending) = select(&inputs, options, profile, &cancellation)?;
+        let (selection, agenda) = select(&inputs, options, profile, &cancellation)?;
         let record = new_record(options, &inputs, machine, profile, selection)?;
-        let finished: HashSet<_> = record.cases.iter().map(|case| &case.id).collect();
-        pending.retain(|case| !finished.contains(&case.id));
+        let left = record.planned().len().saturating_sub(record.cases.len());
 
         let settings = Settings {
-            builds: inputs.pair(),
+            labels: inputs.builds.iter().map(|build| build.label.clone()).collect(),
             profile: record.profile.clone(),
             cache: record.cache,
             seed: record.seed,
             order_seed: record.order_seed,
             fail_if_slower: record.fail_if_slower,
-            cases_in_run: record.selection.cases.len(),
-            baseline_faults: Default::default(),
+            intervals: record.intervals(),
         };
-        let needed: HashSet<_> = pending.iter().map(|case| case.workload.name()).collect();
-        let workloads = inputs.workloads.iter().filter(|it| needed.contains(it.name()));
-        let workloads = workloads.map(|it| it.source.clone()).collect();
-        let job = Job { settings, workloads, case_ids: Vec::new() };
 
         let images = store.as_ref().map(|store| Images::beside(store.path(), &inputs.files()));
         let mut journal = Journal::open(record, store.zip(images), &mut *observer, start)?;
-        (journal.observer)(Progress::Started(pending.len()));
+        (journal.observer)(Progress::Started(left));
         let supervisor = Supervisor {
             journal: &mut journal,
-            job,
-            pending,
+            settings,
+            agenda,
             options,
             cancellation: &cancellation,
         };
-        let stopped_by = supervisor.run(&mut worker).err().filter(|_| !cancellation.is_cancelled());
-        let (record, saved) = journal.close();
+        let ending = supervisor.run(&mut worker);
+        let (record, saved) = journal.close(matches!(ending, Ok(true)));
+        let stopped_by = ending.err().filter(|_| !cancellation.is_cancelled());
         Ok(Outcome { record, stopped_by, saved, _worker: worker })
     }
 }

@@ -2,10 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use shader_bench_record::{Profile, Selection, Shard};
+use shader_bench_record::{Case, Profile, Selection, Shard};
+use shader_bench_runner::further_intervals;
 use shader_bench_shader::sha256;
-use shader_bench_workload::Case;
+use shader_bench_workload::{CasePlan, CaseSpec, Planner};
 
+use crate::agenda::{Agenda, families};
 use crate::error::Error;
 use crate::inputs::Inputs;
 use crate::options::Options;
@@ -17,13 +19,19 @@ pub fn select(
     options: &Options,
     profile: &Profile,
     cancellation: &Cancellation,
-) -> Result<(Selection, Vec<Case>), Error> {
-    let builds = inputs.pair();
-    let mut matching = Case::all(&inputs.workloads, profile)?;
+) -> Result<(Selection, Agenda), Error> {
+    let names = match &inputs.builds[1..] {
+        several @ [_, _, ..] => several.iter().map(|build| Some(&*build.label)).collect(),
+        _ => vec![None],
+    };
+    let ids_of =
+        |case: &str| names.iter().map(|&name| Case::qualified(case, name)).collect::<Vec<_>>();
+    let ids = |cases: &[CasePlan]| cases.iter().flat_map(|case| ids_of(&case.id)).collect();
+    let mut matching = CaseSpec::all(&inputs.workloads, profile)?;
     let resumed = options.resumed.as_ref().map(|record| &record.selection);
     if let Some(selection) = resumed {
         let recorded: HashSet<_> = selection.cases.iter().collect();
-        matching.retain(|case| recorded.contains(&case.id));
+        matching.retain(|case| recorded.contains(&ids_of(&case.id)[0]));
     } else if let Some(filter) = options.pattern()? {
         let examples: Vec<_> = matching.iter().take(3).map(|case| case.id.clone()).collect();
         matching.retain(|case| filter.is_match(&case.id));
@@ -35,34 +43,42 @@ pub fn select(
         }
     }
 
-    let (mut cases, mut left_out) =
-        (Vec::new(), resumed.map(|it| it.left_out.clone()).unwrap_or_default());
-    for case in matching {
+    let mut left_out = resumed.map(|it| it.left_out.clone()).unwrap_or_default();
+    let (planner, mut agenda) = (Planner::new(&inputs.builds), Agenda::default());
+    let mut sweeps = HashSet::new();
+    for spec in matching {
         cancellation.check()?;
-        let plans = case.resolve(&builds)?;
-        if options.only_changed && resumed.is_none() && !case.is_changed(&builds, &plans) {
-            left_out.push(case.id);
+        let case = planner.resolve(&spec)?;
+        if options.only_changed && resumed.is_none() && !case.is_changed() {
+            left_out.extend(ids_of(&case.id));
             continue;
         }
-        if case.workload.source.folder.is_some() {
-            case.check_data(plans)?;
+        if spec.workload.source.folder.is_some() {
+            spec.validate_data(&case)?;
         }
-        cases.push(case);
+        if case.is_sweep() && sweeps.insert((case.workload.clone(), case.size)) {
+            agenda.defaults.extend(planner.at_defaults(&spec).map(|mut defaults| {
+                defaults.id += "/defaults";
+                defaults.family.clone_from(&case.family);
+                defaults
+            }));
+        }
+        agenda.cases.push(case);
     }
 
-    let workloads: BTreeSet<_> = cases
-        .iter()
-        .map(|case| format!("{} {}\n", case.workload.sha256, case.workload.name()))
-        .collect();
-    let names: BTreeSet<_> = cases.iter().map(|case| case.workload.name()).collect();
+    let cases = &mut agenda.cases;
+    let workloads: BTreeSet<_> =
+        cases.iter().map(|case| format!("{} {}\n", case.workload_sha256, case.workload)).collect();
+    let used: BTreeSet<_> = cases.iter().map(|case| &case.workload).collect();
     let scripts: Vec<_> =
-        names.into_iter().flat_map(|name| &inputs.scripts[name]).map(|(_, hash)| hash).collect();
+        used.into_iter().flat_map(|name| &inputs.scripts[name]).map(|(_, hash)| hash).collect();
     let mut selection = Selection {
         builtin_workloads: inputs.workloads.iter().all(|it| it.source.folder.is_none()),
         guessed_workloads: inputs.is_guessed,
         workloads_sha256: sha256(workloads),
         references_sha256: (!scripts.is_empty()).then(|| sha256(scripts)),
-        cases: ids(&cases),
+        cases: ids(cases),
+        further_intervals: further_intervals(&*cases) as u32,
         left_out,
         shard: None,
     };
@@ -71,16 +87,11 @@ pub fn select(
     });
     if let Some((index, count)) = shard {
         // Alternatives stay together, since they are sampled against each other.
-        let groups =
-            shader_bench_runner::groups(&cases).into_iter().skip(index.saturating_sub(1) as usize);
+        let groups = families(cases).into_iter().skip(index.saturating_sub(1) as usize);
         let own: HashSet<_> =
             groups.step_by(count.max(1) as usize).flatten().map(|case| case.id.clone()).collect();
         cases.retain(|case| own.contains(&case.id));
-        selection.shard = Some(Shard { index, count, cases: ids(&cases) });
+        selection.shard = Some(Shard { index, count, cases: ids(cases) });
     }
-    Ok((selection, cases))
-}
-
-fn ids(cases: &[Case]) -> Vec<String> {
-    cases.iter().map(|case| case.id.clone()).collect()
+    Ok((selection, agenda))
 }

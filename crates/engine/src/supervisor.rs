@@ -1,165 +1,229 @@
 //! Watches workers, names the cause when one ends or hangs, and starts another for the rest.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use shader_bench_record::{Side, Status};
-use shader_bench_runner::{Activity, Finished, Phase, without_source};
-use shader_bench_workload::Case;
+use shader_bench_runner::{
+    Activity, Job, Phase, RacePlan, Settings, without_source, without_verdict,
+};
+use shader_bench_workload::{Cause, NoVerdict};
 
+use crate::agenda::Agenda;
 use crate::error::Error;
 use crate::journal::Journal;
 use crate::options::Options;
 use crate::progress::{Cancellation, Progress};
-use crate::worker::{Event, Heard, Job, Worker};
+use crate::worker::{Event, Heard, Order, Worker};
 
 /// A reference command is ended by the worker, which can then show its output.
 const REFERENCE_GRACE: Duration = Duration::from_secs(3);
 /// A longer gap between two looks at the clock means that this process was suspended.
 const LONGEST_TICK: Duration = Duration::from_secs(2);
 
-/// Why a worker must be replaced.
-struct Casualty {
-    status: Status,
-    cause: String,
-    activity: Option<Activity>,
-    /// Whether the build at work was the cause, and not just there when the time ran out.
-    is_builds_fault: bool,
-}
-
 pub struct Supervisor<'a, 'j> {
     pub journal: &'a mut Journal<'j>,
-    pub job: Job,
-    pub pending: Vec<Case>,
+    pub settings: Settings,
+    pub agenda: Agenda,
     pub options: &'a Options,
     pub cancellation: &'a Cancellation,
 }
 
+/// What a worker has been told to do and has not yet reported.
+#[derive(Default)]
+struct Outstanding {
+    cases: Vec<String>,
+    races: VecDeque<RacePlan>,
+    /// What it said last, since it last finished something.
+    activity: Option<Activity>,
+    has_progressed: bool,
+}
+
+impl Outstanding {
+    fn of(jobs: Vec<Job>) -> Self {
+        let mut outstanding = Self::default();
+        for job in jobs {
+            match job {
+                Job::Family(family) => {
+                    outstanding.cases.extend(family.cases.into_iter().map(|case| case.id))
+                }
+                Job::Race(race) => outstanding.races.push_back(race),
+            }
+        }
+        outstanding
+    }
+
+    fn is_empty(&self) -> bool {
+        self.cases.is_empty() && self.races.is_empty()
+    }
+}
+
 impl Supervisor<'_, '_> {
-    /// Returns when every case is finished or the run is cancelled. `worker` has its devices open.
-    pub fn run(mut self, worker: &mut Worker) -> Result<(), Error> {
-        while !self.pending.is_empty() {
-            self.job.case_ids = self.pending.iter().map(|case| case.id.clone()).collect();
-            worker.start(&self.job)?;
-            let before = self.pending.len();
-            let casualty = self.watch(worker);
-            for event in worker.stop() {
-                if let Event::Finished(finished) = event {
-                    self.finish(*finished);
+    /// Says whether all is done, which it is not if the run was cancelled. `worker` has its devices open.
+    pub fn run(mut self, worker: &mut Worker) -> Result<bool, Error> {
+        let mut is_alive = true;
+        loop {
+            let jobs = self.agenda.jobs(&self.journal.record, &self.settings);
+            if jobs.is_empty() || self.cancellation.is_cancelled() {
+                worker.stop();
+                return Ok(jobs.is_empty());
+            }
+            if !is_alive {
+                self.journal.save_now();
+                *worker = Worker::spawn(self.options)?;
+                if worker.opened(self.cancellation, self.journal.observer)?.devices
+                    != self.journal.record.devices
+                {
+                    return Err(Error::Worker("the adapter changed during the run".to_owned()));
                 }
             }
-            let Some(casualty) = casualty else { break };
-            self.record_crash(casualty, self.pending.len() < before);
-            if self.pending.is_empty() || self.cancellation.is_cancelled() {
-                break;
+            let order = Order { settings: self.settings.clone(), jobs };
+            worker.start(&order)?;
+            let mut outstanding = Outstanding::of(order.jobs);
+            let crash = self.watch(worker, &mut outstanding);
+            is_alive = outstanding.is_empty();
+            if !is_alive {
+                let activity = outstanding.activity.take();
+                worker.stop().into_iter().for_each(|event| self.take(event, &mut outstanding));
+                outstanding.activity = activity;
+                crash.into_iter().for_each(|fault| self.record_crash(fault, &outstanding));
             }
-            self.journal.save_now();
-            *worker = Worker::spawn(self.options)?;
-            let machine = worker.opened(self.cancellation, self.journal.observer)?;
-            if machine.devices != self.journal.record.devices {
-                return Err(Error::Worker("the adapter changed during the run".to_owned()));
-            }
-        }
-        Ok(())
-    }
-
-    fn finish(&mut self, finished: Finished) {
-        if let Some(position) = self.pending.iter().position(|case| case.id == finished.case.id) {
-            self.pending.remove(position);
-            self.journal.add(finished);
         }
     }
 
-    fn watch(&mut self, worker: &mut Worker) -> Option<Casualty> {
-        let timeout = Duration::from_nanos(self.job.settings.profile.timeout_ns);
-        // A group's cases take turns, so each is charged for its own activities only.
+    fn take(&mut self, event: Event, outstanding: &mut Outstanding) {
+        match event {
+            Event::Finished(entries) => {
+                outstanding
+                    .cases
+                    .retain(|id| entries.iter().all(|entry| entry.case.shared_id() != id));
+                entries.into_iter().for_each(|entry| self.journal.add(entry));
+            }
+            Event::Raced(result) => match (outstanding.races.pop_front(), result) {
+                (_, Ok(race)) => self.journal.add_race(race),
+                (Some(plan), Err(cause)) => self.bar_race(&plan, &cause),
+                (None, Err(_)) => {}
+            },
+            Event::Printed(line) => return self.journal.tell(line),
+            Event::Activity(_) | Event::Opened(_) | Event::Panicked(_) => return,
+        }
+        (outstanding.activity, outstanding.has_progressed) = (None, true);
+    }
+
+    /// Returns why the worker must be replaced, unless it finished or the run was cancelled.
+    fn watch(&mut self, worker: &mut Worker, outstanding: &mut Outstanding) -> Option<NoVerdict> {
+        let timeout = Duration::from_nanos(self.settings.profile.timeout_ns);
+        // The limit is that of two builds. A group's cases take turns, so each is charged for its own.
+        let allowed = timeout * self.settings.labels.len().max(2) as u32 / 2;
         let mut spent = HashMap::<String, Duration>::new();
-        let (mut activity, mut in_activity, mut looked_at) =
-            (None::<Activity>, Duration::ZERO, Instant::now());
-        while !self.pending.is_empty() && !self.cancellation.is_cancelled() {
+        let (mut in_activity, mut looked_at) = (Duration::ZERO, Instant::now());
+        while !outstanding.is_empty() && !self.cancellation.is_cancelled() {
             let heard = worker.hear();
             let tick =
                 std::mem::replace(&mut looked_at, Instant::now()).elapsed().min(LONGEST_TICK);
             in_activity += tick;
-            let is_overdue = match &activity {
-                Some(Activity { case, phase, .. }) if *phase != Phase::Reference => {
+            let is_overdue = match &outstanding.activity {
+                Some(Activity {
+                    phase: Phase::Reference | Phase::Witness | Phase::Race, ..
+                })
+                | None => in_activity > timeout + REFERENCE_GRACE,
+                Some(Activity { case, .. }) => {
                     let spent = spent.entry(case.clone()).or_default();
                     *spent += tick;
-                    *spent > timeout
+                    *spent > allowed || in_activity > timeout
                 }
-                _ => in_activity > timeout + REFERENCE_GRACE,
             };
+            let build = outstanding.activity.as_ref().and_then(|activity| activity.build);
             match heard {
-                Heard::Event(Event::Finished(finished)) => {
-                    self.finish(*finished);
-                    (activity, in_activity) = (None, Duration::ZERO);
-                }
                 Heard::Event(Event::Panicked(cause)) | Heard::Ended(cause) => {
-                    return Some(Casualty {
-                        status: Status::Failed,
-                        cause,
-                        activity,
-                        is_builds_fault: true,
-                    });
+                    return Some(NoVerdict { build, ..NoVerdict::failed(cause) });
+                }
+                Heard::Event(event @ (Event::Finished(_) | Event::Raced(_))) => {
+                    self.take(event, outstanding);
+                    in_activity = Duration::ZERO;
                 }
                 _ if is_overdue => {
                     let cause = format!(
                         "it passed the limit of {} s, which --timeout sets",
                         timeout.as_secs_f64()
                     );
-                    return Some(Casualty {
-                        status: Status::TimedOut,
-                        cause,
-                        activity,
-                        is_builds_fault: in_activity > timeout / 2,
-                    });
+                    // A build that was just there when the time ran out is not the cause.
+                    let build = build.filter(|_| in_activity > timeout / 2);
+                    return Some(NoVerdict { build, ..NoVerdict::new(Cause::TimedOut, cause) });
                 }
                 Heard::Event(Event::Activity(next)) => {
-                    if activity.as_ref().is_none_or(|it| it.case != next.case) {
+                    if outstanding.activity.as_ref().is_none_or(|it| it.case != next.case) {
                         (self.journal.observer)(Progress::Running(&next.case));
                     }
-                    (activity, in_activity) = (Some(next), Duration::ZERO);
+                    (outstanding.activity, in_activity) = (Some(next), Duration::ZERO);
                 }
-                Heard::Event(Event::Printed(line)) => self.journal.tell(line),
-                Heard::Event(Event::Opened(_)) | Heard::Nothing => {}
+                Heard::Event(event) => self.take(event, outstanding),
+                Heard::Nothing => {}
             }
             self.journal.save_if_due();
         }
         None
     }
 
-    fn record_crash(
-        &mut self,
-        Casualty { status, cause, activity, is_builds_fault }: Casualty,
-        has_progressed: bool,
-    ) {
-        // Between cases nobody is to blame, but a worker that achieves nothing must not be started forever.
-        let case = match &activity {
-            Some(activity) => self.pending.iter().find(|case| case.id == activity.case),
-            None => self.pending.first().filter(|_| !has_progressed),
-        };
-        let Some(mut case) = case.map(|case| case.entry(self.job.settings.seed)) else { return };
-        let side = activity.as_ref().and_then(|it| it.side).filter(|_| is_builds_fault);
-        let during = match activity.map(|it| it.phase) {
-            None | Some(Phase::Data) => "while preparing the case",
-            Some(Phase::Reference) => "in the reference",
-            Some(Phase::FirstCheck) => "in the first call",
-            Some(Phase::Timing) => "during timing",
-            Some(Phase::LastCheck) => "in the check after timing",
-        };
-        let message = format!("{during}, {}", without_source(&cause));
-        if cause.contains('\n') {
-            self.journal.tell(cause);
+    fn bar_race(&mut self, plan: &RacePlan, cause: &str) {
+        self.agenda.barred_races.insert(plan.first_entrant(&self.settings));
+        self.journal
+            .record
+            .notes
+            .push(format!("the points of {} could not race: {cause}", plan.family));
+    }
+
+    fn record_crash(&mut self, mut fault: NoVerdict, outstanding: &Outstanding) {
+        let Outstanding { cases, races, activity, has_progressed } = outstanding;
+        if fault.message.contains('\n') {
+            self.journal.tell(fault.message.clone());
         }
-        // The candidate may still be right, and the case then fixed.
-        let faults = &mut self.job.settings.baseline_faults;
-        if side == Some(Side::Baseline)
-            && faults.insert(case.id.clone(), (status, message.clone())).is_none()
-        {
+        let cause = without_source(&fault.message);
+        // Between jobs nobody is to blame, but a worker that achieves nothing must not be started forever.
+        if activity.is_none() && *has_progressed {
             return;
         }
-        (case.status, case.message) =
-            (status, Some(side.map_or(message.clone(), |side| format!("{side}: {message}"))));
-        self.finish(Finished { case, details: Vec::new(), images: Vec::new() });
+        let during = match activity.as_ref().map(|it| (it.phase, &it.case)) {
+            _ if cases.is_empty() => {
+                return races.iter().take(1).for_each(|race| self.bar_race(race, &cause));
+            }
+            Some((Phase::Witness, id)) => {
+                self.agenda.barred_witnesses.insert(id.clone());
+                return self
+                    .journal
+                    .record
+                    .notes
+                    .push(format!("no output could be held against that of {id}: {cause}"));
+            }
+            None | Some((Phase::Data, _)) => "while preparing the case",
+            Some((Phase::Reference, _)) => "in the reference",
+            Some((Phase::FirstCheck, _)) => "in the first call",
+            Some((Phase::Timing | Phase::Race, _)) => "during timing",
+            Some((Phase::LastCheck, _)) => "in the check after timing",
+        };
+        fault.message = format!("{during}, {cause}");
+        let id = activity.as_ref().map_or(&cases[0], |activity| &activity.case);
+        let Some(case) =
+            self.agenda.cases.iter_mut().find(|case| case.id == *id && cases.contains(id))
+        else {
+            return;
+        };
+        // The case runs again without that build, since the others may still be right.
+        for (build, plan) in case.builds.iter_mut().enumerate() {
+            if plan.is_ok() && fault.build.is_none_or(|blamed| blamed == build) {
+                *plan = Err(fault.clone());
+            }
+        }
+        let settings = &self.settings;
+        if settings.subjects().all(|build| case.builds[build].is_err()) {
+            for build in settings.subjects() {
+                let faults = [0, build].map(|build| case.builds[build].as_ref().err());
+                self.journal.add(without_verdict(
+                    settings.entry(case, build),
+                    faults,
+                    false,
+                    &settings.labels,
+                ));
+            }
+        }
     }
 }

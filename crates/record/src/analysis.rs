@@ -2,7 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use crate::{Case, Estimate, Pair, Ranges, Record, Rule, Series, Side, Status};
+use crate::case::{Case, Comparison, Metric, Ranges, Section, Status};
+use crate::change::Estimate;
+use crate::means::Mean;
+use crate::pair::{Pair, Side};
+use crate::rule::{RUN_CONFIDENCE, Rule};
+use crate::run::{Profile, Record};
+use crate::series::Series;
+
+/// The mean log time of each block, by its number.
+pub(crate) type Levels = BTreeMap<u32, f64>;
 
 /// A case whose samples cannot have come from a run.
 #[derive(Debug, thiserror::Error)]
@@ -12,8 +21,7 @@ pub struct AnalysisError {
     pub cause: &'static str,
 }
 
-/// The mean log time of each block.
-fn block_levels(blocks: &[u32], samples: &[f64]) -> BTreeMap<u32, f64> {
+fn block_levels(blocks: &[u32], samples: &[f64]) -> Levels {
     let mut sums = BTreeMap::<u32, (f64, f64)>::new();
     for (&block, time) in blocks.iter().zip(samples) {
         let (sum, count) = sums.entry(block).or_default();
@@ -24,7 +32,7 @@ fn block_levels(blocks: &[u32], samples: &[f64]) -> BTreeMap<u32, f64> {
 }
 
 /// For each block that both sides have, the second's log time minus the first's.
-pub(crate) fn paired(first: &BTreeMap<u32, f64>, second: &BTreeMap<u32, f64>) -> Vec<f64> {
+pub(crate) fn paired(first: &Levels, second: &Levels) -> Vec<f64> {
     first.iter().filter_map(|(block, level)| Some(second.get(block)? - level)).collect()
 }
 
@@ -35,28 +43,51 @@ pub fn block_differences(sides: Pair<(&[u32], &[f64])>) -> Vec<f64> {
 }
 
 impl Case {
-    pub(crate) fn levels(&self, side: Side) -> Option<BTreeMap<u32, f64>> {
-        Some(block_levels(&self.sides()[side].turns.block, &self.times(side)?.samples))
+    pub(crate) fn levels(&self, metric: Metric, side: Side) -> Option<Levels> {
+        Some(block_levels(&self.sides()[side].turns.block, &self.times_on(metric, side)?.samples))
+    }
+
+    fn differences(&self, metric: Metric) -> Option<Vec<f64>> {
+        let levels = Pair::from_fn(|side| self.levels(metric, side)).both()?;
+        Some(paired(&levels.baseline, &levels.candidate)).filter(|_| self.status == Status::Ok)
     }
 
     /// The log ratio of candidate to baseline, if the case is `ok`.
     pub fn estimate(&self) -> Option<Estimate> {
-        let levels = Pair::from_fn(|side| self.levels(side)).both()?;
-        Estimate::of(&paired(&levels.baseline, &levels.candidate))
-            .filter(|_| self.status == Status::Ok)
+        self.estimate_on(self.metric)
+    }
+
+    pub fn estimate_on(&self, metric: Metric) -> Option<Estimate> {
+        Estimate::of(&self.differences(metric)?)
+    }
+
+    /// Where a case stops depends on its estimate, which biases that a little. Each case's own
+    /// interval allows for this, but in a mean of many the errors shrink and the bias does not.
+    fn unbiased_estimate(&self) -> Option<Estimate> {
+        let mut differences = self.differences(self.metric)?;
+        differences.truncate(self.first_stop.map_or(usize::MAX, |blocks| blocks as usize));
+        Estimate::of(&differences).filter(|_| self.comparison != Comparison::SameWork)
     }
 
     /// Computes the summaries, change, verdict, ranges and drift from the raw samples alone.
-    pub fn analyse(&mut self, rule: &Rule) -> Result<(), AnalysisError> {
+    /// `intervals` is the count of those that share the run's risk.
+    pub fn analyse(&mut self, profile: &Profile, intervals: usize) -> Result<(), AnalysisError> {
         self.summarise().map_err(|cause| AnalysisError { id: self.id.clone(), cause })?;
         let estimate = self.estimate();
-        if self.status == Status::Ok && estimate.is_none() {
+        if self.status == Status::Ok && self.comparison != Comparison::Alone && estimate.is_none() {
             let cause = "it is `ok` without two blocks of samples from both builds";
             return Err(AnalysisError { id: self.id.clone(), cause });
         }
-        self.change = estimate.map(|estimate| rule.change(&estimate));
+        let judge = |metric, estimate: Estimate| {
+            let rule = Rule::new(profile, metric, intervals);
+            let change = rule.change(&estimate);
+            (rule.verdict(&change), change)
+        };
+        let of_passes =
+            self.estimate_on(Metric::GpuNs).filter(|_| self.comparison == Comparison::BothClocks);
+        (self.verdict, self.change) = estimate.map(|it| judge(self.metric, it)).unzip();
+        (self.gpu_verdict, self.gpu_change) = of_passes.map(|it| judge(Metric::GpuNs, it)).unzip();
         self.change_95 = estimate.map(|estimate| estimate.change(0.05));
-        self.verdict = self.change.map(|change| rule.verdict(&change));
         self.ranges = estimate.and(self.compare_ranges());
         self.drift = estimate.and(self.measure_drift());
         Ok(())
@@ -92,7 +123,7 @@ impl Case {
     }
 
     fn measure_drift(&self) -> Option<f64> {
-        let levels = Pair::from_fn(|side| self.levels(side)).both()?;
+        let levels = Pair::from_fn(|side| self.levels(self.metric, side)).both()?;
         let means =
             levels.baseline.values().zip(levels.candidate.values()).map(|(a, b)| (a + b) / 2.0);
         let (fastest, slowest) = means
@@ -104,11 +135,36 @@ impl Case {
 impl Record {
     /// Computes every derived figure again from the raw samples.
     pub fn analyse(&mut self) -> Result<(), AnalysisError> {
-        for index in 0..self.cases.len() {
-            let rule = self.rule(self.cases[index].metric);
-            self.cases[index].analyse(&rule)?;
-        }
+        let intervals = self.intervals();
+        self.cases.iter_mut().try_for_each(|case| case.analyse(&self.profile, intervals))?;
         self.update_means();
         Ok(())
+    }
+
+    /// Computes `means` from the cases as they stand.
+    pub fn update_means(&mut self) {
+        let estimates: Vec<_> =
+            self.cases.iter().filter_map(|case| Some((case, case.unbiased_estimate()?))).collect();
+        let names = match &self.candidates {
+            Some(candidates) => candidates.iter().map(|build| Some(build.name.clone())).collect(),
+            None => vec![None],
+        };
+        let scopes: Vec<_> = Section::ALL.iter().copied().map(Some).chain([None]).collect();
+        let risk = (1.0 - RUN_CONFIDENCE) / (scopes.len() * names.len()) as f64;
+        let mean = |name: &Option<String>, section: Option<Section>| {
+            let members = estimates.iter().filter(|(case, _)| {
+                case.candidate_name == *name && section.is_none_or(|wanted| wanted == case.section)
+            });
+            let cases = members.clone().count() as u32;
+            let terms = members.map(|&(_, estimate)| (1.0 / f64::from(cases), estimate));
+            (cases > 0).then(|| Mean {
+                candidate_name: name.clone(),
+                section,
+                cases,
+                change: Estimate::weighted_sum(terms).change(risk),
+            })
+        };
+        let means = names.iter().flat_map(|name| scopes.iter().filter_map(|&it| mean(name, it)));
+        self.means = means.collect();
     }
 }

@@ -6,12 +6,19 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Change, Measured, Pair, Series, Side};
+use crate::change::Change;
+use crate::pair::{Pair, Side};
+use crate::series::Series;
+use crate::side::Measured;
 
 /// One workload at one size and one point of its sweep.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Case {
+    /// With several candidates, it ends in `@` and the candidate's name.
     pub id: String,
+    /// With several candidates, the one that this entry is of.
+    #[serde(default)]
+    pub candidate_name: Option<String>,
     pub workload: String,
     pub section: Section,
     pub kind: Kind,
@@ -20,6 +27,9 @@ pub struct Case {
     pub point: BTreeMap<String, f64>,
     /// Shared by alternatives: the points of a sweep, or the workloads of a group, at one size.
     pub family: Option<String>,
+    /// How its output compares with those of its family.
+    #[serde(default)]
+    pub agreement: Option<Agreement>,
     /// Shared by cases whose blocks were interleaved, so that equal block numbers are close in time.
     pub sampled_with: Option<String>,
     /// Covers the workload's settings and input data.
@@ -37,11 +47,21 @@ pub struct Case {
     pub notes: Vec<String>,
     /// The clock that decides the verdict.
     pub metric: Metric,
+    #[serde(default)]
+    pub comparison: Comparison,
     pub verdict: Option<Verdict>,
     /// With the interval that holds together with every other interval of the run.
     pub change: Option<Change>,
     /// With the 95% interval of this case taken alone. It never decides a verdict.
     pub change_95: Option<Change>,
+    /// Where both clocks are judged, the verdict on the passes alone.
+    #[serde(default)]
+    pub gpu_verdict: Option<Verdict>,
+    #[serde(default)]
+    pub gpu_change: Option<Change>,
+    /// The blocks that were taken before sampling could first stop. The means use just these.
+    #[serde(default)]
+    pub first_stop: Option<u32>,
     pub ranges: Option<Ranges>,
     /// The slowest block's mean time over the fastest block's, minus one, both builds together.
     pub drift: Option<f64>,
@@ -75,12 +95,48 @@ impl Case {
 
     /// One build's samples on the clock that decides.
     pub fn times(&self, side: Side) -> Option<&Series> {
+        self.times_on(self.metric, side)
+    }
+
+    pub fn times_on(&self, metric: Metric, side: Side) -> Option<&Series> {
         let measured = self.sides()[side];
-        match self.metric {
+        match metric {
             Metric::GpuNs => measured.gpu_ns.as_ref(),
             Metric::HostNs => measured.host_ns.as_ref(),
         }
     }
+
+    /// The changes that `--fail-if-slower` judges. Either may trip it.
+    pub fn gated_changes(&self) -> impl Iterator<Item = Change> {
+        self.change
+            .filter(|_| self.comparison != Comparison::SameWork)
+            .into_iter()
+            .chain(self.gpu_change)
+    }
+
+    /// The id that the entries of all candidates share.
+    pub fn shared_id(&self) -> &str {
+        let own = self.candidate_name.as_ref().and_then(|name| self.id.strip_suffix(&**name));
+        own.and_then(|id| id.strip_suffix('@')).unwrap_or(&self.id)
+    }
+
+    /// An id or a family, as it reads in the entry of one of several candidates.
+    pub fn qualified(shared: &str, candidate_name: Option<&str>) -> String {
+        candidate_name.map_or_else(|| shared.to_owned(), |name| format!("{shared}@{name}"))
+    }
+}
+
+/// How a case's output compares with those of its alternatives.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Agreement {
+    /// A hash of the problem's types and lengths. Only cases of one shape are ranked together.
+    pub shape: String,
+    /// The id of the first case that gave this output. Null if a reference vouches for it.
+    pub same_as: Option<String>,
+    /// Whether that output is what the shader's own defaults give, or a case with a reference.
+    pub is_trusted: bool,
+    /// The id of the first case whose output is another, and where the two differ.
+    pub difference: Option<(String, String)>,
 }
 
 /// Declares an enum whose variants print as they are serialised.
@@ -165,6 +221,8 @@ words! {
         New = "new",
         /// The baseline fails, and the candidate matches an independent reference.
         Fixed = "fixed",
+        /// A point of a sweep that does not compile or does not divide, though another does.
+        Skipped = "skipped",
     }
 }
 
@@ -191,4 +249,20 @@ words! {
 words! {
     /// Where the candidate's p10–p90 range lies, against the baseline's.
     Ranges { Overlap = "overlap", Lower = "lower", Higher = "higher" }
+}
+
+words! {
+    /// What is compared with what.
+    #[derive(Default)]
+    Comparison {
+        /// The builds, on the clock that `metric` names.
+        #[default]
+        OneClock = "one-clock",
+        /// The builds give the host different work, so the whole call and the passes are both judged.
+        BothClocks = "both-clocks",
+        /// What is timed is the same work in both builds, such as an upload of the same bytes.
+        SameWork = "same-work",
+        /// Nothing: the run has one build, whose figures stand under `candidate`.
+        Alone = "alone",
+    }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::ser::Formatter;
 
-use crate::{Record, SCHEMA};
+use crate::run::{Record, SCHEMA};
 
 /// The largest record that is opened.
 pub const MAX_RECORD_BYTES: u64 = 1 << 30;

@@ -3,6 +3,7 @@
 //! Samples are the only measured input of a verdict. Everything else here is a pure function of
 //! them, so [`Record::analyse`] gives the same figures on any machine.
 
+mod agreement;
 mod analysis;
 mod case;
 mod change;
@@ -10,19 +11,22 @@ mod json;
 mod means;
 mod merge;
 mod pair;
+mod race;
 mod ranking;
 mod rule;
 mod run;
 mod series;
 mod side;
 
+pub use agreement::Unranked;
 pub use analysis::{AnalysisError, block_differences};
-pub use case::{Case, Kind, Metric, Ranges, Section, Status, Verdict};
+pub use case::{Agreement, Case, Comparison, Kind, Metric, Ranges, Section, Status, Verdict};
 pub use change::{Change, Estimate};
 pub use json::{MAX_RECORD_BYTES, ReadError};
 pub use means::Mean;
 pub use merge::{MergeError, merge};
 pub use pair::{Pair, Side};
+pub use race::{Entrant, Race};
 pub use ranking::{Place, Ranking};
 pub use rule::{Gate, RUN_CONFIDENCE, Rule, Stopping};
 pub use run::{

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::{Record, RunStatus};
+use crate::run::{Record, RunStatus};
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum MergeError {
@@ -25,13 +25,15 @@ pub enum MergeError {
 impl Record {
     /// What keeps two records from being parts of one comparison, if anything does.
     pub fn mismatch(&self, other: &Self) -> Option<&'static str> {
-        let hashes = |record: &Self| record.builds.as_ref().map(|build| build.sha256.clone());
+        let hashes = |record: &Self| {
+            record.all_builds().iter().map(|build| build.sha256.clone()).collect::<Vec<_>>()
+        };
         let adapters =
             |record: &Self| record.devices.iter().map(|it| it.adapter.clone()).collect::<Vec<_>>();
         let shards = |record: &Self| record.selection.shard.as_ref().map(|shard| shard.count);
         // A longer time limit changes no figure of the cases that finish.
         let profile =
-            crate::Profile { timeout_ns: self.profile.timeout_ns, ..other.profile.clone() };
+            crate::run::Profile { timeout_ns: self.profile.timeout_ns, ..other.profile.clone() };
         let aspects = [
             ("release and its method of measuring", self.method == other.method),
             ("builds", hashes(self) == hashes(other)),
@@ -97,6 +99,7 @@ pub fn merge(records: Vec<(String, Record)>) -> Result<Record, MergeError> {
         whole.started_at = whole.started_at.min(shard.started_at);
         whole.elapsed_ns = whole.elapsed_ns.saturating_add(shard.elapsed_ns);
         whole.cases.extend(shard.cases);
+        whole.races.extend(shard.races);
         let notes: Vec<_> =
             shard.notes.into_iter().filter(|note| !whole.notes.contains(note)).collect();
         whole.notes.extend(notes);

@@ -1,67 +1,199 @@
-//! Orders the alternatives of a sweep or a group by the candidate's time.
+//! Orders the alternatives of a sweep or a group by the candidate's time, and builds by theirs.
 
-use crate::analysis::paired;
-use crate::{Case, Change, Estimate, Record, Rule, Side, Status, Verdict};
+use std::collections::BTreeMap;
+
+use crate::agreement::{self, Unranked};
+use crate::analysis::{Levels, paired};
+use crate::case::{Case, Comparison, Metric, Status, Verdict};
+use crate::change::{Change, Estimate};
+use crate::pair::Side;
+use crate::race::Race;
+use crate::rule::Rule;
+use crate::run::Record;
 
 #[derive(Clone, Debug)]
 pub struct Ranking<'a> {
+    /// For a ranking of builds, the id of their case.
     pub family: &'a str,
-    /// Fastest first.
+    /// Fastest first. Empty if nothing of the family can be ranked.
     pub places: Vec<Place<'a>>,
     /// The first place, if every other was sampled against it and shown to be slower.
     pub winner: Option<&'a Case>,
+    /// Cases of the family that ran, but have no place.
+    pub unranked: Vec<(&'a Case, Unranked<'a>)>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Place<'a> {
     pub case: &'a Case,
-    /// The candidate's median time.
+    /// Which of the case's builds this is: the candidate, but for one place in a ranking of builds.
+    pub side: Side,
     pub median_ns: f64,
     /// Time over the first place's, minus one. Null unless the two were sampled against each other.
     pub behind: Option<Change>,
+    /// Whether it was shown to be slower than the first place, or lost a heat.
+    pub is_beaten: bool,
+}
+
+/// A place, with the times that it can be compared by.
+struct Runner<'a> {
+    place: Place<'a>,
+    levels: Option<Levels>,
+}
+
+impl<'a> Runner<'a> {
+    fn new(case: &'a Case, side: Side, metric: Metric) -> Option<Self> {
+        let median_ns = case.times_on(metric, side)?.median;
+        let place = Place { case, side, median_ns, behind: None, is_beaten: false };
+        Some(Self { place, levels: case.levels(metric, side) })
+    }
+
+    fn against(&self, first: &Self) -> Option<Estimate> {
+        Estimate::of(&paired(first.levels.as_ref()?, self.levels.as_ref()?))
+    }
+}
+
+impl Rule {
+    /// The rule for one pair of a ranking of `count`, which has the risk of one case to spend. The
+    /// leader is picked after the fact, so any pair could have been the one compared.
+    pub fn for_pairs_among(self, count: usize) -> Self {
+        Self { risk: self.risk / (count * count.saturating_sub(1) / 2).max(1) as f64, ..self }
+    }
 }
 
 impl Record {
-    /// One ranking for each family with two or more `ok` cases.
-    pub fn rankings(&self) -> Vec<Ranking<'_>> {
-        let mut families = std::collections::BTreeMap::<&str, Vec<Place<'_>>>::new();
+    fn families(&self) -> impl Iterator<Item = (&str, agreement::Sorted<'_>)> {
+        let mut families = BTreeMap::<&str, Vec<&Case>>::new();
         for case in self.cases.iter().filter(|case| case.status == Status::Ok) {
-            if let (Some(family), Some(times)) = (&case.family, case.times(Side::Candidate)) {
-                let place = Place { case, median_ns: times.median, behind: None };
-                families.entry(family).or_default().push(place);
-            }
+            case.family.iter().for_each(|family| families.entry(family).or_default().push(case));
         }
-        let contested = families.into_iter().filter(|(_, places)| places.len() > 1);
-        contested.map(|(family, places)| self.rank(family, places)).collect()
+        let contested = families.into_iter().filter(|(_, cases)| cases.len() > 1);
+        contested.map(|(family, cases)| (family, agreement::sort(&cases)))
     }
 
-    fn rank<'a>(&self, family: &'a str, mut places: Vec<Place<'a>>) -> Ranking<'a> {
-        places.sort_by(|a, b| a.median_ns.total_cmp(&b.median_ns));
-        // Clocks drift, so where all were sampled together, only times taken side by side count.
-        let lead = |place: &Place<'_>| Some(against(places[0].case, place.case)?.ratio());
-        if let Some(leads) = places.iter().map(lead).collect::<Option<Vec<_>>>() {
-            let mut ordered: Vec<_> = leads.into_iter().zip(places).collect();
+    fn race_of(&self, field: &[&Case]) -> Option<&Race> {
+        self.races
+            .iter()
+            .find(|race| race.entrants.iter().map(|it| &it.id).eq(field.iter().map(|it| &it.id)))
+    }
+
+    /// The points of each sweep that can be ranked and have not yet raced, with their family.
+    pub fn open_races(&self) -> Vec<(&str, Vec<&Case>)> {
+        let fields = self
+            .families()
+            .flat_map(|(family, it)| it.fields.into_iter().map(move |field| (family, field)));
+        let is_sweep = |field: &[&Case]| field.iter().any(|case| !case.point.is_empty());
+        fields.filter(|(_, field)| is_sweep(field) && self.race_of(field).is_none()).collect()
+    }
+
+    /// For each family with two or more `ok` cases, one ranking for each shape of problem.
+    pub fn rankings(&self) -> Vec<Ranking<'_>> {
+        let mut rankings = Vec::new();
+        for (family, sorted) in self.families() {
+            let mut own: Vec<_> =
+                sorted.fields.iter().map(|field| self.rank_field(family, field)).collect();
+            if own.is_empty() {
+                own.push(Ranking {
+                    family,
+                    places: Vec::new(),
+                    winner: None,
+                    unranked: Vec::new(),
+                });
+            }
+            own[0].unranked = sorted.unranked;
+            rankings.extend(own);
+        }
+        rankings
+    }
+
+    /// With several candidates: for each case, the baseline and the candidates that are `ok`.
+    pub fn build_rankings(&self) -> Vec<Ranking<'_>> {
+        let is_ranked =
+            |case: &&Case| case.status == Status::Ok && case.comparison != Comparison::SameWork;
+        let cases: Vec<_> = self
+            .cases
+            .iter()
+            .filter(|case| case.candidate_name.is_some())
+            .filter(is_ranked)
+            .collect();
+        let mut rankings = Vec::new();
+        for entries in cases.chunk_by(|a, b| a.shared_id() == b.shared_id()) {
+            let metric = entries.iter().map(|case| case.metric).max().unwrap_or_default();
+            let builds = [(entries[0], Side::Baseline)]
+                .into_iter()
+                .chain(entries.iter().map(|&it| (it, Side::Candidate)));
+            let runners =
+                builds.filter_map(|(case, side)| Runner::new(case, side, metric)).collect();
+            rankings.push(self.rank(entries[0].shared_id(), runners, metric, false));
+        }
+        rankings
+    }
+
+    fn rank_field<'a>(&self, family: &'a str, field: &[&'a Case]) -> Ranking<'a> {
+        let race = self.race_of(field);
+        let metric = race.map_or_else(|| ranked_on(field), |race| race.metric);
+        let runner = |(index, &case): (usize, &&'a Case)| {
+            let mut runner = Runner::new(case, Side::Candidate, metric)?;
+            match race.map(|race| &race.entrants[index]) {
+                Some(entrant) => {
+                    let levels: Levels =
+                        (0..).zip(entrant.final_ns.iter().map(|time| time.ln())).collect();
+                    runner.levels = Some(levels).filter(|levels| !levels.is_empty());
+                    runner.place.is_beaten = entrant.lost_a_heat;
+                }
+                None if case.sampled_with.is_some()
+                    && case.sampled_with == field[0].sampled_with => {}
+                None => runner.levels = None,
+            }
+            Some(runner)
+        };
+        self.rank(
+            family,
+            field.iter().enumerate().filter_map(runner).collect(),
+            metric,
+            race.is_some(),
+        )
+    }
+
+    fn rank<'a>(
+        &self,
+        family: &'a str,
+        mut runners: Vec<Runner<'a>>,
+        metric: Metric,
+        has_raced: bool,
+    ) -> Ranking<'a> {
+        runners.sort_by(|a, b| a.place.median_ns.total_cmp(&b.place.median_ns));
+        // Clocks drift, so among those that were sampled together, only times taken side by side count.
+        let longest =
+            runners.iter().rev().max_by_key(|it| it.levels.as_ref().map_or(0, Levels::len));
+        let leads: Vec<_> = runners.iter().map(|it| Some(it.against(longest?)?.ratio())).collect();
+        if has_raced || leads.iter().all(Option::is_some) {
+            let mut ordered: Vec<_> =
+                leads.into_iter().map(|lead| lead.unwrap_or(f64::INFINITY)).zip(runners).collect();
             ordered.sort_by(|a, b| a.0.total_cmp(&b.0));
-            places = ordered.into_iter().map(|(_, place)| place).collect();
+            runners = ordered.into_iter().map(|(_, runner)| runner).collect();
         }
-        let first = places[0].case;
-        // The leader is picked after the fact, so any pair could have been the one compared.
-        let rule = self.rule(first.metric);
-        let rule = Rule { risk: rule.risk / places.len() as f64, ..rule };
-        for place in &mut places[1..] {
-            place.behind = against(first, place.case).map(|estimate| rule.change(&estimate));
-        }
-        let beaten =
-            |place: &Place<'_>| place.behind.is_some_and(|by| rule.verdict(&by) == Verdict::Slower);
-        let winner = places[1..].iter().all(beaten).then_some(first);
-        Ranking { family, places, winner }
+        let rule = self
+            .rule(metric)
+            .for_pairs_among(runners.iter().filter(|it| it.levels.is_some()).count());
+        let place = |(index, runner): (usize, &Runner<'a>)| {
+            let behind =
+                runner.against(&runners[0]).filter(|_| index > 0).map(|it| rule.change(&it));
+            let is_slower = behind.is_some_and(|by| rule.verdict(&by) == Verdict::Slower);
+            Place { behind, is_beaten: runner.place.is_beaten || is_slower, ..runner.place.clone() }
+        };
+        let places: Vec<_> = runners.iter().enumerate().map(place).collect();
+        let winner = match &places[..] {
+            [first, others @ ..] if !others.is_empty() && others.iter().all(|it| it.is_beaten) => {
+                Some(first.case)
+            }
+            _ => None,
+        };
+        Ranking { family, places, winner, unranked: Vec::new() }
     }
 }
 
-fn against(first: &Case, other: &Case) -> Option<Estimate> {
-    let interleaved = first.sampled_with.is_some() && first.sampled_with == other.sampled_with;
-    if !interleaved || first.metric != other.metric {
-        return None;
-    }
-    Estimate::of(&paired(&first.levels(Side::Candidate)?, &other.levels(Side::Candidate)?))
+/// Alternatives differ in what the host does, so a whole call is ranked as one.
+fn ranked_on(field: &[&Case]) -> Metric {
+    field.iter().map(|case| case.kind.metric().max(case.metric)).max().unwrap_or_default()
 }

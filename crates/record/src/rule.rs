@@ -1,6 +1,8 @@
 //! The decision rule: intervals, verdicts, when to stop sampling, and the gate.
 
-use crate::{Change, Estimate, Metric, Profile, Record, Verdict};
+use crate::case::{Metric, Verdict};
+use crate::change::{Change, Estimate};
+use crate::run::{Profile, Record};
 
 /// The probability that all of a run's intervals hold together.
 pub const RUN_CONFIDENCE: f64 = 0.99;
@@ -47,8 +49,14 @@ impl Rule {
     }
 
     /// Whether more blocks would add nothing: there is a verdict, and a narrow interval around it.
+    /// A change that only just clears zero is worth more blocks, since that is how a false one looks.
     pub fn is_settled(&self, change: &Change) -> bool {
-        self.verdict(change) != Verdict::Unclear && change.half_width() < self.threshold
+        let is_clear = match self.verdict(change) {
+            Verdict::Slower => change.low > self.threshold / 2.0,
+            Verdict::Faster => change.high < -self.threshold / 2.0,
+            verdict => verdict == Verdict::Same,
+        };
+        is_clear && change.half_width() < self.threshold
     }
 }
 
@@ -120,6 +128,13 @@ impl Gate {
 impl Record {
     /// The rule for this run's cases that `metric` decides.
     pub fn rule(&self, metric: Metric) -> Rule {
-        Rule::new(&self.profile, metric, self.selection.cases.len().max(self.cases.len()))
+        Rule::new(&self.profile, metric, self.intervals())
+    }
+
+    /// How many cases, rankings and second clocks share the run's risk.
+    pub fn intervals(&self) -> usize {
+        let cases =
+            if self.is_alone() { 0 } else { self.selection.cases.len().max(self.cases.len()) };
+        cases + self.selection.further_intervals as usize
     }
 }

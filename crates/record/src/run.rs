@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::{Case, Mean, Pair};
+use crate::case::Case;
+use crate::means::Mean;
+use crate::pair::Pair;
+use crate::race::Race;
 
 /// The version of the record's format that this release writes.
 pub const SCHEMA: u32 = 1;
@@ -17,7 +20,7 @@ fn first_method() -> u32 {
     1
 }
 
-/// One comparison of two builds.
+/// One comparison of builds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Record {
     pub schema: u32,
@@ -49,7 +52,11 @@ pub struct Record {
     pub timer: Option<Timer>,
     /// Bytes read plus bytes written each second by a plain copy kernel.
     pub copy_bytes_per_second: Option<f64>,
+    /// With several candidates, `candidate` is the first. One build alone stands under both keys.
     pub builds: Pair<Build>,
+    /// Every candidate, unless there is exactly one. Empty for one build alone.
+    #[serde(default)]
+    pub candidates: Option<Vec<Build>>,
     pub selection: Selection,
     /// Facts that a reader needs to interpret the whole run.
     pub notes: Vec<String>,
@@ -57,6 +64,9 @@ pub struct Record {
     pub means: Vec<Mean>,
     /// The finished cases, in the order of `selection.cases`.
     pub cases: Vec<Case>,
+    /// One for each sweep whose points can be ranked.
+    #[serde(default)]
+    pub races: Vec<Race>,
 }
 
 /// A run in progress reads `interrupted`, so that a killed run is labelled truly.
@@ -193,6 +203,9 @@ pub struct Selection {
     pub references_sha256: Option<String>,
     /// The ids of the whole comparison, in all shards. The intervals correct for their count.
     pub cases: Vec<String>,
+    /// The rankings and second clocks, each of which takes as much of the run's risk as a case.
+    #[serde(default)]
+    pub further_intervals: u32,
     /// The ids that `--only-changed` left out.
     pub left_out: Vec<String>,
     pub shard: Option<Shard>,
@@ -208,6 +221,18 @@ pub struct Shard {
 }
 
 impl Record {
+    /// The baseline, and then each candidate.
+    pub fn all_builds(&self) -> Vec<&Build> {
+        let candidates =
+            self.candidates.as_deref().unwrap_or(std::slice::from_ref(&self.builds.candidate));
+        [&self.builds.baseline].into_iter().chain(candidates).collect()
+    }
+
+    /// Whether the run has one build, which is checked and measured, and compared with nothing.
+    pub fn is_alone(&self) -> bool {
+        self.candidates.as_ref().is_some_and(Vec::is_empty)
+    }
+
     /// The ids that this run is to measure, finished or not.
     pub fn planned(&self) -> &[String] {
         self.selection.shard.as_ref().map_or(&self.selection.cases, |shard| &shard.cases)

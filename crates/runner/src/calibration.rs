@@ -1,56 +1,111 @@
 //! How many calls make a batch.
 
-use shader_bench_record::Pair;
+use std::time::Duration;
 
-use crate::gpu::stopwatch::MAX_LAPS;
+use shader_bench_workload::NoVerdict;
+
+use crate::executor::{Batch, Executor, Timing, Visit, Work};
 
 /// A batch lasts at least this many steps of the timer.
 const TIMER_STEPS: f64 = 1000.0;
-/// Bounds the commands in one submission.
-const MAX_STEPS_IN_A_BATCH: usize = 16_384;
+/// From this length on, a call dwarfs what a switch of pipeline or device costs.
+pub(crate) const LONG_CALL_NS: f64 = 10e6;
+/// From this length on, it also dwarfs a driver's lazy preparation of a pipeline.
+const VERY_LONG_CALL_NS: f64 = 250e6;
 
-/// One build's cost for one call.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Cost {
-    /// On the GPU's clock, where that decides.
-    pub gpu_ns: Option<f64>,
-    /// What the profile's batch length is spent on.
-    pub spent_ns: f64,
+/// How one kind of work is batched. All contestants have the same number of calls.
+#[derive(Clone, Debug)]
+pub(crate) struct Pace {
+    pub work: Work,
+    pub calls: u32,
+    /// What one call of each contestant takes, in the order in which they were given.
+    pub costs_ns: Vec<f64>,
 }
 
-/// The most calls that a batch can hold. Calls that are timed one by one each take a lap, and a
-/// visit's batches, five at most, are read together.
-pub(crate) fn most_calls(is_back_to_back: bool, steps: usize) -> u32 {
-    if is_back_to_back { (MAX_STEPS_IN_A_BATCH / steps.max(1)).max(1) as u32 } else { MAX_LAPS / 5 }
+impl Pace {
+    pub fn slowest_ns(&self) -> f64 {
+        self.costs_ns.iter().copied().fold(0.0, f64::max)
+    }
 }
 
-/// One count for both builds. The slower one sets the length, so that a very slow build takes no
-/// longer than it must; the faster one must still outlast the timer's coarseness.
-pub(crate) fn calls(costs: Pair<Cost>, batch_ns: u64, timer_step_ns: f64, most: u32) -> u32 {
-    let for_length =
-        (batch_ns as f64 / costs.baseline.spent_ns.max(costs.candidate.spent_ns)).round();
-    let for_timer = costs
-        .iter()
-        .filter_map(|(_, cost)| Some((TIMER_STEPS * timer_step_ns / cost.gpu_ns?).ceil()));
-    (for_timer.fold(for_length, f64::max) as u32).clamp(1, most)
+/// What the profile's batch length is spent on.
+fn cost_ns(timing: &Timing, is_back_to_back: bool) -> f64 {
+    timing.gpu_ns.as_ref().ok().filter(|_| is_back_to_back).map_or(timing.spent_ns, |&time| time)
+}
+
+/// The slowest contestant sets the length, so that it takes no longer than it must; the fastest
+/// must still outlast the timer's coarseness.
+fn calls(costs_ns: &[f64], gpu_ns: &[f64], batch_ns: u64, timer_step_ns: f64, most: u32) -> u32 {
+    let for_length = (batch_ns as f64 / costs_ns.iter().copied().fold(0.0, f64::max)).round();
+    let for_timer = gpu_ns.iter().map(|time| (TIMER_STEPS * timer_step_ns / time).ceil());
+    (for_timer.fold(for_length, f64::max) as u32).clamp(1, most.max(1))
+}
+
+pub(crate) struct Calibration<'a, E> {
+    pub executor: &'a mut E,
+    pub contestants: &'a [usize],
+    pub batch_ns: u64,
+    /// Whether calls follow each other with nothing restored or evicted between them.
+    pub is_back_to_back: bool,
+    pub elapsed: Duration,
+}
+
+impl<E: Executor> Calibration<'_, E> {
+    fn time(&mut self, device: usize, batch: Batch) -> Result<Timing, NoVerdict> {
+        let visit = Visit { device, placement: None, rebuilt: Vec::new(), batches: vec![batch] };
+        let (mut timings, elapsed) = self.executor.visit(&visit)?;
+        self.elapsed += elapsed;
+        Ok(timings.remove(0))
+    }
+
+    /// One call on each device, which also prepares its pipelines there. The quicker one counts.
+    fn first_calls(&mut self, contestant: usize, work: Work) -> Result<Timing, NoVerdict> {
+        let batch = Batch { contestant, work, calls: 1, warms_up: false };
+        let first = self.time(contestant % 2, batch)?;
+        if first.spent_ns >= VERY_LONG_CALL_NS {
+            return Ok(first);
+        }
+        let second = self.time(1 - contestant % 2, batch)?;
+        Ok(if second.spent_ns < first.spent_ns { second } else { first })
+    }
+
+    /// Twice: a lone call's time is mostly its launch, which a batch of about the right length dilutes.
+    pub fn pace(&mut self, work: Work) -> Result<Pace, NoVerdict> {
+        let (contestants, batches) = (self.contestants, 2 * self.contestants.len() + 1);
+        let most =
+            contestants.iter().map(|&it| self.executor.most_calls(it, batches)).min().unwrap_or(1);
+        let (batch_ns, step_ns) = (self.batch_ns, self.executor.timer_step_ns().unwrap_or(0.0));
+        let is_back_to_back = self.is_back_to_back;
+        let pace = |timings: Vec<Timing>| {
+            let costs_ns: Vec<_> = timings.iter().map(|it| cost_ns(it, is_back_to_back)).collect();
+            let gpu_ns: Vec<_> = timings.into_iter().filter_map(|it| it.gpu_ns.ok()).collect();
+            Pace { work, calls: calls(&costs_ns, &gpu_ns, batch_ns, step_ns, most), costs_ns }
+        };
+        let first = pace(
+            contestants.iter().map(|&it| self.first_calls(it, work)).collect::<Result<_, _>>()?,
+        );
+        if first.slowest_ns() >= LONG_CALL_NS
+            || (first.calls == 1 && is_back_to_back && work == Work::Passes)
+        {
+            return Ok(first);
+        }
+        let batch = |contestant| Batch { contestant, work, calls: first.calls, warms_up: true };
+        Ok(pace(contestants.iter().map(|&it| self.time(1, batch(it))).collect::<Result<_, _>>()?))
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn costs(baseline: f64, candidate: f64) -> Pair<Cost> {
-        Pair { baseline, candidate }.map(|time| Cost { gpu_ns: Some(time), spent_ns: time })
-    }
-
     #[test]
     fn a_batch_fills_the_profiles_length() {
-        assert_eq!(calls(costs(5e3, 4e3), 200_000, 32.0, 1000), 40);
-        assert_eq!(calls(costs(5e6, 4e6), 200_000, 32.0, 1000), 1);
+        assert_eq!(calls(&[5e3, 4e3], &[5e3, 4e3], 200_000, 32.0, 1000), 40);
+        assert_eq!(calls(&[5e6, 4e6], &[5e6, 4e6], 200_000, 32.0, 1000), 1);
     }
 
     #[test]
-    fn the_faster_builds_batch_lasts_a_thousand_steps_of_a_coarse_timer() {
-        assert_eq!(calls(costs(50e3, 10e3), 200_000, 1000.0, 1000), 100);
+    fn the_fastest_builds_batch_lasts_a_thousand_steps_of_a_coarse_timer() {
+        assert_eq!(calls(&[50e3, 10e3], &[50e3, 10e3], 200_000, 1000.0, 1000), 100);
     }
 }

@@ -1,125 +1,73 @@
-//! The samples of one case as they come in, and what to do when timestamps are invalid.
+//! The samples of each contestant as they come in.
 
-use shader_bench_record::{self as record, Metric, Pair, Series, Side, Turns, block_differences};
-use shader_bench_timer::{Error, Span};
+use std::collections::BTreeMap;
 
-use crate::call::Batch;
-use crate::schedule::Visit;
-
-/// A visit is taken this many times before host time takes over.
-const ATTEMPTS: u32 = 3;
-
-/// Nanoseconds for one call.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Sample {
-    pub host_ns: f64,
-    pub gpu_ns: Result<f64, String>,
-}
-
-/// Gives each batch its laps, which are in the order of the batches.
-pub(crate) fn per_call(
-    batches: &[Batch],
-    laps: Vec<Result<Span, Error>>,
-    calls: u32,
-) -> Vec<Sample> {
-    let each = |total: std::time::Duration| {
-        (total.as_nanos() as f64 / f64::from(calls) * 100.0).round() / 100.0
-    };
-    let mut laps = laps.into_iter();
-    let sample = |batch: &Batch| {
-        let own: Vec<_> = laps.by_ref().take(batch.laps).collect();
-        let total =
-            own.into_iter().map(|lap| lap.map(|span| span.duration())).sum::<Result<_, _>>();
-        let gpu_ns = total.map(each).map_err(|error| error.to_string());
-        Sample {
-            host_ns: each(batch.host),
-            gpu_ns: gpu_ns.and_then(|time| {
-                if time > 0.0 { Ok(time) } else { Err("a batch took no time".into()) }
-            }),
-        }
-    };
-    batches.iter().map(sample).collect()
-}
+use shader_bench_record::{Measured, Metric, Pair, Series, Turns, block_differences};
 
 #[derive(Debug, Default)]
 struct Taken {
     gpu_ns: Vec<f64>,
     host_ns: Vec<f64>,
     turns: Turns,
-    dropped: u32,
+}
+
+impl Taken {
+    fn times(&self, metric: Metric) -> &[f64] {
+        if metric == Metric::GpuNs { &self.gpu_ns } else { &self.host_ns }
+    }
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Samples {
-    sides: Pair<Taken>,
-    has_gpu_times: bool,
-    failed_attempts: u32,
-    /// Why GPU times were given up.
-    failure: Option<String>,
+    taken: BTreeMap<usize, Taken>,
+    count: u32,
 }
 
 impl Samples {
-    pub fn new(has_gpu_times: bool) -> Self {
-        Self { has_gpu_times, ..Self::default() }
+    /// Times for one call. Either every sample has a GPU time or none has.
+    pub fn add(
+        &mut self,
+        contestant: usize,
+        (block, device): (u32, usize),
+        host_ns: f64,
+        gpu_ns: Option<f64>,
+    ) {
+        let taken = self.taken.entry(contestant).or_default();
+        taken.host_ns.push(host_ns);
+        taken.gpu_ns.extend(gpu_ns);
+        taken.turns.block.push(block);
+        taken.turns.device.push(device as u8);
+        taken.turns.order.push(self.count);
+        self.count += 1;
     }
 
-    /// Returns false if the visit must be taken again. It goes whole, so that its block stays balanced.
-    pub fn add(&mut self, block: u32, visit: &Visit, samples: &[Sample]) -> bool {
-        let invalid = visit
-            .turns
-            .iter()
-            .zip(samples)
-            .filter_map(|(&side, sample)| Some((side, sample.gpu_ns.as_ref().err()?)));
-        let invalid: Vec<_> = invalid.filter(|_| self.has_gpu_times).collect();
-        if let Some((_, cause)) = invalid.last() {
-            invalid.iter().for_each(|&(side, _)| self.sides[side].dropped += 1);
-            self.failed_attempts += 1;
-            if self.failed_attempts < ATTEMPTS {
-                return false;
-            }
-            (self.has_gpu_times, self.failure) = (false, Some((*cause).clone()));
-        }
-        self.failed_attempts = 0;
-        for (&side, sample) in visit.turns.iter().zip(samples) {
-            let order = self.sides.iter().map(|(_, taken)| taken.host_ns.len() as u32).sum();
-            let taken = &mut self.sides[side];
-            taken.host_ns.push(sample.host_ns);
-            taken.gpu_ns.extend(sample.gpu_ns.as_ref().ok());
-            taken.turns.block.push(block);
-            taken.turns.device.push(visit.device as u8);
-            taken.turns.order.push(order);
-        }
-        true
+    pub fn times(&self, contestant: usize, metric: Metric) -> &[f64] {
+        self.taken.get(&contestant).map_or(&[], |taken| taken.times(metric))
     }
 
-    /// The clock that decides, for a case that would rather have `wanted`.
-    pub fn metric(&self, wanted: Metric) -> Metric {
-        if self.has_gpu_times { wanted } else { Metric::HostNs }
+    /// The geometric mean time of each of a contestant's blocks.
+    pub fn block_times(&self, contestant: usize, metric: Metric) -> Vec<f64> {
+        let Some(taken) = self.taken.get(&contestant) else { return Vec::new() };
+        let samples: Vec<_> = taken.turns.block.iter().zip(taken.times(metric)).collect();
+        let mean = |block: &[(&u32, &f64)]| {
+            (block.iter().map(|it| it.1.ln()).sum::<f64>() / block.len() as f64).exp()
+        };
+        samples.chunk_by(|a, b| a.0 == b.0).map(mean).collect()
     }
 
-    pub fn differences(&self, metric: Metric) -> Vec<f64> {
-        block_differences(self.sides.as_ref().map(|taken| {
-            (
-                &taken.turns.block[..],
-                &(if metric == Metric::GpuNs { &taken.gpu_ns } else { &taken.host_ns })[..],
-            )
-        }))
+    /// For each block that both have, the second's log time minus the first's.
+    pub fn differences(&self, first: usize, second: usize, metric: Metric) -> Vec<f64> {
+        let side = |contestant| {
+            Some((&self.taken.get(&contestant)?.turns.block[..], self.times(contestant, metric)))
+        };
+        let sides = Pair { baseline: side(first), candidate: side(second) }.both();
+        sides.map(block_differences).unwrap_or_default()
     }
 
-    pub fn write_into(&self, entry: &mut record::Case) {
-        entry.metric = self.metric(entry.kind.metric());
-        entry
-            .notes
-            .extend(self.failure.iter().map(|cause| format!("host time decides, because {cause}")));
-        for side in Side::BOTH {
-            let (taken, measured) = (&self.sides[side], entry.side_mut(side));
-            measured.gpu_ns = Series::new(taken.gpu_ns.clone()).filter(|_| self.has_gpu_times);
-            measured.host_ns = Series::new(taken.host_ns.clone());
-            measured.turns = taken.turns.clone();
-            measured.dropped_samples = taken.dropped;
-        }
+    pub fn write_into(&self, contestant: usize, measured: &mut Measured) {
+        let Some(taken) = self.taken.get(&contestant) else { return };
+        measured.gpu_ns = Series::new(taken.gpu_ns.clone());
+        measured.host_ns = Series::new(taken.host_ns.clone());
+        measured.turns = taken.turns.clone();
     }
 }
-
-#[cfg(test)]
-mod tests;

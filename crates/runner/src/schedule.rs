@@ -1,59 +1,51 @@
 //! Who runs where and when, as plain data.
 
-use rand::{Rng, RngExt};
-use shader_bench_record::Side;
-use shader_bench_workload::Case;
+use rand::Rng;
+use rand::seq::SliceRandom;
 
-/// The most alternatives that are sampled against each other.
-const MAX_ALTERNATIVES: usize = 16;
-
-/// Four timed batches on one device.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Visit {
-    pub device: usize,
-    /// The build whose pipelines are made first.
-    pub first_built: Side,
-    pub turns: [Side; 4],
+/// Deals out the order of the contestants, block by block.
+#[derive(Debug, Default)]
+pub(crate) struct Schedule {
+    order: Vec<usize>,
+    /// Blocks since the last shuffle.
+    dealt: usize,
 }
 
-/// One block: `ABBA` on one device, then `BAAB` on the other.
-///
-/// Each build gets each device and each position equally often, and a linear drift cancels within
-/// a visit. The coin that names A makes whatever noise remains symmetric about zero.
-pub(crate) fn block(first_device: usize, rng: &mut impl Rng) -> [Visit; 2] {
-    let mut coin = || Side::BOTH[usize::from(rng.random::<bool>())];
-    let a = coin();
-    let mut visit = |device, a: Side| Visit {
-        device,
-        first_built: coin(),
-        turns: [a, a.other(), a.other(), a],
-    };
-    [visit(first_device, a), visit(1 - first_device, a.other())]
+impl Schedule {
+    /// The turns of a block on each of the two devices: `ABBA` and `BAAB`, or `ABCCBA` and `CBAABC`.
+    /// With `is_short`, each has just its first half.
+    ///
+    /// Each contestant gets each device and each position equally often, and a linear drift cancels.
+    /// The order is shuffled, and then rotated until each has led once. So whatever going first is
+    /// worth, all get as much of it, and the noise that remains is symmetric about zero.
+    pub fn block(
+        &mut self,
+        contestants: &[usize],
+        is_short: bool,
+        rng: &mut impl Rng,
+    ) -> [Vec<usize>; 2] {
+        let is_current = self.order.len() == contestants.len()
+            && contestants.iter().all(|it| self.order.contains(it));
+        if is_current && self.dealt < self.order.len() {
+            self.order.rotate_left(1);
+        } else {
+            (self.order, self.dealt) = (contestants.to_vec(), 0);
+            self.order.shuffle(rng);
+        }
+        self.dealt += 1;
+        let (forth, back) =
+            (&self.order[..], &self.order.iter().rev().copied().collect::<Vec<_>>()[..]);
+        if is_short {
+            [forth.to_vec(), back.to_vec()]
+        } else {
+            [[forth, back].concat(), [back, forth].concat()]
+        }
+    }
 }
 
 /// The order of `count` alternatives in a round, so that none always runs first.
 pub(crate) fn rotation(round: u32, count: usize) -> impl Iterator<Item = usize> {
     (0..count).map(move |position| (position + round as usize) % count)
-}
-
-/// The cases in the groups that are sampled together, in the order of each group's first case.
-pub fn groups(cases: &[Case]) -> Vec<Vec<&Case>> {
-    let mut groups = Vec::<Vec<&Case>>::new();
-    let mut open = std::collections::HashMap::new();
-    for case in cases {
-        let joined = case.family().and_then(|family| {
-            let index = open.entry(family).or_insert(groups.len());
-            if groups.get(*index).is_some_and(|group| group.len() == MAX_ALTERNATIVES) {
-                *index = groups.len();
-            }
-            groups.get_mut(*index)
-        });
-        match joined {
-            Some(group) => group.push(case),
-            None => groups.push(vec![case]),
-        }
-    }
-    groups
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use shader_bench_record::Language;
 use crate::entry::Entry;
 use crate::error::ShaderError;
 use crate::file::ShaderFile;
-use crate::program::{Module, Program, Stage};
+use crate::program::{Module, Override, Program, Stage};
 use crate::{spirv, wgsl};
 
 impl ShaderFile {
@@ -29,6 +29,14 @@ impl ShaderFile {
         self.labelled(match self.language {
             Language::Wgsl => wgsl::required_overrides(self),
             Language::Spirv => Ok(Vec::new()),
+        })
+    }
+
+    /// Every override or specialisation constant of the file.
+    pub fn overrides(&self) -> Result<Vec<Override>, ShaderError> {
+        self.labelled(match self.language {
+            Language::Wgsl => wgsl::overrides(self),
+            Language::Spirv => spirv::overrides(self),
         })
     }
 

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use crate::number::Number;
 
 /// Values handled by one task of a parallel loop.
-pub(crate) const CHUNK: usize = 1 << 15;
+pub const CHUNK: usize = 1 << 15;
 
 /// Every value of one field, without padding, in little-endian order.
 #[derive(Clone, Debug, PartialEq)]
@@ -69,6 +69,10 @@ impl Column {
 
     pub fn len(&self) -> usize {
         self.bytes.len() / self.number.bytes()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
     }
 
     #[inline]

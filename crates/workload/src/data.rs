@@ -1,166 +1,240 @@
-//! A case's input values, and the bytes that each build gets.
+//! One set of a case's input values, and the bytes that each build gets.
 
 use std::collections::HashMap;
+use std::path::Path;
 use std::sync::Arc;
 
-use shader_bench_record::{Pair, Side};
-
-use crate::check::Poison;
 use crate::column::Column;
-use crate::fill::Fill;
+use crate::files::Reader;
+use crate::fill::{Fill, Stream};
 use crate::host::{HostInput, HostInputs};
-use crate::layout::{Field, Layout, join};
-use crate::{Case, InputError, Plan, Resource, ResourceId, Role};
+use crate::layout::{Layout, join};
+use crate::number::Number;
+use crate::plan::{Plan, Resource, ResourceId};
 
 /// Contents for the GPU. Builds that lay a buffer out alike share one allocation.
 pub type Bytes = Arc<Vec<u8>>;
 
-/// The builds that have a plan.
-pub type Runnable = Pair<Option<Arc<Plan>>>;
+/// A fill whose values cannot be made.
+#[derive(Debug, thiserror::Error)]
+#[error("{cause}")]
+pub struct FillError {
+    /// The workload's name for the buffer or texture.
+    pub item: String,
+    pub cause: String,
+}
 
+#[derive(Clone)]
+struct Filled {
+    /// One for each field of the layout.
+    columns: Vec<Column>,
+    bytes: Bytes,
+}
+
+/// Builds are told by their index. One without a plan gets no data.
+#[derive(Clone)]
 pub struct Data {
-    plans: Runnable,
-    /// By resource and member. Each is made once, whichever builds declare it.
-    columns: HashMap<(String, String), Column>,
-    packed: Pair<Vec<Option<Bytes>>>,
+    plans: Vec<Option<Arc<Plan>>>,
+    /// For each build, parallel to its resources.
+    filled: Vec<Vec<Option<Filled>>>,
+    /// The name under `[inputs]`, for a further set.
+    set: Option<String>,
+}
+
+/// What decides a column's values, but for the seed. Builds that agree in it share the column.
+#[derive(PartialEq)]
+struct Recipe<'a> {
+    number: Number,
+    length: u64,
+    fill: &'a Fill,
 }
 
 impl Data {
-    pub fn new(case: &Case, plans: &Runnable, seed: u64) -> Result<Self, InputError> {
-        let mut data =
-            Self { plans: plans.clone(), columns: HashMap::new(), packed: Pair::default() };
-        for (side, plan) in plans.iter() {
-            for resource in plan.iter().flat_map(|plan| &plan.resources) {
-                data.generate(case, side, resource, seed, |_| true)?;
-                let packed = resource.role.is_filled().then(|| data.share_or_pack(side, resource));
-                data.packed[side].push(packed);
-            }
-        }
-        Ok(data)
-    }
-
-    /// Only the columns that can fail to be made, to find bad input before anything is measured.
-    pub(crate) fn rehearse(case: &Case, plans: &Runnable) -> Result<Self, InputError> {
-        const MAX_COMPUTED_BYTES: u64 = 256 << 20;
-        let mut data =
-            Self { plans: plans.clone(), columns: HashMap::new(), packed: Pair::default() };
-        for (side, plan) in plans.iter() {
-            for resource in plan.iter().flat_map(|plan| &plan.resources) {
-                let can_fail = |fill: &Fill| match fill {
-                    Fill::File { .. } => true,
-                    Fill::Formula { .. } => resource.layout.bytes <= MAX_COMPUTED_BYTES,
-                    _ => false,
-                };
-                data.generate(case, side, resource, 0, can_fail)?;
-            }
-        }
-        Ok(data)
-    }
-
-    /// A buffer from a build's own plan is no concern of the other build's, whatever its name.
-    fn key(&self, side: Side, resource: &Resource, field: &Field) -> (String, String) {
-        let twin = self.find(Side::Baseline, &resource.name).filter(|_| side == Side::Candidate);
-        let position = |of: &Resource| of.layout.fields.iter().position(|it| it.name == field.name);
-        let describe = |of: &'_ Resource| {
-            let field = &of.layout.fields[position(of)?];
-            Some((field.number, of.layout.values(field), of.fills.get(position(of)?).cloned()))
-        };
-        let differs = twin
-            .and_then(|(_, twin)| describe(twin))
-            .is_some_and(|theirs| Some(theirs) != describe(resource));
-        (
-            format!("{}{}", resource.name, if differs { "#candidate" } else { "" }),
-            field.name.clone(),
-        )
-    }
-
-    fn generate(
-        &mut self,
-        case: &Case,
-        side: Side,
-        resource: &Resource,
+    /// The workload's own fills, or those of its further `set`. Files start from `folder`.
+    pub fn new(
+        plans: &[Option<Arc<Plan>>],
+        folder: &Path,
         seed: u64,
-        is_wanted: impl Fn(&Fill) -> bool,
-    ) -> Result<(), InputError> {
-        for (field, fill) in resource.layout.fields.iter().zip(&resource.fills) {
-            let key = self.key(side, resource, field);
-            if is_wanted(fill) && !self.columns.contains_key(&key) {
-                let name = join(resource.item(), &field.name);
-                let column =
-                    fill.generate(&resource.layout, field, &name, seed, case.workload.folder());
-                let column = column.map_err(|cause| {
-                    case.place_of(resource.item()).key("fill").error(format!("`{name}`: {cause}"))
-                })?;
-                self.columns.insert(key, column);
+        set: Option<&str>,
+    ) -> Result<Self, FillError> {
+        let files = &mut Reader::new(folder);
+        Self::build(plans, set, |_, _, resource, index| generate(resource, index, set, seed, files))
+    }
+
+    /// The same fills, drawn with another seed. None if no fill is random.
+    pub fn redrawn(&self, seed: u64) -> Result<Option<Self>, FillError> {
+        let set = self.set.as_deref();
+        let mut resources = self.plans.iter().flatten().flat_map(|plan| &plan.resources);
+        if !resources.any(|resource| resource.fills_of(set).iter().any(Fill::is_random)) {
+            return Ok(None);
+        }
+        let column = |build, id, resource: &Resource, index: usize| {
+            if resource.fills_of(set)[index].is_random() {
+                generate(resource, index, set, seed, &mut Reader::new(Path::new(".")))
+            } else {
+                Ok(self.columns(build, id)[index].clone())
+            }
+        };
+        Self::build(&self.plans, set, column).map(Some)
+    }
+
+    /// The types of the floats that [`Self::nudged`] moves.
+    pub fn nudgeable(&self) -> Vec<Number> {
+        let resources = self.plans.iter().flatten().flat_map(|plan| &plan.resources);
+        let fields =
+            resources.flat_map(|it| it.layout.fields.iter().zip(it.fills_of(self.set.as_deref())));
+        let moved = fields.filter(|(field, fill)| is_nudged(field.number, fill));
+        moved.map(|(field, _)| field.number).collect()
+    }
+
+    /// The same values, with each float of the data moved by up to `share` of itself. Stated
+    /// constants and whole numbers stay, since they are often sizes and indices.
+    pub fn nudged(&self, share: f64, seed: u64) -> Result<Self, FillError> {
+        let set = self.set.as_deref();
+        Self::build(&self.plans, set, |build, id, resource, index| {
+            let column = &self.columns(build, id)[index];
+            let number = column.number;
+            if !is_nudged(number, &resource.fills_of(set)[index]) {
+                return Ok(column.clone());
+            }
+            let stream =
+                Stream::new(seed, &join(&resource.name, &resource.layout.fields[index].name));
+            Ok(Column::from_fn(number, column.len(), |at| {
+                let value = number.value(column.get(at));
+                if value.fract() == 0.0 || !value.is_finite() {
+                    return column.get(at);
+                }
+                number.nearest(value * (1.0 + share * (2.0 * stream.unit(at) - 1.0)))
+            }))
+        })
+    }
+
+    /// `make` gets a build, one of its resources, and the index of a field.
+    fn build(
+        plans: &[Option<Arc<Plan>>],
+        set: Option<&str>,
+        mut make: impl FnMut(usize, ResourceId, &Resource, usize) -> Result<Column, FillError>,
+    ) -> Result<Self, FillError> {
+        let mut made = HashMap::<(&str, &str), Vec<(Recipe<'_>, Column)>>::new();
+        let mut packed = HashMap::<&str, Vec<(&Resource, Filled)>>::new();
+        let mut filled = vec![Vec::new(); plans.len()];
+        for (build, plan) in plans.iter().enumerate() {
+            for (id, resource) in plan.iter().flat_map(|plan| plan.resources.iter().enumerate()) {
+                let twins = packed.entry(&resource.name).or_default();
+                let twin = twins.iter().find(|(twin, _)| *twin == resource);
+                if twin.is_some() || !resource.role.is_filled() {
+                    filled[build].push(twin.map(|(_, filled)| filled.clone()));
+                    continue;
+                }
+                let mut columns = Vec::new();
+                for (field, fill) in resource.layout.fields.iter().zip(resource.fills_of(set)) {
+                    let length = resource.layout.values(field);
+                    let recipe = Recipe { number: field.number, length, fill };
+                    let known = made.entry((&resource.name, &field.name)).or_default();
+                    let position = known.iter().position(|(other, _)| *other == recipe);
+                    let position = position.unwrap_or(known.len());
+                    if position == known.len() {
+                        known.push((recipe, make(build, id, resource, columns.len())?));
+                    }
+                    columns.push(known[position].1.clone());
+                }
+                let own = Filled { bytes: resource.layout.packed(&columns), columns };
+                twins.push((resource, own.clone()));
+                filled[build].push(Some(own));
             }
         }
-        Ok(())
+        Ok(Self { plans: plans.to_vec(), filled, set: set.map(str::to_owned) })
     }
 
-    fn share_or_pack(&self, side: Side, resource: &Resource) -> Bytes {
-        let twin = self
-            .find(Side::Baseline, &resource.name)
-            .filter(|(_, twin)| side == Side::Candidate && *twin == resource);
-        let shared = twin.and_then(|(id, _)| self.packed.baseline[id].clone());
-        shared.unwrap_or_else(|| packed(&resource.layout, &self.columns_of(side, resource)))
+    pub fn plan(&self, build: usize) -> Option<&Plan> {
+        self.plans[build].as_deref()
     }
 
-    pub(crate) fn plan(&self, side: Side) -> Option<&Plan> {
-        self.plans[side].as_deref()
+    /// The builds that have a plan, each with its index.
+    pub fn plans(&self) -> impl Iterator<Item = (usize, &Plan)> {
+        (0..self.plans.len()).filter_map(|build| Some((build, self.plan(build)?)))
     }
 
-    pub(crate) fn find(&self, side: Side, name: &str) -> Option<(ResourceId, &Resource)> {
-        self.plan(side)?.resources.iter().enumerate().find(|(_, resource)| resource.name == name)
-    }
-
-    /// A filled field's values.
-    pub(crate) fn column(&self, side: Side, resource: &Resource, field: &Field) -> Option<&Column> {
-        self.columns.get(&self.key(side, resource, field))
-    }
-
-    fn columns_of(&self, side: Side, resource: &Resource) -> Vec<Column> {
-        resource
-            .layout
-            .fields
-            .iter()
-            .filter_map(|field| self.column(side, resource, field).cloned())
-            .collect()
+    /// A column for each field of a filled resource, and none for any other.
+    pub fn columns(&self, build: usize, resource: ResourceId) -> &[Column] {
+        self.filled[build][resource].as_ref().map_or(&[], |filled| &filled.columns)
     }
 
     /// What a filled resource holds before a call.
-    pub fn contents(&self, side: Side, resource: ResourceId) -> Option<&Bytes> {
-        self.packed[side][resource].as_ref()
+    pub fn contents(&self, build: usize, resource: ResourceId) -> Option<&Bytes> {
+        self.filled[build][resource].as_ref().map(|filled| &filled.bytes)
     }
 
     /// The filled resources of one build, in the form that an application would hold them.
-    pub fn host_inputs(&self, side: Side) -> HostInputs {
-        let resources =
-            self.plan(side).into_iter().flat_map(|plan| plan.resources.iter().enumerate());
+    pub fn host_inputs(&self, build: usize) -> HostInputs {
+        let resources = self.plan(build).into_iter().flat_map(|it| it.resources.iter().enumerate());
         let input = |(id, resource): (ResourceId, &Resource)| HostInput {
             id,
             layout: resource.layout.clone(),
-            columns: self.columns_of(side, resource),
+            columns: self.columns(build, id).to_vec(),
         };
         HostInputs(resources.filter(|(_, resource)| resource.role.is_filled()).map(input).collect())
     }
 }
 
-fn packed(layout: &Layout, columns: &[Column]) -> Bytes {
-    if layout.is_one_column() {
-        return columns[0].bytes.clone();
+/// Makes the columns that can fail to be made, to find bad input before anything is measured.
+pub(crate) fn validate_fills(plans: &[&Plan], folder: &Path) -> Result<(), FillError> {
+    const MAX_COMPUTED_BYTES: u64 = 256 << 20;
+    let files = &mut Reader::new(folder);
+    for (build, plan) in plans.iter().enumerate() {
+        let is_new =
+            |it: &&Resource| !plans[..build].iter().any(|plan| plan.resources.contains(it));
+        for resource in plan.resources.iter().filter(is_new) {
+            for set in [None].into_iter().chain(resource.further_fills.keys().map(|it| Some(&**it)))
+            {
+                for (index, fill) in resource.fills_of(set).iter().enumerate() {
+                    let can_fail = match fill {
+                        Fill::File { .. } => true,
+                        Fill::Formula { .. } => resource.layout.bytes <= MAX_COMPUTED_BYTES,
+                        _ => false,
+                    };
+                    if can_fail {
+                        generate(resource, index, set, 0, files)?;
+                    }
+                }
+            }
+        }
     }
-    let mut bytes = vec![0; layout.bytes as usize];
-    layout.pack(columns, &mut bytes, true);
-    Arc::new(bytes)
+    Ok(())
+}
+
+fn is_nudged(number: Number, fill: &Fill) -> bool {
+    number.is_float() && !matches!(fill, Fill::Cycle(_) | Fill::Index)
+}
+
+fn generate(
+    resource: &Resource,
+    index: usize,
+    set: Option<&str>,
+    seed: u64,
+    files: &mut Reader<'_>,
+) -> Result<Column, FillError> {
+    let (item, field) = (resource.item(), &resource.layout.fields[index]);
+    let name = join(item, &field.name);
+    let column =
+        resource.fills_of(set)[index].generate(&resource.layout, field, &name, seed, files);
+    column.map_err(|cause| FillError { item: item.to_owned(), cause: format!("`{name}`: {cause}") })
 }
 
 impl Resource {
-    /// What an output without a fill holds before a checked call.
-    pub fn poisoned(&self, poison: Poison) -> Option<Bytes> {
-        let column =
-            |field: &Field| poison.column(field.number, self.layout.values(field) as usize);
-        (self.role == Role::Output).then(|| {
-            packed(&self.layout, &self.layout.fields.iter().map(column).collect::<Vec<_>>())
-        })
+    fn fills_of(&self, set: Option<&str>) -> &[Fill] {
+        set.and_then(|set| self.further_fills.get(set)).unwrap_or(&self.fills)
+    }
+}
+
+impl Layout {
+    /// The buffer that holds these columns, one for each field.
+    pub fn packed(&self, columns: &[Column]) -> Bytes {
+        if self.is_one_column() {
+            return columns[0].bytes.clone();
+        }
+        let mut bytes = vec![0; self.bytes as usize];
+        self.pack(columns, &mut bytes, true);
+        Arc::new(bytes)
     }
 }

@@ -2,14 +2,13 @@
 //!
 //! A value depends on the seed, the buffer, the member's name and the index, never on layout.
 
-use std::path::Path;
-
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use toml::Value;
 
 use crate::column::Column;
-use crate::files;
+use crate::files::Reader;
 use crate::formula::Formula;
 use crate::layout::{Field, Layout, join};
 use crate::number::Number;
@@ -19,7 +18,7 @@ use shader_bench_builds::document::choices;
 /// The key that stands for every member without a key of its own.
 pub(crate) const OTHERS: &str = "*";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Fill {
     /// These bits, again and again.
     Cycle(Vec<u64>),
@@ -27,6 +26,11 @@ pub(crate) enum Fill {
     Bits,
     /// `high` is left out.
     Floats {
+        low: f64,
+        high: f64,
+    },
+    /// Floats of either sign, whose magnitudes are spread evenly in the logarithm.
+    Magnitudes {
         low: f64,
         high: f64,
     },
@@ -49,7 +53,7 @@ pub(crate) enum Fill {
 
 fn is_one_fill(table: &toml::Table) -> bool {
     table.len() == 1
-        && (table.get("random").is_some_and(Value::is_array)
+        && (table.get("random").or(table.get("magnitudes")).is_some_and(Value::is_array)
             || table.get("file").is_some_and(Value::is_str))
 }
 
@@ -91,25 +95,65 @@ pub(crate) fn for_layout(
 ) -> Result<Vec<Fill>, String> {
     let members = by_member(value);
     let fill = |field: &Field| {
-        let name = &*field.name;
-        let own =
-            members.iter().filter(|(key, _)| covers(key, name)).max_by_key(|(key, _)| key.len());
-        let Some((key, value)) = own.or_else(|| members.get_key_value(OTHERS)) else {
-            let given = members.keys().map(String::as_str);
-            return Err(match name {
-                "" => "it is no struct, so it takes no table of members".to_owned(),
-                _ => format!(
-                    "member `{name}` has no value\n  of those given, {}",
-                    choices(name, given)
-                ),
-            });
-        };
-        let inner = name.strip_prefix(&**key).unwrap_or(name).trim_start_matches('.');
-        Fill::parse(value, layout, field, inner, scope).map_err(|cause| {
-            if name.is_empty() { cause } else { format!("member `{name}`: {cause}") }
+        for_field(&members, layout, field, scope).unwrap_or_else(|| match &*field.name {
+            "" => Err("it is no struct, so it takes no table of members".to_owned()),
+            name => Err(format!(
+                "member `{name}` has no value\n  of those given, {}",
+                choices(name, members.keys().map(String::as_str))
+            )),
         })
     };
     layout.fields.iter().map(fill).collect()
+}
+
+/// `fills`, but for the members that `value` gives another.
+pub(crate) fn changed(
+    fills: &[Fill],
+    value: &Value,
+    layout: &Layout,
+    scope: &Scope,
+) -> Result<Vec<Fill>, String> {
+    let members = by_member(value);
+    let fill = |(field, own): (_, &Fill)| {
+        for_field(&members, layout, field, scope).unwrap_or_else(|| Ok(own.clone()))
+    };
+    layout.fields.iter().zip(fills).map(fill).collect()
+}
+
+/// By the field's own name, else by that of the nearest struct around it, else as one of the others.
+fn for_field(
+    members: &IndexMap<String, Value>,
+    layout: &Layout,
+    field: &Field,
+    scope: &Scope,
+) -> Option<Result<Fill, String>> {
+    let name = &*field.name;
+    let around = name.rmatch_indices('.').map(|(end, _)| &name[..end]);
+    let mut keys = [name].into_iter().chain(around).chain(["", OTHERS]);
+    let (key, value) = keys.find_map(|key| members.get_key_value(key))?;
+    let inner = name.strip_prefix(&**key).unwrap_or(name).trim_start_matches('.');
+    Some(
+        Fill::parse(value, layout, field, inner, scope).map_err(|cause| {
+            if name.is_empty() { cause } else { format!("member `{name}`: {cause}") }
+        }),
+    )
+}
+
+/// The two numbers of `random` or `magnitudes`.
+fn bounds(key: &str, value: &Value, scope: &Scope) -> Result<[f64; 2], String> {
+    let unfit = || format!("`{key}` takes two finite numbers: [low, high]");
+    let bound = |value: &Value| match value {
+        Value::Integer(value) => Ok(*value as f64),
+        Value::Float(value) if value.is_finite() => Ok(*value),
+        Value::String(text) => scope.evaluate(text),
+        _ => Err(unfit()),
+    };
+    let Some([first, second]) = value.as_array().map(Vec::as_slice) else { return Err(unfit()) };
+    let (low, high) = (bound(first)?, bound(second)?);
+    if low >= high {
+        return Err(format!("`{key}` has no values from {low} up to, but without, {high}"));
+    }
+    Ok([low, high])
 }
 
 fn literal(
@@ -165,7 +209,10 @@ impl Fill {
                     Some(name) => {
                         Ok(Self::File { name: name.to_owned(), member: member.to_owned() })
                     }
-                    None => Self::random(&table["random"], number, scope),
+                    None => match table.get("magnitudes") {
+                        Some(bounds) => Self::magnitudes(bounds, number, scope),
+                        None => Self::random(&table["random"], number, scope),
+                    },
                 };
             }
             _ => {}
@@ -179,20 +226,23 @@ impl Fill {
         Ok(Self::Cycle(bits))
     }
 
-    fn random(bounds: &Value, number: Number, scope: &Scope) -> Result<Self, String> {
-        let bound = |value: &Value| match value {
-            Value::Integer(value) => Ok(*value as f64),
-            Value::Float(value) if value.is_finite() => Ok(*value),
-            Value::String(text) => scope.evaluate(text),
-            _ => Err("`random` takes two finite numbers: [low, high]".to_owned()),
-        };
-        let Some([first, second]) = bounds.as_array().map(Vec::as_slice) else {
-            return Err("`random` takes two numbers: [low, high]".to_owned());
-        };
-        let (low, high) = (bound(first)?, bound(second)?);
-        if low >= high {
-            return Err(format!("`random` has no values from {low} up to, but without, {high}"));
+    pub fn is_random(&self) -> bool {
+        matches!(
+            self,
+            Self::Bits | Self::Floats { .. } | Self::Magnitudes { .. } | Self::Integers { .. }
+        )
+    }
+
+    fn magnitudes(value: &Value, number: Number, scope: &Scope) -> Result<Self, String> {
+        let [low, high] = bounds("magnitudes", value, scope)?;
+        if !number.is_float() || low <= 0.0 {
+            return Err("`magnitudes` is for floats, and its bounds must be above 0".to_owned());
         }
+        number.encode(high).map(|_| Self::Magnitudes { low, high })
+    }
+
+    fn random(value: &Value, number: Number, scope: &Scope) -> Result<Self, String> {
+        let [low, high] = bounds("random", value, scope)?;
         number.encode(low)?;
         let Some(range) = number.integers() else {
             return number.encode(high).map(|_| Self::Floats { low, high });
@@ -200,7 +250,7 @@ impl Fill {
         if high.fract() != 0.0 || high as i128 - 1 > *range.end() {
             return Err(format!("{number} cannot hold every value below {high}"));
         }
-        if high - low == 1.0 && !second.is_str() {
+        if high - low == 1.0 && !value[1].is_str() {
             return Err(format!(
                 "`random` leaves out its upper bound, so this gives only {low}\n  write [{low}, {}] to get {high} too",
                 high + 1.0
@@ -209,14 +259,14 @@ impl Fill {
         Ok(Self::Integers { low: low as i128, count: (high as i128 - low as i128) as u128 })
     }
 
-    /// `name` is the buffer's and the member's; files start from `folder`.
+    /// `name` is the buffer's and the member's.
     pub fn generate(
         &self,
         layout: &Layout,
         field: &Field,
         name: &str,
         seed: u64,
-        folder: &Path,
+        files: &mut Reader<'_>,
     ) -> Result<Column, String> {
         let (number, length) = (field.number, layout.values(field) as usize);
         let stream = Stream::new(seed, name);
@@ -241,10 +291,14 @@ impl Fill {
                 );
                 let top = number.value(top).max(low);
                 Column::from_fn(number, length, |index| {
-                    let unit = (stream.bits(index) >> 11) as f64 / (1u64 << 53) as f64;
+                    let unit = stream.unit(index);
                     number.nearest((low * (1.0 - unit) + high * unit).min(top))
                 })
             }
+            Self::Magnitudes { low, high } => Column::from_fn(number, length, |index| {
+                let sign = if stream.bits(index) & 1 == 0 { 1.0 } else { -1.0 };
+                number.nearest(sign * low * (high / low).powf(stream.unit(index)))
+            }),
             Self::Formula { ref formula, ref arguments, position } => {
                 Column::try_from_fn(number, length, |index| {
                     number.encode(formula.evaluate(&|at| {
@@ -253,7 +307,7 @@ impl Fill {
                 })?
             }
             Self::File { ref name, ref member } => {
-                files::read_column(folder, name, member, layout, field, false)?
+                files.column(name, member, (layout, field), false)?
             }
         })
     }
@@ -261,12 +315,18 @@ impl Fill {
 
 /// Random bits that can be had at any index, so that all cores can make one column.
 #[derive(Clone, Copy)]
-pub(crate) struct Stream(u64);
+pub struct Stream(u64);
 
 impl Stream {
     pub fn new(seed: u64, name: &str) -> Self {
         let digest = Sha256::new().chain_update(seed.to_le_bytes()).chain_update(name).finalize();
         Self(crate::column::load(&digest, 8, 0))
+    }
+
+    /// From 0 up to, but without, 1.
+    #[inline]
+    pub fn unit(self, index: usize) -> f64 {
+        (self.bits(index) >> 11) as f64 / (1u64 << 53) as f64
     }
 
     /// SplitMix64 (Steele, Lea and Flood, 2014).

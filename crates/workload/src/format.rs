@@ -2,10 +2,10 @@
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use shader_bench_record::{Kind, Section};
 
-use crate::{Filter, Wrap};
+use crate::plan::{Filter, Wrap};
 
 /// A shader-bench workload.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -30,9 +30,13 @@ pub struct WorkloadFile {
     /// Named numbers. Each may use `n`, the sweep and those before it.
     #[serde(default)]
     pub params: IndexMap<String, Amount>,
-    /// One case for each combination. A key is a parameter, an override, or both.
+    /// One case for each combination, or for each point listed. A key is a parameter, an override,
+    /// or both.
     #[serde(default)]
-    pub sweep: IndexMap<String, Vec<Amount>>,
+    pub sweep: SweepSpec,
+    /// Points for which this is false are no cases. It may use `n`, the sweep and the parameters.
+    #[serde(rename = "where")]
+    pub condition: Option<Amount>,
     /// Overrides and specialisation constants, by name or id, for every shader that has them.
     #[serde(default)]
     pub overrides: IndexMap<String, Amount>,
@@ -42,6 +46,11 @@ pub struct WorkloadFile {
     pub textures: IndexMap<String, DataSpec>,
     #[serde(default)]
     pub samplers: IndexMap<String, SamplerSpec>,
+    /// Further sets of inputs, which are checked and not timed. Each gives some buffers and
+    /// textures other contents, written like a `fill`.
+    #[serde(default)]
+    #[schemars(with = "IndexMap<String, IndexMap<String, serde_json::Value>>")]
+    pub inputs: IndexMap<String, IndexMap<String, toml::Value>>,
     pub passes: Vec<PassSpec>,
 }
 
@@ -57,6 +66,33 @@ pub struct PlanSpec {
     pub passes: Option<Vec<PassSpec>>,
 }
 
+/// Swept names, each with its values.
+pub type Grid = IndexMap<String, Axis>;
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    expecting = "expected [sweep] or [[sweep]], with a number or a list of numbers for each name"
+)]
+pub enum SweepSpec {
+    Grid(Grid),
+    /// For axes that move together.
+    Listed(Vec<Grid>),
+}
+
+impl Default for SweepSpec {
+    fn default() -> Self {
+        Self::Grid(Grid::new())
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged)]
+pub enum Axis {
+    One(Amount),
+    Many(Vec<Amount>),
+}
+
 /// A number, or arithmetic in a string.
 #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number, or arithmetic in a string")]
@@ -66,7 +102,7 @@ pub enum Amount {
     Text(String),
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields, expecting = "expected a command, or { builtin = \"NAME\" }")]
 pub enum ReferenceSpec {
     /// Gets a folder with the inputs as NAME.npy, and writes expected/NAME.npy there.
@@ -112,7 +148,8 @@ pub struct DataSpec {
     /// The contents: a number, arithmetic, a list, or a table by member.
     #[schemars(with = "Option<serde_json::Value>")]
     pub value: Option<toml::Value>,
-    /// Like `value`; also "index", "bits", { random = [low, high] } and { file = "x.npy" }.
+    /// Like `value`; also "index", "bits", { random = [low, high] }, { magnitudes = [low, high] }
+    /// and { file = "x.npy" }.
     #[schemars(with = "Option<serde_json::Value>")]
     pub fill: Option<toml::Value>,
     /// Checked after a call. With a fill as well, updated in place.
@@ -124,6 +161,11 @@ pub struct DataSpec {
     /// The elements may come in any order.
     #[serde(default)]
     pub unordered: bool,
+    /// The output is meant to be nearly all unwritten, unchanged or constant.
+    #[serde(default)]
+    pub sparse: bool,
+    /// What the output's integers hold, so that they are compared as that and take a tolerance.
+    pub packed: Option<PackedSpec>,
     /// The integer, as BUFFER or BUFFER.MEMBER, that says how many elements are output.
     pub count: Option<String>,
     /// Members of an output that are not compared.
@@ -136,12 +178,30 @@ pub struct DataSpec {
 }
 
 /// A float passes when |actual - expected| <= abs + rel * |expected|, or within `ulp` steps.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ToleranceSpec {
     pub rel: Option<f64>,
     pub abs: Option<f64>,
     pub ulp: Option<f64>,
+    /// The share of values that may lie outside the other bounds.
+    pub outliers: Option<f64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected \"f16\" or \"unorm8\", or a table of those by member")]
+pub enum PackedSpec {
+    All(Packing),
+    ByMember(IndexMap<String, Packing>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Packing {
+    /// As pack2x16float and packHalf2x16 give.
+    F16,
+    /// As pack4x8unorm and packUnorm4x8 give.
+    Unorm8,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]

@@ -1,5 +1,9 @@
 //! Parses and evaluates arithmetic.
 
+use std::cmp::Ordering;
+
+use serde::{Deserialize, Serialize};
+
 const MAX_LENGTH: usize = 400;
 
 type Unary = fn(f64) -> f64;
@@ -9,15 +13,39 @@ const UNARY: [(&str, Unary); 4] =
     [("log2", f64::log2), ("sqrt", f64::sqrt), ("floor", f64::floor), ("ceil", f64::ceil)];
 const BINARY: [(&str, Binary); 3] =
     [("ceil_div", |a, b| (a / b).ceil()), ("min", f64::min), ("max", f64::max)];
-/// Each operator with its precedence, and the least precedence of its right-hand side.
-const OPERATORS: [(char, u8, u8, Binary); 6] = [
-    ('+', 1, 2, |a, b| a + b),
-    ('-', 1, 2, |a, b| a - b),
-    ('*', 2, 3, |a, b| a * b),
-    ('/', 2, 3, |a, b| a / b),
-    ('%', 2, 3, f64::rem_euclid),
-    ('^', 3, 3, f64::powf),
+
+const COMPARISON: u8 = 3;
+const POWER: u8 = 6;
+/// Each operator with its precedence. A symbol stands before any that it begins with.
+const OPERATORS: [(&str, u8, Binary); 14] = [
+    ("||", 1, |a, b| choose(a, 1.0, choose(b, 1.0, 0.0))),
+    ("&&", 2, |a, b| choose(a, choose(b, 1.0, 0.0), 0.0)),
+    ("==", COMPARISON, |a, b| compare(a, b, Ordering::is_eq)),
+    ("!=", COMPARISON, |a, b| compare(a, b, Ordering::is_ne)),
+    ("<=", COMPARISON, |a, b| compare(a, b, Ordering::is_le)),
+    (">=", COMPARISON, |a, b| compare(a, b, Ordering::is_ge)),
+    ("<", COMPARISON, |a, b| compare(a, b, Ordering::is_lt)),
+    (">", COMPARISON, |a, b| compare(a, b, Ordering::is_gt)),
+    ("+", 4, |a, b| a + b),
+    ("-", 4, |a, b| a - b),
+    ("*", 5, |a, b| a * b),
+    ("/", 5, |a, b| a / b),
+    ("%", 5, f64::rem_euclid),
+    ("^", POWER, f64::powf),
 ];
+
+/// A NaN is neither true nor false. It is handed on, to be reported, unless its arm is not taken.
+fn choose(test: f64, yes: f64, no: f64) -> f64 {
+    match test.partial_cmp(&0.0) {
+        Some(Ordering::Equal) => no,
+        Some(_) => yes,
+        None => test,
+    }
+}
+
+fn compare(a: f64, b: f64, holds: fn(Ordering) -> bool) -> f64 {
+    a.partial_cmp(&b).map_or(f64::NAN, |order| u8::from(holds(order)).into())
+}
 
 #[derive(Clone, Debug)]
 enum Node {
@@ -25,9 +53,11 @@ enum Node {
     Variable(usize),
     Unary(Unary, Box<Node>),
     Binary(Binary, Box<[Node; 2]>),
+    Conditional(Box<[Node; 3]>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub(crate) struct Formula {
     text: String,
     variables: Vec<String>,
@@ -40,17 +70,32 @@ impl PartialEq for Formula {
     }
 }
 
+impl TryFrom<String> for Formula {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        Self::parse(&text)
+    }
+}
+
+impl From<Formula> for String {
+    fn from(formula: Formula) -> Self {
+        formula.text
+    }
+}
+
 impl Formula {
     pub fn parse(text: &str) -> Result<Self, String> {
         if text.len() > MAX_LENGTH {
             return Err(format!("arithmetic is longer than the limit of {MAX_LENGTH} characters"));
         }
         let mut parser = Parser { rest: text, variables: Vec::new() };
-        match parser.operation(0).filter(|_| parser.rest.trim().is_empty()) {
+        match parser.expression().filter(|_| parser.rest.trim().is_empty()) {
             Some(root) => Ok(Self { text: text.to_owned(), variables: parser.variables, root }),
             None => Err(format!(
                 "`{text}` is not arithmetic\n  \
-                 use + - * / % ^, parentheses, ceil_div, min, max, log2, sqrt, floor and ceil"
+                 use + - * / % ^, one of < <= == != >= > at a time, && || !, c ? a : b, parentheses, \
+                 ceil_div, min, max, log2, sqrt, floor and ceil"
             )),
         }
     }
@@ -72,6 +117,10 @@ impl Node {
             Self::Variable(position) => value(*position),
             Self::Unary(apply, inner) => apply(inner.evaluate(value)),
             Self::Binary(apply, inner) => apply(inner[0].evaluate(value), inner[1].evaluate(value)),
+            Self::Conditional(inner) => {
+                let [test, yes, no] = inner.each_ref().map(|node| node.evaluate(value));
+                choose(test, yes, no)
+            }
         }
     }
 }
@@ -82,31 +131,49 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    fn take(&mut self, symbol: char) -> Option<()> {
+    fn take(&mut self, symbol: &str) -> Option<()> {
         self.rest = self.rest.trim_start().strip_prefix(symbol)?;
         Some(())
     }
 
+    fn expression(&mut self) -> Option<Node> {
+        let test = self.operation(0)?;
+        match self.take("?") {
+            Some(()) => {
+                Some(Node::Conditional(Box::new([test, self.until(":")?, self.expression()?])))
+            }
+            None => Some(test),
+        }
+    }
+
     fn operation(&mut self, least: u8) -> Option<Node> {
-        let mut left = self.operand()?;
-        while let Some((_, _, right, apply)) =
+        let (mut left, mut before) = (self.operand()?, 0);
+        while let Some(&(_, precedence, apply)) =
             OPERATORS.iter().find(|it| it.1 >= least && self.take(it.0).is_some())
         {
-            left = Node::Binary(*apply, Box::new([left, self.operation(*right)?]));
+            // `1 < x < 4` means one thing in C and another in Python.
+            if (before, precedence) == (COMPARISON, COMPARISON) {
+                return None;
+            }
+            let right = self.operation((precedence + 1).min(POWER))?;
+            (left, before) = (Node::Binary(apply, Box::new([left, right])), precedence);
         }
         Some(left)
     }
 
-    fn until(&mut self, symbol: char) -> Option<Node> {
-        self.operation(0).filter(|_| self.take(symbol).is_some())
+    fn until(&mut self, symbol: &str) -> Option<Node> {
+        self.expression().filter(|_| self.take(symbol).is_some())
     }
 
     fn operand(&mut self) -> Option<Node> {
-        if self.take('-').is_some() {
-            return Some(Node::Unary(|value| -value, Box::new(self.operation(3)?)));
+        if self.take("-").is_some() {
+            return Some(Node::Unary(|value| -value, Box::new(self.operation(POWER)?)));
         }
-        if self.take('(').is_some() {
-            return self.until(')');
+        if self.take("!").is_some() {
+            return Some(Node::Unary(|it| choose(it, 0.0, 1.0), Box::new(self.operation(POWER)?)));
+        }
+        if self.take("(").is_some() {
+            return self.until(")");
         }
         let text = self.rest.trim_start();
         let is_number = text.starts_with(|c: char| c.is_ascii_digit() || c == '.');
@@ -122,17 +189,20 @@ impl Parser<'_> {
         if is_number || word.is_empty() {
             return word.replace('_', "").parse().ok().map(Node::Number);
         }
-        if self.take('(').is_none() {
+        if let Ok(truth) = word.parse::<bool>() {
+            return Some(Node::Number(u8::from(truth).into()));
+        }
+        if self.take("(").is_none() {
             if !self.variables.iter().any(|known| known == word) {
                 self.variables.push(word.to_owned());
             }
             return self.variables.iter().position(|known| known == word).map(Node::Variable);
         }
         match UNARY.iter().find(|(name, _)| *name == word) {
-            Some((_, apply)) => Some(Node::Unary(*apply, Box::new(self.until(')')?))),
+            Some((_, apply)) => Some(Node::Unary(*apply, Box::new(self.until(")")?))),
             None => {
                 let (_, apply) = BINARY.iter().find(|(name, _)| *name == word)?;
-                Some(Node::Binary(*apply, Box::new([self.until(',')?, self.until(')')?])))
+                Some(Node::Binary(*apply, Box::new([self.until(",")?, self.until(")")?])))
             }
         }
     }

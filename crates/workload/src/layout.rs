@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use shader_bench_shader::{Slot, Type, Variable};
 
 use crate::column::Column;
@@ -12,7 +13,7 @@ use crate::number::Number;
 const ROWS_AT_ONCE: usize = 512;
 
 /// A buffer as an optional header and an optional array of rows, flattened to scalar fields.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
     pub fields: Vec<Field>,
     pub rows: Rows,
@@ -21,7 +22,7 @@ pub struct Layout {
     pub is_flat: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Rows {
     pub start: u64,
     pub stride: u64,
@@ -29,7 +30,7 @@ pub struct Rows {
 }
 
 /// One scalar, vector, matrix or array of those, wherever it occurs in the buffer.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Field {
     /// The members' names joined by dots; empty where there is no struct.
     pub name: String,
@@ -329,7 +330,7 @@ impl Layout {
 }
 
 /// Two parts of a name, either of which may be empty.
-pub(crate) fn join(outer: &str, inner: &str) -> String {
+pub fn join(outer: &str, inner: &str) -> String {
     if outer.is_empty() || inner.is_empty() {
         format!("{outer}{inner}")
     } else {

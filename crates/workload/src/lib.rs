@@ -1,13 +1,15 @@
-//! Workload files, and what they become for one build: a plan, its data and its checks.
+//! Workload files, and what they become for each build: a plan, its data and its checks.
 //!
-//! A [`Workload`] expands to [`Case`]s. A case and two builds resolve to a [`Plan`] each, which is
-//! cheap. [`Data`] then makes the inputs, and a [`Judge`] checks what comes back. No GPU is involved.
+//! A [`Workload`] expands to [`CaseSpec`]s. A [`Planner`] resolves each, for any number of builds,
+//! to a [`CasePlan`], which is plain data. [`Data`] then makes the inputs. No GPU is involved.
 
+mod adjust;
 mod case;
-mod check;
+mod case_plan;
+mod checks;
 mod column;
 mod data;
-mod files;
+pub mod files;
 mod fill;
 mod format;
 mod formula;
@@ -15,22 +17,33 @@ mod host;
 mod init;
 mod layout;
 mod lint;
+mod no_verdict;
 mod number;
 mod plan;
+pub mod pooled;
 mod resolve;
 mod scope;
+mod sweep;
 mod workload;
 
-pub use case::{Case, MAX_CASES};
-pub use check::{Finding, Judge, Poison, Rejection};
-pub use data::{Bytes, Data, Runnable};
+pub use adjust::{Adjustments, Setting, parse_size};
+pub use case::CaseSpec;
+pub use case_plan::CasePlan;
+pub use checks::{CheckSpec, OutputSpec};
+pub use column::{CHUNK, Column};
+pub use data::{Bytes, Data, FillError};
 pub use files::MAX_DATA_BYTES;
-pub use format::{PlanSpec, WorkloadFile};
+pub use fill::Stream;
+pub use format::{Packing, PlanSpec, ReferenceSpec, ToleranceSpec, WorkloadFile};
 pub use host::HostInputs;
 pub use init::starter;
+pub use layout::{Field, Layout, Rows, join};
+pub use no_verdict::{Cause, NoVerdict};
+pub use number::Number;
 pub use plan::{
     Binding, Draw, Filter, Groups, Plan, Resource, ResourceId, Role, Shape, Step, Wrap,
 };
-pub use resolve::{MAX_STEPS, Plans, Unbuilt};
+pub use resolve::{MAX_STEPS, Planner};
 pub use shader_bench_builds::document::{At, Document, InputError, choices};
+pub use sweep::MAX_CASES;
 pub use workload::{Source, Workload};

@@ -1,7 +1,7 @@
 //! Keys that are valid alone but contradict each other, or would be ignored where they stand.
 
-use crate::format::{DataSpec, PassSpec, WorkloadFile};
-use shader_bench_builds::document::{At, Document, InputError};
+use crate::format::{DataSpec, PassSpec, SweepSpec, WorkloadFile};
+use shader_bench_builds::document::{At, Document, InputError, choices};
 
 pub(crate) fn workload(file: &WorkloadFile, document: &Document) -> Result<(), InputError> {
     let root = document.root();
@@ -20,11 +20,36 @@ pub(crate) fn workload(file: &WorkloadFile, document: &Document) -> Result<(), I
         let cause = "nothing would be checked\n  set `output = true` on a buffer or a texture";
         return Err(root.key("buffers").error(cause));
     }
-    if let Some(name) = file.params.keys().chain(file.sweep.keys()).find(|name| *name == "n") {
-        let table = if file.params.contains_key(name) { "params" } else { "sweep" };
-        return Err(root.key(table).key(name).error("`n` is the size\n  set it with `sizes`"));
+    let params = file.params.keys().map(|name| (name, root.key("params").key(name)));
+    if let Some((_, at)) = params.chain(file.sweep.names(&root)).find(|(name, _)| *name == "n") {
+        return Err(at.error("`n` is the size\n  set it with `sizes`"));
     }
+    if let SweepSpec::Listed(points) = &file.sweep
+        && let Some(index) = points.iter().position(|point| point.is_empty())
+    {
+        return Err(root.key("sweep").key(index).error("a listed point must set something"));
+    }
+    input_sets(file, &root.key("inputs"))?;
     passes(&file.passes, &root.key("passes"))
+}
+
+fn input_sets(file: &WorkloadFile, at: &At<'_>) -> Result<(), InputError> {
+    const MAX_SETS: usize = 16;
+    if file.inputs.len() > MAX_SETS {
+        return Err(at.error(format!("there are more sets of inputs than the limit of {MAX_SETS}")));
+    }
+    let items = file.buffers.iter().chain(&file.textures);
+    let filled = items.filter(|(_, spec)| spec.fill.is_some() || spec.value.is_some());
+    let filled: Vec<_> = filled.map(|(name, _)| name.as_str()).collect();
+    for (set, changes) in &file.inputs {
+        if let Some(name) = changes.keys().find(|name| !filled.contains(&name.as_str())) {
+            return Err(at.key(set).key(name).error(format!(
+                "`{name}` is no buffer or texture with a `value` or a `fill`\n  {}",
+                choices(name, filled)
+            )));
+        }
+    }
+    Ok(())
 }
 
 /// Refuses the first of `keys` that is present.
@@ -48,6 +73,7 @@ pub(crate) fn data(
     }
     let of_rows = [
         ("unordered", spec.unordered),
+        ("packed", spec.packed.is_some()),
         ("count", spec.count.is_some()),
         ("unchecked", !spec.unchecked.is_empty()),
     ];
@@ -57,7 +83,7 @@ pub(crate) fn data(
             ("type", spec.scalar.is_some()),
             ("members", spec.members.is_some()),
         ];
-        refuse(at, &[keys, of_rows].concat(), "is for buffers, not textures")?;
+        refuse(at, &[&keys[..], &of_rows].concat(), "is for buffers, not textures")?;
     } else {
         refuse(
             at,
@@ -79,9 +105,10 @@ pub(crate) fn data(
         let keys = [
             ("tolerance", spec.tolerance.is_some()),
             ("expect", spec.expect.is_some()),
+            ("sparse", spec.sparse),
             ("check", spec.check == Some(true)),
         ];
-        refuse(at, &[keys, of_rows].concat(), "needs `output = true`")?;
+        refuse(at, &[&keys[..], &of_rows].concat(), "needs `output = true`")?;
     }
     let is_updated =
         spec.check == Some(false) || (spec.output && (spec.fill.is_some() || spec.value.is_some()));
@@ -91,9 +118,15 @@ pub(crate) fn data(
         "needs a fill with `output = true`, or `check = false`",
     )?;
     if let Some(tolerance) = spec.tolerance {
-        let bounds = [tolerance.rel, tolerance.abs, tolerance.ulp];
+        let bounds = [tolerance.rel, tolerance.abs, tolerance.ulp, tolerance.outliers];
         let is_unfit = bounds.iter().flatten().any(|bound| !bound.is_finite() || *bound < 0.0);
         refuse(at, &[("tolerance", is_unfit)], "must be finite and not negative")?;
+        let is_most = tolerance.outliers.is_some_and(|share| share >= 0.5);
+        refuse(
+            at,
+            &[("tolerance", is_most)],
+            "takes `outliers` as a share under 0.5, such as 0.001",
+        )?;
         let is_mixed = tolerance.ulp.is_some() && tolerance.rel.or(tolerance.abs).is_some();
         refuse(at, &[("tolerance", is_mixed)], "takes `ulp`, or `rel` and `abs`, but not both")?;
     }

@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 
 use half::f16;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use shader_bench_shader::Scalar;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Number {
     U8,
@@ -49,7 +49,7 @@ impl fmt::Display for Number {
 }
 
 impl Number {
-    pub(crate) fn bytes(self) -> usize {
+    pub fn bytes(self) -> usize {
         match self {
             Self::U8 | Self::I8 | Self::Unorm8 => 1,
             Self::U16 | Self::I16 | Self::F16 => 2,
@@ -58,12 +58,12 @@ impl Number {
         }
     }
 
-    pub(crate) fn mask(self) -> u64 {
+    pub fn mask(self) -> u64 {
         u64::MAX >> (64 - 8 * self.bytes())
     }
 
     /// The values of an integer type; none for the others.
-    pub(crate) fn integers(self) -> Option<RangeInclusive<i128>> {
+    pub fn integers(self) -> Option<RangeInclusive<i128>> {
         let all = i128::from(self.mask());
         match self {
             Self::U8 | Self::U16 | Self::U32 | Self::U64 => Some(0..=all),
@@ -72,12 +72,16 @@ impl Number {
         }
     }
 
-    pub(crate) fn is_integer(self) -> bool {
+    pub fn is_integer(self) -> bool {
         self.integers().is_some()
     }
 
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
     /// The exact value of an integer.
-    pub(crate) fn integer(self, bits: u64) -> i128 {
+    pub fn integer(self, bits: u64) -> i128 {
         match self {
             Self::I8 => (bits as i8).into(),
             Self::I16 => (bits as i16).into(),
@@ -88,7 +92,7 @@ impl Number {
     }
 
     #[inline]
-    pub(crate) fn value(self, bits: u64) -> f64 {
+    pub fn value(self, bits: u64) -> f64 {
         match self {
             Self::F16 => f16::from_bits(bits as u16).into(),
             Self::F32 => f32::from_bits(bits as u32).into(),
@@ -100,7 +104,7 @@ impl Number {
 
     /// The nearest value that the type has. Integers wrap.
     #[inline]
-    pub(crate) fn nearest(self, value: f64) -> u64 {
+    pub fn nearest(self, value: f64) -> u64 {
         match self {
             Self::F16 => f16::from_f64(value).to_bits().into(),
             Self::F32 => (value as f32).to_bits().into(),
@@ -111,7 +115,7 @@ impl Number {
     }
 
     /// The bits of a value, unless more than a float's rounding would be lost.
-    pub(crate) fn encode(self, value: f64) -> Result<u64, String> {
+    pub fn encode(self, value: f64) -> Result<u64, String> {
         let bits = self.nearest(value);
         let fits = match self.integers() {
             Some(range) => value.fract() == 0.0 && range.contains(&(value as i128)),
@@ -121,7 +125,7 @@ impl Number {
         if fits { Ok(bits) } else { Err(format!("{self} cannot hold {value}")) }
     }
 
-    pub(crate) fn encode_integer(self, value: i128) -> Result<u64, String> {
+    pub fn encode_integer(self, value: i128) -> Result<u64, String> {
         match self.integers() {
             Some(range) if range.contains(&value) => Ok(value as u64 & self.mask()),
             Some(_) => Err(format!("{self} cannot hold {value}")),
@@ -130,7 +134,7 @@ impl Number {
     }
 
     /// A float's position among all values of its type, so that neighbours differ by one.
-    pub(crate) fn rank(self, bits: u64) -> i128 {
+    pub fn rank(self, bits: u64) -> i128 {
         let magnitude = self.mask() >> 1;
         match self {
             Self::F16 | Self::F32 | Self::F64 if bits > magnitude => -i128::from(bits & magnitude),
@@ -139,7 +143,7 @@ impl Number {
     }
 
     /// The inverse of [`Self::rank`].
-    pub(crate) fn at_rank(self, rank: i128) -> u64 {
+    pub fn at_rank(self, rank: i128) -> u64 {
         match self {
             Self::F16 | Self::F32 | Self::F64 if rank < 0 => {
                 (-rank) as u64 | self.mask() ^ self.mask() >> 1
@@ -148,7 +152,7 @@ impl Number {
         }
     }
 
-    pub(crate) fn show(self, bits: u64) -> String {
+    pub fn show(self, bits: u64) -> String {
         match self {
             Self::F64 => format!("{:?}", self.value(bits)),
             _ if self.is_integer() => self.integer(bits).to_string(),

@@ -1,15 +1,17 @@
 //! What one build does in one call of one case, as plain data for the runner.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use shader_bench_record::RuntimeChecks;
 use shader_bench_shader::Program;
 
 use crate::fill::Fill;
 use crate::layout::Layout;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     /// Only what this build needs: what its steps use, and every output.
     pub resources: Vec<Resource>,
@@ -19,14 +21,18 @@ pub struct Plan {
     pub steps: Vec<Step>,
     /// Facts for the record, such as a thread count that was rounded up.
     pub notes: Vec<String>,
+    /// What wgpu injects into this build's WGSL.
+    pub runtime_checks: RuntimeChecks,
+    /// Of the build's own `WORKLOAD.plan.toml`, if it has one.
+    pub plan_sha256: Option<String>,
 }
 
 /// An index into [`Plan::resources`].
 pub type ResourceId = usize;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
-    /// Unique in its plan, and the same in both builds' plans for the same workload buffer.
+    /// Unique in its plan, and the same in all builds' plans for the same workload buffer.
     pub name: String,
     pub shape: Shape,
     pub role: Role,
@@ -34,9 +40,11 @@ pub struct Resource {
     pub layout: Layout,
     /// One for each field of the layout; none for an output that starts as poison.
     pub(crate) fills: Vec<Fill>,
+    /// The same for each set under `[inputs]` that changes this resource.
+    pub(crate) further_fills: BTreeMap<String, Vec<Fill>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Shape {
     /// `bytes` is the size to bind: above zero, and a multiple of four.
     Buffer {
@@ -68,7 +76,7 @@ impl Shape {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Filter {
     #[default]
@@ -76,7 +84,7 @@ pub enum Filter {
     Linear,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Wrap {
     #[default]
@@ -85,7 +93,7 @@ pub enum Wrap {
     Mirror,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     /// Filled, and must come back unchanged.
     Input,
@@ -115,7 +123,7 @@ impl Role {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Step {
     Dispatch {
         program: usize,
@@ -133,7 +141,7 @@ pub enum Step {
 }
 
 /// A triangle list, drawn to a target that is cleared to transparent black first.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Draw {
     /// Null for a full-screen triangle, which gives `@location(0) uv: vec2f`, from the top left.
     pub vertex: Option<usize>,
@@ -146,14 +154,14 @@ pub struct Draw {
 }
 
 /// One used variable of a step's programs, and what it is bound to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Binding {
     pub group: u32,
     pub binding: u32,
     pub resource: ResourceId,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Groups {
     /// Not yet held against the adapter's limits.
     Direct([u64; 3]),
@@ -163,9 +171,15 @@ pub enum Groups {
     },
 }
 
+impl Plan {
+    pub fn find(&self, name: &str) -> Option<(ResourceId, &Resource)> {
+        self.resources.iter().enumerate().find(|(_, resource)| resource.name == name)
+    }
+}
+
 impl Resource {
     /// The workload's name for it, which several resources share when a loop varies its value.
-    pub(crate) fn item(&self) -> &str {
+    pub fn item(&self) -> &str {
         self.name.split('#').next().unwrap_or(&self.name)
     }
 }

@@ -121,6 +121,16 @@ mod tests {
             ("min(max(n, 20) - 1, max(2, e) * 7) + 1", 20.0),
             ("ceil(sqrt(n))", 4.0),
             ("log2(1_024) + 1e2", 110.0),
+            ("n * 2 <= 20 && e < n", 1.0),
+            ("(n > 10) + (n >= 10) + (n == 10) + (n != 10) + (n < 10)", 2.0),
+            ("1 || 0 && 0", 1.0),
+            ("!n + !0 + !!e", 2.0),
+            ("n > 5 ? n - 1 : 2 + 2", 9.0),
+            ("n < 5 ? 1 : n < 20 ? 2 : 3", 2.0),
+            ("min(e ? 7 : 8, 9)", 7.0),
+            ("(n > 5) == true", 1.0),
+            ("e != 3 && n % (e - 3) == 0", 0.0),
+            ("e == 3 ? 1 : n / (e - 3)", 1.0),
         ] {
             assert_eq!(evaluate(text), Ok(value), "{text}");
         }
@@ -130,6 +140,11 @@ mod tests {
     fn malformed_arithmetic_is_an_error() {
         for text in
             ["", "n +", "(n", "n)", "min(n)", "min(1, 2, 3)", ",", "n n", "foo(n)", "1 / 0", "é"]
+        {
+            assert!(evaluate(text).is_err(), "{text}");
+        }
+        for text in
+            ["n = 1", "n ? 1", "n & 1", "n << 1", "1 < n < 4", "n % 0 == 0", "0 / 0 ? 1 : 2"]
         {
             assert!(evaluate(text).is_err(), "{text}");
         }

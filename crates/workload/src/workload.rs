@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use shader_bench_shader::sha256;
 use walkdir::WalkDir;
 
@@ -12,8 +11,8 @@ use crate::format::{ReferenceSpec, WorkloadFile};
 use crate::{files, fill, lint};
 use shader_bench_builds::document::{Document, InputError, choices};
 
-/// A workload file as it was read, which is what goes to the worker process.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// A workload file as it was read.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
     /// The path in the workloads folder, less `.toml`.
     pub name: String,
@@ -22,7 +21,7 @@ pub struct Source {
     pub folder: Option<PathBuf>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Workload {
     pub source: Source,
     pub(crate) file: WorkloadFile,
@@ -134,7 +133,9 @@ impl Workload {
             (vec![json(settings.clone())], vec![json(timed_settings(settings))]);
         for (table, specs) in [("buffers", &self.file.buffers), ("textures", &self.file.textures)] {
             for (name, spec) in specs {
-                let fills = spec.fill.iter().chain(&spec.value).flat_map(fill::by_member);
+                let further = self.file.inputs.values().filter_map(|set| set.get(name));
+                let fills =
+                    spec.fill.iter().chain(&spec.value).chain(further).flat_map(fill::by_member);
                 let inputs = fills
                     .filter_map(|(_, fill)| Some(("fill", fill.get("file")?.as_str()?.to_owned())));
                 for (key, file) in inputs.chain(spec.expect.clone().map(|file| ("expect", file))) {

@@ -2,7 +2,7 @@
 
 use shader_bench_record::{Reference, Status};
 
-use crate::support::{Outcome, Project, WORKLOAD, kernel, shader};
+use crate::support::{Outcome, Project, WORKLOAD, kernel};
 
 fn floats(value: &str) -> String {
     kernel(value).replace("array<u32>", "array<f32>")
@@ -71,28 +71,14 @@ fn values_that_both_builds_leave_unwritten_are_counted() {
 }
 
 #[test]
-fn a_kernel_that_goes_wrong_after_its_first_call_is_caught_after_timing() {
+fn a_kernel_that_goes_wrong_after_its_first_calls_is_caught() {
     let source = |value: &str| {
         let calls = "@group(0) @binding(2) var<storage, read_write> calls: array<u32>;\n";
         calls.to_owned() + &kernel(&format!("{value}; calls[i] += 1u"))
     };
     let workload = format!("{WORKLOAD}\n[buffers.calls]\nlength = 'n'\n");
     let project = Project::new(&workload, &source("src[i]"), &source("src[i] + calls[i]"));
-    project.compare().fails(Status::WrongOutput, "candidate: after timing");
-}
-
-#[test]
-fn a_renamed_member_is_named_as_the_likely_cause() {
-    let source = |member: &str| {
-        let declarations = format!(
-            "struct Item {{ id: u32, {member}: u32 }}
-             @group(0) @binding(0) var<storage, read> src: array<Item>;
-             @group(0) @binding(1) var<storage, read_write> dst: array<u32>;"
-        );
-        shader(&declarations, &format!("dst[i] = src[i].{member};"))
-    };
-    let outcome = Project::new(WORKLOAD, &source("mass"), &source("weight")).compare();
-    outcome.fails(Status::WrongOutput, "`src.mass` and only the candidate has `src.weight`");
+    project.compare().fails(Status::WrongOutput, "candidate: in a later call");
 }
 
 #[test]

@@ -122,11 +122,13 @@ fn a_fragment_input_that_no_vertex_shader_writes_is_an_error() {
 #[test]
 fn the_tolerance_printed_for_a_struct_passes_all_of_its_members() {
     let source = |error: &str| {
-        let value = format!("Pair(1.0 + {error}, 100.0 + 50.0 * {error} + f32(src[i] & 1u))");
+        let value = format!(
+            "Pair(f32(src[i] >> 8u) * (1.0 + {error}), f32(src[i] & 255u) * (1.0 + 9.0 * {error}))"
+        );
         "struct Pair { near: f32, far: f32 }\n".to_owned()
             + &kernel(&value).replace("dst: array<u32>", "dst: array<Pair>")
     };
-    let project = Project::new(WORKLOAD, &source("0.0"), &source("0.01"));
+    let project = Project::new(WORKLOAD, &source("0.0"), &source("0.0001"));
     let outcome = project.compare().fails(Status::WrongOutput, "`dst[0].near`");
     crate::checks::adopt_tolerance(&project, &outcome).compare().passes();
 }

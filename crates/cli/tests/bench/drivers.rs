@@ -102,7 +102,8 @@ fn timestamps_enclose_the_first_dispatch_or_copy_even_after_a_draw() {
     .to_owned()
         + &kernel("churn(src[i])");
     let project = Project::new(&WORKLOAD.replace("[256]", "[16384]"), &slow, &slow);
-    let fragment = "@fragment fn main() -> @location(0) vec4f { return vec4f(0.5); }";
+    let fragment =
+        "@fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f { return at; }";
     project.write("a/f.wgsl", fragment).write("b/f.wgsl", fragment).write(
         "a-draw.toml",
         "sizes = [8]

@@ -2,7 +2,7 @@
 
 use shader_bench_record::Status;
 
-use crate::support::{PATIENT, Project, WORKLOAD, kernel, shader};
+use crate::support::{BRIEF, Project, WORKLOAD, kernel, shader};
 
 #[test]
 fn a_matrix_product_takes_its_groups_from_each_builds_own_constants() {
@@ -114,27 +114,24 @@ fn an_update_in_place_is_checked_from_its_fill() {
 
 #[test]
 fn state_is_restored_before_each_timed_call_unless_the_workload_says_otherwise() {
-    let source = |turns: &str| {
-        let work = format!(
-            "var x = src[i]; for (var r = 0u; r < {turns}; r++) {{ x = (x ^ (x >> 9u)) * 77u; }} done[i] = 1u; if i <"
-        );
-        "@group(0) @binding(2) var<storage, read_write> done: array<u32>;\n".to_owned()
-            + &kernel("x").replace("if i <", &work)
+    // Once a call has found the state of an earlier one, the candidate's output shows it for good.
+    let source = |value: &str| {
+        let state = "@group(0) @binding(2) var<storage, read_write> done: array<u32>;
+            @group(0) @binding(3) var<storage, read_write> found: array<u32>;";
+        state.to_owned()
+            + &kernel(value).replace("if i <", "found[i] |= done[i] >> 1u; done[i] += 1u; if i <")
     };
-    let change = |restore: bool| {
-        let workload =
-            format!("{WORKLOAD}[buffers.done]\nlength = 'n'\ncheck = false\nrestore = {restore}");
-        // The candidate skips all its work when it finds the state of an earlier call.
-        let project = Project::new(
-            &workload,
-            &source("50000u - done[i]"),
-            &source("50000u * (1u - done[i])"),
-        );
-        let mut command = project.comparison("--profile patient.conf");
-        project.write("patient.conf", std::fs::read(PATIENT).unwrap());
-        project.outcome(&mut command).passes().case().change.unwrap().estimate
+    let compare = |restore: bool| {
+        let state = format!("[buffers.done]\nlength = 'n'\ncheck = false\nrestore = {restore}");
+        let workload = format!("{WORKLOAD}{state}\n[buffers.found]\nlength = 'n'");
+        let project = Project::new(&workload, &source("src[i]"), &source("src[i] + found[i]"));
+        // Batches of many calls, whatever the machine's speed.
+        let profile =
+            std::fs::read_to_string(BRIEF).unwrap().replace("batch_ms = 0.01", "batch_ms = 100");
+        project.write("long.conf", profile).outcome(&mut project.comparison("--profile long.conf"))
     };
-    assert!(change(true) > -0.5 && change(false) < -0.5);
+    compare(true).passes();
+    compare(false).fails(Status::WrongOutput, "after timing");
 }
 
 #[test]

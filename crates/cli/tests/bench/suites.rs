@@ -1,6 +1,6 @@
 //! The built-in workloads.
 
-use shader_bench_record::{Kind, Metric, Reference, RunStatus, Status};
+use shader_bench_record::{Comparison, Kind, Metric, Reference, RunStatus, Status};
 
 use crate::support::Project;
 
@@ -49,16 +49,20 @@ fn every_workload_passes_its_cpu_reference_and_fills_the_record() {
     assert_ne!(record.builds.baseline.sha256, record.builds.candidate.sha256);
     assert_eq!(record.means.len(), 5);
     for case in &record.cases {
-        assert_eq!(case.metric, case.kind.metric(), "{}", case.id);
+        let is_transfer = matches!(case.kind, Kind::Upload | Kind::Readback);
+        let clock = if is_transfer {
+            (Metric::HostNs, Comparison::SameWork)
+        } else {
+            (Metric::GpuNs, Comparison::OneClock)
+        };
+        assert_eq!((case.metric, case.comparison), clock, "{}", case.id);
         for (side, measured) in case.sides().iter() {
             let check = measured.check.as_ref().unwrap();
             assert!(check.passed && check.corruption_detected && check.values > 0, "{}", case.id);
             assert_eq!((check.reference, check.unwritten), (Reference::Cpu, 0), "{}", case.id);
-            assert_eq!(case.times(side).unwrap().samples.len(), 8);
-            assert_eq!(measured.turns.device.iter().filter(|&&device| device == 1).count(), 4);
-            let is_host_only =
-                matches!(case.kind, Kind::Upload | Kind::Readback | Kind::Submissions);
-            assert_eq!(measured.gpu_ns.is_none(), is_host_only, "{}", case.id);
+            let on_second = measured.turns.device.iter().filter(|&&device| device == 1).count();
+            assert!(on_second >= 2 && case.times(side).unwrap().samples.len() == 2 * on_second);
+            assert_eq!(measured.gpu_ns.is_none(), is_transfer, "{}", case.id);
             assert!(measured.setup_ns.is_some() && measured.first_call_ns.is_some());
             assert!(measured.timeline.len() >= 4, "{}", case.id);
         }
@@ -69,7 +73,6 @@ fn every_workload_passes_its_cpu_reference_and_fills_the_record() {
     assert_eq!(candidate("submission/together").submissions, Some(1));
     assert!(candidate("particle/fields-4").probes.keys().eq(["packing", "validation"]));
     assert!(candidate("image/chain").probes.keys().eq(["readback"]));
-    assert!(record.cases.iter().any(|case| case.metric == Metric::HostNs));
 
     let mut again = record.clone();
     again.analyse().unwrap();

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use shader_bench_builds::os;
 use shader_bench_runner::Machine;
 
-use super::protocol::{Event, FLAG, Job, VERSION};
+use super::protocol::{Event, FLAG, Order, VERSION};
 use super::serve::own_program;
 use crate::error::Error;
 use crate::options::Options;
@@ -94,8 +94,8 @@ impl Worker {
     }
 
     /// If the worker has died, [`Self::hear`] says so.
-    pub fn start(&mut self, job: &Job) -> Result<(), Error> {
-        let line = serde_json::to_string(job).map_err(|it| Error::Worker(it.to_string()))? + "\n";
+    pub fn start(&mut self, order: &Order) -> Result<(), Error> {
+        let line = serde_json::to_string(order).map_err(|it| Error::Worker(it.to_string()))? + "\n";
         let _ = self.child.stdin.as_mut().map(|stdin| stdin.write_all(line.as_bytes()));
         Ok(())
     }

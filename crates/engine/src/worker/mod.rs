@@ -5,5 +5,5 @@ mod protocol;
 mod serve;
 
 pub use self::handle::{Heard, Worker};
-pub use self::protocol::{Event, Job};
+pub use self::protocol::{Event, Order};
 pub use self::serve::serve_if_worker;

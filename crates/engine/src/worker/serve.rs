@@ -1,15 +1,14 @@
 //! The worker's side.
 
-use std::collections::HashSet;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock, mpsc};
+use std::sync::{OnceLock, mpsc};
 
 use shader_bench_builds::os;
+use shader_bench_record::Race;
 use shader_bench_runner::{Activity, Devices, Finished, Observer};
-use shader_bench_workload::{Case, Workload};
 
-use super::protocol::{Event, FLAG, Job, VERSION};
+use super::protocol::{Event, FLAG, Order, VERSION};
 
 /// Looked up early: a rebuild during a run unlinks the file that this process started from.
 static OWN_PROGRAM: OnceLock<Option<PathBuf>> = OnceLock::new();
@@ -53,8 +52,12 @@ impl Observer for Pipe {
         send(&Event::Activity(activity));
     }
 
-    fn finished(&mut self, finished: Finished) {
-        send(&Event::Finished(Box::new(finished)));
+    fn finished(&mut self, entries: Vec<Finished>) {
+        send(&Event::Finished(entries));
+    }
+
+    fn raced(&mut self, race: Result<Race, String>) {
+        send(&Event::Raced(race));
     }
 }
 
@@ -81,19 +84,11 @@ fn serve(adapter: Option<&str>) {
         }
     };
     send(&Event::Opened(Ok(Box::new(machine))));
-    let Ok(line) = lines.recv() else { leave(0) };
-    match cases_of(&line) {
-        Ok((job, cases)) => devices.run(&cases, &job.settings, &mut Pipe),
-        Err(error) => send(&Event::Panicked(error.to_string())),
+    for line in lines {
+        let Order { settings, jobs } =
+            serde_json::from_str(&line).expect("an order is well formed");
+        drop(line);
+        shader_bench_runner::run(&devices, &jobs, &settings, &mut Pipe);
     }
     leave(0)
-}
-
-fn cases_of(line: &str) -> Result<(Job, Vec<Case>), Box<dyn std::error::Error>> {
-    let job: Job = serde_json::from_str(line)?;
-    let workloads = job.workloads.iter().map(|source| Workload::new(source.clone()).map(Arc::new));
-    let mut cases = Case::all(&workloads.collect::<Result<Vec<_>, _>>()?, &job.settings.profile)?;
-    let wanted: HashSet<_> = job.case_ids.iter().collect();
-    cases.retain(|case| wanted.contains(&case.id));
-    Ok((job, cases))
 }

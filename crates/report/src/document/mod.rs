@@ -51,7 +51,7 @@ impl From<Status> for Tone {
     fn from(status: Status) -> Self {
         match status {
             Status::WrongOutput | Status::Failed | Status::TimedOut => Self::Bad,
-            Status::Unsupported => Self::Warning,
+            Status::Unsupported | Status::Skipped => Self::Warning,
             Status::Fixed => Self::Good,
             Status::Ok | Status::New => Self::Plain,
         }

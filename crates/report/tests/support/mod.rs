@@ -162,10 +162,13 @@ pub fn record(cases: Vec<Case>) -> Record {
             workloads_sha256: "d".repeat(64),
             cases: cases.iter().map(|case| case.id.clone()).collect(),
             left_out: vec![],
+            further_intervals: 0,
             shard: None,
         },
         notes: vec![],
         means: vec![],
+        candidates: None,
+        races: vec![],
         cases,
     };
     record.analyse().expect("the samples are well formed");

@@ -3,19 +3,10 @@
 use shader_bench_timer::Stamps;
 use shader_bench_workload::{Draw, Groups, Resource, Step};
 
-use super::memory::Place;
+use super::kernels::compute_pass;
 use super::pipelines::{Bound, Pipeline};
+use super::place::Place;
 use super::stopwatch::Lap;
-
-pub(super) fn compute_pass<'a>(
-    encoder: &'a mut wgpu::CommandEncoder,
-    stamps: Option<&Stamps>,
-) -> wgpu::ComputePass<'a> {
-    encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
-        label: None,
-        timestamp_writes: stamps.map(Stamps::compute),
-    })
-}
 
 impl Bound {
     /// The steps of `calls` calls, one after another.

@@ -4,12 +4,12 @@ use shader_bench_shader::{Feature, Module, Program, Slot};
 use shader_bench_workload::{Groups, Plan, Shape, Step};
 use wgpu::Features;
 
-use super::Gpu;
+use super::device::Gpu;
 use super::pipelines::slots;
 
-/// Host copies of a build's data at the worst moment: columns, packed bytes, upload and readback
-/// staging, and the expected and actual values.
-const HOST_COPIES: u64 = 6;
+/// Host copies of a build's data at the worst moment: columns and packed bytes of two sets of
+/// inputs, upload and readback staging, and what was read back.
+const HOST_COPIES: u64 = 8;
 /// A software renderer's two devices are in host memory too, each with a slot and a master.
 const SOFTWARE_COPIES: u64 = 4;
 

@@ -1,15 +1,16 @@
 //! Shader modules, explicit layouts and pipelines for one build on one device.
 
+use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use shader_bench_record::RuntimeChecks;
 use shader_bench_shader::{Access, Module, Program, Slot, Stage, Texel};
-use shader_bench_workload::{Binding, Filter, Plan, Rejection, Shape, Step};
+use shader_bench_workload::{Binding, Filter, NoVerdict, Plan, Shape, Step};
 use wgpu::ShaderStages;
 
-use super::Gpu;
-use super::memory::{Place, texture_format};
+use super::device::{Gpu, without_source};
+use super::place::{Place, texture_format};
 
 /// Each binding of a step, with what the shaders declare there and which stages use it.
 pub(crate) fn slots<'a>(
@@ -48,15 +49,15 @@ struct Recipe {
     target: Option<wgpu::TextureFormat>,
 }
 
+#[derive(Clone)]
 pub(crate) enum Pipeline {
     Compute(wgpu::ComputePipeline),
     Render(wgpu::RenderPipeline),
 }
 
-/// What lasts for a whole case. Pipelines and bind groups are made from it anew in each block.
+/// What lasts for a whole case. Pipelines and bind groups are made from it.
 pub(crate) struct Compiled {
     pub plan: Arc<Plan>,
-    checks: RuntimeChecks,
     modules: Vec<wgpu::ShaderModule>,
     full_screen: Option<wgpu::ShaderModule>,
     recipes: Vec<(Recipe, Vec<wgpu::BindGroupLayout>, wgpu::PipelineLayout)>,
@@ -64,6 +65,8 @@ pub(crate) struct Compiled {
     recipe_of_step: Vec<Option<usize>>,
     /// Bound in the gaps between a SPIR-V module's bindings.
     filler: Option<wgpu::Buffer>,
+    /// One for each recipe, or none until they are next needed.
+    pipelines: RefCell<Vec<Pipeline>>,
 }
 
 /// One build, ready to be encoded on particular places.
@@ -201,7 +204,7 @@ fn module(gpu: &Gpu, program: &Program, checks: RuntimeChecks) -> wgpu::ShaderMo
 }
 
 impl Compiled {
-    pub fn new(gpu: &Gpu, plan: &Arc<Plan>, checks: RuntimeChecks) -> Result<Self, Rejection> {
+    pub fn new(gpu: &Gpu, plan: &Arc<Plan>) -> Result<Self, NoVerdict> {
         let mut known = HashMap::new();
         let mut recipes = Vec::new();
         let mut index_of = |recipe: Recipe| {
@@ -232,19 +235,24 @@ impl Compiled {
             plan.steps.iter().any(|step| matches!(step, Step::Draw(draw) if draw.vertex.is_none()));
         let compiled = Self {
             plan: plan.clone(),
-            checks,
-            modules: plan.programs.iter().map(|program| module(gpu, program, checks)).collect(),
+            modules: plan
+                .programs
+                .iter()
+                .map(|program| module(gpu, program, plan.runtime_checks))
+                .collect(),
             full_screen: lacks_vertex
                 .then(|| gpu.device.create_shader_module(wgpu::include_wgsl!("full_screen.wgsl"))),
-            filler: has_gaps.then(|| gpu.buffer(4, wgpu::BufferUsages::STORAGE)),
+            filler: has_gaps
+                .then(|| gpu.buffer("gap between bindings", 4, wgpu::BufferUsages::STORAGE)),
             recipes,
             recipe_of_step,
+            pipelines: RefCell::default(),
         };
         gpu.validated().map_err(|rejection| compiled.explained(rejection)).map(|()| compiled)
     }
 
     /// wgpu's error for a shader leaves out the cause, which the module holds.
-    fn explained(&self, rejection: Rejection) -> Rejection {
+    fn explained(&self, rejection: NoVerdict) -> NoVerdict {
         let causes = self.modules.iter().zip(&self.plan.programs).flat_map(|(module, program)| {
             pollster::block_on(module.get_compilation_info())
                 .messages
@@ -258,20 +266,27 @@ impl Compiled {
             Some((label, cause)) => {
                 let line =
                     cause.location.map(|at| format!(":{}", at.line_number)).unwrap_or_default();
-                let message = format!("{label}{line}: {}", super::without_source(&cause.message));
-                Rejection { detail: Some(cause.message), ..Rejection::failed(message) }
+                let message = format!("{label}{line}: {}", without_source(&cause.message));
+                NoVerdict { detail: Some(cause.message), ..NoVerdict::failed(message) }
             }
             None => rejection,
         }
     }
 
-    /// Makes new pipelines, whose code the driver places anew, and bind groups for `places`.
-    pub fn bind(&self, gpu: &Gpu, places: Vec<Place>) -> Result<Bound, Rejection> {
-        let pipelines = self
-            .recipes
-            .iter()
-            .map(|(recipe, _, layout)| self.pipeline(gpu, recipe, layout))
-            .collect();
+    /// The next [`Self::bind`] then makes new ones, whose code the driver places anew.
+    pub fn forget_pipelines(&self) {
+        self.pipelines.take();
+    }
+
+    /// Makes bind groups for `places`.
+    pub fn bind(&self, gpu: &Gpu, places: Vec<Place>) -> Result<Bound, NoVerdict> {
+        let mut pipelines = self.pipelines.take();
+        if pipelines.is_empty() {
+            pipelines.extend(
+                self.recipes.iter().map(|(recipe, _, layout)| self.pipeline(gpu, recipe, layout)),
+            );
+        }
+        self.pipelines.replace(pipelines.clone());
         let mut known = HashMap::new();
         let steps = self.plan.steps.iter().zip(&self.recipe_of_step).map(|(step, &recipe)| {
             let make = || self.bind_groups(gpu, recipe.unwrap_or(0), step.bindings(), &places);
@@ -318,16 +333,17 @@ impl Compiled {
         let mut stages = recipe.programs.iter().zip(&overrides).map(|(&index, constants)| {
             let options = wgpu::PipelineCompilationOptions {
                 constants,
-                zero_initialize_workgroup_memory: self.checks.zero_workgroup_memory,
+                zero_initialize_workgroup_memory: self.plan.runtime_checks.zero_workgroup_memory,
             };
             (&self.modules[index], Some(&*self.plan.programs[index].artifact.entry), options)
         });
         let (module, entry_point, compilation_options) =
             stages.next_back().expect("a recipe has a program");
         let layout = Some(layout);
+        let label = recipe.programs.last().map(|&index| &*self.plan.programs[index].label);
         let Some(format) = recipe.target else {
             let descriptor = wgpu::ComputePipelineDescriptor {
-                label: None,
+                label,
                 layout,
                 module,
                 entry_point,
@@ -348,7 +364,7 @@ impl Compiled {
         let (module, entry_point, compilation_options) =
             vertex.expect("a draw without a vertex shader gets the triangle");
         Pipeline::Render(gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: None,
+            label,
             layout,
             vertex: wgpu::VertexState { module, entry_point, compilation_options, buffers: &[] },
             fragment: Some(fragment),

@@ -4,16 +4,29 @@ use std::time::Duration;
 
 use shader_bench_timer::{Error, QuerySet, Referee, Span, Stamps};
 
-use super::starter::Starter;
+use super::barrier::TimestampBarrier;
+use super::kernels::is_software;
 
 /// The most laps between two readings.
 pub(crate) const MAX_LAPS: u32 = wgpu::QUERY_SET_MAX_QUERIES / 2;
+
+/// Where a lap's start is stamped.
+enum Start {
+    /// As its first pass begins. That is the top of the pipe, so the queue must be empty.
+    InPass,
+    /// As a barrier ends, which is when all earlier work of the submission has.
+    AfterBarrier(TimestampBarrier),
+    /// As a barrier begins. Once a device has drawn anything, llvmpipe queues timestamps for its
+    /// rasteriser, which runs at the next barrier, while a dispatch or a copy runs at once. A start
+    /// in the work's own pass would be stamped after the first dispatch.
+    BeforeBarrier(TimestampBarrier),
+}
 
 /// The two timestamps around some passes.
 pub(crate) struct Lap {
     set: QuerySet,
     index: u32,
-    starter: Option<Starter>,
+    start: Start,
 }
 
 impl Lap {
@@ -25,8 +38,14 @@ impl Lap {
         encoder: &mut wgpu::CommandEncoder,
     ) -> Option<Stamps> {
         let mut start = is_first.then_some(2 * self.index);
-        if is_first && let Some(starter) = &self.starter {
-            starter.stamp(self.set.stamps(start.take(), None).ok().as_ref(), encoder);
+        match &self.start {
+            Start::AfterBarrier(barrier) if is_first => {
+                barrier.encode(self.set.stamps(None, start.take()).ok().as_ref(), encoder)
+            }
+            Start::BeforeBarrier(barrier) if is_first => {
+                barrier.encode(self.set.stamps(start.take(), None).ok().as_ref(), encoder)
+            }
+            _ => {}
         }
         self.set.stamps(start, is_last.then_some(2 * self.index + 1)).ok()
     }
@@ -35,8 +54,8 @@ impl Lap {
 pub(crate) struct Stopwatch {
     /// One set for the device's whole life. None where the adapter has no timestamps.
     set: Option<QuerySet>,
-    /// On a software renderer.
-    pub(super) starter: Option<Starter>,
+    barrier: TimestampBarrier,
+    is_software: bool,
     referee: Referee,
     /// The host's time around each lap that has not been read.
     laps: Vec<Option<Duration>>,
@@ -46,7 +65,8 @@ impl Stopwatch {
     pub fn new(device: &wgpu::Device) -> Self {
         Self {
             set: QuerySet::new(device, 2 * MAX_LAPS).ok(),
-            starter: None,
+            barrier: TimestampBarrier::new(device),
+            is_software: is_software(device),
             referee: Referee::default(),
             laps: Vec::new(),
         }
@@ -56,15 +76,26 @@ impl Stopwatch {
         self.set = None;
     }
 
-    pub fn start_lap(&mut self) -> Option<Lap> {
-        let set = self.set.clone().filter(|_| self.laps.len() < MAX_LAPS as usize)?;
-        self.laps.push(None);
-        Some(Lap { set, index: self.laps.len() as u32 - 1, starter: self.starter.clone() })
+    /// Makes later commands wait for all earlier ones.
+    pub fn drain(&self, encoder: &mut wgpu::CommandEncoder) {
+        self.barrier.encode(None, encoder);
     }
 
-    /// States the host's time around a lap, which its GPU time cannot far exceed.
-    pub fn bound(&mut self, lap: &Lap, host: Duration) {
-        self.laps[lap.index as usize] = Some(host);
+    /// `follows_work` says that its submission has other work before it.
+    pub fn start_lap(&mut self, follows_work: bool) -> Option<Lap> {
+        let set = self.set.clone().filter(|_| self.laps.len() < MAX_LAPS as usize)?;
+        let start = match (self.is_software, follows_work) {
+            (true, _) => Start::BeforeBarrier(self.barrier.clone()),
+            (false, true) => Start::AfterBarrier(self.barrier.clone()),
+            (false, false) => Start::InPass,
+        };
+        self.laps.push(None);
+        Some(Lap { set, index: self.laps.len() as u32 - 1, start })
+    }
+
+    /// States the host's time around the last `count` laps, which no GPU time can far exceed.
+    pub fn bound_last(&mut self, count: usize, host: Duration) {
+        self.laps.iter_mut().rev().take(count).for_each(|lap| *lap = Some(host));
     }
 
     /// Every lap since the last reading, in order. The queue must be empty by now.

@@ -2,10 +2,10 @@
 
 use std::borrow::Cow;
 
-use shader_bench_workload::Rejection;
+use shader_bench_workload::NoVerdict;
 
-use super::Gpu;
-use super::memory::Place;
+use super::device::Gpu;
+use super::place::Place;
 
 /// Resources on their way to the host, in staging buffers that the device keeps.
 pub(crate) struct Download(Vec<Part>);
@@ -26,8 +26,8 @@ fn rows_of(bytes: u32) -> wgpu::TexelCopyBufferLayout {
 }
 
 impl Gpu {
-    /// The write happens before the next submission. Returns how many bytes were written.
-    pub fn write(&self, place: &Place, bytes: &[u8]) -> u64 {
+    /// The write happens before the next submission.
+    pub fn write(&self, place: &Place, bytes: &[u8]) {
         match place {
             Place::Buffer { buffer, offset, .. } => self.queue.write_buffer(buffer, *offset, bytes),
             Place::Texture { texture, .. } => {
@@ -38,9 +38,8 @@ impl Gpu {
                     texture.size(),
                 );
             }
-            Place::Sampler(_) => return 0,
+            Place::Sampler(_) => {}
         }
-        bytes.len() as u64
     }
 
     /// wgpu would otherwise zero a resource at its first use, inside a timed submission.
@@ -68,8 +67,11 @@ impl Gpu {
     fn staging(&self, index: usize, bytes: u64) -> wgpu::Buffer {
         let mut pool = self.staging.borrow_mut();
         if pool.get(index).is_none_or(|buffer| buffer.size() < bytes) {
-            let buffer =
-                self.buffer(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
+            let buffer = self.buffer(
+                "readback",
+                bytes,
+                wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST,
+            );
             if index < pool.len() { pool[index] = buffer } else { pool.push(buffer) }
         }
         pool[index].clone()
@@ -122,12 +124,12 @@ impl Gpu {
 
 impl Download {
     /// Lends `look` the contents, in the order of the places.
-    pub fn read<T>(self, gpu: &Gpu, look: impl FnOnce(&[&[u8]]) -> T) -> Result<T, Rejection> {
+    pub fn read<T>(self, gpu: &Gpu, look: impl FnOnce(&[&[u8]]) -> T) -> Result<T, NoVerdict> {
         let views: Result<Vec<_>, _> =
             self.0.iter().map(|part| part.staging.get_mapped_range(..part.bytes)).collect();
         let views = gpu
             .validated()
-            .and(views.map_err(|error| Rejection::failed(format!("the readback failed: {error}"))));
+            .and(views.map_err(|error| NoVerdict::failed(format!("the readback failed: {error}"))));
         // A buffer in an unknown state is of no use to the next readback.
         let views = views.inspect_err(|_| gpu.staging.borrow_mut().clear())?;
         let contents = self.0.iter().zip(&views).map(|(part, view)| match part.rows {

@@ -4,26 +4,31 @@ use rand::rngs::ChaCha8Rng;
 use super::*;
 
 #[test]
-fn a_block_gives_each_build_each_device_and_each_position_equally() {
+fn a_block_gives_each_build_each_device_and_the_same_mean_position() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
-    for first_device in [0, 1] {
-        let [first, second] = block(first_device, &mut rng);
-        assert_eq!((first.device, second.device), (first_device, 1 - first_device));
-        assert_eq!(first.turns.map(Side::other), second.turns);
-        let [a, b, c, d] = first.turns;
-        assert!(a == d && b == c && a != b);
+    for (count, is_short) in [(2, false), (5, false), (2, true), (3, true)] {
+        let builds: Vec<_> = (0..count).collect();
+        let visits = Schedule::default().block(&builds, is_short, &mut rng);
+        let turns = visits.concat();
+        for build in builds {
+            assert!(visits.iter().all(|visit| visit.contains(&build)));
+            let positions: Vec<_> = (0..turns.len()).filter(|&at| turns[at] == build).collect();
+            assert_eq!(2 * positions.iter().sum::<usize>(), positions.len() * (turns.len() - 1));
+        }
     }
 }
 
 #[test]
-fn coins_decide_who_goes_first_and_who_is_built_first() {
-    let mut rng = ChaCha8Rng::seed_from_u64(1);
-    let mut counts = [[0; 2]; 2];
-    for _ in 0..4000 {
-        let [visit, _] = block(0, &mut rng);
-        counts[visit.turns[0] as usize][visit.first_built as usize] += 1;
+fn each_build_leads_once_in_each_cycle_and_chance_decides_when() {
+    let (mut rng, mut schedule) = (ChaCha8Rng::seed_from_u64(1), Schedule::default());
+    let mut openers = [0; 3];
+    for _ in 0..900 {
+        let mut leaders = [(); 3].map(|()| schedule.block(&[0, 1, 2], false, &mut rng)[0][0]);
+        openers[leaders[0]] += 1;
+        leaders.sort_unstable();
+        assert_eq!(leaders, [0, 1, 2]);
     }
-    assert!(counts.as_flattened().iter().all(|count| (900..1100).contains(count)), "{counts:?}");
+    assert!(openers.iter().all(|count| (250..350).contains(count)), "{openers:?}");
 }
 
 #[test]

@@ -15,10 +15,14 @@ use self::words::{Id, Index, malformed};
 use crate::entry::Entry;
 use crate::error::ShaderError;
 use crate::file::ShaderFile;
-use crate::program::{Feature, Module, Program, Stage, Variable};
+use crate::program::{Feature, Module, Override, Program, Stage, Variable};
 
 pub(crate) fn entry_points(file: &ShaderFile) -> Result<Vec<(Stage, String)>, ShaderError> {
     Ok(listed_entry_points(&Index::new(&words::decode(&file.bytes)?)?).0)
+}
+
+pub(crate) fn overrides(file: &ShaderFile) -> Result<Vec<Override>, ShaderError> {
+    Ok(constants::specialisable(&Index::new(&words::decode(&file.bytes)?)?))
 }
 
 pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, ShaderError> {

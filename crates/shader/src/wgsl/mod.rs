@@ -14,7 +14,7 @@ use self::constants::{described, given_overrides};
 use crate::entry::Entry;
 use crate::error::ShaderError;
 use crate::file::ShaderFile;
-use crate::program::{Access, Feature, Module, Program, Stage, Variable};
+use crate::program::{Access, Feature, Module, Override, Program, Stage, Variable};
 
 /// naga recurses once for each operator of a chain, and a stack overflow cannot be caught.
 const MAX_OPERATORS: usize = 10_000;
@@ -120,6 +120,10 @@ fn locations(
 
 pub(crate) fn entry_points(file: &ShaderFile) -> Result<Vec<(Stage, String)>, ShaderError> {
     Ok(listed_entry_points(&parse(file)?))
+}
+
+pub(crate) fn overrides(file: &ShaderFile) -> Result<Vec<Override>, ShaderError> {
+    Ok(parse(file)?.overrides.iter().map(|(_, item)| described(item)).collect())
 }
 
 pub(crate) fn required_overrides(file: &ShaderFile) -> Result<Vec<String>, ShaderError> {

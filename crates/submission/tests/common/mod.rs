@@ -77,10 +77,13 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
             workloads_sha256: hash('c'),
             cases: cases.iter().map(|case| case.id.clone()).collect(),
             left_out: vec![PRIVATE.to_owned()],
+            further_intervals: 0,
             shard: None,
         },
         notes: vec![PRIVATE.to_owned()],
         means: Vec::new(),
+        candidates: None,
+        races: Vec::new(),
         cases,
     };
     record.analyse().unwrap();

@@ -1,9 +1,8 @@
 //! Data files: `.npy` and `.png`.
 
-pub(crate) mod npy;
-pub(crate) mod png;
+pub mod npy;
+pub mod png;
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use shader_bench_builds::read_limited;
@@ -29,18 +28,19 @@ pub(crate) fn is_png(name: &str) -> bool {
 }
 
 /// Reads the data files of a folder, each array once however many of its members are asked for.
-pub struct Reader<'a> {
+pub(crate) struct Reader<'a> {
     folder: &'a Path,
-    arrays: HashMap<String, npy::Array>,
+    /// A buffer's members are asked for one after another, so the last array is enough to keep.
+    last: Option<(String, npy::Array)>,
 }
 
 impl<'a> Reader<'a> {
     pub fn new(folder: &'a Path) -> Self {
-        Self { folder, arrays: HashMap::new() }
+        Self { folder, last: None }
     }
 
     /// The values of one field, in its type. With `may_be_short`, the file may have fewer rows.
-    pub(crate) fn column(
+    pub fn column(
         &mut self,
         name: &str,
         member: &str,
@@ -48,12 +48,13 @@ impl<'a> Reader<'a> {
         may_be_short: bool,
     ) -> Result<Column, String> {
         let in_file = |cause| format!("{}: {cause}", shown(name));
-        if !is_png(name) && !self.arrays.contains_key(name) {
+        self.last.take_if(|(last, _)| last != name);
+        if !is_png(name) && self.last.is_none() {
             let array = npy::Array::new(read(self.folder, name)?).map_err(in_file)?;
-            self.arrays.insert(name.to_owned(), array);
+            self.last = Some((name.to_owned(), array));
         }
-        let decoded = match self.arrays.get(name) {
-            Some(array) => array.member(member),
+        let decoded = match &self.last {
+            Some((_, array)) => array.member(member),
             None => png::decode(&read(self.folder, name)?, field),
         };
         let ((column, shape), wanted) = (decoded.map_err(in_file)?, layout.shape(field));
@@ -68,17 +69,6 @@ impl<'a> Reader<'a> {
         }
         column.convert(field.number).map_err(in_file)
     }
-}
-
-pub(crate) fn read_column(
-    folder: &Path,
-    name: &str,
-    member: &str,
-    layout: &Layout,
-    field: &Field,
-    may_be_short: bool,
-) -> Result<Column, String> {
-    Reader::new(folder).column(name, member, (layout, field), may_be_short)
 }
 
 #[cfg(test)]

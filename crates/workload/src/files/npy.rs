@@ -181,7 +181,7 @@ fn dtype_of(fields: &[(&str, Number, &[u64])]) -> DType {
 
 /// Writes the members of one buffer, each with its shape, as one array.
 /// With `by_row`, the first extent, which they share, is the array's own.
-pub(crate) fn write(
+pub fn write(
     out: &mut impl Write,
     members: &[(&str, &Column, Vec<u64>)],
     by_row: bool,

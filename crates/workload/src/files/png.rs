@@ -67,10 +67,7 @@ pub(super) fn decode(bytes: &[u8], field: &Field) -> Result<(Column, Vec<u64>), 
 }
 
 /// An opaque image of levels from 0 to 1. `level` takes a pixel's index and a colour channel.
-pub(crate) fn encode(
-    [width, height]: [u32; 2],
-    level: impl Fn(usize, usize) -> f64 + Sync,
-) -> Vec<u8> {
+pub fn encode([width, height]: [u32; 2], level: impl Fn(usize, usize) -> f64 + Sync) -> Vec<u8> {
     let length = width as usize * height as usize * 3;
     let pixels = Column::from_fn(Number::Unorm8, length, |index| {
         Number::Unorm8.nearest(level(index / 3, index % 3))

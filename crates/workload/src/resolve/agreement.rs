@@ -4,12 +4,16 @@ use shader_bench_builds::document::InputError;
 
 use super::differences;
 use super::unrolled::UnrolledPlan;
-use crate::case::Case;
+use crate::case::CaseSpec;
 use crate::layout::{Field, Layout, join};
 use crate::plan::Plan;
 
 /// Notes on the layouts that differ. Fails if a member does not have the same values in both.
-pub(super) fn buffers(case: &Case, own: &Plan, baseline: &Plan) -> Result<Vec<String>, InputError> {
+pub(super) fn buffers(
+    case: &CaseSpec,
+    own: &Plan,
+    baseline: &Plan,
+) -> Result<Vec<String>, InputError> {
     let (file, root) = (&case.workload.file, case.workload.source.document.root());
     let mut notes = Vec::new();
     for (table, specs, way_out) in [

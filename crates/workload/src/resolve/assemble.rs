@@ -1,6 +1,6 @@
 //! Gives the resources of each build's steps their shapes and contents.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use shader_bench_builds::document::{At, InputError};
 
@@ -8,7 +8,7 @@ use super::members::Named;
 use super::merged::{Class, DEFAULT_SAMPLER, Item};
 use super::unrolled::UnrolledPlan;
 use super::{layouts, textures};
-use crate::case::Case;
+use crate::case::CaseSpec;
 use crate::fill::{self, Fill};
 use crate::layout::Layout;
 use crate::plan::{Groups, Plan, Resource, Role, Shape, Step};
@@ -21,7 +21,10 @@ const MAX_NOTES: usize = 6;
 type Layouts<'a> = HashMap<&'a str, Result<Named, InputError>>;
 
 /// A plan for each of `all`.
-pub(super) fn assemble(case: &Case, all: &[&UnrolledPlan<'_>]) -> Vec<Result<Plan, InputError>> {
+pub(super) fn assemble(
+    case: &CaseSpec,
+    all: &[&UnrolledPlan<'_>],
+) -> Vec<Result<Plan, InputError>> {
     let mut found = vec![Layouts::new(); all.len()];
     // A buffer from a build's own plan is no concern of the others, whatever its name.
     let is_shared = |plan: &UnrolledPlan<'_>, name: &str| {
@@ -49,7 +52,7 @@ pub(super) fn assemble(case: &Case, all: &[&UnrolledPlan<'_>]) -> Vec<Result<Pla
 }
 
 fn one(
-    case: &Case,
+    case: &CaseSpec,
     plan: &UnrolledPlan<'_>,
     layouts: &Layouts<'_>,
     all: &[&UnrolledPlan<'_>],
@@ -78,7 +81,7 @@ fn one(
             shapes.insert(item_name, shape);
         }
         let (shape, layout) = shapes[item_name].clone();
-        resources.push(filled(unfilled(name, shape, item.role, layout), item, scope)?);
+        resources.push(filled(case, unfilled(name, shape, item.role, layout), item, scope)?);
     }
     let steps = plan.steps.iter().map(|(step, at)| bounded(step.clone(), &resources, at));
     let steps = steps.collect::<Result<_, _>>()?;
@@ -90,14 +93,34 @@ fn one(
             ));
         }
     }
-    Ok(Plan { resources, programs: plan.programs.clone(), steps, notes })
+    let (runtime_checks, plan_sha256) = (plan.spec.runtime_checks, plan.spec.plan_sha256.clone());
+    Ok(Plan {
+        resources,
+        programs: plan.programs.clone(),
+        steps,
+        notes,
+        runtime_checks,
+        plan_sha256,
+    })
 }
 
 fn unfilled(name: &str, shape: Shape, role: Role, layout: Layout) -> Resource {
-    Resource { name: name.to_owned(), shape, role, layout, fills: Vec::new() }
+    Resource {
+        name: name.to_owned(),
+        shape,
+        role,
+        layout,
+        fills: Vec::new(),
+        further_fills: BTreeMap::new(),
+    }
 }
 
-fn filled(mut resource: Resource, item: &Item<'_>, scope: &Scope) -> Result<Resource, InputError> {
+fn filled(
+    case: &CaseSpec,
+    mut resource: Resource,
+    item: &Item<'_>,
+    scope: &Scope,
+) -> Result<Resource, InputError> {
     let (name, layout) = (resource.item().to_owned(), &resource.layout);
     resource.fills = match item.contents() {
         Some((key, value)) => fill::for_layout(value, layout, scope).map_err(|cause| {
@@ -106,6 +129,12 @@ fn filled(mut resource: Resource, item: &Item<'_>, scope: &Scope) -> Result<Reso
         None if item.role.is_filled() => vec![Fill::Cycle(vec![0]); layout.fields.len()],
         None => Vec::new(),
     };
+    for (set, changes) in case.workload.file.inputs.iter().filter(|_| !resource.fills.is_empty()) {
+        let Some(change) = changes.get(&name) else { continue };
+        let at = case.workload.source.document.root().key("inputs").key(set).key(&name);
+        let changed = fill::changed(&resource.fills, change, layout, scope);
+        resource.further_fills.insert(set.clone(), changed.map_err(|cause| at.error(cause))?);
+    }
     Ok(resource)
 }
 

@@ -7,6 +7,7 @@ use shader_bench_shader::Program;
 
 use super::members::{Hints, Named};
 use super::unrolled::Fitting;
+use crate::files::Reader;
 use crate::fill::{self, Fill};
 use crate::format::PassSpec;
 use crate::layout::Layout;
@@ -70,7 +71,7 @@ fn pack(
     let fills =
         fill::for_layout(pass.immediates.as_ref().ok_or("the pass gives none")?, layout, scope)?;
     let column = |(fill, field): (&Fill, _)| match fill {
-        Fill::Cycle(_) => fill.generate(layout, field, "", 0, ".".as_ref()),
+        Fill::Cycle(_) => fill.generate(layout, field, "", 0, &mut Reader::new(".".as_ref())),
         _ => Err("they take numbers and arithmetic only".to_owned()),
     };
     let columns = fills.iter().zip(&layout.fields).map(column).collect::<Result<Vec<_>, _>>()?;

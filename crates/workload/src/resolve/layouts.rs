@@ -5,7 +5,7 @@ use shader_bench_shader::{Slot, Type};
 use super::members::{Hints, Named};
 use super::merged::Item;
 use super::unrolled::UnrolledPlan;
-use crate::case::Case;
+use crate::case::CaseSpec;
 use crate::fill::by_member;
 use crate::layout::Layout;
 use crate::number::Number;
@@ -73,7 +73,7 @@ fn widest<'a>(
 
 /// One build's layout of a buffer as its shader declares it, with the declaring file.
 fn declared<'a>(
-    case: &Case,
+    case: &CaseSpec,
     name: &str,
     plan: &'a UnrolledPlan<'_>,
     all: &[&'a UnrolledPlan<'_>],
@@ -98,18 +98,24 @@ fn unfit(name: &str, item: &Item<'_>, label: &str, cause: &str) -> InputError {
 }
 
 /// Every member that the workload names for a buffer.
-pub(super) fn hints<'a>(case: &Case, name: &str, item: &'a Item<'_>) -> Hints<'a> {
+pub(super) fn hints<'a>(case: &CaseSpec, name: &str, item: &'a Item<'_>) -> Hints<'a> {
     let (file, spec) = (&case.workload.file, &item.spec);
     let counts = file.buffers.values().filter_map(|it| it.count.as_deref()?.split_once('.'));
     let counted = counts.filter(|(buffer, _)| *buffer == name).map(|(_, member)| member.to_owned());
     Hints::new(spec.value.as_ref(), spec.members.as_deref())
         .naming(spec.fill.iter().flat_map(|fill| by_member(fill).into_keys()))
+        .naming(
+            file.inputs
+                .values()
+                .filter_map(|set| set.get(name))
+                .flat_map(|fill| by_member(fill).into_keys()),
+        )
         .naming(spec.unchecked.iter().cloned().chain(counted))
 }
 
 /// The layout of a buffer in each of `sharers`, with one name for each member that they share.
 pub(super) fn buffer(
-    case: &Case,
+    case: &CaseSpec,
     name: &str,
     sharers: &[&UnrolledPlan<'_>],
     all: &[&UnrolledPlan<'_>],

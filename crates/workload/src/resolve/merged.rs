@@ -3,8 +3,11 @@
 use std::borrow::Cow;
 
 use indexmap::IndexMap;
+use shader_bench_builds::Build;
+use shader_bench_record::RuntimeChecks;
+use shader_bench_shader::sha256;
 
-use crate::case::Case;
+use crate::case::CaseSpec;
 use crate::format::{DataSpec, PassSpec, PlanSpec, SamplerSpec};
 use crate::lint;
 use crate::plan::Role;
@@ -55,6 +58,8 @@ pub(super) struct MergedSpec<'a> {
     /// The workload's, or the build's own.
     pub passes: Cow<'a, [PassSpec]>,
     pub passes_at: At<'a>,
+    pub runtime_checks: RuntimeChecks,
+    pub plan_sha256: Option<String>,
 }
 
 fn role(spec: &DataSpec, restore: Option<bool>) -> Role {
@@ -69,7 +74,7 @@ fn role(spec: &DataSpec, restore: Option<bool>) -> Role {
 }
 
 impl<'a> MergedSpec<'a> {
-    pub fn new(case: &'a Case, plan: Option<&'a Document>) -> Result<Self, InputError> {
+    pub fn new(case: &'a CaseSpec, build: &'a Build) -> Result<Self, InputError> {
         let (file, root) = (&case.workload.file, case.workload.source.document.root());
         let mut items = IndexMap::new();
         for (class, table, specs) in [
@@ -98,8 +103,14 @@ impl<'a> MergedSpec<'a> {
                 },
             );
         }
-        let mut merged =
-            Self { items, passes: Cow::Borrowed(&file.passes), passes_at: root.key("passes") };
+        let plan = build.plans.get(case.workload.name());
+        let mut merged = Self {
+            items,
+            passes: Cow::Borrowed(&file.passes),
+            passes_at: root.key("passes"),
+            runtime_checks: build.info.checks,
+            plan_sha256: plan.map(|plan| sha256([&plan.text])),
+        };
         if let Some(plan) = plan {
             merged.apply(plan, file.restore)?;
         }

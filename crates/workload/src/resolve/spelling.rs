@@ -7,7 +7,7 @@ use shader_bench_builds::document::{At, InputError, choices};
 use super::merged::Item;
 use super::unrolled::UnrolledPlan;
 use super::variables;
-use crate::case::Case;
+use crate::case::CaseSpec;
 use crate::fill::{OTHERS, by_member};
 use crate::format::PassSpec;
 use crate::layout::{Layout, enclosing, variable_names};
@@ -15,7 +15,7 @@ use crate::plan::Plan;
 use crate::scope::variables_in;
 
 /// Every buffer, binding, override and immediate that the files name is known to a shader.
-pub(super) fn names_are_used(case: &Case, all: &[&UnrolledPlan<'_>]) -> Result<(), InputError> {
+pub(super) fn names_are_used(case: &CaseSpec, all: &[&UnrolledPlan<'_>]) -> Result<(), InputError> {
     let mut known = HashSet::new();
     for plan in all {
         let touched = plan.steps.iter().flat_map(|(step, _)| step.resources());
@@ -116,7 +116,7 @@ fn first_unknown<T>(
 }
 
 /// Every member that the workload names is in some build.
-pub(super) fn members_exist(case: &Case, plans: &[&Plan]) -> Result<(), InputError> {
+pub(super) fn members_exist(case: &CaseSpec, plans: &[&Plan]) -> Result<(), InputError> {
     let (file, root) = (&case.workload.file, case.workload.source.document.root());
     for (table, specs) in [("buffers", &file.buffers), ("textures", &file.textures)] {
         for (name, spec) in specs {
@@ -130,6 +130,11 @@ pub(super) fn members_exist(case: &Case, plans: &[&Plan]) -> Result<(), InputErr
             let at = root.key(table).key(name);
             let fills =
                 [(at.key("value"), spec.value.as_ref()), (at.key("fill"), spec.fill.as_ref())];
+            let further = file
+                .inputs
+                .iter()
+                .map(|(set, fills)| (root.key("inputs").key(set).key(name), fills.get(name)));
+            let fills: Vec<_> = fills.into_iter().chain(further).collect();
             let keys = fills.iter().flat_map(|(at, fill)| {
                 fill.iter().flat_map(|fill| by_member(fill).into_keys()).map(move |key| (at, key))
             });
@@ -146,23 +151,25 @@ pub(super) fn members_exist(case: &Case, plans: &[&Plan]) -> Result<(), InputErr
 }
 
 /// A sweep over something that changes nothing would time the same code at every point.
-fn overrides(case: &Case, all: &[&UnrolledPlan<'_>]) -> Result<(), InputError> {
+fn overrides(case: &CaseSpec, all: &[&UnrolledPlan<'_>]) -> Result<(), InputError> {
     let (file, document) = (&case.workload.file, &case.workload.source.document);
-    if file.overrides.is_empty() && file.sweep.is_empty() {
+    if file.overrides.is_empty() && case.point.is_empty() {
         return Ok(());
     }
     let overridable: Vec<_> =
         all.iter().flat_map(|it| &it.programs).flat_map(|it| it.overridable()).collect();
-    let settings = toml::Value::Table(document.parse()?);
+    let settings = without(toml::Value::Table(document.parse()?), &["where"]);
     let (anywhere, beyond_extents) =
-        (variables_in(&settings), variables_in(&without_extents(settings.clone())));
+        (variables_in(&settings), variables_in(&without(settings, &["groups", "threads"])));
     let is_parameter = |name: &String| {
         beyond_extents.contains(name) || (file.params.contains_key(name) && anywhere.contains(name))
     };
-    let swept = file.sweep.keys().filter(|name| !is_parameter(name)).map(|name| ("sweep", name));
-    let mut named = file.overrides.keys().map(|name| ("overrides", name)).chain(swept);
-    match named.find(|(_, name)| !overridable.contains(name)) {
-        Some((table, name)) => Err(document.root().key(table).key(name).error(format!(
+    let root = document.root();
+    let swept = file.sweep.names(&root).filter(|(name, _)| !is_parameter(name));
+    let mut named =
+        file.overrides.keys().map(|name| (name, root.key("overrides").key(name))).chain(swept);
+    match named.find(|(name, _)| !overridable.contains(name)) {
+        Some((name, at)) => Err(at.error(format!(
             "no shader has an override `{name}`, so it would change no code\n  {}; a parameter goes under [params] and into some arithmetic",
             choices(name, overridable.iter().map(String::as_str))
         ))),
@@ -170,14 +177,14 @@ fn overrides(case: &Case, all: &[&UnrolledPlan<'_>]) -> Result<(), InputError> {
     }
 }
 
-fn without_extents(value: toml::Value) -> toml::Value {
+fn without(value: toml::Value, keys: &[&str]) -> toml::Value {
     match value {
         toml::Value::Array(items) => {
-            items.into_iter().map(without_extents).collect::<Vec<_>>().into()
+            Vec::from_iter(items.into_iter().map(|it| without(it, keys))).into()
         }
         toml::Value::Table(table) => {
-            let kept = table.into_iter().filter(|(key, _)| key != "groups" && key != "threads");
-            toml::Value::Table(kept.map(|(key, value)| (key, without_extents(value))).collect())
+            let kept = table.into_iter().filter(|(key, _)| !keys.contains(&&**key));
+            toml::Value::Table(kept.map(|(key, value)| (key, without(value, keys))).collect())
         }
         other => other,
     }

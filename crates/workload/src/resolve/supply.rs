@@ -8,16 +8,16 @@ use shader_bench_shader::{Blame, Program, Stage, Variable};
 
 use super::merged::Class;
 use super::programs::{self, ProgramKey, Reflector, has_override};
-use super::unrolled::{Fitting, Unbuilt, UnrolledPlan};
+use super::unrolled::{Fitting, Obstacle, UnrolledPlan};
 use super::variables::{self, Matcher};
 use super::{immediates, stages};
-use crate::case::Case;
+use crate::case::CaseSpec;
 use crate::format::{Amount, PassSpec};
 use crate::plan::{Binding, ResourceId, Role};
 use crate::scope::{Scope, variables_in};
 
 pub(super) struct Supplier<'a, 'g> {
-    pub case: &'a Case,
+    pub case: &'a CaseSpec,
     pub plan: UnrolledPlan<'a>,
     /// What each name stands for after the swaps so far.
     pub aliases: HashMap<String, String>,
@@ -32,7 +32,7 @@ pub(super) struct Supplier<'a, 'g> {
 
 impl<'a, 'g> Supplier<'a, 'g> {
     pub fn new(
-        case: &'a Case,
+        case: &'a CaseSpec,
         plan: UnrolledPlan<'a>,
         reflector: &'g Reflector<'g>,
         guide: Option<&'g UnrolledPlan<'a>>,
@@ -57,7 +57,7 @@ impl<'a, 'g> Supplier<'a, 'g> {
         (shader, stage, entry): (&str, Stage, Option<&str>),
         scope: &Scope,
         at: &At<'_>,
-    ) -> Result<usize, Unbuilt> {
+    ) -> Result<usize, Obstacle> {
         let shared = self.case.workload.file.overrides.keys().chain(self.case.point.keys());
         let mut overrides: BTreeMap<_, _> =
             shared.map(|name| (name.clone(), self.case.scope.0[name].to_bits())).collect();
@@ -84,10 +84,10 @@ impl<'a, 'g> Supplier<'a, 'g> {
         mut key: ProgramKey,
         model: Option<&Fitting>,
         at: &At<'_>,
-    ) -> Result<Arc<Program>, Unbuilt> {
+    ) -> Result<Arc<Program>, Obstacle> {
         let reflect = |key: &ProgramKey| match self.reflector.reflect(key) {
-            None => Err(Unbuilt::Missing(key.shader.clone())),
-            Some(Err(error)) if error.blame == Blame::Shader => Err(Unbuilt::Broken(error)),
+            None => Err(Obstacle::Missing(key.shader.clone())),
+            Some(Err(error)) if error.blame == Blame::Shader => Err(Obstacle::Broken(error)),
             Some(reflected) => reflected.map_err(|error| at.error(error).into()),
         };
         let program = reflect(&key)?;

@@ -3,7 +3,7 @@
 use shader_bench_shader::Slot;
 
 use super::unrolled::UnrolledPlan;
-use crate::case::Case;
+use crate::case::CaseSpec;
 use crate::files;
 use crate::layout::{Field, Layout, Rows};
 use crate::number::Number;
@@ -41,7 +41,7 @@ fn storage_formats<'a>(
 }
 
 pub(super) fn texture(
-    case: &Case,
+    case: &CaseSpec,
     name: &str,
     plan: &UnrolledPlan<'_>,
     all: &[&UnrolledPlan<'_>],

@@ -6,9 +6,9 @@ use shader_bench_shader::Stage;
 use super::merged::{Class, MergedSpec};
 use super::programs::Reflector;
 use super::supply::Supplier;
-use super::unrolled::{Unbuilt, UnrolledPlan};
+use super::unrolled::{Obstacle, UnrolledPlan};
 use super::{dispatch, immediates, stages};
-use crate::case::Case;
+use crate::case::CaseSpec;
 use crate::format::{Amount, PassSpec};
 use crate::plan::{Draw, Groups, Step};
 use crate::scope::Scope;
@@ -22,11 +22,11 @@ struct Walk<'a, 'g> {
 }
 
 pub(super) fn unroll<'a>(
-    case: &'a Case,
+    case: &'a CaseSpec,
     spec: &'a MergedSpec<'a>,
     reflector: &Reflector<'_>,
     guide: Option<&UnrolledPlan<'a>>,
-) -> Result<UnrolledPlan<'a>, Unbuilt> {
+) -> Result<UnrolledPlan<'a>, Obstacle> {
     let supplier = Supplier::new(case, UnrolledPlan::new(spec), reflector, guide);
     let mut walk = Walk { supplier, turns: 0 };
     walk.passes(&spec.passes, &case.scope, &spec.passes_at)?;
@@ -42,7 +42,7 @@ pub(super) fn unroll<'a>(
 }
 
 impl<'a> Walk<'a, '_> {
-    fn passes(&mut self, passes: &[PassSpec], scope: &Scope, at: &At<'a>) -> Result<(), Unbuilt> {
+    fn passes(&mut self, passes: &[PassSpec], scope: &Scope, at: &At<'a>) -> Result<(), Obstacle> {
         passes
             .iter()
             .enumerate()
@@ -79,7 +79,7 @@ impl<'a> Walk<'a, '_> {
         depth: usize,
         scope: &Scope,
         at: &At<'a>,
-    ) -> Result<(), Unbuilt> {
+    ) -> Result<(), Obstacle> {
         let mut scope = scope.clone();
         let Some((name, range)) = pass.loops.get_index(depth) else {
             for (name, amount) in &pass.locals {
@@ -107,7 +107,7 @@ impl<'a> Walk<'a, '_> {
         Ok(())
     }
 
-    fn turn(&mut self, pass: &PassSpec, scope: &Scope, at: &At<'a>) -> Result<(), Unbuilt> {
+    fn turn(&mut self, pass: &PassSpec, scope: &Scope, at: &At<'a>) -> Result<(), Obstacle> {
         self.take_turn(at)?;
         let step = match pass {
             PassSpec { shader: Some(shader), .. } => Some(self.dispatch(pass, shader, scope, at)?),
@@ -152,7 +152,7 @@ impl<'a> Walk<'a, '_> {
         shader: &str,
         scope: &Scope,
         at: &At<'a>,
-    ) -> Result<Step, Unbuilt> {
+    ) -> Result<Step, Obstacle> {
         let supplier = &mut self.supplier;
         let program =
             supplier.program(pass, (shader, Stage::Compute, pass.entry.as_deref()), scope, at)?;
@@ -187,7 +187,7 @@ impl<'a> Walk<'a, '_> {
         target: &str,
         scope: &Scope,
         at: &At<'a>,
-    ) -> Result<Step, Unbuilt> {
+    ) -> Result<Step, Obstacle> {
         let supplier = &mut self.supplier;
         let fragment =
             supplier.program(pass, (shader, Stage::Fragment, pass.entry.as_deref()), scope, at)?;

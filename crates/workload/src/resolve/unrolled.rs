@@ -16,7 +16,7 @@ use crate::scope::Scope;
 
 /// What stops one build at one case.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum Unbuilt {
+pub(super) enum Obstacle {
     #[error("it has neither {0}.wgsl nor {0}.spv")]
     Missing(String),
     #[error(transparent)]

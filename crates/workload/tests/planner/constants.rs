@@ -2,9 +2,6 @@
 
 use crate::support::*;
 
-const GLSL_BUFFERS: &str =
-    "layout(binding = 0) buffer A { uint src[]; }; layout(binding = 1) buffer B { uint dst[]; };";
-
 fn grouped(groups: &str) -> String {
     WORKLOAD.replace("threads = ['n']", &format!("groups = ['{groups}']"))
 }

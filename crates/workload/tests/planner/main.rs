@@ -1,7 +1,13 @@
 //! From workload files and shaders to plans, with no GPU.
 
+mod adjustments;
+mod builds;
 mod constants;
+mod files;
 mod layouts;
 mod members;
+mod mistakes;
+mod passes;
 mod support;
+mod sweeps;
 mod variables;

@@ -6,9 +6,11 @@ use std::process::Command;
 use std::sync::Arc;
 
 use shader_bench_builds::Build;
-use shader_bench_record::{self as record, Language, Pair, Profile, RuntimeChecks};
+use shader_bench_record::{self as record, Language, Profile, RuntimeChecks};
 use shader_bench_shader::ShaderFile;
-use shader_bench_workload::{Case, Document, Groups, Plan, Source, Step, Workload};
+use shader_bench_workload::{
+    CasePlan, CaseSpec, Document, Groups, Plan, Planner, Source, Step, Workload,
+};
 
 /// From `src` to `dst`.
 pub const WORKLOAD: &str = "sizes = [256]
@@ -36,6 +38,14 @@ pub struct Shader(Language, pub Vec<u8>);
 pub fn wgsl(declarations: &str, body: &str) -> Shader {
     let main = "@compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u)";
     Shader::wgsl(&format!("{declarations}\n{main} {{ let i = id.x; {body} }}"))
+}
+
+pub const GLSL_BUFFERS: &str = "layout(binding = 0) buffer A { uint src[]; };
+    layout(binding = 1) buffer B { uint dst[]; };";
+
+/// Copies `src` to `dst`.
+pub fn copying() -> Shader {
+    wgsl(BUFFERS, "dst[i] = src[i];")
 }
 
 /// A compute shader from glslang that runs `body` for each `i`.
@@ -131,19 +141,26 @@ pub fn profile() -> Profile {
     }
 }
 
-pub fn cases_in(folder: &Path, workload: &str) -> Result<Vec<Case>, String> {
-    let document = Document { label: "w.toml".into(), text: workload.into() };
-    let source = Source { name: "w".into(), document, folder: Some(folder.into()) };
-    let workload = Workload::new(source).map_err(|error| error.to_string())?;
-    Case::all(&[Arc::new(workload)], &profile()).map_err(|error| error.to_string())
+pub fn workload_in(folder: &Path, name: &str, text: &str) -> Result<Arc<Workload>, String> {
+    let document = Document { label: format!("{name}.toml"), text: text.into() };
+    let source = Source { name: name.into(), document, folder: Some(folder.into()) };
+    Workload::new(source).map(Arc::new).map_err(|error| error.to_string())
+}
+
+pub fn cases(workload: &str) -> Result<Vec<CaseSpec>, String> {
+    CaseSpec::all(&[workload_in(".".as_ref(), "w", workload)?], &profile())
+        .map_err(|it| it.to_string())
+}
+
+pub fn resolve_all(workload: &str, builds: &[Build]) -> Result<Vec<CasePlan>, String> {
+    let planner = Planner::new(builds);
+    cases(workload)?.iter().map(|case| planner.resolve(case).map_err(|it| it.to_string())).collect()
 }
 
 /// The first case: for each build, its plan or its message.
 pub fn resolve(workload: &str, builds: &[Build]) -> Result<Vec<Result<Plan, String>>, String> {
-    let builds = Pair { baseline: builds[0].clone(), candidate: builds[1].clone() };
-    let plans =
-        cases_in(".".as_ref(), workload)?[0].resolve(&builds).map_err(|it| it.to_string())?;
-    Ok([plans.baseline, plans.candidate].map(|plan| plan.map_err(|it| it.to_string())).into())
+    let plans = resolve_all(workload, builds)?.remove(0).builds.into_iter();
+    Ok(plans.map(|plan| plan.map(Arc::unwrap_or_clone).map_err(|it| it.message)).collect())
 }
 
 #[track_caller]

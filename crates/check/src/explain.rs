@@ -1,0 +1,214 @@
+//! Says what is wrong, in words and in images.
+
+use shader_bench_workload::{
+    Column, Data, Number, Resource, ResourceId, ToleranceSpec, files, join,
+};
+
+use crate::compare::{Start, Tally, Terms, compare};
+use crate::expected::{Expectation, Expected};
+use crate::output::Output;
+use crate::poison::Poison;
+use crate::strength::{Design, weakness};
+use crate::tolerance::{Fit, Tolerance, step_at};
+
+/// A larger difference is not taken for rounding, so no tolerance is suggested for it.
+const MOST_SUGGESTED: f64 = 0.02;
+
+/// One member that differs from what was expected.
+pub(crate) struct Mismatch<'a> {
+    pub output: &'a Output,
+    pub expectation: &'a Expectation,
+    /// The values of all the output's members.
+    pub actual: &'a [Column],
+    pub member: usize,
+    pub terms: Terms,
+    pub tally: Tally,
+}
+
+impl Mismatch<'_> {
+    fn columns(&self) -> (&Expected, &Column) {
+        (&self.expectation.members[self.member], &self.actual[self.member])
+    }
+
+    pub fn message(&self) -> String {
+        let (member, (expected, actual)) = (&self.output.members[self.member], self.columns());
+        let (number, all) = (member.number, expected.values.len());
+        let Some(index) = self.tally.first_wrong else {
+            let [wanted, found] = [all, actual.len()].map(|length| length / member.width());
+            return format!(
+                "`{}` has {found} elements by its count, expected {wanted}",
+                self.output.spec.name
+            );
+        };
+        let wanted = match expected.is_unwritten(index) && expected.poison == Some(Poison::Marked) {
+            true => "it left unwritten".to_owned(),
+            false => number.show(expected.values.get(index)),
+        };
+        let found = match actual.get(index) {
+            bits if bits == Poison::Marked.bits(number)
+                && self.terms.start == Start::Poison(Poison::Marked) =>
+            {
+                "was never written".to_owned()
+            }
+            bits => format!("is {}", number.show(bits)),
+        };
+        let mut message = String::new();
+        if self.tally.unwritten == all as u64 {
+            message += &format!("nothing was written to `{}`: ", self.output.name_of(member));
+        }
+        let of_member = if self.output.members.len() > 1 { " of this member" } else { "" };
+        let sorted = if self.output.spec.unordered { " after sorting" } else { "" };
+        message += &format!(
+            "`{}` {found}{sorted}, expected {wanted}; {} of {all} values{of_member} differ",
+            self.output.place(member, index),
+            self.tally.wrong
+        );
+        if expected.outlier_share() > 0.0 && self.tally.gross == 0 {
+            message += &format!(", and `outliers` allows {}", expected.allowed_outliers());
+        }
+        message
+    }
+
+    /// Where the two differ, without saying which is right.
+    pub fn contrast(&self) -> String {
+        let (member, (expected, actual)) = (&self.output.members[self.member], self.columns());
+        let Some(index) = self.tally.first_wrong else {
+            return format!("`{}` has another count", self.output.spec.name);
+        };
+        let [one, other] = [&expected.values, actual].map(|it| member.number.show(it.get(index)));
+        let place = self.output.place(member, index);
+        format!(
+            "`{place}` is {one} in one and {other} in the other; {} of {} values differ",
+            self.tally.wrong,
+            actual.len()
+        )
+    }
+
+    /// The tolerance that would have passed, if the differences are small, and if ten times as much
+    /// would still leave a check that proves something.
+    pub fn suggestion(&self, design: &Design) -> Option<String> {
+        let stated = self.output.spec.tolerance;
+        let members = || self.expectation.members.iter().zip(self.actual);
+        if stated.outliers.is_some()
+            || members().any(|(it, actual)| it.values.len() != actual.len())
+        {
+            return None;
+        }
+        let is_bytes = members().all(|(_, actual)| actual.number == Number::Unorm8);
+        let needs = members().map(|(expected, actual)| shortfall(expected, actual, is_bytes));
+        let (needed, share) = needs.fold((0f64, 0f64), |a, b| (a.0.max(b.0), a.1.max(b.1)));
+        if needed == 0.0 || share > MOST_SUGGESTED {
+            return None;
+        }
+        // Other inputs will bring somewhat larger errors.
+        let amount = format!("{:.0e}", 2.0 * needed).parse::<f64>().ok()?;
+        let spec = |amount: f64| match stated {
+            ToleranceSpec { ulp: Some(_), .. } => ToleranceSpec { ulp: Some(amount), ..stated },
+            _ if is_bytes => ToleranceSpec { abs: Some(amount), ..stated },
+            _ => ToleranceSpec { rel: Some(amount), ..stated },
+        };
+        let passes = members().all(|(expected, actual)| {
+            let expected = expected.under(spec(amount));
+            compare(&expected, actual, self.terms).fit(&expected) == Fit::Passes
+        });
+        let loose: Vec<_> = members().map(|(it, _)| it.under(spec(10.0 * amount))).collect();
+        let ToleranceSpec { rel, abs, ulp, .. } = spec(amount);
+        let keys = [
+            rel.map(|it| format!("rel = {it:e}")),
+            abs.map(|it| format!("abs = {it:e}")),
+            ulp.map(|it| format!("ulp = {it}")),
+        ];
+        let keys: Vec<_> = keys.into_iter().flatten().collect();
+        (passes && weakness(self.output, &loose, design).is_none())
+            .then(|| format!("tolerance = {{ {} }} would have passed", keys.join(", ")))
+    }
+
+    /// For a texture: the actual, expected and difference images, each with its file's name.
+    /// The difference is white where a channel is past the tolerance, and grey by its size elsewhere.
+    pub fn images(&self) -> Vec<(String, Vec<u8>)> {
+        let Some(size) = self.output.image else { return Vec::new() };
+        let (expected, actual) = self.columns();
+        let value = |column: &Column, index| column.number.value(column.get(index));
+        let channels = actual.len() / (size[0] as usize * size[1] as usize);
+        let values = (0..actual.len()).map(|index| value(&expected.values, index));
+        let full = values.filter(|value| value.is_finite()).fold(1.0, f64::max);
+        let picture = |column: &Column| {
+            files::png::encode(size, |pixel, colour| match (channels, colour) {
+                (2, 2) => 0.0,
+                _ => value(column, pixel * channels + colour % channels) / full,
+            })
+        };
+        let difference = files::png::encode(size, |pixel, _| {
+            let level = |index| match expected.accepts(index, actual.get(index)) {
+                true => (value(actual, index) - value(&expected.values, index)).abs() / full,
+                false => 1.0,
+            };
+            (pixel * channels..(pixel + 1) * channels).map(level).fold(0.0, f64::max)
+        });
+        let images = [
+            ("actual", picture(actual)),
+            ("expected", picture(&expected.values)),
+            ("difference", difference),
+        ];
+        images.map(|(kind, bytes)| (format!("{}-{kind}.png", self.output.spec.name), bytes)).into()
+    }
+}
+
+/// The largest error of a member in the unit of its tolerance, and as a share of the value.
+fn shortfall(expected: &Expected, actual: &Column, is_absolute: bool) -> (f64, f64) {
+    let (number, tolerance) = (actual.number, expected.tolerance());
+    let differing = (0..actual.len())
+        .filter(|&it| !expected.is_unwritten(it) && !expected.accepts(it, actual.get(it)));
+    let errors = differing.map(|index| {
+        let wanted = number.value(expected.values.get(index));
+        let error = (number.value(actual.get(index)) - wanted).abs();
+        let share = if is_absolute { error } else { error / tolerance.magnitude(index, wanted) };
+        match tolerance {
+            Tolerance::Steps(_) => (error / step_at(number, wanted.abs()), share),
+            _ => (share, share),
+        }
+    });
+    errors.fold((0.0, 0.0), |most, it| (most.0.max(it.0), most.1.max(it.1)))
+}
+
+/// How an input differs from what it was given, if it does in anything but padding.
+pub(crate) fn changed_input(
+    data: &Data,
+    build: usize,
+    (id, resource): (ResourceId, &Resource),
+    bytes: &[u8],
+) -> Option<String> {
+    resource.layout.fields.iter().zip(data.columns(build, id)).find_map(|(field, given)| {
+        let found = resource.layout.unpack(field, bytes);
+        let mut changed = (0..given.len()).filter(|&index| given.get(index) != found.get(index));
+        let (index, name) = (changed.next()?, resource.item());
+        Some(format!(
+            "input `{name}` changed at {index}: `{}` is {}, was {}; {} of {} values differ\n  \
+             if the kernel should change it, set `output = true` or `check = false` on it",
+            resource.layout.describe(name, field, index),
+            field.number.show(found.get(index)),
+            field.number.show(given.get(index)),
+            changed.count() + 1,
+            given.len()
+        ))
+    })
+}
+
+/// Members that only one of two builds has, where each has some: their values are unrelated.
+pub(crate) fn likely_renaming(data: &Data, baseline: usize, candidate: usize) -> Option<String> {
+    data.plan(baseline)?.resources.iter().find_map(|ours| {
+        let (_, theirs) = data.plan(candidate)?.find(&ours.name)?;
+        let only_in = |one: &Resource, other: &Resource| {
+            let names: std::collections::HashSet<_> =
+                other.layout.fields.iter().map(|it| &it.name).collect();
+            let field = one.layout.fields.iter().find(|field| !names.contains(&field.name));
+            Some(join(one.item(), &field?.name))
+        };
+        Some(format!(
+            "only the baseline has `{}` and only the candidate has `{}`: if that is a renaming, \
+             use one name, since a member's values follow its name",
+            only_in(ours, theirs)?,
+            only_in(theirs, ours)?
+        ))
+    })
+}

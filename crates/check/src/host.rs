@@ -1,0 +1,36 @@
+//! What the checker needs of whatever runs the builds.
+
+use std::ops::Range;
+
+use shader_bench_workload::{Bytes, NoVerdict, ResourceId};
+
+/// Where a checked call runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Memory {
+    /// Resources of the build's own, with scratch that holds zeros.
+    Fresh,
+    /// Where the build's last call ran, as that call left it.
+    Kept,
+    /// Where the build is timed. The steps run as often as they do for a sample.
+    Timed,
+}
+
+/// One run of a build's steps.
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub build: usize,
+    pub memory: Memory,
+    /// Whole contents, written first.
+    pub writes: Vec<(ResourceId, Bytes)>,
+    /// Bytes of scratch buffers that are zeroed first. Both ends are multiples of four.
+    pub wipes: Vec<(ResourceId, Range<u64>)>,
+    pub reads: Vec<ResourceId>,
+}
+
+pub trait Host {
+    /// Gives the contents of the call's `reads`, in their order.
+    fn call(&mut self, call: &Call) -> Result<Vec<Vec<u8>>, NoVerdict>;
+
+    /// The reference is about to run, so that a hang is no build's fault.
+    fn before_reference(&mut self) {}
+}

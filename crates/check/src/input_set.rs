@@ -1,0 +1,186 @@
+//! One set of inputs: the calls that are made on it, and what they must give.
+
+use std::sync::Arc;
+
+use shader_bench_workload::{Column, Data, NoVerdict, Plan, Role, Shape};
+
+use crate::compare::Start;
+use crate::expected::{Expectation, Probing};
+use crate::host::{Call, Host, Memory};
+use crate::output::{Contents, Output};
+use crate::poison::Poison;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// The workload's fills, as they are timed.
+    Timed,
+    /// The same fills, drawn again.
+    Redrawn,
+    /// The timed inputs, and the state that one call on them leaves where it is not restored.
+    Carried,
+    /// A set under `[inputs]`.
+    Further(String),
+}
+
+pub(crate) struct InputSet {
+    pub origin: Origin,
+    pub data: Data,
+    /// For each output. Empty until the reference has run; none until a build has lent its values.
+    pub expectations: Vec<Option<Expectation>>,
+    /// How many times the inputs have been nudged.
+    pub nudges: u32,
+    pub probing: Probing,
+}
+
+/// How one checked call begins.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Setup {
+    pub memory: Memory,
+    pub start: Start,
+    /// Whether the build's last call had the same inputs, so that they need not be written.
+    pub has_inputs: bool,
+    /// Whether a part of each scratch buffer is zeroed.
+    pub wipes_scratch: bool,
+    /// Whether the inputs are read back, to see that they are unchanged.
+    pub reads_inputs: bool,
+}
+
+impl Setup {
+    pub const FRESH: Self = Self {
+        memory: Memory::Fresh,
+        start: Start::Poison(Poison::Marked),
+        has_inputs: false,
+        wipes_scratch: false,
+        reads_inputs: false,
+    };
+}
+
+/// What one call gave.
+pub(crate) struct Results {
+    /// For each output: what it started as, and its members' values.
+    pub outputs: Vec<(Start, Vec<Column>)>,
+    pub contents: Contents,
+}
+
+/// A different part of each scratch buffer, and never an end, where a flag or a counter would be.
+/// Zeros are what scratch starts as, so a kernel that does all of its work in every call is not
+/// disturbed, while one that trusts an earlier call's results finds them gone.
+fn wipes(plan: &Plan) -> Vec<(usize, std::ops::Range<u64>)> {
+    const LEAST_BYTES: u64 = 256;
+    let scratch = plan.resources.iter().enumerate().filter_map(|(id, it)| match it.shape {
+        Shape::Buffer { bytes } if it.role == Role::Scratch && bytes >= LEAST_BYTES => {
+            Some((id, bytes))
+        }
+        _ => None,
+    });
+    let scratch: Vec<_> = scratch.collect();
+    let parts = scratch.len() as u64 + 2;
+    let wipe = |(part, (id, bytes)): (u64, (usize, u64))| {
+        let [start, end] = [part, part + 1].map(|part| bytes / 4 * part / parts * 4);
+        (id, start..end)
+    };
+    (1..).zip(scratch).map(wipe).filter(|(_, range)| !range.is_empty()).collect()
+}
+
+impl InputSet {
+    pub fn new(origin: Origin, data: Data) -> Self {
+        Self { origin, data, expectations: Vec::new(), nudges: 0, probing: Probing::NOT_YET }
+    }
+
+    /// Unwritten rows of an unordered output would sort apart under two patterns.
+    fn start_of(&self, index: usize, output: &Output, wanted: Start) -> Start {
+        let expectation = self.expectations.get(index).and_then(Option::as_ref);
+        match output.is_in_place {
+            true => Start::Data,
+            false
+                if output.spec.unordered && expectation.is_none_or(Expectation::has_unwritten) =>
+            {
+                Start::Poison(Poison::Marked)
+            }
+            false => wanted,
+        }
+    }
+
+    /// The call that `setup` describes. With `carries`, what is not restored is left as it is.
+    pub fn call(&self, outputs: &[Output], build: usize, setup: Setup, carries: bool) -> Call {
+        let plan = self.data.plan(build).expect("only a build with a plan is checked");
+        let mut writes = Vec::new();
+        for (id, resource) in plan.resources.iter().enumerate() {
+            let is_there = match resource.role {
+                Role::Input => setup.has_inputs,
+                role => carries && !role.is_restored(),
+            };
+            writes.extend(
+                self.data.contents(build, id).filter(|_| !is_there).map(|it| (id, it.clone())),
+            );
+        }
+        for (index, output) in outputs.iter().enumerate() {
+            if let Start::Poison(poison) = self.start_of(index, output, setup.start)
+                && let Some((id, resource)) = plan.find(&output.spec.name)
+            {
+                writes.push((id, output.poisoned(resource, poison)));
+            }
+        }
+        let is_counter = |name: &str| {
+            outputs.iter().any(|it| it.spec.counter.as_ref().is_some_and(|it| it.0 == name))
+        };
+        let reads = plan.resources.iter().enumerate().filter(|(_, it)| {
+            it.role.is_checked()
+                || (it.role == Role::Input && setup.reads_inputs)
+                || is_counter(&it.name)
+        });
+        let wipes = if setup.wipes_scratch { wipes(plan) } else { Vec::new() };
+        Call {
+            build,
+            memory: setup.memory,
+            writes,
+            wipes,
+            reads: reads.map(|(id, _)| id).collect(),
+        }
+    }
+
+    pub fn run(
+        &self,
+        outputs: &[Output],
+        build: usize,
+        setup: Setup,
+        host: &mut dyn Host,
+    ) -> Result<Results, NoVerdict> {
+        let mut call = self.call(outputs, build, setup, false);
+        if self.origin == Origin::Carried {
+            host.call(&Call { reads: Vec::new(), ..call })
+                .map_err(|error| error.of_build(build))?;
+            call = self.call(
+                outputs,
+                build,
+                Setup { memory: Memory::Kept, has_inputs: true, ..setup },
+                true,
+            );
+        }
+        let plan = self.data.plan(build).expect("only a build with a plan is checked");
+        let mut contents = vec![Arc::default(); plan.resources.len()];
+        for (&id, bytes) in
+            call.reads.iter().zip(host.call(&call).map_err(|it| it.of_build(build))?)
+        {
+            contents[id] = Arc::new(bytes);
+        }
+        let read = |(index, output): (usize, &Output)| {
+            let start = self.start_of(index, output, setup.start);
+            let poison = if let Start::Poison(poison) = start { poison } else { Poison::Marked };
+            (start, output.read(&self.data, plan, &contents, poison))
+        };
+        Ok(Results { outputs: outputs.iter().enumerate().map(read).collect(), contents })
+    }
+
+    /// Expects a build's own values of each output that nothing else vouches for.
+    pub fn adopt(&mut self, outputs: &[Output], results: &Results) {
+        for ((output, expectation), (start, columns)) in
+            outputs.iter().zip(&mut self.expectations).zip(&results.outputs)
+        {
+            let poison = if let Start::Poison(poison) = *start { Some(poison) } else { None };
+            expectation.get_or_insert_with(|| {
+                Expectation::new(output, columns.clone(), poison, &self.data)
+            });
+        }
+    }
+}

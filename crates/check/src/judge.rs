@@ -1,0 +1,215 @@
+//! Holds the results of one call against what its set of inputs must give.
+
+use std::time::Duration;
+
+use shader_bench_record::Reference;
+use shader_bench_workload::{Cause, CheckSpec, Column, NoVerdict, Stream};
+
+use crate::compare::{Start, Tally, Terms, compare, compare_part};
+use crate::expected::{Expectation, Probing};
+use crate::explain::Mismatch;
+use crate::host::Host;
+use crate::input_set::{InputSet, Origin, Results, Setup};
+use crate::output::Output;
+use crate::reference;
+use crate::strength::Design;
+use crate::tolerance::{Fit, default_rel, step_at};
+
+/// One nudge may by chance leave a sensitive value where it was. This many do so once in millions.
+const NUDGES: u32 = 6;
+
+/// The first output that is not as expected.
+pub(crate) struct Difference {
+    pub output: usize,
+    pub message: String,
+    /// The same, for where neither side is known to be right.
+    pub contrast: String,
+    pub suggestion: Option<String>,
+    pub images: Vec<(String, Vec<u8>)>,
+}
+
+pub(crate) struct Judge {
+    pub spec: CheckSpec,
+    pub outputs: Vec<Output>,
+    /// The build whose values are expected where nothing else says.
+    pub standard: Option<usize>,
+    pub seed: u64,
+    pub timeout: Duration,
+}
+
+impl Judge {
+    /// Where each output's expected values come from.
+    pub fn sources(&self, origin: &Origin) -> Vec<Reference> {
+        let source = |output| match origin {
+            Origin::Carried => Reference::Baseline,
+            _ => reference::source(&self.spec, output, *origin == Origin::Timed),
+        };
+        self.outputs.iter().map(source).collect()
+    }
+
+    /// Runs the workload's reference on a set, once.
+    pub fn consult_reference(
+        &self,
+        set: &mut InputSet,
+        host: &mut dyn Host,
+    ) -> Result<(), NoVerdict> {
+        if !set.expectations.is_empty() {
+            return Ok(());
+        }
+        let mut stated = vec![None; self.outputs.len()];
+        if self.sources(&set.origin).iter().any(|&source| source != Reference::Baseline) {
+            host.before_reference();
+            let is_timed = set.origin == Origin::Timed;
+            stated =
+                reference::compute(&self.spec, &self.outputs, &set.data, is_timed, self.timeout)?;
+        }
+        let expectation = |(output, columns): (_, Option<_>)| {
+            Some(Expectation::new(output, columns?, None, &set.data))
+        };
+        set.expectations = self.outputs.iter().zip(stated).map(expectation).collect();
+        Ok(())
+    }
+
+    /// Drops what a build lent to a set, since that build has turned out wrong.
+    pub fn forget_adopted(&self, set: &mut InputSet) {
+        for (expectation, source) in set.expectations.iter_mut().zip(self.sources(&set.origin)) {
+            if source == Reference::Baseline {
+                (*expectation, set.nudges, set.probing) = (None, 0, Probing::NOT_YET);
+            }
+        }
+    }
+
+    /// `actual` is sorted where its order is free. A float that is just past its tolerance gets
+    /// another chance: it may be the small difference of large terms, which shows when the inputs
+    /// are nudged. The build under test has no say in that.
+    pub fn difference(
+        &self,
+        set: &mut InputSet,
+        actual: &mut [(Start, Vec<Column>)],
+        host: &mut dyn Host,
+    ) -> Option<Difference> {
+        for (index, (output, (start, columns))) in self.outputs.iter().zip(actual).enumerate() {
+            arrange(output, set.expectations[index].as_ref()?, columns);
+            for member in 0..columns.len() {
+                let (terms, tally, fit) = loop {
+                    let skips_overflow = matches!(set.origin, Origin::Further(_));
+                    let terms = Terms { start: *start, probing: set.probing, skips_overflow };
+                    let expected = &set.expectations[index].as_ref()?.members[member];
+                    if expected.values.len() != columns[member].len() {
+                        break (terms, Tally::default(), Fit::Fails);
+                    }
+                    let tally = compare(expected, &columns[member], terms);
+                    match tally.fit(expected) {
+                        Fit::Doubtful => self.nudge(set, host),
+                        fit => break (terms, tally, fit),
+                    }
+                };
+                if fit == Fit::Fails {
+                    let all: Vec<_> = set.expectations.iter().flatten().collect();
+                    let mismatch = Mismatch {
+                        output,
+                        expectation: all[index],
+                        actual: columns,
+                        member,
+                        terms,
+                        tally,
+                    };
+                    return Some(Difference {
+                        output: index,
+                        message: mismatch.message(),
+                        contrast: mismatch.contrast(),
+                        suggestion: mismatch.suggestion(&Design::of(&set.data, &all)),
+                        images: mismatch.images(),
+                    });
+                }
+            }
+        }
+        None
+    }
+
+    /// Learns how far each expected value moves when the float inputs move a little.
+    fn nudge(&self, set: &mut InputSet, host: &mut dyn Host) {
+        let inputs = set.data.nudgeable();
+        let outputs = self.outputs.iter().flat_map(|output| &output.members).map(|it| it.number);
+        // Small, so that most of what moves is rounding; but large enough for every type to show.
+        let floats = inputs.iter().copied().chain(outputs).filter(|number| number.is_float());
+        let shares =
+            floats.map(|number| (default_rel(number) / 8.0).max(2.0 * step_at(number, 1.0)));
+        let share = shares.fold(f64::EPSILON, f64::max);
+        set.nudges += 1;
+        let nudged = (!inputs.is_empty()).then(|| self.expect_nudged(set, share, host)).flatten();
+        set.probing = Probing { nudge: share, is_final: nudged.is_none() || set.nudges >= NUDGES };
+        for (own, nudged) in set.expectations.iter_mut().zip(nudged.iter().flatten()) {
+            if let (Some(own), Some(nudged)) = (own, nudged) {
+                own.note_movement(nudged);
+            }
+        }
+    }
+
+    /// None if nothing can say what nudged inputs give; values then have no excuse.
+    fn expect_nudged(
+        &self,
+        set: &InputSet,
+        share: f64,
+        host: &mut dyn Host,
+    ) -> Option<Vec<Option<Expectation>>> {
+        let data = set
+            .data
+            .nudged(share, Stream::new(self.seed, "nudge").bits(set.nudges as usize))
+            .ok()?;
+        let origin = if set.origin == Origin::Timed { Origin::Redrawn } else { set.origin.clone() };
+        let mut nudged = InputSet::new(origin, data);
+        self.consult_reference(&mut nudged, host).ok()?;
+        let sources = self.sources(&set.origin);
+        if sources.contains(&Reference::Baseline) {
+            let results = nudged.run(&self.outputs, self.standard?, Setup::FRESH, host).ok()?;
+            nudged.adopt(&self.outputs, &results);
+        }
+        let known = nudged.expectations.into_iter().zip(sources);
+        Some(known.map(|(it, source)| it.filter(|_| source != Reference::File)).collect())
+    }
+
+    /// Moves one value of each output just past its tolerance; the comparison must find it.
+    pub fn rejects_corruption(&self, set: &InputSet, results: Results) -> Result<(), NoVerdict> {
+        let stream = Stream::new(self.seed, "corruption");
+        let outputs =
+            self.outputs.iter().zip(set.expectations.iter().flatten()).zip(results.outputs);
+        drop(results.contents);
+        for (draw, ((output, expectation), (start, columns))) in outputs.enumerate() {
+            let mut members: Vec<_> = expectation.members.iter().zip(columns).collect();
+            members.retain(|(_, column)| !column.is_empty());
+            if members.is_empty() {
+                continue;
+            }
+            let (expected, mut column) =
+                members.swap_remove(stream.bits(2 * draw) as usize % members.len());
+            let index = stream.bits(2 * draw + 1) as usize % column.len();
+            column.set(
+                index,
+                expected.tolerance().just_past(column.number, index, expected.values.get(index)),
+            );
+            let terms = Terms { start, probing: Probing::NOT_YET, skips_overflow: false };
+            if compare_part(expected, &column, terms, index..index + 1).wrong == 0 {
+                let message = format!(
+                    "the check accepted a corrupted value of `{}`\n  tighten its tolerance",
+                    output.spec.name
+                );
+                return Err(NoVerdict::new(Cause::ProvesNothing, message));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Puts the rows of an unordered output where the expected ones are.
+fn arrange(output: &Output, expectation: &Expectation, columns: &mut [Column]) {
+    let Some(order) = &expectation.order else { return };
+    order.sort(output, columns);
+    let members = &expectation.members;
+    if members.iter().zip(&*columns).all(|(expected, actual)| expected.values.len() == actual.len())
+    {
+        order.pair(output, columns, |member, index, bits| {
+            members[member].values.get(index) == bits || members[member].accepts(index, bits)
+        });
+    }
+}

@@ -1,0 +1,80 @@
+//! Which clock decides a comparison of two builds.
+
+use std::collections::HashSet;
+
+use shader_bench_record::{Cache, Comparison, Kind, Metric};
+use shader_bench_workload::{CasePlan, Plan, Role, Step};
+
+use crate::sampler::Workset;
+
+/// Whether a call of this kind writes its inputs to the GPU, and thereby puts them back.
+pub(crate) fn uploads(kind: Kind) -> bool {
+    matches!(kind, Kind::Application | Kind::FieldReads | Kind::Upload)
+}
+
+fn has_passes(kind: Kind) -> bool {
+    !matches!(kind, Kind::Upload | Kind::Readback)
+}
+
+/// Whether something must be put back before each call of any of these plans.
+pub(crate) fn restores<'a>(mut plans: impl Iterator<Item = &'a Plan>) -> bool {
+    plans.any(|plan| plan.resources.iter().any(|resource| resource.role.is_restored()))
+}
+
+pub(crate) fn workset(kind: Kind, cache: Cache, restores: bool) -> Workset {
+    Workset {
+        has_passes: has_passes(kind),
+        has_whole_call: kind.metric() == Metric::HostNs,
+        is_back_to_back: !restores && cache == Cache::Warm,
+    }
+}
+
+/// Whether two builds have the host move the same bytes and record the same commands.
+fn is_host_work_equal(kind: Kind, plans: [&Plan; 2]) -> bool {
+    let is_moved = |role: Role| match kind {
+        Kind::Upload => role.is_filled(),
+        Kind::Readback => role.is_checked(),
+        Kind::Application | Kind::FieldReads => role != Role::Scratch,
+        _ => false,
+    };
+    let [ours, theirs] = plans.map(|plan| {
+        let mut moved: Vec<_> = plan.resources.iter().filter(|it| is_moved(it.role)).collect();
+        moved.sort_by_key(|resource| &resource.name);
+        let command = |step: &Step| (std::mem::discriminant(step), step.bindings().len());
+        let commands: Vec<_> =
+            plan.steps.iter().filter(|_| has_passes(kind)).map(command).collect();
+        (moved.into_iter().map(|it| (&it.name, &it.layout)).collect::<Vec<_>>(), commands)
+    });
+    ours == theirs
+}
+
+/// The clock that decides, and what else is judged. A kernel can be a hundredth of a whole call,
+/// where the host's noise would hide any change of it. So it is always judged on its own clock.
+pub(crate) fn comparison(
+    kind: Kind,
+    plans: [&Plan; 2],
+    has_gpu_times: bool,
+) -> (Metric, Comparison) {
+    match (kind.metric(), is_host_work_equal(kind, plans)) {
+        (_, true) if !has_passes(kind) => (Metric::HostNs, Comparison::SameWork),
+        _ if !has_gpu_times || !has_passes(kind) => (Metric::HostNs, Comparison::OneClock),
+        (Metric::HostNs, false) => (Metric::HostNs, Comparison::BothClocks),
+        _ => (Metric::GpuNs, Comparison::OneClock),
+    }
+}
+
+/// The rankings and second clocks of a run, each of which takes as much of its risk as a case.
+pub fn further_intervals<'a>(cases: impl IntoIterator<Item = &'a CasePlan>) -> usize {
+    let (mut families, mut count) = (HashSet::new(), 0);
+    for case in cases {
+        let candidates = case.builds.len() - 1;
+        let is_first = case.family.as_ref().is_some_and(|family| families.insert(family));
+        count += usize::from(is_first) * candidates.max(1) + usize::from(candidates > 1);
+        let Ok(baseline) = &case.builds[0] else { continue };
+        let others = case.builds[1..].iter().flatten();
+        count += others
+            .filter(|it| comparison(case.kind, [baseline, it], true).1 == Comparison::BothClocks)
+            .count();
+    }
+    count
+}

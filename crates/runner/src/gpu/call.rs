@@ -1,0 +1,223 @@
+//! One timed batch, for each kind of work.
+
+use std::time::{Duration, Instant};
+
+use shader_bench_record::{Cache, Kind, Series};
+use shader_bench_workload::NoVerdict;
+
+use super::arena::{Arena, Load};
+use super::contestant::Contestant;
+use super::device::Gpu;
+use super::pipelines::Bound;
+use crate::clocks::uploads;
+use crate::executor::Work;
+
+const PROBE_SAMPLES: usize = 9;
+/// One validation is shorter than a step of the host's clock.
+const VALIDATIONS_IN_A_SAMPLE: u32 = 256;
+
+/// What a batch took on the host, and how many of the stopwatch's laps are its own.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Taken {
+    pub host: Duration,
+    /// With the preparation of each call.
+    pub spent: Duration,
+    pub laps: usize,
+}
+
+/// Nanoseconds for one of `calls`, to two decimals.
+pub(super) fn per_call(total: Duration, calls: u32) -> f64 {
+    (total.as_nanos() as f64 / f64::from(calls) * 100.0).round() / 100.0
+}
+
+/// Queue submissions in one call.
+pub(super) fn submissions(kind: Kind, steps: usize) -> u64 {
+    match kind {
+        Kind::Submissions => steps as u64,
+        Kind::Application | Kind::FieldReads => 2,
+        _ => 1,
+    }
+}
+
+/// One contestant in the arena of one device.
+pub(super) struct Caller<'a> {
+    pub gpu: &'a Gpu,
+    pub arena: &'a mut Arena,
+    pub contestant: &'a Contestant,
+    pub bound: &'a Bound,
+}
+
+impl Caller<'_> {
+    pub fn load(&mut self, what: Load, encoder: &mut wgpu::CommandEncoder) {
+        let Contestant { data, build, .. } = self.contestant;
+        self.arena.load(self.gpu, (self.contestant.plan(), data, *build), what, encoder);
+    }
+
+    /// Loads the contestant's contents, and with `warms_up` runs its steps once, untimed.
+    pub fn take_over(&mut self, warms_up: bool) {
+        let mut encoder = self.gpu.encoder();
+        self.load(Load::Everything, &mut encoder);
+        self.bound.encode(&self.bound.calls(warms_up.into()), None, &mut encoder);
+        self.gpu.finish(encoder);
+        if self.contestant.mode.kind == Kind::Upload {
+            self.contestant.inputs.pack(&mut self.arena.host.staging);
+        }
+    }
+
+    pub fn batch(&mut self, work: Work, calls: u32) -> Result<Taken, NoVerdict> {
+        let (start, mode) = (Instant::now(), self.contestant.mode);
+        let mut taken = Taken::default();
+        match work {
+            Work::UnstampedPasses if mode.prepares() => {
+                for _ in 0..calls {
+                    self.prepare_apart(true);
+                    taken.host += timed(|| {
+                        self.gpu.finish(self.encoded(&self.bound.calls(1)));
+                        Ok(())
+                    })?;
+                }
+            }
+            Work::Passes | Work::UnstampedPasses => {
+                taken.laps = self.passes(calls, work == Work::Passes);
+                taken.host = start.elapsed();
+                self.gpu.stopwatch.borrow_mut().bound_last(taken.laps, taken.host);
+            }
+            Work::WholeCall => {
+                for _ in 0..calls {
+                    self.prepare_apart(!uploads(mode.kind));
+                    taken.host += timed(|| self.whole_call())?;
+                }
+            }
+        }
+        taken.spent = start.elapsed();
+        self.gpu.validated().map(|()| taken)
+    }
+
+    /// Runs the passes `calls` times in one submission, and returns how many laps that took: one
+    /// for all, or one for each if something is restored or evicted between them.
+    pub fn passes(&mut self, calls: u32, is_stamped: bool) -> usize {
+        let prepares = self.contestant.mode.prepares();
+        let (times, steps) =
+            if prepares { (calls, self.bound.calls(1)) } else { (1, self.bound.calls(calls)) };
+        let (mut encoder, mut laps) = (self.gpu.encoder(), 0);
+        for _ in 0..times {
+            self.prepare(true, &mut encoder);
+            let lap =
+                is_stamped.then(|| self.gpu.stopwatch.borrow_mut().start_lap(prepares)).flatten();
+            self.bound.encode(&steps, lap.as_ref(), &mut encoder);
+            laps += usize::from(lap.is_some());
+        }
+        self.gpu.finish(encoder);
+        laps
+    }
+
+    fn prepare(&mut self, restores: bool, encoder: &mut wgpu::CommandEncoder) {
+        if self.contestant.mode.prepares() {
+            self.gpu.stopwatch.borrow().drain(encoder);
+        }
+        if restores && self.contestant.mode.restores {
+            self.load(Load::Restored, encoder);
+        }
+        if self.contestant.mode.cache == Cache::Cold {
+            self.gpu.evict(encoder);
+        }
+    }
+
+    /// For the host's clock, the preparation must have ended before the call.
+    fn prepare_apart(&mut self, restores: bool) {
+        let mode = self.contestant.mode;
+        if (restores && mode.restores) || mode.cache == Cache::Cold {
+            let mut encoder = self.gpu.encoder();
+            self.prepare(restores, &mut encoder);
+            self.gpu.finish(encoder);
+        }
+    }
+
+    fn encoded(&self, steps: &[usize]) -> wgpu::CommandEncoder {
+        let mut encoder = self.gpu.encoder();
+        self.bound.encode(steps, None, &mut encoder);
+        encoder
+    }
+
+    fn whole_call(&mut self) -> Result<(), NoVerdict> {
+        let (steps, inputs) = (self.bound.calls(1), &self.contestant.inputs);
+        match self.contestant.mode.kind {
+            Kind::Kernel | Kind::Chain | Kind::OneSubmission => {
+                self.gpu.finish(self.encoded(&steps))
+            }
+            Kind::Submissions => {
+                steps.chunks(1).for_each(|step| self.gpu.submit(self.encoded(step)));
+                self.gpu.wait();
+            }
+            Kind::Upload => self.upload(),
+            Kind::Readback => self.read_back(self.gpu.encoder())?,
+            Kind::Application | Kind::FieldReads => {
+                if !inputs.validate() {
+                    return Err(NoVerdict::failed("the inputs do not fit its interface"));
+                }
+                inputs.pack(&mut self.arena.host.staging);
+                self.upload();
+                self.read_back(self.encoded(&steps))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn upload(&self) {
+        for (id, bytes) in self.contestant.inputs.packed(&self.arena.host.staging) {
+            self.gpu.write(&self.bound.places[id], bytes);
+        }
+        self.gpu.flush();
+    }
+
+    /// Submits `encoder` with the outputs' copies behind it, and brings them into host memory.
+    fn read_back(&mut self, mut encoder: wgpu::CommandEncoder) -> Result<(), NoVerdict> {
+        let download =
+            self.gpu.download(self.bound.places_where(|it| it.role.is_checked()), &mut encoder);
+        self.gpu.finish(encoder);
+        let outputs = &mut self.arena.host.outputs;
+        download.read(self.gpu, |contents| {
+            outputs.resize_with(contents.len(), Vec::new);
+            outputs
+                .iter_mut()
+                .zip(contents)
+                .for_each(|(output, bytes)| (*bytes).clone_into(output));
+            std::hint::black_box(outputs);
+        })
+    }
+
+    /// Host times that are measured apart from the call.
+    pub fn probes(&mut self) -> Result<Vec<(String, Series)>, NoVerdict> {
+        let inputs = &self.contestant.inputs;
+        let probes = match self.contestant.mode.kind {
+            Kind::FieldReads => vec![
+                probe("validation", VALIDATIONS_IN_A_SAMPLE, || {
+                    std::hint::black_box(std::hint::black_box(inputs).validate());
+                    Ok(())
+                })?,
+                probe("packing", 1, || {
+                    inputs.pack(&mut self.arena.host.staging);
+                    Ok(())
+                })?,
+            ],
+            Kind::Chain => vec![probe("readback", 1, || self.read_back(self.gpu.encoder()))?],
+            _ => Vec::new(),
+        };
+        Ok(probes.into_iter().flatten().collect())
+    }
+}
+
+fn timed(work: impl FnOnce() -> Result<(), NoVerdict>) -> Result<Duration, NoVerdict> {
+    let start = Instant::now();
+    work().map(|()| start.elapsed())
+}
+
+fn probe(
+    name: &str,
+    repeats: u32,
+    mut work: impl FnMut() -> Result<(), NoVerdict>,
+) -> Result<Option<(String, Series)>, NoVerdict> {
+    let sample = |_| Ok(per_call(timed(|| (0..repeats).try_for_each(|_| work()))?, repeats));
+    let samples = (0..PROBE_SAMPLES).map(sample).collect::<Result<_, _>>()?;
+    Ok(Series::new(samples).map(|series| (name.to_owned(), series)))
+}

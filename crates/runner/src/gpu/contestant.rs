@@ -1,0 +1,58 @@
+//! One build of one case, compiled for both devices.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use shader_bench_record::{Cache, Kind};
+use shader_bench_workload::{CasePlan, Data, HostInputs, NoVerdict, Plan};
+
+use super::device::Gpu;
+use super::pipelines::Compiled;
+
+/// How all builds of a case are called.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CallMode {
+    pub kind: Kind,
+    pub cache: Cache,
+    /// Whether any build has something to put back before each call.
+    pub restores: bool,
+}
+
+impl CallMode {
+    /// Whether something is restored or evicted before each call of the passes.
+    pub fn prepares(&self) -> bool {
+        self.restores || self.cache == Cache::Cold
+    }
+}
+
+pub(crate) struct Contestant {
+    pub case: String,
+    pub build: usize,
+    pub mode: CallMode,
+    pub data: Data,
+    pub(super) inputs: HostInputs,
+    pub(super) compiled: [Compiled; 2],
+    /// What its modules and layouts took on one device.
+    pub(super) compile_time: Duration,
+}
+
+impl Contestant {
+    pub fn new(
+        gpus: &[Gpu; 2],
+        case: &CasePlan,
+        build: usize,
+        data: &Data,
+        mode: CallMode,
+    ) -> Result<Self, NoVerdict> {
+        let (plan, start) = (case.builds[build].clone()?, Instant::now());
+        let first = Compiled::new(&gpus[0], &plan)?;
+        let compile_time = start.elapsed();
+        let compiled = [first, Compiled::new(&gpus[1], &plan)?];
+        let (data, inputs) = (data.clone(), data.host_inputs(build));
+        Ok(Self { case: case.id.clone(), build, mode, data, inputs, compiled, compile_time })
+    }
+
+    pub fn plan(&self) -> &Arc<Plan> {
+        &self.compiled[0].plan
+    }
+}

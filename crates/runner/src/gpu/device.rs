@@ -1,0 +1,143 @@
+//! One device.
+
+use std::cell::{OnceCell, RefCell};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use shader_bench_workload::NoVerdict;
+use wgpu::Features;
+
+use super::adapter::OpenError;
+use super::kernels::{Sweep, compute_pass, is_software};
+use super::stopwatch::Stopwatch;
+
+/// Requested where the adapter has them, so that both devices are alike whatever the shaders need.
+const WANTED_FEATURES: Features = Features::TIMESTAMP_QUERY
+    .union(Features::PASSTHROUGH_SHADERS)
+    .union(Features::IMMEDIATES)
+    .union(Features::SHADER_F16)
+    .union(Features::SHADER_F64)
+    .union(Features::SHADER_I16)
+    .union(Features::SHADER_INT64)
+    .union(Features::SHADER_INT64_ATOMIC_MIN_MAX)
+    .union(Features::SHADER_INT64_ATOMIC_ALL_OPS)
+    .union(Features::SHADER_FLOAT32_ATOMIC)
+    .union(Features::SUBGROUP)
+    .union(Features::SUBGROUP_BARRIER)
+    .union(Features::FLOAT32_FILTERABLE)
+    .union(Features::VERTEX_WRITABLE_STORAGE)
+    .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES);
+
+pub(crate) struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub(super) stopwatch: RefCell<Stopwatch>,
+    /// Mappable buffers, kept from one readback to the next.
+    pub(super) staging: RefCell<Vec<wgpu::Buffer>>,
+    /// Made at the first cold call.
+    evictor: OnceCell<Sweep>,
+    /// The first validation error since [`Self::validated`] was last called.
+    error: Arc<Mutex<Option<String>>>,
+}
+
+impl Gpu {
+    pub fn open(adapter: &wgpu::Adapter) -> Result<Self, OpenError> {
+        let descriptor = wgpu::DeviceDescriptor {
+            required_features: adapter.features() & WANTED_FEATURES,
+            required_limits: adapter.limits(),
+            ..Default::default()
+        };
+        let opened = pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
+            let wgpu::AdapterInfo { name, backend, driver_info, .. } = adapter.get_info();
+            // NVIDIA gives wgpu the 3.3 that it asks for, and wgpu then reports a lost device.
+            let cause = match backend {
+                wgpu::Backend::Gl => format!("{error}\n  compute shaders need OpenGL 4.3 or ES 3.1, and this is {driver_info}; use Vulkan"),
+                _ => error.to_string(),
+            };
+            OpenError::Device { adapter: name, cause }
+        })?;
+        Ok(Self::new(opened))
+    }
+
+    fn new((device, queue): (wgpu::Device, wgpu::Queue)) -> Self {
+        let error = Arc::new(Mutex::new(None));
+        let slot = error.clone();
+        // Only a validation error leaves the device fit for more cases. The rest end the process,
+        // as wgpu's own panics on a lost device do.
+        device.on_uncaptured_error(Arc::new(move |error| match error {
+            wgpu::Error::Validation { description, .. } => {
+                slot.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(description);
+            }
+            wgpu::Error::OutOfMemory { .. } => panic!("the device is out of memory"),
+            wgpu::Error::Internal { description, .. } => panic!("{description}"),
+        }));
+        device.set_device_lost_callback(|reason, message| {
+            assert!(reason == wgpu::DeviceLostReason::Destroyed, "the device was lost: {message}");
+        });
+        let stopwatch = RefCell::new(Stopwatch::new(&device));
+        Self {
+            queue,
+            device,
+            stopwatch,
+            staging: RefCell::default(),
+            evictor: OnceCell::new(),
+            error,
+        }
+    }
+
+    pub fn is_software(&self) -> bool {
+        is_software(&self.device)
+    }
+
+    /// Fills the caches with other data.
+    pub fn evict(&self, encoder: &mut wgpu::CommandEncoder) {
+        let Sweep { kernel, groups, .. } =
+            self.evictor.get_or_init(|| Sweep::evicting(&self.device));
+        kernel.dispatch(*groups, &mut compute_pass(encoder, None));
+    }
+
+    /// Fails if wgpu has refused anything since the last call.
+    pub fn validated(&self) -> Result<(), NoVerdict> {
+        let Some(description) = self.error.lock().unwrap_or_else(PoisonError::into_inner).take()
+        else {
+            return Ok(());
+        };
+        let message = format!("wgpu refused it: {}", without_source(&description));
+        Err(NoVerdict { detail: Some(description), ..NoVerdict::failed(message) })
+    }
+
+    pub fn buffer(&self, label: &str, size: u64, usage: wgpu::BufferUsages) -> wgpu::Buffer {
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size,
+            usage,
+            mapped_at_creation: false,
+        })
+    }
+
+    pub fn encoder(&self) -> wgpu::CommandEncoder {
+        self.device.create_command_encoder(&Default::default())
+    }
+
+    pub fn submit(&self, encoder: wgpu::CommandEncoder) {
+        self.queue.submit([encoder.finish()]);
+    }
+
+    /// Returns when the queue is empty. If a kernel never ends, the supervising process acts.
+    pub fn wait(&self) {
+        if let Err(error) = self.device.poll(wgpu::PollType::wait_indefinitely()) {
+            panic!("waiting for the device failed: {error}");
+        }
+    }
+
+    pub fn finish(&self, encoder: wgpu::CommandEncoder) {
+        self.submit(encoder);
+        self.wait();
+    }
+}
+
+/// wgpu's message on one line, up to where it begins to quote a shader.
+pub fn without_source(description: &str) -> String {
+    let lines = description.lines().map(str::trim).take_while(|line| !line.contains(['┌', '│']));
+    let causes = lines.filter(|line| !["", "Validation Error", "Caused by:"].contains(line));
+    causes.collect::<Vec<_>>().join(": ")
+}

@@ -1,0 +1,98 @@
+//! The two devices of a run, and what all of a worker's jobs share.
+
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use serde::{Deserialize, Serialize};
+use shader_bench_record::{self as record, Timer};
+
+use super::adapter::{self, INSTANCE_FLAGS, OpenError};
+use super::device::Gpu;
+use super::device_probe;
+use crate::job::{Activity, Observer, Phase, Settings};
+
+/// What was opened, for the record.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Machine {
+    pub devices: Vec<record::Device>,
+    pub software_renderer: bool,
+    pub instance_flags: Vec<String>,
+    /// Or why timestamps are of no use here.
+    pub timer: Result<Timer, String>,
+    pub copy_bytes_per_second: Option<f64>,
+}
+
+/// Two devices with equal features and limits, each from its own adapter request.
+pub struct Devices {
+    gpus: [Gpu; 2],
+    timer: Option<Timer>,
+}
+
+impl Devices {
+    /// Opens the best adapter whose name contains `name`.
+    pub fn open(name: Option<&str>) -> Result<(Self, Machine), OpenError> {
+        let [first, second] = adapter::choose(name)?;
+        let gpus = std::thread::scope(|scope| {
+            let other = scope.spawn(|| Gpu::open(&second));
+            Ok([
+                Gpu::open(&first)?,
+                other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+            ])
+        })?;
+        Ok(Self::new(gpus))
+    }
+
+    fn new(gpus: [Gpu; 2]) -> (Self, Machine) {
+        let measured = device_probe::probe(&gpus[0]).map_err(|error| match error {
+            shader_bench_timer::Error::Unsupported => {
+                "the adapter has no timestamp queries".to_owned()
+            }
+            other => other.to_string(),
+        });
+        let measured = gpus[0].validated().map_err(|fault| fault.message).and(measured);
+        if measured.is_err() {
+            gpus.iter().for_each(|gpu| gpu.stopwatch.borrow_mut().disable());
+        }
+        let machine = Machine {
+            devices: gpus.iter().map(|gpu| adapter::snapshot(&gpu.device)).collect(),
+            software_renderer: gpus[0].is_software(),
+            instance_flags: INSTANCE_FLAGS.iter_names().map(|(name, _)| name.to_owned()).collect(),
+            copy_bytes_per_second: measured.as_ref().ok().and_then(|(_, bandwidth)| *bandwidth),
+            timer: measured.map(|(timer, _)| timer),
+        };
+        (Self { gpus, timer: machine.timer.clone().ok() }, machine)
+    }
+}
+
+pub(crate) struct Context<'a> {
+    devices: &'a Devices,
+    pub settings: &'a Settings,
+    pub observer: &'a mut dyn Observer,
+    rng: ChaCha8Rng,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        devices: &'a Devices,
+        settings: &'a Settings,
+        observer: &'a mut dyn Observer,
+    ) -> Self {
+        Self { devices, settings, observer, rng: ChaCha8Rng::seed_from_u64(settings.order_seed) }
+    }
+
+    pub fn gpus(&self) -> &'a [Gpu; 2] {
+        &self.devices.gpus
+    }
+
+    pub fn timer(&self) -> Option<Timer> {
+        self.devices.timer
+    }
+
+    /// A generator of its own for one piece of work, drawn from the run's.
+    pub fn fork_rng(&mut self) -> ChaCha8Rng {
+        ChaCha8Rng::from_rng(&mut self.rng)
+    }
+
+    pub fn announce(&mut self, case: &str, build: Option<usize>, phase: Phase) {
+        self.observer.activity(Activity { case: case.to_owned(), build, phase });
+    }
+}

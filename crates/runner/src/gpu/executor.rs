@@ -1,0 +1,106 @@
+//! Carries the sampler's visits out on the devices.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use shader_bench_timer::{Error, Span};
+use shader_bench_workload::NoVerdict;
+
+use super::arena::Arena;
+use super::call::{Caller, Taken, per_call};
+use super::contestant::Contestant;
+use super::devices::Context;
+use super::stopwatch::MAX_LAPS;
+use crate::executor::{Executor, Timing, Visit};
+use crate::job::Phase;
+
+/// Bounds the commands in one submission.
+const MAX_STEPS_IN_A_BATCH: usize = 16_384;
+
+pub(crate) struct GpuExecutor<'a, 'run> {
+    pub context: &'a mut Context<'run>,
+    pub arenas: &'a mut [Arena; 2],
+    /// Only those that are there are asked for.
+    pub contestants: Vec<Option<&'a Contestant>>,
+    pub phase: Phase,
+}
+
+impl<'a> GpuExecutor<'a, '_> {
+    fn contestant(&self, index: usize) -> &'a Contestant {
+        self.contestants[index].expect("the sampler was given only contestants that are there")
+    }
+
+    fn batches(&mut self, visit: &Visit) -> Result<Vec<Taken>, NoVerdict> {
+        let gpu = &self.context.gpus()[visit.device];
+        visit.placement.into_iter().for_each(|seed| self.arenas[visit.device].shuffle(seed));
+        let mut bounds = HashMap::new();
+        for index in
+            visit.rebuilt.iter().copied().chain(visit.batches.iter().map(|it| it.contestant))
+        {
+            if bounds.contains_key(&index) {
+                continue;
+            }
+            let contestant = self.contestant(index);
+            self.context.announce(&contestant.case, Some(contestant.build), self.phase);
+            let compiled = &contestant.compiled[visit.device];
+            if visit.rebuilt.contains(&index) {
+                compiled.forget_pipelines();
+            }
+            let bound = compiled.bind(gpu, self.arenas[visit.device].places(contestant.plan()));
+            bounds.insert(index, bound.map_err(|fault| fault.of_build(index))?);
+        }
+        let mut taken = Vec::new();
+        for batches in visit.batches.chunk_by(|a, b| a.contestant == b.contestant) {
+            let index = batches[0].contestant;
+            let contestant = self.contestant(index);
+            self.context.announce(&contestant.case, Some(contestant.build), self.phase);
+            let arena = &mut self.arenas[visit.device];
+            let mut caller = Caller { gpu, arena, contestant, bound: &bounds[&index] };
+            caller.take_over(batches[0].warms_up);
+            for batch in batches {
+                taken.push(
+                    caller.batch(batch.work, batch.calls).map_err(|fault| fault.of_build(index))?,
+                );
+            }
+        }
+        Ok(taken)
+    }
+}
+
+fn gpu_ns(laps: impl Iterator<Item = Result<Span, Error>>, calls: u32) -> Result<f64, String> {
+    let laps: Vec<_> = laps.map(|lap| lap.map(|span| span.duration())).collect();
+    let total = laps.into_iter().sum::<Result<Duration, _>>().map_err(|error| error.to_string())?;
+    Some(per_call(total, calls))
+        .filter(|&time| time > 0.0)
+        .ok_or_else(|| "a batch took no time".to_owned())
+}
+
+impl Executor for GpuExecutor<'_, '_> {
+    fn timer_step_ns(&self) -> Option<f64> {
+        self.context.timer().map(|timer| timer.step_ns)
+    }
+
+    /// Calls that are prepared one by one each take a lap, and a visit's laps are read together.
+    fn most_calls(&self, contestant: usize, batches: usize) -> u32 {
+        let contestant = self.contestant(contestant);
+        let for_steps = (MAX_STEPS_IN_A_BATCH / contestant.plan().steps.len().max(1)) as u32;
+        if contestant.mode.prepares() {
+            for_steps.min(MAX_LAPS / batches as u32)
+        } else {
+            for_steps
+        }
+    }
+
+    fn visit(&mut self, visit: &Visit) -> Result<(Vec<Timing>, Duration), NoVerdict> {
+        let start = Instant::now();
+        let taken = self.batches(visit);
+        // Also after a fault: laps left unread would be taken for the next visit's.
+        let mut laps = self.context.gpus()[visit.device].stopwatch.borrow_mut().read().into_iter();
+        let timings = taken?.into_iter().zip(&visit.batches).map(|(taken, batch)| Timing {
+            host_ns: per_call(taken.host, batch.calls),
+            gpu_ns: gpu_ns(laps.by_ref().take(taken.laps), batch.calls),
+            spent_ns: per_call(taken.spent, batch.calls),
+        });
+        Ok((timings.collect(), start.elapsed()))
+    }
+}

@@ -1,0 +1,102 @@
+//! The runner's own kernels: they measure the timer and the copy bandwidth, and evict caches.
+
+use shader_bench_timer::Stamps;
+
+/// What one workgroup of the copy covers.
+const GROUP_BYTES: u64 = 256 * 16;
+const GROUPS_IN_A_ROW: u64 = 1024;
+
+pub(super) fn compute_pass<'a>(
+    encoder: &'a mut wgpu::CommandEncoder,
+    stamps: Option<&Stamps>,
+) -> wgpu::ComputePass<'a> {
+    encoder.begin_compute_pass(&wgpu::ComputePassDescriptor {
+        label: None,
+        timestamp_writes: stamps.map(Stamps::compute),
+    })
+}
+
+pub(super) fn is_software(device: &wgpu::Device) -> bool {
+    device.adapter_info().device_type == wgpu::DeviceType::Cpu
+}
+
+/// A pipeline, bound to storage buffers of its own.
+#[derive(Clone)]
+pub(super) struct Kernel {
+    pipeline: wgpu::ComputePipeline,
+    bind_group: wgpu::BindGroup,
+    pub buffers: Vec<wgpu::Buffer>,
+}
+
+impl Kernel {
+    pub fn new(device: &wgpu::Device, source: &str, entry: &str, sizes: &[u64]) -> Self {
+        let (label, source) = (Some(entry), wgpu::ShaderSource::Wgsl(source.into()));
+        let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label,
+            layout: None,
+            module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+            entry_point: Some(entry),
+            compilation_options: Default::default(),
+            cache: None,
+        });
+        let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
+        let buffer = |&size| {
+            device.create_buffer(&wgpu::BufferDescriptor {
+                label,
+                size,
+                usage,
+                mapped_at_creation: false,
+            })
+        };
+        let buffers: Vec<_> = sizes.iter().map(buffer).collect();
+        let entries = (0..).zip(&buffers).map(|(binding, buffer)| wgpu::BindGroupEntry {
+            binding,
+            resource: buffer.as_entire_binding(),
+        });
+        let bind_group = device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label,
+            layout: &pipeline.get_bind_group_layout(0),
+            entries: &entries.collect::<Vec<_>>(),
+        });
+        Self { pipeline, bind_group, buffers }
+    }
+
+    pub fn dispatch(&self, [x, y]: [u32; 2], pass: &mut wgpu::ComputePass<'_>) {
+        pass.set_pipeline(&self.pipeline);
+        pass.set_bind_group(0, &self.bind_group, &[]);
+        pass.dispatch_workgroups(x, y, 1);
+    }
+}
+
+/// A kernel that goes through more memory than any cache holds.
+pub(super) struct Sweep {
+    pub kernel: Kernel,
+    /// The groups that cover all of it.
+    pub groups: [u32; 2],
+    pub bytes: u64,
+}
+
+impl Sweep {
+    fn new(device: &wgpu::Device, entry: &str, writes_all: bool) -> Self {
+        // Several times the last-level cache of any current GPU; a CPU's is smaller, and slower to sweep.
+        let bytes = if is_software(device) { 32 << 20 } else { 256 << 20 };
+        let rows = device.limits().max_storage_buffer_binding_size.min(bytes)
+            / (GROUPS_IN_A_ROW * GROUP_BYTES);
+        let bytes = rows * GROUPS_IN_A_ROW * GROUP_BYTES;
+        let kernel = Kernel::new(
+            device,
+            include_str!("copy.wgsl"),
+            entry,
+            &[bytes, if writes_all { bytes } else { 16 }],
+        );
+        Self { kernel, groups: [GROUPS_IN_A_ROW as u32, rows as u32], bytes }
+    }
+
+    pub fn copying(device: &wgpu::Device) -> Self {
+        Self::new(device, "copy", true)
+    }
+
+    pub fn evicting(device: &wgpu::Device) -> Self {
+        Self::new(device, "evict", false)
+    }
+}

@@ -1,0 +1,126 @@
+//! What the runner is asked to do, and what it says meanwhile. All of it is plain data.
+
+use serde::{Deserialize, Serialize};
+use shader_bench_record::{self as record, Cache, Profile, Race};
+use shader_bench_workload::CasePlan;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Settings {
+    /// What messages call each build: the baseline, and then each candidate.
+    pub labels: Vec<String>,
+    pub profile: Profile,
+    pub cache: Cache,
+    pub seed: u64,
+    pub order_seed: u64,
+    pub fail_if_slower: Option<f64>,
+    /// How many intervals share the run's risk, in all shards together.
+    pub intervals: usize,
+}
+
+impl Settings {
+    /// The builds that get an entry in the record: each candidate, or the one build alone.
+    pub fn subjects(&self) -> std::ops::Range<usize> {
+        usize::from(self.labels.len() > 1)..self.labels.len()
+    }
+
+    /// The name that tells a candidate's entries from those of the others, if there are others.
+    pub fn candidate_name(&self, build: usize) -> Option<&str> {
+        (self.labels.len() > 2).then(|| &*self.labels[build])
+    }
+
+    /// A subject's entry for a case, before anything is measured.
+    pub fn entry(&self, case: &CasePlan, build: usize) -> record::Case {
+        let (entry, name) = (case.entry(self.seed), self.candidate_name(build));
+        record::Case {
+            id: record::Case::qualified(&entry.id, name),
+            family: entry.family.as_deref().map(|family| record::Case::qualified(family, name)),
+            candidate_name: name.map(str::to_owned),
+            comparison: match self.labels.len() {
+                1 => record::Comparison::Alone,
+                _ => record::Comparison::OneClock,
+            },
+            ..entry
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Job {
+    Family(Family),
+    Race(RacePlan),
+}
+
+/// One case, or the alternatives of a group or a sweep at one size.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Family {
+    #[serde(with = "shader_bench_workload::pooled")]
+    pub cases: Vec<CasePlan>,
+    /// Whether the outputs of the cases are held against each other.
+    pub is_cross_checked: bool,
+    /// Whether cases must have inputs of one length, and not just outputs, to be ranked together.
+    pub compares_input_shapes: bool,
+    pub witnesses: Vec<Witness>,
+}
+
+/// A case that runs only so that others can be held against its output: the shader's own defaults,
+/// a member with a reference, or one that finished before the run was resumed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Witness {
+    pub case: CasePlan,
+    pub is_trusted: bool,
+}
+
+/// The points of a sweep that one build runs correctly, and that agree with each other.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RacePlan {
+    pub family: String,
+    pub build: usize,
+    #[serde(with = "shader_bench_workload::pooled")]
+    pub cases: Vec<CasePlan>,
+}
+
+impl RacePlan {
+    /// The id of its first entry, which tells it from the other races of its family.
+    pub fn first_entrant(&self, settings: &Settings) -> String {
+        record::Case::qualified(&self.cases[0].id, settings.candidate_name(self.build))
+    }
+}
+
+/// What the runner is about to do, so that a crash or a hang can be attributed.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Activity {
+    /// The id of the case's plan.
+    pub case: String,
+    pub build: Option<usize>,
+    pub phase: Phase,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Phase {
+    Data,
+    Reference,
+    Witness,
+    FirstCheck,
+    Timing,
+    LastCheck,
+    Race,
+}
+
+/// A finished case, with what is for the terminal and the disk but not for the record.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finished {
+    pub case: record::Case,
+    /// Compilers' and commands' full messages.
+    pub details: Vec<String>,
+    /// PNG files of a wrong texture, by name.
+    pub images: Vec<(String, Vec<u8>)>,
+}
+
+pub trait Observer {
+    /// Never called while a sample is being timed.
+    fn activity(&mut self, activity: Activity);
+    /// The entries of one case, one for each subject.
+    fn finished(&mut self, entries: Vec<Finished>);
+    /// A race has ended, or says why it could not.
+    fn raced(&mut self, race: Result<Race, String>);
+}

@@ -1,0 +1,330 @@
+//! Takes a case as far as each build's checks before timing, and later to its entries.
+
+use std::time::{Duration, Instant};
+
+use shader_bench_check::{Checker, Memory};
+use shader_bench_record::{self as record, Agreement, Measured, Side, Status};
+use shader_bench_workload::{CasePlan, Cause, Groups, NoVerdict, Plan, Step};
+
+use crate::case_sampler::CaseSampler;
+use crate::clocks;
+use crate::gpu::check_host::CheckHost;
+use crate::gpu::contestant::{CallMode, Contestant};
+use crate::gpu::devices::Context;
+use crate::gpu::limits::free_host_bytes;
+use crate::job::{Finished, Phase, Settings};
+use crate::outcome::without_verdict;
+use crate::peers::Peers;
+
+const LOOP_HINT: &str = "only if a thread loops more than 65,535 times in all: this renderer then ends a shader's loops early";
+const MAX_LISTED_GROUPS: usize = 16;
+
+/// What is known of each build of a case, by its index.
+pub(crate) struct Prepared<'a> {
+    pub case: &'a CasePlan,
+    /// None if the case failed before it had data.
+    pub checker: Option<Checker>,
+    pub contestants: Vec<Option<Contestant>>,
+    pub faults: Vec<Option<NoVerdict>>,
+    pub measured: Vec<Measured>,
+    agreement: Option<Agreement>,
+    notes: Vec<String>,
+    pub elapsed: Duration,
+}
+
+fn described(plan: &Plan) -> Measured {
+    let mut measured = Measured { plan_sha256: plan.plan_sha256.clone(), ..Measured::default() };
+    for artifact in plan.programs.iter().map(|program| &program.artifact) {
+        if !measured.artifacts.contains(artifact) {
+            measured.artifacts.push(artifact.clone());
+        }
+    }
+    for step in &plan.steps {
+        if let Step::Dispatch { groups: Groups::Direct(groups), .. } = step
+            && !measured.groups.contains(groups)
+            && measured.groups.len() < MAX_LISTED_GROUPS
+        {
+            measured.groups.push(*groups);
+        }
+    }
+    measured
+}
+
+impl<'a> Prepared<'a> {
+    /// Holds each build's plan against the adapter.
+    fn screened(case: &'a CasePlan, context: &Context<'_>) -> Self {
+        let fault = |(build, plan): (usize, &Result<_, NoVerdict>)| {
+            let admit = |plan: &std::sync::Arc<Plan>| {
+                context.gpus()[0].admit(plan).map_err(|it| NoVerdict::new(Cause::PastLimit, it))
+            };
+            Some(plan.as_ref().map_err(Clone::clone).and_then(admit).err()?.of_build(build))
+        };
+        let measured = case
+            .builds
+            .iter()
+            .map(|plan| plan.as_deref().map(described).unwrap_or_default())
+            .collect();
+        Self {
+            case,
+            checker: None,
+            contestants: case.builds.iter().map(|_| None).collect(),
+            faults: case.builds.iter().enumerate().map(fault).collect(),
+            measured,
+            agreement: None,
+            notes: Vec::new(),
+            elapsed: Duration::ZERO,
+        }
+    }
+
+    /// Checks each build that can run. `peers` are the family's, if it is cross-checked.
+    pub fn new(case: &'a CasePlan, peers: Option<&mut Peers>, context: &mut Context<'_>) -> Self {
+        let start = Instant::now();
+        context.announce(&case.id, None, Phase::Data);
+        let mut prepared = Self::screened(case, context);
+        if context.settings.subjects().any(|build| prepared.faults[build].is_none())
+            && let Err(fault) = prepared.check(peers, context)
+        {
+            prepared.fail(fault);
+        }
+        prepared.elapsed = start.elapsed();
+        prepared
+    }
+
+    /// Runs the baseline of a case, just so that its output is known to `peers`.
+    pub fn witness(
+        case: &'a CasePlan,
+        is_trusted: bool,
+        peers: &mut Peers,
+        context: &mut Context<'_>,
+    ) {
+        context.announce(&case.id, None, Phase::Witness);
+        let mut prepared = Self::screened(case, context);
+        let Some(mut checker) =
+            prepared.checker(context).ok().filter(|_| prepared.faults[0].is_none())
+        else {
+            return;
+        };
+        let Ok(contestant) = prepared.contestant(0, &checker, context) else { return };
+        prepared.contestants[0] = Some(contestant);
+        let mut host =
+            CheckHost::new(context, &prepared.contestants, &mut prepared.measured, Phase::Witness);
+        if checker.check(0, &mut host).is_ok() {
+            peers.meet(&case.id, is_trusted, &mut checker, &mut host);
+        }
+    }
+
+    /// A fault of no build, or of a baseline that all others are held against, stops them all.
+    pub fn fail(&mut self, fault: NoVerdict) {
+        match fault.build {
+            Some(build) => self.faults[build] = Some(fault),
+            None => self
+                .faults
+                .iter_mut()
+                .filter(|it| it.is_none())
+                .for_each(|it| *it = Some(fault.clone())),
+        }
+    }
+
+    fn plans(&self) -> Vec<Option<std::sync::Arc<Plan>>> {
+        let plan = |(plan, fault): (&Result<_, _>, &Option<_>)| {
+            plan.as_ref().ok().filter(|_| fault.is_none()).cloned()
+        };
+        self.case.builds.iter().zip(&self.faults).map(plan).collect()
+    }
+
+    fn checker(&self, context: &Context<'_>) -> Result<Checker, NoVerdict> {
+        let (plans, settings) = (self.plans(), context.settings);
+        let needs = plans.iter().flatten().map(|plan| context.gpus()[0].host_bytes(plan));
+        let (needed, free) = (needs.max().unwrap_or(0), free_host_bytes());
+        if needed > free {
+            let cause = format!(
+                "it needs about {} MiB of host memory, and {} MiB are free; --resume tries it again",
+                needed >> 20,
+                free >> 20
+            );
+            return Err(NoVerdict::new(Cause::ShortOfMemory, cause));
+        }
+        // A reference must give up before the supervisor does, or its output would be lost.
+        Checker::new(
+            &self.case.checks,
+            &plans,
+            settings.seed,
+            Duration::from_nanos(settings.profile.timeout_ns),
+        )
+    }
+
+    fn contestant(
+        &self,
+        build: usize,
+        checker: &Checker,
+        context: &Context<'_>,
+    ) -> Result<Contestant, NoVerdict> {
+        let restores = clocks::restores(checker.data().plans().map(|(_, plan)| plan));
+        let mode = CallMode { kind: self.case.kind, cache: context.settings.cache, restores };
+        Contestant::new(context.gpus(), self.case, build, checker.data(), mode)
+            .map_err(|fault| fault.of_build(build))
+    }
+
+    fn check(
+        &mut self,
+        peers: Option<&mut Peers>,
+        context: &mut Context<'_>,
+    ) -> Result<(), NoVerdict> {
+        let mut checker = self.checker(context)?;
+        let result = self.check_builds(&mut checker, context);
+        if result.is_ok() && self.is_timed(context.settings) {
+            let mut host =
+                CheckHost::new(context, &self.contestants, &mut self.measured, Phase::FirstCheck);
+            self.agreement = peers.map(|peers| peers.judge(&self.case.id, &mut checker, &mut host));
+        }
+        checker.shrink();
+        self.checker = Some(checker);
+        result
+    }
+
+    fn check_builds(
+        &mut self,
+        checker: &mut Checker,
+        context: &mut Context<'_>,
+    ) -> Result<(), NoVerdict> {
+        let is_alone = self.faults.len() == 1;
+        for build in 0..self.faults.len() {
+            let baseline = self.faults[0].as_ref().map(|fault| fault.cause);
+            if baseline.is_some_and(|cause| cause != Cause::Missing) && !checker.is_independent() {
+                return Ok(());
+            }
+            if self.faults[build].is_some() {
+                continue;
+            }
+            context.announce(&self.case.id, Some(build), Phase::FirstCheck);
+            let checked = self.contestant(build, checker, context).and_then(|contestant| {
+                self.contestants[build] = Some(contestant);
+                let mut host = CheckHost::new(
+                    context,
+                    &self.contestants,
+                    &mut self.measured,
+                    Phase::FirstCheck,
+                );
+                checker.check(build, &mut host)?;
+                // Without a baseline nothing is timed, so the check after timing comes now.
+                baseline
+                    .map_or(Ok(()), |_| checker.check_in_sequence(build, Memory::Fresh, &mut host))
+            });
+            match checked {
+                Err(fault) if fault.build.is_none() => return Err(fault),
+                Err(fault) => self.fail(fault),
+                Ok(()) => {}
+            }
+        }
+        if (is_alone || self.faults[0].is_some()) && !checker.is_independent() {
+            let note = "without a baseline or a reference, its values were checked only against themselves";
+            self.notes.push(note.to_owned());
+        }
+        let has_passed = context.settings.subjects().any(|build| self.faults[build].is_none());
+        if has_passed { checker.reject_vacuous() } else { Ok(()) }
+    }
+
+    /// Whether the baseline and at least one other build are right, or the one build alone.
+    pub fn is_timed(&self, settings: &Settings) -> bool {
+        self.faults[0].is_none() && settings.subjects().any(|build| self.faults[build].is_none())
+    }
+
+    /// The builds that are right so far, with their contestants.
+    pub fn running(&self) -> impl Iterator<Item = &Contestant> {
+        self.contestants.iter().flatten().filter(|it| self.faults[it.build].is_none())
+    }
+
+    /// A note that both plans have stands once; any other names its build.
+    fn plan_notes(&self, build: usize, labels: &[String]) -> Vec<String> {
+        let notes =
+            |build: usize| self.case.builds[build].as_ref().map_or(&[][..], |plan| &plan.notes);
+        let own = |build: usize, other: usize| {
+            let own = notes(build).iter().filter(move |note| !notes(other).contains(note));
+            own.map(move |note| format!("{}: {note}", labels[build]))
+        };
+        let shared = notes(0).iter().filter(|note| notes(build).contains(note)).cloned();
+        shared.chain(own(0, build)).chain(own(build, 0)).collect()
+    }
+
+    /// One entry for each subject. `sampler` is there if the case was timed.
+    pub fn entries(
+        &self,
+        sampler: Option<(&CaseSampler, Option<&str>)>,
+        context: &Context<'_>,
+    ) -> Vec<Finished> {
+        let settings = context.settings;
+        let measured = |build: usize| Measured {
+            check: self.checker.as_ref().and_then(|checker| checker.check_of(build).cloned()),
+            ..self.measured[build].clone()
+        };
+        let entry = |build: usize| {
+            let mut entry = settings.entry(self.case, build);
+            entry.notes.extend(self.plan_notes(build, &settings.labels));
+            entry
+                .notes
+                .extend(self.checker.iter().flat_map(Checker::notes).chain(&self.notes).cloned());
+            entry.elapsed_ns =
+                Some(self.elapsed.as_nanos() as u64 / settings.subjects().len() as u64);
+            entry.candidate = measured(build);
+            if build > 0 {
+                entry.baseline = measured(0);
+                let first = [(0, Side::Baseline), (build, Side::Candidate)]
+                    .into_iter()
+                    .find(|it| self.contestants[it.0].is_some());
+                entry.first_built = first.map(|(_, side)| side);
+            }
+            match (&self.faults[0], &self.faults[build], sampler) {
+                (None, None, Some((sampler, sampled_with))) => {
+                    sampler.write_into(build, &mut entry, settings);
+                    (entry.agreement, entry.sampled_with) =
+                        (self.agreement.clone(), sampled_with.map(str::to_owned));
+                    judged(entry, settings)
+                }
+                _ => self.faulted(entry, build, sampler.is_some(), context),
+            }
+        };
+        settings.subjects().map(entry).collect()
+    }
+
+    fn faulted(
+        &self,
+        mut entry: record::Case,
+        build: usize,
+        was_timed: bool,
+        context: &Context<'_>,
+    ) -> Finished {
+        let is_cut = |build: usize| {
+            let has_loops = self.case.builds[build]
+                .iter()
+                .flat_map(|plan| &plan.programs)
+                .any(|it| it.has_loops);
+            has_loops
+                && self.faults[build]
+                    .as_ref()
+                    .is_some_and(|fault| fault.cause == Cause::WrongOutput)
+        };
+        if context.gpus()[0].device.adapter_info().name.contains("llvmpipe")
+            && (is_cut(0) || is_cut(build))
+        {
+            entry.notes.push(LOOP_HINT.to_owned());
+        }
+        let passed = entry.candidate.check.as_ref().is_some_and(|check| check.passed);
+        let is_vouched_for =
+            passed && !was_timed && self.checker.as_ref().is_some_and(Checker::is_independent);
+        let faults = [self.faults[0].as_ref(), self.faults[build].as_ref()];
+        without_verdict(entry, faults, is_vouched_for, &context.settings.labels)
+    }
+}
+
+fn judged(mut case: record::Case, settings: &Settings) -> Finished {
+    case.status = Status::Ok;
+    match case.analyse(&settings.profile, settings.intervals) {
+        Ok(()) => Finished { case, details: Vec::new(), images: Vec::new() },
+        Err(error) => without_verdict(
+            case,
+            [None, Some(&NoVerdict::failed(error.cause))],
+            false,
+            &settings.labels,
+        ),
+    }
+}

@@ -1,0 +1,73 @@
+//! A case, resolved for every build. It is all that a worker needs to know of the case.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use shader_bench_record::{self as record, Kind, Section};
+use shader_bench_shader::sha256;
+
+use crate::checks::CheckSpec;
+use crate::no_verdict::NoVerdict;
+use crate::plan::Plan;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CasePlan {
+    pub id: String,
+    pub workload: String,
+    pub section: Section,
+    pub kind: Kind,
+    pub size: u64,
+    /// The swept parameters and overrides, with their values here.
+    pub point: BTreeMap<String, f64>,
+    /// What this case shares with its alternatives, if it has any.
+    pub family: Option<String>,
+    /// Covers the workload's settings and data files.
+    pub workload_sha256: String,
+    /// The same, less what cannot change the time of a call.
+    pub(crate) timed_sha256: String,
+    pub elements: u64,
+    pub bytes_moved: Option<u64>,
+    /// Each build's plan, or why it has none. The baseline is first.
+    pub builds: Vec<Result<Arc<Plan>, NoVerdict>>,
+    /// With the parameters, and the folder in which files and commands start.
+    pub checks: CheckSpec,
+}
+
+impl CasePlan {
+    /// The case's entry in a record, before anything is measured.
+    pub fn entry(&self, seed: u64) -> record::Case {
+        let hash = |workload: &str| sha256([format!("{workload} {} {seed}", self.id)]);
+        record::Case {
+            id: self.id.clone(),
+            workload: self.workload.clone(),
+            section: self.section,
+            kind: self.kind,
+            size: self.size,
+            point: self.point.clone(),
+            family: self.family.clone(),
+            workload_sha256: hash(&self.workload_sha256),
+            timed_work_sha256: Some(hash(&self.timed_sha256)),
+            metric: self.kind.metric(),
+            elements: Some(self.elements),
+            bytes_moved: self.bytes_moved,
+            ..record::Case::default()
+        }
+    }
+
+    pub fn is_sweep(&self) -> bool {
+        !self.point.is_empty()
+    }
+
+    /// Whether any build differs from the baseline in anything that this case uses.
+    /// One without a plan counts as different.
+    pub fn is_changed(&self) -> bool {
+        let essences = self.builds.iter().map(|plan| {
+            let plan = plan.as_ref().ok()?;
+            let hashes: Vec<_> = plan.programs.iter().map(|it| &it.artifact.sha256).collect();
+            Some((hashes, &plan.plan_sha256, plan.runtime_checks))
+        });
+        let essences: Vec<_> = essences.collect();
+        essences.iter().any(|essence| essence.is_none() || *essence != essences[0])
+    }
+}

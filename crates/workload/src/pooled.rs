@@ -1,0 +1,51 @@
+//! Serialises a list of cases with each shader's code once, however many programs use it.
+//!
+//! For `#[serde(with = "shader_bench_workload::pooled")]` on a `Vec<CasePlan>`.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use shader_bench_shader::Module;
+
+use crate::case_plan::CasePlan;
+
+#[derive(Default, Serialize, Deserialize)]
+struct Pooled {
+    /// Their programs have no code.
+    cases: Vec<CasePlan>,
+    /// For each program in turn, the index of its code in one of the two lists.
+    indexes: Vec<usize>,
+    sources: IndexSet<Arc<str>>,
+    words: IndexSet<Arc<[u32]>>,
+}
+
+fn modules(cases: &mut [CasePlan]) -> impl Iterator<Item = &mut Module> {
+    let plans = cases.iter_mut().flat_map(|case| case.builds.iter_mut().flatten());
+    plans.flat_map(|plan| &mut Arc::make_mut(plan).programs).map(|it| &mut Arc::make_mut(it).module)
+}
+
+pub fn serialize<S: Serializer>(cases: &[CasePlan], serializer: S) -> Result<S::Ok, S::Error> {
+    let mut pooled = Pooled { cases: cases.to_vec(), ..Pooled::default() };
+    for module in modules(&mut pooled.cases) {
+        pooled.indexes.push(match module {
+            Module::Wgsl { source, .. } => pooled.sources.insert_full(std::mem::take(source)).0,
+            Module::Spirv(words) => pooled.words.insert_full(std::mem::take(words)).0,
+        });
+    }
+    pooled.serialize(serializer)
+}
+
+pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<CasePlan>, D::Error> {
+    let Pooled { mut cases, indexes, sources, words } = Pooled::deserialize(deserializer)?;
+    let mut indexes = indexes.into_iter();
+    let restored = modules(&mut cases).try_for_each(|module| {
+        match module {
+            Module::Wgsl { source, .. } => *source = sources.get_index(indexes.next()?)?.clone(),
+            Module::Spirv(own) => *own = words.get_index(indexes.next()?)?.clone(),
+        }
+        Some(())
+    });
+    restored.map(|()| cases).ok_or_else(|| D::Error::custom("a program's code is missing"))
+}

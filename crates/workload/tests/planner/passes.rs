@@ -1,0 +1,61 @@
+//! Loops, swaps, copies and counts, as steps.
+
+use shader_bench_workload::{Plan, Role, Step};
+
+use crate::members::{valued, with_args};
+use crate::support::*;
+
+/// What each step touches.
+fn steps(plan: &Plan) -> Vec<String> {
+    let names =
+        |step: &Step| Vec::from_iter(step.resources().iter().map(|&id| &*plan.resources[id].name));
+    plan.steps.iter().map(|step| names(step).join(" ")).collect()
+}
+
+#[test]
+fn threads_round_up_to_each_builds_own_workgroups_and_fold_past_one_dimension() {
+    let wide = copying().replace("size(64)", "size(100)");
+    let [exact, rounded] = plans(WORKLOAD, [&copying(), &wide]);
+    assert_eq!((groups(&exact), groups(&rounded)), ([4, 1, 1], [3, 1, 1]));
+    assert!(exact.notes.is_empty() && rounded.notes[0].contains("rounds up"));
+    let folded = WORKLOAD.replace("[256]", "['70001 * 64']") + "fold = true";
+    assert_eq!(groups(&plans(&folded, [&copying()])[0]), [35_001, 2, 1]);
+}
+
+#[test]
+fn a_swap_trades_names_after_each_turn() {
+    let workload =
+        WORKLOAD.replace("'bits'", "'bits'\ncheck = false") + "repeat = 3\nswap = ['src', 'dst']";
+    let [plan] = plans(&workload, [&copying()]);
+    assert_eq!(steps(&plan), ["src dst", "dst src", "src dst"]);
+    assert!(
+        plan.resources.iter().map(|it| it.role).eq([Role::State { restore: true }, Role::Output])
+    );
+}
+
+#[test]
+fn an_input_that_a_loop_varies_is_one_resource_for_each_value() {
+    let loops =
+        "threads = ['n']\nfor.a = { from = 1, to = 2 }\nfor.b = { from = 'a', to = 1, step = -1 }";
+    let workload = valued("{ step = 'b' }").replace("threads = ['n']", loops);
+    let [plan] = plans(&workload, [&with_args("", "step: u32")]);
+    assert_eq!(steps(&plan), ["src dst args#b=1", "src dst args#b=2", "src dst args#b=1"]);
+}
+
+#[test]
+fn copies_and_indirect_counts_must_lie_within_their_buffers() {
+    let copy = format!(
+        "{WORKLOAD}[buffers.spare]\nlength = 'n'\n[[passes]]\ncopy = {{ from = 'dst', to = 'spare' }}"
+    );
+    assert!(matches!(plans(&copy, [&copying()])[0].steps[1], Step::Copy { bytes: 1024, .. }));
+    assert_says(
+        &refusal(&copy.replace("'spare' }", "'spare', bytes = 2048 }"), &copying()),
+        "cannot copy",
+    );
+    let indirect = WORKLOAD.replace(
+        "threads = ['n']",
+        "indirect = 'counts'\nindirect_offset = 4\n[buffers.counts]\nvalue = 1",
+    );
+    assert_says(&refusal(&indirect, &copying()), "holds no three aligned counts at offset 4");
+    assert_eq!(steps(&plans(&(indirect + "\nlength = 4"), [&copying()])[0]), ["src dst counts"]);
+}
