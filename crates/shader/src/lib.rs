@@ -5,6 +5,7 @@
 mod entry;
 mod error;
 mod file;
+pub mod flow;
 mod program;
 mod reflect;
 mod spirv;

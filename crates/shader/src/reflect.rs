@@ -5,6 +5,7 @@ use shader_bench_record::Language;
 use crate::entry::Entry;
 use crate::error::ShaderError;
 use crate::file::ShaderFile;
+use crate::flow::Flow;
 use crate::program::{Module, Override, Program, Stage};
 use crate::{spirv, wgsl};
 
@@ -52,5 +53,16 @@ impl Program {
             Module::Wgsl { source, .. } => wgsl::constants::folded(source, name),
             Module::Spirv(_) => None,
         })
+    }
+
+    /// Empty for code that is malformed, or too long to follow.
+    pub fn flow(&self) -> Flow {
+        let flow = match &self.module {
+            Module::Spirv(words) => spirv::flow(words, self),
+            Module::Wgsl { source, overrides } => {
+                wgsl::lowered(source, overrides, self).and_then(|words| spirv::flow(&words, self))
+            }
+        };
+        flow.unwrap_or_default()
     }
 }

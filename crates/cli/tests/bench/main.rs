@@ -11,6 +11,7 @@ mod drivers;
 mod faults;
 mod finding;
 mod git;
+mod guesses;
 mod init;
 mod input;
 mod library;

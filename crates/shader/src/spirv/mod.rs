@@ -3,12 +3,14 @@
 
 mod code;
 mod constants;
+mod flow;
 mod types;
 mod values;
 mod words;
 
 use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
+pub(crate) use self::flow::flow;
 use self::types::Types;
 use self::values::Values;
 use self::words::{Id, Index, malformed};

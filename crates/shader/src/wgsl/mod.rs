@@ -2,6 +2,7 @@
 
 mod code;
 pub(crate) mod constants;
+mod lower;
 mod types;
 
 use std::error::Error;
@@ -11,6 +12,7 @@ use naga::valid::{Capabilities, GlobalUse, ModuleInfo, ValidationFlags, Validato
 use naga::{AddressSpace, Handle, ShaderStage};
 
 use self::constants::{described, given_overrides};
+pub(crate) use self::lower::lowered;
 use crate::entry::Entry;
 use crate::error::ShaderError;
 use crate::file::ShaderFile;

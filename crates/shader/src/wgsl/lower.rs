@@ -1,0 +1,38 @@
+//! WGSL as SPIR-V, so that one reader follows the flow of both languages.
+
+use naga::back::pipeline_constants::process_overrides;
+use naga::back::spv;
+use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy::Unchecked};
+use naga::valid::Capabilities;
+
+use crate::Program;
+
+/// Without the checks that naga would add, which are no part of what the author wrote.
+pub(crate) fn lowered(
+    source: &str,
+    overrides: &[(String, f64)],
+    program: &Program,
+) -> Option<Vec<u32>> {
+    let module = naga::front::wgsl::parse_str(source).ok()?;
+    let info = super::validator(Capabilities::all()).validate(&module).ok()?;
+    let point = module.entry_points.iter().find(|point| point.name == program.artifact.entry)?;
+    let constants = overrides.iter().cloned().collect();
+    let (module, info) =
+        process_overrides(&module, &info, Some((point.stage, &point.name)), &constants).ok()?;
+    let options = spv::Options {
+        lang_version: (1, 3),
+        bounds_check_policies: BoundsCheckPolicies {
+            index: Unchecked,
+            buffer: Unchecked,
+            image_load: Unchecked,
+            binding_array: Unchecked,
+        },
+        zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
+        force_loop_bounding: false,
+        fake_missing_bindings: true,
+        ..spv::Options::default()
+    };
+    let pipeline =
+        spv::PipelineOptions { shader_stage: point.stage, entry_point: point.name.clone() };
+    spv::write_vec(&module, &info, &options, Some(&pipeline)).ok()
+}

@@ -1,0 +1,154 @@
+//! Which extent each axis of a dispatch covers.
+
+use shader_bench_shader::flow::{Effect, Node};
+
+use super::items::{Item, Source};
+use super::limits::{Limit, Pace};
+use super::names::{self, MARGINS, PITCHES, may_be_extent};
+use super::reading::{Reading, Terms};
+use super::shape::Demand;
+
+pub(super) enum Axis<'a> {
+    /// One workgroup.
+    Unused,
+    /// The code tests its ids against this limit.
+    Limited(Pace, &'a Limit),
+    /// The code trusts the dispatch. The extent is a row's length, an array's, or open.
+    Free(Pace, Option<Terms>),
+}
+
+pub(super) fn label(items: &[Item], source: Source) -> &str {
+    match source {
+        Source::Setting(item, byte) => items[item].label(items[item].setting(byte).0),
+        _ => "",
+    }
+}
+
+/// Whether a setting moves the ids, or cuts off the first of them, and so is no extent.
+pub(super) fn is_margin(items: &[Item], limits: &[Limit], source: Source) -> bool {
+    let own = || limits.iter().filter(|limit| limit.extents.contains(&source));
+    let is_floor = own().any(|it| it.skipped > 0) && own().all(|it| it.guarded == 0);
+    let name = label(items, source);
+    matches!(source, Source::Setting(..))
+        && (names::says(name, MARGINS) || (is_floor && (name.is_empty() || !may_be_extent(name))))
+}
+
+impl<'a> Axis<'a> {
+    pub fn all(reading: &Reading<'_>, limits: &'a [Limit], items: &[Item]) -> [Self; 3] {
+        let driven: Vec<_> =
+            limits.iter().filter_map(|it| Some((it, reading.driven(it)?))).collect();
+        let writes = reading.writes().count();
+        let may_lead = |limit: &Limit| match limit.fixed.constant() {
+            Some(end) => limit.guarded == writes && writes > 0 && end >= 1.0,
+            None => {
+                let is_extent = |&it: &Source| {
+                    !is_margin(items, limits, it)
+                        && (!limit.is_equality || may_be_extent(label(items, it)))
+                };
+                limit.extents.iter().any(is_extent)
+            }
+        };
+        let weight = |limit: &Limit| {
+            let is_set = limit.extents.iter().any(|it| matches!(it, Source::Setting(..)));
+            (reading.degree(&limit.fixed), limit.guarded, is_set, reading.counter(limit).is_none())
+        };
+        [0, 1, 2].map(|axis| {
+            let own =
+                driven.iter().filter(|(limit, (pace, _))| pace.axis == axis && may_lead(limit));
+            match own.rev().max_by_key(|(limit, _)| weight(limit)).filter(|_| reading.is_compute) {
+                Some((limit, (pace, _))) => Self::Limited(pace.clone(), limit),
+                None if driven.iter().any(|(_, (_, folded))| folded.contains(&axis)) => {
+                    Self::Unused
+                }
+                None if reading.uses_axis(axis) => Self::free(reading, axis, items),
+                None => Self::Unused,
+            }
+        })
+    }
+
+    fn free(reading: &Reading<'_>, axis: usize, items: &[Item]) -> Self {
+        let one = Terms::number(1.0);
+        let mut touches: Vec<_> =
+            reading.flow.touches.iter().filter(|_| reading.is_compute).collect();
+        touches.sort_by_key(|touch| touch.effect == Effect::Read);
+        let indexes = touches.iter().flat_map(|touch| &touch.indexes).map(|&it| (it, None));
+        let fixed = reading.flow.fixed_indexes.iter().map(|&(index, length)| (index, Some(length)));
+        let mut found = Vec::new();
+        for (index, length) in indexes.chain(fixed.filter(|_| reading.is_compute)) {
+            let varying = reading.split(&reading.terms[index]).0;
+            let own = reading.paces(&varying).into_iter().find(|pace| pace.axis == axis);
+            let Some((step, pace)) = own.and_then(|it| Some((it.step.constant()?, it))) else {
+                continue;
+            };
+            let others = || {
+                varying
+                    .atoms()
+                    .filter(|&&it| !reading.is_fixed[it] && reading.axis(it) != Some(axis))
+            };
+            let is_row = |row: &Terms| match row.constant() {
+                Some(length) => length >= step * f64::from(reading.size[axis]) && length > step,
+                None => row
+                    .only_atom()
+                    .and_then(|&it| reading.sources[it])
+                    .is_some_and(|it| !names::says(label(items, it), PITCHES)),
+            };
+            let rows = others().map(|atom| varying.cofactor(atom)).filter(is_row);
+            let row = rows.min_by_key(|row| row.constant().map(|it| it as u64));
+            let whole = length.filter(|_| others().count() == 0).map(|it| Terms::number(it as f64));
+            found.push((pace, row.or(whole)));
+        }
+        let follows_threads = reading.flow.nodes.is_empty()
+            || !reading.is_compute
+            || reading.live.iter().any(|&it| {
+                reading.terms[it].atoms().any(|&it| reading.flow.nodes[it] == Node::Thread(axis))
+            });
+        let fitting = found.iter().filter(|(pace, _)| pace.by_group != follows_threads);
+        match fitting.rev().max_by_key(|(_, row)| row.is_some()) {
+            Some((pace, row)) if row.is_some() || pace.by_group => {
+                Self::Free(pace.clone(), row.clone())
+            }
+            _ => Self::Free(
+                Pace { axis, by_group: !follows_threads, step: one, strides: false },
+                None,
+            ),
+        }
+    }
+
+    /// Whether a workgroup shares one element, such as a row, among its threads.
+    pub fn is_by_group(&self, reading: &Reading<'_>) -> bool {
+        match self {
+            Self::Limited(pace, _) | Self::Free(pace, _) => {
+                let size = f64::from(reading.size[pace.axis]);
+                pace.by_group && pace.step.constant().is_none_or(|step| step < size || step == 1.0)
+            }
+            Self::Unused => false,
+        }
+    }
+}
+
+pub(super) fn demand(reading: &Reading<'_>, axes: &[Axis<'_>], limits: &[Limit]) -> Demand {
+    let mut demand = Demand { rank: 0, is_quadratic: false, multiples: Vec::new() };
+    for axis in axes {
+        let (pace, limit) = match axis {
+            Axis::Unused => continue,
+            Axis::Limited(pace, limit) => (pace, Some(limit)),
+            Axis::Free(pace, _) => (pace, None),
+        };
+        demand.rank += limit.map_or(1, |limit| reading.degree(&limit.fixed).max(1));
+        let is_exposed = limit.is_none() || reading.writes_unguarded(pace.axis);
+        if is_exposed && reading.is_compute && !axis.is_by_group(reading) {
+            let threads = if pace.by_group { 1 } else { u64::from(reading.size[pace.axis]) };
+            demand.multiples.push((threads * pace.step.constant().unwrap_or(1.0) as u64).max(2));
+        }
+        let loops = limits
+            .iter()
+            .filter(|it| reading.counter(it).is_some() && reading.driven(it).is_none());
+        let is_own = |extent| limit.is_some_and(|limit| limit.extents.contains(extent));
+        demand.is_quadratic |=
+            loops.into_iter().any(|it| reading.pairs_all(it) || it.extents.iter().any(is_own));
+    }
+    if axes.iter().any(|axis| axis.is_by_group(reading)) && reading.size != [1; 3] {
+        demand.rank = demand.rank.max(2);
+    }
+    demand
+}

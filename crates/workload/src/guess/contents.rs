@@ -1,0 +1,334 @@
+//! What each setting and each field of data holds: when timed, and in each further set of inputs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use shader_bench_shader::flow::{Effect, Node, NodeId, Operation};
+use shader_bench_shader::{Slot, Texel};
+
+use super::axes::label;
+use super::items::Source;
+use super::names::{HIGHS, LOWS, TINY, says};
+use super::poly::Sum;
+use super::reading::Reading;
+use super::sizes::Sizes;
+
+/// Integer data stays below this, since a wide integer could make a loop endless.
+const INTEGERS: i64 = 4099;
+const MAX_MODES: usize = 6;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Set {
+    Timed,
+    Wide,
+    Negative,
+    Ties,
+    Small,
+    Settings,
+    Mode(usize),
+}
+
+impl Set {
+    /// Its name in the workload, and what it holds.
+    pub fn described(self) -> (String, &'static str) {
+        let (name, purpose) = match self {
+            Self::Timed => ("timed", ""),
+            Self::Wide => ("wide", "floats of a wide range"),
+            Self::Negative => ("negative", "no value above 0"),
+            Self::Ties => ("ties", "few different values, 0 among them"),
+            Self::Small => ("small", "values near 0"),
+            Self::Settings => ("larger", "float uniforms above 1"),
+            Self::Mode(turn) => return (format!("mode-{}", turn + 1), "other values of the flags"),
+        };
+        (name.to_owned(), purpose)
+    }
+}
+
+/// A value or a fill for each set that has one of its own.
+pub(super) type Contents = BTreeMap<Set, String>;
+
+/// How the code uses its sources, over all entry points.
+#[derive(Default)]
+pub(super) struct Habits {
+    indexing: BTreeSet<Source>,
+    looping: BTreeSet<Source>,
+    /// Under a root or a logarithm, or summed into a divisor.
+    positive: BTreeSet<Source>,
+    compared: BTreeSet<Source>,
+    /// Those that are compared as they are.
+    thresholds: BTreeSet<Source>,
+    /// Those that something is computed from which is then kept above a floor.
+    floored: BTreeSet<Source>,
+    /// The constants that each is tested for.
+    cases: BTreeMap<Source, BTreeSet<i64>>,
+    /// The lower and the upper ends of clamps.
+    lows: BTreeSet<Source>,
+    highs: BTreeSet<Source>,
+    /// Fields that atomics update, and whether only downwards.
+    atomics: BTreeMap<Source, bool>,
+    floats: u32,
+    integers: u32,
+}
+
+impl Habits {
+    pub fn of(sizes: &Sizes<'_>) -> Self {
+        let mut habits = Self::default();
+        for reading in sizes.readings {
+            let operands = |operation| reading.applied(operation).map(|it| it.1);
+            habits.indexing.extend(reading.sources_of(reading.indexing.clone()));
+            habits.looping.extend(reading.sources_of(reading.looping.clone()));
+            let tests = operands(Operation::Less).chain(operands(Operation::Equal));
+            habits.compared.extend(reading.sources_of(tests.flatten().copied()));
+            let divisors = operands(Operation::Ratio)
+                .map(|it| it[1])
+                .filter(|&it| reading.plain(it).is_none());
+            habits.positive.extend(signs(
+                reading,
+                operands(Operation::Root).map(|it| it[0]).chain(divisors).collect(),
+            ));
+            habits.lows.extend(operands(Operation::Max).filter_map(|it| reading.plain(it[1])));
+            let is_floor = |it: &&[NodeId]| {
+                reading.is_fixed[it[1]] && reading.flow.constant(it[1]).is_none_or(|it| it > 0.0)
+            };
+            habits.floored.extend(
+                reading.sources_of(operands(Operation::Max).filter(is_floor).map(|it| it[0])),
+            );
+            habits.highs.extend(operands(Operation::Min).filter_map(|it| reading.plain(it[1])));
+            // Compilers test a divisor for 0, which makes it no flag.
+            let divisors = operands(Operation::Divide).chain(operands(Operation::Remainder));
+            let divisors = reading.sources_of(divisors.map(|it| it[1]));
+            for sides in operands(Operation::Equal).chain(operands(Operation::Less)) {
+                habits.thresholds.extend(sides.iter().filter_map(|&it| reading.plain(it)));
+                for (tested, case) in [(sides[0], sides[1]), (sides[1], sides[0])] {
+                    let case = reading.flow.constant(case).filter(|it| (0.0..16.0).contains(it));
+                    // A flag may be one bit of a word.
+                    let (tested, bit) = match &reading.flow.nodes[tested] {
+                        Node::Apply(Operation::And, from) => {
+                            (from[0], reading.flow.constant(from[1]))
+                        }
+                        _ => (tested, None),
+                    };
+                    if let (Some(source), Some(case)) = (reading.plain(tested), case)
+                        && !divisors.contains(&source)
+                        && (bit.is_none() || matches!(source, Source::Setting(..)))
+                    {
+                        habits.cases.entry(source).or_default().insert(bit.unwrap_or(case) as i64);
+                    }
+                }
+            }
+            for touch in reading.writes().filter(|touch| touch.effect != Effect::Write) {
+                if let Some(&(item, _)) = reading.uses.get(&touch.place) {
+                    let field = Source::Data(item, sizes.items[item].field_at(touch.offset));
+                    *habits.atomics.entry(field).or_insert(true) &=
+                        touch.effect == Effect::AtomicLower;
+                }
+            }
+        }
+        habits
+    }
+
+    pub fn setting(&mut self, sizes: &Sizes<'_>, source: Source, is_matrix: bool) -> Contents {
+        if let Some(value) = sizes.values.get(&source) {
+            return [(Set::Timed, value.toml())].into();
+        }
+        let cases = self.cases.get(&source).filter(|_| !self.looping.contains(&source));
+        if sizes.is_integer(source) {
+            if let Some(cases) = cases {
+                let last = cases.last().copied().unwrap_or(0);
+                let mut all: Vec<_> = cases.iter().rev().copied().filter(|&it| it > 0).collect();
+                all.extend((last == 0).then_some(1));
+                all.push(0);
+                all.extend((cases.len() > 1).then_some(last + 1));
+                // Two flags that always changed together could be swapped.
+                let (first, count) = (self.integers as usize % 2, all.len().min(MAX_MODES));
+                self.integers += 1;
+                let others =
+                    (0..count).map(|turn| (Set::Mode(turn + first), all[(turn + 1) % count]));
+                return others
+                    .take(count - 1)
+                    .chain([(Set::Timed, all[0])])
+                    .map(|(set, it)| (set, it.to_string()))
+                    .collect();
+            }
+            self.integers += 1;
+            let step = 2 * (self.integers % 1000);
+            return match self.thresholds.contains(&source) && !self.looping.contains(&source) {
+                true => {
+                    [(Set::Timed, (1499 + step).to_string()), (Set::Ties, "2".to_owned())].into()
+                }
+                false => [(Set::Timed, (21 + step).to_string())].into(),
+            };
+        }
+        self.floats += 1;
+        // Steps of the golden ratio never come back to the same place, or near it soon.
+        let unit = (f64::from(self.floats) * 0.618_033_988_75 + 0.65).fract();
+        let name = label(sizes.items, source);
+        let value = match () {
+            _ if is_matrix => (0.2 + 0.7 * unit) * if self.floats % 3 == 0 { -1.0 } else { 1.0 },
+            _ if says(name, TINY) => 0.01 + 0.02 * unit,
+            _ if says(name, LOWS) => 0.1 + 0.15 * unit,
+            _ if says(name, HIGHS) || self.highs.contains(&source) => 0.6 + 0.3 * unit,
+            _ if self.lows.contains(&source) => 0.1 + 0.15 * unit,
+            _ => 0.2 + 0.7 * unit,
+        };
+        let mut contents = Contents::from([(Set::Timed, format!("{value:.4}"))]);
+        if !self.looping.contains(&source) && !self.indexing.contains(&source) && !is_matrix {
+            contents.insert(Set::Settings, format!("{:.4}", 5.0 * value));
+            if self.thresholds.contains(&source) {
+                contents
+                    .insert(Set::Ties, if says(name, HIGHS) { "1.0" } else { "0.5" }.to_owned());
+            }
+        }
+        contents
+    }
+
+    /// Also notes the greatest value of integers that are indexes, from which lengths follow.
+    pub fn data(&mut self, sizes: &mut Sizes<'_>, source: Source) -> Contents {
+        let Source::Data(item, field) = source else { unreachable!("only data has a fill") };
+        let timed = |fill: &str| Contents::from([(Set::Timed, fill.to_owned())]);
+        let random = |low: &str, high: &str| format!("{{ random = [{low}, {high}] }}");
+        let is_steering = self.indexing.contains(&source) || self.looping.contains(&source);
+        let scattered = format!("(i + {}) ^ 2 * 0.6180339", 7 + 31 * item + 11 * field);
+        let texel = match &sizes.items[item].slot {
+            Slot::Texture(texel) => Some(*texel == Texel::Float),
+            Slot::StorageTexture { format, .. } if format.ends_with("norm") => {
+                return timed(&random("0.0", "1.0"));
+            }
+            Slot::StorageTexture { format, .. } => Some(!format.ends_with("int")),
+            _ => None,
+        };
+        match (texel, self.atomics.get(&source)) {
+            (Some(false), _) => return timed(&random("0", "100")),
+            // Neighbours of very different size would magnify a filter's rounding.
+            (Some(true), _) => {
+                let ranges = [
+                    (Set::Timed, "0.03", "1.0"),
+                    (Set::Wide, "0.5", "16.0"),
+                    (Set::Small, "0.001", "0.03"),
+                ];
+                return ranges.map(|(set, low, high)| (set, random(low, high))).into();
+            }
+            (_, Some(true)) => return timed("2147483647"),
+            (_, Some(false)) => return timed("0"),
+            _ => {}
+        }
+        if !sizes.is_integer(source) {
+            if self.indexing.contains(&source) && sizes.may_stray(source) {
+                return timed(&random("0.0", "1.0"));
+            }
+            let is_half = sizes.items[item].layout.fields[field].number.bytes() == 2;
+            let decades = if is_half { 1 } else { 3 };
+            if self.positive.contains(&source) {
+                let wide = format!("\"10 ^ ({scattered} % {} - {decades})\"", 2 * decades);
+                return [(Set::Timed, random("0.05", "1.0")), (Set::Wide, wide)].into();
+            }
+            let mut contents = timed(&random("-1.0", "1.0"));
+            contents.insert(Set::Wide, format!("{{ magnitudes = [1e-{decades}, 1e{decades}] }}"));
+            if !self.looping.contains(&source) {
+                let [low, high] = if is_half { ["-4.0", "-1.0"] } else { ["-200.0", "-110.0"] };
+                contents.insert(Set::Negative, random(low, high));
+                if self.floored.contains(&source) && !is_half {
+                    contents.insert(Set::Small, random("-0.002", "0.002"));
+                }
+                if self.compared.contains(&source) {
+                    contents.insert(Set::Ties, format!("\"floor({scattered} % 5) / 2 - 1\""));
+                }
+            }
+            return contents;
+        }
+        if is_steering {
+            let (fill, greatest) = self.steering(sizes, source);
+            sizes.values.insert(source, greatest);
+            return timed(&fill);
+        }
+        if let Some(last) = self.cases.get(&source).and_then(|cases| cases.last()) {
+            let mut contents = timed(&random("0", &(last + 2).to_string()));
+            contents.insert(Set::Wide, random("0", &INTEGERS.to_string()));
+            return contents;
+        }
+        let is_signed = sizes.items[item].layout.fields[field].number.encode(-1.0).is_ok();
+        let mut contents = timed(&random(
+            &(if is_signed { -INTEGERS } else { 0 }).to_string(),
+            &INTEGERS.to_string(),
+        ));
+        contents.extend(is_signed.then(|| (Set::Negative, random(&(-INTEGERS).to_string(), "0"))));
+        contents.extend(self.compared.contains(&source).then(|| (Set::Ties, random("0", "4"))));
+        contents
+    }
+
+    /// The fill of integers that are indexes or bound loops, and their greatest value.
+    fn steering(&self, sizes: &Sizes<'_>, source: Source) -> (String, Sum) {
+        let elements = sizes.elements();
+        let mut end = None;
+        for (entry, reading) in sizes.readings.iter().enumerate() {
+            let own = (0..reading.sources.len()).filter(|&it| reading.sources[it] == Some(source));
+            let own: Vec<_> = own.collect();
+            let has = |node: NodeId| reading.terms[node].atoms().any(|it| own.contains(it));
+            let starts = |node: &Node| matches!(*node, Node::Counter { start, .. } if has(start));
+            let ends = sizes.limits[entry].iter().any(|limit| {
+                reading.counter(limit).is_some_and(|it| reading.step(it).is_some())
+                    && limit.varying.atoms().any(|it| own.contains(it))
+            });
+            if ends && reading.flow.nodes.iter().any(starts) {
+                // The offsets of rows with 4, 6, 3, 0 and 2 elements.
+                return ("\"3 * i + i * i % 5\"".to_owned(), elements.scaled(3.0).shifted(7.0));
+            }
+            let mut plain_writes = reading.writes().filter(|touch| touch.effect == Effect::Write);
+            if plain_writes.any(|touch| touch.position.iter().any(|&it| has(it))) {
+                // No two threads may write to one place.
+                return (format!("\"(7919 * i + 5) % ({elements})\""), elements.shifted(-1.0));
+            }
+            let room = own.iter().filter_map(|&node| sizes.room(entry, node)).min();
+            let limit = sizes.limits[entry].iter().find(|limit| {
+                !limit.is_equality && limit.varying.only_atom().is_some_and(|it| own.contains(it))
+            });
+            // Some values then lie past the test.
+            let limit = limit
+                .and_then(|it| sizes.evaluate(entry, &it.fixed, &[])?.as_count())
+                .filter(|it| it.value() > 2.0);
+            let limit = limit.map(|it| it.plus(&it.ceil_div(&Sum::number(4.0))));
+            end = end
+                .or(limit)
+                .or(room.map(|it| Sum::number(it.max(2) as f64)))
+                .or(ends.then(|| Sum::number(12.0)));
+        }
+        let end = end.filter(|it| it.value() <= 65536.0).unwrap_or(sizes.shape.side(0));
+        (format!("{{ random = [0, {}] }}", end.toml()), end.shifted(-1.0))
+    }
+}
+
+/// The data whose sign decides that of these nodes.
+fn signs(reading: &Reading<'_>, mut pending: Vec<NodeId>) -> Vec<Source> {
+    let (mut seen, mut found) = (BTreeSet::new(), Vec::new());
+    while let Some(node) = pending.pop() {
+        match &reading.flow.nodes[node] {
+            _ if !seen.insert(node) => {}
+            // Workgroup memory, which is used for one thing after another.
+            Node::Merge(from) if from.iter().any(|&it| it > node) => {}
+            Node::Apply(Operation::Multiply, _) => pending.extend(unsquared(reading, node)),
+            Node::Apply(Operation::Add | Operation::Ratio | Operation::Min, from)
+            | Node::Merge(from) => pending.extend(from),
+            Node::Apply(Operation::Select, from) => pending.extend(&from[1..]),
+            Node::Counter { start, next } => pending.extend([start, next]),
+            _ => found.extend(reading.sources[node]),
+        }
+    }
+    found
+}
+
+/// The factors of a product that occur an odd number of times.
+fn unsquared(reading: &Reading<'_>, product: NodeId) -> BTreeSet<NodeId> {
+    let mut odd = BTreeSet::from([product]);
+    let factors = |node: NodeId| match &reading.flow.nodes[node] {
+        Node::Apply(Operation::Multiply, from) => Some((node, from)),
+        _ => None,
+    };
+    while let Some((node, from)) = odd.iter().rev().find_map(|&node| factors(node)) {
+        odd.remove(&node);
+        for &factor in from {
+            if !odd.remove(&factor) {
+                odd.insert(factor);
+            }
+        }
+    }
+    odd
+}

@@ -1,0 +1,239 @@
+//! What follows from the indexes: moduli, strides, and how long each buffer must be.
+
+use shader_bench_shader::Access;
+use shader_bench_shader::flow::{Effect, Node, NodeId, Operation, Touch};
+
+use super::axes::label;
+use super::bounds::Bounds;
+use super::items::Source;
+use super::names::{COUNTS, may_be_extent, says};
+use super::poly::Sum;
+use super::reading::Terms;
+use super::shape::Family;
+use super::sizes::{Sizes, two_thirds};
+
+/// Elements past the end, in which a missing guard shows, and where a read finds no harmless 0.
+const SPARE: f64 = 3.0;
+const MAX_STRIDE: f64 = 1048576.0;
+/// Unrolled code repeats itself, so further accesses to one item add little.
+const MAX_TOUCHES: usize = 256;
+
+impl Sizes<'_> {
+    /// What is divided by on the way to an index, or holds one down.
+    pub fn moduli(&mut self, entry: usize) {
+        let reading = &self.readings[entry];
+        let operations = [Operation::Remainder, Operation::Divide, Operation::Min];
+        let divisions = operations.into_iter().flat_map(|it| reading.applied(it));
+        for (_, sides) in divisions.filter(|it| {
+            reading.indexing.contains(&it.0) || reading.paces(&reading.terms[it.1[0]]).len() == 1
+        }) {
+            let terms = &reading.terms[sides[0]];
+            // An id and a distance, modulo a count, wraps around the whole dispatch.
+            let pace = reading.paces(terms).pop().filter(|_| terms.0.len() > 1);
+            for source in self.open_integers(entry, [sides[1]]) {
+                let value = match &pace {
+                    Some(pace) if may_be_extent(label(self.items, source)) => {
+                        self.launches[entry][pace.axis].threads.clone()
+                    }
+                    _ => self.next_looped(),
+                };
+                self.set(source, value);
+            }
+        }
+    }
+
+    /// A stride clears all that is added to its multiples, so that no two elements collide.
+    pub fn strides(&mut self, entry: usize) {
+        let reading = &self.readings[entry];
+        let mut touches: Vec<_> = reading.flow.touches.iter().take(4 * MAX_TOUCHES).collect();
+        touches.sort_by_key(|touch| touch.effect == Effect::Read);
+        for touch in touches {
+            for &index in &touch.position {
+                let varying = reading.split(&reading.terms[index]).0;
+                while let Some((source, value)) = self.next_stride(entry, &varying, touch) {
+                    match value {
+                        Some(value) => self.set(source, value),
+                        None => self.set_small(source, 2),
+                    }
+                }
+            }
+        }
+    }
+
+    fn next_stride(
+        &self,
+        entry: usize,
+        varying: &Terms,
+        touch: &Touch,
+    ) -> Option<(Source, Option<Sum>)> {
+        let reading = &self.readings[entry];
+        let open = |node: &NodeId| {
+            let source = reading.sources[*node].filter(|it| matches!(it, Source::Setting(..)));
+            source.filter(|&it| self.is_open(it) && self.is_integer(it))
+        };
+        let rest = varying.keeping(|factors, _| !factors.iter().any(|it| open(it).is_some()));
+        let lowest = |factors: &&Vec<NodeId>| {
+            (factors.len(), factors.iter().filter_map(|&it| reading.axis(it)).max())
+        };
+        let factors = varying
+            .0
+            .keys()
+            .filter(|it| it.iter().any(|it| open(it).is_some()))
+            .min_by_key(lowest)?;
+        let (stride, source) = factors.iter().find_map(|it| Some((*it, open(it)?)))?;
+        let beside: Vec<_> =
+            factors.iter().copied().filter(|&it| it != stride && reading.is_fixed[it]).collect();
+        let value = || {
+            let unit =
+                self.evaluate(entry, &Terms::from_iter([(beside, varying.0[factors].abs())]), &[])?;
+            let span =
+                self.evaluate(entry, &rest, &touch.conditions).filter(|it| it.value() > 0.0)?;
+            let name = label(self.items, source);
+            let padding = match self.shape.family {
+                _ if may_be_extent(name) => 0.0,
+                Family::Odd => 2.0 * (1 + self.params.len() % 7) as f64,
+                _ => 4.0 * (1 + self.params.len() % 7) as f64,
+            };
+            span.shifted(1.0)
+                .ceil_div(&unit)
+                .shifted(padding)
+                .as_count()
+                .filter(|it| it.value() < MAX_STRIDE)
+        };
+        Some((source, value()))
+    }
+
+    /// Limits on something that is known by now, and that must cut through its range.
+    pub fn thresholds(&mut self, entry: usize) {
+        let reading = &self.readings[entry];
+        for limit in &self.limits[entry] {
+            let [source @ Source::Setting(..)] = limit.extents[..] else { continue };
+            if !self.is_open(source) || !self.is_integer(source) {
+                continue;
+            }
+            let name = label(self.items, source);
+            let guarded = reading.writes().next().map_or(&[][..], |touch| &touch.conditions);
+            match self
+                .evaluate(entry, &limit.varying, guarded)
+                .and_then(|it| it.shifted(1.0).as_count())
+            {
+                Some(end)
+                    if name.is_empty()
+                        || says(name, COUNTS)
+                        || limit
+                            .varying
+                            .atoms()
+                            .any(|&it| matches!(reading.flow.nodes[it], Node::Ticket(_))) =>
+                {
+                    self.set(source, end)
+                }
+                Some(end) => self.set(source, two_thirds(&end)),
+                None if limit.varying.atoms().any(|it| reading.indexing.contains(it)) => {
+                    let value = self.next_looped();
+                    self.set(source, value);
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// For each access to an item along an axis, the length that it needs, if that can be told.
+    fn needs(&self, item: usize, axis: usize, only_writes: bool) -> Vec<Option<Sum>> {
+        let mut needs = Vec::new();
+        for (reading, launch) in self.readings.iter().zip(&self.launches) {
+            let is_own = |touch: &&Touch| {
+                reading.uses.get(&touch.place).is_some_and(|it| it.0 == item)
+                    && !(only_writes && touch.effect == Effect::Read)
+            };
+            let touches = reading.flow.touches.iter().filter(is_own).rev().take(MAX_TOUCHES);
+            needs.extend(touches.filter_map(|touch| {
+                let bounds = Bounds::new(reading, &self.values, launch, &touch.conditions);
+                let greatest = bounds.greatest(*touch.position.get(axis)?);
+                Some(greatest.and_then(|it| it.shifted(1.0).as_count()))
+            }));
+        }
+        needs
+    }
+
+    /// How much of a buffer the entry points so far write.
+    pub fn written_length(&self, item: usize) -> Option<Sum> {
+        let needs: Vec<_> = self.needs(item, 0, true).into_iter().collect::<Option<_>>()?;
+        needs.into_iter().max_by(|a, b| a.value().total_cmp(&b.value()))
+    }
+
+    /// Whether some index that this data reaches has no known bound.
+    pub fn may_stray(&self, data: Source) -> bool {
+        self.readings.iter().zip(&self.launches).any(|(reading, launch)| {
+            let mut touches = reading.flow.touches.iter().take(4 * MAX_TOUCHES);
+            touches.any(|touch| {
+                touch.indexes.iter().any(|&index| {
+                    reading.sources_of([index]).contains(&data)
+                        && Bounds::new(reading, &self.values, launch, &touch.conditions)
+                            .greatest(index)
+                            .is_none()
+                })
+            })
+        })
+    }
+
+    pub fn length(&self, item: usize) -> Sum {
+        let it = &self.items[item];
+        if let Some(length) = self.values.get(&Source::Length(item)) {
+            return length.clone();
+        }
+        if it.layout.rows.count > 0 {
+            return Sum::number(it.layout.rows.count as f64);
+        }
+        let needs = self.needs(item, 0, false);
+        let is_unknown = needs.is_empty() || needs.contains(&None);
+        let length =
+            greatest(needs.into_iter().flatten().chain(is_unknown.then(|| self.elements())));
+        // Code that asks a buffer for its length may ask any of them.
+        let asks = |source: &Option<Source>| matches!(source, Some(Source::Length(_)));
+        let is_measured = self.readings.iter().any(|reading| reading.sources.iter().any(asks));
+        let has_spare = (self.shape.family == Family::Odd || it.access == Access::Read)
+            && !is_measured
+            && length.value() > 8.0 * SPARE;
+        length.shifted(if has_spare { SPARE } else { 0.0 })
+    }
+
+    /// The width and height of a texture, or with no item those of the picture.
+    pub fn sides(&self, item: Option<usize>) -> [Sum; 2] {
+        let flat = self
+            .launches
+            .iter()
+            .find(|launch| launch[1].groups.constant() != Some(1.0) || !launch[1].by_group);
+        [0, 1].map(|axis| {
+            let usual = flat.map_or(Sum::number([67.0, 45.0][axis]), |it| it[axis].threads.clone());
+            let Some(item) = item else { return usual };
+            let needs = self.needs(item, axis, false);
+            match self.values.get(&Source::Side(item, axis)) {
+                Some(side) => side.clone(),
+                None if needs.is_empty() || needs.contains(&None) => usual,
+                None => {
+                    let needed = greatest(needs.into_iter().flatten());
+                    let ratio = needed.value() / usual.value();
+                    if (0.7..1.5).contains(&ratio) || needed.value() > 8192.0 {
+                        usual
+                    } else {
+                        needed
+                    }
+                }
+            }
+        })
+    }
+}
+
+/// A sum that is no less than any of these, at the guessed size and as far as possible at others.
+fn greatest(sums: impl Iterator<Item = Sum>) -> Sum {
+    let mut sums: Vec<_> = sums.collect();
+    sums.sort_by(|a, b| b.value().total_cmp(&a.value()));
+    let first = sums[0].clone();
+    let grows = |sum: &&Sum| {
+        !first.covers(sum) && sum.atoms().any(|atom| !first.atoms().any(|it| it == atom))
+    };
+    match sums.iter().find(grows) {
+        Some(second) => first.call("max", second, first.value()),
+        None => first,
+    }
+}

@@ -1,0 +1,202 @@
+//! Guesses a workload from a shader alone.
+//!
+//! The aim is inputs that a right kernel survives and a wrong one does not. Both depend on what
+//! the code does with each value, so its flow is read first, and names only settle what is left.
+
+mod axes;
+mod bounds;
+mod contents;
+mod indexes;
+mod items;
+mod limits;
+mod names;
+mod passes;
+mod poly;
+mod reading;
+mod shape;
+mod sizes;
+mod tables;
+
+use std::collections::BTreeMap;
+
+use shader_bench_shader::{Entry, Program, ShaderError, ShaderFile, Slot, Stage, Texel};
+
+use self::contents::Set;
+use self::names::{fresh, key, quoted};
+use self::passes::{Kept, Way};
+use self::reading::Reading;
+use self::shape::Family;
+use self::sizes::Sizes;
+use self::tables::Tables;
+
+/// The text of a workload that runs every entry point of `shader`, which builds hold as `name`.
+pub fn starter(shader: &ShaderFile, name: &str) -> Result<String, ShaderError> {
+    let required = shader.required_overrides()?;
+    // They are often the sides of the workgroup, which must then stay small together.
+    let guesses: &[f64] = match required.len() {
+        1 => &[64.0],
+        2 => &[16.0, 8.0],
+        _ => &[8.0, 4.0, 2.0],
+    };
+    let overrides: BTreeMap<_, _> =
+        required.into_iter().zip(guesses.iter().copied().cycle()).collect();
+    let points = shader.entry_points()?;
+    let named = |stage| points.iter().filter(move |it| it.0 == stage).map(|it| Some(&*it.1));
+    let reflect = |stage, name| shader.reflect(Entry { stage, name, overrides: &overrides });
+    let mut programs = Vec::new();
+    for stage in [Stage::Compute, Stage::Fragment] {
+        for name in named(stage) {
+            programs.push(reflect(stage, name)?);
+        }
+    }
+    if programs.is_empty() {
+        programs.push(reflect(Stage::Compute, None)?);
+    }
+    let entries: Vec<_> = programs.iter().map(|it| it.artifact.entry.clone()).collect();
+    let vertex = named(Stage::Vertex).next().filter(|_| named(Stage::Fragment).count() > 0);
+    let vertex = vertex.map(|name| reflect(Stage::Vertex, name)).transpose()?;
+
+    let all: Vec<_> = programs.iter().chain(&vertex).collect();
+    let flows: Vec<_> = all.iter().map(|program| program.flow()).collect();
+    let (mut items, uses) = items::gather(&all, programs.len() == 1);
+    items::find_settings(&mut items, &flows, &uses);
+    let readings = (0..all.len()).map(|at| Reading::new(all[at], &flows[at], &uses[at], &items));
+    let readings: Vec<_> = readings.collect();
+    let limits: Vec<_> = readings.iter().map(Reading::limits).collect();
+    let taken = all.iter().flat_map(|program| program.overridable()).collect();
+    let tables = Tables::new(Sizes::new(&items, &readings, &limits, taken));
+    let kept = passes::kept(&items, &uses, &entries);
+
+    let mut text = preamble(&tables.sizes, &overrides);
+    let mut order: Vec<_> = (0..items.len()).collect();
+    order.sort_by_key(|&item| items[item].place);
+    text.extend(order.into_iter().map(|item| tables.item(item, None)));
+    text.extend(kept.iter().map(|kept| tables.item(kept.item, Some(kept))));
+    let writer = Writer {
+        tables: &tables,
+        shader: name,
+        programs: &programs,
+        vertex: vertex.as_ref(),
+        kept: &kept,
+    };
+    text.extend((0..programs.len()).map(|entry| writer.passes(entry)));
+    Ok(text + &tables.inputs())
+}
+
+fn preamble(sizes: &Sizes<'_>, overrides: &BTreeMap<String, f64>) -> String {
+    let reason = match sizes.shape.family {
+        Family::Odd => "odd, so that it ends within a workgroup",
+        Family::Multiples(_) => "whole workgroups and tiles, as the code needs",
+        Family::PowersOfTwo => "a power of two, as the code needs",
+    };
+    let mut text = format!(
+        "# Guessed from the shader's code: check each line, above all the uniforms.\n\
+         # Without `expect` or `reference`, the candidate is checked against the baseline.\n\n\
+         # One case for each size, called n. This one is small, and {reason}.\n\
+         # A GPU needs about a million threads before the kernel, not its launch, is what is timed.\n\
+         sizes = [{}]\n\
+         # reference = \"python3 reference.py\"\n",
+        sizes.shape.n
+    );
+    if !sizes.params.is_empty() {
+        text += "\n[params]\n";
+        text.extend(
+            sizes.params.iter().map(|(name, value)| format!("{name} = {}\n", value.toml())),
+        );
+    }
+    if !overrides.is_empty() {
+        text += "\n[overrides]\n";
+        text.extend(
+            overrides
+                .iter()
+                .map(|(name, value)| format!("{} = {value} # it has no default\n", key(name))),
+        );
+    }
+    text
+}
+
+struct Writer<'a> {
+    tables: &'a Tables<'a>,
+    shader: &'a str,
+    programs: &'a [Program],
+    vertex: Option<&'a Program>,
+    kept: &'a [Kept],
+}
+
+impl Writer<'_> {
+    /// An entry point's pass, with its target and with what keeps its results.
+    fn passes(&self, entry: usize) -> String {
+        let (sizes, program) = (&self.tables.sizes, &self.programs[entry]);
+        let (reading, shader) = (&sizes.readings[entry], quoted(self.shader));
+        let (mut text, mut pass) = (String::new(), String::from("\n[[passes]]\n"));
+        let has_siblings = self.programs.iter().filter(|it| it.stage == program.stage).count() > 1;
+        let mut immediates = reading.uses.get(&None);
+        if program.stage == Stage::Compute {
+            pass += &format!("shader = {shader} # NAME.wgsl or NAME.spv in each build\n");
+            pass += &passes::dispatch(&sizes.launches[entry], reading.size);
+        } else {
+            let own = format!(
+                "target_{}",
+                program.artifact.entry.replace(|c: char| !c.is_alphanumeric(), "_")
+            );
+            let target = fresh(if has_siblings { &own } else { "target" }, |name| {
+                sizes.items.iter().any(|it| it.name == name)
+            });
+            let [width, height] = sizes.sides(None).map(|side| side.toml());
+            let format = self.format(reading);
+            text += &format!(
+                "\n[textures.{}]\nsize = [{width}, {height}]\nformat = \"{format}\"\noutput = true\n",
+                key(&target)
+            );
+            pass += &format!("fragment = {shader}\ntarget = {}\n", quoted(&target));
+            if let (Some(vertex), Some(its)) = (self.vertex, sizes.readings.last()) {
+                // Corners are often listed in the shader: three for a triangle, six for a quad.
+                let lengths = its.flow.fixed_indexes.iter().map(|it| it.1);
+                let vertices =
+                    lengths.filter(|it| it.is_multiple_of(3) && *it <= 36).max().unwrap_or(3);
+                let entry = quoted(&vertex.artifact.entry);
+                pass +=
+                    &format!("vertex = {shader}\nvertex_entry = {entry}\nvertices = {vertices}\n");
+                immediates = immediates.or(its.uses.get(&None));
+            }
+        }
+        if has_siblings {
+            pass += &format!("entry = {}\n", quoted(&program.artifact.entry));
+        }
+        if let Some(&(item, _)) = immediates {
+            pass += &format!("immediates = {}\n", self.tables.contents[item][&Set::Timed]);
+        }
+        let kept = |way| self.kept.iter().filter(move |it| it.entry == entry && it.way == way);
+        let bound = |kept: Vec<&Kept>| {
+            let pair =
+                |it: &&Kept| format!("{} = {}", key(&sizes.items[it.item].name), quoted(&it.name));
+            match kept.iter().map(pair).collect::<Vec<_>>().join(", ") {
+                pairs if pairs.is_empty() => pass.clone(),
+                pairs => format!("{pass}bind = {{ {pairs} }} # a later pass would overwrite it\n"),
+            }
+        };
+        if kept(Way::Repeated).count() > 0 {
+            text += &bound(kept(Way::Repeated).chain(kept(Way::Apart)).collect());
+        }
+        text += &bound(kept(Way::Apart).collect());
+        text.extend(kept(Way::Copied).map(|it| {
+            let (from, to) = (quoted(&sizes.items[it.item].name), quoted(&it.name));
+            format!("\n[[passes]] # keeps this result for the check; delete it to time the kernels alone\ncopy = {{ from = {from}, to = {to} }}\n")
+        }));
+        text
+    }
+
+    /// A format that neither clamps nor rounds what the shader returns.
+    fn format(&self, reading: &Reading<'_>) -> String {
+        let (texel, channels) = reading.flow.colour.unwrap_or((Texel::Float, 4));
+        let filters = self.tables.sizes.items.iter().any(|item| item.slot == Slot::Sampler);
+        let number = match texel {
+            Texel::Uint => "32uint",
+            Texel::Sint => "32sint",
+            // Filtering is no more exact than this.
+            Texel::Float if filters => "16float",
+            Texel::Float => "32float",
+        };
+        format!("{}{number}", ["r", "rg", "rg", "rgba"][channels.clamp(1, 4) as usize - 1])
+    }
+}

@@ -1,0 +1,468 @@
+//! Gives a value to each extent, count, stride and offset, and dispatches each entry point.
+//!
+//! No two of them are equal unless the code needs them to be: equal values hide a swap.
+
+use std::collections::BTreeMap;
+
+use shader_bench_shader::flow::{Node, NodeId, Operation};
+
+use super::axes::{Axis, demand, is_margin, label};
+use super::bounds::{Bounds, Launch};
+use super::items::{Item, Source};
+use super::limits::{Limit, Pace};
+use super::names::{self, COUNTS, HEIGHTS, SHAPES, TAPS, WIDTHS, may_be_extent, says};
+use super::poly::Sum;
+use super::reading::{Reading, Terms};
+use super::shape::{Family, Shape};
+
+/// What arithmetic already knows by name.
+const RESERVED: [&str; 12] = [
+    "i", "n", "index", "bits", "min", "max", "log2", "sqrt", "floor", "ceil", "ceil_div", "random",
+];
+
+pub(super) struct Sizes<'a> {
+    pub items: &'a [Item],
+    pub readings: &'a [Reading<'a>],
+    pub limits: &'a [Vec<Limit>],
+    pub shape: Shape,
+    pub params: Vec<(String, Sum)>,
+    pub values: BTreeMap<Source, Sum>,
+    /// For each entry point, its three axes.
+    pub launches: Vec<Vec<Launch>>,
+    taken: Vec<String>,
+    sides: usize,
+    loops: usize,
+}
+
+impl<'a> Sizes<'a> {
+    /// `taken` are the names of the shader's overrides, which no parameter may have.
+    pub fn new(
+        items: &'a [Item],
+        readings: &'a [Reading<'a>],
+        limits: &'a [Vec<Limit>],
+        taken: Vec<String>,
+    ) -> Self {
+        let entries = || readings.iter().zip(limits);
+        let axes: Vec<_> = entries().map(|(it, limits)| Axis::all(it, limits, items)).collect();
+        let demands = entries().zip(&axes).map(|((it, limits), axes)| demand(it, axes, limits));
+        let shape = Shape::new(readings, limits, &demands.collect::<Vec<_>>());
+        let (params, values, launches) = Default::default();
+        let mut sizes = Self {
+            items,
+            readings,
+            limits,
+            shape,
+            params,
+            values,
+            launches,
+            taken,
+            sides: 0,
+            loops: 0,
+        };
+        for (entry, axes) in axes.iter().enumerate() {
+            sizes.margins(entry);
+            let extents = sizes.extents(entry, axes);
+            sizes.loops(entry, axes);
+            let launch = (0..3).map(|at| sizes.launch(entry, at, &axes[at], extents[at].clone()));
+            let launch = launch.collect();
+            sizes.launches.push(launch);
+            sizes.followers(entry, axes);
+            sizes.moduli(entry);
+            sizes.strides(entry);
+            sizes.thresholds(entry);
+        }
+        sizes.by_name();
+        sizes
+    }
+
+    pub fn is_open(&self, source: Source) -> bool {
+        !self.values.contains_key(&source)
+    }
+
+    pub fn is_integer(&self, source: Source) -> bool {
+        match source {
+            Source::Setting(item, byte) => self.items[item].setting(byte).0.number.is_integer(),
+            Source::Data(item, field) => {
+                self.items[item].layout.fields.get(field).is_some_and(|it| it.number.is_integer())
+            }
+            _ => true,
+        }
+    }
+
+    pub fn open_integers(
+        &self,
+        entry: usize,
+        nodes: impl IntoIterator<Item = NodeId>,
+    ) -> Vec<Source> {
+        let mut sources = self.readings[entry].sources_of(nodes);
+        sources.retain(|&it| {
+            matches!(it, Source::Setting(..)) && self.is_open(it) && self.is_integer(it)
+        });
+        sources
+    }
+
+    /// A setting becomes a parameter, so that the lengths that follow from it can name it.
+    pub fn set(&mut self, source: Source, mut value: Sum) {
+        if !self.is_open(source) {
+            return;
+        }
+        if let Source::Setting(item, byte) = source
+            && value.only_atom().is_none_or(|_| value.to_string().contains('('))
+        {
+            let (field, position) = self.items[item].setting(byte);
+            let name = label(self.items, source).rsplit('.').next().unwrap_or_default();
+            let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
+                && name.len() <= 24
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+            let mut name = if is_plain { name } else { "p" }.to_owned();
+            if field.width() > 1 || field.in_rows {
+                name += &format!("_{position}");
+            }
+            let name = names::fresh(&name, |name| {
+                RESERVED.contains(&name)
+                    || name.starts_with("workgroup_") && name.len() == 11
+                    || self.taken.iter().any(|it| it == name)
+            });
+            self.taken.push(name.clone());
+            let named = Sum::named(&name, value.value());
+            self.params.push((name, std::mem::replace(&mut value, named)));
+        }
+        self.values.insert(source, value);
+    }
+
+    /// The least number from `least` on that no other setting has.
+    pub fn set_small(&mut self, source: Source, least: u64) {
+        if self.is_open(source) {
+            let is_used = |value: &u64| self.values.values().any(|it| it.value() == *value as f64);
+            let value = (least..least + 12).find(|it| !is_used(it)).unwrap_or(least);
+            self.set(source, Sum::number(value as f64));
+        }
+    }
+
+    pub fn evaluate(
+        &self,
+        entry: usize,
+        terms: &Terms,
+        conditions: &[(NodeId, bool)],
+    ) -> Option<Sum> {
+        let launch = self.launches.get(entry).map_or(&[][..], Vec::as_slice);
+        Bounds::new(&self.readings[entry], &self.values, launch, conditions).greatest_of(terms)
+    }
+
+    /// The threads of the entry point that has the most, with a workgroup as one where it shares an element.
+    pub fn elements(&self) -> Sum {
+        let of_axis =
+            |it: &Launch| if it.by_group { it.groups.clone() } else { it.threads.clone() };
+        let product = |launch: &Vec<Launch>| {
+            launch.iter().fold(Sum::number(1.0), |all, it| all.times(&of_axis(it)))
+        };
+        let most = self.launches.iter().map(product).max_by(|a, b| a.value().total_cmp(&b.value()));
+        most.filter(|it| it.value() > 1.0).unwrap_or(self.shape.side(0))
+    }
+
+    fn margins(&mut self, entry: usize) {
+        let (reading, limits) = (&self.readings[entry], &self.limits[entry]);
+        let is_extent = |source| limits.iter().any(|limit| limit.extents.contains(&source));
+        let in_index =
+            |operation| reading.applied(operation).filter(|it| reading.indexing.contains(&it.0));
+        // A sorting network's distance is a power of two, and less than its block.
+        let flips = in_index(Operation::Xor).flat_map(|it| it.1).map(|it| (it, 4.0));
+        let flips: Vec<_> = flips
+            .filter(|(it, _)| {
+                reading.plain(**it).is_some_and(|it| matches!(it, Source::Setting(..)))
+            })
+            .collect();
+        let masks = reading.applied(Operation::And).flat_map(|it| it.1).map(|it| (it, 16.0));
+        for (&node, value) in flips.iter().copied().chain(masks.filter(|_| !flips.is_empty())) {
+            if let Some(source @ Source::Setting(..)) =
+                reading.plain(node).filter(|&it| !is_extent(it))
+            {
+                self.set(source, Sum::number(value));
+            }
+        }
+        for (_, sides) in
+            reading.applied(Operation::ShiftLeft).chain(reading.applied(Operation::ShiftRight))
+        {
+            self.open_integers(entry, [sides[1]]).into_iter().for_each(|it| self.set_small(it, 4));
+        }
+        let lowering = limits.iter().map(|limit| limit.fixed.keeping(|_, by| by < 0.0));
+        let lowering: Vec<_> =
+            lowering.flat_map(|it| self.open_integers(entry, it.atoms().copied())).collect();
+        let starts = reading.flow.nodes.iter().filter_map(|node| match *node {
+            Node::Counter { start, .. } => Some(reading.terms[start].keeping(|_, by| by < 0.0)),
+            _ => None,
+        });
+        let radii: Vec<_> =
+            starts.flat_map(|it| self.open_integers(entry, it.atoms().copied())).collect();
+        for source in self.open_integers(
+            entry,
+            reading.indexing.union(&reading.live).copied().chain(reading.looping.clone()),
+        ) {
+            let is_moved = lowering.contains(&source) && !is_extent(source);
+            if is_moved || radii.contains(&source) || is_margin(self.items, limits, source) {
+                self.set_small(source, 2);
+            }
+        }
+    }
+
+    /// What each axis covers. That of a limited axis is evaluated later.
+    fn extents(&mut self, entry: usize, axes: &[Axis<'_>; 3]) -> [Option<Sum>; 3] {
+        let (reading, mut position) = (&self.readings[entry], 0);
+        axes.each_ref().map(|axis| {
+            let sources = match axis {
+                Axis::Unused => return None,
+                Axis::Limited(_, limit) => limit.extents.clone(),
+                Axis::Free(_, row) => {
+                    reading.sources_of(row.iter().flat_map(Terms::atoms).copied())
+                }
+            };
+            let own = self.shape.side(position);
+            position += 1;
+            for source in sources.into_iter().filter(|&it| self.is_open(it)).collect::<Vec<_>>() {
+                let value = match source {
+                    Source::Setting(..) => {
+                        self.sides = self.sides.max(position - 1) + 1;
+                        self.shape.side(self.sides - 1)
+                    }
+                    Source::Length(item) => self.written_length(item).unwrap_or(own.clone()),
+                    _ => own.clone(),
+                };
+                self.set(source, value);
+            }
+            Some(own)
+        })
+    }
+
+    /// The least length of the arrays of fixed length that a node's value indexes.
+    pub fn room(&self, entry: usize, node: NodeId) -> Option<u64> {
+        let reading = &self.readings[entry];
+        let room = |&(index, length): &(NodeId, u64)| {
+            Some(
+                length
+                    / reading.terms[index].cofactor(&node).constant().filter(|&by| by >= 1.0)?
+                        as u64,
+            )
+        };
+        reading.flow.fixed_indexes.iter().filter_map(room).min()
+    }
+
+    fn loops(&mut self, entry: usize, axes: &[Axis<'_>]) {
+        let (reading, limits) = (&self.readings[entry], &self.limits[entry]);
+        let is_serial = axes.iter().all(|axis| matches!(axis, Axis::Unused));
+        let is_local = |limit: &Limit| {
+            limit.varying.atoms().all(|&it| matches!(reading.flow.nodes[it], Node::Local(_)))
+        };
+        let mut loops: Vec<_> = limits
+            .iter()
+            .filter(|it| reading.driven(it).is_none() && !it.is_equality)
+            .filter_map(|it| Some((it, reading.counter(it)?)))
+            .collect();
+        let step = |&(limit, counter): &(&Limit, NodeId)| {
+            let by = reading.step(counter).map(|it| it.times(&limit.varying.cofactor(&counter)));
+            (by.and_then(|it| it.constant()).unwrap_or(1.0).abs() as u64)
+                .saturating_mul(reading.divisor(limit))
+        };
+        loops.sort_by_key(|it| std::cmp::Reverse(step(it)));
+        for it @ &(limit, counter) in &loops {
+            let is_beside_id = |index: &NodeId| {
+                let terms = &reading.terms[*index];
+                reading.paces(terms).iter().any(|pace| pace.step == terms.cofactor(&counter))
+            };
+            let slides = reading.indexing.iter().any(is_beside_id);
+            // A sum is a counter too, and so is a value that is squared until it escapes.
+            let counts = reading.step(counter).is_some() || reading.indexing.contains(&counter);
+            for &source in limit.extents.iter().filter(|_| counts) {
+                if !self.is_open(source) || !self.is_integer(source) {
+                    continue;
+                }
+                let known = match source {
+                    Source::Length(item) => self.written_length(item),
+                    _ => None,
+                };
+                let is_shared =
+                    matches!(source, Source::Length(item) if self.is_indexed_by_id(entry, item));
+                let looped = self.shape.looped(step(it), self.loops);
+                let room = self.room(entry, counter).filter(|&room| room <= looped);
+                match (known, room) {
+                    (Some(length), _) => self.set(source, length),
+                    _ if reading.pairs_all(limit) && may_be_extent(label(self.items, source)) => {
+                        self.set(source, self.shape.side(0))
+                    }
+                    _ if is_shared || matches!(source, Source::Side(..)) => {}
+                    (_, Some(room)) => self
+                        .set(source, Sum::number(room.saturating_sub(1).max(room.min(2)) as f64)),
+                    _ if slides || says(label(self.items, source), TAPS) => {
+                        self.set_small(source, 5)
+                    }
+                    _ if !reading.indexing.contains(&counter) && step(it) == 1 => {
+                        self.set_small(source, 5)
+                    }
+                    _ if is_serial
+                        && self.sides == 0
+                        && self.loops == 0
+                        && loops.iter().all(|it| it.0.extents.iter().all(|&it| it == source)) =>
+                    {
+                        self.sides = 1;
+                        self.set(source, self.shape.side(0));
+                    }
+                    _ => {
+                        self.loops += 1;
+                        self.set(source, Sum::number(looped as f64));
+                    }
+                }
+            }
+        }
+        for limit in limits.iter().filter(|it| is_local(it) && !it.is_equality) {
+            let threads =
+                self.evaluate(entry, &limit.varying, &[]).map_or(1.0, |it| it.value() + 1.0);
+            let spare = if self.shape.family == Family::Odd && threads > 8.0 { 3.0 } else { 0.0 };
+            let open: Vec<_> = limit.extents.iter().filter(|&&it| self.is_integer(it)).collect();
+            for &source in open {
+                let known = if let Source::Length(item) = source {
+                    self.written_length(item)
+                } else {
+                    None
+                };
+                self.set(source, known.unwrap_or(Sum::number(threads - spare)));
+            }
+        }
+    }
+
+    fn is_indexed_by_id(&self, entry: usize, item: usize) -> bool {
+        let reading = &self.readings[entry];
+        let own = reading
+            .flow
+            .touches
+            .iter()
+            .filter(|it| reading.uses.get(&it.place).is_some_and(|it| it.0 == item));
+        reading
+            .upstream(own.flat_map(|it| it.position.clone()))
+            .into_iter()
+            .any(|it| reading.axis(it).is_some())
+    }
+
+    fn step(&mut self, entry: usize, pace: &Pace) -> Sum {
+        self.open_integers(entry, pace.step.atoms().copied())
+            .into_iter()
+            .for_each(|it| self.set_small(it, 2));
+        self.evaluate(entry, &pace.step, &[])
+            .and_then(|it| it.as_count())
+            .unwrap_or(Sum::number(1.0))
+    }
+
+    fn launch(&mut self, entry: usize, at: usize, axis: &Axis<'_>, side: Option<Sum>) -> Launch {
+        let reading = &self.readings[entry];
+        let (size, one) = (Sum::number(reading.size[at].into()), Sum::number(1.0));
+        let (pace, end, is_guard) = match axis {
+            Axis::Unused => return Launch { threads: size, groups: one, by_group: true },
+            Axis::Limited(pace, limit) => (
+                pace,
+                Some(limit.fixed.keeping(|_, by| by > 0.0)),
+                limit.guarded == reading.writes().count(),
+            ),
+            Axis::Free(pace, row) => (pace, row.clone(), false),
+        };
+        let end = end.and_then(|end| self.evaluate(entry, &end, &[])?.as_count()).or(side);
+        let (end, mut step) = (end.expect("an axis in use has a side"), self.step(entry, pace));
+        if pace.strides {
+            // Each thread then takes three turns.
+            step = step.scaled(3.0);
+        } else if is_guard && !pace.by_group && step.constant().is_some_and(|step| step <= 4.0) {
+            // Spare threads leave at once, and a build that takes one element for each needs them.
+            step = one;
+        }
+        let (count, by_group) = (end.ceil_div(&step), axis.is_by_group(reading));
+        match pace.by_group {
+            true => Launch { threads: count.times(&size), groups: count, by_group },
+            false => Launch { groups: count.ceil_div(&size), threads: count, by_group },
+        }
+    }
+
+    /// The further extents that an axis is held against.
+    fn followers(&mut self, entry: usize, axes: &[Axis<'_>]) {
+        let reading = &self.readings[entry];
+        for limit in &self.limits[entry] {
+            let Some((pace, _)) = reading.driven(limit) else { continue };
+            let [source] = limit.extents[..] else { continue };
+            let launch = self.launches[entry][pace.axis].clone();
+            let (mut covered, mut is_rival) = (
+                if pace.by_group { launch.groups } else { launch.threads }
+                    .times(&self.step(entry, &pace)),
+                false,
+            );
+            if let Axis::Limited(leading, lead) = &axes[pace.axis]
+                && (leading.by_group, &leading.step) == (pace.by_group, &pace.step)
+            {
+                let end = self.evaluate(entry, &lead.fixed.keeping(|_, by| by > 0.0), &[]);
+                covered = end.and_then(|it| it.as_count()).unwrap_or(covered);
+                is_rival = matches!(lead.extents[..], [Source::Setting(..)]);
+            }
+            if self.is_open(source) && self.is_integer(source) {
+                let is_apart = matches!(source, Source::Setting(..))
+                    && (is_rival || !may_be_extent(label(self.items, source)));
+                let value = if is_apart {
+                    two_thirds(&covered)
+                } else {
+                    covered.scaled(reading.divisor(limit) as f64)
+                };
+                self.set(source, value);
+            }
+        }
+    }
+
+    /// Settings that nothing in the code ties down.
+    fn by_name(&mut self) {
+        let first = self.launches[0].clone();
+        let is_flat = first[1].groups.constant() == Some(1.0);
+        for (item, it) in self.items.iter().enumerate() {
+            for (field, bytes) in it.layout.fields.iter().zip(&it.settings) {
+                for (position, &byte) in bytes.iter().enumerate() {
+                    let (source, name) = (Source::Setting(item, byte), it.label(field));
+                    let is_used = self.readings.iter().any(|it| it.sources.contains(&Some(source)));
+                    let is_integer = field.number.is_integer();
+                    let axis = match bytes.len() {
+                        // Most likely a side that the code leaves to the dispatch.
+                        1 if is_integer
+                            && !is_used
+                            && !is_flat
+                            && name.eq_ignore_ascii_case("n") =>
+                        {
+                            Some(0)
+                        }
+                        1 if is_integer && !is_used && (name.is_empty() || says(name, &["m"])) => {
+                            Some(1)
+                        }
+                        1 if is_integer || name.len() > 1 => {
+                            [WIDTHS, HEIGHTS].iter().position(|it| says(name, it))
+                        }
+                        2 | 3 if position < 2 && says(name, SHAPES) => Some(position),
+                        _ => None,
+                    };
+                    match axis {
+                        Some(axis) if !is_flat => self.set(source, first[axis].threads.clone()),
+                        _ if is_integer
+                            && (says(name, COUNTS) || (!is_used && may_be_extent(name))) =>
+                        {
+                            self.set(source, self.elements());
+                        }
+                        _ => {}
+                    }
+                }
+            }
+        }
+        for entry in 0..self.readings.len() {
+            for source in self.open_integers(entry, self.readings[entry].indexing.clone()) {
+                self.set_small(source, 2);
+            }
+        }
+    }
+
+    pub fn next_looped(&mut self) -> Sum {
+        self.loops += 1;
+        Sum::number(self.shape.looped(1, self.loops - 1) as f64)
+    }
+}
+
+pub(super) fn two_thirds(whole: &Sum) -> Sum {
+    whole.ceil_div(&Sum::number(3.0)).scaled(2.0).shifted(-1.0)
+}

@@ -1,0 +1,174 @@
+//! The tables of buffers, textures, samplers and further inputs, as text.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use shader_bench_shader::flow::{Effect, Node};
+use shader_bench_shader::{Access, Slot, Texel};
+
+use super::contents::{Contents, Habits, Set};
+use super::items::{Item, Source};
+use super::names::{key, quoted};
+use super::passes::{Kept, Way};
+use super::sizes::Sizes;
+
+pub(super) struct Tables<'a> {
+    pub sizes: Sizes<'a>,
+    /// For each item.
+    pub contents: Vec<Contents>,
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(mut sizes: Sizes<'a>) -> Self {
+        let mut habits = Habits::of(&sizes);
+        let contents = (0..sizes.items.len()).map(|item| contents(&mut sizes, &mut habits, item));
+        Self { contents: contents.collect(), sizes }
+    }
+
+    pub fn item(&self, item: usize, kept: Option<&Kept>) -> String {
+        let it = &self.sizes.items[item];
+        let Some((group, binding)) = it.place else { return String::new() };
+        let mut lines = Vec::new();
+        if kept.is_none() {
+            lines.push(match group {
+                0 => format!("binding = {binding}"),
+                _ => format!("binding = [{group}, {binding}]"),
+            });
+        }
+        if it.is_texture() {
+            let [width, height] = self.sizes.sides(Some(item));
+            lines.push(format!("size = [{}, {}]", width.toml(), height.toml()));
+        }
+        lines.extend(it.is_open.then(|| format!("length = {}", self.sizes.length(item).toml())));
+        let table = match it.slot {
+            Slot::Sampler => {
+                lines.push("filter = \"linear\"\nwrap = \"clamp\"".to_owned());
+                "samplers"
+            }
+            Slot::Texture(texel) => {
+                let format = match texel {
+                    Texel::Float => "rgba16float",
+                    Texel::Uint => "rgba8uint",
+                    Texel::Sint => "rgba8sint",
+                };
+                lines.push(format!("format = \"{format}\""));
+                "textures"
+            }
+            Slot::StorageTexture { .. } => "textures",
+            Slot::Uniform(_) | Slot::Storage { .. } => "buffers",
+        };
+        let is_filled = kept.is_none_or(|kept| kept.way == Way::Repeated);
+        if let Some(contents) = self.contents[item].get(&Set::Timed).filter(|_| is_filled) {
+            let key = if matches!(it.slot, Slot::Uniform(_)) { "value" } else { "fill" };
+            lines.push(format!("{key} = {contents}"));
+        }
+        match (it.access, kept) {
+            (Access::Read, _) => {}
+            (Access::ReadWrite, None) => {
+                lines
+                    .push("output = true # updated in place, and restored before each call".into());
+            }
+            (_, Some(Kept { way: Way::Copied, .. })) => {
+                lines.push(
+                    "output = true\nsparse = true # a step on the way may only clear it".into(),
+                );
+            }
+            _ => lines.push("output = true".to_owned()),
+        }
+        lines.extend(self.order(item));
+        let name = kept.map_or(&it.name, |kept| &kept.name);
+        format!("\n[{table}.{}]\n{}\n", key(name), lines.join("\n"))
+    }
+
+    /// Threads that take their places from an atomic counter come in any order.
+    fn order(&self, item: usize) -> Option<String> {
+        let items = self.sizes.items;
+        self.sizes.readings.iter().filter(|_| !items[item].is_texture()).find_map(|reading| {
+            let own = reading.writes().filter(|touch| {
+                touch.effect == Effect::Write
+                    && reading.uses.get(&touch.place).is_some_and(|it| it.0 == item)
+            });
+            let nodes = reading.upstream(own.flat_map(|touch| touch.indexes.clone()));
+            let has_ticket =
+                nodes.into_iter().any(|it| matches!(reading.flow.nodes[it], Node::Ticket(_)));
+            has_ticket
+                .then(|| "unordered = true # its places come from an atomic counter".to_owned())
+        })
+    }
+
+    pub fn inputs(&self) -> String {
+        let mut sets = BTreeMap::<Set, String>::new();
+        for (item, contents) in self.sizes.items.iter().zip(&self.contents) {
+            for (set, fill) in
+                contents.iter().filter(|it| *it.0 != Set::Timed && item.place.is_some())
+            {
+                *sets.entry(*set).or_default() += &format!("{} = {fill}\n", key(&item.name));
+            }
+        }
+        let table = |(set, lines): (Set, String)| {
+            let (name, purpose) = set.described();
+            format!("\n[inputs.{name}] # checked, not timed: {purpose}\n{lines}")
+        };
+        sets.into_iter().map(table).collect()
+    }
+}
+
+fn contents(sizes: &mut Sizes<'_>, habits: &mut Habits, item: usize) -> Contents {
+    let it = &sizes.items[item];
+    if it.access == Access::Write || it.slot == Slot::Sampler {
+        return Contents::new();
+    }
+    if it.is_texture() {
+        return habits.data(sizes, Source::Data(item, 0));
+    }
+    let mut fields = Vec::new();
+    for (position, (field, bytes)) in it.layout.fields.iter().zip(&it.settings).enumerate() {
+        let is_matrix = bytes.len() > 4 || field.levels.len() > 1;
+        let setting = |&byte: &u64| habits.setting(sizes, Source::Setting(item, byte), is_matrix);
+        let values: Vec<_> = bytes.iter().map(setting).collect();
+        fields.push(match &values[..] {
+            [] => habits.data(sizes, Source::Data(item, position)),
+            [only] => only.clone(),
+            _ => joined(&values, true, |values| {
+                format!("[{}]", values.iter().map(|it| it.1).collect::<Vec<_>>().join(", "))
+            }),
+        });
+    }
+    by_member(it, fields)
+}
+
+/// For each set, the parts that it changes by position, or `all` of them.
+fn joined(parts: &[Contents], all: bool, join: impl Fn(&[(usize, &str)]) -> String) -> Contents {
+    let sets: BTreeSet<_> = parts.iter().flat_map(Contents::keys).copied().collect();
+    let of_set = |set: Set| {
+        let values =
+            parts.iter().map(|part| part.get(&set).or(part.get(&Set::Timed).filter(|_| all)));
+        let values = values.enumerate().filter_map(|(at, value)| Some((at, value?.as_str())));
+        (set, join(&values.collect::<Vec<_>>()))
+    };
+    sets.into_iter().map(of_set).collect()
+}
+
+/// One value for a plain type, and a table for a struct.
+fn by_member(item: &Item, mut fields: Vec<Contents>) -> Contents {
+    let declared = &item.layout.fields;
+    if matches!(&declared[..], [only] if only.name.is_empty() || only.nameless) {
+        return fields.remove(0);
+    }
+    // Nameless members go by their position in the table.
+    let is_nameless = declared.iter().any(|field| field.nameless);
+    let mut tables = joined(&fields, is_nameless, |values| {
+        let member = |&(position, value): &(usize, &str)| match &declared[position] {
+            field if field.nameless => format!("f{position} = {value}"),
+            field if field.name.split('.').all(|it| !it.is_empty() && key(it) == it) => {
+                format!("{} = {value}", field.name)
+            }
+            field => format!("{} = {value}", quoted(&field.name)),
+        };
+        format!("{{ {} }}", values.iter().map(member).collect::<Vec<_>>().join(", "))
+    });
+    // For members that only the candidate declares, as when a compiler drops unread ones.
+    if let Some(timed) = tables.get_mut(&Set::Timed).filter(|_| !is_nameless) {
+        timed.insert_str(timed.len() - 2, ", \"*\" = 0");
+    }
+    tables
+}
