@@ -8,7 +8,7 @@ use shader_bench_builds::files::resolve;
 use shader_bench_builds::os::{self, FileId};
 use shader_bench_engine::store::{Kind, Store, StoreError};
 use shader_bench_record::Record;
-use shader_bench_report::{Format, plain, render};
+use shader_bench_report::{Format, brief, plain};
 
 use crate::terminal::Standard;
 
@@ -86,7 +86,7 @@ pub fn summarise(
 ) -> Vec<StoreError> {
     let is_taken = outputs.iter().any(|it| matches!(it.1, Output::Standard(Standard::Output)));
     let screen = if is_taken { Standard::Error } else { Standard::Output };
-    let (mut text, mut failures) = (render(record, Format::Text, screen.has_colour()), Vec::new());
+    let (mut text, mut failures) = (brief(record, screen.has_colour()), Vec::new());
     for (noun, output, written) in outputs {
         match (written, output) {
             (Err(error), _) => failures.push(error),

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {import("./gpu-timeline.js").Stream} Stream
- * @typedef {{ samples: number[], order: number[], block: number[], streams: Stream[] }} Side
+ * @typedef {{ name: string, samples: number[], order: number[], block: number[], streams: Stream[] }} Side
  * @typedef {{ baseline: Side, candidate: Side }} Sides
  */
 
@@ -42,8 +42,11 @@ function samplesChart(sides) {
 
   const figure = document.createElement("figure");
   figure.className = "samples";
-  figure.innerHTML = `<figcaption><h3>Samples in time order</h3>
-    <p>○ baseline, ● candidate. Upright lines part the blocks.</p></figcaption>`;
+  figure.innerHTML = "<figcaption><h3>Samples in time order</h3></figcaption>";
+  const sampled = SIDES.filter((side) => sides[side].samples.length > 0);
+  const key = sampled.map((side) => `${side === "baseline" ? "○" : "●"} ${sides[side].name}`).join(", ");
+  const legend = Object.assign(document.createElement("p"), { textContent: `${key}. Upright lines part the blocks.` });
+  figure.firstElementChild?.append(legend);
   const frame = figure.appendChild(document.createElement("div"));
   frame.style.paddingLeft = `${PLOT.gutter}px`;
   const label = `${points.length} samples, from ${time(low)} to ${time(high)}`;
@@ -57,7 +60,7 @@ function samplesChart(sides) {
       draw(svg, "line", { x1: x(place), x2: x(place), y1: PLOT.top, y2: PLOT.top + PLOT.height });
     }
     const dot = draw(svg, "circle", { class: side, cx: x(place + 0.5), cy: y(ns), r: 2.5 });
-    draw(dot, "title", {}).textContent = `${side}, ${time(ns)}`;
+    draw(dot, "title", {}).textContent = `${sides[side].name}, ${time(ns)}`;
   });
   return [figure];
 }
@@ -67,7 +70,7 @@ function timelines(sides) {
   const traced = SIDES.filter((side) => sides[side].streams.some(({ events }) => events.length > 0));
   return traced.map((side) =>
     Object.assign(document.createElement("gpu-timeline"), {
-      heading: `One call of the ${side}`,
+      heading: `One call: ${sides[side].name}`,
       streams: sides[side].streams,
     }),
   );

@@ -19,6 +19,11 @@ fn main() -> io::Result<()> {
     for (name, record) in [
         ("varied", support::varied()),
         ("hostile", support::hostile()),
+        (
+            "several",
+            support::several(&[("x/1", &[-0.2, 0.1, f64::NAN]), ("y/1", &[0.0, 0.1, 0.0])]),
+        ),
+        ("sweep", support::sweep(&[0.5, 0.1, 0.0, 0.2, 0.9])),
         ("empty", empty),
         ("large", support::large(1000)),
     ] {

@@ -30,3 +30,8 @@ pub fn render(record: &Record, format: Format, colour: bool) -> String {
         Format::GithubBenchmark => export::github_benchmark::render(record),
     }
 }
+
+/// The text that ends a run. It folds the cases that are the same into a count.
+pub fn brief(record: &Record, colour: bool) -> String {
+    export::text::brief(record, colour)
+}

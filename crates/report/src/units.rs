@@ -70,8 +70,13 @@ pub fn bandwidth(bytes_per_second: f64) -> String {
 }
 
 fn signed_points(fraction: f64) -> String {
-    let sign = if fraction < 0.0 { '-' } else { '+' };
-    format!("{sign}{}", significant((fraction.abs() * 100.0).min(f64::MAX), 3))
+    let points = (fraction.abs() * 100.0).min(f64::MAX);
+    let sign = match fraction < 0.0 {
+        _ if points < 0.005 => "",
+        true => "-",
+        false => "+",
+    };
+    format!("{sign}{}", significant(points, 3))
 }
 
 pub fn percent(fraction: f64) -> String {
@@ -84,8 +89,15 @@ pub fn setting(fraction: f64) -> String {
     if points.abs() < 1e6 { format!("{points}%") } else { percent(fraction) }
 }
 
+/// Bounds that lie more than a hundredfold apart say only on which side of zero they are.
 pub fn interval(change: &Change) -> String {
-    format!("[{}, {}]", signed_points(change.low), signed_points(change.high))
+    let [low, high] = [change.low, change.high].map(signed_points);
+    match 1.0 + change.high > 100.0 * (1.0 + change.low) {
+        true if change.low > 0.0 => format!("[{low} or more]"),
+        true if change.high < 0.0 => format!("[{high} or less]"),
+        true => "[too wide]".into(),
+        false => format!("[{low}, {high}]"),
+    }
 }
 
 pub fn change(change: &Change) -> String {
@@ -120,6 +132,16 @@ mod tests {
     #[test]
     fn a_limit_reads_as_it_was_typed() {
         assert_eq!([0.07, 0.0025, 0.0].map(setting), ["7%", "0.25%", "0%"]);
+    }
+
+    #[test]
+    fn zero_has_no_sign_and_a_boundless_interval_no_digits() {
+        assert_eq!([-4e-5, 4e-5, -6e-5].map(percent), ["0.00%", "0.00%", "-0.01%"]);
+        let shown = |low, high| interval(&Change { estimate: 0.0, low, high });
+        assert_eq!(shown(-1.0, 2e80), "[too wide]");
+        assert_eq!(shown(0.5, 2e80), "[+50.0 or more]");
+        assert_eq!(shown(-1.0, -0.3), "[-30.0 or less]");
+        assert_eq!(shown(99.0, 199.0), "[+9900, +19900]");
     }
 
     #[test]

@@ -155,22 +155,22 @@ fn the_gate_passes_only_when_there_are_intervals_and_all_are_below_it() {
 #[test]
 fn a_noisy_machine_is_named_with_what_would_help() {
     let mut noisy = record(vec![noisy_case("a/1", 0.0, 0.2, 1)]);
-    noisy.cases[0].drift = Some(0.5);
-    noisy.cases[0].baseline.gpu_ns.as_mut().unwrap().outliers = 32;
-    for phrase in ["1 of 1 intervals", "by up to +50.0%", "25% of samples", "lock the GPU's clocks"]
-    {
+    for phrase in ["noisy machine", "within 1 case", "lock the GPU's clocks"] {
         assert_says(&noisy, phrase);
     }
     noisy.software_renderer = true;
-    assert_says(&noisy, "leave the CPU's cores idle; sample for longer");
+    assert_says(&noisy, "Leave the CPU's cores idle. --profile standard samples for longer");
 }
 
 #[test]
-fn noise_in_host_timed_cases_alone_is_not_blamed_on_the_gpu() {
-    let record =
-        record(vec![case("a/1", 0.0), support::host_timed(noisy_case("b/1", 0.0, 0.4, 1))]);
-    assert_says(&record, "1 of 2 intervals, all host-timed, stayed wider");
-    assert_says(&record, "leave the CPU's cores idle; sample for longer");
+fn neither_a_wide_interval_nor_the_hosts_clock_makes_a_machine_noisy() {
+    for wide in
+        [noisy_case("b/1", 0.0, 0.05, 1), support::host_timed(noisy_case("b/1", 0.0, 0.4, 1))]
+    {
+        let record = record(vec![case("a/1", 0.0), wide]);
+        assert_says(&record, "The samples of 1 case allow no verdict");
+        assert!(!text(&record).contains("noisy"));
+    }
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use shader_bench_record::{Artifact, Case, Code, Language, Pair, Record};
 
-use super::{distinct, some_of};
+use super::{builds, distinct, some_of};
 use crate::document::Fact;
 
 /// Whether both builds ran the same files. The runtime checks may still differ.
@@ -14,7 +14,8 @@ pub fn has_equal_hashes(case: &Case) -> bool {
 /// Whether the driver was given the same code for both builds.
 pub fn is_identical(record: &Record, case: &Case) -> bool {
     let gets_checks = case.baseline.artifacts.iter().any(|one| one.language == Language::Wgsl);
-    let equal_checks = record.builds.baseline.checks == record.builds.candidate.checks;
+    let builds = builds::of_case(record, case);
+    let equal_checks = builds.baseline.checks == builds.candidate.checks;
     has_equal_hashes(case) && (equal_checks || !gets_checks)
 }
 
@@ -24,10 +25,16 @@ pub fn identities(artifacts: &[Artifact]) -> Vec<(&str, &str)> {
 
 /// One line for each shader that changed, however many cases ran it.
 pub fn differences(record: &Record) -> Vec<Fact> {
-    let edited = record.cases.iter().flat_map(shaders).filter(Shader::is_edited);
+    let edited = record.cases.iter().flat_map(|case| {
+        let name =
+            |shader: &Shader<'_>| Case::qualified(&shader.name(), case.candidate_name.as_deref());
+        shaders(case)
+            .into_iter()
+            .filter(Shader::is_edited)
+            .map(move |it| (name(&it), it.changed_counts()))
+    });
     let (uncounted, counted): (Vec<_>, Vec<_>) =
-        distinct(edited.map(|shader| (shader.name(), shader.changed_counts())))
-            .partition(|(_, counts)| counts.is_empty());
+        distinct(edited).partition(|(_, counts)| counts.is_empty());
     let names: Vec<_> = uncounted.into_iter().map(|(name, _)| name).collect();
     let rest = (!names.is_empty()).then(|| Fact::new("edited, equal counts", some_of(&names, 8)));
     counted.into_iter().map(|(name, counts)| Fact::new(name, counts)).chain(rest).collect()
@@ -65,6 +72,7 @@ impl Shader<'_> {
             entry => format!("{}:{entry}", one.file),
         });
         match names.baseline == names.candidate {
+            _ if names.baseline.is_empty() => names.candidate,
             true => names.baseline,
             false => format!("{} → {}", names.baseline, names.candidate),
         }

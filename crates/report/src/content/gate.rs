@@ -1,6 +1,6 @@
 //! What `--fail-if-slower` made of a set of intervals.
 
-use shader_bench_record::{Change, Gate, Record};
+use shader_bench_record::{Case, Change, Gate, Record};
 
 use super::some_of;
 use crate::document::{Fact, Tone};
@@ -9,8 +9,16 @@ use crate::units;
 const MOST_NAMED: usize = 10;
 
 pub fn of_record(record: &Record) -> Vec<Fact> {
-    let changes = record.cases.iter().filter_map(|case| Some((&*case.id, super::change(case)?)));
-    record.fail_if_slower.map(|limit| facts(&Vec::from_iter(changes), limit)).unwrap_or_default()
+    let of_limit = |limit| {
+        let changes = record.cases.iter().filter_map(|it| Some((&*it.id, deciding(it, limit)?)));
+        facts(&Vec::from_iter(changes), limit)
+    };
+    record.fail_if_slower.map(of_limit).unwrap_or_default()
+}
+
+/// Of a case's changes, the one that fares worst against the limit.
+pub fn deciding(case: &Case, limit: f64) -> Option<Change> {
+    super::judged_changes(case).max_by_key(|change| Gate::of(change, limit) as u8)
 }
 
 pub fn facts(changes: &[(&str, Change)], limit: f64) -> Vec<Fact> {

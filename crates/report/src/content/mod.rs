@@ -1,9 +1,11 @@
 //! The statements that reports make of a record, each worded once for every format.
 
+pub mod builds;
 pub mod code;
 pub mod gate;
 pub mod noise;
 pub mod notes;
+pub mod outcome;
 pub mod rankings;
 pub mod rates;
 pub mod setup;
@@ -14,9 +16,8 @@ pub mod timeline;
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use shader_bench_record::{Case, Change, Section, Status};
+use shader_bench_record::{Case, Change, Comparison, Metric, Section, Status};
 
-use crate::document::Tone;
 use crate::plain::one_line;
 
 pub fn section_title(section: Section) -> &'static str {
@@ -29,17 +30,20 @@ pub fn section_title(section: Section) -> &'static str {
     }
 }
 
-/// The verdict, or the status that stands in its place.
-pub fn result(case: &Case) -> (String, Tone) {
-    match (case.status, case.verdict) {
-        (Status::Ok, Some(verdict)) => (verdict.to_string(), verdict.into()),
-        (status, _) => (status.to_string(), status.into()),
-    }
+/// A case that is not `ok` gets no speed result, whatever an edited record says. Nor does one
+/// whose time cannot depend on the build.
+pub fn change(case: &Case) -> Option<Change> {
+    case.change.filter(|_| case.status == Status::Ok && case.comparison != Comparison::SameWork)
 }
 
-/// A case that is not `ok` gets no speed result, whatever an edited record says.
-pub fn change(case: &Case) -> Option<Change> {
-    case.change.filter(|_| case.status == Status::Ok)
+/// The changes on each clock that has a verdict.
+pub fn judged_changes(case: &Case) -> impl Iterator<Item = Change> {
+    case.gated_changes().filter(|_| case.status == Status::Ok)
+}
+
+/// Whether the case is a whole call, of which only the passes are compared.
+pub fn is_judged_by_passes(case: &Case) -> bool {
+    case.kind.metric() == Metric::HostNs && case.metric == Metric::GpuNs
 }
 
 /// Up to `most` names, and a count of the others.

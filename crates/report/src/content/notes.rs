@@ -2,15 +2,15 @@
 
 use shader_bench_record::{Case, Record, Reference, Side};
 
-use super::{code, distinct, grouped, some_of};
+use super::{builds, code, distinct, grouped, some_of};
 use crate::document::{Fact, Tone};
 use crate::units;
 
 pub fn facts(record: &Record) -> Vec<Fact> {
     let mut facts: Vec<_> =
-        distinct(record.notes.iter()).map(|note| Fact::new("run", note)).collect();
+        distinct(record.notes.iter()).map(|note| Fact::new("run", sentence(note))).collect();
     facts.extend(checked_against_baseline(record));
-    facts.extend(once_each(record, "unwritten", unwritten));
+    facts.extend(once_each(record, "unwritten", |case| unwritten(record, case)));
     facts.extend(once_each(record, "retaken", retaken));
     facts.extend(once_each(record, "note", |case| {
         case.notes.iter().filter(|note| !record.notes.contains(note)).cloned().collect()
@@ -35,12 +35,15 @@ pub fn lacks_reference(case: &Case) -> bool {
 
 fn checked_against_baseline(record: &Record) -> Option<Fact> {
     let ids = ids_where(record, lacks_reference)?;
-    let text = format!("Checked only against the baseline, so an error in both passes ({ids}).");
+    let text = match record.is_alone() {
+        true => format!("Nothing says what the output should be, so a wrong value passes ({ids})."),
+        false => format!("Checked only against the baseline, so an error in both passes ({ids})."),
+    };
     Some(Fact::new("no reference", text).toned(Tone::Warning))
 }
 
 /// A failed check has a message of its own, which says more.
-fn unwritten(case: &Case) -> Vec<String> {
+fn unwritten(record: &Record, case: &Case) -> Vec<String> {
     let checks = case.sides().map(|side| side.check.as_ref().filter(|check| check.passed));
     let counts = Side::BOTH.into_iter().filter_map(|side| {
         let check = checks[side].filter(|check| check.unwritten > 0)?;
@@ -48,7 +51,8 @@ fn unwritten(case: &Case) -> Vec<String> {
     });
     let line = |((unwritten, values), sides): (_, Vec<Side>)| {
         let who = match sides[..] {
-            [side] => format!("The {side}"),
+            [side] if record.candidates.is_none() => format!("The {side}"),
+            [side] => builds::names(record, case)[side].clone(),
             _ => "Both builds".into(),
         };
         format!("{who} left {unwritten} of {values} output values unwritten")
@@ -62,10 +66,10 @@ fn retaken(case: &Case) -> Vec<String> {
 }
 
 fn hashes(record: &Record) -> Option<Fact> {
-    let text = if record.cases.iter().any(|case| code::is_identical(record, case)) {
-        "An equal hash means that both builds ran the same shader files. Samples alone decide \
-         the verdict."
-            .into()
+    let text = if let Some(ids) = ids_where(record, |case| code::is_identical(record, case)) {
+        format!(
+            "Both builds ran the same shader files, but samples alone decide the verdict ({ids})."
+        )
     } else {
         let ids = ids_where(record, code::has_equal_hashes)?;
         format!("Both builds ran the same shader files, with different runtime checks ({ids}).")
@@ -81,12 +85,20 @@ fn once_each(record: &Record, label: &str, remarks: impl Fn(&Case) -> Vec<String
         .flat_map(|case| remarks(case).into_iter().map(move |remark| (remark, case.id.as_str())));
     let fact = |(remark, mut ids): (String, Vec<&str>)| {
         ids.dedup();
-        Fact::new(label, format!("{} ({}).", remark.trim_end_matches('.'), named(record, &ids)))
+        Fact::new(
+            label,
+            sentence(&format!("{} ({})", remark.trim_end_matches('.'), named(record, &ids))),
+        )
     };
     grouped(pairs).into_iter().map(fact).collect()
 }
 
-fn ids_where(record: &Record, test: fn(&Case) -> bool) -> Option<String> {
+/// With a full stop. The first letter stays as it is, since a note may begin with a name.
+fn sentence(note: &str) -> String {
+    format!("{}.", note.trim_end().trim_end_matches('.'))
+}
+
+fn ids_where(record: &Record, test: impl Fn(&Case) -> bool) -> Option<String> {
     let ids: Vec<_> = record.cases.iter().filter(|case| test(case)).map(|case| &*case.id).collect();
     (!ids.is_empty()).then(|| named(record, &ids))
 }

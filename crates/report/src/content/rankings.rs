@@ -7,124 +7,158 @@ use crate::document::{Fact, Tone};
 use crate::plain::one_line;
 use crate::units;
 
-pub const HEADING: &str = "Rankings by the candidate's time";
+pub const HEADING: &str = "Sweeps and groups by time";
 /// The places that are listed one by one.
 const MOST_PLACES: usize = 16;
 const MOST_NAMES: usize = 6;
 
+/// Each family's order, and the cases that have no place in it for their shape.
 pub fn facts(record: &Record) -> Vec<Fact> {
     let mut facts = Vec::new();
     for ranking in record.rankings() {
         let names = Names::of(&ranking);
         facts.extend(order(&ranking, &names));
+        let others = ranking.unranked.iter().filter(|(_, why)| *why == Unranked::OtherShape);
+        let others: Vec<_> = others.map(|(case, _)| names.of_case(case)).collect();
+        facts.extend((!others.is_empty()).then(|| {
+            let text = format!(
+                "Not ranked, since no alternative solves a problem of the same shape: {}.",
+                some_of(&others, MOST_NAMES)
+            );
+            Fact::new(ranking.family, text)
+        }));
+    }
+    facts
+}
+
+/// For a summary: the alternatives that give another output, and each sweep's best settings.
+pub fn winners(record: &Record) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    for ranking in record.rankings() {
+        let names = Names::of(&ranking);
+        facts.extend(differing(&ranking, &names));
         facts.extend(settings(&ranking, &names));
-        facts.extend(unranked(&ranking, &names));
     }
     facts
 }
 
 /// Shortens ids by the path segments that all of a ranking's have in the same place.
-struct Names<'a>(Vec<Vec<&'a str>>);
+pub struct Names<'a> {
+    shared: Vec<Option<&'a str>>,
+    /// What the ids of one of several candidates end in.
+    ending: String,
+}
 
 impl<'a> Names<'a> {
-    fn of(ranking: &Ranking<'a>) -> Self {
-        let cases = ranking
-            .places
-            .iter()
-            .map(|place| place.case)
-            .chain(ranking.unranked.iter().map(|it| it.0));
-        Self(cases.map(|case| case.shared_id().split('/').collect()).collect())
+    pub fn of(ranking: &Ranking<'a>) -> Self {
+        let placed = ranking.places.iter().map(|place| place.case);
+        let cases: Vec<_> = placed.chain(ranking.unranked.iter().map(|it| it.0)).collect();
+        let segments = cases.iter().take(1).flat_map(|case| case.shared_id().split('/'));
+        let if_shared = |(at, segment)| {
+            let has_it = |case: &&Case| case.shared_id().split('/').nth(at) == Some(segment);
+            cases.iter().all(has_it).then_some(segment)
+        };
+        Self {
+            shared: segments.enumerate().map(if_shared).collect(),
+            ending: Case::qualified("", cases.first().and_then(|it| it.candidate_name.as_deref())),
+        }
     }
 
     fn of_id(&self, id: &str) -> String {
-        let is_shared =
-            |at: usize, segment: &str| self.0.iter().all(|id| id.get(at) == Some(&segment));
-        let own: Vec<_> = id
-            .split('/')
-            .enumerate()
-            .filter(|&(at, it)| !is_shared(at, it))
-            .map(|it| it.1)
-            .collect();
+        let id = id.strip_suffix(&self.ending).unwrap_or(id);
+        let is_own = |&(at, segment): &(usize, &str)| self.shared.get(at) != Some(&Some(segment));
+        let own: Vec<_> = id.split('/').enumerate().filter(is_own).map(|it| it.1).collect();
         one_line(&if own.is_empty() { id.to_owned() } else { own.join("/") })
     }
 
-    fn of_case(&self, case: &Case) -> String {
-        self.of_id(case.shared_id())
+    pub fn of_case(&self, case: &Case) -> String {
+        self.of_id(&case.id)
+    }
+}
+
+/// In one line if that is short, and otherwise one under another.
+pub fn listed(items: Vec<String>) -> String {
+    let is_short = items.iter().map(String::len).sum::<usize>() < 64;
+    items.join(if is_short { "; " } else { "\n" })
+}
+
+fn claim(ranking: &Ranking<'_>) -> &'static str {
+    let is_sweep = ranking.places.iter().any(|place| !place.case.point.is_empty());
+    let mut unpaired = ranking.places.iter().skip(1).map(|place| place.behind.is_none());
+    match ranking.winner {
+        Some(_) => "wins",
+        // A point that lost a heat has no interval, and needs none.
+        None if if is_sweep { unpaired.all(|it| it) } else { unpaired.any(|it| it) } => {
+            "(no winner: not all were sampled against each other)"
+        }
+        None => "(no clear winner)",
     }
 }
 
 fn order(ranking: &Ranking<'_>, names: &Names<'_>) -> Option<Fact> {
     let (first, others) = ranking.places.split_first()?;
-    let is_sweep = !first.case.point.is_empty();
-    let claim = match ranking.winner {
-        Some(_) => "wins",
-        None if others.iter().all(|place| place.behind.is_none())
-            || !is_sweep && others.iter().any(|place| place.behind.is_none()) =>
-        {
-            "(no winner: not all were sampled against each other)"
-        }
-        None => "(no clear winner)",
-    };
     let line = |place: &Place<'_>| {
-        let figure =
-            place.behind.map_or_else(|| units::time(place.median_ns), |it| units::change(&it));
+        let figure = match place.behind {
+            Some(behind) => units::change(&behind),
+            None if place.is_beaten => format!("{}, lost a heat", units::time(place.median_ns)),
+            None => units::time(place.median_ns),
+        };
         format!("{} {figure}", names.of_case(place.case))
     };
-    let mut lines = vec![format!("{} {claim}", names.of_case(first.case))];
+    let mut lines = vec![format!("{} {}", names.of_case(first.case), claim(ranking))];
     lines.extend(others.iter().take(MOST_PLACES - 1).map(line));
-    lines.extend(
-        (others.len() >= MOST_PLACES)
-            .then(|| format!("and {} more", others.len() + 1 - MOST_PLACES)),
-    );
-    let in_one_line = lines.iter().map(String::len).sum::<usize>() < 64;
-    Some(Fact::new(ranking.family, lines.join(if in_one_line { "; " } else { "\n" })))
+    let rest = ranking.places.len().saturating_sub(MOST_PLACES);
+    lines.extend((rest > 0).then(|| format!("and {rest} more")));
+    Some(Fact::new(ranking.family, listed(lines)))
 }
 
 /// The leader of a sweep as lines of a workload, and the points that may be as good.
 fn settings(ranking: &Ranking<'_>, names: &Names<'_>) -> Vec<Fact> {
-    let Some((first, others)) =
-        ranking.places.split_first().filter(|(it, _)| !it.case.point.is_empty())
-    else {
-        return Vec::new();
+    let sweep = ranking.places.split_first().filter(|(it, _)| !it.case.point.is_empty());
+    let Some((first, others)) = sweep else { return Vec::new() };
+    let head = format!(
+        "{}: {} {}, at {} a call, of {}",
+        one_line(ranking.family),
+        names.of_case(first.case),
+        claim(ranking),
+        units::time(first.median_ns),
+        units::count(ranking.places.len(), "point"),
+    );
+    let head = match ranking.winner {
+        Some(_) => Fact::new("winner", head).toned(Tone::Good),
+        None => Fact::new("leader", head),
     };
-    let lines: Vec<_> = first
-        .case
-        .point
-        .iter()
-        .map(|(name, value)| format!("{} = {value}", one_line(name)))
-        .collect();
-    let ties: Vec<_> =
-        others.iter().filter(|it| !it.is_beaten).map(|it| names.of_case(it.case)).collect();
+    let lines = first.case.point.iter().map(|(name, it)| format!("{} = {it}", one_line(name)));
+    let settings = Fact::new("best settings", lines.collect::<Vec<_>>().join("\n"));
+    let ties = others.iter().filter(|it| !it.is_beaten).map(|it| names.of_case(it.case));
+    let ties: Vec<_> = ties.collect();
     let ties = (!ties.is_empty()).then(|| {
-        Fact::new(
-            "as good",
-            format!("These cannot be told from it: {}", some_of(&ties, MOST_PLACES)),
-        )
+        let text = format!("These cannot be told from it: {}", some_of(&ties, MOST_PLACES));
+        Fact::new("as good", text)
     });
-    [Fact::new("best settings", lines.join("\n"))].into_iter().chain(ties).collect()
+    [head, settings].into_iter().chain(ties).collect()
 }
 
-fn unranked(ranking: &Ranking<'_>, names: &Names<'_>) -> Vec<Fact> {
-    let reason = |&(case, why): &(&Case, Unranked<'_>)| {
-        let reason = match why {
-            Unranked::OtherShape => "no alternative solves a problem of the same shape".to_owned(),
-            Unranked::Differs(None) => "the output differs from that of most others".to_owned(),
-            Unranked::Differs(Some((other, place))) => {
-                format!(
-                    "the output differs from that of {}, where {}",
-                    names.of_id(other),
-                    one_line(place)
-                )
-            }
-        };
-        ((reason, why != Unranked::OtherShape), names.of_case(case))
-    };
-    let fact = |((reason, differs), cases): ((String, bool), Vec<String>)| {
-        let fact = Fact::new(
-            ranking.family,
-            format!("Not ranked: {}, since {reason}.", some_of(&cases, MOST_NAMES)),
+/// One line for each output that others differ from, with the first place at which one does.
+fn differing(ranking: &Ranking<'_>, names: &Names<'_>) -> Vec<Fact> {
+    let differing = ranking.unranked.iter().filter_map(|&(case, why)| {
+        let Unranked::Differs(from) = why else { return None };
+        Some((from.map(|it| it.0), (names.of_case(case), from.map(|it| it.1))))
+    });
+    let fact = |(other, cases): (Option<&str>, Vec<(String, Option<&str>)>)| {
+        let (own, places): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
+        let mut text = format!(
+            "{}: the output of {} differs from that of {}",
+            one_line(ranking.family),
+            some_of(&own, MOST_NAMES),
+            other.map_or("most others".into(), |id| names.of_id(id)),
         );
-        if differs { fact.toned(Tone::Warning) } else { fact }
+        match places[..] {
+            [Some(place)] => text += &format!(", where {}", one_line(place)),
+            [Some(place), ..] => text += &format!("; in the first, {}", one_line(place)),
+            _ => {}
+        }
+        Fact::new("not ranked", text + ".").toned(Tone::Warning)
     };
-    grouped(ranking.unranked.iter().map(reason)).into_iter().map(fact).collect()
+    grouped(differing).into_iter().map(fact).collect()
 }

@@ -4,7 +4,7 @@ use shader_bench_record::{
     Adapter, Build, Cache, RUN_CONFIDENCE, Record, RunStatus, RuntimeChecks,
 };
 
-use super::some_of;
+use super::{builds, some_of};
 use crate::document::Fact;
 use crate::plain::one_line;
 use crate::units;
@@ -39,7 +39,7 @@ pub fn notices(record: &Record) -> Vec<String> {
 pub fn facts(record: &Record) -> Vec<Fact> {
     let adapter =
         record.devices.first().map(|device| Fact::new("adapter", adapter(&device.adapter)));
-    let builds = record.builds.iter().map(|(side, one)| Fact::new(side.to_string(), build(one)));
+    let builds = builds::roles(record).into_iter().map(|(role, one)| Fact::new(role, build(one)));
     adapter.into_iter().chain(builds).chain([Fact::new("profile", profile(record))]).collect()
 }
 
@@ -54,6 +54,8 @@ pub fn driver(adapter: &Adapter) -> String {
 
 pub fn build(build: &Build) -> String {
     let mut parts = vec![build.name.clone()];
+    parts
+        .extend(build.source.iter().filter(|it| **it != build.name).map(|it| format!("from {it}")));
     if let Some(revision) = &build.revision {
         let edits = if revision.dirty { " with uncommitted changes" } else { "" };
         parts.push(format!("commit {}{edits}", units::short_hash(&revision.commit)));

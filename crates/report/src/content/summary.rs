@@ -1,57 +1,47 @@
-//! The cases by result, worst first.
+//! The cases by outcome, worst first.
 
-use shader_bench_record::{Case, Record, Status, Verdict};
+use std::collections::BTreeMap;
 
-use super::{gate, grouped, noise, result, some_of};
-use crate::document::{Fact, Tone};
+use shader_bench_record::{Case, Change, Record};
+
+use super::outcome::Outcome;
+use super::{builds, gate, grouped, noise, rankings, some_of};
+use crate::document::Fact;
 use crate::units;
 
-const WORST_FIRST: [(Status, Option<Verdict>); 11] = [
-    (Status::WrongOutput, None),
-    (Status::Failed, None),
-    (Status::TimedOut, None),
-    (Status::Ok, Some(Verdict::Slower)),
-    (Status::Ok, Some(Verdict::Faster)),
-    (Status::Ok, Some(Verdict::Unclear)),
-    (Status::Ok, Some(Verdict::Same)),
-    (Status::Ok, None),
-    (Status::Unsupported, None),
-    (Status::New, None),
-    (Status::Fixed, None),
-];
-
-/// The cases with one result, largest change first, each with its index in the record.
+/// The cases with one outcome, largest change first, each with its index in the record.
 pub struct Group<'a> {
-    pub word: String,
-    pub tone: Tone,
-    pub status: Status,
-    pub verdict: Option<Verdict>,
+    pub outcome: Outcome,
     pub cases: Vec<(usize, &'a Case)>,
 }
 
 pub fn groups(record: &Record) -> Vec<Group<'_>> {
-    let size = |case| super::change(case).map_or(0.0, |change| change.estimate.abs());
-    let group = |(status, verdict)| {
-        let belongs = |case: &Case| {
-            case.status == status && (status != Status::Ok || case.verdict == verdict)
-        };
-        let mut cases: Vec<_> =
-            record.cases.iter().enumerate().filter(|(_, case)| belongs(case)).collect();
-        cases.sort_by(|(_, a), (_, b)| size(b).total_cmp(&size(a)));
-        let (word, tone) = result(cases.first()?.1);
-        Some(Group { word, tone, status, verdict, cases })
+    let mut groups = BTreeMap::<Outcome, Vec<_>>::new();
+    for (index, case) in record.cases.iter().enumerate() {
+        groups.entry(Outcome::of(case)).or_default().push((index, case));
+    }
+    let size = |case: &Case| {
+        super::judged_changes(case).map(|change| change.estimate.abs()).fold(0.0, f64::max)
     };
-    WORST_FIRST.into_iter().filter_map(group).collect()
+    let group = |(outcome, mut cases): (_, Vec<_>)| {
+        cases.sort_by(|&(_, a), &(_, b)| size(b).total_cmp(&size(a)));
+        Group { outcome, cases }
+    };
+    groups.into_iter().map(group).collect()
 }
 
 pub fn headline(record: &Record) -> String {
     let counts: Vec<_> = groups(record)
         .iter()
-        .map(|group| format!("{} {}", group.cases.len(), group.word))
+        .map(|group| format!("{} {}", group.cases.len(), group.outcome.word()))
         .collect();
     let left_out = record.selection.left_out.len();
+    let mut total = units::count(builds::by_case(&record.cases).count(), "case");
+    if let several @ [_, _, ..] = &record.all_builds()[1..] {
+        total += &format!(", {} candidates", several.len());
+    }
     match counts.is_empty() {
-        false => format!("{}: {}", units::count(record.cases.len(), "case"), counts.join(", ")),
+        false => format!("{total}: {}", counts.join(", ")),
         true if left_out > 0 && record.selection.cases.is_empty() => {
             format!("No change: {} left out", units::count(left_out, "case"))
         }
@@ -61,34 +51,61 @@ pub fn headline(record: &Record) -> String {
 
 /// A case's change, or why it has none.
 pub fn detail(case: &Case) -> String {
-    match super::change(case) {
-        Some(change) => units::change(&change),
-        None => case.message.clone().unwrap_or_default(),
+    let judged = |change: Change, verdict: Option<_>| {
+        let word = verdict.map(|verdict| Outcome::from(verdict).word()).unwrap_or_default();
+        format!("{word} {}", units::change(&change))
+    };
+    match (super::change(case), case.gpu_change) {
+        (Some(whole), Some(passes)) => format!(
+            "whole call {}; passes {}",
+            judged(whole, case.verdict),
+            judged(passes, case.gpu_verdict)
+        ),
+        (Some(change), None) if super::is_judged_by_passes(case) => {
+            format!("{} in its passes", units::change(&change))
+        }
+        (Some(change), None) => units::change(&change),
+        (None, _) if Outcome::of(case) == Outcome::SameWork => {
+            "does not depend on the build".into()
+        }
+        (None, _) => case.message.clone().unwrap_or_default(),
     }
 }
 
 impl Group<'_> {
     /// Cases that share a message share a line.
-    pub fn facts(&self) -> Vec<Fact> {
+    pub fn facts(&self, most: usize) -> Vec<Fact> {
         let details = self.cases.iter().map(|&(index, case)| {
             let own_line = super::change(case).map(|_| index);
             ((detail(case), own_line), &case.id)
         });
-        let fact = |((detail, _), ids): ((String, _), Vec<&String>)| {
+        let lines = grouped(details);
+        let rest: usize = lines.iter().skip(most).map(|(_, ids)| ids.len()).sum();
+        let text = |((detail, _), ids): ((String, _), Vec<&String>)| {
             let separator = if detail.is_empty() { "" } else { ": " };
-            let text = format!("{}{separator}{detail}", some_of(&ids, 10));
-            Fact::new(&self.word, text).toned(self.tone)
+            format!("{}{separator}{detail}", some_of(&ids, 10))
         };
-        grouped(details).into_iter().map(fact).collect()
+        let texts = lines.into_iter().take(most).map(text);
+        texts
+            .chain((rest > 0).then(|| format!("and {rest} more")))
+            .map(|text| Fact::new(self.outcome.word(), text).toned(self.outcome.tone()))
+            .collect()
     }
 }
 
-/// What holds for the run as a whole: the gate, the mean and the noise.
+/// What holds for the run as a whole: the noise, the mean or the best build, and the gate.
 pub fn overall(record: &Record) -> Vec<Fact> {
-    let mean = record.means.iter().find(|mean| mean.section.is_none() && mean.cases > 1);
+    let mean = record
+        .means
+        .iter()
+        .find(|mean| mean.section.is_none() && mean.candidate_name.is_none() && mean.cases > 1);
     let mean = mean.map(|mean| {
         let text = format!("{} over {} timed cases", units::change(&mean.change), mean.cases);
         Fact::new("geometric mean", text)
     });
-    gate::of_record(record).into_iter().chain(mean).chain(noise::hint(record)).collect()
+    let mut facts = Vec::from_iter(noise::hint(record).into_iter().chain(mean));
+    facts.extend(builds::overall(record));
+    facts.extend(rankings::winners(record));
+    facts.extend(gate::of_record(record));
+    facts
 }

@@ -1,54 +1,147 @@
 //! One table for each section.
 
-use shader_bench_record::{Case, Change, Metric, Record, Section, Side};
+use shader_bench_record::{Case, Change, Comparison, Metric, Record, Section, Side, Status};
 
-use super::{code, rates, result, section_title};
+use super::outcome::Outcome;
+use super::{builds, code, rates, section_title};
 use crate::document::{Cell, Table};
 use crate::units;
 
+/// A table of up to this many cases is never shortened.
+const FEW_CASES: usize = 4;
+
 pub fn sections(record: &Record) -> Vec<Table> {
-    Section::ALL.iter().filter_map(|&section| table(record, section)).collect()
+    tables(record, &builds::by_case(&record.cases).collect::<Vec<_>>())
 }
 
-fn table(record: &Record, section: Section) -> Option<Table> {
-    let cases: Vec<_> = record.cases.iter().filter(|case| case.section == section).collect();
-    let has_bandwidth =
-        cases.iter().any(|case| rates::bytes_per_second(case, Side::Candidate).is_some());
+/// Without the cases that a count or a ranking covers. Also returns how many those are.
+pub fn folded(record: &Record) -> (Vec<Table>, usize) {
+    let mut cases: Vec<_> = builds::by_case(&record.cases).collect();
+    let total = cases.len();
+    let is_covered = |case: &Case| match Outcome::of(case) {
+        Outcome::Same | Outcome::SameWork | Outcome::NotCompared(Status::Skipped) => true,
+        Outcome::Measured => record.races.iter().any(|it| Some(&it.family) == case.family.as_ref()),
+        _ => false,
+    };
+    cases.retain(|entries| total <= FEW_CASES || !entries.iter().all(is_covered));
+    (tables(record, &cases), total - cases.len())
+}
+
+fn tables(record: &Record, cases: &[&[Case]]) -> Vec<Table> {
+    let table = |&section: &Section| {
+        let own = cases.iter().copied().filter(|entries| entries[0].section == section);
+        table(record, section, &own.collect::<Vec<_>>())
+    };
+    Section::ALL.iter().filter_map(table).collect()
+}
+
+/// What a row can show. The number of builds decides which cells it does.
+#[derive(Default)]
+struct Row {
+    name: Cell,
+    baseline: Cell,
+    time: Cell,
+    change: Cell,
+    peak: Cell,
+    verdict: Cell,
+}
+
+impl Row {
+    fn cells(self, record: &Record) -> Vec<Cell> {
+        let Self { name, baseline, time, change, peak, verdict } = self;
+        match &record.candidates {
+            None => vec![name, baseline, time, change, peak, verdict],
+            Some(_) if record.is_alone() => vec![name, time, peak, verdict],
+            Some(_) => vec![name, time, change, peak, verdict],
+        }
+    }
+}
+
+fn table(record: &Record, section: Section, cases: &[&[Case]]) -> Option<Table> {
+    let mut entries = cases.iter().copied().flatten();
+    let has_bandwidth = entries.any(|it| rates::bytes_per_second(it, Side::Candidate).is_some());
     let copy = record.copy_bytes_per_second.filter(|_| has_bandwidth);
     let copy = copy.map(|rate| format!("a plain copy moves {}", units::bandwidth(rate)));
-    let header = vec![
-        Cell::new(section_title(section), copy.unwrap_or_default()),
-        Cell::new("baseline", "p10–p90"),
-        Cell::new("candidate", "p10–p90"),
-        Cell::new("change", "interval"),
-        Cell::new("peak", "bytes"),
-        Cell::new("verdict", ""),
-    ];
-    let mut rows: Vec<_> = cases.iter().map(|case| row(record, case)).collect();
-    let mean = record.means.iter().find(|mean| mean.section == Some(section) && mean.cases > 1);
-    rows.extend(mean.map(|mean| {
-        let name = Cell::new(format!("geometric mean of {}", mean.cases), "");
-        let empty = Cell::default;
-        vec![name, empty(), empty(), change_cell(Some(mean.change)), empty(), empty()]
-    }));
-    (!cases.is_empty()).then_some(Table { header, rows })
+    let header = Row {
+        name: Cell::new(section_title(section), copy.unwrap_or_default()),
+        baseline: Cell::new("baseline", "p10–p90"),
+        time: Cell::new(if record.candidates.is_some() { "time" } else { "candidate" }, "p10–p90"),
+        change: Cell::new("change", "interval"),
+        peak: Cell::new("peak", "bytes"),
+        verdict: Cell::new(if record.is_alone() { "status" } else { "verdict" }, ""),
+    };
+    let means = record.means.iter().filter(|mean| mean.section == Some(section) && mean.cases > 1);
+    let means = means.map(|mean| {
+        let own = mean.candidate_name.as_ref().map(|name| format!(", {name}")).unwrap_or_default();
+        let name = Cell::new(format!("geometric mean of {}{own}", mean.cases), "");
+        Row { name, change: change_cell(Some(mean.change)), ..Row::default() }
+    });
+    let rows = cases.iter().flat_map(|entries| match entries {
+        [only] if only.candidate_name.is_none() => rows(record, only, only.id.clone()),
+        several => rows_of_builds(record, several),
+    });
+    let rows = rows.chain(means).map(|row| row.cells(record)).collect();
+    (!cases.is_empty()).then(|| Table { header: header.cells(record), rows })
 }
 
-fn row(record: &Record, case: &Case) -> Vec<Cell> {
-    let time = |side| match case.times(side) {
-        Some(series) => Cell::new(units::time(series.median), units::spread(series)),
-        None => Cell::default(),
+/// The case's id, and under it each build by name.
+fn rows_of_builds(record: &Record, entries: &[Case]) -> Vec<Row> {
+    let mut all = vec![Row { name: Cell::new(entries[0].shared_id(), ""), ..Row::default() }];
+    let mut clock = None;
+    for case in entries {
+        let names = builds::names(record, case).map(|name| format!("  {name}"));
+        // Candidates can be judged on different clocks, and each stands under its baseline's time.
+        if case.times(Side::Baseline).is_some() && clock.replace(case.metric) != Some(case.metric) {
+            all.push(Row {
+                name: Cell::new(names.baseline, clock_and_rates(case, Side::Baseline)),
+                time: time(case, case.metric, Side::Baseline),
+                peak: Cell::new(bytes(case.baseline.peak_buffer_bytes), ""),
+                verdict: Cell::new("baseline", ""),
+                ..Row::default()
+            });
+        }
+        all.extend(rows(record, case, names.candidate));
+    }
+    all
+}
+
+/// A whole call has a second row, for its other clock.
+fn rows(record: &Record, case: &Case, name: String) -> Vec<Row> {
+    let row = |name, metric, change, outcome: Option<Outcome>, remark| {
+        let tone = outcome.map(Outcome::tone).unwrap_or_default();
+        Row {
+            name,
+            baseline: time(case, metric, Side::Baseline),
+            time: time(case, metric, Side::Candidate),
+            change: change_cell(change).toned(tone),
+            peak: Cell::default(),
+            verdict: Cell::new(outcome.map(Outcome::word).unwrap_or_default(), remark).toned(tone),
+        }
     };
-    let (word, tone) = result(case);
-    let hashes = if code::is_identical(record, case) { "equal hash" } else { "" };
-    vec![
-        Cell::new(&case.id, clock_and_rates(case)),
-        time(Side::Baseline),
-        time(Side::Candidate),
-        change_cell(super::change(case)).toned(tone),
-        peak(case),
-        Cell::new(word, hashes).toned(tone),
-    ]
+    let change = super::change(case);
+    let outcome = change.and(case.verdict).map_or(Outcome::of(case), Outcome::from);
+    let remark = match outcome {
+        Outcome::SameWork => "in any build",
+        _ if code::is_identical(record, case) => "equal hash",
+        _ => "",
+    };
+    let name = Cell::new(name, clock_and_rates(case, Side::Candidate));
+    let first =
+        Row { peak: peak(record, case), ..row(name, case.metric, change, Some(outcome), remark) };
+    let second = if change.is_some() && case.comparison == Comparison::BothClocks {
+        let outcome = case.gpu_verdict.map(Outcome::from);
+        Some(row(Cell::new("  passes alone", ""), Metric::GpuNs, case.gpu_change, outcome, ""))
+    } else if super::is_judged_by_passes(case) && case.candidate.host_ns.is_some() {
+        Some(row(Cell::new("  whole call, host-timed", ""), Metric::HostNs, None, None, ""))
+    } else {
+        None
+    };
+    [first].into_iter().chain(second).collect()
+}
+
+fn time(case: &Case, metric: Metric, side: Side) -> Cell {
+    let times = case.times_on(metric, side);
+    times.map(|it| Cell::new(units::time(it.median), units::spread(it))).unwrap_or_default()
 }
 
 pub fn change_cell(change: Option<Change>) -> Cell {
@@ -57,26 +150,30 @@ pub fn change_cell(change: Option<Change>) -> Cell {
     change.map(cell).unwrap_or_default()
 }
 
-pub fn clock_and_rates(case: &Case) -> String {
-    let mut parts = rates::described(case, Side::Candidate);
-    let timed = Side::BOTH.into_iter().any(|side| case.times(side).is_some());
-    if timed && case.metric == Metric::HostNs {
-        parts.insert(0, "host-timed".into());
-    }
-    parts.join(", ")
+fn clock_and_rates(case: &Case, side: Side) -> String {
+    let clock = match case.metric {
+        _ if Side::BOTH.into_iter().all(|side| case.times(side).is_none()) => None,
+        Metric::HostNs => Some("host-timed".into()),
+        Metric::GpuNs => super::is_judged_by_passes(case).then(|| "passes alone".into()),
+    };
+    clock.into_iter().chain(rates::described(case, side)).collect::<Vec<_>>().join(", ")
 }
 
-/// The baseline's peak, and under it the candidate's where that differs.
-fn peak(case: &Case) -> Cell {
-    let shown = |bytes: Option<u64>| bytes.map(units::bytes).unwrap_or_default();
+fn bytes(bytes: Option<u64>) -> String {
+    bytes.map(units::bytes).unwrap_or_default()
+}
+
+/// In a row of two builds, the baseline's peak, and under it the candidate's where that differs.
+fn peak(record: &Record, case: &Case) -> Cell {
     let (before, after) = (case.baseline.peak_buffer_bytes, case.candidate.peak_buffer_bytes);
     let below = match (before, after) {
+        _ if record.candidates.is_some() => return Cell::new(bytes(after), ""),
         (_, None) => String::new(),
         _ if before == after => String::new(),
-        (Some(from), Some(to)) if shown(before) == shown(after) => {
+        (Some(from), Some(to)) if bytes(before) == bytes(after) => {
             format!("{}{}", if to > from { '+' } else { '-' }, units::bytes(from.abs_diff(to)))
         }
-        _ => format!("→ {}", shown(after)),
+        _ => format!("→ {}", bytes(after)),
     };
-    Cell::new(shown(before), below)
+    Cell::new(bytes(before), below)
 }

@@ -66,14 +66,16 @@ fn table(table: &Table) -> Vec<String> {
 }
 
 fn cell(cell: &Cell) -> String {
-    let mut text = escape(&one_line(&cell.text));
+    let name = cell.text.trim_start_matches(' ');
+    let indent = if name.len() < cell.text.len() { "&emsp;" } else { "" };
+    let mut text = escape(&one_line(name));
     if matches!(cell.tone, Tone::Good | Tone::Bad) && !text.is_empty() {
         text = format!("**{text}**");
     }
     if !cell.below.is_empty() {
         text += &format!("<br><sub>{}</sub>", escape(&one_line(&cell.below)));
     }
-    text
+    indent.to_owned() + &text
 }
 
 fn escape(text: &str) -> String {

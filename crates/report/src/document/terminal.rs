@@ -101,7 +101,8 @@ fn two_lines(cells: &[Cell], weight: Style) -> [Vec<Field>; 2] {
     let (mut upper, mut lower) = (Vec::new(), Vec::new());
     for (column, cell) in cells.iter().enumerate() {
         let right_aligned = column > 0 && column + 1 < cells.len();
-        let indent = if column == 0 && !cell.below.is_empty() { GAP } else { "" };
+        let levels = 1 + usize::from(cell.text.starts_with(GAP));
+        let indent = GAP.repeat(if column == 0 && !cell.below.is_empty() { levels } else { 0 });
         let style = style(cell.tone) | weight.get_effects();
         upper.push(Field { text: one_line(&cell.text), style, right_aligned });
         let text = format!("{indent}{}", one_line(&cell.below));

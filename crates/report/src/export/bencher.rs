@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 use shader_bench_record::{Record, Side};
 
-use super::{relative_time, tracked};
+use super::{Tracked, tracked};
 use crate::content::rates;
 use crate::plain::one_line;
 
@@ -12,10 +12,14 @@ const MAX_NAME_BYTES: usize = 1024;
 
 pub fn render(record: &Record) -> String {
     let mut benchmarks = Map::new();
-    for (case, times) in tracked(record) {
-        let mut measures = json!({ "latency": bounded([times.median, times.p10, times.p90]) });
-        if let Some(relative) = relative_time(case) {
-            measures["relative-time"] = bounded(relative);
+    for (case, whole, passes) in tracked(record) {
+        let mut measures = json!({});
+        for (prefix, tracked) in [("", Some(whole)), ("gpu-", passes)] {
+            let Some(Tracked { times, relative }) = tracked else { continue };
+            measures[format!("{prefix}latency")] = bounded([times.median, times.p10, times.p90]);
+            if let Some(relative) = relative {
+                measures[format!("{prefix}relative-time")] = bounded(relative);
+            }
         }
         if let Some(rate) = rates::elements_per_second(case, Side::Candidate) {
             measures["throughput"] = json!({ "value": rate });

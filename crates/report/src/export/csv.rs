@@ -1,29 +1,43 @@
 //! One row for each case, as RFC 4180 describes. What was not measured is empty.
 
-use csv::{Terminator, WriterBuilder};
-use shader_bench_record::{Case, Gate, Record, RunStatus, Side};
+use std::collections::HashMap;
 
-use crate::content::{self, code, notes, rates, setup};
+use csv::{Terminator, WriterBuilder};
+use shader_bench_record::{Case, Gate, Ranking, Record, RunStatus, Side};
+
+use crate::content::{self, builds, code, gate, notes, rates, setup};
 use crate::plain::one_line;
 
 pub fn render(record: &Record) -> String {
+    let places = |rankings: Vec<Ranking<'_>>| -> Places {
+        let numbered = rankings.iter().flat_map(|ranking| ranking.places.iter().zip(1..));
+        let candidates = numbered.filter(|(place, _)| place.side == Side::Candidate);
+        candidates.map(|(place, number)| (place.case.id.clone(), number)).collect()
+    };
+    let places = [record.build_rankings(), record.rankings()].map(places);
     let mut writer = WriterBuilder::new().terminator(Terminator::CRLF).from_writer(Vec::new());
     let mut write = |row: Vec<String>| writer.write_record(row).expect("rows have equal lengths");
-    write(columns(record, &Case::default()).into_iter().map(|(name, _)| name).collect());
+    write(columns(record, &Case::default(), &places).into_iter().map(|(name, _)| name).collect());
     for case in &record.cases {
-        write(columns(record, case).into_iter().map(|(_, value)| value).collect());
+        write(columns(record, case, &places).into_iter().map(|(_, value)| value).collect());
     }
     String::from_utf8(writer.into_inner().expect("memory takes every write")).expect("CSV is UTF-8")
 }
 
-fn columns(record: &Record, case: &Case) -> Vec<(String, String)> {
+/// Each ranked case's place, from 1.
+type Places = HashMap<String, usize>;
+
+fn columns(record: &Record, case: &Case, places: &[Places; 2]) -> Vec<(String, String)> {
     let change = content::change(case);
-    let gate =
-        change.zip(record.fail_if_slower).map(|(change, limit)| match Gate::of(&change, limit) {
+    let gpu_change = change.and(case.gpu_change);
+    let gate = record.fail_if_slower.and_then(|limit| {
+        Some(match Gate::of(&gate::deciding(case, limit)?, limit) {
             Gate::Passed => "passed",
             Gate::Undecided => "undecided",
             Gate::Tripped => "tripped",
-        });
+        })
+    });
+    let names = builds::of_case(record, case).map(|build| text(&build.name));
     let of_case = [
         ("id", text(&case.id)),
         ("workload", text(&case.workload)),
@@ -50,6 +64,16 @@ fn columns(record: &Record, case: &Case) -> Vec<(String, String)> {
         ("cache", setup::cache(record.cache).into()),
         ("interrupted", (record.status == RunStatus::Interrupted).to_string()),
         ("notes", text(&case.notes.join(" | "))),
+        ("case", text(case.shared_id())),
+        ("baseline_name", if record.is_alone() { String::new() } else { names.baseline }),
+        ("candidate_name", names.candidate),
+        ("comparison", case.comparison.to_string()),
+        ("gpu_verdict", optional(gpu_change.and(case.gpu_verdict))),
+        ("gpu_change", optional(gpu_change.map(|change| change.estimate))),
+        ("gpu_change_low", optional(gpu_change.map(|change| change.low))),
+        ("gpu_change_high", optional(gpu_change.map(|change| change.high))),
+        ("place_among_builds", optional(places[0].get(&case.id))),
+        ("place_in_family", optional(places[1].get(&case.id))),
     ];
     let owned = |(name, value): (&str, String)| (name.to_owned(), value);
     let of_sides = Side::BOTH.into_iter().flat_map(|side| {

@@ -3,8 +3,9 @@
 use serde::Serialize;
 use shader_bench_record::Record;
 
-use super::{relative_time, tracked};
-use crate::content::{self, notes, setup};
+use super::{Tracked, tracked};
+use crate::content::outcome::Outcome;
+use crate::content::{notes, setup};
 use crate::plain::one_line;
 
 #[derive(Serialize)]
@@ -20,26 +21,30 @@ struct Entry {
 pub fn render(record: &Record) -> String {
     let notices = setup::notices(record);
     let mut entries = Vec::new();
-    for (case, times) in tracked(record) {
+    for (case, whole, passes) in tracked(record) {
         let mut lines = notices.clone();
-        lines.push(format!("{}, by {}", content::result(case).0, case.metric));
+        lines.push(format!("{}, by {}", Outcome::of(case).word(), case.metric));
         lines.extend(record.devices.first().map(|device| setup::adapter(&device.adapter)));
         lines.extend(
             notes::lacks_reference(case).then(|| "checked only against the baseline".into()),
         );
         lines.extend(case.notes.iter().cloned());
         let extra = lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n");
-        let name = one_line(&case.id);
-        let relative = relative_time(case).map(|[value, low, high]| Entry {
-            name: format!("{name} (relative time)"),
-            unit: "% of baseline",
-            value,
-            range: format!("{low:.2} to {high:.2}"),
-            extra: extra.clone(),
-        });
-        let range = format!("p10 {:.0}, p90 {:.0}", times.p10, times.p90);
-        entries.push(Entry { name, unit: "ns", value: times.median, range, extra });
-        entries.extend(relative);
+        for (suffix, tracked) in [("", Some(whole)), (" (passes)", passes)] {
+            let Some(Tracked { times, relative }) = tracked else { continue };
+            let name = one_line(&case.id) + suffix;
+            let relative = relative.map(|[value, low, high]| Entry {
+                name: format!("{name} (relative time)"),
+                unit: "% of baseline",
+                value,
+                range: format!("{low:.2} to {high:.2}"),
+                extra: extra.clone(),
+            });
+            let range = format!("p10 {:.0}, p90 {:.0}", times.p10, times.p90);
+            let extra = extra.clone();
+            entries.push(Entry { name, unit: "ns", value: times.median, range, extra });
+            entries.extend(relative);
+        }
     }
     super::json(&entries)
 }

@@ -1,27 +1,30 @@
 //! A pull request's report. It starts with what matters most, because its end may be cut.
 
-use shader_bench_record::{Record, Verdict};
+use shader_bench_record::Record;
 
-use crate::content::{code, notes, rankings, setup, summary, tables};
+use crate::content::outcome::Outcome;
+use crate::content::{builds, code, notes, rankings, setup, summary, tables};
 use crate::document::{Block, markdown};
 
 pub fn render(record: &Record) -> String {
     let groups = summary::groups(record);
-    let listed = |wanted: fn(&summary::Group<'_>) -> bool| {
-        groups.iter().filter(|group| wanted(group)).flat_map(summary::Group::facts).collect()
+    let listed = |wanted: fn(Outcome) -> bool| {
+        let groups = groups.iter().filter(|group| wanted(group.outcome));
+        groups.flat_map(|group| group.facts(usize::MAX)).collect()
     };
     let mut blocks = vec![Block::Title(format!("shader-bench, {}", summary::headline(record)))];
     blocks.extend(setup::notices(record).into_iter().map(Block::Notice));
     blocks.extend([
         // Separate lists are shortened separately, so that no number of faults hides the gate.
-        Block::Facts(None, listed(|group| group.status.is_fault())),
-        Block::Facts(None, listed(|group| group.verdict == Some(Verdict::Slower))),
+        Block::Facts(None, listed(|it| matches!(it, Outcome::Fault(_)))),
+        Block::Facts(None, listed(|it| matches!(it, Outcome::Slower | Outcome::Mixed))),
         Block::Facts(None, summary::overall(record)),
-        Block::Facts(None, listed(|group| group.verdict == Some(Verdict::Faster))),
-        Block::Facts(None, listed(|group| group.verdict.is_none() && !group.status.is_fault())),
+        Block::Facts(None, listed(|it| it == Outcome::Faster)),
+        Block::Facts(None, listed(|it| matches!(it, Outcome::NotCompared(_)))),
         Block::Facts(Some("Setup"), setup::facts(record)),
         Block::Facts(Some("Notes"), notes::facts(record)),
         Block::Tables(tables::sections(record)),
+        Block::Facts(Some(builds::HEADING), builds::rankings(record)),
         Block::Facts(Some(rankings::HEADING), rankings::facts(record)),
         Block::Facts(Some("Code changes"), code::differences(record)),
     ]);

@@ -7,7 +7,7 @@ pub mod markdown;
 pub mod text;
 pub mod trace;
 
-use shader_bench_record::{Case, Record, Series, Side, Status};
+use shader_bench_record::{Case, Metric, Record, Series, Side, Status};
 
 use crate::plain::acts_on_display;
 
@@ -24,19 +24,27 @@ pub fn json(value: &impl serde::Serialize) -> String {
     safe
 }
 
-/// The cases that belong in a history, with the candidate's times. A wrong kernel's do not.
-fn tracked(record: &Record) -> impl Iterator<Item = (&Case, &Series)> {
-    let correct = |case: &&Case| matches!(case.status, Status::Ok | Status::New | Status::Fixed);
-    record
-        .cases
-        .iter()
-        .filter(correct)
-        .filter_map(|case| Some((case, case.times(Side::Candidate)?)))
+/// What a history keeps of one case on one clock.
+struct Tracked<'a> {
+    times: &'a Series,
+    /// Candidate over baseline in percent, which is positive as trackers need: estimate, low, high.
+    relative: Option<[f64; 3]>,
 }
 
-/// Candidate over baseline in percent, which is positive as trackers need: estimate, low, high.
-fn relative_time(case: &Case) -> Option<[f64; 3]> {
-    let change = crate::content::change(case)?;
-    let percent = |change: f64| (100.0 * (1.0 + change)).clamp(0.0, f64::MAX);
-    Some([change.estimate, change.low, change.high].map(percent))
+/// The cases that belong in a history, which a wrong kernel's do not. Each has its whole call, and
+/// its passes where those are timed apart. Which clock decides can change from run to run, so it
+/// has no say in what a series holds.
+fn tracked(record: &Record) -> impl Iterator<Item = (&Case, Tracked<'_>, Option<Tracked<'_>>)> {
+    let correct = |case: &&Case| matches!(case.status, Status::Ok | Status::New | Status::Fixed);
+    record.cases.iter().filter(correct).filter_map(|case| {
+        let on = |metric| {
+            let percent = |change: f64| (100.0 * (1.0 + change)).clamp(0.0, f64::MAX);
+            let estimate = crate::content::change(case).and(case.estimate_on(metric));
+            let change = estimate.map(|it| record.rule(metric).change(&it));
+            let relative = change.map(|it| [it.estimate, it.low, it.high].map(percent));
+            Some(Tracked { times: case.times_on(metric, Side::Candidate)?, relative })
+        };
+        let whole = case.kind.metric().max(case.metric);
+        Some((case, on(whole)?, on(Metric::GpuNs).filter(|_| whole == Metric::HostNs)))
+    })
 }

@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 use shader_bench_record::{Case, Record, Side, Span};
 
-use crate::content::{self, setup, timeline};
+use crate::content::outcome::Outcome;
+use crate::content::{builds, setup, timeline};
 use crate::plain::one_line;
 
 pub fn render(record: &Record) -> String {
@@ -11,24 +12,26 @@ pub fn render(record: &Record) -> String {
     let mut events = Vec::new();
     let mut tid = record.cases.len();
     for (pid, case) in (1..).zip(record.cases.iter().filter(traced)) {
-        let name = format!("{} ({})", one_line(&case.id), content::result(case).0);
+        let name = format!("{} ({})", one_line(&case.id), Outcome::of(case).word());
         events.push(metadata("process_name", pid, pid, json!({ "name": name })));
+        let names = builds::names(record, case);
         for side in Side::BOTH {
             for (stream, spans) in timeline::streams(case.sides()[side]) {
                 for track in without_overlaps(spans) {
                     // Perfetto takes thread ids to be unique across processes, as on Linux.
                     tid += 1;
-                    let name = json!({ "name": format!("{side} {stream}") });
+                    let name = json!({ "name": format!("{} {stream}", names[side]) });
                     events.push(metadata("thread_name", pid, tid, name));
                     events.extend(track.iter().map(|span| complete(span, stream, pid, tid)));
                 }
             }
         }
     }
+    let candidates = builds::roles(record).into_iter().skip(usize::from(!record.is_alone()));
     let about = json!({
         "adapter": record.devices.first().map(|device| setup::adapter(&device.adapter)),
-        "baseline": setup::build(&record.builds.baseline),
-        "candidate": setup::build(&record.builds.candidate),
+        "baseline": (!record.is_alone()).then(|| setup::build(&record.builds.baseline)),
+        "candidate": Vec::from_iter(candidates.map(|(_, build)| setup::build(build))).join("; "),
         "notices": one_line(&setup::notices(record).join(" ")),
     });
     super::json(&json!({ "traceEvents": events, "displayTimeUnit": "ns", "otherData": about }))

@@ -1,9 +1,9 @@
 //! Each section's bars, with the baseline at 100.
 
-use shader_bench_record::{Case, Measured, Metric, Pair, Record, Section, Series, Side};
+use shader_bench_record::{Case, Mean, Measured, Metric, Pair, Record, Section, Series, Side};
 
 use super::parts::Badge;
-use crate::content::{self, section_title, summary};
+use crate::content::{self, builds, section_title, summary};
 use crate::units::{self, Unit};
 
 /// Past this the baselines' bars would be too short to see, so taller bars are cut instead.
@@ -14,13 +14,14 @@ pub struct Chart<'a> {
     pub title: &'static str,
     /// The value at the top of every plot of the section.
     pub top: f64,
-    pub mean: Option<String>,
+    pub means: Vec<String>,
     pub cards: Vec<Card<'a>>,
 }
 
 pub struct Card<'a> {
     pub index: usize,
     pub id: &'a str,
+    pub names: Pair<String>,
     pub badge: Badge,
     pub detail: String,
     pub measures: [Measure; 4],
@@ -79,28 +80,32 @@ pub fn charts(record: &Record) -> Vec<Chart<'_>> {
 
 fn chart(record: &Record, section: Section) -> Option<Chart<'_>> {
     let cases = record.cases.iter().enumerate().filter(|(_, case)| case.section == section);
-    let cards: Vec<_> = cases.map(|(index, case)| card(index, case)).collect();
+    let cards: Vec<_> = cases.map(|(index, case)| card(record, index, case)).collect();
     // A first call can be twenty times the other build's, from the driver's cache alone.
     let measures = cards.iter().flat_map(|card| &card.measures);
     let steady = measures.filter(|measure| measure.reading != Reading::Single);
     let bars = steady.flat_map(|measure| measure.bars.iter().filter_map(|(_, bar)| bar.as_ref()));
     let tallest = bars.map(Bar::reach).fold(100.0, f64::max);
-    let mean = record.means.iter().find(|mean| mean.section == Some(section) && mean.cases > 1);
+    let means = record.means.iter().filter(|mean| mean.section == Some(section) && mean.cases > 1);
+    let mean = |mean: &Mean| match &mean.candidate_name {
+        Some(name) => format!("{} for {name}", units::change(&mean.change)),
+        None => units::change(&mean.change),
+    };
     (!cards.is_empty()).then(|| Chart {
         section,
         title: section_title(section),
         top: ((tallest / 25.0).ceil() * 25.0).min(MAX_TOP),
-        mean: mean.map(|mean| units::change(&mean.change)),
+        means: means.map(mean).collect(),
         cards,
     })
 }
 
-fn card(index: usize, case: &Case) -> Card<'_> {
+fn card<'a>(record: &Record, index: usize, case: &'a Case) -> Card<'a> {
     let change = content::change(case);
     let timed = |name, metric, series: fn(&Measured) -> Option<&Series>| {
         let values =
             case.sides().map(|side| series(side).map(|s| (s.median, Some((s.p10, s.p90)))));
-        let decides = change.is_some() && case.metric == metric;
+        let decides = change.is_some() && (case.metric == metric || case.gpu_change.is_some());
         Measure { decides, ..Measure::new(name, values, Unit::of_time) }
     };
     let exact = |value: fn(&Measured) -> Option<u64>| {
@@ -114,6 +119,7 @@ fn card(index: usize, case: &Case) -> Card<'_> {
     Card {
         index,
         id: &case.id,
+        names: builds::names(record, case),
         badge: Badge::of(case),
         detail: summary::detail(case),
         measures: [
@@ -132,7 +138,7 @@ impl Measure {
     fn new(name: &'static str, values: Pair<Option<Value>>, unit: fn(f64) -> Unit) -> Self {
         let present = values.iter().filter_map(|(_, value)| Some(value.as_ref()?.0));
         let unit = present.reduce(f64::max).map(unit);
-        let base = values.baseline.map(|(value, _)| value).filter(|&value| value > 0.0);
+        let base = values.baseline.or(values.candidate).map(|it| it.0).filter(|&value| value > 0.0);
         let scaled = |value: f64| Some(((value / base? * 1e4).round() / 1e2).clamp(0.0, 1e6));
         let bar = |side: Side| {
             let (value, range) = values[side]?;

@@ -10,15 +10,15 @@ use shader_bench_record::{
 use super::parts::{Badge, Comparison};
 use super::plot::{Axis, Mark};
 use super::provenance;
-use crate::content::{self, code, rates, timeline};
+use crate::content::{self, builds, code, rates, summary, timeline};
 use crate::document::Fact;
 use crate::units;
 
 pub struct Detail<'a> {
     pub id: &'a str,
     pub badge: Badge,
-    pub change: String,
-    pub mark: Option<Mark>,
+    pub changes: Vec<String>,
+    pub marks: Vec<Mark>,
     pub facts: Vec<Fact>,
     pub tables: Vec<Comparison>,
     /// For the charts, which are drawn only when the case is opened.
@@ -30,20 +30,32 @@ impl<'a> Detail<'a> {
         let mut tables = vec![times(case), probes(case), counts(case), checks(case)];
         tables.extend(code::shaders(case).iter().map(shader));
         tables.retain(|table| !table.rows.is_empty());
+        let names = builds::names(record, case);
+        let columns = names.iter().map(|(_, name)| name.clone()).skip(record.is_alone().into());
+        let columns: Vec<_> = columns.collect();
         Self {
             id: &case.id,
             badge: Badge::of(case),
-            change: content::change(case).as_ref().map(units::change).unwrap_or_default(),
-            mark: axis.mark(record, case),
+            changes: changes(case),
+            marks: axis.marks(record, case),
             facts: facts(record, case),
-            tables,
-            data: json!(Pair::from_fn(|side| chart_data(case, side))).to_string(),
+            tables: tables.into_iter().map(|table| table.of(&columns)).collect(),
+            data: json!(Pair::from_fn(|side| chart_data(case, side, &names[side]))).to_string(),
         }
+    }
+}
+
+/// One for each clock that is judged.
+fn changes(case: &Case) -> Vec<String> {
+    match &content::judged_changes(case).map(|it| units::change(&it)).collect::<Vec<_>>()[..] {
+        [whole, passes] => vec![format!("call {whole}"), format!("passes {passes}")],
+        one => one.to_vec(),
     }
 }
 
 fn facts(record: &Record, case: &Case) -> Vec<Fact> {
     let clock = match case.metric {
+        Metric::GpuNs if content::is_judged_by_passes(case) => "the GPU time of its passes",
         Metric::GpuNs => "GPU time",
         Metric::HostNs => "host time",
     };
@@ -51,13 +63,13 @@ fn facts(record: &Record, case: &Case) -> Vec<Fact> {
     let alone = content::change(case).and(case.change_95);
     let equal = code::has_equal_hashes(case);
     let values = [
-        ("message", case.message.clone()),
+        ("result", Some(summary::detail(case)).filter(|text| !text.is_empty())),
         ("measured as", Some(format!("{}, by {clock}, threshold {threshold}", case.kind))),
         ("95% interval, alone", alone.as_ref().map(units::interval)),
         ("p10–p90 ranges", case.ranges.map(|ranges| ranges.to_string())),
         ("drift", case.drift.map(units::percent)),
         ("calls in a batch", case.calls_per_batch.map(|calls| calls.to_string())),
-        ("set up first", case.first_built.map(|side| side.to_string())),
+        ("set up first", case.first_built.map(|side| builds::names(record, case)[side].clone())),
         ("shader hashes", equal.then(|| "equal, which decides nothing".into())),
     ];
     let stated = values.into_iter().filter_map(|(label, text)| Some(Fact::new(label, text?)));
@@ -131,7 +143,7 @@ fn checks(case: &Case) -> Comparison {
             Reference::Cpu => "a CPU reference",
             Reference::File => "an expected file",
             Reference::Command => "a reference command",
-            Reference::Baseline => "the baseline only",
+            Reference::Baseline => "no independent reference",
         }
         .into()
     });
@@ -152,7 +164,7 @@ fn shader(shader: &code::Shader<'_>) -> Comparison {
     table
 }
 
-fn chart_data(case: &Case, side: Side) -> Value {
+fn chart_data(case: &Case, side: Side, name: &str) -> Value {
     let measured = case.sides()[side];
     let wrong = measured.check.as_ref().is_some_and(|check| !check.passed);
     let event = |span: &&Span| {
@@ -172,6 +184,7 @@ fn chart_data(case: &Case, side: Side) -> Value {
         json!({ "label": label, "events": spans.iter().map(event).collect::<Vec<_>>() })
     });
     json!({
+        "name": name,
         "samples": case.times(side).map_or(&[][..], |series| &series.samples),
         "order": measured.turns.order,
         "block": measured.turns.block,

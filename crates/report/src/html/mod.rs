@@ -7,10 +7,10 @@ mod plot;
 mod provenance;
 
 use askama::Template;
-use shader_bench_record::{Record, Verdict};
+use shader_bench_record::Record;
 
 use self::parts::Comparison;
-use crate::content::{notes, rankings, setup, summary};
+use crate::content::{builds, notes, rankings, setup, summary};
 use crate::document::{Fact, Tone};
 use crate::plain::plain;
 
@@ -33,6 +33,8 @@ struct Page<'a> {
     run: Vec<Fact>,
     builds: Comparison,
     devices: Vec<provenance::Snapshot>,
+    is_alone: bool,
+    build_rankings: Vec<Fact>,
     rankings: Vec<Fact>,
     sections: Vec<bars::Chart<'a>>,
     axis: plot::Axis,
@@ -42,7 +44,7 @@ struct Page<'a> {
 pub fn render(record: &Record) -> String {
     let axis = plot::Axis::new(record);
     let mut groups = summary::groups(record);
-    groups.retain(|group| group.verdict != Some(Verdict::Same));
+    groups.retain(|group| !group.outcome.is_uneventful());
     let page = Page {
         headline: summary::headline(record),
         notices: setup::notices(record),
@@ -52,6 +54,8 @@ pub fn render(record: &Record) -> String {
         run: provenance::run(record),
         builds: provenance::builds(record),
         devices: provenance::devices(record),
+        is_alone: record.is_alone(),
+        build_rankings: builds::rankings(record),
         rankings: rankings::facts(record),
         sections: bars::charts(record),
         cases: record.cases.iter().map(|case| detail::Detail::new(record, case, &axis)).collect(),

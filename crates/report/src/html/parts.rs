@@ -2,21 +2,22 @@
 
 use shader_bench_record::{Case, Pair};
 
-use crate::content;
+use crate::content::outcome::Outcome;
 use crate::document::Tone;
 use crate::plain::one_line;
 
 /// A table with one column for each build.
 pub struct Comparison {
     pub caption: String,
+    pub builds: Vec<String>,
     /// Whether unequal values in a row are a finding, as they are not for times.
-    pub is_exact: bool,
-    pub rows: Vec<(String, Pair<String>)>,
+    is_exact: bool,
+    pub rows: Vec<(String, Vec<String>)>,
 }
 
 impl Comparison {
     pub fn new(caption: impl Into<String>) -> Self {
-        Self { caption: caption.into(), is_exact: false, rows: Vec::new() }
+        Self { caption: caption.into(), builds: Vec::new(), is_exact: false, rows: Vec::new() }
     }
 
     pub fn exact(caption: impl Into<String>) -> Self {
@@ -25,9 +26,26 @@ impl Comparison {
 
     /// A row that neither build has is left out.
     pub fn add(&mut self, name: &str, values: Pair<Option<String>>) {
-        if values.iter().any(|(_, value)| value.is_some()) {
-            self.rows.push((one_line(name), values.map(Option::unwrap_or_default)));
+        self.add_each(name, vec![values.baseline, values.candidate]);
+    }
+
+    pub fn add_each(&mut self, name: &str, values: Vec<Option<String>>) {
+        if values.iter().any(Option::is_some) {
+            let values = values.into_iter().map(Option::unwrap_or_default);
+            self.rows.push((one_line(name), values.collect()));
         }
+    }
+
+    /// Names the columns. Given one name, the table keeps just its last column.
+    pub fn of(mut self, builds: &[String]) -> Self {
+        for (_, values) in &mut self.rows {
+            values.drain(..values.len().saturating_sub(builds.len()));
+        }
+        Self { builds: builds.to_vec(), ..self }
+    }
+
+    pub fn differs(&self, values: &[String]) -> bool {
+        self.is_exact && values.iter().any(|value| *value != values[0])
     }
 }
 
@@ -39,7 +57,7 @@ pub struct Badge {
 
 impl Badge {
     pub fn of(case: &Case) -> Self {
-        let (word, tone) = content::result(case);
-        Self { word, tone }
+        let outcome = Outcome::of(case);
+        Self { word: outcome.word(), tone: outcome.tone() }
     }
 }

@@ -1,7 +1,8 @@
 //! The axis that every case's change is plotted on.
 
-use shader_bench_record::{Case, Record};
+use shader_bench_record::{Case, Change, Metric, Record, Verdict};
 
+use crate::document::Tone;
 use crate::{content, units};
 
 /// The axis is linear in log time up to about this change, and compressed beyond it, so that
@@ -26,11 +27,13 @@ pub struct Mark {
     pub estimate: f64,
     pub high: f64,
     pub threshold: (f64, f64),
+    pub tone: Tone,
 }
 
 impl Axis {
     pub fn new(record: &Record) -> Self {
-        let bounds = record.cases.iter().filter_map(content::change).flat_map(|c| [c.low, c.high]);
+        let bounds =
+            record.cases.iter().flat_map(content::judged_changes).flat_map(|c| [c.low, c.high]);
         let shown =
             bounds.chain(record.fail_if_slower).chain([record.profile.host_threshold, KNEE]);
         let extent = shown.map(|change| stretch(change).abs()).fold(0.0, f64::max) * 1.1;
@@ -47,15 +50,20 @@ impl Axis {
         axis
     }
 
-    pub fn mark(&self, record: &Record, case: &Case) -> Option<Mark> {
-        let change = content::change(case)?;
-        let threshold = record.rule(case.metric).threshold;
-        Some(Mark {
-            low: self.place(change.low),
-            estimate: self.place(change.estimate),
-            high: self.place(change.high),
-            threshold: (self.place(-threshold), self.place(threshold)),
-        })
+    /// One for each clock that is judged.
+    pub fn marks(&self, record: &Record, case: &Case) -> Vec<Mark> {
+        let clocks = [(case.metric, case.verdict), (Metric::GpuNs, case.gpu_verdict)];
+        let mark = |(change, (metric, verdict)): (Change, (_, Option<Verdict>))| {
+            let threshold = record.rule(metric).threshold;
+            Mark {
+                low: self.place(change.low),
+                estimate: self.place(change.estimate),
+                high: self.place(change.high),
+                threshold: (self.place(-threshold), self.place(threshold)),
+                tone: verdict.map(Tone::from).unwrap_or_default(),
+            }
+        };
+        content::judged_changes(case).zip(clocks).map(mark).collect()
     }
 
     fn place(&self, change: f64) -> f64 {

@@ -5,7 +5,7 @@ use std::time::{Duration, UNIX_EPOCH};
 use shader_bench_record::{Build, Device, Record};
 
 use super::parts::Comparison;
-use crate::content::setup;
+use crate::content::{builds, setup};
 use crate::document::Fact;
 use crate::units;
 
@@ -40,16 +40,18 @@ pub fn copy_rate(record: &Record) -> Option<Fact> {
 }
 
 pub fn builds(record: &Record) -> Comparison {
+    let (roles, builds): (Vec<_>, Vec<_>) =
+        builds::roles(record).into_iter().map(|(role, build)| (role.to_owned(), build)).unzip();
     let mut table = Comparison::new("Builds");
     let mut add = |name, value: fn(&Build) -> Option<String>| {
-        table.add(name, record.builds.as_ref().map(value));
+        table.add_each(name, builds.iter().copied().map(value).collect());
     };
     add("name", |build| Some(build.name.clone()));
     add("sha256", |build| Some(build.sha256.clone()));
     add("commit", |build| Some(build.revision.as_ref()?.commit.clone()));
     add("compiler, as stated", setup::compiler);
     add("runtime checks", |build| Some(setup::checks(build.checks)));
-    table
+    table.of(&roles)
 }
 
 pub fn devices(record: &Record) -> Vec<Snapshot> {

@@ -175,6 +175,69 @@ pub fn record(cases: Vec<Case>) -> Record {
     record
 }
 
+/// Candidates `a`, `b` and so on. Each case gives their changes, where NaN is a wrong output.
+pub fn several(cases: &[(&str, &[f64])]) -> Record {
+    let names = &["a", "b", "c", "d"][..cases[0].1.len()];
+    let entries = cases.iter().flat_map(|&(shared, changes)| {
+        names.iter().zip(changes).map(move |(&name, &change)| {
+            let id = Case::qualified(shared, Some(name));
+            let entry = match change.is_nan() {
+                true => untimed(&id, Status::WrongOutput, "y[0] is 1, expected 2"),
+                false => Case { baseline: case(shared, 0.0).baseline, ..case(&id, change) },
+            };
+            Case { candidate_name: Some(name.into()), ..entry }
+        })
+    });
+    let mut record = record(entries.collect());
+    let build = |&name: &&str| Build { name: name.into(), ..record.builds.candidate.clone() };
+    let candidates: Vec<_> = names.iter().map(build).collect();
+    record.builds.candidate = candidates[0].clone();
+    record.candidates = Some(candidates);
+    record.update_means();
+    record
+}
+
+/// One build, with these cases' candidate figures.
+pub fn alone(cases: Vec<Case>) -> Record {
+    let only = |case| Case { baseline: Measured::default(), comparison: Comparison::Alone, ..case };
+    let mut record = record(cases.into_iter().map(only).collect());
+    record.builds.baseline = record.builds.candidate.clone();
+    record.candidates = Some(Vec::new());
+    record
+}
+
+/// A sweep of `TILE` with these changes from 100 µs, for one build. Points past +30% lose a heat.
+pub fn sweep(changes: &[f64]) -> Record {
+    let point = |(index, &change): (usize, &f64)| Case {
+        family: Some("mm/1".into()),
+        point: [("TILE".into(), f64::from(4 << index))].into(),
+        ..case(&format!("mm/1/TILE={}", 4 << index), change)
+    };
+    let mut record = alone(changes.iter().enumerate().map(point).collect());
+    let entrant = |(case, &change): (&Case, &f64)| {
+        let times = case.times(Side::Candidate).filter(|_| change <= 0.3);
+        let final_ns = times.map(|it| it.samples.clone()).unwrap_or_default();
+        Entrant { id: case.id.clone(), lost_a_heat: change > 0.3, final_ns }
+    };
+    let entrants = record.cases.iter().zip(changes).map(entrant).collect();
+    record.races =
+        vec![Race { family: "mm/1".into(), metric: Metric::GpuNs, entrants, elapsed_ns: 1 }];
+    record
+}
+
+/// A whole call whose builds give the host different work, with the change on each clock.
+pub fn both_clocks(id: &str, whole: f64, passes: f64) -> Case {
+    let mut both = case(id, passes);
+    both.candidate.host_ns = case(id, whole).candidate.gpu_ns;
+    both.baseline.host_ns = both.baseline.gpu_ns.clone();
+    Case {
+        kind: Kind::Application,
+        metric: Metric::HostNs,
+        comparison: Comparison::BothClocks,
+        ..both
+    }
+}
+
 /// Every section and every kind of result.
 pub fn varied() -> Record {
     let within = |section, case| Case { section, ..case };

@@ -1,0 +1,77 @@
+//! The one word that stands for a case.
+
+use shader_bench_record::{Case, Comparison, Status, Verdict};
+
+use crate::document::Tone;
+
+/// In the order of a summary: worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Outcome {
+    Fault(Status),
+    Slower,
+    /// Of two clocks, one says slower and the other faster.
+    Mixed,
+    Faster,
+    Unclear,
+    Same,
+    SameWork,
+    /// One build alone.
+    Measured,
+    NotCompared(Status),
+}
+
+impl Outcome {
+    pub fn of(case: &Case) -> Self {
+        let says = |verdict| [case.verdict, case.gpu_verdict].contains(&Some(verdict));
+        match case.status {
+            status if status.is_fault() => Self::Fault(status),
+            Status::Ok if case.comparison == Comparison::SameWork => Self::SameWork,
+            Status::Ok if says(Verdict::Slower) && says(Verdict::Faster) => Self::Mixed,
+            Status::Ok => [Verdict::Slower, Verdict::Faster, Verdict::Unclear, Verdict::Same]
+                .into_iter()
+                .find(|&verdict| says(verdict))
+                .map_or(Self::Measured, Self::from),
+            status => Self::NotCompared(status),
+        }
+    }
+
+    pub fn word(self) -> String {
+        match self {
+            Self::Fault(status) | Self::NotCompared(status) => return status.to_string(),
+            Self::Slower => "slower",
+            Self::Mixed => "mixed",
+            Self::Faster => "faster",
+            Self::Unclear => "unclear",
+            Self::Same => "same",
+            Self::SameWork => "same work",
+            Self::Measured => "ok",
+        }
+        .into()
+    }
+
+    pub fn tone(self) -> Tone {
+        match self {
+            Self::Fault(status) | Self::NotCompared(status) => status.into(),
+            Self::Slower => Tone::Bad,
+            Self::Mixed | Self::Unclear => Tone::Warning,
+            Self::Faster => Tone::Good,
+            Self::Same | Self::SameWork | Self::Measured => Tone::Plain,
+        }
+    }
+
+    /// Whether a count says all that there is to say.
+    pub fn is_uneventful(self) -> bool {
+        matches!(self, Self::Same | Self::SameWork | Self::Measured)
+    }
+}
+
+impl From<Verdict> for Outcome {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Slower => Self::Slower,
+            Verdict::Faster => Self::Faster,
+            Verdict::Unclear => Self::Unclear,
+            Verdict::Same => Self::Same,
+        }
+    }
+}
