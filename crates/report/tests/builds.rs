@@ -124,7 +124,7 @@ fn a_run_folds_what_is_the_same_and_names_what_is_faster() {
     cases.push(case("quick/1", -0.3));
     let record = record(cases);
     let short = words(&brief(&record, false));
-    assert!(!short.contains("still-") && short.contains("5 cases with no change"), "{short}");
+    assert!(!short.contains("still-") && short.contains("leave out 5 cases"), "{short}");
     assert!(short.contains("Summary faster quick/1: -30.0%"), "{short}");
     assert!(text(&record).contains("still-4/1"));
 }

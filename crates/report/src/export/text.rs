@@ -18,7 +18,7 @@ pub fn brief(record: &Record, colour: bool) -> String {
     let (tables, folded) = tables::folded(record);
     let folded = (folded > 0).then(|| {
         let cases = units::count(folded, "case");
-        Fact::new("folded", format!("{cases} with no change to show. `bench report` lists all."))
+        Fact::new("folded", format!("The tables leave out {cases}. `bench report` lists all."))
     });
     let tables = vec![Block::Tables(tables), Block::Facts(None, Vec::from_iter(folded))];
     write(record, tables, MOST_LINES, colour)
