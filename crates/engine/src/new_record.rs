@@ -37,6 +37,7 @@ pub fn new_record(
         profile: profile.clone(),
         cache: options.cache,
         fail_if_slower: options.fail_if_slower,
+        fail_if_more_work: None,
         notes: notes(inputs, &machine),
         software_renderer: machine.software_renderer,
         instance_flags: machine.instance_flags,

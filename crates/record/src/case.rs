@@ -59,6 +59,9 @@ pub struct Case {
     pub gpu_verdict: Option<Verdict>,
     #[serde(default)]
     pub gpu_change: Option<Change>,
+    /// The change of estimated cost, as a fraction: what `--fail-if-more-work` judges.
+    #[serde(default)]
+    pub work_change: Option<f64>,
     /// The blocks that were taken before sampling could first stop. The means use just these.
     #[serde(default)]
     pub first_stop: Option<u32>,

@@ -17,6 +17,7 @@ mod rule;
 mod run;
 mod series;
 mod side;
+mod work;
 
 pub use agreement::Unranked;
 pub use analysis::{AnalysisError, block_differences};
@@ -35,3 +36,4 @@ pub use run::{
 };
 pub use series::Series;
 pub use side::{Artifact, Check, Clock, Code, Language, Measured, Reference, Span, Stream, Turns};
+pub use work::{Count, Counts, LineWork, PassWork, Unreached, Work};

@@ -42,6 +42,9 @@ pub struct Record {
     pub cache: Cache,
     /// The limit given to `--fail-if-slower`, as a fraction.
     pub fail_if_slower: Option<f64>,
+    /// The limit given to `--fail-if-more-work`, as a fraction.
+    #[serde(default)]
+    pub fail_if_more_work: Option<f64>,
     /// Whether a CPU ran the shaders. Such a run says nothing of a physical GPU.
     pub software_renderer: bool,
     /// The wgpu instance flags in force.

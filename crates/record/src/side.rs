@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::series::Series;
+use crate::work::Work;
 
 /// What was not measured is null, never 0.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -32,6 +33,9 @@ pub struct Measured {
     /// Queue submissions in one call.
     pub submissions: Option<u64>,
     pub check: Option<Check>,
+    /// Null where a shader could not be inspected. A note then says why.
+    #[serde(default)]
+    pub work: Option<Work>,
     pub artifacts: Vec<Artifact>,
     /// The hash of the build's own plan for this workload, if it has one.
     pub plan_sha256: Option<String>,

@@ -149,6 +149,7 @@ pub fn record(cases: Vec<Case>) -> Record {
         },
         cache: Cache::Warm,
         fail_if_slower: None,
+        fail_if_more_work: None,
         software_renderer: false,
         instance_flags: vec![],
         devices: vec![device.clone(), device],
