@@ -39,8 +39,10 @@ impl Exit {
                 .flat_map(|case| case.gated_changes())
                 .any(|change| Gate::of(&change, limit) == Gate::Tripped)
         };
-        let none_ran =
-            !record.cases.is_empty() && statuses().all(|status| status == Status::Unsupported);
+        // --only-changed keeps a skipped point, of which it cannot tell whether it changed.
+        let is_left = |status| status == Status::Skipped && !record.selection.left_out.is_empty();
+        let none_ran = statuses().all(|it| matches!(it, Status::Unsupported | Status::Skipped))
+            && !statuses().all(is_left);
         // One shard may hold just the cases that the adapter cannot run; the merged record decides.
         if statuses().any(Status::is_fault)
             || (none_ran && record.selection.shard.is_none())

@@ -45,6 +45,16 @@ pub struct Flags {
     /// A workload file or a folder of them [default: the built-in suites]
     #[arg(long, value_name = "PATH")]
     pub workloads: Option<PathBuf>,
+    /// Run at this size in place of each workload's own. May be repeated
+    #[arg(long, value_name = "N", value_delimiter = ',')]
+    #[serde(default, deserialize_with = "sizes")]
+    #[schemars(with = "Sizes")]
+    pub size: Vec<String>,
+    /// Set a parameter or an override; several values sweep it. May be repeated
+    #[arg(long, value_name = "NAME=VALUE[,VALUE...]")]
+    #[serde(default, deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore")]
+    pub set: Vec<String>,
     /// Run the cases whose id matches
     #[arg(long, value_name = "REGEX")]
     pub filter: Option<String>,
@@ -103,4 +113,23 @@ fn one_or_more<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Er
         OneOrMore::One(text) => vec![text],
         OneOrMore::More(texts) => texts,
     })
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a size, or a list of sizes")]
+enum Sizes {
+    Number(f64),
+    Arithmetic(String),
+    List(Vec<Sizes>),
+}
+
+fn sizes<'de, D: Deserializer<'de>>(value: D) -> Result<Vec<String>, D::Error> {
+    fn texts(sizes: Sizes) -> Vec<String> {
+        match sizes {
+            Sizes::Number(size) => vec![size.to_string()],
+            Sizes::Arithmetic(text) => vec![text],
+            Sizes::List(list) => list.into_iter().flat_map(texts).collect(),
+        }
+    }
+    Sizes::deserialize(value).map(texts)
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use shader_bench_builds::document::Document;
-use shader_bench_engine::{BuildSpec, FlagSet, Options, Workloads};
+use shader_bench_engine::{BuildSpec, FlagSet, Options, Setting, Workloads, parse_size};
 use shader_bench_record::Record;
 
 use crate::flags::Flags;
@@ -73,6 +73,13 @@ fn apply(flags: &Flags, options: &mut Options) -> Result<()> {
     set(&mut options.timeout, seconds(flags.timeout, "timeout")?);
     set(&mut options.cache, flags.cache);
     set(&mut options.fail_if_slower, flags.fail_if_slower.map(|percent| percent / 100.0));
+    let size = |text: &String| parse_size(text).map_err(|cause| anyhow!("--size {text}: {cause}"));
+    let sizes: Vec<_> = flags.size.iter().map(size).collect::<Result<_>>()?;
+    set(&mut options.sizes, Some(sizes).filter(|sizes| !sizes.is_empty()));
+    let given: Vec<Setting> =
+        flags.set.iter().map(|it| parse("--set ", it)).collect::<Result<_>>()?;
+    options.settings.retain(|earlier| given.iter().all(|it| it.name() != earlier.name()));
+    options.settings.extend(given);
     Ok(())
 }
 

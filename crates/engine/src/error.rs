@@ -18,7 +18,7 @@ pub enum Error {
     /// The record to resume is of another comparison. This says what differs.
     #[error(
         "the run's {0} changed since\n  give the same --workloads, --profile, builds, \
-         --build-command and --flags as before, or start anew"
+         --build-command, --flags, --size and --set as before, or start anew"
     )]
     Changed(&'static str),
     /// The worker process or its adapter could not be started.

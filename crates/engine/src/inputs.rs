@@ -7,7 +7,7 @@ use std::sync::Arc;
 use shader_bench_builds::document::{Document, InputError};
 use shader_bench_builds::shell::{Deadline, Scratch};
 use shader_bench_builds::{Build, BuildError, Loaded, Request, Wanted};
-use shader_bench_workload::{Source, Workload, starter};
+use shader_bench_workload::{Adjustments, Source, Workload, starter};
 
 use crate::error::Error;
 use crate::inline::InlineWorkload;
@@ -62,6 +62,9 @@ impl Inputs {
         if let Some(name) = &to_guess {
             workloads = guess(&builds[0], name, observer)?;
         }
+        let adjustments =
+            Adjustments { sizes: options.sizes.clone(), settings: options.settings.clone() };
+        adjustments.apply(&mut workloads, &builds)?;
         let scripts = workloads.iter().map(|it| (it.name().to_owned(), scripts::of(it))).collect();
         let is_guessed = to_guess.is_some();
         let inputs = Self { workloads, builds, notes, is_guessed, scripts, _scratch: scratch };

@@ -63,6 +63,7 @@ mod worker;
 
 pub use shader_bench_builds::{BuildSpec, FlagSet, Origin};
 pub use shader_bench_record as record;
+pub use shader_bench_workload::{Setting, parse_size};
 
 pub use crate::error::Error;
 pub use crate::inline::InlineWorkload;

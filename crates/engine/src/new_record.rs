@@ -38,7 +38,7 @@ pub fn new_record(
         cache: options.cache,
         fail_if_slower: options.fail_if_slower,
         fail_if_more_work: None,
-        notes: notes(inputs, &machine),
+        notes: notes(inputs, &selection, &machine),
         software_renderer: machine.software_renderer,
         instance_flags: machine.instance_flags,
         devices: machine.devices,
@@ -69,7 +69,7 @@ pub fn new_record(
     Ok(record)
 }
 
-fn notes(inputs: &Inputs, machine: &Machine) -> Vec<String> {
+fn notes(inputs: &Inputs, selection: &Selection, machine: &Machine) -> Vec<String> {
     let mut notes = inputs.notes.clone();
     notes.extend(
         machine
@@ -78,6 +78,9 @@ fn notes(inputs: &Inputs, machine: &Machine) -> Vec<String> {
             .err()
             .map(|cause| format!("host time decides every case, because {cause}")),
     );
+    if !selection.settings.is_empty() {
+        notes.push(format!("--set outranks the workloads with {}", selection.settings.join("; ")));
+    }
     if inputs.is_guessed {
         notes.push(
             "no workload was named: sizes, inputs and uniforms were guessed from the baseline"

@@ -7,6 +7,7 @@ use std::time::Duration;
 use regex_lite::Regex;
 use shader_bench_builds::{BuildSpec, Origin};
 use shader_bench_record::{Cache, Record, RuntimeChecks};
+use shader_bench_workload::Setting;
 
 use crate::error::Error;
 use crate::inline::InlineWorkload;
@@ -20,6 +21,10 @@ pub struct Options {
     pub build_command: Option<String>,
     pub build_timeout: Duration,
     pub workloads: Workloads,
+    /// In place of every workload's own sizes, unless there are none.
+    pub sizes: Vec<u64>,
+    /// Values for parameters and overrides, which outrank those of the workloads.
+    pub settings: Vec<Setting>,
     /// `quick`, `standard`, `extended`, or the path of a profile file.
     pub profile: String,
     /// The limit of one case, in place of the profile's.
@@ -81,6 +86,8 @@ impl Default for Options {
             build_command: None,
             build_timeout: Duration::from_secs(1800),
             workloads: Workloads::Automatic,
+            sizes: Vec::new(),
+            settings: Vec::new(),
             profile: "quick".to_owned(),
             timeout: None,
             filter: None,
@@ -110,6 +117,9 @@ impl Options {
         self.timeout = Some(Duration::from_nanos(record.profile.timeout_ns));
         self.cache = record.cache;
         self.fail_if_slower = record.fail_if_slower;
+        self.sizes.clone_from(&record.selection.sizes);
+        // One that does not parse is left out, and the workloads' hash then differs.
+        self.settings = record.selection.settings.iter().flat_map(|it| it.parse()).collect();
         self.resumed = Some(record);
     }
 
@@ -118,6 +128,7 @@ impl Options {
         let has_command = self.build_command.is_some();
         let faults = [
             (self.builds.is_empty(), "there is no build"),
+            (self.sizes.iter().any(|it| !(1..=1 << 53).contains(it)), "a size must be 1 to 2^53"),
             (
                 has_command && !self.builds.iter().any(has_folder),
                 "--build-command has no build to run in\n  name --baseline and --candidate",

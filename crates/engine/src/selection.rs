@@ -73,7 +73,11 @@ pub fn select(
     let scripts: Vec<_> =
         used.into_iter().flat_map(|name| &inputs.scripts[name]).map(|(_, hash)| hash).collect();
     let mut selection = Selection {
-        builtin_workloads: inputs.workloads.iter().all(|it| it.source.folder.is_none()),
+        builtin_workloads: inputs.workloads.iter().all(|it| it.source.folder.is_none())
+            && options.sizes.is_empty()
+            && options.settings.is_empty(),
+        sizes: options.sizes.clone(),
+        settings: options.settings.iter().map(ToString::to_string).collect(),
         guessed_workloads: inputs.is_guessed,
         workloads_sha256: sha256(workloads),
         references_sha256: (!scripts.is_empty()).then(|| sha256(scripts)),

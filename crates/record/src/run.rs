@@ -194,8 +194,14 @@ impl RuntimeChecks {
 /// Which cases the comparison consists of.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Selection {
-    /// Whether the workloads are the built-in suites.
+    /// Whether the workloads are the built-in suites, with their own sizes and parameters.
     pub builtin_workloads: bool,
+    /// As `--size` gave them.
+    #[serde(default)]
+    pub sizes: Vec<u64>,
+    /// As `--set` gave them: `NAME=VALUE[,VALUE...]`.
+    #[serde(default)]
+    pub settings: Vec<String>,
     /// Whether the workloads were guessed from the baseline's file, and so are named after it.
     #[serde(default)]
     pub guessed_workloads: bool,

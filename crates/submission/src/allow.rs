@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use shader_bench_record::{self as record, Metric, Pair, Record, Side};
+use shader_bench_record::{self as record, Metric, Pair, Record, Side, Status};
 
 use crate::json::sha256;
 use crate::text::{MAX_LABEL_CHARS, printable};
@@ -111,7 +111,8 @@ fn case(case: &record::Case, guessed: &[&str]) -> Result<Case, Invalid> {
     Ok(Case {
         id: id(case, guessed),
         workload_sha256: Some(case.workload_sha256.clone()).filter(|hash| !hash.is_empty()),
-        status: case.status,
+        // The format has no `skipped`, and this too is a case that was not run and fails nothing.
+        status: if case.status == Status::Skipped { Status::Unsupported } else { case.status },
         metric: case.metric,
         baseline,
         candidate,

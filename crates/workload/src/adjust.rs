@@ -146,6 +146,10 @@ fn drop_override(passes: &mut [PassSpec], name: &str) {
 }
 
 impl Setting {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     fn apply(&self, workload: &mut Workload) {
         let (file, name) = (&mut workload.file, &self.name);
         let is_swept = file.sweep.grids().iter().any(|grid| grid.contains_key(name));

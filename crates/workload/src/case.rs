@@ -69,7 +69,7 @@ impl CaseSpec {
         let (scope, mut fault) = sweep::scope(file, &root, size, point);
         let mut whole = |amount: &Option<Amount>, key| {
             let value = scope.whole(amount.as_ref()?, 1, &root.key(key));
-            value.map_err(|error| drop(fault.get_or_insert(error))).ok()
+            value.map_err(|error| fault = fault.take().or(Some(error))).ok()
         };
         let (elements, bytes_moved) =
             (whole(&file.elements, "elements"), whole(&file.bytes, "bytes"));

@@ -5,8 +5,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shader_bench_record::{Kind, Section};
 
-use crate::plan::{Filter, Wrap};
-
 /// A shader-bench workload.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -212,6 +210,23 @@ pub struct SamplerSpec {
     pub filter: Filter,
     #[serde(default)]
     pub wrap: Wrap,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Filter {
+    #[default]
+    Nearest,
+    Linear,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Wrap {
+    #[default]
+    Clamp,
+    Repeat,
+    Mirror,
 }
 
 /// A dispatch (`shader`), a draw (`fragment`), a `copy`, or a list of `passes` to loop over.

@@ -34,15 +34,13 @@ pub use column::{CHUNK, Column};
 pub use data::{Bytes, Data, FillError};
 pub use files::MAX_DATA_BYTES;
 pub use fill::Stream;
-pub use format::{Packing, PlanSpec, ReferenceSpec, ToleranceSpec, WorkloadFile};
+pub use format::{Filter, Packing, PlanSpec, ReferenceSpec, ToleranceSpec, WorkloadFile, Wrap};
 pub use guess::starter;
 pub use host::HostInputs;
 pub use layout::{Field, Layout, Rows, join};
 pub use no_verdict::{Cause, NoVerdict};
 pub use number::Number;
-pub use plan::{
-    Binding, Draw, Filter, Groups, Plan, Resource, ResourceId, Role, Shape, Step, Wrap,
-};
+pub use plan::{Binding, Draw, Groups, Plan, Resource, ResourceId, Role, Shape, Step};
 pub use resolve::{MAX_STEPS, Planner};
 pub use shader_bench_builds::document::{At, Document, InputError, choices};
 pub use sweep::MAX_CASES;

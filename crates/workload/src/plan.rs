@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shader_bench_record::RuntimeChecks;
 use shader_bench_shader::Program;
 
 use crate::fill::Fill;
+use crate::format::{Filter, Wrap};
 use crate::layout::Layout;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -74,23 +74,6 @@ impl Shape {
             Self::Sampler { .. } => 0,
         }
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Filter {
-    #[default]
-    Nearest,
-    Linear,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Wrap {
-    #[default]
-    Clamp,
-    Repeat,
-    Mirror,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

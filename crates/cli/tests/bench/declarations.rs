@@ -47,15 +47,6 @@ fn a_pass_may_declare_only_the_first_members_of_a_buffer() {
 }
 
 #[test]
-fn a_member_that_lies_in_another_passs_padding_is_an_error() {
-    let project = two_passes(
-        &with_args("@size(8) bias: u32, gain: u32", "args.gain"),
-        &with_args("bias: u32, hidden: u32", "dst[i] + args.hidden"),
-    );
-    project.compare().refuses("it has no member where");
-}
-
-#[test]
 fn variables_at_one_binding_are_views_of_one_buffer() {
     let workload = WORKLOAD.replace("[buffers.src]", "[buffers.src]\ntype = 'u32'");
     let project =
@@ -110,13 +101,6 @@ fn each_stage_of_a_draw_may_declare_its_own_part_of_the_immediates() {
     drawing(&FRAGMENT.replace("offset = 4", "offset = 0"))
         .compare()
         .refuses("different values in the same bytes");
-}
-
-#[test]
-fn a_fragment_input_that_no_vertex_shader_writes_is_an_error() {
-    drawing(&FRAGMENT.replace("0) flat", "2) flat"))
-        .compare()
-        .refuses("reads location 2, which baseline/v.spv does not write");
 }
 
 #[test]

@@ -48,43 +48,11 @@ fn subfolders_and_stray_files_in_a_build_change_nothing() {
 }
 
 #[test]
-fn a_mistake_is_answered_with_file_line_and_the_nearest_name() {
-    for (right, wrong, place, nearest) in [
-        ("output", "ouptut", "w.toml:9: unknown key `ouptut`", "`output`"),
-        ("buffers.src", "buffers.scr", "w.toml:3: buffer `scr` is not declared", "`src`"),
-        (
-            "scale = 2.0",
-            "scael = 2.0",
-            "w.toml:16: buffer `args`: member `scale` has no value",
-            "`scael`",
-        ),
-        (", scale = 2.0", "", "w.toml:16", "`scale` has no value"),
-        ("2.0", "2.0, bias = 1", "w.toml:16: `args` has no member `bias`", "count, scale"),
-        ("count = 'n'", "count = 'm'", "w.toml:16", "`n`"),
-        ("count = 'n'", "count = 1.5", "w.toml:16", "u32 cannot hold 1.5"),
-        ("count = 'n'", "count = -1", "w.toml:16", "u32 cannot hold -1"),
-        ("threads = [\"n\"]", "threads = ['n']\nbind = { srcc = 'src' }", "w.toml:14", "`src`"),
-        ("threads = [\"n\"]", "threads = ['n']\nentry = 'mian'", "w.toml:11", "it has: main"),
-        ("fill = \"bits\"", "fill = 'bits'\nunordered = true", "w.toml:6", "needs `output = true`"),
-    ] {
-        let project = with_uniform();
-        project.replace("w.toml", right, wrong).compare().refuses(place).says(nearest);
-        assert!(!project.path("out.json").exists());
-    }
-}
-
-#[test]
-fn impossible_lengths_are_refused() {
-    for (length, cause) in [
-        ("-4", "at least 1"),
-        ("'n / 3'", "whole number"),
-        ("'2 ^ 70'", "limit of 2^53"),
-        ("'n / 0'", "not a finite number"),
-    ] {
-        let project = Project::copying();
-        project.replace("w.toml", "length = \"n\"\nfill", &format!("length = {length}\nfill"));
-        project.compare().refuses("w.toml:4").says(cause);
-    }
+fn a_mistake_ends_the_run_before_a_record_is_written() {
+    let project = with_uniform();
+    project.replace("w.toml", "buffers.src", "buffers.scr");
+    project.compare().refuses("w.toml:3: buffer `scr` is not declared").says("`src`");
+    assert!(!project.path("out.json").exists());
 }
 
 #[test]
@@ -110,8 +78,6 @@ fn a_size_past_the_hosts_memory_is_refused_before_allocating() {
 #[test]
 fn input_past_a_stated_limit_is_refused() {
     let project = Project::copying();
-    project.write("w.toml", WORKLOAD.to_owned() + "repeat = 1e9");
-    project.compare().refuses("limit of 20000");
     project.write("w.toml", format!("a = {}", "[".repeat(100_000)));
     project.compare().refuses("w.toml:1");
     project.write("w.toml", WORKLOAD).shell("truncate -s 65M b/k.wgsl");
@@ -144,7 +110,7 @@ fn a_directive_points_to_the_build_command() {
 }
 
 /// Both builds add the columns of a matrix with other weights, so that a transposed one shows.
-fn with_arrays(save: &str) -> Project {
+fn with_arrays() -> Project {
     let source = kernel("src[i].x + 10.0 * src[i].y")
         .replacen("array<u32>", "array<vec2f>", 1)
         .replace("array<u32>", "array<f32>");
@@ -152,44 +118,14 @@ fn with_arrays(save: &str) -> Project {
         .replace(r#""bits""#, "{ file = 'x.npy' }")
         .replace("output = true", "output = true\nexpect = 'y.npy'");
     let project = Project::new(&workload, &source, &source);
-    let script = format!(
-        "import numpy as np\nx = np.arange(512).reshape(256, 2)\nnp.save('y', x @ [1.0, 10.0])\nnp.save('x', {save})"
-    );
+    let script = "import numpy as np\nx = np.arange(512).reshape(256, 2)\nnp.save('y', x @ [1.0, 10.0])\nnp.save('x', x)";
     project.write("save.py", script).shell("python3 save.py");
     project
 }
 
 #[test]
-fn arrays_in_any_byte_order_memory_order_or_type_give_the_same_values() {
-    for save in [
-        "x.astype('<f4')",
-        "x.astype('>f4')",
-        "np.asfortranarray(x, '>f8')",
-        "x * 1.0",
-        "x",
-        "x.ravel()",
-    ] {
-        with_arrays(save).compare().passes();
-    }
-}
-
-#[test]
-fn an_array_that_would_lose_values_is_refused() {
-    for (save, cause) in [
-        ("x * 1e300", "f32 cannot hold"),
-        ("x + 2**24 + 1", "cannot hold 16777217 exactly"),
-        ("x.T", "shape [2, 256]"),
-        ("x[1:]", "510 values"),
-        ("x * 1j", "no integer or float"),
-        ("x.astype(object)", "Python objects"),
-    ] {
-        with_arrays(save).compare().refuses("x.npy").says(cause);
-    }
-}
-
-#[test]
 fn truncated_and_random_bytes_get_a_message_that_names_the_file() {
-    let project = with_arrays("x");
+    let project = with_arrays();
     project.shell("naga b/k.wgsl k.spv");
     project.write("p.conf", std::fs::read(BRIEF).unwrap()).compare().passes();
     project.shell("mv out.json record.json");

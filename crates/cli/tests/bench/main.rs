@@ -23,5 +23,6 @@ mod suites;
 mod support;
 mod sweeps;
 mod textures;
+mod tuning;
 mod types;
 mod watch;

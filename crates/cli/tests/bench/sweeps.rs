@@ -52,13 +52,6 @@ save('dst', load('src') * np.uint32(3) + lane)";
 }
 
 #[test]
-fn a_sweep_that_would_change_no_code_is_an_error() {
-    let source = "override GROUP = 64u;\n".to_owned() + &kernel("src[i]");
-    let project = Project::new(&format!("{WORKLOAD}[sweep]\nGROPU = [1, 2]"), &source, &source);
-    project.compare().refuses("w.toml:15: no shader has an override `GROPU`").says("`GROUP`");
-}
-
-#[test]
 fn each_case_shows_what_changed_in_the_code() {
     let shared = "var<workgroup> tile: array<u32, 64>;\n".to_owned()
         + &kernel("tile[i % 64u]")

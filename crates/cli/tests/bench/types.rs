@@ -85,14 +85,6 @@ fn one_build_may_read_half_floats_as_packed_bits() {
 }
 
 #[test]
-fn a_type_mismatch_between_the_builds_fails_the_case() {
-    let floats = kernel("u32(src[i])").replacen("array<u32>", "array<f32>", 1);
-    let outcome = Project::new(WORKLOAD, &kernel("src[i]"), &floats).compare();
-    let message = "w.toml:3: `src` is 256 × u32 in the baseline, but 256 × f32 in the candidate";
-    outcome.fails(Status::Failed, message);
-}
-
-#[test]
 fn immediates_and_overrides_reach_the_shader() {
     let source = "struct Step { offset: u32, pair: vec2u }
                   var<immediate> step: Step;

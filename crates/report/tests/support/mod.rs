@@ -157,6 +157,8 @@ pub fn record(cases: Vec<Case>) -> Record {
         copy_bytes_per_second: Some(4e11),
         builds: Pair { baseline: build("before", "a"), candidate: build("after", "b") },
         selection: Selection {
+            sizes: Vec::new(),
+            settings: Vec::new(),
             guessed_workloads: false,
             references_sha256: None,
             builtin_workloads: false,

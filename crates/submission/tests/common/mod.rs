@@ -72,6 +72,8 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
             candidate: build("builtin:unchecked", 'b', RuntimeChecks::NONE),
         },
         selection: Selection {
+            sizes: Vec::new(),
+            settings: Vec::new(),
             guessed_workloads: false,
             references_sha256: None,
             builtin_workloads: true,

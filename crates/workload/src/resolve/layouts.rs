@@ -1,5 +1,7 @@
 //! The layout of one buffer in each build: its type, its length and the names of its members.
 
+use std::cmp::Reverse;
+
 use shader_bench_shader::{Slot, Type};
 
 use super::members::{Hints, Named};
@@ -98,11 +100,13 @@ fn unfit(name: &str, item: &Item<'_>, label: &str, cause: &str) -> InputError {
 }
 
 /// Every member that the workload names for a buffer.
-pub(super) fn hints<'a>(case: &CaseSpec, name: &str, item: &'a Item<'_>) -> Hints<'a> {
+fn hints<'a>(case: &CaseSpec, name: &str, item: &'a Item<'_>) -> Hints<'a> {
     let (file, spec) = (&case.workload.file, &item.spec);
     let counts = file.buffers.values().filter_map(|it| it.count.as_deref()?.split_once('.'));
     let counted = counts.filter(|(buffer, _)| *buffer == name).map(|(_, member)| member.to_owned());
-    Hints::new(spec.value.as_ref(), spec.members.as_deref())
+    let list = item.contents().and_then(|(_, contents)| contents.as_array());
+    let is_list = list.is_some_and(|list| !list.iter().any(toml::Value::is_table));
+    Hints { is_list, ..Hints::new(spec.value.as_ref(), spec.members.as_deref()) }
         .naming(spec.fill.iter().flat_map(|fill| by_member(fill).into_keys()))
         .naming(
             file.inputs
@@ -133,10 +137,14 @@ pub(super) fn buffer(
         Ok(Named::new(layout, &hints[at], &absent))
     };
     let mut layouts: Vec<_> = (0..sharers.len()).map(start).collect();
-    let authority = |at: &usize| layouts[*at].as_ref().ok()?.authority(&hints[*at]);
-    let first = (0..sharers.len()).rev().max_by_key(authority);
+    let fields = declared.iter().flatten().flat_map(|(layout, _)| &layout.fields);
+    let names = fields.map(|field| &*field.name).collect();
+    let mut order = Vec::from_iter(0..sharers.len());
+    order.sort_by_cached_key(|&at| {
+        Reverse(layouts[at].as_ref().ok().and_then(|it| it.authority(&hints[at], &names)))
+    });
     let mut settled = Vec::new();
-    for at in first.into_iter().chain((0..sharers.len()).filter(|&at| Some(at) != first)) {
+    for at in order {
         let (Ok(own), Ok((_, label))) = (&layouts[at], &declared[at]) else { continue };
         let named = own.clone().after(&Vec::from_iter(&settled), &hints[at]);
         settled.extend(named.iter().map(|named| named.layout.clone()));

@@ -19,6 +19,8 @@ pub(super) struct Hints<'a> {
     pub ordered: Vec<String>,
     /// Every member that any key names.
     pub named: BTreeSet<String>,
+    /// Whether the contents are one list of numbers, and so those of one vector or matrix.
+    pub is_list: bool,
 }
 
 impl<'a> Hints<'a> {
@@ -78,9 +80,10 @@ fn is_filler(field: &Field) -> bool {
     ["pad", "tint_pad"].contains(&word) || (word == "padding" && last != word)
 }
 
-/// The matrix that naga split to give this column, `NAME_col0`.
+/// The matrix that naga split to give this column, `NAME_col0`, or `col0` outside a struct.
 fn split_matrix(field: &Field) -> Option<&str> {
-    field.name.trim_end_matches(['0', '1', '2', '3']).strip_suffix("_col")
+    let name = field.name.strip_suffix(['0', '1', '2', '3'])?;
+    name.strip_suffix("_col").or((name == "col").then_some(""))
 }
 
 impl Named {
@@ -92,7 +95,8 @@ impl Named {
         {
             assign(&mut layout, listed.iter().cloned());
         }
-        let wanted: HashSet<_> = absent.iter().copied().collect();
+        let wanted: HashSet<_> =
+            absent.iter().copied().chain(hints.is_list.then_some("")).collect();
         let is_free = |field: &Field| !field.nameless && !hints.named.contains(&field.name);
 
         let runs = layout.fields.chunk_by(|a, b| split_matrix(a) == split_matrix(b));
@@ -129,7 +133,10 @@ impl Named {
 
     /// `models` are the layouts whose names are settled, the best first.
     pub fn after(self, models: &[&Layout], hints: &Hints<'_>) -> Result<Self, String> {
-        let Some(first) = models.first() else { return self.alone(hints) };
+        // Positions say most against a build that dropped no more than this one.
+        let mut models = models.to_vec();
+        models.sort_by_key(|model| model.value_bytes() != self.layout.value_bytes());
+        let Some(&first) = models.first() else { return self.alone(hints) };
         let settled = models.iter().flat_map(|model| &model.fields).map(|field| &*field.name);
         let known: HashSet<_> = settled.chain(hints.named.iter().map(String::as_str)).collect();
         let Self { mut layout, mut renamings } = self.clone();
@@ -172,18 +179,25 @@ impl Named {
         }
     }
 
-    /// Highest for the layout whose names the others should take: it has what the workload
-    /// names, and otherwise looks most like the source.
-    pub fn authority(&self, hints: &Hints<'_>) -> Option<impl Ord + use<>> {
+    /// Highest for the layout whose names the others should take: it has what the workload names,
+    /// and otherwise looks most like the source. `declared` are the names in all builds.
+    pub fn authority(
+        &self,
+        hints: &Hints<'_>,
+        declared: &HashSet<&str>,
+    ) -> Option<impl Ord + use<>> {
         let layout = self.clone().alone(hints).ok()?.layout;
         let covered = hints.named.len() - hints.absent_from([&layout]).len();
+        let takes_contents = !hints.is_list || layout.fields.len() == 1;
         let is_decorated = |field: &&Field| {
+            let stem = stems::stem(&field.name);
             is_filler(field)
                 || split_matrix(field).is_some()
-                || stems::stem(&field.name) != field.name
+                || (stem != field.name && declared.contains(&*stem))
         };
         let has_names = !lacks_names(&self.layout) && !is_bare(&self.layout);
-        Some((covered, has_names, Reverse(layout.fields.iter().filter(is_decorated).count())))
+        let decorated = layout.fields.iter().filter(is_decorated).count();
+        Some((covered, takes_contents, has_names, Reverse(decorated)))
     }
 
     /// For the case's notes. `item` is what holds the members.

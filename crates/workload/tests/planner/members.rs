@@ -75,6 +75,24 @@ fn the_sources_names_serve_where_every_build_is_compiled() {
 }
 
 #[test]
+fn a_matrix_that_is_a_whole_uniform_is_joined_again() {
+    let source = with_args("", "unused: u32").replace("args: Args", "args: mat2x2f");
+    let (named, nameless) = (source.by_naga(true), source.by_naga(false));
+    for shaders in [[&source, &named], [&nameless, &source], [&named, &nameless]] {
+        for plan in plans(&valued("[1, 2, 3, 4]"), shaders) {
+            assert_eq!(members(&plan, "args"), "@0");
+        }
+    }
+}
+
+#[test]
+fn a_nameless_build_follows_one_that_has_the_same_members() {
+    let (narrow, wide) = (with_args("", "mass: f32"), with_args("", "x: f32, mass: f32"));
+    let [_, nameless, _] = plans(&valued("1"), [&narrow, &wide.by_naga(false), &wide]);
+    assert_eq!(members(&nameless, "args"), "x@0 mass@4");
+}
+
+#[test]
 fn a_name_outranks_a_position_so_that_swapped_members_keep_their_values() {
     let (source, workload) =
         (with_args("", "gain: f32, bias: f32"), valued("{ '*' = { random = [0, 1] } }"));

@@ -113,7 +113,8 @@ fn a_point_is_not_skipped_where_a_build_or_the_workload_is_at_fault() {
         &refusal(&workload.replace("128, 1", "128, 256"), &tiled()),
         "the overrides do not fit",
     );
-    assert_says(&refusal(&workload.replace("buffers.src", "buffers.scr"), &tiled()), "`scr`");
+    let misspelt = workload.replace("buffers.src", "buffers.scr").replace("128", "2");
+    assert_says(&refusal(&misspelt, &tiled()), "`scr`");
 
     let new = [build("baseline", &[]), build("candidate", &[("k", &tiled())])];
     let cases = resolve_all(&workload, &new).unwrap();
