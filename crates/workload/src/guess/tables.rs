@@ -167,7 +167,9 @@ fn by_member(item: &Item, mut fields: Vec<Contents>) -> Contents {
         format!("{{ {} }}", values.iter().map(member).collect::<Vec<_>>().join(", "))
     });
     // For members that only the candidate declares, as when a compiler drops unread ones.
-    if let Some(timed) = tables.get_mut(&Set::Timed).filter(|_| !is_nameless) {
+    // Beside it, keys no longer go by position, so either all are `f0`, `f1`, … or none is.
+    let is_mixed = is_nameless && !declared.iter().all(|field| field.nameless);
+    if let Some(timed) = tables.get_mut(&Set::Timed).filter(|_| !is_mixed) {
         timed.insert_str(timed.len() - 2, ", \"*\" = 0");
     }
     tables
