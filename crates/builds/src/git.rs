@@ -74,7 +74,10 @@ pub(crate) fn describe<'a>(path: &Path, files: impl Iterator<Item = &'a str>) ->
         output(git(folder).args(["status", "--porcelain", "--untracked-files=no"])).ok()?;
     let files: Vec<_> = files.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
     let listing = ["ls-files", "--recurse-submodules", "-z", "--"];
-    let tracked = output(git(folder).args(listing).args(&files)).unwrap_or_default();
+    let tracked = match files.is_empty() {
+        true => Vec::new(),
+        false => output(git(folder).args(listing).args(&files)).unwrap_or_default(),
+    };
     let tracked = tracked.split(|&byte| byte == 0).map(os::path_from_bytes);
     let tracked: Vec<_> = tracked.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
     let dirty = !changes.is_empty() || !files.iter().all(|file| tracked.contains(file));

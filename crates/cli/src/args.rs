@@ -1,6 +1,9 @@
 //! The subcommands.
 
-use clap::{Parser, Subcommand};
+use std::path::Path;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use shader_bench_builds::document::choices;
 
 use crate::commands;
 use crate::flags::Flags;
@@ -48,4 +51,21 @@ pub enum Command {
     Submit(commands::submit::Args),
     /// Print the JSON Schema of a kind of file
     Schema(commands::schema::Args),
+}
+
+impl Args {
+    /// A misspelt subcommand parses as the first build.
+    pub fn refuse_unknown_word(&self) -> anyhow::Result<()> {
+        let is_word = |text: &&String| text.chars().all(|c| c.is_ascii_lowercase());
+        let word = self.comparison.builds.first().filter(is_word);
+        let Some(word) = word.filter(|it| *it != "builtin" && !Path::new(it).exists()) else {
+            return Ok(());
+        };
+        let command = Self::command();
+        let names = command.get_subcommands().map(clap::Command::get_name);
+        anyhow::bail!(
+            "`{word}` is no file or folder, and no command before any option\n  {}",
+            choices(word, names)
+        )
+    }
 }

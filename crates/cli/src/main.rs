@@ -32,6 +32,7 @@ fn main() -> ExitCode {
 
 fn run(args: Args) -> anyhow::Result<Exit> {
     os::survive_file_size_limit()?;
+    args.refuse_unknown_word()?;
     match args.command {
         None => commands::compare::run(&args.comparison),
         Some(Command::List(flags)) => commands::list::run(&flags),

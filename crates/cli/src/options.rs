@@ -100,8 +100,8 @@ fn builds(
     if typed.builds.is_empty() {
         // A record lists each build under each set of flags, and not the sources.
         let recorded =
-            record.filter(|_| sets.is_empty()).into_iter().flat_map(|it| it.builds.iter());
-        let mut recorded = recorded.map(|(_, build)| BuildSpec::recorded(build));
+            record.filter(|_| sets.is_empty()).into_iter().flat_map(|it| it.all_builds());
+        let mut recorded = recorded.map(BuildSpec::recorded);
         let (first, others) = (recorded.next().flatten(), recorded.collect::<Option<Vec<_>>>());
         if sources.is_empty() {
             sources = match first {

@@ -11,6 +11,7 @@ mod json;
 mod means;
 mod merge;
 mod pair;
+mod pairs;
 mod race;
 mod ranking;
 mod rule;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use shader_bench_record::{self as record, Metric, Pair, Record, Side, Status};
+use shader_bench_record::{self as record, Comparison, Metric, Pair, Record, Side, Status};
 
 use crate::json::sha256;
 use crate::text::{MAX_LABEL_CHARS, printable};
@@ -13,8 +13,17 @@ use crate::{
 };
 
 impl Submission {
+    /// One for each candidate, since a collector pools the results of pairs of builds.
+    pub fn all_from_record(record: &Record) -> Result<Vec<Self>, Invalid> {
+        record.by_candidate().iter().map(Self::from_record).collect()
+    }
+
     /// Takes the allowed fields, and checks them as a collector will.
     pub fn from_record(record: &Record) -> Result<Self, Invalid> {
+        if record.all_builds().len() > 2 {
+            let cause = "a submission has one; `bench submit` sends one for each";
+            return Err(Invalid::field("candidates", cause));
+        }
         let device =
             record.devices.first().ok_or(Invalid::field("devices", "no adapter was opened"))?;
         let guessed = guessed_workloads(record);
@@ -111,8 +120,13 @@ fn case(case: &record::Case, guessed: &[&str]) -> Result<Case, Invalid> {
     Ok(Case {
         id: id(case, guessed),
         workload_sha256: Some(case.workload_sha256.clone()).filter(|hash| !hash.is_empty()),
-        // The format has no `skipped`, and this too is a case that was not run and fails nothing.
-        status: if case.status == Status::Skipped { Status::Unsupported } else { case.status },
+        status: match case.status {
+            // It was checked, and there is no baseline's kernel to time it against.
+            Status::Ok if case.comparison == Comparison::Alone => Status::New,
+            // The format has no `skipped`, and this too is a case that was not run and fails nothing.
+            Status::Skipped => Status::Unsupported,
+            status => status,
+        },
         metric: case.metric,
         baseline,
         candidate,

@@ -23,16 +23,24 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
-    let submission = Submission::from_record(&Record::read(&args.record)?)
+    let submissions = Submission::all_from_record(&Record::read(&args.record)?)
         .with_context(|| args.record.display().to_string())?;
     let Some(url) = args.to.as_ref().filter(|_| !args.dry_run) else {
-        return Ok(terminal::print(&submission.to_json()).map(|()| Exit::Passed)?);
+        let texts: Vec<_> = submissions.iter().map(Submission::to_json).collect();
+        terminal::print(&match &texts[..] {
+            [only] => only.clone(),
+            several => format!("[\n{}]\n", several.join(",\n")),
+        })?;
+        return Ok(Exit::Passed);
     };
-    match send(&submission, url, Duration::from_secs(args.timeout.into())) {
-        Ok(receipt) => Ok(terminal::print_lines([receipt.to_string()]).map(|()| Exit::Passed)?),
-        Err(error) => {
-            terminal::error(error);
-            Ok(Exit::NotDelivered)
+    for submission in &submissions {
+        match send(submission, url, Duration::from_secs(args.timeout.into())) {
+            Ok(receipt) => terminal::print_lines([receipt.to_string()])?,
+            Err(error) => {
+                terminal::error(error);
+                return Ok(Exit::NotDelivered);
+            }
         }
     }
+    Ok(Exit::Passed)
 }

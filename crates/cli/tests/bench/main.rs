@@ -15,6 +15,7 @@ mod guesses;
 mod init;
 mod input;
 mod library;
+mod many;
 mod outputs;
 mod passes;
 mod release;

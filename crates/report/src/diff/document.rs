@@ -130,6 +130,12 @@ fn summary(diff: &Diff) -> [Block; 2] {
         Some(Fact::new("slower", text).toned(Tone::Bad))
     });
 
+    let in_passes = diff.cases.iter().filter(|case| case.gpu_verdict == Some(Verdict::Slower));
+    let slower = slower.chain(in_passes.filter_map(|case| {
+        let text = format!("{}: {}", one_line(&case.id), units::change(&case.gpu_change?));
+        Some(Fact::new("slower passes", text).toned(Tone::Bad))
+    }));
+
     let gate = diff.fail_if_slower.filter(|_| {
         !matches!(diff.outcome, DiffOutcome::Incomplete | DiffOutcome::NothingComparable)
     });

@@ -64,7 +64,9 @@ fn run_values(record: &Record) -> Values {
             ("workloads hash", json!(record.selection.workloads_sha256)),
         ],
     );
-    for (side, build) in record.builds.iter() {
+    // Several candidates' differences show in their cases.
+    for (side, build) in record.builds.iter().take(if record.candidates.is_none() { 2 } else { 1 })
+    {
         values.extend(named(
             &format!("{side} "),
             [

@@ -24,9 +24,9 @@ pub struct Diff {
     pub(super) unchecked: Vec<String>,
     /// The cases that both comparisons have, but for those that are known to be unchanged.
     pub(super) cases: Vec<CaseDiff>,
-    /// An added case has only its own baseline to be held against.
+    /// The changes that a limit judges.
     #[serde(skip)]
-    pub(super) added_changes: Vec<(String, Change)>,
+    pub(super) gated: Vec<(String, Change)>,
 }
 
 /// What a limit made of a [`Diff`].
@@ -67,6 +67,9 @@ pub(super) struct CaseDiff {
     /// The new candidate against the old one.
     pub(super) change: Option<Change>,
     pub(super) verdict: Option<Verdict>,
+    /// The same for the passes alone, where a record judges both clocks.
+    pub(super) gpu_change: Option<Change>,
+    pub(super) gpu_verdict: Option<Verdict>,
     /// Why there is no verdict.
     pub(super) obstacles: Vec<&'static str>,
     pub(super) checked_against_baseline_only: bool,
@@ -76,37 +79,45 @@ pub(super) struct CaseDiff {
 impl Diff {
     /// `fail_if_slower` is a fraction: 0.02 for 2%.
     pub fn new(old: &Record, new: &Record, fail_if_slower: Option<f64>) -> Self {
-        let matching = matching::of(old, new);
+        let runs = [old, new].map(Record::by_candidate);
+        let matching = matching::of(&runs[0], &runs[1]);
         let judged = speed::judge(old, new, &matching.shared);
         let shared = || matching.shared.iter().zip(&judged);
         let changed = shared().filter(|(_, judged)| !matches!(judged, Judged::Unchanged));
         let unchecked = shared().filter(|(_, judged)| matches!(judged, Judged::NotComparable(_)));
         let unfinished = matching.added.iter().filter(|(_, held)| matches!(held, Held::Missing));
-        let unchecked = unchecked.map(|(case, _)| case.id).chain(unfinished.map(|(id, _)| *id));
+        let unchecked = unchecked.map(|(case, _)| &case.id).chain(unfinished.map(|(id, _)| id));
 
-        let added = || matching.added.iter().filter_map(|(_, held)| held.case());
-        let finished = shared().filter_map(|(case, _)| Some((case.old.case(), case.new.case()?)));
+        let added = || matching.added.iter().filter_map(|(id, held)| Some((id, held.case()?)));
+        let finished =
+            shared().filter_map(|(it, _)| Some((it.old.case(), (&it.id, it.new.case()?))));
         let newly_wrong = finished
             .chain(added().map(|case| (None, case)))
-            .filter(|&(before, after)| is_newly_wrong(before, after));
+            .filter(|&(before, (_, after))| is_newly_wrong(before, after));
+        let compared = shared().flat_map(|(case, judged)| match judged {
+            Judged::Compared { whole, passes, is_gated: true } => {
+                [whole].into_iter().chain(passes).map(|it| (case.id.clone(), it.0)).collect()
+            }
+            _ => Vec::new(),
+        });
+        // An added case has only its own baseline to be held against.
+        let own = added().flat_map(|(id, case)| case.gated_changes().map(|it| (id.clone(), it)));
         let mut diff = Self {
             outcome: DiffOutcome::Passed,
             fail_if_slower,
             old: Source::of(old),
             new: Source::of(new),
             differences: exact::of_runs(old, new),
-            newly_wrong: newly_wrong.map(|(_, case)| Fault::of(case)).collect(),
-            added: matching.added.iter().map(|&(id, _)| id.to_owned()).collect(),
-            gone: matching.gone.iter().map(|&id| id.to_owned()).collect(),
-            unchecked: unchecked.map(str::to_owned).collect(),
+            newly_wrong: newly_wrong.map(|(_, (id, case))| Fault::of(id, case)).collect(),
+            added: matching.added.iter().map(|(id, _)| id.clone()).collect(),
+            gone: matching.gone.clone(),
+            unchecked: unchecked.cloned().collect(),
             cases: changed.map(CaseDiff::of).collect(),
-            added_changes: added()
-                .filter_map(|it| Some((it.id.clone(), content::change(it)?)))
-                .collect(),
+            gated: compared.chain(own).collect(),
         };
         if let Some(limit) = fail_if_slower {
             let knows_any =
-                judged.iter().any(|it| matches!(it, Judged::Compared(_) | Judged::Unchanged));
+                judged.iter().any(|it| matches!(it, Judged::Compared { .. } | Judged::Unchanged));
             diff.outcome = if !diff.newly_wrong.is_empty() {
                 DiffOutcome::NewlyWrong
             } else if !knows_any {
@@ -128,26 +139,27 @@ impl Diff {
     }
 
     pub(super) fn changes(&self) -> Vec<(&str, Change)> {
-        let compared = self.cases.iter().filter_map(|case| Some((&*case.id, case.change?)));
-        compared.chain(self.added_changes.iter().map(|(id, change)| (&**id, *change))).collect()
+        self.gated.iter().map(|(id, change)| (&**id, *change)).collect()
     }
 }
 
 impl CaseDiff {
     fn of((case, judged): (&Match<'_>, &Judged)) -> Self {
         let (before, after) = (case.old.case(), case.new.case());
-        let (compared, obstacles) = match judged {
-            Judged::Compared(compared) => (Some(*compared), Vec::new()),
-            Judged::NotComparable(obstacles) => (None, obstacles.clone()),
-            Judged::Unsupported => (None, vec!["the adapter cannot run it"]),
-            Judged::Unchanged => (None, Vec::new()),
+        let (compared, passes, obstacles) = match judged {
+            Judged::Compared { whole, passes, .. } => (Some(*whole), *passes, Vec::new()),
+            Judged::NotComparable(obstacles) => (None, None, obstacles.clone()),
+            Judged::NotRun => (None, None, vec!["it ran in neither record"]),
+            Judged::Unchanged => (None, None, Vec::new()),
         };
         Self {
-            id: case.id.to_owned(),
+            id: case.id.clone(),
             old_change: before.and_then(content::change),
             new_change: after.and_then(content::change),
             change: compared.map(|(change, _)| change),
             verdict: compared.map(|(_, verdict)| verdict),
+            gpu_change: passes.map(|(change, _)| change),
+            gpu_verdict: passes.map(|(_, verdict)| verdict),
             obstacles,
             checked_against_baseline_only: after.is_some_and(content::notes::lacks_reference),
             differences: before
@@ -168,16 +180,18 @@ fn is_newly_wrong(before: Option<&Case>, after: &Case) -> bool {
 
 impl Source {
     fn of(record: &Record) -> Self {
+        let candidates: Vec<_> =
+            record.all_builds().into_iter().skip(1).map(setup::build).collect();
         Self {
             baseline: setup::build(&record.builds.baseline),
-            candidate: setup::build(&record.builds.candidate),
+            candidate: if record.is_alone() { "none".into() } else { candidates.join("\n") },
             notices: setup::notices(record),
         }
     }
 }
 
 impl Fault {
-    fn of(case: &Case) -> Self {
-        Self { id: case.id.clone(), status: case.status, message: case.message.clone() }
+    fn of(id: &str, case: &Case) -> Self {
+        Self { id: id.to_owned(), status: case.status, message: case.message.clone() }
     }
 }

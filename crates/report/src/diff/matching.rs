@@ -19,9 +19,12 @@ impl<'a> Held<'a> {
     }
 }
 
-/// A case that both comparisons consist of.
+/// A case that both comparisons consist of, for one candidate of each.
 pub struct Match<'a> {
-    pub id: &'a str,
+    /// As the new record has it.
+    pub id: String,
+    /// The old and the new candidate's own records.
+    pub runs: [&'a Record; 2],
     pub old: Held<'a>,
     pub new: Held<'a>,
 }
@@ -30,8 +33,8 @@ pub struct Match<'a> {
 pub struct Matching<'a> {
     pub shared: Vec<Match<'a>>,
     /// Only the new comparison has these.
-    pub added: Vec<(&'a str, Held<'a>)>,
-    pub gone: Vec<&'a str>,
+    pub added: Vec<(String, Held<'a>)>,
+    pub gone: Vec<String>,
 }
 
 fn held(record: &Record) -> Vec<(&str, Held<'_>)> {
@@ -44,18 +47,49 @@ fn held(record: &Record) -> Vec<(&str, Held<'_>)> {
         .collect()
 }
 
-pub fn of<'a>(old: &'a Record, new: &'a Record) -> Matching<'a> {
-    let before = held(old);
-    let mut earlier: HashMap<_, _> = before.iter().copied().collect();
-    let mut matching = Matching::default();
-    for (id, new) in held(new) {
-        match earlier.remove(id) {
-            Some(old) => matching.shared.push(Match { id, old, new }),
-            None => matching.added.push((id, new)),
+/// For each new candidate, the position of the old one that it follows: that of its name, or the
+/// only one. Where no name is shared, equally many candidates follow each other in order.
+fn predecessors(old: &[Record], new: &[Record]) -> Vec<Option<usize>> {
+    let namesake = |after: &Record| {
+        old.iter().position(|before| before.builds.candidate.name == after.builds.candidate.name)
+    };
+    match new.iter().map(namesake).collect::<Vec<_>>() {
+        _ if old.len() == 1 => vec![Some(0); new.len()],
+        named if old.len() == new.len() && named.iter().all(Option::is_none) => {
+            (0..new.len()).map(Some).collect()
+        }
+        named => named,
+    }
+}
+
+/// Each slice holds one record for each candidate.
+pub fn of<'a>(old: &'a [Record], new: &'a [Record]) -> Matching<'a> {
+    let qualified = |id: &str, run: &Record, all: &[Record]| {
+        Case::qualified(id, (all.len() > 1).then_some(&run.builds.candidate.name))
+    };
+    let (mut matching, mut followed) = (Matching::default(), HashSet::new());
+    for (after, position) in new.iter().zip(predecessors(old, new)) {
+        let earlier: HashMap<_, _> = position.into_iter().flat_map(|it| held(&old[it])).collect();
+        for (shared, now) in held(after) {
+            let id = qualified(shared, after, new);
+            match position.zip(earlier.get(shared)) {
+                Some((position, &then)) => {
+                    followed.insert((position, shared));
+                    matching.shared.push(Match {
+                        id,
+                        runs: [&old[position], after],
+                        old: then,
+                        new: now,
+                    });
+                }
+                None => matching.added.push((id, now)),
+            }
         }
     }
-    matching.gone =
-        before.iter().map(|(id, _)| *id).filter(|id| earlier.contains_key(id)).collect();
+    for (position, before) in old.iter().enumerate() {
+        let gone = held(before).into_iter().filter(|(id, _)| !followed.contains(&(position, id)));
+        matching.gone.extend(gone.map(|(id, _)| qualified(id, before, old)));
+    }
     matching
 }
 

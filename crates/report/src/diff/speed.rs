@@ -1,6 +1,8 @@
 //! Compares two candidates through the baseline that both were measured against.
 
-use shader_bench_record::{Adapter, Case, Change, Estimate, Record, Rule, Status, Verdict};
+use shader_bench_record::{
+    Adapter, Case, Change, Comparison, Estimate, Metric, Record, Rule, Status, Verdict,
+};
 
 use super::matching::{Held, Match, is_same_build};
 use crate::content::{code, setup};
@@ -8,49 +10,59 @@ use crate::content::{code, setup};
 #[derive(Clone, Debug)]
 pub enum Judged<T = (Change, Verdict)> {
     /// The new candidate against the old.
-    Compared(T),
+    Compared {
+        whole: T,
+        /// On the GPU's clock, where a record judges both.
+        passes: Option<T>,
+        /// False where every build does the same work in what is timed, so that a change is noise.
+        is_gated: bool,
+    },
     /// The two candidates are known to run the same code.
     Unchanged,
-    /// The adapter can run neither candidate, which fails no gate.
-    Unsupported,
+    /// Neither run could run it, for a reason that fails no gate.
+    NotRun,
     /// With every reason why not.
     NotComparable(Vec<&'static str>),
 }
 
 pub fn judge(old: &Record, new: &Record, cases: &[Match<'_>]) -> Vec<Judged> {
-    let of_runs = run_obstacles(old, new);
-    let estimates: Vec<_> = cases.iter().map(|case| combine(old, new, case, &of_runs)).collect();
-    let compared = estimates.iter().filter(|it| matches!(it, Judged::Compared(_))).count();
+    let estimates: Vec<_> = cases.iter().map(combine).collect();
+    let clocks = |judged: &Judged<_>| match judged {
+        Judged::Compared { passes, .. } => 1 + usize::from(passes.is_some()),
+        _ => 0,
+    };
     // Either run could have stopped at any of its block counts, so the risk is shared among every
     // pair of them. `Rule::new` counts the new run's.
-    let intervals = compared * old.profile.blocks.len().max(1);
-    let decide = |estimate| match estimate {
-        Judged::Compared((estimate, &Case { metric, .. })) => {
-            let rule = Rule::new(&new.profile, metric, intervals);
-            let threshold = rule.threshold.max(old.rule(metric).threshold);
-            let change = rule.change(&estimate);
-            Judged::Compared((change, Rule { threshold, ..rule }.verdict(&change)))
+    let intervals = estimates.iter().map(clocks).sum::<usize>() * old.profile.blocks.len().max(1);
+    let decide = |(estimate, metric)| {
+        let rule = Rule::new(&new.profile, metric, intervals);
+        let threshold = rule.threshold.max(old.rule(metric).threshold);
+        let change = rule.change(&estimate);
+        (change, Rule { threshold, ..rule }.verdict(&change))
+    };
+    let judged = |estimate| match estimate {
+        Judged::Compared { whole, passes, is_gated } => {
+            Judged::Compared { whole: decide(whole), passes: passes.map(decide), is_gated }
         }
         Judged::Unchanged => Judged::Unchanged,
-        Judged::Unsupported => Judged::Unsupported,
+        Judged::NotRun => Judged::NotRun,
         Judged::NotComparable(obstacles) => Judged::NotComparable(obstacles),
     };
-    estimates.into_iter().map(decide).collect()
+    estimates.into_iter().map(judged).collect()
 }
 
-/// The estimate comes with a case that it was made from.
-fn combine<'a>(
-    old: &Record,
-    new: &Record,
-    case: &Match<'a>,
-    of_runs: &[&'static str],
-) -> Judged<(Estimate, &'a Case)> {
+fn combine(case: &Match<'_>) -> Judged<(Estimate, Metric)> {
+    let [old, new] = case.runs;
+    let of_runs = run_obstacles(old, new);
     let shares_baseline = is_same_build(&old.builds.baseline, &new.builds.baseline);
     let follows_on = is_same_build(&old.builds.candidate, &new.builds.baseline);
-    let not_comparable = |obstacle| Judged::NotComparable([of_runs, &[obstacle]].concat());
+    let not_comparable = |obstacle| Judged::NotComparable([&of_runs[..], &[obstacle]].concat());
     let terms = match (case.old, case.new) {
         (_, Held::Missing) => return not_comparable("the new record does not hold it"),
         (Held::Missing, _) => return not_comparable("the old record does not hold it"),
+        _ if old.is_alone() || new.is_alone() => {
+            return not_comparable("one build alone has no baseline to be compared through");
+        }
         (_, Held::Unchanged) if follows_on => return Judged::Unchanged,
         (Held::Unchanged, Held::Unchanged) if shares_baseline => return Judged::Unchanged,
         (Held::Finished(before), Held::Finished(after)) => vec![(1.0, after), (-1.0, before)],
@@ -60,21 +72,30 @@ fn combine<'a>(
         (Held::Finished(before), Held::Unchanged) if shares_baseline => vec![(-1.0, before)],
         _ => return not_comparable("a record left it out, and the baselines differ"),
     };
-    if terms.iter().all(|(_, case)| case.status == Status::Unsupported) {
-        return Judged::Unsupported;
+    let cases = || terms.iter().map(|(_, case)| case);
+    if cases().all(|case| matches!(case.status, Status::Unsupported | Status::Skipped)) {
+        return Judged::NotRun;
     }
-    let estimates = terms.iter().map(|(sign, case)| Some((*sign, case.estimate()?)));
-    let Some(estimates) = estimates.collect::<Option<Vec<_>>>() else {
+    if cases().any(|case| case.estimate().is_none()) {
         return not_comparable("it was not timed in both records");
-    };
+    }
     // One record's ratio alone owes nothing to the other's adapter or settings.
-    let obstacles = match terms[..] {
-        [(_, after), (_, before)] => [of_runs, &case_obstacles(before, after)].concat(),
-        _ => Vec::new(),
+    if let [(_, after), (_, before)] = terms[..] {
+        let obstacles = [&of_runs[..], &case_obstacles(before, after)].concat();
+        if !obstacles.is_empty() {
+            return Judged::NotComparable(obstacles);
+        }
+    }
+    let on = |metric| {
+        let estimates = terms.iter().map(|(sign, case)| Some((*sign, case.estimate_on(metric)?)));
+        Some((Estimate::weighted_sum(estimates.collect::<Option<Vec<_>>>()?), metric))
     };
-    match obstacles.is_empty() {
-        true => Judged::Compared((Estimate::weighted_sum(estimates), terms[0].1)),
-        false => Judged::NotComparable(obstacles),
+    let has_both = cases().any(|case| case.comparison == Comparison::BothClocks);
+    let is_gated = cases().any(|case| case.comparison != Comparison::SameWork);
+    let passes = on(Metric::GpuNs).filter(|_| has_both);
+    match on(if has_both { Metric::HostNs } else { terms[0].1.metric }) {
+        Some(whole) if passes.is_some() == has_both => Judged::Compared { whole, passes, is_gated },
+        _ => not_comparable("the clocks that decide differ"),
     }
 }
 
@@ -105,7 +126,11 @@ fn case_obstacles(old: &Case, new: &Case) -> Vec<&'static str> {
         (!same_shaders, "the baselines' shaders differ"),
         (replanned, "the baselines' dispatches differ"),
         (!same_workload, "the workloads or their data differ"),
-        (old.metric != new.metric, "the clocks that decide differ"),
+        (
+            old.metric != new.metric
+                && ![old, new].iter().any(|it| it.comparison == Comparison::BothClocks),
+            "the clocks that decide differ",
+        ),
     ])
 }
 
