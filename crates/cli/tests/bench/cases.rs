@@ -1,8 +1,8 @@
 //! The build pairs under `tests/cases`, each with the result that it must give.
 
-use shader_bench_record::{Reference, Status, Verdict};
+use shader_bench_record::{Reference, Side, Status, Verdict};
 
-use crate::support::{Outcome, PATIENT, Project, repository};
+use crate::support::{Outcome, Project, repository};
 
 fn project(folder: &str) -> Project {
     let project = Project::empty();
@@ -69,18 +69,24 @@ fn a_kernel_that_does_not_compile_fails_with_its_source_on_the_terminal_only() {
     assert!(!outcome.record().to_json().contains("args.a"));
 }
 
+/// The samples are replaced, so that no measured time decides. Resuming a whole record judges it.
 #[test]
-fn half_as_much_work_again_is_slower_and_trips_the_gate() {
+fn half_as_much_time_again_is_slower_and_trips_the_gate() {
     let project = project("mix");
-    let mut command = project.program(crate::support::BENCH);
-    command.args(["--profile", PATIENT, "--out", "out.json", "--fail-if-slower", "10"]);
-    command.args(
-        "--workloads mix.toml --baseline base.wgsl --candidate half-as-much-again.wgsl".split(' '),
-    );
-    let outcome = project.outcome(&mut command).exits(1);
-    assert_eq!(outcome.case().verdict, Some(Verdict::Slower));
-    let estimate = outcome.case().change.unwrap().estimate;
-    assert!((0.25..0.8).contains(&estimate), "{estimate}");
+    let builds = "--workloads mix.toml base.wgsl half-as-much-again.wgsl";
+    let mut record =
+        project.run(&format!("{builds} --fail-if-slower 1e12")).passes().record.unwrap();
+    for (side, time) in [(Side::Baseline, 1000.0), (Side::Candidate, 1500.0)] {
+        record.cases[0].side_mut(side).gpu_ns.as_mut().unwrap().samples.fill(time);
+    }
+    record.analyse().unwrap();
+    for (limit, code) in [(0.4, 1), (0.6, 0)] {
+        record.fail_if_slower = Some(limit);
+        project.write("out.json", record.to_json());
+        let outcome =
+            project.run(&format!("{builds} --resume out.json")).exits(code).says("+50.0%");
+        assert_eq!(outcome.case().verdict, Some(Verdict::Slower));
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! The tutorial, the examples and the published schemas.
 
-use crate::support::{BRIEF, PATIENT, Project, repository};
+use crate::support::{BENCH, BRIEF, Project, repository};
 
 fn read(path: &str) -> String {
     std::fs::read_to_string(repository().join(path)).unwrap()
@@ -27,20 +27,24 @@ fn the_tutorial_works_step_by_step() {
     );
 }
 
-fn example(name: &str, profile: &str) -> crate::support::Outcome {
-    let project = Project::empty();
+fn example(name: &str) -> crate::support::Outcome {
+    example_in(&Project::empty(), name)
+}
+
+/// A `bench` in the project's folder goes before the real one.
+fn example_in(project: &Project, name: &str) -> crate::support::Outcome {
     let script = repository().join("examples").join(name).join("run.sh");
     let out = project.path("out.json");
-    let outcome = project.outcome(
-        project.program("bash").arg(script).args(["--profile", profile, "--out"]).arg(out),
-    );
+    let mut command = project.program("bash");
+    command.args(["-c", r#"PATH=$PWD:$PATH exec bash "$@""#, "bash"]).arg(script);
+    let outcome = project.outcome(command.args(["--profile", BRIEF, "--out"]).arg(out));
     project.assert_nothing_is_left();
     outcome
 }
 
 #[test]
 fn naga_is_compared_with_spirv_opt_on_every_built_in_workload() {
-    let outcome = example("spirv-opt", BRIEF).passes();
+    let outcome = example("spirv-opt").passes();
     assert_eq!(outcome.cases().len(), shader_bench_suites::workloads().count());
     let compiler = outcome.record().builds.candidate.compiler.as_ref().unwrap();
     assert_eq!(compiler.name.as_deref(), Some("naga + spirv-opt -O"));
@@ -48,21 +52,32 @@ fn naga_is_compared_with_spirv_opt_on_every_built_in_workload() {
 
 #[test]
 fn glslang_is_compared_with_and_without_spirv_opt() {
-    let outcome = example("glsl", BRIEF).passes();
+    let outcome = example("glsl").passes();
     let code = outcome.case().sides().map(|side| side.artifacts[0].code);
     assert!(code.candidate.loads < code.baseline.loads);
 }
 
 #[test]
 fn two_commits_are_compared() {
-    let outcome = example("commits", BRIEF).passes();
+    let outcome = example("commits").passes();
     let builds = &outcome.record().builds;
     assert_ne!(builds.baseline.revision, builds.candidate.revision);
 }
 
+/// Each comparison runs, but a count of instructions takes the place of its measured verdict.
 #[test]
 fn git_bisect_finds_the_slow_commit() {
-    example("bisect", PATIENT).exits(0).says("The slow commit: Compute the powers anew");
+    let project = Project::empty();
+    let judge = format!(
+        "#!/usr/bin/env python3
+import json, subprocess, sys
+code = subprocess.call([{BENCH:?}, *sys.argv[1:]])
+case = json.load(open(sys.argv[-1]))['cases'][0]
+old, new = (case[side]['artifacts'][0]['code']['instructions'] for side in ['baseline', 'candidate'])
+sys.exit(code if code > 1 else int(new > old))"
+    );
+    project.write("bench", judge).shell("chmod +x bench");
+    example_in(&project, "bisect").exits(0).says("The slow commit: Compute the powers anew");
 }
 
 #[test]

@@ -9,7 +9,6 @@ use shader_bench_record::{Case, Record, Status};
 
 pub const BENCH: &str = env!("CARGO_BIN_EXE_bench");
 pub const BRIEF: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/brief.toml");
-pub const PATIENT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/support/patient.toml");
 
 /// A workload for [`kernel`].
 pub const WORKLOAD: &str = r#"sizes = [256]
