@@ -87,8 +87,9 @@ impl Data {
         moved.map(|(field, _)| field.number).collect()
     }
 
-    /// The same values, with each float of the data moved by up to `share` of itself. Stated
-    /// constants and whole numbers stay, since they are often sizes and indices.
+    /// The same values, with each float of the data moved by up to `share` of itself. A stated
+    /// constant moves by a step or two, as its rounding would. Whole numbers stay, since they
+    /// are often sizes and indices.
     pub fn nudged(&self, share: f64, seed: u64) -> Result<Self, FillError> {
         let set = self.set.as_deref();
         Self::build(&self.plans, set, |build, id, resource, index| {
@@ -104,6 +105,8 @@ impl Data {
                 if value.fract() == 0.0 || !value.is_finite() {
                     return column.get(at);
                 }
+                let is_stated = matches!(resource.fills_of(set)[index], Fill::Cycle(_));
+                let share = if is_stated { share.min(f32::EPSILON.into()) } else { share };
                 number.nearest(value * (1.0 + share * (2.0 * stream.unit(at) - 1.0)))
             }))
         })
@@ -204,7 +207,11 @@ pub(crate) fn validate_fills(plans: &[&Plan], folder: &Path) -> Result<(), FillE
 }
 
 fn is_nudged(number: Number, fill: &Fill) -> bool {
-    number.is_float() && !matches!(fill, Fill::Cycle(_) | Fill::Index)
+    match fill {
+        Fill::Index => false,
+        Fill::Cycle(_) => number == Number::F32,
+        _ => number.is_float(),
+    }
 }
 
 fn generate(
