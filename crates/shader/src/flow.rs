@@ -45,7 +45,7 @@ pub enum Node {
         indexes: Vec<(NodeId, u64)>,
     },
     /// What an atomic operation returns, which depends on the order of the threads.
-    Ticket(Option<(Place, u64)>),
+    Ticket,
     Apply(Operation, Vec<NodeId>),
     /// Any one of these.
     Merge(Vec<NodeId>),

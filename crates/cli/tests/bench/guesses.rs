@@ -169,3 +169,16 @@ fn blocks_with_one_member_name_are_different_buffers() {
     project.run("--baseline a.spv --candidate a.spv").passes();
     project.run("--baseline a.spv --candidate b.spv").fails(Status::WrongOutput, "");
 }
+
+#[test]
+fn counted_neighbours_are_zeros_and_ones() {
+    let cells = X_AND_Y.replace("f32", "u32");
+    let source = shader(&cells, "y[i] = u32(x[i] + x[i + 1u] + x[i + 2u] == 2u);");
+    tells_apart(&source, WIDER, &[["== 2u", "== 3u"]]);
+}
+
+#[test]
+fn a_rewrite_may_round_a_uniform_that_the_result_magnifies() {
+    let source = kernel("a: f32", "y[i] = x[i] + sin(f32(i % 200u) * pow(u.a, -0.7));");
+    tells_apart(&source, ["pow(u.a, -0.7)", "pow(1.0 / u.a, 0.7)"], &[["-0.7", "-0.7001"]]);
+}

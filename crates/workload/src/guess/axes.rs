@@ -126,16 +126,25 @@ impl<'a> Axis<'a> {
     }
 }
 
+/// Whether an axis only picks one of a few slices, such as channels, beside an axis with a guard.
+pub(super) fn is_batch(reading: &Reading<'_>, axes: &[Axis<'_>], at: usize) -> bool {
+    matches!((&axes[0], &axes[at]), (Axis::Limited(..), Axis::Free(_, None)))
+        && reading.size[at] == 1
+}
+
 pub(super) fn demand(reading: &Reading<'_>, axes: &[Axis<'_>], limits: &[Limit]) -> Demand {
     let mut demand = Demand { rank: 0, is_quadratic: false, multiples: Vec::new() };
-    for axis in axes {
+    for (at, axis) in axes.iter().enumerate() {
         let (pace, limit) = match axis {
             Axis::Unused => continue,
             Axis::Limited(pace, limit) => (pace, Some(limit)),
             Axis::Free(pace, _) => (pace, None),
         };
         demand.rank += limit.map_or(1, |limit| reading.degree(&limit.fixed).max(1));
-        let is_exposed = limit.is_none() || reading.writes_unguarded(pace.axis);
+        let is_exposed = match limit {
+            Some(_) => reading.writes_unguarded(pace.axis),
+            None => !is_batch(reading, axes, at),
+        };
         if is_exposed && reading.is_compute && !axis.is_by_group(reading) {
             let threads = if pace.by_group { 1 } else { u64::from(reading.size[pace.axis]) };
             demand.multiples.push((threads * pace.step.constant().unwrap_or(1.0) as u64).max(2));

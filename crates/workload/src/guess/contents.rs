@@ -1,15 +1,15 @@
 //! What each setting and each field of data holds: when timed, and in each further set of inputs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use shader_bench_shader::flow::{Effect, Node, NodeId, Operation};
+use shader_bench_shader::flow::{Effect, Node, NodeId};
 use shader_bench_shader::{Slot, Texel};
 
 use super::axes::label;
+use super::habits::Habits;
 use super::items::Source;
 use super::names::{HIGHS, LOWS, TINY, says};
 use super::poly::Sum;
-use super::reading::Reading;
 use super::sizes::Sizes;
 
 /// Integer data stays below this, since a wide integer could make a loop endless.
@@ -46,86 +46,7 @@ impl Set {
 /// A value or a fill for each set that has one of its own.
 pub(super) type Contents = BTreeMap<Set, String>;
 
-/// How the code uses its sources, over all entry points.
-#[derive(Default)]
-pub(super) struct Habits {
-    indexing: BTreeSet<Source>,
-    looping: BTreeSet<Source>,
-    /// Under a root or a logarithm, or summed into a divisor.
-    positive: BTreeSet<Source>,
-    compared: BTreeSet<Source>,
-    /// Those that are compared as they are.
-    thresholds: BTreeSet<Source>,
-    /// Those that something is computed from which is then kept above a floor.
-    floored: BTreeSet<Source>,
-    /// The constants that each is tested for.
-    cases: BTreeMap<Source, BTreeSet<i64>>,
-    /// The lower and the upper ends of clamps.
-    lows: BTreeSet<Source>,
-    highs: BTreeSet<Source>,
-    /// Fields that atomics update, and whether only downwards.
-    atomics: BTreeMap<Source, bool>,
-    floats: u32,
-    integers: u32,
-}
-
 impl Habits {
-    pub fn of(sizes: &Sizes<'_>) -> Self {
-        let mut habits = Self::default();
-        for reading in sizes.readings {
-            let operands = |operation| reading.applied(operation).map(|it| it.1);
-            habits.indexing.extend(reading.sources_of(reading.indexing.clone()));
-            habits.looping.extend(reading.sources_of(reading.looping.clone()));
-            let tests = operands(Operation::Less).chain(operands(Operation::Equal));
-            habits.compared.extend(reading.sources_of(tests.flatten().copied()));
-            let divisors = operands(Operation::Ratio)
-                .map(|it| it[1])
-                .filter(|&it| reading.plain(it).is_none());
-            habits.positive.extend(signs(
-                reading,
-                operands(Operation::Root).map(|it| it[0]).chain(divisors).collect(),
-            ));
-            habits.lows.extend(operands(Operation::Max).filter_map(|it| reading.plain(it[1])));
-            let is_floor = |it: &&[NodeId]| {
-                reading.is_fixed[it[1]] && reading.flow.constant(it[1]).is_none_or(|it| it > 0.0)
-            };
-            habits.floored.extend(
-                reading.sources_of(operands(Operation::Max).filter(is_floor).map(|it| it[0])),
-            );
-            habits.highs.extend(operands(Operation::Min).filter_map(|it| reading.plain(it[1])));
-            // Compilers test a divisor for 0, which makes it no flag.
-            let divisors = operands(Operation::Divide).chain(operands(Operation::Remainder));
-            let divisors = reading.sources_of(divisors.map(|it| it[1]));
-            for sides in operands(Operation::Equal).chain(operands(Operation::Less)) {
-                habits.thresholds.extend(sides.iter().filter_map(|&it| reading.plain(it)));
-                for (tested, case) in [(sides[0], sides[1]), (sides[1], sides[0])] {
-                    let case = reading.flow.constant(case).filter(|it| (0.0..16.0).contains(it));
-                    // A flag may be one bit of a word.
-                    let (tested, bit) = match &reading.flow.nodes[tested] {
-                        Node::Apply(Operation::And, from) => {
-                            (from[0], reading.flow.constant(from[1]))
-                        }
-                        _ => (tested, None),
-                    };
-                    if let (Some(source), Some(case)) = (reading.plain(tested), case)
-                        && !divisors.contains(&source)
-                        && (bit.is_none() || matches!(source, Source::Setting(..)))
-                    {
-                        habits.cases.entry(source).or_default().insert(bit.unwrap_or(case) as i64);
-                    }
-                }
-            }
-            for touch in reading.writes().filter(|touch| touch.effect != Effect::Write) {
-                if let Some(&(item, _)) = reading.uses.get(&touch.place) {
-                    let field = Source::Data(item, sizes.items[item].field_at(touch.offset));
-                    *habits.atomics.entry(field).or_insert(true) &=
-                        touch.effect == Effect::AtomicLower;
-                }
-            }
-        }
-        habits
-    }
-
     pub fn setting(&mut self, sizes: &Sizes<'_>, source: Source, is_matrix: bool) -> Contents {
         if let Some(value) = sizes.values.get(&source) {
             return [(Set::Timed, value.toml())].into();
@@ -168,6 +89,8 @@ impl Habits {
             _ if says(name, LOWS) => 0.1 + 0.15 * unit,
             _ if says(name, HIGHS) || self.highs.contains(&source) => 0.6 + 0.3 * unit,
             _ if self.lows.contains(&source) => 0.1 + 0.15 * unit,
+            // Data then lies on both sides of it.
+            _ if self.thresholds.contains(&source) => 0.3 + 0.3 * unit,
             _ => 0.2 + 0.7 * unit,
         };
         let mut contents = Contents::from([(Set::Timed, format!("{value:.4}"))]);
@@ -240,9 +163,11 @@ impl Habits {
             sizes.values.insert(source, greatest);
             return timed(&fill);
         }
-        if let Some(last) = self.cases.get(&source).and_then(|cases| cases.last()) {
+        let last = self.cases.get(&source).and_then(|cases| cases.last());
+        if let Some(last) = self.counted.contains(&source).then_some(&0).or(last) {
             let mut contents = timed(&random("0", &(last + 2).to_string()));
             contents.insert(Set::Wide, random("0", &INTEGERS.to_string()));
+            contents.extend(self.counted.contains(&source).then(|| (Set::Ties, random("0", "3"))));
             return contents;
         }
         let is_signed = sizes.items[item].layout.fields[field].number.encode(-1.0).is_ok();
@@ -286,49 +211,26 @@ impl Habits {
                 .and_then(|it| sizes.evaluate(entry, &it.fixed, &[])?.as_count())
                 .filter(|it| it.value() > 2.0);
             let limit = limit.map(|it| it.plus(&it.ceil_div(&Sum::number(4.0))));
+            // An index within a row stays below the row's length.
+            let indexes = reading
+                .flow
+                .touches
+                .iter()
+                .flat_map(|touch| &touch.position)
+                .map(|&it| &reading.terms[it]);
+            let row = indexes
+                .filter(|it| own.iter().any(|node| it.cofactor(node).constant() == Some(1.0)))
+                .find_map(|it| {
+                    let step = reading.paces(it).pop()?.step;
+                    sizes.evaluate(entry, &step, &[])?.as_count().filter(|it| it.value() > 1.0)
+                });
             end = end
                 .or(limit)
+                .or(row)
                 .or(room.map(|it| Sum::number(it.max(2) as f64)))
                 .or(ends.then(|| Sum::number(12.0)));
         }
         let end = end.filter(|it| it.value() <= 65536.0).unwrap_or(sizes.shape.side(0));
         (format!("{{ random = [0, {}] }}", end.toml()), end.shifted(-1.0))
     }
-}
-
-/// The data whose sign decides that of these nodes.
-fn signs(reading: &Reading<'_>, mut pending: Vec<NodeId>) -> Vec<Source> {
-    let (mut seen, mut found) = (BTreeSet::new(), Vec::new());
-    while let Some(node) = pending.pop() {
-        match &reading.flow.nodes[node] {
-            _ if !seen.insert(node) => {}
-            // Workgroup memory, which is used for one thing after another.
-            Node::Merge(from) if from.iter().any(|&it| it > node) => {}
-            Node::Apply(Operation::Multiply, _) => pending.extend(unsquared(reading, node)),
-            Node::Apply(Operation::Add | Operation::Ratio | Operation::Min, from)
-            | Node::Merge(from) => pending.extend(from),
-            Node::Apply(Operation::Select, from) => pending.extend(&from[1..]),
-            Node::Counter { start, next } => pending.extend([start, next]),
-            _ => found.extend(reading.sources[node]),
-        }
-    }
-    found
-}
-
-/// The factors of a product that occur an odd number of times.
-fn unsquared(reading: &Reading<'_>, product: NodeId) -> BTreeSet<NodeId> {
-    let mut odd = BTreeSet::from([product]);
-    let factors = |node: NodeId| match &reading.flow.nodes[node] {
-        Node::Apply(Operation::Multiply, from) => Some((node, from)),
-        _ => None,
-    };
-    while let Some((node, from)) = odd.iter().rev().find_map(|&node| factors(node)) {
-        odd.remove(&node);
-        for &factor in from {
-            if !odd.remove(&factor) {
-                odd.insert(factor);
-            }
-        }
-    }
-    odd
 }

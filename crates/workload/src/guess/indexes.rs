@@ -13,7 +13,8 @@ use super::shape::Family;
 use super::sizes::{Sizes, two_thirds};
 
 /// Elements past the end, in which a missing guard shows, and where a read finds no harmless 0.
-const SPARE: f64 = 3.0;
+/// They are more than a row is padded by, and a short buffer has fewer.
+const SPARE: f64 = 17.0;
 const MAX_STRIDE: f64 = 1048576.0;
 /// Unrolled code repeats itself, so further accesses to one item add little.
 const MAX_TOUCHES: usize = 256;
@@ -107,10 +108,7 @@ impl Sizes<'_> {
     pub fn thresholds(&mut self, entry: usize) {
         let reading = &self.readings[entry];
         for limit in &self.limits[entry] {
-            let [source @ Source::Setting(..)] = limit.extents[..] else { continue };
-            if !self.is_open(source) || !self.is_integer(source) {
-                continue;
-            }
+            let Some(source @ Source::Setting(..)) = self.only_open(limit) else { continue };
             let name = label(self.items, source);
             let guarded = reading.writes().next().map_or(&[][..], |touch| &touch.conditions);
             match self
@@ -123,11 +121,16 @@ impl Sizes<'_> {
                         || limit
                             .varying
                             .atoms()
-                            .any(|&it| matches!(reading.flow.nodes[it], Node::Ticket(_))) =>
+                            .any(|&it| matches!(reading.flow.nodes[it], Node::Ticket)) =>
                 {
                     self.set(source, end)
                 }
                 Some(end) => self.set(source, two_thirds(&end)),
+                None if limit.varying.atoms().any(|it| reading.indexing.contains(it))
+                    && limit.is_equality =>
+                {
+                    self.set_small(source, 2)
+                }
                 None if limit.varying.atoms().any(|it| reading.indexing.contains(it)) => {
                     let value = self.next_looped();
                     self.set(source, value);
@@ -191,10 +194,9 @@ impl Sizes<'_> {
         // Code that asks a buffer for its length may ask any of them.
         let asks = |source: &Option<Source>| matches!(source, Some(Source::Length(_)));
         let is_measured = self.readings.iter().any(|reading| reading.sources.iter().any(asks));
-        let has_spare = (self.shape.family == Family::Odd || it.access == Access::Read)
-            && !is_measured
-            && length.value() > 8.0 * SPARE;
-        length.shifted(if has_spare { SPARE } else { 0.0 })
+        let has_spare =
+            (self.shape.family == Family::Odd || it.access == Access::Read) && !is_measured;
+        length.shifted(if has_spare { SPARE.min((length.value() / 8.0).floor()) } else { 0.0 })
     }
 
     /// The width and height of a texture, or with no item those of the picture.

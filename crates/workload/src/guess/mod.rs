@@ -6,9 +6,11 @@
 mod axes;
 mod bounds;
 mod contents;
+mod habits;
 mod indexes;
 mod items;
 mod limits;
+mod loops;
 mod names;
 mod passes;
 mod poly;

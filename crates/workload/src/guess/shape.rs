@@ -93,7 +93,7 @@ impl Shape {
         match self.family {
             Family::Odd => least + 5 + 4 * turn,
             Family::Multiples(_) => {
-                step.clamp(1, 2048) / gcd(step.clamp(1, 2048), 32) * 32 * (5 + 2 * turn)
+                step.clamp(1, 2048) / gcd(step.clamp(1, 2048), 32) * 32 * (3 + 2 * turn)
             }
             Family::PowersOfTwo => least.next_power_of_two() << turn.min(3),
         }

@@ -4,16 +4,16 @@
 
 use std::collections::BTreeMap;
 
-use shader_bench_shader::flow::{Node, NodeId, Operation};
+use shader_bench_shader::flow::NodeId;
 
-use super::axes::{Axis, demand, is_margin, label};
+use super::axes::{Axis, demand, is_batch, label};
 use super::bounds::{Bounds, Launch};
 use super::items::{Item, Source};
 use super::limits::{Limit, Pace};
-use super::names::{self, COUNTS, HEIGHTS, SHAPES, TAPS, WIDTHS, may_be_extent, says};
+use super::names::{self, COUNTS, HEIGHTS, SHAPES, WIDTHS, may_be_extent, says};
 use super::poly::Sum;
 use super::reading::{Reading, Terms};
-use super::shape::{Family, Shape};
+use super::shape::Shape;
 
 /// What arithmetic already knows by name.
 const RESERVED: [&str; 12] = [
@@ -30,8 +30,9 @@ pub(super) struct Sizes<'a> {
     /// For each entry point, its three axes.
     pub launches: Vec<Vec<Launch>>,
     taken: Vec<String>,
-    sides: usize,
-    loops: usize,
+    /// How many sides of the shape, and how many extents of loops, are given out.
+    pub sides: usize,
+    pub loops: usize,
 }
 
 impl<'a> Sizes<'a> {
@@ -87,6 +88,12 @@ impl<'a> Sizes<'a> {
             }
             _ => true,
         }
+    }
+
+    /// The one extent of a limit that has no value yet.
+    pub fn only_open(&self, limit: &Limit) -> Option<Source> {
+        let mut open = limit.extents.iter().filter(|&&it| self.is_open(it) && self.is_integer(it));
+        open.next().copied().filter(|_| open.next().is_none())
     }
 
     pub fn open_integers(
@@ -160,57 +167,15 @@ impl<'a> Sizes<'a> {
         most.filter(|it| it.value() > 1.0).unwrap_or(self.shape.side(0))
     }
 
-    fn margins(&mut self, entry: usize) {
-        let (reading, limits) = (&self.readings[entry], &self.limits[entry]);
-        let is_extent = |source| limits.iter().any(|limit| limit.extents.contains(&source));
-        let in_index =
-            |operation| reading.applied(operation).filter(|it| reading.indexing.contains(&it.0));
-        // A sorting network's distance is a power of two, and less than its block.
-        let flips = in_index(Operation::Xor).flat_map(|it| it.1).map(|it| (it, 4.0));
-        let flips: Vec<_> = flips
-            .filter(|(it, _)| {
-                reading.plain(**it).is_some_and(|it| matches!(it, Source::Setting(..)))
-            })
-            .collect();
-        let masks = reading.applied(Operation::And).flat_map(|it| it.1).map(|it| (it, 16.0));
-        for (&node, value) in flips.iter().copied().chain(masks.filter(|_| !flips.is_empty())) {
-            if let Some(source @ Source::Setting(..)) =
-                reading.plain(node).filter(|&it| !is_extent(it))
-            {
-                self.set(source, Sum::number(value));
-            }
-        }
-        for (_, sides) in
-            reading.applied(Operation::ShiftLeft).chain(reading.applied(Operation::ShiftRight))
-        {
-            self.open_integers(entry, [sides[1]]).into_iter().for_each(|it| self.set_small(it, 4));
-        }
-        let lowering = limits.iter().map(|limit| limit.fixed.keeping(|_, by| by < 0.0));
-        let lowering: Vec<_> =
-            lowering.flat_map(|it| self.open_integers(entry, it.atoms().copied())).collect();
-        let starts = reading.flow.nodes.iter().filter_map(|node| match *node {
-            Node::Counter { start, .. } => Some(reading.terms[start].keeping(|_, by| by < 0.0)),
-            _ => None,
-        });
-        let radii: Vec<_> =
-            starts.flat_map(|it| self.open_integers(entry, it.atoms().copied())).collect();
-        for source in self.open_integers(
-            entry,
-            reading.indexing.union(&reading.live).copied().chain(reading.looping.clone()),
-        ) {
-            let is_moved = lowering.contains(&source) && !is_extent(source);
-            if is_moved || radii.contains(&source) || is_margin(self.items, limits, source) {
-                self.set_small(source, 2);
-            }
-        }
-    }
-
     /// What each axis covers. That of a limited axis is evaluated later.
     fn extents(&mut self, entry: usize, axes: &[Axis<'_>; 3]) -> [Option<Sum>; 3] {
         let (reading, mut position) = (&self.readings[entry], 0);
-        axes.each_ref().map(|axis| {
-            let sources = match axis {
+        [0, 1, 2].map(|at| {
+            let sources = match &axes[at] {
                 Axis::Unused => return None,
+                _ if is_batch(reading, axes, at) => {
+                    return Some(Sum::number(if at == 1 { 12.0 } else { 8.0 }));
+                }
                 Axis::Limited(_, limit) => limit.extents.clone(),
                 Axis::Free(_, row) => {
                     reading.sources_of(row.iter().flat_map(Terms::atoms).copied())
@@ -231,114 +196,6 @@ impl<'a> Sizes<'a> {
             }
             Some(own)
         })
-    }
-
-    /// The least length of the arrays of fixed length that a node's value indexes.
-    pub fn room(&self, entry: usize, node: NodeId) -> Option<u64> {
-        let reading = &self.readings[entry];
-        let room = |&(index, length): &(NodeId, u64)| {
-            Some(
-                length
-                    / reading.terms[index].cofactor(&node).constant().filter(|&by| by >= 1.0)?
-                        as u64,
-            )
-        };
-        reading.flow.fixed_indexes.iter().filter_map(room).min()
-    }
-
-    fn loops(&mut self, entry: usize, axes: &[Axis<'_>]) {
-        let (reading, limits) = (&self.readings[entry], &self.limits[entry]);
-        let is_serial = axes.iter().all(|axis| matches!(axis, Axis::Unused));
-        let is_local = |limit: &Limit| {
-            limit.varying.atoms().all(|&it| matches!(reading.flow.nodes[it], Node::Local(_)))
-        };
-        let mut loops: Vec<_> = limits
-            .iter()
-            .filter(|it| reading.driven(it).is_none() && !it.is_equality)
-            .filter_map(|it| Some((it, reading.counter(it)?)))
-            .collect();
-        let step = |&(limit, counter): &(&Limit, NodeId)| {
-            let by = reading.step(counter).map(|it| it.times(&limit.varying.cofactor(&counter)));
-            (by.and_then(|it| it.constant()).unwrap_or(1.0).abs() as u64)
-                .saturating_mul(reading.divisor(limit))
-        };
-        loops.sort_by_key(|it| std::cmp::Reverse(step(it)));
-        for it @ &(limit, counter) in &loops {
-            let is_beside_id = |index: &NodeId| {
-                let terms = &reading.terms[*index];
-                reading.paces(terms).iter().any(|pace| pace.step == terms.cofactor(&counter))
-            };
-            let slides = reading.indexing.iter().any(is_beside_id);
-            // A sum is a counter too, and so is a value that is squared until it escapes.
-            let counts = reading.step(counter).is_some() || reading.indexing.contains(&counter);
-            for &source in limit.extents.iter().filter(|_| counts) {
-                if !self.is_open(source) || !self.is_integer(source) {
-                    continue;
-                }
-                let known = match source {
-                    Source::Length(item) => self.written_length(item),
-                    _ => None,
-                };
-                let is_shared =
-                    matches!(source, Source::Length(item) if self.is_indexed_by_id(entry, item));
-                let looped = self.shape.looped(step(it), self.loops);
-                let room = self.room(entry, counter).filter(|&room| room <= looped);
-                match (known, room) {
-                    (Some(length), _) => self.set(source, length),
-                    _ if reading.pairs_all(limit) && may_be_extent(label(self.items, source)) => {
-                        self.set(source, self.shape.side(0))
-                    }
-                    _ if is_shared || matches!(source, Source::Side(..)) => {}
-                    (_, Some(room)) => self
-                        .set(source, Sum::number(room.saturating_sub(1).max(room.min(2)) as f64)),
-                    _ if slides || says(label(self.items, source), TAPS) => {
-                        self.set_small(source, 5)
-                    }
-                    _ if !reading.indexing.contains(&counter) && step(it) == 1 => {
-                        self.set_small(source, 5)
-                    }
-                    _ if is_serial
-                        && self.sides == 0
-                        && self.loops == 0
-                        && loops.iter().all(|it| it.0.extents.iter().all(|&it| it == source)) =>
-                    {
-                        self.sides = 1;
-                        self.set(source, self.shape.side(0));
-                    }
-                    _ => {
-                        self.loops += 1;
-                        self.set(source, Sum::number(looped as f64));
-                    }
-                }
-            }
-        }
-        for limit in limits.iter().filter(|it| is_local(it) && !it.is_equality) {
-            let threads =
-                self.evaluate(entry, &limit.varying, &[]).map_or(1.0, |it| it.value() + 1.0);
-            let spare = if self.shape.family == Family::Odd && threads > 8.0 { 3.0 } else { 0.0 };
-            let open: Vec<_> = limit.extents.iter().filter(|&&it| self.is_integer(it)).collect();
-            for &source in open {
-                let known = if let Source::Length(item) = source {
-                    self.written_length(item)
-                } else {
-                    None
-                };
-                self.set(source, known.unwrap_or(Sum::number(threads - spare)));
-            }
-        }
-    }
-
-    fn is_indexed_by_id(&self, entry: usize, item: usize) -> bool {
-        let reading = &self.readings[entry];
-        let own = reading
-            .flow
-            .touches
-            .iter()
-            .filter(|it| reading.uses.get(&it.place).is_some_and(|it| it.0 == item));
-        reading
-            .upstream(own.flat_map(|it| it.position.clone()))
-            .into_iter()
-            .any(|it| reading.axis(it).is_some())
     }
 
     fn step(&mut self, entry: usize, pace: &Pace) -> Sum {
@@ -383,7 +240,7 @@ impl<'a> Sizes<'a> {
         let reading = &self.readings[entry];
         for limit in &self.limits[entry] {
             let Some((pace, _)) = reading.driven(limit) else { continue };
-            let [source] = limit.extents[..] else { continue };
+            let Some(source) = self.only_open(limit) else { continue };
             let launch = self.launches[entry][pace.axis].clone();
             let (mut covered, mut is_rival) = (
                 if pace.by_group { launch.groups } else { launch.threads }
@@ -397,16 +254,16 @@ impl<'a> Sizes<'a> {
                 covered = end.and_then(|it| it.as_count()).unwrap_or(covered);
                 is_rival = matches!(lead.extents[..], [Source::Setting(..)]);
             }
-            if self.is_open(source) && self.is_integer(source) {
-                let is_apart = matches!(source, Source::Setting(..))
-                    && (is_rival || !may_be_extent(label(self.items, source)));
-                let value = if is_apart {
-                    two_thirds(&covered)
-                } else {
-                    covered.scaled(reading.divisor(limit) as f64)
-                };
-                self.set(source, value);
-            }
+            let is_apart = matches!(source, Source::Setting(..))
+                && (is_rival
+                    || reading.counter(limit).is_some()
+                    || !may_be_extent(label(self.items, source)));
+            let value = if is_apart {
+                two_thirds(&covered)
+            } else {
+                covered.scaled(reading.divisor(limit) as f64)
+            };
+            self.set(source, value);
         }
     }
 
@@ -455,11 +312,6 @@ impl<'a> Sizes<'a> {
                 self.set_small(source, 2);
             }
         }
-    }
-
-    pub fn next_looped(&mut self) -> Sum {
-        self.loops += 1;
-        Sum::number(self.shape.looped(1, self.loops - 1) as f64)
     }
 }
 

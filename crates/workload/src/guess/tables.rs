@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use shader_bench_shader::flow::{Effect, Node};
 use shader_bench_shader::{Access, Slot, Texel};
 
-use super::contents::{Contents, Habits, Set};
+use super::contents::{Contents, Set};
+use super::habits::Habits;
 use super::items::{Item, Source};
 use super::names::{key, quoted};
 use super::passes::{Kept, Way};
@@ -89,7 +90,7 @@ impl<'a> Tables<'a> {
             });
             let nodes = reading.upstream(own.flat_map(|touch| touch.indexes.clone()));
             let has_ticket =
-                nodes.into_iter().any(|it| matches!(reading.flow.nodes[it], Node::Ticket(_)));
+                nodes.into_iter().any(|it| matches!(reading.flow.nodes[it], Node::Ticket));
             has_ticket
                 .then(|| "unordered = true # its places come from an atomic counter".to_owned())
         })

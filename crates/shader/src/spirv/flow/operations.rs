@@ -194,18 +194,14 @@ impl Walk<'_> {
             }
             (Op::ExtInst, [_, _, rest @ ..]) => self.function(Glsl::from_u32(ids[1])?, rest)?,
             (_, [Value::Pointer(pointer), .., value]) if is_atomic(op) => {
-                let mut counter = None;
                 if let Pointer::Buffer { address, .. } = pointer {
                     let lowers = matches!(op, Op::AtomicUMin | Op::AtomicSMin | Op::AtomicAnd);
                     let effect = if lowers { Effect::AtomicLower } else { Effect::Atomic };
                     self.touch(address, effect, value.leaves());
-                    let is_one =
-                        address.indexes.iter().all(|it| self.flow.constant(it.0).is_some());
-                    counter = is_one.then_some((address.place, address.offset));
                 } else {
                     self.store(&given[0], value);
                 }
-                Value::Scalar(self.flow.add(Node::Ticket(counter)))
+                Value::Scalar(self.flow.add(Node::Ticket))
             }
             _ => return None,
         })

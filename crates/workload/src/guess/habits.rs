@@ -1,0 +1,144 @@
+//! What the code does with each setting and each field of data, as far as it bears on their values.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use shader_bench_shader::flow::{Effect, Node, NodeId, Operation};
+
+use super::items::Source;
+use super::reading::Reading;
+use super::sizes::Sizes;
+
+/// How the code uses its sources, over all entry points.
+#[derive(Default)]
+pub(super) struct Habits {
+    pub indexing: BTreeSet<Source>,
+    pub looping: BTreeSet<Source>,
+    /// Under a root or a logarithm, or summed into a divisor.
+    pub positive: BTreeSet<Source>,
+    pub compared: BTreeSet<Source>,
+    /// Those that are compared as they are.
+    pub thresholds: BTreeSet<Source>,
+    /// Those that something is computed from which is then kept above a floor.
+    pub floored: BTreeSet<Source>,
+    /// Those that are summed and then tested for a small number, as neighbours are.
+    pub counted: BTreeSet<Source>,
+    /// The constants that each is tested for.
+    pub cases: BTreeMap<Source, BTreeSet<i64>>,
+    /// The lower ends of clamps and what is subtracted from data; and the upper ends.
+    pub lows: BTreeSet<Source>,
+    pub highs: BTreeSet<Source>,
+    /// Fields that atomics update, and whether only downwards.
+    pub atomics: BTreeMap<Source, bool>,
+    /// How many of each have a value so far.
+    pub floats: u32,
+    pub integers: u32,
+}
+
+impl Habits {
+    pub fn of(sizes: &Sizes<'_>) -> Self {
+        let mut habits = Self::default();
+        // Backwards, since what a later entry point needs of a buffer, an earlier one must write.
+        for reading in sizes.readings.iter().rev() {
+            let operands = |operation| reading.applied(operation).map(|it| it.1);
+            habits.indexing.extend(reading.sources_of(reading.indexing.clone()));
+            habits.looping.extend(reading.sources_of(reading.looping.clone()));
+            let tests = operands(Operation::Less).chain(operands(Operation::Equal));
+            habits.compared.extend(reading.sources_of(tests.flatten().copied()));
+            let divisors = operands(Operation::Ratio)
+                .map(|it| it[1])
+                .filter(|&it| reading.plain(it).is_none());
+            habits.positive.extend(signs(
+                reading,
+                operands(Operation::Root).map(|it| it[0]).chain(divisors).collect(),
+            ));
+            habits.lows.extend(operands(Operation::Max).filter_map(|it| reading.plain(it[1])));
+            let is_floor = |it: &&[NodeId]| {
+                reading.is_fixed[it[1]] && reading.flow.constant(it[1]).is_none_or(|it| it > 0.0)
+            };
+            habits.floored.extend(
+                reading.sources_of(operands(Operation::Max).filter(is_floor).map(|it| it[0])),
+            );
+            let differences = operands(Operation::Subtract).filter(|it| !reading.is_fixed[it[0]]);
+            habits.lows.extend(differences.filter_map(|it| reading.plain(it[1])));
+            let is_count = |it: &&[NodeId]| {
+                reading.flow.constant(it[1]).is_some_and(|it| (1.0..16.0).contains(&it))
+            };
+            let counts = operands(Operation::Equal)
+                .filter(is_count)
+                .filter(|it| reading.plain(it[0]).is_none());
+            habits.counted.extend(signs(reading, counts.map(|it| it[0]).collect()));
+            habits.highs.extend(operands(Operation::Min).filter_map(|it| reading.plain(it[1])));
+            // Compilers test a divisor for 0, which makes it no flag.
+            let divisors = operands(Operation::Divide).chain(operands(Operation::Remainder));
+            let divisors = reading.sources_of(divisors.map(|it| it[1]));
+            for sides in operands(Operation::Equal).chain(operands(Operation::Less)) {
+                habits.thresholds.extend(sides.iter().filter_map(|&it| reading.plain(it)));
+                for (tested, case) in [(sides[0], sides[1]), (sides[1], sides[0])] {
+                    let case = reading.flow.constant(case).filter(|it| (0.0..16.0).contains(it));
+                    // A flag may be one bit of a word.
+                    let (tested, bit) = match &reading.flow.nodes[tested] {
+                        Node::Apply(Operation::And, from) => {
+                            (from[0], reading.flow.constant(from[1]))
+                        }
+                        _ => (tested, None),
+                    };
+                    if let (Some(source), Some(case)) = (reading.plain(tested), case)
+                        && !divisors.contains(&source)
+                        && (bit.is_none() || matches!(source, Source::Setting(..)))
+                    {
+                        habits.cases.entry(source).or_default().insert(bit.unwrap_or(case) as i64);
+                    }
+                }
+            }
+            for touch in reading.writes() {
+                if let Some(&(item, _)) = reading.uses.get(&touch.place) {
+                    let field = Source::Data(item, sizes.items[item].field_at(touch.offset));
+                    if touch.effect != Effect::Write {
+                        *habits.atomics.entry(field).or_insert(true) &=
+                            touch.effect == Effect::AtomicLower;
+                    } else if habits.floored.contains(&field) && sizes.readings.len() > 1 {
+                        habits.floored.extend(reading.sources_of(touch.values.clone()));
+                    }
+                }
+            }
+        }
+        habits
+    }
+}
+
+/// The data that these nodes are sums and products of, and that so decides their signs.
+fn signs(reading: &Reading<'_>, mut pending: Vec<NodeId>) -> Vec<Source> {
+    let (mut seen, mut found) = (BTreeSet::new(), Vec::new());
+    while let Some(node) = pending.pop() {
+        match &reading.flow.nodes[node] {
+            _ if !seen.insert(node) => {}
+            // Workgroup memory, which is used for one thing after another.
+            Node::Merge(from) if from.iter().any(|&it| it > node) => {}
+            Node::Apply(Operation::Multiply, _) => pending.extend(unsquared(reading, node)),
+            Node::Apply(Operation::Add | Operation::Ratio | Operation::Min, from)
+            | Node::Merge(from) => pending.extend(from),
+            Node::Apply(Operation::Select, from) => pending.extend(&from[1..]),
+            Node::Counter { start, next } => pending.extend([start, next]),
+            _ => found.extend(reading.sources[node]),
+        }
+    }
+    found
+}
+
+/// The factors of a product that occur an odd number of times.
+fn unsquared(reading: &Reading<'_>, product: NodeId) -> BTreeSet<NodeId> {
+    let mut odd = BTreeSet::from([product]);
+    let factors = |node: NodeId| match &reading.flow.nodes[node] {
+        Node::Apply(Operation::Multiply, from) => Some((node, from)),
+        _ => None,
+    };
+    while let Some((node, from)) = odd.iter().rev().find_map(|&node| factors(node)) {
+        odd.remove(&node);
+        for &factor in from {
+            if !odd.remove(&factor) {
+                odd.insert(factor);
+            }
+        }
+    }
+    odd
+}

@@ -1,0 +1,172 @@
+//! Values for the settings that bound loops, and for the small ones that move an index.
+
+use shader_bench_shader::flow::{Node, NodeId, Operation};
+
+use super::axes::{Axis, is_margin, label};
+use super::items::Source;
+use super::limits::Limit;
+use super::names::{TAPS, may_be_extent, says};
+use super::poly::Sum;
+use super::shape::Family;
+use super::sizes::Sizes;
+
+impl Sizes<'_> {
+    /// Offsets, radii, shifts and distances.
+    pub fn margins(&mut self, entry: usize) {
+        let (reading, limits) = (&self.readings[entry], &self.limits[entry]);
+        let is_extent = |source| limits.iter().any(|limit| limit.extents.contains(&source));
+        let in_index =
+            |operation| reading.applied(operation).filter(|it| reading.indexing.contains(&it.0));
+        // A sorting network's distance is a power of two, and less than its block.
+        let flips = in_index(Operation::Xor).flat_map(|it| it.1).map(|it| (it, 4.0));
+        let flips: Vec<_> = flips
+            .filter(|(it, _)| {
+                reading.plain(**it).is_some_and(|it| matches!(it, Source::Setting(..)))
+            })
+            .collect();
+        let masks = reading.applied(Operation::And).flat_map(|it| it.1).map(|it| (it, 16.0));
+        for (&node, value) in flips.iter().copied().chain(masks.filter(|_| !flips.is_empty())) {
+            if let Some(source @ Source::Setting(..)) =
+                reading.plain(node).filter(|&it| !is_extent(it))
+            {
+                self.set(source, Sum::number(value));
+            }
+        }
+        for (_, sides) in
+            reading.applied(Operation::ShiftLeft).chain(reading.applied(Operation::ShiftRight))
+        {
+            self.open_integers(entry, [sides[1]]).into_iter().for_each(|it| self.set_small(it, 4));
+        }
+        let lowering = limits.iter().map(|limit| limit.fixed.keeping(|_, by| by < 0.0));
+        let lowering: Vec<_> =
+            lowering.flat_map(|it| self.open_integers(entry, it.atoms().copied())).collect();
+        let starts = reading.flow.nodes.iter().filter_map(|node| match *node {
+            Node::Counter { start, .. } => Some(reading.terms[start].keeping(|_, by| by < 0.0)),
+            _ => None,
+        });
+        let radii: Vec<_> =
+            starts.flat_map(|it| self.open_integers(entry, it.atoms().copied())).collect();
+        for source in self.open_integers(
+            entry,
+            reading.indexing.union(&reading.live).copied().chain(reading.looping.clone()),
+        ) {
+            let is_moved = lowering.contains(&source) && !is_extent(source);
+            if is_moved || radii.contains(&source) || is_margin(self.items, limits, source) {
+                self.set_small(source, 2);
+            }
+        }
+    }
+
+    /// The least length of the arrays of fixed length that a node's value indexes.
+    pub fn room(&self, entry: usize, node: NodeId) -> Option<u64> {
+        let reading = &self.readings[entry];
+        let room = |&(index, length): &(NodeId, u64)| {
+            Some(
+                length
+                    / reading.terms[index].cofactor(&node).constant().filter(|&by| by >= 1.0)?
+                        as u64,
+            )
+        };
+        reading.flow.fixed_indexes.iter().filter_map(room).min()
+    }
+
+    pub fn loops(&mut self, entry: usize, axes: &[Axis<'_>]) {
+        let (reading, limits) = (&self.readings[entry], &self.limits[entry]);
+        let is_serial = axes.iter().all(|axis| matches!(axis, Axis::Unused));
+        let is_local = |limit: &Limit| {
+            limit.varying.atoms().all(|&it| matches!(reading.flow.nodes[it], Node::Local(_)))
+        };
+        let mut loops: Vec<_> = limits
+            .iter()
+            .filter(|it| reading.driven(it).is_none() && !it.is_equality)
+            .filter_map(|it| Some((it, reading.counter(it)?)))
+            .collect();
+        let step = |&(limit, counter): &(&Limit, NodeId)| {
+            let by = reading.step(counter).map(|it| it.times(&limit.varying.cofactor(&counter)));
+            (by.and_then(|it| it.constant()).unwrap_or(1.0).abs() as u64)
+                .saturating_mul(reading.divisor(limit))
+        };
+        loops.sort_by_key(|it| std::cmp::Reverse(step(it)));
+        for it @ &(limit, counter) in &loops {
+            let is_beside_id = |index: &NodeId| {
+                let terms = &reading.terms[*index];
+                reading.paces(terms).iter().any(|pace| pace.step == terms.cofactor(&counter))
+            };
+            let slides = reading.indexing.iter().any(is_beside_id);
+            // A sum is a counter too, and so is a value that is squared until it escapes.
+            let counts = reading.step(counter).is_some() || reading.indexing.contains(&counter);
+            for &source in limit.extents.iter().filter(|_| counts) {
+                if !self.is_open(source) || !self.is_integer(source) {
+                    continue;
+                }
+                let known = match source {
+                    Source::Length(item) => self.written_length(item),
+                    _ => None,
+                };
+                let is_shared =
+                    matches!(source, Source::Length(item) if self.is_indexed_by_id(entry, item));
+                let looped = self.shape.looped(step(it), self.loops);
+                let room = self.room(entry, counter).filter(|&room| room <= looped);
+                match (known, room) {
+                    (Some(length), _) => self.set(source, length),
+                    _ if reading.pairs_all(limit) && may_be_extent(label(self.items, source)) => {
+                        self.set(source, self.shape.side(0))
+                    }
+                    _ if is_shared || matches!(source, Source::Side(..)) => {}
+                    (_, Some(room)) => self
+                        .set(source, Sum::number(room.saturating_sub(1).max(room.min(2)) as f64)),
+                    _ if slides || says(label(self.items, source), TAPS) => {
+                        self.set_small(source, 5)
+                    }
+                    _ if !reading.indexing.contains(&counter) && step(it) == 1 => {
+                        self.set_small(source, 5)
+                    }
+                    _ if is_serial
+                        && self.sides == 0
+                        && self.loops == 0
+                        && loops.iter().all(|it| it.0.extents.iter().all(|&it| it == source)) =>
+                    {
+                        self.sides = 1;
+                        self.set(source, self.shape.side(0));
+                    }
+                    _ => {
+                        self.loops += 1;
+                        self.set(source, Sum::number(looped as f64));
+                    }
+                }
+            }
+        }
+        for limit in limits.iter().filter(|it| is_local(it) && !it.is_equality) {
+            let threads =
+                self.evaluate(entry, &limit.varying, &[]).map_or(1.0, |it| it.value() + 1.0);
+            let spare = if self.shape.family == Family::Odd && threads > 8.0 { 3.0 } else { 0.0 };
+            let open: Vec<_> = limit.extents.iter().filter(|&&it| self.is_integer(it)).collect();
+            for &source in open {
+                let known = if let Source::Length(item) = source {
+                    self.written_length(item)
+                } else {
+                    None
+                };
+                self.set(source, known.unwrap_or(Sum::number(threads - spare)));
+            }
+        }
+    }
+
+    fn is_indexed_by_id(&self, entry: usize, item: usize) -> bool {
+        let reading = &self.readings[entry];
+        let own = reading
+            .flow
+            .touches
+            .iter()
+            .filter(|it| reading.uses.get(&it.place).is_some_and(|it| it.0 == item));
+        reading
+            .upstream(own.flat_map(|it| it.position.clone()))
+            .into_iter()
+            .any(|it| reading.axis(it).is_some())
+    }
+
+    pub fn next_looped(&mut self) -> Sum {
+        self.loops += 1;
+        Sum::number(self.shape.looped(1, self.loops - 1) as f64)
+    }
+}
