@@ -27,7 +27,7 @@ pub struct Args {
     /// Use the built-in workloads whose ids match. The planted ones always run
     #[arg(long, value_name = "REGEX")]
     filter: Option<String>,
-    /// Comparisons to run, each in a process of its own [default: 3, or 1 on a software renderer]
+    /// Comparisons to run, each in a process of its own [default: 4, or 2 on a software renderer]
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..))]
     runs: Option<u32>,
     /// The sizes of the planted work, up to 50; 30 is always among them

@@ -142,6 +142,6 @@ fn a_self_test_that_cannot_find_a_planted_30_percent_calls_the_machine_unfit() {
     project.replace("blind.toml", "threshold_percent = 0.5", "threshold_percent = 5000");
     let outcome =
         project.bench("selftest --profile blind.toml --filter size-64 --plant 30").exits(1);
-    outcome.says("False verdicts 0 of 1").says("Timer step").says("a planted 30% was missed");
+    outcome.says("False verdicts 0 of 2").says("Timer step").says("a planted 30% was missed");
     project.assert_nothing_is_left();
 }

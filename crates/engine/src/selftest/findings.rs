@@ -1,8 +1,8 @@
 //! What the self-test's records say of the machine.
 
-use shader_bench_record::{Case, Metric, Record, Status, Verdict};
+use shader_bench_record::{Case, Change, Metric, Record, Status, Verdict};
 
-use super::suite::HOSTS;
+use super::suite::{HOSTS, OWN_SCRATCH};
 
 /// A slowdown that any fit machine finds, in thousandths.
 pub const OBVIOUS: u32 = 300;
@@ -37,6 +37,19 @@ fn count(cases: &[&Case], test: impl Fn(&Case) -> bool) -> usize {
     cases.iter().filter(|case| test(case)).count()
 }
 
+/// Of the planted cases that ran in two processes, how many differ by no more than their 95%
+/// intervals allow together; and how many there are. Each process is in one pair at most.
+fn repeatability(records: &[Record]) -> (usize, usize) {
+    let cases = records.chunks_exact(2).flat_map(|pair| pair[0].cases.iter().zip(&pair[1].cases));
+    let planted = cases.filter(|(case, _)| case.workload.starts_with("planted/"));
+    let agrees = |(a, b): (Change, Change)| {
+        (a.estimate - b.estimate).abs() <= a.half_width().hypot(b.half_width())
+    };
+    let outcomes: Vec<_> =
+        planted.filter_map(|(a, b)| a.change_95.zip(b.change_95)).map(agrees).collect();
+    (outcomes.iter().filter(|&&agrees| agrees).count(), outcomes.len())
+}
+
 /// `planted` is ascending, and `records` is not empty.
 pub fn summarise(records: &[Record], planted: &[u32]) -> Findings {
     let all: Vec<_> = records.iter().flat_map(|record| &record.cases).collect();
@@ -49,8 +62,11 @@ pub fn summarise(records: &[Record], planted: &[u32]) -> Findings {
         equivalent.iter().copied().filter(|case| case.metric == Metric::GpuNs).collect();
     let covered =
         count(&equivalent, |case| case.change_95.is_some_and(|change| change.contains(0.0)));
-    let false_verdicts =
-        count(&equivalent, |case| matches!(case.verdict, Some(Verdict::Faster | Verdict::Slower)));
+    let is_false = |case: &Case| matches!(case.verdict, Some(Verdict::Faster | Verdict::Slower));
+    let false_verdicts = count(&equivalent, is_false);
+    let own_scratch: Vec<_> =
+        equivalent.iter().copied().filter(|it| it.workload == OWN_SCRATCH).collect();
+    let (agreeing, repeated) = repeatability(records);
 
     let first = &records[0];
     let mut lines = Vec::new();
@@ -76,11 +92,17 @@ pub fn summarise(records: &[Record], planted: &[u32]) -> Findings {
         ),
         "\nBuilds that differ only in names and comments".to_owned(),
         format!("  False verdicts                  {}", share(false_verdicts, equivalent.len())),
+        format!(
+            "    with scratch of a build's own {}",
+            share(count(&own_scratch, is_false), own_scratch.len())
+        ),
         format!("  95% intervals that cover 0      {}", share(covered, equivalent.len())),
         format!(
             "  GPU-timed cases called `same`   {}",
             share(count(&on_gpu, |it| it.verdict == Some(Verdict::Same)), on_gpu.len())
         ),
+        "\nReal differences, from one process to the next".to_owned(),
+        format!("  95% intervals that agree        {}", share(agreeing, repeated)),
         "\nPlanted extra work: times found slower, and the mean estimate".to_owned(),
     ]);
 
@@ -99,6 +121,11 @@ pub fn summarise(records: &[Record], planted: &[u32]) -> Findings {
         .collect();
     if is_clearly_under_90_percent(covered, equivalent.len()) {
         faults.push("the intervals cover the truth clearly less than 90% of the time".to_owned());
+    }
+    if is_clearly_under_90_percent(agreeing, repeated) {
+        faults.push(
+            "real differences vary between processes by more than their intervals".to_owned(),
+        );
     }
     let mut smallest = Vec::new();
     for host in &HOSTS {

@@ -51,7 +51,7 @@ impl SelfTest {
         write_new(scratch.path(), &self.files())?;
         let path = |name| scratch.path().join(name);
         let mut records = Vec::new();
-        for run in 0..runs.unwrap_or(if self.is_software { 1 } else { 3 }).max(1) {
+        for run in 0..runs.unwrap_or(if self.is_software { 2 } else { 4 }).max(1) {
             let options = Options {
                 builds: vec![BuildSpec::path(path("baseline")), BuildSpec::path(path("candidate"))],
                 workloads: Workloads::Path(path("workloads")),

@@ -9,7 +9,9 @@ pub struct Host {
     software_size: u64,
 }
 
-pub const HOSTS: [Host; 2] = [
+pub const OWN_SCRATCH: &str = "own-scratch";
+
+pub const HOSTS: [Host; 3] = [
     Host {
         name: "arithmetic",
         shader: include_str!("arithmetic.wgsl"),
@@ -23,6 +25,13 @@ pub const HOSTS: [Host; 2] = [
         workload: include_str!("memory.toml"),
         gpu_size: 1 << 23,
         software_size: 1 << 17,
+    },
+    Host {
+        name: "whole-call",
+        shader: include_str!("arithmetic.wgsl"),
+        workload: include_str!("whole_call.toml"),
+        gpu_size: 1 << 16,
+        software_size: 1 << 10,
     },
 ];
 
@@ -42,6 +51,17 @@ fn disguised(source: &str) -> String {
     format!("// Only names and comments differ from the baseline.\n{renamed}")
 }
 
+/// Two passes through a scratch buffer, which the candidate's own plan calls by another name.
+fn own_scratch(is_software: bool) -> [(String, String); 2] {
+    let sizes = if is_software { "16384, 65536" } else { "65536, 1048576, 4194304" };
+    let plan = |name| include_str!("scratch.plan.toml").replace("SCRATCH", name);
+    let workload = include_str!("scratch.toml").replace("SIZES", sizes) + &plan("t");
+    [
+        (format!("workloads/{OWN_SCRATCH}.toml"), workload),
+        (format!("candidate/{OWN_SCRATCH}.plan.toml"), plan("u")),
+    ]
+}
+
 /// Paths and texts under `workloads/`, `baseline/` and `candidate/`.
 pub fn files(planted: &[u32], is_software: bool) -> Vec<(String, String)> {
     let workloads = shader_bench_suites::workloads()
@@ -55,11 +75,12 @@ pub fn files(planted: &[u32], is_software: bool) -> Vec<(String, String)> {
     };
     shader_bench_suites::kernels()
         .for_each(|(name, source)| add_shader(name, source, disguised(source)));
+    add_shader("two_passes", include_str!("scratch.wgsl"), include_str!("scratch.wgsl").to_owned());
     let mut planted_workloads = Vec::new();
     for (host, &thousandths) in
         HOSTS.iter().flat_map(|host| planted.iter().map(move |amount| (host, amount)))
     {
-        let shader = format!("planted_{}_{thousandths}", host.name);
+        let shader = format!("planted_{}_{thousandths}", host.name.replace('-', "_"));
         add_shader(
             &shader,
             host.shader,
@@ -71,5 +92,6 @@ pub fn files(planted: &[u32], is_software: bool) -> Vec<(String, String)> {
             .push((format!("workloads/{}.toml", host.workload_name(thousandths)), workload));
     }
     files.extend(planted_workloads);
+    files.extend(own_scratch(is_software));
     files
 }

@@ -49,3 +49,21 @@ fn the_smallest_slowdown_is_the_one_from_which_on_all_were_found() {
     let text = findings(95, &planted).lines.join("\n");
     assert!(text.contains("2% in the arithmetic kernel") && text.contains("95 of 100"), "{text}");
 }
+
+#[test]
+fn real_differences_that_vary_between_processes_beyond_their_intervals_are_unfit() {
+    let fixture = concat!(env!("CARGO_MANIFEST_DIR"), "/../record/tests/fixtures/schema-1.json");
+    let run = |estimate: f64| {
+        let change = Some(Change { estimate, low: estimate - 0.001, high: estimate + 0.001 });
+        let case = Case {
+            workload: HOSTS[0].workload_name(10),
+            status: Status::Ok,
+            change,
+            change_95: change,
+            ..Case::default()
+        };
+        Record { cases: vec![case; 5], ..Record::read(fixture.as_ref()).unwrap() }
+    };
+    assert!(summarise(&[run(0.010), run(0.011)], &[10]).is_fit);
+    assert!(!summarise(&[run(0.010), run(0.012)], &[10]).is_fit);
+}
