@@ -1,13 +1,13 @@
 //! The calls that make up the check of one build, and what a difference in each of them means.
 
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use shader_bench_record::{Check, Reference};
-use shader_bench_workload::{Cause, CheckSpec, Data, NoVerdict, Plan, Role, Stream};
+use shader_bench_workload::{Cause, CheckSpec, Data, NoVerdict, Role};
 
 use crate::compare::{Start, count_unwritten};
+use crate::draws::Draws;
 use crate::explain;
 use crate::host::{Call, Host, Memory};
 use crate::input_set::{InputSet, Origin, Results, Setup};
@@ -34,17 +34,14 @@ pub struct Checker {
 }
 
 impl Checker {
-    /// Makes the inputs. `timeout` is that of each run of a reference command.
+    /// `timeout` is that of each run of a reference command.
     pub fn new(
         spec: &CheckSpec,
-        plans: &[Option<Arc<Plan>>],
+        draws: Draws,
         seed: u64,
         timeout: Duration,
     ) -> Result<Self, NoVerdict> {
-        let data = |set| Data::new(plans, &spec.folder, seed, set).map_err(NoVerdict::failed);
-        let timed = data(None)?;
-        let redrawn =
-            timed.redrawn(Stream::new(seed, "redrawn").bits(0)).map_err(NoVerdict::failed)?;
+        let Draws { plans, timed, redrawn } = draws;
         let runnable: Vec<_> = plans.iter().flatten().map(|plan| &**plan).collect();
         let is_carried =
             |role: Role| role.is_filled() && role != Role::Input && !role.is_restored();
@@ -55,7 +52,10 @@ impl Checker {
         sets.extend(redrawn.map(|data| InputSet::new(Origin::Redrawn, data)));
         sets.extend(carries.then(|| InputSet::new(Origin::Carried, timed)));
         for name in &spec.input_sets {
-            sets.push(InputSet::new(Origin::Further(name.clone()), data(Some(name))?));
+            sets.push(InputSet::new(
+                Origin::Further(name.clone()),
+                Data::new(&plans, &spec.folder, seed, Some(name)).map_err(NoVerdict::failed)?,
+            ));
         }
         let outputs = spec.outputs.iter().map(|output| Output::new(output, &runnable)).collect();
         let judge = Judge { spec: spec.clone(), outputs, standard: None, seed, timeout };
@@ -110,6 +110,7 @@ impl Checker {
         check: &mut Check,
         host: &mut dyn Host,
     ) -> Result<(), NoVerdict> {
+        self.judge.consult_builtin_reference(&mut self.sets, host)?;
         let first = Setup { reads_inputs: true, ..Setup::FRESH };
         let mut results = self.run(0, build, first, host)?;
         check.values = results.outputs.iter().flat_map(|it| &it.1).map(|it| it.len() as u64).sum();

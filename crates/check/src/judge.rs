@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use rayon::prelude::*;
 use shader_bench_record::Reference;
-use shader_bench_workload::{Cause, CheckSpec, Column, NoVerdict, Stream};
+use shader_bench_workload::{Cause, CheckSpec, Column, NoVerdict, ReferenceSpec, Stream};
 
 use crate::compare::{Start, Tally, Terms, compare, compare_part};
 use crate::expected::{Expectation, Probing};
@@ -56,9 +57,19 @@ impl Judge {
         if !set.expectations.is_empty() {
             return Ok(());
         }
-        let mut stated = vec![None; self.outputs.len()];
-        if self.sources(&set.origin).iter().any(|&source| source != Reference::Baseline) {
+        if self.has_reference(set) {
             host.before_reference();
+        }
+        self.expect(set)
+    }
+
+    fn has_reference(&self, set: &InputSet) -> bool {
+        self.sources(&set.origin).iter().any(|&source| source != Reference::Baseline)
+    }
+
+    fn expect(&self, set: &mut InputSet) -> Result<(), NoVerdict> {
+        let mut stated = vec![None; self.outputs.len()];
+        if self.has_reference(set) {
             let is_timed = set.origin == Origin::Timed;
             stated =
                 reference::compute(&self.spec, &self.outputs, &set.data, is_timed, self.timeout)?;
@@ -68,6 +79,21 @@ impl Judge {
         };
         set.expectations = self.outputs.iter().zip(stated).map(expectation).collect();
         Ok(())
+    }
+
+    /// Runs a built-in reference on all sets at once. A user's command might not bear that.
+    pub fn consult_builtin_reference(
+        &self,
+        sets: &mut [InputSet],
+        host: &mut dyn Host,
+    ) -> Result<(), NoVerdict> {
+        if !matches!(self.spec.reference, Some(ReferenceSpec::Builtin { .. }))
+            || !sets[0].expectations.is_empty()
+        {
+            return Ok(());
+        }
+        host.before_reference();
+        sets.par_iter_mut().try_for_each(|set| self.expect(set))
     }
 
     /// Drops what a build lent to a set, since that build has turned out wrong.

@@ -5,6 +5,7 @@
 
 mod checker;
 mod compare;
+mod draws;
 mod expected;
 mod explain;
 mod host;
@@ -20,5 +21,6 @@ mod tolerance;
 mod unordered;
 
 pub use checker::Checker;
+pub use draws::Draws;
 pub use host::{Call, Host, Memory};
 pub use peers::Answer;

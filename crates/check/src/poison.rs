@@ -36,6 +36,7 @@ impl Poison {
     }
 
     pub fn column(self, number: Number, length: usize) -> Column {
-        Column::new(number, self.bits(number).to_le_bytes()[..number.bytes()].repeat(length))
+        let bits = self.bits(number);
+        Column::from_fn(number, length, |_| bits)
     }
 }

@@ -98,8 +98,12 @@ impl Case {
             let measured = self.side_mut(side);
             let turns = &measured.turns;
             let lengths = [turns.block.len(), turns.device.len(), turns.order.len()];
-            let mut timed = measured.gpu_ns.iter().chain(&measured.host_ns);
-            if timed.any(|series| lengths != [series.samples.len(); 3]) {
+            let timed = measured.gpu_ns.iter().chain(&measured.host_ns);
+            if timed
+                .map(|series| series.samples.len())
+                .max()
+                .is_some_and(|most| lengths != [most; 3])
+            {
                 return Err("its samples and their turns differ in number");
             }
             let timed = measured.gpu_ns.iter_mut().chain(&mut measured.host_ns);

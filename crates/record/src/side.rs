@@ -12,6 +12,7 @@ use crate::work::Work;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Measured {
     pub gpu_ns: Option<Series>,
+    /// Where the GPU's clock decides, these are of the first blocks only.
     pub host_ns: Option<Series>,
     /// When and where each sample was taken.
     pub turns: Turns,

@@ -13,6 +13,10 @@ pub(crate) const LONG_CALL_NS: f64 = 10e6;
 /// From this length on, it also dwarfs a driver's lazy preparation of a pipeline.
 const VERY_LONG_CALL_NS: f64 = 250e6;
 
+/// Calls that are restored or evicted one by one vary more than their visits do, so a batch of them
+/// takes at least this long.
+const LEAST_PREPARED_BATCH_NS: u64 = 400_000;
+
 /// How one kind of work is batched. All contestants have the same number of calls.
 #[derive(Clone, Debug)]
 pub(crate) struct Pace {
@@ -52,7 +56,9 @@ pub(crate) struct Calibration<'a, E> {
 
 impl<E: Executor> Calibration<'_, E> {
     fn time(&mut self, device: usize, batch: Batch) -> Result<Timing, NoVerdict> {
-        let visit = Visit { device, placement: None, rebuilt: Vec::new(), batches: vec![batch] };
+        let is_joined = batch.warms_up && batch.work == Work::Passes && !self.is_back_to_back;
+        let visit =
+            Visit { device, placement: None, rebuilt: Vec::new(), batches: vec![batch], is_joined };
         let (mut timings, elapsed) = self.executor.visit(&visit)?;
         self.elapsed += elapsed;
         Ok(timings.remove(0))
@@ -74,8 +80,10 @@ impl<E: Executor> Calibration<'_, E> {
         let (contestants, batches) = (self.contestants, 2 * self.contestants.len() + 1);
         let most =
             contestants.iter().map(|&it| self.executor.most_calls(it, batches)).min().unwrap_or(1);
-        let (batch_ns, step_ns) = (self.batch_ns, self.executor.timer_step_ns().unwrap_or(0.0));
-        let is_back_to_back = self.is_back_to_back;
+        let (is_back_to_back, step_ns) =
+            (self.is_back_to_back, self.executor.timer_step_ns().unwrap_or(0.0));
+        let is_prepared = !is_back_to_back && work == Work::Passes;
+        let batch_ns = self.batch_ns.max(if is_prepared { LEAST_PREPARED_BATCH_NS } else { 0 });
         let pace = |timings: Vec<Timing>| {
             let costs_ns: Vec<_> = timings.iter().map(|it| cost_ns(it, is_back_to_back)).collect();
             let gpu_ns: Vec<_> = timings.into_iter().filter_map(|it| it.gpu_ns.ok()).collect();
@@ -84,9 +92,7 @@ impl<E: Executor> Calibration<'_, E> {
         let first = pace(
             contestants.iter().map(|&it| self.first_calls(it, work)).collect::<Result<_, _>>()?,
         );
-        if first.slowest_ns() >= LONG_CALL_NS
-            || (first.calls == 1 && is_back_to_back && work == Work::Passes)
-        {
+        if first.slowest_ns() >= (4 * batch_ns) as f64 {
             return Ok(first);
         }
         let batch = |contestant| Batch { contestant, work, calls: first.calls, warms_up: true };

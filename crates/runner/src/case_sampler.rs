@@ -19,30 +19,38 @@ pub(crate) struct Entered {
     pub plan: Arc<Plan>,
 }
 
+/// What the sampling of a case depends on, besides its builds.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Traits {
+    pub kind: Kind,
+    /// Whether a race will follow, so that one build alone needs only a first look here.
+    pub is_sweep: bool,
+    /// Whether it is ranked among alternatives.
+    pub has_family: bool,
+}
+
 pub(crate) struct CaseSampler {
-    kind: Kind,
+    traits: Traits,
     /// The baseline comes first.
     entered: Vec<Entered>,
-    /// Whether a race will follow, so that one build alone needs only a first look here.
-    is_sweep: bool,
     sampler: Sampler,
 }
 
 impl CaseSampler {
     pub fn new(
         executor: &mut impl Executor,
-        (kind, is_sweep): (Kind, bool),
+        traits: Traits,
         entered: Vec<Entered>,
         settings: &Settings,
     ) -> Result<Self, NoVerdict> {
         let workset = clocks::workset(
-            kind,
+            traits.kind,
             settings.cache,
             clocks::restores(entered.iter().map(|it| &*it.plan)),
         );
         let contestants: Vec<_> = entered.iter().map(|it| it.contestant).collect();
         let sampler = Sampler::new(executor, &contestants, workset, settings.profile.batch_ns)?;
-        Ok(Self { kind, entered, is_sweep, sampler })
+        Ok(Self { traits, entered, sampler })
     }
 
     /// Takes one more block, and says whether the case has now been sampled enough.
@@ -54,35 +62,48 @@ impl CaseSampler {
     ) -> Result<bool, NoVerdict> {
         let contestants: Vec<_> = self.entered.iter().map(|it| it.contestant).collect();
         self.sampler.block(executor, &contestants, rng)?;
-        let limits = self.sampler.limits(&settings.profile);
-        let [baseline, candidates @ ..] = &self.entered[..] else { return Ok(true) };
-        if candidates.is_empty() {
-            return Ok(self.is_sweep || self.sampler.blocks >= limits.blocks[0]);
-        }
-        if !limits.blocks.contains(&self.sampler.blocks) {
-            return Ok(false);
-        }
+        let (limits, blocks) = (self.sampler.limits(&settings.profile), self.sampler.blocks);
+        let (baseline, candidates) = (&self.entered[0], &self.entered[1..]);
         // The profile's time is that of two builds.
         let spent_ns = self.sampler.sampling_time.as_nanos() as u64 * 2 / contestants.len() as u64;
-        let is_enough = |candidate: &Entered, metric| {
-            let differences =
-                self.sampler.samples.differences(baseline.contestant, candidate.contestant, metric);
-            Stopping::new(&limits, metric, settings.intervals, settings.fail_if_slower)
-                .is_enough(&differences, spent_ns)
+        let needs_more = |candidate: &Entered, metric| {
+            let is_judged = match self.comparison(candidate) {
+                (_, Comparison::SameWork) => false,
+                (deciding, comparison) => {
+                    deciding == metric || comparison == Comparison::BothClocks
+                }
+            };
+            let stopping =
+                Stopping::new(&limits, metric, settings.intervals, settings.fail_if_slower);
+            let differences = || {
+                self.sampler.samples.differences(baseline.contestant, candidate.contestant, metric)
+            };
+            is_judged
+                && (!limits.blocks.contains(&blocks)
+                    || !stopping.is_enough(&differences(), spent_ns))
         };
-        Ok(candidates.iter().all(|candidate| match self.comparison(candidate) {
-            (_, Comparison::SameWork) => true,
-            (_, Comparison::BothClocks) => Metric::ALL.iter().all(|&it| is_enough(candidate, it)),
-            (metric, _) => is_enough(candidate, metric),
-        }))
+        let is_open = |metric| candidates.iter().any(|candidate| needs_more(candidate, metric));
+
+        let Traits { kind, is_sweep, has_family } = self.traits;
+        let least = if is_sweep && candidates.is_empty() { 1 } else { limits.blocks[0] };
+        // Host times that decide nothing are still shown, and whole calls are ranked by them.
+        let is_ranked_on_host =
+            kind.metric() == Metric::HostNs && (has_family || candidates.len() != 1);
+        let wants_host_times = (self.sampler.wants_host_times || !self.sampler.has_gpu_times())
+            && (is_open(Metric::HostNs) || (is_ranked_on_host && blocks < least));
+        let is_enough = blocks >= least && !wants_host_times && !is_open(Metric::GpuNs);
+        self.sampler.wants_host_times = wants_host_times;
+        Ok(is_enough)
     }
 
     fn comparison(&self, subject: &Entered) -> (Metric, Comparison) {
         let has_gpu_times = self.sampler.has_gpu_times();
         match &self.entered[..] {
-            [_] if has_gpu_times => (self.kind.metric(), Comparison::Alone),
+            [_] if has_gpu_times => (self.traits.kind.metric(), Comparison::Alone),
             [_] => (Metric::HostNs, Comparison::Alone),
-            all => clocks::comparison(self.kind, [&all[0].plan, &subject.plan], has_gpu_times),
+            all => {
+                clocks::comparison(self.traits.kind, [&all[0].plan, &subject.plan], has_gpu_times)
+            }
         }
     }
 

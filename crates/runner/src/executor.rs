@@ -22,8 +22,8 @@ pub(crate) struct Batch {
     pub contestant: usize,
     pub work: Work,
     pub calls: u32,
-    /// Whether an untimed call goes first, if the batch before was another contestant's. The first
-    /// pass after a switch of device or pipeline is off by up to 14%.
+    /// Whether an untimed call goes first. The first pass after a switch of device or pipeline is
+    /// off by up to 14%.
     pub warms_up: bool,
 }
 
@@ -36,12 +36,15 @@ pub(crate) struct Visit {
     /// The contestants whose pipelines are made anew, in this order.
     pub rebuilt: Vec<usize>,
     pub batches: Vec<Batch>,
+    /// Whether all batches go in one submission, which leaves them no host time of their own. It is for
+    /// [`Work::Passes`] whose calls are prepared, and so stamped, one by one.
+    pub is_joined: bool,
 }
 
 /// Nanoseconds for one call of a batch.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Timing {
-    pub host_ns: f64,
+    pub host_ns: Option<f64>,
     /// Or why there is none.
     pub gpu_ns: Result<f64, String>,
     /// On the host's clock, with whatever is restored or evicted before the call.

@@ -5,7 +5,7 @@ use std::time::Instant;
 use shader_bench_check::Memory;
 use shader_bench_workload::{CasePlan, NoVerdict};
 
-use crate::case_sampler::{CaseSampler, Entered};
+use crate::case_sampler::{CaseSampler, Entered, Traits};
 use crate::gpu::arena::Arena;
 use crate::gpu::check_host::CheckHost;
 use crate::gpu::devices::Context;
@@ -48,6 +48,7 @@ pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
             context.observer.finished(entries);
         }
     }
+    context.last_draws = None;
     sample(members, context);
 }
 
@@ -116,18 +117,18 @@ impl Member<'_> {
         let sampler = match &mut self.sampler {
             Some(sampler) => sampler,
             None => {
+                let traits = Traits {
+                    kind: case.kind,
+                    is_sweep: case.is_sweep(),
+                    has_family: case.family.is_some(),
+                };
                 let running = self.prepared.running();
                 let entered = running.map(|it| Entered {
                     build: it.build,
                     contestant: it.build,
                     plan: it.plan().clone(),
                 });
-                let sampler = CaseSampler::new(
-                    &mut executor,
-                    (case.kind, case.is_sweep()),
-                    entered.collect(),
-                    settings,
-                )?;
+                let sampler = CaseSampler::new(&mut executor, traits, entered.collect(), settings)?;
                 self.sampler.insert(sampler)
             }
         };

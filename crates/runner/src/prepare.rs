@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use shader_bench_check::{Checker, Memory};
+use shader_bench_check::{Checker, Draws, Memory};
 use shader_bench_record::{self as record, Agreement, Measured, Side, Status};
 use shader_bench_workload::{CasePlan, Cause, Groups, NoVerdict, Plan, Step};
 
@@ -132,7 +132,7 @@ impl<'a> Prepared<'a> {
         self.case.builds.iter().zip(&self.faults).map(plan).collect()
     }
 
-    fn checker(&self, context: &Context<'_>) -> Result<Checker, NoVerdict> {
+    fn checker(&self, context: &mut Context<'_>) -> Result<Checker, NoVerdict> {
         let (plans, settings) = (self.plans(), context.settings);
         let needs = plans.iter().flatten().map(|plan| context.gpus()[0].host_bytes(plan));
         let (needed, free) = (needs.max().unwrap_or(0), free_host_bytes());
@@ -144,10 +144,19 @@ impl<'a> Prepared<'a> {
             );
             return Err(NoVerdict::new(Cause::ShortOfMemory, cause));
         }
+        // The points of a sweep mostly differ in code alone.
+        let earlier =
+            context.last_draws.take().filter(|(workload, _)| *workload == self.case.workload);
+        let draws = match earlier.and_then(|(_, draws)| draws.for_plans(&plans)) {
+            Some(draws) => draws,
+            None => Draws::new(&self.case.checks, plans, settings.seed)?,
+        };
+        context.last_draws =
+            self.case.is_sweep().then(|| (self.case.workload.clone(), draws.clone()));
         // A reference must give up before the supervisor does, or its output would be lost.
         Checker::new(
             &self.case.checks,
-            &plans,
+            draws,
             settings.seed,
             Duration::from_nanos(settings.profile.timeout_ns),
         )

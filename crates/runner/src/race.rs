@@ -50,10 +50,9 @@ impl Contest {
         rules: &Rules<'_>,
     ) -> Result<Self, NoVerdict> {
         let running: Vec<_> = (0..count).collect();
-        Ok(Self {
-            sampler: Sampler::new(executor, &running, rules.workset, rules.profile.batch_ns)?,
-            running,
-        })
+        let mut sampler = Sampler::new(executor, &running, rules.workset, rules.profile.batch_ns)?;
+        sampler.wants_host_times = false;
+        Ok(Self { sampler, running })
     }
 
     fn metric(&self) -> Metric {

@@ -19,7 +19,7 @@ const ATTEMPTS: u32 = 3;
 /// share of it worth minding, one more batch goes first and is not counted.
 const LEAD_IN_BELOW_NS: f64 = 1e6;
 /// Calls of one contestant in a block of short calls, the untimed ones among them.
-const CALLS_IN_A_BLOCK: f64 = 7.0;
+const CALLS_IN_A_BLOCK: f64 = 8.0;
 /// The block counts at which a case of long calls may stop, before the profile's own.
 const EARLY_STOPS: [u32; 2] = [3, 5];
 /// A case of long calls may take this long, if it would have taken longer in the usual blocks.
@@ -37,8 +37,13 @@ pub(crate) struct Workset {
 pub(crate) struct Sampler {
     workset: Workset,
     batch_ns: u64,
-    /// The passes' pace, the whole call's, or both in that order.
-    paces: Vec<Pace>,
+    /// Of the passes on the GPU's clock, if they are timed there.
+    stamped: Option<Pace>,
+    /// Of the whole call, or else of the passes, on the host's clock. None where the stamped
+    /// batches have host times of their own.
+    hosted: Option<Pace>,
+    /// Once this is false, no more host times are taken. They cost many times as much.
+    pub wants_host_times: bool,
     /// The contestants whose calls are long, and so need no untimed one before them.
     long: Vec<usize>,
     schedule: Schedule,
@@ -62,7 +67,9 @@ impl Sampler {
         let mut sampler = Self {
             workset,
             batch_ns,
-            paces: Vec::new(),
+            stamped: None,
+            hosted: None,
+            wants_host_times: true,
             long: Vec::new(),
             schedule: Schedule::default(),
             samples: Samples::default(),
@@ -82,11 +89,6 @@ impl Sampler {
     ) -> Result<(), NoVerdict> {
         let Workset { has_passes, has_whole_call, is_back_to_back } = self.workset;
         let has_timer = executor.timer_step_ns().is_some() && self.timer_failure.is_none();
-        let works = [
-            (has_passes && has_timer).then_some(Work::Passes),
-            (!has_whole_call && !has_timer).then_some(Work::UnstampedPasses),
-            has_whole_call.then_some(Work::WholeCall),
-        ];
         let batch_ns = self.batch_ns;
         let mut calibration = Calibration {
             executor,
@@ -95,25 +97,32 @@ impl Sampler {
             is_back_to_back,
             elapsed: Duration::ZERO,
         };
-        self.paces = works
-            .into_iter()
-            .flatten()
-            .map(|work| calibration.pace(work))
-            .collect::<Result<_, _>>()?;
+        self.stamped =
+            (has_passes && has_timer).then(|| calibration.pace(Work::Passes)).transpose()?;
+        self.hosted = match &self.stamped {
+            _ if has_whole_call => Some(calibration.pace(Work::WholeCall)?),
+            None => Some(calibration.pace(Work::UnstampedPasses)?),
+            Some(pace) if is_back_to_back || pace.slowest_ns() >= LONG_CALL_NS => None,
+            Some(pace) => Some(Pace { work: Work::UnstampedPasses, calls: 1, ..pace.clone() }),
+        };
         self.calibration_time += calibration.elapsed;
-        let costs = contestants.iter().zip(&self.paces[0].costs_ns);
+        let costs = contestants.iter().zip(&self.pace().costs_ns);
         self.long = costs.filter(|(_, cost)| **cost >= LONG_CALL_NS).map(|(&it, _)| it).collect();
         Ok(())
     }
 
+    /// The pace of the batches that are taken in every block.
+    fn pace(&self) -> &Pace {
+        self.stamped.as_ref().or(self.hosted.as_ref()).expect("one clock or the other times a case")
+    }
+
     pub fn has_gpu_times(&self) -> bool {
-        self.paces[0].work == Work::Passes
+        self.stamped.is_some()
     }
 
     /// Calls in each batch that `metric` times.
     pub fn calls(&self, metric: Metric) -> u32 {
-        let pace = if metric == Metric::GpuNs { self.paces.first() } else { self.paces.last() };
-        pace.map_or(1, |pace| pace.calls)
+        self.hosted.as_ref().filter(|_| metric == Metric::HostNs).unwrap_or(self.pace()).calls
     }
 
     /// The profile as it applies here. Long calls are precise and costly, so they may stop after
@@ -126,7 +135,7 @@ impl Sampler {
             limits.blocks =
                 EARLY_STOPS.iter().chain(&profile.blocks).copied().take(stops).collect();
             let usual_ns =
-                2.0 * CALLS_IN_A_BLOCK * self.paces[0].slowest_ns() * f64::from(profile.blocks[0]);
+                2.0 * CALLS_IN_A_BLOCK * self.pace().slowest_ns() * f64::from(profile.blocks[0]);
             let allowed_ns = usual_ns.min(LONG_SAMPLING_NS) as u64;
             limits.sampling_ns = limits.sampling_ns.max(allowed_ns);
             limits.host_sampling_ns = limits.host_sampling_ns.max(allowed_ns);
@@ -164,30 +173,38 @@ impl Sampler {
         Ok(())
     }
 
-    /// A visit's batches, each with the turn that it counts for.
-    fn batches(&self, turns: &[usize]) -> Vec<(Batch, Option<usize>)> {
-        let mut batches = Vec::new();
-        let numbered: Vec<_> = turns.iter().copied().enumerate().collect();
-        for run in numbered.chunk_by(|a, b| a.1 == b.1) {
-            let (first, contestant) = run[0];
-            for pace in &self.paces {
-                let warms_up = !self.long.contains(&contestant);
-                let batch = Batch { contestant, work: pace.work, calls: pace.calls, warms_up };
-                if first == 0 && f64::from(pace.calls) * pace.slowest_ns() < LEAD_IN_BELOW_NS {
-                    let is_one_pass = self.workset.is_back_to_back && pace.work != Work::WholeCall;
-                    batches.push((
-                        Batch { calls: if is_one_pass { pace.calls } else { 1 }, ..batch },
-                        None,
-                    ));
-                }
-                batches.extend(run.iter().map(|&(turn, _)| (batch, Some(turn))));
-            }
-        }
-        batches
+    /// Moves the buffers, makes new pipelines, and times each turn.
+    fn run(
+        &mut self,
+        executor: &mut impl Executor,
+        pace: &Pace,
+        (device, turns): (usize, &[usize]),
+        rng: &mut impl Rng,
+    ) -> Result<Vec<Timing>, NoVerdict> {
+        let is_short = |contestant: &usize| !self.long.contains(contestant);
+        let mut rebuilt: Vec<_> = turns.iter().copied().filter(is_short).collect();
+        rebuilt.sort_unstable();
+        rebuilt.dedup();
+        rebuilt.shuffle(rng);
+        let batch = |contestant: &usize| Batch {
+            contestant: *contestant,
+            work: pace.work,
+            calls: pace.calls,
+            warms_up: is_short(contestant),
+        };
+        let leads_in = f64::from(pace.calls) * pace.slowest_ns() < LEAD_IN_BELOW_NS;
+        let is_one_pass = self.workset.is_back_to_back && pace.work != Work::WholeCall;
+        let lead_in = Batch { calls: if is_one_pass { pace.calls } else { 1 }, ..batch(&turns[0]) };
+        let batches =
+            leads_in.then_some(lead_in).into_iter().chain(turns.iter().map(batch)).collect();
+        let is_joined = pace.work == Work::Passes && !is_one_pass && self.long.is_empty();
+        let visit = Visit { device, placement: Some(rng.random()), rebuilt, batches, is_joined };
+        let (mut timings, elapsed) = executor.visit(&visit)?;
+        self.sampling_time += elapsed;
+        Ok(timings.split_off(leads_in.into()))
     }
 
-    /// The host's and the GPU's time of each turn, or why timestamps are of no use. A visit with an
-    /// invalid one is taken again whole, so that its block stays balanced.
+    /// The host's and the GPU's time of each turn, or why timestamps are of no use.
     fn visit(
         &mut self,
         executor: &mut impl Executor,
@@ -195,34 +212,30 @@ impl Sampler {
         turns: &[usize],
         rng: &mut impl Rng,
     ) -> Result<Result<Vec<TurnTimes>, String>, NoVerdict> {
-        let (batches, counted): (Vec<_>, Vec<_>) = self.batches(turns).into_iter().unzip();
-        let mut rebuilt: Vec<_> =
-            turns.iter().copied().filter(|it| !self.long.contains(it)).collect();
-        rebuilt.sort_unstable();
-        rebuilt.dedup();
-        let mut visit = Visit { device, placement: None, rebuilt, batches };
+        let mut times = vec![(None, None); turns.len()];
+        // These go first: each has a submission of its own, so a hang in one is blamed on its build.
+        if let Some(pace) =
+            self.hosted.clone().filter(|_| self.wants_host_times || self.stamped.is_none())
+        {
+            let timings = self.run(executor, &pace, (device, turns), rng)?;
+            times.iter_mut().zip(timings).for_each(|(time, timing)| time.0 = timing.host_ns);
+        }
+        let Some(pace) = self.stamped.clone() else { return Ok(Ok(times)) };
+        // A visit with an invalid timestamp is taken again whole, so that its block stays balanced.
         let mut failure = String::new();
         for _ in 0..ATTEMPTS {
-            visit.placement = Some(rng.random());
-            visit.rebuilt.shuffle(rng);
-            let (timings, elapsed) = executor.visit(&visit)?;
-            self.sampling_time += elapsed;
-            let (mut times, mut is_valid) = (vec![(0.0, None); turns.len()], true);
-            for ((batch, turn), Timing { host_ns, gpu_ns, .. }) in
-                visit.batches.iter().zip(&counted).zip(timings)
-            {
-                let Some(turn) = *turn else { continue };
-                times[turn].0 = host_ns;
-                match gpu_ns {
-                    _ if batch.work != Work::Passes => {}
-                    Ok(time) => times[turn].1 = Some(time),
-                    Err(cause) => {
-                        *self.dropped.entry(batch.contestant).or_default() += 1;
-                        (failure, is_valid) = (cause, false);
-                    }
+            let timings = self.run(executor, &pace, (device, turns), rng)?;
+            for ((time, timing), contestant) in times.iter_mut().zip(timings).zip(turns) {
+                if let Err(cause) = &timing.gpu_ns {
+                    *self.dropped.entry(*contestant).or_default() += 1;
+                    failure.clone_from(cause);
                 }
+                *time = (
+                    if self.hosted.is_none() { timing.host_ns } else { time.0 },
+                    timing.gpu_ns.ok(),
+                );
             }
-            if is_valid {
+            if times.iter().all(|(_, gpu_ns)| gpu_ns.is_some()) {
                 return Ok(Ok(times));
             }
         }
@@ -231,4 +244,4 @@ impl Sampler {
 }
 
 /// The host's time for one call, which is the whole call's where there is one, and the GPU's.
-type TurnTimes = (f64, Option<f64>);
+type TurnTimes = (Option<f64>, Option<f64>);

@@ -24,16 +24,16 @@ pub(crate) struct Samples {
 }
 
 impl Samples {
-    /// Times for one call. Either every sample has a GPU time or none has.
+    /// Times for one call. Every sample has a GPU time or none has; host times may end early.
     pub fn add(
         &mut self,
         contestant: usize,
         (block, device): (u32, usize),
-        host_ns: f64,
+        host_ns: Option<f64>,
         gpu_ns: Option<f64>,
     ) {
         let taken = self.taken.entry(contestant).or_default();
-        taken.host_ns.push(host_ns);
+        taken.host_ns.extend(host_ns);
         taken.gpu_ns.extend(gpu_ns);
         taken.turns.block.push(block);
         taken.turns.device.push(device as u8);

@@ -61,6 +61,15 @@ impl Data {
         Self::build(plans, set, |_, _, resource, index| generate(resource, index, set, seed, files))
     }
 
+    /// The same values for other plans, if those have the same resources.
+    pub fn for_plans(&self, plans: &[Option<Arc<Plan>>]) -> Option<Self> {
+        fn resources(plan: &Option<Arc<Plan>>) -> Option<&[Resource]> {
+            Some(&plan.as_ref()?.resources)
+        }
+        let is_alike = self.plans.iter().map(resources).eq(plans.iter().map(resources));
+        is_alike.then(|| Self { plans: plans.to_vec(), ..self.clone() })
+    }
+
     /// The same fills, drawn with another seed. None if no fill is random.
     pub fn redrawn(&self, seed: u64) -> Result<Option<Self>, FillError> {
         let set = self.set.as_deref();

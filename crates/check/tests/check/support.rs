@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use shader_bench_builds::Build;
 use shader_bench_builds::document::Document;
-use shader_bench_check::{Call, Checker, Host, Memory};
+use shader_bench_check::{Call, Checker, Draws, Host, Memory};
 use shader_bench_record::{Language, Profile};
 use shader_bench_workload::{CasePlan, CaseSpec, Cause, NoVerdict, Plan, Source, Workload};
 
@@ -115,7 +115,12 @@ impl Lab {
     pub fn check(&self, baseline: Kernel<'_>, candidate: Kernel<'_>) -> Result<Checker, NoVerdict> {
         let plans: Vec<_> = self.0.builds.iter().map(|plan| plan.clone().unwrap()).collect();
         let runnable: Vec<_> = plans.iter().cloned().map(Some).collect();
-        let mut checker = Checker::new(&self.0.checks, &runnable, 7, Duration::from_secs(600))?;
+        let mut checker = Checker::new(
+            &self.0.checks,
+            Draws::new(&self.0.checks, runnable, 7)?,
+            7,
+            Duration::from_secs(600),
+        )?;
         let mut host = Cpu { plans, kernels: [baseline, candidate], buffers: Default::default() };
         (0..2).try_for_each(|build| checker.check(build, &mut host))?;
         checker.reject_vacuous()?;

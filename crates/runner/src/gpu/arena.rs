@@ -15,7 +15,9 @@ use super::device::Gpu;
 use super::memory::Usage;
 use super::place::Place;
 
-const MAX_PAD_BYTES: u64 = 2 << 20;
+const MAX_PAD_BYTES: u64 = 16 << 20;
+/// For small buffers, which may be many, and on a software renderer, whose pads are host memory.
+const SMALL_PAD_BYTES: u64 = 64 << 10;
 const PAD_STEP_BYTES: u64 = 256;
 
 struct Slot {
@@ -106,10 +108,10 @@ impl Arena {
         let mut encoder = gpu.encoder();
         let slot = |(name, mut shape, usage): (String, Shape, Usage)| {
             let mut positions = 1;
-            if let Shape::Buffer { bytes } = &mut shape
-                && usage.buffer.contains(wgpu::BufferUsages::STORAGE)
-            {
-                let pad = MAX_PAD_BYTES.min(gpu.device.limits().max_buffer_size - *bytes)
+            if let Shape::Buffer { bytes } = &mut shape {
+                let is_large = *bytes > SMALL_PAD_BYTES && !gpu.is_software();
+                let pad = if is_large { MAX_PAD_BYTES } else { SMALL_PAD_BYTES }
+                    .min(gpu.device.limits().max_buffer_size - *bytes)
                     / PAD_STEP_BYTES;
                 (positions, *bytes) = (pad + 1, *bytes + pad * PAD_STEP_BYTES);
             }
@@ -170,7 +172,7 @@ impl Arena {
                 Some(contents) => {
                     let (_, master) = self.masters.entry(address(contents)).or_insert_with(|| {
                         let master = gpu.create(&resource.name, &resource.shape, Usage::COPIES);
-                        gpu.write(&master, contents);
+                        gpu.write_in_parallel(&master, contents);
                         (contents.clone(), master)
                     });
                     master.copy_to(&place, None, encoder);

@@ -3,12 +3,13 @@
 use std::time::{Duration, Instant};
 
 use shader_bench_record::{Cache, Kind, Series};
-use shader_bench_workload::NoVerdict;
+use shader_bench_workload::{NoVerdict, Step};
 
 use super::arena::{Arena, Load};
 use super::contestant::Contestant;
 use super::device::Gpu;
 use super::pipelines::Bound;
+use super::stopwatch::Before;
 use crate::clocks::uploads;
 use crate::executor::Work;
 
@@ -78,7 +79,9 @@ impl Caller<'_> {
                 }
             }
             Work::Passes | Work::UnstampedPasses => {
-                taken.laps = self.passes(calls, work == Work::Passes);
+                let mut encoder = self.gpu.encoder();
+                taken.laps = self.passes(calls, work == Work::Passes, &mut encoder);
+                self.gpu.finish(encoder);
                 taken.host = start.elapsed();
                 self.gpu.stopwatch.borrow_mut().bound_last(taken.laps, taken.host);
             }
@@ -93,28 +96,37 @@ impl Caller<'_> {
         self.gpu.validated().map(|()| taken)
     }
 
-    /// Runs the passes `calls` times in one submission, and returns how many laps that took: one
-    /// for all, or one for each if something is restored or evicted between them.
-    pub fn passes(&mut self, calls: u32, is_stamped: bool) -> usize {
-        let prepares = self.contestant.mode.prepares();
-        let (times, steps) =
-            if prepares { (calls, self.bound.calls(1)) } else { (1, self.bound.calls(calls)) };
-        let (mut encoder, mut laps) = (self.gpu.encoder(), 0);
-        for _ in 0..times {
-            self.prepare(true, &mut encoder);
-            let lap =
-                is_stamped.then(|| self.gpu.stopwatch.borrow_mut().start_lap(prepares)).flatten();
-            self.bound.encode(&steps, lap.as_ref(), &mut encoder);
-            laps += usize::from(lap.is_some());
+    /// What comes before a lap: nothing, unless each call is prepared in the same submission.
+    fn before(&self) -> Before {
+        let opens_with_dispatch = matches!(self.bound.plan.steps[0], Step::Dispatch { .. });
+        match self.contestant.mode.prepares() {
+            false => Before::Nothing,
+            true if opens_with_dispatch && self.gpu.stamps_inside_passes() => Before::WorkAndPass,
+            true => Before::Work,
         }
-        self.gpu.finish(encoder);
-        laps
+    }
+
+    /// Encodes the passes `calls` times, and returns how many laps that took: one for all, or one
+    /// for each if something is restored or evicted between them.
+    pub fn passes(
+        &mut self,
+        calls: u32,
+        is_stamped: bool,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> usize {
+        let (times, calls) = if self.contestant.mode.prepares() { (calls, 1) } else { (1, calls) };
+        let before = is_stamped.then(|| self.before());
+        let steps = self.bound.calls(calls);
+        let call = |_: &u32| {
+            self.prepare(true, encoder);
+            let lap = before.and_then(|it| self.gpu.stopwatch.borrow_mut().start_lap(it));
+            self.bound.encode(&steps, lap.as_ref(), encoder);
+            lap.is_some()
+        };
+        (0..times).filter(call).count()
     }
 
     fn prepare(&mut self, restores: bool, encoder: &mut wgpu::CommandEncoder) {
-        if self.contestant.mode.prepares() {
-            self.gpu.stopwatch.borrow().drain(encoder);
-        }
         if restores && self.contestant.mode.restores {
             self.load(Load::Restored, encoder);
         }

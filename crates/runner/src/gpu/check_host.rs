@@ -16,6 +16,7 @@ use super::devices::Context;
 use super::memory::Allocator;
 use super::pipelines::Bound;
 use super::trace;
+use super::transfer::to_vec_in_parallel;
 use crate::job::Phase;
 
 /// Where a build's last call ran.
@@ -97,7 +98,7 @@ impl<'a, 'run> CheckHost<'a, 'run> {
         Ok(())
     }
 
-    /// Runs what a visit does: an untimed call, and two batches.
+    /// Runs what a visit does: two batches, each with its untimed call.
     fn call_as_timed(&mut self, contestant: &Contestant, call: &Call) -> Result<(), NoVerdict> {
         let device = 1 - contestant.build % 2;
         let (gpu, seed) = (&self.context.gpus()[device], self.context.fork_rng().random());
@@ -112,8 +113,10 @@ impl<'a, 'run> CheckHost<'a, 'run> {
         gpu.submit(encoder);
         let poisons =
             call.writes.iter().filter(|(id, _)| bound.plan.resources[*id].role == Role::Output);
-        poisons.for_each(|(id, bytes)| gpu.write(&bound.places[*id], bytes));
-        caller.passes(if *calls > 1 { 2 * *calls + 1 } else { 1 }, false);
+        poisons.for_each(|(id, bytes)| gpu.write_in_parallel(&bound.places[*id], bytes));
+        let mut encoder = gpu.encoder();
+        caller.passes(if *calls > 1 { 2 * *calls + 2 } else { 1 }, false, &mut encoder);
+        gpu.finish(encoder);
         // The checker goes on to write other inputs here.
         arena.forget_contents();
         self.placed.insert(contestant.build, Placed { device, bound, is_own: false });
@@ -129,7 +132,7 @@ fn read(
 ) -> Result<Vec<Vec<u8>>, NoVerdict> {
     let download = gpu.download(reads.iter().map(|&id| &bound.places[id]), &mut encoder);
     gpu.finish(encoder);
-    download.read(gpu, |contents| contents.iter().map(|bytes| bytes.to_vec()).collect())
+    download.read(gpu, |contents| contents.iter().map(|bytes| to_vec_in_parallel(bytes)).collect())
 }
 
 impl Host for CheckHost<'_, '_> {
@@ -147,7 +150,9 @@ impl Host for CheckHost<'_, '_> {
         if measured.first_call_ns.is_none() {
             trace::first_call(gpu, bound, contestant.mode.kind, &call.writes, measured)?;
         } else {
-            call.writes.iter().for_each(|(id, bytes)| gpu.write(&bound.places[*id], bytes));
+            call.writes
+                .iter()
+                .for_each(|(id, bytes)| gpu.write_in_parallel(&bound.places[*id], bytes));
             call.wipes.iter().for_each(|(id, range)| {
                 gpu.clear(&bound.places[*id].part(range.clone()), &mut encoder)
             });

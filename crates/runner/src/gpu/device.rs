@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use shader_bench_workload::NoVerdict;
 use wgpu::Features;
@@ -12,6 +13,8 @@ use super::stopwatch::Stopwatch;
 
 /// Requested where the adapter has them, so that both devices are alike whatever the shaders need.
 const WANTED_FEATURES: Features = Features::TIMESTAMP_QUERY
+    .union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
+    .union(Features::TIMESTAMP_QUERY_INSIDE_PASSES)
     .union(Features::PASSTHROUGH_SHADERS)
     .union(Features::IMMEDIATES)
     .union(Features::SHADER_F16)
@@ -26,6 +29,9 @@ const WANTED_FEATURES: Features = Features::TIMESTAMP_QUERY
     .union(Features::FLOAT32_FILTERABLE)
     .union(Features::VERTEX_WRITABLE_STORAGE)
     .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES);
+
+/// A wait polls for this long before it sleeps. Waking up takes as long as a short batch does.
+const SPINNING: Duration = Duration::from_millis(1);
 
 pub(crate) struct Gpu {
     pub device: wgpu::Device,
@@ -88,11 +94,21 @@ impl Gpu {
         is_software(&self.device)
     }
 
+    /// Whether a lap's start can be stamped between two dispatches of a pass.
+    pub fn stamps_inside_passes(&self) -> bool {
+        !self.is_software()
+            && self.device.features().contains(Features::TIMESTAMP_QUERY_INSIDE_PASSES)
+    }
+
     /// Fills the caches with other data.
     pub fn evict(&self, encoder: &mut wgpu::CommandEncoder) {
         let Sweep { kernel, groups, .. } =
             self.evictor.get_or_init(|| Sweep::evicting(&self.device));
-        kernel.dispatch(*groups, &mut compute_pass(encoder, None));
+        // It shares no buffer with the calls around it, and would overlap them. But wgpu puts a
+        // barrier before each of its dispatches, since each may write.
+        let mut pass = compute_pass(encoder, None);
+        kernel.dispatch(*groups, &mut pass);
+        kernel.dispatch([0, 1], &mut pass);
     }
 
     /// Fails if wgpu has refused anything since the last call.
@@ -124,6 +140,13 @@ impl Gpu {
 
     /// Returns when the queue is empty. If a kernel never ends, the supervising process acts.
     pub fn wait(&self) {
+        // A software device needs the core more than this thread does.
+        let (start, spins) = (Instant::now(), !self.is_software());
+        while spins && start.elapsed() < SPINNING {
+            if self.device.poll(wgpu::PollType::Poll).is_ok_and(|status| status.is_queue_empty()) {
+                return;
+            }
+        }
         if let Err(error) = self.device.poll(wgpu::PollType::wait_indefinitely()) {
             panic!("waiting for the device failed: {error}");
         }

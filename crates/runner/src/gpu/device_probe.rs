@@ -7,11 +7,13 @@ use shader_bench_timer::{Error, Span, step_ns};
 
 use super::device::Gpu;
 use super::kernels::{Kernel, Sweep, compute_pass};
+use super::stopwatch::Before;
 
 /// The valid spans of `runs` passes, or the last error if fewer than half are valid.
 fn time(gpu: &Gpu, kernel: &Kernel, groups: [u32; 2], runs: usize) -> Result<Vec<Span>, Error> {
     for _ in 0..runs {
-        let lap = gpu.stopwatch.borrow_mut().start_lap(false).ok_or(Error::Unsupported)?;
+        let lap =
+            gpu.stopwatch.borrow_mut().start_lap(Before::Nothing).ok_or(Error::Unsupported)?;
         let (start, mut encoder) = (Instant::now(), gpu.encoder());
         let stamps = lap.stamps(true, true, &mut encoder);
         kernel.dispatch(groups, &mut compute_pass(&mut encoder, stamps.as_ref()));

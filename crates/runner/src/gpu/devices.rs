@@ -3,9 +3,11 @@
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
+use shader_bench_check::Draws;
 use shader_bench_record::{self as record, Timer};
 
 use super::adapter::{self, INSTANCE_FLAGS, OpenError};
+use super::clock_boost::ClockBoost;
 use super::device::Gpu;
 use super::device_probe;
 use crate::job::{Activity, Observer, Phase, Settings};
@@ -25,6 +27,7 @@ pub struct Machine {
 pub struct Devices {
     gpus: [Gpu; 2],
     timer: Option<Timer>,
+    boost: ClockBoost,
 }
 
 impl Devices {
@@ -38,10 +41,10 @@ impl Devices {
                 other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
             ])
         })?;
-        Ok(Self::new(gpus))
+        Ok(Self::new(gpus, ClockBoost::new(first)))
     }
 
-    fn new(gpus: [Gpu; 2]) -> (Self, Machine) {
+    fn new(gpus: [Gpu; 2], boost: ClockBoost) -> (Self, Machine) {
         let measured = device_probe::probe(&gpus[0]).map_err(|error| match error {
             shader_bench_timer::Error::Unsupported => {
                 "the adapter has no timestamp queries".to_owned()
@@ -59,7 +62,7 @@ impl Devices {
             copy_bytes_per_second: measured.as_ref().ok().and_then(|(_, bandwidth)| *bandwidth),
             timer: measured.map(|(timer, _)| timer),
         };
-        (Self { gpus, timer: machine.timer.clone().ok() }, machine)
+        (Self { gpus, timer: machine.timer.clone().ok(), boost }, machine)
     }
 }
 
@@ -67,6 +70,8 @@ pub(crate) struct Context<'a> {
     devices: &'a Devices,
     pub settings: &'a Settings,
     pub observer: &'a mut dyn Observer,
+    /// Those of the last case, with its workload, if it was a point of a sweep.
+    pub last_draws: Option<(String, Draws)>,
     rng: ChaCha8Rng,
 }
 
@@ -76,7 +81,13 @@ impl<'a> Context<'a> {
         settings: &'a Settings,
         observer: &'a mut dyn Observer,
     ) -> Self {
-        Self { devices, settings, observer, rng: ChaCha8Rng::seed_from_u64(settings.order_seed) }
+        Self {
+            devices,
+            settings,
+            observer,
+            last_draws: None,
+            rng: ChaCha8Rng::seed_from_u64(settings.order_seed),
+        }
     }
 
     pub fn gpus(&self) -> &'a [Gpu; 2] {
@@ -85,6 +96,11 @@ impl<'a> Context<'a> {
 
     pub fn timer(&self) -> Option<Timer> {
         self.devices.timer
+    }
+
+    /// To be called between visits, and often.
+    pub fn hold_clocks(&self) {
+        self.devices.boost.renew();
     }
 
     /// A generator of its own for one piece of work, drawn from the run's.

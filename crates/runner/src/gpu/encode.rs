@@ -37,7 +37,13 @@ impl Bound {
             match self.plan.steps[steps[0]] {
                 Step::Dispatch { .. } => {
                     let stamps = stamps(is_first, is_last, encoder);
-                    self.dispatch(steps, &mut compute_pass(encoder, stamps.as_ref()));
+                    let mut pass = compute_pass(encoder, stamps.as_ref());
+                    if let Some(start) = lap.filter(|_| is_first).and_then(Lap::inner_start) {
+                        let start = start.compute();
+                        let index = start.beginning_of_pass_write_index;
+                        index.inspect(|&at| pass.write_timestamp(start.query_set, at));
+                    }
+                    self.dispatch(steps, &mut pass);
                 }
                 Step::Draw(ref draw) => {
                     self.draw(steps[0], draw, stamps(is_first, is_last, encoder), encoder)

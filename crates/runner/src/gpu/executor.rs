@@ -6,16 +6,17 @@ use std::time::{Duration, Instant};
 use shader_bench_timer::{Error, Span};
 use shader_bench_workload::NoVerdict;
 
-use super::arena::Arena;
+use super::arena::{Arena, Load};
 use super::call::{Caller, Taken, per_call};
 use super::contestant::Contestant;
 use super::devices::Context;
+use super::pipelines::Bound;
 use super::stopwatch::MAX_LAPS;
 use crate::executor::{Executor, Timing, Visit};
 use crate::job::Phase;
 
 /// Bounds the commands in one submission.
-const MAX_STEPS_IN_A_BATCH: usize = 16_384;
+const MAX_STEPS_IN_A_VISIT: usize = 65_536;
 
 pub(crate) struct GpuExecutor<'a, 'run> {
     pub context: &'a mut Context<'run>,
@@ -49,7 +50,44 @@ impl<'a> GpuExecutor<'a, '_> {
             let bound = compiled.bind(gpu, self.arenas[visit.device].places(contestant.plan()));
             bounds.insert(index, bound.map_err(|fault| fault.of_build(index))?);
         }
-        let mut taken = Vec::new();
+        if visit.is_joined { self.joined(visit, &bounds) } else { self.apart(visit, &bounds) }
+    }
+
+    fn joined(
+        &mut self,
+        visit: &Visit,
+        bounds: &HashMap<usize, Bound>,
+    ) -> Result<Vec<Taken>, NoVerdict> {
+        let (gpu, start) = (&self.context.gpus()[visit.device], Instant::now());
+        // If this submission hangs, any of its builds may be the cause.
+        self.context.announce(&self.contestant(visit.batches[0].contestant).case, None, self.phase);
+        let (mut encoder, mut laps) = (gpu.encoder(), Vec::new());
+        for batches in visit.batches.chunk_by(|a, b| a.contestant == b.contestant) {
+            let index = batches[0].contestant;
+            let contestant = self.contestant(index);
+            let arena = &mut self.arenas[visit.device];
+            let mut caller = Caller { gpu, arena, contestant, bound: &bounds[&index] };
+            if !laps.is_empty() {
+                gpu.stopwatch.borrow().drain(&mut encoder);
+            }
+            caller.load(Load::Everything, &mut encoder);
+            caller.bound.encode(&caller.bound.calls(1), None, &mut encoder);
+            laps.extend(batches.iter().map(|batch| caller.passes(batch.calls, true, &mut encoder)));
+        }
+        gpu.finish(encoder);
+        gpu.stopwatch.borrow_mut().bound_last(laps.iter().sum(), start.elapsed());
+        let spent = start.elapsed() / laps.len() as u32;
+        gpu.validated().map(|()| {
+            laps.into_iter().map(|laps| Taken { laps, spent, ..Taken::default() }).collect()
+        })
+    }
+
+    fn apart(
+        &mut self,
+        visit: &Visit,
+        bounds: &HashMap<usize, Bound>,
+    ) -> Result<Vec<Taken>, NoVerdict> {
+        let (gpu, mut taken) = (&self.context.gpus()[visit.device], Vec::new());
         for batches in visit.batches.chunk_by(|a, b| a.contestant == b.contestant) {
             let index = batches[0].contestant;
             let contestant = self.contestant(index);
@@ -83,7 +121,8 @@ impl Executor for GpuExecutor<'_, '_> {
     /// Calls that are prepared one by one each take a lap, and a visit's laps are read together.
     fn most_calls(&self, contestant: usize, batches: usize) -> u32 {
         let contestant = self.contestant(contestant);
-        let for_steps = (MAX_STEPS_IN_A_BATCH / contestant.plan().steps.len().max(1)) as u32;
+        let for_steps =
+            (MAX_STEPS_IN_A_VISIT / batches / contestant.plan().steps.len().max(1)) as u32;
         if contestant.mode.prepares() {
             for_steps.min(MAX_LAPS / batches as u32)
         } else {
@@ -92,12 +131,13 @@ impl Executor for GpuExecutor<'_, '_> {
     }
 
     fn visit(&mut self, visit: &Visit) -> Result<(Vec<Timing>, Duration), NoVerdict> {
+        self.context.hold_clocks();
         let start = Instant::now();
         let taken = self.batches(visit);
         // Also after a fault: laps left unread would be taken for the next visit's.
         let mut laps = self.context.gpus()[visit.device].stopwatch.borrow_mut().read().into_iter();
         let timings = taken?.into_iter().zip(&visit.batches).map(|(taken, batch)| Timing {
-            host_ns: per_call(taken.host, batch.calls),
+            host_ns: (!visit.is_joined).then(|| per_call(taken.host, batch.calls)),
             gpu_ns: gpu_ns(laps.by_ref().take(taken.laps), batch.calls),
             spent_ns: per_call(taken.spent, batch.calls),
         });

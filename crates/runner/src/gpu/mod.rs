@@ -5,6 +5,7 @@ pub(crate) mod arena;
 mod barrier;
 mod call;
 pub(crate) mod check_host;
+mod clock_boost;
 pub(crate) mod contestant;
 pub(crate) mod device;
 mod device_probe;

@@ -14,6 +14,9 @@ pub(crate) const MAX_LAPS: u32 = wgpu::QUERY_SET_MAX_QUERIES / 2;
 enum Start {
     /// As its first pass begins. That is the top of the pipe, so the queue must be empty.
     InPass,
+    /// Inside its first pass, when all earlier work has ended. A stamp in an earlier pass would add
+    /// a switch of command buffers to the lap.
+    Inside,
     /// As a barrier ends, which is when all earlier work of the submission has.
     AfterBarrier(TimestampBarrier),
     /// As a barrier begins. Once a device has drawn anything, llvmpipe queues timestamps for its
@@ -29,7 +32,22 @@ pub(crate) struct Lap {
     start: Start,
 }
 
+/// What its submission has just before a lap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Before {
+    Nothing,
+    /// Other work, and then the opening of a compute pass that can hold a stamp.
+    WorkAndPass,
+    Work,
+}
+
 impl Lap {
+    /// The start, if it is stamped inside the first pass.
+    pub fn inner_start(&self) -> Option<Stamps> {
+        let start = matches!(self.start, Start::Inside).then_some(2 * self.index);
+        self.set.stamps(start, None).ok()
+    }
+
     /// What the next pass writes: the start if it is the first, and the end if it is the last.
     pub fn stamps(
         &self,
@@ -45,6 +63,7 @@ impl Lap {
             Start::BeforeBarrier(barrier) if is_first => {
                 barrier.encode(self.set.stamps(start.take(), None).ok().as_ref(), encoder)
             }
+            Start::Inside => start = None,
             _ => {}
         }
         self.set.stamps(start, is_last.then_some(2 * self.index + 1)).ok()
@@ -81,13 +100,13 @@ impl Stopwatch {
         self.barrier.encode(None, encoder);
     }
 
-    /// `follows_work` says that its submission has other work before it.
-    pub fn start_lap(&mut self, follows_work: bool) -> Option<Lap> {
+    pub fn start_lap(&mut self, before: Before) -> Option<Lap> {
         let set = self.set.clone().filter(|_| self.laps.len() < MAX_LAPS as usize)?;
-        let start = match (self.is_software, follows_work) {
-            (true, _) => Start::BeforeBarrier(self.barrier.clone()),
-            (false, true) => Start::AfterBarrier(self.barrier.clone()),
-            (false, false) => Start::InPass,
+        let start = match before {
+            _ if self.is_software => Start::BeforeBarrier(self.barrier.clone()),
+            Before::Nothing => Start::InPass,
+            Before::WorkAndPass => Start::Inside,
+            Before::Work => Start::AfterBarrier(self.barrier.clone()),
         };
         self.laps.push(None);
         Some(Lap { set, index: self.laps.len() as u32 - 1, start })

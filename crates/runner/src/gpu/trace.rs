@@ -7,6 +7,7 @@ use shader_bench_workload::{Bytes, NoVerdict, ResourceId, Step};
 
 use super::device::Gpu;
 use super::pipelines::Bound;
+use super::stopwatch::Before;
 
 /// More steps than this share spans, which keeps the record small.
 const MAX_TRACED_PASSES: usize = 24;
@@ -40,7 +41,7 @@ impl Timeline {
         let passes: Vec<_> = steps.chunks(steps.len().div_ceil(MAX_TRACED_PASSES)).collect();
         let (begun_ns, mut encoder) = (self.now_ns(), gpu.encoder());
         for steps in &passes {
-            let lap = gpu.stopwatch.borrow_mut().start_lap(false);
+            let lap = gpu.stopwatch.borrow_mut().start_lap(Before::Nothing);
             bound.encode(steps, lap.as_ref(), &mut encoder);
         }
         let commands = encoder.finish();
@@ -124,7 +125,8 @@ pub(super) fn first_call(
     let write = |is_filled: bool| {
         let own =
             writes.iter().filter(|(id, _)| bound.plan.resources[*id].role.is_filled() == is_filled);
-        own.clone().for_each(|(id, bytes)| gpu.write(&bound.places[*id], bytes));
+        let write = if is_filled { Gpu::write } else { Gpu::write_in_parallel };
+        own.clone().for_each(|(id, bytes)| write(gpu, &bound.places[*id], bytes));
         gpu.flush();
         own.map(|(_, bytes)| bytes.len() as u64).sum()
     };

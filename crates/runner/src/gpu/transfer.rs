@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rayon::prelude::*;
 use shader_bench_workload::NoVerdict;
 
 use super::device::Gpu;
@@ -25,7 +26,42 @@ fn rows_of(bytes: u32) -> wgpu::TexelCopyBufferLayout {
     wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(bytes), rows_per_image: None }
 }
 
+/// The bytes that one core copies at a time.
+const PART_BYTES: usize = 1 << 18;
+
+/// A copy that all cores make. Most of a check's time goes into copies and their page faults.
+pub(super) fn to_vec_in_parallel(bytes: &[u8]) -> Vec<u8> {
+    let mut copy = Vec::with_capacity(bytes.len());
+    let parts =
+        copy.spare_capacity_mut().par_chunks_mut(PART_BYTES).zip(bytes.par_chunks(PART_BYTES));
+    parts.for_each(|(to, from)| {
+        // SAFETY: the capacity is at least the length of `bytes`, so `to` is at least as long as `from`.
+        unsafe { std::ptr::copy_nonoverlapping(from.as_ptr(), to.as_mut_ptr().cast(), from.len()) }
+    });
+    // SAFETY: every one of these bytes was just written.
+    unsafe { copy.set_len(bytes.len()) };
+    copy
+}
+
 impl Gpu {
+    /// Like [`Self::write`], on all cores. For writes that are not timed.
+    pub fn write_in_parallel(&self, place: &Place, bytes: &[u8]) {
+        let (Place::Buffer { buffer, offset, .. }, Some(size)) =
+            (place, wgpu::BufferSize::new(bytes.len() as u64))
+        else {
+            return self.write(place, bytes);
+        };
+        if let Some(mut view) = self.queue.write_buffer_with(buffer, *offset, size) {
+            let (mut rest, mut parts) = (view.slice(..), Vec::new());
+            for from in bytes.chunks(PART_BYTES) {
+                let (part, later) = rest.split_at(from.len());
+                parts.push((part, from));
+                rest = later;
+            }
+            parts.into_par_iter().for_each(|(mut to, from)| to.copy_from_slice(from));
+        }
+    }
+
     /// The write happens before the next submission.
     pub fn write(&self, place: &Place, bytes: &[u8]) {
         match place {

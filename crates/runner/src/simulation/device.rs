@@ -134,7 +134,11 @@ impl Executor for SimulatedDevice {
                 * (host_ns - passes_ns + self.times_ns[batch.contestant]);
             let gpu_ns =
                 if batch.work == Work::Passes { self.stamp(passes_ns) } else { Err(String::new()) };
-            timings.push(Timing { host_ns, gpu_ns, spent_ns: host_ns });
+            timings.push(Timing {
+                host_ns: (!visit.is_joined).then_some(host_ns),
+                gpu_ns,
+                spent_ns: host_ns,
+            });
         }
         let elapsed = Duration::from_nanos(elapsed_ns as u64);
         self.elapsed += elapsed;

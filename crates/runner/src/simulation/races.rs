@@ -80,9 +80,9 @@ fn the_best_of_200_points_leads_to_within_one_percent_after_few_calls_of_the_res
         let (record, elapsed) = sweep(&times, noise, &mut rng);
         let leader = times[point(record.rankings()[0].places[0].case)];
         assert!(leader < 1.01 * times.iter().copied().fold(f64::MAX, f64::min), "{noise:?}");
-        // The least that a profile samples a point is 8 blocks of 7 calls.
+        // The least that a profile samples a point is 8 blocks of 8 calls.
         assert!(
-            elapsed.as_secs_f64() * 1e9 < 56.0 * times.iter().sum::<f64>() / 2.0,
+            elapsed.as_secs_f64() * 1e9 < 64.0 * times.iter().sum::<f64>() / 2.0,
             "{elapsed:?} {noise:?}"
         );
     }

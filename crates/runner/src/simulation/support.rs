@@ -6,7 +6,7 @@ use shader_bench_record::{Cache, Case, Kind, Profile, Record, RuntimeChecks, Sta
 use shader_bench_workload::{Plan, Step};
 
 use super::device::SimulatedDevice;
-use crate::case_sampler::{CaseSampler, Entered};
+use crate::case_sampler::{CaseSampler, Entered, Traits};
 use crate::job::Settings;
 
 pub const CASES_IN_A_RUN: usize = 33;
@@ -64,7 +64,9 @@ pub fn sample(
         contestant: build,
         plan: plan(steps),
     });
-    let mut sampler = CaseSampler::new(device, (kind, false), entered.collect(), settings).unwrap();
+    let mut sampler =
+        CaseSampler::new(device, Traits { kind, ..Traits::default() }, entered.collect(), settings)
+            .unwrap();
     while !sampler.block(device, settings, rng).unwrap() {}
     let entry = |build| {
         let candidate_name = settings.candidate_name(build).map(str::to_owned);
