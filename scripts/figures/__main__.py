@@ -6,13 +6,22 @@ from collections.abc import Callable
 from pathlib import Path
 
 import growth
+import matmul
 import peers
+import timestamps
 import verdicts
 from harness import Bench
 
 FIGURES: dict[str, Callable[[Bench], None]] = {
     "quick": verdicts.quick,
     "equivalent": verdicts.equivalent,
+    "crowded": verdicts.crowded,
+    "own-scratch": verdicts.own_scratch,
+    "repeated": verdicts.repeated,
+    "whole-call": verdicts.whole_call,
+    "profiles": verdicts.profiles,
+    "tuning": matmul.tuning,
+    "long": matmul.long_kernels,
     "planted": verdicts.planted,
     "extended": verdicts.extended,
     "gate": verdicts.gate,
@@ -21,9 +30,10 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "shared-cores": verdicts.shared_cores,
     "growth": growth.growth,
     "interrupt": growth.interrupt,
+    "timestamps": timestamps.timestamps,
 }
-ON_A_GPU = ["quick", "equivalent", "planted", "extended", "gate", "copy", "do-bench", "growth"]
-ON_A_SOFTWARE_RENDERER = ["quick", "shared-cores", "growth", "interrupt"]
+ON_A_GPU = [name for name in FIGURES if name not in ("shared-cores", "interrupt", "timestamps")]
+ON_A_SOFTWARE_RENDERER = ["quick", "shared-cores", "growth", "interrupt", "timestamps"]
 
 
 def main() -> None:

@@ -39,20 +39,30 @@ class Bench:
     def write(self, name: str, text: str) -> None:
         (self.folder / name).write_text(text)
 
-    def start(self, *arguments: str) -> tuple[subprocess.Popen[bytes], Path]:
+    def start(
+        self, *arguments: str, env: dict[str, str] | None = None
+    ) -> tuple[subprocess.Popen[bytes], Path]:
         self.count += 1
         out = self.folder / f"{self.count:04}.json"
         command = [str(self.binary), *arguments, "--out", str(out)]
-        return subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL), out
+        env = {**os.environ, **(env or {})}
+        return subprocess.Popen(command, cwd=self.folder, env=env, stdout=subprocess.DEVNULL), out
 
-    def compare(self, *arguments: str) -> Run:
+    def compare(self, *arguments: str, env: dict[str, str] | None = None) -> Run:
         began = time.perf_counter()
-        process, out = self.start(*arguments)
+        return self.finish(*self.start(*arguments, env=env), began)
+
+    def together(self, count: int, *arguments: str) -> list[Run]:
+        began = time.perf_counter()
+        started = [self.start(*arguments) for _ in range(count)]
+        return [self.finish(process, out, began) for process, out in started]
+
+    def finish(self, process: subprocess.Popen[bytes], out: Path, began: float) -> Run:
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         process.returncode = code = os.waitstatus_to_exitcode(status)
         if code > 1:
-            raise SystemExit(f"bench {' '.join(arguments)} exited with {code}")
+            raise SystemExit(f"{process.args!r} exited with {code}")
         text = out.read_text()
         return Run(json.loads(text), len(text), code, seconds, usage.ru_maxrss / 1024)
 

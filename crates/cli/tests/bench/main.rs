@@ -1,5 +1,6 @@
 //! Tests of the built binary. They run real shaders on lavapipe, and fail where it is missing.
 
+mod alternatives;
 mod cases;
 mod checks;
 mod commands;
@@ -14,6 +15,7 @@ mod git;
 mod guesses;
 mod init;
 mod input;
+mod leftovers;
 mod library;
 mod many;
 mod outputs;
