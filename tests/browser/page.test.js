@@ -13,7 +13,7 @@ async function openEverything(page) {
   await page.waitForFunction(() => !document.querySelector("[data-charts]"));
 }
 
-for (const name of ["varied", "hostile", "empty"]) {
+for (const name of ["varied", "hostile", "empty", "several", "sweep", "counted"]) {
   for (const [colorScheme, width] of /** @type {const} */ ([["light", 1280], ["dark", 360]])) {
     const options = { url: testPage(name), colorScheme, viewport: { width, height: 800 } };
     pageTest(`the ${name} page fits ${width} px and passes axe-core in ${colorScheme}`, options, async (page) => {
@@ -39,7 +39,7 @@ pageTest("results come worst first, then the sections, the plot and the method",
   assert.deepEqual(badges, ["1 wrong-output", "1 slower", "1 faster", "1 unclear", "1 unsupported"]);
   const ids = await page.locator("section").evaluateAll((all) => all.map(({ id }) => id).join(" "));
   assert.equal(ids, "results setup application memory computation execution custom changes rankings method");
-  assert.equal(await page.locator("#setup .device").count(), 2);
+  assert.equal(await page.locator("#setup .device").count(), 1);
 });
 
 pageTest("markup in names and messages stays text", { url: testPage("hostile") }, async (page) => {
@@ -101,4 +101,44 @@ pageTest("an address that names a case opens it", { url: `${varied.url}#case-1` 
 pageTest("without scripts the results and the tables are still there", { ...varied, javaScriptEnabled: false }, async (page) => {
   await page.locator("#case-0 > summary").click();
   assert.ok(await page.locator("#case-0 table").first().isVisible());
+});
+
+pageTest("a sweep's winner and its chart are on the first screen", { url: testPage("sweep") }, async (page) => {
+  assert.ok((await box(page.locator("#results").getByText("TILE=16 wins"))).bottom < 720);
+  const bars = page.locator(".sweep li i");
+  const [best, worst] = [await box(bars.first()), await box(bars.last())];
+  assert.ok(best.bottom < 720);
+  near(worst.width / best.width, 1.9, 0.02);
+});
+
+pageTest("the largest of many changes show without a click", { url: testPage("stalled") }, async (page) => {
+  const shown = await page.locator("#results a:visible").allTextContents();
+  assert.deepEqual([shown.length, shown[0]], [8, "k-11/1"]);
+});
+
+pageTest("one stall leaves the other samples their spread", { url: `${testPage("stalled")}#case-0` }, async (page) => {
+  await page.locator("#case-0 svg").waitFor();
+  const dots = page.locator("#case-0 circle.baseline:not(.off)");
+  const heights = await dots.evaluateAll((all) => all.map((dot) => Number(dot.getAttribute("cy"))));
+  assert.ok(Math.max(...heights) - Math.min(...heights) > 10);
+  assert.equal(await page.locator("#case-0 circle.off").count(), 1);
+});
+
+pageTest("the percent axis does not float over an open case", { url: `${varied.url}#case-0` }, async (page) => {
+  await page.locator("#case-0 svg").evaluate((chart) => chart.scrollIntoView());
+  const axis = await box(page.locator(".axis"));
+  const isCovered = (/** @type {number[]} */ [x = 0, y = 0]) => Boolean(document.elementFromPoint(x, y)?.closest(".inside"));
+  assert.ok(await page.evaluate(isCovered, [axis.x + axis.width / 2, axis.y + axis.height / 2]));
+});
+
+pageTest("a wrong output is red, has its whole message, and no bars", varied, async (page) => {
+  const card = page.locator(".card.faulty");
+  assert.match((await card.textContent()) ?? "", /expected 2\.5/);
+  assert.equal(await card.locator(".bar").count(), 0);
+  assert.equal(await style(page.locator("h1"), "color"), await style(card, "border-top-color"));
+});
+
+pageTest("a case shows its source as a diff, with counts", { url: `${testPage("counted")}#case-0` }, async (page) => {
+  assert.match((await page.locator(".listing .added").textContent()) ?? "", /x\[8 \* i\].*32768 memory sectors/);
+  assert.equal(await page.locator("img").count(), 0);
 });

@@ -183,3 +183,29 @@ timelineTest("blocks enter from left to right within a quarter of a second", asy
 timelineTest("with reduced motion the first paint is final", async (page) => {
   assert.deepEqual(await entries(page), []);
 });
+
+timelineTest("a clicked block is enlarged by a button that the pointer has to travel to", async (page) => {
+  const [blip, button] = [await box(page.getByTitle("blip")), await box(page.getByRole("button", { name: "Zoom in" }))];
+  await page.mouse.click(blip.x + 1, blip.y + 5);
+  await page.mouse.move(button.x + 10, button.y + 10, { steps: 25 });
+  await page.mouse.click(button.x + 10, button.y + 10);
+  const [enlarged, view] = [await box(page.getByTitle("blip")), await box(page.locator(".view"))];
+  near(enlarged.width, 10);
+  near(enlarged.x + 5, view.x + view.width / 2, 2);
+});
+
+timelineTest("dragging pans", async (page) => {
+  await set(page, { unitsPerMs: 1000 });
+  const before = await box(page.getByTitle("blur"));
+  await page.mouse.move(900, before.y + 5);
+  await page.mouse.down();
+  await page.mouse.move(600, before.y + 5, { steps: 10 });
+  await page.mouse.up();
+  near((await box(page.getByTitle("blur"))).x, before.x - 300);
+});
+
+timelineTest("a least duration sets the scale", async (page) => {
+  const before = await box(page.getByTitle("blur"));
+  await set(page, { leastDuration: 8 });
+  near((await box(page.getByTitle("blur"))).width, before.width / 2);
+});

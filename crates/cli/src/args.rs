@@ -11,7 +11,7 @@ use crate::flags::Flags;
 const EXIT_CODES: &str = "\
 Exit codes:
   0  the candidate ran correctly in every case that the adapter supports
-  1  --fail-if-slower tripped
+  1  --fail-if-slower or --fail-if-more-work tripped
   2  bad options or input, or no adapter
   3  a case gave wrong output, failed or timed out, or none could run
   4  the results could not be written or sent

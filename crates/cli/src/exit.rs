@@ -1,14 +1,14 @@
 use std::process::ExitCode;
 
 use shader_bench_engine::store::StoreError;
-use shader_bench_record::{Gate, Record, RunStatus, Status};
+use shader_bench_record::{Record, RunStatus, Status};
 
 use crate::terminal;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Passed,
-    /// `--fail-if-slower` tripped, or the self-test found the machine unfit.
+    /// A gate tripped, or the self-test found the machine unfit.
     Tripped,
     BadInput,
     /// A case gave wrong output, failed or timed out, or none could run.
@@ -32,13 +32,6 @@ impl Exit {
     pub fn of(record: &Record, failures: &[StoreError]) -> Self {
         failures.iter().for_each(terminal::error);
         let statuses = || record.cases.iter().map(|case| case.status);
-        let trips = |limit| {
-            record
-                .cases
-                .iter()
-                .flat_map(|case| case.gated_changes())
-                .any(|change| Gate::of(&change, limit) == Gate::Tripped)
-        };
         // --only-changed keeps a skipped point, of which it cannot tell whether it changed.
         let is_left = |status| status == Status::Skipped && !record.selection.left_out.is_empty();
         let none_ran = statuses().all(|it| matches!(it, Status::Unsupported | Status::Skipped))
@@ -51,7 +44,7 @@ impl Exit {
             Self::Faulty
         } else if !failures.is_empty() {
             Self::NotDelivered
-        } else if record.fail_if_slower.is_some_and(trips) {
+        } else if record.trips_a_gate() {
             Self::Tripped
         } else {
             Self::Passed

@@ -79,6 +79,14 @@ pub struct Flags {
     /// Exit 1 when a case's whole interval lies above this
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub fail_if_slower: Option<f64>,
+    /// Exit 1 when a case's estimated work rose by more than this. No clock enters it
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    pub fail_if_more_work: Option<f64>,
+    /// Also compile for this AMD GPU, such as navi21, which need not be there. May be repeated
+    #[arg(long, value_name = "GPU")]
+    #[serde(default, deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore")]
+    pub target: Vec<String>,
     /// Where the record goes; - is standard output [default: a new file under bench-results/]
     #[arg(long, value_name = "FILE")]
     pub out: Option<PathBuf>,

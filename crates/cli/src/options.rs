@@ -43,6 +43,7 @@ impl Invocation {
         if options.builds.len() == 1 {
             options.only_changed &= typed.only_changed.is_some();
             options.fail_if_slower = typed.fail_if_slower.and(options.fail_if_slower);
+            options.fail_if_more_work = typed.fail_if_more_work.and(options.fail_if_more_work);
         }
         Ok(Self {
             options,
@@ -73,6 +74,8 @@ fn apply(flags: &Flags, options: &mut Options) -> Result<()> {
     set(&mut options.timeout, seconds(flags.timeout, "timeout")?);
     set(&mut options.cache, flags.cache);
     set(&mut options.fail_if_slower, flags.fail_if_slower.map(|percent| percent / 100.0));
+    set(&mut options.fail_if_more_work, flags.fail_if_more_work.map(|percent| percent / 100.0));
+    set(&mut options.targets, Some(flags.target.clone()).filter(|it| !it.is_empty()));
     let size = |text: &String| parse_size(text).map_err(|cause| anyhow!("--size {text}: {cause}"));
     let sizes: Vec<_> = flags.size.iter().map(size).collect::<Result<_>>()?;
     set(&mut options.sizes, Some(sizes).filter(|sizes| !sizes.is_empty()));

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use shader_bench_record::{Race, Record, RunStatus};
+use shader_bench_record::{Exhibits, Race, Record, RunStatus};
 use shader_bench_runner::Finished;
 
 use crate::images::Images;
@@ -13,8 +13,12 @@ use crate::store::{Store, StoreError};
 /// The record on disk is at most this far behind, plus the time to write it.
 const SAVE_INTERVAL: Duration = Duration::from_millis(500);
 
+/// The pictures that are kept for a page.
+const MAX_PICTURE_BYTES: usize = 16 << 20;
+
 pub struct Journal<'a> {
     pub record: Record,
+    pub exhibits: Exhibits,
     pub observer: &'a mut Observer<'a>,
     disk: Option<(&'a mut Store, Images)>,
     start: Instant,
@@ -36,8 +40,17 @@ impl<'a> Journal<'a> {
     ) -> Result<Self, StoreError> {
         let (earlier_ns, told) = (record.elapsed_ns, HashSet::new());
         let (saved_at, has_news) = (start, false);
-        let mut journal =
-            Self { record, observer, disk, start, earlier_ns, saved_at, has_news, told };
+        let mut journal = Self {
+            record,
+            exhibits: Exhibits::default(),
+            observer,
+            disk,
+            start,
+            earlier_ns,
+            saved_at,
+            has_news,
+            told,
+        };
         journal.save()?;
         Ok(journal)
     }
@@ -60,6 +73,11 @@ impl<'a> Journal<'a> {
                 ),
                 Err(error) => format!("warning: {error}"),
             });
+        }
+        let kept = self.exhibits.pictures.values().flatten().chain(&images);
+        if !images.is_empty() && kept.map(|(_, png)| png.len()).sum::<usize>() <= MAX_PICTURE_BYTES
+        {
+            self.exhibits.pictures.insert(case.id.clone(), images);
         }
         (self.observer)(Progress::Finished(&case));
         self.record.cases.push(case);

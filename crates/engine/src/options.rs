@@ -41,6 +41,10 @@ pub struct Options {
     pub cache: Cache,
     /// The limit of the gate, as a fraction. A case is sampled on while its interval contains it.
     pub fail_if_slower: Option<f64>,
+    /// The limit of the gate on estimated work, as a fraction. [`Record::trips_a_gate`] applies both.
+    pub fail_if_more_work: Option<f64>,
+    /// AMD GPUs to compile for as well, such as `navi21`. They need not be there.
+    pub targets: Vec<String>,
     /// An unfinished record of the same comparison. Set it with [`Self::resume`].
     pub resumed: Option<Record>,
     /// The program to start as the worker, such as `bench` of the same version. By default it is
@@ -97,6 +101,8 @@ impl Default for Options {
             seed: None,
             cache: Cache::default(),
             fail_if_slower: None,
+            fail_if_more_work: None,
+            targets: Vec::new(),
             resumed: None,
             worker: None,
         }
@@ -120,12 +126,17 @@ impl Options {
         self.sizes.clone_from(&record.selection.sizes);
         // One that does not parse is left out, and the workloads' hash then differs.
         self.settings = record.selection.settings.iter().flat_map(|it| it.parse()).collect();
+        self.fail_if_more_work = record.fail_if_more_work;
+        self.targets.clone_from(&record.targets);
         self.resumed = Some(record);
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
         let has_folder = |it: &BuildSpec| matches!(it.origin, Origin::Path(_) | Origin::Git { .. });
         let has_command = self.build_command.is_some();
+        let is_gpu_name = |name: &String| {
+            !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
+        };
         let faults = [
             (self.builds.is_empty(), "there is no build"),
             (self.sizes.iter().any(|it| !(1..=1 << 53).contains(it)), "a size must be 1 to 2^53"),
@@ -150,11 +161,29 @@ impl Options {
                 self.fail_if_slower.is_some_and(|it| !it.is_finite() || it < 0.0),
                 "fail-if-slower must be a percentage of 0 or more",
             ),
+            (
+                self.fail_if_more_work.is_some() && self.builds.len() == 1,
+                "--fail-if-more-work needs a baseline and a candidate",
+            ),
+            (
+                self.fail_if_more_work.is_some_and(|it| !it.is_finite() || it < 0.0),
+                "fail-if-more-work must be a percentage of 0 or more",
+            ),
+            (
+                !self.target_names().iter().all(is_gpu_name) || self.targets.len() > 16,
+                "--target takes an AMD GPU's code name, such as navi21, up to 16 times",
+            ),
         ];
         match faults.into_iter().find(|(is_so, _)| *is_so) {
             Some((_, cause)) => Err(Error::Options(cause.to_owned())),
             None => self.pattern().map(drop),
         }
+    }
+
+    /// Each once, as the driver spells it.
+    pub(crate) fn target_names(&self) -> Vec<String> {
+        let names = self.targets.iter().map(|name| name.trim().to_lowercase());
+        std::collections::BTreeSet::from_iter(names).into_iter().collect()
     }
 
     pub(crate) fn pattern(&self) -> Result<Option<Regex>, Error> {

@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use shader_bench_record::Record;
+use shader_bench_record::{Exhibits, Record};
 use shader_bench_runner::Settings;
 use shader_bench_shader::STACK_BYTES;
 
@@ -10,6 +10,7 @@ use crate::error::Error;
 use crate::images::Images;
 use crate::inputs::Inputs;
 use crate::journal::Journal;
+use crate::machine_code::Compilers;
 use crate::new_record::new_record;
 use crate::options::Options;
 use crate::profile::Profiles;
@@ -42,8 +43,10 @@ pub struct Outcome {
     pub stopped_by: Option<Error>,
     /// Whether the store, if there is one, has all of the record.
     pub saved: Result<(), StoreError>,
+    /// For the HTML report.
+    pub exhibits: Exhibits,
     /// Reaped when this is dropped, so that the report need not wait for the driver to let go.
-    _worker: Worker,
+    _worker: (Worker, Compilers),
 }
 
 impl<'a> Run<'a> {
@@ -96,6 +99,7 @@ impl<'a> Run<'a> {
         let start = Instant::now();
         let (profiles, inputs, mut worker) = self.open()?;
         let Self { options, mut observer, cancellation, store } = self;
+        let mut compilers = Compilers::start(options);
         let machine = worker.opened(&cancellation, &mut *observer)?;
         let profile = profiles.for_adapter(machine.software_renderer);
         let (selection, agenda) = select(&inputs, options, profile, &cancellation)?;
@@ -115,6 +119,7 @@ impl<'a> Run<'a> {
         let images = store.as_ref().map(|store| Images::beside(store.path(), &inputs.files()));
         let mut journal = Journal::open(record, store.zip(images), &mut *observer, start)?;
         (journal.observer)(Progress::Started(left));
+        let cases = agenda.cases.clone();
         let supervisor = Supervisor {
             journal: &mut journal,
             settings,
@@ -123,8 +128,13 @@ impl<'a> Run<'a> {
             cancellation: &cancellation,
         };
         let ending = supervisor.run(&mut worker);
+        if matches!(ending, Ok(true)) {
+            compilers.add_to(&mut journal.record, &cases, options, &cancellation);
+        }
+        let mut exhibits = std::mem::take(&mut journal.exhibits);
         let (record, saved) = journal.close(matches!(ending, Ok(true)));
         let stopped_by = ending.err().filter(|_| !cancellation.is_cancelled());
-        Ok(Outcome { record, stopped_by, saved, _worker: worker })
+        exhibits.sources = crate::sources::of(&inputs.builds);
+        Ok(Outcome { record, stopped_by, saved, exhibits, _worker: (worker, compilers) })
     }
 }

@@ -105,6 +105,7 @@ impl Supervisor<'_, '_> {
             },
             Event::Printed(line) => return self.journal.tell(line),
             Event::Activity(_) | Event::Opened(_) | Event::Panicked(_) => return,
+            Event::CompilerOpened(_) | Event::Compiled(..) => return,
         }
         (outstanding.activity, outstanding.has_progressed) = (None, true);
     }

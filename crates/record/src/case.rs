@@ -117,6 +117,12 @@ impl Case {
             .chain(self.gpu_change)
     }
 
+    /// The change that `--fail-if-more-work` judges.
+    pub fn gated_work(&self) -> Option<f64> {
+        self.work_change
+            .filter(|_| self.status == Status::Ok && self.comparison != Comparison::SameWork)
+    }
+
     /// The id that the entries of all candidates share.
     pub fn shared_id(&self) -> &str {
         let own = self.candidate_name.as_ref().and_then(|name| self.id.strip_suffix(&**name));

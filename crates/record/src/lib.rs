@@ -8,6 +8,7 @@ mod analysis;
 mod case;
 mod change;
 mod json;
+mod machine;
 mod means;
 mod merge;
 mod pair;
@@ -25,6 +26,7 @@ pub use analysis::{AnalysisError, block_differences};
 pub use case::{Agreement, Case, Comparison, Kind, Metric, Ranges, Section, Status, Verdict};
 pub use change::{Change, Estimate};
 pub use json::{MAX_RECORD_BYTES, ReadError};
+pub use machine::{MachineCode, Statistic};
 pub use means::Mean;
 pub use merge::{MergeError, merge};
 pub use pair::{Pair, Side};
@@ -36,5 +38,8 @@ pub use run::{
     RuntimeChecks, SCHEMA, Selection, Shard, Timer,
 };
 pub use series::Series;
-pub use side::{Artifact, Check, Clock, Code, Language, Measured, Reference, Span, Stream, Turns};
+pub use side::{
+    Artifact, Check, Clock, Code, Exhibits, Language, Measured, Reference, Sources, Span, Stream,
+    Turns,
+};
 pub use work::{Count, Counts, LineWork, PassWork, Unreached, Work};

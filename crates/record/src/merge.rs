@@ -41,6 +41,8 @@ impl Record {
             ("profile", self.profile == profile),
             ("cache mode", self.cache == other.cache),
             ("--fail-if-slower limit", self.fail_if_slower == other.fail_if_slower),
+            ("--fail-if-more-work limit", self.fail_if_more_work == other.fail_if_more_work),
+            ("--target", self.targets == other.targets),
             ("data seed", self.seed == other.seed),
             ("list of cases", self.selection.cases == other.selection.cases),
             (
@@ -100,6 +102,7 @@ pub fn merge(records: Vec<(String, Record)>) -> Result<Record, MergeError> {
         whole.elapsed_ns = whole.elapsed_ns.saturating_add(shard.elapsed_ns);
         whole.cases.extend(shard.cases);
         whole.races.extend(shard.races);
+        whole.assembly.extend(shard.assembly);
         let notes: Vec<_> =
             shard.notes.into_iter().filter(|note| !whole.notes.contains(note)).collect();
         whole.notes.extend(notes);

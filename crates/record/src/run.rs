@@ -45,6 +45,9 @@ pub struct Record {
     /// The limit given to `--fail-if-more-work`, as a fraction.
     #[serde(default)]
     pub fail_if_more_work: Option<f64>,
+    /// The GPUs that `--target` named.
+    #[serde(default)]
+    pub targets: Vec<String>,
     /// Whether a CPU ran the shaders. Such a run says nothing of a physical GPU.
     pub software_renderer: bool,
     /// The wgpu instance flags in force.
@@ -70,6 +73,9 @@ pub struct Record {
     /// One for each sweep whose points can be ranked.
     #[serde(default)]
     pub races: Vec<Race>,
+    /// The listings for `targets`, by the hash in `machine_code`.
+    #[serde(default)]
+    pub assembly: BTreeMap<String, String>,
 }
 
 /// A run in progress reads `interrupted`, so that a killed run is labelled truly.

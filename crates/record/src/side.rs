@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::machine::MachineCode;
 use crate::series::Series;
 use crate::work::Work;
 
@@ -38,6 +39,9 @@ pub struct Measured {
     #[serde(default)]
     pub work: Option<Work>,
     pub artifacts: Vec<Artifact>,
+    /// For the adapter where the builds differ, and for each `--target`.
+    #[serde(default)]
+    pub machine_code: Vec<MachineCode>,
     /// The hash of the build's own plan for this workload, if it has one.
     pub plan_sha256: Option<String>,
     /// The distinct workgroup counts of the direct dispatches, in order of first use.
@@ -78,6 +82,17 @@ pub enum Reference {
     /// No independent reference: the candidate was checked against the baseline.
     Baseline,
 }
+
+/// What a page can show, and a record does not hold.
+#[derive(Clone, Debug, Default)]
+pub struct Exhibits {
+    pub sources: Sources,
+    /// By a case's id: the name and the PNG file of each picture of its wrong textures.
+    pub pictures: BTreeMap<String, Vec<(String, Vec<u8>)>>,
+}
+
+/// By an artifact's hash: each file of its source, with the name that lines give and its text.
+pub type Sources = BTreeMap<String, Vec<(String, String)>>;
 
 /// One entry point of one shader file, as it ran.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

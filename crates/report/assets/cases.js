@@ -8,6 +8,8 @@
 
 const SIDES = /** @type {const} */ (["baseline", "candidate"]);
 const TIME_UNITS = /** @type {const} */ ([["s", 1e9], ["ms", 1e6], ["µs", 1e3]]);
+/** In interquartile ranges, as for the record's count of outliers. */
+const FENCE = 3;
 const PLOT = { top: 8, height: 144, gutter: 64 };
 
 /** @param {number} ns */
@@ -35,9 +37,18 @@ function samplesChart(sides) {
   }).sort((a, b) => a.order - b.order);
   if (points.length === 0) return [];
 
-  const low = points.reduce((least, { ns }) => Math.min(least, ns), Infinity);
-  const high = points.reduce((most, { ns }) => Math.max(most, ns), -Infinity);
-  const y = (/** @type {number} */ ns) => PLOT.top + PLOT.height * (high > low ? (high - ns) / (high - low) : 0.5);
+  // One stall would flatten all other samples, so the axis ends a little past each build's bulk.
+  const bulks = SIDES.filter((side) => sides[side].samples.length > 0).map((side) => {
+    const sorted = sides[side].samples.toSorted((a, b) => a - b);
+    const [first = 0, third = 0] = [0.25, 0.75].map((share) => sorted[Math.floor(share * (sorted.length - 1))]);
+    const reach = FENCE * Math.max(third - first, third / 1000);
+    return sorted.filter((ns) => ns >= first - reach && ns <= third + reach);
+  });
+  const low = Math.min(...bulks.map((bulk) => bulk[0] ?? Infinity));
+  const high = Math.max(...bulks.map((bulk) => bulk.at(-1) ?? -Infinity));
+  const isOff = (/** @type {number} */ ns) => ns < low || ns > high;
+  const share = (/** @type {number} */ ns) => (high > low ? (high - ns) / (high - low) : 0.5 + Math.sign(high - ns));
+  const y = (/** @type {number} */ ns) => PLOT.top + PLOT.height * Math.max(-0.04, Math.min(share(ns), 1.04));
   const x = (/** @type {number} */ place) => `${(100 * place) / points.length}%`;
 
   const figure = document.createElement("figure");
@@ -46,6 +57,8 @@ function samplesChart(sides) {
   const sampled = SIDES.filter((side) => sides[side].samples.length > 0);
   const key = sampled.map((side) => `${side === "baseline" ? "○" : "●"} ${sides[side].name}`).join(", ");
   const legend = Object.assign(document.createElement("p"), { textContent: `${key}. Upright lines part the blocks.` });
+  const off = points.filter(({ ns }) => isOff(ns)).length;
+  if (off > 0) legend.append(` Red marks at the edge are off the scale: ${off} of ${points.length}.`);
   figure.firstElementChild?.append(legend);
   const frame = figure.appendChild(document.createElement("div"));
   frame.style.paddingLeft = `${PLOT.gutter}px`;
@@ -59,7 +72,7 @@ function samplesChart(sides) {
     if (block !== points[place - 1]?.block) {
       draw(svg, "line", { x1: x(place), x2: x(place), y1: PLOT.top, y2: PLOT.top + PLOT.height });
     }
-    const dot = draw(svg, "circle", { class: side, cx: x(place + 0.5), cy: y(ns), r: 2.5 });
+    const dot = draw(svg, "circle", { class: isOff(ns) ? `${side} off` : side, cx: x(place + 0.5), cy: y(ns), r: 2.5 });
     draw(dot, "title", {}).textContent = `${sides[side].name}, ${time(ns)}`;
   });
   return [figure];
@@ -68,12 +81,24 @@ function samplesChart(sides) {
 /** @param {Sides} sides */
 function timelines(sides) {
   const traced = SIDES.filter((side) => sides[side].streams.some(({ events }) => events.length > 0));
-  return traced.map((side) =>
+  if (traced.length === 0) return [];
+  const events = traced.flatMap((side) => sides[side].streams.flatMap((stream) => stream.events));
+  const leastDuration = events.reduce((end, { start, duration }) => Math.max(end, start + duration), 0);
+  const about = Object.assign(document.createElement("p"), {
+    className: "quiet",
+    textContent:
+      "A traced call uploads every input, times each pass by itself and reads every output back, once. " +
+      "A timed call may leave the transfers out, so the tables can show far less. " +
+      "Square blocks are passes, round ones copies, and dashed ones were timed by the host.",
+  });
+  const charts = traced.map((side) =>
     Object.assign(document.createElement("gpu-timeline"), {
-      heading: `One call: ${sides[side].name}`,
+      heading: `One traced call: ${sides[side].name}`,
+      leastDuration,
       streams: sides[side].streams,
     }),
   );
+  return [about, ...charts];
 }
 
 /** @param {EventTarget | null} details */

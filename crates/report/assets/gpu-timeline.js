@@ -13,6 +13,8 @@ const MAX_WIDTH = 15_000_000;
 const MIN_BLOCK_WIDTH = 2;
 const TICK_SPACING = 80;
 const KEY_STEP = 8;
+const MIN_LABEL_WIDTH = 36;
+const DRAG_SLOP = 4;
 const PLAY_MS = 4000;
 // The last block starts this late and takes 100 ms.
 const ENTRY_SPREAD_MS = 140;
@@ -31,7 +33,7 @@ const TEMPLATE = `<style>
   .gutter { flex: none; max-width: 30%; padding: 20px 8px 0 0; }
   .gutter div, .lane { height: 26px; margin-bottom: 2px; line-height: 26px; }
   .gutter div, .block span { display: block; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }
-  .view { flex: 1; min-width: 0; overflow-x: auto; }
+  .view { flex: 1; min-width: 0; overflow-x: auto; user-select: none; }
   .canvas { position: relative; overflow: hidden; }
   .ticks { position: relative; height: 20px; color: var(--muted, GrayText); }
   .ticks span { position: absolute; padding-left: 3px; border-left: 1px solid var(--line, gray); white-space: nowrap; }
@@ -42,6 +44,7 @@ const TEMPLATE = `<style>
   /* A block too narrow for its label has it alongside, as far as the next block. */
   @container (max-width: 32px) {
     .block span { position: absolute; left: 100%; max-width: calc(var(--gap) * var(--scale) * 1px); }
+    .block.crowded span { display: none; }
   }
   .accent { --tone: var(--accent, #3574d9); }
   .success { --tone: var(--success, #23874b); border-radius: 8px; }
@@ -49,6 +52,7 @@ const TEMPLATE = `<style>
   .error { --tone: var(--error, #d13b42);
     background: repeating-linear-gradient(45deg, var(--fill) 0 4px, var(--surface, Canvas) 4px 8px); }
   .cursor { position: absolute; inset-block: 0; border-left: 1px dashed; pointer-events: none; }
+  .keys { margin: 0; color: var(--muted, GrayText); font-size: 12px; }
   .summary { min-height: 2.9em; margin: 2px 0 0; color: var(--muted, GrayText); font-size: 12px; }
   @media (prefers-reduced-motion: no-preference) {
     .block { animation: enter 100ms ease-out backwards; }
@@ -69,6 +73,7 @@ const TEMPLATE = `<style>
     </div>
   </div>
   <p class="summary" aria-live="polite" aria-atomic="true"></p>
+  <p class="keys">Click a block and press + to enlarge it. Drag to pan. Keys: ← → move, ↑ ↓ go to the next block, + − zoom.</p>
 </figure>`;
 
 /** @param {number} ms */
@@ -93,6 +98,15 @@ export class GpuTimeline extends HTMLElement {
   /** The scale in force: the one asked for, or more where the trace would not fill the chart. */
   #scale = 1;
   #frame = 0;
+  #leastDuration = 0;
+  /** Where a click or a key put the cursor. It returns there when the pointer leaves. @type {number | undefined} */
+  #pinned;
+  /** The block that was clicked, until the next zoom. @type {Span | undefined} */
+  #chosen;
+  /** @type {Map<EventTarget, Span>} */
+  #blocks = new Map();
+  /** @type {{ x: number, scrollLeft: number } | undefined} */
+  #grip;
 
   constructor() {
     super();
@@ -101,8 +115,22 @@ export class GpuTimeline extends HTMLElement {
     const follow = (/** @type {PointerEvent} */ { clientX }) => {
       if (!this.#frame) this.#seek((clientX - this.#part("canvas").getBoundingClientRect().left) / this.#scale);
     };
-    view.addEventListener("pointermove", follow);
-    view.addEventListener("pointerdown", follow);
+    view.addEventListener("pointermove", (event) => {
+      const moved = this.#grip && event.buttons ? event.clientX - this.#grip.x : 0;
+      if (this.#grip && Math.abs(moved) > DRAG_SLOP) view.scrollLeft = this.#grip.scrollLeft - moved;
+      else follow(event);
+    });
+    this.#part("canvas").addEventListener("pointerdown", (event) => {
+      this.#grip = { x: event.clientX, scrollLeft: view.scrollLeft };
+      follow(event);
+      this.#pinned = this.#currentTime;
+      this.#chosen = event.composedPath().map((target) => this.#blocks.get(target)).find(Boolean);
+    });
+    view.addEventListener("pointerup", () => (this.#grip = undefined));
+    view.addEventListener("pointerleave", () => {
+      this.#grip = undefined;
+      if (!this.#frame && this.#pinned !== undefined) this.currentTime = this.#pinned;
+    });
     view.addEventListener("keydown", (event) => this.#press(event));
     view.addEventListener("scroll", () => this.#drawTicks());
     this.#part("play").addEventListener("click", () => (this.#frame ? this.#pause() : this.#play()));
@@ -112,7 +140,7 @@ export class GpuTimeline extends HTMLElement {
 
   connectedCallback() {
     // A property set before the element was defined hides its accessor.
-    for (const name of ["heading", "streams", "unitsPerMs", "currentTime"]) {
+    for (const name of ["heading", "leastDuration", "streams", "unitsPerMs", "currentTime"]) {
       const early = Object.getOwnPropertyDescriptor(this, name);
       if (early && Reflect.deleteProperty(this, name)) Reflect.set(this, name, early.value);
     }
@@ -133,10 +161,20 @@ export class GpuTimeline extends HTMLElement {
 
   set streams(streams) {
     this.#streams = streams;
-    this.#duration = this.#spans().reduce((end, span) => Math.max(end, span.start + span.duration), 0);
+    this.#duration = this.#spans().reduce((end, span) => Math.max(end, span.start + span.duration), this.#leastDuration);
+    this.#blocks.clear();
+    this.#chosen = undefined;
     this.#part("gutter").replaceChildren(...streams.map(({ label }) => create("div", "", label)));
     this.#part("lanes").replaceChildren(...streams.map((stream) => this.#lane(stream)));
     this.#layOut();
+  }
+
+  /** The axis reaches at least this far, so that several timelines can share a scale. */
+  get leastDuration() { return this.#leastDuration; }
+
+  set leastDuration(ms) {
+    this.#leastDuration = ms;
+    this.streams = [...this.#streams];
   }
 
   get currentTime() { return this.#currentTime; }
@@ -165,6 +203,7 @@ export class GpuTimeline extends HTMLElement {
     const spans = [...events].sort((a, b) => a.start - b.start);
     for (const [index, { label, start, duration, tone = "accent" }] of spans.entries()) {
       const block = lane.appendChild(create("div", `block ${tone}`));
+      this.#blocks.set(block, { label, start, duration });
       block.append(create("span", "", label));
       block.style.setProperty("--gap", String((spans[index + 1]?.start ?? this.#duration) - start - duration));
       const [from, length] = [start / (this.#duration || 1), duration / (this.#duration || 1)];
@@ -183,6 +222,9 @@ export class GpuTimeline extends HTMLElement {
     this.#scale = Math.max(least, Math.min(this.#unitsPerMs || 0, most));
     this.#part("canvas").style.width = this.#scale > least ? `${this.#scale * duration}px` : "100%";
     this.#part("canvas").style.setProperty("--scale", String(this.#scale));
+    for (const block of /** @type {NodeListOf<HTMLElement>} */ (this.#root.querySelectorAll(".block"))) {
+      block.classList.toggle("crowded", Number(block.style.getPropertyValue("--gap")) * this.#scale < MIN_LABEL_WIDTH);
+    }
     this.#part("out").ariaDisabled = String(this.#scale <= least);
     this.#part("in").ariaDisabled = String(this.#scale >= most);
     this.#drawTicks();
@@ -238,8 +280,11 @@ export class GpuTimeline extends HTMLElement {
 
   /** @param {number} factor */
   #zoom(factor) {
-    this.unitsPerMs = this.#scale * factor;
     const view = this.#part("view");
+    const chosen = factor > 1 ? this.#chosen : undefined;
+    this.#chosen = undefined;
+    if (chosen) this.currentTime = this.#pinned = chosen.start + chosen.duration / 2;
+    this.unitsPerMs = Math.max(this.#scale * factor, chosen?.duration ? view.clientWidth / 3 / chosen.duration : 0);
     view.scrollLeft = this.#currentTime * this.#scale - view.clientWidth / 2;
   }
 
@@ -264,6 +309,8 @@ export class GpuTimeline extends HTMLElement {
     event.preventDefault();
     this.#pause();
     action();
+    this.#pinned = this.#currentTime;
+    if (!"+-".includes(event.key)) this.#chosen = undefined;
   }
 
   #play() {

@@ -6,8 +6,16 @@ mod support;
 use std::path::PathBuf;
 use std::{env, fs, io};
 
-use shader_bench_record::RunStatus;
-use shader_bench_report::{Format, render};
+use shader_bench_record::{Record, RunStatus};
+use shader_bench_report::page;
+
+/// Twelve faster cases. The first has one sample that took a hundred times as long.
+fn stalled() -> Record {
+    let case = |n| support::noisy_case(&format!("k-{n}/1"), -0.3 - 0.01 * f64::from(n), 0.02, 1);
+    let mut record = support::record((0..12).map(case).collect());
+    record.cases[0].baseline.gpu_ns.iter_mut().for_each(|times| times.samples[5] *= 100.0);
+    record
+}
 
 fn main() -> io::Result<()> {
     let folder =
@@ -24,10 +32,12 @@ fn main() -> io::Result<()> {
             support::several(&[("x/1", &[-0.2, 0.1, f64::NAN]), ("y/1", &[0.0, 0.1, 0.0])]),
         ),
         ("sweep", support::sweep(&[0.5, 0.1, 0.0, 0.2, 0.9])),
+        ("counted", support::record(vec![support::counted("blur/1", 0.41, 8)])),
+        ("stalled", stalled()),
         ("empty", empty),
         ("large", support::large(1000)),
     ] {
-        fs::write(folder.join(format!("{name}.html")), render(&record, Format::Html, false))?;
+        fs::write(folder.join(format!("{name}.html")), page(&record, &support::exhibits()))?;
     }
     Ok(())
 }

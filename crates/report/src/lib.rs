@@ -12,7 +12,7 @@ mod plain;
 mod recognise;
 mod units;
 
-use shader_bench_record::Record;
+use shader_bench_record::{Exhibits, Record};
 
 pub use diff::{Diff, DiffOutcome};
 pub use format::{DiffFormat, Format};
@@ -23,12 +23,17 @@ pub fn render(record: &Record, format: Format, colour: bool) -> String {
     match format {
         Format::Text => export::text::render(record, colour),
         Format::Markdown => export::markdown::render(record),
-        Format::Html => html::render(record) + "\n",
+        Format::Html => page(record, &Exhibits::default()),
         Format::Csv => export::csv::render(record),
         Format::Trace => export::trace::render(record),
         Format::Bencher => export::bencher::render(record),
         Format::GithubBenchmark => export::github_benchmark::render(record),
     }
+}
+
+/// The HTML report, with the sources and pictures that a record does not hold.
+pub fn page(record: &Record, exhibits: &Exhibits) -> String {
+    html::render(record, exhibits) + "\n"
 }
 
 /// The text that ends a run. It folds the cases that are the same into a count.

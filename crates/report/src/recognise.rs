@@ -23,8 +23,14 @@ impl Format {
         let json = || serde_json::from_str(text).unwrap_or(Value::Null);
         match self {
             Self::Text => {
-                let heads =
-                    ["adapter ", "Software renderer", "Interrupted", "Shard ", "Cold cache"];
+                let heads = [
+                    "adapter ",
+                    "Software renderer",
+                    "Interrupted",
+                    "Shard ",
+                    "Cold cache",
+                    "The check has not",
+                ];
                 heads.iter().any(|head| text.starts_with(head))
                     && text
                         .lines()

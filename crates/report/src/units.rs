@@ -104,6 +104,18 @@ pub fn change(change: &Change) -> String {
     format!("{} {}", percent(change.estimate), interval(change))
 }
 
+/// A count, exact up to five digits.
+pub fn amount(count: u64) -> String {
+    let unit = Unit::fitting(count as f64, &["", "k", "M", "G", "T"], 1e3, 3);
+    if count < 100_000 { count.to_string() } else { unit.number(count as f64) + unit.name }
+}
+
+/// `8`, `2.5`, `32`.
+pub fn factor(ratio: f64) -> String {
+    let text = significant(ratio, 2);
+    text.strip_suffix(".0").unwrap_or(&text).to_owned()
+}
+
 /// `1 case`, `2 cases`.
 pub fn count(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

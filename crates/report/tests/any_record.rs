@@ -68,6 +68,7 @@ proptest! {
     ) {
         let mut original = support::varied();
         original.cases.truncate(3);
+        original.cases.push(support::counted("counted/1", 0.4, 8));
         let record = edited(&original, &edits);
         let diffs = [Diff::new(&original, &record, Some(0.0)), Diff::new(&record, &record, None)];
         let reports = Format::NAMED.map(|(name, format)| (name, render(&record, format, false)));

@@ -89,7 +89,7 @@ fn what_several_cases_share_is_said_once() {
     let mut record = record(vec![noted("a/1"), noted("a/2"), broken("b/1"), broken("b/2")]);
     record.notes = vec!["GL ignores the checks".into(); 2];
     assert_says(&record, "threads round up (a/1, a/2)");
-    for phrase in ["threads round up", "does not compile", "GL ignores", "kernel.wgsl"] {
+    for phrase in ["threads round up", "does not compile", "GL ignores"] {
         assert_eq!(text(&record).matches(phrase).count(), 1, "{phrase}");
     }
 }
@@ -114,14 +114,6 @@ fn equal_hashes_stand_beside_a_verdict_and_do_not_change_it() {
     record.builds.candidate.checks = RuntimeChecks::NONE;
     assert_says(&record, "same shader files, with different runtime checks");
     assert!(!text(&record).contains("equal hash"));
-}
-
-#[test]
-fn a_fused_plan_is_compared_with_the_sum_of_the_passes_it_replaces() {
-    let mut record = record(vec![case("a/1", 0.0)]);
-    let passes = &mut record.cases[0].baseline.artifacts;
-    passes.push(Artifact { file: "second.wgsl".into(), ..passes[0].clone() });
-    assert_says(&record, "kernel.wgsl + second.wgsl → kernel.wgsl instructions 80 → 40");
 }
 
 #[test]
@@ -155,7 +147,7 @@ fn the_gate_passes_only_when_there_are_intervals_and_all_are_below_it() {
 #[test]
 fn a_noisy_machine_is_named_with_what_would_help() {
     let mut noisy = record(vec![noisy_case("a/1", 0.0, 0.2, 1)]);
-    for phrase in ["noisy machine", "within 1 case", "lock the GPU's clocks"] {
+    for phrase in ["noisy machine", "Within 1 case", "lock the GPU's clocks"] {
         assert_says(&noisy, phrase);
     }
     noisy.software_renderer = true;

@@ -32,6 +32,16 @@ impl ShaderFile {
         }
     }
 
+    /// Its source, by the names that lines give. SPIR-V has one only if its compiler embedded it.
+    pub fn texts(&self) -> Vec<(String, String)> {
+        match self.language {
+            Language::Wgsl => {
+                vec![(self.file.clone(), String::from_utf8_lossy(&self.bytes).into())]
+            }
+            Language::Spirv => crate::embedded::sources(&self.bytes),
+        }
+    }
+
     pub(crate) fn artifact(&self, entry: &str, code: Code) -> Artifact {
         let (file, sha256) = (self.file.clone(), sha256([&self.bytes]));
         Artifact { file, entry: entry.to_owned(), language: self.language, sha256, code }

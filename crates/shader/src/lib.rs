@@ -2,6 +2,7 @@
 //!
 //! Everything here is a pure function of the module's bytes.
 
+mod embedded;
 mod entry;
 mod error;
 mod file;

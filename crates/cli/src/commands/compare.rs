@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow, ensure};
 use shader_bench_engine::store::{Store, StoreError};
 use shader_bench_engine::{Cancellation, Error, Progress, Run, Watcher};
-use shader_bench_report::{Format, render};
+use shader_bench_report::{Format, page};
 
 use crate::exit::Exit;
 use crate::flags::Flags;
@@ -57,7 +57,7 @@ fn compare(
     let saved = if out.store().is_some() { outcome.saved } else { out.write(&record.to_json()) };
     let mut outputs = vec![("Record", &out, saved)];
     if let Some(html) = &mut html {
-        let written = html.write(&render(record, Format::Html, false));
+        let written = html.write(&page(record, &outcome.exhibits));
         outputs.push(("Report", html, written));
     }
     let exit = Exit::of(record, &output::summarise(record, outputs));

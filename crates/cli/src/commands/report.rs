@@ -1,8 +1,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use shader_bench_engine::sources_at_hand;
 use shader_bench_record::Record;
-use shader_bench_report::{Format, render};
+use shader_bench_report::{Format, page, render};
 
 use crate::exit::Exit;
 use crate::output::{self, Output};
@@ -21,6 +22,10 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let record = Record::read(&args.record)?;
+    let rendered = |colour| match args.format {
+        Format::Html => page(&record, &sources_at_hand(&record)),
+        format => render(&record, format, colour),
+    };
     match &args.out {
         Some(path) => {
             ensure!(
@@ -28,9 +33,9 @@ pub fn run(args: &Args) -> Result<Exit> {
                 "--out {} would replace the record",
                 path.display()
             );
-            Output::for_report(path, args.format)?.write(&render(&record, args.format, false))?;
+            Output::for_report(path, args.format)?.write(&rendered(false))?;
         }
-        None => terminal::print(&render(&record, args.format, Standard::Output.has_colour()))?,
+        None => terminal::print(&rendered(Standard::Output.has_colour()))?,
     }
     Ok(Exit::Passed)
 }

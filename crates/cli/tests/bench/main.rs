@@ -17,6 +17,7 @@ mod init;
 mod input;
 mod leftovers;
 mod library;
+mod machine_code;
 mod many;
 mod outputs;
 mod passes;

@@ -52,12 +52,11 @@ save('dst', load('src') * np.uint32(3) + lane)";
 }
 
 #[test]
-fn each_case_shows_what_changed_in_the_code() {
+fn each_case_records_its_codes_static_counts() {
     let shared = "var<workgroup> tile: array<u32, 64>;\n".to_owned()
         + &kernel("tile[i % 64u]")
             .replace("if i <", "tile[i % 64u] = src[i]; workgroupBarrier(); if i <");
-    let outcome =
-        Project::new(WORKLOAD, &kernel("src[i]"), &shared).compare().passes().says("barriers");
+    let outcome = Project::new(WORKLOAD, &kernel("src[i]"), &shared).compare().passes();
     let code = outcome.case().sides().map(|side| side.artifacts[0].code);
     let counts = code.map(|it| (it.loads, it.stores, it.branches, it.barriers, it.workgroup_bytes));
     assert_eq!((counts.baseline, counts.candidate), ((1, 1, 1, 0, 0), (2, 2, 1, 1, 256)));

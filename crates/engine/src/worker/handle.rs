@@ -6,9 +6,10 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use shader_bench_builds::os;
+use shader_bench_machine::FORCE_FAMILY;
 use shader_bench_runner::Machine;
 
-use super::protocol::{Event, FLAG, Order, VERSION};
+use super::protocol::{COMPILER_FLAG, Event, FLAG, VERSION};
 use super::serve::own_program;
 use crate::error::Error;
 use crate::options::Options;
@@ -52,13 +53,28 @@ fn listen(stdout: ChildStdout, events: &mpsc::Sender<Event>) {
 impl Worker {
     /// Returns at once; the worker opens its devices meanwhile.
     pub fn spawn(options: &Options) -> Result<Self, Error> {
+        Self::of(&mut Self::command(options, FLAG)?)
+    }
+
+    /// One that compiles for the adapter, or for an AMD GPU that need not be there.
+    pub fn spawn_compiler(options: &Options, target: Option<&str>) -> Result<Self, Error> {
+        let mut command = Self::command(options, COMPILER_FLAG)?;
+        command.env_remove(FORCE_FAMILY).envs(target.map(|family| (FORCE_FAMILY, family)));
+        Self::of(command.stderr(Stdio::null()))
+    }
+
+    fn command(options: &Options, flag: &str) -> Result<Command, Error> {
         let program = options.worker.as_deref().or(own_program()).ok_or_else(|| {
             let cause = "there is no program to start as the worker\n  call \
                          `shader_bench_engine::serve_if_worker()` first in `main`, or set `Options::worker`";
             Error::Worker(cause.to_owned())
         })?;
         let mut command = Command::new(program);
-        command.args([FLAG, VERSION]).args(&options.adapter).envs(os::quiet_driver_variables());
+        command.args([flag, VERSION]).args(&options.adapter).envs(os::quiet_driver_variables());
+        Ok(command)
+    }
+
+    fn of(command: &mut Command) -> Result<Self, Error> {
         // Detached, so that Ctrl-C is not taken for a crash.
         let spawned = os::detach(command.stdin(Stdio::piped()).stdout(Stdio::piped())).spawn();
         let mut child = spawned
@@ -94,7 +110,7 @@ impl Worker {
     }
 
     /// If the worker has died, [`Self::hear`] says so.
-    pub fn start(&mut self, order: &Order) -> Result<(), Error> {
+    pub fn start(&mut self, order: &impl serde::Serialize) -> Result<(), Error> {
         let line = serde_json::to_string(order).map_err(|it| Error::Worker(it.to_string()))? + "\n";
         let _ = self.child.stdin.as_mut().map(|stdin| stdin.write_all(line.as_bytes()));
         Ok(())

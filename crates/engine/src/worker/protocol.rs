@@ -1,11 +1,17 @@
 //! What a worker and its supervisor say to each other.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
-use shader_bench_record::Race;
+use shader_bench_machine::Compiled;
+use shader_bench_record::{Race, RuntimeChecks};
 use shader_bench_runner::{Activity, Finished, Job, Machine, Settings};
+use shader_bench_shader::Program;
 
 /// A worker's first argument. [`VERSION`] follows, and then any adapter's name.
 pub const FLAG: &str = "--shader-bench-worker";
+/// In its place, for a worker that has a driver compile shaders and runs none.
+pub const COMPILER_FLAG: &str = "--shader-bench-compiler";
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What a worker is told. When it has done all of it, it waits for more.
@@ -15,6 +21,14 @@ pub struct Order {
     pub jobs: Vec<Job>,
 }
 
+/// The one thing that a compiling worker is told.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CompileOrder {
+    /// Each with the number that its result is to have.
+    pub shaders: Vec<(usize, (Arc<Program>, RuntimeChecks))>,
+    pub one_by_one: bool,
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Event {
     Opened(Result<Box<Machine>, String>),
@@ -22,6 +36,9 @@ pub enum Event {
     /// The entries of one case.
     Finished(Vec<Finished>),
     Raced(Result<Race, String>),
+    /// With the name of the device.
+    CompilerOpened(Result<String, String>),
+    Compiled(usize, Result<Compiled, String>),
     /// A line that a driver wrote to standard output.
     Printed(String),
     /// The worker's last words.

@@ -2,8 +2,7 @@
 
 use shader_bench_record::{Artifact, Case, Code, Language, Pair, Record};
 
-use super::{builds, distinct, some_of};
-use crate::document::Fact;
+use super::builds;
 
 /// Whether both builds ran the same files. The runtime checks may still differ.
 pub fn has_equal_hashes(case: &Case) -> bool {
@@ -23,21 +22,15 @@ pub fn identities(artifacts: &[Artifact]) -> Vec<(&str, &str)> {
     artifacts.iter().map(|one| (one.sha256.as_str(), one.entry.as_str())).collect()
 }
 
-/// One line for each shader that changed, however many cases ran it.
-pub fn differences(record: &Record) -> Vec<Fact> {
-    let edited = record.cases.iter().flat_map(|case| {
-        let name =
-            |shader: &Shader<'_>| Case::qualified(&shader.name(), case.candidate_name.as_deref());
-        shaders(case)
-            .into_iter()
-            .filter(Shader::is_edited)
-            .map(move |it| (name(&it), it.changed_counts()))
-    });
-    let (uncounted, counted): (Vec<_>, Vec<_>) =
-        distinct(edited).partition(|(_, counts)| counts.is_empty());
-    let names: Vec<_> = uncounted.into_iter().map(|(name, _)| name).collect();
-    let rest = (!names.is_empty()).then(|| Fact::new("edited, equal counts", some_of(&names, 8)));
-    counted.into_iter().map(|(name, counts)| Fact::new(name, counts)).chain(rest).collect()
+pub fn entry_name(file: &str, entry: &str) -> String {
+    if entry == "main" { file.to_owned() } else { format!("{file}:{entry}") }
+}
+
+pub fn workgroup_size(size: [u32; 3]) -> String {
+    match size {
+        [x, 1, 1] => x.to_string(),
+        [x, y, z] => format!("{x}×{y}×{z}"),
+    }
 }
 
 /// The entry points that do the same job in the two builds.
@@ -67,10 +60,7 @@ const COUNTERS: [(&str, Counter); 7] = [
 
 impl Shader<'_> {
     pub fn name(&self) -> String {
-        let names = self.each(|one| match one.entry.as_str() {
-            "main" => one.file.clone(),
-            entry => format!("{}:{entry}", one.file),
-        });
+        let names = self.each(|one| entry_name(&one.file, &one.entry));
         match names.baseline == names.candidate {
             _ if names.baseline.is_empty() => names.candidate,
             true => names.baseline,
@@ -88,34 +78,9 @@ impl Shader<'_> {
             let counts = side.iter().map(|one| counter(&one.code));
             counts.reduce(u64::saturating_add).map(|sum| sum.to_string()).unwrap_or_default()
         };
-        let size = self.each(|one| match one.code.workgroup_size {
-            Some([x, 1, 1]) => x.to_string(),
-            Some([x, y, z]) => format!("{x}×{y}×{z}"),
-            None => "none".into(),
-        });
+        let size = self.each(|one| one.code.workgroup_size.map_or("none".into(), workgroup_size));
         let counts =
             COUNTERS.map(|(name, counter)| (name, self.0.map(|side| total(side, counter))));
         counts.into_iter().chain([("workgroup size", size)]).collect()
-    }
-
-    pub fn mixes_languages(&self) -> bool {
-        let mut languages = self.0.baseline.iter().chain(self.0.candidate).map(|one| one.language);
-        languages.next().is_some_and(|first| languages.any(|other| other != first))
-    }
-
-    /// Overrides can change a workgroup's size or memory while the file stays as it is.
-    fn is_edited(&self) -> bool {
-        let sides =
-            self.0.map(|side| Vec::from_iter(side.iter().map(|one| (&one.sha256, one.code))));
-        !sides.baseline.is_empty()
-            && !sides.candidate.is_empty()
-            && sides.baseline != sides.candidate
-    }
-
-    fn changed_counts(&self) -> String {
-        let changed = self.counts().into_iter().filter(|(_, pair)| pair.baseline != pair.candidate);
-        let parts =
-            changed.map(|(name, pair)| format!("{name} {} → {}", pair.baseline, pair.candidate));
-        parts.collect::<Vec<_>>().join(", ")
     }
 }

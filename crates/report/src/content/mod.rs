@@ -3,6 +3,7 @@
 pub mod builds;
 pub mod code;
 pub mod gate;
+pub mod machine;
 pub mod noise;
 pub mod notes;
 pub mod outcome;
@@ -12,13 +13,19 @@ pub mod setup;
 pub mod summary;
 pub mod tables;
 pub mod timeline;
+pub mod why;
+pub mod work;
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
+use std::time::Duration;
 
 use shader_bench_record::{Case, Change, Comparison, Metric, Section, Status};
 
 use crate::plain::one_line;
+
+/// After this long, a diff settles for one that is not the shortest.
+pub const DIFF_TIME: Duration = Duration::from_secs(1);
 
 pub fn section_title(section: Section) -> &'static str {
     match section {

@@ -31,10 +31,9 @@ pub fn hint(record: &Record) -> Option<Fact> {
             false => "Close other programs that use the GPU, or lock the GPU's clocks",
         };
         let text = format!(
-            "The time of one build swung by up to {} within {}, which widened the intervals. \
-             {remedy}.{longer}",
-            units::percent(swings.iter().copied().fold(0.0, f64::max)),
+            "Within {}, slow samples took up to {} times as long as quick ones. {remedy}.{longer}",
             units::count(swings.len(), "case"),
+            units::factor(1.0 + swings.iter().copied().fold(0.0, f64::max)),
         );
         return Some(Fact::new("noisy machine", text).toned(Tone::Warning));
     }

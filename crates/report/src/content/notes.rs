@@ -2,7 +2,7 @@
 
 use shader_bench_record::{Case, Record, Reference, Side};
 
-use super::{builds, code, distinct, grouped, some_of};
+use super::{builds, code, distinct, grouped, some_of, work};
 use crate::document::{Fact, Tone};
 use crate::units;
 
@@ -16,11 +16,8 @@ pub fn facts(record: &Record) -> Vec<Fact> {
         case.notes.iter().filter(|note| !record.notes.contains(note)).cloned().collect()
     }));
     facts.extend(hashes(record));
-    if record.cases.iter().flat_map(code::shaders).any(|shader| shader.mixes_languages()) {
-        let text = "WGSL and SPIR-V are counted in different instructions, so counts across the \
-                    two are only a rough guide.";
-        facts.push(Fact::new("code", text));
-    }
+    facts.extend(once_each(record, "counts", work::caveats));
+    facts.extend(work::unreached(record));
     let left_out = &record.selection.left_out;
     if !left_out.is_empty() {
         let text = format!("Unchanged, so not run: {}", some_of(left_out, usize::MAX));

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use shader_bench_record::{Case, Change, Record};
 
 use super::outcome::Outcome;
-use super::{builds, gate, grouped, noise, rankings, some_of};
+use super::{builds, gate, grouped, machine, noise, rankings, some_of, why, work};
 use crate::document::Fact;
 use crate::units;
 
@@ -40,7 +40,15 @@ pub fn headline(record: &Record) -> String {
     if let several @ [_, _, ..] = &record.all_builds()[1..] {
         total += &format!(", {} candidates", several.len());
     }
+    let has_faults = record.cases.iter().any(|case| case.status.is_fault());
     match counts.is_empty() {
+        false if work::leads(record) && !has_faults => {
+            format!(
+                "{total}: {}. On the software renderer: {}",
+                work::tally(record),
+                counts.join(", ")
+            )
+        }
         false => format!("{total}: {}", counts.join(", ")),
         true if left_out > 0 && record.selection.cases.is_empty() => {
             format!("No change: {} left out", units::count(left_out, "case"))
@@ -72,12 +80,20 @@ pub fn detail(case: &Case) -> String {
     }
 }
 
+/// The same, with the facts that changed most on a line of their own.
+pub fn explained(record: &Record, case: &Case) -> String {
+    match why::of_time(record, case).filter(|_| work::notable(record, case).is_none()) {
+        Some(why) => format!("{}\n{why}", detail(case)),
+        None => detail(case),
+    }
+}
+
 impl Group<'_> {
     /// Cases that share a message share a line.
-    pub fn facts(&self, most: usize) -> Vec<Fact> {
+    pub fn facts(&self, record: &Record, most: usize) -> Vec<Fact> {
         let details = self.cases.iter().map(|&(index, case)| {
             let own_line = super::change(case).map(|_| index);
-            ((detail(case), own_line), &case.id)
+            ((explained(record, case), own_line), &case.id)
         });
         let lines = grouped(details);
         let rest: usize = lines.iter().skip(most).map(|(_, ids)| ids.len()).sum();
@@ -104,8 +120,10 @@ pub fn overall(record: &Record) -> Vec<Fact> {
         Fact::new("geometric mean", text)
     });
     let mut facts = Vec::from_iter(noise::hint(record).into_iter().chain(mean));
+    facts.extend(machine::equal(record));
     facts.extend(builds::overall(record));
     facts.extend(rankings::winners(record));
     facts.extend(gate::of_record(record));
+    facts.extend(work::gate(record));
     facts
 }

@@ -3,7 +3,7 @@
 use shader_bench_record::{Case, Change, Comparison, Metric, Record, Section, Side, Status};
 
 use super::outcome::Outcome;
-use super::{builds, code, rates, section_title};
+use super::{builds, code, rates, section_title, work};
 use crate::document::{Cell, Table};
 use crate::units;
 
@@ -19,6 +19,7 @@ pub fn folded(record: &Record) -> (Vec<Table>, usize) {
     let mut cases: Vec<_> = builds::by_case(&record.cases).collect();
     let total = cases.len();
     let is_covered = |case: &Case| match Outcome::of(case) {
+        _ if work::notable(record, case).is_some() => false,
         Outcome::Same | Outcome::SameWork | Outcome::NotCompared(Status::Skipped) => true,
         Outcome::Measured => record.races.iter().any(|it| Some(&it.family) == case.family.as_ref()),
         _ => false,
@@ -120,7 +121,9 @@ fn rows(record: &Record, case: &Case, name: String) -> Vec<Row> {
     };
     let change = super::change(case);
     let outcome = change.and(case.verdict).map_or(Outcome::of(case), Outcome::from);
+    let work = work::notable(record, case).map(|it| format!("work {}", units::percent(it)));
     let remark = match outcome {
+        _ if work.is_some() => work.as_deref().unwrap_or_default(),
         Outcome::SameWork => "in any build",
         _ if code::is_identical(record, case) => "equal hash",
         _ => "",

@@ -27,6 +27,10 @@ pub fn render(record: &Record) -> String {
         if let Some(bytes) = case.candidate.peak_buffer_bytes {
             measures["peak-buffer-bytes"] = json!({ "value": bytes });
         }
+        if let Some(change) = case.gated_work() {
+            measures["relative-work"] =
+                json!({ "value": (100.0 * (1.0 + change)).clamp(0.0, f64::MAX) });
+        }
         benchmarks.insert(name(&case.id), measures);
     }
     super::json(&benchmarks)

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use csv::{Terminator, WriterBuilder};
-use shader_bench_record::{Case, Gate, Ranking, Record, RunStatus, Side};
+use shader_bench_record::{Case, Count, Gate, Ranking, Record, RunStatus, Side};
 
 use crate::content::{self, builds, code, gate, notes, rates, setup};
 use crate::plain::one_line;
@@ -37,6 +37,9 @@ fn columns(record: &Record, case: &Case, places: &[Places; 2]) -> Vec<(String, S
             Gate::Tripped => "tripped",
         })
     });
+    let work_gate = case.gated_work().zip(record.fail_if_more_work);
+    let work_gate =
+        work_gate.map(|(change, limit)| if change > limit { "tripped" } else { "passed" });
     let names = builds::of_case(record, case).map(|build| text(&build.name));
     let of_case = [
         ("id", text(&case.id)),
@@ -74,12 +77,22 @@ fn columns(record: &Record, case: &Case, places: &[Places; 2]) -> Vec<(String, S
         ("gpu_change_high", optional(gpu_change.map(|change| change.high))),
         ("place_among_builds", optional(places[0].get(&case.id))),
         ("place_in_family", optional(places[1].get(&case.id))),
+        ("work_change", optional(case.gated_work())),
+        ("work_gate", optional(work_gate)),
     ];
     let owned = |(name, value): (&str, String)| (name.to_owned(), value);
     let of_sides = Side::BOTH.into_iter().flat_map(|side| {
         side_columns(case, side).map(|(name, value)| (format!("{side}_{name}"), value))
     });
-    of_case.map(owned).into_iter().chain(of_sides).chain(context.map(owned)).collect()
+    let counts = Side::BOTH.into_iter().flat_map(|side| {
+        let work = case.sides()[side].work.as_ref();
+        Count::ALL.iter().map(move |&count| {
+            let key = serde_json::json!(count);
+            let name = format!("{side}_{}", key.as_str().unwrap_or_default());
+            (name, optional(work.map(|work| work.counts[count])))
+        })
+    });
+    of_case.map(owned).into_iter().chain(of_sides).chain(context.map(owned)).chain(counts).collect()
 }
 
 fn side_columns(case: &Case, side: Side) -> [(&'static str, String); 15] {

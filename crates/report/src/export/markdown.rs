@@ -3,20 +3,21 @@
 use shader_bench_record::Record;
 
 use crate::content::outcome::Outcome;
-use crate::content::{builds, code, notes, rankings, setup, summary, tables};
+use crate::content::{builds, machine, notes, rankings, setup, summary, tables, work};
 use crate::document::{Block, markdown};
 
 pub fn render(record: &Record) -> String {
     let groups = summary::groups(record);
     let listed = |wanted: fn(Outcome) -> bool| {
         let groups = groups.iter().filter(|group| wanted(group.outcome));
-        groups.flat_map(|group| group.facts(usize::MAX)).collect()
+        groups.flat_map(|group| group.facts(record, usize::MAX)).collect()
     };
     let mut blocks = vec![Block::Title(format!("shader-bench, {}", summary::headline(record)))];
     blocks.extend(setup::notices(record).into_iter().map(Block::Notice));
     blocks.extend([
         // Separate lists are shortened separately, so that no number of faults hides the gate.
         Block::Facts(None, listed(|it| matches!(it, Outcome::Fault(_)))),
+        Block::Facts(None, work::facts(record, usize::MAX)),
         Block::Facts(None, listed(|it| matches!(it, Outcome::Slower | Outcome::Mixed))),
         Block::Facts(None, summary::overall(record)),
         Block::Facts(None, listed(|it| it == Outcome::Faster)),
@@ -26,7 +27,7 @@ pub fn render(record: &Record) -> String {
         Block::Tables(tables::sections(record)),
         Block::Facts(Some(builds::HEADING), builds::rankings(record)),
         Block::Facts(Some(rankings::HEADING), rankings::facts(record)),
-        Block::Facts(Some("Code changes"), code::differences(record)),
+        Block::Facts(Some(machine::HEADING), machine::facts(record, usize::MAX, 0)),
     ]);
     markdown::write(&blocks)
 }

@@ -24,6 +24,8 @@ pub struct Card<'a> {
     pub names: Pair<String>,
     pub badge: Badge,
     pub detail: String,
+    /// A broken build gets no bars, which could show it as the quicker one.
+    pub is_faulty: bool,
     pub measures: [Measure; 4],
 }
 
@@ -82,7 +84,7 @@ fn chart(record: &Record, section: Section) -> Option<Chart<'_>> {
     let cases = record.cases.iter().enumerate().filter(|(_, case)| case.section == section);
     let cards: Vec<_> = cases.map(|(index, case)| card(record, index, case)).collect();
     // A first call can be twenty times the other build's, from the driver's cache alone.
-    let measures = cards.iter().flat_map(|card| &card.measures);
+    let measures = cards.iter().filter(|card| !card.is_faulty).flat_map(|card| &card.measures);
     let steady = measures.filter(|measure| measure.reading != Reading::Single);
     let bars = steady.flat_map(|measure| measure.bars.iter().filter_map(|(_, bar)| bar.as_ref()));
     let tallest = bars.map(Bar::reach).fold(100.0, f64::max);
@@ -122,6 +124,7 @@ fn card<'a>(record: &Record, index: usize, case: &'a Case) -> Card<'a> {
         names: builds::names(record, case),
         badge: Badge::of(case),
         detail: summary::detail(case),
+        is_faulty: case.status.is_fault(),
         measures: [
             timed("GPU", Metric::GpuNs, |side| side.gpu_ns.as_ref()),
             timed("host", Metric::HostNs, |side| side.host_ns.as_ref()),

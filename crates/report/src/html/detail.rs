@@ -2,17 +2,24 @@
 
 use std::collections::BTreeSet;
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use shader_bench_record::{
-    Case, Check, Clock, Measured, Metric, Pair, Record, Reference, Series, Side, Span, Stream,
+    Case, Check, Clock, Count, Exhibits, Measured, Metric, Pair, Record, Reference, Series, Side,
+    Span, Stream, Work,
 };
 
 use super::parts::{Badge, Comparison};
 use super::plot::{Axis, Mark};
 use super::provenance;
-use crate::content::{self, builds, code, rates, summary, timeline};
+use super::source::{self, Listing};
+use crate::content::{self, builds, code, machine, rates, summary, timeline};
 use crate::document::Fact;
 use crate::units;
+
+/// Past this, the remaining cases of a page show no source and no assembly.
+const MAX_LISTING_BYTES: usize = 8 << 20;
 
 pub struct Detail<'a> {
     pub id: &'a str,
@@ -21,13 +28,46 @@ pub struct Detail<'a> {
     pub marks: Vec<Mark>,
     pub facts: Vec<Fact>,
     pub tables: Vec<Comparison>,
+    /// What the builds are called. One build alone is the candidate.
+    pub names: Pair<String>,
+    /// Each picture's name, and its PNG file in Base64.
+    pub pictures: Vec<(String, String)>,
+    pub listings: Vec<Listing>,
+    /// Each diff's title and lines.
+    pub assembly: Vec<(String, Vec<String>)>,
     /// For the charts, which are drawn only when the case is opened.
     pub data: String,
 }
 
+/// The cases that changed come first in their claim to the room for listings.
+pub fn all<'a>(record: &'a Record, exhibits: &Exhibits, axis: &Axis) -> Vec<Detail<'a>> {
+    let mut details: Vec<_> = record.cases.iter().map(|it| Detail::new(record, it, axis)).collect();
+    let mut used = 0;
+    for (index, case) in summary::groups(record).into_iter().flat_map(|group| group.cases) {
+        if used > MAX_LISTING_BYTES {
+            break;
+        }
+        let detail = &mut details[index];
+        detail.listings = source::listings(case, &exhibits.sources);
+        let pictures = exhibits.pictures.get(&case.id).into_iter().flatten();
+        detail.pictures.extend(pictures.map(|(name, png)| (name.clone(), STANDARD.encode(png))));
+        let diff = |code: machine::Matched<'_>| {
+            (format!("{} for {}", code.name(), code.gpu()), code.assembly_diff(record))
+        };
+        detail
+            .assembly
+            .extend(machine::matched(case).into_iter().map(diff).filter(|it| !it.1.is_empty()));
+        used += detail.listings.iter().map(Listing::bytes).sum::<usize>();
+        used += detail.assembly.iter().flat_map(|it| &it.1).map(|it| 30 + it.len()).sum::<usize>();
+    }
+    details
+}
+
 impl<'a> Detail<'a> {
-    pub fn new(record: &Record, case: &'a Case, axis: &Axis) -> Self {
+    fn new(record: &Record, case: &'a Case, axis: &Axis) -> Self {
         let mut tables = vec![times(case), probes(case), counts(case), checks(case)];
+        tables.extend(work(case));
+        tables.extend(machine::matched(case).into_iter().map(machine_code));
         tables.extend(code::shaders(case).iter().map(shader));
         tables.retain(|table| !table.rows.is_empty());
         let names = builds::names(record, case);
@@ -41,8 +81,56 @@ impl<'a> Detail<'a> {
             facts: facts(record, case),
             tables: tables.into_iter().map(|table| table.of(&columns)).collect(),
             data: json!(Pair::from_fn(|side| chart_data(case, side, &names[side]))).to_string(),
+            names,
+            pictures: Vec::new(),
+            listings: Vec::new(),
+            assembly: Vec::new(),
         }
     }
+}
+
+fn work(case: &Case) -> Vec<Comparison> {
+    let works = case.sides().map(|side| side.work.as_ref());
+    let is_sampled = works.iter().any(|(_, work)| work.is_some_and(|work| work.is_sampled));
+    let mut whole = Comparison::exact(match is_sampled {
+        true => "Work in one call, scaled up from a fixed sample",
+        false => "Work in one call",
+    });
+    for &count in Count::ALL {
+        let amounts = works.map(|work| work.map(|work| work.counts[count]));
+        if amounts.iter().any(|(_, amount)| amount.is_some_and(|amount| amount > 0)) {
+            whole.add(count.words(), amounts.map(|amount| amount.map(|it| it.to_string())));
+        }
+    }
+    let mut passes = Comparison::new("Passes, with their shares of the estimated work");
+    let most = works.iter().filter_map(|(_, work)| Some((*work)?.passes.len())).max();
+    for at in 0..most.filter(|&most| most > 1).unwrap_or(0) {
+        let described = |work: Option<&Work>| {
+            let pass = work?.passes.get(at)?;
+            let name = pass.file.as_deref().unwrap_or("a copy");
+            let times = if pass.times > 1 { format!(" ×{}", pass.times) } else { String::new() };
+            let each =
+                pass.counts.iter().map(|(it, &n)| format!(", {} {}", units::amount(n), it.words()));
+            let share = 100.0 * pass.cost / work?.cost.max(f64::MIN_POSITIVE);
+            Some(format!(
+                "{name}{times}: {:.0}%{}",
+                share.clamp(0.0, 100.0),
+                String::from_iter(each)
+            ))
+        };
+        passes.add(&(at + 1).to_string(), works.map(described));
+    }
+    vec![whole, passes]
+}
+
+fn machine_code(code: machine::Matched<'_>) -> Comparison {
+    let equal = if code.is_equal() { ", the same in both builds" } else { "" };
+    let mut table =
+        Comparison::exact(format!("Machine code: {} for {}{equal}", code.name(), code.gpu()));
+    for (name, values) in code.statistics() {
+        table.add(name, values.map(|value| value.map(|value| value.to_string())));
+    }
+    table
 }
 
 /// One for each clock that is judged.
@@ -63,7 +151,9 @@ fn facts(record: &Record, case: &Case) -> Vec<Fact> {
     let alone = content::change(case).and(case.change_95);
     let equal = code::has_equal_hashes(case);
     let values = [
-        ("result", Some(summary::detail(case)).filter(|text| !text.is_empty())),
+        ("result", Some(summary::explained(record, case)).filter(|text| !text.is_empty())),
+        ("estimated work", case.gated_work().map(units::percent)),
+        ("why", content::work::notable(record, case).and(content::why::of_work(case))),
         ("measured as", Some(format!("{}, by {clock}, threshold {threshold}", case.kind))),
         ("95% interval, alone", alone.as_ref().map(units::interval)),
         ("p10–p90 ranges", case.ranges.map(|ranges| ranges.to_string())),

@@ -5,14 +5,20 @@ mod detail;
 mod parts;
 mod plot;
 mod provenance;
+mod source;
+mod sweeps;
 
 use askama::Template;
-use shader_bench_record::Record;
+use shader_bench_record::{Exhibits, Record};
 
 use self::parts::Comparison;
-use crate::content::{builds, notes, rankings, setup, summary};
-use crate::document::{Fact, Tone};
+use crate::content::outcome::Outcome;
+use crate::content::{builds, machine, notes, rankings, setup, summary, work};
+use crate::document::Fact;
 use crate::plain::plain;
+
+/// The cases of one outcome that show without a click.
+const MOST_OPEN: usize = 8;
 
 const STYLE: &str = concat!(
     include_str!("../../assets/page.css"),
@@ -25,14 +31,19 @@ const SCRIPTS: [&str; 2] =
 #[derive(Template)]
 #[template(path = "page.html")]
 struct Page<'a> {
+    record: &'a Record,
     headline: String,
     notices: Vec<String>,
     groups: Vec<summary::Group<'a>>,
+    work: Vec<Fact>,
+    machine_code: Vec<Fact>,
     overall: Vec<Fact>,
     setup: Vec<Fact>,
     run: Vec<Fact>,
     builds: Comparison,
     devices: Vec<provenance::Snapshot>,
+    is_bad: bool,
+    sweeps: Vec<sweeps::Sweep<'a>>,
     is_alone: bool,
     build_rankings: Vec<Fact>,
     rankings: Vec<Fact>,
@@ -41,11 +52,14 @@ struct Page<'a> {
     cases: Vec<detail::Detail<'a>>,
 }
 
-pub fn render(record: &Record) -> String {
+pub fn render(record: &Record, exhibits: &Exhibits) -> String {
     let axis = plot::Axis::new(record);
     let mut groups = summary::groups(record);
     groups.retain(|group| !group.outcome.is_uneventful());
     let page = Page {
+        record,
+        work: work::facts(record, usize::MAX),
+        machine_code: machine::facts(record, usize::MAX, 0),
         headline: summary::headline(record),
         notices: setup::notices(record),
         groups,
@@ -54,11 +68,13 @@ pub fn render(record: &Record) -> String {
         run: provenance::run(record),
         builds: provenance::builds(record),
         devices: provenance::devices(record),
+        is_bad: record.trips_a_gate() || record.cases.iter().any(|case| case.status.is_fault()),
+        sweeps: sweeps::charts(record),
         is_alone: record.is_alone(),
         build_rankings: builds::rankings(record),
         rankings: rankings::facts(record),
         sections: bars::charts(record),
-        cases: record.cases.iter().map(|case| detail::Detail::new(record, case, &axis)).collect(),
+        cases: detail::all(record, exhibits, &axis),
         axis,
     };
     // The template escapes markup. This covers what it leaves: characters that reorder text.

@@ -55,7 +55,9 @@ pub fn builds(record: &Record) -> Comparison {
 }
 
 pub fn devices(record: &Record) -> Vec<Snapshot> {
-    record.devices.iter().map(snapshot).collect()
+    let mut devices = record.devices.clone();
+    devices.dedup();
+    devices.iter().map(snapshot).collect()
 }
 
 fn snapshot(device: &Device) -> Snapshot {

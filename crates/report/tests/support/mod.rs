@@ -150,6 +150,8 @@ pub fn record(cases: Vec<Case>) -> Record {
         cache: Cache::Warm,
         fail_if_slower: None,
         fail_if_more_work: None,
+        targets: Vec::new(),
+        assembly: Default::default(),
         software_renderer: false,
         instance_flags: vec![],
         devices: vec![device.clone(), device],
@@ -176,6 +178,40 @@ pub fn record(cases: Vec<Case>) -> Record {
     };
     record.analyse().expect("the samples are well formed");
     record
+}
+
+/// A case with counts, whose candidate touches `sectors` times the memory sectors on line 3.
+pub fn counted(id: &str, change: f64, sectors: u64) -> Case {
+    let work = |times: u64| {
+        let counts = Counts {
+            invocations: 32768,
+            arithmetic: 65536,
+            memory_sectors: 4096 * times,
+            ..Counts::default()
+        };
+        let line = |line, count| LineWork {
+            file: "kernel.wgsl".into(),
+            line,
+            cost: 1.0,
+            counts: [(count, counts[count])].into(),
+        };
+        let lines = vec![line(2, Count::Arithmetic), line(3, Count::MemorySectors)];
+        Work { counts, cost: 1.0 + times as f64, lines, ..Work::default() }
+    };
+    let mut case = case(id, change);
+    (case.baseline.work, case.candidate.work) = (Some(work(1)), Some(work(sectors)));
+    Case { work_change: work(1).change_to(&work(sectors)), ..case }
+}
+
+/// For the shaders of every case here.
+pub fn exhibits() -> Exhibits {
+    let source = |digit: &str, index| {
+        let text = format!(
+            "fn main() {{ // </noscript><img src=x>\n\tlet i = id.x + 1;\n\ty[i] = x[{index}];\n}}\n"
+        );
+        (digit.repeat(64), vec![("kernel.wgsl".into(), text)])
+    };
+    Exhibits { sources: [source("0", "i"), source("1", "8 * i")].into(), ..Exhibits::default() }
 }
 
 /// Candidates `a`, `b` and so on. Each case gives their changes, where NaN is a wrong output.

@@ -30,7 +30,12 @@ pub struct Listed {
 }
 
 fn enumerate(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
-    pollster::block_on(instance.enumerate_adapters(Backends::all()))
+    let mut all = pollster::block_on(instance.enumerate_adapters(Backends::all()));
+    // With this set, Mesa's RADV offers a device that compiles shaders and runs nothing.
+    if std::env::var_os("RADV_FORCE_FAMILY").is_some() {
+        all.retain(|adapter| adapter.get_info().driver != "radv");
+    }
+    all
 }
 
 fn instance(backends: Backends) -> wgpu::Instance {

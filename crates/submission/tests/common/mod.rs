@@ -62,6 +62,8 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
         cache: Cache::Warm,
         fail_if_slower: None,
         fail_if_more_work: None,
+        targets: Vec::new(),
+        assembly: Default::default(),
         software_renderer: false,
         instance_flags: vec![PRIVATE.to_owned()],
         devices: vec![device; 2],

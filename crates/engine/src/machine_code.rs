@@ -1,0 +1,241 @@
+//! Has drivers compile the shaders that ran, once all timing is over, and records what they say.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use shader_bench_machine::Compiled;
+use shader_bench_record::{Case, MachineCode, Record, RuntimeChecks, Side, Status};
+use shader_bench_shader::{Module, Program, sha256};
+use shader_bench_workload::{CasePlan, Plan};
+
+use crate::options::Options;
+use crate::progress::Cancellation;
+use crate::worker::{CompileOrder, Event, Heard, Worker};
+
+/// The assembly that one record may hold.
+const MAX_ASSEMBLY_BYTES: usize = 8 << 20;
+
+/// A process for each GPU. They start early, so that their devices are open when they are needed.
+#[derive(Debug)]
+pub struct Compilers(Vec<(Option<String>, Option<Worker>)>);
+
+/// The distinct shaders of a run.
+#[derive(Default)]
+struct Shaders {
+    programs: Vec<(Arc<Program>, RuntimeChecks)>,
+    /// In order: an entry of the record, one of its builds, and a program that it ran.
+    uses: Vec<(usize, Side, usize)>,
+}
+
+/// Equal for programs of which a driver gets the same.
+fn identity(program: &Program, checks: RuntimeChecks) -> String {
+    let artifact = &program.artifact;
+    let settings = match &program.module {
+        Module::Wgsl { overrides, .. } => format!("{overrides:?} {checks:?}"),
+        Module::Spirv(words) => sha256(words.iter().map(|word| word.to_le_bytes())),
+    };
+    format!("{} {} {settings}", artifact.sha256, artifact.entry)
+}
+
+impl Shaders {
+    /// Those of the cases whose builds differ, or else `all`.
+    fn of(record: &Record, cases: &[CasePlan], all: bool) -> Self {
+        let cases: HashMap<_, _> = cases.iter().map(|case| (&*case.id, case)).collect();
+        let (mut shaders, mut known) = (Self::default(), HashMap::new());
+        for (index, entry) in record.cases.iter().enumerate() {
+            let Some(case) = cases.get(entry.shared_id()) else { continue };
+            let plans = plans(record, entry, case);
+            let identities = |plan: &Plan| -> Vec<_> {
+                plan.programs.iter().map(|it| identity(it, plan.runtime_checks)).collect()
+            };
+            let identities: Vec<_> = plans.iter().map(|(_, plan)| identities(plan)).collect();
+            if !all && matches!(&identities[..], [first, second] if first == second) {
+                continue;
+            }
+            for ((side, plan), identities) in plans.into_iter().zip(identities) {
+                for (program, identity) in plan.programs.iter().zip(identities) {
+                    let at = *known.entry(identity).or_insert_with(|| {
+                        shaders.programs.push((program.clone(), plan.runtime_checks));
+                        shaders.programs.len() - 1
+                    });
+                    shaders.uses.push((index, side, at));
+                }
+            }
+        }
+        shaders
+    }
+}
+
+/// The plans of an entry that is `ok`.
+fn plans<'a>(record: &Record, entry: &Case, case: &'a CasePlan) -> Vec<(Side, &'a Plan)> {
+    let is_own = |name: &String| entry.candidate_name.as_ref().is_none_or(|own| own == name);
+    let candidate = record.all_builds().iter().skip(1).position(|build| is_own(&build.name));
+    let builds = match candidate {
+        Some(position) => vec![(Side::Baseline, 0), (Side::Candidate, position + 1)],
+        None => vec![(Side::Candidate, 0)],
+    };
+    let plan = |(side, build): (_, usize)| Some((side, &**case.builds.get(build)?.as_ref().ok()?));
+    builds.into_iter().filter(|_| entry.status == Status::Ok).filter_map(plan).collect()
+}
+
+impl Compilers {
+    pub fn start(options: &Options) -> Self {
+        let targets = [None].into_iter().chain(options.target_names().into_iter().map(Some));
+        let start = |target: Option<String>| {
+            let process = Worker::spawn_compiler(options, target.as_deref()).ok();
+            (target, process)
+        };
+        Self(targets.map(start).collect())
+    }
+
+    /// Whatever goes wrong here is a note.
+    pub fn add_to(
+        &mut self,
+        record: &mut Record,
+        cases: &[CasePlan],
+        options: &Options,
+        cancellation: &Cancellation,
+    ) {
+        let Some(adapter) = record.devices.first().map(|it| it.adapter.clone()) else { return };
+        for (target, process) in &mut self.0 {
+            let shaders = match target {
+                None if record.software_renderer => continue,
+                _ => Shaders::of(record, cases, target.is_some()),
+            };
+            let mut session = Session {
+                options,
+                target: target.as_deref(),
+                adapter: &adapter.name,
+                timeout: Duration::from_nanos(record.profile.timeout_ns),
+                cancellation,
+                process,
+            };
+            let results = match target {
+                _ if shaders.programs.is_empty() => continue,
+                None if adapter.backend != "vulkan" => Err("only Vulkan drivers show it".into()),
+                _ => session.compile(&shaders.programs),
+            };
+            let causes = match results {
+                Ok(results) => store(record, target, &shaders, results),
+                Err(cause) => BTreeSet::from([cause]),
+            };
+            let gpu = target.as_ref().unwrap_or(&adapter.name);
+            let note = |cause| format!("there is no machine code for {gpu}: {cause}");
+            record.notes.extend(causes.into_iter().map(note));
+        }
+    }
+}
+
+/// Returns why shaders were left out.
+fn store(
+    record: &mut Record,
+    target: &Option<String>,
+    shaders: &Shaders,
+    results: Vec<Result<Compiled, String>>,
+) -> BTreeSet<String> {
+    let mut causes = BTreeSet::new();
+    let mut used: usize = record.assembly.values().map(String::len).sum();
+    for &(entry, side, _) in &shaders.uses {
+        record.cases[entry].side_mut(side).machine_code.retain(|code| code.target != *target);
+    }
+    for &(entry, side, shader) in &shaders.uses {
+        let Program { label, artifact, .. } = &*shaders.programs[shader].0;
+        let Compiled { statistics, sha256, assembly } = match &results[shader] {
+            Ok(compiled) => compiled,
+            Err(cause) => {
+                causes.insert(format!("{label}: {cause}"));
+                continue;
+            }
+        };
+        // Assembly gives away as much as source, so a record holds it only when it was asked for.
+        if let (Some(_), Some(hash), Some(text)) = (target, sha256, assembly)
+            && !record.assembly.contains_key(hash)
+            && used + text.len() <= MAX_ASSEMBLY_BYTES
+        {
+            used += text.len();
+            record.assembly.insert(hash.clone(), text.clone());
+        }
+        record.cases[entry].side_mut(side).machine_code.push(MachineCode {
+            target: target.clone(),
+            file: artifact.file.clone(),
+            entry: artifact.entry.clone(),
+            statistics: statistics.clone(),
+            sha256: sha256.clone(),
+        });
+    }
+    causes
+}
+
+struct Session<'a> {
+    options: &'a Options,
+    target: Option<&'a str>,
+    adapter: &'a str,
+    timeout: Duration,
+    cancellation: &'a Cancellation,
+    process: &'a mut Option<Worker>,
+}
+
+impl Session<'_> {
+    /// After a crash the rest are compiled one by one, so that the next crash names its shader.
+    fn compile(
+        &mut self,
+        programs: &[(Arc<Program>, RuntimeChecks)],
+    ) -> Result<Vec<Result<Compiled, String>>, String> {
+        let mut results = vec![None; programs.len()];
+        let mut one_by_one = false;
+        while results.contains(&None) {
+            let left = programs.iter().cloned().enumerate().filter(|it| results[it.0].is_none());
+            let order = CompileOrder { shaders: left.collect(), one_by_one };
+            if let Some(cause) = self.attempt(&order, &mut results)? {
+                *self.process = None;
+                let blamed = results.iter_mut().find(|it| it.is_none()).filter(|_| one_by_one);
+                blamed.into_iter().for_each(|it| *it = Some(Err(cause.clone())));
+                one_by_one = true;
+            }
+        }
+        Ok(results.into_iter().flatten().collect())
+    }
+
+    /// Fails if the device does not open. Otherwise returns what ended the process early.
+    fn attempt(
+        &mut self,
+        order: &CompileOrder,
+        results: &mut [Option<Result<Compiled, String>>],
+    ) -> Result<Option<String>, String> {
+        let process = match &mut *self.process {
+            Some(process) => process,
+            none => none.insert(
+                Worker::spawn_compiler(self.options, self.target).map_err(|it| it.to_string())?,
+            ),
+        };
+        let (mut is_open, mut heard_at) = (false, Instant::now());
+        while results.contains(&None) {
+            self.cancellation.check().map_err(|_| "the run was interrupted")?;
+            let cause = match process.hear() {
+                Heard::Event(Event::CompilerOpened(name)) => {
+                    if name? != self.adapter && self.target.is_none() {
+                        return Err("Vulkan offered another GPU first".into());
+                    }
+                    process.start(order).map_err(|error| error.to_string())?;
+                    is_open = true;
+                    continue;
+                }
+                Heard::Event(Event::Compiled(index, result)) => {
+                    (results[index], heard_at) = (Some(result), Instant::now());
+                    continue;
+                }
+                Heard::Event(Event::Panicked(cause)) => cause,
+                Heard::Ended(_) if !is_open && self.target.is_some() => {
+                    "RADV does not know that GPU; it takes names such as navi21, vangogh and polaris10"
+                        .into()
+                }
+                Heard::Ended(_) => "the driver crashed".into(),
+                _ if heard_at.elapsed() > self.timeout => "the driver did not finish".into(),
+                _ => continue,
+            };
+            return if is_open { Ok(Some(cause)) } else { Err(cause) };
+        }
+        Ok(None)
+    }
+}

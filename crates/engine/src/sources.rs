@@ -1,0 +1,44 @@
+//! The text of the shaders that ran, for a report to show. A record holds none.
+
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use shader_bench_builds::shell::Deadline;
+use shader_bench_builds::{Build, BuildSpec, Origin, Request, Wanted};
+use shader_bench_record::{self as record, Exhibits, Record, Sources};
+use shader_bench_shader::sha256;
+
+pub(crate) fn of(builds: &[Build]) -> Sources {
+    let shaders = builds.iter().flat_map(|build| build.shaders.values());
+    shaders.map(|shader| (sha256([&shader.bytes]), shader.texts())).collect()
+}
+
+/// The sources of a record's builds, as far as they are found from the current folder. No build
+/// command runs, and a file that has changed since is left out, since its hash is another.
+pub fn sources_at_hand(record: &Record) -> Exhibits {
+    let measured = record.cases.iter().flat_map(|case| [&case.baseline, &case.candidate]);
+    let files = measured.flat_map(|side| &side.artifacts).map(|artifact| &*artifact.file);
+    let names = files.map(|file| file.rsplit_once('.').map_or(file, |it| it.0).to_owned());
+    let wanted = Wanted::from([(String::new(), names.collect())]);
+    let read = |build: &record::Build| {
+        let mut spec = BuildSpec::recorded(build)?;
+        if let (Origin::Git { revision, .. }, Some(then)) = (&mut spec.origin, &build.revision) {
+            let is_commit = then.commit.bytes().all(|digit| digit.is_ascii_hexdigit());
+            revision.clone_from(is_commit.then_some(&then.commit)?);
+        }
+        // A single file stands for a workload's only shader, whatever that is called.
+        let only = spec.origin.only_shader().map(|name| [(String::new(), [name].into())].into());
+        let request = Request {
+            wanted: only.as_ref().unwrap_or(&wanted),
+            command: None,
+            deadline: Deadline {
+                timeout: Duration::from_secs(30),
+                cancelled: &AtomicBool::new(false),
+            },
+            notes_unused_changes: false,
+        };
+        Some(of(&shader_bench_builds::load(&[spec], request).ok()?.builds))
+    };
+    let sources = record.all_builds().into_iter().filter_map(read).flatten().collect();
+    Exhibits { sources, ..Exhibits::default() }
+}

@@ -1,0 +1,164 @@
+//! The estimated work, its gate, and the lines that no input reached.
+
+use shader_bench_record::{Case, Record, Side, Unreached, Work};
+
+use super::outcome::Outcome;
+use super::{builds, code, distinct, grouped, some_of, why};
+use crate::document::{Fact, Tone};
+use crate::units;
+
+/// A smaller change of estimated work is named only if it trips the gate.
+const NOTABLE: f64 = 0.05;
+const MOST_NAMED: usize = 10;
+
+/// Whether the estimated work comes before the times, which then say nothing of a GPU.
+pub fn leads(record: &Record) -> bool {
+    record.software_renderer && record.cases.iter().any(|case| case.gated_work().is_some())
+}
+
+/// A case's change of estimated work, where the report speaks of that and it is worth a line.
+pub fn notable(record: &Record, case: &Case) -> Option<f64> {
+    let is_asked_for = record.software_renderer || record.fail_if_more_work.is_some();
+    let trips = |change: f64| record.fail_if_more_work.is_some_and(|limit| change > limit);
+    case.gated_work().filter(|&change| is_asked_for && (change.abs() > NOTABLE || trips(change)))
+}
+
+/// A word, its tone, and the cases that it stands for, each with its change.
+type Changed<'a> = (&'static str, Tone, Vec<(&'a Case, f64)>);
+
+/// The cases with more work and those with less, largest change first.
+fn changed(record: &Record) -> [Changed<'_>; 2] {
+    let mut all: Vec<_> =
+        record.cases.iter().filter_map(|case| Some((case, notable(record, case)?))).collect();
+    all.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+    let (more, less) = all.into_iter().partition(|(_, change)| *change > 0.0);
+    [("more work", Tone::Bad, more), ("less work", Tone::Good, less)]
+}
+
+/// Such as `1 more work, 3 about the same work`.
+pub fn tally(record: &Record) -> String {
+    let [more, less] = changed(record).map(|(word, _, cases)| (cases.len(), word));
+    let counted = record.cases.iter().filter_map(Case::gated_work).count();
+    let all = [more, less, (counted - more.0 - less.0, "about as much work")];
+    let parts = all.iter().filter(|it| it.0 > 0).map(|(count, word)| format!("{count} {word}"));
+    parts.collect::<Vec<_>>().join(", ")
+}
+
+pub fn facts(record: &Record, most: usize) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    for (word, tone, cases) in changed(record) {
+        let line = |&(case, change): &(&Case, f64)| {
+            let why = why::of_work(case).map(|why| format!("\n{why}")).unwrap_or_default();
+            format!("{}: {} estimated{why}", some_of(&[&case.id], 1), units::percent(change))
+        };
+        let rest = cases.len().saturating_sub(most);
+        let lines = cases.iter().take(most).map(line);
+        let lines = lines.chain((rest > 0).then(|| format!("and {rest} more")));
+        facts.extend(lines.map(|text| Fact::new(word, text).toned(tone)));
+    }
+    facts
+}
+
+/// What `--fail-if-more-work` made of the run.
+pub fn gate(record: &Record) -> Vec<Fact> {
+    let Some(limit) = record.fail_if_more_work else { return Vec::new() };
+    let ids = |test: &dyn Fn(&Case) -> bool| {
+        let ids: Vec<_> = record.cases.iter().filter(|it| test(it)).map(|it| &it.id).collect();
+        (!ids.is_empty()).then(|| some_of(&ids, MOST_NAMED))
+    };
+    let shown = units::setting(limit);
+    let tripped = ids(&|case| case.gated_work().is_some_and(|change| change > limit)).map(|ids| {
+        let text = format!("The estimated work rose by more than {shown}: {ids}");
+        Fact::new("work gate tripped", text).toned(Tone::Bad)
+    });
+    let is_compared = |case: &Case| super::change(case).is_some();
+    let uncounted = ids(&|case| is_compared(case) && case.gated_work().is_none()).map(|ids| {
+        let text = format!("The work could not be counted, which does not trip the gate: {ids}");
+        Fact::new("work gate undecided", text).toned(Tone::Warning)
+    });
+    if tripped.is_some() || uncounted.is_some() {
+        return tripped.into_iter().chain(uncounted).collect();
+    }
+    vec![match record.cases.iter().any(|case| case.gated_work().is_some()) {
+        true => {
+            let text = format!("No case's estimated work rose by more than {shown}.");
+            Fact::new("work gate passed", text).toned(Tone::Good)
+        }
+        false => Fact::new("work gate", format!("There is no estimate to hold against {shown}.")),
+    }]
+}
+
+/// What a reader must know of a case's counts.
+pub fn caveats(case: &Case) -> Vec<String> {
+    let any = |test: fn(&Work) -> bool| case.sides().iter().any(|(_, it)| it.work.iter().any(test));
+    let varies = any(|work| work.depends_on_order).then(|| {
+        "The work depends on the order of threads, so a GPU's counts vary from call to call".into()
+    });
+    Vec::from_iter(varies)
+}
+
+/// A run of lines that no case with the same shaders reached.
+struct Missed {
+    place: String,
+    is_changed: bool,
+    is_sampled: bool,
+}
+
+fn missed(record: &Record) -> Vec<Missed> {
+    let cases = record.cases.iter().filter(|case| !matches!(Outcome::of(case), Outcome::Fault(_)));
+    let runs = cases.flat_map(|case| {
+        Side::BOTH.into_iter().filter_map(move |side| {
+            let measured = case.sides()[side];
+            let key = (&case.candidate_name, side, code::identities(&measured.artifacts));
+            Some((key, (case, measured.work.as_ref()?)))
+        })
+    });
+    let mut missed = Vec::new();
+    for ((_, side, _), runs) in grouped(runs) {
+        let everywhere = runs.iter().map(|(_, work)| work.unreached.clone()).reduce(in_both);
+        let name = &builds::names(record, runs[0].0)[side];
+        // What the baseline never reaches matters only where the candidate has changed it.
+        let lines = everywhere.into_iter().flatten();
+        missed.extend(lines.filter(|it| it.is_changed || side == Side::Candidate).map(|it| {
+            let last = if it.last > it.first { format!("–{}", it.last) } else { String::new() };
+            let whose = if record.is_alone() { String::new() } else { format!(" of {name}") };
+            let whose = whose.replace(&format!(" of {side}"), &format!(" of the {side}"));
+            Missed {
+                place: format!("{}:{}{last}{whose}", it.file, it.first),
+                is_changed: it.is_changed,
+                is_sampled: runs.iter().any(|(_, work)| work.is_sampled),
+            }
+        }));
+    }
+    missed
+}
+
+fn in_both(ours: Vec<Unreached>, theirs: Vec<Unreached>) -> Vec<Unreached> {
+    let overlaps = ours.iter().flat_map(|own| {
+        theirs.iter().filter(|other| other.file == own.file).map(|other| Unreached {
+            first: own.first.max(other.first),
+            last: own.last.min(other.last),
+            ..own.clone()
+        })
+    });
+    overlaps.filter(|lines| lines.first <= lines.last).take(ours.len() + theirs.len()).collect()
+}
+
+fn no_input_reached(record: &Record, is_changed: bool) -> Option<String> {
+    let missed: Vec<_> =
+        missed(record).into_iter().filter(|it| it.is_changed == is_changed).collect();
+    let who = if missed.iter().any(|it| it.is_sampled) { "sampled invocation" } else { "input" };
+    let places: Vec<_> = distinct(missed.iter().map(|it| &it.place)).collect();
+    (!places.is_empty()).then(|| format!("No {who} reached {}", some_of(&places, 6)))
+}
+
+/// For the top of a report.
+pub fn unseen_change(record: &Record) -> Option<String> {
+    let lines = no_input_reached(record, true)?;
+    Some(format!("The check has not seen all of the change. {lines}, where the builds differ."))
+}
+
+pub fn unreached(record: &Record) -> Option<Fact> {
+    let lines = no_input_reached(record, false).filter(|_| !record.selection.builtin_workloads)?;
+    Some(Fact::new("unreached", lines + "."))
+}

@@ -1,0 +1,122 @@
+//! Why a case changed, the estimated work and its gate, and machine code.
+
+mod support;
+
+use shader_bench_record::*;
+use shader_bench_report::{Format, page, render};
+use support::{case, counted, record, words};
+
+fn text(record: &Record) -> String {
+    words(&render(record, Format::Text, false))
+}
+
+#[track_caller]
+fn assert_says(record: &Record, phrase: &str) {
+    assert!(
+        text(record).contains(phrase),
+        "no `{phrase}` in:\n{}",
+        render(record, Format::Text, false)
+    );
+}
+
+fn unreached(case: &mut Case, first: u32, last: u32, is_changed: bool) {
+    let lines = Unreached { file: "kernel.wgsl".into(), first, last, is_changed };
+    case.candidate.work.as_mut().unwrap().unreached.push(lines);
+}
+
+#[test]
+fn a_slower_case_names_the_count_that_rose_most_and_its_line() {
+    let record = record(vec![counted("a/1", 0.41, 8)]);
+    assert_says(&record, "] 8 times the memory sectors, at kernel.wgsl:3 ");
+    assert!(!text(&record).contains("arithmetic"));
+}
+
+#[test]
+fn a_faster_case_points_into_the_baseline_and_a_contrary_count_is_no_reason() {
+    let mut better = counted("a/1", 0.41, 8);
+    std::mem::swap(&mut better.baseline, &mut better.candidate);
+    assert_says(&record(vec![better]), "88% fewer memory sectors, at the baseline's kernel.wgsl:3");
+    assert_says(&record(vec![counted("a/1", -0.3, 8)]), "no count of work explains it");
+}
+
+#[test]
+fn a_pass_is_named_only_if_its_trace_agrees_with_the_samples() {
+    let with_second_pass = |ns| {
+        let mut case = case("a/1", 0.2);
+        for (side, duration_ns) in [(Side::Baseline, 50_000), (Side::Candidate, ns)] {
+            let timeline = &mut case.side_mut(side).timeline;
+            timeline.push(Span { label: "kernel.wgsl".into(), duration_ns, ..timeline[1].clone() });
+        }
+        record(vec![case])
+    };
+    assert_says(&with_second_pass(70_500), "pass 2 (kernel.wgsl) is 41% slower");
+    assert!(!text(&with_second_pass(900_000)).contains("pass 2"));
+}
+
+#[test]
+fn the_work_gate_needs_no_clock_and_never_says_slower() {
+    let gated = |limit, case| Record { fail_if_more_work: Some(limit), ..record(vec![case]) };
+    let tripped = gated(0.05, counted("a/1", 0.0, 8));
+    assert!(tripped.trips_a_gate() && !text(&tripped).contains("slower"));
+    assert_says(&tripped, "more work a/1: +350% estimated 8 times the memory sectors");
+    assert_says(&tripped, "work gate tripped");
+    assert!(!gated(3.5, counted("a/1", 0.0, 8)).trips_a_gate());
+    assert_says(&gated(0.0, counted("a/1", 9.0, 1)), "work gate passed");
+    assert_says(&gated(0.05, case("a/1", 0.0)), "work gate undecided");
+    let upload = Case { comparison: Comparison::SameWork, ..counted("a/1", 0.0, 8) };
+    assert!(!gated(0.05, upload).trips_a_gate());
+}
+
+#[test]
+fn on_a_software_renderer_the_work_comes_before_the_times() {
+    let cases = vec![counted("a/1", -0.3, 8), counted("b/1", 0.5, 1)];
+    let record = Record { software_renderer: true, ..record(cases) };
+    assert_says(
+        &record,
+        "2 cases: 1 more work, 1 about as much work. On the software renderer: 1 slower",
+    );
+    let markdown = render(&record, Format::Markdown, false);
+    assert!(markdown.find("**more work:**").unwrap() < markdown.find("**slower:**").unwrap());
+}
+
+#[test]
+fn a_changed_line_is_unseen_only_if_no_case_reached_it() {
+    let mut cases = vec![counted("a/1", 0.0, 1), counted("a/2", 0.0, 1)];
+    unreached(&mut cases[0], 4, 9, true);
+    assert!(!text(&record(cases.clone())).contains("reached"));
+    unreached(&mut cases[1], 7, 12, true);
+    let report = render(&record(cases), Format::Text, false);
+    let top = "The check has not seen all of the change. No input reached kernel.wgsl:7–9 of the candidate";
+    assert!(words(&report).starts_with(top) && Format::Text.recognises(&report), "{report}");
+}
+
+#[test]
+fn equal_figures_are_not_called_equal_code() {
+    let compiled = |hash: Option<&str>| {
+        let mut case = case("a/1", 0.0);
+        for side in Side::BOTH {
+            case.side_mut(side).machine_code.push(MachineCode {
+                target: None,
+                file: "kernel.wgsl".into(),
+                entry: "main".into(),
+                statistics: [(Statistic::Registers, 16)].into(),
+                sha256: hash.map(Into::into),
+            });
+        }
+        record(vec![case])
+    };
+    assert_says(&compiled(None), "this GPU kernel.wgsl: registers 16");
+    assert!(!text(&compiled(None)).contains("same machine code"));
+    assert_says(&compiled(Some("e")), "the same machine code for this GPU: kernel.wgsl");
+}
+
+#[test]
+fn a_page_sets_each_lines_counts_beside_the_diff_and_keeps_source_as_text() {
+    let html = page(&record(vec![counted("a/1", 0.41, 8)]), &support::exhibits());
+    let row = |class| {
+        html.split("<tr ").find(|row| row.starts_with(&format!("class=\"{class}\""))).unwrap()
+    };
+    assert!(row("removed").contains("x[i]") && row("removed").contains("4096 memory sectors"));
+    assert!(row("added").contains("x[8 * i]") && row("added").contains("32768 memory sectors"));
+    assert!(!html.contains("<img"));
+}
