@@ -7,6 +7,8 @@ mod atomics;
 #[path = "collection/reference.rs"]
 mod collection;
 mod columns;
+#[path = "draw/reference.rs"]
+mod draw;
 #[path = "image/reference.rs"]
 mod image;
 #[path = "memory/reference.rs"]
@@ -49,6 +51,7 @@ pub fn references() -> impl Iterator<Item = (&'static str, Reference)> {
         arithmetic::ALL,
         atomics::ALL,
         collection::ALL,
+        draw::ALL,
         image::ALL,
         memory::ALL,
         particle::ALL,

@@ -5,6 +5,7 @@ use crate::{Columns, Inputs, Reference, outputs};
 pub const ALL: &[(&str, Reference)] = &[
     ("blur", |inputs| blur(inputs, 1)),
     ("blur-16", |inputs| blur(inputs, 16)),
+    ("mips", mips),
     ("sharpen", sharpen),
 ];
 
@@ -52,4 +53,27 @@ fn sharpen(inputs: &Inputs) -> Result<Columns, String> {
         "sharpened",
         image.par_iter().map(|value| value.clamp(0.0, 1.0) as f32).collect::<Vec<_>>().into(),
     )])
+}
+
+/// Each texel of a level is the mean of the 2×2 below it. Where a side is 1 already, that repeats.
+fn mips(inputs: &Inputs) -> Result<Columns, String> {
+    let mut width = inputs.whole("width")?;
+    let (mut image, mut levels) = (widened(inputs.floats("picture")?, width)?, Vec::new());
+    while image.len() > 1 {
+        let (height, half) = (image.len() / width, (width / 2).max(1));
+        let mean = |index: usize| {
+            let texel = |(dx, dy): (usize, usize)| {
+                image[(index / half * 2 + dy).min(height - 1) * width
+                    + (index % half * 2 + dx).min(width - 1)]
+            };
+            [(0, 0), (1, 0), (0, 1), (1, 1)].map(texel).iter().sum::<f64>() / 4.0
+        };
+        (image, width) =
+            ((0..half * (height / 2).max(1)).into_par_iter().map(mean).collect(), half);
+        levels.push(image.iter().map(|&value| value as f32).collect::<Vec<_>>());
+    }
+    let name =
+        |level| if levels.len() > 1 { format!("mips.level{level}") } else { "mips".to_owned() };
+    let names: Vec<_> = (0..levels.len()).map(name).collect();
+    Ok(names.into_iter().zip(levels.into_iter().map(Into::into)).collect())
 }

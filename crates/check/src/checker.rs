@@ -10,7 +10,7 @@ use crate::compare::{Start, count_unwritten};
 use crate::draws::Draws;
 use crate::explain;
 use crate::host::{Call, Host, Memory};
-use crate::input_set::{InputSet, Origin, Results, Setup};
+use crate::input_set::{InputSet, Origin, Results, Setup, is_comparable_input};
 use crate::judge::{Difference, Judge};
 use crate::output::Output;
 use crate::poison::Poison;
@@ -242,7 +242,7 @@ impl Checker {
         let data = &self.sets[set].data;
         let resources =
             data.plan(build).into_iter().flat_map(|plan| plan.resources.iter().enumerate());
-        for (id, input) in resources.filter(|(_, it)| it.role == Role::Input && setup.reads_inputs)
+        for (id, input) in resources.filter(|(_, it)| is_comparable_input(it) && setup.reads_inputs)
         {
             const PART: usize = 1 << 18;
             let (given, found) =

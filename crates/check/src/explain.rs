@@ -1,8 +1,6 @@
 //! Says what is wrong, in words and in images.
 
-use shader_bench_workload::{
-    Column, Data, Number, Resource, ResourceId, ToleranceSpec, files, join,
-};
+use shader_bench_workload::{Column, Data, Resource, ResourceId, ToleranceSpec, files, join};
 
 use crate::compare::{Start, Tally, Terms, compare};
 use crate::expected::{Expectation, Expected};
@@ -94,7 +92,7 @@ impl Mismatch<'_> {
         {
             return None;
         }
-        let is_bytes = members().all(|(_, actual)| actual.number == Number::Unorm8);
+        let is_bytes = members().all(|(_, actual)| actual.number.is_normalised());
         let needs = members().map(|(expected, actual)| shortfall(expected, actual, is_bytes));
         let (needed, share) = needs.fold((0f64, 0f64), |a, b| (a.0.max(b.0), a.1.max(b.1)));
         if needed == 0.0 || share > MOST_SUGGESTED {
@@ -126,10 +124,16 @@ impl Mismatch<'_> {
     /// For a texture: the actual, expected and difference images, each with its file's name.
     /// The difference is white where a channel is past the tolerance, and grey by its size elsewhere.
     pub fn images(&self) -> Vec<(String, Vec<u8>)> {
-        let Some(size) = self.output.image else { return Vec::new() };
-        let (expected, actual) = self.columns();
+        let (member, (expected, actual)) = (&self.output.members[self.member], self.columns());
+        let (true, &[.., width, channels]) =
+            (self.output.is_image, &member.layout.shape(&member.field)[..])
+        else {
+            return Vec::new();
+        };
+        // Layers and samples lie below each other.
+        let size = [width, actual.len() as u64 / width / channels].map(|side| side as u32);
+        let channels = channels as usize;
         let value = |column: &Column, index| column.number.value(column.get(index));
-        let channels = actual.len() / (size[0] as usize * size[1] as usize);
         let values = (0..actual.len()).map(|index| value(&expected.values, index));
         let full = values.filter(|value| value.is_finite()).fold(1.0, f64::max);
         let picture = |column: &Column| {
@@ -150,7 +154,9 @@ impl Mismatch<'_> {
             ("expected", picture(&expected.values)),
             ("difference", difference),
         ];
-        images.map(|(kind, bytes)| (format!("{}-{kind}.png", self.output.spec.name), bytes)).into()
+        images
+            .map(|(kind, bytes)| (format!("{}-{kind}.png", self.output.name_of(member)), bytes))
+            .into()
     }
 }
 

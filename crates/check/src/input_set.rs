@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use shader_bench_workload::{Column, Data, NoVerdict, Plan, Role, Shape};
+use shader_bench_workload::{Column, Data, NoVerdict, Plan, Resource, Role, Shape, Texture};
 
 use crate::compare::Start;
 use crate::expected::{Expectation, Probing};
@@ -62,6 +62,13 @@ pub(crate) struct Results {
     pub contents: Contents,
 }
 
+/// Whether it must come back as it was given, to the bit.
+pub(crate) fn is_comparable_input(resource: &Resource) -> bool {
+    let is_exact =
+        |it: &Texture| it.is_copyable() || (it.samples == 1 && it.format.name == "depth32float");
+    resource.role == Role::Input && resource.shape.texture().is_none_or(is_exact)
+}
+
 /// A different part of each scratch buffer, and never an end, where a flag or a counter would be.
 /// Zeros are what scratch starts as, so a kernel that does all of its work in every call is not
 /// disturbed, while one that trusts an earlier call's results finds them gone.
@@ -97,6 +104,7 @@ impl InputSet {
             {
                 Start::Poison(Poison::Marked)
             }
+            false if !output.holds_poison && wanted != Start::Data => Start::Poison(Poison::Marked),
             false => wanted,
         }
     }
@@ -126,7 +134,7 @@ impl InputSet {
         };
         let reads = plan.resources.iter().enumerate().filter(|(_, it)| {
             it.role.is_checked()
-                || (it.role == Role::Input && setup.reads_inputs)
+                || (is_comparable_input(it) && setup.reads_inputs)
                 || is_counter(&it.name)
         });
         let wipes = if setup.wipes_scratch { wipes(plan) } else { Vec::new() };

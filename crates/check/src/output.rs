@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use shader_bench_workload::{
-    Bytes, Column, Data, Field, Layout, Number, OutputSpec, Packing, Plan, Resource, Role, Shape,
+    Bytes, Codec, Column, Data, Field, Layout, Number, OutputSpec, Packing, Plan, Resource, Role,
     join,
 };
 
@@ -57,8 +57,9 @@ pub(crate) struct Output {
     pub members: Vec<Member>,
     /// Whether it starts as its fill, and not as poison.
     pub is_in_place: bool,
-    /// A texture's width and height.
-    pub image: Option<[u32; 2]>,
+    pub is_image: bool,
+    /// Whether every poison comes back from the device as it went there.
+    pub holds_poison: bool,
 }
 
 fn compared_as(spec: &OutputSpec, field: &Field) -> Number {
@@ -78,12 +79,13 @@ impl Output {
             number: compared_as(spec, field),
         };
         let resource = plans.iter().find_map(|plan| Some(plan.find(&spec.name)?.1));
+        let texture = resource.and_then(|resource| resource.shape.texture());
         Self {
             members: spec.members(plans).into_iter().map(member).collect(),
             is_in_place: resource.is_some_and(|resource| resource.role != Role::Output),
-            image: resource.and_then(|resource| match resource.shape {
-                Shape::Texture { width, height, .. } => Some([width, height]),
-                _ => None,
+            is_image: texture.is_some(),
+            holds_poison: texture.is_none_or(|it| {
+                it.is_copyable() && it.format.codec.is_none_or(|it| it == Codec::Bgra)
             }),
             spec: spec.clone(),
         }
@@ -132,7 +134,12 @@ impl Output {
     ) -> Vec<Column> {
         let unpack = |layout: &Layout, field: &Field, bytes: &Bytes| match layout.is_one_column() {
             true => Column { number: field.number, bytes: bytes.clone() },
-            false => layout.unpack(field, bytes),
+            false => match (layout.unpack(field, bytes), layout.codec) {
+                (column, Some(codec)) if !self.holds_poison && !self.is_in_place => {
+                    codec.unrounded(&column, poison.bits(field.number))
+                }
+                (column, _) => column,
+            },
         };
         let mut declared = HashMap::new();
         if let Some((id, Resource { layout, .. })) = plan.find(&self.spec.name) {

@@ -55,6 +55,7 @@ fn inputs(data: &Data) -> Vec<Input<'_>> {
 /// Where an output's values come from. A file holds those of the timed inputs only.
 pub(crate) fn source(spec: &CheckSpec, output: &Output, is_timed_set: bool) -> Reference {
     match spec.reference {
+        _ if output.spec.is_implied => Reference::Baseline,
         _ if output.spec.expect.is_some() && is_timed_set => Reference::File,
         _ if output.spec.expect.is_some() => Reference::Baseline,
         Some(ReferenceSpec::Builtin { .. }) => Reference::Cpu,
@@ -72,7 +73,8 @@ pub(crate) fn compute(
     timeout: Duration,
 ) -> Result<Vec<Option<Vec<Column>>>, NoVerdict> {
     let plans: Vec<_> = data.plans().map(|(_, plan)| plan).collect();
-    let open: Vec<_> = outputs.iter().filter(|output| output.spec.expect.is_none()).collect();
+    let open: Vec<_> =
+        outputs.iter().filter(|it| it.spec.expect.is_none() && !it.spec.is_implied).collect();
     let computed = match &spec.reference {
         Some(ReferenceSpec::Builtin { builtin }) if !open.is_empty() => {
             from_cpu(spec, builtin, &inputs(data), &open)
@@ -87,6 +89,7 @@ pub(crate) fn compute(
     let stated = |output: &Output| match &output.spec.expect {
         Some(file) if is_timed_set => output.spec.read(&plans, &spec.folder, file).map(Some),
         Some(_) => Ok(None),
+        None if output.spec.is_implied => Ok(None),
         None => Ok(computed.next()),
     };
     let mut all: Vec<_> =
@@ -136,8 +139,10 @@ fn from_cpu(
         let values =
             (0..column.len()).into_par_iter().with_min_len(CHUNK).map(|index| column.get(index));
         let column = match number {
-            Number::U32 => suites::Column::U32(values.map(|bits| bits as u32).collect()),
-            Number::F32 | Number::Unorm8 => {
+            Number::U16 | Number::U32 => {
+                suites::Column::U32(values.map(|bits| bits as u32).collect())
+            }
+            _ if number == Number::F32 || number.is_normalised() => {
                 suites::Column::F32(values.map(|bits| number.value(bits) as f32).collect())
             }
             _ => return Err(format!("`{}` holds {number}, not u32 or f32", input.buffer)),

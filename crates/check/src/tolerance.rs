@@ -4,8 +4,8 @@ use shader_bench_workload::{Column, Number, ToleranceSpec};
 
 use crate::scale::{Scale, median, sample};
 
-/// Just over one of the 255 steps: WebGPU lets a conversion round either way.
-pub(crate) const ONE_STEP_OF_UNORM8: f64 = 0.004;
+/// Just over one step of a normalised type: WebGPU lets a conversion round either way.
+const ONE_STEP: f64 = 1.02;
 /// With fewer values than this in each, components are too thin to have a scale of their own.
 const LEAST_IN_A_LANE: usize = 16;
 /// State that usually changes by less than this share of itself is judged by its change.
@@ -133,7 +133,7 @@ impl Tolerance {
             _ if number.is_integer() => Self::Exact,
             (Some(steps), _) => Self::Steps(steps as i128),
             (_, Some(abs)) => Self::Bound { rel, abs },
-            _ if number == Number::Unorm8 => Self::Bound { rel, abs: ONE_STEP_OF_UNORM8 },
+            _ if number.is_normalised() => Self::Bound { rel, abs: ONE_STEP / number.scale().1 },
             _ => {
                 let count = if expected.len() >= LEAST_IN_A_LANE * lanes { lanes } else { 1 };
                 let states = if spec.rel.is_some() { &[] } else { states };
@@ -231,7 +231,7 @@ impl Tolerance {
     /// The nearest value that lies past the tolerance, before any excuse.
     pub fn just_past(&self, number: Number, index: usize, expected: u64) -> u64 {
         let wanted = number.value(expected);
-        let direction = if number == Number::Unorm8 && wanted > 0.5 { -1 } else { 1 };
+        let direction = if number.is_normalised() && wanted > 0.5 { -1 } else { 1 };
         let rank = match *self {
             Self::Exact => return expected ^ 1,
             _ if !wanted.is_finite() => return number.nearest(1.0),

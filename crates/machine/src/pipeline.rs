@@ -112,6 +112,6 @@ fn descriptor_type(slot: &Slot) -> vk::DescriptorType {
         Slot::Storage { .. } => vk::DescriptorType::STORAGE_BUFFER,
         Slot::Texture { .. } => vk::DescriptorType::SAMPLED_IMAGE,
         Slot::StorageTexture { .. } => vk::DescriptorType::STORAGE_IMAGE,
-        Slot::Sampler => vk::DescriptorType::SAMPLER,
+        Slot::Sampler { .. } => vk::DescriptorType::SAMPLER,
     }
 }

@@ -72,6 +72,9 @@ pub struct Case {
     pub calls_per_batch: Option<u32>,
     /// Elements that one call processes.
     pub elements: Option<u64>,
+    /// Whether those are the pixels of its render passes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub counts_pixels: bool,
     /// Bytes that one call reads and writes, where the workload states them.
     pub bytes_moved: Option<u64>,
     /// The build that was set up first. The other may find the driver's shader cache warm.

@@ -64,6 +64,11 @@ pub fn element_rate(per_second: f64) -> String {
     Unit::fitting(per_second, &names, 1e3, 3).show(per_second)
 }
 
+pub fn pixel_rate(per_second: f64) -> String {
+    let names = ["px/s", "kpx/s", "Mpx/s", "Gpx/s", "Tpx/s"];
+    Unit::fitting(per_second, &names, 1e3, 3).show(per_second)
+}
+
 pub fn bandwidth(bytes_per_second: f64) -> String {
     let digits = if bytes_per_second < 1e9 { 4 } else { 3 };
     format!("{} GB/s", significant(bytes_per_second / 1e9, digits))

@@ -5,9 +5,10 @@
 
 use std::collections::HashMap;
 
-use crate::program::Texel;
-
 pub type NodeId = usize;
+
+/// What a layer or a mip level that the code picks is taken to stay below.
+pub const LAYERS: u64 = 5;
 
 /// A group and a binding. The immediates have none.
 pub type Place = Option<(u32, u32)>;
@@ -20,8 +21,9 @@ pub struct Flow {
     pub fixed_indexes: Vec<(NodeId, u64)>,
     /// The conditions that end loops.
     pub exits: Vec<NodeId>,
-    /// The kind and the number of a fragment shader's channels at location 0.
-    pub colour: Option<(Texel, u32)>,
+    /// Whether it samples at a level, a bias or a gradient of its own, other than level 0.
+    pub picks_levels: bool,
+    pub reads_instance: bool,
     known: HashMap<Node, NodeId>,
 }
 
@@ -36,7 +38,7 @@ pub enum Node {
     Groups(usize),
     /// The length of a buffer's runtime-sized array.
     Length(Place),
-    /// A texture's width or height.
+    /// A texture's width, height, or depth or layers.
     Side(Place, usize),
     /// The scalar at `offset` bytes plus each index times its stride.
     Load {

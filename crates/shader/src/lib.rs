@@ -10,12 +10,14 @@ pub mod flow;
 mod program;
 mod reflect;
 mod spirv;
+mod stand_in;
 mod wgsl;
 
 pub use entry::Entry;
 pub use error::{Blame, ShaderError};
 pub use file::{MAX_SHADER_BYTES, STACK_BYTES, ShaderFile, sha256};
 pub use program::{
-    Access, Feature, Module, Override, Program, Scalar, Slot, Stage, StructMember, Texel, Type,
-    Variable,
+    Access, Dimension, Feature, Location, Module, Override, Program, Scalar, Slot, Stage,
+    StructMember, Texel, Type, Variable,
 };
+pub use stand_in::StandIn;

@@ -8,8 +8,7 @@ use shader_bench_record::Artifact;
 
 pub(crate) const MAX_TYPE_DEPTH: u32 = 32;
 pub(crate) const TOO_DEEP: &str = "its type is nested deeper than the limit of 32";
-pub(crate) const UNSUPPORTED_IMAGE: &str =
-    "only buffers, plain samplers and single two-dimensional colour textures can be bound";
+pub(crate) const UNBINDABLE: &str = "only single buffers, textures and samplers can be bound";
 
 /// One entry point of one shader, with its overrides applied.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -25,8 +24,13 @@ pub struct Program {
     /// The immediates (push constants) that the entry point uses.
     pub immediates: Option<Type>,
     /// The locations that a vertex or fragment shader reads, and those that it writes.
-    pub inputs: Vec<u32>,
-    pub outputs: Vec<u32>,
+    pub inputs: Vec<Location>,
+    pub outputs: Vec<Location>,
+    /// Whether it reads any input of its stage, built-in ones included.
+    pub reads_inputs: bool,
+    pub writes_depth: bool,
+    /// The group and binding of each texture that is sampled, and those of its sampler.
+    pub samplings: Vec<[(u32, u32); 2]>,
     /// Only planning reads them, and JSON cannot hold one that is infinite.
     #[serde(skip)]
     pub(crate) constants: BTreeMap<String, f64>,
@@ -38,6 +42,10 @@ pub struct Program {
 }
 
 impl Program {
+    pub fn is_spirv(&self) -> bool {
+        matches!(self.module, Module::Spirv(_))
+    }
+
     /// The names, and the ids in decimal, that an override may be given by.
     pub fn overridable(&self) -> impl Iterator<Item = String> {
         self.overrides.iter().flat_map(Override::keys)
@@ -58,12 +66,28 @@ impl Override {
     }
 }
 
+/// One scalar or vector of a stage's inputs or outputs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Location {
+    pub location: u32,
+    pub name: Option<String>,
+    pub scalar: Scalar,
+    pub components: u32,
+    /// As WGSL writes it in `@interpolate`.
+    pub interpolation: Option<String>,
+    /// False for what a SPIR-V entry point only declares.
+    pub used: bool,
+    /// Whether it is the second colour of dual-source blending.
+    pub is_second_source: bool,
+}
+
 /// What goes to wgpu.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Module {
     /// With the pipeline constants, keyed as wgpu expects them.
     Wgsl { source: Arc<str>, overrides: Vec<(String, f64)> },
-    /// The file's words, unchanged but for the values of specialisation constants.
+    /// The file's words, with the values of specialisation constants. Combined image samplers are
+    /// split, and a vertex shader negates y, which undoes wgpu's flip of the viewport.
     Spirv(Arc<[u32]>),
 }
 
@@ -114,14 +138,40 @@ pub enum Slot {
         ty: Type,
         writable: bool,
     },
-    /// A sampled two-dimensional texture.
-    Texture(Texel),
-    /// A two-dimensional storage texture. The format has its WGSL name, such as `rgba8unorm`.
-    StorageTexture {
-        format: String,
-        access: Access,
+    Texture {
+        texel: Texel,
+        dimension: Dimension,
+        multisampled: bool,
     },
-    Sampler,
+    StorageTexture {
+        /// Its WGSL name, such as `rgba8unorm`. SPIR-V may leave it open.
+        format: Option<String>,
+        texel: Texel,
+        dimension: Dimension,
+        access: Access,
+        is_atomic: bool,
+    },
+    Sampler {
+        compares: bool,
+        /// For the half of a combined image sampler, the binding of its texture.
+        combined: Option<u32>,
+    },
+}
+
+impl Slot {
+    /// What a texture holds, and how it is seen.
+    pub fn texture(&self) -> Option<(Texel, Dimension)> {
+        match *self {
+            Self::Texture { texel, dimension, .. }
+            | Self::StorageTexture { texel, dimension, .. } => Some((texel, dimension)),
+            _ => None,
+        }
+    }
+
+    /// Whether it is the sampler of what the file declares as a combined image sampler.
+    pub fn is_combined(&self) -> bool {
+        matches!(self, Self::Sampler { combined: Some(_), .. })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -129,6 +179,19 @@ pub enum Texel {
     Float,
     Sint,
     Uint,
+    /// A float that WGSL declares as a depth, or that SPIR-V compares as one.
+    Depth,
+}
+
+/// How a shader sees a texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Dimension {
+    D1,
+    D2,
+    D2Array,
+    Cube,
+    CubeArray,
+    D3,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

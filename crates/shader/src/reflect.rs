@@ -6,7 +6,7 @@ use crate::entry::Entry;
 use crate::error::ShaderError;
 use crate::file::ShaderFile;
 use crate::flow::Flow;
-use crate::program::{Module, Override, Program, Stage};
+use crate::program::{Module, Override, Program, Stage, Variable};
 use crate::{spirv, wgsl};
 
 impl ShaderFile {
@@ -47,6 +47,17 @@ impl ShaderFile {
 }
 
 impl Program {
+    /// Gives the sampler that was split off at `group` and `binding` another binding in that group.
+    pub fn move_sampler(&mut self, (group, binding): (u32, u32), to: u32) {
+        let is_there = |it: &&mut Variable| (it.group, it.binding) == (group, binding);
+        self.variables.iter_mut().filter(is_there).for_each(|variable| variable.binding = to);
+        let places = self.samplings.iter_mut().flatten();
+        places.filter(|place| **place == (group, binding)).for_each(|place| place.1 = to);
+        if let Module::Spirv(words) = &mut self.module {
+            *words = spirv::rebound(words, (group, binding), to).into();
+        }
+    }
+
     /// The value of a scalar constant or override by name, or of a specialisation constant by id.
     pub fn constant(&self, name: &str) -> Option<f64> {
         self.constants.get(name).copied().or_else(|| match &self.module {

@@ -27,6 +27,7 @@ pub struct CasePlan {
     /// The same, less what cannot change the time of a call.
     pub(crate) timed_sha256: String,
     pub elements: u64,
+    pub counts_pixels: bool,
     pub bytes_moved: Option<u64>,
     /// Each build's plan, or why it has none. The baseline is first.
     pub builds: Vec<Result<Arc<Plan>, NoVerdict>>,
@@ -50,6 +51,7 @@ impl CasePlan {
             timed_work_sha256: Some(hash(&self.timed_sha256)),
             metric: self.kind.metric(),
             elements: Some(self.elements),
+            counts_pixels: self.counts_pixels,
             bytes_moved: self.bytes_moved,
             ..record::Case::default()
         }

@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use shader_bench_builds::document::{At, InputError, choices};
 
+use crate::codec::Codec;
 use crate::column::Column;
 use crate::files::Reader;
 use crate::fill::covers;
 use crate::format::{DataSpec, PackedSpec, Packing, ReferenceSpec, ToleranceSpec, WorkloadFile};
 use crate::layout::{Field, Layout, join};
-use crate::plan::{Plan, Role};
+use crate::plan::{Plan, Resource, Role};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct CheckSpec {
@@ -33,6 +34,8 @@ pub struct OutputSpec {
     pub expect: Option<String>,
     pub unordered: bool,
     pub sparse: bool,
+    /// For a target that the workload does not list as an output, and so has no reference for.
+    pub is_implied: bool,
     /// The buffer and member that say how many rows count.
     pub counter: Option<(String, String)>,
     unchecked: Vec<String>,
@@ -42,7 +45,8 @@ pub struct OutputSpec {
 impl CheckSpec {
     /// Whether every output has a reference other than a build.
     pub fn is_independent(&self) -> bool {
-        self.reference.is_some() || self.outputs.iter().all(|output| output.expect.is_some())
+        self.reference.is_some()
+            || self.outputs.iter().all(|it| it.expect.is_some() || it.is_implied)
     }
 
     /// `plans` are those of the builds that have one, and `root` is the workload file's.
@@ -59,6 +63,22 @@ impl CheckSpec {
                 outputs.push(OutputSpec::new(name, spec, plans, &root.key(table).key(name))?);
             }
         }
+        // A build with a plan of its own need not have the others' targets.
+        let is_common =
+            |name| plans.iter().all(|it| it.plan_sha256.is_none() || it.find(name).is_some());
+        let outliers =
+            file.textures.values().filter_map(|it| it.tolerance?.outliers).reduce(f64::max);
+        let tolerance = Some(ToleranceSpec { outliers, ..ToleranceSpec::default() });
+        let spec = DataSpec { sparse: true, tolerance, ..DataSpec::default() };
+        for Resource { name, role, .. } in plans.iter().take(1).flat_map(|plan| &plan.resources) {
+            if *role == Role::Output && is_common(name) && outputs.iter().all(|it| it.name != *name)
+            {
+                outputs.push(OutputSpec {
+                    is_implied: true,
+                    ..OutputSpec::new(name, &spec, plans, root)?
+                });
+            }
+        }
         Ok(Self {
             outputs,
             reference: file.reference.clone(),
@@ -72,9 +92,11 @@ impl CheckSpec {
 impl OutputSpec {
     fn new(name: &str, spec: &DataSpec, plans: &[&Plan], at: &At<'_>) -> Result<Self, InputError> {
         let counter = spec.count.as_deref().map(|count| counter(plans, count)).transpose();
+        let codec = plans.iter().find_map(|plan| plan.find(name)?.1.layout.codec);
         let output = Self {
             name: name.to_owned(),
-            tolerance: spec.tolerance.unwrap_or_default(),
+            tolerance: with_one_step(spec.tolerance.unwrap_or_default(), codec),
+            is_implied: false,
             expect: spec.expect.clone(),
             unordered: spec.unordered,
             sparse: spec.sparse,
@@ -129,13 +151,24 @@ impl OutputSpec {
         own.max_by_key(|(key, _)| key.len()).map(|(_, packing)| packing).filter(|_| holds_words)
     }
 
-    /// A column for each of [`Self::members`], from a `.npy` or `.png` file.
+    /// A column for each of [`Self::members`], from a data file.
     pub fn read(&self, plans: &[&Plan], folder: &Path, file: &str) -> Result<Vec<Column>, String> {
         let mut reader = Reader::new(folder);
         let column = |(layout, field): (&Layout, &Field)| {
             reader.column(file, &field.name, (layout, field), self.counter.is_some())
         };
         self.members(plans).into_iter().map(column).collect()
+    }
+}
+
+/// A packed format's steps are longer than those of the type that the host sees it as.
+fn with_one_step(stated: ToleranceSpec, codec: Option<Codec>) -> ToleranceSpec {
+    match (codec, stated.abs.or(stated.ulp)) {
+        (Some(Codec::Rgb10a2Unorm), None) => ToleranceSpec { abs: Some(1.02 / 1023.0), ..stated },
+        (Some(Codec::Rg11b10), None) if stated.rel.is_none() => {
+            ToleranceSpec { ulp: Some(32.0), ..stated }
+        }
+        _ => stated,
     }
 }
 

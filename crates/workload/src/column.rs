@@ -95,7 +95,7 @@ impl Column {
     /// The values in another type. A float may be rounded; nothing else may be lost.
     pub fn convert(&self, to: Number) -> Result<Self, String> {
         let from = self.number;
-        if from == to || (from, to) == (Number::U8, Number::Unorm8) {
+        if from == to || from == to.stored() {
             return Ok(Self { number: to, bytes: self.bytes.clone() });
         }
         Self::try_from_fn(to, self.len(), |index| {

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::binding::ResourceId;
 use crate::column::Column;
-use crate::files::Reader;
+use crate::files::{self, Reader};
 use crate::fill::{Fill, Stream};
 use crate::host::{HostInput, HostInputs};
 use crate::layout::{Layout, join};
 use crate::number::Number;
-use crate::plan::{Plan, Resource, ResourceId};
+use crate::plan::{Plan, Resource};
 
 /// Contents for the GPU. Builds that lay a buffer out alike share one allocation.
 pub type Bytes = Arc<Vec<u8>>;
@@ -146,7 +147,9 @@ impl Data {
                     let position = known.iter().position(|(other, _)| *other == recipe);
                     let position = position.unwrap_or(known.len());
                     if position == known.len() {
-                        known.push((recipe, make(build, id, resource, columns.len())?));
+                        let column = make(build, id, resource, columns.len())?;
+                        let rounded = resource.layout.codec.map(|it| it.rounded(&column));
+                        known.push((recipe, rounded.unwrap_or(column)));
                     }
                     columns.push(known[position].1.clone());
                 }
@@ -205,7 +208,13 @@ pub(crate) fn validate_fills(plans: &[&Plan], folder: &Path) -> Result<(), FillE
                         Fill::Formula { .. } => resource.layout.bytes <= MAX_COMPUTED_BYTES,
                         _ => false,
                     };
-                    if can_fail {
+                    // A build takes the values that an earlier one has for the member.
+                    let field = &resource.layout.fields[index].name;
+                    let mut earlier =
+                        plans[..build].iter().filter_map(|it| it.find(&resource.name));
+                    let is_shared = matches!(fill, Fill::File { name, .. } if files::is_raw(name))
+                        && earlier.any(|(_, it)| it.layout.field(field).is_some());
+                    if can_fail && !is_shared {
                         generate(resource, index, set, 0, files)?;
                     }
                 }

@@ -274,7 +274,7 @@ impl Fill {
             Self::Cycle(ref bits) => {
                 Column::from_fn(number, length, |index| bits[index % bits.len()])
             }
-            Self::Index if number.is_integer() || number == Number::Unorm8 => {
+            Self::Index if number.is_integer() || number.is_normalised() => {
                 Column::from_fn(number, length, |index| index as u64)
             }
             Self::Index => {
@@ -287,7 +287,7 @@ impl Fill {
             Self::Floats { low, high } => {
                 // Rounding to a narrow type could otherwise reach `high`.
                 let top = number.at_rank(
-                    number.rank(number.nearest(high)) - i128::from(number != Number::Unorm8),
+                    number.rank(number.nearest(high)) - i128::from(!number.is_normalised()),
                 );
                 let top = number.value(top).max(low);
                 Column::from_fn(number, length, |index| {

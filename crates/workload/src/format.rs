@@ -5,6 +5,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shader_bench_record::{Kind, Section};
 
+pub use crate::amount::Amount;
+use crate::draw_format::{AttributeSpec, BindSpec, BlendsSpec, TargetSpec, TargetsSpec};
+use crate::state::{Compare, Cull, Filter, Sampler, Stencil, StepMode, Topology, Winding, Wrap};
+
 /// A shader-bench workload.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -21,7 +25,7 @@ pub struct WorkloadFile {
     pub reference: Option<ReferenceSpec>,
     /// The default of every buffer's `restore`.
     pub restore: Option<bool>,
-    /// Elements that one call processes. Default: `n`.
+    /// Elements that one call processes. Default: `n`, or the pixels drawn if it ends in a draw.
     pub elements: Option<Amount>,
     /// Bytes that one call reads and writes.
     pub bytes: Option<Amount>,
@@ -91,15 +95,6 @@ pub enum Axis {
     Many(Vec<Amount>),
 }
 
-/// A number, or arithmetic in a string.
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a number, or arithmetic in a string")]
-pub enum Amount {
-    Number(f64),
-    Flag(bool),
-    Text(String),
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, deny_unknown_fields, expecting = "expected a command, or { builtin = \"NAME\" }")]
 pub enum ReferenceSpec {
@@ -139,8 +134,19 @@ pub struct DataSpec {
     pub scalar: Option<crate::number::Number>,
     /// A struct's members in order, where the compiler drops names.
     pub members: Option<Vec<String>>,
-    /// A texture's width and height. Default: those of its PNG.
-    pub size: Option<[Amount; 2]>,
+    /// A vertex buffer's attributes, in the order in which they lie in each element.
+    #[serde(default)]
+    pub attributes: IndexMap<String, AttributeSpec>,
+    /// A vertex buffer's bytes from one element to the next.
+    pub stride: Option<u16>,
+    /// Whether a vertex buffer has an element for each vertex or for each instance.
+    pub step: Option<StepMode>,
+    /// A texture's width, height, and layers or depth. Default: the width and height of its PNG.
+    pub size: Option<Vec<Amount>>,
+    /// A texture's mip levels, or "all". Default: 1.
+    pub levels: Option<Amount>,
+    /// A texture's samples in each pixel. Default: 1.
+    pub samples: Option<Amount>,
     /// A texture's format. Default: the shader's, or rgba8unorm.
     pub format: Option<String>,
     /// The contents: a number, arithmetic, a list, or a table by member.
@@ -154,7 +160,7 @@ pub struct DataSpec {
     #[serde(default)]
     pub output: bool,
     pub tolerance: Option<ToleranceSpec>,
-    /// A .npy or .png file with the right output.
+    /// A .npy, .png or .bin file with the right output.
     pub expect: Option<String>,
     /// The elements may come in any order.
     #[serde(default)]
@@ -208,28 +214,24 @@ pub struct SamplerSpec {
     pub binding: Option<BindingSpec>,
     #[serde(default)]
     pub filter: Filter,
+    /// Between mip levels. Default: as `filter`.
+    pub mipmap: Option<Filter>,
     #[serde(default)]
     pub wrap: Wrap,
+    /// Makes it a comparison sampler.
+    pub compare: Option<Compare>,
+    /// From 1 to 16. It needs linear filters.
+    pub anisotropy: Option<u16>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Filter {
-    #[default]
-    Nearest,
-    Linear,
+impl SamplerSpec {
+    pub(crate) fn sampler(&self) -> Sampler {
+        let Self { filter, mipmap, wrap, compare, anisotropy, .. } = *self;
+        Sampler { filter, mipmap: mipmap.unwrap_or(filter), wrap, compare, anisotropy }
+    }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Wrap {
-    #[default]
-    Clamp,
-    Repeat,
-    Mirror,
-}
-
-/// A dispatch (`shader`), a draw (`fragment`), a `copy`, or a list of `passes` to loop over.
+/// A dispatch (`shader`), a draw (`fragment` or `vertex`), a `copy`, or a list of `passes` to loop over.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PassSpec {
@@ -244,7 +246,7 @@ pub struct PassSpec {
     /// Spreads more than 65,535 groups over x and y. The kernel must undo that.
     #[serde(default)]
     pub fold: bool,
-    /// The buffer that holds the three group counts.
+    /// The buffer that holds the three group counts, or a draw's four or five.
     pub indirect: Option<String>,
     /// Where they begin in it, in bytes.
     pub indirect_offset: Option<Amount>,
@@ -252,15 +254,40 @@ pub struct PassSpec {
     /// Default: a full-screen triangle.
     pub vertex: Option<String>,
     pub vertex_entry: Option<String>,
-    /// The texture to draw to.
-    pub target: Option<String>,
+    /// The colour textures to draw to. Beside `passes`, all draws inside share one render pass.
+    pub target: Option<TargetsSpec>,
+    /// The texture that depths and stencil values are tested against.
+    pub depth: Option<TargetSpec>,
+    /// Default: the buffers whose `attributes` have a location that the vertex shader reads.
+    pub vertex_buffers: Option<Vec<String>>,
+    /// A buffer of u32, or with `type = "u16"`.
+    pub indices: Option<String>,
+    /// Default: all of the indices, or else of the vertex buffers, or else 3.
     pub vertices: Option<Amount>,
+    /// Default: all that the instance buffers hold, or else 1.
     pub instances: Option<Amount>,
+    /// The first vertex, or the first index.
+    pub first: Option<Amount>,
+    /// Added to each index.
+    pub base_vertex: Option<Amount>,
+    pub first_instance: Option<Amount>,
+    /// Default: triangle-list.
+    pub topology: Option<Topology>,
+    pub cull: Option<Cull>,
+    /// The winding of a triangle's front. Default: ccw.
+    pub front: Option<Winding>,
+    pub blend: Option<BlendsSpec>,
+    /// Default: less.
+    pub depth_compare: Option<Compare>,
+    /// Default: true.
+    pub depth_write: Option<bool>,
+    pub stencil: Option<Stencil>,
     pub copy: Option<CopySpec>,
     pub passes: Option<Vec<PassSpec>>,
-    /// Shader variable, or "BINDING" or "GROUP:BINDING", = buffer, where the names differ.
+    /// Shader variable, or "BINDING" or "GROUP:BINDING", = buffer, where the names differ or only
+    /// a part of it is bound.
     #[serde(default)]
-    pub bind: IndexMap<String, String>,
+    pub bind: IndexMap<String, BindSpec>,
     #[serde(default)]
     pub overrides: IndexMap<String, Amount>,
     /// Immediates or push constants, written like a buffer's `value`.
@@ -297,6 +324,10 @@ pub struct CopySpec {
 }
 
 impl PassSpec {
+    pub(crate) fn is_draw(&self) -> bool {
+        self.fragment.is_some() || self.vertex.is_some()
+    }
+
     /// The shaders of this pass and of those inside it.
     pub(crate) fn shaders(&self) -> Vec<&str> {
         let own = [&self.shader, &self.vertex, &self.fragment].into_iter().flatten();

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use shader_bench_shader::{Slot, Type, Variable};
 
+use crate::codec::Codec;
 use crate::column::Column;
 use crate::number::Number;
 
@@ -20,6 +21,8 @@ pub struct Layout {
     pub bytes: u64,
     /// Whether users see one run of scalars, however the shader groups them.
     pub is_flat: bool,
+    /// For a texture whose texels are packed. Only the fields' offsets then say where bytes lie.
+    pub codec: Option<Codec>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -135,6 +138,7 @@ impl Layout {
         let rows = Rows { start: 0, stride: number.bytes() as u64, count };
         Self {
             is_flat: false,
+            codec: None,
             fields: vec![Field::bare(number, Vec::new())],
             rows,
             bytes: count.saturating_mul(rows.stride),
@@ -246,7 +250,8 @@ impl Layout {
     /// Whether the buffer's bytes are those of its only column.
     pub fn is_one_column(&self) -> bool {
         matches!(&self.fields[..], [field]
-            if self.values(field) * field.number.bytes() as u64 == self.bytes
+            if self.codec.is_none()
+                && self.values(field) * field.number.bytes() as u64 == self.bytes
                 && field.levels.windows(2).all(|pair| pair[0].1 > pair[1].1))
     }
 
@@ -256,6 +261,10 @@ impl Layout {
             return bytes.copy_from_slice(&columns[0].bytes);
         }
         let fields = self.fields.iter().zip(columns);
+        if let Some(codec) = self.codec {
+            return fields
+                .for_each(|(it, column)| codec.pack(column, &mut bytes[it.offset as usize..]));
+        }
         let fields: Vec<_> =
             fields.map(|(field, column)| (field.in_rows, field.runs(), &column.bytes)).collect();
         let scatter = |in_rows, bytes: &mut [u8], stride, first_row: usize| {
@@ -293,6 +302,10 @@ impl Layout {
     }
 
     pub fn unpack(&self, field: &Field, bytes: &[u8]) -> Column {
+        if let Some(codec) = self.codec {
+            let length = self.values(field) as usize;
+            return codec.unpack(field.number, length, &bytes[field.offset as usize..]);
+        }
         let (offsets, length) = field.runs();
         let mut column = vec![0; self.values(field) as usize * field.number.bytes()];
         let Rows { start, stride, .. } = if field.in_rows { self.rows } else { Rows::default() };

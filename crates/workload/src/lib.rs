@@ -4,11 +4,17 @@
 //! to a [`CasePlan`], which is plain data. [`Data`] then makes the inputs. No GPU is involved.
 
 mod adjust;
+mod amount;
+mod attributes;
+mod binding;
 mod case;
 mod case_plan;
 mod checks;
+mod codec;
 mod column;
 mod data;
+mod draw;
+mod draw_format;
 pub mod files;
 mod fill;
 mod format;
@@ -23,25 +29,36 @@ mod plan;
 pub mod pooled;
 mod resolve;
 mod scope;
+mod state;
 mod sweep;
+mod texture;
 mod workload;
 
 pub use adjust::{Adjustments, Setting, parse_size};
+pub use binding::{Binding, Part, ResourceId, View};
 pub use case::CaseSpec;
 pub use case_plan::CasePlan;
 pub use checks::{CheckSpec, OutputSpec};
+pub use codec::Codec;
 pub use column::{CHUNK, Column};
 pub use data::{Bytes, Data, FillError};
+pub use draw::{
+    Attribute, Draw, DrawCount, DrawState, Image, Indices, RenderPass, Target, VertexBuffer,
+};
 pub use files::MAX_DATA_BYTES;
 pub use fill::Stream;
-pub use format::{Filter, Packing, PlanSpec, ReferenceSpec, ToleranceSpec, WorkloadFile, Wrap};
+pub use format::{Packing, PlanSpec, ReferenceSpec, ToleranceSpec, WorkloadFile};
 pub use guess::starter;
 pub use host::HostInputs;
 pub use layout::{Field, Layout, Rows, join};
 pub use no_verdict::{Cause, NoVerdict};
 pub use number::Number;
-pub use plan::{Binding, Draw, Groups, Plan, Resource, ResourceId, Role, Shape, Step};
+pub use plan::{Groups, Plan, Resource, Role, Shape, Step};
 pub use resolve::{MAX_STEPS, Planner};
 pub use shader_bench_builds::document::{At, Document, InputError, choices};
+pub use state::{
+    Blend, Compare, Cull, Filter, Sampler, Stencil, StepMode, Topology, Winding, Wrap,
+};
 pub use sweep::MAX_CASES;
+pub use texture::{Format, Texture, TextureKind};
 pub use workload::{Source, Workload};

@@ -1,6 +1,7 @@
 //! Keys that are valid alone but contradict each other, or would be ignored where they stand.
 
 use crate::format::{DataSpec, PassSpec, SweepSpec, WorkloadFile};
+use crate::state::Filter;
 use shader_bench_builds::document::{At, Document, InputError, choices};
 
 pub(crate) fn workload(file: &WorkloadFile, document: &Document) -> Result<(), InputError> {
@@ -19,6 +20,14 @@ pub(crate) fn workload(file: &WorkloadFile, document: &Document) -> Result<(), I
     if !file.buffers.values().chain(file.textures.values()).any(|spec| spec.output) {
         let cause = "nothing would be checked\n  set `output = true` on a buffer or a texture";
         return Err(root.key("buffers").error(cause));
+    }
+    for (name, spec) in &file.samplers {
+        let (at, sampler) = (root.key("samplers").key(name), spec.sampler());
+        let is_past = spec.anisotropy.is_some_and(|it| !(1..=16).contains(&it));
+        refuse(&at, &[("anisotropy", is_past)], "must be from 1 to 16")?;
+        let is_nearest = [sampler.filter, sampler.mipmap].contains(&Filter::Nearest);
+        let keys = [("anisotropy", spec.anisotropy > Some(1) && is_nearest)];
+        refuse(&at, &keys, "needs `filter` and `mipmap` to be \"linear\"")?;
     }
     let params = file.params.keys().map(|name| (name, root.key("params").key(name)));
     if let Some((_, at)) = params.chain(file.sweep.names(&root)).find(|(name, _)| *name == "n") {
@@ -75,19 +84,30 @@ pub(crate) fn data(
         ("unordered", spec.unordered),
         ("packed", spec.packed.is_some()),
         ("count", spec.count.is_some()),
-        ("unchecked", !spec.unchecked.is_empty()),
     ];
+    let of_vertices = [("stride", spec.stride.is_some()), ("step", spec.step.is_some())];
+    if spec.attributes.is_empty() {
+        refuse(at, &of_vertices, "needs `attributes`")?;
+    }
     if is_texture {
         let keys = [
             ("length", spec.length.is_some()),
             ("type", spec.scalar.is_some()),
             ("members", spec.members.is_some()),
+            ("attributes", !spec.attributes.is_empty()),
         ];
         refuse(at, &[&keys[..], &of_rows].concat(), "is for buffers, not textures")?;
+        let is_unfit = spec.size.as_ref().is_some_and(|it| !(1..=3).contains(&it.len()));
+        refuse(at, &[("size", is_unfit)], "takes one, two or three numbers")?;
     } else {
         refuse(
             at,
-            &[("size", spec.size.is_some()), ("format", spec.format.is_some())],
+            &[
+                ("size", spec.size.is_some()),
+                ("format", spec.format.is_some()),
+                ("levels", spec.levels.is_some()),
+                ("samples", spec.samples.is_some()),
+            ],
             "is for textures, not buffers",
         )?;
     }
@@ -106,6 +126,7 @@ pub(crate) fn data(
             ("tolerance", spec.tolerance.is_some()),
             ("expect", spec.expect.is_some()),
             ("sparse", spec.sparse),
+            ("unchecked", !spec.unchecked.is_empty()),
             ("check", spec.check == Some(true)),
         ];
         refuse(at, &[&keys[..], &of_rows].concat(), "needs `output = true`")?;
@@ -134,19 +155,19 @@ pub(crate) fn data(
 }
 
 pub(crate) fn passes(passes: &[PassSpec], at: &At<'_>) -> Result<(), InputError> {
+    list(passes, false, at)
+}
+
+/// `is_inside` says that a render pass is open around them.
+fn list(passes: &[PassSpec], is_inside: bool, at: &At<'_>) -> Result<(), InputError> {
     if passes.is_empty() {
         return Err(at.error("there must be at least one pass"));
     }
-    passes.iter().enumerate().try_for_each(|(index, spec)| pass(spec, &at.key(index)))
+    passes.iter().enumerate().try_for_each(|(index, spec)| pass(spec, is_inside, &at.key(index)))
 }
 
-fn pass(spec: &PassSpec, at: &At<'_>) -> Result<(), InputError> {
-    let kinds = [
-        spec.shader.is_some(),
-        spec.fragment.is_some(),
-        spec.copy.is_some(),
-        spec.passes.is_some(),
-    ];
+fn pass(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<(), InputError> {
+    let kinds = [spec.shader.is_some(), spec.is_draw(), spec.copy.is_some(), spec.passes.is_some()];
     if kinds.iter().filter(|&&given| given).count() != 1 {
         return Err(
             at.error("a pass takes exactly one of `shader`, `fragment`, `copy` and `passes`")
@@ -158,7 +179,7 @@ fn pass(spec: &PassSpec, at: &At<'_>) -> Result<(), InputError> {
         ("indirect", spec.indirect.is_some()),
     ];
     if spec.shader.is_none() {
-        refuse(at, &extents, "needs `shader`")?;
+        refuse(at, &extents[..if spec.is_draw() { 2 } else { 3 }], "needs `shader`")?;
     } else if extents.iter().filter(|(_, given)| *given).count() != 1 {
         return Err(at.error("a dispatch takes exactly one of `threads`, `groups` and `indirect`"));
     }
@@ -176,30 +197,9 @@ fn pass(spec: &PassSpec, at: &At<'_>) -> Result<(), InputError> {
         &[("indirect_offset", spec.indirect_offset.is_some() && spec.indirect.is_none())],
         "needs `indirect`",
     )?;
-    refuse(
-        at,
-        &[("fragment", spec.fragment.is_some() && spec.target.is_none())],
-        "needs `target`, a texture to draw to",
-    )?;
-    if spec.fragment.is_none() {
-        refuse(
-            at,
-            &[
-                ("vertex", spec.vertex.is_some()),
-                ("target", spec.target.is_some()),
-                ("instances", spec.instances.is_some()),
-            ],
-            "needs `fragment`",
-        )?;
-    }
-    if spec.vertex.is_none() {
-        refuse(
-            at,
-            &[("vertex_entry", spec.vertex_entry.is_some()), ("vertices", spec.vertices.is_some())],
-            "needs `vertex`",
-        )?;
-    }
-    if spec.shader.is_none() && spec.fragment.is_none() {
+    let has_targets = targets(spec, is_inside, at)?;
+    draw(spec, at)?;
+    if spec.shader.is_none() && !spec.is_draw() {
         let keys = [
             ("entry", spec.entry.is_some()),
             ("bind", !spec.bind.is_empty()),
@@ -208,5 +208,69 @@ fn pass(spec: &PassSpec, at: &At<'_>) -> Result<(), InputError> {
         ];
         refuse(at, &keys, "needs `shader` or `fragment`")?;
     }
-    spec.passes.as_ref().map_or(Ok(()), |inner| passes(inner, &at.key("passes")))
+    spec.passes
+        .as_ref()
+        .map_or(Ok(()), |inner| list(inner, is_inside || has_targets, &at.key("passes")))
+}
+
+/// Whether the pass names targets.
+fn targets(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<bool, InputError> {
+    let has_colours = spec.target.as_ref().is_some_and(|it| !it.list().is_empty());
+    let targets = [("target", has_colours), ("depth", spec.depth.is_some())];
+    let others = [("shader", spec.shader.is_some()), ("copy", spec.copy.is_some())];
+    let has_targets = has_colours || spec.depth.is_some();
+    if is_inside {
+        refuse(at, &targets, "is already set for all draws of this render pass")?;
+        refuse(at, &others, "cannot stand among the draws of one render pass")?;
+    } else if !has_targets {
+        let stages = [("fragment", spec.fragment.is_some()), ("vertex", spec.vertex.is_some())];
+        refuse(at, &stages, "needs `target`, a texture to draw to")?;
+    } else if others.iter().any(|it| it.1) {
+        refuse(at, &targets, "needs `fragment`")?;
+    }
+    Ok(has_targets)
+}
+
+fn draw(spec: &PassSpec, at: &At<'_>) -> Result<(), InputError> {
+    let counts = [
+        ("vertices", spec.vertices.is_some()),
+        ("first", spec.first.is_some()),
+        ("base_vertex", spec.base_vertex.is_some()),
+        ("instances", spec.instances.is_some()),
+        ("first_instance", spec.first_instance.is_some()),
+    ];
+    let of_vertices = [
+        ("vertex_entry", spec.vertex_entry.is_some()),
+        ("vertex_buffers", spec.vertex_buffers.is_some()),
+        ("indices", spec.indices.is_some()),
+        ("topology", spec.topology.is_some()),
+        ("cull", spec.cull.is_some()),
+        ("front", spec.front.is_some()),
+    ];
+    let of_pixels = [
+        ("blend", spec.blend.is_some()),
+        ("depth_compare", spec.depth_compare.is_some()),
+        ("depth_write", spec.depth_write.is_some()),
+        ("stencil", spec.stencil.is_some()),
+    ];
+    if !spec.is_draw() {
+        refuse(at, &[&counts[3..], &of_pixels].concat(), "needs `fragment`")?;
+    } else if spec.fragment.is_none() {
+        refuse(
+            at,
+            &[("entry", spec.entry.is_some())],
+            "needs `fragment`; a vertex shader takes `vertex_entry`",
+        )?;
+    }
+    if spec.vertex.is_none() {
+        refuse(at, &[&counts[..3], &of_vertices].concat(), "needs `vertex`")?;
+    }
+    if spec.indirect.is_some() {
+        refuse(at, &counts, "and `indirect` cannot both be given")?;
+    }
+    refuse(
+        at,
+        &[("base_vertex", spec.base_vertex.is_some() && spec.indices.is_none())],
+        "needs `indices`",
+    )
 }

@@ -24,6 +24,10 @@ pub enum Number {
     F64,
     /// 0 to 1 in 255 steps.
     Unorm8,
+    /// -1 to 1 in 254 steps.
+    Snorm8,
+    Unorm16,
+    Snorm16,
 }
 
 impl From<Scalar> for Number {
@@ -51,8 +55,8 @@ impl fmt::Display for Number {
 impl Number {
     pub fn bytes(self) -> usize {
         match self {
-            Self::U8 | Self::I8 | Self::Unorm8 => 1,
-            Self::U16 | Self::I16 | Self::F16 => 2,
+            Self::U8 | Self::I8 | Self::Unorm8 | Self::Snorm8 => 1,
+            Self::U16 | Self::I16 | Self::F16 | Self::Unorm16 | Self::Snorm16 => 2,
             Self::U32 | Self::I32 | Self::F32 => 4,
             Self::U64 | Self::I64 | Self::F64 => 8,
         }
@@ -68,7 +72,7 @@ impl Number {
         match self {
             Self::U8 | Self::U16 | Self::U32 | Self::U64 => Some(0..=all),
             Self::I8 | Self::I16 | Self::I32 | Self::I64 => Some(-all / 2 - 1..=all / 2),
-            Self::F16 | Self::F32 | Self::F64 | Self::Unorm8 => None,
+            _ => None,
         }
     }
 
@@ -80,9 +84,32 @@ impl Number {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
+    /// The integer type that holds a normalised value's bits. Any other type is its own.
+    pub fn stored(self) -> Self {
+        match self {
+            Self::Unorm8 => Self::U8,
+            Self::Snorm8 => Self::I8,
+            Self::Unorm16 => Self::U16,
+            Self::Snorm16 => Self::I16,
+            other => other,
+        }
+    }
+
+    pub fn is_normalised(self) -> bool {
+        self.stored() != self
+    }
+
+    /// A normalised type's least value, and its steps from 0 to 1.
+    pub fn scale(self) -> (f64, f64) {
+        match self {
+            Self::Snorm8 | Self::Snorm16 => (-1.0, (self.mask() >> 1) as f64),
+            _ => (0.0, self.mask() as f64),
+        }
+    }
+
     /// The exact value of an integer.
     pub fn integer(self, bits: u64) -> i128 {
-        match self {
+        match self.stored() {
             Self::I8 => (bits as i8).into(),
             Self::I16 => (bits as i16).into(),
             Self::I32 => (bits as i32).into(),
@@ -97,7 +124,7 @@ impl Number {
             Self::F16 => f16::from_bits(bits as u16).into(),
             Self::F32 => f32::from_bits(bits as u32).into(),
             Self::F64 => f64::from_bits(bits),
-            Self::Unorm8 => bits as f64 / 255.0,
+            _ if self.is_normalised() => (self.integer(bits) as f64 / self.scale().1).max(-1.0),
             _ => self.integer(bits) as f64,
         }
     }
@@ -109,7 +136,10 @@ impl Number {
             Self::F16 => f16::from_f64(value).to_bits().into(),
             Self::F32 => (value as f32).to_bits().into(),
             Self::F64 => value.to_bits(),
-            Self::Unorm8 => ((value * 255.0).round() as u8).into(),
+            _ if self.is_normalised() => {
+                let (least, steps) = self.scale();
+                (value.clamp(least, 1.0) * steps).round() as i64 as u64 & self.mask()
+            }
             _ => value as i128 as u64 & self.mask(),
         }
     }
@@ -119,7 +149,7 @@ impl Number {
         let bits = self.nearest(value);
         let fits = match self.integers() {
             Some(range) => value.fract() == 0.0 && range.contains(&(value as i128)),
-            None if self == Self::Unorm8 => (0.0..=1.0).contains(&value),
+            None if self.is_normalised() => (self.scale().0..=1.0).contains(&value),
             None => self.value(bits).is_finite() == value.is_finite(),
         };
         if fits { Ok(bits) } else { Err(format!("{self} cannot hold {value}")) }

@@ -5,11 +5,14 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use shader_bench_record::RuntimeChecks;
-use shader_bench_shader::Program;
+use shader_bench_shader::{Program, Slot};
 
+use crate::binding::{Binding, ResourceId};
+use crate::draw::{Draw, RenderPass};
 use crate::fill::Fill;
-use crate::format::{Filter, Wrap};
 use crate::layout::Layout;
+use crate::state::Sampler;
+use crate::texture::Texture;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -26,9 +29,6 @@ pub struct Plan {
     /// Of the build's own `WORKLOAD.plan.toml`, if it has one.
     pub plan_sha256: Option<String>,
 }
-
-/// An index into [`Plan::resources`].
-pub type ResourceId = usize;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Resource {
@@ -50,29 +50,22 @@ pub enum Shape {
     Buffer {
         bytes: u64,
     },
-    /// The format has its WGSL name. On the host, rows follow each other without padding.
-    Texture {
-        width: u32,
-        height: u32,
-        format: String,
-        texel_bytes: u32,
-    },
-    Sampler {
-        filter: Filter,
-        wrap: Wrap,
-    },
+    Texture(Texture),
+    Sampler(Sampler),
 }
 
 impl Shape {
     /// The size of the contents on the host.
     pub fn bytes(&self) -> u64 {
-        match *self {
-            Self::Buffer { bytes } => bytes,
-            Self::Texture { width, height, texel_bytes, .. } => {
-                (u64::from(width) * u64::from(height)).saturating_mul(texel_bytes.into())
-            }
-            Self::Sampler { .. } => 0,
+        match self {
+            Self::Buffer { bytes } => *bytes,
+            Self::Texture(texture) => texture.bytes(),
+            Self::Sampler(_) => 0,
         }
+    }
+
+    pub fn texture(&self) -> Option<&Texture> {
+        if let Self::Texture(texture) = self { Some(texture) } else { None }
     }
 }
 
@@ -114,34 +107,13 @@ pub enum Step {
         immediates: Vec<u8>,
         groups: Groups,
     },
-    Draw(Draw),
+    Draw(Box<Draw>),
     /// Copies the first `bytes` of one buffer to the start of another.
     Copy {
         from: ResourceId,
         to: ResourceId,
         bytes: u64,
     },
-}
-
-/// A triangle list, drawn to a target that is cleared to transparent black first.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Draw {
-    /// Null for a full-screen triangle, which gives `@location(0) uv: vec2f`, from the top left.
-    pub vertex: Option<usize>,
-    pub fragment: usize,
-    pub bindings: Vec<Binding>,
-    pub immediates: Vec<u8>,
-    pub target: ResourceId,
-    pub vertices: u32,
-    pub instances: u32,
-}
-
-/// One used variable of a step's programs, and what it is bound to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Binding {
-    pub group: u32,
-    pub binding: u32,
-    pub resource: ResourceId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -158,6 +130,40 @@ impl Plan {
     pub fn find(&self, name: &str) -> Option<(ResourceId, &Resource)> {
         self.resources.iter().enumerate().find(|(_, resource)| resource.name == name)
     }
+
+    /// Of a resource that a draw has as a target.
+    pub fn texture(&self, target: ResourceId) -> &Texture {
+        self.resources[target].shape.texture().expect("a target is a texture")
+    }
+
+    /// The width and height of a render pass's targets.
+    pub fn extent(&self, pass: &RenderPass) -> [u32; 2] {
+        let size = pass.images().next().map(|it| self.texture(it.resource).size_at(it.level));
+        size.map_or([0; 2], |[width, height, _]| [width, height])
+    }
+
+    /// The pixels of all render passes, if the call ends in one.
+    pub(crate) fn pixels(&self) -> Option<u64> {
+        let pixels = |step: &Step| {
+            let [width, height] = self.extent(&step.draw().filter(|it| !it.continues)?.pass);
+            Some(u64::from(width) * u64::from(height))
+        };
+        self.steps.last()?.draw()?;
+        Some(self.steps.iter().filter_map(pixels).fold(0, u64::saturating_add))
+    }
+
+    /// Each binding of a step, with what its shaders declare there. Of several views of one buffer,
+    /// any that writes makes it writable.
+    pub fn slots<'a>(&'a self, step: &'a Step) -> impl Iterator<Item = (&'a Binding, &'a Slot)> {
+        let programs = step.programs();
+        step.bindings().iter().filter_map(move |at| {
+            let variables = programs.iter().flat_map(|&index| &self.programs[index].variables);
+            let own =
+                variables.filter(|it| it.used && (it.group, it.binding) == (at.group, at.binding));
+            let slots = own.map(|it| &it.slot);
+            Some((at, slots.max_by_key(|it| matches!(it, Slot::Storage { writable: true, .. }))?))
+        })
+    }
 }
 
 impl Resource {
@@ -168,9 +174,22 @@ impl Resource {
 }
 
 impl Step {
+    pub fn draw(&self) -> Option<&Draw> {
+        if let Self::Draw(draw) = self { Some(draw) } else { None }
+    }
+
+    pub(crate) fn bindings_mut(&mut self) -> &mut [Binding] {
+        match self {
+            Self::Dispatch { bindings, .. } => bindings,
+            Self::Draw(draw) => &mut draw.bindings,
+            Self::Copy { .. } => &mut [],
+        }
+    }
+
     pub fn bindings(&self) -> &[Binding] {
         match self {
-            Self::Dispatch { bindings, .. } | Self::Draw(Draw { bindings, .. }) => bindings,
+            Self::Dispatch { bindings, .. } => bindings,
+            Self::Draw(draw) => &draw.bindings,
             Self::Copy { .. } => &[],
         }
     }
@@ -179,7 +198,7 @@ impl Step {
     pub fn programs(&self) -> Vec<usize> {
         match self {
             Self::Dispatch { program, .. } => vec![*program],
-            Self::Draw(draw) => draw.vertex.into_iter().chain([draw.fragment]).collect(),
+            Self::Draw(draw) => draw.vertex.into_iter().chain(draw.fragment).collect(),
             Self::Copy { .. } => Vec::new(),
         }
     }
@@ -189,7 +208,9 @@ impl Step {
         let unbound = match *self {
             Self::Dispatch { groups: Groups::Indirect { resource, .. }, .. } => vec![resource],
             Self::Dispatch { .. } => Vec::new(),
-            Self::Draw(ref draw) => vec![draw.target],
+            Self::Draw(ref draw) => {
+                draw.pass.images().map(|it| it.resource).chain(draw.buffers()).collect()
+            }
             Self::Copy { from, to, .. } => vec![from, to],
         };
         self.bindings().iter().map(|binding| binding.resource).chain(unbound).collect()

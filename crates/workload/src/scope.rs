@@ -67,6 +67,12 @@ impl Scope {
             _ => format!("the value is {value}, but {cause}"),
         }))
     }
+
+    /// The same, where it must fit 32 bits.
+    pub fn count(&self, amount: &Amount, least: u64, at: &At<'_>) -> Result<u32, InputError> {
+        u32::try_from(self.whole(amount, least, at)?)
+            .map_err(|_| at.error("that is past the limit of 2^32"))
+    }
 }
 
 impl Amount {

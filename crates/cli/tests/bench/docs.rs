@@ -7,9 +7,8 @@ fn read(path: &str) -> String {
 }
 
 /// A shell block is run. Any other block is saved, if the line before it ends in its file's name.
-#[test]
-fn the_tutorial_works_step_by_step() {
-    let (project, text) = (Project::empty(), read("docs/tutorial.md"));
+fn followed(text: &str) -> String {
+    let project = Project::empty();
     let parts: Vec<_> = text.split("```").collect();
     let mut output = String::new();
     for [prose, block] in parts.as_chunks().0 {
@@ -20,6 +19,21 @@ fn the_tutorial_works_step_by_step() {
             _ => assert_eq!(language, "text", "{body}"),
         }
     }
+    output
+}
+
+#[test]
+fn the_examples_of_a_draw_and_of_a_plan_work() {
+    let draws = read("docs/draws.md");
+    let output = followed(draws.split_once("## Shaders").unwrap().0);
+    assert!(output.contains("px/s") && output.contains("textures 512 KiB"), "{output}");
+    let output = followed(&read("docs/plans.md"));
+    assert!(output.contains("energy/16384") && output.contains("→ 192 KiB"), "{output}");
+}
+
+#[test]
+fn the_tutorial_works_step_by_step() {
+    let output = followed(&read("docs/tutorial.md"));
     assert_eq!(output.matches("Record: ").count(), 5, "{output}");
     assert!(
         output.contains("wrong-output") && output.contains("smooth/4096/GROUP=256"),
@@ -91,7 +105,8 @@ fn the_published_schemas_are_current() {
 
 #[test]
 fn the_docs_name_every_key_of_a_workload_and_every_built_in_kernel() {
-    let reference = read("docs/workloads.md");
+    let reference =
+        ["workloads", "textures", "draws"].map(|it| read(&format!("docs/{it}.md"))).concat();
     let schema: serde_json::Value =
         serde_json::from_str(&read("schemas/workload.schema.json")).unwrap();
     for table in schema["$defs"].as_object().unwrap().values().chain([&schema]) {

@@ -5,7 +5,7 @@ use shader_bench_record::{Comparison, Kind, Metric, Reference, RunStatus, Status
 use crate::support::Project;
 
 /// For each kernel, a piece of its code and a slightly wrong replacement.
-const BREAKS: [(&str, &str, &str); 26] = [
+const BREAKS: [(&str, &str, &str); 29] = [
     ("advance", "+ 3u", "+ 3u + u32(i == 700u)"),
     ("affine_128", "i >= arrayLength", "i + 1u >= arrayLength"),
     ("affine_256", "* 5u", "* 7u"),
@@ -15,6 +15,7 @@ const BREAKS: [(&str, &str, &str); 26] = [
     ("aos_8_of_8", "item.h", "item.g"),
     ("blur", "args.width - 1u", "args.width - 2u"),
     ("copy", "= src[i]", "= src[i].xywz"),
+    ("downsample", "vec2u(1u, 1u)", "vec2u(0u, 1u)"),
     ("fields_1", "].mass", "].age"),
     ("fields_4", "+ (*p).z", "+ (*p).z * 1.001"),
     ("fields_8", "+ p.age", ""),
@@ -28,6 +29,8 @@ const BREAKS: [(&str, &str, &str); 26] = [
     ("sharpen", "0.25", "0.24"),
     ("soa_1", "+ 1u", ""),
     ("soa_8", "7u * n", "6u * n"),
+    ("sprite_place", "sprite.depth,", "sprite.depth * 0.999,"),
+    ("sprite_shade", "0.4 +", "0.41 +"),
     ("stride", "* args.stride)", "* args.stride + 1u)"),
     ("sum_serial", "+ 256u", "+ 255u"),
     ("sum_workgroup", "half > 0u", "half > 1u"),

@@ -15,7 +15,8 @@ pub fn bytes_per_second(case: &Case, side: Side) -> Option<f64> {
 }
 
 pub fn described(case: &Case, side: Side) -> Vec<String> {
-    let elements = elements_per_second(case, side).map(units::element_rate);
+    let unit = if case.counts_pixels { units::pixel_rate } else { units::element_rate };
+    let elements = elements_per_second(case, side).map(unit);
     elements.into_iter().chain(bytes_per_second(case, side).map(units::bandwidth)).collect()
 }
 

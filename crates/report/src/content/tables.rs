@@ -159,7 +159,17 @@ fn clock_and_rates(case: &Case, side: Side) -> String {
         Metric::HostNs => Some("host-timed".into()),
         Metric::GpuNs => super::is_judged_by_passes(case).then(|| "passes alone".into()),
     };
-    clock.into_iter().chain(rates::described(case, side)).collect::<Vec<_>>().join(", ")
+    let parts = clock.into_iter().chain(rates::described(case, side)).chain(textures(case, side));
+    parts.collect::<Vec<_>>().join(", ")
+}
+
+/// The peak counts buffers alone, which says little of a draw.
+fn textures(case: &Case, side: Side) -> Option<String> {
+    let (first, own) = (case.baseline.texture_bytes, case.sides()[side].texture_bytes?);
+    match first.filter(|&first| first != own) {
+        Some(first) => Some(format!("textures {} → {}", units::bytes(first), units::bytes(own))),
+        None => (own > 0).then(|| format!("textures {}", units::bytes(own))),
+    }
 }
 
 fn bytes(bytes: Option<u64>) -> String {

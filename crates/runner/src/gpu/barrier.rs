@@ -9,17 +9,27 @@ const SHADER: &str = "@group(0) @binding(0) var<storage, read_write> word: u32;
 
 /// Commands that do nothing, but between which wgpu must wait for all copies and shaders so far.
 #[derive(Clone)]
-pub(super) struct TimestampBarrier(Kernel);
+pub(super) struct TimestampBarrier {
+    kernel: Kernel,
+    /// On Metal, a pass without work resolves to timestamps of zero.
+    groups: [u32; 2],
+}
 
 impl TimestampBarrier {
     pub fn new(device: &wgpu::Device) -> Self {
-        Self(Kernel::new(device, SHADER, "barrier", &[4]))
+        let groups = [(device.adapter_info().backend == wgpu::Backend::Metal).into(), 1];
+        Self { kernel: Kernel::new(device, SHADER, "barrier", &[4]), groups }
+    }
+
+    /// The least pass that takes timestamps.
+    pub fn idle(&self, stamps: &Stamps, encoder: &mut wgpu::CommandEncoder) {
+        self.kernel.dispatch(self.groups, &mut compute_pass(encoder, Some(stamps)));
     }
 
     pub fn encode(&self, stamps: Option<&Stamps>, encoder: &mut wgpu::CommandEncoder) {
-        encoder.clear_buffer(&self.0.buffers[0], 0, None);
+        encoder.clear_buffer(&self.kernel.buffers[0], 0, None);
         let mut pass = compute_pass(encoder, stamps);
-        self.0.dispatch([0, 1], &mut pass);
-        self.0.dispatch([0, 1], &mut pass);
+        self.kernel.dispatch(self.groups, &mut pass);
+        self.kernel.dispatch(self.groups, &mut pass);
     }
 }

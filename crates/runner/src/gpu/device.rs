@@ -1,6 +1,7 @@
 //! One device.
 
 use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -27,6 +28,15 @@ const WANTED_FEATURES: Features = Features::TIMESTAMP_QUERY
     .union(Features::SUBGROUP)
     .union(Features::SUBGROUP_BARRIER)
     .union(Features::FLOAT32_FILTERABLE)
+    .union(Features::FLOAT32_BLENDABLE)
+    .union(Features::BGRA8UNORM_STORAGE)
+    .union(Features::RG11B10UFLOAT_RENDERABLE)
+    .union(Features::DEPTH32FLOAT_STENCIL8)
+    .union(Features::TEXTURE_FORMAT_16BIT_NORM)
+    .union(Features::TEXTURE_ATOMIC)
+    .union(Features::TEXTURE_INT64_ATOMIC)
+    .union(Features::DUAL_SOURCE_BLENDING)
+    .union(Features::INDIRECT_FIRST_INSTANCE)
     .union(Features::VERTEX_WRITABLE_STORAGE)
     .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES);
 
@@ -34,11 +44,15 @@ const WANTED_FEATURES: Features = Features::TIMESTAMP_QUERY
 const SPINNING: Duration = Duration::from_millis(1);
 
 pub(crate) struct Gpu {
+    pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub(super) stopwatch: RefCell<Stopwatch>,
     /// Mappable buffers, kept from one readback to the next.
     pub(super) staging: RefCell<Vec<wgpu::Buffer>>,
+    /// By fragment shader, and the format and samples of the target.
+    pub(super) proxy_pipelines:
+        RefCell<HashMap<(String, wgpu::TextureFormat, u32), wgpu::RenderPipeline>>,
     /// Made at the first cold call.
     evictor: OnceCell<Sweep>,
     /// The first validation error since [`Self::validated`] was last called.
@@ -61,10 +75,10 @@ impl Gpu {
             };
             OpenError::Device { adapter: name, cause }
         })?;
-        Ok(Self::new(opened))
+        Ok(Self::new(adapter.clone(), opened))
     }
 
-    fn new((device, queue): (wgpu::Device, wgpu::Queue)) -> Self {
+    fn new(adapter: wgpu::Adapter, (device, queue): (wgpu::Device, wgpu::Queue)) -> Self {
         let error = Arc::new(Mutex::new(None));
         let slot = error.clone();
         // Only a validation error leaves the device fit for more cases. The rest end the process,
@@ -81,10 +95,12 @@ impl Gpu {
         });
         let stopwatch = RefCell::new(Stopwatch::new(&device));
         Self {
+            adapter,
             queue,
             device,
             stopwatch,
             staging: RefCell::default(),
+            proxy_pipelines: RefCell::default(),
             evictor: OnceCell::new(),
             error,
         }

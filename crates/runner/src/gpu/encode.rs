@@ -1,11 +1,12 @@
 //! A build's steps as commands.
 
 use shader_bench_timer::Stamps;
-use shader_bench_workload::{Draw, Groups, Resource, Step};
+use shader_bench_workload::{Draw, DrawCount, Groups, Resource, Step, Target, TextureKind};
 
 use super::kernels::compute_pass;
 use super::pipelines::{Bound, Pipeline};
 use super::place::Place;
+use super::recipe::index_format;
 use super::stopwatch::Lap;
 
 impl Bound {
@@ -30,7 +31,9 @@ impl Bound {
     /// Dispatches that follow each other share a pass; wgpu puts a barrier between them.
     pub fn encode(&self, steps: &[usize], lap: Option<&Lap>, encoder: &mut wgpu::CommandEncoder) {
         let is_dispatch = |&step: &usize| matches!(self.plan.steps[step], Step::Dispatch { .. });
-        let passes: Vec<_> = steps.chunk_by(|a, b| is_dispatch(a) && is_dispatch(b)).collect();
+        let continues = |&step: &usize| self.plan.steps[step].draw().is_some_and(|it| it.continues);
+        let passes = steps.chunk_by(|a, b| (is_dispatch(a) && is_dispatch(b)) || continues(b));
+        let passes: Vec<_> = passes.collect();
         for (index, steps) in passes.iter().enumerate() {
             let (is_first, is_last) = (index == 0, index + 1 == passes.len());
             let stamps = |start, end, encoder: &mut _| lap?.stamps(start, end, encoder);
@@ -46,15 +49,15 @@ impl Bound {
                     self.dispatch(steps, &mut pass);
                 }
                 Step::Draw(ref draw) => {
-                    self.draw(steps[0], draw, stamps(is_first, is_last, encoder), encoder)
+                    let stamps = stamps(is_first, is_last, encoder);
+                    let mut pass = self.render_pass(draw, stamps, encoder);
+                    steps.iter().for_each(|&step| self.draw(step, &mut pass));
                 }
-                // Only a pass takes timestamps, so a copy at either end gets an empty one beside it.
+                // Only a pass takes timestamps, so a copy at either end gets an idle one beside it.
                 Step::Copy { from, to, bytes } => {
-                    stamps(is_first, false, encoder)
-                        .inspect(|it| drop(compute_pass(encoder, Some(it))));
+                    lap.inspect(|lap| lap.mark(is_first, false, encoder));
                     self.places[from].copy_to(&self.places[to], Some(bytes), encoder);
-                    stamps(false, is_last, encoder)
-                        .inspect(|it| drop(compute_pass(encoder, Some(it))));
+                    lap.inspect(|lap| lap.mark(false, is_last, encoder));
                 }
             }
         }
@@ -87,29 +90,51 @@ impl Bound {
         }
     }
 
-    fn draw(
+    /// A draw that is encoded apart from those before it in its pass keeps what they drew.
+    fn render_pass<'a>(
         &self,
-        step: usize,
         draw: &Draw,
         stamps: Option<Stamps>,
-        encoder: &mut wgpu::CommandEncoder,
-    ) {
-        let (Place::Texture { view, .. }, Some((pipeline, bind_groups))) =
-            (&self.places[draw.target], &self.steps[step])
+        encoder: &'a mut wgpu::CommandEncoder,
+    ) -> wgpu::RenderPass<'a> {
+        fn operations<V>(clear: Option<V>) -> wgpu::Operations<V> {
+            let load = clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear);
+            wgpu::Operations { load, store: wgpu::StoreOp::Store }
+        }
+        let clear = |target: &Target| target.clear.filter(|_| !draw.continues);
+        let colours = draw.pass.colours.iter().map(|target| {
+            let target @ Target { image, resolve, .. } = target.as_ref()?;
+            let is_volume = self.plan.texture(image.resource).kind == TextureKind::Volume;
+            Some(wgpu::RenderPassColorAttachment {
+                view: &self.attachments[image],
+                depth_slice: is_volume.then_some(image.layer),
+                resolve_target: resolve.map(|it| &self.attachments[&it]),
+                ops: operations(clear(target).map(|[r, g, b, a]| wgpu::Color { r, g, b, a })),
+            })
+        });
+        let depth = draw.pass.depth.map(|target| {
+            let (format, clear) =
+                (&self.plan.texture(target.image.resource).format, clear(&target));
+            wgpu::RenderPassDepthStencilAttachment {
+                view: &self.attachments[&target.image],
+                depth_ops: format.has_depth().then(|| operations(clear.map(|it| it[0] as f32))),
+                stencil_ops: format.has_stencil().then(|| operations(clear.map(|it| it[1] as u32))),
+            }
+        });
+        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &colours.collect::<Vec<_>>(),
+            depth_stencil_attachment: depth,
+            timestamp_writes: stamps.as_ref().map(Stamps::render),
+            ..Default::default()
+        })
+    }
+
+    fn draw(&self, step: usize, pass: &mut wgpu::RenderPass<'_>) {
+        let (Some(draw), Some((pipeline, bind_groups))) =
+            (self.plan.steps[step].draw(), &self.steps[step])
         else {
             return;
         };
-        let target = wgpu::RenderPassColorAttachment {
-            view,
-            depth_slice: None,
-            resolve_target: None,
-            ops: Default::default(),
-        };
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(target)],
-            timestamp_writes: stamps.as_ref().map(Stamps::render),
-            ..Default::default()
-        });
         if let Pipeline::Render(pipeline) = &self.pipelines[*pipeline] {
             pass.set_pipeline(pipeline);
         }
@@ -117,6 +142,34 @@ impl Bound {
         if !draw.immediates.is_empty() {
             pass.set_immediates(0, &draw.immediates);
         }
-        pass.draw(0..draw.vertices, 0..draw.instances);
+        if let Some(stencil) = draw.state.stencil {
+            pass.set_stencil_reference(stencil.reference.into());
+        }
+        for (slot, buffer) in (0..).zip(&draw.vertex_buffers) {
+            pass.set_vertex_buffer(slot, self.places[buffer.resource].slice(buffer.offset));
+        }
+        if let Some(indices) = draw.indices {
+            pass.set_index_buffer(
+                self.places[indices.resource].slice(0),
+                index_format(indices.are_short),
+            );
+        }
+        match draw.count {
+            DrawCount::Direct { first, vertices, base_vertex, first_instance, instances } => {
+                let (vertices, instances) =
+                    (first..first + vertices, first_instance..first_instance + instances);
+                match draw.indices {
+                    Some(_) => pass.draw_indexed(vertices, base_vertex as i32, instances),
+                    None => pass.draw(vertices, instances),
+                }
+            }
+            DrawCount::Indirect { resource, offset } => {
+                let counts = self.places[resource].slice(offset);
+                match draw.indices {
+                    Some(_) => pass.draw_indexed_indirect(counts.buffer(), counts.offset()),
+                    None => pass.draw_indirect(counts.buffer(), counts.offset()),
+                }
+            }
+        }
     }
 }

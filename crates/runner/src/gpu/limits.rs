@@ -1,31 +1,18 @@
 //! Holds a plan against the adapter and the host, before anything is allocated.
 
-use shader_bench_shader::{Feature, Module, Program, Slot};
-use shader_bench_workload::{Groups, Plan, Shape, Step};
+use shader_bench_shader::{Feature, Module, Program};
+use shader_bench_workload::{Plan, Shape};
 use wgpu::Features;
 
 use super::device::Gpu;
-use super::pipelines::slots;
+use super::lack::within;
+use super::memory::Usage;
 
 /// Host copies of a build's data at the worst moment: columns and packed bytes of two sets of
 /// inputs, upload and readback staging, and what was read back.
 const HOST_COPIES: u64 = 8;
 /// A software renderer's two devices are in host memory too, each with a slot and a master.
 const SOFTWARE_COPIES: u64 = 4;
-
-fn within(
-    what: impl FnOnce() -> String,
-    value: u64,
-    name: &str,
-    limit: impl Into<u64>,
-) -> Result<(), String> {
-    let limit = limit.into();
-    if value <= limit {
-        Ok(())
-    } else {
-        Err(format!("{} is {value}, past the adapter's {name} of {limit}", what()))
-    }
-}
 
 /// The host memory that is free now, within any limit on this process's control group.
 pub(crate) fn free_host_bytes() -> u64 {
@@ -50,31 +37,20 @@ impl Gpu {
     pub fn admit(&self, plan: &Plan) -> Result<(), String> {
         let limits = self.device.limits();
         plan.programs.iter().try_for_each(|program| self.admit_program(program, &limits))?;
-        for step in &plan.steps {
-            admit_step(plan, step, &limits)?;
-        }
-        for resource in &plan.resources {
+        for (resource, usage) in plan.resources.iter().zip(Usage::of(plan)) {
             let size = || format!("the size of `{}`", resource.name);
-            match resource.shape {
+            match &resource.shape {
                 Shape::Buffer { bytes } => {
-                    within(size, bytes, "max_buffer_size", limits.max_buffer_size)?
+                    within(size, *bytes, "max_buffer_size", limits.max_buffer_size)?
                 }
-                Shape::Texture { width, height, .. } => {
-                    within(
-                        size,
-                        width.max(height).into(),
-                        "max_texture_dimension_2d",
-                        limits.max_texture_dimension_2d,
-                    )?;
-                    within(
-                        size,
-                        resource.shape.bytes(),
-                        "max_buffer_size",
-                        limits.max_buffer_size,
-                    )?;
+                Shape::Texture(texture) => {
+                    self.admit_texture(&resource.name, texture, usage.of_texture(texture))?
                 }
-                Shape::Sampler { .. } => {}
+                Shape::Sampler(_) => {}
             }
+        }
+        for step in &plan.steps {
+            self.admit_step(plan, step, &limits)?;
         }
         Ok(())
     }
@@ -124,73 +100,4 @@ impl Gpu {
             limits.max_compute_workgroup_storage_size,
         )
     }
-}
-
-fn admit_step(plan: &Plan, step: &Step, limits: &wgpu::Limits) -> Result<(), String> {
-    let (mut uniforms, mut storages) = (0, 0);
-    for (at, slot, _) in slots(plan, step) {
-        let resource = &plan.resources[at.resource];
-        let (size, bytes) = (|| format!("the size of `{}`", resource.name), resource.shape.bytes());
-        match slot {
-            Slot::Uniform(_) => {
-                uniforms += 1;
-                within(
-                    size,
-                    bytes,
-                    "max_uniform_buffer_binding_size",
-                    limits.max_uniform_buffer_binding_size,
-                )?;
-            }
-            Slot::Storage { .. } => {
-                storages += 1;
-                within(
-                    size,
-                    bytes,
-                    "max_storage_buffer_binding_size",
-                    limits.max_storage_buffer_binding_size,
-                )?;
-            }
-            _ => {}
-        }
-        within(
-            || "the count of bind groups".into(),
-            u64::from(at.group) + 1,
-            "max_bind_groups",
-            limits.max_bind_groups,
-        )?;
-        within(
-            || "a binding's number".into(),
-            u64::from(at.binding) + 1,
-            "max_bindings_per_bind_group",
-            limits.max_bindings_per_bind_group,
-        )?;
-    }
-    let Step::Dispatch { groups, immediates, .. } = step else { return Ok(()) };
-    let count = || "the count of buffers in one pass".to_owned();
-    within(
-        count,
-        uniforms,
-        "max_uniform_buffers_per_shader_stage",
-        limits.max_uniform_buffers_per_shader_stage,
-    )?;
-    within(
-        count,
-        storages,
-        "max_storage_buffers_per_shader_stage",
-        limits.max_storage_buffers_per_shader_stage,
-    )?;
-    within(
-        || "the size of the immediates".into(),
-        immediates.len() as u64,
-        "max_immediate_size",
-        limits.max_immediate_size,
-    )?;
-    let Groups::Direct([x, y, z]) = *groups else { return Ok(()) };
-    let count = || "the count of groups in one dimension".to_owned();
-    within(
-        count,
-        x.max(y).max(z),
-        "max_compute_workgroups_per_dimension",
-        limits.max_compute_workgroups_per_dimension,
-    )
 }

@@ -1,12 +1,12 @@
 //! Buffers, textures and samplers on a device.
 
 use shader_bench_shader::Slot;
-use shader_bench_workload::{Filter, Groups, Plan, Shape, Step, Wrap};
+use shader_bench_workload::{DrawCount, Groups, Plan, Shape, Step, Texture, TextureKind, Wrap};
 use wgpu::{BufferUsages, TextureUsages};
 
 use super::device::Gpu;
-use super::pipelines::slots;
-use super::place::{Place, texture_format};
+use super::place::{Place, in_wgpu};
+use super::proxy;
 
 /// What the steps need a resource to allow, besides copies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,14 +25,18 @@ impl Usage {
     pub fn of(plan: &Plan) -> Vec<Self> {
         let mut usages = vec![Self::COPIES; plan.resources.len()];
         for step in &plan.steps {
-            for (binding, slot, _) in slots(plan, step) {
+            for (binding, slot) in plan.slots(step) {
                 let usage = &mut usages[binding.resource];
                 match slot {
                     Slot::Uniform(_) => usage.buffer |= BufferUsages::UNIFORM,
                     Slot::Storage { .. } => usage.buffer |= BufferUsages::STORAGE,
-                    Slot::Texture(_) => usage.texture |= TextureUsages::TEXTURE_BINDING,
+                    Slot::Texture { .. } => usage.texture |= TextureUsages::TEXTURE_BINDING,
+                    Slot::StorageTexture { is_atomic: true, .. } => {
+                        usage.texture |=
+                            TextureUsages::STORAGE_BINDING | TextureUsages::STORAGE_ATOMIC
+                    }
                     Slot::StorageTexture { .. } => usage.texture |= TextureUsages::STORAGE_BINDING,
-                    Slot::Sampler => {}
+                    Slot::Sampler { .. } => {}
                 }
             }
             match *step {
@@ -40,12 +44,28 @@ impl Usage {
                     usages[resource].buffer |= BufferUsages::INDIRECT
                 }
                 Step::Draw(ref draw) => {
-                    usages[draw.target].texture |= TextureUsages::RENDER_ATTACHMENT
+                    for image in draw.pass.images() {
+                        usages[image.resource].texture |= TextureUsages::RENDER_ATTACHMENT;
+                    }
+                    for buffer in &draw.vertex_buffers {
+                        usages[buffer.resource].buffer |= BufferUsages::VERTEX;
+                    }
+                    if let Some(indices) = draw.indices {
+                        usages[indices.resource].buffer |= BufferUsages::INDEX;
+                    }
+                    if let DrawCount::Indirect { resource, .. } = draw.count {
+                        usages[resource].buffer |= BufferUsages::INDIRECT;
+                    }
                 }
                 _ => {}
             }
         }
         usages
+    }
+
+    /// With what it takes to move the texture's contents.
+    pub fn of_texture(self, texture: &Texture) -> TextureUsages {
+        if texture.is_copyable() { self.texture } else { self.texture | proxy::USAGE }
     }
 
     pub fn union(self, other: Self) -> Self {
@@ -59,26 +79,27 @@ impl Gpu {
             Shape::Buffer { bytes } => {
                 Place::Buffer { buffer: self.buffer(label, bytes, usage.buffer), offset: 0, bytes }
             }
-            Shape::Texture { width, height, ref format, .. } => {
+            Shape::Texture(ref shape) => {
+                let [width, height, depth_or_array_layers] = shape.size;
                 let texture = self.device.create_texture(&wgpu::TextureDescriptor {
                     label: Some(label),
-                    size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-                    mip_level_count: 1,
-                    sample_count: 1,
-                    dimension: wgpu::TextureDimension::D2,
-                    format: texture_format(format),
-                    usage: usage.texture | TextureUsages::TEXTURE_BINDING,
+                    size: wgpu::Extent3d { width, height, depth_or_array_layers },
+                    mip_level_count: shape.levels,
+                    sample_count: shape.samples,
+                    dimension: match shape.kind {
+                        TextureKind::Line => wgpu::TextureDimension::D1,
+                        TextureKind::Flat => wgpu::TextureDimension::D2,
+                        TextureKind::Volume => wgpu::TextureDimension::D3,
+                    },
+                    format: in_wgpu(&shape.format.name),
+                    usage: usage.of_texture(shape),
                     view_formats: &[],
                     texture_binding_view_dimension: None,
                 });
-                Place::Texture { view: texture.create_view(&Default::default()), texture }
+                Place::Texture { texture, shape: shape.clone() }
             }
-            Shape::Sampler { filter, wrap } => {
-                let filter = match filter {
-                    Filter::Nearest => wgpu::FilterMode::Nearest,
-                    Filter::Linear => wgpu::FilterMode::Linear,
-                };
-                let wrap = match wrap {
+            Shape::Sampler(sampler) => {
+                let wrap = match sampler.wrap {
                     Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
                     Wrap::Repeat => wgpu::AddressMode::Repeat,
                     Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
@@ -87,8 +108,12 @@ impl Gpu {
                     label: Some(label),
                     address_mode_u: wrap,
                     address_mode_v: wrap,
-                    mag_filter: filter,
-                    min_filter: filter,
+                    address_mode_w: wrap,
+                    mag_filter: in_wgpu(sampler.filter),
+                    min_filter: in_wgpu(sampler.filter),
+                    mipmap_filter: in_wgpu(sampler.mipmap),
+                    compare: sampler.compare.map(in_wgpu),
+                    anisotropy_clamp: sampler.anisotropy.unwrap_or(1),
                     ..Default::default()
                 }))
             }

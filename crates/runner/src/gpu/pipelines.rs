@@ -5,49 +5,12 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use shader_bench_record::RuntimeChecks;
-use shader_bench_shader::{Access, Module, Program, Slot, Stage, Texel};
-use shader_bench_workload::{Binding, Filter, NoVerdict, Plan, Shape, Step};
-use wgpu::ShaderStages;
+use shader_bench_shader::{Module, Program, Stage, StandIn};
+use shader_bench_workload::{Binding, Image, NoVerdict, Part, Plan, Step};
 
 use super::device::{Gpu, without_source};
-use super::place::{Place, texture_format};
-
-/// Each binding of a step, with what the shaders declare there and which stages use it.
-pub(crate) fn slots<'a>(
-    plan: &'a Plan,
-    step: &'a Step,
-) -> impl Iterator<Item = (&'a Binding, &'a Slot, ShaderStages)> {
-    let programs = step.programs();
-    step.bindings().iter().filter_map(move |binding| {
-        let mut uses = programs.iter().map(|&index| &plan.programs[index]).filter_map(|program| {
-            let used = program.variables.iter().filter(|it| it.used);
-            let views =
-                used.filter(|it| (it.group, it.binding) == (binding.group, binding.binding));
-            // Of several views of one buffer, any that writes makes it writable.
-            let variable =
-                views.max_by_key(|it| matches!(it.slot, Slot::Storage { writable: true, .. }))?;
-            Some((
-                &variable.slot,
-                match program.stage {
-                    Stage::Compute => ShaderStages::COMPUTE,
-                    Stage::Vertex => ShaderStages::VERTEX,
-                    Stage::Fragment => ShaderStages::FRAGMENT,
-                },
-            ))
-        });
-        let (slot, first) = uses.next()?;
-        Some((binding, slot, uses.fold(first, |stages, (_, stage)| stages | stage)))
-    })
-}
-
-/// What one pipeline is made from. Steps that agree in all of it share the pipeline.
-#[derive(Clone, PartialEq, Eq, Hash)]
-struct Recipe {
-    programs: Vec<usize>,
-    groups: Vec<Vec<wgpu::BindGroupLayoutEntry>>,
-    immediate_size: u32,
-    target: Option<wgpu::TextureFormat>,
-}
+use super::place::{Place, attachment, view_of};
+use super::recipe::Recipe;
 
 #[derive(Clone)]
 pub(crate) enum Pipeline {
@@ -59,7 +22,7 @@ pub(crate) enum Pipeline {
 pub(crate) struct Compiled {
     pub plan: Arc<Plan>,
     modules: Vec<wgpu::ShaderModule>,
-    full_screen: Option<wgpu::ShaderModule>,
+    stand_ins: HashMap<StandIn, wgpu::ShaderModule>,
     recipes: Vec<(Recipe, Vec<wgpu::BindGroupLayout>, wgpu::PipelineLayout)>,
     /// For each step, an index into `recipes`; none for a copy.
     recipe_of_step: Vec<Option<usize>>,
@@ -76,94 +39,49 @@ pub(crate) struct Bound {
     pub(super) pipelines: Vec<Pipeline>,
     /// For each step but a copy: an index into `pipelines`, and its bind groups.
     pub(super) steps: Vec<Option<(usize, Vec<wgpu::BindGroup>)>>,
+    /// Of all that is drawn or resolved to.
+    pub(super) attachments: HashMap<Image, wgpu::TextureView>,
 }
 
-fn binding_type(gpu: &Gpu, slot: &Slot, shape: &Shape) -> wgpu::BindingType {
-    let buffer =
-        |ty| wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-    let view_dimension = wgpu::TextureViewDimension::D2;
-    match slot {
-        Slot::Uniform(_) => buffer(wgpu::BufferBindingType::Uniform),
-        Slot::Storage { writable, .. } => {
-            buffer(wgpu::BufferBindingType::Storage { read_only: !writable })
-        }
-        Slot::Texture(texel) => {
-            let is_filterable = |format: &str| {
-                !format.contains("32")
-                    || gpu.device.features().contains(wgpu::Features::FLOAT32_FILTERABLE)
-            };
-            let sample_type = match texel {
-                Texel::Sint => wgpu::TextureSampleType::Sint,
-                Texel::Uint => wgpu::TextureSampleType::Uint,
-                Texel::Float => wgpu::TextureSampleType::Float {
-                    filterable: matches!(shape, Shape::Texture { format, .. } if is_filterable(format)),
-                },
-            };
-            wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false }
-        }
-        Slot::StorageTexture { format, access } => {
-            let access = match access {
-                Access::Read => wgpu::StorageTextureAccess::ReadOnly,
-                Access::Write => wgpu::StorageTextureAccess::WriteOnly,
-                Access::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
-            };
-            wgpu::BindingType::StorageTexture {
-                access,
-                format: texture_format(format),
-                view_dimension,
-            }
-        }
-        Slot::Sampler => wgpu::BindingType::Sampler(match shape {
-            Shape::Sampler { filter: Filter::Linear, .. } => wgpu::SamplerBindingType::Filtering,
-            _ => wgpu::SamplerBindingType::NonFiltering,
-        }),
-    }
+/// What a binding holds. A view must outlive the entry that borrows it.
+enum Held<'a> {
+    Borrowed(wgpu::BindingResource<'a>),
+    View(wgpu::TextureView),
 }
 
-fn recipe(gpu: &Gpu, plan: &Plan, step: &Step) -> Option<Recipe> {
-    let (immediates, target) = match step {
-        Step::Dispatch { immediates, .. } => (immediates, None),
-        Step::Draw(draw) => (&draw.immediates, Some(&plan.resources[draw.target].shape)),
-        Step::Copy { .. } => return None,
-    };
-    let mut groups =
-        vec![Vec::new(); step.bindings().iter().map(|it| it.group as usize + 1).max().unwrap_or(0)];
-    for (at, slot, visibility) in slots(plan, step) {
-        let ty = binding_type(gpu, slot, &plan.resources[at.resource].shape);
-        groups[at.group as usize].push(wgpu::BindGroupLayoutEntry {
-            binding: at.binding,
-            visibility,
-            ty,
-            count: None,
-        });
-    }
-    // The Vulkan back end numbers a group's entries 0, 1, 2… and does not patch passthrough code.
-    // An entry that no stage sees counts towards no limit.
-    let programs = step.programs();
-    if programs.iter().any(|&index| matches!(plan.programs[index].module, Module::Spirv(_))) {
-        let ty = wgpu::BufferBindingType::Storage { read_only: true };
-        let ty =
-            wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-        for entries in &mut groups {
-            let entry = |binding| {
-                let own = entries.iter().find(|entry| entry.binding == binding).copied();
-                own.unwrap_or(wgpu::BindGroupLayoutEntry {
-                    binding,
-                    visibility: ShaderStages::NONE,
-                    ty,
-                    count: None,
-                })
+fn held<'a>(place: &'a Place, part: Part, ty: wgpu::BindingType) -> Held<'a> {
+    use wgpu::{BindingType, TextureAspect, TextureSampleType};
+    match (place, part) {
+        (Place::Buffer { buffer, offset: start, bytes: all }, _) => {
+            let (offset, bytes) =
+                if let Part::Range { offset, bytes } = part { (offset, bytes) } else { (0, *all) };
+            let range = wgpu::BufferBinding {
+                buffer,
+                offset: start + offset,
+                size: wgpu::BufferSize::new(bytes),
             };
-            *entries = (0..entries.iter().map(|it| it.binding + 1).max().unwrap_or(0))
-                .map(entry)
-                .collect();
+            Held::Borrowed(wgpu::BindingResource::Buffer(range))
+        }
+        (Place::Sampler(sampler), _) => Held::Borrowed(wgpu::BindingResource::Sampler(sampler)),
+        (Place::Texture { texture, shape }, part) => {
+            let (
+                Part::View(view),
+                BindingType::Texture { view_dimension, .. }
+                | BindingType::StorageTexture { view_dimension, .. },
+            ) = (part, ty)
+            else {
+                unreachable!("a plan binds a texture by a view")
+            };
+            let aspect = match ty {
+                _ if shape.format.is_colour() => TextureAspect::All,
+                BindingType::Texture { sample_type: TextureSampleType::Uint, .. } => {
+                    TextureAspect::StencilOnly
+                }
+                _ => TextureAspect::DepthOnly,
+            };
+            Held::View(view_of(texture, view, view_dimension, aspect))
         }
     }
-    let target = target.and_then(|shape| match shape {
-        Shape::Texture { format, .. } => Some(texture_format(format)),
-        _ => None,
-    });
-    Some(Recipe { programs, groups, immediate_size: immediates.len() as u32, target })
 }
 
 fn module(gpu: &Gpu, program: &Program, checks: RuntimeChecks) -> wgpu::ShaderModule {
@@ -203,6 +121,30 @@ fn module(gpu: &Gpu, program: &Program, checks: RuntimeChecks) -> wgpu::ShaderMo
     }
 }
 
+fn stand_in(gpu: &Gpu, stand_in: StandIn) -> wgpu::ShaderModule {
+    let label = Some("stand-in");
+    match stand_in {
+        StandIn::Wgsl(source) => {
+            let source = wgpu::ShaderSource::Wgsl(source.into());
+            gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source })
+        }
+        StandIn::Spirv(words) => {
+            let entry = wgpu::PassthroughShaderEntryPoint {
+                name: "main".into(),
+                workgroup_size: (0, 0, 0),
+            };
+            let descriptor = wgpu::ShaderModuleDescriptorPassthrough {
+                label,
+                entry_points: vec![entry].into(),
+                spirv: Some(words.into()),
+                ..Default::default()
+            };
+            // SAFETY: naga wrote it from WGSL that it had validated, and it has no bindings.
+            unsafe { gpu.device.create_shader_module_passthrough(descriptor) }
+        }
+    }
+}
+
 impl Compiled {
     pub fn new(gpu: &Gpu, plan: &Arc<Plan>) -> Result<Self, NoVerdict> {
         let mut known = HashMap::new();
@@ -226,13 +168,12 @@ impl Compiled {
             })
         };
         let recipe_of_step =
-            plan.steps.iter().map(|step| recipe(gpu, plan, step).map(&mut index_of)).collect();
+            plan.steps.iter().map(|step| Recipe::new(gpu, plan, step).map(&mut index_of)).collect();
         let has_gaps = known
             .keys()
             .flat_map(|recipe| recipe.groups.iter().flatten())
             .any(|entry| entry.visibility.is_empty());
-        let lacks_vertex =
-            plan.steps.iter().any(|step| matches!(step, Step::Draw(draw) if draw.vertex.is_none()));
+        let sources = known.into_keys().filter_map(|recipe| recipe.draw?.stand_in);
         let compiled = Self {
             plan: plan.clone(),
             modules: plan
@@ -240,8 +181,7 @@ impl Compiled {
                 .iter()
                 .map(|program| module(gpu, program, plan.runtime_checks))
                 .collect(),
-            full_screen: lacks_vertex
-                .then(|| gpu.device.create_shader_module(wgpu::include_wgsl!("full_screen.wgsl"))),
+            stand_ins: sources.map(|it| (it.clone(), stand_in(gpu, it))).collect(),
             filler: has_gaps
                 .then(|| gpu.buffer("gap between bindings", 4, wgpu::BufferUsages::STORAGE)),
             recipes,
@@ -293,7 +233,21 @@ impl Compiled {
             Some((recipe?, known.entry((recipe, step.bindings())).or_insert_with(make).clone()))
         });
         let steps = steps.collect();
-        gpu.validated().map(|()| Bound { plan: self.plan.clone(), places, pipelines, steps })
+        let mut attachments = HashMap::new();
+        for image in self.plan.steps.iter().filter_map(Step::draw).flat_map(|it| it.pass.images()) {
+            if let Place::Texture { texture, .. } = &places[image.resource] {
+                attachments
+                    .entry(image)
+                    .or_insert_with(|| attachment(texture, image.level, image.layer));
+            }
+        }
+        gpu.validated().map(|()| Bound {
+            plan: self.plan.clone(),
+            places,
+            pipelines,
+            steps,
+            attachments,
+        })
     }
 
     fn bind_groups(
@@ -305,14 +259,22 @@ impl Compiled {
     ) -> Vec<wgpu::BindGroup> {
         let (recipe, layouts, _) = &self.recipes[recipe];
         let group = |(group, (entries, layout)): (u32, (&Vec<wgpu::BindGroupLayoutEntry>, _))| {
-            let entries =
-                entries.iter().filter_map(|&wgpu::BindGroupLayoutEntry { binding, .. }| {
-                    let own = bindings.iter().find(|it| (it.group, it.binding) == (group, binding));
-                    let resource = own
-                        .map(|it| places[it.resource].binding())
-                        .or(self.filler.as_ref().map(wgpu::Buffer::as_entire_binding))?;
-                    Some(wgpu::BindGroupEntry { binding, resource })
-                });
+            let hold = |&wgpu::BindGroupLayoutEntry { binding, ty, .. }| {
+                let own = bindings.iter().find(|it| (it.group, it.binding) == (group, binding));
+                let filler = || Some(Held::Borrowed(self.filler.as_ref()?.as_entire_binding()));
+                Some((
+                    binding,
+                    own.map(|it| held(&places[it.resource], it.part, ty)).or_else(filler)?,
+                ))
+            };
+            let all: Vec<_> = entries.iter().filter_map(hold).collect();
+            let entries = all.iter().map(|(binding, held)| wgpu::BindGroupEntry {
+                binding: *binding,
+                resource: match held {
+                    Held::Borrowed(resource) => resource.clone(),
+                    Held::View(view) => wgpu::BindingResource::TextureView(view),
+                },
+            });
             gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label: None,
                 layout,
@@ -330,18 +292,25 @@ impl Compiled {
             Module::Spirv(_) => Vec::new(),
         };
         let overrides: Vec<_> = recipe.programs.iter().map(overrides).collect();
-        let mut stages = recipe.programs.iter().zip(&overrides).map(|(&index, constants)| {
+        let stage = |stage: Stage| {
+            let mut programs = recipe.programs.iter().zip(&overrides);
+            let Some((&index, constants)) =
+                programs.find(|it| self.plan.programs[*it.0].stage == stage)
+            else {
+                let source = recipe.draw.as_ref()?.stand_in.as_ref()?;
+                return Some((&self.stand_ins[source], Some("main"), Default::default()));
+            };
             let options = wgpu::PipelineCompilationOptions {
                 constants,
                 zero_initialize_workgroup_memory: self.plan.runtime_checks.zero_workgroup_memory,
             };
-            (&self.modules[index], Some(&*self.plan.programs[index].artifact.entry), options)
-        });
-        let (module, entry_point, compilation_options) =
-            stages.next_back().expect("a recipe has a program");
+            Some((&self.modules[index], Some(&*self.plan.programs[index].artifact.entry), options))
+        };
         let layout = Some(layout);
         let label = recipe.programs.last().map(|&index| &*self.plan.programs[index].label);
-        let Some(format) = recipe.target else {
+        let Some(draw) = &recipe.draw else {
+            let (module, entry_point, compilation_options) =
+                stage(Stage::Compute).expect("a dispatch has a program");
             let descriptor = wgpu::ComputePipelineDescriptor {
                 label,
                 layout,
@@ -352,25 +321,23 @@ impl Compiled {
             };
             return Pipeline::Compute(gpu.device.create_compute_pipeline(&descriptor));
         };
-        let fragment = wgpu::FragmentState {
-            module,
-            entry_point,
-            compilation_options,
-            targets: &[Some(format.into())],
-        };
-        let vertex = stages
-            .next()
-            .or(self.full_screen.as_ref().map(|module| (module, None, Default::default())));
+        let fragment = stage(Stage::Fragment).map(|(module, entry_point, compilation_options)| {
+            wgpu::FragmentState { module, entry_point, compilation_options, targets: &draw.targets }
+        });
         let (module, entry_point, compilation_options) =
-            vertex.expect("a draw without a vertex shader gets the triangle");
+            stage(Stage::Vertex).expect("a draw without a vertex shader gets the triangle");
+        let buffers = draw.buffers.iter().map(|&(array_stride, step_mode, ref attributes)| {
+            Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
+        });
+        let buffers = &buffers.collect::<Vec<_>>();
         Pipeline::Render(gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label,
             layout,
-            vertex: wgpu::VertexState { module, entry_point, compilation_options, buffers: &[] },
-            fragment: Some(fragment),
-            primitive: Default::default(),
-            depth_stencil: None,
-            multisample: Default::default(),
+            vertex: wgpu::VertexState { module, entry_point, compilation_options, buffers },
+            fragment,
+            primitive: draw.primitive,
+            depth_stencil: draw.depth.clone(),
+            multisample: wgpu::MultisampleState { count: draw.samples, ..Default::default() },
             multiview_mask: None,
             cache: None,
         }))

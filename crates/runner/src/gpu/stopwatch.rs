@@ -18,11 +18,11 @@ enum Start {
     /// a switch of command buffers to the lap.
     Inside,
     /// As a barrier ends, which is when all earlier work of the submission has.
-    AfterBarrier(TimestampBarrier),
+    AfterBarrier,
     /// As a barrier begins. Once a device has drawn anything, llvmpipe queues timestamps for its
     /// rasteriser, which runs at the next barrier, while a dispatch or a copy runs at once. A start
     /// in the work's own pass would be stamped after the first dispatch.
-    BeforeBarrier(TimestampBarrier),
+    BeforeBarrier,
 }
 
 /// The two timestamps around some passes.
@@ -30,6 +30,7 @@ pub(crate) struct Lap {
     set: QuerySet,
     index: u32,
     start: Start,
+    barrier: TimestampBarrier,
 }
 
 /// What its submission has just before a lap.
@@ -56,17 +57,25 @@ impl Lap {
         encoder: &mut wgpu::CommandEncoder,
     ) -> Option<Stamps> {
         let mut start = is_first.then_some(2 * self.index);
-        match &self.start {
-            Start::AfterBarrier(barrier) if is_first => {
+        let barrier = &self.barrier;
+        match self.start {
+            Start::AfterBarrier if is_first => {
                 barrier.encode(self.set.stamps(None, start.take()).ok().as_ref(), encoder)
             }
-            Start::BeforeBarrier(barrier) if is_first => {
+            Start::BeforeBarrier if is_first => {
                 barrier.encode(self.set.stamps(start.take(), None).ok().as_ref(), encoder)
             }
             Start::Inside => start = None,
             _ => {}
         }
         self.set.stamps(start, is_last.then_some(2 * self.index + 1)).ok()
+    }
+
+    /// Writes the same where there is no pass to do it.
+    pub fn mark(&self, is_first: bool, is_last: bool, encoder: &mut wgpu::CommandEncoder) {
+        if let Some(stamps) = self.stamps(is_first, is_last, encoder) {
+            self.barrier.idle(&stamps, encoder);
+        }
     }
 }
 
@@ -103,13 +112,13 @@ impl Stopwatch {
     pub fn start_lap(&mut self, before: Before) -> Option<Lap> {
         let set = self.set.clone().filter(|_| self.laps.len() < MAX_LAPS as usize)?;
         let start = match before {
-            _ if self.is_software => Start::BeforeBarrier(self.barrier.clone()),
+            _ if self.is_software => Start::BeforeBarrier,
             Before::Nothing => Start::InPass,
             Before::WorkAndPass => Start::Inside,
-            Before::Work => Start::AfterBarrier(self.barrier.clone()),
+            Before::Work => Start::AfterBarrier,
         };
         self.laps.push(None);
-        Some(Lap { set, index: self.laps.len() as u32 - 1, start })
+        Some(Lap { set, index: self.laps.len() as u32 - 1, start, barrier: self.barrier.clone() })
     }
 
     /// States the host's time around the last `count` laps, which no GPU time can far exceed.

@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use rayon::prelude::*;
-use shader_bench_workload::NoVerdict;
+use shader_bench_workload::{NoVerdict, Texture};
 
 use super::device::Gpu;
-use super::place::Place;
+use super::place::{Place, levels};
 
 /// Resources on their way to the host, in staging buffers that the device keeps.
 pub(crate) struct Download(Vec<Part>);
@@ -14,16 +14,42 @@ pub(crate) struct Download(Vec<Part>);
 struct Part {
     staging: wgpu::Buffer,
     bytes: u64,
-    /// A texture's bytes in a row, without and with padding.
-    rows: Option<(u32, u32)>,
+    /// Empty for a buffer.
+    levels: Vec<Rows>,
 }
 
-fn row_bytes(texture: &wgpu::Texture) -> u32 {
-    texture.width() * texture.format().block_copy_size(None).unwrap_or(0)
+/// One level of a texture in a staging buffer, whose rows are padded.
+#[derive(Clone, Copy)]
+struct Rows {
+    offset: u64,
+    bytes: u64,
+    padded: u64,
+    count: u64,
 }
 
-fn rows_of(bytes: u32) -> wgpu::TexelCopyBufferLayout {
-    wgpu::TexelCopyBufferLayout { offset: 0, bytes_per_row: Some(bytes), rows_per_image: None }
+impl Rows {
+    fn of(shape: &Texture) -> Vec<Self> {
+        let level = |end: &mut u64, level| {
+            let bytes = u64::from(shape.size_at(level)[0]) * shape.format.texel_bytes();
+            let padded = bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT.into());
+            let rows = Self { offset: *end, bytes, padded, count: shape.bytes_at(level) / bytes };
+            *end = rows.end();
+            Some(rows)
+        };
+        (0..shape.levels).scan(0, level).collect()
+    }
+
+    fn end(&self) -> u64 {
+        self.offset + self.padded * self.count
+    }
+}
+
+fn laid_out(offset: u64, row_bytes: u64, size: wgpu::Extent3d) -> wgpu::TexelCopyBufferLayout {
+    wgpu::TexelCopyBufferLayout {
+        offset,
+        bytes_per_row: Some(row_bytes as u32),
+        rows_per_image: Some(size.height),
+    }
 }
 
 /// The bytes that one core copies at a time.
@@ -63,16 +89,19 @@ impl Gpu {
     }
 
     /// The write happens before the next submission.
-    pub fn write(&self, place: &Place, bytes: &[u8]) {
+    pub fn write(&self, place: &Place, mut bytes: &[u8]) {
         match place {
             Place::Buffer { buffer, offset, .. } => self.queue.write_buffer(buffer, *offset, bytes),
-            Place::Texture { texture, .. } => {
-                self.queue.write_texture(
-                    texture.as_image_copy(),
-                    bytes,
-                    rows_of(row_bytes(texture)),
-                    texture.size(),
-                );
+            Place::Texture { texture, shape } => {
+                let proxy = (!shape.is_copyable()).then(|| self.proxy(texture, shape));
+                for ((level, size), rows) in
+                    levels(proxy.as_ref().unwrap_or(texture)).zip(Rows::of(shape))
+                {
+                    let (own, rest) = bytes.split_at((rows.bytes * rows.count) as usize);
+                    self.queue.write_texture(level, own, laid_out(0, rows.bytes, size), size);
+                    bytes = rest;
+                }
+                proxy.inspect(|proxy| self.draw_from_proxy(proxy, texture, shape));
             }
             Place::Sampler(_) => {}
         }
@@ -84,12 +113,7 @@ impl Gpu {
             Place::Buffer { buffer, offset, bytes } => {
                 encoder.clear_buffer(buffer, *offset, Some(*bytes))
             }
-            Place::Texture { texture, .. } => {
-                self.write(
-                    place,
-                    &vec![0; row_bytes(texture) as usize * texture.height() as usize],
-                );
-            }
+            Place::Texture { shape, .. } => self.write(place, &vec![0; shape.bytes() as usize]),
             Place::Sampler(_) => {}
         }
     }
@@ -120,16 +144,11 @@ impl Gpu {
         encoder: &mut wgpu::CommandEncoder,
     ) -> Download {
         let sized = places.into_iter().map(|place| match place {
-            Place::Texture { texture, .. } => {
-                let padded =
-                    row_bytes(texture).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-                (
-                    place,
-                    u64::from(padded) * u64::from(texture.height()),
-                    Some((row_bytes(texture), padded)),
-                )
+            Place::Texture { shape, .. } => {
+                let levels = Rows::of(shape);
+                (place, levels.last().map_or(0, Rows::end), levels)
             }
-            Place::Buffer { bytes, .. } => (place, *bytes, None),
+            Place::Buffer { bytes, .. } => (place, *bytes, Vec::new()),
             Place::Sampler(_) => unreachable!("a sampler is scratch, and scratch is not read"),
         });
         // Largest first, so that the pool holds one large buffer and not one at each position.
@@ -138,11 +157,20 @@ impl Gpu {
         let mut parts = Vec::new();
         for (index, (position, (place, bytes, rows))) in sized.into_iter().enumerate() {
             let staging = self.staging(index, bytes);
-            match (place, rows) {
-                (Place::Texture { texture, .. }, Some((_, padded))) => {
-                    let target =
-                        wgpu::TexelCopyBufferInfo { buffer: &staging, layout: rows_of(padded) };
-                    encoder.copy_texture_to_buffer(texture.as_image_copy(), target, texture.size());
+            match place {
+                Place::Texture { texture, shape } => {
+                    let proxy =
+                        (!shape.is_copyable()).then(|| self.draw_to_proxy(texture, shape, encoder));
+                    for ((level, size), rows) in
+                        levels(proxy.as_ref().unwrap_or(texture)).zip(&rows)
+                    {
+                        let layout = laid_out(rows.offset, rows.padded, size);
+                        encoder.copy_texture_to_buffer(
+                            level,
+                            wgpu::TexelCopyBufferInfo { buffer: &staging, layout },
+                            size,
+                        );
+                    }
                 }
                 _ => place.copy_to(
                     &Place::Buffer { buffer: staging.clone(), offset: 0, bytes },
@@ -151,7 +179,7 @@ impl Gpu {
                 ),
             }
             encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, ..bytes, drop);
-            parts.push((position, Part { staging, bytes, rows }));
+            parts.push((position, Part { staging, bytes, levels: rows }));
         }
         parts.sort_by_key(|(position, _)| *position);
         Download(parts.into_iter().map(|(_, part)| part).collect())
@@ -168,14 +196,16 @@ impl Download {
             .and(views.map_err(|error| NoVerdict::failed(format!("the readback failed: {error}"))));
         // A buffer in an unknown state is of no use to the next readback.
         let views = views.inspect_err(|_| gpu.staging.borrow_mut().clear())?;
-        let contents = self.0.iter().zip(&views).map(|(part, view)| match part.rows {
-            Some((bytes, padded)) if bytes != padded => Cow::Owned(
-                view.chunks(padded as usize)
-                    .map(|row| &row[..bytes as usize])
-                    .collect::<Vec<_>>()
-                    .concat(),
-            ),
-            _ => Cow::Borrowed(&view[..]),
+        let contents = self.0.iter().zip(&views).map(|(part, view)| {
+            if part.levels.iter().all(|rows| rows.bytes == rows.padded) {
+                return Cow::Borrowed(&view[..]);
+            }
+            let rows = part.levels.iter().flat_map(|rows| {
+                let own =
+                    view[rows.offset as usize..rows.end() as usize].chunks(rows.padded as usize);
+                own.map(|row| &row[..rows.bytes as usize])
+            });
+            Cow::Owned(rows.collect::<Vec<_>>().concat())
         });
         let contents: Vec<_> = contents.collect();
         let result = look(&contents.iter().map(|bytes| &**bytes).collect::<Vec<_>>());

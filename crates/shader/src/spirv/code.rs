@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use shader_bench_record::Code;
 use spirv::Op;
 
+use super::images::ImageUse;
 use super::words::{Id, Index, Instruction, malformed};
 use crate::error::ShaderError;
 use crate::program::Access;
@@ -18,6 +19,7 @@ pub(super) struct Usage {
     written: HashSet<Id>,
     /// The variable that each derived pointer points into.
     roots: HashMap<Id, Id>,
+    pub images: ImageUse,
 }
 
 impl Usage {
@@ -60,6 +62,7 @@ pub(super) fn walk(index: &Index<'_>, entry: Id) -> Result<(Code, Usage), Shader
             index.functions.get(&function).ok_or_else(|| malformed("a function is missing"))?;
         for item in body {
             usage.note(item);
+            usage.images.note(index, item);
             tally(&mut code, item.op);
             if item.op == Some(Op::FunctionCall) && called.insert(item.operand(2)?) {
                 pending.push(item.operand(2)?);

@@ -4,13 +4,17 @@
 mod code;
 mod constants;
 mod flow;
+mod images;
+mod locations;
+mod rewrite;
 mod types;
 mod values;
 mod words;
 
-use spirv::{Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 pub(crate) use self::flow::flow;
+pub(crate) use self::rewrite::rebound;
 use self::types::Types;
 use self::values::Values;
 use self::words::{Id, Index, malformed};
@@ -29,12 +33,20 @@ pub(crate) fn overrides(file: &ShaderFile) -> Result<Vec<Override>, ShaderError>
 
 pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, ShaderError> {
     let words = constants::specialise(&words::decode(&file.bytes)?, entry.overrides)?;
+    let written = Index::new(&words)?;
+    let (found, functions) = listed_entry_points(&written);
+    let chosen = entry.choose(&found)?;
+    // The counts are those of the file, whatever is rewritten for wgpu's sake.
+    let (mut code, _) = code::walk(&written, functions[chosen])?;
+    let mut words = rewrite::with_samplers_split(&words, &written)?;
+    if entry.stage == Stage::Vertex {
+        words = rewrite::with_y_negated(&words, functions[chosen])?;
+    }
     let index = Index::new(&words)?;
     let values = Values::new(&index);
     let types = Types { index: &index, values: &values };
-    let (found, functions) = listed_entry_points(&index);
-    let chosen = entry.choose(&found)?;
-    let (mut code, usage) = code::walk(&index, functions[chosen])?;
+    let (_, mut usage) = code::walk(&index, functions[chosen])?;
+    usage.images.settle();
     if entry.stage == Stage::Compute {
         code.workgroup_size = Some(workgroup_size(&types, functions[chosen])?);
     }
@@ -56,11 +68,10 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
             Some(
                 StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant,
             ) => {
-                let group = index.decoration(id, None, Decoration::DescriptorSet).unwrap_or(0);
-                let binding = index.decoration(id, None, Decoration::Binding);
-                let binding = binding.ok_or_else(|| malformed("a variable has no binding"))?;
+                let (group, binding) =
+                    index.place(id).ok_or_else(|| malformed("a variable has no binding"))?;
                 let (name, access) = (index.name(id, None), usage.access(id));
-                match types.slot(item) {
+                match types.slot(item, &usage.images) {
                     Ok(slot) => {
                         variables.push(Variable { name, group, binding, used, access, slot })
                     }
@@ -77,12 +88,14 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         }
     }
     variables.sort_by_key(|variable| (variable.group, variable.binding));
+    images::name_split_samplers(&mut variables);
 
-    let locations = |class: StorageClass| {
-        let own = index.all(Op::Variable).filter(|it| it.operands.get(2) == Some(&(class as u32)));
-        let used = own.map(|item| item.operands[1]).filter(|id| usage.mentioned.contains(id));
-        used.filter_map(|id| index.decoration(id, None, Decoration::Location)).collect()
+    let interface = |class| locations::interface(&index, functions[chosen], class);
+    let used = |class| {
+        let ids = interface(class).into_iter().map(|item| item.operands[1]);
+        ids.filter(|id| usage.mentioned.contains(id))
     };
+    let locations = |class| locations::of(&types, &interface(class), &usage.mentioned);
     let mut features = needed_features(&index)?;
     features.extend(immediates.as_ref().map(|_| Feature::Immediates));
     Ok(Program {
@@ -93,8 +106,13 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         constants: constants::named(&index, &values),
         overrides: constants::specialisable(&index),
         module: Module::Spirv(words.as_slice().into()),
-        inputs: locations(StorageClass::Input),
-        outputs: locations(StorageClass::Output),
+        inputs: locations(StorageClass::Input)?,
+        outputs: locations(StorageClass::Output)?,
+        reads_inputs: used(StorageClass::Input).next().is_some(),
+        writes_depth: used(StorageClass::Output).any(|id| {
+            index.decoration(id, None, Decoration::BuiltIn) == Some(BuiltIn::FragDepth as u32)
+        }),
+        samplings: usage.images.samplings(&index),
         variables,
         immediates,
         features,

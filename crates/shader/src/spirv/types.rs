@@ -2,14 +2,13 @@
 
 use std::collections::HashMap;
 
-use spirv::{Decoration, Dim, ImageFormat, Op, StorageClass};
+use spirv::{Decoration, Op, StorageClass};
 
+use super::images::{self, ImageUse};
 use super::values::Values;
 use super::words::{Id, Index, Instruction, malformed};
 use crate::error::ShaderError;
-use crate::program::{
-    Access, MAX_TYPE_DEPTH, Scalar, Slot, StructMember, TOO_DEEP, Texel, Type, UNSUPPORTED_IMAGE,
-};
+use crate::program::{MAX_TYPE_DEPTH, Scalar, Slot, StructMember, TOO_DEEP, Type, UNBINDABLE};
 
 impl Index<'_> {
     pub fn scalar(&self, id: Id) -> Result<Scalar, ShaderError> {
@@ -47,7 +46,7 @@ impl Types<'_> {
         self.index.definition(variable.operand(0)?)?.operand(2)
     }
 
-    pub fn slot(&self, variable: Instruction<'_>) -> Result<Slot, ShaderError> {
+    pub fn slot(&self, variable: Instruction<'_>, uses: &ImageUse) -> Result<Slot, ShaderError> {
         let (id, ty) = (variable.operand(1)?, self.pointee(variable)?);
         let has = |id, member, decoration| self.index.decoration(id, member, decoration).is_some();
         let item = self.index.definition(ty)?;
@@ -62,44 +61,10 @@ impl Types<'_> {
                     || members.all(|member| has(ty, Some(member), Decoration::NonWritable));
                 Ok(Slot::Storage { ty: self.layout(ty)?, writable: !read_only })
             }
-            Some(Op::TypeSampler) => Ok(Slot::Sampler),
-            Some(Op::TypeImage) => {
-                let reads = !has(id, None, Decoration::NonReadable);
-                self.image(item, Access::new(reads, !has(id, None, Decoration::NonWritable)))
-            }
-            Some(Op::TypeSampledImage) => Err(ShaderError::new(
-                "wgpu cannot bind a combined image sampler\n  declare a texture2D and a sampler apart",
-            )),
-            _ => Err(ShaderError::new(UNSUPPORTED_IMAGE)),
+            Some(Op::TypeSampler) => Ok(images::sampler(self.index, id, uses)),
+            Some(Op::TypeImage) => images::image(self.index, id, item, uses),
+            _ => Err(ShaderError::new(UNBINDABLE)),
         }
-    }
-
-    fn image(&self, item: Instruction<'_>, access: Access) -> Result<Slot, ShaderError> {
-        const FLAT: u32 = Dim::Dim2D as u32;
-        let &[_, texel, FLAT, 0 | 2, 0, 0, usage, format, ..] = item.operands else {
-            return Err(ShaderError::new(UNSUPPORTED_IMAGE));
-        };
-        if usage != 2 {
-            return Ok(Slot::Texture(match self.index.scalar(texel)? {
-                Scalar::U32 => Texel::Uint,
-                Scalar::I32 => Texel::Sint,
-                _ => Texel::Float,
-            }));
-        }
-        let name = ImageFormat::from_u32(format).filter(|&format| format != ImageFormat::Unknown);
-        let name =
-            name.ok_or_else(|| ShaderError::new("a storage image needs a format qualifier"))?;
-        let name = format!("{name:?}").to_lowercase();
-        let (channels, suffix) =
-            name.split_at(name.rfind(|c: char| c.is_ascii_digit()).map_or(0, |at| at + 1));
-        let kind = match suffix {
-            "" => "unorm",
-            "f" => "float",
-            "ui" => "uint",
-            "i" => "sint",
-            other => other,
-        };
-        Ok(Slot::StorageTexture { format: format!("{channels}{kind}"), access })
     }
 
     pub fn layout(&self, id: Id) -> Result<Type, ShaderError> {

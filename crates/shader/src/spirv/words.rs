@@ -9,7 +9,7 @@ use spirv::{Decoration, Op};
 
 use crate::error::ShaderError;
 
-const HEADER_WORDS: usize = 5;
+pub(super) const HEADER_WORDS: usize = 5;
 
 pub(super) type Id = u32;
 
@@ -54,6 +54,17 @@ pub(super) fn decode(bytes: &[u8]) -> Result<Vec<u32>, ShaderError> {
     Ok(chunks.iter().copied().map(convert).collect())
 }
 
+/// The instructions after the header. They end at the first that is cut short.
+pub(super) fn instructions(words: &[u32]) -> impl Iterator<Item = Instruction<'_>> {
+    let mut position = HEADER_WORDS;
+    std::iter::from_fn(move || {
+        let (first, start) = (*words.get(position)?, position + 1);
+        position += (first >> 16) as usize;
+        let operands = words.get(start..position)?;
+        Some(Instruction { op: Op::from_u32(first & 0xffff), position: start, operands })
+    })
+}
+
 #[derive(Default)]
 pub(super) struct Index<'a> {
     /// Everything before the first function.
@@ -69,12 +80,7 @@ impl<'a> Index<'a> {
     pub fn new(words: &'a [u32]) -> Result<Self, ShaderError> {
         let mut index = Self::default();
         let (mut position, mut function) = (HEADER_WORDS, None);
-        while let Some(&first) = words.get(position) {
-            let end = position + (first >> 16) as usize;
-            let operands =
-                words.get(position + 1..end).ok_or_else(|| malformed("it is cut short"))?;
-            let item =
-                Instruction { op: Op::from_u32(first & 0xffff), position: position + 1, operands };
+        for item in instructions(words) {
             match (item.op, function) {
                 (Some(Op::Function), None) => {
                     function = Some(item.operand(1)?);
@@ -84,9 +90,9 @@ impl<'a> Index<'a> {
                 (_, Some(id)) => index.functions.entry(id).or_default().push(item),
                 (_, None) => index.declare(item)?,
             }
-            position = end;
+            position = item.position + item.operands.len();
         }
-        if function.is_some() || index.functions.is_empty() {
+        if position != words.len() || function.is_some() || index.functions.is_empty() {
             return Err(malformed("it is cut short"));
         }
         Ok(index)
@@ -133,6 +139,12 @@ impl<'a> Index<'a> {
 
     pub fn name(&self, id: Id, member: Option<u32>) -> Option<String> {
         self.names.get(&(id, member)).filter(|name| !name.is_empty()).cloned()
+    }
+
+    /// A variable's group and binding.
+    pub fn place(&self, id: Id) -> Option<(u32, u32)> {
+        let group = self.decoration(id, None, Decoration::DescriptorSet).unwrap_or(0);
+        Some((group, self.decoration(id, None, Decoration::Binding)?))
     }
 
     /// The decoration's first operand, or 0 for one without operands.

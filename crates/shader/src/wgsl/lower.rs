@@ -36,3 +36,10 @@ pub(crate) fn lowered(
         spv::PipelineOptions { shader_stage: point.stage, entry_point: point.name.clone() };
     spv::write_vec(&module, &info, &options, Some(&pipeline)).ok()
 }
+
+/// A module without bindings or overrides, as naga writes it by default.
+pub(crate) fn whole(source: &str) -> Option<Vec<u32>> {
+    let module = naga::front::wgsl::parse_str(source).ok()?;
+    let info = super::validator(Capabilities::all()).validate(&module).ok()?;
+    spv::write_vec(&module, &info, &spv::Options::default(), None).ok()
+}

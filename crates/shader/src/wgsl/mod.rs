@@ -2,7 +2,7 @@
 
 mod code;
 pub(crate) mod constants;
-mod lower;
+pub(crate) mod lower;
 mod types;
 
 use std::error::Error;
@@ -82,17 +82,28 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     variables.sort_by_key(|variable| (variable.group, variable.binding));
 
     let function = &module.entry_points[index].function;
+    let arguments = function.arguments.iter().map(|it| (it.name.as_ref(), it.ty, &it.binding));
+    let inputs = arguments.flat_map(|it| types::bound_parts(&module, it));
+    let result = function.result.iter().map(|it| (None, it.ty, &it.binding));
+    let outputs: Vec<_> = result.flat_map(|it| types::bound_parts(&module, it)).collect();
+    let is_read = |(handle, expression): (Handle<naga::Expression>, &naga::Expression)| {
+        matches!(expression, naga::Expression::FunctionArgument(_)) && usage[handle].ref_count > 0
+    };
+    let place = |handle: Handle<naga::GlobalVariable>| {
+        module.global_variables[handle].binding.map(|it| (it.group, it.binding))
+    };
+    let samplings = usage.sampling_set.iter();
+    let mut samplings: Vec<_> =
+        samplings.filter_map(|it| Some([place(it.image)?, place(it.sampler)?])).collect();
+    samplings.sort_unstable();
     Ok(Program {
-        inputs: function
-            .arguments
+        inputs: inputs.filter_map(|it| types::location(&module, it)).collect(),
+        outputs: outputs.iter().filter_map(|&it| types::location(&module, it)).collect(),
+        reads_inputs: function.expressions.iter().any(is_read),
+        writes_depth: outputs
             .iter()
-            .flat_map(|it| locations(&module, it.ty, &it.binding))
-            .collect(),
-        outputs: function
-            .result
-            .iter()
-            .flat_map(|it| locations(&module, it.ty, &it.binding))
-            .collect(),
+            .any(|it| *it.2 == naga::Binding::BuiltIn(naga::BuiltIn::FragDepth)),
+        samplings,
         label: file.label.clone(),
         artifact: file.artifact(name, code::count(&resolved, name)),
         stage: entry.stage,
@@ -104,20 +115,6 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         variables,
         immediates,
     })
-}
-
-fn locations(
-    module: &naga::Module,
-    ty: Handle<naga::Type>,
-    binding: &Option<naga::Binding>,
-) -> Vec<u32> {
-    match (binding, &module.types[ty].inner) {
-        (Some(naga::Binding::Location { location, .. }), _) => vec![*location],
-        (None, naga::TypeInner::Struct { members, .. }) => {
-            members.iter().flat_map(|it| locations(module, it.ty, &it.binding)).collect()
-        }
-        _ => Vec::new(),
-    }
 }
 
 pub(crate) fn entry_points(file: &ShaderFile) -> Result<Vec<(Stage, String)>, ShaderError> {

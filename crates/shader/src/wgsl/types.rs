@@ -7,7 +7,8 @@ use naga::{
 };
 
 use crate::program::{
-    Access, MAX_TYPE_DEPTH, Scalar, Slot, StructMember, TOO_DEEP, Texel, Type, UNSUPPORTED_IMAGE,
+    Access, Dimension, Location, MAX_TYPE_DEPTH, Scalar, Slot, StructMember, TOO_DEEP, Texel, Type,
+    UNBINDABLE,
 };
 
 pub(super) fn slot(
@@ -20,28 +21,86 @@ pub(super) fn slot(
             ty: layout(module, global.ty, 0)?,
             writable: access.contains(StorageAccess::STORE),
         }),
-        (_, TypeInner::Sampler { comparison: false }) => Ok(Slot::Sampler),
-        (_, &TypeInner::Image { dim: ImageDimension::D2, arrayed: false, class }) => image(class),
-        _ => Err(UNSUPPORTED_IMAGE),
+        (_, &TypeInner::Sampler { comparison }) => {
+            Ok(Slot::Sampler { compares: comparison, combined: None })
+        }
+        (_, &TypeInner::Image { dim, arrayed, class }) => image(dim, arrayed, class),
+        _ => Err(UNBINDABLE),
     }
 }
 
-fn image(class: ImageClass) -> Result<Slot, &'static str> {
-    match class {
-        ImageClass::Sampled { kind, multi: false } => Ok(Slot::Texture(match kind {
-            ScalarKind::Sint => Texel::Sint,
-            ScalarKind::Uint => Texel::Uint,
-            _ => Texel::Float,
-        })),
-        ImageClass::Storage { format, access } => Ok(Slot::StorageTexture {
-            format: format.to_wgsl().to_owned(),
+fn image(dim: ImageDimension, arrayed: bool, class: ImageClass) -> Result<Slot, &'static str> {
+    let dimension = match (dim, arrayed) {
+        (ImageDimension::D1, false) => Dimension::D1,
+        (ImageDimension::D2, false) => Dimension::D2,
+        (ImageDimension::D2, true) => Dimension::D2Array,
+        (ImageDimension::Cube, false) => Dimension::Cube,
+        (ImageDimension::Cube, true) => Dimension::CubeArray,
+        (ImageDimension::D3, false) => Dimension::D3,
+        _ => return Err("wgpu has no arrays of one- or three-dimensional textures"),
+    };
+    let texel = |kind| match kind {
+        ScalarKind::Sint => Texel::Sint,
+        ScalarKind::Uint => Texel::Uint,
+        _ => Texel::Float,
+    };
+    Ok(match class {
+        ImageClass::Sampled { kind, multi } => {
+            Slot::Texture { texel: texel(kind), dimension, multisampled: multi }
+        }
+        ImageClass::Depth { multi } => {
+            Slot::Texture { texel: Texel::Depth, dimension, multisampled: multi }
+        }
+        ImageClass::Storage { format, access } => Slot::StorageTexture {
+            format: Some(format.to_wgsl().to_owned()),
+            texel: texel(naga::Scalar::from(format).kind),
+            dimension,
             access: Access::new(
                 access.contains(StorageAccess::LOAD),
                 access.contains(StorageAccess::STORE),
             ),
-        }),
-        _ => Err(UNSUPPORTED_IMAGE),
+            is_atomic: access.contains(StorageAccess::ATOMIC),
+        },
+        ImageClass::External => {
+            return Err("an external texture is a video's, and cannot be supplied");
+        }
+    })
+}
+
+/// An argument or a result of an entry point, or else its members, each with its name and binding.
+pub(super) fn bound_parts<'a>(
+    module: &'a naga::Module,
+    (name, ty, binding): (Option<&'a String>, Handle<naga::Type>, &'a Option<naga::Binding>),
+) -> Vec<(Option<&'a String>, Handle<naga::Type>, &'a naga::Binding)> {
+    match (binding, &module.types[ty].inner) {
+        (Some(binding), _) => vec![(name, ty, binding)],
+        (None, TypeInner::Struct { members, .. }) => members
+            .iter()
+            .flat_map(|it| bound_parts(module, (it.name.as_ref(), it.ty, &it.binding)))
+            .collect(),
+        _ => Vec::new(),
     }
+}
+
+pub(super) fn location(
+    module: &naga::Module,
+    (name, ty, binding): (Option<&String>, Handle<naga::Type>, &naga::Binding),
+) -> Option<Location> {
+    let &naga::Binding::Location { location, interpolation, sampling, blend_src, .. } = binding
+    else {
+        return None;
+    };
+    let (size, of) = module.types[ty].inner.vector_size_and_scalar()?;
+    let how = interpolation.map(ToWgsl::to_wgsl).into_iter().chain(sampling.map(ToWgsl::to_wgsl));
+    Some(Location {
+        location,
+        name: name.cloned(),
+        scalar: scalar(of).ok()?,
+        components: size.map_or(1, |size| size as u32),
+        interpolation: interpolation.map(|_| how.collect::<Vec<_>>().join(", ")),
+        used: true,
+        is_second_source: blend_src == Some(1),
+    })
 }
 
 pub(super) fn layout(

@@ -1,7 +1,8 @@
-//! Data files: `.npy` and `.png`.
+//! Data files: `.npy`, `.png` and `.bin`.
 
 pub mod npy;
 pub mod png;
+mod raw;
 
 use std::path::Path;
 
@@ -27,11 +28,21 @@ pub(crate) fn is_png(name: &str) -> bool {
     name.to_lowercase().ends_with(".png")
 }
 
+pub(crate) fn is_raw(name: &str) -> bool {
+    name.to_lowercase().ends_with(".bin")
+}
+
 /// Reads the data files of a folder, each array once however many of its members are asked for.
 pub(crate) struct Reader<'a> {
     folder: &'a Path,
-    /// A buffer's members are asked for one after another, so the last array is enough to keep.
-    last: Option<(String, npy::Array)>,
+    /// A buffer's members are asked for one after another, so the last file is enough to keep.
+    last: Option<(String, Contents)>,
+}
+
+enum Contents {
+    Array(npy::Array),
+    Image(Vec<u8>),
+    Raw(Vec<u8>),
 }
 
 impl<'a> Reader<'a> {
@@ -49,13 +60,25 @@ impl<'a> Reader<'a> {
     ) -> Result<Column, String> {
         let in_file = |cause| format!("{}: {cause}", shown(name));
         self.last.take_if(|(last, _)| last != name);
-        if !is_png(name) && self.last.is_none() {
-            let array = npy::Array::new(read(self.folder, name)?).map_err(in_file)?;
-            self.last = Some((name.to_owned(), array));
-        }
-        let decoded = match &self.last {
-            Some((_, array)) => array.member(member),
-            None => png::decode(&read(self.folder, name)?, field),
+        let (_, contents) = match &mut self.last {
+            Some(last) => last,
+            none => {
+                let contents = match read(self.folder, name)? {
+                    bytes if is_png(name) => Contents::Image(bytes),
+                    bytes if is_raw(name) && !bytes.starts_with(npy::MAGIC) => Contents::Raw(bytes),
+                    bytes => Contents::Array(npy::Array::new(bytes).map_err(in_file)?),
+                };
+                none.insert((name.to_owned(), contents))
+            }
+        };
+        let decoded = match contents {
+            Contents::Array(array) => array.member(member),
+            Contents::Image(bytes) => {
+                png::decode(bytes, member, &layout.shape(field), field.number)
+            }
+            Contents::Raw(bytes) => {
+                return raw::decode(bytes, member, (layout, field), may_be_short).map_err(in_file);
+            }
         };
         let ((column, shape), wanted) = (decoded.map_err(in_file)?, layout.shape(field));
         let (length, all) = (column.len() as u64, layout.values(field));

@@ -10,6 +10,7 @@ use crate::layout::{Field, Layout, Rows, join};
 use crate::number::Number;
 use shader_bench_builds::document::choices;
 
+pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 /// Room for a struct with the most members that a shader may have.
 const MAX_HEADER_BYTES: usize = 1 << 20;
 const MAX_HEADER_DEPTH: i32 = 16;
@@ -55,7 +56,7 @@ fn number_of(ty: &TypeStr) -> Option<Number> {
 
 /// The header as text, and where the data begins. Before version 3, a header is Latin-1.
 fn header_text(bytes: &[u8]) -> Option<(String, usize)> {
-    let (version, start, length) = match *bytes.strip_prefix(b"\x93NUMPY")? {
+    let (version, start, length) = match *bytes.strip_prefix(MAGIC)? {
         [1, 0, a, b, ..] => (1, 10, u16::from_le_bytes([a, b]).into()),
         [version @ (2 | 3), 0, a, b, c, d, ..] => {
             (version, 12, u32::from_le_bytes([a, b, c, d]) as usize)
@@ -155,9 +156,9 @@ impl Array {
 
 fn dtype_of(fields: &[(&str, Number, &[u64])]) -> DType {
     if let [("", number, shape)] = fields {
-        let kind = match number.integers() {
+        let kind = match number.stored().integers() {
             Some(range) if *range.start() < 0 => 'i',
-            None if *number != Number::Unorm8 => 'f',
+            None => 'f',
             _ => 'u',
         };
         let order = if number.bytes() == 1 { '|' } else { '<' };

@@ -5,7 +5,6 @@ use std::io::Cursor;
 use png::{BitDepth, ColorType, Decoder, Encoder, Limits, Reader, Transformations};
 
 use crate::column::Column;
-use crate::layout::Field;
 use crate::number::Number;
 
 /// 16,384 by 16,384, the largest texture on most adapters.
@@ -27,8 +26,14 @@ pub(crate) fn size(bytes: &[u8]) -> Result<[u32; 2], String> {
 }
 
 /// The first channels of red, green, blue and alpha: as stored for integers, from 0 to 1 otherwise.
-pub(super) fn decode(bytes: &[u8], field: &Field) -> Result<(Column, Vec<u64>), String> {
-    let [_, (channels @ 1..=4, _)] = field.levels[..] else {
+/// Layers lie below each other. The `member` that is a mip level gets the image reduced to its size.
+pub(super) fn decode(
+    bytes: &[u8],
+    member: &str,
+    wanted: &[u64],
+    number: Number,
+) -> Result<(Column, Vec<u64>), String> {
+    let &[ref outer @ .., height, width, channels @ 1..=4] = wanted else {
         return Err("a PNG image can fill a texture only".to_owned());
     };
     let mut reader = open(bytes)?;
@@ -38,7 +43,7 @@ pub(super) fn decode(bytes: &[u8], field: &Field) -> Result<(Column, Vec<u64>), 
         .map_err(|error| format!("not a whole PNG image: {error}"))?;
     // The decoder stretches grey levels of fewer than 8 bits to fill a byte.
     let stretch = match (reader.info().color_type, reader.info().bit_depth as u32) {
-        (ColorType::Grayscale, bits @ ..8) if field.number.is_integer() => 255 / ((1 << bits) - 1),
+        (ColorType::Grayscale, bits @ ..8) if number.is_integer() => 255 / ((1 << bits) - 1),
         _ => 1,
     };
     let is_wide = frame.bit_depth == BitDepth::Sixteen;
@@ -53,17 +58,42 @@ pub(super) fn decode(bytes: &[u8], field: &Field) -> Result<(Column, Vec<u64>), 
             u16::from(pixels[at]) / if sample == 0 { stretch } else { 1 }
         }
     };
-    let full = match (field.number.is_integer(), is_wide) {
+    let full = match (number.is_integer(), is_wide) {
         (true, _) => 1.0,
         (false, true) => 65_535.0,
         (false, false) => 255.0,
     };
-    let shape = vec![frame.height.into(), frame.width.into(), channels];
-    let length = shape.iter().product::<u64>() as usize;
-    let column = Column::try_from_fn(field.number, length, |index| {
-        field.number.encode(f64::from(level(index)) / full)
-    })?;
-    Ok((column, shape))
+    let mip = member.strip_prefix("level").and_then(|it| it.parse::<u32>().ok()).unwrap_or(0);
+    let layers: u64 = outer.iter().product();
+    let [across, down] = [u64::from(frame.width), u64::from(frame.height) / layers];
+    if [across, down].map(|side| (side >> mip).max(1)) != [width, height]
+        || down * layers != u64::from(frame.height)
+    {
+        let below = if layers > 1 {
+            format!(", for {layers} layers below each other")
+        } else {
+            String::new()
+        };
+        return Err(format!(
+            "it is {} by {} pixels, but {} by {} are needed{below}",
+            frame.width,
+            frame.height,
+            width << mip,
+            (height << mip) * layers
+        ));
+    }
+    let mean = |index: usize| {
+        let (pixel, channel) = (index as u64 / channels, index as u64 % channels);
+        let (x, y, layer) = (pixel % width, pixel / width % height, pixel / width / height);
+        let span = |at: u64, from: u64, to: u64| at * from / to..(at + 1) * from / to;
+        let rows = span(y, down, height).map(|y| (layer * down + y) * across);
+        let pixels = rows.flat_map(|row| span(x, across, width).map(move |x| row + x));
+        let levels = pixels.map(|at| f64::from(level((at * channels + channel) as usize)));
+        let (sum, count) = levels.fold((0.0, 0.0), |(sum, count), it| (sum + it, count + 1.0));
+        if number.is_integer() { f64::round(sum / count) } else { sum / count / full }
+    };
+    let length = wanted.iter().product::<u64>() as usize;
+    Ok((Column::try_from_fn(number, length, |index| number.encode(mean(index)))?, wanted.to_vec()))
 }
 
 /// An opaque image of levels from 0 to 1. `level` takes a pixel's index and a colour channel.

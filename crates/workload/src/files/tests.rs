@@ -47,10 +47,7 @@ fn grey_levels_of_fewer_than_8_bits_are_read_as_stored() {
         encoder.set_depth(depth);
         let length = if depth == BitDepth::Eight { 2 } else { 1 };
         encoder.write_header().unwrap().write_image_data(&[row, 0][..length]).unwrap();
-        let read = |number| {
-            let field = Field::bare(number, vec![(2, 4), (1, 4)]);
-            values(&super::png::decode(&bytes, &field).unwrap().0)
-        };
+        let read = |number| values(&super::png::decode(&bytes, "", &[1, 2, 1], number).unwrap().0);
         assert_eq!(read(Number::U32), levels);
         let full = f64::from((1 << depth as u32) - 1);
         assert_eq!(read(Number::F32), levels.map(|level| f64::from((level / full) as f32)));

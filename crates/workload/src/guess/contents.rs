@@ -83,8 +83,18 @@ impl Habits {
         // Steps of the golden ratio never come back to the same place, or near it soon.
         let unit = (f64::from(self.floats) * 0.618_033_988_75 + 0.65).fract();
         let name = label(sizes.items, source);
-        let value = match () {
-            _ if is_matrix => (0.2 + 0.7 * unit) * if self.floats % 3 == 0 { -1.0 } else { 1.0 },
+        let sign = if self.floats.is_multiple_of(3) { -1.0 } else { 1.0 };
+        let cell = transform(sizes, source).zip(match source {
+            Source::Setting(item, byte) => Some(sizes.items[item].setting(byte).1 as u64),
+            _ => None,
+        });
+        let value = match cell.map(|((columns, rows), at)| (at / rows % columns, at % rows)) {
+            Some((3, 3)) => 1.0 + 0.1 * unit,
+            Some((column, row)) if column == row => 0.8 + 0.15 * unit,
+            // This moves the depths that would be clipped into view.
+            Some((3, 2)) => 0.15 + 0.1 * unit,
+            Some(_) => (0.03 + 0.1 * unit) * sign,
+            _ if is_matrix => (0.2 + 0.7 * unit) * sign,
             _ if says(name, TINY) => 0.01 + 0.02 * unit,
             _ if says(name, LOWS) => 0.1 + 0.15 * unit,
             _ if says(name, HIGHS) || self.highs.contains(&source) => 0.6 + 0.3 * unit,
@@ -110,14 +120,13 @@ impl Habits {
         let timed = |fill: &str| Contents::from([(Set::Timed, fill.to_owned())]);
         let random = |low: &str, high: &str| format!("{{ random = [{low}, {high}] }}");
         let is_steering = self.indexing.contains(&source) || self.looping.contains(&source);
-        let scattered = format!("(i + {}) ^ 2 * 0.6180339", 7 + 31 * item + 11 * field);
+        let scattered = scattered(31 * item + 11 * field);
         let texel = match &sizes.items[item].slot {
-            Slot::Texture(texel) => Some(*texel == Texel::Float),
-            Slot::StorageTexture { format, .. } if format.ends_with("norm") => {
+            Slot::Texture { texel: Texel::Depth, .. } => return timed(&random("0.03", "1.0")),
+            Slot::StorageTexture { format: Some(format), .. } if format.ends_with("norm") => {
                 return timed(&random("0.0", "1.0"));
             }
-            Slot::StorageTexture { format, .. } => Some(!format.ends_with("int")),
-            _ => None,
+            slot => slot.texture().map(|(texel, _)| texel == Texel::Float),
         };
         match (texel, self.atomics.get(&source)) {
             (Some(false), _) => return timed(&random("0", "100")),
@@ -133,6 +142,10 @@ impl Habits {
             (_, Some(true)) => return timed("2147483647"),
             (_, Some(false)) => return timed("0"),
             _ => {}
+        }
+        if let Some((columns, rows)) = transform(sizes, source) {
+            let (column, row) = (format!("floor(i / {rows}) % {columns}"), format!("i % {rows}"));
+            return timed(&format!("\"({column} == {row}) * 0.9 + {scattered} % 1 * 0.2 - 0.1\""));
         }
         if !sizes.is_integer(source) {
             if self.indexing.contains(&source) && sizes.may_stray(source) {
@@ -233,4 +246,24 @@ impl Habits {
         let end = end.filter(|it| it.value() <= 65536.0).unwrap_or(sizes.shape.side(0));
         (format!("{{ random = [0, {}] }}", end.toml()), end.shifted(-1.0))
     }
+}
+
+/// Arithmetic over `i` whose fraction is spread evenly, and differently for each `salt`.
+pub(super) fn scattered(salt: usize) -> String {
+    format!("(i + {}) ^ 2 * 0.6180339", 7 + salt)
+}
+
+/// The columns and rows of a matrix that a vertex shader reads. Unless that is near the identity,
+/// every triangle may end up outside the picture.
+fn transform(sizes: &Sizes<'_>, source: Source) -> Option<(u64, u64)> {
+    let (item, field) = match source {
+        Source::Setting(item, byte) => (item, sizes.items[item].setting(byte).0),
+        Source::Data(item, field) => (item, sizes.items[item].layout.fields.get(field)?),
+        _ => return None,
+    };
+    let mut readers =
+        sizes.readings.iter().filter(|it| it.is_vertex).flat_map(|it| it.uses.values());
+    let [.., (columns @ 2..=4, _), (rows @ 2..=4, _)] = field.levels[..] else { return None };
+    let is_matrix = field.number.is_float() && columns.abs_diff(rows) <= 1;
+    (is_matrix && readers.any(|it| it.0 == item)).then_some((columns, rows))
 }

@@ -1,7 +1,7 @@
 //! What follows from the indexes: moduli, strides, and how long each buffer must be.
 
 use shader_bench_shader::Access;
-use shader_bench_shader::flow::{Effect, Node, NodeId, Operation, Touch};
+use shader_bench_shader::flow::{Effect, LAYERS, Node, NodeId, Operation, Touch};
 
 use super::axes::label;
 use super::bounds::Bounds;
@@ -179,6 +179,10 @@ impl Sizes<'_> {
         })
     }
 
+    pub fn has_sampler(&self) -> bool {
+        self.items.iter().any(|item| item.is_sampler())
+    }
+
     pub fn length(&self, item: usize) -> Sum {
         let it = &self.items[item];
         if let Some(length) = self.values.get(&Source::Length(item)) {
@@ -199,14 +203,16 @@ impl Sizes<'_> {
         length.shifted(if has_spare { SPARE.min((length.value() / 8.0).floor()) } else { 0.0 })
     }
 
-    /// The width and height of a texture, or with no item those of the picture.
-    pub fn sides(&self, item: Option<usize>) -> [Sum; 2] {
+    /// The width, height and layers of a texture, or with no item those of the picture.
+    pub fn sides(&self, item: Option<usize>) -> [Sum; 3] {
         let flat = self
             .launches
             .iter()
             .find(|launch| launch[1].groups.constant() != Some(1.0) || !launch[1].by_group);
-        [0, 1].map(|axis| {
-            let usual = flat.map_or(Sum::number([67.0, 45.0][axis]), |it| it[axis].threads.clone());
+        [0, 1, 2].map(|axis| {
+            let threads =
+                flat.map(|it| it[axis].threads.clone()).filter(|it| axis < 2 || it.value() > 1.0);
+            let usual = threads.unwrap_or(Sum::number([67.0, 45.0, LAYERS as f64][axis]));
             let Some(item) = item else { return usual };
             let needs = self.needs(item, axis, false);
             match self.values.get(&Source::Side(item, axis)) {
@@ -215,7 +221,11 @@ impl Sizes<'_> {
                 None => {
                     let needed = greatest(needs.into_iter().flatten());
                     let ratio = needed.value() / usual.value();
-                    if (0.7..1.5).contains(&ratio) || needed.value() > 8192.0 {
+                    // With no texel beside those that are read, a wrong one would be the same.
+                    let is_spot = ratio < 1.0
+                        && needed.constant().is_some()
+                        && self.items[item].access == Access::Read;
+                    if is_spot || (0.7..1.5).contains(&ratio) || needed.value() > 8192.0 {
                         usual
                     } else {
                         needed

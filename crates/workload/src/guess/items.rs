@@ -48,7 +48,11 @@ impl Item {
     }
 
     pub fn is_texture(&self) -> bool {
-        matches!(self.slot, Slot::Texture(_) | Slot::StorageTexture { .. })
+        self.slot.texture().is_some()
+    }
+
+    pub fn is_sampler(&self) -> bool {
+        matches!(self.slot, Slot::Sampler { .. })
     }
 
     fn start(&self, field: &Field) -> u64 {

@@ -6,6 +6,7 @@
 mod axes;
 mod bounds;
 mod contents;
+mod draws;
 mod habits;
 mod indexes;
 mod items;
@@ -18,13 +19,15 @@ mod reading;
 mod shape;
 mod sizes;
 mod tables;
+mod textures;
 
 use std::collections::BTreeMap;
 
-use shader_bench_shader::{Entry, Program, ShaderError, ShaderFile, Slot, Stage, Texel};
+use shader_bench_shader::{Entry, Program, ShaderError, ShaderFile, Stage};
 
 use self::contents::Set;
-use self::names::{fresh, key, quoted};
+use self::draws::Drawing;
+use self::names::{key, quoted};
 use self::passes::{Kept, Way};
 use self::reading::Reading;
 use self::shape::Family;
@@ -51,22 +54,22 @@ pub fn starter(shader: &ShaderFile, name: &str) -> Result<String, ShaderError> {
             programs.push(reflect(stage, name)?);
         }
     }
-    if programs.is_empty() {
+    let vertices = named(Stage::Vertex).map(|name| reflect(Stage::Vertex, name));
+    let vertices = vertices.collect::<Result<Vec<_>, _>>()?;
+    if programs.is_empty() && vertices.is_empty() {
         programs.push(reflect(Stage::Compute, None)?);
     }
     let entries: Vec<_> = programs.iter().map(|it| it.artifact.entry.clone()).collect();
-    let vertex = named(Stage::Vertex).next().filter(|_| named(Stage::Fragment).count() > 0);
-    let vertex = vertex.map(|name| reflect(Stage::Vertex, name)).transpose()?;
 
-    let all: Vec<_> = programs.iter().chain(&vertex).collect();
+    let all: Vec<_> = programs.iter().chain(&vertices).collect();
     let flows: Vec<_> = all.iter().map(|program| program.flow()).collect();
-    let (mut items, uses) = items::gather(&all, programs.len() == 1);
+    let (mut items, uses) = items::gather(&all, programs.len() <= 1 && vertices.len() <= 1);
     items::find_settings(&mut items, &flows, &uses);
     let readings = (0..all.len()).map(|at| Reading::new(all[at], &flows[at], &uses[at], &items));
     let readings: Vec<_> = readings.collect();
     let limits: Vec<_> = readings.iter().map(Reading::limits).collect();
     let taken = all.iter().flat_map(|program| program.overridable()).collect();
-    let tables = Tables::new(Sizes::new(&items, &readings, &limits, taken));
+    let tables = Tables::new(Sizes::new(&items, &readings, &limits, taken), &all);
     let kept = passes::kept(&items, &uses, &entries);
 
     let mut text = preamble(&tables.sizes, &overrides);
@@ -74,14 +77,17 @@ pub fn starter(shader: &ShaderFile, name: &str) -> Result<String, ShaderError> {
     order.sort_by_key(|&item| items[item].place);
     text.extend(order.into_iter().map(|item| tables.item(item, None)));
     text.extend(kept.iter().map(|kept| tables.item(kept.item, Some(kept))));
-    let writer = Writer {
-        tables: &tables,
-        shader: name,
-        programs: &programs,
-        vertex: vertex.as_ref(),
-        kept: &kept,
+    let supplier = |program: &Program| {
+        let at = draws::supplier(program, &vertices).filter(|_| program.stage == Stage::Fragment);
+        at.map(|at| programs.len() + at)
     };
-    text.extend((0..programs.len()).map(|entry| writer.passes(entry)));
+    let mut steps: Vec<_> = programs.iter().map(supplier).enumerate().collect();
+    let alone = (programs.len()..all.len()).filter(|&at| steps.iter().all(|it| it.1 != Some(at)));
+    steps.extend(alone.map(|at| (at, Some(at))).collect::<Vec<_>>());
+    let draws = steps.iter().filter(|it| all[it.0].stage != Stage::Compute).count();
+    let writer =
+        Writer { tables: &tables, shader: name, has_several_draws: draws > 1, kept: &kept };
+    text.extend(steps.into_iter().map(|(entry, vertex)| writer.passes(entry, vertex)));
     Ok(text + &tables.inputs())
 }
 
@@ -120,49 +126,37 @@ fn preamble(sizes: &Sizes<'_>, overrides: &BTreeMap<String, f64>) -> String {
 struct Writer<'a> {
     tables: &'a Tables<'a>,
     shader: &'a str,
-    programs: &'a [Program],
-    vertex: Option<&'a Program>,
+    has_several_draws: bool,
     kept: &'a [Kept],
 }
 
 impl Writer<'_> {
-    /// An entry point's pass, with its target and with what keeps its results.
-    fn passes(&self, entry: usize) -> String {
-        let (sizes, program) = (&self.tables.sizes, &self.programs[entry]);
+    /// An entry point's pass, with its target and with what keeps its results. A vertex shader that
+    /// no fragment shader follows is its own `vertex`.
+    fn passes(&self, entry: usize, vertex: Option<usize>) -> String {
+        let (sizes, programs) = (&self.tables.sizes, self.tables.programs);
+        let program = programs[entry];
         let (reading, shader) = (&sizes.readings[entry], quoted(self.shader));
         let (mut text, mut pass) = (String::new(), String::from("\n[[passes]]\n"));
-        let has_siblings = self.programs.iter().filter(|it| it.stage == program.stage).count() > 1;
+        let has_siblings = programs.iter().filter(|it| it.stage == program.stage).count() > 1;
         let mut immediates = reading.uses.get(&None);
         if program.stage == Stage::Compute {
             pass += &format!("shader = {shader} # NAME.wgsl or NAME.spv in each build\n");
             pass += &passes::dispatch(&sizes.launches[entry], reading.size);
         } else {
-            let own = format!(
-                "target_{}",
-                program.artifact.entry.replace(|c: char| !c.is_alphanumeric(), "_")
-            );
-            let target = fresh(if has_siblings { &own } else { "target" }, |name| {
-                sizes.items.iter().any(|it| it.name == name)
-            });
-            let [width, height] = sizes.sides(None).map(|side| side.toml());
-            let format = self.format(reading);
-            text += &format!(
-                "\n[textures.{}]\nsize = [{width}, {height}]\nformat = \"{format}\"\noutput = true\n",
-                key(&target)
-            );
-            pass += &format!("fragment = {shader}\ntarget = {}\n", quoted(&target));
-            if let (Some(vertex), Some(its)) = (self.vertex, sizes.readings.last()) {
-                // Corners are often listed in the shader: three for a triangle, six for a quad.
-                let lengths = its.flow.fixed_indexes.iter().map(|it| it.1);
-                let vertices =
-                    lengths.filter(|it| it.is_multiple_of(3) && *it <= 36).max().unwrap_or(3);
-                let entry = quoted(&vertex.artifact.entry);
-                pass +=
-                    &format!("vertex = {shader}\nvertex_entry = {entry}\nvertices = {vertices}\n");
-                immediates = immediates.or(its.uses.get(&None));
-            }
+            let own = program.artifact.entry.replace(|c: char| !c.is_alphanumeric(), "_");
+            let drawing = Drawing {
+                sizes,
+                shader: self.shader,
+                vertex: vertex.map(|at| (programs[at], &sizes.readings[at])),
+                fragment: Some(program).filter(|it| it.stage == Stage::Fragment),
+                suffix: if self.has_several_draws { format!("_{own}") } else { String::new() },
+            };
+            let (tables, lines) = drawing.written();
+            (text, pass) = (tables, pass + &lines);
+            immediates = immediates.or(drawing.vertex.and_then(|it| it.1.uses.get(&None)));
         }
-        if has_siblings {
+        if has_siblings && program.stage != Stage::Vertex {
             pass += &format!("entry = {}\n", quoted(&program.artifact.entry));
         }
         if let Some(&(item, _)) = immediates {
@@ -186,19 +180,5 @@ impl Writer<'_> {
             format!("\n[[passes]] # keeps this result for the check; delete it to time the kernels alone\ncopy = {{ from = {from}, to = {to} }}\n")
         }));
         text
-    }
-
-    /// A format that neither clamps nor rounds what the shader returns.
-    fn format(&self, reading: &Reading<'_>) -> String {
-        let (texel, channels) = reading.flow.colour.unwrap_or((Texel::Float, 4));
-        let filters = self.tables.sizes.items.iter().any(|item| item.slot == Slot::Sampler);
-        let number = match texel {
-            Texel::Uint => "32uint",
-            Texel::Sint => "32sint",
-            // Filtering is no more exact than this.
-            Texel::Float if filters => "16float",
-            Texel::Float => "32float",
-        };
-        format!("{}{number}", ["r", "rg", "rg", "rgba"][channels.clamp(1, 4) as usize - 1])
     }
 }

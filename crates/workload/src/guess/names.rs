@@ -11,6 +11,7 @@ pub(super) const PITCHES: &[&str] = &["stride", "pitch", "ld", "lda", "ldb", "ld
 pub(super) const MARGINS: &[&str] =
     &["offset", "start", "first", "begin", "radius", "halo", "border", "margin", "pad", "padding"];
 pub(super) const TAPS: &[&str] = &["kernel", "filter", "taps", "ksize", "kw", "kh"];
+pub(super) const DIRECTIONS: &[&str] = &["normal", "tangent", "bitangent", "dir", "direction"];
 pub(super) const TINY: &[&str] = &["eps", "epsilon"];
 pub(super) const LOWS: &[&str] = &["min", "lo", "low", "lower", "near"];
 pub(super) const HIGHS: &[&str] = &["max", "hi", "high", "upper", "far"];

@@ -26,6 +26,7 @@ pub(super) struct Reading<'a> {
     pub flow: &'a Flow,
     pub uses: &'a Uses,
     pub is_compute: bool,
+    pub is_vertex: bool,
     pub size: [u32; 3],
     /// The next three have an entry for each node.
     pub sources: Vec<Option<Source>>,
@@ -44,6 +45,7 @@ impl<'a> Reading<'a> {
         let (terms, is_fixed, live, indexing, looping) = Default::default();
         let mut reading = Self {
             is_compute: program.stage == Stage::Compute,
+            is_vertex: program.stage == Stage::Vertex,
             size: program.artifact.code.workgroup_size.unwrap_or([1; 3]),
             sources: flow.nodes.iter().map(|node| source(node, flow, uses, items)).collect(),
             flow,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_shader::flow::{Effect, Node};
-use shader_bench_shader::{Access, Slot, Texel};
+use shader_bench_shader::{Access, Program, Slot};
 
 use super::contents::{Contents, Set};
 use super::habits::Habits;
@@ -11,50 +11,40 @@ use super::items::{Item, Source};
 use super::names::{key, quoted};
 use super::passes::{Kept, Way};
 use super::sizes::Sizes;
+use super::textures;
 
 pub(super) struct Tables<'a> {
     pub sizes: Sizes<'a>,
+    pub programs: &'a [&'a Program],
     /// For each item.
     pub contents: Vec<Contents>,
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(mut sizes: Sizes<'a>) -> Self {
+    pub fn new(mut sizes: Sizes<'a>, programs: &'a [&'a Program]) -> Self {
         let mut habits = Habits::of(&sizes);
         let contents = (0..sizes.items.len()).map(|item| contents(&mut sizes, &mut habits, item));
-        Self { contents: contents.collect(), sizes }
+        Self { contents: contents.collect(), sizes, programs }
     }
 
     pub fn item(&self, item: usize, kept: Option<&Kept>) -> String {
         let it = &self.sizes.items[item];
         let Some((group, binding)) = it.place else { return String::new() };
         let mut lines = Vec::new();
-        if kept.is_none() {
+        if kept.is_none() && !it.slot.is_combined() {
             lines.push(match group {
                 0 => format!("binding = {binding}"),
                 _ => format!("binding = [{group}, {binding}]"),
             });
         }
-        if it.is_texture() {
-            let [width, height] = self.sizes.sides(Some(item));
-            lines.push(format!("size = [{}, {}]", width.toml(), height.toml()));
-        }
+        lines.extend(textures::texture(&self.sizes, item));
         lines.extend(it.is_open.then(|| format!("length = {}", self.sizes.length(item).toml())));
         let table = match it.slot {
-            Slot::Sampler => {
-                lines.push("filter = \"linear\"\nwrap = \"clamp\"".to_owned());
+            Slot::Sampler { .. } => {
+                lines.extend(textures::sampler(&self.sizes, self.programs, item));
                 "samplers"
             }
-            Slot::Texture(texel) => {
-                let format = match texel {
-                    Texel::Float => "rgba16float",
-                    Texel::Uint => "rgba8uint",
-                    Texel::Sint => "rgba8sint",
-                };
-                lines.push(format!("format = \"{format}\""));
-                "textures"
-            }
-            Slot::StorageTexture { .. } => "textures",
+            Slot::Texture { .. } | Slot::StorageTexture { .. } => "textures",
             Slot::Uniform(_) | Slot::Storage { .. } => "buffers",
         };
         let is_filled = kept.is_none_or(|kept| kept.way == Way::Repeated);
@@ -115,7 +105,7 @@ impl<'a> Tables<'a> {
 
 fn contents(sizes: &mut Sizes<'_>, habits: &mut Habits, item: usize) -> Contents {
     let it = &sizes.items[item];
-    if it.access == Access::Write || it.slot == Slot::Sampler {
+    if it.access == Access::Write || it.is_sampler() {
         return Contents::new();
     }
     if it.is_texture() {

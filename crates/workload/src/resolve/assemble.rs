@@ -5,14 +5,15 @@ use std::collections::{BTreeMap, HashMap};
 use shader_bench_builds::document::{At, InputError};
 
 use super::members::Named;
-use super::merged::{Class, DEFAULT_SAMPLER, Item};
+use super::merged::{Class, Item};
 use super::unrolled::UnrolledPlan;
-use super::{layouts, textures};
+use super::{layouts, parts, samplers, targets, textures, vertices};
 use crate::case::CaseSpec;
 use crate::fill::{self, Fill};
 use crate::layout::Layout;
 use crate::plan::{Groups, Plan, Resource, Role, Shape, Step};
 use crate::scope::Scope;
+use crate::texture::{Format, Texture, TextureKind};
 
 /// A loop that varies an override could otherwise give a note for each of its turns.
 const MAX_NOTES: usize = 6;
@@ -60,9 +61,23 @@ fn one(
     let mut notes: Vec<_> = plan.notes.iter().take(MAX_NOTES).cloned().collect();
     let (mut shapes, mut resources) = (HashMap::new(), Vec::new());
     for (name, (item_name, scope)) in &plan.resources {
-        if item_name == DEFAULT_SAMPLER {
-            let shape = Shape::Sampler { filter: Default::default(), wrap: Default::default() };
-            resources.push(unfilled(name, shape, Role::Scratch, Layout::default()));
+        if let Some(sampler) = samplers::default(item_name) {
+            resources.push(unfilled(
+                name,
+                Shape::Sampler(sampler),
+                Role::Scratch,
+                Layout::default(),
+            ));
+            continue;
+        }
+        if let Some(implied) = plan.implied.get(item_name) {
+            let texture = Texture {
+                format: Format::named(&implied.format).expect("an output suggests a known format"),
+                kind: TextureKind::Flat,
+                ..textures::texture(case, &implied.like, plan, all)?
+            };
+            let layout = texture.layout();
+            resources.push(unfilled(name, Shape::Texture(texture), Role::Output, layout));
             continue;
         }
         let item = &plan.spec.items[item_name];
@@ -73,18 +88,31 @@ fn one(
                     notes.extend(named.note(&format!("`{item_name}`")));
                     (Shape::Buffer { bytes: named.layout.bytes }, named.layout)
                 }
-                Class::Texture => textures::texture(case, item_name, plan, all)?,
-                Class::Sampler(spec) => {
-                    (Shape::Sampler { filter: spec.filter, wrap: spec.wrap }, Layout::default())
+                Class::Texture => {
+                    let texture = textures::texture(case, item_name, plan, all)?;
+                    let layout = texture.layout();
+                    (Shape::Texture(texture), layout)
                 }
+                Class::Sampler(spec) => (Shape::Sampler(spec.sampler()), Layout::default()),
             };
             shapes.insert(item_name, shape);
         }
         let (shape, layout) = shapes[item_name].clone();
-        resources.push(filled(case, unfilled(name, shape, item.role, layout), item, scope)?);
+        // What is drawn and never read can be there for no reason but to be a result.
+        let is_result = |plan: &&UnrolledPlan<'_>| {
+            plan.spec
+                .items
+                .get(item_name)
+                .is_some_and(|it| it.is_shared && it.role == Role::Scratch)
+                && targets::is_left_unread(plan, item_name)
+        };
+        let role = if shape.texture().is_some() && all.iter().all(is_result) {
+            Role::Output
+        } else {
+            item.role
+        };
+        resources.push(filled(case, unfilled(name, shape, role, layout), item, scope)?);
     }
-    let steps = plan.steps.iter().map(|(step, at)| bounded(step.clone(), &resources, at));
-    let steps = steps.collect::<Result<_, _>>()?;
 
     for name in case.workload.file.overrides.keys().chain(case.point.keys()) {
         if !plan.overridden.contains(name) && all.iter().any(|it| it.overridden.contains(name)) {
@@ -94,14 +122,17 @@ fn one(
         }
     }
     let (runtime_checks, plan_sha256) = (plan.spec.runtime_checks, plan.spec.plan_sha256.clone());
-    Ok(Plan {
-        resources,
-        programs: plan.programs.clone(),
-        steps,
-        notes,
-        runtime_checks,
-        plan_sha256,
-    })
+    let (programs, steps) = (plan.programs.clone(), Vec::new());
+    let mut made = Plan { resources, programs, steps, notes, runtime_checks, plan_sha256 };
+    let continues = |step: &Step| step.draw().is_some_and(|draw| draw.continues);
+    for pass in plan.steps.chunk_by(|_, (next, _)| continues(next)) {
+        let steps = pass.iter().map(|(step, at)| bounded(step.clone(), &made, plan, at));
+        let steps = steps.collect::<Result<Vec<_>, _>>()?;
+        parts::go_together(&made, &steps, &pass[0].1)?;
+        made.steps.extend(steps);
+    }
+    samplers::place_split(&mut made);
+    Ok(made)
 }
 
 fn unfilled(name: &str, shape: Shape, role: Role, layout: Layout) -> Resource {
@@ -138,8 +169,15 @@ fn filled(
     Ok(resource)
 }
 
-/// Holds a step's byte ranges against its buffers, now that their sizes are known.
-fn bounded(mut step: Step, resources: &[Resource], at: &At<'_>) -> Result<Step, InputError> {
+/// Holds a step against its resources, now that their sizes are known.
+fn bounded(
+    mut step: Step,
+    plan: &Plan,
+    unrolled: &UnrolledPlan<'_>,
+    at: &At<'_>,
+) -> Result<Step, InputError> {
+    let (resources, bindings) = (&plan.resources, parts::settle(plan, &step, at)?);
+    step.bindings_mut().copy_from_slice(&bindings);
     let size = |resource: usize| resources[resource].shape.bytes();
     match step {
         Step::Copy { from, to, ref mut bytes } => {
@@ -154,16 +192,14 @@ fn bounded(mut step: Step, resources: &[Resource], at: &At<'_>) -> Result<Step, 
                 )));
             }
         }
-        Step::Dispatch { groups: Groups::Indirect { resource, offset }, .. }
-            if offset % 4 != 0 || offset + 12 > size(resource) =>
-        {
-            return Err(at.key("indirect").error(format!(
-                "`{}` has {} bytes, so it holds no three aligned counts at offset {offset}",
-                resources[resource].name,
-                size(resource)
-            )));
+        Step::Dispatch { groups: Groups::Indirect { resource, offset }, .. } => {
+            vertices::counts_fit(&resources[resource], offset, 3, at)?;
         }
-        _ => {}
+        Step::Dispatch { .. } => {}
+        Step::Draw(ref mut draw) => {
+            targets::settle(draw, plan, at)?;
+            vertices::settle(draw, plan, unrolled.spec, at)?;
+        }
     }
     Ok(step)
 }

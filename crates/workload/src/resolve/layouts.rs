@@ -7,12 +7,18 @@ use shader_bench_shader::{Slot, Type};
 use super::members::{Hints, Named};
 use super::merged::Item;
 use super::unrolled::UnrolledPlan;
+use crate::attributes;
+use crate::binding::Part;
 use crate::case::CaseSpec;
+use crate::draw::Draw;
 use crate::fill::by_member;
 use crate::layout::Layout;
 use crate::number::Number;
 use crate::plan::{Role, Step};
 use shader_bench_builds::document::InputError;
+
+/// From one value of a fixed type to the next, where ranges pick them. Every adapter allows it.
+const RANGE_STEP: u64 = 256;
 
 fn declared_types<'a>(
     plan: &'a UnrolledPlan<'_>,
@@ -40,8 +46,12 @@ fn widest<'a>(
     });
     let declared =
         [name].into_iter().chain(partners).find(|name| declared_types(plan, name).next().is_some());
+    let mut bindings = plan.steps.iter().flat_map(|(step, _)| step.bindings());
+    let is_ranged = bindings
+        .any(|it| matches!(it.part, Part::Range { .. }) && plan.resources[it.resource].0 == name);
     let layout = |(ty, label)| {
-        Ok((sized(ty, item.spec.scalar, length).map_err(|cause| (label, cause))?, label))
+        let size = if is_ranged { ranged } else { sized };
+        Ok((size(ty, item.spec.scalar, length).map_err(|cause| (label, cause))?, label))
     };
     let mut layouts = declared
         .into_iter()
@@ -85,14 +95,26 @@ fn declared<'a>(
         item.spec.length.as_ref().map(|it| case.scope.whole(it, 1, &item.at.key("length")));
     let length = length.transpose()?;
     let found = [plan].iter().chain(all).find_map(|it| widest(it, name, item, length).transpose());
-    // An indirect dispatch's counts need no shader to give them a type.
+    // Vertices, indices and indirect counts need no shader to give them a type.
+    let attributes = attributes::described(&item.spec.attributes, &item.at)?;
     let found = found.unwrap_or_else(|| {
+        if !attributes.is_empty() && item.spec.scalar.is_none() {
+            let layout = attributes::layout(attributes, item.spec.stride, length);
+            return layout.map(|it| (it, "a draw")).map_err(|cause| ("a draw", cause.to_owned()));
+        }
+        let listed = item.contents().map(|(_, contents)| leaves(contents));
+        let length = length.or(listed.filter(|&count| count > 1));
         let mut layout =
             Layout::dense(item.spec.scalar.unwrap_or(Number::U32), length.unwrap_or(3));
         layout.close().map_err(|cause| ("no shader", cause.to_owned()))?;
         Ok((layout, "no shader"))
     });
     found.map_err(|(label, cause)| unfit(name, item, label, &cause))
+}
+
+/// The values of a list, however it is nested.
+fn leaves(value: &toml::Value) -> u64 {
+    value.as_array().map_or(1, |list| list.iter().map(leaves).sum())
 }
 
 fn unfit(name: &str, item: &Item<'_>, label: &str, cause: &str) -> InputError {
@@ -117,6 +139,11 @@ fn hints<'a>(case: &CaseSpec, name: &str, item: &'a Item<'_>) -> Hints<'a> {
         .naming(spec.unchecked.iter().cloned().chain(counted))
 }
 
+fn is_drawn(plan: &UnrolledPlan<'_>, name: &str) -> bool {
+    let draws = plan.steps.iter().filter_map(|(step, _)| step.draw());
+    draws.flat_map(Draw::buffers).any(|resource| plan.resources[resource].0 == name)
+}
+
 /// The layout of a buffer in each of `sharers`, with one name for each member that they share.
 pub(super) fn buffer(
     case: &CaseSpec,
@@ -129,7 +156,8 @@ pub(super) fn buffer(
     let hints: Vec<_> = items.iter().map(|item| hints(case, name, item)).collect();
     let start = |at: usize| {
         let (layout, _) = declared[at].clone()?;
-        if items[at].role == Role::Scratch {
+        // A draw reads even scratch by its layout.
+        if items[at].role == Role::Scratch && !is_drawn(sharers[at], name) {
             let layout = Layout { bytes: layout.bytes, ..Layout::default() };
             return Ok(Named { layout, renamings: Vec::new() });
         }
@@ -151,6 +179,25 @@ pub(super) fn buffer(
         layouts[at] = named.map_err(|cause| unfit(name, items[at], label, &cause));
     }
     layouts
+}
+
+/// A buffer of which the shader sees a range: plain scalars, or else an array of what it declares.
+fn ranged(ty: &Type, scalar: Option<Number>, length: Option<u64>) -> Result<Layout, String> {
+    match (scalar, length) {
+        (Some(number), Some(length)) => {
+            let mut layout = Layout::dense(number, length);
+            Ok(layout.close().map(|()| layout)?)
+        }
+        (None, Some(_)) if !Layout::of(ty).1 => {
+            let stride = ty.size().checked_next_multiple_of(RANGE_STEP).unwrap_or(u64::MAX);
+            sized(
+                &Type::Array { element: Box::new(ty.clone()), length: None, stride },
+                None,
+                length,
+            )
+        }
+        _ => sized(ty, scalar, length),
+    }
 }
 
 fn sized(ty: &Type, scalar: Option<Number>, length: Option<u64>) -> Result<Layout, String> {

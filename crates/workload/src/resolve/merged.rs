@@ -13,9 +13,6 @@ use crate::lint;
 use crate::plan::Role;
 use shader_bench_builds::document::{At, Document, InputError, choices};
 
-/// Stands in the place of an item's name, which it cannot be, for a sampler that no item supplies.
-pub(super) const DEFAULT_SAMPLER: &str = "default sampler";
-
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Class {
     Buffer,

@@ -110,6 +110,8 @@ fn case_plan(
     let (workload, plans) =
         (&case.workload, Vec::from_iter(builds.iter().flatten().map(|it| &**it)));
     let root = workload.source.document.root();
+    let pixels =
+        plans.first().and_then(|it| it.pixels()).filter(|_| workload.file.elements.is_none());
     Ok(CasePlan {
         id: case.id.clone(),
         workload: workload.name().to_owned(),
@@ -120,7 +122,8 @@ fn case_plan(
         family: case.family(),
         workload_sha256: workload.sha256.clone(),
         timed_sha256: workload.timed_sha256.clone(),
-        elements: case.elements,
+        elements: pixels.unwrap_or(case.elements),
+        counts_pixels: pixels.is_some(),
         bytes_moved: case.bytes_moved,
         checks: CheckSpec::new(
             &workload.file,

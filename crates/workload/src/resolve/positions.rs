@@ -21,8 +21,8 @@ pub(super) struct Spare<'a> {
 pub(super) fn noun(variable: &Variable) -> &'static str {
     match variable.slot {
         Slot::Uniform(_) | Slot::Storage { .. } => "buffer",
-        Slot::Texture(_) | Slot::StorageTexture { .. } => "texture",
-        Slot::Sampler => "sampler",
+        Slot::Texture { .. } | Slot::StorageTexture { .. } => "texture",
+        Slot::Sampler { .. } => "sampler",
     }
 }
 
@@ -35,6 +35,7 @@ pub(super) fn place(variable: &Variable) -> [u32; 2] {
 struct Outline {
     slot: Discriminant<Slot>,
     is_writable: bool,
+    compares: bool,
     /// Each run of one kind of scalar, with whether it repeats in elements, and its length.
     scalars: Vec<(Number, bool, u64)>,
 }
@@ -44,7 +45,7 @@ fn outline(variable: &Variable) -> Outline {
         Slot::Uniform(ty) => (Layout::of(ty).0.fields, false),
         Slot::Storage { ty, writable } => (Layout::of(ty).0.fields, *writable),
         Slot::StorageTexture { access, .. } => (Vec::new(), *access != Access::Read),
-        Slot::Texture(_) | Slot::Sampler => (Vec::new(), false),
+        Slot::Texture { .. } | Slot::Sampler { .. } => (Vec::new(), false),
     };
     let runs = fields.chunk_by(|a, b| (a.number, a.in_rows) == (b.number, b.in_rows));
     let scalars = runs.map(|run| {
@@ -54,7 +55,13 @@ fn outline(variable: &Variable) -> Outline {
             run.iter().map(|it| it.width()).fold(0, u64::saturating_add),
         )
     });
-    Outline { slot: discriminant(&variable.slot), is_writable, scalars: scalars.collect() }
+    let compares = matches!(variable.slot, Slot::Sampler { compares: true, .. });
+    Outline {
+        slot: discriminant(&variable.slot),
+        is_writable,
+        compares,
+        scalars: scalars.collect(),
+    }
 }
 
 pub(super) struct Placing {

@@ -3,7 +3,7 @@
 use shader_bench_builds::document::{At, InputError};
 use shader_bench_shader::Program;
 
-use crate::plan::{Binding, ResourceId};
+use crate::binding::{Binding, ResourceId};
 
 /// A step's bindings in order. Of two resources at one binding, the driver would see only one.
 pub(super) fn one_for_each_place<'a>(
@@ -29,25 +29,23 @@ pub(super) fn one_for_each_place<'a>(
 
 /// Nothing checks this for SPIR-V, which would read whatever lies there.
 pub(super) fn inputs_are_supplied(
-    vertex: Option<&Program>,
+    vertex: &Program,
     fragment: &Program,
     at: &At<'_>,
 ) -> Result<(), InputError> {
-    if let Some(vertex) = vertex
-        && let Some(location) = vertex.inputs.first()
-    {
-        return Err(at.key("vertex").error(format!(
-            "{} reads a vertex buffer at location {location}, and a workload has none\n  read a storage buffer by the vertex's index",
-            vertex.label
+    for input in fragment.inputs.iter().filter(|it| it.used) {
+        let output = vertex.outputs.iter().find(|it| it.used && it.location == input.location);
+        let how = match output {
+            Some(it) if it.texel() == input.texel() && it.components >= input.components => {
+                continue;
+            }
+            Some(_) => " as that type",
+            None => "",
+        };
+        return Err(at.key("fragment").error(format!(
+            "{} reads location {}, which {} does not write{how}\n  set `vertex` to a shader that does",
+            fragment.label, input.location, vertex.label
         )));
     }
-    let supplied = vertex.map_or(&[0][..], |vertex| &vertex.outputs);
-    match fragment.inputs.iter().find(|location| !supplied.contains(location)) {
-        Some(location) => Err(at.key("fragment").error(format!(
-            "{} reads location {location}, which {} does not write\n  set `vertex` to a shader that does",
-            fragment.label,
-            vertex.map_or("the full-screen triangle", |vertex| &vertex.label)
-        ))),
-        None => Ok(()),
-    }
+    Ok(())
 }

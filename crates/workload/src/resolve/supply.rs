@@ -10,10 +10,11 @@ use super::merged::Class;
 use super::programs::{self, ProgramKey, Reflector, has_override};
 use super::unrolled::{Fitting, Obstacle, UnrolledPlan};
 use super::variables::{self, Matcher};
-use super::{immediates, stages};
+use super::{immediates, parts, stages};
+use crate::binding::{Binding, Part, ResourceId};
 use crate::case::CaseSpec;
 use crate::format::{Amount, PassSpec};
-use crate::plan::{Binding, ResourceId, Role};
+use crate::plan::Role;
 use crate::scope::{Scope, variables_in};
 
 pub(super) struct Supplier<'a, 'g> {
@@ -184,8 +185,21 @@ impl<'a, 'g> Supplier<'a, 'g> {
                     known.insert(position, (variable.slot.clone(), label));
                 }
                 let Variable { group, binding, used, .. } = *variable;
-                let resource = used.then(|| self.physical(&item, scope));
-                bindings.extend(resource.map(|resource| Binding { group, binding, resource }));
+                if !used {
+                    continue;
+                }
+                let part = match (pass.bind.get(key), self.plan.spec.items.get(&item)) {
+                    (Some(spec), Some(it)) => {
+                        parts::stated(spec, it.class, scope, &at.key("bind").key(key))?
+                    }
+                    _ => Part::Whole,
+                };
+                bindings.push(Binding {
+                    group,
+                    binding,
+                    resource: self.physical(&item, scope),
+                    part,
+                });
             }
         }
         stages::one_for_each_place(bindings, |resource| &self.plan.resources[resource].0, at)

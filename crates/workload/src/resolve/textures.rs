@@ -1,43 +1,131 @@
-//! The size, format and layout of a texture.
+//! The size and format of a texture: as stated, or else as its uses suggest.
 
-use shader_bench_shader::Slot;
+use shader_bench_builds::document::{InputError, choices};
+use shader_bench_shader::{Dimension, Slot, Texel};
 
+use super::merged::Item;
 use super::unrolled::UnrolledPlan;
 use crate::case::CaseSpec;
+use crate::draw::Target;
 use crate::files;
-use crate::layout::{Field, Layout, Rows};
-use crate::number::Number;
-use crate::plan::Shape;
-use shader_bench_builds::document::{InputError, choices};
+use crate::format::Amount;
+use crate::texture::{Format, Texture, TextureKind};
 
-const CHANNELS: [(&str, u64); 3] = [("r", 1), ("rg", 2), ("rgba", 4)];
-const NUMBERS: [(&str, Number); 9] = [
-    ("8unorm", Number::Unorm8),
-    ("8uint", Number::U8),
-    ("8sint", Number::I8),
-    ("16uint", Number::U16),
-    ("16sint", Number::I16),
-    ("16float", Number::F16),
-    ("32uint", Number::U32),
-    ("32sint", Number::I32),
-    ("32float", Number::F32),
-];
-
-fn formats() -> Vec<(String, u64, Number)> {
-    let plain = CHANNELS.iter().flat_map(|&(prefix, channels)| {
-        NUMBERS.iter().map(move |&(suffix, number)| (format!("{prefix}{suffix}"), channels, number))
-    });
-    plain.chain([("rgba8unorm-srgb".to_owned(), 4, Number::Unorm8)]).collect()
-}
-
-fn storage_formats<'a>(
+fn declarations<'a>(
     plan: &'a UnrolledPlan<'_>,
     name: &str,
-) -> impl Iterator<Item = (&'a str, &'a str)> {
-    plan.declarations.get(name).into_iter().flatten().filter_map(|(slot, label)| match slot {
-        Slot::StorageTexture { format, .. } => Some((&**format, &**label)),
-        _ => None,
+) -> impl Iterator<Item = &'a (Slot, String)> {
+    plan.declarations.get(name).into_iter().flatten()
+}
+
+/// The format that a build's shaders or draws call for, if `rgba8unorm` would not do.
+fn suggested<'a>(plan: &'a UnrolledPlan<'_>, name: &str) -> Option<&'a str> {
+    let wide = |texel| match texel {
+        Texel::Float => None,
+        Texel::Uint => Some("rgba32uint"),
+        Texel::Sint => Some("rgba32sint"),
+        Texel::Depth => Some("depth32float"),
+    };
+    let declared = declarations(plan, name).find_map(|(slot, _)| match *slot {
+        Slot::StorageTexture { texel: Texel::Uint, is_atomic: true, .. } => Some("r32uint"),
+        Slot::StorageTexture { texel: Texel::Sint, is_atomic: true, .. } => Some("r32sint"),
+        Slot::StorageTexture { texel, .. } => wide(texel).or(Some("rgba32float")),
+        _ => wide(slot.texture()?.0),
+    });
+    let drawn = plan.steps.iter().find_map(|(step, _)| {
+        let draw = step.draw()?;
+        let is_it = |it: &Target| plan.resources[it.image.resource].0 == name;
+        if draw.pass.depth.as_ref().is_some_and(is_it) {
+            return Some("depth32float");
+        }
+        let location = draw.pass.colours.iter().position(|it| it.as_ref().is_some_and(is_it))?;
+        let mut outputs = plan.programs[draw.fragment?].outputs.iter();
+        wide(outputs.find(|it| it.location as usize == location)?.texel())
+    });
+    drawn.or(declared)
+}
+
+fn format(name: &str, item: &Item<'_>, plans: &[&UnrolledPlan<'_>]) -> Result<Format, InputError> {
+    let stored =
+        plans.iter().flat_map(|plan| declarations(plan, name)).find_map(|it| match &it.0 {
+            Slot::StorageTexture { format, .. } => format.as_deref(),
+            _ => None,
+        });
+    let suggested = || plans.iter().find_map(|plan| suggested(plan, name));
+    let format = item.spec.format.as_deref().or(stored).or_else(suggested).unwrap_or("rgba8unorm");
+    Format::named(format).ok_or_else(|| {
+        let known: Vec<_> = Format::all().map(|it| it.name).collect();
+        item.at.key("format").error(format!(
+            "the format {format} is not supported\n  {}",
+            choices(format, known.iter().map(String::as_str))
+        ))
     })
+}
+
+/// The sides that the workload states, or those of the texture's PNG.
+fn sides(case: &CaseSpec, name: &str, item: &Item<'_>) -> Result<Vec<u32>, InputError> {
+    let at = item.at.key("size");
+    let image = item
+        .contents()
+        .and_then(|(_, fill)| fill.get("file")?.as_str())
+        .or(item.spec.expect.as_deref());
+    match (&item.spec.size, image.filter(|file| files::is_png(file))) {
+        (Some(sides), _) => sides.iter().map(|side| case.scope.count(side, 1, &at)).collect(),
+        (None, Some(file)) => {
+            let bytes =
+                files::read(case.workload.folder(), file).map_err(|cause| at.error(cause))?;
+            files::png::size(&bytes)
+                .map(Vec::from)
+                .map_err(|cause| at.error(format!("{}: {cause}", files::shown(file))))
+        }
+        (None, None) => {
+            Err(at.error(format!("texture `{name}` needs `size = [WIDTH, HEIGHT]`, or a PNG")))
+        }
+    }
+}
+
+/// Why a shader cannot see `texture` as it declares it.
+fn misfit(texture: &Texture, slot: &Slot) -> Option<(&'static str, String, String)> {
+    let (format, (texel, dimension)) = (&texture.format, slot.texture()?);
+    let is_multisampled = matches!(slot, Slot::Texture { multisampled: true, .. });
+    let texels = |texel| format!("{texel:?} texels").to_lowercase();
+    let [width, height, _] = texture.size;
+    let (key, is, declared) = match slot {
+        Slot::StorageTexture { format: Some(own), .. } if *own != format.name => {
+            ("format", format.name.clone(), own.clone())
+        }
+        _ if !format.holds(texel) => ("format", format.name.clone(), texels(texel)),
+        _ if is_multisampled && texture.samples == 1 => {
+            ("samples", "without `samples`".to_owned(), "it multisampled".to_owned())
+        }
+        _ if !is_multisampled && texture.samples > 1 => {
+            ("samples", "multisampled".to_owned(), "one sample".to_owned())
+        }
+        _ if kind(dimension) != texture.kind => {
+            ("size", noun(texture.kind).to_owned(), format!("it {}", noun(kind(dimension))))
+        }
+        _ if matches!(dimension, Dimension::Cube | Dimension::CubeArray) && width != height => {
+            ("size", format!("{width} by {height}"), "a cube, whose faces are square".to_owned())
+        }
+        _ => return None,
+    };
+    Some((key, is, declared))
+}
+
+fn kind(dimension: Dimension) -> TextureKind {
+    match dimension {
+        Dimension::D1 => TextureKind::Line,
+        Dimension::D3 => TextureKind::Volume,
+        _ => TextureKind::Flat,
+    }
+}
+
+fn noun(kind: TextureKind) -> &'static str {
+    match kind {
+        TextureKind::Line => "one-dimensional",
+        TextureKind::Flat => "two-dimensional",
+        TextureKind::Volume => "three-dimensional",
+    }
 }
 
 pub(super) fn texture(
@@ -45,56 +133,63 @@ pub(super) fn texture(
     name: &str,
     plan: &UnrolledPlan<'_>,
     all: &[&UnrolledPlan<'_>],
-) -> Result<(Shape, Layout), InputError> {
-    let item = &plan.spec.items[name];
-    let declared = [plan].iter().chain(all).find_map(|plan| storage_formats(plan, name).next());
-    let format =
-        item.spec.format.as_deref().or(declared.map(|(format, _)| format)).unwrap_or("rgba8unorm");
-    let at = item.at.key("format");
-    if let Some((declared, label)) =
-        storage_formats(plan, name).find(|(declared, _)| *declared != format)
-    {
-        return Err(
-            at.error(format!("texture `{name}` is {format}, but {label} declares {declared}"))
-        );
+) -> Result<Texture, InputError> {
+    let (item, plans) = (&plan.spec.items[name], [&[plan], all].concat());
+    let seen = plans.iter().flat_map(|plan| declarations(plan, name));
+    let dimensions: Vec<_> = seen.filter_map(|(slot, _)| Some(slot.texture()?.1)).collect();
+    let is_cube = dimensions.iter().any(|it| matches!(it, Dimension::Cube | Dimension::CubeArray));
+    let sides = sides(case, name, item)?;
+    let mut texture = Texture {
+        size: [(0, 1), (1, 1), (2, if is_cube { 6 } else { 1 })]
+            .map(|(at, default)| sides.get(at).copied().unwrap_or(default)),
+        kind: dimensions.first().map_or(TextureKind::Flat, |&it| kind(it)),
+        levels: 1,
+        samples: item
+            .spec
+            .samples
+            .as_ref()
+            .map_or(Ok(1), |it| case.scope.count(it, 1, &item.at.key("samples")))?,
+        format: format(name, item, &plans)?,
+    };
+    let most = if texture.samples > 1 { 1 } else { texture.most_levels() };
+    texture.levels = match &item.spec.levels {
+        None => 1,
+        Some(Amount::Text(all)) if all == "all" => most,
+        Some(levels) => case.scope.count(levels, 1, &item.at.key("levels"))?,
+    };
+    let (is_flat, layers) = (texture.kind == TextureKind::Flat, texture.size[2]);
+    let faults = [
+        (texture.levels > most, "levels", format!("can have no more than {most} levels")),
+        (
+            !texture.samples.is_power_of_two() || texture.samples > 16,
+            "samples",
+            "can have 1, 2, 4, 8 or 16 samples".into(),
+        ),
+        (
+            texture.samples > 1 && (!is_flat || layers > 1),
+            "samples",
+            "must be one flat layer to be multisampled".into(),
+        ),
+        (
+            texture.kind == TextureKind::Line && texture.size[1..] != [1, 1],
+            "size",
+            "is one-dimensional, so it takes one side".into(),
+        ),
+        (
+            !is_flat && !texture.format.is_colour(),
+            "format",
+            format!("is {}, so it can hold no depth or stencil", noun(texture.kind)),
+        ),
+    ];
+    if let Some((_, key, cause)) = faults.into_iter().find(|it| it.0) {
+        return Err(item.at.key(key).error(format!("texture `{name}` {cause}")));
     }
-    let known = formats();
-    let Some(&(_, channels, number)) = known.iter().find(|(known, ..)| known == format) else {
-        return Err(at.error(format!(
-            "the format {format} is not supported\n  {}",
-            choices(format, known.iter().map(|it| &*it.0))
-        )));
-    };
-
-    let at = item.at.key("size");
-    let image = item
-        .contents()
-        .and_then(|(_, fill)| fill.get("file")?.as_str())
-        .or(item.spec.expect.as_deref());
-    let [width, height] = match (&item.spec.size, image.filter(|file| files::is_png(file))) {
-        (Some([width, height]), _) => {
-            let side = |amount| {
-                u32::try_from(case.scope.whole(amount, 1, &at)?)
-                    .map_err(|_| at.error("that is past the limit of 2^32"))
-            };
-            [side(width)?, side(height)?]
-        }
-        (None, Some(file)) => {
-            let bytes =
-                files::read(case.workload.folder(), file).map_err(|cause| at.error(cause))?;
-            files::png::size(&bytes)
-                .map_err(|cause| at.error(format!("{}: {cause}", files::shown(file))))?
-        }
-        (None, None) => {
-            return Err(
-                at.error(format!("texture `{name}` needs `size = [WIDTH, HEIGHT]`, or a PNG"))
-            );
-        }
-    };
-    let texel = channels * number.bytes() as u64;
-    let shape =
-        Shape::Texture { width, height, format: format.to_owned(), texel_bytes: texel as u32 };
-    let field = Field::bare(number, vec![(width.into(), texel), (channels, number.bytes() as u64)]);
-    let rows = Rows { start: 0, stride: u64::from(width) * texel, count: height.into() };
-    Ok((shape.clone(), Layout { fields: vec![field], rows, bytes: shape.bytes(), is_flat: false }))
+    match declarations(plan, name).find_map(|(slot, label)| Some((misfit(&texture, slot)?, label)))
+    {
+        Some(((key, is, declared), label)) => Err(item
+            .at
+            .key(key)
+            .error(format!("texture `{name}` is {is}, but {label} declares {declared}"))),
+        None => Ok(texture),
+    }
 }

@@ -7,10 +7,11 @@ use super::merged::{Class, MergedSpec};
 use super::programs::Reflector;
 use super::supply::Supplier;
 use super::unrolled::{Obstacle, UnrolledPlan};
-use super::{dispatch, immediates, stages};
+use super::{dispatch, draws, immediates};
 use crate::case::CaseSpec;
-use crate::format::{Amount, PassSpec};
-use crate::plan::{Draw, Groups, Step};
+use crate::draw::RenderPass;
+use crate::format::PassSpec;
+use crate::plan::{Groups, Step};
 use crate::scope::Scope;
 
 /// The most steps, and the most turns of loops, in one call.
@@ -19,6 +20,8 @@ pub const MAX_STEPS: usize = 20_000;
 struct Walk<'a, 'g> {
     supplier: Supplier<'a, 'g>,
     turns: usize,
+    /// The targets of the last render pass that was begun.
+    targets: RenderPass,
 }
 
 pub(super) fn unroll<'a>(
@@ -28,7 +31,7 @@ pub(super) fn unroll<'a>(
     guide: Option<&UnrolledPlan<'a>>,
 ) -> Result<UnrolledPlan<'a>, Obstacle> {
     let supplier = Supplier::new(case, UnrolledPlan::new(spec), reflector, guide);
-    let mut walk = Walk { supplier, turns: 0 };
+    let mut walk = Walk { supplier, turns: 0, targets: RenderPass::default() };
     walk.passes(&spec.passes, &case.scope, &spec.passes_at)?;
     if walk.supplier.plan.steps.is_empty() {
         let cause = format!("the loops run no pass at n = {}", case.size);
@@ -109,10 +112,14 @@ impl<'a> Walk<'a, '_> {
 
     fn turn(&mut self, pass: &PassSpec, scope: &Scope, at: &At<'a>) -> Result<(), Obstacle> {
         self.take_turn(at)?;
+        let first = self.supplier.plan.steps.len();
+        let begun = draws::render_pass(&mut self.supplier, pass, scope, at)?;
+        begun.iter().for_each(|targets| self.targets = targets.clone());
         let step = match pass {
             PassSpec { shader: Some(shader), .. } => Some(self.dispatch(pass, shader, scope, at)?),
-            PassSpec { fragment: Some(shader), target: Some(target), .. } => {
-                Some(self.draw(pass, shader, target, scope, at)?)
+            _ if pass.is_draw() => {
+                let draw = draws::draw(&mut self.supplier, pass, &self.targets, scope, at)?;
+                Some(Step::Draw(Box::new(draw)))
             }
             PassSpec { copy: Some(copy), .. } => {
                 let at = at.key("copy");
@@ -128,6 +135,9 @@ impl<'a> Walk<'a, '_> {
             }
         };
         self.supplier.plan.steps.extend(step.map(|step| (step, at.clone())));
+        if let Some(targets) = begun {
+            draws::close(&mut self.supplier, first, targets);
+        }
         if let Some([first, second]) = &pass.swap {
             let at = at.key("swap");
             let classes = [
@@ -178,43 +188,5 @@ impl<'a> Walk<'a, '_> {
         };
         let immediates = immediates::bytes(pass, &[(fitting, local)], at)?;
         Ok(Step::Dispatch { program, bindings, immediates, groups })
-    }
-
-    fn draw(
-        &mut self,
-        pass: &PassSpec,
-        shader: &str,
-        target: &str,
-        scope: &Scope,
-        at: &At<'a>,
-    ) -> Result<Step, Obstacle> {
-        let supplier = &mut self.supplier;
-        let fragment =
-            supplier.program(pass, (shader, Stage::Fragment, pass.entry.as_deref()), scope, at)?;
-        let vertex = pass.vertex.as_ref().map(|it| {
-            supplier.program(pass, (it, Stage::Vertex, pass.vertex_entry.as_deref()), scope, at)
-        });
-        let vertex = vertex.transpose()?;
-        let mut stages = Vec::new();
-        for index in vertex.into_iter().chain([fragment]) {
-            stages.push((
-                supplier.fit(pass, index, at)?,
-                supplier.with_constants(pass, index, scope),
-            ));
-        }
-        let fittings: Vec<_> = stages.iter().map(|(fitting, _)| &**fitting).collect();
-        let bindings = supplier.bind(pass, &fittings, scope, at)?;
-        let immediates = immediates::bytes(pass, &stages, at)?;
-        let reflected = |index: usize| &*supplier.plan.programs[index];
-        stages::inputs_are_supplied(vertex.map(reflected), reflected(fragment), at)?;
-        let count = |amount: &Option<Amount>, default, key| {
-            let count =
-                amount.as_ref().map_or(Ok(default), |it| scope.whole(it, 1, &at.key(key)))?;
-            u32::try_from(count).map_err(|_| at.key(key).error("that is past the limit of 2^32"))
-        };
-        let (vertices, instances) =
-            (count(&pass.vertices, 3, "vertices")?, count(&pass.instances, 1, "instances")?);
-        let target = supplier.named(target, Class::Texture, scope, &at.key("target"))?;
-        Ok(Step::Draw(Draw { vertex, fragment, bindings, immediates, target, vertices, instances }))
     }
 }

@@ -41,6 +41,14 @@ pub(super) struct UnrolledPlan<'a> {
     /// The names and ids under which an override got a value.
     pub overridden: BTreeSet<String>,
     pub notes: BTreeSet<String>,
+    /// By name, the targets of outputs that the workload gives none.
+    pub implied: HashMap<String, Implied>,
+}
+
+pub(super) struct Implied {
+    /// The texture whose size it has.
+    pub like: String,
+    pub format: String,
 }
 
 /// How one pass supplies one program.
@@ -52,9 +60,19 @@ pub(super) struct Fitting {
 
 impl<'a> UnrolledPlan<'a> {
     pub fn new(spec: &'a MergedSpec<'a>) -> Self {
-        let (programs, steps, resources, declarations, fittings, overridden, notes) =
+        let (programs, steps, resources, declarations, fittings, overridden, notes, implied) =
             Default::default();
-        Self { spec, programs, steps, resources, declarations, fittings, overridden, notes }
+        Self {
+            spec,
+            programs,
+            steps,
+            resources,
+            declarations,
+            fittings,
+            overridden,
+            notes,
+            implied,
+        }
     }
 
     pub fn fittings_of(&self, pass: *const PassSpec) -> impl Iterator<Item = &Fitting> {

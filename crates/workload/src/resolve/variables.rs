@@ -8,9 +8,11 @@ use std::mem::discriminant;
 use shader_bench_builds::document::{At, InputError, choices};
 use shader_bench_shader::{Program, Variable};
 
-use super::merged::{DEFAULT_SAMPLER, MergedSpec};
+use super::merged::MergedSpec;
 use super::positions::{self, Spare, noun, place};
+use super::samplers;
 use super::stems::{self, Decorated, unqualified};
+use crate::draw_format::BindSpec;
 use crate::format::PassSpec;
 use crate::layout::variable_names as names;
 
@@ -23,7 +25,7 @@ pub(super) fn shown(variable: &Variable) -> String {
 
 /// The item that a key stands for in a pass.
 pub(super) fn item_of<'a>(pass: &'a PassSpec, key: &'a str) -> &'a str {
-    pass.bind.get(key).map_or(key, String::as_str)
+    pass.bind.get(key).map_or(key, BindSpec::name)
 }
 
 /// The key of each variable of a program, if something supplies it.
@@ -57,7 +59,9 @@ impl Matcher<'_> {
                 let key = key.as_deref().filter(|_| variable.used && named.is_none())?;
                 let (own, item) = (shown(variable), item_of(self.pass, key));
                 (self.stated(key) != Some(place(variable))).then(|| match key {
-                    DEFAULT_SAMPLER => format!("`{own}` gets a default sampler"),
+                    _ if samplers::default(key).is_some() => {
+                        format!("`{own}` gets a default sampler")
+                    }
                     _ => format!("`{own}` is taken for `{item}`"),
                 })
             });
@@ -169,7 +173,7 @@ impl Matcher<'_> {
         spares.retain(|spare| match spare.model {
             Some(model) => spare.stated.is_none_or(|stated| stated == place(model)),
             None => {
-                let is_bound = self.pass.bind.values().any(|item| Some(&**item) == spare.key);
+                let is_bound = self.pass.bind.values().any(|item| Some(item.name()) == spare.key);
                 self.guide.is_none()
                     && spare.stated.is_none()
                     && !is_bound
@@ -218,11 +222,12 @@ impl Matcher<'_> {
                 }
             }
             // A compiler may add a sampler where the guide reads texels without one.
-            for at in open.into_iter().filter(|_| kind == "sampler" && self.guide.is_some()) {
+            for at in open.into_iter().filter(|_| kind == "sampler") {
                 let is_left =
                     |it: &Spare<'_>| it.noun == kind && it.model.is_some_and(|it| it.used);
-                if keys[at].is_none() && !spares.iter().any(is_left) {
-                    keys[at] = Some(DEFAULT_SAMPLER.to_owned());
+                let is_added = self.guide.is_some() && !spares.iter().any(is_left);
+                if keys[at].is_none() {
+                    keys[at] = samplers::fallback(&variables[at].slot, self.spec, is_added);
                 }
             }
         }

@@ -3,6 +3,7 @@
 mod adjustments;
 mod builds;
 mod constants;
+mod draws;
 mod files;
 mod layouts;
 mod members;

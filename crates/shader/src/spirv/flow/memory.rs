@@ -3,9 +3,9 @@
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
 use super::walk::{Address, MAX_DEPTH, Pointer, Value, Walk};
+use crate::Type;
 use crate::flow::{Effect, Node, NodeId, Operation, Touch};
 use crate::spirv::words::{Id, Instruction};
-use crate::{Scalar, Texel, Type};
 
 impl Walk<'_> {
     /// `leaf` in the shape of a type.
@@ -27,8 +27,7 @@ impl Walk<'_> {
         let decoration = |decoration| self.index.decoration(id, None, decoration);
         let place = decoration(Decoration::Binding)
             .map(|binding| (decoration(Decoration::DescriptorSet).unwrap_or(0), binding));
-        let (built_in, location) =
-            (decoration(Decoration::BuiltIn), decoration(Decoration::Location));
+        let built_in = decoration(Decoration::BuiltIn);
         let own = Value::Pointer(Pointer::Variable { id, ty, path: Vec::new() });
         let value = match StorageClass::from_u32(*item.operands.get(2)?)? {
             StorageClass::UniformConstant => Value::Texture(place),
@@ -41,9 +40,7 @@ impl Walk<'_> {
                 own
             }
             class => {
-                if class == StorageClass::Output && location == Some(0) {
-                    self.flow.colour = self.flow.colour.or(self.colour(ty));
-                }
+                self.flow.reads_instance |= built_in == Some(BuiltIn::InstanceIndex as u32);
                 let leaf = match class {
                     StorageClass::Input => self.flow.apply(Operation::Other, &[]),
                     _ => self.flow.number(0.0),
@@ -57,20 +54,6 @@ impl Walk<'_> {
         };
         self.values.insert(id, value);
         Some(())
-    }
-
-    fn colour(&self, ty: Id) -> Option<(Texel, u32)> {
-        let (scalar, channels) = match self.types.layout(ty).ok()? {
-            Type::Scalar(scalar) => (scalar, 1),
-            Type::Vector { scalar, length } => (scalar, length),
-            _ => return None,
-        };
-        let texel = match scalar {
-            Scalar::U32 => Texel::Uint,
-            Scalar::I32 => Texel::Sint,
-            _ => Texel::Float,
-        };
-        Some((texel, channels))
     }
 
     fn built_in(&mut self, built_in: BuiltIn) -> Option<Value> {

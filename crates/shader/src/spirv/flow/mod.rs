@@ -1,5 +1,6 @@
 //! Follows an entry point's blocks and calls once each, to build its [`Flow`].
 
+mod images;
 mod memory;
 mod operations;
 mod walk;
@@ -26,6 +27,7 @@ pub(crate) fn flow(words: &[u32], program: &Program) -> Option<Flow> {
     let mut walk = Walk {
         index: &index,
         types: Types { index: &index, values: &constants },
+        variables: &program.variables,
         workgroup_size: program.artifact.code.workgroup_size.unwrap_or([1; 3]),
         flow: Flow::default(),
         values: HashMap::new(),

@@ -2,8 +2,9 @@
 
 use spirv::{GlslStd450Op as Glsl, Op};
 
-use super::walk::{Address, Pointer, Value, Walk};
-use crate::flow::{Effect, Node, NodeId, Operation};
+use super::images::{is_access, texel};
+use super::walk::{Pointer, Value, Walk};
+use crate::flow::{Effect, Node, Operation};
 use crate::spirv::code::is_atomic;
 use crate::spirv::words::{Id, Instruction};
 
@@ -56,7 +57,8 @@ impl Walk<'_> {
             (Op::Store, _) => self.store(&given(0)?, &given(1)?),
             (Op::AtomicStore, _) => self.store(&given(0)?, &given(3)?),
             (Op::ImageWrite, _) => {
-                let (address, texel) = (texel(&given(0)?, &given(1)?)?, given(2)?);
+                let Value::Texture(place) = given(0)? else { return None };
+                let (address, texel) = (texel(place, given(1)?.leaves()), given(2)?);
                 self.touch(&address, Effect::Write, texel.leaves());
                 Some(())
             }
@@ -131,17 +133,8 @@ impl Walk<'_> {
             (Op::ArrayLength, [Value::Pointer(Pointer::Buffer { address, .. }), ..]) => {
                 Value::Scalar(self.flow.add(Node::Length(address.place)))
             }
-            (Op::ImageQuerySize | Op::ImageQuerySizeLod, [Value::Texture(place), ..]) => {
-                let side = |axis| Value::Scalar(self.flow.add(Node::Side(*place, axis)));
-                Value::Parts([0, 1].map(side).into())
-            }
-            (Op::ImageFetch | Op::ImageRead, [image, coordinates, ..]) => {
-                let address = texel(image, coordinates)?;
-                self.touch(&address, Effect::Read, Vec::new());
-                self.channels(&address)
-            }
-            (Op::ImageSampleExplicitLod | Op::ImageSampleImplicitLod, [image, coordinates, ..]) => {
-                self.channels(&texel(image, coordinates)?)
+            (_, [Value::Texture(place), rest @ ..]) if is_access(op) => {
+                self.access(op, ty, *place, rest, &ids[1..])?
             }
             (
                 Op::CopyObject
@@ -232,23 +225,4 @@ impl Walk<'_> {
             _ => return None,
         })
     }
-
-    fn channels(&mut self, address: &Address) -> Value {
-        let channel = |offset| {
-            let indexes = address.indexes.clone();
-            Value::Scalar(self.flow.add(Node::Load { place: address.place, offset, indexes }))
-        };
-        Value::Parts((0..4).map(channel).collect())
-    }
-}
-
-fn texel(image: &Value, coordinates: &Value) -> Option<Address> {
-    let &Value::Texture(place) = image else { return None };
-    let position: Vec<NodeId> = coordinates.leaves();
-    Some(Address {
-        place,
-        offset: 0,
-        indexes: position.iter().map(|&it| (it, 0)).collect(),
-        position,
-    })
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
 
 use crate::flow::{Flow, Node, NodeId, Operation, Place};
-use crate::program::Type;
+use crate::program::{Type, Variable};
 use crate::spirv::types::Types;
 use crate::spirv::words::{Id, Index};
 
@@ -53,6 +53,7 @@ pub(super) struct State {
 pub(super) struct Walk<'a> {
     pub index: &'a Index<'a>,
     pub types: Types<'a>,
+    pub variables: &'a [Variable],
     pub workgroup_size: [u32; 3],
     pub flow: Flow,
     pub values: HashMap<Id, Value>,

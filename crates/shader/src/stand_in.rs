@@ -1,0 +1,125 @@
+//! The shaders that stand in for a stage that a draw lacks.
+
+use crate::program::{Location, Program, Scalar, Texel};
+use crate::wgsl;
+
+/// A module with one entry point, `main`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum StandIn {
+    Wgsl(String),
+    Spirv(Vec<u32>),
+}
+
+impl Location {
+    /// The kind of texture that can be its target.
+    pub fn texel(&self) -> Texel {
+        match self.scalar {
+            Scalar::F16 | Scalar::F32 | Scalar::F64 => Texel::Float,
+            Scalar::I16 | Scalar::I32 | Scalar::I64 => Texel::Sint,
+            _ => Texel::Uint,
+        }
+    }
+
+    /// What the full-screen triangle gives one component: `a + b * u + c * v`, as `[a, b, c]`.
+    /// It depends on the place alone, so that all builds get the same, and no two places are alike.
+    pub fn varying(&self, component: u32) -> [f64; 3] {
+        let place = f64::from(self.location) * 4.0 + f64::from(component);
+        // Steps of an irrational size never come back to the same value.
+        let unit = |step: f64| ((place + 1.0) * step).fract();
+        let (angle, middle) =
+            (unit(0.618_034) * std::f64::consts::TAU, 0.35 + 0.3 * unit(0.414_214));
+        let (across, down) = (0.42 * angle.cos(), 0.42 * angle.sin());
+        let is_flat = self.interpolation.as_ref().is_some_and(|it| it.starts_with("flat"));
+        match (self.texel(), self.location, component) {
+            (Texel::Sint | Texel::Uint, ..) => {
+                [1.0 + (place + f64::from(self.location % 2)) % 3.0, 0.0, 0.0]
+            }
+            _ if is_flat => [middle, 0.0, 0.0],
+            (_, 0, 0) => [0.0, 1.0, 0.0],
+            (_, 0, 1) => [0.0, 0.0, 1.0],
+            _ => [middle - (across + down) / 2.0, across, down],
+        }
+    }
+
+    fn scalar_name(&self) -> &'static str {
+        match self.texel() {
+            _ if self.scalar == Scalar::F16 => "f16",
+            Texel::Sint => "i32",
+            Texel::Uint => "u32",
+            Texel::Float | Texel::Depth => "f32",
+        }
+    }
+
+    fn type_name(&self) -> String {
+        match self.components {
+            1 => self.scalar_name().to_owned(),
+            count => format!("vec{count}<{}>", self.scalar_name()),
+        }
+    }
+}
+
+/// The struct `Varyings`, with a position and a member `at_N` for each location.
+fn varyings(locations: &[Location]) -> String {
+    let has_halves = locations.iter().any(|it| it.scalar == Scalar::F16);
+    let member = |it: &Location| {
+        let flat = (it.texel() != Texel::Float).then_some("flat");
+        let how = it.interpolation.as_deref().or(flat).unwrap_or("perspective");
+        format!("@location({0}) @interpolate({how}) at_{0}: {1},\n", it.location, it.type_name())
+    };
+    format!(
+        "{}struct Varyings {{\n@builtin(position) position: vec4f,\n{}}}\n",
+        if has_halves { "enable f16;\n" } else { "" },
+        locations.iter().map(member).collect::<String>()
+    )
+}
+
+impl Program {
+    /// A vertex shader that covers the target with one triangle, and supplies this fragment shader.
+    pub fn full_screen_wgsl(&self) -> String {
+        let value = |input: &Location| {
+            let parts = (0..input.components).map(|component| {
+                let [a, b, c] = input.varying(component);
+                format!("{}({a:.6} + {b:.6} * uv.x + {c:.6} * uv.y)", input.scalar_name())
+            });
+            format!(", {}({})", input.type_name(), parts.collect::<Vec<_>>().join(", "))
+        };
+        format!(
+            "{}@vertex fn main(@builtin(vertex_index) index: u32) -> Varyings {{
+                let uv = vec2f(f32(index & 1u), f32(index >> 1u)) * 2.0;
+                return Varyings(vec4f(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.0, 1.0){});
+            }}",
+            varyings(&self.inputs),
+            self.inputs.iter().map(value).collect::<String>()
+        )
+    }
+
+    /// A fragment shader that shows what this vertex shader writes, as floats, in `targets` targets.
+    /// Locations past the last target begin again at the first, each round with a weight of its own.
+    /// wgpu cannot match WGSL's inputs with SPIR-V's outputs, so it is in this shader's language.
+    pub fn showing(&self, targets: u32) -> StandIn {
+        let source = self.showing_wgsl(targets);
+        let words = self.is_spirv().then(|| wgsl::lower::whole(&source)).flatten();
+        words.map_or(StandIn::Wgsl(source), StandIn::Spirv)
+    }
+
+    fn showing_wgsl(&self, targets: u32) -> String {
+        let term = |it: &Location| {
+            let (count, weight) = (it.components, 1.0 / f64::from(it.location / targets + 1));
+            let floats = if count == 1 { "f32".to_owned() } else { format!("vec{count}f") };
+            let zeros = ", 0.0".repeat(4 - count as usize);
+            format!(" + {weight:.6} * vec4f({floats}(given.at_{}){zeros})", it.location)
+        };
+        let colour = |target| {
+            let own = self.outputs.iter().filter(|it| it.used && it.location % targets == target);
+            format!("vec4f(){},", own.map(term).collect::<String>())
+        };
+        let member = |target| format!("@location({target}) at_{target}: vec4f,");
+        format!(
+            "{}struct Colours {{ {} }}
+            @fragment fn main(given: Varyings) -> Colours {{ return Colours({}); }}",
+            varyings(&self.outputs),
+            (0..targets).map(member).collect::<String>(),
+            (0..targets).map(colour).collect::<String>()
+        )
+    }
+}

@@ -1,0 +1,253 @@
+//! A draw and its render pass, as far as they are known before any resource has a size.
+
+use shader_bench_builds::document::{At, InputError};
+use shader_bench_shader::{Program, Stage};
+
+use super::merged::Class;
+use super::supply::Supplier;
+use super::unrolled::{Implied, Obstacle};
+use super::{immediates, parts, stages};
+use crate::attributes;
+use crate::binding::{Part, View};
+use crate::draw::{Draw, DrawCount, DrawState, Image, Indices, RenderPass, Target, VertexBuffer};
+use crate::draw_format::{BlendsSpec, ClearSpec, TargetSpec, TargetTable};
+use crate::format::{Amount, PassSpec};
+use crate::plan::Step;
+use crate::scope::Scope;
+use crate::state::Compare;
+use crate::texture::Format;
+
+/// Far more than any adapter has.
+const MAX_TARGETS: usize = 32;
+/// What a depth and a stencil value are cleared to.
+const FAR: [f64; 4] = [1.0, 0.0, 0.0, 0.0];
+
+fn target(
+    supplier: &mut Supplier<'_, '_>,
+    spec: &TargetTable,
+    default: [f64; 4],
+    scope: &Scope,
+    at: &At<'_>,
+) -> Result<Target, InputError> {
+    let count =
+        |amount: &Option<Amount>| amount.as_ref().map_or(Ok(0), |it| scope.count(it, 0, at));
+    let resource = supplier.named(&spec.name, Class::Texture, scope, at)?;
+    let image = Image { resource, level: count(&spec.level)?, layer: count(&spec.layer)? };
+    let mut clear = default;
+    match &spec.clear {
+        Some(_) if spec.keep => return Err(at.error("`clear` and `keep` cannot both be given")),
+        Some(ClearSpec::Each(values)) if values.len() > 4 => {
+            return Err(at.error("`clear` takes no more than four numbers"));
+        }
+        Some(ClearSpec::Each(values)) => {
+            for (channel, value) in clear.iter_mut().zip(values) {
+                *channel = scope.number(value, at)?;
+            }
+        }
+        // A depth alone leaves the stencil value at 0.
+        Some(ClearSpec::All(value)) if default == FAR => clear[0] = scope.number(value, at)?,
+        Some(ClearSpec::All(value)) => clear = [scope.number(value, at)?; 4],
+        None => {}
+    }
+    let resolve = spec.resolve.as_ref().map(|spec| {
+        let resource = supplier.named(spec.name(), Class::Texture, scope, at)?;
+        let View { level, layer, .. } = match parts::stated(spec, Class::Texture, scope, at)? {
+            Part::View(view) => view,
+            _ => View::default(),
+        };
+        Ok::<_, InputError>(Image { resource, level, layer })
+    });
+    Ok(Target { image, clear: (!spec.keep).then_some(clear), resolve: resolve.transpose()? })
+}
+
+/// The render pass that `pass` begins, if it names any target.
+pub(super) fn render_pass(
+    supplier: &mut Supplier<'_, '_>,
+    pass: &PassSpec,
+    scope: &Scope,
+    at: &At<'_>,
+) -> Result<Option<RenderPass>, InputError> {
+    let (mut colours, mut next, here) = (Vec::new(), 0, at.key("target"));
+    for spec in pass.target.iter().flat_map(|it| it.list()).map(TargetSpec::table) {
+        let location = spec.location.map_or(next, usize::from);
+        colours.resize(colours.len().max(location + 1), None);
+        if colours[location].replace(target(supplier, &spec, [0.0; 4], scope, &here)?).is_some() {
+            return Err(here.error(format!("two targets are at location {location}")));
+        }
+        next = location + 1;
+    }
+    let depth = pass
+        .depth
+        .as_ref()
+        .map(|spec| target(supplier, &spec.table(), FAR, scope, &at.key("depth")));
+    let pass = RenderPass { colours, depth: depth.transpose()? };
+    Ok(Some(pass).filter(|pass| pass.targets().next().is_some()))
+}
+
+/// Puts the steps from `first` on into one render pass. What their fragment shaders write and the
+/// workload gives no target gets one, since it would otherwise go unchecked.
+pub(super) fn close(supplier: &mut Supplier<'_, '_>, first: usize, mut pass: RenderPass) {
+    let Some(&model) = pass.targets().next() else { return };
+    let like = supplier.plan.resources[model.image.resource].0.clone();
+    let fragments = supplier.plan.steps[first..]
+        .iter()
+        .filter_map(|(step, _)| Some(supplier.plan.programs[step.draw()?.fragment?].clone()));
+    for fragment in fragments.collect::<Vec<_>>() {
+        let mut imply = |suffix: &str, format: String, clear| {
+            let name = format!("{like}@{suffix}");
+            let resource = supplier.physical(&name, &Scope::default());
+            supplier.plan.notes.insert(format!(
+                "a fragment shader's output has no target, so it is drawn to `{name}`"
+            ));
+            supplier.plan.implied.entry(name).or_insert(Implied { like: like.clone(), format });
+            let image = Image { resource, ..model.image };
+            Target { image, clear: model.clear.map(|_| clear), resolve: None }
+        };
+        for output in
+            fragment.outputs.iter().filter(|it| it.used && (it.location as usize) < MAX_TARGETS)
+        {
+            let location = output.location as usize;
+            pass.colours.resize(pass.colours.len().max(location + 1), None);
+            let format = Format::name_for(&fragment, output, 16);
+            pass.colours[location]
+                .get_or_insert_with(|| imply(&location.to_string(), format, [0.0; 4]));
+        }
+        if fragment.writes_depth {
+            pass.depth.get_or_insert_with(|| imply("depth", "depth32float".to_owned(), FAR));
+        }
+    }
+    for (position, (step, _)) in supplier.plan.steps[first..].iter_mut().enumerate() {
+        if let Step::Draw(draw) = step {
+            (draw.pass, draw.continues) = (pass.clone(), position > 0);
+        }
+    }
+}
+
+fn state(pass: &PassSpec, targets: &RenderPass, at: &At<'_>) -> Result<DrawState, InputError> {
+    let mut blends = vec![None; targets.colours.len()];
+    let stated = blends.iter_mut().zip(&targets.colours).filter(|it| it.1.is_some());
+    let stated: Vec<_> = stated.map(|it| it.0).collect();
+    match &pass.blend {
+        Some(BlendsSpec::Each(list)) if list.len() == stated.len() => {
+            stated.into_iter().zip(list).for_each(|(blend, spec)| *blend = spec.blend());
+        }
+        Some(BlendsSpec::All(spec)) if !stated.is_empty() => {
+            stated.into_iter().for_each(|blend| *blend = spec.blend());
+        }
+        Some(_) => {
+            let cause = format!("`blend` takes one entry for each of the {} targets", stated.len());
+            return Err(at.key("blend").error(cause));
+        }
+        None => {}
+    }
+    let tests = [
+        ("depth_compare", pass.depth_compare.is_some()),
+        ("depth_write", pass.depth_write.is_some()),
+        ("stencil", pass.stencil.is_some()),
+    ];
+    if let Some((key, _)) = tests.iter().find(|it| it.1 && targets.depth.is_none()) {
+        return Err(at.key(key).error(format!("`{key}` needs `depth`, a texture to test against")));
+    }
+    let usual = if targets.depth.is_some() { Compare::Less } else { Compare::Always };
+    Ok(DrawState {
+        topology: pass.topology.unwrap_or_default(),
+        cull: pass.cull.unwrap_or_default(),
+        front: pass.front.unwrap_or_default(),
+        blends,
+        depth_compare: pass.depth_compare.unwrap_or(usual),
+        depth_write: pass.depth_write.unwrap_or(true),
+        stencil: pass.stencil,
+    })
+}
+
+/// Those that the pass lists, or else all that have a location which the shader reads.
+fn vertex_buffers(
+    supplier: &mut Supplier<'_, '_>,
+    pass: &PassSpec,
+    vertex: &Program,
+    scope: &Scope,
+    at: &At<'_>,
+) -> Result<Vec<VertexBuffer>, InputError> {
+    let (spec, at) = (supplier.plan.spec, at.key("vertex_buffers"));
+    let mut names = pass.vertex_buffers.clone().unwrap_or_default();
+    for (name, item) in spec.items.iter().filter(|_| pass.vertex_buffers.is_none()) {
+        let attributes = attributes::described(&item.spec.attributes, &item.at)?;
+        let is_read = |location| vertex.inputs.iter().any(|it| it.location == location);
+        names.extend(attributes.iter().any(|it| is_read(it.location)).then(|| name.clone()));
+    }
+    let buffer = |item: String| {
+        if spec.item(&item, &at)?.spec.attributes.is_empty() {
+            return Err(at.error(format!("`{item}` has no `attributes`")));
+        }
+        let resource = supplier.named(&item, Class::Buffer, scope, &at)?;
+        Ok(VertexBuffer { resource, item, ..VertexBuffer::default() })
+    };
+    names.into_iter().map(buffer).collect()
+}
+
+/// A count of vertices or instances that is left out is 0 here.
+fn count(
+    supplier: &mut Supplier<'_, '_>,
+    pass: &PassSpec,
+    scope: &Scope,
+    at: &At<'_>,
+) -> Result<DrawCount, InputError> {
+    let count = |amount: &Option<Amount>, least, key| {
+        amount.as_ref().map_or(Ok(0), |it| scope.count(it, least, &at.key(key)))
+    };
+    Ok(match &pass.indirect {
+        Some(buffer) => DrawCount::Indirect {
+            resource: supplier.named(buffer, Class::Buffer, scope, &at.key("indirect"))?,
+            offset: count(&pass.indirect_offset, 0, "indirect_offset")?.into(),
+        },
+        None => DrawCount::Direct {
+            first: count(&pass.first, 0, "first")?,
+            vertices: count(&pass.vertices, 1, "vertices")?,
+            base_vertex: count(&pass.base_vertex, 0, "base_vertex")?,
+            first_instance: count(&pass.first_instance, 0, "first_instance")?,
+            instances: count(&pass.instances, 1, "instances")?,
+        },
+    })
+}
+
+/// `targets` are those that the workload names. [`close`] gives the draw its pass.
+pub(super) fn draw(
+    supplier: &mut Supplier<'_, '_>,
+    pass: &PassSpec,
+    targets: &RenderPass,
+    scope: &Scope,
+    at: &At<'_>,
+) -> Result<Draw, Obstacle> {
+    let mut program = |shader: &Option<String>, stage, entry: &Option<String>| {
+        let find = |it: &String| supplier.program(pass, (it, stage, entry.as_deref()), scope, at);
+        shader.as_ref().map(find).transpose()
+    };
+    let fragment = program(&pass.fragment, Stage::Fragment, &pass.entry)?;
+    let vertex = program(&pass.vertex, Stage::Vertex, &pass.vertex_entry)?;
+    let mut stages = Vec::new();
+    for index in vertex.into_iter().chain(fragment) {
+        stages.push((supplier.fit(pass, index, at)?, supplier.with_constants(pass, index, scope)));
+    }
+    let fittings: Vec<_> = stages.iter().map(|(fitting, _)| &**fitting).collect();
+    if let [vertex, fragment] = fittings[..] {
+        stages::inputs_are_supplied(&vertex.program, &fragment.program, at)?;
+    }
+    let indices = pass.indices.as_ref();
+    let indices =
+        indices.map(|name| supplier.named(name, Class::Buffer, scope, &at.key("indices")));
+    Ok(Draw {
+        vertex,
+        fragment,
+        indices: indices.transpose()?.map(|resource| Indices { resource, are_short: false }),
+        bindings: supplier.bind(pass, &fittings, scope, at)?,
+        immediates: immediates::bytes(pass, &stages, at)?,
+        pass: RenderPass::default(),
+        continues: false,
+        state: state(pass, targets, at)?,
+        vertex_buffers: match vertex {
+            Some(_) => vertex_buffers(supplier, pass, &fittings[0].program, scope, at)?,
+            None => Vec::new(),
+        },
+        count: count(supplier, pass, scope, at)?,
+    })
+}

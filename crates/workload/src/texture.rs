@@ -1,0 +1,244 @@
+//! Texture formats, and how a texture lies in host memory.
+
+use serde::{Deserialize, Serialize};
+use shader_bench_shader::{Location, Program, Texel};
+
+use crate::codec::Codec;
+use crate::layout::{Field, Layout, Rows};
+use crate::number::Number;
+
+const CHANNELS: [(&str, u64); 3] = [("r", 1), ("rg", 2), ("rgba", 4)];
+const NUMBERS: [(&str, Number); 12] = [
+    ("8unorm", Number::Unorm8),
+    ("8snorm", Number::Snorm8),
+    ("8uint", Number::U8),
+    ("8sint", Number::I8),
+    ("16unorm", Number::Unorm16),
+    ("16snorm", Number::Snorm16),
+    ("16uint", Number::U16),
+    ("16sint", Number::I16),
+    ("16float", Number::F16),
+    ("32uint", Number::U32),
+    ("32sint", Number::I32),
+    ("32float", Number::F32),
+];
+const OTHERS: [(&str, u64, Number, Option<Codec>); 14] = [
+    ("rgba8unorm-srgb", 4, Number::Unorm8, None),
+    ("bgra8unorm", 4, Number::Unorm8, Some(Codec::Bgra)),
+    ("bgra8unorm-srgb", 4, Number::Unorm8, Some(Codec::Bgra)),
+    ("rgb10a2uint", 4, Number::U16, Some(Codec::Rgb10a2Uint)),
+    ("rgb10a2unorm", 4, Number::Unorm16, Some(Codec::Rgb10a2Unorm)),
+    ("rg11b10ufloat", 3, Number::F16, Some(Codec::Rg11b10)),
+    ("rgb9e5ufloat", 3, Number::F16, Some(Codec::Rgb9e5)),
+    ("r64uint", 1, Number::U64, None),
+    ("stencil8", 1, Number::U8, None),
+    ("depth16unorm", 1, Number::Unorm16, None),
+    ("depth24plus", 1, Number::F32, Some(Codec::Depth)),
+    ("depth32float", 1, Number::F32, Some(Codec::Depth)),
+    ("depth24plus-stencil8", 1, Number::F32, Some(Codec::DepthStencil)),
+    ("depth32float-stencil8", 1, Number::F32, Some(Codec::DepthStencil)),
+];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Format {
+    /// As WebGPU has it.
+    pub name: String,
+    pub channels: u64,
+    /// What the host sees a channel as.
+    pub number: Number,
+    pub codec: Option<Codec>,
+}
+
+impl Format {
+    pub fn all() -> impl Iterator<Item = Self> {
+        let plain = CHANNELS.into_iter().flat_map(|(prefix, channels)| {
+            NUMBERS.map(|(suffix, number)| (format!("{prefix}{suffix}"), channels, number, None))
+        });
+        let others =
+            OTHERS.map(|(name, channels, number, codec)| (name.into(), channels, number, codec));
+        plain.chain(others).map(|(name, channels, number, codec)| Self {
+            name,
+            channels,
+            number,
+            codec,
+        })
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|format| format.name == name)
+    }
+
+    /// A format for a fragment shader's output. WGSL must write every channel of its target.
+    pub(crate) fn name_for(fragment: &Program, output: &Location, float_bits: u32) -> String {
+        let channels = match (output.components, fragment.is_spirv()) {
+            (1, _) => "r",
+            (3, false) if output.texel() == Texel::Float => return "rg11b10ufloat".to_owned(),
+            (2, _) | (3, false) => "rg",
+            _ => "rgba",
+        };
+        match output.texel() {
+            Texel::Uint => format!("{channels}32uint"),
+            Texel::Sint => format!("{channels}32sint"),
+            Texel::Float | Texel::Depth => format!("{channels}{float_bits}float"),
+        }
+    }
+
+    pub fn has_depth(&self) -> bool {
+        self.name.starts_with("depth")
+    }
+
+    pub fn has_stencil(&self) -> bool {
+        self.name.ends_with("stencil8")
+    }
+
+    pub fn is_colour(&self) -> bool {
+        !self.has_depth() && !self.has_stencil()
+    }
+
+    /// Whether a shader can see its texels as this.
+    pub fn holds(&self, texel: Texel) -> bool {
+        match (texel, self.number.integers()) {
+            (Texel::Depth, _) => self.has_depth(),
+            (Texel::Uint, _) if self.has_stencil() => true,
+            (Texel::Float, None) => true,
+            (Texel::Uint, Some(range)) => *range.start() == 0,
+            (Texel::Sint, Some(range)) => *range.start() < 0,
+            _ => false,
+        }
+    }
+
+    /// On the host.
+    pub fn texel_bytes(&self) -> u64 {
+        match self.codec {
+            Some(Codec::DepthStencil) => 8,
+            Some(_) => 4,
+            None => self.channels * self.number.bytes() as u64,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TextureKind {
+    Line,
+    /// With any number of layers.
+    Flat,
+    Volume,
+}
+
+/// On the host its levels follow each other, and within each its layers, samples and rows, without
+/// padding.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Texture {
+    /// The width, the height, and the layers or the depth.
+    pub size: [u32; 3],
+    pub kind: TextureKind,
+    pub levels: u32,
+    pub samples: u32,
+    pub format: Format,
+}
+
+impl Texture {
+    pub fn size_at(&self, level: u32) -> [u32; 3] {
+        let [width, height, depth] = self.size.map(|side| (side >> level).max(1));
+        [width, height, if self.kind == TextureKind::Volume { depth } else { self.size[2] }]
+    }
+
+    /// The levels of a chain that ends in one texel.
+    pub(crate) fn most_levels(&self) -> u32 {
+        match (self.kind, self.size) {
+            (TextureKind::Line, _) => 1,
+            (TextureKind::Flat, [width, height, _]) => width.max(height).ilog2() + 1,
+            (TextureKind::Volume, [width, height, depth]) => {
+                width.max(height).max(depth).ilog2() + 1
+            }
+        }
+    }
+
+    pub fn bytes_at(&self, level: u32) -> u64 {
+        let sides = self.size_at(level).into_iter().chain([self.samples]);
+        sides.fold(self.format.texel_bytes(), |bytes, side| bytes.saturating_mul(side.into()))
+    }
+
+    pub fn bytes(&self) -> u64 {
+        (0..self.levels).map(|level| self.bytes_at(level)).fold(0, u64::saturating_add)
+    }
+
+    /// Whether a plain copy moves its contents. Those of any other pass through a shader on their
+    /// way to and from the host, and need not keep every bit.
+    pub fn is_copyable(&self) -> bool {
+        self.samples == 1 && !matches!(self.format.codec, Some(Codec::Depth | Codec::DepthStencil))
+    }
+
+    /// A field for each level, and for the depth and the stencil of a format with both.
+    pub(crate) fn layout(&self) -> Layout {
+        let Format { channels, number, codec, .. } = self.format;
+        let aspects: &[_] = match codec {
+            Some(Codec::DepthStencil) => &[("depth", number, 0), ("stencil", Number::U8, 4)],
+            _ => &[("", number, 0)],
+        };
+        let mut layout = Layout { codec, ..Layout::default() };
+        for level in 0..self.levels {
+            let [width, height, layers] = self.size_at(level).map(u64::from);
+            let outer = [(self.samples.into(), self.samples > 1), (layers, self.size[2] > 1)];
+            let outer = outer.into_iter().filter_map(|(count, is_there)| is_there.then_some(count));
+            let (mut levels, mut stride) =
+                (vec![(channels, number.bytes() as u64)], self.format.texel_bytes());
+            for count in [width, height].into_iter().chain(outer) {
+                levels.insert(0, (count, stride));
+                stride = stride.saturating_mul(count);
+            }
+            let prefix = if self.levels > 1 { format!("level{level}") } else { String::new() };
+            layout.fields.extend(aspects.iter().map(|&(name, number, offset)| Field {
+                name: crate::layout::join(&prefix, name),
+                in_rows: false,
+                offset: layout.bytes.saturating_add(offset),
+                ..Field::bare(number, levels.clone())
+            }));
+            layout.bytes = layout.bytes.saturating_add(stride);
+        }
+        if let [only] = &mut layout.fields[..] {
+            let (count, stride) = only.levels.remove(0);
+            (only.in_rows, layout.rows) = (true, Rows { start: 0, stride, count });
+        }
+        layout
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::column::Column;
+
+    /// The bytes of one texel, and the values that are read back from them.
+    fn stored(format: &str, values: &[f64]) -> (u32, Vec<f64>) {
+        let format = Format::named(format).unwrap();
+        let (number, kind) = (format.number, TextureKind::Flat);
+        let layout = Texture { size: [1; 3], kind, levels: 1, samples: 1, format }.layout();
+        let bytes = layout
+            .packed(&[Column::from_fn(number, values.len(), |at| number.nearest(values[at]))]);
+        let column = layout.unpack(&layout.fields[0], &bytes);
+        let read = (0..column.len()).map(|at| number.value(column.get(at)));
+        (u32::from_le_bytes(bytes[..].try_into().unwrap()), read.collect())
+    }
+
+    #[test]
+    fn packed_formats_have_the_bits_that_vulkan_specifies() {
+        for (format, values, word) in [
+            ("bgra8unorm", &[1.0, 0.2, 0.0, 0.4][..], 0x66ff_3300),
+            ("rgba8snorm", &[-1.0, 1.0, 0.0, 1.0], 0x7f00_7f81),
+            ("rgb10a2uint", &[1.0, 2.0, 1023.0, 2.0], 0xbff0_0801),
+            ("rgb10a2unorm", &[1.0, 0.0, 1.0 / 3.0, 1.0], 0xd550_03ff),
+            ("rg11b10ufloat", &[1.0, 0.75, 2.0], 0x801d_03c0),
+            ("rgb9e5ufloat", &[1.0, 0.5, 0.0], 0x8001_0100),
+        ] {
+            assert_eq!(stored(format, values), (word, values.to_vec()), "{format}");
+        }
+    }
+
+    #[test]
+    fn a_value_that_a_format_lacks_becomes_the_nearest() {
+        assert_eq!(stored("rg11b10ufloat", &[-1.0, 1.01, 65_504.0]).1, [0.0, 1.015625, 64_512.0]);
+        assert_eq!(stored("rgb9e5ufloat", &[256.0, 0.4, -3.0]).1, [256.0, 0.0, 0.0]);
+        assert_eq!(stored("depth32float", &[1.5]).1, [1.0]);
+    }
+}
