@@ -7,6 +7,12 @@ use ash::{ext, khr, vk};
 /// With a GPU's name in this variable, Mesa's RADV offers a device that compiles for that GPU.
 pub const FORCE_FAMILY: &str = "RADV_FORCE_FAMILY";
 
+/// Has the driver keep what it knows of a pipeline's code.
+pub(crate) const CAPTURE: vk::PipelineCreateFlags = vk::PipelineCreateFlags::from_raw(
+    vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR.as_raw()
+        | vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR.as_raw(),
+);
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("there is no Vulkan driver")]

@@ -4,6 +4,7 @@
 //! and nothing here is freed, so this belongs in a short-lived process that something supervises.
 
 mod device;
+mod draw;
 mod lower;
 mod pipeline;
 mod readout;

@@ -7,14 +7,9 @@ use ash::vk;
 use shader_bench_record::RuntimeChecks;
 use shader_bench_shader::{Module, Program, Slot, Stage};
 
-use crate::device::{Compiler, Error};
+use crate::device::{CAPTURE, Compiler, Error};
 use crate::lower::lower;
 use crate::readout::{self, Compiled};
-
-const CAPTURE: vk::PipelineCreateFlags = vk::PipelineCreateFlags::from_raw(
-    vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR.as_raw()
-        | vk::PipelineCreateFlags::CAPTURE_INTERNAL_REPRESENTATIONS_KHR.as_raw(),
-);
 
 impl Compiler {
     /// `checks` are what wgpu would add to WGSL.
@@ -22,13 +17,17 @@ impl Compiler {
         let entry = &*program.artifact.entry;
         let module = self.module(&program.module, entry, checks)?;
         let entry = CString::new(entry).map_err(|cause| Error::Shader(cause.to_string()))?;
-        let stage = vk::PipelineShaderStageCreateInfo::default().module(module).name(&entry);
+        let stage = match program.stage {
+            Stage::Compute => vk::ShaderStageFlags::COMPUTE,
+            Stage::Vertex => vk::ShaderStageFlags::VERTEX,
+            Stage::Fragment => vk::ShaderStageFlags::FRAGMENT,
+        };
+        let own =
+            vk::PipelineShaderStageCreateInfo::default().stage(stage).module(module).name(&entry);
         let layout = self.layout(program)?;
-        let (pipeline, stage) = match program.stage {
-            Stage::Compute => (self.compute(stage, layout)?, vk::ShaderStageFlags::COMPUTE),
-            Stage::Vertex | Stage::Fragment => {
-                return Err(Error::Shader("it is no compute shader".into()));
-            }
+        let pipeline = match program.stage {
+            Stage::Compute => self.compute(own, layout)?,
+            Stage::Vertex | Stage::Fragment => self.draw(program, own, layout)?,
         };
         // SAFETY: the pipeline is this device's, was made with `CAPTURE`, and is not used again.
         unsafe {
@@ -38,7 +37,7 @@ impl Compiler {
         }
     }
 
-    fn module(
+    pub(crate) fn module(
         &self,
         module: &Module,
         entry: &str,
@@ -96,7 +95,7 @@ impl Compiler {
             true => vk::PipelineShaderStageCreateFlags::ALLOW_VARYING_SUBGROUP_SIZE,
             false => vk::PipelineShaderStageCreateFlags::empty(),
         };
-        let stage = stage.stage(vk::ShaderStageFlags::COMPUTE).flags(flags);
+        let stage = stage.flags(flags);
         let info =
             vk::ComputePipelineCreateInfo::default().flags(CAPTURE).stage(stage).layout(layout);
         // SAFETY: the layout comes from the module's own reflection.
