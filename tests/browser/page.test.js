@@ -81,7 +81,7 @@ pageTest("a case opens by keyboard to its samples, tables and timelines", varied
   assert.equal(dots.length, 128);
   assert.deepEqual(dots.slice(0, 4), ["baseline", "candidate", "candidate", "baseline"]);
   const captions = await blur.locator("caption").allTextContents();
-  assert.deepEqual(captions.map((text) => text.split(/[:,]/)[0]), ["Times", "Probes", "Counts", "Checks", "Code"]);
+  assert.deepEqual(captions.map((text) => text.split(/[:,]/)[0]), ["Source", "Times", "Probes", "Counts", "Checks", "Code"]);
   assert.deepEqual(await blur.getByRole("row", { name: "loads" }).locator("td").allTextContents(), ["4", "2"]);
   assert.equal(await blur.locator("gpu-timeline").count(), 2);
   assert.equal(await blur.locator(".block.warning").first().textContent(), "upload (host-timed)");
