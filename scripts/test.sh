@@ -5,7 +5,8 @@ cd "$(dirname "$0")/.."
 
 packages=(
   gcc libc6-dev git libvulkan1 mesa-vulkan-drivers libegl1 libgl1-mesa-dri
-  glslang-tools spirv-tools chromium shellcheck python3-venv
+  glslang-tools glslc spirv-tools vulkan-validationlayers
+  chromium shellcheck python3-venv
 )
 command -v npm >/dev/null || packages+=(nodejs npm)
 scripts/setup.sh "${packages[@]}"

@@ -2,21 +2,26 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
 use shader_bench_record::{self as record, Language, RuntimeChecks};
-use shader_bench_shader::{ShaderFile, sha256};
+use shader_bench_shader::{Entry, ShaderError, ShaderFile, sha256};
 
 use crate::document::Document;
+use crate::settings::Compile;
+use crate::source::kind::is_source;
+use crate::variant::{Made, Variant};
 
 /// A snapshot, so that editing a file during a run changes nothing.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Build {
     pub info: record::Build,
     /// What messages call it: `baseline`, `candidate`, or its name where there are several
     /// candidates. The labels of its shaders and plans begin with this.
     pub label: String,
-    /// By the name that workloads use.
+    /// By the name that workloads use. Of a source this is the text: see [`Self::module`].
     pub shaders: BTreeMap<String, ShaderFile>,
+    /// For the shaders that are compiled, or that a command writes anew for some defines.
+    pub made: BTreeMap<String, Made>,
+    pub(crate) compile: Compile,
     /// By workload.
     pub plans: BTreeMap<String, Document>,
 }
@@ -32,7 +37,30 @@ impl Build {
             revision: None,
             checks: RuntimeChecks::ALL,
         };
-        Self { info, label: label.to_owned(), shaders: BTreeMap::new(), plans: BTreeMap::new() }
+        let (shaders, made, compile, plans) = Default::default();
+        Self { info, label: label.to_owned(), shaders, made, compile, plans }
+    }
+
+    /// The WGSL or SPIR-V that holds an entry point. None if the build lacks the shader.
+    pub fn module(
+        &self,
+        name: &str,
+        variant: &Variant,
+        entry: Entry<'_>,
+    ) -> Option<Result<&ShaderFile, ShaderError>> {
+        let shader = self.shaders.get(name)?;
+        let Some(made) = self.made.get(name) else { return Some(Ok(shader)) };
+        made.module(variant, entry, &shader.label)
+    }
+
+    /// Every module of a shader that compiles, in any variant.
+    pub fn modules(&self, name: &str) -> Vec<&ShaderFile> {
+        match self.made.get(name) {
+            Some(made) => made.parts.values().flatten().flat_map(|part| &part.module).collect(),
+            None => {
+                Vec::from_iter(self.shaders.get(name).filter(|it| !is_source(it.file.as_ref())))
+            }
+        }
     }
 
     /// Adds the shader that workloads call `name`. `file` is its path within the build.
@@ -53,8 +81,12 @@ impl Build {
         let shaders =
             self.shaders.iter().map(|(name, shader)| ("shader", name, sha256([&shader.bytes])));
         let plans = self.plans.iter().map(|(name, plan)| ("plan", name, sha256([&plan.text])));
-        let lines =
-            shaders.chain(plans).map(|(kind, name, hash)| format!("{kind} {hash} {name}\n"));
+        let made = self
+            .made
+            .keys()
+            .map(|name| ("made", name, sha256(self.modules(name).into_iter().map(|it| &it.bytes))));
+        let lines = shaders.chain(made).chain(plans);
+        let lines = lines.map(|(kind, name, hash)| format!("{kind} {hash} {name}\n"));
         let RuntimeChecks { bounds, loop_bounds, integer_division, zero_workgroup_memory } =
             self.info.checks;
         let checks =

@@ -9,6 +9,7 @@ use shader_bench_record::Language;
 use crate::build::Build;
 use crate::error::BuildError;
 use crate::folder::Folder;
+use crate::source::kind::is_source;
 use crate::take::{self, Wanted, read_shader};
 
 /// The share of two files that must be equal for one to be the other renamed, as in git.
@@ -92,7 +93,8 @@ pub(crate) fn follow_renames(
     for &file in &gone {
         let Ok((language, bytes)) = read_shader(&folder.root.join(file)) else { continue };
         for &(name, shader) in added.iter().filter(|(_, shader)| shader.language == language) {
-            pairs.push((similarity(language, &bytes, &shader.bytes), name, file));
+            let is_text = language == Language::Wgsl || is_source(file);
+            pairs.push((similarity(is_text, &bytes, &shader.bytes), name, file));
         }
     }
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -120,12 +122,10 @@ pub(crate) fn follow_renames(
 }
 
 /// The share of the longer file that the other has too, in any order.
-fn similarity(language: Language, first: &[u8], second: &[u8]) -> f64 {
-    let pieces = [first, second].map(|bytes| match language {
-        Language::Wgsl => {
-            Vec::from_iter(bytes.split(|byte| b"\n;{}".contains(byte)).map(<[u8]>::trim_ascii))
-        }
-        Language::Spirv => bytes.windows(12).step_by(4).collect(),
+fn similarity(is_text: bool, first: &[u8], second: &[u8]) -> f64 {
+    let pieces = [first, second].map(|bytes| match is_text {
+        true => Vec::from_iter(bytes.split(|byte| b"\n;{}".contains(byte)).map(<[u8]>::trim_ascii)),
+        false => bytes.windows(12).step_by(4).collect(),
     });
     let mut counts = HashMap::<&[u8], [usize; 2]>::new();
     for (index, pieces) in pieces.iter().enumerate() {
@@ -139,14 +139,14 @@ fn similarity(language: Language, first: &[u8], second: &[u8]) -> f64 {
 /// Names the candidate's new and edited shaders that nothing runs.
 pub(crate) fn note_unused_changes(
     baseline: &Opened,
-    candidate: &Opened,
+    (candidate, included): (&Opened, &BTreeSet<PathBuf>),
     notes: &mut Vec<String>,
 ) -> Result<(), BuildError> {
     let (Some(before), Some(after)) = (&baseline.folder, &candidate.folder) else { return Ok(()) };
     let read = |folder: &Folder, file: &Path| read_shader(&folder.root.join(file)).ok();
     let target = |file: &Path| after.root.join(file).canonicalize().ok();
-    let run: BTreeSet<_> =
-        candidate.build.shaders.values().map(|it| target(it.file.as_ref())).collect();
+    let run = candidate.build.shaders.values().map(|it| target(it.file.as_ref()));
+    let run: BTreeSet<_> = run.chain(included.iter().cloned().map(Some)).collect();
     let unused = after.shader_files()?.filter(|file| !run.contains(&target(file)));
     let changed = listed(unused.filter(|file| read(before, file) != read(after, file)));
     if !changed.is_empty() {

@@ -12,6 +12,8 @@ pub enum BuildError {
     Input(#[from] InputError),
     #[error("the build command for {build} {error}\n{}{hints}", error.output)]
     Command { build: String, error: CommandError, hints: String },
+    #[error("{name} {error}\n{}", error.output)]
+    Compiler { name: &'static str, error: CommandError },
     #[error("two builds are called `{0}`\n  give each a name of its own")]
     SameName(String),
     #[error("cannot make a temporary folder: {0}")]

@@ -5,11 +5,11 @@ use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 
-use shader_bench_shader::ShaderFile;
 use walkdir::WalkDir;
 
 use crate::error::BuildError;
 use crate::files::resolve;
+use crate::source::kind::language_of;
 
 /// A part of a build that cannot be seen, such as a submodule that was never fetched.
 #[derive(Clone, Debug)]
@@ -111,7 +111,7 @@ impl Folder {
         let links = listing.broken.iter().filter_map(|link| resolve(&self.root.join(link)).ok());
         let places: Vec<_> = links.chain([root]).collect();
         let is_reached = |gap: &&Gap| {
-            ShaderFile::language_of(&gap.path).is_none()
+            language_of(&gap.path).is_none()
                 && places.iter().any(|it| gap.path.starts_with(it) || it.starts_with(&gap.path))
         };
         let broken = listing.broken.iter().find(|link| link.extension().is_none());
@@ -125,7 +125,7 @@ impl Folder {
 
     /// Every shader file, but for those behind links to folders.
     pub fn shader_files(&self) -> Result<impl Iterator<Item = &PathBuf>, BuildError> {
-        Ok(self.listing(false)?.files.iter().filter(|it| ShaderFile::language_of(it).is_some()))
+        Ok(self.listing(false)?.files.iter().filter(|it| language_of(it).is_some()))
     }
 
     /// The plan files that can be seen, but for those behind links to folders.
@@ -192,5 +192,5 @@ pub fn is_searched(path: &Path) -> bool {
 
 /// Whether a file could be part of a build, going by its name.
 pub(crate) fn is_build_file(path: &Path) -> bool {
-    ShaderFile::language_of(path).is_some() || path.extension().is_some_and(|it| it == "toml")
+    language_of(path).is_some() || path.extension().is_some_and(|it| it == "toml")
 }

@@ -10,6 +10,8 @@ use crate::files::{folder_of, resolve};
 use crate::folder::{Gap, is_build_file};
 use crate::os;
 use crate::shell::{self, Deadline};
+use crate::source::kind::is_source;
+use crate::source::text;
 
 const LINK: &[u8] = b"120000";
 const SUBMODULE: &[u8] = b"160000";
@@ -119,11 +121,20 @@ pub(crate) fn check_out(
     let commit = commit_of(here, revision).ok_or_else(|| unknown(revision))?;
 
     let (tree, index) = (scratch.join("tree"), scratch.join("index"));
-    let (links, gaps) = Default::default();
-    let mut writer = Writer { top, tree, index, is_whole: has_command, deadline, links, gaps };
+    let (links, gaps, sources) = Default::default();
+    let is_whole = has_command;
+    let mut writer = Writer { top, tree, index, is_whole, deadline, links, gaps, sources };
     writer.write(&database, &commit, Path::new(""))?;
-    // A link with a shader's name may lead to a file of any name.
-    if !writer.is_whole && writer.links.iter().any(|link| is_build_file(link)) {
+    // A link with a shader's name may lead to a file of any name, and a source may include one.
+    let includes_others = |source: &PathBuf| {
+        let names = text::included(&text::read(source).unwrap_or_default());
+        names.iter().any(|name| !is_build_file(name.as_ref()))
+    };
+    let needs_more = || {
+        writer.links.iter().any(|it| is_build_file(it))
+            || writer.sources.iter().any(includes_others)
+    };
+    if !writer.is_whole && needs_more() {
         fs::remove_dir_all(&writer.tree).map_err(|error| error.to_string())?;
         (writer.is_whole, writer.links, writer.gaps) = (true, Vec::new(), Vec::new());
         writer.write(&database, &commit, Path::new(""))?;
@@ -155,6 +166,8 @@ struct Writer<'a> {
     deadline: Deadline<'a>,
     /// From the top of `tree`.
     links: Vec<PathBuf>,
+    /// Absolute.
+    sources: Vec<PathBuf>,
     gaps: Vec<Gap>,
 }
 
@@ -186,6 +199,7 @@ impl Writer<'_> {
             match mode {
                 LINK => self.links.push(place.join(path)),
                 SUBMODULE => self.write_submodule((database, commit, place), path, object)?,
+                _ if is_source(path) => self.sources.push(self.tree.join(place).join(path)),
                 _ => {}
             }
         }

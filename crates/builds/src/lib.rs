@@ -1,4 +1,4 @@
-//! Reads builds of shaders from folders, git revisions and build commands.
+//! Reads builds of shaders from folders, git revisions and build commands, and compiles sources.
 //!
 //! What that takes is here too, for the crates above: users' files and TOML documents, their
 //! commands, and everything that depends on the operating system.
@@ -12,15 +12,22 @@ mod folder;
 mod git;
 mod load;
 pub mod os;
+mod outputs;
 mod settings;
 pub mod shell;
+mod source;
 mod spec;
 mod take;
+mod variant;
 
 pub use build::Build;
 pub use error::BuildError;
 pub use files::read_limited;
 pub use folder::is_searched;
 pub use load::{Loaded, Request, load};
+pub use outputs::Variants;
+pub use settings::without_paths;
+pub use source::kind::is_source;
 pub use spec::{BuildSpec, FlagSet, Origin};
 pub use take::{Wanted, read_shader};
+pub use variant::{Define, Defines, Made, Part, Variant};

@@ -1,23 +1,31 @@
 //! From the builds as they were named to the builds in memory.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use shader_bench_record::Language;
 
 use crate::build::Build;
 use crate::counterparts::{self, Opened};
 use crate::error::BuildError;
-use crate::files::folder_of;
+use crate::files::{folder_of, resolve};
 use crate::folder::{Folder, Gap};
 use crate::git;
-use crate::shell::{self, Deadline, Scratch};
+use crate::outputs::{Output, Variants};
+use crate::shell::{self, Deadline, Ending, Scratch};
+use crate::source::make::make;
 use crate::spec::{self, BuildSpec, Origin};
 use crate::take::{self, Wanted};
+use crate::variant::{self, Defines};
 
 /// What to take from each build, and how.
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub wanted: &'a Wanted,
+    pub variants: &'a Variants,
+    /// For every variant, whose own they outrank.
+    pub defines: &'a Defines,
     /// Writes the shaders to `$BENCH_OUT`.
     pub command: Option<&'a str>,
     pub deadline: Deadline<'a>,
@@ -29,12 +37,15 @@ pub struct Loaded {
     pub builds: Vec<Build>,
     /// What a reader must know of how the builds' files were matched.
     pub notes: Vec<String>,
+    /// The sources in the working tree, and all that they include.
+    pub sources: Vec<PathBuf>,
 }
 
 /// Reads every build. The first is the baseline.
 pub fn load(specs: &[BuildSpec], request: Request<'_>) -> Result<Loaded, BuildError> {
-    let mut loader = Loader { request, scratch: Vec::new(), notes: Vec::new() };
-    let mut opened = Vec::new();
+    let (scratch, notes, outputs) = Default::default();
+    let mut loader = Loader { request, scratch, notes, outputs };
+    let (mut opened, mut outputs) = (Vec::new(), Vec::new());
     for (index, (spec, name)) in specs.iter().zip(spec::names(specs)?).enumerate() {
         let role = if index == 0 && specs.len() > 1 { "baseline" } else { "candidate" };
         let mut build = Build::empty(if index > 0 && specs.len() > 2 { &name } else { role });
@@ -42,6 +53,7 @@ pub fn load(specs: &[BuildSpec], request: Request<'_>) -> Result<Loaded, BuildEr
         build.info.name = name;
         let folder = loader.fill(&mut build, spec, role)?;
         opened.push(Opened { build, folder });
+        outputs.push(std::mem::take(&mut loader.outputs));
     }
 
     let notes = &mut loader.notes;
@@ -49,21 +61,33 @@ pub fn load(specs: &[BuildSpec], request: Request<'_>) -> Result<Loaded, BuildEr
         for candidate in candidates {
             counterparts::reject_stand_ins(baseline, candidate, notes)?;
             counterparts::follow_renames(baseline, candidate, request.wanted, notes)?;
-            if request.notes_unused_changes {
-                counterparts::note_unused_changes(baseline, candidate, notes)?;
-            }
         }
     }
-    let finish = |(Opened { mut build, folder }, spec): (Opened, &BuildSpec)| {
+    let (asked, mut orders) = ((request.wanted, request.variants), Vec::new());
+    for (index, (Opened { build, folder }, spec)) in opened.iter_mut().zip(specs).enumerate() {
         if build.shaders.is_empty() && !request.wanted.is_empty() {
-            return Err(has_no_kernel(&build, spec, request, notes));
+            return Err(has_no_kernel(build, spec, request, notes));
         }
-        folder.map_or(Ok(()), |folder| take::settings(&mut build, &folder))?;
+        folder.iter().try_for_each(|folder| take::settings(build, folder))?;
+        let sets = spec.flags.iter().filter(|_| request.command.is_none());
+        build.compile.flags.extend(sets.flat_map(|it| it.flags.split_whitespace()).map(Into::into));
+        orders.extend(outputs[index].iter().flat_map(|it| it.orders((index, build), asked)));
+    }
+    let mut builds: Vec<_> = opened.iter_mut().map(|it| &mut it.build).collect();
+    let included = make(&mut builds, &orders, request.defines, request.deadline)?;
+    for (build, outputs) in builds.into_iter().zip(&outputs) {
+        outputs.iter().for_each(|output| output.keep(build, asked));
         build.info.sha256 = build.hash();
-        Ok(build)
-    };
-    let builds = opened.into_iter().zip(specs).map(finish).collect::<Result<_, _>>()?;
-    Ok(Loaded { builds, notes: loader.notes })
+    }
+    for candidate in opened.iter().zip(&included).skip(1).filter(|_| request.notes_unused_changes) {
+        counterparts::note_unused_changes(&opened[0], candidate, notes)?;
+    }
+
+    let lasts =
+        |spec: &BuildSpec| matches!(spec.origin, Origin::Path(_)) && request.command.is_none();
+    let sources = included.into_iter().zip(specs).filter(|it| lasts(it.1)).flat_map(|it| it.0);
+    let builds = opened.into_iter().map(|it| it.build).collect();
+    Ok(Loaded { builds, notes: loader.notes, sources: sources.collect() })
 }
 
 fn has_no_kernel(
@@ -73,7 +97,7 @@ fn has_no_kernel(
     notes: &[String],
 ) -> BuildError {
     let cause = format!(
-        "{} has none of the kernels\n  {} should hold NAME.wgsl or NAME.spv for: {}{}",
+        "{} has none of the kernels\n  {} should hold NAME.wgsl, NAME.spv or a source for: {}{}",
         build.noun(),
         if request.command.is_some() { "$BENCH_OUT" } else { "it" },
         Vec::from_iter(take::shader_names(request.wanted)).join(", "),
@@ -90,6 +114,8 @@ struct Loader<'a> {
     request: Request<'a>,
     /// Checkouts and commands' output, which stay until the builds have been seen together.
     scratch: Vec<Scratch>,
+    /// Of the build that is being read.
+    outputs: Vec<Output>,
     notes: Vec<String>,
 }
 
@@ -160,7 +186,7 @@ impl Loader<'_> {
         spec: &BuildSpec,
         role: &str,
     ) -> Result<Option<Folder>, BuildError> {
-        let Request { wanted, command, deadline, .. } = self.request;
+        let Request { wanted, command, .. } = self.request;
         let failed = |cause: String| BuildError::file(shown, cause);
         let is_folder = path.metadata().map_err(|error| failed(error.to_string()))?.is_dir();
         let source = match is_folder {
@@ -168,6 +194,8 @@ impl Loader<'_> {
             false => Folder::new(folder_of(path), shown.parent().unwrap_or(shown), gaps),
         };
         let Some(line) = command else {
+            let root = resolve(&source.root).map_err(|error| failed(error.to_string()))?;
+            self.outputs.push(Output::own(root));
             if is_folder {
                 take::shaders_and_plans(build, &source, wanted, &mut self.notes)?;
                 return Ok(Some(source));
@@ -178,24 +206,67 @@ impl Loader<'_> {
             return take::settings(build, &source).map(|()| None);
         };
 
-        let out = self.new_scratch()?;
         let absolute = std::path::absolute(path).map_err(|error| failed(error.to_string()))?;
-        let mut command = shell::command(line, &source.root);
-        command.env("BENCH_OUT", &out).env("BENCH_SOURCE", absolute);
-        command.env("BENCH_SIDE", role).env("BENCH_NAME", &build.info.name);
-        command.env("BENCH_FLAGS", spec.flags.as_ref().map_or("", |set| &set.flags));
-        shell::run(&mut command, deadline).map_err(|error| BuildError::Command {
-            build: build.noun(),
-            error,
-            hints: indented(source.gaps.iter().map(|gap| &gap.cause)),
-        })?;
-        let folder = Folder::new(&out, Path::new("$BENCH_OUT"), Vec::new());
-        take::shaders_and_plans(build, &folder, wanted, &mut self.notes)?;
+        let command = || {
+            let mut command = shell::command(line, &source.root);
+            command.env("BENCH_SOURCE", &absolute).env("BENCH_SIDE", role);
+            command.env("BENCH_FLAGS", spec.flags.as_ref().map_or("", |set| &set.flags));
+            command
+        };
+        let folder = self.run_for_each_variant(build, &source, command)?;
         // A command that compiles whatever it finds passes over a gap without a word.
         for name in take::missing(build, wanted).iter().filter(|_| !source.gaps.is_empty()) {
             source.confirm_absence(name)?;
         }
         Ok(Some(folder))
+    }
+
+    /// One run after another, since they share a folder. Returns the output of the first that
+    /// succeeds. If any does, a failure is the fault of its defines.
+    fn run_for_each_variant(
+        &mut self,
+        build: &mut Build,
+        source: &Folder,
+        command: impl Fn() -> Command,
+    ) -> Result<Folder, BuildError> {
+        let Request { wanted, variants, defines, deadline, .. } = self.request;
+        let mut sets: BTreeSet<_> = variants.values().flatten().map(|it| &it.defines).collect();
+        let none = Defines::new();
+        sets.extend(sets.is_empty().then_some(&none));
+        let (is_varied, count, mut first) =
+            (sets.iter().any(|it| !it.is_empty()), sets.len(), None);
+        for (index, set) in sets.into_iter().enumerate() {
+            let (root, mut command) = (self.new_scratch()?, command());
+            let all = set.clone().into_iter().chain(defines.clone()).collect();
+            let arguments: Vec<_> = variant::arguments(&all).collect();
+            command.env("BENCH_OUT", &root).env("BENCH_NAME", &build.info.name);
+            command.env("BENCH_DEFINES", arguments.join(" ")).args(arguments);
+            let shaders = match shell::run(&mut command, deadline) {
+                Ok(()) => {
+                    let folder = Folder::new(&root, Path::new("$BENCH_OUT"), Vec::new());
+                    let (mut own, mut notes) = (Build::empty(&build.label), Vec::new());
+                    take::shaders_and_plans(&mut own, &folder, wanted, &mut notes)?;
+                    self.notes.extend(notes.into_iter().filter(|_| first.is_none()));
+                    first.get_or_insert(folder);
+                    build.plans = own.plans.into_iter().chain(build.plans.clone()).collect();
+                    build.shaders =
+                        own.shaders.clone().into_iter().chain(build.shaders.clone()).collect();
+                    Ok(is_varied.then_some(own.shaders))
+                }
+                Err(error)
+                    if matches!(error.ending, Ending::Failed(_))
+                        && (first.is_some() || index + 1 < count) =>
+                {
+                    Err(error)
+                }
+                Err(error) => {
+                    let hints = indented(source.gaps.iter().map(|gap| &gap.cause));
+                    return Err(BuildError::Command { build: build.noun(), error, hints });
+                }
+            };
+            self.outputs.push(Output { defines: is_varied.then(|| set.clone()), root, shaders });
+        }
+        Ok(first.expect("the last run succeeded, or else an earlier one did"))
     }
 }
 

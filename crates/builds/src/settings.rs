@@ -4,6 +4,7 @@ use serde::Deserialize;
 use shader_bench_record::{self as record, Compiler, RuntimeChecks};
 
 use crate::document::{Document, InputError};
+use crate::source;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -13,6 +14,17 @@ struct Settings {
     commit: Option<String>,
     #[serde(default)]
     checks: Checks,
+    #[serde(default)]
+    compile: Compile,
+}
+
+/// How the build's sources are compiled.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Compile {
+    pub with: Option<source::Compiler>,
+    #[serde(default)]
+    pub flags: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -24,8 +36,8 @@ struct Checks {
     zero_workgroup_memory: Option<bool>,
 }
 
-pub(crate) fn apply(document: &Document, info: &mut record::Build) -> Result<(), InputError> {
-    let Settings { name, version, commit, checks } = document.parse()?;
+pub(crate) fn apply(document: &Document, info: &mut record::Build) -> Result<Compile, InputError> {
+    let Settings { name, version, commit, checks, compile } = document.parse()?;
     let [name, version, commit] =
         [name, version, commit].map(|it| it.as_deref().map(without_paths));
     info.compiler =
@@ -36,12 +48,12 @@ pub(crate) fn apply(document: &Document, info: &mut record::Build) -> Result<(),
         integer_division: checks.integer_division.unwrap_or(true),
         zero_workgroup_memory: checks.zero_workgroup_memory.unwrap_or(true),
     };
-    Ok(())
+    Ok(compile)
 }
 
 /// Cuts the folders out of a text, since a script may well write a compiler's path as its name.
 /// A folder's name may hold spaces, so all goes from the first path to the last separator.
-fn without_paths(text: &str) -> String {
+pub fn without_paths(text: &str) -> String {
     const SEPARATORS: [char; 2] = ['/', '\\'];
     let home = std::env::home_dir().filter(|home| home.parent().is_some());
     let text = home.map_or(text.to_owned(), |home| text.replace(&*home.to_string_lossy(), "/~"));

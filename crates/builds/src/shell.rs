@@ -65,16 +65,24 @@ pub fn command(line: &str, folder: &Path) -> Command {
 
 /// Runs a command to its end, then ends every process that it left.
 pub fn run(command: &mut Command, deadline: Deadline<'_>) -> Result<(), CommandError> {
+    output(command, deadline).map(drop)
+}
+
+/// The same, with the end of what it wrote.
+pub fn output(command: &mut Command, deadline: Deadline<'_>) -> Result<String, CommandError> {
     let mut log = tempfile::tempfile()
         .map_err(|error| CommandError { ending: error.into(), output: String::new() })?;
-    supervise(command, &log, deadline).map_err(|ending| {
-        let mut bytes = Vec::new();
-        let start = log.metadata().map_or(0, |log| log.len().saturating_sub(SHOWN_BYTES));
-        let _ = log
-            .seek(SeekFrom::Start(start))
-            .and_then(|_| log.take(SHOWN_BYTES).read_to_end(&mut bytes));
-        CommandError { ending, output: String::from_utf8_lossy(&bytes).trim_end().to_owned() }
-    })
+    let ending = supervise(command, &log, deadline);
+    let mut bytes = Vec::new();
+    let start = log.metadata().map_or(0, |log| log.len().saturating_sub(SHOWN_BYTES));
+    let _ = log
+        .seek(SeekFrom::Start(start))
+        .and_then(|_| log.take(SHOWN_BYTES).read_to_end(&mut bytes));
+    let output = String::from_utf8_lossy(&bytes).trim_end().to_owned();
+    match ending {
+        Ok(()) => Ok(output),
+        Err(ending) => Err(CommandError { ending, output }),
+    }
 }
 
 fn supervise(

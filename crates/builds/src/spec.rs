@@ -6,9 +6,9 @@ use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
 use shader_bench_record::{Language, RuntimeChecks};
-use shader_bench_shader::ShaderFile;
 
 use crate::error::BuildError;
+use crate::source::kind::language_of;
 
 /// Begins a name that does not say all of where its build is.
 const ELISION: char = '…';
@@ -38,7 +38,7 @@ pub struct BuildSpec {
     /// For the report. By default it is made from the origin.
     pub name: Option<String>,
     pub origin: Origin,
-    /// The build command gets them as `$BENCH_FLAGS`.
+    /// For the compilers of its sources, or for the build command as `$BENCH_FLAGS`.
     pub flags: Option<FlagSet>,
 }
 
@@ -119,7 +119,7 @@ impl fmt::Display for Origin {
 impl Origin {
     /// The name of the shader, if the build is just one.
     pub fn only_shader(&self) -> Option<String> {
-        let is_shader = |path: &Path| ShaderFile::language_of(path).is_some() && !path.is_dir();
+        let is_shader = |path: &Path| language_of(path).is_some() && !path.is_dir();
         let path = match self {
             Self::Path(path) | Self::Git { folder: path, .. } => path,
             Self::Shader(..) => return Some("shader".to_owned()),
@@ -155,7 +155,7 @@ impl From<Origin> for BuildSpec {
 }
 
 impl BuildSpec {
-    /// A folder of shaders, or one `.wgsl` or `.spv` file.
+    /// A folder of shaders, or one shader file.
     pub fn path(path: impl Into<PathBuf>) -> Self {
         Origin::Path(path.into()).into()
     }

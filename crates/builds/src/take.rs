@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use shader_bench_record::Language;
-use shader_bench_shader::{MAX_SHADER_BYTES, ShaderFile};
+use shader_bench_shader::MAX_SHADER_BYTES;
 
 use crate::build::Build;
 use crate::document::Document;
@@ -13,6 +13,7 @@ use crate::error::BuildError;
 use crate::files::read_limited;
 use crate::folder::Folder;
 use crate::settings;
+use crate::source::kind::{self, SUFFIXES, is_source};
 
 /// The names of the shaders that each workload runs. Other files are not read, and not hashed.
 pub type Wanted = BTreeMap<String, BTreeSet<String>>;
@@ -23,14 +24,20 @@ pub(crate) fn shader_names(wanted: &Wanted) -> BTreeSet<&str> {
     wanted.values().flatten().map(String::as_str).collect()
 }
 
-/// Git and editors change the line ends of WGSL, so they are no part of it.
+/// Git and editors change the line ends of a text, so they are no part of it. The language of a
+/// source is the one that it is compiled to.
 pub fn read_shader(path: &Path) -> io::Result<(Language, Vec<u8>)> {
-    let language = ShaderFile::language_of(path).ok_or_else(|| {
-        io::Error::other("not a .wgsl or .spv file\n  compile it first, or pass --build-command")
+    let language = kind::language_of(path).ok_or_else(|| {
+        io::Error::other(
+            "not a .wgsl, .spv, .comp, .frag, .vert, .glsl, .hlsl, .slang or .wesl file\n  \
+             compile it first, or pass --build-command",
+        )
     })?;
     let bytes = read_limited(path, MAX_SHADER_BYTES)?;
     Ok(match str::from_utf8(&bytes) {
-        Ok(text) if language == Language::Wgsl => (language, text.replace("\r\n", "\n").into()),
+        Ok(text) if language == Language::Wgsl || is_source(path) => {
+            (language, text.replace("\r\n", "\n").into())
+        }
         _ => (language, bytes),
     })
 }
@@ -72,17 +79,51 @@ fn belongs_to_another<'a>(
     names.any(|other| other.len() > name.len() && file.ends_with(format!("{other}{suffix}")))
 }
 
+/// The files that could be the shader, by some suffixes. Those of one shader's stages count once.
+fn candidates(
+    folder: &Folder,
+    (name, suffixes): (&str, &[&str]),
+    wanted: &Wanted,
+) -> Result<Vec<PathBuf>, BuildError> {
+    let is_free = |file: &Path| {
+        let names = || wanted.values().flatten().map(String::as_str);
+        !suffixes.iter().any(|suffix| belongs_to_another(file, name, names(), suffix))
+    };
+    let files: Vec<PathBuf> = suffixes.iter().map(|it| format!("{name}{it}").into()).collect();
+    let files: Vec<_> = files.into_iter().filter(|it| kind::language_of(it).is_some()).collect();
+    let mut found = folder.find(&files, is_free)?;
+    let stages = found.first().map(|first| kind::with_other_stages(first)).unwrap_or_default();
+    found.retain(|file| !stages[1..].contains(file));
+    Ok(found)
+}
+
 fn find_shader(
     folder: &Folder,
     name: &str,
     wanted: &Wanted,
 ) -> Result<Option<PathBuf>, BuildError> {
-    let suffixes = [".wgsl", ".spv"];
-    let is_free = |file: &Path| {
-        let names = || wanted.values().flatten().map(String::as_str);
-        !suffixes.iter().any(|suffix| belongs_to_another(file, name, names(), suffix))
-    };
-    folder.only(folder.find(&suffixes.map(|it| format!("{name}{it}").into()), is_free)?)
+    for suffixes in SUFFIXES {
+        if let Some(file) = folder.only(candidates(folder, (name, suffixes), wanted)?)? {
+            return Ok(Some(file));
+        }
+    }
+    Ok(None)
+}
+
+/// An edit of a source would go unseen while a module that was compiled from it earlier is run.
+fn note_passed_sources(build: &Build, folder: &Folder, notes: &mut Vec<String>) {
+    let mut passed = Vec::new();
+    for (name, shader) in build.shaders.iter().filter(|it| !is_source(it.1.file.as_ref())) {
+        let stem = Path::new(&shader.file).with_extension("").display().to_string();
+        let suffixes = SUFFIXES[1..].iter().copied().flatten();
+        let mut files = suffixes.flat_map(|it| [format!("{stem}{it}"), format!("{name}{it}")]);
+        let is_there = |file: &String| is_source(file.as_ref()) && folder.root.join(file).is_file();
+        passed.extend(files.find(is_there).map(|file| format!("{} and not {file}", shader.file)));
+    }
+    if !passed.is_empty() {
+        let (noun, passed) = (build.noun(), passed.join(", "));
+        notes.push(format!("a compiled file goes before its source, so {noun} runs {passed}"));
+    }
 }
 
 /// The shaders that a plan's passes name, at any depth.
@@ -164,15 +205,18 @@ pub(crate) fn shaders_and_plans(
         planned_shaders(&plan).iter().try_for_each(|name| add(build, name))?;
         build.plans.insert(workload.clone(), plan);
     }
+    note_passed_sources(build, folder, notes);
     missing(build, wanted).iter().try_for_each(|name| folder.confirm_absence(name))
 }
 
-/// The shaders that the build needs, by its own plans or else by the workloads, and lacks.
+/// The shaders that the build needs for a workload, by its own plan or else by the workload.
+pub(crate) fn needed(build: &Build, wanted: &Wanted, workload: &str) -> BTreeSet<String> {
+    let own = build.plans.get(workload).map(planned_shaders).filter(|own| !own.is_empty());
+    own.map_or_else(|| wanted[workload].clone(), BTreeSet::from_iter)
+}
+
 pub(crate) fn missing(build: &Build, wanted: &Wanted) -> BTreeSet<String> {
-    let needed = wanted.iter().flat_map(|(workload, shaders)| {
-        let own = build.plans.get(workload).map(planned_shaders).filter(|own| !own.is_empty());
-        own.unwrap_or_else(|| shaders.iter().cloned().collect())
-    });
+    let needed = wanted.keys().flat_map(|workload| needed(build, wanted, workload));
     needed.filter(|name| !build.shaders.contains_key(name)).collect()
 }
 
@@ -195,5 +239,7 @@ pub(crate) fn settings(build: &mut Build, folder: &Folder) -> Result<(), BuildEr
         return Err(folder.error(&file, cause));
     }
     let label = folder.shown.join(&file).display().to_string();
-    Ok(settings::apply(&Document::read(&folder.root.join(&file), label)?, &mut build.info)?)
+    let document = Document::read(&folder.root.join(&file), label)?;
+    build.compile = settings::apply(&document, &mut build.info)?;
+    Ok(())
 }

@@ -31,7 +31,7 @@ pub struct Flags {
     #[serde(default, deserialize_with = "one_or_more")]
     #[schemars(with = "OneOrMore")]
     pub candidate: Vec<String>,
-    /// Build once for each of these, with the flags in $BENCH_FLAGS. The first is the baseline
+    /// Build once for each of these, with the flags for the compiler, or in $BENCH_FLAGS. The first is the baseline
     #[arg(long, value_name = "NAME=FLAGS")]
     #[serde(default, deserialize_with = "one_or_more")]
     #[schemars(with = "OneOrMore")]
@@ -39,7 +39,12 @@ pub struct Flags {
     /// Run once for each build, in its folder; writes the shaders to $BENCH_OUT
     #[arg(long, value_name = "CMD")]
     pub build_command: Option<String>,
-    /// The time limit of each build command [default: 1800]
+    /// A define for every build's compiler or command. May be repeated
+    #[arg(short = 'D', long, value_name = "NAME[=VALUE]")]
+    #[serde(default, deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore")]
+    pub define: Vec<String>,
+    /// The time limit of each compiler or build command [default: 1800]
     #[arg(long, value_name = "SECONDS")]
     pub build_timeout: Option<f64>,
     /// A workload file or a folder of them [default: the built-in suites]

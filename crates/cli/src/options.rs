@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use shader_bench_builds::document::Document;
-use shader_bench_engine::{BuildSpec, FlagSet, Options, Setting, Workloads, parse_size};
+use shader_bench_engine::{BuildSpec, Define, FlagSet, Options, Setting, Workloads, parse_size};
 use shader_bench_record::Record;
 
 use crate::flags::Flags;
@@ -83,6 +83,11 @@ fn apply(flags: &Flags, options: &mut Options) -> Result<()> {
         flags.set.iter().map(|it| parse("--set ", it)).collect::<Result<_>>()?;
     options.settings.retain(|earlier| given.iter().all(|it| it.name() != earlier.name()));
     options.settings.extend(given);
+    for text in &flags.define {
+        let define: Define = parse("-D ", text)?;
+        options.defines.retain(|earlier| earlier.name != define.name);
+        options.defines.push(define);
+    }
     Ok(())
 }
 

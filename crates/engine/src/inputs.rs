@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use shader_bench_builds::document::{Document, InputError};
 use shader_bench_builds::shell::{Deadline, Scratch};
-use shader_bench_builds::{Build, BuildError, Loaded, Request, Wanted};
-use shader_bench_workload::{Adjustments, Source, Workload, starter};
+use shader_bench_builds::{Build, BuildError, Loaded, Origin, Request, Wanted};
+use shader_bench_workload::{Adjustments, Source, Workload, starter_of, variants};
 
 use crate::error::Error;
 use crate::inline::InlineWorkload;
 use crate::options::{Options, Workloads};
+use crate::profile::Profiles;
 use crate::progress::{Cancellation, Observer, Progress};
 use crate::scripts;
 
@@ -25,6 +26,8 @@ pub struct Inputs {
     pub is_guessed: bool,
     /// By workload: the files that its reference command names, each with its hash.
     pub scripts: BTreeMap<String, Vec<(PathBuf, String)>>,
+    /// The sources in the working tree, and all that they include.
+    sources: Vec<PathBuf>,
     /// Holds the files of inline workloads.
     _scratch: Option<Scratch>,
 }
@@ -32,6 +35,7 @@ pub struct Inputs {
 impl Inputs {
     pub fn load(
         options: &Options,
+        profiles: &Profiles,
         cancellation: &Cancellation,
         observer: &mut Observer<'_>,
     ) -> Result<Self, Error> {
@@ -50,33 +54,63 @@ impl Inputs {
         let mut wanted: Wanted =
             workloads.iter().map(|it| (it.name().to_owned(), it.shaders())).collect();
         wanted.extend(to_guess.iter().map(|name| (name.clone(), BTreeSet::from([name.clone()]))));
+        for workload in workloads.iter_mut().filter(|_| !options.defines.is_empty()) {
+            options.defines.iter().for_each(|define| Arc::make_mut(workload).define(define));
+        }
+        let adjustments =
+            Adjustments { sizes: options.sizes.clone(), settings: options.settings.clone() };
         let request = Request {
             wanted: &wanted,
+            variants: &variants(&adjustments.before_builds(&workloads), &profiles.both()),
+            defines: &options
+                .defines
+                .iter()
+                .map(|it| (it.name.clone(), it.value.clone()))
+                .collect(),
             command: options.build_command.as_deref(),
             deadline: Deadline { timeout: options.build_timeout, cancelled: cancellation.flag() },
             notes_unused_changes: options.only_changed,
         };
         let loaded = shader_bench_builds::load(&options.builds, request);
         cancellation.check()?;
-        let Loaded { builds, notes } = loaded?;
+        let Loaded { builds, notes, sources } = loaded?;
+        check_reach(options, &builds)?;
         if let Some(name) = &to_guess {
             workloads = guess(&builds[0], name, observer)?;
         }
-        let adjustments =
-            Adjustments { sizes: options.sizes.clone(), settings: options.settings.clone() };
         adjustments.apply(&mut workloads, &builds)?;
         let scripts = workloads.iter().map(|it| (it.name().to_owned(), scripts::of(it))).collect();
         let is_guessed = to_guess.is_some();
-        let inputs = Self { workloads, builds, notes, is_guessed, scripts, _scratch: scratch };
+        let inputs =
+            Self { workloads, builds, notes, is_guessed, scripts, sources, _scratch: scratch };
         observer(Progress::Read(&inputs.files()));
         Ok(inputs)
     }
 
-    /// The workloads' data files and scripts.
+    /// The workloads' data files and scripts, and the builds' sources.
     pub fn files(&self) -> Vec<PathBuf> {
         let data = self.workloads.iter().flat_map(|workload| &workload.data_files);
+        let data = data.chain(&self.sources);
         data.chain(self.scripts.values().flatten().map(|(path, _)| path)).cloned().collect()
     }
+}
+
+/// Flags and defines that no compiler sees would compare the same code under different names.
+fn check_reach(options: &Options, builds: &[Build]) -> Result<(), Error> {
+    let compiled = options.builds.iter().zip(builds).map(|(spec, build)| {
+        let has_folder = matches!(spec.origin, Origin::Path(_) | Origin::Git { .. });
+        (spec, !build.made.is_empty() || has_folder && options.build_command.is_some())
+    });
+    let compiled: Vec<_> = compiled.collect();
+    let cause = if compiled.iter().any(|(spec, is_so)| spec.flags.is_some() && !is_so) {
+        "--flags reach no compiler\n  \
+         name builds that hold sources, or give a --build-command that uses $BENCH_FLAGS"
+    } else if !options.defines.is_empty() && !compiled.iter().any(|(_, is_so)| *is_so) {
+        "-D reaches no compiler, since no build holds a source\n  an override is set with --set"
+    } else {
+        return Ok(());
+    };
+    Err(Error::Options(cause.to_owned()))
 }
 
 fn unpack(inline: &[InlineWorkload], scratch: &Scratch) -> Result<Vec<Arc<Workload>>, Error> {
@@ -99,8 +133,7 @@ fn guess(
     name: &str,
     observer: &mut Observer<'_>,
 ) -> Result<Vec<Arc<Workload>>, InputError> {
-    let text = starter(&baseline.shaders[name], name)
-        .map_err(|error| InputError(error.detail.clone().unwrap_or(error.to_string())))?;
+    let text = starter_of(baseline, name, None)?;
     observer(Progress::Guessed(&text));
     let document = Document { label: "the assumed workload".to_owned(), text };
     let source = Source { name: name.to_owned(), document, folder: Some(".".into()) };

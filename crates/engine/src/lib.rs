@@ -60,10 +60,11 @@ pub mod selftest;
 mod sources;
 pub mod store;
 mod supervisor;
+mod validation;
 mod watch;
 mod worker;
 
-pub use shader_bench_builds::{BuildSpec, FlagSet, Origin};
+pub use shader_bench_builds::{BuildSpec, Define, FlagSet, Origin};
 pub use shader_bench_record as record;
 pub use shader_bench_workload::{Setting, parse_size};
 

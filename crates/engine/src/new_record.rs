@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use shader_bench_builds::without_paths;
 use shader_bench_record::{
     Language, METHOD, Pair, Profile, Record, RunStatus, RuntimeChecks, SCHEMA, Selection,
 };
@@ -40,7 +41,7 @@ pub fn new_record(
         fail_if_more_work: options.fail_if_more_work,
         targets: options.target_names(),
         assembly: Default::default(),
-        notes: notes(inputs, &selection, &machine),
+        notes: notes(options, inputs, &selection, &machine),
         software_renderer: machine.software_renderer,
         instance_flags: machine.instance_flags,
         devices: machine.devices,
@@ -71,7 +72,12 @@ pub fn new_record(
     Ok(record)
 }
 
-fn notes(inputs: &Inputs, selection: &Selection, machine: &Machine) -> Vec<String> {
+fn notes(
+    options: &Options,
+    inputs: &Inputs,
+    selection: &Selection,
+    machine: &Machine,
+) -> Vec<String> {
     let mut notes = inputs.notes.clone();
     notes.extend(
         machine
@@ -82,6 +88,11 @@ fn notes(inputs: &Inputs, selection: &Selection, machine: &Machine) -> Vec<Strin
     );
     if !selection.settings.is_empty() {
         notes.push(format!("--set outranks the workloads with {}", selection.settings.join("; ")));
+    }
+    if !options.defines.is_empty() {
+        let shown =
+            options.defines.iter().map(|it| format!("-D{}", without_paths(&it.to_string())));
+        notes.push(format!("every build is compiled with {}", Vec::from_iter(shown).join(" ")));
     }
     if inputs.is_guessed {
         notes.push(

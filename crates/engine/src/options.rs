@@ -5,7 +5,7 @@ use std::str::FromStr;
 use std::time::Duration;
 
 use regex_lite::Regex;
-use shader_bench_builds::{BuildSpec, Origin};
+use shader_bench_builds::{BuildSpec, Define, Origin};
 use shader_bench_record::{Cache, Record, RuntimeChecks};
 use shader_bench_workload::Setting;
 
@@ -20,6 +20,8 @@ pub struct Options {
     /// Runs in the folder of each build that has one, and writes the shaders to `$BENCH_OUT`.
     pub build_command: Option<String>,
     pub build_timeout: Duration,
+    /// For every build's compiler or command. They outrank those of the workloads.
+    pub defines: Vec<Define>,
     pub workloads: Workloads,
     /// In place of every workload's own sizes, unless there are none.
     pub sizes: Vec<u64>,
@@ -89,6 +91,7 @@ impl Default for Options {
             builds: vec![builtin(RuntimeChecks::ALL), builtin(RuntimeChecks::NONE)],
             build_command: None,
             build_timeout: Duration::from_secs(1800),
+            defines: Vec::new(),
             workloads: Workloads::Automatic,
             sizes: Vec::new(),
             settings: Vec::new(),
@@ -143,11 +146,6 @@ impl Options {
             (
                 has_command && !self.builds.iter().any(has_folder),
                 "--build-command has no build to run in\n  name --baseline and --candidate",
-            ),
-            (
-                self.builds.iter().any(|it| it.flags.is_some() && !(has_command && has_folder(it))),
-                "--flags reach no compiler\n  \
-                 give a --build-command that uses $BENCH_FLAGS, and builds that it can run in",
             ),
             (
                 self.only_changed && self.builds.len() == 1,

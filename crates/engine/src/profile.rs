@@ -104,6 +104,10 @@ impl Profiles {
         })
     }
 
+    pub fn both(&self) -> [&Profile; 2] {
+        [&self.gpu, &self.software]
+    }
+
     pub fn for_adapter(&self, is_software: bool) -> &Profile {
         if is_software { &self.software } else { &self.gpu }
     }

@@ -91,7 +91,7 @@ impl<'a> Run<'a> {
         let profiles = Profiles::load(&options.profile, options.timeout)?;
         // Devices open while the inputs are read, but not beside a build, which may take minutes.
         let early = options.build_command.is_none().then(|| Worker::spawn(options)).transpose()?;
-        let inputs = Inputs::load(options, &self.cancellation, &mut *self.observer)?;
+        let inputs = Inputs::load(options, &profiles, &self.cancellation, &mut *self.observer)?;
         Ok((profiles, inputs, early.map_or_else(|| Worker::spawn(options), Ok)?))
     }
 

@@ -4,17 +4,32 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use shader_bench_builds::shell::Deadline;
-use shader_bench_builds::{Build, BuildSpec, Origin, Request, Wanted};
-use shader_bench_record::{self as record, Exhibits, Record, Sources};
-use shader_bench_shader::sha256;
+use shader_bench_builds::{Build, BuildSpec, Origin, Request, Wanted, is_source};
+use shader_bench_record::{self as record, Exhibits, Language, Record, Sources};
+use shader_bench_shader::{ShaderFile, sha256};
 
 pub(crate) fn of(builds: &[Build]) -> Sources {
-    let shaders = builds.iter().flat_map(|build| build.shaders.values());
-    shaders.map(|shader| (sha256([&shader.bytes]), shader.texts())).collect()
+    let mut sources = Sources::new();
+    for build in builds {
+        for (name, shader) in &build.shaders {
+            for module in build.modules(name) {
+                // SPIR-V that was compiled here is shown as the text that it was compiled from.
+                let is_compiled = module.language == Language::Spirv
+                    && module.file == shader.file
+                    && is_source(shader.file.as_ref());
+                let texts = match is_compiled {
+                    true => ShaderFile { language: Language::Wgsl, ..shader.clone() }.texts(),
+                    false => module.texts(),
+                };
+                sources.insert(sha256([&module.bytes]), texts);
+            }
+        }
+    }
+    sources
 }
 
 /// The sources of a record's builds, as far as they are found from the current folder. No build
-/// command runs, and a file that has changed since is left out, since its hash is another.
+/// command or compiler runs, and a file that has changed since is left out, since its hash is another.
 pub fn sources_at_hand(record: &Record) -> Exhibits {
     let measured = record.cases.iter().flat_map(|case| [&case.baseline, &case.candidate]);
     let files = measured.flat_map(|side| &side.artifacts).map(|artifact| &*artifact.file);
@@ -30,6 +45,8 @@ pub fn sources_at_hand(record: &Record) -> Exhibits {
         let only = spec.origin.only_shader().map(|name| [(String::new(), [name].into())].into());
         let request = Request {
             wanted: only.as_ref().unwrap_or(&wanted),
+            variants: &[(String::new(), Default::default())].into(),
+            defines: &Default::default(),
             command: None,
             deadline: Deadline {
                 timeout: Duration::from_secs(30),

@@ -13,6 +13,7 @@ use crate::error::Error;
 use crate::journal::Journal;
 use crate::options::Options;
 use crate::progress::{Cancellation, Progress};
+use crate::validation;
 use crate::worker::{Event, Heard, Order, Worker};
 
 /// A reference command is ended by the worker, which can then show its output.
@@ -210,8 +211,13 @@ impl Supervisor<'_, '_> {
         };
         // The case runs again without that build, since the others may still be right.
         for (build, plan) in case.builds.iter_mut().enumerate() {
-            if plan.is_ok() && fault.build.is_none_or(|blamed| blamed == build) {
-                *plan = Err(fault.clone());
+            if let Ok(own) = &*plan
+                && fault.build.is_none_or(|blamed| blamed == build)
+            {
+                *plan = Err(match fault.cause {
+                    Cause::Failed => validation::explain(fault.clone(), own, self.cancellation),
+                    _ => fault.clone(),
+                });
             }
         }
         let settings = &self.settings;

@@ -71,7 +71,7 @@ impl<'a> Prepared<'a> {
             faults: case.builds.iter().enumerate().map(fault).collect(),
             measured,
             agreement: None,
-            notes: Vec::new(),
+            notes: context.gpus()[0].subgroup_note(case).into_iter().collect(),
             elapsed: Duration::ZERO,
         }
     }

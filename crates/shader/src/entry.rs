@@ -32,7 +32,7 @@ pub(crate) fn given_value(
 
 impl Entry<'_> {
     /// The position of the wanted entry point among `found`.
-    pub(crate) fn choose(&self, found: &[(Stage, String)]) -> Result<usize, ShaderError> {
+    pub fn choose(&self, found: &[(Stage, String)]) -> Result<usize, ShaderError> {
         let stage = self.stage;
         let fitting: Vec<_> = (0..found.len()).filter(|&index| found[index].0 == stage).collect();
         let names = fitting.iter().map(|&index| &*found[index].1).collect::<Vec<_>>().join(", ");

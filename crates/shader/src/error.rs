@@ -20,7 +20,7 @@ pub enum Blame {
 }
 
 impl ShaderError {
-    pub(crate) fn new(cause: impl Into<String>) -> Self {
+    pub fn new(cause: impl Into<String>) -> Self {
         let cause = cause.into();
         Self { label: String::new(), line: None, cause, detail: None, blame: Blame::Shader }
     }

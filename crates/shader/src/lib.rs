@@ -5,6 +5,7 @@
 mod embedded;
 mod entry;
 mod error;
+mod feature;
 mod file;
 pub mod flow;
 mod program;
@@ -15,9 +16,10 @@ mod wgsl;
 
 pub use entry::Entry;
 pub use error::{Blame, ShaderError};
+pub use feature::Feature;
 pub use file::{MAX_SHADER_BYTES, STACK_BYTES, ShaderFile, sha256};
 pub use program::{
-    Access, Dimension, Feature, Location, Module, Override, Program, Scalar, Slot, Stage,
-    StructMember, Texel, Type, Variable,
+    Access, Dimension, Location, Module, Override, Program, Scalar, Slot, Stage, StructMember,
+    Texel, Type, Variable,
 };
 pub use stand_in::StandIn;

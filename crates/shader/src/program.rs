@@ -6,6 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use shader_bench_record::Artifact;
 
+use crate::feature::Feature;
+
 pub(crate) const MAX_TYPE_DEPTH: u32 = 32;
 pub(crate) const TOO_DEEP: &str = "its type is nested deeper than the limit of 32";
 pub(crate) const UNBINDABLE: &str = "only single buffers, textures and samplers can be bound";
@@ -102,19 +104,6 @@ impl std::fmt::Display for Stage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&format!("{self:?}").to_lowercase())
     }
-}
-
-/// An optional ability of an adapter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub enum Feature {
-    F16,
-    F64,
-    Int16,
-    Int64,
-    Int64Atomics,
-    Float32Atomics,
-    Subgroups,
-    Immediates,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -281,6 +270,8 @@ pub struct StructMember {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Scalar {
+    U8,
+    I8,
     U16,
     I16,
     U32,
@@ -295,6 +286,7 @@ pub enum Scalar {
 impl Scalar {
     pub fn bytes(self) -> u64 {
         match self {
+            Self::U8 | Self::I8 => 1,
             Self::U16 | Self::I16 | Self::F16 => 2,
             Self::U32 | Self::I32 | Self::F32 => 4,
             Self::U64 | Self::I64 | Self::F64 => 8,

@@ -15,7 +15,7 @@ impl Location {
     pub fn texel(&self) -> Texel {
         match self.scalar {
             Scalar::F16 | Scalar::F32 | Scalar::F64 => Texel::Float,
-            Scalar::I16 | Scalar::I32 | Scalar::I64 => Texel::Sint,
+            Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => Texel::Sint,
             _ => Texel::Uint,
         }
     }

@@ -9,7 +9,7 @@ use shader_bench_builds::Build;
 use shader_bench_builds::document::{InputError, choices};
 use shader_bench_shader::sha256;
 
-use crate::format::{Amount, Axis, PassSpec};
+use crate::format::{Amount, Axis, DefineSpec, PassSpec};
 use crate::formula::Formula;
 use crate::scope::Scope;
 use crate::workload::Workload;
@@ -64,12 +64,12 @@ impl FromStr for Setting {
 
 impl fmt::Display for Setting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let value = |amount: &Amount| match amount {
-            Amount::Number(value) => value.to_string(),
-            Amount::Flag(on) => on.to_string(),
-            Amount::Text(text) => text.clone(),
-        };
-        write!(f, "{}={}", self.name, Vec::from_iter(self.values.iter().map(value)).join(","))
+        write!(
+            f,
+            "{}={}",
+            self.name,
+            Vec::from_iter(self.values.iter().map(Amount::to_string)).join(",")
+        )
     }
 }
 
@@ -90,14 +90,7 @@ impl Adjustments {
         let (settings, mut known) = (self.merged(), IndexSet::new());
         for workload in workloads {
             let names = settable(workload, builds);
-            let workload = Arc::make_mut(workload);
-            if !self.sizes.is_empty() {
-                let sizes: IndexSet<_> = self.sizes.iter().collect();
-                workload.sha256 = sha256([format!("{} sizes {sizes:?}", workload.sha256)]);
-                workload.file.sizes =
-                    Some(sizes.into_iter().map(|&it| Amount::Number(it as f64)).collect());
-            }
-            settings.iter().filter(|it| names.contains(&it.name)).for_each(|it| it.apply(workload));
+            self.adjust(Arc::make_mut(workload), &settings, &names);
             known.extend(names);
         }
         match settings.iter().find(|setting| !known.contains(&setting.name)) {
@@ -107,6 +100,26 @@ impl Adjustments {
             ))),
             None => Ok(()),
         }
+    }
+
+    /// The workloads with all but the values of overrides, which is enough to know their defines.
+    pub fn before_builds(&self, workloads: &[Arc<Workload>]) -> Vec<Arc<Workload>> {
+        let (mut workloads, settings) = (workloads.to_vec(), self.merged());
+        for workload in workloads.iter_mut().filter(|_| !self.is_empty()) {
+            let names = settable(workload, &[]);
+            self.adjust(Arc::make_mut(workload), &settings, &names);
+        }
+        workloads
+    }
+
+    fn adjust(&self, workload: &mut Workload, settings: &[Setting], names: &IndexSet<String>) {
+        if !self.sizes.is_empty() {
+            let sizes: IndexSet<_> = self.sizes.iter().collect();
+            workload.sha256 = sha256([format!("{} sizes {sizes:?}", workload.sha256)]);
+            workload.file.sizes =
+                Some(sizes.into_iter().map(|&it| Amount::Number(it as f64)).collect());
+        }
+        settings.iter().filter(|it| names.contains(&it.name)).for_each(|it| it.apply(workload));
     }
 
     /// One for each name, sorted, with each value once.
@@ -131,10 +144,10 @@ fn settable(workload: &Workload, builds: &[Build]) -> IndexSet<String> {
         .names(&workload.source.document.root())
         .map(|(name, _)| name)
         .collect::<Vec<_>>();
-    let files =
-        builds.iter().flat_map(|build| shaders.iter().filter_map(|it| build.shaders.get(it)));
+    let files = builds.iter().flat_map(|build| shaders.iter().flat_map(|it| build.modules(it)));
     let overrides = files.flat_map(|file| file.overrides().unwrap_or_default());
-    let named = file.params.keys().chain(file.overrides.keys()).chain(swept).cloned();
+    let named = file.params.keys().chain(file.overrides.keys()).chain(swept);
+    let named = named.chain(file.defines.keys()).cloned();
     named.chain(overrides.flat_map(|it| it.keys())).collect()
 }
 
@@ -158,7 +171,12 @@ impl Setting {
             drop_override(&mut file.passes, name);
         }
         workload.sha256 = sha256([format!("{} set {self}", workload.sha256)]);
+        file.words.shift_remove(name);
         match &self.values[..] {
+            [only] if !is_swept && !is_parameter && file.defines.contains_key(name) => {
+                file.defines.insert(name.clone(), DefineSpec::Text(only.to_string()));
+                workload.timed_sha256 = sha256([format!("{} set {self}", workload.timed_sha256)]);
+            }
             [only] if !is_swept => {
                 if is_parameter {
                     file.params.insert(name.clone(), only.clone());

@@ -9,3 +9,13 @@ pub enum Amount {
     Flag(bool),
     Text(String),
 }
+
+impl std::fmt::Display for Amount {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Number(value) => value.fmt(f),
+            Self::Flag(on) => on.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
+use shader_bench_builds::Variant;
 use shader_bench_builds::document::{At, InputError};
 use shader_bench_record::{Metric, Profile};
 
@@ -24,6 +25,7 @@ pub struct CaseSpec {
     points: Arc<[Point]>,
     /// `n`, the point and the parameters.
     pub(crate) scope: Scope,
+    pub(crate) variant: Variant,
     pub(crate) elements: u64,
     pub(crate) bytes_moved: Option<u64>,
     /// Arithmetic that has no value here, though it may at other points.
@@ -75,11 +77,12 @@ impl CaseSpec {
             (whole(&file.elements, "elements"), whole(&file.bytes, "bytes"));
         let separator = if point.is_empty() { "" } else { "/" };
         Self {
-            id: format!("{}/{size}{separator}{}", workload.name(), sweep::label(point)),
+            id: format!("{}/{size}{separator}{}", workload.name(), sweep::label(file, point)),
             workload: workload.clone(),
             size,
             point: point.clone(),
             points: points.clone(),
+            variant: file.variant(point, &scope),
             scope,
             elements: elements.unwrap_or(size),
             bytes_moved,

@@ -1,6 +1,6 @@
 //! Workload and plan files as they are written. The doc comments become the JSON Schema.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use shader_bench_record::{Kind, Section};
@@ -42,6 +42,12 @@ pub struct WorkloadFile {
     /// Overrides and specialisation constants, by name or id, for every shader that has them.
     #[serde(default)]
     pub overrides: IndexMap<String, Amount>,
+    /// For the compilers of sources, and for a build command. A sweep may vary them.
+    #[serde(default)]
+    pub defines: IndexMap<String, DefineSpec>,
+    /// For each define that is swept over words, those words. A point holds a word's position.
+    #[serde(skip)]
+    pub(crate) words: IndexMap<String, IndexSet<String>>,
     #[serde(default)]
     pub buffers: IndexMap<String, DataSpec>,
     #[serde(default)]
@@ -66,6 +72,17 @@ pub struct PlanSpec {
     #[serde(default)]
     pub textures: IndexMap<String, DataSpec>,
     pub passes: Option<Vec<PassSpec>>,
+}
+
+/// `false` leaves the name undefined. Text is taken as it is, unless it is arithmetic over the
+/// workload's names.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, true, false or text")]
+pub enum DefineSpec {
+    Flag(bool),
+    Integer(i64),
+    Float(f64),
+    Text(String),
 }
 
 /// Swept names, each with its values.
@@ -235,7 +252,7 @@ impl SamplerSpec {
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PassSpec {
-    /// NAME.wgsl or NAME.spv in each build.
+    /// NAME.wgsl, NAME.spv, or a source such as NAME.comp, in each build.
     pub shader: Option<String>,
     /// The compute or fragment entry point; optional where there is one.
     pub entry: Option<String>,

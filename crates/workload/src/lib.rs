@@ -13,6 +13,7 @@ mod checks;
 mod codec;
 mod column;
 mod data;
+mod defines;
 mod draw;
 mod draw_format;
 pub mod files;
@@ -42,13 +43,14 @@ pub use checks::{CheckSpec, OutputSpec};
 pub use codec::Codec;
 pub use column::{CHUNK, Column};
 pub use data::{Bytes, Data, FillError};
+pub use defines::variants;
 pub use draw::{
     Attribute, Draw, DrawCount, DrawState, Image, Indices, RenderPass, Target, VertexBuffer,
 };
 pub use files::MAX_DATA_BYTES;
 pub use fill::Stream;
 pub use format::{Packing, PlanSpec, ReferenceSpec, ToleranceSpec, WorkloadFile};
-pub use guess::starter;
+pub use guess::{starter, starter_of};
 pub use host::HostInputs;
 pub use layout::{Field, Layout, Rows, join};
 pub use no_verdict::{Cause, NoVerdict};

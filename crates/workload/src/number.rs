@@ -33,6 +33,8 @@ pub enum Number {
 impl From<Scalar> for Number {
     fn from(scalar: Scalar) -> Self {
         match scalar {
+            Scalar::U8 => Self::U8,
+            Scalar::I8 => Self::I8,
             Scalar::U16 => Self::U16,
             Scalar::I16 => Self::I16,
             Scalar::U32 => Self::U32,

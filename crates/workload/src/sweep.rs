@@ -71,6 +71,8 @@ pub(crate) fn scope(
 ) -> (Scope, Option<InputError>) {
     let mut scope =
         Scope([("n".to_owned(), size as f64)].into_iter().chain(point.clone()).collect());
+    let defines = file.defines.iter().filter(|(name, _)| !point.contains_key(*name));
+    scope.0.extend(defines.filter_map(|(name, spec)| Some((name.clone(), spec.number()?))));
     let mut fault = None;
     for (table, amounts) in [("params", &file.params), ("overrides", &file.overrides)] {
         for (name, amount) in amounts.iter().filter(|(name, _)| !point.contains_key(*name)) {
@@ -118,7 +120,7 @@ pub(crate) fn points(
             // Tables may overlap, but a value that one lists twice is a slip, found by its id.
             let earlier = points.len();
             for point in combinations(grid, size, &at)? {
-                if !seen.contains(&label(&point))
+                if !seen.contains(&label(file, &point))
                     && is_wanted(file, root, (size, &point), &conditions)?
                 {
                     points.push(point);
@@ -129,7 +131,7 @@ pub(crate) fn points(
                     )));
                 }
             }
-            seen.extend(points[earlier..].iter().map(label));
+            seen.extend(points[earlier..].iter().map(|point| label(file, point)));
         }
         count += points.len();
         found.push(points);
@@ -143,9 +145,10 @@ pub(crate) fn points(
 }
 
 /// Sorted, so that the order in which a file lists its sweep does not change ids.
-pub(crate) fn label(point: &Point) -> String {
+pub(crate) fn label(file: &WorkloadFile, point: &Point) -> String {
+    let shown = |name, value: f64| file.word(name, value).cloned().unwrap_or(value.to_string());
     let mut settings: Vec<_> =
-        point.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        point.iter().map(|(name, &value)| format!("{name}={}", shown(name, value))).collect();
     settings.sort();
     settings.join(",")
 }

@@ -8,7 +8,7 @@ use shader_bench_shader::sha256;
 use walkdir::WalkDir;
 
 use crate::format::{ReferenceSpec, WorkloadFile};
-use crate::{files, fill, lint};
+use crate::{defines, files, fill, lint};
 use shader_bench_builds::document::{Document, InputError, choices};
 
 /// A workload file as it was read.
@@ -35,8 +35,9 @@ pub struct Workload {
 
 impl Workload {
     pub fn new(source: Source) -> Result<Self, InputError> {
-        let file: WorkloadFile = source.document.parse()?;
+        let mut file: WorkloadFile = source.document.parse()?;
         lint::workload(&file, &source.document)?;
+        defines::prepare(&mut file, &source.document.root())?;
         if let Some(ReferenceSpec::Builtin { builtin }) = &file.reference {
             let known = || shader_bench_suites::references().map(|(name, _)| name);
             if !known().any(|name| name == builtin) {

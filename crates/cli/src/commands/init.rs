@@ -1,29 +1,55 @@
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
-use anyhow::{Context, Result, anyhow};
-use shader_bench_builds::read_limited;
+use anyhow::Result;
+use shader_bench_builds::shell::Deadline;
+use shader_bench_builds::{BuildSpec, Define, Request, load};
+use shader_bench_engine::Options;
 use shader_bench_engine::store::write_new;
-use shader_bench_shader::{MAX_SHADER_BYTES, STACK_BYTES, ShaderFile};
-use shader_bench_workload::starter;
+use shader_bench_shader::STACK_BYTES;
+use shader_bench_workload::starter_of;
 
 use crate::exit::Exit;
 use crate::terminal;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A .wgsl or .spv file
+    /// A file of WGSL, SPIR-V, GLSL, HLSL, Slang or WESL
     shader: PathBuf,
+    /// Write a pass for this entry point alone
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// A define for the compiler, which the workload keeps. May be repeated
+    #[arg(short = 'D', long, value_name = "NAME[=VALUE]")]
+    define: Vec<Define>,
 }
 
-pub fn run(Args { shader: path }: &Args) -> Result<Exit> {
-    let label = path.display().to_string();
-    let language = ShaderFile::language_of(path)
-        .with_context(|| format!("{label}: not a .wgsl or .spv file\n  compile it first"))?;
-    let bytes = read_limited(path, MAX_SHADER_BYTES).context(label.clone())?;
+fn workload(Args { shader, entry, define }: &Args, name: &str) -> Result<String> {
+    let defines = define.iter().map(|it| (it.name.clone(), it.value.clone())).collect();
+    let timeout = Options::default().build_timeout;
+    let request = Request {
+        wanted: &[(name.to_owned(), BTreeSet::from([name.to_owned()]))].into(),
+        variants: &Default::default(),
+        defines: &defines,
+        command: None,
+        deadline: Deadline { timeout, cancelled: &AtomicBool::new(false) },
+        notes_unused_changes: false,
+    };
+    let builds = load(&[BuildSpec::path(shader)], request)?.builds;
+    let mut text = starter_of(&builds[0], name, entry.as_deref())?;
+    text.extend((!defines.is_empty()).then_some("\n[defines]\n"));
+    for (name, value) in defines {
+        let number = value.parse::<i64>().ok().filter(|it| it.to_string() == value);
+        let value = number.map_or(toml::Value::from(value), toml::Value::from);
+        text += &format!("{name} = {value}\n");
+    }
+    Ok(text)
+}
+
+pub fn run(args @ Args { shader: path, .. }: &Args) -> Result<Exit> {
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let shader = ShaderFile { file: label.clone(), label, language, bytes };
-    let text = stacker::grow(STACK_BYTES, || starter(&shader, &name))
-        .map_err(|error| anyhow!("{error}\n{}", error.detail.as_deref().unwrap_or_default()))?;
+    let text = stacker::grow(STACK_BYTES, || workload(args, &name))?;
 
     // These names mean something else to shader-bench, or to the tools around it.
     let lower = name.to_lowercase();

@@ -128,7 +128,13 @@ fn settings(ranking: &Ranking<'_>, names: &Names<'_>) -> Vec<Fact> {
         Some(_) => Fact::new("winner", head).toned(Tone::Good),
         None => Fact::new("leader", head),
     };
-    let lines = first.case.point.iter().map(|(name, it)| format!("{} = {it}", one_line(name)));
+    let lines = first.case.point.iter().map(|(name, number)| {
+        // Of a define that is swept over words, only the id has the word.
+        let mut settings = first.case.shared_id().rsplit(['/', ',']);
+        let word = settings.find_map(|it| it.strip_prefix(&**name)?.strip_prefix('='));
+        let word = word.filter(|word| word.parse() != Ok(*number));
+        one_line(&format!("{name} = {}", word.map_or(number.to_string(), |it| format!("{it:?}"))))
+    });
     let settings = Fact::new("best settings", lines.collect::<Vec<_>>().join("\n"));
     let ties = others.iter().filter(|it| !it.is_beaten).map(|it| names.of_case(it.case));
     let ties: Vec<_> = ties.collect();

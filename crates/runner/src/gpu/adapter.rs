@@ -3,9 +3,9 @@
 use shader_bench_record as record;
 use wgpu::{Backends, DeviceType, InstanceFlags};
 
-/// Set outright, since a debug build of wgpu would turn validation layers on. Indirect calls stay
-/// validated: a wrong kernel can leave any count in an indirect buffer.
-pub(crate) const INSTANCE_FLAGS: InstanceFlags = InstanceFlags::VALIDATION_INDIRECT_CALL;
+/// Set outright, since a debug build of wgpu would turn validation layers on. Its check of an
+/// indirect call is a dispatch that would be timed, so the counts are checked in untimed calls.
+pub(crate) const INSTANCE_FLAGS: InstanceFlags = InstanceFlags::empty();
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {

@@ -156,7 +156,7 @@ impl Host for CheckHost<'_, '_> {
             call.wipes.iter().for_each(|(id, range)| {
                 gpu.clear(&bound.places[*id].part(range.clone()), &mut encoder)
             });
-            bound.encode(&bound.calls(1), None, &mut encoder);
+            bound.encode_checked(gpu, &bound.calls(1), None, &mut encoder)?;
         }
         read(gpu, bound, &call.reads, encoder)
     }

@@ -1,10 +1,12 @@
 //! One device.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::error::Error;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use shader_bench_shader::Feature;
 use shader_bench_workload::NoVerdict;
 use wgpu::Features;
 
@@ -27,6 +29,16 @@ const WANTED_FEATURES: Features = Features::TIMESTAMP_QUERY
     .union(Features::SHADER_FLOAT32_ATOMIC)
     .union(Features::SUBGROUP)
     .union(Features::SUBGROUP_BARRIER)
+    .union(Features::SUBGROUP_VERTEX)
+    .union(Features::MEMORY_DECORATION_COHERENT)
+    .union(Features::MEMORY_DECORATION_VOLATILE)
+    .union(Features::EXPERIMENTAL_COOPERATIVE_MATRIX)
+    .union(Features::CLIP_DISTANCES)
+    .union(Features::PRIMITIVE_INDEX)
+    .union(Features::SHADER_EARLY_DEPTH_TEST)
+    .union(Features::SHADER_BARYCENTRICS)
+    .union(Features::SHADER_PER_VERTEX)
+    .union(Features::SHADER_DRAW_INDEX)
     .union(Features::FLOAT32_FILTERABLE)
     .union(Features::FLOAT32_BLENDABLE)
     .union(Features::BGRA8UNORM_STORAGE)
@@ -47,6 +59,8 @@ pub(crate) struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    /// What a SPIR-V module may use here.
+    pub(super) spirv_features: HashSet<Feature>,
     pub(super) stopwatch: RefCell<Stopwatch>,
     /// Mappable buffers, kept from one readback to the next.
     pub(super) staging: RefCell<Vec<wgpu::Buffer>>,
@@ -64,9 +78,19 @@ impl Gpu {
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & WANTED_FEATURES,
             required_limits: adapter.limits(),
+            // SAFETY: only a shader that enables cooperative matrices meets that code, and what it
+            // may break is this worker process, which is replaced.
+            experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
             ..Default::default()
         };
-        let opened = pollster::block_on(adapter.request_device(&descriptor)).map_err(|error| {
+        let request = || -> Result<_, Box<dyn Error>> {
+            #[cfg(not(target_vendor = "apple"))]
+            if let Some(opened) = super::vulkan::open(adapter, &descriptor)? {
+                return Ok(opened);
+            }
+            Ok((pollster::block_on(adapter.request_device(&descriptor))?, HashSet::new()))
+        };
+        let (opened, spirv_features) = request().map_err(|error| {
             let wgpu::AdapterInfo { name, backend, driver_info, .. } = adapter.get_info();
             // NVIDIA gives wgpu the 3.3 that it asks for, and wgpu then reports a lost device.
             let cause = match backend {
@@ -75,10 +99,14 @@ impl Gpu {
             };
             OpenError::Device { adapter: name, cause }
         })?;
-        Ok(Self::new(adapter.clone(), opened))
+        Ok(Self::new(adapter.clone(), opened, spirv_features))
     }
 
-    fn new(adapter: wgpu::Adapter, (device, queue): (wgpu::Device, wgpu::Queue)) -> Self {
+    fn new(
+        adapter: wgpu::Adapter,
+        (device, queue): (wgpu::Device, wgpu::Queue),
+        spirv_features: HashSet<Feature>,
+    ) -> Self {
         let error = Arc::new(Mutex::new(None));
         let slot = error.clone();
         // Only a validation error leaves the device fit for more cases. The rest end the process,
@@ -98,6 +126,7 @@ impl Gpu {
             adapter,
             queue,
             device,
+            spirv_features,
             stopwatch,
             staging: RefCell::default(),
             proxy_pipelines: RefCell::default(),

@@ -1,8 +1,7 @@
 //! Holds a plan against the adapter and the host, before anything is allocated.
 
-use shader_bench_shader::{Feature, Module, Program};
+use shader_bench_shader::{Module, Program};
 use shader_bench_workload::{Plan, Shape};
-use wgpu::Features;
 
 use super::device::Gpu;
 use super::lack::within;
@@ -63,21 +62,7 @@ impl Gpu {
                 "{file} is SPIR-V, which needs the Vulkan back end, not {backend}"
             ));
         }
-        for feature in &program.features {
-            let needed = match feature {
-                Feature::F16 => Features::SHADER_F16,
-                Feature::F64 => Features::SHADER_F64,
-                Feature::Int16 => Features::SHADER_I16,
-                Feature::Int64 => Features::SHADER_INT64,
-                Feature::Int64Atomics => Features::SHADER_INT64_ATOMIC_MIN_MAX,
-                Feature::Float32Atomics => Features::SHADER_FLOAT32_ATOMIC,
-                Feature::Subgroups => Features::SUBGROUP,
-                Feature::Immediates => Features::IMMEDIATES,
-            };
-            if !self.device.features().contains(needed) {
-                return Err(format!("{file} needs the feature {needed}, which the adapter lacks"));
-            }
-        }
+        self.admit_features(program)?;
         let Some([x, y, z]) = program.artifact.code.workgroup_size.map(|size| size.map(u64::from))
         else {
             return Ok(());

@@ -12,6 +12,8 @@ mod device_probe;
 pub(crate) mod devices;
 mod encode;
 pub(crate) mod executor;
+mod features;
+mod indirect;
 mod kernels;
 mod lack;
 pub(crate) mod limits;
@@ -24,3 +26,5 @@ mod step_limits;
 mod stopwatch;
 mod trace;
 mod transfer;
+#[cfg(not(target_vendor = "apple"))]
+mod vulkan;

@@ -36,13 +36,13 @@ impl Timeline {
     }
 
     /// Runs one call with each step timed by itself, and returns the host's time for all of it.
-    fn call(&mut self, gpu: &Gpu, bound: &Bound) -> u64 {
+    fn call(&mut self, gpu: &Gpu, bound: &Bound) -> Result<u64, NoVerdict> {
         let steps = bound.calls(1);
         let passes: Vec<_> = steps.chunks(steps.len().div_ceil(MAX_TRACED_PASSES)).collect();
         let (begun_ns, mut encoder) = (self.now_ns(), gpu.encoder());
         for steps in &passes {
             let lap = gpu.stopwatch.borrow_mut().start_lap(Before::Nothing);
-            bound.encode(steps, lap.as_ref(), &mut encoder);
+            bound.encode_checked(gpu, steps, lap.as_ref(), &mut encoder)?;
         }
         let commands = encoder.finish();
         let submitted_ns = self.now_ns();
@@ -72,7 +72,7 @@ impl Timeline {
                 });
             }
         }
-        ended_ns - begun_ns
+        Ok(ended_ns - begun_ns)
     }
 }
 
@@ -136,7 +136,7 @@ pub(super) fn first_call(
     measured.uploaded_bytes = Some(write(true));
     let upload_ns = timeline.close(Stream::Copy, "upload", 0);
     *measured.setup_ns.get_or_insert(0) += upload_ns;
-    let passes_ns = timeline.call(gpu, bound);
+    let passes_ns = timeline.call(gpu, bound)?;
     let (reading_ns, mut encoder) = (timeline.now_ns(), gpu.encoder());
     let outputs = gpu.download(bound.places_where(|it| it.role.is_checked()), &mut encoder);
     gpu.finish(encoder);

@@ -132,8 +132,10 @@ fn encode(scalar: Scalar, value: f64) -> Option<u64> {
         Scalar::F16 => return Some(half::f16::from_f64(value).to_bits().into()),
         Scalar::F32 => return Some((value as f32).to_bits().into()),
         Scalar::F64 => return Some(value.to_bits()),
-        Scalar::U16 | Scalar::U32 | Scalar::U64 => 0.0..2f64.powi(width),
-        Scalar::I16 | Scalar::I32 | Scalar::I64 => -(2f64.powi(width - 1))..2f64.powi(width - 1),
+        Scalar::U8 | Scalar::U16 | Scalar::U32 | Scalar::U64 => 0.0..2f64.powi(width),
+        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => {
+            -(2f64.powi(width - 1))..2f64.powi(width - 1)
+        }
     };
     (value.fract() == 0.0 && range.contains(&value)).then_some(value as i128 as u64)
 }

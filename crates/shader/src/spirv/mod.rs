@@ -6,12 +6,13 @@ mod constants;
 mod flow;
 mod images;
 mod locations;
+mod needs;
 mod rewrite;
 mod types;
 mod values;
 mod words;
 
-use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
+use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 pub(crate) use self::flow::flow;
 pub(crate) use self::rewrite::rebound;
@@ -20,8 +21,9 @@ use self::values::Values;
 use self::words::{Id, Index, malformed};
 use crate::entry::Entry;
 use crate::error::ShaderError;
+use crate::feature::Feature;
 use crate::file::ShaderFile;
-use crate::program::{Feature, Module, Override, Program, Stage, Variable};
+use crate::program::{Module, Override, Program, Stage, Variable};
 
 pub(crate) fn entry_points(file: &ShaderFile) -> Result<Vec<(Stage, String)>, ShaderError> {
     Ok(listed_entry_points(&Index::new(&words::decode(&file.bytes)?)?).0)
@@ -96,8 +98,8 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         ids.filter(|id| usage.mentioned.contains(id))
     };
     let locations = |class| locations::of(&types, &interface(class), &usage.mentioned);
-    let mut features = needed_features(&index)?;
-    features.extend(immediates.as_ref().map(|_| Feature::Immediates));
+    let mut features = needs::features(&index, words[1])?;
+    features.extend(immediates.as_ref().map(|_| Feature::IMMEDIATES));
     Ok(Program {
         label: file.label.clone(),
         artifact: file.artifact(&found[chosen].1, code),
@@ -147,30 +149,4 @@ fn workgroup_size(types: &Types<'_>, function: Id) -> Result<[u32; 3], ShaderErr
     let size = size.and_then(|size| <[f64; 3]>::try_from(size).ok());
     let size = size.map(|size| size.map(|side| side as u32)).filter(|size| !size.contains(&0));
     size.ok_or_else(|| ShaderError::new("its workgroup size is missing, zero or no constant"))
-}
-
-fn needed_features(index: &Index<'_>) -> Result<Vec<Feature>, ShaderError> {
-    let mut features = Vec::new();
-    for item in index.all(Op::Capability) {
-        features.push(match Capability::from_u32(item.operand(0)?) {
-            Some(
-                Capability::Float16
-                | Capability::StorageBuffer16BitAccess
-                | Capability::UniformAndStorageBuffer16BitAccess,
-            ) => Feature::F16,
-            Some(Capability::Float64) => Feature::F64,
-            Some(Capability::Int16) => Feature::Int16,
-            Some(Capability::Int64) => Feature::Int64,
-            Some(Capability::Int64Atomics) => Feature::Int64Atomics,
-            Some(Capability::AtomicFloat32AddEXT) => Feature::Float32Atomics,
-            Some(Capability::GroupNonUniform) => Feature::Subgroups,
-            Some(Capability::PhysicalStorageBufferAddresses) => {
-                return Err(ShaderError::new(
-                    "it uses buffer device addresses, which wgpu cannot bind",
-                ));
-            }
-            _ => continue,
-        });
-    }
-    Ok(features)
 }

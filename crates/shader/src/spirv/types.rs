@@ -14,6 +14,8 @@ impl Index<'_> {
     pub fn scalar(&self, id: Id) -> Result<Scalar, ShaderError> {
         let item = self.definition(id)?;
         Ok(match (item.op, item.operands) {
+            (Some(Op::TypeInt), [_, 8, 0]) => Scalar::U8,
+            (Some(Op::TypeInt), [_, 8, _]) => Scalar::I8,
             (Some(Op::TypeInt), [_, 16, 0]) => Scalar::U16,
             (Some(Op::TypeInt), [_, 32, 0]) => Scalar::U32,
             (Some(Op::TypeInt), [_, 64, 0]) => Scalar::U64,

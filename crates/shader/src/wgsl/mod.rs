@@ -3,6 +3,7 @@
 mod code;
 pub(crate) mod constants;
 pub(crate) mod lower;
+mod needs;
 mod types;
 
 use std::error::Error;
@@ -16,27 +17,13 @@ pub(crate) use self::lower::lowered;
 use crate::entry::Entry;
 use crate::error::ShaderError;
 use crate::file::ShaderFile;
-use crate::program::{Access, Feature, Module, Override, Program, Stage, Variable};
+use crate::program::{Access, Module, Override, Program, Stage, Variable};
 
 /// naga recurses once for each operator of a chain, and a stack overflow cannot be caught.
 const MAX_OPERATORS: usize = 10_000;
 
-const FEATURES: [(Feature, Capabilities); 8] = [
-    (Feature::F16, Capabilities::SHADER_FLOAT16),
-    (Feature::F64, Capabilities::FLOAT64),
-    (Feature::Int16, Capabilities::SHADER_INT16),
-    (Feature::Int64, Capabilities::SHADER_INT64),
-    (
-        Feature::Int64Atomics,
-        Capabilities::SHADER_INT64_ATOMIC_MIN_MAX.union(Capabilities::SHADER_INT64_ATOMIC_ALL_OPS),
-    ),
-    (Feature::Float32Atomics, Capabilities::SHADER_FLOAT32_ATOMIC),
-    (Feature::Subgroups, Capabilities::SUBGROUP),
-    (Feature::Immediates, Capabilities::IMMEDIATES),
-];
-
 pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, ShaderError> {
-    let source = text(file)?;
+    let source = &*text(file)?;
     let module = parse(file)?;
     let info = validate(file, source, &module)?;
     let found = listed_entry_points(&module);
@@ -96,6 +83,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     let mut samplings: Vec<_> =
         samplings.filter_map(|it| Some([place(it.image)?, place(it.sampler)?])).collect();
     samplings.sort_unstable();
+    let (least, features) = needs::least(source, &module, name);
     Ok(Program {
         inputs: inputs.filter_map(|it| types::location(&module, it)).collect(),
         outputs: outputs.iter().filter_map(|&it| types::location(&module, it)).collect(),
@@ -110,8 +98,8 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         constants: constants::values(&module, &resolved, entry.overrides),
         overrides: module.overrides.iter().map(|(_, item)| described(item)).collect(),
         has_loops: code::has_loops(&resolved),
-        features: needed_features(&module),
-        module: Module::Wgsl { source: source.into(), overrides },
+        features,
+        module: Module::Wgsl { source: least.into(), overrides },
         variables,
         immediates,
     })
@@ -131,14 +119,14 @@ pub(crate) fn required_overrides(file: &ShaderFile) -> Result<Vec<String>, Shade
     Ok(required.filter_map(|(_, item)| item.name.clone()).collect())
 }
 
-fn text(file: &ShaderFile) -> Result<&str, ShaderError> {
+fn text(file: &ShaderFile) -> Result<String, ShaderError> {
     let text = std::str::from_utf8(&file.bytes)
         .map_err(|error| ShaderError::new(format!("not UTF-8 text: {error}")))?;
-    Ok(text.trim_start_matches('\u{feff}'))
+    Ok(needs::without_subgroups_directive(text.trim_start_matches('\u{feff}')))
 }
 
 fn parse(file: &ShaderFile) -> Result<naga::Module, ShaderError> {
-    let source = text(file)?;
+    let source = &*text(file)?;
     let operators =
         |part: &str| part.bytes().filter(|byte| b"+-*/%&|^<>!~.[".contains(byte)).count();
     if source.split([';', ',', '{', '}']).any(|part| operators(part) > MAX_OPERATORS) {
@@ -178,15 +166,6 @@ fn validate(
 fn causes(error: &(dyn Error + 'static)) -> String {
     let chain = std::iter::successors(Some(error), |&error| error.source());
     chain.map(ToString::to_string).collect::<Vec<_>>().join(": ")
-}
-
-fn needed_features(module: &naga::Module) -> Vec<Feature> {
-    let needs =
-        |some: Capabilities| validator(Capabilities::all() - some).validate(module).is_err();
-    if !needs(FEATURES.iter().map(|&(_, capability)| capability).collect()) {
-        return Vec::new();
-    }
-    FEATURES.iter().filter(|&&(_, capability)| needs(capability)).map(|&(it, _)| it).collect()
 }
 
 fn listed_entry_points(module: &naga::Module) -> Vec<(Stage, String)> {

@@ -18,11 +18,13 @@ mod poly;
 mod reading;
 mod shape;
 mod sizes;
+mod source;
 mod tables;
 mod textures;
 
 use std::collections::BTreeMap;
 
+use shader_bench_builds::document::choices;
 use shader_bench_shader::{Entry, Program, ShaderError, ShaderFile, Stage};
 
 use self::contents::Set;
@@ -32,10 +34,15 @@ use self::passes::{Kept, Way};
 use self::reading::Reading;
 use self::shape::Family;
 use self::sizes::Sizes;
+pub use self::source::starter_of;
 use self::tables::Tables;
 
 /// The text of a workload that runs every entry point of `shader`, which builds hold as `name`.
 pub fn starter(shader: &ShaderFile, name: &str) -> Result<String, ShaderError> {
+    for_entry(shader, name, None)
+}
+
+fn for_entry(shader: &ShaderFile, name: &str, only: Option<&str>) -> Result<String, ShaderError> {
     let required = shader.required_overrides()?;
     // They are often the sides of the workgroup, which must then stay small together.
     let guesses: &[f64] = match required.len() {
@@ -45,7 +52,15 @@ pub fn starter(shader: &ShaderFile, name: &str) -> Result<String, ShaderError> {
     };
     let overrides: BTreeMap<_, _> =
         required.into_iter().zip(guesses.iter().copied().cycle()).collect();
-    let points = shader.entry_points()?;
+    let mut points = shader.entry_points()?;
+    if let Some(only) = only {
+        let Some(&(stage, _)) = points.iter().find(|it| it.1 == only) else {
+            let valid = choices(only, points.iter().map(|it| &*it.1));
+            let error = ShaderError::new(format!("it has no entry point `{only}`\n  {valid}"));
+            return Err(ShaderError { label: shader.label.clone(), ..error });
+        };
+        points.retain(|it| it.1 == only || (stage, it.0) == (Stage::Fragment, Stage::Vertex));
+    }
     let named = |stage| points.iter().filter(move |it| it.0 == stage).map(|it| Some(&*it.1));
     let reflect = |stage, name| shader.reflect(Entry { stage, name, overrides: &overrides });
     let mut programs = Vec::new();
@@ -85,8 +100,15 @@ pub fn starter(shader: &ShaderFile, name: &str) -> Result<String, ShaderError> {
     let alone = (programs.len()..all.len()).filter(|&at| steps.iter().all(|it| it.1 != Some(at)));
     steps.extend(alone.map(|at| (at, Some(at))).collect::<Vec<_>>());
     let draws = steps.iter().filter(|it| all[it.0].stage != Stage::Compute).count();
-    let writer =
-        Writer { tables: &tables, shader: name, has_several_draws: draws > 1, kept: &kept };
+    let writer = Writer {
+        tables: &tables,
+        shader: name,
+        has_several_draws: draws > 1,
+        names_entry: only.is_some(),
+        kept: &kept,
+    };
+    let is_asked = |at: usize| only.is_none_or(|only| all[at].artifact.entry == only);
+    steps.retain(|step| is_asked(step.0));
     text.extend(steps.into_iter().map(|(entry, vertex)| writer.passes(entry, vertex)));
     Ok(text + &tables.inputs())
 }
@@ -127,6 +149,7 @@ struct Writer<'a> {
     tables: &'a Tables<'a>,
     shader: &'a str,
     has_several_draws: bool,
+    names_entry: bool,
     kept: &'a [Kept],
 }
 
@@ -141,7 +164,7 @@ impl Writer<'_> {
         let has_siblings = programs.iter().filter(|it| it.stage == program.stage).count() > 1;
         let mut immediates = reading.uses.get(&None);
         if program.stage == Stage::Compute {
-            pass += &format!("shader = {shader} # NAME.wgsl or NAME.spv in each build\n");
+            pass += &format!("shader = {shader} # its file in each build, less the extension\n");
             pass += &passes::dispatch(&sizes.launches[entry], reading.size);
         } else {
             let own = program.artifact.entry.replace(|c: char| !c.is_alphanumeric(), "_");
@@ -156,7 +179,7 @@ impl Writer<'_> {
             (text, pass) = (tables, pass + &lines);
             immediates = immediates.or(drawing.vertex.and_then(|it| it.1.uses.get(&None)));
         }
-        if has_siblings && program.stage != Stage::Vertex {
+        if (has_siblings || self.names_entry) && program.stage != Stage::Vertex {
             pass += &format!("entry = {}\n", quoted(&program.artifact.entry));
         }
         if let Some(&(item, _)) = immediates {

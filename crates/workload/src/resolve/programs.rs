@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use shader_bench_builds::Build;
+use shader_bench_builds::{Build, Variant};
 use shader_bench_shader::{Entry, Override, Program, ShaderError, Stage};
 
 use super::stems::stem;
@@ -13,6 +13,7 @@ use super::stems::stem;
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct ProgramKey {
     pub shader: String,
+    pub variant: Variant,
     pub stage: Stage,
     pub entry: Option<String>,
     pub overrides: BTreeMap<String, u64>,
@@ -33,15 +34,16 @@ impl<'a> Reflector<'a> {
 
     /// None if the build lacks the shader.
     pub fn reflect(&self, key: &ProgramKey) -> Option<Reflection> {
-        let file = self.build.shaders.get(&key.shader)?;
-        let reflect = || {
-            let values = key.overrides.iter();
-            let overrides =
-                &values.map(|(name, &bits)| (name.clone(), f64::from_bits(bits))).collect();
-            file.reflect(Entry { stage: key.stage, name: key.entry.as_deref(), overrides })
-                .map(Arc::new)
-        };
-        Some(self.done.borrow_mut().entry(key.clone()).or_insert_with(reflect).clone())
+        if let Some(known) = self.done.borrow().get(key) {
+            return Some(known.clone());
+        }
+        let values = key.overrides.iter();
+        let overrides = &values.map(|(name, &bits)| (name.clone(), f64::from_bits(bits))).collect();
+        let entry = Entry { stage: key.stage, name: key.entry.as_deref(), overrides };
+        let module = self.build.module(&key.shader, &key.variant, entry)?;
+        let reflected = module.and_then(|module| module.reflect(entry)).map(Arc::new);
+        self.done.borrow_mut().insert(key.clone(), reflected.clone());
+        Some(reflected)
     }
 }
 

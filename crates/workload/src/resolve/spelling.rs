@@ -165,10 +165,18 @@ fn overrides(case: &CaseSpec, all: &[&UnrolledPlan<'_>]) -> Result<(), InputErro
         beyond_extents.contains(name) || (file.params.contains_key(name) && anywhere.contains(name))
     };
     let root = document.root();
-    let swept = file.sweep.names(&root).filter(|(name, _)| !is_parameter(name));
+    // A name that this point does not set is judged at one that does.
+    let is_defined = |name: &String| {
+        all.iter().any(|plan| plan.defined.contains(name)) || !case.point.contains_key(name)
+    };
+    let swept =
+        file.sweep.names(&root).filter(|(name, _)| !is_parameter(name) && !is_defined(name));
     let mut named =
         file.overrides.keys().map(|name| (name, root.key("overrides").key(name))).chain(swept);
     match named.find(|(name, _)| !overridable.contains(name)) {
+        Some((name, at)) if file.defines.contains_key(name) => Err(at.error(format!(
+            "no source of any build uses the define `{name}`, so it would change no code"
+        ))),
         Some((name, at)) => Err(at.error(format!(
             "no shader has an override `{name}`, so it would change no code\n  {}; a parameter goes under [params] and into some arithmetic",
             choices(name, overridable.iter().map(String::as_str))

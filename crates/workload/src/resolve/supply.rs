@@ -66,8 +66,15 @@ impl<'a, 'g> Supplier<'a, 'g> {
             let value = scope.number(amount, &at.key("overrides").key(name))?;
             overrides.insert(name.clone(), value.to_bits());
         }
+        if let Some(made) = self.reflector.build.made.get(shader) {
+            let listed = &self.case.workload.file.defines;
+            let swept = self.case.point.keys();
+            let heeded = swept.filter(|name| made.heeds(name, listed.contains_key(*name)));
+            self.plan.defined.extend(heeded.cloned());
+        }
         let key = ProgramKey {
             shader: shader.to_owned(),
+            variant: self.case.variant.clone(),
             stage,
             entry: entry.map(str::to_owned),
             overrides,

@@ -40,6 +40,8 @@ pub(super) struct UnrolledPlan<'a> {
     pub fittings: IndexMap<(*const PassSpec, usize), Arc<Fitting>>,
     /// The names and ids under which an override got a value.
     pub overridden: BTreeSet<String>,
+    /// The swept names that reach a compiler as defines.
+    pub defined: BTreeSet<String>,
     pub notes: BTreeSet<String>,
     /// By name, the targets of outputs that the workload gives none.
     pub implied: HashMap<String, Implied>,
@@ -70,6 +72,7 @@ impl<'a> UnrolledPlan<'a> {
             declarations,
             fittings,
             overridden,
+            defined: BTreeSet::new(),
             notes,
             implied,
         }

@@ -104,20 +104,12 @@ impl Shader {
 }
 
 pub fn build(label: &str, shaders: &[(&str, &Shader)]) -> Build {
-    let file = |&(name, Shader(language, bytes)): &(&str, &Shader)| {
+    let mut build = Build::empty(label);
+    for (name, Shader(language, bytes)) in shaders {
         let file = format!("{name}.{}", if *language == Language::Wgsl { "wgsl" } else { "spv" });
-        let (label, language, bytes) = (format!("{label}/{file}"), *language, bytes.clone());
-        (name.to_owned(), ShaderFile { file, label, language, bytes })
-    };
-    let (name, source, sha256, compiler, revision) = Default::default();
-    let info =
-        record::Build { name, source, sha256, compiler, revision, checks: RuntimeChecks::ALL };
-    Build {
-        info,
-        label: label.to_owned(),
-        shaders: shaders.iter().map(file).collect(),
-        plans: BTreeMap::new(),
+        build.add(name, file, *language, bytes.clone());
     }
+    build
 }
 
 /// A build for each shader, which it holds as `k`.

@@ -1,0 +1,67 @@
+//! What a file's name says about the shader in it.
+
+use std::path::{Path, PathBuf};
+
+use shader_bench_record::Language;
+use shader_bench_shader::{ShaderFile, Stage};
+
+/// What may follow a shader's name in its file's. Each list goes before the next, since a module
+/// may lie beside its source, and a `.glsl` file beside the stages that include it.
+pub(crate) const SUFFIXES: [&[&str]; 3] = [
+    &[".wgsl", ".spv"],
+    &[
+        "",
+        ".comp",
+        ".frag",
+        ".vert",
+        ".comp.glsl",
+        ".frag.glsl",
+        ".vert.glsl",
+        ".comp.hlsl",
+        ".frag.hlsl",
+        ".vert.hlsl",
+    ],
+    &[".glsl", ".hlsl", ".slang", ".wesl"],
+];
+
+const EXTENSIONS: [&str; 7] = ["comp", "frag", "vert", "glsl", "hlsl", "slang", "wesl"];
+
+const STAGES: [(&str, Stage); 3] =
+    [("comp", Stage::Compute), ("frag", Stage::Fragment), ("vert", Stage::Vertex)];
+
+/// Whether the file must be compiled before it can run.
+pub fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|own| EXTENSIONS.iter().any(|it| own == *it))
+}
+
+/// What the file is, or becomes once it is compiled.
+pub(crate) fn language_of(path: &Path) -> Option<Language> {
+    let is_wesl = path.extension()? == "wesl";
+    let compiled = if is_wesl { Language::Wgsl } else { Language::Spirv };
+    ShaderFile::language_of(path).or(is_source(path).then_some(compiled))
+}
+
+pub(crate) fn extension_of(stage: Stage) -> &'static str {
+    STAGES.iter().find(|it| it.1 == stage).map_or("", |it| it.0)
+}
+
+/// The stage that the name states, as `k.frag` and `k.frag.glsl` do, with the name around it.
+fn split(path: &Path) -> Option<(Stage, &str, &str)> {
+    let name = path.file_name()?.to_str()?;
+    let bare = name.strip_suffix(".glsl").or(name.strip_suffix(".hlsl")).unwrap_or(name);
+    let (stem, own) = bare.rsplit_once('.')?;
+    Some((STAGES.iter().find(|it| it.0 == own)?.1, stem, &name[bare.len()..]))
+}
+
+pub(crate) fn stage_of(path: &Path) -> Option<Stage> {
+    Some(split(path)?.0)
+}
+
+/// The file, and then the names that the shader's other stages would have.
+pub(crate) fn with_other_stages(path: &Path) -> Vec<PathBuf> {
+    let others = split(path).into_iter().flat_map(|(own, stem, rest)| {
+        let stages = STAGES.iter().filter(move |it| it.1 != own);
+        stages.map(move |(extension, _)| path.with_file_name(format!("{stem}.{extension}{rest}")))
+    });
+    [path.to_owned()].into_iter().chain(others).collect()
+}

@@ -1,0 +1,262 @@
+//! Links WESL into WGSL.
+//!
+//! The linker takes a package that two others import for two packages. So it is shown only one,
+//! whose first level of modules are the real packages.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use regex_lite::Captures;
+use wesl::syntax::{ModulePath, PathOrigin};
+use wesl::{CompileOptions, EscapeMangler, Mangler, ResolveError, Resolver};
+
+use super::job::Rejection;
+use super::text::{self, Closure, pattern};
+use crate::files::resolve;
+use crate::variant::Defines;
+
+/// The name of the shader's own package, whatever its folder is called in this build.
+const OWN: &str = "own";
+
+/// Where the modules of the package in `folder` begin, if there is one.
+fn modules_in(folder: &Path) -> Option<PathBuf> {
+    if let Ok(settings) = text::read(&folder.join("wesl.toml")) {
+        let settings: toml::Table = settings.parse().unwrap_or_default();
+        let root = settings.get("root").or(settings.get("package").and_then(|it| it.get("root")));
+        return resolve(&folder.join(root.and_then(|it| it.as_str()).unwrap_or("shaders"))).ok();
+    }
+    folder.join("Cargo.toml").is_file().then(|| folder.join("src"))
+}
+
+struct Packages<'a> {
+    /// Where the modules of the shader's own package begin.
+    own: PathBuf,
+    defines: &'a Defines,
+    /// By name, each that was looked for.
+    others: RefCell<BTreeMap<String, Option<PathBuf>>>,
+}
+
+impl<'a> Packages<'a> {
+    /// With the module that `file` is.
+    fn around(root: &Path, file: &Path, defines: &'a Defines) -> (Self, ModulePath) {
+        let root = resolve(root).unwrap_or(root.to_owned());
+        let file = root.join(file);
+        let own = file.ancestors().skip(1).filter_map(modules_in).find(|it| file.starts_with(it));
+        let own = own.unwrap_or(root);
+        let inner = file.strip_prefix(&own).unwrap_or(&file).with_extension("");
+        let names = inner.iter().map(|name| name.to_string_lossy().into_owned());
+        let module = [OWN.to_owned()].into_iter().chain(names).collect();
+        let packages = Self { own, defines, others: RefCell::default() };
+        (packages, ModulePath::new(PathOrigin::Absolute, module))
+    }
+
+    /// A package is a folder of its name beside the shader's package, or beside a folder above.
+    fn find(&self, name: &str) -> Option<PathBuf> {
+        if name == OWN {
+            return Some(self.own.clone());
+        }
+        let look = || {
+            let names = [name.to_owned(), name.replace('_', "-"), format!("crates/{name}")];
+            let mut places =
+                self.own.ancestors().flat_map(|it| names.iter().map(|name| it.join(name)));
+            places.find_map(|folder| modules_in(&folder))
+        };
+        self.others.borrow_mut().entry(name.to_owned()).or_insert_with(look).clone()
+    }
+
+    fn file(&self, module: &ModulePath) -> Option<PathBuf> {
+        let (package, names) = module.components.split_first()?;
+        let folder = self.find(package).filter(|_| module.origin == PathOrigin::Absolute)?;
+        let name = if names.is_empty() { "package".to_owned() } else { names.join("/") };
+        ["wesl", "wgsl"]
+            .map(|it| folder.join(format!("{name}.{it}")))
+            .into_iter()
+            .find(|it| it.is_file())
+    }
+
+    /// The text of a module of `package`, with each path from a package spelt from the one root.
+    fn rooted(&self, package: &str, source: &str) -> String {
+        let start = pattern(r"(::\s*|[{,]\s*)?\b(\w+)::");
+        let rooted = start.replace_all(source, |found: &Captures<'_>| {
+            let (before, name) = (found.get(1).map_or("", |it| it.as_str()), &found[2]);
+            let real = match name {
+                _ if before.starts_with("::") || name == OWN => None,
+                "package" => Some(package),
+                _ => self.find(name).map(|folder| if folder == self.own { OWN } else { name }),
+            };
+            real.map_or(found[0].to_owned(), |real| format!("{before}package::{real}::"))
+        });
+        rooted.into_owned()
+    }
+}
+
+impl Resolver for Packages<'_> {
+    fn resolve_source<'a>(&'a self, module: &ModulePath) -> Result<Cow<'a, str>, ResolveError> {
+        if module.origin == PathOrigin::Package("constants".to_owned()) {
+            let is_literal = |value: &str| {
+                value.trim_end_matches(['u', 'i', 'f', 'h']).parse::<f64>().is_ok()
+                    || ["true", "false"].contains(&value)
+            };
+            let literals = self.defines.iter().filter(|(_, value)| is_literal(value));
+            return Ok(literals
+                .map(|(name, value)| format!("const {name} = {value};\n"))
+                .collect());
+        }
+        let absent = |cause: String| ResolveError::ModuleNotFound(module.clone(), cause);
+        let file = self.file(module).ok_or_else(|| absent("no file has its path".to_owned()))?;
+        let source = text::read(&file).map_err(|error| absent(error.to_string()))?;
+        Ok(self.rooted(&module.components[0], &source).into())
+    }
+
+    fn display_name(&self, module: &ModulePath) -> Option<String> {
+        let file = self.file(module)?;
+        let package = self.find(&module.components[0])?;
+        Some(file.strip_prefix(package).ok()?.display().to_string())
+    }
+}
+
+/// Remembers what each name was.
+#[derive(Default)]
+struct Names(RefCell<BTreeMap<String, String>>);
+
+impl Mangler for Names {
+    fn mangle(&self, module: &ModulePath, item: &str) -> String {
+        let mangled = EscapeMangler.mangle(module, item);
+        self.0.borrow_mut().insert(mangled.clone(), item.to_owned());
+        mangled
+    }
+}
+
+impl Names {
+    /// Gives imported resources and overrides their names back, for workloads to use, wherever
+    /// nothing else has that name.
+    fn restore(self, mut wgsl: String) -> String {
+        let declared = pattern(r"\b(?:var(?:<[^>]*>)?|override)\s+(\w+)");
+        let declared: Vec<_> = declared.captures_iter(&wgsl).map(|it| it[1].to_owned()).collect();
+        let names = self.0.into_inner();
+        for (mangled, plain) in declared.iter().filter_map(|it| names.get_key_value(it)) {
+            if !pattern(&format!(r"[^.\w]{}\b", regex_lite::escape(plain))).is_match(&wgsl) {
+                let mangled = pattern(&format!(r"\b{}\b", regex_lite::escape(mangled)));
+                wgsl = mangled.replace_all(&wgsl, &**plain).into_owned();
+            }
+        }
+        wgsl
+    }
+}
+
+pub(super) fn link(root: &Path, file: &Path, defines: &Defines) -> Result<Vec<u8>, Rejection> {
+    let (packages, module) = Packages::around(root, file, defines);
+    // naga validates the result, and knows more built-ins.
+    let mut options = CompileOptions { validate: false, ..CompileOptions::default() };
+    let is_on = |value: &str| !["0", "false"].contains(&value);
+    let flags = defines.iter().map(|(name, value)| (name.clone(), is_on(value).into()));
+    options.features.flags.extend(flags);
+    let names = Names::default();
+    let linked =
+        wesl::compile_sourcemap(&module, &packages, &names, &options).map_err(|error| {
+            let detail =
+                pattern("\x1b\\[[0-9;]*m").replace_all(&error.to_string(), "").into_owned();
+            let cause = format!("wesl rejects it: {}", detail.lines().next().unwrap_or_default());
+            Rejection { cause, detail }
+        })?;
+    // The linker's own order changes from run to run.
+    let mut syntax = linked.syntax;
+    syntax.global_directives.sort_by_cached_key(ToString::to_string);
+    syntax.global_declarations.sort_by_cached_key(ToString::to_string);
+    Ok(names.restore(syntax.to_string()).into_bytes())
+}
+
+/// Every file that the shader may import under any defines, and their code.
+pub(super) fn closure(root: &Path, file: &Path) -> Closure {
+    let defines = Defines::new();
+    let (packages, module) = Packages::around(root, file, &defines);
+    let (mut files, mut code, mut queue) = (BTreeSet::new(), String::new(), vec![module]);
+    while let Some(module) = queue.pop() {
+        let Some(file) = packages.file(&module).and_then(|file| resolve(&file).ok()) else {
+            continue;
+        };
+        if !files.insert(file) {
+            continue;
+        }
+        let own = text::without_comments(&packages.resolve_source(&module).unwrap_or_default());
+        let parent = &module.components[..module.components.len() - 1];
+        for path in paths(&own) {
+            let ups = path.iter().take_while(|name| *name == "super").count();
+            let start = match path[0].as_str() {
+                "super" => &parent[..(parent.len() + 1).saturating_sub(ups)],
+                "package" => &[],
+                _ => continue,
+            };
+            let names = [start, &path[ups.max(1)..]].concat();
+            let prefixes = (1..=names.len()).map(|length| names[..length].to_vec());
+            queue.extend(prefixes.map(|names| ModulePath::new(PathOrigin::Absolute, names)));
+        }
+        code += &own;
+    }
+    Closure { files, code }
+}
+
+/// Every path with `::` in the code, with collections spelt out.
+fn paths(code: &str) -> Vec<Vec<String>> {
+    let (mut found, mut path, mut open) = (Vec::new(), Vec::<String>::new(), Vec::new());
+    let mut goes_on = false;
+    for token in pattern(r"\w+|::|\S").find_iter(code).map(|it| it.as_str()) {
+        match token {
+            "::" => {}
+            "{" if goes_on => open.push(path.clone()),
+            "}" => drop(open.pop()),
+            _ if token.starts_with(|c: char| c.is_alphabetic() || c == '_') => {
+                if !goes_on {
+                    path = open.last().cloned().unwrap_or_default();
+                }
+                path.push(token.to_owned());
+                found.extend((path.len() > 1).then(|| path.clone()));
+            }
+            _ => {}
+        }
+        goes_on = token == "::";
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packages_link_once_under_defines_and_resources_keep_their_names() {
+        let top = tempfile::tempdir().unwrap();
+        for (file, text) in [
+            ("base/Cargo.toml", ""),
+            ("base/src/types.wesl", "struct Pair { a: u32 }"),
+            ("mid/Cargo.toml", ""),
+            (
+                "mid/src/io.wesl",
+                "import base::types::Pair; @group(0) @binding(0) var<uniform> pair: Pair;",
+            ),
+            ("app/wesl.toml", "root = 'code'"),
+            ("app/code/gain.wesl", "@if(FAST) const GAIN = constants::FAST; @else const GAIN = 1;"),
+            (
+                "app/code/k.wesl",
+                "import {base::types::Pair, mid::io::pair}; import super::gain::GAIN;
+                 @compute @workgroup_size(GAIN) fn main() { let own: Pair = pair; }",
+            ),
+        ] {
+            std::fs::create_dir_all(top.path().join(file).parent().unwrap()).unwrap();
+            std::fs::write(top.path().join(file), text).unwrap();
+        }
+        let file = Path::new("app/code/k.wesl");
+        let linked = |fast: &str| {
+            let linked = link(top.path(), file, &[("FAST".to_owned(), fast.to_owned())].into());
+            String::from_utf8(linked.map_err(|it| it.detail).unwrap()).unwrap()
+        };
+        let fast = linked("7");
+        assert_eq!(fast.matches("struct").count(), 1, "{fast}");
+        assert!(fast.contains("var<uniform> pair:") && fast.contains("= 7;"), "{fast}");
+        assert_eq!(fast, linked("7"));
+        assert!(linked("0").contains("= 1;"));
+        assert_eq!(closure(top.path(), file).files.len(), 4);
+    }
+}

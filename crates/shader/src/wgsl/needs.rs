@@ -1,0 +1,181 @@
+//! What an entry point needs of a device, and the text that asks wgpu for no more than that.
+//!
+//! Text is only ever blanked, so that every line and column stays where it was.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use naga::front::wgsl::{Frontend, Options};
+use naga::valid::Capabilities;
+
+use crate::feature::Feature;
+
+/// Words and single other characters with their places, less comments.
+fn tokens(source: &str) -> Vec<(usize, &str)> {
+    let is_letter = |c: char| c.is_alphanumeric() || c == '_';
+    let (mut tokens, mut at, mut depth) = (Vec::new(), 0, 0usize);
+    while let Some(first) = source[at..].chars().next() {
+        let rest = &source[at..];
+        at += if rest.starts_with("/*") {
+            depth += 1;
+            2
+        } else if depth > 0 && rest.starts_with("*/") {
+            depth -= 1;
+            2
+        } else if depth > 0 || first.is_whitespace() {
+            first.len_utf8()
+        } else if rest.starts_with("//") {
+            rest.find('\n').unwrap_or(rest.len())
+        } else {
+            let length = rest.find(|c| !is_letter(c)).unwrap_or(rest.len()).max(first.len_utf8());
+            tokens.push((at, &rest[..length]));
+            length
+        };
+    }
+    tokens
+}
+
+/// A directive or a declaration at the top level.
+struct Item<'a> {
+    place: Range<usize>,
+    tokens: Vec<(usize, &'a str)>,
+}
+
+fn items(source: &str) -> Vec<Item<'_>> {
+    let (mut items, mut own, mut depth) = (Vec::new(), Vec::new(), 0);
+    for (at, token) in tokens(source) {
+        own.push((at, token));
+        depth += i32::from(token == "{") - i32::from(token == "}");
+        if depth == 0 && [";", "}"].contains(&token) {
+            items.push(Item { place: own[0].0..at + 1, tokens: std::mem::take(&mut own) });
+        }
+    }
+    items
+}
+
+impl<'a> Item<'a> {
+    fn words(&self) -> impl Iterator<Item = &'a str> {
+        self.tokens.iter().map(|it| it.1)
+    }
+
+    /// The name of a function, a variable or a type.
+    fn name(&self) -> Option<&'a str> {
+        let mut words =
+            self.words().skip_while(|it| !["fn", "var", "struct", "alias"].contains(it));
+        match words.nth(1)? {
+            "<" => words.skip_while(|it| *it != ">").nth(1),
+            name => Some(name),
+        }
+    }
+}
+
+fn blank(source: &mut String, place: Range<usize>) {
+    let spaces = source[place.clone()].bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' });
+    let spaces: String = spaces.collect();
+    source.replace_range(place, &spaces);
+}
+
+/// Browsers want `enable subgroups;`. naga has subgroups without it, and refuses it.
+pub(super) fn without_subgroups_directive(source: &str) -> String {
+    let mut text = source.to_owned();
+    let all = if source.contains("subgroups") { items(source) } else { Vec::new() };
+    for item in all.iter().filter(|item| item.tokens[0].1 == "enable") {
+        if item.words().all(|word| ["enable", "subgroups", ",", ";"].contains(&word)) {
+            blank(&mut text, item.place.clone());
+        }
+        for pair in item.tokens.windows(2).filter(|pair| pair[0].1 == "subgroups") {
+            blank(&mut text, pair[0].0..pair[1].0 + usize::from(pair[1].1 == ","));
+        }
+    }
+    text
+}
+
+/// Without the functions, variables, types and extensions that `entry` does not reach.
+fn narrowed(source: &str, entry: &str) -> String {
+    let (items, mut text) = (items(source), source.to_owned());
+    let (mut reached, mut left) = (HashSet::from([entry]), Vec::from_iter(&items));
+    while let Some(at) = left.iter().position(|it| it.name().is_none_or(|it| reached.contains(it)))
+    {
+        reached.extend(left.swap_remove(at).words());
+    }
+    left.iter().for_each(|item| blank(&mut text, item.place.clone()));
+    for item in items.iter().filter(|item| item.tokens[0].1 == "enable") {
+        let mut without = text.clone();
+        blank(&mut without, item.place.clone());
+        if naga::front::wgsl::parse_str(&without).is_ok() {
+            text = without;
+        }
+    }
+    text
+}
+
+/// Each of `among` without which the module is refused, found by halving.
+fn needed(source: &str, module: &naga::Module, among: &[Capabilities]) -> Vec<Feature> {
+    let capabilities = Capabilities::all() - among.iter().copied().collect();
+    let parses = || {
+        Frontend::new_with_options(Options { capabilities, ..Options::new() }).parse(source).is_ok()
+    };
+    if super::validator(capabilities).validate(module).is_ok()
+        && (!source.contains("enable") || parses())
+    {
+        return Vec::new();
+    }
+    match among {
+        [] | [_] => among.iter().map(|it| Feature::Naga(it.bits())).collect(),
+        _ => among
+            .chunks(among.len().div_ceil(2))
+            .flat_map(|it| needed(source, module, it))
+            .collect(),
+    }
+}
+
+/// The text for wgpu, which judges a whole module, and what it needs. That is all of `source`,
+/// unless only other entry points need something.
+pub(super) fn least(source: &str, module: &naga::Module, entry: &str) -> (String, Vec<Feature>) {
+    let all: Vec<_> = Capabilities::all().iter().collect();
+    let features = needed(source, module, &all);
+    let narrow = || {
+        let text = narrowed(source, entry);
+        let module = naga::front::wgsl::parse_str(&text).ok()?;
+        let fewer = needed(&text, &module, &all);
+        (fewer.len() < features.len()).then_some((text, fewer))
+    };
+    (!features.is_empty()).then(narrow).flatten().unwrap_or((source.to_owned(), features))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_name_subgroups_goes_from_a_directive() {
+        for (written, left) in [
+            ("enable subgroups;", ""),
+            ("enable /* a */ subgroups,;", ""),
+            ("enable subgroups, f16;", "enable f16;"),
+            ("enable f16, subgroups;", "enable f16, ;"),
+            (
+                "// enable subgroups;\nconst subgroups = 1;",
+                "// enable subgroups; const subgroups = 1;",
+            ),
+        ] {
+            let text = without_subgroups_directive(written);
+            assert_eq!(text.len(), written.len());
+            assert_eq!(Vec::from_iter(text.split_whitespace()).join(" "), left);
+        }
+    }
+
+    #[test]
+    fn an_entry_point_needs_only_what_it_reaches() {
+        let source = "enable f16;
+            @group(0) @binding(0) var<storage, read_write> halves: array<f16>;
+            @group(0) @binding(1) var<storage, read_write> whole: array<u32>;
+            fn one() -> u32 { return 1; }
+            @compute @workgroup_size(1) fn narrow() { halves[0] = 1h; }
+            @compute @workgroup_size(1) fn wide() { whole[0] = one(); }";
+        let module = naga::front::wgsl::parse_str(source).unwrap();
+        assert_eq!(least(source, &module, "wide").1, []);
+        let half = Feature::Naga(Capabilities::SHADER_FLOAT16.bits());
+        assert_eq!(least(source, &module, "narrow"), (source.to_owned(), vec![half]));
+    }
+}
