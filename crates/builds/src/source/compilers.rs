@@ -118,7 +118,7 @@ impl Compiler {
                  -fauto-map-locations"
             ),
             Self::Dxc => format!("-spirv -fspv-target-env={TARGET}"),
-            Self::Slangc | Self::Wesl => "-target spirv -fvk-use-entrypoint-name".to_owned(),
+            Self::Slangc | Self::Wesl => "-target spirv -O0 -fvk-use-entrypoint-name".to_owned(),
         };
         let profile = match stage {
             Stage::Compute => "cs",

@@ -137,3 +137,14 @@ fn a_wild_indirect_count_fails_before_it_is_dispatched() {
     let project = Project::new(&workload, &source(4u32), &source(4_000_000_000));
     project.compare().fails(Status::Failed, "count is 4000000000");
 }
+
+#[test]
+fn bytes_are_guessed_over_their_whole_range() {
+    let head = "#extension GL_EXT_shader_8bit_storage : require
+        layout(binding = 2) readonly buffer Q { uint8_t codes[]; };";
+    let project = Project::empty();
+    project.write("old.comp", glsl(head, "src[i] + uint(codes[i])"));
+    project.write("new.comp", glsl(head, "src[i] + (uint(codes[i]) & 127u)"));
+    project.run("old.comp old.comp").passes();
+    project.run("old.comp new.comp").fails(Status::WrongOutput, "`dst[");
+}

@@ -171,6 +171,14 @@ impl Habits {
             }
             return contents;
         }
+        // Bytes are codes, of which any is valid, or else indexes into a table.
+        if sizes.items[item].layout.fields[field].number.bytes() == 1 {
+            if !is_steering {
+                return timed("\"bits\"");
+            }
+            sizes.values.insert(source, Sum::number(127.0));
+            return timed(&random("0", "128"));
+        }
         if is_steering {
             let (fill, greatest) = self.steering(sizes, source);
             sizes.values.insert(source, greatest);

@@ -1,13 +1,11 @@
 //! Builds from sources and from real compilers, and plans in a form that is easy to compare.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
 use shader_bench_builds::Build;
-use shader_bench_record::{self as record, Language, Profile, RuntimeChecks};
-use shader_bench_shader::ShaderFile;
+use shader_bench_record::{Language, Profile};
 use shader_bench_workload::{
     CasePlan, CaseSpec, Document, Groups, Plan, Planner, Source, Step, Workload,
 };
