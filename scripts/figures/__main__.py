@@ -10,6 +10,7 @@ import matmul
 import peers
 import timestamps
 import verdicts
+import work
 from harness import Bench
 
 FIGURES: dict[str, Callable[[Bench], None]] = {
@@ -30,10 +31,11 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "shared-cores": verdicts.shared_cores,
     "growth": growth.growth,
     "interrupt": growth.interrupt,
+    "work": work.work,
     "timestamps": timestamps.timestamps,
 }
 ON_A_GPU = [name for name in FIGURES if name not in ("shared-cores", "interrupt", "timestamps")]
-ON_A_SOFTWARE_RENDERER = ["quick", "shared-cores", "growth", "interrupt", "timestamps"]
+ON_A_SOFTWARE_RENDERER = ["quick", "shared-cores", "growth", "interrupt", "timestamps", "work"]
 
 
 def main() -> None:

@@ -67,6 +67,11 @@ impl Checker {
         &self.sets[0].data
     }
 
+    /// A call of one build on the timed inputs, from the start.
+    pub fn first_call(&self, build: usize) -> Call {
+        self.sets[0].call(&self.judge.outputs, build, Setup::FRESH, false)
+    }
+
     /// Whether every output has a reference other than the baseline.
     pub fn is_independent(&self) -> bool {
         self.judge.spec.is_independent()
@@ -137,6 +142,17 @@ impl Checker {
 
         let mut set = self.second_set() + 1;
         while set < self.sets.len() {
+            if let Origin::Further(name) = &self.sets[set].origin
+                && !host
+                    .admits(name, &self.sets[set].call(&self.judge.outputs, build, first, false))
+            {
+                // No other build can be held against what the standard one has not run.
+                match self.judge.standard == Some(build) {
+                    true => drop(self.sets.remove(set)),
+                    false => set += 1,
+                }
+                continue;
+            }
             match self.step(set, build, first, host) {
                 // Unchecked state may differ between runs, and so may all that follows from it.
                 Err(error)

@@ -33,4 +33,9 @@ pub trait Host {
 
     /// The reference is about to run, so that a hang is no build's fault.
     fn before_reference(&mut self) {}
+
+    /// Whether a build may run on a further set, whose first call this would be.
+    fn admits(&mut self, _set: &str, _call: &Call) -> bool {
+        true
+    }
 }

@@ -10,6 +10,7 @@ mod clocks;
 mod executor;
 mod family;
 mod gpu;
+mod inside;
 mod job;
 mod outcome;
 mod peers;

@@ -12,11 +12,11 @@ use crate::gpu::check_host::CheckHost;
 use crate::gpu::contestant::{CallMode, Contestant};
 use crate::gpu::devices::Context;
 use crate::gpu::limits::free_host_bytes;
+use crate::inside::Inside;
 use crate::job::{Finished, Phase, Settings};
 use crate::outcome::without_verdict;
 use crate::peers::Peers;
 
-const LOOP_HINT: &str = "only if a thread loops more than 65,535 times in all: this renderer then ends a shader's loops early";
 const MAX_LISTED_GROUPS: usize = 16;
 
 /// What is known of each build of a case, by its index.
@@ -27,6 +27,7 @@ pub(crate) struct Prepared<'a> {
     pub contestants: Vec<Option<Contestant>>,
     pub faults: Vec<Option<NoVerdict>>,
     pub measured: Vec<Measured>,
+    inside: Inside,
     agreement: Option<Agreement>,
     notes: Vec<String>,
     pub elapsed: Duration,
@@ -70,6 +71,7 @@ impl<'a> Prepared<'a> {
             contestants: case.builds.iter().map(|_| None).collect(),
             faults: case.builds.iter().enumerate().map(fault).collect(),
             measured,
+            inside: Inside::new(case.builds.len(), &context.gpus()[0].device.adapter_info()),
             agreement: None,
             notes: context.gpus()[0].subgroup_note(case).into_iter().collect(),
             elapsed: Duration::ZERO,
@@ -105,10 +107,11 @@ impl<'a> Prepared<'a> {
             return;
         };
         let Ok(contestant) = prepared.contestant(0, &checker, context) else { return };
+        let plan = contestant.plan().clone();
         prepared.contestants[0] = Some(contestant);
         let mut host =
             CheckHost::new(context, &prepared.contestants, &mut prepared.measured, Phase::Witness);
-        if checker.check(0, &mut host).is_ok() {
+        if prepared.inside.check(0, &plan, &mut checker, &mut host).is_ok() {
             peers.meet(&case.id, is_trusted, &mut checker, &mut host);
         }
     }
@@ -187,6 +190,7 @@ impl<'a> Prepared<'a> {
             self.agreement = peers.map(|peers| peers.judge(&self.case.id, &mut checker, &mut host));
         }
         checker.shrink();
+        self.inside.shrink();
         self.checker = Some(checker);
         result
     }
@@ -207,6 +211,7 @@ impl<'a> Prepared<'a> {
             }
             context.announce(&self.case.id, Some(build), Phase::FirstCheck);
             let checked = self.contestant(build, checker, context).and_then(|contestant| {
+                let plan = contestant.plan().clone();
                 self.contestants[build] = Some(contestant);
                 let mut host = CheckHost::new(
                     context,
@@ -214,7 +219,7 @@ impl<'a> Prepared<'a> {
                     &mut self.measured,
                     Phase::FirstCheck,
                 );
-                checker.check(build, &mut host)?;
+                self.inside.check(build, &plan, checker, &mut host)?;
                 // Without a baseline nothing is timed, so the check after timing comes now.
                 baseline
                     .map_or(Ok(()), |_| checker.check_in_sequence(build, Memory::Fresh, &mut host))
@@ -282,6 +287,12 @@ impl<'a> Prepared<'a> {
                     .find(|it| self.contestants[it.0].is_some());
                 entry.first_built = first.map(|(_, side)| side);
             }
+            self.inside.write_into(
+                build,
+                &mut entry,
+                self.faults[build].as_ref(),
+                &settings.labels,
+            );
             match (&self.faults[0], &self.faults[build], sampler) {
                 (None, None, Some((sampler, sampled_with))) => {
                     sampler.write_into(build, &mut entry, settings);
@@ -297,26 +308,11 @@ impl<'a> Prepared<'a> {
 
     fn faulted(
         &self,
-        mut entry: record::Case,
+        entry: record::Case,
         build: usize,
         was_timed: bool,
         context: &Context<'_>,
     ) -> Finished {
-        let is_cut = |build: usize| {
-            let has_loops = self.case.builds[build]
-                .iter()
-                .flat_map(|plan| &plan.programs)
-                .any(|it| it.has_loops);
-            has_loops
-                && self.faults[build]
-                    .as_ref()
-                    .is_some_and(|fault| fault.cause == Cause::WrongOutput)
-        };
-        if context.gpus()[0].device.adapter_info().name.contains("llvmpipe")
-            && (is_cut(0) || is_cut(build))
-        {
-            entry.notes.push(LOOP_HINT.to_owned());
-        }
         let passed = entry.candidate.check.as_ref().is_some_and(|check| check.passed);
         let is_vouched_for =
             passed && !was_timed && self.checker.as_ref().is_some_and(Checker::is_independent);

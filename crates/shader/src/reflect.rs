@@ -1,5 +1,7 @@
 //! The way into a shader's reflection, whatever its language.
 
+use std::sync::Arc;
+
 use shader_bench_record::Language;
 
 use crate::entry::Entry;
@@ -66,13 +68,22 @@ impl Program {
         })
     }
 
+    /// WGSL gets debug lines, and none of the checks that wgpu would add.
+    pub fn as_spirv(&self) -> Option<Arc<[u32]>> {
+        match &self.module {
+            Module::Spirv(words) => Some(words.clone()),
+            Module::Wgsl { source, overrides } => {
+                wgsl::lowered(source, overrides, self, true).map(Arc::from)
+            }
+        }
+    }
+
     /// Empty for code that is malformed, or too long to follow.
     pub fn flow(&self) -> Flow {
         let flow = match &self.module {
             Module::Spirv(words) => spirv::flow(words, self),
-            Module::Wgsl { source, overrides } => {
-                wgsl::lowered(source, overrides, self).and_then(|words| spirv::flow(&words, self))
-            }
+            Module::Wgsl { source, overrides } => wgsl::lowered(source, overrides, self, false)
+                .and_then(|words| spirv::flow(&words, self)),
         };
         flow.unwrap_or_default()
     }

@@ -22,7 +22,7 @@ pub struct Plan {
     pub programs: Vec<Arc<Program>>,
     /// Loops and repeats are written out.
     pub steps: Vec<Step>,
-    /// Facts for the record, such as a thread count that was rounded up.
+    /// Facts for the record, such as a layout that differs from the baseline's.
     pub notes: Vec<String>,
     /// What wgpu injects into this build's WGSL.
     pub runtime_checks: RuntimeChecks,

@@ -18,6 +18,7 @@ mod git;
 mod guesses;
 mod init;
 mod input;
+mod inside;
 mod leftovers;
 mod library;
 mod machine_code;

@@ -1,6 +1,7 @@
 //! Makes the checker's calls on the devices.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::time::Instant;
 
 use rand::RngExt;
@@ -96,6 +97,26 @@ impl<'a, 'run> CheckHost<'a, 'run> {
         scratch.for_each(|place| gpu.clear(place, &mut encoder));
         gpu.submit(encoder);
         Ok(())
+    }
+
+    /// Runs some of a call's steps on the build's own resources: afresh if they begin with the first,
+    /// and otherwise after those of the last request.
+    pub fn run_steps(
+        &mut self,
+        call: &Call,
+        steps: Range<usize>,
+        reads: &[usize],
+    ) -> Result<Vec<Vec<u8>>, NoVerdict> {
+        let writes = if steps.start == 0 { &call.writes[..] } else { &[] };
+        if steps.start == 0 {
+            self.place_on_own(self.contestant(call.build))?;
+        }
+        let Placed { device, bound, .. } = &self.placed[&call.build];
+        let gpu = &self.context.gpus()[*device];
+        writes.iter().for_each(|(id, bytes)| gpu.write(&bound.places[*id], bytes));
+        let mut encoder = gpu.encoder();
+        bound.encode(&Vec::from_iter(steps), None, &mut encoder);
+        read(gpu, bound, reads, encoder)
     }
 
     /// Runs what a visit does: two batches, each with its untimed call.

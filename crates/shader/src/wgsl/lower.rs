@@ -12,6 +12,7 @@ pub(crate) fn lowered(
     source: &str,
     overrides: &[(String, f64)],
     program: &Program,
+    has_lines: bool,
 ) -> Option<Vec<u32>> {
     let module = naga::front::wgsl::parse_str(source).ok()?;
     let info = super::validator(Capabilities::all()).validate(&module).ok()?;
@@ -30,6 +31,13 @@ pub(crate) fn lowered(
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         force_loop_bounding: false,
         fake_missing_bindings: true,
+        emit_int_div_checks: !has_lines,
+        flags: spv::WriterFlags::DEBUG,
+        debug_info: has_lines.then_some(spv::DebugInfo {
+            source_code: source,
+            file_name: &program.artifact.file,
+            language: spv::SourceLanguage::WGSL,
+        }),
         ..spv::Options::default()
     };
     let pipeline =

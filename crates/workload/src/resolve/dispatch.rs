@@ -10,16 +10,12 @@ use crate::scope::Scope;
 /// The groups in one dimension that every adapter allows.
 const PORTABLE_GROUPS: u64 = 65_535;
 
-const ROUNDED_UP: &str =
-    "`threads` rounds up to whole workgroups, so the kernel needs a bounds guard";
-
-/// The groups of a direct dispatch, and a note if that runs more threads than were asked for.
 pub(super) fn groups(
     pass: &PassSpec,
     program: &Program,
     scope: &Scope,
     at: &At<'_>,
-) -> Result<([u64; 3], Option<String>), InputError> {
+) -> Result<[u64; 3], InputError> {
     let extent = |amounts: &[Amount], key| {
         let mut extent = [1; 3];
         for (value, amount) in extent.iter_mut().zip(amounts) {
@@ -27,17 +23,14 @@ pub(super) fn groups(
         }
         Ok(extent)
     };
-    let (mut groups, mut note) =
-        (extent(pass.groups.as_deref().unwrap_or_default(), "groups")?, None);
+    let mut groups = extent(pass.groups.as_deref().unwrap_or_default(), "groups")?;
     if let Some(amounts) = &pass.threads {
         let (threads, size) = (extent(amounts, "threads")?, workgroup_size(program).map(u64::from));
         groups = [0, 1, 2].map(|axis| threads[axis].div_ceil(size[axis]));
-        let rounds_up = (0..3).any(|axis| threads[axis] % size[axis] != 0);
-        note = rounds_up.then(|| ROUNDED_UP.to_owned());
     }
     if pass.fold {
         let rows = groups[0].div_ceil(PORTABLE_GROUPS);
         groups = [groups[0].div_ceil(rows), rows, 1];
     }
-    Ok((groups, note))
+    Ok(groups)
 }

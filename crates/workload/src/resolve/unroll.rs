@@ -177,14 +177,7 @@ impl<'a> Walk<'a, '_> {
                     .as_ref()
                     .map_or(Ok(0), |it| local.whole(it, 0, &at.key("indirect_offset")))?,
             },
-            None => {
-                let (groups, note) = dispatch::groups(pass, &fitting.program, &local, at)?;
-                supplier
-                    .plan
-                    .notes
-                    .extend(note.filter(|_| supplier.case.workload.source.folder.is_some()));
-                Groups::Direct(groups)
-            }
+            None => Groups::Direct(dispatch::groups(pass, &fitting.program, &local, at)?),
         };
         let immediates = immediates::bytes(pass, &[(fitting, local)], at)?;
         Ok(Step::Dispatch { program, bindings, immediates, groups })

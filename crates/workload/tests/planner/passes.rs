@@ -17,7 +17,6 @@ fn threads_round_up_to_each_builds_own_workgroups_and_fold_past_one_dimension() 
     let wide = copying().replace("size(64)", "size(100)");
     let [exact, rounded] = plans(WORKLOAD, [&copying(), &wide]);
     assert_eq!((groups(&exact), groups(&rounded)), ([4, 1, 1], [3, 1, 1]));
-    assert!(exact.notes.is_empty() && rounded.notes[0].contains("rounds up"));
     let folded = WORKLOAD.replace("[256]", "['70001 * 64']") + "fold = true";
     assert_eq!(groups(&plans(&folded, [&copying()])[0]), [35_001, 2, 1]);
 }

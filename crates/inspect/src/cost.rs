@@ -1,0 +1,143 @@
+//! From what a pass asks of each part of a GPU to one estimate, in cycles of one of its cores.
+//!
+//! The parts work at the same time, so the busiest of them decides most of the cost.
+
+use std::ops::{Index, IndexMut};
+
+use shader_bench_record::{Count, Counts};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Demand {
+    /// For a group of 32 lanes, as are the next six.
+    Instructions,
+    /// Those that all lanes agree on, which unrolling or a scalar unit mostly removes.
+    UniformInstructions,
+    SlowInstructions,
+    Turns,
+    Barriers,
+    /// Turns of the first-level cache and of workgroup memory.
+    Wavefronts,
+    Spills,
+    /// Sectors that a workgroup reads for the first time.
+    SectorsRead,
+    SectorsWritten,
+    /// Updates of a sector of a storage buffer.
+    Atomics,
+}
+
+const DEMANDS: usize = Demand::Atomics as usize + 1;
+
+/// Counts and demands. Those of a sample are scaled up, so they need not be whole.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Tally {
+    counts: [f64; Count::ALL.len()],
+    demands: [f64; DEMANDS],
+}
+
+macro_rules! indexes {
+    ($key:ty, $field:ident) => {
+        impl Index<$key> for Tally {
+            type Output = f64;
+
+            fn index(&self, key: $key) -> &f64 {
+                &self.$field[key as usize]
+            }
+        }
+
+        impl IndexMut<$key> for Tally {
+            fn index_mut(&mut self, key: $key) -> &mut f64 {
+                &mut self.$field[key as usize]
+            }
+        }
+    };
+}
+
+indexes!(Count, counts);
+indexes!(Demand, demands);
+
+/// What a pass asks as a whole, and no line of it does.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Occupation {
+    pub workgroups: f64,
+    /// How many of them a core holds at once.
+    pub resident: f64,
+    /// The cycles that each would take on a core by itself, added up.
+    pub latency: f64,
+    /// The atomic updates of the sector that gets the most.
+    pub contention: f64,
+}
+
+/// Cycles until a result is there.
+pub(crate) mod latency {
+    pub const ARITHMETIC: f32 = 4.0;
+    pub const NEAR: f32 = 24.0;
+    pub const FAR: f32 = 200.0;
+}
+
+const CORES: f64 = 132.0;
+const BYTES_FOR_A_CORE: f64 = 32_768.0;
+const PASS: f64 = 1500.0;
+const WORKGROUP: f64 = 140.0;
+const CONTENDED_ATOMIC: f64 = 1.5;
+const LATENCY: f64 = 1.0;
+/// How far the busiest part hides the others. With 1 they would add up.
+const OVERLAP: f64 = 3.0;
+
+/// The GPU is taken to be as large as the data can keep busy, so that a case that was made small
+/// for a software renderer is judged as a large one would be.
+pub(crate) fn cores(largest_buffer: u64) -> f64 {
+    (largest_buffer as f64 / BYTES_FOR_A_CORE).clamp(1.0, CORES)
+}
+
+pub(crate) fn resident(warps: usize, workgroup_bytes: u64) -> f64 {
+    (64 / warps.max(1) as u64).min(228 * 1024 / (workgroup_bytes + 1024)).clamp(1, 32) as f64
+}
+
+impl Tally {
+    /// `lanes` scales the counts, and `warps` the demands.
+    pub fn add(&mut self, other: &Self, lanes: f64, warps: f64) {
+        self.counts.iter_mut().zip(other.counts).for_each(|(sum, it)| *sum += it * lanes);
+        self.demands.iter_mut().zip(other.demands).for_each(|(sum, it)| *sum += it * warps);
+    }
+
+    /// The cycles of each part: issue, special functions, the near memories, the far ones, atomics.
+    pub fn cycles(&self) -> [f64; 5] {
+        use Demand::*;
+        let issued = self[Instructions] + 0.25 * self[UniformInstructions] + self[Turns];
+        [
+            0.3 * issued + 2.0 * self[Barriers],
+            2.0 * self[SlowInstructions],
+            self[Wavefronts] + 2.0 * self[Spills],
+            1.8 * self[SectorsRead] + 1.8 * self[SectorsWritten],
+            3.0 * self[Atomics],
+        ]
+    }
+
+    /// The part of a pass's cost that falls to this part of its work. The busiest parts weigh most.
+    pub fn share_of(&self, whole: &Self) -> f64 {
+        let weighed = |tally: &Self| {
+            let parts = tally.cycles().into_iter().zip(whole.cycles());
+            parts.map(|(own, all)| own * all.powf(OVERLAP - 1.0)).sum::<f64>()
+        };
+        weighed(self) / weighed(whole).max(f64::MIN_POSITIVE)
+    }
+
+    pub fn counts(&self) -> Counts {
+        let mut counts = Counts::default();
+        Count::ALL.iter().for_each(|&count| counts[count] = self[count].round() as u64);
+        counts
+    }
+
+    pub fn cost(&self, occupation: &Occupation, cores: f64) -> f64 {
+        let workgroups = occupation.workgroups.max(1.0);
+        let idleness = (cores / workgroups).max(1.0);
+        let waves = (workgroups / occupation.resident.max(1.0)).max(cores);
+        let whole = [
+            WORKGROUP * occupation.workgroups,
+            LATENCY * occupation.latency / workgroups * waves,
+            CONTENDED_ATOMIC * occupation.contention * cores,
+        ];
+        let parts = self.cycles().map(|cycles| cycles * idleness).into_iter().chain(whole);
+        PASS * cores + parts.map(|it| it.powf(OVERLAP)).sum::<f64>().powf(OVERLAP.recip())
+    }
+}

@@ -1,0 +1,210 @@
+//! The steps of a call: which of them are interpreted, and their sum.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use shader_bench_record::{LineWork, PassWork};
+use shader_bench_workload::{Bytes, Plan, ResourceId, Role};
+
+use crate::cost::{self, Tally};
+use crate::inspection::Inspection;
+use crate::obstacle::Obstacle;
+use crate::passes::{Budget, PassReading, Passes, steering, written};
+use crate::resources::{Device, Resources};
+use crate::shader::Shader;
+
+/// Of a call with more different steps, some stand for their neighbours.
+const MAX_INTERPRETED: usize = 24;
+const MAX_LISTED_PASSES: usize = 32;
+const MAX_LISTED_LINES: usize = 64;
+const LEAST_EFFORT: u64 = 1 << 14;
+
+/// Inspects the calls of one build in one case.
+pub struct Inspector {
+    plan: Arc<Plan>,
+    /// For each program. Otherwise the first file that cannot be interpreted, and why.
+    shaders: Result<Vec<Shader>, (String, Obstacle)>,
+    has_wide_subgroups: bool,
+}
+
+/// Six digits are more than an estimate has, and keep a record short.
+fn rounded(cost: f64) -> f64 {
+    format!("{cost:.5e}").parse().unwrap_or(cost)
+}
+
+impl Inspector {
+    /// `has_wide_subgroups` says that the adapter may have more than 32 lanes in a subgroup. Code
+    /// that was written for those is then not held to the 32 that are interpreted.
+    pub fn new(plan: &Arc<Plan>, has_wide_subgroups: bool) -> Self {
+        let shaders = plan
+            .programs
+            .iter()
+            .map(|it| Shader::new(it).map_err(|why| (it.artifact.file.clone(), why)));
+        Self { plan: plan.clone(), shaders: shaders.collect(), has_wide_subgroups }
+    }
+
+    /// Whether another plan would show just the same.
+    pub fn serves(&self, other: &Plan) -> bool {
+        let code = |plan: &Plan| {
+            plan.programs
+                .iter()
+                .map(|it| (it.artifact.clone(), it.module.clone()))
+                .collect::<Vec<_>>()
+        };
+        self.plan.steps == other.steps
+            && self.plan.resources == other.resources
+            && code(&self.plan) == code(other)
+    }
+
+    /// Whether the contents of any resource decide an address or a branch.
+    pub fn is_steered(&self) -> bool {
+        let steers = |shaders: &[Shader]| {
+            self.plan.steps.iter().any(|step| !steering(step, shaders).is_empty())
+        };
+        self.shaders.as_deref().is_ok_and(steers)
+    }
+
+    /// For each step, the one that is interpreted for it. Also says whether those are exact.
+    fn stand_ins(&self, shaders: &[Shader]) -> (Vec<usize>, bool) {
+        let steps = &self.plan.steps;
+        let (mut stand_ins, mut distinct) = (Vec::new(), Vec::<usize>::new());
+        let mut last_written = vec![None; self.plan.resources.len()];
+        for (index, step) in steps.iter().enumerate() {
+            let changed =
+                steering(step, shaders).into_iter().filter_map(|id| last_written[id]).max();
+            let mut recent =
+                distinct.iter().rev().take(MAX_INTERPRETED).filter(|&&it| Some(it) > changed);
+            let twin = recent.find(|&&it| steps[it] == *step).copied();
+            stand_ins.push(twin.unwrap_or(index));
+            distinct.extend(twin.is_none().then_some(index));
+            written(step, shaders).into_iter().for_each(|id| last_written[id] = Some(index));
+        }
+        if distinct.len() <= MAX_INTERPRETED {
+            return (stand_ins, true);
+        }
+        let mut kinds = BTreeMap::<_, Vec<_>>::new();
+        distinct
+            .iter()
+            .for_each(|&index| kinds.entry(steps[index].programs()).or_default().push(index));
+        let mut nearest = vec![0; steps.len()];
+        for (programs, members) in &kinds {
+            let last = members.len() - 1;
+            let gaps =
+                if programs.is_empty() { last } else { (MAX_INTERPRETED / kinds.len()).max(2) - 1 };
+            for (at, &member) in members.iter().enumerate() {
+                let gap = (at * gaps + last / 2).checked_div(last).unwrap_or(0);
+                nearest[member] = members[if gaps >= last { at } else { gap * last / gaps }];
+            }
+        }
+        let chosen: Vec<_> = stand_ins.iter().map(|&index| nearest[index]).collect();
+        let is_exact = chosen == stand_ins;
+        (chosen, is_exact)
+    }
+
+    /// One call, from resources that hold `contents` or else zeros.
+    pub fn inspect(
+        &self,
+        contents: &[(ResourceId, Bytes)],
+        device: &mut dyn Device,
+        budget: Budget,
+    ) -> Inspection {
+        let (plan, mut seen) = (&*self.plan, Inspection::default());
+        let shaders = match &self.shaders {
+            Ok(shaders) => shaders,
+            Err(obstacle) => return Inspection { obstacle: Some(obstacle.clone()), ..seen },
+        };
+        seen.names.extend(plan.resources.iter().map(|resource| resource.item().to_owned()));
+        for shader in shaders {
+            seen.names.extend(shader.kernel.spaces.iter().filter_map(|space| space.name.clone()));
+            seen.coverage.add(shader, shader.sites.iter().copied(), false);
+        }
+        let (stand_ins, are_exact) = self.stand_ins(shaders);
+        seen.work.is_sampled = !are_exact;
+        let mut readings: BTreeMap<_, _> =
+            stand_ins.iter().map(|&index| (index, PassReading::default())).collect();
+        let data = plan.resources.iter().filter(|resource| resource.role != Role::Scratch);
+        let mut passes = Passes {
+            shaders,
+            resources: Resources::new(plan, contents, device),
+            seen,
+            budget: Budget {
+                effort: (budget.effort / readings.len().max(1) as u64).max(LEAST_EFFORT),
+                ..budget
+            },
+            spent: 0,
+            cores: cost::cores(data.map(|resource| resource.shape.bytes()).max().unwrap_or(0)),
+            has_wide_subgroups: self.has_wide_subgroups,
+        };
+        for (index, step) in plan.steps.iter().enumerate() {
+            if let Some(reading) = readings.get_mut(&index)
+                && let Err(why) = passes.run(index).map(|found| *reading = found)
+            {
+                let file = step.programs().last().map(|&program| shaders[program].file.clone());
+                return Inspection {
+                    obstacle: Some((file.unwrap_or_default(), why)),
+                    ..passes.seen
+                };
+            }
+            written(step, shaders).into_iter().for_each(|id| passes.resources.is_stale[id] = true);
+        }
+        let mut seen = passes.seen;
+        self.add_up(&stand_ins, &readings, &mut seen);
+        seen
+    }
+
+    fn add_up(
+        &self,
+        stand_ins: &[usize],
+        readings: &BTreeMap<usize, PassReading>,
+        seen: &mut Inspection,
+    ) {
+        let (steps, mut total) = (&self.plan.steps, Tally::default());
+        let mut passes = Vec::<(usize, u32, Tally, f64)>::new();
+        for (index, reading) in stand_ins.iter().map(|stand_in| &readings[stand_in]).enumerate() {
+            let is_alike = |first: usize| {
+                steps.len() > MAX_LISTED_PASSES
+                    && steps[first].programs() == steps[index].programs()
+            };
+            let at = passes.iter().position(|pass| is_alike(pass.0)).unwrap_or(passes.len());
+            passes.resize(passes.len().max(at + 1), (index, 0, Tally::default(), 0.0));
+            let (_, times, tally, cost) = &mut passes[at];
+            (*times, *cost) = (*times + 1, *cost + reading.cost);
+            [tally, &mut total].into_iter().for_each(|sum| sum.add(&reading.total, 1.0, 1.0));
+        }
+        let mut lines = BTreeMap::<&(String, u32), (Tally, f64)>::new();
+        for (index, reading) in readings {
+            let times = stand_ins.iter().filter(|stand_in| *stand_in == index).count() as f64;
+            for (line, (tally, cost)) in &reading.lines {
+                let sum = lines.entry(line).or_default();
+                sum.0.add(tally, times, times);
+                sum.1 += cost * times;
+            }
+        }
+
+        let work = &mut seen.work;
+        (work.counts, work.cost) =
+            (total.counts(), rounded(passes.iter().map(|pass| pass.3).sum()));
+        for (index, times, tally, cost) in passes {
+            let artifact = steps[index]
+                .programs()
+                .last()
+                .map(|&program| &self.plan.programs[program].artifact);
+            let (file, entry) = artifact.map(|it| (it.file.clone(), it.entry.clone())).unzip();
+            let (pass, cost, counts) =
+                (index as u32 + 1, rounded(cost), tally.counts().above_zero());
+            work.passes.push(PassWork { pass, times, file, entry, cost, counts });
+        }
+        for (&(ref file, line), (tally, cost)) in lines {
+            let counts = tally.counts().above_zero();
+            work.lines.extend((!counts.is_empty()).then(|| LineWork {
+                file: file.clone(),
+                line,
+                cost: rounded(cost),
+                counts,
+            }));
+        }
+        work.lines.sort_by(|a, b| b.cost.total_cmp(&a.cost));
+        work.lines.truncate(MAX_LISTED_LINES);
+        work.lines.sort_by(|a, b| (&a.file, a.line).cmp(&(&b.file, b.line)));
+    }
+}

@@ -1,0 +1,313 @@
+//! An entry point, ready for the interpreter.
+//!
+//! What a block adds to the counts is known beforehand, but for what depends on addresses. So only
+//! the nodes that steer are run: those that decide an address or a branch.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::alu::Alu;
+use crate::cost::{Demand, Tally, latency};
+use crate::graph::{
+    BlockId, Cell, Class, Edge, Graph, Kind, Node, Port, Space, SpaceId, Value, ZERO,
+};
+use crate::module::Site;
+use crate::prices::Prices;
+use crate::schedule::Schedule;
+use crate::slice::{Need, Slice, Slicer};
+
+/// The most that one instruction moves for each lane.
+const WIDEST_ACCESS: u64 = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Mode {
+    Read,
+    /// With the value's node, if all invocations write the same.
+    Write(Option<Value>),
+    /// Whether all lanes certainly have one address, so that a compiler combines their updates.
+    Atomic {
+        is_uniform: bool,
+    },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Action {
+    Run(Kind),
+    /// Counts the sectors or banks of an access. The index is into [`Kernel::touches`].
+    Touch(Cell, Mode, usize),
+    /// Looks for a race.
+    Watch(Cell, Mode),
+}
+
+/// Values are told by their registers here. Register 0 holds zeros.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Step {
+    pub action: Action,
+    pub result: usize,
+    pub operands: [usize; 3],
+    pub site: Site,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Section {
+    pub steps: Vec<Step>,
+    pub condition: Option<usize>,
+    pub edges: Vec<Edge>,
+    pub turns: u32,
+    pub sites: Vec<Site>,
+    /// The counts are for one lane, and the demands for one group of lanes.
+    pub charges: BTreeMap<Site, Tally>,
+    pub latency: f32,
+}
+
+#[derive(Debug)]
+pub(crate) struct Kernel {
+    pub sections: Vec<Section>,
+    /// The registers that are the same throughout a pass.
+    pub constants: Vec<(usize, Kind)>,
+    pub registers: usize,
+    pub spaces: Vec<Space>,
+    /// For each space, whether its contents steer.
+    pub steers: Vec<bool>,
+    pub is_written: Vec<bool>,
+    /// The site of each access that is counted.
+    pub touches: Vec<Site>,
+    pub has_barriers: bool,
+    pub trust: Trust,
+}
+
+/// What keeps a run here from standing for a run on a GPU.
+#[derive(Debug, Default)]
+pub(crate) struct Trust {
+    /// A value that is only guessed decides an index or a branch.
+    pub is_guessing: bool,
+    /// The textures that decide one.
+    pub textures: Vec<SpaceId>,
+    pub uses_subgroups: bool,
+    /// An atomic on workgroup memory decides a branch, as it does in a lock.
+    pub may_lock: bool,
+    pub depends_on_order: bool,
+}
+
+fn trust(slicer: &Slicer<'_>, deciding: &Slice, steering: &Slice) -> Trust {
+    use spirv::BuiltIn::{NumSubgroups, SubgroupId, SubgroupLocalInvocationId, SubgroupSize};
+    let mut trust = Trust {
+        may_lock: slicer.slice(Need::Values, slicer.conditions()).raced.contains(&Class::Workgroup),
+        depends_on_order: !steering.raced.is_empty(),
+        ..Trust::default()
+    };
+    for (value, node) in (0..).zip(&slicer.graph.nodes) {
+        match node.kind {
+            Kind::Barrier { waits: false, .. } => trust.uses_subgroups = true,
+            _ if !deciding.has(value) => {}
+            Kind::Compute(operation) => trust.is_guessing |= operation.alu == Alu::Approximately,
+            Kind::Texel { space, .. } => {
+                trust.is_guessing |= !slicer.writes[space].is_empty();
+                trust.textures.push(space);
+            }
+            Kind::Across(_)
+            | Kind::Input(Port::BuiltIn(
+                NumSubgroups | SubgroupId | SubgroupLocalInvocationId | SubgroupSize,
+                _,
+            )) => trust.uses_subgroups = true,
+            _ => {}
+        }
+    }
+    trust
+}
+
+/// What one instruction can move: by its block, space, base and place after that, and whether it reads.
+type Piece = (BlockId, SpaceId, Value, u64, bool);
+
+struct Writer<'a> {
+    graph: &'a Graph,
+    schedule: &'a Schedule,
+    kernel: Kernel,
+    registers: HashMap<Value, usize>,
+    /// The access that each piece of memory was last part of: its step, and the cells that it has.
+    accesses: HashMap<Piece, (Option<usize>, Vec<u64>)>,
+}
+
+impl Kernel {
+    /// With `gives_outputs`, the outputs are computed too.
+    pub fn new(graph: &Graph, gives_outputs: bool) -> Self {
+        let slicer = Slicer::new(graph);
+        let schedule = Schedule::new(&slicer);
+        let (mut deciding, mut addresses) = (slicer.conditions(), Vec::new());
+        for value in schedule.used.values() {
+            let Node { kind, operands, .. } = graph.node(value);
+            match kind {
+                Kind::Check { .. } => deciding.extend(&operands[..2]),
+                Kind::Output(_) if gives_outputs => deciding.push(operands[0]),
+                Kind::Texture { .. } => addresses.extend(&operands[..2]),
+                Kind::Load(_) | Kind::Store(_) | Kind::Atomic(..) => addresses.push(operands[0]),
+                _ => {}
+            }
+        }
+        let steering = slicer.slice(Need::Values, [&deciding[..], &addresses].concat());
+        let kernel = Self {
+            sections: graph.blocks.iter().map(|_| Section::default()).collect(),
+            constants: Vec::new(),
+            registers: 0,
+            spaces: graph.spaces.clone(),
+            steers: vec![false; graph.spaces.len()],
+            is_written: slicer.writes.iter().map(|writes| !writes.is_empty()).collect(),
+            touches: Vec::new(),
+            has_barriers: slicer
+                .nodes(|it| matches!(it, Kind::Barrier { waits: true, .. }))
+                .count()
+                > 0,
+            trust: trust(&slicer, &slicer.slice(Need::Values, deciding), &steering),
+        };
+        let registers =
+            [ZERO].into_iter().chain(steering.values().filter(|&it| it != ZERO)).zip(0..).collect();
+        let mut writer =
+            Writer { graph, schedule: &schedule, kernel, registers, accesses: HashMap::new() };
+        let prices = Prices::new(&slicer, &schedule);
+        let mut ready = vec![0.0; graph.nodes.len()];
+        for value in schedule.used.values() {
+            writer.node(value, &prices, &mut ready, gives_outputs);
+        }
+        (0..graph.blocks.len()).for_each(|block| writer.exit(block, &prices));
+        Self { registers: writer.registers.len(), ..writer.kernel }
+    }
+}
+
+impl Writer<'_> {
+    fn step(&mut self, value: Value, action: Action) -> usize {
+        let (node, register) =
+            (self.graph.node(value), |it| self.registers.get(&it).copied().unwrap_or(0));
+        let step = Step {
+            action,
+            result: register(value),
+            operands: node.operands.map(register),
+            site: node.site,
+        };
+        let steps = &mut self.kernel.sections[self.schedule.blocks[value as usize]].steps;
+        steps.push(step);
+        steps.len() - 1
+    }
+
+    fn mode(&self, node: Node) -> Mode {
+        let is_uniform = |operand: usize| self.schedule.is_uniform[node.operands[operand] as usize];
+        match node.kind {
+            Kind::Store(_) => Mode::Write(is_uniform(1).then_some(node.operands[1])),
+            Kind::Texture { is_store: true, .. } => Mode::Write(None),
+            Kind::Atomic(..) => Mode::Atomic { is_uniform: is_uniform(0) },
+            _ => Mode::Read,
+        }
+    }
+
+    /// `ready` has the cycle of its block in which each node's result is there.
+    fn node(&mut self, value: Value, prices: &Prices<'_>, ready: &mut [f32], gives_outputs: bool) {
+        let (node, block) = (self.graph.node(value), self.schedule.blocks[value as usize]);
+        let register = self.registers.get(&value).copied();
+        match node.kind {
+            Kind::Constant(_) | Kind::Length { .. } | Kind::Extent { .. } => {
+                self.kernel.constants.extend(register.map(|register| (register, node.kind)))
+            }
+            Kind::Phi | Kind::Nothing => {}
+            Kind::Watch(cell) => _ = self.step(value, Action::Watch(cell, Mode::Read)),
+            Kind::Check { .. } | Kind::Barrier { .. } => {
+                _ = self.step(value, Action::Run(node.kind))
+            }
+            Kind::Output(_) if gives_outputs => _ = self.step(value, Action::Run(node.kind)),
+            _ if register.is_some() => _ = self.step(value, Action::Run(node.kind)),
+            _ => {}
+        }
+        match node.kind {
+            Kind::Load(Cell { space, .. })
+            | Kind::Atomic(Cell { space, .. }, _)
+            | Kind::Texel { space, .. } => self.kernel.steers[space] |= register.is_some(),
+            _ => {}
+        }
+        if let Kind::Store(cell) | Kind::Atomic(cell, _) = node.kind
+            && self.graph.spaces[cell.space].class == Class::Workgroup
+        {
+            self.step(value, Action::Watch(cell, self.mode(node)));
+        }
+        if self.schedule.kept.has(value) {
+            let is_first = self.touch(value);
+            let section = &mut self.kernel.sections[block];
+            let latency =
+                prices.charge(value, is_first, section.charges.entry(node.site).or_default());
+            let beside =
+                node.operands.iter().filter(|&&it| self.schedule.blocks[it as usize] == block);
+            let start = beside.map(|&it| ready[it as usize]).fold(0.0, f32::max);
+            section.latency = section.latency.max(start);
+            ready[value as usize] = start + latency;
+            // Nothing waits for an atomic whose result is not used.
+            if !matches!(node.kind, Kind::Atomic(..)) {
+                section.latency = section.latency.max(start + latency);
+            }
+        }
+    }
+
+    /// The largest power of two that an address is certainly a multiple of.
+    fn alignment(&self, base: Value) -> u64 {
+        match (self.graph.as_result_of(Alu::Offset, base), self.graph.as_constant(base)) {
+            (Some([inner, _, stride]), _) => self.alignment(inner).min(self.alignment(stride)),
+            (_, Some(constant)) => 1 << (constant | WIDEST_ACCESS).trailing_zeros(),
+            _ => 1,
+        }
+    }
+
+    /// Scalars of one element that lie together are one access. Says whether this begins one.
+    fn touch(&mut self, value: Value) -> bool {
+        let (node, block) = (self.graph.node(value), self.schedule.blocks[value as usize]);
+        let (mode, base) = (self.mode(node), node.operands[0]);
+        let cell = match node.kind {
+            Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _) => cell,
+            Kind::Texture { space, .. } => Cell { space, offset: 0, bytes: 1 },
+            _ => return true,
+        };
+        let key = (block, cell.space, base, cell.offset / self.alignment(base), mode == Mode::Read);
+        if matches!(node.kind, Kind::Load(_) | Kind::Store(_))
+            && let Some((step, offsets)) =
+                self.accesses.get_mut(&key).filter(|it| !it.1.contains(&cell.offset))
+        {
+            offsets.push(cell.offset);
+            let steps = &mut self.kernel.sections[block].steps;
+            if let Some(Action::Touch(span, ..)) = step.map(|step| &mut steps[step].action) {
+                let end = |it: &Cell| it.offset.saturating_add(it.bytes.into());
+                let (start, end) = (span.offset.min(cell.offset), end(span).max(end(&cell)));
+                (span.offset, span.bytes) = (start, (end - start) as u8);
+            }
+            return false;
+        }
+        let class = self.graph.spaces[cell.space].class;
+        let is_counted = class != Class::Private && (class, base) != (Class::Constant, ZERO);
+        let step = is_counted.then(|| {
+            self.kernel.touches.push(node.site);
+            self.step(value, Action::Touch(cell, mode, self.kernel.touches.len() - 1))
+        });
+        if matches!(node.kind, Kind::Load(_) | Kind::Store(_)) {
+            self.accesses.insert(key, (step, vec![cell.offset]));
+        }
+        true
+    }
+
+    fn exit(&mut self, id: BlockId, prices: &Prices<'_>) {
+        let (block, section) = (&self.graph.blocks[id], &mut self.kernel.sections[id]);
+        let register = |value| self.registers.get(&value).map(|&register| register as Value);
+        let moves = |edge: &Edge| {
+            edge.moves
+                .iter()
+                .filter_map(|&(phi, value)| register(phi).zip(register(value)))
+                .collect()
+        };
+        section.edges =
+            block.edges.iter().map(|edge| Edge { to: edge.to, moves: moves(edge) }).collect();
+        section.condition = block.condition.and_then(|it| self.registers.get(&it.0).copied());
+        (section.turns, section.sites) = (block.turns, block.sites.clone());
+        if let Some((condition, site)) = block.condition.filter(|_| self.schedule.branches[id]) {
+            let charge = section.charges.entry(site).or_default();
+            charge[prices.instruction(condition)] += 1.0;
+            let is_header = block.depth > self.graph.blocks[block.dominator].depth;
+            charge[Demand::Turns] += f64::from(is_header);
+        }
+        let sum =
+            |demand: Demand| section.charges.values().map(|it| it[demand]).sum::<f64>() as f32;
+        section.latency =
+            section.latency.max(sum(Demand::Instructions)) + latency::NEAR * sum(Demand::Barriers);
+    }
+}

@@ -1,0 +1,154 @@
+//! What the addresses of one access by a group of lanes mean to caches and banks.
+
+use shader_bench_record::Count;
+
+use super::memory::Image;
+use crate::alu::{LANES, Lanes, lanes_of};
+use crate::cost::{Demand, Tally};
+use crate::graph::{Cell, SpaceId};
+use crate::kernel::Mode;
+
+const SECTOR: u64 = 32;
+const LINE: u64 = 128;
+const BANKS: usize = 32;
+const CACHED_SECTORS: usize = 4096;
+const COUNTERS: usize = 1024;
+
+pub(super) struct Traffic {
+    /// For each slot of the cache, its sector and the workgroup that read it.
+    cache: Vec<(u64, u64)>,
+    workgroup: u64,
+    /// Atomic updates, by a hash of the sector.
+    updates: Vec<u64>,
+    addresses: Vec<u64>,
+}
+
+fn slot(key: u64, slots: usize) -> usize {
+    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize % slots
+}
+
+fn key(space: SpaceId, sector: u64) -> u64 {
+    sector ^ (space as u64) << 44
+}
+
+/// The distinct pieces of `size` bytes that accesses at ascending addresses touch.
+fn pieces(addresses: &[u64], bytes: u8, size: u64, mut each: impl FnMut(u64)) {
+    let (shift, mut next) = (size.trailing_zeros(), 0);
+    for &address in addresses {
+        let end = (address.saturating_add(u64::from(bytes) - 1) >> shift) + 1;
+        (next.max(address >> shift)..end).for_each(&mut each);
+        next = end;
+    }
+}
+
+/// The most lanes that have one address.
+fn most_alike(addresses: &[u64]) -> u64 {
+    addresses.chunk_by(|a, b| a == b).map(|alike| alike.len() as u64).max().unwrap_or(0)
+}
+
+impl Traffic {
+    pub fn new() -> Self {
+        let (cache, updates) = (vec![(0, 0); CACHED_SECTORS], vec![0; COUNTERS]);
+        Self { cache, workgroup: 0, updates, addresses: Vec::with_capacity(LANES) }
+    }
+
+    /// Workgroups are taken to share nothing in the first-level cache.
+    pub fn begin_workgroup(&mut self) {
+        self.workgroup += 1;
+    }
+
+    /// The updates of the busiest sector since the last call.
+    pub fn take_contention(&mut self) -> u64 {
+        self.updates.iter_mut().map(std::mem::take).max().unwrap_or(0)
+    }
+
+    fn gather(&mut self, mask: u32, address: impl Fn(usize) -> u64) {
+        self.addresses.clear();
+        match mask {
+            u32::MAX => self.addresses.extend((0..LANES).map(address)),
+            _ => self.addresses.extend(lanes_of(mask).map(address)),
+        }
+        if !self.addresses.is_sorted() {
+            self.addresses.sort_unstable();
+        }
+    }
+
+    /// Sends the gathered addresses to the far memory, and gives the count of their sectors.
+    fn fetch(&mut self, cell: Cell, mode: Mode, tally: &mut Tally) -> u64 {
+        let (mut sectors, mut missed) = (0, 0);
+        pieces(&self.addresses, cell.bytes, SECTOR, |sector| {
+            let entry = (key(cell.space, sector), self.workgroup);
+            sectors += 1;
+            if mode == Mode::Read {
+                missed += u64::from(
+                    std::mem::replace(&mut self.cache[slot(entry.0, CACHED_SECTORS)], entry)
+                        != entry,
+                );
+            }
+        });
+        tally[Demand::SectorsRead] += missed as f64;
+        tally[Demand::SectorsWritten] +=
+            if let Mode::Write(_) = mode { sectors as f64 } else { 0.0 };
+        sectors
+    }
+
+    pub fn storage(&mut self, cell: Cell, mode: Mode, bases: &Lanes, mask: u32, tally: &mut Tally) {
+        self.gather(mask, |lane| bases[lane].wrapping_add(cell.offset));
+        tally[Count::MemorySectors] += self.fetch(cell, mode, tally) as f64;
+        let mut lines = 0;
+        pieces(&self.addresses, cell.bytes, LINE, |_| lines += 1);
+        tally[Demand::Wavefronts] += f64::from(lines);
+        let Mode::Atomic { is_uniform } = mode else { return };
+        for sector in self.addresses.chunk_by(|a, b| a / SECTOR == b / SECTOR) {
+            let updates = if is_uniform { 1 } else { most_alike(sector) };
+            self.updates[slot(key(cell.space, sector[0] / SECTOR), COUNTERS)] += updates;
+            tally[Demand::Atomics] += updates as f64;
+        }
+    }
+
+    /// A sector holds a part of two rows.
+    pub fn texture(
+        &mut self,
+        cell: Cell,
+        mode: Mode,
+        image: Image,
+        at: [&Lanes; 2],
+        mask: u32,
+        tally: &mut Tally,
+    ) {
+        let texel = image.channels * image.number.bytes() as u64;
+        self.gather(mask, |lane| (at[1][lane] / 2) << 24 | (at[0][lane] * texel * 2) & 0xff_ffff);
+        self.fetch(cell, mode, tally);
+    }
+
+    /// A constant buffer serves one address at a time.
+    pub fn constant(&mut self, bases: &Lanes, mask: u32, tally: &mut Tally) {
+        self.gather(mask, |lane| bases[lane]);
+        tally[Demand::Wavefronts] += self.addresses.chunk_by(|a, b| a == b).count() as f64;
+    }
+
+    pub fn workgroup(
+        &mut self,
+        cell: Cell,
+        mode: Mode,
+        bases: &Lanes,
+        mask: u32,
+        tally: &mut Tally,
+    ) {
+        self.gather(mask, |lane| bases[lane].wrapping_add(cell.offset));
+        let (mut banks, mut words) = ([0_u32; BANKS], 0_u32);
+        pieces(&self.addresses, cell.bytes, 4, |word| {
+            banks[word as usize % BANKS] += 1;
+            words += 1;
+        });
+        let turns = banks.into_iter().max().unwrap_or(0);
+        tally[Count::BankConflicts] += f64::from(turns - words.div_ceil(BANKS as u32));
+        tally[Demand::Wavefronts] += match mode {
+            Mode::Atomic { is_uniform: false } => {
+                2.0 * most_alike(&self.addresses).max(turns.into()) as f64
+            }
+            Mode::Atomic { is_uniform: true } => 4.0,
+            _ => turns.into(),
+        };
+    }
+}

@@ -1,0 +1,227 @@
+//! One step of a call: its work, and what goes wrong in it.
+
+use std::collections::BTreeMap;
+
+use shader_bench_record::Count;
+use shader_bench_workload::{Binding, Draw, Groups, ResourceId, Step};
+
+use crate::cost::{self, Demand, Occupation, Tally};
+use crate::draws;
+use crate::faults::Fault;
+use crate::grid::{Dispatch, Grid};
+use crate::inspection::Inspection;
+use crate::machine::{Findings, Limits, Machine};
+use crate::obstacle::{Obstacle, Result};
+use crate::raster::Varyings;
+use crate::resources::{Resources, binding_of, marked};
+use crate::sample;
+use crate::shader::Shader;
+
+/// No call takes the interpreter more steps than this, or about a second.
+const MAX_EFFORT: u64 = 1 << 25;
+
+/// How much of a call is interpreted.
+#[derive(Clone, Copy, Debug)]
+pub struct Budget {
+    /// In steps of the interpreter. A call that needs far more is sampled.
+    pub effort: u64,
+    /// The inspection ends when an invocation's loops pass this.
+    pub turns: u32,
+}
+
+impl Budget {
+    pub const COUNTING: Self = Self { effort: 1 << 18, turns: u32::MAX / 2 };
+    /// For inputs whose counts are not wanted.
+    pub const FAULTS: Self = Self { effort: 1 << 16, ..Self::COUNTING };
+    /// For making sure that a baseline lacks a fault.
+    pub const THOROUGH: Self = Self { effort: MAX_EFFORT / 16, ..Self::COUNTING };
+}
+
+/// The work of one step.
+#[derive(Clone, Default)]
+pub(crate) struct PassReading {
+    pub total: Tally,
+    pub cost: f64,
+    /// By file and line, with its share of the cost.
+    pub lines: BTreeMap<(String, u32), (Tally, f64)>,
+}
+
+pub(crate) struct Passes<'a> {
+    pub shaders: &'a [Shader],
+    pub resources: Resources<'a>,
+    pub seen: Inspection,
+    /// For each step.
+    pub budget: Budget,
+    pub spent: u64,
+    pub cores: f64,
+    pub has_wide_subgroups: bool,
+}
+
+/// The resources whose contents decide what a step does.
+pub(crate) fn steering(step: &Step, shaders: &[Shader]) -> Vec<ResourceId> {
+    let kernels = step.programs().into_iter().map(|program| &shaders[program].kernel);
+    let mut resources: Vec<_> =
+        kernels.flat_map(|it| marked(it, &it.steers, step.bindings())).collect();
+    if let Step::Dispatch { groups: Groups::Indirect { resource, .. }, .. } = step {
+        resources.push(*resource);
+    }
+    resources
+}
+
+pub(crate) fn written(step: &Step, shaders: &[Shader]) -> Vec<ResourceId> {
+    let kernels = step.programs().into_iter().map(|program| &shaders[program].kernel);
+    let mut resources: Vec<_> =
+        kernels.flat_map(|it| marked(it, &it.is_written, step.bindings())).collect();
+    match step {
+        Step::Dispatch { .. } => {}
+        Step::Draw(draw) => resources.push(draw.target),
+        Step::Copy { to, .. } => resources.push(*to),
+    }
+    resources
+}
+
+/// One stage of a step.
+struct Stage<'a> {
+    program: usize,
+    bindings: &'a [Binding],
+    immediates: &'a [u8],
+    /// Whether the invocations are just those that a GPU would run.
+    is_exact: bool,
+    is_sampled: bool,
+}
+
+impl Passes<'_> {
+    pub fn run(&mut self, index: usize) -> Result<PassReading> {
+        let (plan, mut reading) = (self.resources.plan, PassReading::default());
+        let step = &plan.steps[index];
+        self.resources.refresh(index, &steering(step, self.shaders))?;
+        match *step {
+            Step::Dispatch { program, ref bindings, ref immediates, groups } => {
+                let workgroups = match groups {
+                    Groups::Direct(workgroups) => workgroups,
+                    Groups::Indirect { resource, offset } => {
+                        let memory = self.resources.whole(resource);
+                        let sides = [0, 4, 8].map(|at| memory.read(offset + at, 4));
+                        // wgpu runs nothing for a count past the limit.
+                        if sides.iter().all(|&side| side < 1 << 21) { sides } else { [0; 3] }
+                    }
+                };
+                let size = plan.programs[program]
+                    .artifact
+                    .code
+                    .workgroup_size
+                    .ok_or(Obstacle::Malformed)?;
+                let stage =
+                    Stage { program, bindings, immediates, is_exact: true, is_sampled: true };
+                self.stage(&stage, &Dispatch::new(workgroups, size), &mut reading)?;
+            }
+            Step::Draw(ref draw) => self.draw(draw, &mut reading)?,
+            Step::Copy { bytes, .. } => {
+                let (total, sectors) = (&mut reading.total, bytes.div_ceil(32) as f64);
+                (total[Count::BytesLoaded], total[Count::BytesStored]) =
+                    (bytes as f64, bytes as f64);
+                (total[Demand::SectorsRead], total[Demand::SectorsWritten]) = (sectors, sectors);
+                total[Count::MemorySectors] = 2.0 * sectors;
+                reading.cost = total.cost(
+                    &Occupation { workgroups: self.cores, ..Occupation::default() },
+                    self.cores,
+                );
+            }
+        }
+        Ok(reading)
+    }
+
+    fn draw(&mut self, draw: &Draw, reading: &mut PassReading) -> Result<()> {
+        let (bindings, immediates) = (&draw.bindings, &draw.immediates);
+        let mut stage =
+            Stage { program: 0, bindings, immediates, is_exact: true, is_sampled: false };
+        let (vertices, mut drawn) = (draws::vertices(draw)?, None);
+        if let Some(program) = draw.vertex {
+            let (outputs, is_exact) =
+                self.stage(&Stage { program, ..stage }, &vertices, reading)?;
+            (drawn, stage.is_exact) = (Some((&vertices, outputs)), is_exact);
+        }
+        let fragments = draws::fragments(draw, drawn, &self.resources)?;
+        self.stage(
+            &Stage { program: draw.fragment, is_sampled: true, ..stage },
+            &fragments,
+            reading,
+        )
+        .map(drop)
+    }
+
+    /// Gives the outputs of a vertex shader, and whether a GPU may do just what was done here.
+    fn stage(
+        &mut self,
+        stage: &Stage<'_>,
+        grid: &dyn Grid,
+        reading: &mut PassReading,
+    ) -> Result<(Varyings, bool)> {
+        let (shader, code) = (
+            &self.shaders[stage.program],
+            self.resources.plan.programs[stage.program].artifact.code,
+        );
+        let (kernel, trust) = (&shader.kernel, &shader.kernel.trust);
+        let bound = self.resources.bind(kernel, stage.bindings, stage.immediates);
+        let limits =
+            Limits { effort: MAX_EFFORT.saturating_sub(self.spent), turns: self.budget.turns };
+        let budget = if stage.is_sampled { self.budget.effort } else { u64::MAX >> 8 };
+        let sample = sample::run(|| Machine::new(kernel, grid, &bound, limits), budget);
+        self.spent += sample.effort;
+        self.seen.work.is_sampled |= !sample.is_whole;
+        self.seen.work.depends_on_order |= trust.depends_on_order;
+        self.seen.shapes.push((code.workgroup_size, grid.workgroups()));
+
+        let is_exact = stage.is_exact
+            && !(trust.is_guessing
+                || sample.findings.has_guessed
+                || trust.uses_subgroups && self.has_wide_subgroups)
+            && trust
+                .textures
+                .iter()
+                .all(|&space| bound[space].image.is_some_and(|image| image.is_plain));
+        self.note(shader, stage, &sample.findings, is_exact);
+
+        let mut counted = sample.reading?;
+        let warps = code.workgroup_size.map_or(8, |size| size.iter().product::<u32>().div_ceil(32));
+        counted.occupation.resident = cost::resident(warps as usize, code.workgroup_bytes);
+        let mut total = Tally::default();
+        counted.sites.values().for_each(|tally| total.add(tally, 1.0, 1.0));
+        let cost = total.cost(&counted.occupation, self.cores);
+        reading.total.add(&total, 1.0, 1.0);
+        reading.cost += cost;
+        for (&site, tally) in &counted.sites {
+            let Some((file, line)) = shader.sources.line(site) else { continue };
+            let (sum, share) = reading.lines.entry((file.to_owned(), line)).or_default();
+            sum.add(tally, 1.0, 1.0);
+            *share += cost * tally.share_of(&total);
+        }
+        Ok((sample.findings.outputs, is_exact))
+    }
+
+    fn note(&mut self, shader: &Shader, stage: &Stage<'_>, findings: &Findings, is_certain: bool) {
+        let (kernel, seen) = (&shader.kernel, &mut self.seen);
+        seen.turns = seen.turns.max(findings.turns);
+        let reached =
+            kernel.sections.iter().zip(&findings.is_reached).filter(|(_, is_reached)| **is_reached);
+        let sites: std::collections::BTreeSet<_> =
+            reached.flat_map(|(section, _)| section.sites.iter().copied()).collect();
+        seen.coverage.add(shader, sites, true);
+        for (&(space, is_store), stray) in &findings.strays {
+            let space = &kernel.spaces[space];
+            let resource = binding_of(space, stage.bindings)
+                .map(|it| self.resources.plan.resources[it.resource].item());
+            seen.add(Fault {
+                is_certain,
+                ..Fault::stray(shader, space, resource, is_store, stray)
+            });
+        }
+        for (&space, (race, workgroup)) in &findings.races {
+            let is_certain = is_certain && !kernel.trust.may_lock;
+            seen.add(Fault {
+                is_certain,
+                ..Fault::race(shader, &kernel.spaces[space], race, *workgroup)
+            });
+        }
+    }
+}

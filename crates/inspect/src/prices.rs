@@ -1,0 +1,187 @@
+//! What running a node once adds to the counts, as far as that does not depend on addresses.
+
+use shader_bench_record::Count;
+
+use crate::alu::{Alu, Operation};
+use crate::cost::{Demand, Tally, latency};
+use crate::graph::{Across, Class, Graph, Kind, Node, Value, ZERO};
+use crate::schedule::Schedule;
+use crate::slice::{Need, Slicer};
+
+/// An operation's instructions, and how many of them are slow ones.
+fn instructions(Operation { alu, bits, to }: Operation, [_, b, shared]: [Value; 3]) -> (f64, f64) {
+    use Alu::*;
+    let (plain, slow) = match alu {
+        Offset | Nearest | Approximately | Keep | FNeg | FAbs | UResize => (0.0, 0.0),
+        Xor if bits == 1 && b != ZERO => (0.0, 0.0),
+        UDiv if shared == ZERO => (3.0, 0.0),
+        SDiv if shared == ZERO => (4.0, 0.0),
+        UDiv => (8.0, 0.0),
+        SDiv => (13.0, 0.0),
+        Reciprocal => (8.0, 3.0),
+        UMulHigh | SMulHigh => (2.0, 0.0),
+        BitCount | BitReverse | HighestBit | FloatToU | FloatToS => (1.0, 1.0),
+        Floor | Ceil | Trunc | Round => (1.0, 1.0),
+        FReciprocal | Sqrt | InverseSqrt | Exp2 | Log2 => (1.0, 1.0),
+        LowestBit => (2.0, 2.0),
+        Sin | Cos => (2.0, 1.0),
+        Tanh => (8.0, 2.0),
+        Asin | Atan2 => (16.0, 1.0),
+        _ => (1.0, 0.0),
+    };
+    let is_float =
+        matches!(alu, FAdd | FMul | FDiv | FReciprocal | FMin | FMax | Sqrt | InverseSqrt);
+    let width = match bits.max(to) {
+        64 if is_float || matches!(alu, Mul | UDiv | SDiv | Reciprocal) => 4.0,
+        64 => 2.0,
+        _ => 1.0,
+    };
+    (plain * width, slow * width)
+}
+
+/// Whether a GPU does both in one instruction.
+fn absorbs(user: Alu, operand: Alu) -> bool {
+    use Alu::*;
+    matches!(
+        (user, operand),
+        (FAdd, FMul | FDiv) | (Add | Sub, Mul | Shl | Add | Sub) | (And | Or | Xor, And | Or | Xor)
+    )
+}
+
+pub(crate) struct Prices<'a> {
+    graph: &'a Graph,
+    schedule: &'a Schedule,
+    is_absorbed: Vec<bool>,
+    /// For each space, whether it holds nothing but constants, which a compiler makes a table of.
+    is_table: Vec<bool>,
+}
+
+impl<'a> Prices<'a> {
+    pub fn new(slicer: &Slicer<'a>, schedule: &'a Schedule) -> Self {
+        let (graph, kept) = (slicer.graph, &schedule.kept);
+        let mut users = vec![0; graph.nodes.len()];
+        for value in kept.values() {
+            let (node, inputs) = (graph.node(value), slicer.inputs_of(value));
+            let operands = node.needs(Need::Work).iter().chain(inputs.iter().map(|input| &input.1));
+            operands.for_each(|&operand| users[operand as usize] += 1);
+        }
+        let alu = |value| match graph.node(value).kind {
+            Kind::Compute(operation) => Some(operation.alu),
+            _ => None,
+        };
+        let (mut is_absorbed, mut has_absorbed) =
+            (vec![false; users.len()], vec![false; users.len()]);
+        for (value, user) in kept.values().filter_map(|value| Some((value, alu(value)?))) {
+            let plain = |it: Value| graph.as_result_of(Alu::FNeg, it).map_or(it, |it| it[0]);
+            let fits = |&it: &Value| {
+                let is_beside = schedule.blocks[it as usize] == schedule.blocks[value as usize];
+                let is_free = users[it as usize] == 1 && !has_absorbed[it as usize];
+                is_beside && is_free && alu(it).is_some_and(|it| absorbs(user, it))
+            };
+            if let Some(operand) = graph.node(value).operands.map(plain).into_iter().find(fits) {
+                (is_absorbed[operand as usize], has_absorbed[value as usize]) = (true, true);
+            }
+        }
+        let is_constant = |&store: &Value| {
+            let [base, value, _] = graph.node(store).operands;
+            base == ZERO && graph.as_constant(value).is_some()
+        };
+        let is_table = slicer.writes.iter().map(|writes| writes.iter().all(is_constant)).collect();
+        Self { graph, schedule, is_absorbed, is_table }
+    }
+
+    pub fn instruction(&self, operand: Value) -> Demand {
+        match self.schedule.is_uniform[operand as usize] {
+            true => Demand::UniformInstructions,
+            false => Demand::Instructions,
+        }
+    }
+
+    /// Adds a node's share, and gives its latency. `is_first` is false for a scalar that is moved
+    /// together with an earlier one.
+    pub fn charge(&self, value: Value, is_first: bool, tally: &mut Tally) -> f32 {
+        let node = self.graph.node(value);
+        let (issued, latency) = match node.kind {
+            Kind::Compute(operation) => return self.arithmetic(value, operation, tally),
+            Kind::Load(_) | Kind::Store(_) | Kind::Atomic(..) => {
+                return self.access(node, is_first, tally);
+            }
+            Kind::Barrier { waits, .. } => {
+                tally[Count::Barriers] += 1.0;
+                tally[Demand::Barriers] += f64::from(waits);
+                (1.0, 0.0)
+            }
+            Kind::Across(across) => {
+                let steps = if matches!(across, Across::Fold(_)) { 5.0 } else { 1.0 };
+                tally[Demand::Wavefronts] += steps;
+                (2.0 * steps - 1.0, latency::NEAR * steps as f32)
+            }
+            Kind::Texture { is_store, .. } => {
+                tally[Count::TextureAccesses] += 1.0;
+                tally[Demand::Wavefronts] += 8.0;
+                (1.0, if is_store { 0.0 } else { latency::FAR })
+            }
+            _ => (0.0, 0.0),
+        };
+        tally[Demand::Instructions] += issued;
+        latency
+    }
+
+    fn arithmetic(&self, value: Value, operation: Operation, tally: &mut Tally) -> f32 {
+        let operands = self.graph.node(value).operands;
+        let (plain, slow) = instructions(operation, operands);
+        // A reciprocal and a remainder are parts of a division, which stands for them.
+        let is_part =
+            matches!(operation.alu, Alu::Reciprocal | Alu::FReciprocal | Alu::URem | Alu::SRem);
+        if plain > 0.0 && !is_part {
+            use Alu::*;
+            let is_division = matches!(operation.alu, UDiv | SDiv | FDiv) && operands[2] != ZERO;
+            let is_special = matches!(
+                operation.alu,
+                Sqrt | InverseSqrt | Exp2 | Log2 | Sin | Cos | Tanh | Asin | Atan2
+            );
+            tally[Count::Arithmetic] += 1.0;
+            tally[Count::SlowArithmetic] += f64::from(is_division || is_special);
+        }
+        if self.is_absorbed[value as usize] {
+            return 0.0;
+        }
+        tally[self.instruction(value)] += plain;
+        tally[Demand::SlowInstructions] += slow;
+        latency::ARITHMETIC * plain as f32 + latency::NEAR * slow as f32
+    }
+
+    fn access(&self, node: Node, is_first: bool, tally: &mut Tally) -> f32 {
+        let (Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _)) = node.kind else {
+            return 0.0;
+        };
+        let (space, first) = (&self.graph.spaces[cell.space], f64::from(is_first));
+        let is_store = matches!(node.kind, Kind::Store(_));
+        match (space.class, node.kind) {
+            (Class::Constant, _) if node.operands[0] == ZERO => return 0.0,
+            (Class::Private, _) if self.is_table[cell.space] && is_store => return 0.0,
+            (Class::Private, _) if self.is_table[cell.space] => tally[Demand::Wavefronts] += first,
+            // A few values stay in registers, and are picked from.
+            (Class::Private, _) if space.bytes <= 16 => {
+                let is_picked = node.operands[0] != ZERO;
+                tally[Demand::Instructions] += f64::from(is_picked) * space.bytes as f64 / 4.0;
+                return latency::ARITHMETIC;
+            }
+            (Class::Private, _) => {
+                tally[Count::Spills] += 1.0;
+                tally[Demand::Spills] += 1.0;
+            }
+            (Class::Workgroup, _) => tally[Count::WorkgroupAccesses] += first,
+            (Class::Storage, Kind::Load(_)) => tally[Count::BytesLoaded] += f64::from(cell.bytes),
+            (Class::Storage, Kind::Store(_)) => tally[Count::BytesStored] += f64::from(cell.bytes),
+            _ => {}
+        }
+        tally[Count::Atomics] += f64::from(matches!(node.kind, Kind::Atomic(..)));
+        tally[Demand::Instructions] += first;
+        match space.class {
+            _ if is_store => 0.0,
+            Class::Storage => latency::FAR,
+            _ => latency::NEAR,
+        }
+    }
+}

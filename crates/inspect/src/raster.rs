@@ -1,0 +1,227 @@
+//! The vertices of a draw, and the fragments of its triangles.
+
+use std::collections::HashMap;
+
+use spirv::BuiltIn;
+
+use crate::alu::{LANES, Lanes, float, float_bits};
+use crate::graph::Port;
+use crate::grid::{Grid, Seat, filled, of_subgroup};
+
+const VERTICES_IN_A_GROUP: u64 = 256;
+/// The side of the square of pixels that stands for a workgroup. A group of lanes has 8 by 4 of them.
+const TILE: u64 = 16;
+
+/// For each output, its value for each vertex.
+pub(crate) type Varyings = HashMap<Port, Vec<u64>>;
+
+/// Every vertex of every instance, in order.
+pub(crate) struct Vertices {
+    /// The index of each vertex of an instance.
+    pub indices: Vec<u32>,
+    pub instances: std::ops::Range<u64>,
+    /// An attribute's value, for a vertex index and an instance.
+    pub attribute: Box<dyn Fn(Port, u64, u64) -> Option<u64>>,
+}
+
+impl Vertices {
+    pub fn count(&self) -> u64 {
+        self.indices.len() as u64 * (self.instances.end - self.instances.start)
+    }
+
+    pub fn position(seat: &Seat, lane: usize) -> usize {
+        (seat.workgroup[0] * VERTICES_IN_A_GROUP) as usize + seat.index * LANES + lane
+    }
+
+    fn vertex(&self, seat: &Seat, lane: usize) -> (u64, u64) {
+        let (position, each) = (Self::position(seat, lane), self.indices.len());
+        (self.indices[position % each].into(), self.instances.start + (position / each) as u64)
+    }
+}
+
+impl Grid for Vertices {
+    fn workgroups(&self) -> [u64; 3] {
+        [self.count().div_ceil(VERTICES_IN_A_GROUP), 1, 1]
+    }
+
+    fn seats(&self, workgroup: [u64; 3]) -> Vec<Seat> {
+        filled(
+            workgroup,
+            (self.count() - workgroup[0] * VERTICES_IN_A_GROUP).min(VERTICES_IN_A_GROUP) as usize,
+        )
+    }
+
+    fn input(&self, seat: &Seat, port: Port) -> Option<Lanes> {
+        let mut lanes = [0; LANES];
+        for (lane, value) in lanes.iter_mut().enumerate() {
+            let (index, instance) = self.vertex(seat, lane);
+            *value = match port {
+                Port::BuiltIn(BuiltIn::VertexIndex, _) => index,
+                Port::BuiltIn(BuiltIn::InstanceIndex, _) => instance,
+                Port::BuiltIn(..) => return of_subgroup(port),
+                Port::Location { .. } => (self.attribute)(port, index, instance)?,
+            };
+        }
+        Some(lanes)
+    }
+
+    fn name(&self, seat: &Seat, lane: usize) -> String {
+        let (index, instance) = self.vertex(seat, lane);
+        format!("vertex {index} of instance {instance}")
+    }
+}
+
+struct Triangle {
+    vertices: [usize; 3],
+    /// Each vertex's weight at a pixel is `a * x + b * y + c`, over the sum of the three.
+    weights: [[f64; 3]; 3],
+    is_counter_clockwise: bool,
+}
+
+/// Every covered pixel has a fragment, whatever a depth test would say.
+pub(crate) struct Fragments {
+    size: [u64; 2],
+    varyings: Varyings,
+    triangles: Vec<Triangle>,
+    /// For each tile, the triangles that may cover a part of it.
+    bins: Vec<Vec<u32>>,
+}
+
+fn pixel(seat: &Seat, lane: usize) -> [u64; 2] {
+    let (lane, index) = (lane as u64, seat.index as u64);
+    let (x, y) = ((lane >> 2 & 3) * 2 + (lane & 1), (lane >> 4) * 2 + (lane >> 1 & 1));
+    [seat.workgroup[0] * TILE + index % 2 * 8 + x, seat.workgroup[1] * TILE + index / 2 * 4 + y]
+}
+
+impl Triangle {
+    /// Homogeneous coordinates need no clipping, and give weights that are right in perspective.
+    fn new(vertices: [usize; 3], corners: [[f64; 3]; 3]) -> Option<Self> {
+        let weights = [(1, 2), (2, 0), (0, 1)].map(|(a, b)| {
+            [(1, 2), (2, 0), (0, 1)]
+                .map(|(i, j)| corners[a][i] * corners[b][j] - corners[a][j] * corners[b][i])
+        });
+        let volume: f64 = (0..3).map(|axis| weights[0][axis] * corners[0][axis]).sum();
+        let weights = weights.map(|row| row.map(|it| it * volume.signum()));
+        volume.is_normal().then_some(Self { vertices, weights, is_counter_clockwise: volume < 0.0 })
+    }
+
+    fn weights_at(&self, [x, y]: [u64; 2]) -> [f64; 3] {
+        self.weights.map(|[a, b, c]| a * (x as f64 + 0.5) + b * (y as f64 + 0.5) + c)
+    }
+
+    /// A pixel on an edge belongs to the triangle to its right, or else to the one below.
+    fn covers(&self, pixel: [u64; 2]) -> bool {
+        let mut edges = self.weights_at(pixel).into_iter().zip(self.weights);
+        edges.all(|(weight, [a, b, _])| (weight, a, b) > (0.0, 0.0, 0.0))
+    }
+}
+
+impl Fragments {
+    /// `is_drawn` hears whether a triangle is counter-clockwise. None if they cover too many tiles.
+    pub fn new(
+        size: [u64; 2],
+        varyings: Varyings,
+        triangles: impl Iterator<Item = [usize; 3]>,
+        is_drawn: impl Fn(bool) -> bool,
+    ) -> Option<Self> {
+        const MAX_BINNED: u64 = 1 << 20;
+        let tiles = size.map(|side| side.div_ceil(TILE));
+        let bins = vec![Vec::new(); (tiles[0] * tiles[1]) as usize];
+        let (mut all, mut binned) = (Self { size, varyings, triangles: Vec::new(), bins }, 0);
+        for vertices in triangles {
+            let corners = vertices.map(|vertex| {
+                let [x, y, w] =
+                    [0, 1, 3].map(|axis| all.float(Port::BuiltIn(BuiltIn::Position, axis), vertex));
+                [(w + x) * size[0] as f64 / 2.0, (w - y) * size[1] as f64 / 2.0, w]
+            });
+            let triangle = Triangle::new(vertices, corners);
+            let Some(triangle) = triangle.filter(|it| is_drawn(it.is_counter_clockwise)) else {
+                continue;
+            };
+            let [across, down] = [0, 1].map(|axis| {
+                let places = corners.map(|corner| corner[axis] / corner[2] / TILE as f64);
+                let [least, most] =
+                    [f64::min, f64::max].map(|end| end(end(places[0], places[1]), places[2]));
+                match corners.iter().filter(|corner| corner[2] > 0.0).count() {
+                    0 => 0..0,
+                    3 => least as u64..(most.ceil() as u64).min(tiles[axis]),
+                    _ => 0..tiles[axis],
+                }
+            });
+            for (x, y) in down.flat_map(|y| across.clone().map(move |x| (x, y))) {
+                all.bins[(y * tiles[0] + x) as usize].push(all.triangles.len() as u32);
+                binned += 1;
+            }
+            all.triangles.push(triangle);
+            if binned > MAX_BINNED {
+                return None;
+            }
+        }
+        Some(all)
+    }
+
+    fn bits(&self, port: Port, vertex: usize) -> u64 {
+        self.varyings.get(&port).and_then(|values| values.get(vertex)).copied().unwrap_or(0)
+    }
+
+    fn float(&self, port: Port, vertex: usize) -> f64 {
+        float(self.bits(port, vertex), 32)
+    }
+}
+
+impl Grid for Fragments {
+    fn workgroups(&self) -> [u64; 3] {
+        [self.size[0].div_ceil(TILE), self.size[1].div_ceil(TILE), 1]
+    }
+
+    fn seats(&self, workgroup: [u64; 3]) -> Vec<Seat> {
+        let mut seats = Vec::new();
+        for &primitive in &self.bins[(workgroup[1] * self.workgroups()[0] + workgroup[0]) as usize]
+        {
+            for index in 0..(TILE * TILE) as usize / LANES {
+                let seat = Seat { workgroup, index, mask: 0, primitive: primitive as usize };
+                let is_covered = |&lane: &usize| {
+                    let [x, y] = pixel(&seat, lane);
+                    x < self.size[0]
+                        && y < self.size[1]
+                        && self.triangles[seat.primitive].covers([x, y])
+                };
+                let mask = (0..LANES).filter(is_covered).map(|lane| 1 << lane).sum();
+                seats.extend((mask != 0).then_some(Seat { mask, ..seat }));
+            }
+        }
+        seats
+    }
+
+    fn input(&self, seat: &Seat, port: Port) -> Option<Lanes> {
+        let triangle = &self.triangles[seat.primitive];
+        let weighted = |port, lane| {
+            let weights = triangle.weights_at(pixel(seat, lane));
+            let terms = (0..3).map(|at| weights[at] * self.float(port, triangle.vertices[at]));
+            terms.sum::<f64>() / weights.iter().sum::<f64>()
+        };
+        let floats =
+            |value: &dyn Fn(usize) -> f64| std::array::from_fn(|lane| float_bits(value(lane), 32));
+        let [z, w] = [2, 3].map(|axis| Port::BuiltIn(BuiltIn::Position, axis));
+        Some(match port {
+            Port::BuiltIn(BuiltIn::FragCoord, axis @ 0..2) => {
+                floats(&|lane| pixel(seat, lane)[axis as usize] as f64 + 0.5)
+            }
+            Port::BuiltIn(BuiltIn::FragCoord, 2) => {
+                floats(&|lane| weighted(z, lane) / weighted(w, lane))
+            }
+            Port::BuiltIn(BuiltIn::FragCoord, _) => floats(&|lane| weighted(w, lane).recip()),
+            Port::BuiltIn(BuiltIn::HelperInvocation, _) => [0; LANES],
+            Port::BuiltIn(..) => return of_subgroup(port),
+            Port::Location { is_flat, .. } => match port.unqualified() {
+                port if is_flat => [self.bits(port, triangle.vertices[0]); LANES],
+                port => floats(&|lane| weighted(port, lane)),
+            },
+        })
+    }
+
+    fn name(&self, seat: &Seat, lane: usize) -> String {
+        let [x, y] = pixel(seat, lane);
+        format!("the fragment at ({x}, {y})")
+    }
+}

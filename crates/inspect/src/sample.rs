@@ -1,0 +1,109 @@
+//! Which workgroups of a pass are run. That depends on the work alone, and never on a clock.
+
+use std::collections::BTreeSet;
+
+use crate::machine::{Findings, Machine, Reading};
+use crate::obstacle::Result;
+
+/// A sample has at least this many workgroups besides the corners, unless they are very long.
+const LEAST_SAMPLE: u64 = 16;
+/// How far past its budget a pass may go for that, or to be run whole.
+const OVERDRAFT: u64 = 8;
+
+pub(crate) struct Sample {
+    pub reading: Result<Reading>,
+    pub findings: Findings,
+    pub is_whole: bool,
+    pub effort: u64,
+}
+
+fn place(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
+    [index % x, index / x % y, index / x / y]
+}
+
+fn common_divisor(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { common_divisor(b, a % b) }
+}
+
+/// Every index once, in an order of which each beginning is spread evenly.
+fn scattered(count: u64) -> impl Iterator<Item = u64> {
+    let golden = (count as f64 * 0.618_033_988_749_895) as u64;
+    let stride = (golden..).find(|&stride| common_divisor(stride, count) == 1).unwrap_or(1);
+    (0..count).map(move |turn| (u128::from(turn) * u128::from(stride) % u128::from(count)) as u64)
+}
+
+/// Runs every workgroup in order, if that fits the budget.
+fn whole(machine: &mut Machine<'_>, budget: u64) -> Result<Option<Reading>> {
+    let (sides, mut reading) = (machine.grid.workgroups(), Reading::default());
+    let count: u64 = sides.iter().product();
+    for index in 0..count {
+        let is_too_long = match index {
+            1 => machine.effort.saturating_mul(count) > 2 * budget,
+            _ => machine.effort > OVERDRAFT * budget,
+        };
+        if is_too_long {
+            return Ok(None);
+        }
+        machine.run(place(index, sides))?;
+    }
+    machine.read_into(&mut reading, 1.0);
+    Ok(Some(reading))
+}
+
+/// The first and last workgroups along each axis count once, and a sample stands for the others.
+/// Also says whether that came to all of them.
+fn sampled(machine: &mut Machine<'_>, budget: u64) -> Result<(Reading, bool)> {
+    let (sides, mut reading) = (machine.grid.workgroups(), Reading::default());
+    let (count, [x, y, z]) = (sides.iter().product::<u64>(), sides);
+    let corner =
+        |at: u64| (at & 1) * (x - 1) + (at >> 1 & 1) * (y - 1) * x + (at >> 2) * (z - 1) * x * y;
+    let corners: BTreeSet<_> = (0..8).map(corner).collect();
+    let has_written = |machine: &mut Machine<'_>, index| {
+        let before = machine.writes;
+        machine.run(place(index, sides)).map(|()| machine.writes > before)
+    };
+    let written =
+        corners.iter().map(|&index| has_written(machine, index)).collect::<Result<Vec<_>>>()?;
+    machine.read_into(&mut reading, 1.0);
+
+    let (start, others, mut taken) = (machine.effort, count - corners.len() as u64, 0_u64);
+    for index in scattered(count).filter(|index| !corners.contains(index)) {
+        let allowed = if taken < LEAST_SAMPLE { OVERDRAFT * budget } else { budget };
+        if taken > 1 && taken.is_power_of_two() && 2 * (machine.effort - start) > allowed {
+            break;
+        }
+        machine.run(place(index, sides))?;
+        taken += 1;
+    }
+    machine.read_into(&mut reading, others as f64 / taken.max(1) as f64);
+
+    // Where the last workgroups have nothing to do, a wrong guard shows in the last one that has.
+    let (mut busy, mut idle) = (0, count - 1);
+    let is_short = written.first() > written.last() && taken < others;
+    let limit = machine.effort + OVERDRAFT * budget;
+    while is_short && idle - busy > 1 && machine.effort < limit {
+        let middle = busy.midpoint(idle);
+        // Work that has been done once may find nothing to write, which only ends the search early.
+        *(if has_written(machine, middle)? { &mut busy } else { &mut idle }) = middle;
+    }
+    Ok((reading, taken == others))
+}
+
+/// `start` gives a machine on which nothing has run.
+pub(crate) fn run<'a>(start: impl Fn() -> Machine<'a>, budget: u64) -> Sample {
+    let mut machine = start();
+    let result = match whole(&mut machine, budget).transpose() {
+        Some(reading) => reading.map(|reading| (reading, true)),
+        None => {
+            machine = start();
+            sampled(&mut machine, budget)
+        }
+    };
+    let is_whole = result.as_ref().is_ok_and(|it| it.1);
+    Sample {
+        reading: result.map(|it| it.0),
+        findings: machine.findings,
+        is_whole,
+        effort: machine.effort,
+    }
+}

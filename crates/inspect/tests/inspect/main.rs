@@ -1,0 +1,11 @@
+//! The inspector, on kernels whose counts and faults can be worked out on paper. No GPU is involved.
+
+mod calls;
+mod counts;
+mod coverage;
+mod draws;
+mod faults;
+mod races;
+mod rewrites;
+mod support;
+mod values;

@@ -1,0 +1,80 @@
+//! Races on workgroup memory, and the code that only looks like one.
+
+use shader_bench_inspect::{Budget, Inspector};
+
+use crate::support::{Scripted, WORKLOAD, assert_says, glsl, wgsl};
+
+const SHARED: &str = "var<workgroup> s: array<u32, 64>; var<workgroup> v: array<vec4u, 16>; var<workgroup> c: atomic<u32>;";
+const REDUCTION: &str = "s[lane] = src[i];
+    for (var d = 32u; d > 0u; d >>= 1u) { workgroupBarrier(); if lane < d { s[lane] += s[lane + d]; } }
+    if lane == 0u { dst[i] = s[0]; }";
+
+#[test]
+fn a_race_is_told_with_both_invocations_and_lines() {
+    let faults = wgsl(SHARED, "s[lane] = i;\n dst[i] = s[lane ^ 1u];").faults();
+    let message = "a race on `s` in workgroup (0, 0, 0): local invocation 1 writes byte 4 at k.wgsl:5, \
+        and 0 reads it at k.wgsl:6, with no barrier between them";
+    assert_eq!(faults, [message]);
+}
+
+#[test]
+fn these_are_races() {
+    for body in [
+        &REDUCTION.replace("workgroupBarrier();", "if d > 4u { workgroupBarrier(); }"),
+        &REDUCTION.replace("workgroupBarrier", "storageBarrier"),
+        "s[0] = lane; workgroupBarrier(); dst[i] = s[0];",
+        "dst[i] = s[63u - lane]; s[lane] = i;",
+        "if lane == 63u { s[0] = i; } dst[i] = s[0];",
+        "let x = s[0]; if lane == 63u { s[0] = i; } dst[i] = x;",
+        "for (var t = 0u; t < arrayLength(&dst); t++) { s[lane] = t; workgroupBarrier(); dst[i] += s[63u - lane]; }",
+    ] {
+        assert_says(&wgsl(SHARED, body).faults(), "a race on `s`");
+    }
+    let mixed =
+        glsl("shared uint n;", "if (lane == 0u) n = 0u; atomicAdd(n, 1u); barrier(); dst[i] = n;");
+    assert_says(&mixed.faults(), "a race on `n`");
+}
+
+#[test]
+fn these_are_not() {
+    for body in [
+        REDUCTION,
+        "s[lane] = i; s[lane] += s[lane] * src[i]; dst[i] = s[lane];",
+        "s[atomicAdd(&c, 1u)] = i; workgroupBarrier(); dst[i] = s[lane] + atomicLoad(&c);",
+        "if src[i] > 5u { s[0] = 1u; } workgroupBarrier(); dst[i] = s[0];",
+        "s[0] = src[0]; dst[i] = workgroupUniformLoad(&s[0]);",
+        "v[lane / 4u][lane % 4u] = i; workgroupBarrier(); dst[i] = v[lane % 16u].x;",
+        "if lane < 16u { v[lane].w = i; } let p = v[lane % 16u].xy; dst[i] = p.x + p.y;",
+        "s[lane] = i; for (var t = 0u; t < 1u - min(lane, 1u); t++) { dst[i] += s[0]; }",
+    ] {
+        assert_eq!(wgsl(SHARED, body).faults(), [""; 0], "{body}");
+    }
+    let lock = "bool done = false; while (!done) { if (atomicExchange(lock, 1u) == 0u) {
+        memoryBarrierShared(); n += i; memoryBarrierShared(); atomicExchange(lock, 0u); done = true; } }
+        barrier(); dst[i] = n;";
+    assert_eq!(glsl("shared uint lock, n;", lock).faults(), [""; 0]);
+}
+
+#[test]
+fn a_subgroup_barrier_orders_its_own_lanes_alone() {
+    let of = |other| {
+        glsl(
+            "shared uint s[64];",
+            &format!("s[lane] = i; subgroupBarrier(); dst[i] = s[lane ^ {other}u];"),
+        )
+    };
+    assert_eq!(of(31).faults(), [""; 0]);
+    assert_says(&of(32).faults(), "a race");
+    let on_wide_subgroups = Inspector::new(&of(32).plan(WORKLOAD), true);
+    let inspection = on_wide_subgroups.inspect(&[], &mut Scripted::default(), Budget::COUNTING);
+    assert!(inspection.judge(None, false).own.is_empty());
+}
+
+#[test]
+fn only_a_new_race_fails() {
+    let (right, racy) =
+        (wgsl(SHARED, REDUCTION), wgsl(SHARED, &REDUCTION.replace("workgroupBarrier();", "")));
+    assert_says(&racy.against(&right, WORKLOAD, true).failures, "a race");
+    assert_says(&racy.against(&racy, WORKLOAD, true).shared, "a race");
+    assert_says(&right.against(&racy, WORKLOAD, true).mended, "a race");
+}

@@ -1,0 +1,245 @@
+//! Looks inside each build of a case as it is checked.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use shader_bench_check::{Call, Checker, Host};
+use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Judgement, Obstacle};
+use shader_bench_record as record;
+use shader_bench_workload::{Cause, NoVerdict, Plan, ResourceId};
+
+use crate::gpu::check_host::CheckHost;
+
+/// lavapipe ends all loops of an invocation after this many turns.
+const LAVAPIPE_TURNS: u32 = 65_535;
+/// A further set may make an invocation loop this often, or four times as often as the timed one does.
+const FURTHER_TURNS: u32 = 20_000;
+
+#[derive(Clone)]
+struct Seen {
+    inspector: Rc<Inspector>,
+    inspection: Inspection,
+    /// Each call that was inspected, with the name of its further set.
+    calls: Vec<(Option<String>, Call)>,
+    /// The further sets that would loop too long, with the reason.
+    left_out: Vec<(String, Obstacle)>,
+    /// Whether every call has been inspected, and whether that was as thoroughly as can be.
+    is_done: bool,
+    is_thorough: bool,
+    has_bounds: bool,
+}
+
+/// What was seen in each build of a case, by its index.
+pub(crate) struct Inside {
+    builds: Vec<Option<Seen>>,
+    has_wide_subgroups: bool,
+    cuts_loops: bool,
+}
+
+struct Replay<'a, 'host, 'run>(&'a mut CheckHost<'host, 'run>, &'a Call);
+
+impl Device for Replay<'_, '_, '_> {
+    fn run(&mut self, steps: Range<usize>, reads: &[ResourceId]) -> Result<Vec<Vec<u8>>, String> {
+        self.0.run_steps(self.1, steps, reads).map_err(|fault| fault.message)
+    }
+}
+
+impl Seen {
+    fn inspect(&self, call: &Call, budget: Budget, host: &mut CheckHost<'_, '_>) -> Inspection {
+        self.inspector.inspect(&call.writes, &mut Replay(host, call), budget)
+    }
+
+    /// Not before the build's first call on the device, which is timed.
+    fn inspect_timed(&mut self, call: &Call, host: &mut CheckHost<'_, '_>) {
+        if self.calls.is_empty() {
+            self.inspection = self.inspect(call, Budget::COUNTING, host);
+            self.calls.push((None, call.clone()));
+        }
+    }
+
+    fn inspect_further(&mut self, set: &str, call: &Call, host: &mut CheckHost<'_, '_>) {
+        if self.inspection.obstacle.is_some() || !self.inspector.is_steered() {
+            return;
+        }
+        let turns = FURTHER_TURNS.max(self.inspection.turns.saturating_mul(4));
+        let mut found = self.inspect(call, Budget { turns, ..Budget::FAULTS }, host);
+        // Where the values decide how long a loop runs, a rare one may make it endless.
+        if found.turns != self.inspection.turns && found.obstacle.is_none() && !found.is_whole() {
+            found = self.inspect(call, Budget { turns, ..Budget::THOROUGH }, host);
+        }
+        match found.obstacle {
+            Some((_, why @ (Obstacle::TooManyTurns(_) | Obstacle::TooLong))) => {
+                self.left_out.push((set.to_owned(), why));
+            }
+            _ => {
+                self.inspection.merge(found, Some(set));
+                self.calls.push((Some(set.to_owned()), call.clone()));
+            }
+        }
+    }
+}
+
+/// Inspects each further set before it reaches the device.
+struct Guard<'a, 'host, 'run> {
+    host: &'a mut CheckHost<'host, 'run>,
+    seen: &'a mut Seen,
+    timed: &'a Call,
+}
+
+impl Host for Guard<'_, '_, '_> {
+    fn call(&mut self, call: &Call) -> Result<Vec<Vec<u8>>, NoVerdict> {
+        self.host.call(call)
+    }
+
+    fn before_reference(&mut self) {
+        self.host.before_reference();
+    }
+
+    fn admits(&mut self, set: &str, call: &Call) -> bool {
+        if !self.seen.is_done {
+            self.seen.inspect_timed(self.timed, self.host);
+            self.seen.inspect_further(set, call, self.host);
+        }
+        self.seen.left_out.iter().all(|(name, _)| name != set)
+    }
+}
+
+impl Inside {
+    pub fn new(builds: usize, adapter: &wgpu::AdapterInfo) -> Self {
+        Self {
+            builds: vec![None; builds],
+            has_wide_subgroups: adapter.subgroup_max_size > 32,
+            cuts_loops: adapter.name.contains("llvmpipe"),
+        }
+    }
+
+    fn start(&self, plan: &Arc<Plan>) -> Seen {
+        let is_wgsl = |artifact: &record::Artifact| artifact.language == record::Language::Wgsl;
+        let has_bounds =
+            plan.runtime_checks.bounds && plan.programs.iter().all(|it| is_wgsl(&it.artifact));
+        match self.builds.iter().flatten().find(|seen| seen.is_done && seen.inspector.serves(plan))
+        {
+            Some(twin) => Seen { has_bounds, ..twin.clone() },
+            None => Seen {
+                inspector: Rc::new(Inspector::new(plan, self.has_wide_subgroups)),
+                inspection: Inspection::default(),
+                calls: Vec::new(),
+                left_out: Vec::new(),
+                is_done: false,
+                is_thorough: false,
+                has_bounds,
+            },
+        }
+    }
+
+    /// Checks a build's output, and then that it has no fault that the baseline lacks.
+    pub fn check(
+        &mut self,
+        build: usize,
+        plan: &Arc<Plan>,
+        checker: &mut Checker,
+        host: &mut CheckHost<'_, '_>,
+    ) -> Result<(), NoVerdict> {
+        let (mut seen, timed) = (self.start(plan), checker.first_call(build));
+        let checked = checker.check(build, &mut Guard { host, seen: &mut seen, timed: &timed });
+        if let Err(fault) = &checked
+            && !matches!(fault.cause, Cause::WrongOutput | Cause::NotDeterministic)
+        {
+            return checked;
+        }
+        seen.inspect_timed(&timed, host);
+        seen.is_done = checked.is_ok();
+        self.builds[build] = Some(seen);
+        if !self.judge(build).failures.is_empty() {
+            self.search_baseline(host);
+        }
+        checked?;
+        match self.judge(build).failures.first() {
+            Some(failure) => Err(NoVerdict::new(Cause::WrongOutput, failure).of_build(build)),
+            None => Ok(()),
+        }
+    }
+
+    /// A rare fault may lie in the candidate's sample, and outside the baseline's.
+    fn search_baseline(&mut self, host: &mut CheckHost<'_, '_>) {
+        let Some(seen) =
+            self.builds[0].as_mut().filter(|it| !it.is_thorough && !it.inspection.is_whole())
+        else {
+            return;
+        };
+        seen.is_thorough = true;
+        for (set, call) in &seen.calls {
+            seen.inspection.merge(seen.inspect(call, Budget::THOROUGH, host), set.as_deref());
+        }
+    }
+
+    /// Lets go of the inputs, once every build has been checked.
+    pub fn shrink(&mut self) {
+        self.builds.iter_mut().flatten().for_each(|seen| seen.calls.clear());
+    }
+
+    fn baseline_of(&self, build: usize) -> Option<&Inspection> {
+        self.builds[0].as_ref().filter(|_| build > 0).map(|seen| &seen.inspection)
+    }
+
+    fn judge(&self, build: usize) -> Judgement {
+        let seen = self.builds[build].as_ref();
+        seen.map(|it| it.inspection.judge(self.baseline_of(build), it.has_bounds))
+            .unwrap_or_default()
+    }
+
+    /// What a build's reader must know, but for its faults.
+    fn remarks(&self, build: usize) -> Vec<String> {
+        let Some(Seen { inspection, left_out, .. }) = &self.builds[build] else {
+            return Vec::new();
+        };
+        let uncounted = inspection.obstacle.iter().map(|(file, why)| {
+            format!("its work is not counted, and faults inside it may go unseen: {file}: {why}")
+        });
+        let left_out = left_out
+            .iter()
+            .map(|(set, why)| format!("the inputs `{set}` were left out, since on them {why}"));
+        let cut = (self.cuts_loops && inspection.turns > LAVAPIPE_TURNS).then(|| {
+            format!(
+                "an invocation loops {} times or more, and this renderer ends its loops after 65,535 turns in all",
+                inspection.turns
+            )
+        });
+        uncounted.chain(left_out).chain(cut).collect()
+    }
+
+    /// `fault` is why the candidate has no verdict, which no note repeats.
+    pub fn write_into(
+        &self,
+        build: usize,
+        entry: &mut record::Case,
+        fault: Option<&NoVerdict>,
+        labels: &[String],
+    ) {
+        let (baseline, candidate) =
+            (self.baseline_of(build), self.builds[build].as_ref().map(|it| &it.inspection));
+        entry.baseline.work = baseline.and_then(|it| it.work(candidate));
+        entry.candidate.work = candidate.and_then(|it| it.work(baseline));
+        let both = entry.baseline.work.as_ref().zip(entry.candidate.work.as_ref());
+        entry.work_change =
+            both.and_then(|(old, new)| old.change_to(new)).filter(|_| fault.is_none());
+
+        let Judgement { mut failures, mut own, mut shared, mut mended } = self.judge(build);
+        failures.retain(|failure| fault.is_none_or(|fault| fault.message != *failure));
+        let (old, new) =
+            (baseline.map(|_| self.remarks(0)).unwrap_or_default(), self.remarks(build));
+        mended.extend(old.iter().filter(|remark| !new.contains(remark)).cloned());
+        for remark in new {
+            if old.contains(&remark) { shared.push(remark) } else { own.push(remark) }
+        }
+        for (whose, notes) in [
+            (&*labels[build], failures),
+            (&labels[build], own),
+            ("both builds", shared),
+            (&labels[0], mended),
+        ] {
+            entry.notes.extend(notes.into_iter().map(|note| format!("{whose}: {note}")));
+        }
+    }
+}
