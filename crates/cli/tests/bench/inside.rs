@@ -116,7 +116,7 @@ fn inputs_that_would_loop_too_long_never_reach_the_device() {
         body("var x = 1u; for (var t = 0u; t < src[i]; t++) { x = x * 3u + t; } dst[i] = x;");
     let project = Project::new("", &counting, &counting.replace("x * 3u + t", "t + 3u * x"));
     let note =
-        "the inputs `bits` were left out, since on them an invocation loops more than 20000 times";
+        "the inputs `turns` were left out, since on them an invocation loops more than 20000 times";
     project.run("a/k.wgsl b/k.wgsl").passes().says(note);
 }
 

@@ -12,8 +12,9 @@ use super::names::{HIGHS, LOWS, TINY, says};
 use super::poly::Sum;
 use super::sizes::Sizes;
 
-/// Integer data stays below this, since a wide integer could make a loop endless.
+/// Timed integers stay below this, which a kernel that is meant for small ones can take too.
 const INTEGERS: i64 = 4099;
+const BITS: &str = "\"bits\"";
 const MAX_MODES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,6 +24,8 @@ pub(super) enum Set {
     Negative,
     Ties,
     Small,
+    Bits,
+    Turns,
     Settings,
     Mode(usize),
 }
@@ -36,6 +39,10 @@ impl Set {
             Self::Negative => ("negative", "no value above 0"),
             Self::Ties => ("ties", "few different values, 0 among them"),
             Self::Small => ("small", "values near 0"),
+            Self::Bits => ("bits", "integers of the full width"),
+            Self::Turns => {
+                ("turns", "the same where they end loops; left out if those run too long")
+            }
             Self::Settings => ("larger", "float uniforms above 1"),
             Self::Mode(turn) => return (format!("mode-{}", turn + 1), "other values of the flags"),
         };
@@ -182,7 +189,10 @@ impl Habits {
         if is_steering {
             let (fill, greatest) = self.steering(sizes, source);
             sizes.values.insert(source, greatest);
-            return timed(&fill);
+            let mut contents = timed(&fill);
+            let is_free = !self.indexing.contains(&source) && !self.indexes_by_turn;
+            contents.extend(is_free.then(|| (Set::Turns, BITS.to_owned())));
+            return contents;
         }
         let last = self.cases.get(&source).and_then(|cases| cases.last());
         if let Some(last) = self.counted.contains(&source).then_some(&0).or(last) {
@@ -196,6 +206,7 @@ impl Habits {
             &(if is_signed { -INTEGERS } else { 0 }).to_string(),
             &INTEGERS.to_string(),
         ));
+        contents.insert(Set::Bits, BITS.to_owned());
         contents.extend(is_signed.then(|| (Set::Negative, random(&(-INTEGERS).to_string(), "0"))));
         contents.extend(self.compared.contains(&source).then(|| (Set::Ties, random("0", "4"))));
         contents

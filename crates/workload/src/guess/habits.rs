@@ -13,6 +13,8 @@ use super::sizes::Sizes;
 pub(super) struct Habits {
     pub indexing: BTreeSet<Source>,
     pub looping: BTreeSet<Source>,
+    /// Whether any index follows a loop, which must then not run longer than the buffers are.
+    pub indexes_by_turn: bool,
     /// Under a root or a logarithm, or summed into a divisor.
     pub positive: BTreeSet<Source>,
     pub compared: BTreeSet<Source>,
@@ -41,6 +43,9 @@ impl Habits {
         for reading in sizes.readings.iter().rev() {
             let operands = |operation| reading.applied(operation).map(|it| it.1);
             habits.indexing.extend(reading.sources_of(reading.indexing.clone()));
+            let mut indexes = reading.upstream(reading.indexing.clone()).into_iter();
+            habits.indexes_by_turn |=
+                indexes.any(|it| matches!(reading.flow.nodes[it], Node::Counter { .. }));
             habits.looping.extend(reading.sources_of(reading.looping.clone()));
             let tests = operands(Operation::Less).chain(operands(Operation::Equal));
             habits.compared.extend(reading.sources_of(tests.flatten().copied()));
