@@ -52,13 +52,13 @@ PASSES = '[[passes]]\nshader = "{name}"\nthreads = ["{threads}"]\n'
 
 
 def write_pair(bench: Bench, name: str, pair: Json, shrink: int) -> None:
-    types = pair.get("types", [pair.get("type", "u32")] * 2)
+    element = pair.get("type", "u32")
     bodies = [pair["body"].replace("@@", pair.get(side, "")) for side in ("old", "new")]
     passes = [PASSES.format(name=name, threads=it) for it in pair.get("threads", ["n", "n"])]
     for index, side in enumerate(("old", "new")):
         shader = SHADER.format(
-            type=types[index],
-            output="atomic<u32>" if pair.get("is_atomic") else types[index],
+            type=element,
+            output="atomic<u32>" if pair.get("is_atomic") else element,
             declarations=pair.get("declarations", ""),
             workgroup=pair.get("workgroups", [256, 256])[index],
             body=bodies[index],
@@ -67,11 +67,11 @@ def write_pair(bench: Bench, name: str, pair: Json, shrink: int) -> None:
     if passes[0] != passes[1]:
         bench.write(f"new/{name}.plan.toml", passes[1])
     tolerance = "tolerance = {{ abs = {0}, rel = {0} }}".format(pair.get("tolerance", 1e-5))
-    is_float = "f" in types[0]
+    is_float = "f" in element
     workload = WORKLOAD.format(
         size=2 ** pair.get("size", 21) // shrink,
         args=ARGS if "args." in "".join(bodies) else "",
-        width=types[0][3] if types[0].startswith("vec") else 1,
+        width=element[3] if element.startswith("vec") else 1,
         fill="{ random = [-0.9, 0.9] }" if is_float else '"bits"',
         outputs=pair.get("outputs", "n"),
         more="fill = 0" if pair.get("is_atomic") else tolerance * is_float,
@@ -89,7 +89,7 @@ def tell(label: str, trips: dict[str, bool], times: dict[str, float]) -> None:
 
 
 def work(bench: Bench) -> None:
-    """On a GPU, against its own times. Otherwise against the times in `pairs-h100.json`."""
+    """On a GPU, against its own times. Otherwise against the times in `pairs-h200.json`."""
     is_software = "software renderer" in bench.call("adapters").splitlines()[1]
     pairs = tomllib.loads((HERE / "pairs.toml").read_text())
     for folder in ("old", "new", "pairs"):
@@ -103,12 +103,13 @@ def work(bench: Bench) -> None:
     cases = {case["workload"]: case for case in run.cases}
     times = {name: round(cases[name]["change"]["estimate"], 4) for name in pairs}
     if is_software:
-        times = json.loads((HERE / "pairs-h100.json").read_text())
+        times = json.loads((HERE / "pairs-h200.json").read_text())
     else:
         bench.write("times.json", json.dumps(times, indent=0) + "\n")
 
     show("pairs, and the seconds that they took", f"{len(pairs)}, {run.seconds:.1f}")
-    for label, half in (("fitted half", list(pairs)[::2]), ("other half", list(pairs)[1::2])):
+    for label, is_fitted in (("fitted half", True), ("other half", False)):
+        half = [name for name, it in pairs.items() if it.get("is_fitted", False) == is_fitted]
         tell(f"work, {label}", {name: cases[name]["work_change"] > GATE for name in half}, times)
         if is_software:
             slower = {name: cases[name]["change"]["low"] > GATE for name in half}

@@ -1,6 +1,8 @@
 //! From what a pass asks of each part of a GPU to one estimate, in cycles of one of its cores.
 //!
-//! The parts work at the same time, so the busiest of them decides most of the cost.
+//! The parts work at the same time, so the busiest of them decides most of the cost. The weights are
+//! fitted to an H200, on the pairs of the figure `work`. Reads weigh twice what that fit gives, since
+//! the data of those pairs fits its cache.
 
 use std::ops::{Index, IndexMut};
 
@@ -13,6 +15,7 @@ pub(crate) enum Demand {
     /// Those that all lanes agree on, which unrolling or a scalar unit mostly removes.
     UniformInstructions,
     SlowInstructions,
+    /// Of loops with wgpu's guard.
     Turns,
     Barriers,
     /// Turns of the first-level cache and of workgroup memory.
@@ -76,10 +79,10 @@ pub(crate) mod latency {
 
 const CORES: f64 = 132.0;
 const BYTES_FOR_A_CORE: f64 = 32_768.0;
-const PASS: f64 = 1500.0;
-const WORKGROUP: f64 = 140.0;
+const PASS: f64 = 2600.0;
+const WORKGROUP: f64 = 190.0;
 const CONTENDED_ATOMIC: f64 = 1.5;
-const LATENCY: f64 = 1.0;
+const LATENCY: f64 = 0.69;
 /// How far the busiest part hides the others. With 1 they would add up.
 const OVERLAP: f64 = 3.0;
 
@@ -103,13 +106,13 @@ impl Tally {
     /// The cycles of each part: issue, special functions, the near memories, the far ones, atomics.
     pub fn cycles(&self) -> [f64; 5] {
         use Demand::*;
-        let issued = self[Instructions] + 0.25 * self[UniformInstructions] + self[Turns];
+        let issued = self[Instructions] + 0.25 * self[UniformInstructions] + 10.0 * self[Turns];
         [
-            0.3 * issued + 2.0 * self[Barriers],
-            2.0 * self[SlowInstructions],
-            self[Wavefronts] + 2.0 * self[Spills],
-            1.8 * self[SectorsRead] + 1.8 * self[SectorsWritten],
-            3.0 * self[Atomics],
+            0.27 * issued + 2.6 * self[Barriers],
+            1.3 * self[SlowInstructions],
+            self[Wavefronts] + 3.7 * self[Spills],
+            1.2 * self[SectorsRead] + 2.2 * self[SectorsWritten],
+            7.5 * self[Atomics],
         ]
     }
 

@@ -1,10 +1,12 @@
 //! A plan's draws, as vertices and fragments.
 
-use shader_bench_workload::Draw;
+use shader_bench_shader::{Program, Texel};
+use shader_bench_workload::{Cull, Draw, DrawCount, StepMode, Topology, Winding};
 use spirv::BuiltIn;
 
 use crate::alu::float_bits;
 use crate::graph::Port;
+use crate::machine::Memory;
 use crate::obstacle::{Obstacle, Result};
 use crate::raster::{Fragments, Varyings, Vertices};
 use crate::resources::Resources;
@@ -12,43 +14,114 @@ use crate::resources::Resources;
 /// The vertex stage cannot be sampled, since any vertex may matter to the fragments.
 const MAX_VERTICES: u64 = 1 << 18;
 
-pub(crate) fn vertices(draw: &Draw) -> Result<Vertices> {
-    if u64::from(draw.vertices) * u64::from(draw.instances.max(1)) > MAX_VERTICES {
+/// Only attributes of 32-bit numbers are known.
+fn attribute(
+    draw: &Draw,
+    buffers: &[Memory],
+    port: Port,
+    index: u64,
+    instance: u64,
+) -> Option<u64> {
+    let Port::Location { location, component, .. } = port else { return None };
+    let (buffer, memory, attribute) =
+        draw.vertex_buffers.iter().zip(buffers).find_map(|(buffer, memory)| {
+            Some((buffer, memory, buffer.attributes.iter().find(|it| it.location == location)?))
+        })?;
+    let (number, count) = attribute.format.split_once('x').unwrap_or((&attribute.format, "1"));
+    let one = match number {
+        "float32" => float_bits(1.0, 32),
+        "uint32" | "sint32" => 1,
+        _ => return None,
+    };
+    let element = if buffer.step == StepMode::Vertex { index } else { instance };
+    let start = buffer.offset + element * buffer.stride + attribute.offset;
+    Some(match component < count.parse().ok()? {
+        true => memory.read(start + 4 * u64::from(component), 4),
+        false => one * u64::from(component == 3),
+    })
+}
+
+pub(crate) fn vertices(draw: &Draw, resources: &Resources<'_>) -> Result<Vertices> {
+    let [count, instances, first, base, first_instance] = match draw.count {
+        DrawCount::Direct { first, vertices, base_vertex, first_instance, instances } => {
+            [vertices, instances, first, base_vertex, first_instance].map(u64::from)
+        }
+        DrawCount::Indirect { resource, offset } => {
+            let [count, instances, first, fourth, fifth] =
+                [0, 4, 8, 12, 16].map(|at| resources.whole(resource).read(offset + at, 4));
+            match draw.indices {
+                Some(_) => [count, instances, first, fourth, fifth],
+                None => [count, instances, first, 0, fourth],
+            }
+        }
+    };
+    if count * instances.max(1) > MAX_VERTICES {
         return Err(Obstacle::TooMany("vertices"));
     }
-    let (indices, instances) = ((0..draw.vertices).collect(), 0..draw.instances.into());
-    Ok(Vertices { indices, instances, attribute: Box::new(|_, _, _| None) })
+    let list =
+        draw.indices.map(|it| (resources.whole(it.resource), if it.are_short { 2 } else { 4 }));
+    let index = |at: u64| match &list {
+        Some((memory, bytes)) => (memory.read(at * u64::from(*bytes), *bytes) + base) as u32,
+        None => at as u32,
+    };
+    let buffers: Vec<_> =
+        draw.vertex_buffers.iter().map(|it| resources.whole(it.resource)).collect();
+    let draw = draw.clone();
+    Ok(Vertices {
+        indices: (first..first + count).map(index).collect(),
+        instances: first_instance..first_instance + instances,
+        attribute: Box::new(move |port, index, instance| {
+            attribute(&draw, &buffers, port, index, instance)
+        }),
+    })
 }
 
 /// The outputs of the vertex shader that stands in where a draw has none.
-fn full_screen() -> Varyings {
-    let corners = |value: fn(f64, f64) -> f64| {
-        [(0.0, 0.0), (2.0, 0.0), (0.0, 2.0)].map(|(u, v)| float_bits(value(u, v), 32)).to_vec()
+fn full_screen(fragment: &Program) -> Varyings {
+    let corners = |[a, b, c]: [f64; 3], is_float: bool| {
+        let values = [a, a + 2.0 * b, a + 2.0 * c];
+        values.map(|value| if is_float { float_bits(value, 32) } else { value as u64 }).to_vec()
     };
-    let uv = |component| Port::Location { location: 0, component, is_flat: false };
-    Varyings::from([
-        (Port::BuiltIn(BuiltIn::Position, 0), corners(|u, _| 2.0 * u - 1.0)),
-        (Port::BuiltIn(BuiltIn::Position, 1), corners(|_, v| 1.0 - 2.0 * v)),
-        (Port::BuiltIn(BuiltIn::Position, 3), corners(|_, _| 1.0)),
-        (uv(0), corners(|u, _| u)),
-        (uv(1), corners(|_, v| v)),
-    ])
+    let position = [(0, [-1.0, 2.0, 0.0]), (1, [1.0, 0.0, -2.0]), (3, [1.0, 0.0, 0.0])];
+    let mut varyings = Varyings::from(
+        position
+            .map(|(axis, plane)| (Port::BuiltIn(BuiltIn::Position, axis), corners(plane, true))),
+    );
+    for input in &fragment.inputs {
+        for component in 0..input.components {
+            let port = Port::Location { location: input.location, component, is_flat: false };
+            varyings.insert(port, corners(input.varying(component), input.texel() == Texel::Float));
+        }
+    }
+    varyings
 }
 
 /// `drawn` has the draw's own vertices and their outputs, if it has any.
 pub(crate) fn fragments(
     draw: &Draw,
+    fragment: &Program,
     drawn: Option<(&Vertices, Varyings)>,
-    resources: &Resources<'_>,
+    size: [u32; 2],
 ) -> Result<Fragments> {
-    let [width, height, _] = resources.whole(draw.target).image.ok_or(Obstacle::Malformed)?.size;
     let (each, instances, varyings) = match drawn {
-        Some((vertices, varyings)) => (vertices.indices.len(), draw.instances as usize, varyings),
-        None => (3, 1, full_screen()),
+        Some((it, varyings)) => (it.indices.len(), it.instances.clone().count(), varyings),
+        None => (3, 1, full_screen(fragment)),
     };
-    let firsts =
-        (0..instances).flat_map(|instance| (0..each / 3).map(move |at| instance * each + 3 * at));
-    let triangles = firsts.map(|first| [first, first + 1, first + 2]);
-    Fragments::new([width.into(), height.into()], varyings, triangles, |_| true)
+    let step = match draw.state.topology {
+        Topology::TriangleList => 3,
+        Topology::TriangleStrip => 1,
+        _ => return Err(Obstacle::Unknown("points or lines".to_owned())),
+    };
+    let triangles = (0..instances).flat_map(|instance| {
+        (0..each.saturating_sub(2)).step_by(step).map(move |at| {
+            let (first, turn) = (instance * each + at, usize::from(step == 1 && at % 2 == 1));
+            [first, first + 1 + turn, first + 2 - turn]
+        })
+    });
+    let is_drawn = |is_counter_clockwise| {
+        let is_front = is_counter_clockwise == (draw.state.front == Winding::Ccw);
+        draw.state.cull != if is_front { Cull::Front } else { Cull::Back }
+    };
+    Fragments::new(size.map(u64::from), varyings, triangles, is_drawn)
         .ok_or(Obstacle::TooMany("fragments"))
 }

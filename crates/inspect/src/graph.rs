@@ -161,6 +161,8 @@ pub(crate) struct Graph {
     pub nodes: Vec<Node>,
     pub blocks: Vec<Block>,
     pub spaces: Vec<Space>,
+    /// Whether each loop has wgpu's guard, which costs instructions and keeps it from being unrolled.
+    pub has_guarded_loops: bool,
     /// Where new nodes go.
     pub current: BlockId,
     pub site: Site,

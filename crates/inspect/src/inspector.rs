@@ -36,10 +36,10 @@ impl Inspector {
     /// `has_wide_subgroups` says that the adapter may have more than 32 lanes in a subgroup. Code
     /// that was written for those is then not held to the 32 that are interpreted.
     pub fn new(plan: &Arc<Plan>, has_wide_subgroups: bool) -> Self {
-        let shaders = plan
-            .programs
-            .iter()
-            .map(|it| Shader::new(it).map_err(|why| (it.artifact.file.clone(), why)));
+        let shaders = plan.programs.iter().map(|it| {
+            Shader::new(it, plan.runtime_checks.loop_bounds)
+                .map_err(|why| (it.artifact.file.clone(), why))
+        });
         Self { plan: plan.clone(), shaders: shaders.collect(), has_wide_subgroups }
     }
 
@@ -51,7 +51,11 @@ impl Inspector {
                 .map(|it| (it.artifact.clone(), it.module.clone()))
                 .collect::<Vec<_>>()
         };
-        self.plan.steps == other.steps
+        let guards = |plan: &Plan| {
+            plan.runtime_checks.loop_bounds && plan.programs.iter().any(|it| it.has_loops)
+        };
+        guards(&self.plan) == guards(other)
+            && self.plan.steps == other.steps
             && self.plan.resources == other.resources
             && code(&self.plan) == code(other)
     }

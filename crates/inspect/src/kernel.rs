@@ -303,7 +303,7 @@ impl Writer<'_> {
             let charge = section.charges.entry(site).or_default();
             charge[prices.instruction(condition)] += 1.0;
             let is_header = block.depth > self.graph.blocks[block.dominator].depth;
-            charge[Demand::Turns] += f64::from(is_header);
+            charge[Demand::Turns] += f64::from(is_header && self.graph.has_guarded_loops);
         }
         let sum =
             |demand: Demand| section.charges.values().map(|it| it[demand]).sum::<f64>() as f32;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use shader_bench_record::Count;
-use shader_bench_workload::{Binding, Draw, Groups, ResourceId, Step};
+use shader_bench_workload::{Binding, Draw, Groups, ResourceId, Step, Topology};
 
 use crate::cost::{self, Demand, Occupation, Tally};
 use crate::draws;
@@ -65,6 +65,7 @@ pub(crate) fn steering(step: &Step, shaders: &[Shader]) -> Vec<ResourceId> {
     if let Step::Dispatch { groups: Groups::Indirect { resource, .. }, .. } = step {
         resources.push(*resource);
     }
+    resources.extend(step.draw().into_iter().flat_map(Draw::buffers));
     resources
 }
 
@@ -74,7 +75,7 @@ pub(crate) fn written(step: &Step, shaders: &[Shader]) -> Vec<ResourceId> {
         kernels.flat_map(|it| marked(it, &it.is_written, step.bindings())).collect();
     match step {
         Step::Dispatch { .. } => {}
-        Step::Draw(draw) => resources.push(draw.target),
+        Step::Draw(draw) => resources.extend(draw.pass.images().map(|it| it.resource)),
         Step::Copy { to, .. } => resources.push(*to),
     }
     resources
@@ -135,19 +136,21 @@ impl Passes<'_> {
         let (bindings, immediates) = (&draw.bindings, &draw.immediates);
         let mut stage =
             Stage { program: 0, bindings, immediates, is_exact: true, is_sampled: false };
-        let (vertices, mut drawn) = (draws::vertices(draw)?, None);
+        let (vertices, mut drawn) = (draws::vertices(draw, &self.resources)?, None);
         if let Some(program) = draw.vertex {
+            // An index that restarts a strip is taken for a vertex here.
+            stage.is_exact =
+                draw.indices.is_none() || draw.state.topology == Topology::TriangleList;
             let (outputs, is_exact) =
                 self.stage(&Stage { program, ..stage }, &vertices, reading)?;
             (drawn, stage.is_exact) = (Some((&vertices, outputs)), is_exact);
         }
-        let fragments = draws::fragments(draw, drawn, &self.resources)?;
-        self.stage(
-            &Stage { program: draw.fragment, is_sampled: true, ..stage },
-            &fragments,
-            reading,
-        )
-        .map(drop)
+        let (plan, Some(program)) = (self.resources.plan, draw.fragment) else { return Ok(()) };
+        let fragments =
+            draws::fragments(draw, &plan.programs[program], drawn, plan.extent(&draw.pass))?;
+        // A depth or stencil test may keep a fragment from running.
+        stage.is_exact &= draw.pass.depth.is_none();
+        self.stage(&Stage { program, is_sampled: true, ..stage }, &fragments, reading).map(drop)
     }
 
     /// Gives the outputs of a vertex shader, and whether a GPU may do just what was done here.

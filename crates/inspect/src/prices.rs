@@ -91,7 +91,7 @@ impl<'a> Prices<'a> {
     }
 
     pub fn instruction(&self, operand: Value) -> Demand {
-        match self.schedule.is_uniform[operand as usize] {
+        match self.schedule.is_uniform[operand as usize] && !self.graph.has_guarded_loops {
             true => Demand::UniformInstructions,
             false => Demand::Instructions,
         }

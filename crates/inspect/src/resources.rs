@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use shader_bench_workload::{Binding, Bytes, Plan, ResourceId, Shape};
+use shader_bench_workload::{Binding, Bytes, Format, Part, Plan, ResourceId};
 
 use crate::graph::{Class, Space};
 use crate::kernel::Kernel;
@@ -62,28 +62,31 @@ impl<'a> Resources<'a> {
     }
 
     pub fn whole(&self, id: ResourceId) -> Memory {
-        let resource = &self.plan.resources[id];
-        let image = match (&resource.shape, resource.layout.fields.first()) {
-            (Shape::Texture { width, height, format, texel_bytes }, Some(field)) => Some(Image {
-                size: [*width, *height, 1],
-                channels: u64::from(*texel_bytes) / field.number.bytes() as u64,
-                number: field.number,
-                is_plain: !format.ends_with("srgb"),
-            }),
-            _ => None,
-        };
         Memory {
             contents: self.contents[id].clone(),
-            start: 0,
-            bytes: resource.shape.bytes(),
-            image,
+            ..Memory::of(self.plan.resources[id].shape.bytes())
+        }
+    }
+
+    fn bound(&self, binding: &Binding) -> Memory {
+        let whole = self.whole(binding.resource);
+        match (binding.part, self.plan.resources[binding.resource].shape.texture()) {
+            (Part::Range { offset, bytes }, _) => Memory { start: offset, bytes, ..whole },
+            (Part::View(view), Some(texture)) => {
+                let Format { ref name, channels, number, codec } = texture.format;
+                let is_first = (view.level, view.layer, texture.samples) == (0, 0, 1);
+                let is_plain = is_first && codec.is_none() && !name.ends_with("srgb");
+                let image = Image { size: texture.size_at(view.level), channels, number, is_plain };
+                Memory { image: Some(image), ..whole }
+            }
+            _ => whole,
         }
     }
 
     /// One for each space.
     pub fn bind(&self, kernel: &Kernel, bindings: &[Binding], immediates: &[u8]) -> Vec<Memory> {
         let memory = |space: &Space| match binding_of(space, bindings) {
-            Some(binding) => self.whole(binding.resource),
+            Some(binding) => self.bound(binding),
             None if space.class == Class::Constant => Memory {
                 contents: Arc::new(immediates.to_vec()),
                 ..Memory::of(immediates.len() as u64)

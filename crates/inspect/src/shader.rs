@@ -18,7 +18,8 @@ pub(crate) struct Shader {
 }
 
 impl Shader {
-    pub fn new(program: &Program) -> Result<Self> {
+    /// `guards_loops` says that wgpu gives each loop of WGSL a counter of its own.
+    pub fn new(program: &Program, guards_loops: bool) -> Result<Self> {
         let words =
             program.as_spirv().ok_or(Obstacle::Unknown("WGSL with no SPIR-V form".to_owned()))?;
         let module = Module::parse(&words)?;
@@ -28,7 +29,10 @@ impl Shader {
             Stage::Fragment => ExecutionModel::Fragment,
         };
         let entry = entry_point(&module, model, &program.artifact.entry)?;
-        let kernel = Kernel::new(&lower(&module, entry)?, program.stage == Stage::Vertex);
+        let kernel = Kernel::new(
+            &lower(&module, entry, guards_loops && !program.is_spirv())?,
+            program.stage == Stage::Vertex,
+        );
         let (file, sites) = (program.artifact.file.clone(), module.sites_under(entry));
         let mut sources = module.sources;
         if let (shader::Module::Wgsl { source, .. }, [only]) =

@@ -142,9 +142,10 @@ impl<'a> Lowering<'a> {
     fn unrolled(&mut self, frame: &mut Frame<'a>, blocks: Range<usize>) -> Result<()> {
         let exits = |frame: &Frame<'_>| frame.arrivals[blocks.end..].iter().flatten().count();
         let (start, exits_before, before) = (self.walked, exits(frame), self.slots.clone());
+        let most = if self.graph.has_guarded_loops { 1 } else { MAX_UNROLLED_TURNS };
         for turns in 1.. {
             let back = self.turn(frame, &blocks)?;
-            let is_long = turns > MAX_UNROLLED_TURNS || self.walked - start > MAX_UNROLLED;
+            let is_long = turns > most || self.walked - start > MAX_UNROLLED;
             if !back.is_empty() && (is_long || exits(frame) > exits_before) {
                 self.learn(frame.function.blocks[blocks.start].label, &before, &back);
                 break;

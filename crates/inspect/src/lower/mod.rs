@@ -29,11 +29,12 @@ pub(crate) fn entry_point(module: &Module<'_>, model: ExecutionModel, name: &str
     module.preamble.iter().find(is_wanted).ok_or(Obstacle::Malformed)?.word(1)
 }
 
-pub(crate) fn lower(module: &Module<'_>, entry: Id) -> Result<Graph> {
+pub(crate) fn lower(module: &Module<'_>, entry: Id, has_guarded_loops: bool) -> Result<Graph> {
     let mut lessons = Lessons::default();
     for _ in 0..MAX_WALKS {
         lessons.is_new = false;
         let mut lowering = Lowering::new(module, &mut lessons);
+        lowering.graph.has_guarded_loops = has_guarded_loops;
         let result = lowering.entry_point(entry).map(|()| lowering.graph);
         if !lessons.is_new {
             return result;

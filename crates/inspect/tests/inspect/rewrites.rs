@@ -1,6 +1,6 @@
 //! What any compiler undoes costs nothing, and what none can costs more.
 
-use crate::support::{Shader, glsl, sized, wgsl};
+use crate::support::{GUARDED_LOOPS, Shader, glsl, sized, wgsl};
 
 const HELPERS: &str = "var<workgroup> s: array<u32, 2112>; struct Two { a: u32, b: u32 } \
     fn stir(x: u32) -> u32 { if x == 7u { return 1u; } return x * x + 5u; } \
@@ -75,4 +75,15 @@ fn these_cost_a_fifth_more_at_least() {
         let uniform = |turn| in_a_loop(turn).replace("t < y", "t < arrayLength(&dst) / 32u");
         assert!(change(&uniform(old), &uniform(new)) > 0.2, "{new}");
     }
+}
+
+#[test]
+fn a_loop_with_wgpus_guard_is_not_unrolled() {
+    let shader =
+        in_a_loop("var a = array(x, t, y); for (var u = 0u; u < 3u; u++) { x = x * a[u] + 1u; }");
+    let [free, guarded] = ["", GUARDED_LOOPS].map(|guard| shader.work_on(&(sized(256) + guard)));
+    assert!(
+        free.counts.arithmetic < guarded.counts.arithmetic
+            && free.change_to(&guarded).unwrap() > 0.2
+    );
 }

@@ -26,6 +26,9 @@ shader = 'k'
 threads = ['n']
 ";
 
+/// A workload with this comment gets wgpu's guards on its loops.
+pub const GUARDED_LOOPS: &str = "# guarded loops\n";
+
 pub fn sized(n: u64) -> String {
     WORKLOAD.replace("[256]", &format!("[{n}]"))
 }
@@ -94,8 +97,17 @@ impl Shader {
         let shader =
             ShaderFile { label: file.clone(), file, language: self.0, bytes: self.1.clone() };
         let (name, source, sha256, compiler, revision) = Default::default();
-        let info =
-            record::Build { name, source, sha256, compiler, revision, checks: RuntimeChecks::ALL };
+        let info = record::Build {
+            name,
+            source,
+            sha256,
+            compiler,
+            revision,
+            checks: RuntimeChecks {
+                loop_bounds: workload.contains(GUARDED_LOOPS),
+                ..RuntimeChecks::ALL
+            },
+        };
         let shaders = [("k".to_owned(), shader)].into();
         let builds = [Build { info, label: "build".into(), shaders, plans: BTreeMap::new() }];
         let profile = Profile {

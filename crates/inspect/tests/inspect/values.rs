@@ -31,15 +31,18 @@ fn wgsl_gives_what_its_specification_says() {
             2309,
         ),
         (
-            "u32(length(vec2(f, 6.0)) * 10.0 + dot(cross(vec3(f, 0.0, 0.0), vec3(0.0, 2.0, 0.0)), vec3(7.0)))",
+            "u32(length(vec2(f, 6.0)) * 10.0 + dot(cross(vec3(f, 0.0, 0.0), vec3f(0.0, 2.0, 0.0)), vec3f(7.0)))",
             100,
         ),
         (
-            "u32(dot(mat2x3(f, 1.0, 0.0, 2.0, 0.0, 3.0) * vec2(2.0, 1.0), vec3(100.0, 10.0, 1.0)))",
+            "u32(dot(mat2x3(f, 1.0, 0.0, 2.0, 0.0, 3.0) * vec2f(2.0, 1.0), vec3f(100.0, 10.0, 1.0)))",
             723,
         ),
-        ("u32(dot(vec3(2.0, 1.0, 1.0) * mat2x3(f, 1.0, 0.0, 2.0, 0.0, 3.0), vec2(10.0, 1.0)))", 67),
-        ("u32((mat2x2(f, 1.0, 2.0, 3.0) * transpose(mat2x2(2.0, 4.0, 6.0, 8.0)))[1].x)", 26),
+        (
+            "u32(dot(vec3f(2.0, 1.0, 1.0) * mat2x3(f, 1.0, 0.0, 2.0, 0.0, 3.0), vec2f(10.0, 1.0)))",
+            67,
+        ),
+        ("u32((mat2x2(f, 1.0, 2.0, 3.0) * transpose(mat2x2f(2.0, 4.0, 6.0, 8.0)))[1].x)", 26),
         ("u32(determinant(mat3x3(f, 1.0, 0.0, 0.0, 2.0, 1.0, 3.0, 0.0, 4.0)))", 23),
         ("pack4x8unorm(vec4(f / 12.5, 1.0, -1.0, f)) ^ pack2x16float(vec2(f, 0.0))", 0xff00_be33),
         (
@@ -107,7 +110,7 @@ fn control_flow_and_memory_give_each_lane_its_own_value() {
     ] {
         let shader = glsl(
             declarations,
-            &format!("uint x = src[0]; {statements} if (i == 5u) dst[x ^ 0x1000000u] = 1u;"),
+            &format!("uint x = src[0]; {statements} if (i == 5u) dst[x ^ 0x1000000u] = src[1];"),
         );
         assert_eq!(
             (value(shader.optimised()), value(shader)),
