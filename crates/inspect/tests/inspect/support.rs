@@ -1,14 +1,12 @@
 //! From a workload and a shader's source to what the inspector sees in it.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::process::Command;
 use std::sync::Arc;
 
 use shader_bench_builds::Build;
 use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Judgement};
-use shader_bench_record::{self as record, Counts, Language, Profile, RuntimeChecks, Work};
-use shader_bench_shader::ShaderFile;
+use shader_bench_record::{Counts, Language, Profile, Work};
 use shader_bench_workload::{CaseSpec, Data, Document, Plan, Planner, Source, Workload};
 
 /// `src` holds its own indexes.
@@ -94,22 +92,9 @@ impl Shader {
 
     pub fn plan(&self, workload: &str) -> Arc<Plan> {
         let file = if self.0 == Language::Wgsl { "k.wgsl" } else { "k.spv" }.to_owned();
-        let shader =
-            ShaderFile { label: file.clone(), file, language: self.0, bytes: self.1.clone() };
-        let (name, source, sha256, compiler, revision) = Default::default();
-        let info = record::Build {
-            name,
-            source,
-            sha256,
-            compiler,
-            revision,
-            checks: RuntimeChecks {
-                loop_bounds: workload.contains(GUARDED_LOOPS),
-                ..RuntimeChecks::ALL
-            },
-        };
-        let shaders = [("k".to_owned(), shader)].into();
-        let builds = [Build { info, label: "build".into(), shaders, plans: BTreeMap::new() }];
+        let mut builds = [Build::empty("build")];
+        builds[0].add("k", file, self.0, self.1.clone());
+        builds[0].info.checks.loop_bounds = workload.contains(GUARDED_LOOPS);
         let profile = Profile {
             name: "test".into(),
             threshold: 0.01,
