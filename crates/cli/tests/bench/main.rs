@@ -38,3 +38,4 @@ mod tuning;
 mod types;
 mod vulkan_draws;
 mod watch;
+mod work_gate;

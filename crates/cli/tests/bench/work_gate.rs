@@ -1,0 +1,32 @@
+//! `--fail-if-more-work`, wherever its limit can come from.
+
+use crate::support::{Project, WORKLOAD, kernel};
+
+/// The candidate also reads a scattered element, and masks it away by a value that no compiler knows.
+fn scattering() -> Project {
+    let scattered = "src[i] + (src[i * 33u % 65536u] & (arrayLength(&src) >> 30u))";
+    Project::new(&WORKLOAD.replace("256", "65536"), &kernel("src[i]"), &kernel(scattered))
+}
+
+#[test]
+fn more_work_exits_1_and_says_where_while_less_or_as_much_passes() {
+    let project = scattering();
+    let run = project.outcome(&mut project.comparison("--fail-if-more-work 5")).exits(1);
+    run.says("work gate tripped").says("the memory sectors, at k.wgsl:");
+    project.run("--workloads . b a --fail-if-more-work 0").exits(0).says("less work");
+    project.run("--workloads . b b --fail-if-more-work 0").exits(0).says("work gate passed");
+    project.run("--workloads . b --fail-if-more-work 5").refuses("needs a baseline");
+}
+
+#[test]
+fn the_limit_comes_from_the_project_and_stays_with_a_resumed_or_merged_record() {
+    let project = scattering();
+    project.write("bench.toml", "fail-if-more-work = 5");
+    project.outcome(&mut project.comparison("--shard 1/2")).exits(1);
+    project.outcome(&mut project.comparison("--shard 2/2 --out 2.json")).exits(0);
+    project.write("bench.toml", "");
+    project.run("--resume out.json --workloads .").exits(1);
+    project.bench("merge out.json 2.json --out all.json").exits(1).says("work gate tripped");
+    project.outcome(&mut project.comparison("--shard 2/2 --out 2.json")).exits(0);
+    project.bench("merge out.json 2.json --out all.json").refuses("--fail-if-more-work limit");
+}
