@@ -10,8 +10,11 @@ inputs:
   build-command:
     description: Run once for each commit; writes the compiled shaders to $BENCH_OUT.
   fail-if-slower:
-    description: Fail when a case's whole interval lies above this percentage. Empty leaves it to bench.toml.
+    description: With a GPU, fail when a case's whole interval lies above this percentage. Empty leaves it to bench.toml.
     default: "2"
+  fail-if-more-work:
+    description: With no GPU, fail when a case's estimated work rose by more than this percentage. Empty gates on the software renderer's times instead.
+    default: "5"
   profile:
     description: quick, standard, extended, or a profile file.
   filter:
@@ -38,7 +41,7 @@ outputs:
     description: The path of the HTML report.
     value: ${{ steps.compare.outputs.report }}
   exit-code:
-    description: 0 passed, 1 slower, 2 bad input, 3 wrong output or a failed case.
+    description: 0 passed, 1 slower or more work, 2 bad input, 3 wrong output or a failed case.
     value: ${{ steps.compare.outputs.exit-code }}
 
 runs:
@@ -60,6 +63,7 @@ runs:
         INPUT_WORKLOADS: ${{ inputs.workloads }}
         INPUT_BUILD_COMMAND: ${{ inputs.build-command }}
         INPUT_FAIL_IF_SLOWER: ${{ inputs.fail-if-slower }}
+        INPUT_FAIL_IF_MORE_WORK: ${{ inputs.fail-if-more-work }}
         INPUT_PROFILE: ${{ inputs.profile }}
         INPUT_FILTER: ${{ inputs.filter }}
         INPUT_ONLY_CHANGED: ${{ inputs.only-changed }}

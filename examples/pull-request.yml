@@ -25,4 +25,4 @@ jobs:
           folder: shaders
           workloads: workloads
           only-changed: true
-          fail-if-slower: 10
+          fail-if-more-work: 5

@@ -22,7 +22,7 @@ finish() {
   echo "exit-code=$status" >>"$outputs"
   case $status in
     0) ;;
-    1) echo "::error title=shader-bench::A case is slower than the limit. See the job summary." ;;
+    1) echo "::error title=shader-bench::A case is slower, or does more work, than the limit allows. See the job summary." ;;
     3) echo "::error title=shader-bench::A case gave wrong output or could not run. See the job summary." ;;
     *) echo "::error title=shader-bench::The comparison did not finish. See the job summary." ;;
   esac
@@ -42,6 +42,11 @@ refuse() {
   exit 2
 }
 
+# GPUs are listed first, and an adapter's kind is on its second line.
+has_no_gpu() {
+  [[ $("$bench" adapters 2>/dev/null | sed -n 2p) == *", software renderer,"* ]]
+}
+
 base=${INPUT_BASE:-${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}}
 [[ -n $base ]] || refuse 'this is not a pull request, so set the input "base"'
 merge_base=$(git merge-base -- "$base" HEAD) ||
@@ -55,7 +60,12 @@ add() {
 }
 add workloads "${INPUT_WORKLOADS:-}"
 add build-command "${INPUT_BUILD_COMMAND:-}"
-add fail-if-slower "${INPUT_FAIL_IF_SLOWER:-}"
+# A software renderer's times say nothing of a GPU, so there the estimated work decides.
+if [[ -n ${INPUT_FAIL_IF_MORE_WORK:-} ]] && has_no_gpu; then
+  add fail-if-more-work "$INPUT_FAIL_IF_MORE_WORK"
+else
+  add fail-if-slower "${INPUT_FAIL_IF_SLOWER:-}"
+fi
 add profile "${INPUT_PROFILE:-}"
 add filter "${INPUT_FILTER:-}"
 case ${INPUT_ONLY_CHANGED:-false} in

@@ -71,6 +71,15 @@ a_slowdown_fails_the_job_and_keeps_the_artifacts() {
   expect_artifacts
 }
 
+with_no_gpu_the_estimated_work_decides_in_place_of_the_times() {
+  local -x VK_LOADER_DRIVERS_SELECT='*lvp*' WGPU_BACKEND=vulkan INPUT_FAIL_IF_SLOWER=0
+  propose 's/EXTRA_ROUNDS = 0u/EXTRA_ROUNDS = 4000u/'
+  INPUT_FAIL_IF_MORE_WORK=5 expect_exit 1
+  expect_summary "work gate tripped"
+  INPUT_FAIL_IF_MORE_WORK=1e9 expect_exit 0
+  expect_summary "work gate passed"
+}
+
 wrong_output_fails_the_job_and_keeps_the_artifacts() {
   propose 's/>> 15u/>> 14u/'
   expect_exit 3
@@ -123,6 +132,7 @@ git update-ref refs/remotes/origin/main HEAD
 for test in \
   a_harmless_edit_is_compared_with_the_merge_base_and_passes \
   a_slowdown_fails_the_job_and_keeps_the_artifacts \
+  with_no_gpu_the_estimated_work_decides_in_place_of_the_times \
   wrong_output_fails_the_job_and_keeps_the_artifacts \
   a_build_command_can_show_that_nothing_changed \
   a_shallow_clone_is_told_what_to_fetch \
