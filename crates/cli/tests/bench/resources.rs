@@ -162,15 +162,16 @@ fn depths_and_samplers_are_read_as_numpy_has_it() {
         "0.25",
         "0.0",
     );
-    let stretched = reading(
-        "t: texture_2d<f32>; s: sampler",
-        "textureSampleGrad(t, s, uv, vec2f(0.125, 0), vec2f(0, 0.02))",
-    );
-    let workload = read(
-        "size = [64, 64]\nlevels = 'all'\nformat = 'rgba16float'\n[samplers.s]\nfilter = 'linear'\nanisotropy = 16",
-        "",
-    );
-    all.add("anisotropy", &workload, &stretched, "", ["vec2f(0.125, 0)", "vec2f(0.5, 0)", "dst"]);
+    let stretched = "@group(0) @binding(0) var t: texture_2d<f32>;
+        @group(0) @binding(1) var sharp: sampler;
+        @group(0) @binding(2) var plain: sampler;
+        @fragment fn main(@location(0) uv: vec2f) -> @location(0) vec4f {
+            return textureSample(t, sharp, uv);
+        }";
+    let workload = "[textures.t]\nsize = [64, 64]\nlevels = 'all'\nfill = { random = [0, 1] }
+        [samplers.sharp]\nfilter = 'linear'\nanisotropy = 16\n[samplers.plain]\nfilter = 'linear'
+        [textures.o]\nsize = [8, 64]\noutput = true\n[[passes]]\nfragment = 'k'\ntarget = 'o'";
+    all.add("anisotropy", workload, stretched, "", ["t, sharp", "t, plain", "o["]);
     all.run();
 }
 

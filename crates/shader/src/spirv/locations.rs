@@ -2,32 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, Op};
 
 use super::types::Types;
-use super::words::{Id, Index, Instruction, malformed};
+use super::words::{Id, Instruction, malformed};
 use crate::error::ShaderError;
 use crate::program::{Location, MAX_TYPE_DEPTH, Scalar};
 
 /// Far more than any adapter has.
 const MAX_LOCATIONS: u32 = 256;
-
-/// The variables of one class that an entry point lists.
-pub(super) fn interface<'a>(
-    index: &Index<'a>,
-    function: Id,
-    class: StorageClass,
-) -> Vec<Instruction<'a>> {
-    let points = index.all(Op::EntryPoint).filter(|it| it.operands.get(1) == Some(&function));
-    // The last word of the name has a zero for its last byte.
-    let after_name =
-        |it: Instruction<'a>| it.operands[2..].iter().skip_while(|&word| word >> 24 != 0);
-    let listed: HashSet<_> = points.flat_map(|it| after_name(it).skip(1)).collect();
-    let is_listed = |it: &Instruction<'_>| {
-        it.operands.get(2) == Some(&(class as u32)) && listed.contains(&it.operands[1])
-    };
-    index.all(Op::Variable).filter(is_listed).collect()
-}
 
 struct Walk<'a> {
     types: &'a Types<'a>,

@@ -92,7 +92,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     variables.sort_by_key(|variable| (variable.group, variable.binding));
     images::name_split_samplers(&mut variables);
 
-    let interface = |class| locations::interface(&index, functions[chosen], class);
+    let interface = |class| self::words::interface(&index, functions[chosen], class);
     let used = |class| {
         let ids = interface(class).into_iter().map(|item| item.operands[1]);
         ids.filter(|id| usage.mentioned.contains(id))

@@ -6,8 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use super::locations::interface;
-use super::words::{HEADER_WORDS, Id, Index, Instruction, instructions, malformed};
+use super::words::{HEADER_WORDS, Id, Index, Instruction, instructions, interface, malformed};
 use crate::error::ShaderError;
 
 /// A sampler that is split off has its texture's binding plus this, until a plan finds it a free one.

@@ -3,9 +3,9 @@
 //! Unknown opcodes are stepped over, so that a compiler's use of a new extension still reaches
 //! the driver.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use spirv::{Decoration, Op};
+use spirv::{Decoration, Op, StorageClass};
 
 use crate::error::ShaderError;
 
@@ -151,4 +151,21 @@ impl<'a> Index<'a> {
     pub fn decoration(&self, id: Id, member: Option<u32>, decoration: Decoration) -> Option<u32> {
         self.decorations.get(&(id, member, decoration as u32)).copied()
     }
+}
+
+/// The variables of one class that an entry point lists.
+pub(super) fn interface<'a>(
+    index: &Index<'a>,
+    function: Id,
+    class: StorageClass,
+) -> Vec<Instruction<'a>> {
+    let points = index.all(Op::EntryPoint).filter(|it| it.operands.get(1) == Some(&function));
+    // The last word of the name has a zero for its last byte.
+    let after_name =
+        |it: Instruction<'a>| it.operands[2..].iter().skip_while(|&word| word >> 24 != 0);
+    let listed: HashSet<_> = points.flat_map(|it| after_name(it).skip(1)).collect();
+    let is_listed = |it: &Instruction<'_>| {
+        it.operands.get(2) == Some(&(class as u32)) && listed.contains(&it.operands[1])
+    };
+    index.all(Op::Variable).filter(is_listed).collect()
 }

@@ -207,11 +207,17 @@ impl Matcher<'_> {
             spares.iter_mut().for_each(|spare| spare.model = None);
         }
         let mut has_moved = false;
-        for kind in ["buffer", "texture", "sampler"] {
+        // A sampler that was split off has no binding that a workload could state.
+        for (kind, is_combined) in
+            [("buffer", false), ("texture", false), ("sampler", false), ("sampler", true)]
+        {
             let is_open = |&at: &usize| {
                 let variable = &variables[at];
                 let is_first = !variables[..at].iter().any(|it| it.used && is_view(it, variable));
-                keys[at].is_none() && variable.used && noun(variable) == kind && is_first
+                keys[at].is_none()
+                    && variable.used
+                    && (noun(variable), variable.slot.is_combined()) == (kind, is_combined)
+                    && is_first
             };
             let open: Vec<_> = (0..variables.len()).filter(is_open).collect();
             let wanted: Vec<_> = open.iter().map(|&at| &variables[at]).collect();
