@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use shader_bench_record::{Build, Case, Change, Pair, Place, Ranking, Record, Side};
+use shader_bench_record::{Build, Case, Change, Pair, Place, Ranking, Record, RuntimeChecks, Side};
 
 use super::outcome::Outcome;
 use super::rankings::listed;
@@ -40,6 +40,21 @@ pub fn roles(record: &Record) -> Vec<(&'static str, &Build)> {
         _ => ("candidate", build),
     };
     record.all_builds().into_iter().enumerate().map(role).collect()
+}
+
+pub fn checks(checks: RuntimeChecks) -> String {
+    let each = [
+        (checks.bounds, "bounds"),
+        (checks.loop_bounds, "loop bounds"),
+        (checks.integer_division, "integer division"),
+        (checks.zero_workgroup_memory, "zeroed workgroup memory"),
+    ];
+    let on: Vec<_> = each.into_iter().filter_map(|(on, name)| on.then_some(name)).collect();
+    match checks {
+        RuntimeChecks::ALL => "all".into(),
+        RuntimeChecks::NONE => "none".into(),
+        _ => on.join(" + "),
+    }
 }
 
 /// For each case, if there are several; the order in a single case is the overall one.

@@ -63,7 +63,7 @@ pub fn build(build: &Build) -> String {
     }
     parts.extend(compiler(build));
     if build.checks != RuntimeChecks::ALL {
-        parts.push(format!("runtime checks: {}", checks(build.checks)));
+        parts.push(format!("runtime checks: {}", builds::checks(build.checks)));
     }
     parts.push(format!("sha256 {}", units::short_hash(&build.sha256)));
     one_line(&parts.join(", "))
@@ -74,21 +74,6 @@ pub fn compiler(build: &Build) -> Option<String> {
     let parts = [&compiler.name, &compiler.version, &compiler.commit];
     let stated: Vec<_> = parts.into_iter().filter_map(Option::as_deref).collect();
     (!stated.is_empty()).then(|| stated.join(" "))
-}
-
-pub fn checks(checks: RuntimeChecks) -> String {
-    let each = [
-        (checks.bounds, "bounds"),
-        (checks.loop_bounds, "loop bounds"),
-        (checks.integer_division, "integer division"),
-        (checks.zero_workgroup_memory, "zeroed workgroup memory"),
-    ];
-    let on: Vec<_> = each.into_iter().filter_map(|(on, name)| on.then_some(name)).collect();
-    match checks {
-        RuntimeChecks::ALL => "all".into(),
-        RuntimeChecks::NONE => "none".into(),
-        _ => on.join(" + "),
-    }
 }
 
 pub fn cache(cache: Cache) -> &'static str {

@@ -5,7 +5,7 @@ use shader_bench_record::{
 };
 
 use super::outcome::Outcome;
-use super::{builds, machine, setup};
+use super::{builds, machine};
 use crate::plain::one_line;
 use crate::units;
 
@@ -166,7 +166,7 @@ fn transfers(case: &Case, more: Side) -> Option<String> {
 fn what_is_left(record: &Record, case: &Case) -> Option<String> {
     let own = machine::matched(case).into_iter().filter(|code| code.target().is_none());
     let own: Vec<_> = own.collect();
-    let checks = builds::of_case(record, case).map(|build| setup::checks(build.checks));
+    let checks = builds::of_case(record, case).map(|build| builds::checks(build.checks));
     if !own.is_empty() && own.iter().all(|code| code.is_equal()) {
         Some("the machine code is the same".into())
     } else if checks.baseline != checks.candidate {

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use shader_bench_record::{Adapter, Case, Measured, Record};
 
-use crate::content::setup;
+use crate::content::{builds, setup};
 
 /// A value is null where its record has none.
 #[derive(Clone, Debug, Serialize)]
@@ -72,7 +72,7 @@ fn run_values(record: &Record) -> Values {
             [
                 ("hash", json!(build.sha256)),
                 ("compiler", json!(setup::compiler(build))),
-                ("runtime checks", json!(setup::checks(build.checks))),
+                ("runtime checks", json!(builds::checks(build.checks))),
             ],
         ));
     }

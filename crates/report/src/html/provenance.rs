@@ -50,7 +50,7 @@ pub fn builds(record: &Record) -> Comparison {
     add("sha256", |build| Some(build.sha256.clone()));
     add("commit", |build| Some(build.revision.as_ref()?.commit.clone()));
     add("compiler, as stated", setup::compiler);
-    add("runtime checks", |build| Some(setup::checks(build.checks)));
+    add("runtime checks", |build| Some(builds::checks(build.checks)));
     table.of(&roles)
 }
 
