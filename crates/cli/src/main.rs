@@ -24,6 +24,7 @@ fn main() -> ExitCode {
         // SAFETY: no other thread has started yet.
         unsafe { std::env::set_var(name, value) };
     }
+    env_logger::init_from_env(env_logger::Env::new().default_filter_or("off"));
     let exit = run(Args::parse()).unwrap_or_else(|error| {
         signals::received().map_or_else(|| Exit::after(&error), Exit::Signal)
     });

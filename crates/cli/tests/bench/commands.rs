@@ -27,6 +27,14 @@ fn progress_advice_and_colour_are_for_terminals_only() {
 }
 
 #[test]
+fn the_workers_wgpu_logs_to_standard_error_on_request() {
+    let project = Project::copying();
+    let outcome =
+        project.outcome(project.comparison("").env("RUST_LOG", "wgpu_hal=debug")).passes();
+    assert!(outcome.stderr.contains("wgpu_hal::") && !outcome.stdout.contains("wgpu_hal::"));
+}
+
+#[test]
 fn a_closed_pipe_costs_neither_the_record_nor_the_exit_code() {
     let project = Project::copying();
     let (reader, writer) = std::io::pipe().unwrap();

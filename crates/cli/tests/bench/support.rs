@@ -127,6 +127,7 @@ n = int(params['n'])
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command.env("PATH", format!("{bin}:{}", std::env::var("PATH").unwrap()));
         command.env("TMPDIR", self.0.path().join("tmp")).env_remove("XDG_RUNTIME_DIR");
+        command.env_remove("RUST_LOG");
         // Some tests run kernels that never end, which must not reach a physical GPU.
         command.env("WGPU_ADAPTER_NAME", "llvmpipe").env_remove("WGPU_BACKEND");
         command.env("GIT_CONFIG_GLOBAL", "/dev/null");

@@ -55,6 +55,8 @@ impl Observer for Pipe {
 
 fn serve(adapter: Option<&str>) {
     os::keep_freed_memory();
+    // A program that has set up a logger of its own keeps it.
+    let _ = env_logger::try_init_from_env(env_logger::Env::new().default_filter_or("off"));
     let orders = orders();
     let (devices, machine) = match Devices::open(adapter) {
         Ok(opened) => opened,
