@@ -50,14 +50,7 @@ class Bench:
 
     def compare(self, *arguments: str, env: dict[str, str] | None = None) -> Run:
         began = time.perf_counter()
-        return self.finish(*self.start(*arguments, env=env), began)
-
-    def together(self, count: int, *arguments: str) -> list[Run]:
-        began = time.perf_counter()
-        started = [self.start(*arguments) for _ in range(count)]
-        return [self.finish(process, out, began) for process, out in started]
-
-    def finish(self, process: subprocess.Popen[bytes], out: Path, began: float) -> Run:
+        process, out = self.start(*arguments, env=env)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         process.returncode = code = os.waitstatus_to_exitcode(status)

@@ -69,7 +69,7 @@ def profiles(bench: Bench) -> None:
 
 
 def show_equivalent(runs: list[Run]) -> None:
-    cases = [case for run in runs for case in run.cases]
+    cases = [it for run in runs for it in run.cases if not it["id"].startswith("planted/")]
     show(f"false verdicts in {len(runs)} processes", share(map(is_false, cases)))
     timed = [case for case in cases if case["metric"] == "gpu_ns"]
     show("GPU-timed cases called same", share(case["verdict"] == "same" for case in timed))
@@ -77,13 +77,16 @@ def show_equivalent(runs: list[Run]) -> None:
 
 
 def equivalent(bench: Bench) -> None:
-    show_equivalent(bench.repeat(40, *known(bench, BUILT_IN)))
+    """The planted cases run among the others, so that their intervals are as wide as in a whole run."""
+    runs = bench.repeat(20, *known(bench, f"{BUILT_IN}|^planted/[am].*-1/"))
+    show_equivalent(runs)
+    show_found(runs, 1)
 
 
-def crowded(bench: Bench) -> None:
-    """Four processes at a time, each of which disturbs the others."""
-    options = [*known(bench, f"{BUILT_IN}|^own-scratch/"), "--size", "65543"]
-    show_equivalent([run for _ in range(bench.runs or 60) for run in bench.together(4, *options)])
+def many_builds(bench: Bench) -> None:
+    _, baseline, _, candidate, *options = known(bench, f"{BUILT_IN}|^own-scratch/")
+    candidates = [f"copy-{number}={candidate}" for number in range(7)]
+    show_equivalent(bench.repeat(36, baseline, *candidates, *options, "--size", "65543"))
 
 
 def own_scratch(bench: Bench) -> None:
@@ -127,12 +130,6 @@ def whole_call(bench: Bench) -> None:
         "the kernel's part of the call",
         f"{times['gpu_ns']['median'] / times['host_ns']['median']:.1%}",
     )
-
-
-def planted(bench: Bench) -> None:
-    """Among all built-in cases, so that the intervals are as wide as in a whole run."""
-    runs = bench.repeat(20, *known(bench, f"{BUILT_IN}|^planted/[am].*-1/"))
-    show_found(runs, 1)
 
 
 def extended(bench: Bench) -> None:

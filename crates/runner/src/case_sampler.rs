@@ -49,7 +49,10 @@ impl CaseSampler {
             clocks::restores(entered.iter().map(|it| &*it.plan)),
         );
         let contestants: Vec<_> = entered.iter().map(|it| it.contestant).collect();
-        let sampler = Sampler::new(executor, &contestants, workset, settings.profile.batch_ns)?;
+        let mut sampler = Sampler::new(executor, &contestants, workset, settings.profile.batch_ns)?;
+        if traits.is_sweep && contestants.len() == 1 {
+            sampler.only_glances(&contestants);
+        }
         Ok(Self { traits, entered, sampler })
     }
 

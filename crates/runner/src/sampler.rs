@@ -24,6 +24,8 @@ const CALLS_IN_A_BLOCK: f64 = 8.0;
 const EARLY_STOPS: [u32; 2] = [3, 5];
 /// A case of long calls may take this long, if it would have taken longer in the usual blocks.
 const LONG_SAMPLING_NS: f64 = 6e9;
+/// From this length on, what a switch costs is small enough for a figure that decides nothing.
+const GLANCED_CALL_NS: f64 = 400e3;
 
 /// What is timed in each turn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,9 +108,18 @@ impl Sampler {
             Some(pace) => Some(Pace { work: Work::UnstampedPasses, calls: 1, ..pace.clone() }),
         };
         self.calibration_time += calibration.elapsed;
-        let costs = contestants.iter().zip(&self.pace().costs_ns);
-        self.long = costs.filter(|(_, cost)| **cost >= LONG_CALL_NS).map(|(&it, _)| it).collect();
+        self.long = self.slower_than(LONG_CALL_NS, contestants);
         Ok(())
+    }
+
+    /// For times that are only shown: fewer calls then count as short, and get a full block.
+    pub fn only_glances(&mut self, contestants: &[usize]) {
+        self.long = self.slower_than(GLANCED_CALL_NS, contestants);
+    }
+
+    fn slower_than(&self, call_ns: f64, contestants: &[usize]) -> Vec<usize> {
+        let costs = contestants.iter().zip(&self.pace().costs_ns);
+        costs.filter(|(_, cost)| **cost >= call_ns).map(|(&it, _)| it).collect()
     }
 
     /// The pace of the batches that are taken in every block.
