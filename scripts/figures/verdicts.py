@@ -84,9 +84,12 @@ def equivalent(bench: Bench) -> None:
 
 
 def many_builds(bench: Bench) -> None:
-    _, baseline, _, candidate, *options = known(bench, f"{BUILT_IN}|^own-scratch/")
+    """Seven candidates at once, on the kernels that cost least to decide."""
+    kernels = "^(arithmetic/|atomics/bins-1/|workgroup/|reduction/serial/|memory/...-1-of-1/)"
+    _, baseline, _, candidate, *options = known(bench, kernels)
     candidates = [f"copy-{number}={candidate}" for number in range(7)]
-    show_equivalent(bench.repeat(36, baseline, *candidates, *options, "--size", "65543"))
+    sizes = "524309,786433,1048583"
+    show_equivalent(bench.repeat(45, baseline, *candidates, *options, "--size", sizes))
 
 
 def own_scratch(bench: Bench) -> None:
