@@ -81,14 +81,14 @@ impl Compiler {
             Self::Glslc => "`apt-get install glslc`, `brew install shaderc`, or the Vulkan SDK",
             Self::Dxc => "the Vulkan SDK, or github.com/microsoft/DirectXShaderCompiler/releases",
             Self::Slangc => "the Vulkan SDK, or github.com/shader-slang/slang/releases",
-            Self::Wesl => "a `bench` that was built with `--features shader-bench-builds/wesl`",
+            Self::Wesl => "it is built in",
         }
     }
 
     /// None if it is not installed.
     pub(super) fn version(self, deadline: Deadline<'_>) -> Result<Option<String>, CommandError> {
         if self == Self::Wesl {
-            return Ok(cfg!(feature = "wesl").then(|| "0.4.0".to_owned()));
+            return Ok(Some("0.4.0".to_owned()));
         }
         let option = if self == Self::Slangc { "-v" } else { "--version" };
         match shell::output(Command::new(self.name()).arg(option), deadline) {

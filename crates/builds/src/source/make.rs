@@ -58,7 +58,6 @@ impl<'a> Unit<'a> {
         let path = order.root.join(&file);
         let closure = Closure::of(&path, &all);
         let dialect = Dialect::of(&file, &closure.code);
-        #[cfg(feature = "wesl")]
         let closure = match dialect {
             Dialect::Wesl => super::wesl::closure(&order.root, &file),
             _ => closure,
@@ -101,7 +100,6 @@ impl<'a> Unit<'a> {
         let (root, flags, code) = (&*order.root, &*order.compile.flags, &*self.closure.code);
         let job = Job { root, file, entry, defines, folders, flags, code };
         let outcome = match self.dialect {
-            #[cfg(feature = "wesl")]
             Dialect::Wesl => super::wesl::link(root, file, &job.defines),
             dialect => {
                 std::fs::create_dir(scratch).map_err(BuildError::Scratch)?;

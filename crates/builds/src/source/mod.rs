@@ -7,7 +7,6 @@ mod job;
 pub(crate) mod kind;
 pub(crate) mod make;
 pub(crate) mod text;
-#[cfg(feature = "wesl")]
 mod wesl;
 
 pub(crate) use compilers::Compiler;
