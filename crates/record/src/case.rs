@@ -65,6 +65,10 @@ pub struct Case {
     /// The blocks that were taken before sampling could first stop. The means use just these.
     #[serde(default)]
     pub first_stop: Option<u32>,
+    /// The standard deviation, between processes, of what a launch adds to both builds' GPU times.
+    /// The intervals allow for it.
+    #[serde(default)]
+    pub launch_error_ns: Option<f64>,
     pub ranges: Option<Ranges>,
     /// The slowest block's mean time over the fastest block's, minus one, both builds together.
     pub drift: Option<f64>,

@@ -11,6 +11,10 @@ use crate::executor::Executor;
 use crate::job::Settings;
 use crate::sampler::Sampler;
 
+/// What a launch costs stays the same within a process, and differs by about this much from one to
+/// the next. Measured on an H200.
+const LAUNCH_ERROR_NS: f64 = 100.0;
+
 /// A build that passed its checks, and its index among the executor's contestants.
 #[derive(Clone, Debug)]
 pub(crate) struct Entered {
@@ -121,6 +125,7 @@ impl CaseSampler {
         let sampler = &self.sampler;
         (entry.metric, entry.comparison) = self.comparison(subject);
         entry.calls_per_batch = Some(sampler.calls(entry.metric));
+        entry.launch_error_ns = sampler.has_gpu_times().then_some(LAUNCH_ERROR_NS);
         entry.first_stop = Some(sampler.limits(&settings.profile).blocks[0]);
         entry.sampling_ns =
             Some((sampler.calibration_time + sampler.sampling_time).as_nanos() as u64);

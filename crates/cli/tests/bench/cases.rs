@@ -76,7 +76,7 @@ fn half_as_much_time_again_is_slower_and_trips_the_gate() {
     let builds = "--workloads mix.toml base.wgsl half-as-much-again.wgsl";
     let mut record =
         project.run(&format!("{builds} --fail-if-slower 1e12")).passes().record.unwrap();
-    for (side, time) in [(Side::Baseline, 1000.0), (Side::Candidate, 1500.0)] {
+    for (side, time) in [(Side::Baseline, 1e6), (Side::Candidate, 1.5e6)] {
         record.cases[0].side_mut(side).gpu_ns.as_mut().unwrap().samples.fill(time);
     }
     record.analyse().unwrap();
