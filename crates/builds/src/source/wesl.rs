@@ -88,7 +88,10 @@ impl<'a> Packages<'a> {
             };
             real.map_or(found[0].to_owned(), |real| format!("{before}package::{real}::"))
         });
-        rooted.into_owned()
+        // A collection's paths cannot begin with `package`, so that goes before it.
+        let hoist =
+            |found: &Captures<'_>| format!("import package::{}", found[1].replace("package::", ""));
+        pattern(r"\bimport\s*(\{[^;]*)").replace_all(&rooted, hoist).into_owned()
     }
 }
 
