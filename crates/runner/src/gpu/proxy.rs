@@ -27,14 +27,15 @@ fn scalar(shape: &Texture) -> &'static str {
     }
 }
 
-/// The fragment shader that reads one sample, whose number is the instance's.
+/// The fragment shader that reads one sample, whose number is the instance's. GL can load a
+/// depth only as a float.
 fn reading(shape: &Texture) -> String {
     let (format, scalar) = (&shape.format, scalar(shape));
     let kind = if shape.samples > 1 { "multisampled_2d" } else { "2d" };
     let load = |name| format!("textureLoad({name}, vec2u(pixel.at.xy), i32(pixel.index))");
     let depth = match format.number {
-        Number::Unorm16 => format!("u32(round({} * 65535.0))", load("depth")),
-        _ => format!("bitcast<u32>({})", load("depth")),
+        Number::Unorm16 => format!("u32(round({}.x * 65535.0))", load("depth")),
+        _ => format!("bitcast<u32>({}.x)", load("depth")),
     };
     let texel = match (format.has_depth(), format.has_stencil()) {
         (true, true) => format!("vec4u({depth}, {}.x, 0, 0)", load("other")),
@@ -42,7 +43,7 @@ fn reading(shape: &Texture) -> String {
         (false, _) => load("other"),
     };
     format!(
-        "@group(0) @binding(0) var depth: texture_depth_{kind};
+        "@group(0) @binding(0) var depth: texture_{kind}<f32>;
         @group(0) @binding(1) var other: texture_{kind}<{scalar}>;
         @fragment fn main(pixel: Pixel) -> @location(0) vec4<{scalar}> {{ return {texel}; }}"
     )
@@ -102,7 +103,7 @@ impl Gpu {
             format,
             usage: USAGE | TextureUsages::COPY_SRC | TextureUsages::COPY_DST,
             view_formats: &[],
-            texture_binding_view_dimension: None,
+            texture_binding_view_dimension: Some(TextureViewDimension::D2Array),
         })
     }
 
