@@ -33,6 +33,7 @@ mod scope;
 mod state;
 mod sweep;
 mod texture;
+mod variants;
 mod workload;
 
 pub use adjust::{Adjustments, Setting, parse_size};
@@ -43,7 +44,6 @@ pub use checks::{CheckSpec, OutputSpec};
 pub use codec::Codec;
 pub use column::{CHUNK, Column};
 pub use data::{Bytes, Data, FillError};
-pub use defines::variants;
 pub use draw::{
     Attribute, Draw, DrawCount, DrawState, Image, Indices, RenderPass, Target, VertexBuffer,
 };
@@ -63,4 +63,5 @@ pub use state::{
 };
 pub use sweep::MAX_CASES;
 pub use texture::{Format, Texture, TextureKind};
+pub use variants::variants;
 pub use workload::{Source, Workload};

@@ -15,7 +15,7 @@ pub(crate) fn lowered(
     has_lines: bool,
 ) -> Option<Vec<u32>> {
     let module = naga::front::wgsl::parse_str(source).ok()?;
-    let info = super::validator(Capabilities::all()).validate(&module).ok()?;
+    let info = super::needs::validator(Capabilities::all()).validate(&module).ok()?;
     let point = module.entry_points.iter().find(|point| point.name == program.artifact.entry)?;
     let constants = overrides.iter().cloned().collect();
     let (module, info) =
@@ -48,6 +48,6 @@ pub(crate) fn lowered(
 /// A module without bindings or overrides, as naga writes it by default.
 pub(crate) fn whole(source: &str) -> Option<Vec<u32>> {
     let module = naga::front::wgsl::parse_str(source).ok()?;
-    let info = super::validator(Capabilities::all()).validate(&module).ok()?;
+    let info = super::needs::validator(Capabilities::all()).validate(&module).ok()?;
     spv::write_vec(&module, &info, &spv::Options::default(), None).ok()
 }

@@ -9,7 +9,7 @@ mod types;
 use std::error::Error;
 
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
-use naga::valid::{Capabilities, GlobalUse, ModuleInfo, ValidationFlags, Validator};
+use naga::valid::{Capabilities, GlobalUse, ModuleInfo};
 use naga::{AddressSpace, Handle, ShaderStage};
 
 use self::constants::{described, given_overrides};
@@ -147,16 +147,12 @@ fn parse(file: &ShaderFile) -> Result<naga::Module, ShaderError> {
     })
 }
 
-fn validator(capabilities: Capabilities) -> Validator {
-    Validator::new(ValidationFlags::all(), capabilities)
-}
-
 fn validate(
     file: &ShaderFile,
     source: &str,
     module: &naga::Module,
 ) -> Result<ModuleInfo, ShaderError> {
-    validator(Capabilities::all()).validate(module).map_err(|error| ShaderError {
+    needs::validator(Capabilities::all()).validate(module).map_err(|error| ShaderError {
         line: error.spans().last().map(|(span, _)| span.location(source).line_number),
         detail: Some(error.emit_to_string_with_path(source, &file.label)),
         ..ShaderError::new(causes(error.as_inner()))

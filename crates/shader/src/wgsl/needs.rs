@@ -6,9 +6,13 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use naga::front::wgsl::{Frontend, Options};
-use naga::valid::Capabilities;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use crate::feature::Feature;
+
+pub(super) fn validator(capabilities: Capabilities) -> Validator {
+    Validator::new(ValidationFlags::all(), capabilities)
+}
 
 /// Words and single other characters with their places, less comments.
 fn tokens(source: &str) -> Vec<(usize, &str)> {
@@ -115,8 +119,7 @@ fn needed(source: &str, module: &naga::Module, among: &[Capabilities]) -> Vec<Fe
     let parses = || {
         Frontend::new_with_options(Options { capabilities, ..Options::new() }).parse(source).is_ok()
     };
-    if super::validator(capabilities).validate(module).is_ok()
-        && (!source.contains("enable") || parses())
+    if validator(capabilities).validate(module).is_ok() && (!source.contains("enable") || parses())
     {
         return Vec::new();
     }
