@@ -15,6 +15,8 @@ use crate::gpu::check_host::CheckHost;
 const LAVAPIPE_TURNS: u32 = 65_535;
 /// A further set may make an invocation loop this often, or four times as often as the timed one does.
 const FURTHER_TURNS: u32 = 20_000;
+/// The guessed set that puts wide integers where they end loops. It runs only if it is seen to end.
+const RISKY_SET: &str = "turns";
 
 #[derive(Clone)]
 struct Seen {
@@ -59,7 +61,11 @@ impl Seen {
     }
 
     fn inspect_further(&mut self, set: &str, call: &Call, host: &mut CheckHost<'_, '_>) {
-        if self.inspection.obstacle.is_some() || !self.inspector.is_steered() {
+        if let Some((_, why)) = &self.inspection.obstacle {
+            self.left_out.extend((set == RISKY_SET).then(|| (set.to_owned(), why.clone())));
+            return;
+        }
+        if !self.inspector.is_steered() {
             return;
         }
         let turns = FURTHER_TURNS.max(self.inspection.turns.saturating_mul(4));
@@ -72,6 +78,7 @@ impl Seen {
             Some((_, why @ (Obstacle::TooManyTurns(_) | Obstacle::TooLong))) => {
                 self.left_out.push((set.to_owned(), why));
             }
+            Some((_, why)) if set == RISKY_SET => self.left_out.push((set.to_owned(), why)),
             _ => {
                 self.inspection.merge(found, Some(set));
                 self.calls.push((Some(set.to_owned()), call.clone()));
