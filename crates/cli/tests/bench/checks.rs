@@ -82,21 +82,6 @@ fn a_kernel_that_goes_wrong_after_its_first_calls_is_caught() {
 }
 
 #[test]
-fn a_loop_that_lavapipe_cuts_short_is_wrong_output_with_a_hint() {
-    let source = kernel("x").replace(
-        "if i <",
-        "var x = 1u; for (var r = 0u; r < 100000u + (src[i] & 1u); r++) { x = x * 3u + r; } if i <",
-    );
-    let reference = "x, turns = 1, []
-for r in range(100001):
-    x = (x * 3 + r) % 2**32
-    turns.append(x)
-save('dst', np.array(turns[-2:], np.uint32)[load('src') & 1])";
-    let outcome = Project::against_numpy(WORKLOAD, &source, reference).compare();
-    outcome.fails(Status::WrongOutput, "`dst[0]`").says("ends a shader's loops");
-}
-
-#[test]
 fn a_candidate_that_alone_exceeds_a_limit_has_failed() {
     let huge = kernel("src[i]").replace("workgroup_size(64)", "workgroup_size(64, 64)");
     let outcome = Project::new(WORKLOAD, &kernel("src[i]"), &huge).compare();

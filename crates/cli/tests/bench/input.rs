@@ -59,6 +59,8 @@ fn a_mistake_ends_the_run_before_a_record_is_written() {
 fn a_size_past_the_adapters_limits_names_the_limit() {
     let project = Project::copying();
     project.replace("w.toml", "[256]", "[1e12]");
+    project.compare().fails(Status::Unsupported, "max_buffer_size");
+    project.replace("w.toml", "[1e12]", "[5e7]");
     project.compare().fails(Status::Unsupported, "max_storage_buffer_binding_size");
 }
 

@@ -125,6 +125,23 @@ fn inputs_that_would_loop_too_long_never_reach_the_device() {
 }
 
 #[test]
+fn wide_loop_counts_are_left_out_for_a_shader_that_cannot_be_interpreted() {
+    let source = "#version 450
+        #extension GL_ARB_shader_clock : require
+        layout(local_size_x = 64) in;
+        layout(binding = 0) readonly buffer Src { uint src[]; };
+        layout(binding = 1) writeonly buffer Dst { uint dst[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x, now = clock2x32ARB().x, x = now - now + 1;
+            if (i >= dst.length()) return;
+            for (uint t = 0; t < src[i]; t++) x = x * 3 + t;
+            dst[i] = x;
+        }";
+    let outcome = Project::empty().write("k.comp", source).run("k.comp").exits(0);
+    outcome.says("the inputs `turns` were left out, since on them it uses `ReadClockKHR`");
+}
+
+#[test]
 fn a_loop_that_lavapipe_cuts_short_is_told_and_no_other() {
     let of = |turns| {
         body(&format!(
