@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rand::Rng;
-use shader_bench_record::{self as record, Comparison, Kind, Metric, Stopping};
+use shader_bench_record::{self as record, Comparison, Kind, Metric, Series, Stopping};
 use shader_bench_workload::{NoVerdict, Plan};
 
 use crate::clocks;
@@ -80,8 +80,13 @@ impl CaseSampler {
                     deciding == metric || comparison == Comparison::BothClocks
                 }
             };
-            let stopping =
+            let mut stopping =
                 Stopping::new(&limits, metric, settings.intervals, settings.fail_if_slower);
+            if metric == Metric::GpuNs {
+                let times = self.sampler.samples.times(baseline.contestant, metric);
+                stopping.common_offset =
+                    Series::new(times.to_vec()).map_or(0.0, |it| LAUNCH_ERROR_NS / it.median);
+            }
             let differences = || {
                 self.sampler.samples.differences(baseline.contestant, candidate.contestant, metric)
             };

@@ -128,6 +128,7 @@ fn case(case: &record::Case, guessed: &[&str]) -> Result<Case, Invalid> {
             status => status,
         },
         metric: case.metric,
+        launch_error_ns: case.launch_error_ns.filter(|_| case.metric == record::Metric::GpuNs),
         baseline,
         candidate,
     })

@@ -1,6 +1,8 @@
 //! Statistics from the raw samples. A submission carries none of its own.
 
-use shader_bench_record::{Change, Estimate, Metric, Rule, Status, Verdict, block_differences};
+use shader_bench_record::{
+    Change, Estimate, Metric, Rule, Series, Status, Verdict, block_differences,
+};
 
 use crate::{Case, Judging, Measured};
 
@@ -21,7 +23,9 @@ impl Case {
         }
         let sides = self.sides().map(numbered);
         let sides = sides.as_ref().map(|(blocks, times)| (&blocks[..], &times[..]));
-        let estimate = Estimate::of(&block_differences(sides))?;
+        let offset =
+            self.launch_error_ns.unwrap_or(0.0) / Series::new(sides.baseline.1.to_vec())?.median;
+        let estimate = Estimate::of(&block_differences(sides))?.with_common_offset(offset);
         let threshold = match self.metric {
             Metric::GpuNs => judging.threshold,
             Metric::HostNs => judging.host_threshold,

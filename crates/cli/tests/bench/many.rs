@@ -67,7 +67,7 @@ fn one_source_is_built_under_each_set_of_flags() {
     assert_eq!(project.read("built"), "plain\nzero\none\n");
     assert_eq!(outcome.statuses(), [Status::Ok, Status::WrongOutput]);
     assert_eq!(run("--resume out.json").cases(), outcome.cases());
-    project.run("--flags x=-O a b").refuses("--flags reach no compiler");
+    project.run("--workloads w.toml --flags x=-O a b").refuses("--flags reach no compiler");
 }
 
 #[test]
