@@ -35,6 +35,7 @@ impl Build {
             sha256: String::new(),
             compiler: None,
             revision: None,
+            subject: None,
             checks: RuntimeChecks::ALL,
         };
         let (shaders, made, compile, plans) = Default::default();

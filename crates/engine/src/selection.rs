@@ -85,6 +85,7 @@ pub fn select(
         further_intervals: further_intervals(&*cases) as u32,
         left_out,
         shard: None,
+        corpus: None,
     };
     let shard = resumed.map_or(options.shard.map(|it| (it.index, it.count)), |it| {
         it.shard.as_ref().map(|shard| (shard.index, shard.count))

@@ -20,6 +20,9 @@ pub struct Case {
     #[serde(default)]
     pub candidate_name: Option<String>,
     pub workload: String,
+    /// In a corpus, the shader that this case stands for, unless a workload was written for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shader: Option<String>,
     pub section: Section,
     pub kind: Kind,
     pub size: u64,
@@ -41,6 +44,9 @@ pub struct Case {
     /// Whether it failed because the host had too little memory. `--resume` tries it again.
     #[serde(default)]
     pub short_of_memory: bool,
+    /// The kind of cause, where the status is `not-runnable`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_runnable: Option<Unrunnable>,
     /// Why the status is not `ok`.
     pub message: Option<String>,
     /// Facts that a reader needs to interpret this case.
@@ -239,6 +245,30 @@ words! {
         Fixed = "fixed",
         /// A point of a sweep that does not compile or does not divide, though another does.
         Skipped = "skipped",
+        /// A shader of a corpus that no guess can run in the baseline. Nothing was checked.
+        NotRunnable = "not-runnable",
+        /// A shader of a corpus that only the baseline has.
+        Removed = "removed",
+    }
+}
+
+words! {
+    /// Why no guess can run a shader in the baseline.
+    Unrunnable {
+        NoEntryPoint = "no-entry-point",
+        NoOutput = "no-output",
+        /// Or it uses what cannot be bound.
+        DoesNotCompile = "does-not-compile",
+        /// The guessed workload does not fit it.
+        NoGuess = "no-guess",
+        /// The adapter lacks a feature, or it is past a limit.
+        Unsupported = "unsupported",
+        ProvesNothing = "proves-nothing",
+        /// Its output differs from one call to the next.
+        NotDeterministic = "not-deterministic",
+        TimedOut = "timed-out",
+        /// wgpu or the driver rejected it, or crashed.
+        Failed = "failed",
     }
 }
 

@@ -23,7 +23,9 @@ mod work;
 
 pub use agreement::Unranked;
 pub use analysis::{AnalysisError, block_differences};
-pub use case::{Agreement, Case, Comparison, Kind, Metric, Ranges, Section, Status, Verdict};
+pub use case::{
+    Agreement, Case, Comparison, Kind, Metric, Ranges, Section, Status, Unrunnable, Verdict,
+};
 pub use change::{Change, Estimate};
 pub use json::{MAX_RECORD_BYTES, ReadError};
 pub use machine::{MachineCode, Statistic};
@@ -34,7 +36,7 @@ pub use race::{Entrant, Race};
 pub use ranking::{Place, Ranking};
 pub use rule::{Gate, RUN_CONFIDENCE, Rule, Stopping};
 pub use run::{
-    Adapter, Build, Cache, Compiler, Device, METHOD, Profile, Record, Revision, RunStatus,
+    Adapter, Build, Cache, Compiler, Corpus, Device, METHOD, Profile, Record, Revision, RunStatus,
     RuntimeChecks, SCHEMA, Selection, Shard, Timer,
 };
 pub use series::Series;

@@ -161,6 +161,9 @@ pub struct Build {
     /// As stated in `build.toml`; nothing verifies it.
     pub compiler: Option<Compiler>,
     pub revision: Option<Revision>,
+    /// The subject line of its commit, if the build is one of a range of revisions.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub subject: Option<String>,
     /// What wgpu injects into this build's WGSL. SPIR-V gets none of it.
     pub checks: RuntimeChecks,
 }
@@ -221,9 +224,21 @@ pub struct Selection {
     /// The rankings and second clocks, each of which takes as much of the run's risk as a case.
     #[serde(default)]
     pub further_intervals: u32,
-    /// The ids that `--only-changed` left out.
+    /// The ids that `--only-changed` left out. In a corpus, the shaders that are equal in all builds.
     pub left_out: Vec<String>,
     pub shard: Option<Shard>,
+    /// Absent unless the builds' shaders were paired by their paths.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corpus: Option<Corpus>,
+}
+
+/// Counts of shader files, whatever `--filter` and `--shard` select.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Corpus {
+    /// Those that any build has.
+    pub shaders: u32,
+    /// Of those, the ones that are equal in all builds.
+    pub equal: u32,
 }
 
 /// Part `index` of `count`, counted from 1.

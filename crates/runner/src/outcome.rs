@@ -1,6 +1,6 @@
 //! A case's status, from what went wrong and in which build. Nothing else decides one.
 
-use shader_bench_record::{self as record, Status};
+use shader_bench_record::{self as record, Status, Unrunnable};
 use shader_bench_workload::{Cause, NoVerdict};
 
 use crate::job::Finished;
@@ -31,6 +31,21 @@ fn status(baseline: Option<Cause>, candidate: Option<Cause>, is_vouched_for: boo
     }
 }
 
+/// Why a guess cannot run in the baseline, unless the candidate fails in a way of its own, or may
+/// be the cause.
+fn unrunnable([baseline, candidate]: [Option<&NoVerdict>; 2]) -> Option<Unrunnable> {
+    let fault = baseline.filter(|it| candidate.is_none_or(|own| own.cause == it.cause))?;
+    match fault.cause {
+        Cause::ProvesNothing => Some(Unrunnable::ProvesNothing),
+        _ if fault.build != Some(0) => None,
+        Cause::Missing | Cause::ShortOfMemory | Cause::Skipped => None,
+        Cause::PastLimit => Some(Unrunnable::Unsupported),
+        Cause::WrongOutput | Cause::NotDeterministic => Some(Unrunnable::NotDeterministic),
+        Cause::TimedOut => Some(Unrunnable::TimedOut),
+        Cause::Failed => Some(Unrunnable::Failed),
+    }
+}
+
 /// An entry without a verdict. `faults` are the baseline's and the candidate's; a fault of no build,
 /// or of one build alone, stands for both. `labels` name the builds.
 pub fn without_verdict(
@@ -40,7 +55,13 @@ pub fn without_verdict(
     labels: &[String],
 ) -> Finished {
     let [baseline, candidate] = faults;
-    case.status = status(baseline.map(|it| it.cause), candidate.map(|it| it.cause), is_vouched_for);
+    case.not_runnable = case.shader.as_ref().and_then(|_| unrunnable(faults));
+    let [old, new] = faults.map(|fault| fault.map(|it| it.cause));
+    case.status = match case.not_runnable {
+        Some(_) => Status::NotRunnable,
+        None if case.shader.is_some() && new == Some(Cause::Missing) => Status::Removed,
+        None => status(old, new, is_vouched_for),
+    };
     let mut faults: Vec<_> = [candidate, baseline].into_iter().flatten().collect();
     faults.dedup();
     case.short_of_memory = faults.iter().any(|fault| fault.cause == Cause::ShortOfMemory);

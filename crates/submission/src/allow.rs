@@ -123,8 +123,8 @@ fn case(case: &record::Case, guessed: &[&str]) -> Result<Case, Invalid> {
         status: match case.status {
             // It was checked, and there is no baseline's kernel to time it against.
             Status::Ok if case.comparison == Comparison::Alone => Status::New,
-            // The format has no `skipped`, and this too is a case that was not run and fails nothing.
-            Status::Skipped => Status::Unsupported,
+            // The format has none of these, and they too were not run and fail nothing.
+            Status::Skipped | Status::NotRunnable | Status::Removed => Status::Unsupported,
             status => status,
         },
         metric: case.metric,

@@ -120,7 +120,10 @@ fn validate_case(case: &Case) -> Checked {
         case.workload_sha256.as_deref().is_none_or(|hash| sha256(hash).is_ok()),
         "`workload_sha256` must be 64 lower-case hexadecimal digits",
     )?;
-    require(case.status != Status::Skipped, "this format has no status `skipped`")?;
+    require(
+        !matches!(case.status, Status::Skipped | Status::NotRunnable | Status::Removed),
+        "this format has no status `skipped`, `not-runnable` or `removed`",
+    )?;
     let sides = [&case.baseline, &case.candidate];
     let mut times = sides.iter().flat_map(|side| &side.blocks_ns).flatten();
     require(times.all(|time| TIMES_NS.contains(time)), "a time must be 1e-6 to 1e15 ns")?;

@@ -15,6 +15,8 @@ use crate::plan::Plan;
 pub struct CasePlan {
     pub id: String,
     pub workload: String,
+    /// The shader of a corpus that the workload was guessed for. Its baseline may then fail.
+    pub shader: Option<String>,
     pub section: Section,
     pub kind: Kind,
     pub size: u64,
@@ -42,6 +44,7 @@ impl CasePlan {
         record::Case {
             id: self.id.clone(),
             workload: self.workload.clone(),
+            shader: self.shader.clone(),
             section: self.section,
             kind: self.kind,
             size: self.size,

@@ -21,6 +21,25 @@ pub struct Source {
     pub folder: Option<PathBuf>,
 }
 
+impl Source {
+    /// `relative` is the file's path in the workloads folder.
+    pub fn read(file: &Path, relative: &Path) -> Result<Self, InputError> {
+        let label = relative.to_string_lossy().into_owned();
+        let name = label.strip_suffix(".toml").unwrap_or(&label).to_owned();
+        let folder = Path::new(".").join(file).parent().map(Path::to_owned);
+        Ok(Self { name, document: Document::read(file, label)?, folder })
+    }
+
+    /// A folder also holds `Cargo.toml`, `bench.toml`, profiles and the like. A file with any of a
+    /// workload's tables, or one that does not parse, is taken, so that its faults are reported.
+    pub fn is_meant_as_workload(&self) -> bool {
+        let tables = ["passes", "buffers", "textures"];
+        self.document
+            .parse::<toml::Table>()
+            .map_or(true, |table| tables.iter().any(|key| table.contains_key(*key)))
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Workload {
     pub source: Source,
@@ -62,14 +81,8 @@ impl Workload {
 
     /// One file, or every workload file in a folder and its subfolders.
     pub fn load(path: &Path) -> Result<Vec<Arc<Self>>, InputError> {
-        let source = |file: &Path, relative: &Path| {
-            let label = relative.to_string_lossy().into_owned();
-            let name = label.strip_suffix(".toml").unwrap_or(&label).to_owned();
-            let folder = Path::new(".").join(file).parent().map(Path::to_owned);
-            Ok(Source { name, document: Document::read(file, label)?, folder })
-        };
         if !path.is_dir() {
-            return Self::all([source(path, path.file_name().unwrap_or_default().as_ref())]);
+            return Self::all([Source::read(path, path.file_name().unwrap_or_default().as_ref())]);
         }
         let visible = |entry: &walkdir::DirEntry| {
             entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
@@ -82,9 +95,11 @@ impl Workload {
                 && name.ends_with(".toml")
                 && !name.ends_with(".plan.toml")
             {
-                let found =
-                    source(entry.path(), entry.path().strip_prefix(path).unwrap_or(entry.path()))?;
-                sources.extend(is_meant_as_workload(&found.document).then_some(Ok(found)));
+                let found = Source::read(
+                    entry.path(),
+                    entry.path().strip_prefix(path).unwrap_or(entry.path()),
+                )?;
+                sources.extend(found.is_meant_as_workload().then_some(Ok(found)));
             }
         }
         if sources.is_empty() {
@@ -166,15 +181,6 @@ fn timed_settings(mut settings: toml::Table) -> toml::Table {
         }
     }
     settings
-}
-
-/// A folder also holds `Cargo.toml`, `bench.toml`, profiles and the like. A file with any of a
-/// workload's tables, or one that does not parse, is taken, so that its faults are reported.
-fn is_meant_as_workload(document: &Document) -> bool {
-    let tables = ["passes", "buffers", "textures"];
-    document
-        .parse::<toml::Table>()
-        .map_or(true, |table| tables.iter().any(|key| table.contains_key(*key)))
 }
 
 /// Puts `size-64` before `size-128`.

@@ -73,7 +73,9 @@ fn combine(case: &Match<'_>) -> Judged<(Estimate, Metric)> {
         _ => return not_comparable("a record left it out, and the baselines differ"),
     };
     let cases = || terms.iter().map(|(_, case)| case);
-    if cases().all(|case| matches!(case.status, Status::Unsupported | Status::Skipped)) {
+    if cases().all(|case| {
+        matches!(case.status, Status::Unsupported | Status::Skipped | Status::NotRunnable)
+    }) {
         return Judged::NotRun;
     }
     if cases().any(|case| case.estimate().is_none()) {

@@ -51,7 +51,9 @@ impl From<Status> for Tone {
     fn from(status: Status) -> Self {
         match status {
             Status::WrongOutput | Status::Failed | Status::TimedOut => Self::Bad,
-            Status::Unsupported | Status::Skipped => Self::Warning,
+            Status::Unsupported | Status::Skipped | Status::NotRunnable | Status::Removed => {
+                Self::Warning
+            }
             Status::Fixed => Self::Good,
             Status::Ok | Status::New => Self::Plain,
         }

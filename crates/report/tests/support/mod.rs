@@ -124,6 +124,7 @@ pub fn record(cases: Vec<Case>) -> Record {
         sha256: digit.repeat(64),
         compiler: None,
         revision: None,
+        subject: None,
         checks: RuntimeChecks::ALL,
     };
     let mut record = Record {
@@ -169,6 +170,7 @@ pub fn record(cases: Vec<Case>) -> Record {
             left_out: vec![],
             further_intervals: 0,
             shard: None,
+            corpus: None,
         },
         notes: vec![],
         means: vec![],

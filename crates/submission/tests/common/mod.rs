@@ -23,6 +23,7 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
         sha256: hash(digit),
         compiler: None,
         revision: None,
+        subject: None,
         checks,
     };
     let device = Device {
@@ -84,6 +85,7 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
             left_out: vec![PRIVATE.to_owned()],
             further_intervals: 0,
             shard: None,
+            corpus: None,
         },
         notes: vec![PRIVATE.to_owned()],
         means: Vec::new(),

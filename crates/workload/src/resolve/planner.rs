@@ -115,6 +115,7 @@ fn case_plan(
     Ok(CasePlan {
         id: case.id.clone(),
         workload: workload.name().to_owned(),
+        shader: None,
         section: workload.file.section,
         kind: workload.file.kind,
         size: case.size,
