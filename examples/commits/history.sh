@@ -8,7 +8,7 @@ cd "$work" || exit
 
 commit() {
   sed "$2" hash.wgsl >edited && mv edited hash.wgsl
-  git add . && git -c user.name=example -c user.email=example@example.invalid commit -qm "$1"
+  git add hash.* && git -c user.name=example -c user.email=example@example.invalid commit -qm "$1"
 }
 
 git init -q

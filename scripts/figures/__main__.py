@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import corpus
 import growth
 import matmul
 import peers
@@ -29,6 +30,7 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "do-bench": peers.do_bench,
     "shared-cores": verdicts.shared_cores,
     "growth": growth.growth,
+    "corpus": corpus.corpus,
     "interrupt": growth.interrupt,
     "work": work.work,
     "timestamps": timestamps.timestamps,

@@ -1,9 +1,9 @@
 //! Finds files in a build's folder.
 
-use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
+use std::sync::OnceLock;
 
 use walkdir::WalkDir;
 
@@ -26,7 +26,7 @@ pub(crate) struct Folder {
     pub shown: PathBuf,
     pub gaps: Vec<Gap>,
     /// Without, and with, what lies behind links to folders.
-    listings: [OnceCell<Listing>; 2],
+    listings: [OnceLock<Listing>; 2],
 }
 
 #[derive(Default)]
@@ -126,6 +126,12 @@ impl Folder {
     /// Every shader file, but for those behind links to folders.
     pub fn shader_files(&self) -> Result<impl Iterator<Item = &PathBuf>, BuildError> {
         Ok(self.listing(false)?.files.iter().filter(|it| language_of(it).is_some()))
+    }
+
+    /// Every shader and TOML file, with those behind links and links that lead nowhere.
+    pub fn all_files(&self) -> Result<impl Iterator<Item = &PathBuf>, BuildError> {
+        let Listing { files, broken, .. } = self.listing(true)?;
+        Ok(files.iter().chain(broken.iter().filter(|it| language_of(it).is_some())))
     }
 
     /// The plan files that can be seen, but for those behind links to folders.

@@ -1,5 +1,6 @@
 //! Reads a revision through an index and a folder of its own, so the repository is only read.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -16,6 +17,7 @@ use crate::source::text;
 const LINK: &[u8] = b"120000";
 const SUBMODULE: &[u8] = b"160000";
 
+#[derive(Clone)]
 pub(crate) struct Checkout {
     /// The folder or file that was asked for.
     pub path: PathBuf,
@@ -57,6 +59,28 @@ fn commit_of(folder: &Path, revision: &str) -> Option<String> {
     Some(commit.ok()?.to_str()?.to_owned())
 }
 
+/// The commit where `last` leaves `first`, and those from there to `last` by first parents. Each
+/// comes with its short name and its subject line.
+pub(crate) fn range(first: &str, last: &str) -> Result<Vec<[String; 3]>, String> {
+    let here = Path::new(".");
+    line(here, &["rev-parse", "--git-dir"])?;
+    let [start, end] = [first, last].map(|it| commit_of(here, it).ok_or_else(|| unknown(it)));
+    let (start, end) = (start?, end?);
+    let base = line(here, &["merge-base", &start, &end])
+        .map_err(|_| format!("`{first}` and `{last}` have no commit in common in this clone"))?;
+    let base = base.to_string_lossy();
+    let list = |which: &[&str]| {
+        output(git(here).args(["rev-list", "--no-commit-header", "--format=%H %h %s"]).args(which))
+    };
+    let later = ["--first-parent", "--ancestry-path", "--reverse", &format!("{base}..{end}"), "--"];
+    let lines = [list(&["-1", &base, "--"])?, list(&later)?].concat();
+    let commit = |line: &str| {
+        let mut words = line.splitn(3, ' ');
+        [(); 3].map(|()| words.next().unwrap_or_default().to_owned())
+    };
+    Ok(String::from_utf8_lossy(&lines).lines().map(commit).collect())
+}
+
 /// The mode, object and path of each file that `ls-files --stage -z` listed.
 fn entries(listed: &[u8]) -> impl Iterator<Item = (&[u8], &str, &Path)> {
     listed.split(|&byte| byte == 0).filter_map(|entry| {
@@ -76,12 +100,10 @@ pub(crate) fn describe<'a>(path: &Path, files: impl Iterator<Item = &'a str>) ->
         output(git(folder).args(["status", "--porcelain", "--untracked-files=no"])).ok()?;
     let files: Vec<_> = files.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
     let listing = ["ls-files", "--recurse-submodules", "-z", "--"];
-    let tracked = match files.is_empty() {
-        true => Vec::new(),
-        false => output(git(folder).args(listing).args(&files)).unwrap_or_default(),
-    };
+    let list = |files| output(git(folder).args(listing).args(files)).unwrap_or_default();
+    let tracked: Vec<_> = files.chunks(1000).flat_map(list).collect();
     let tracked = tracked.split(|&byte| byte == 0).map(os::path_from_bytes);
-    let tracked: Vec<_> = tracked.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
+    let tracked: HashSet<_> = tracked.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
     let dirty = !changes.is_empty() || !files.iter().all(|file| tracked.contains(file));
     Some(Revision { commit, dirty })
 }
@@ -106,12 +128,12 @@ pub(crate) fn empty_submodules(folder: &Path) -> Vec<Gap> {
 }
 
 /// Writes a revision below `scratch`. A build command may read any file; without one, only
-/// shaders and settings matter.
+/// shaders and settings matter, and the data of any workloads that are to be taken from it.
 pub(crate) fn check_out(
     revision: &str,
     folder: &Path,
     scratch: &Path,
-    has_command: bool,
+    (has_command, has_workloads): (bool, bool),
     deadline: Deadline<'_>,
 ) -> Result<Checkout, String> {
     let here = Path::new(".");
@@ -121,18 +143,25 @@ pub(crate) fn check_out(
     let commit = commit_of(here, revision).ok_or_else(|| unknown(revision))?;
 
     let (tree, index) = (scratch.join("tree"), scratch.join("index"));
-    let (links, gaps, sources) = Default::default();
+    let (links, gaps, sources, documents) = Default::default();
     let is_whole = has_command;
-    let mut writer = Writer { top, tree, index, is_whole, deadline, links, gaps, sources };
+    let mut writer =
+        Writer { top, tree, index, is_whole, deadline, links, gaps, sources, documents };
     writer.write(&database, &commit, Path::new(""))?;
     // A link with a shader's name may lead to a file of any name, and a source may include one.
     let includes_others = |source: &PathBuf| {
         let names = text::included(&text::read(source).unwrap_or_default());
         names.iter().any(|name| !is_build_file(name.as_ref()))
     };
+    let may_name_data = |file: &PathBuf| {
+        let text = text::read(file).unwrap_or_default();
+        text.contains("passes")
+            && ["file", "expect", "reference"].iter().any(|it| text.contains(it))
+    };
     let needs_more = || {
         writer.links.iter().any(|it| is_build_file(it))
             || writer.sources.iter().any(includes_others)
+            || has_workloads && writer.documents.iter().any(may_name_data)
     };
     if !writer.is_whole && needs_more() {
         fs::remove_dir_all(&writer.tree).map_err(|error| error.to_string())?;
@@ -168,6 +197,7 @@ struct Writer<'a> {
     links: Vec<PathBuf>,
     /// Absolute.
     sources: Vec<PathBuf>,
+    documents: Vec<PathBuf>,
     gaps: Vec<Gap>,
 }
 
@@ -200,6 +230,9 @@ impl Writer<'_> {
                 LINK => self.links.push(place.join(path)),
                 SUBMODULE => self.write_submodule((database, commit, place), path, object)?,
                 _ if is_source(path) => self.sources.push(self.tree.join(place).join(path)),
+                _ if path.extension().is_some_and(|it| it == "toml") => {
+                    self.documents.push(self.tree.join(place).join(path));
+                }
                 _ => {}
             }
         }

@@ -4,6 +4,7 @@
 //! commands, and everything that depends on the operating system.
 
 mod build;
+mod corpus;
 mod counterparts;
 pub mod document;
 mod error;
@@ -13,6 +14,7 @@ mod git;
 mod load;
 pub mod os;
 mod outputs;
+mod range;
 mod settings;
 pub mod shell;
 mod source;
@@ -21,11 +23,13 @@ mod take;
 mod variant;
 
 pub use build::Build;
+pub use corpus::{Corpus, Paired};
 pub use error::BuildError;
 pub use files::read_limited;
 pub use folder::is_searched;
-pub use load::{Loaded, Request, load};
+pub use load::{Loaded, Reader, Request, load};
 pub use outputs::Variants;
+pub use range::with_commits;
 pub use settings::without_paths;
 pub use source::kind::is_source;
 pub use spec::{BuildSpec, FlagSet, Origin};

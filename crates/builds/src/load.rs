@@ -1,6 +1,6 @@
 //! From the builds as they were named to the builds in memory.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -33,6 +33,14 @@ pub struct Request<'a> {
     pub notes_unused_changes: bool,
 }
 
+impl Request<'_> {
+    /// A build command takes the flags for itself.
+    pub(crate) fn compiler_flags(&self, spec: &BuildSpec) -> Vec<String> {
+        let sets = spec.flags.iter().filter(|_| self.command.is_none());
+        sets.flat_map(|it| it.flags.split_whitespace()).map(Into::into).collect()
+    }
+}
+
 pub struct Loaded {
     pub builds: Vec<Build>,
     /// What a reader must know of how the builds' files were matched.
@@ -41,53 +49,96 @@ pub struct Loaded {
     pub sources: Vec<PathBuf>,
 }
 
+/// Keeps checkouts and commands' output, so that builds can be read twice and are made once.
+#[derive(Default)]
+pub struct Reader {
+    scratch: Vec<Scratch>,
+    /// By a build's index.
+    checkouts: HashMap<usize, git::Checkout>,
+    written: HashMap<(usize, Defines), PathBuf>,
+}
+
 /// Reads every build. The first is the baseline.
 pub fn load(specs: &[BuildSpec], request: Request<'_>) -> Result<Loaded, BuildError> {
-    let (scratch, notes, outputs) = Default::default();
-    let mut loader = Loader { request, scratch, notes, outputs };
-    let (mut opened, mut outputs) = (Vec::new(), Vec::new());
-    for (index, (spec, name)) in specs.iter().zip(spec::names(specs)?).enumerate() {
-        let role = if index == 0 && specs.len() > 1 { "baseline" } else { "candidate" };
-        let mut build = Build::empty(if index > 0 && specs.len() > 2 { &name } else { role });
-        build.info.source = Some(spec.source()).filter(|source| *source != name);
-        build.info.name = name;
-        let folder = loader.fill(&mut build, spec, role)?;
-        opened.push(Opened { build, folder });
-        outputs.push(std::mem::take(&mut loader.outputs));
+    Reader::default().load(specs, request)
+}
+
+impl Reader {
+    /// Each build with what is wanted of it, and its outputs. A commit of a range that cannot be
+    /// built is left empty, so that it fails its own cases and no others.
+    pub(crate) fn open(
+        &mut self,
+        specs: &[BuildSpec],
+        request: Request<'_>,
+        notes: &mut Vec<String>,
+    ) -> Result<Vec<(Opened, Vec<Output>)>, BuildError> {
+        let mut all = Vec::new();
+        for (index, (spec, name)) in specs.iter().zip(spec::names(specs)?).enumerate() {
+            let role = if index == 0 && specs.len() > 1 { "baseline" } else { "candidate" };
+            let mut build = Build::empty(if index > 0 && specs.len() > 2 { &name } else { role });
+            build.info.source = Some(spec.source()).filter(|source| *source != name);
+            (build.info.name, build.info.subject) = (name, spec.subject.clone());
+            let mut loader = Loader { request, index, reader: self, notes, outputs: Vec::new() };
+            let folder = match loader.fill(&mut build, spec, role) {
+                Err(BuildError::Command { error, .. })
+                    if index > 0
+                        && spec.subject.is_some()
+                        && !matches!(error.ending, Ending::Cancelled) =>
+                {
+                    loader.notes.push(format!("the build command for {} {error}", build.noun()));
+                    None
+                }
+                other => other?,
+            };
+            all.push((Opened { build, folder }, loader.outputs));
+        }
+        Ok(all)
     }
 
-    let notes = &mut loader.notes;
-    if let [baseline, candidates @ ..] = &mut opened[..] {
-        for candidate in candidates {
-            counterparts::reject_stand_ins(baseline, candidate, notes)?;
-            counterparts::follow_renames(baseline, candidate, request.wanted, notes)?;
+    pub fn load(
+        &mut self,
+        specs: &[BuildSpec],
+        request: Request<'_>,
+    ) -> Result<Loaded, BuildError> {
+        let mut all_notes = Vec::new();
+        let notes = &mut all_notes;
+        let (mut opened, outputs): (Vec<_>, Vec<_>) =
+            self.open(specs, request, notes)?.into_iter().unzip();
+        if let [baseline, candidates @ ..] = &mut opened[..] {
+            for candidate in candidates {
+                counterparts::reject_stand_ins(baseline, candidate, notes)?;
+                counterparts::follow_renames(baseline, candidate, request.wanted, notes)?;
+            }
         }
-    }
-    let (asked, mut orders) = ((request.wanted, request.variants), Vec::new());
-    for (index, (Opened { build, folder }, spec)) in opened.iter_mut().zip(specs).enumerate() {
-        if build.shaders.is_empty() && !request.wanted.is_empty() {
-            return Err(has_no_kernel(build, spec, request, notes));
+        let (asked, mut orders) = ((request.wanted, request.variants), Vec::new());
+        for (index, (Opened { build, folder }, spec)) in opened.iter_mut().zip(specs).enumerate() {
+            let may_be_empty = request.wanted.is_empty() || index > 0 && spec.subject.is_some();
+            if build.shaders.is_empty() && !may_be_empty {
+                return Err(has_no_kernel(build, spec, request, notes));
+            }
+            folder.iter().try_for_each(|folder| take::settings(build, folder))?;
+            build.compile.flags.extend(request.compiler_flags(spec));
+            orders.extend(outputs[index].iter().flat_map(|it| it.orders((index, build), asked)));
         }
-        folder.iter().try_for_each(|folder| take::settings(build, folder))?;
-        let sets = spec.flags.iter().filter(|_| request.command.is_none());
-        build.compile.flags.extend(sets.flat_map(|it| it.flags.split_whitespace()).map(Into::into));
-        orders.extend(outputs[index].iter().flat_map(|it| it.orders((index, build), asked)));
-    }
-    let mut builds: Vec<_> = opened.iter_mut().map(|it| &mut it.build).collect();
-    let included = make(&mut builds, &orders, request.defines, request.deadline)?;
-    for (build, outputs) in builds.into_iter().zip(&outputs) {
-        outputs.iter().for_each(|output| output.keep(build, asked));
-        build.info.sha256 = build.hash();
-    }
-    for candidate in opened.iter().zip(&included).skip(1).filter(|_| request.notes_unused_changes) {
-        counterparts::note_unused_changes(&opened[0], candidate, notes)?;
-    }
+        let mut builds: Vec<_> = opened.iter_mut().map(|it| &mut it.build).collect();
+        let included =
+            make(&mut builds, &orders, &Default::default(), request.defines, request.deadline)?;
+        for (build, outputs) in builds.into_iter().zip(&outputs) {
+            outputs.iter().for_each(|output| output.keep(build, asked));
+            build.info.sha256 = build.hash();
+        }
+        for candidate in
+            opened.iter().zip(&included).skip(1).filter(|_| request.notes_unused_changes)
+        {
+            counterparts::note_unused_changes(&opened[0], candidate, notes)?;
+        }
 
-    let lasts =
-        |spec: &BuildSpec| matches!(spec.origin, Origin::Path(_)) && request.command.is_none();
-    let sources = included.into_iter().zip(specs).filter(|it| lasts(it.1)).flat_map(|it| it.0);
-    let builds = opened.into_iter().map(|it| it.build).collect();
-    Ok(Loaded { builds, notes: loader.notes, sources: sources.collect() })
+        let lasts =
+            |spec: &BuildSpec| matches!(spec.origin, Origin::Path(_)) && request.command.is_none();
+        let sources = included.into_iter().zip(specs).filter(|it| lasts(it.1)).flat_map(|it| it.0);
+        let builds = opened.into_iter().map(|it| it.build).collect();
+        Ok(Loaded { builds, notes: all_notes, sources: sources.collect() })
+    }
 }
 
 fn has_no_kernel(
@@ -110,13 +161,13 @@ fn indented<'a>(lines: impl IntoIterator<Item = &'a String>) -> String {
     lines.into_iter().map(|line| format!("\n  {line}")).collect()
 }
 
+/// Reads one build.
 struct Loader<'a> {
     request: Request<'a>,
-    /// Checkouts and commands' output, which stay until the builds have been seen together.
-    scratch: Vec<Scratch>,
-    /// Of the build that is being read.
+    index: usize,
+    reader: &'a mut Reader,
     outputs: Vec<Output>,
-    notes: Vec<String>,
+    notes: &'a mut Vec<String>,
 }
 
 impl Loader<'_> {
@@ -159,10 +210,14 @@ impl Loader<'_> {
                 return Ok(folder);
             }
             Origin::Git { revision, folder } => {
-                let scratch = self.new_scratch()?;
-                let checkout =
-                    git::check_out(revision, folder, &scratch, command.is_some(), deadline)
-                        .map_err(failed)?;
+                if !self.reader.checkouts.contains_key(&self.index) {
+                    // Where no workload has been named, the revision may hold its own.
+                    let (scratch, needs) =
+                        (self.new_scratch()?, (command.is_some(), wanted.is_empty()));
+                    let checkout = git::check_out(revision, folder, &scratch, needs, deadline);
+                    self.reader.checkouts.insert(self.index, checkout.map_err(failed)?);
+                }
+                let checkout = self.reader.checkouts[&self.index].clone();
                 build.info.revision = Some(checkout.revision);
                 let place = Place { path: &checkout.path, shown: &shown, gaps: checkout.gaps };
                 return self.produce(build, place, spec, role);
@@ -174,7 +229,7 @@ impl Loader<'_> {
     fn new_scratch(&mut self) -> Result<PathBuf, BuildError> {
         let scratch = Scratch::new().map_err(BuildError::Scratch)?;
         let path = scratch.path().canonicalize().map_err(BuildError::Scratch)?;
-        self.scratch.push(scratch);
+        self.reader.scratch.push(scratch);
         Ok(path)
     }
 
@@ -197,7 +252,7 @@ impl Loader<'_> {
             let root = resolve(&source.root).map_err(|error| failed(error.to_string()))?;
             self.outputs.push(Output::own(root));
             if is_folder {
-                take::shaders_and_plans(build, &source, wanted, &mut self.notes)?;
+                take::shaders_and_plans(build, &source, wanted, self.notes)?;
                 return Ok(Some(source));
             }
             let (language, bytes) = take::read_shader(path).map_err(|it| failed(it.to_string()))?;
@@ -236,34 +291,38 @@ impl Loader<'_> {
         let (is_varied, count, mut first) =
             (sets.iter().any(|it| !it.is_empty()), sets.len(), None);
         for (index, set) in sets.into_iter().enumerate() {
-            let (root, mut command) = (self.new_scratch()?, command());
+            let (key, mut command) = ((self.index, set.clone()), command());
+            let earlier = self.reader.written.get(&key).cloned();
+            let root = earlier.clone().map_or_else(|| self.new_scratch(), Ok)?;
             let all = set.clone().into_iter().chain(defines.clone()).collect();
             let arguments: Vec<_> = variant::arguments(&all).collect();
             command.env("BENCH_OUT", &root).env("BENCH_NAME", &build.info.name);
             command.env("BENCH_DEFINES", arguments.join(" ")).args(arguments);
-            let shaders = match shell::run(&mut command, deadline) {
-                Ok(()) => {
-                    let folder = Folder::new(&root, Path::new("$BENCH_OUT"), Vec::new());
-                    let (mut own, mut notes) = (Build::empty(&build.label), Vec::new());
-                    take::shaders_and_plans(&mut own, &folder, wanted, &mut notes)?;
-                    self.notes.extend(notes.into_iter().filter(|_| first.is_none()));
-                    first.get_or_insert(folder);
-                    build.plans = own.plans.into_iter().chain(build.plans.clone()).collect();
-                    build.shaders =
-                        own.shaders.clone().into_iter().chain(build.shaders.clone()).collect();
-                    Ok(is_varied.then_some(own.shaders))
-                }
-                Err(error)
-                    if matches!(error.ending, Ending::Failed(_))
-                        && (first.is_some() || index + 1 < count) =>
-                {
+            let shaders =
+                match earlier.map_or_else(|| shell::run(&mut command, deadline), |_| Ok(())) {
+                    Ok(()) => {
+                        self.reader.written.insert(key, root.clone());
+                        let folder = Folder::new(&root, Path::new("$BENCH_OUT"), Vec::new());
+                        let (mut own, mut notes) = (Build::empty(&build.label), Vec::new());
+                        take::shaders_and_plans(&mut own, &folder, wanted, &mut notes)?;
+                        self.notes.extend(notes.into_iter().filter(|_| first.is_none()));
+                        first.get_or_insert(folder);
+                        build.plans = own.plans.into_iter().chain(build.plans.clone()).collect();
+                        build.shaders =
+                            own.shaders.clone().into_iter().chain(build.shaders.clone()).collect();
+                        Ok(is_varied.then_some(own.shaders))
+                    }
                     Err(error)
-                }
-                Err(error) => {
-                    let hints = indented(source.gaps.iter().map(|gap| &gap.cause));
-                    return Err(BuildError::Command { build: build.noun(), error, hints });
-                }
-            };
+                        if matches!(error.ending, Ending::Failed(_))
+                            && (first.is_some() || index + 1 < count) =>
+                    {
+                        Err(error)
+                    }
+                    Err(error) => {
+                        let hints = indented(source.gaps.iter().map(|gap| &gap.cause));
+                        return Err(BuildError::Command { build: build.noun(), error, hints });
+                    }
+                };
             self.outputs.push(Output { defines: is_varied.then(|| set.clone()), root, shaders });
         }
         Ok(first.expect("the last run succeeded, or else an earlier one did"))

@@ -20,7 +20,7 @@ pub enum Origin {
     Builtin(RuntimeChecks),
     /// A folder, or one shader file.
     Path(PathBuf),
-    /// A revision of the repository around the current folder.
+    /// A revision of the repository around the current folder, or a range of them, `A..B`.
     Git {
         revision: String,
         /// It starts from the current folder, and is empty for that folder itself.
@@ -40,6 +40,8 @@ pub struct BuildSpec {
     pub origin: Origin,
     /// For the compilers of its sources, or for the build command as `$BENCH_FLAGS`.
     pub flags: Option<FlagSet>,
+    /// The subject line of its commit, if it is one of a range.
+    pub(crate) subject: Option<String>,
 }
 
 /// Compiler flags under a name. It parses from `NAME=FLAGS`.
@@ -93,7 +95,10 @@ impl FromStr for Origin {
                     || revision.starts_with('-')
                     || Path::new(folder).is_absolute()
                 {
-                    return Err("write git:REV, or git:REV:FOLDER with a relative folder".into());
+                    return Err(
+                        "write git:REV or git:A..B, and after it any :FOLDER as a relative path"
+                            .into(),
+                    );
                 }
                 Ok(Self::Git { revision: revision.into(), folder: folder.into() })
             }
@@ -150,7 +155,7 @@ impl Origin {
 
 impl From<Origin> for BuildSpec {
     fn from(origin: Origin) -> Self {
-        Self { name: None, origin, flags: None }
+        Self { name: None, origin, flags: None, subject: None }
     }
 }
 
@@ -179,7 +184,24 @@ impl BuildSpec {
     pub fn recorded(build: &shader_bench_record::Build) -> Option<Self> {
         let source = build.source.as_ref().unwrap_or(&build.name);
         let origin = source.parse().ok().filter(|_| !source.starts_with(ELISION))?;
-        Some(Self { name: build.source.as_ref().map(|_| build.name.clone()), origin, flags: None })
+        let name = build.source.as_ref().map(|_| build.name.clone());
+        Some(Self { name, origin, flags: None, subject: build.subject.clone() })
+    }
+
+    /// The same build under a set of flags.
+    pub fn with_flags(self, flags: FlagSet) -> Self {
+        Self { flags: Some(flags), ..self }
+    }
+
+    /// Whether it stands for several builds, one for each commit.
+    pub fn is_range(&self) -> bool {
+        matches!(&self.origin, Origin::Git { revision, .. } if revision.contains(".."))
+    }
+
+    /// Whether a folder of it is read, or the one that a build command fills.
+    pub fn is_folder(&self) -> bool {
+        matches!(self.origin, Origin::Path(_) | Origin::Git { .. })
+            && self.origin.only_shader().is_none()
     }
 
     /// Where the build is from, as the record says it.

@@ -222,7 +222,15 @@ pub(crate) fn missing(build: &Build, wanted: &Wanted) -> BTreeSet<String> {
 
 /// Applies the `build.toml` at the top, or in a folder on the way to the shaders.
 pub(crate) fn settings(build: &mut Build, folder: &Folder) -> Result<(), BuildError> {
-    let shaders: Vec<_> = build.shaders.values().map(|it| Path::new(&it.file)).collect();
+    let shaders: Vec<_> = build.shaders.values().map(|it| PathBuf::from(&it.file)).collect();
+    settings_of(build, folder, &shaders)
+}
+
+pub(crate) fn settings_of(
+    build: &mut Build,
+    folder: &Folder,
+    shaders: &[PathBuf],
+) -> Result<(), BuildError> {
     let places: BTreeSet<_> = shaders.iter().flat_map(|file| file.ancestors().skip(1)).collect();
     let mut found = Vec::new();
     for place in places {

@@ -37,7 +37,7 @@ pub enum Command {
     Adapters,
     /// Write the built-in kernels to a folder, as a WGSL build
     Export(commands::export::Args),
-    /// Write a workload file beside a shader, from its reflection
+    /// Write a workload file beside a shader, or beside each of a folder's that can run
     Init(commands::init::Args),
     /// Measure false verdicts and the smallest slowdown found on this machine
     Selftest(commands::selftest::Args),

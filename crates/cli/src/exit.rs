@@ -33,8 +33,11 @@ impl Exit {
         failures.iter().for_each(terminal::error);
         let statuses = || record.cases.iter().map(|case| case.status);
         // --only-changed keeps a skipped point, of which it cannot tell whether it changed.
-        let is_left = |status| status == Status::Skipped && !record.selection.left_out.is_empty();
-        let none_ran = statuses().all(|it| matches!(it, Status::Unsupported | Status::Skipped))
+        // Nor does a corpus fail because just its shaders that cannot run were changed.
+        let is_left =
+            |status| status != Status::Unsupported && !record.selection.left_out.is_empty();
+        let none_ran = statuses()
+            .all(|it| matches!(it, Status::Unsupported | Status::Skipped | Status::NotRunnable))
             && !statuses().all(is_left);
         // One shard may hold just the cases that the adapter cannot run; the merged record decides.
         if statuses().any(Status::is_fault)

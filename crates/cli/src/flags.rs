@@ -23,7 +23,7 @@ pub struct Flags {
     /// quick (the default), standard, extended, or a TOML file
     #[arg(long, value_name = "NAME|FILE")]
     pub profile: Option<String>,
-    /// A folder, a shader file, git:REV[:FOLDER], builtin or builtin:unchecked; NAME=BUILD names it
+    /// A folder, a shader file, git:REV[:FOLDER], git:A..B[:FOLDER], builtin or builtin:unchecked; NAME=BUILD names it
     #[arg(long, value_name = "BUILD")]
     pub baseline: Option<String>,
     /// Like --baseline, and may be repeated. With no build, builtin is compared with builtin:unchecked
@@ -66,9 +66,15 @@ pub struct Flags {
     /// Run part I of N, for `bench merge`
     #[arg(long, value_name = "I/N")]
     pub shard: Option<String>,
-    /// Run just the cases whose shaders or plans differ between the builds
+    /// Run just the cases whose shaders or plans differ between the builds. With =false, a corpus's equal shaders run too
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     pub only_changed: Option<bool>,
+    /// Pair the builds' shaders by path, and guess where there is no workload [default: for folders without the built-in kernels]
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+    pub corpus: Option<bool>,
+    /// Compile and check this many of a corpus's shaders at once [default: half the cores, up to 8]
+    #[arg(short = 'j', long, value_name = "N")]
+    pub jobs: Option<usize>,
     /// Use the adapter whose name contains this
     #[arg(long, value_name = "NAME")]
     pub adapter: Option<String>,

@@ -40,7 +40,7 @@ impl Invocation {
             options.builds = builds;
         }
         // A project's gate is for its comparisons, and must not keep one build from being measured.
-        if options.builds.len() == 1 {
+        if matches!(&options.builds[..], [only] if !only.is_range()) {
             options.only_changed &= typed.only_changed.is_some();
             options.fail_if_slower = typed.fail_if_slower.and(options.fail_if_slower);
             options.fail_if_more_work = typed.fail_if_more_work.and(options.fail_if_more_work);
@@ -69,6 +69,9 @@ fn apply(flags: &Flags, options: &mut Options) -> Result<()> {
     set(&mut options.filter, flags.filter.clone());
     set(&mut options.shard, shard.transpose()?);
     set(&mut options.only_changed, flags.only_changed);
+    set(&mut options.with_unchanged, flags.only_changed.map(|only| !only));
+    set(&mut options.corpus, flags.corpus);
+    set(&mut options.jobs, flags.jobs);
     set(&mut options.adapter, flags.adapter.clone());
     set(&mut options.seed, flags.seed);
     set(&mut options.timeout, seconds(flags.timeout, "timeout")?);
@@ -129,7 +132,7 @@ fn builds(
         match (sources.is_empty(), candidates.is_empty(), sets.is_empty()) {
             (true, true, true) => return Ok(None),
             (true, true, false) => sources.push(BuildSpec::path(".")),
-            (false, true, true) => {
+            (false, true, true) if !sources[0].is_range() => {
                 bail!(
                     "--baseline needs --candidate\n  name both, or measure one alone: bench BUILD"
                 )
@@ -147,7 +150,7 @@ fn builds(
         return Ok(Some(sources));
     }
     let under_each_set = |source: &BuildSpec| -> Vec<_> {
-        sets.iter().map(|set| BuildSpec { flags: Some(set.clone()), ..source.clone() }).collect()
+        sets.iter().map(|set| source.clone().with_flags(set.clone())).collect()
     };
     Ok(Some(sources.iter().flat_map(under_each_set).collect()))
 }

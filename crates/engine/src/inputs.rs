@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use shader_bench_builds::document::{Document, InputError};
 use shader_bench_builds::shell::{Deadline, Scratch};
-use shader_bench_builds::{Build, BuildError, Loaded, Origin, Request, Wanted};
+use shader_bench_builds::{
+    Build, BuildError, BuildSpec, Corpus, Loaded, Origin, Reader, Request, Wanted,
+};
 use shader_bench_workload::{Adjustments, Source, Workload, starter_of, variants};
 
 use crate::error::Error;
@@ -26,6 +28,8 @@ pub struct Inputs {
     pub is_guessed: bool,
     /// By workload: the files that its reference command names, each with its hash.
     pub scripts: BTreeMap<String, Vec<(PathBuf, String)>>,
+    /// If there is one, `builds` hold no shaders, and `workloads` are just those that were written.
+    pub corpus: Option<(Corpus, Reader)>,
     /// The sources in the working tree, and all that they include.
     sources: Vec<PathBuf>,
     /// Holds the files of inline workloads.
@@ -39,29 +43,9 @@ impl Inputs {
         cancellation: &Cancellation,
         observer: &mut Observer<'_>,
     ) -> Result<Self, Error> {
-        let shaders: Option<Vec<_>> =
-            options.builds.iter().map(|build| build.origin.only_shader()).collect();
-        let mut scratch = None;
-        let (mut workloads, to_guess) = match (&options.workloads, shaders) {
-            (Workloads::Path(path), _) => (Workload::load(path)?, None),
-            (Workloads::Inline(inline), _) => {
-                let scratch = scratch.insert(Scratch::new().map_err(BuildError::Scratch)?);
-                (unpack(inline, scratch)?, None)
-            }
-            (Workloads::Automatic, Some(names)) => (Vec::new(), names.into_iter().next()),
-            (Workloads::Automatic, None) => (Workload::builtin()?, None),
-        };
-        let mut wanted: Wanted =
-            workloads.iter().map(|it| (it.name().to_owned(), it.shaders())).collect();
-        wanted.extend(to_guess.iter().map(|name| (name.clone(), BTreeSet::from([name.clone()]))));
-        for workload in workloads.iter_mut().filter(|_| !options.defines.is_empty()) {
-            options.defines.iter().for_each(|define| Arc::make_mut(workload).define(define));
-        }
-        let adjustments =
-            Adjustments { sizes: options.sizes.clone(), settings: options.settings.clone() };
         let request = Request {
-            wanted: &wanted,
-            variants: &variants(&adjustments.before_builds(&workloads), &profiles.both()),
+            wanted: &Wanted::new(),
+            variants: &Default::default(),
             defines: &options
                 .defines
                 .iter()
@@ -71,18 +55,72 @@ impl Inputs {
             deadline: Deadline { timeout: options.build_timeout, cancelled: cancellation.flag() },
             notes_unused_changes: options.only_changed,
         };
-        let loaded = shader_bench_builds::load(&options.builds, request);
+        let shaders: Option<Vec<_>> =
+            options.builds.iter().map(|build| build.origin.only_shader()).collect();
+        let (mut scratch, mut reader) = (None, Reader::default());
+        let named = match &options.workloads {
+            Workloads::Path(path) => Some(Workload::load(path)?),
+            Workloads::Inline(inline) => {
+                Some(unpack(inline, scratch.insert(Scratch::new().map_err(BuildError::Scratch)?))?)
+            }
+            Workloads::Automatic => None,
+        };
+        let may_be_corpus = named.is_none() && options.builds.iter().all(BuildSpec::is_folder);
+        let corpus = options.corpus.unwrap_or(may_be_corpus).then(|| {
+            reader.corpus(
+                &options.builds,
+                request,
+                (options.corpus.is_some(), options.filter.is_some()),
+            )
+        });
+        cancellation.check()?;
+        let corpus = corpus.transpose()?.flatten();
+        let (mut workloads, to_guess) = match (named, &corpus, shaders) {
+            (Some(named), ..) => (named, None),
+            (None, Some(corpus), _) => (workloads_in(corpus)?, None),
+            (None, None, Some(names)) => (Vec::new(), names.into_iter().next()),
+            (None, None, None) => (Workload::builtin()?, None),
+        };
+        let mut wanted: Wanted =
+            workloads.iter().map(|it| (it.name().to_owned(), it.shaders())).collect();
+        wanted.extend(to_guess.iter().map(|name| (name.clone(), BTreeSet::from([name.clone()]))));
+        for workload in workloads.iter_mut().filter(|_| !options.defines.is_empty()) {
+            options.defines.iter().for_each(|define| Arc::make_mut(workload).define(define));
+        }
+        let adjustments =
+            Adjustments { sizes: options.sizes.clone(), settings: options.settings.clone() };
+        let variants = &variants(&adjustments.before_builds(&workloads), &profiles.both());
+        let loaded = match &corpus {
+            Some(corpus) => Ok(Loaded {
+                builds: corpus.builds(),
+                notes: corpus.notes.clone(),
+                sources: Vec::new(),
+            }),
+            None => reader.load(&options.builds, Request { wanted: &wanted, variants, ..request }),
+        };
         cancellation.check()?;
         let Loaded { builds, notes, sources } = loaded?;
-        check_reach(options, &builds)?;
+        check_reach(options, |index| {
+            corpus.as_ref().map_or(!builds[index].made.is_empty(), |it| it.has_sources(index))
+        })?;
         if let Some(name) = &to_guess {
             workloads = guess(&builds[0], name, observer)?;
         }
-        adjustments.apply(&mut workloads, &builds)?;
+        if corpus.is_none() {
+            adjustments.apply(&mut workloads, &builds)?;
+        }
         let scripts = workloads.iter().map(|it| (it.name().to_owned(), scripts::of(it))).collect();
-        let is_guessed = to_guess.is_some();
-        let inputs =
-            Self { workloads, builds, notes, is_guessed, scripts, sources, _scratch: scratch };
+        let (is_guessed, corpus) = (to_guess.is_some(), corpus.map(|corpus| (corpus, reader)));
+        let inputs = Self {
+            workloads,
+            builds,
+            notes,
+            is_guessed,
+            scripts,
+            corpus,
+            sources,
+            _scratch: scratch,
+        };
         observer(Progress::Read(&inputs.files()));
         Ok(inputs)
     }
@@ -96,10 +134,10 @@ impl Inputs {
 }
 
 /// Flags and defines that no compiler sees would compare the same code under different names.
-fn check_reach(options: &Options, builds: &[Build]) -> Result<(), Error> {
-    let compiled = options.builds.iter().zip(builds).map(|(spec, build)| {
+fn check_reach(options: &Options, has_sources: impl Fn(usize) -> bool) -> Result<(), Error> {
+    let compiled = options.builds.iter().enumerate().map(|(index, spec)| {
         let has_folder = matches!(spec.origin, Origin::Path(_) | Origin::Git { .. });
-        (spec, !build.made.is_empty() || has_folder && options.build_command.is_some())
+        (spec, has_sources(index) || has_folder && options.build_command.is_some())
     });
     let compiled: Vec<_> = compiled.collect();
     let cause = if compiled.iter().any(|(spec, is_so)| spec.flags.is_some() && !is_so) {
@@ -111,6 +149,18 @@ fn check_reach(options: &Options, builds: &[Build]) -> Result<(), Error> {
         return Ok(());
     };
     Err(Error::Options(cause.to_owned()))
+}
+
+/// The workload files that lie among a corpus's shaders.
+fn workloads_in(corpus: &Corpus) -> Result<Vec<Arc<Workload>>, InputError> {
+    let mut workloads = Vec::new();
+    for (relative, file) in corpus.documents() {
+        let source = Source::read(&file, relative)?;
+        if source.is_meant_as_workload() {
+            workloads.push(Arc::new(Workload::new(source)?));
+        }
+    }
+    Ok(workloads)
 }
 
 fn unpack(inline: &[InlineWorkload], scratch: &Scratch) -> Result<Vec<Arc<Workload>>, Error> {

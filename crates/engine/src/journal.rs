@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
 
-use shader_bench_record::{Exhibits, Race, Record, RunStatus};
+use shader_bench_record::{Exhibits, Race, Record, RunStatus, Status};
 use shader_bench_runner::Finished;
 
 use crate::images::Images;
@@ -12,6 +12,8 @@ use crate::store::{Store, StoreError};
 
 /// The record on disk is at most this far behind, plus the time to write it.
 const SAVE_INTERVAL: Duration = Duration::from_millis(500);
+/// A large record is written less often: after a pause of this many times what that took.
+const PAUSES_FOR_A_SAVE: u32 = 40;
 
 /// The pictures that are kept for a page.
 const MAX_PICTURE_BYTES: usize = 16 << 20;
@@ -24,7 +26,7 @@ pub struct Journal<'a> {
     start: Instant,
     /// What earlier runs of a resumed record took.
     earlier_ns: u64,
-    saved_at: Instant,
+    save_at: Instant,
     has_news: bool,
     /// A compiler's message is shown once, however many cases it stops.
     told: HashSet<String>,
@@ -39,7 +41,7 @@ impl<'a> Journal<'a> {
         start: Instant,
     ) -> Result<Self, StoreError> {
         let (earlier_ns, told) = (record.elapsed_ns, HashSet::new());
-        let (saved_at, has_news) = (start, false);
+        let (save_at, has_news) = (start, false);
         let mut journal = Self {
             record,
             exhibits: Exhibits::default(),
@@ -47,7 +49,7 @@ impl<'a> Journal<'a> {
             disk,
             start,
             earlier_ns,
-            saved_at,
+            save_at,
             has_news,
             told,
         };
@@ -61,7 +63,11 @@ impl<'a> Journal<'a> {
         }
     }
 
-    pub fn add(&mut self, Finished { case, details, images }: Finished) {
+    pub fn add(&mut self, Finished { case, mut details, mut images }: Finished) {
+        // A corpus may have hundreds of these, and none is the candidate's doing.
+        if case.status == Status::NotRunnable {
+            (details, images) = Default::default();
+        }
         details.into_iter().for_each(|detail| self.tell(detail));
         if let Some((_, folder)) = self.disk.as_mut().filter(|_| !images.is_empty()) {
             let saved = folder.save(&case.id, &images);
@@ -90,7 +96,7 @@ impl<'a> Journal<'a> {
     }
 
     pub fn save_if_due(&mut self) {
-        if self.has_news && self.saved_at.elapsed() >= SAVE_INTERVAL {
+        if self.has_news && Instant::now() >= self.save_at {
             self.save_now();
         }
     }
@@ -103,12 +109,14 @@ impl<'a> Journal<'a> {
     }
 
     fn save(&mut self) -> Result<(), StoreError> {
-        self.saved_at = Instant::now();
+        let start = Instant::now();
         self.record.elapsed_ns =
             self.earlier_ns.saturating_add(self.start.elapsed().as_nanos() as u64);
         self.record.sort_cases();
         self.record.update_means();
-        self.disk.as_mut().map_or(Ok(()), |(store, _)| store.write(&self.record.to_json()))?;
+        let json = self.disk.is_some().then(|| self.record.to_json());
+        self.save_at = start + SAVE_INTERVAL.max(start.elapsed() * PAUSES_FOR_A_SAVE);
+        self.disk.as_mut().zip(json).map_or(Ok(()), |((store, _), json)| store.write(&json))?;
         self.has_news = false;
         Ok(())
     }

@@ -43,6 +43,7 @@
 //! ```
 
 mod agenda;
+mod corpus;
 mod error;
 mod images;
 mod inline;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use shader_bench_machine::Compiled;
 use shader_bench_record::{Case, MachineCode, Record, RuntimeChecks, Side, Status};
 use shader_bench_shader::{Module, Program, sha256};
-use shader_bench_workload::{CasePlan, Plan};
+use shader_bench_workload::CasePlan;
 
 use crate::options::Options;
 use crate::progress::Cancellation;
@@ -19,6 +19,19 @@ const MAX_ASSEMBLY_BYTES: usize = 8 << 20;
 /// A process for each GPU. They start early, so that their devices are open when they are needed.
 #[derive(Debug)]
 pub struct Compilers(Vec<(Option<String>, Option<Worker>)>);
+
+/// What each build has of one case, the baseline first.
+pub type Programs = Vec<Vec<(Arc<Program>, RuntimeChecks)>>;
+
+pub fn programs_of(case: &CasePlan) -> Programs {
+    let own = |plan: &Result<Arc<shader_bench_workload::Plan>, _>| {
+        let all = plan
+            .iter()
+            .flat_map(|plan| plan.programs.iter().map(|it| (it.clone(), plan.runtime_checks)));
+        all.collect()
+    };
+    case.builds.iter().map(own).collect()
+}
 
 /// The distinct shaders of a run.
 #[derive(Default)]
@@ -40,23 +53,25 @@ fn identity(program: &Program, checks: RuntimeChecks) -> String {
 
 impl Shaders {
     /// Those of the cases whose builds differ, or else `all`.
-    fn of(record: &Record, cases: &[CasePlan], all: bool) -> Self {
-        let cases: HashMap<_, _> = cases.iter().map(|case| (&*case.id, case)).collect();
+    fn of(record: &Record, cases: &HashMap<String, Programs>, all: bool) -> Self {
         let (mut shaders, mut known) = (Self::default(), HashMap::new());
         for (index, entry) in record.cases.iter().enumerate() {
-            let Some(case) = cases.get(entry.shared_id()) else { continue };
-            let plans = plans(record, entry, case);
-            let identities = |plan: &Plan| -> Vec<_> {
-                plan.programs.iter().map(|it| identity(it, plan.runtime_checks)).collect()
+            let is_wanted = matches!(entry.status, Status::Ok | Status::NotRunnable);
+            let Some(programs) = cases.get(entry.shared_id()).filter(|_| is_wanted) else {
+                continue;
             };
-            let identities: Vec<_> = plans.iter().map(|(_, plan)| identities(plan)).collect();
+            let sides = sides(record, entry);
+            let identities = |&(_, build): &(Side, usize)| -> Vec<_> {
+                programs[build].iter().map(|(program, checks)| identity(program, *checks)).collect()
+            };
+            let identities: Vec<_> = sides.iter().map(identities).collect();
             if !all && matches!(&identities[..], [first, second] if first == second) {
                 continue;
             }
-            for ((side, plan), identities) in plans.into_iter().zip(identities) {
-                for (program, identity) in plan.programs.iter().zip(identities) {
+            for ((side, build), identities) in sides.into_iter().zip(identities) {
+                for (program, identity) in programs[build].iter().zip(identities) {
                     let at = *known.entry(identity).or_insert_with(|| {
-                        shaders.programs.push((program.clone(), plan.runtime_checks));
+                        shaders.programs.push(program.clone());
                         shaders.programs.len() - 1
                     });
                     shaders.uses.push((index, side, at));
@@ -67,16 +82,13 @@ impl Shaders {
     }
 }
 
-/// The plans of an entry that is `ok`.
-fn plans<'a>(record: &Record, entry: &Case, case: &'a CasePlan) -> Vec<(Side, &'a Plan)> {
+/// The builds of an entry, by their indexes.
+fn sides(record: &Record, entry: &Case) -> Vec<(Side, usize)> {
     let is_own = |name: &String| entry.candidate_name.as_ref().is_none_or(|own| own == name);
-    let candidate = record.all_builds().iter().skip(1).position(|build| is_own(&build.name));
-    let builds = match candidate {
+    match record.all_builds().iter().skip(1).position(|build| is_own(&build.name)) {
         Some(position) => vec![(Side::Baseline, 0), (Side::Candidate, position + 1)],
         None => vec![(Side::Candidate, 0)],
-    };
-    let plan = |(side, build): (_, usize)| Some((side, &**case.builds.get(build)?.as_ref().ok()?));
-    builds.into_iter().filter(|_| entry.status == Status::Ok).filter_map(plan).collect()
+    }
 }
 
 impl Compilers {
@@ -93,14 +105,15 @@ impl Compilers {
     pub fn add_to(
         &mut self,
         record: &mut Record,
-        cases: &[CasePlan],
+        cases: &HashMap<String, Programs>,
         options: &Options,
         cancellation: &Cancellation,
     ) {
         let Some(adapter) = record.devices.first().map(|it| it.adapter.clone()) else { return };
-        for (target, process) in &mut self.0 {
+        // A GPU that fails as a whole is not tried again with later cases.
+        self.0.retain_mut(|(target, process)| {
             let shaders = match target {
-                None if record.software_renderer => continue,
+                None if record.software_renderer => return false,
                 _ => Shaders::of(record, cases, target.is_some()),
             };
             let mut session = Session {
@@ -112,10 +125,11 @@ impl Compilers {
                 process,
             };
             let results = match target {
-                _ if shaders.programs.is_empty() => continue,
+                _ if shaders.programs.is_empty() => return true,
                 None if adapter.backend != "vulkan" => Err("only Vulkan drivers show it".into()),
                 _ => session.compile(&shaders.programs),
             };
+            let is_working = results.is_ok();
             let causes = match results {
                 Ok(results) => store(record, target, &shaders, results),
                 Err(cause) => BTreeSet::from([cause]),
@@ -123,7 +137,8 @@ impl Compilers {
             let gpu = target.as_ref().unwrap_or(&adapter.name);
             let note = |cause| format!("there is no machine code for {gpu}: {cause}");
             record.notes.extend(causes.into_iter().map(note));
-        }
+            is_working
+        });
     }
 }
 
@@ -145,6 +160,16 @@ fn store(
             Ok(compiled) => compiled,
             Err(cause) => {
                 causes.insert(format!("{label}: {cause}"));
+                // For a shader that cannot run, this is all that shows the candidate to be broken.
+                let case = &mut record.cases[entry];
+                let baseline =
+                    case.baseline.machine_code.iter().filter(|it| it.target == *target).count();
+                if (case.status, side) == (Status::NotRunnable, Side::Candidate)
+                    && baseline >= case.baseline.artifacts.len().max(1)
+                {
+                    (case.status, case.not_runnable) = (Status::Failed, None);
+                    case.message = Some(format!("{label}: only the baseline compiles: {cause}"));
+                }
                 continue;
             }
         };
@@ -209,7 +234,10 @@ impl Session<'_> {
                 Worker::spawn_compiler(self.options, self.target).map_err(|it| it.to_string())?,
             ),
         };
-        let (mut is_open, mut heard_at) = (false, Instant::now());
+        if process.is_open {
+            process.start(order).map_err(|error| error.to_string())?;
+        }
+        let mut heard_at = Instant::now();
         while results.contains(&None) {
             self.cancellation.check().map_err(|_| "the run was interrupted")?;
             let cause = match process.hear() {
@@ -218,7 +246,7 @@ impl Session<'_> {
                         return Err("Vulkan offered another GPU first".into());
                     }
                     process.start(order).map_err(|error| error.to_string())?;
-                    is_open = true;
+                    (process.is_open, heard_at) = (true, Instant::now());
                     continue;
                 }
                 Heard::Event(Event::Compiled(index, result)) => {
@@ -226,7 +254,7 @@ impl Session<'_> {
                     continue;
                 }
                 Heard::Event(Event::Panicked(cause)) => cause,
-                Heard::Ended(_) if !is_open && self.target.is_some() => {
+                Heard::Ended(_) if !process.is_open && self.target.is_some() => {
                     "RADV does not know that GPU; it takes names such as navi21, vangogh and polaris10"
                         .into()
                 }
@@ -234,7 +262,7 @@ impl Session<'_> {
                 _ if heard_at.elapsed() > self.timeout => "the driver did not finish".into(),
                 _ => continue,
             };
-            return if is_open { Ok(Some(cause)) } else { Err(cause) };
+            return if process.is_open { Ok(Some(cause)) } else { Err(cause) };
         }
         Ok(None)
     }

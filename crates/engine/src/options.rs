@@ -36,6 +36,14 @@ pub struct Options {
     pub shard: Option<Shard>,
     /// Leaves out the cases in which the builds do not differ.
     pub only_changed: bool,
+    /// Whether the builds are a corpus, whose shaders are paired by path, and guessed where they
+    /// have no workload. By default, folders are unless they hold the built-in kernels.
+    pub corpus: Option<bool>,
+    /// Runs a corpus's equal shaders too. Without it they run only if no other does.
+    pub with_unchanged: bool,
+    /// How many of a corpus's guesses are compiled and checked at once. Timing is always alone.
+    /// By default, one for every two cores, and at most 8.
+    pub jobs: Option<usize>,
     /// Any part of the adapter's name.
     pub adapter: Option<String>,
     /// For data and order. Without it the data is always the same, and the order is drawn anew.
@@ -56,7 +64,8 @@ pub struct Options {
 
 #[derive(Clone, Debug, Default)]
 pub enum Workloads {
-    /// A guess from the baseline if every build is one shader, and else the built-in suites.
+    /// A guess from the baseline if every build is one shader, what a corpus holds or needs, and
+    /// else the built-in suites.
     #[default]
     Automatic,
     /// A workload file, or a folder of them.
@@ -100,6 +109,9 @@ impl Default for Options {
             filter: None,
             shard: None,
             only_changed: false,
+            corpus: None,
+            with_unchanged: false,
+            jobs: None,
             adapter: None,
             seed: None,
             cache: Cache::default(),
@@ -131,6 +143,7 @@ impl Options {
         self.settings = record.selection.settings.iter().flat_map(|it| it.parse()).collect();
         self.fail_if_more_work = record.fail_if_more_work;
         self.targets.clone_from(&record.targets);
+        self.corpus = Some(record.selection.corpus.is_some());
         self.resumed = Some(record);
     }
 
@@ -142,6 +155,11 @@ impl Options {
         };
         let faults = [
             (self.builds.is_empty(), "there is no build"),
+            (self.jobs.is_some_and(|it| !(1..=64).contains(&it)), "--jobs must be 1 to 64"),
+            (
+                self.corpus == Some(true) && !self.builds.iter().all(BuildSpec::is_folder),
+                "--corpus needs builds that are folders or revisions",
+            ),
             (self.sizes.iter().any(|it| !(1..=1 << 53).contains(it)), "a size must be 1 to 2^53"),
             (
                 has_command && !self.builds.iter().any(has_folder),

@@ -14,6 +14,8 @@ use crate::error::Error;
 pub enum Progress<'a> {
     /// No workload was named, so this one was guessed. It is the text of a workload file.
     Guessed(&'a str),
+    /// This workload was guessed for a shader of a corpus: its name, and its text.
+    GuessedInCorpus(&'a str, &'a str),
     /// The builds and workloads are in memory. These are the workloads' data files and scripts.
     Read(&'a [PathBuf]),
     /// Measuring begins, and this many cases will finish.

@@ -1,16 +1,20 @@
 //! A comparison, from its options to its record.
 
+use std::borrow::Cow;
 use std::time::Instant;
 
-use shader_bench_record::{Exhibits, Record};
+use shader_bench_builds::{BuildSpec, with_commits};
+use shader_bench_record::{Exhibits, Profile, Record, Selection};
 use shader_bench_runner::Settings;
 use shader_bench_shader::STACK_BYTES;
 
+use crate::agenda::Agenda;
+use crate::corpus::{self, Spool};
 use crate::error::Error;
 use crate::images::Images;
 use crate::inputs::Inputs;
 use crate::journal::Journal;
-use crate::machine_code::Compilers;
+use crate::machine_code::{Compilers, programs_of};
 use crate::new_record::new_record;
 use crate::options::Options;
 use crate::profile::Profiles;
@@ -28,10 +32,16 @@ pub fn compare(options: &Options) -> Result<Record, Error> {
 
 /// A comparison that can be followed, cancelled and saved.
 pub struct Run<'a> {
-    options: &'a Options,
+    options: Cow<'a, Options>,
     observer: Box<Observer<'a>>,
     cancellation: Cancellation,
     store: Option<&'a mut Store>,
+}
+
+/// The cases that fall to a run.
+enum Cases {
+    Held(Agenda),
+    Spooled(Spool),
 }
 
 /// What came of a run that got as far as measuring.
@@ -46,12 +56,17 @@ pub struct Outcome {
     /// For the HTML report.
     pub exhibits: Exhibits,
     /// Reaped when this is dropped, so that the report need not wait for the driver to let go.
-    _worker: (Worker, Compilers),
+    _worker: (Vec<Worker>, Compilers),
 }
 
 impl<'a> Run<'a> {
     pub fn new(options: &'a Options) -> Self {
-        Self { options, observer: Box::new(|_| {}), cancellation: Default::default(), store: None }
+        Self {
+            options: Cow::Borrowed(options),
+            observer: Box::new(|_| {}),
+            cancellation: Default::default(),
+            store: None,
+        }
     }
 
     /// `observer` is called on the calling thread. Timing goes on meanwhile, so keep it light.
@@ -76,17 +91,20 @@ impl<'a> Run<'a> {
     /// The ids of the cases that [`Self::compare`] would run.
     pub fn list(mut self) -> Result<Vec<String>, Error> {
         stacker::grow(STACK_BYTES, || {
-            let (profiles, inputs, mut worker) = self.open()?;
+            let (profiles, mut inputs, mut worker) = self.open()?;
             // The sizes depend on the adapter.
             let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
             let profile = profiles.for_adapter(machine.software_renderer);
-            let (selection, _) = select(&inputs, self.options, profile, &self.cancellation)?;
+            let (selection, _) = self.select(&mut inputs, &mut profile.clone())?;
             Ok(selection.shard.map_or(selection.cases, |shard| shard.cases))
         })
     }
 
     fn open(&mut self) -> Result<(Profiles, Inputs, Worker), Error> {
-        let options = self.options;
+        if self.options.builds.iter().any(BuildSpec::is_range) {
+            self.options.to_mut().builds = with_commits(&self.options.builds)?;
+        }
+        let options = &*self.options;
         options.validate()?;
         let profiles = Profiles::load(&options.profile, options.timeout)?;
         // Devices open while the inputs are read, but not beside a build, which may take minutes.
@@ -95,15 +113,33 @@ impl<'a> Run<'a> {
         Ok((profiles, inputs, early.map_or_else(|| Worker::spawn(options), Ok)?))
     }
 
+    /// A large corpus shortens the profile's time for each case.
+    fn select(
+        &mut self,
+        inputs: &mut Inputs,
+        profile: &mut Profile,
+    ) -> Result<(Selection, Cases), Error> {
+        let Self { options, observer, cancellation, .. } = self;
+        Ok(if inputs.corpus.is_some() {
+            let (selection, spool) =
+                corpus::select(inputs, options, profile, cancellation, &mut **observer)?;
+            (selection, Cases::Spooled(spool))
+        } else {
+            let (selection, agenda) = select(inputs, options, profile, cancellation)?;
+            (selection, Cases::Held(agenda))
+        })
+    }
+
     fn measure(mut self) -> Result<Outcome, Error> {
         let start = Instant::now();
-        let (profiles, inputs, mut worker) = self.open()?;
+        let (profiles, mut inputs, mut worker) = self.open()?;
+        let mut compilers = Compilers::start(&self.options);
+        let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
+        let mut profile = profiles.for_adapter(machine.software_renderer).clone();
+        let (selection, cases) = self.select(&mut inputs, &mut profile)?;
         let Self { options, mut observer, cancellation, store } = self;
-        let mut compilers = Compilers::start(options);
-        let machine = worker.opened(&cancellation, &mut *observer)?;
-        let profile = profiles.for_adapter(machine.software_renderer);
-        let (selection, agenda) = select(&inputs, options, profile, &cancellation)?;
-        let record = new_record(options, &inputs, machine, profile, selection)?;
+        let options = &*options;
+        let record = new_record(options, &inputs, machine, &profile, selection)?;
         let left = record.planned().len().saturating_sub(record.cases.len());
 
         let settings = Settings {
@@ -119,22 +155,35 @@ impl<'a> Run<'a> {
         let images = store.as_ref().map(|store| Images::beside(store.path(), &inputs.files()));
         let mut journal = Journal::open(record, store.zip(images), &mut *observer, start)?;
         (journal.observer)(Progress::Started(left));
-        let cases = agenda.cases.clone();
-        let supervisor = Supervisor {
+        let mut supervisor = Supervisor {
             journal: &mut journal,
             settings,
-            agenda,
+            agenda: Agenda::default(),
             options,
             cancellation: &cancellation,
+            clocks_raised_at: start,
         };
-        let ending = supervisor.run(&mut worker);
-        if matches!(ending, Ok(true)) {
-            compilers.add_to(&mut journal.record, &cases, options, &cancellation);
-        }
-        let mut exhibits = std::mem::take(&mut journal.exhibits);
+        let mut workers = vec![worker];
+        let ending = match cases {
+            Cases::Spooled(spool) => {
+                corpus::run(&spool, &mut supervisor, &mut workers, &mut compilers)
+            }
+            Cases::Held(agenda) => {
+                let programs =
+                    agenda.cases.iter().map(|it| (it.id.clone(), programs_of(it))).collect();
+                supervisor.agenda = agenda;
+                let ending = supervisor.run(&mut workers[0]);
+                workers[0].stop();
+                if matches!(ending, Ok(true)) {
+                    compilers.add_to(&mut journal.record, &programs, options, &cancellation);
+                }
+                journal.exhibits.sources = crate::sources::of(&inputs.builds);
+                ending
+            }
+        };
+        let exhibits = std::mem::take(&mut journal.exhibits);
         let (record, saved) = journal.close(matches!(ending, Ok(true)));
         let stopped_by = ending.err().filter(|_| !cancellation.is_cancelled());
-        exhibits.sources = crate::sources::of(&inputs.builds);
-        Ok(Outcome { record, stopped_by, saved, exhibits, _worker: (worker, compilers) })
+        Ok(Outcome { record, stopped_by, saved, exhibits, _worker: (workers, compilers) })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use shader_bench_builds::Build;
 use shader_bench_record::{Case, Profile, Selection, Shard};
 use shader_bench_runner::further_intervals;
 use shader_bench_shader::sha256;
@@ -13,6 +14,32 @@ use crate::inputs::Inputs;
 use crate::options::Options;
 use crate::progress::Cancellation;
 
+/// The ids of a case's entries, one for each candidate.
+pub fn entry_ids(builds: &[Build], case: &str) -> Vec<String> {
+    match &builds[1..] {
+        several @ [_, _, ..] => {
+            several.iter().map(|it| Case::qualified(case, Some(&it.label))).collect()
+        }
+        _ => vec![case.to_owned()],
+    }
+}
+
+/// The witness of a point's sweep: the same case at the shader's own defaults.
+pub fn defaults(planner: &Planner<'_>, spec: &CaseSpec, point: &CasePlan) -> Option<CasePlan> {
+    let mut defaults = planner.at_defaults(spec)?;
+    defaults.id += "/defaults";
+    defaults.family.clone_from(&point.family);
+    Some(defaults)
+}
+
+/// The index, from 1, and the count.
+pub fn shard_of(options: &Options) -> Option<(u32, u32)> {
+    match &options.resumed {
+        Some(record) => record.selection.shard.as_ref().map(|shard| (shard.index, shard.count)),
+        None => options.shard.map(|it| (it.index, it.count)),
+    }
+}
+
 /// The selection for the record, and the cases that fall to this run.
 pub fn select(
     inputs: &Inputs,
@@ -20,12 +47,7 @@ pub fn select(
     profile: &Profile,
     cancellation: &Cancellation,
 ) -> Result<(Selection, Agenda), Error> {
-    let names = match &inputs.builds[1..] {
-        several @ [_, _, ..] => several.iter().map(|build| Some(&*build.label)).collect(),
-        _ => vec![None],
-    };
-    let ids_of =
-        |case: &str| names.iter().map(|&name| Case::qualified(case, name)).collect::<Vec<_>>();
+    let ids_of = |case: &str| entry_ids(&inputs.builds, case);
     let ids = |cases: &[CasePlan]| cases.iter().flat_map(|case| ids_of(&case.id)).collect();
     let mut matching = CaseSpec::all(&inputs.workloads, profile)?;
     let resumed = options.resumed.as_ref().map(|record| &record.selection);
@@ -57,11 +79,7 @@ pub fn select(
             spec.validate_data(&case)?;
         }
         if case.is_sweep() && sweeps.insert((case.workload.clone(), case.size)) {
-            agenda.defaults.extend(planner.at_defaults(&spec).map(|mut defaults| {
-                defaults.id += "/defaults";
-                defaults.family.clone_from(&case.family);
-                defaults
-            }));
+            agenda.defaults.extend(defaults(&planner, &spec, &case));
         }
         agenda.cases.push(case);
     }
@@ -87,10 +105,7 @@ pub fn select(
         shard: None,
         corpus: None,
     };
-    let shard = resumed.map_or(options.shard.map(|it| (it.index, it.count)), |it| {
-        it.shard.as_ref().map(|shard| (shard.index, shard.count))
-    });
-    if let Some((index, count)) = shard {
+    if let Some((index, count)) = shard_of(options) {
         // Alternatives stay together, since they are sampled against each other.
         let groups = families(cases).into_iter().skip(index.saturating_sub(1) as usize);
         let own: HashSet<_> =

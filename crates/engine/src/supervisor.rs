@@ -14,12 +14,15 @@ use crate::journal::Journal;
 use crate::options::Options;
 use crate::progress::{Cancellation, Progress};
 use crate::validation;
-use crate::worker::{Event, Heard, Order, Worker};
+use crate::worker::{Event, Heard, Order, Told, Turn, Worker};
 
 /// A reference command is ended by the worker, which can then show its output.
 const REFERENCE_GRACE: Duration = Duration::from_secs(3);
 /// A longer gap between two looks at the clock means that this process was suspended.
 const LONGEST_TICK: Duration = Duration::from_secs(2);
+
+/// Of workers that share the GPU, one raises its clocks this often.
+const CLOCK_INTERVAL: Duration = Duration::from_secs(3);
 
 pub struct Supervisor<'a, 'j> {
     pub journal: &'a mut Journal<'j>,
@@ -27,6 +30,7 @@ pub struct Supervisor<'a, 'j> {
     pub agenda: Agenda,
     pub options: &'a Options,
     pub cancellation: &'a Cancellation,
+    pub clocks_raised_at: Instant,
 }
 
 /// What a worker has been told to do and has not yet reported.
@@ -37,17 +41,18 @@ struct Outstanding {
     /// What it said last, since it last finished something.
     activity: Option<Activity>,
     has_progressed: bool,
+    is_waiting: bool,
 }
 
 impl Outstanding {
-    fn of(jobs: Vec<Job>) -> Self {
+    fn of(jobs: &[Job]) -> Self {
         let mut outstanding = Self::default();
         for job in jobs {
             match job {
                 Job::Family(family) => {
-                    outstanding.cases.extend(family.cases.into_iter().map(|case| case.id))
+                    outstanding.cases.extend(family.cases.iter().map(|case| case.id.clone()))
                 }
-                Job::Race(race) => outstanding.races.push_back(race),
+                Job::Race(race) => outstanding.races.push_back(race.clone()),
             }
         }
         outstanding
@@ -59,36 +64,90 @@ impl Outstanding {
 }
 
 impl Supervisor<'_, '_> {
-    /// Says whether all is done, which it is not if the run was cancelled. `worker` has its devices open.
-    pub fn run(mut self, worker: &mut Worker) -> Result<bool, Error> {
-        let mut is_alive = true;
+    /// Says whether all is done, which it is not if the run was cancelled.
+    pub fn run(&mut self, worker: &mut Worker) -> Result<bool, Error> {
         loop {
             let jobs = self.agenda.jobs(&self.journal.record, &self.settings);
             if jobs.is_empty() || self.cancellation.is_cancelled() {
-                worker.stop();
                 return Ok(jobs.is_empty());
             }
-            if !is_alive {
-                self.journal.save_now();
-                *worker = Worker::spawn(self.options)?;
-                if worker.opened(self.cancellation, self.journal.observer)?.devices
-                    != self.journal.record.devices
-                {
-                    return Err(Error::Worker("the adapter changed during the run".to_owned()));
-                }
-            }
-            let order = Order { settings: self.settings.clone(), jobs };
-            worker.start(&order)?;
-            let mut outstanding = Outstanding::of(order.jobs);
-            let crash = self.watch(worker, &mut outstanding);
-            is_alive = outstanding.is_empty();
-            if !is_alive {
-                let activity = outstanding.activity.take();
-                worker.stop().into_iter().for_each(|event| self.take(event, &mut outstanding));
-                outstanding.activity = activity;
-                crash.into_iter().for_each(|fault| self.record_crash(fault, &outstanding));
+            self.revive(worker)?;
+            let mut outstanding = self.start(worker, jobs, false)?;
+            if let Some(crash) = self.attend(worker, &mut outstanding) {
+                self.record_crash(crash, &outstanding);
             }
         }
+    }
+
+    /// Gives each worker one job. They compile and check at the same time, and then time their
+    /// cases in turn, while the others are idle. [`Self::run`] does whatever is left.
+    pub fn run_together(&mut self, workers: &mut [Worker]) -> Result<(), Error> {
+        workers.iter_mut().try_for_each(|worker| self.revive(worker))?;
+        let (jobs, mut busy) = (self.agenda.jobs(&self.journal.record, &self.settings), Vec::new());
+        for (worker, job) in
+            workers.iter_mut().zip(jobs.into_iter().filter(|it| matches!(it, Job::Family(_))))
+        {
+            busy.push((self.start(worker, vec![job], true)?, worker));
+        }
+        let mut crashes = Vec::new();
+        for (index, (outstanding, worker)) in busy.iter_mut().enumerate() {
+            crashes.extend(self.attend(worker, outstanding).map(|crash| (index, crash)));
+        }
+        // One kernel can take the whole GPU down, and then only running them apart shows which.
+        if let [(index, crash)] = &crashes[..] {
+            self.record_crash(crash.clone(), &busy[*index].0);
+        }
+        for (outstanding, worker) in busy.iter_mut().filter(|it| it.0.is_waiting) {
+            let mut clock_age = self.clocks_raised_at.elapsed();
+            if clock_age > CLOCK_INTERVAL {
+                (clock_age, self.clocks_raised_at) = (2 * CLOCK_INTERVAL, Instant::now());
+            }
+            outstanding.is_waiting = false;
+            worker.start(&Told::Turn(Turn { clock_age }))?;
+            if let Some(crash) = self.attend(worker, outstanding) {
+                self.record_crash(crash, outstanding);
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for a worker's devices, after replacing it if it was stopped.
+    fn revive(&mut self, worker: &mut Worker) -> Result<(), Error> {
+        if worker.is_stopped {
+            self.journal.save_now();
+            *worker = Worker::spawn(self.options)?;
+        }
+        if !worker.is_open
+            && worker.opened(self.cancellation, self.journal.observer)?.devices
+                != self.journal.record.devices
+        {
+            return Err(Error::Worker("the adapter changed during the run".to_owned()));
+        }
+        Ok(())
+    }
+
+    fn start(
+        &mut self,
+        worker: &mut Worker,
+        jobs: Vec<Job>,
+        shares_gpu: bool,
+    ) -> Result<Outstanding, Error> {
+        let (outstanding, settings) = (Outstanding::of(&jobs), self.settings.clone());
+        // With one seed for all orders, their cases would share any luck of order and placement.
+        self.settings.order_seed = settings.order_seed.wrapping_add(1);
+        worker.start(&Told::Order(Box::new(Order { settings, jobs, shares_gpu })))?;
+        Ok(outstanding)
+    }
+
+    /// Follows a worker until it has finished or waits. Otherwise stops it, and returns any cause.
+    fn attend(&mut self, worker: &mut Worker, outstanding: &mut Outstanding) -> Option<NoVerdict> {
+        let crash = self.watch(worker, outstanding);
+        if !outstanding.is_empty() && !outstanding.is_waiting {
+            let activity = outstanding.activity.take();
+            worker.stop().into_iter().for_each(|event| self.take(event, outstanding));
+            outstanding.activity = activity;
+        }
+        crash
     }
 
     fn take(&mut self, event: Event, outstanding: &mut Outstanding) {
@@ -105,7 +164,7 @@ impl Supervisor<'_, '_> {
                 (None, Err(_)) => {}
             },
             Event::Printed(line) => return self.journal.tell(line),
-            Event::Activity(_) | Event::Opened(_) | Event::Panicked(_) => return,
+            Event::Activity(_) | Event::Waiting | Event::Opened(_) | Event::Panicked(_) => return,
             Event::CompilerOpened(_) | Event::Compiled(..) => return,
         }
         (outstanding.activity, outstanding.has_progressed) = (None, true);
@@ -143,6 +202,10 @@ impl Supervisor<'_, '_> {
                     self.take(event, outstanding);
                     in_activity = Duration::ZERO;
                 }
+                Heard::Event(Event::Waiting) => {
+                    outstanding.is_waiting = true;
+                    return None;
+                }
                 _ if is_overdue => {
                     let cause = format!(
                         "it passed the limit of {} s, which --timeout sets",
@@ -175,7 +238,7 @@ impl Supervisor<'_, '_> {
     }
 
     fn record_crash(&mut self, mut fault: NoVerdict, outstanding: &Outstanding) {
-        let Outstanding { cases, races, activity, has_progressed } = outstanding;
+        let Outstanding { cases, races, activity, has_progressed, .. } = outstanding;
         if fault.message.contains('\n') {
             self.journal.tell(fault.message.clone());
         }

@@ -30,6 +30,7 @@ impl Format {
                     "Shard ",
                     "Cold cache",
                     "The check has not",
+                    "Not checked",
                 ];
                 heads.iter().any(|head| text.starts_with(head))
                     && text

@@ -60,6 +60,8 @@ struct Member<'a> {
 fn sample(members: Vec<Prepared<'_>>, context: &mut Context<'_>) {
     let (Some(first), count) = (members.first(), members.len()) else { return };
     let sampled_with = (count > 1).then(|| format!("{} and {} more", first.case.id, count - 1));
+    // A worker that shares the GPU waits here for its turn, which must count as no case's time.
+    context.announce(&first.case.id, None, Phase::Timing);
     let start = Instant::now();
     let plans: Vec<_> =
         members.iter().flat_map(Prepared::running).map(|it| it.plan().clone()).collect();

@@ -17,7 +17,7 @@ use crate::variant::arguments;
 const TARGET: &str = "vulkan1.1";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Dialect {
+pub(crate) enum Dialect {
     Glsl,
     Hlsl,
     Slang,

@@ -3,6 +3,7 @@
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 use shader_bench_record as record;
@@ -41,7 +42,25 @@ struct Unit<'a> {
 }
 
 /// Each compiler's version, or none if it is not installed.
-type Versions = BTreeMap<Compiler, Option<String>>;
+pub(crate) type Versions = BTreeMap<Compiler, Option<String>>;
+
+/// A source's dialect, the folders above it, and all that it includes.
+pub(crate) fn gather(
+    root: &Path,
+    file: &Path,
+    compile: &Compile,
+) -> (Dialect, Vec<PathBuf>, Closure) {
+    let above = folder_of(file).ancestors().map(|folder| Path::new(".").join(folder));
+    let folders: Vec<_> = above.collect();
+    let stated = compile.flags.iter().filter_map(|flag| flag.strip_prefix("-I"));
+    let all = folders.iter().map(|it| &**it).chain(stated.map(Path::new));
+    let all: Vec<_> = all.map(|folder| root.join(folder)).collect();
+    let closure = Closure::of(&root.join(file), &all);
+    match Dialect::of(file, &closure.code) {
+        Dialect::Wesl => (Dialect::Wesl, folders, super::wesl::closure(root, file)),
+        dialect => (dialect, folders, closure),
+    }
+}
 
 impl<'a> Unit<'a> {
     fn new(
@@ -50,18 +69,7 @@ impl<'a> Unit<'a> {
         versions: &mut Versions,
         deadline: Deadline<'_>,
     ) -> Result<Self, BuildError> {
-        let above = folder_of(&file).ancestors().map(|folder| Path::new(".").join(folder));
-        let folders: Vec<_> = above.collect();
-        let stated = order.compile.flags.iter().filter_map(|flag| flag.strip_prefix("-I"));
-        let all = folders.iter().map(|it| &**it).chain(stated.map(Path::new));
-        let all: Vec<_> = all.map(|folder| order.root.join(folder)).collect();
-        let path = order.root.join(&file);
-        let closure = Closure::of(&path, &all);
-        let dialect = Dialect::of(&file, &closure.code);
-        let closure = match dialect {
-            Dialect::Wesl => super::wesl::closure(&order.root, &file),
-            _ => closure,
-        };
+        let (dialect, folders, closure) = gather(&order.root, &file, &order.compile);
         let entries = match dialect {
             Dialect::Glsl => vec![Some((glsl::stage(&file, &closure.code), "main".to_owned()))],
             Dialect::Wesl => vec![None],
@@ -143,6 +151,7 @@ fn outline(units: &[Unit<'_>]) -> Made {
 pub(crate) fn make(
     builds: &mut [&mut Build],
     orders: &[Order],
+    known: &Mutex<Versions>,
     defines: &Defines,
     deadline: Deadline<'_>,
 ) -> Result<Vec<BTreeSet<PathBuf>>, BuildError> {
@@ -150,7 +159,8 @@ pub(crate) fn make(
     if orders.is_empty() {
         return Ok(read);
     }
-    let (mut versions, mut sources) = (Versions::new(), Vec::new());
+    let known = || known.lock().unwrap_or_else(PoisonError::into_inner);
+    let (mut versions, mut sources) = (known().clone(), Vec::new());
     for order in orders {
         // A name that states its stage means that file alone.
         let files = kind::with_other_stages(order.shader.file.as_ref()).into_iter();
@@ -161,6 +171,7 @@ pub(crate) fn make(
         read[order.build].extend(units.iter().flat_map(|unit| unit.closure.files.clone()));
         sources.push((outline(&units), units));
     }
+    known().extend(versions.clone());
 
     let mut jobs = Vec::new();
     for (index, (order, (made, units))) in orders.iter().zip(&sources).enumerate() {
@@ -175,7 +186,8 @@ pub(crate) fn make(
         jobs.extend(keys.iter().flat_map(|key| entries().map(move |it| (index, key.clone(), it))));
     }
     let scratch = Scratch::new().map_err(BuildError::Scratch)?;
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build();
+    let threads = jobs.len().min(rayon::current_num_threads());
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).num_threads(threads).build();
     let pool = pool.map_err(|error| BuildError::Scratch(std::io::Error::other(error)))?;
     let parts = pool.install(|| {
         let parts = jobs.par_iter().enumerate().map(|(number, (_, key, (unit, entry)))| {

@@ -66,7 +66,7 @@ pub(crate) fn included(code: &str) -> Vec<String> {
 
 /// Files with all that they include.
 #[derive(Default)]
-pub(super) struct Closure {
+pub(crate) struct Closure {
     /// Absolute, and without links.
     pub files: BTreeSet<PathBuf>,
     /// Of all of them, without comments.

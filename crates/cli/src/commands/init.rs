@@ -1,21 +1,22 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use shader_bench_builds::shell::Deadline;
-use shader_bench_builds::{BuildSpec, Define, Request, load};
-use shader_bench_engine::Options;
+use shader_bench_builds::{BuildSpec, Define, Request, is_source, load};
 use shader_bench_engine::store::write_new;
+use shader_bench_engine::{Error, Options, Outcome, Progress, Run};
+use shader_bench_record::Status;
 use shader_bench_shader::STACK_BYTES;
 use shader_bench_workload::starter_of;
 
 use crate::exit::Exit;
-use crate::terminal;
+use crate::{progress, signals, terminal};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// A file of WGSL, SPIR-V, GLSL, HLSL, Slang or WESL
+    /// A file of WGSL, SPIR-V, GLSL, HLSL, Slang or WESL, or a folder of them
     shader: PathBuf,
     /// Write a pass for this entry point alone
     #[arg(long, value_name = "NAME")]
@@ -37,33 +38,125 @@ fn workload(Args { shader, entry, define }: &Args, name: &str) -> Result<String>
         notes_unused_changes: false,
     };
     let builds = load(&[BuildSpec::path(shader)], request)?.builds;
-    let mut text = starter_of(&builds[0], name, entry.as_deref())?;
+    Ok(with_defines(starter_of(&builds[0], name, entry.as_deref())?, define))
+}
+
+fn with_defines(mut text: String, defines: &[Define]) -> String {
     text.extend((!defines.is_empty()).then_some("\n[defines]\n"));
+    let defines: BTreeMap<_, _> = defines.iter().map(|it| (&it.name, it.value.clone())).collect();
     for (name, value) in defines {
         let number = value.parse::<i64>().ok().filter(|it| it.to_string() == value);
         let value = number.map_or(toml::Value::from(value), toml::Value::from);
         text += &format!("{name} = {value}\n");
     }
-    Ok(text)
+    text
+}
+
+/// Some names mean something else to shader-bench, or to the tools around it.
+fn stem_for(name: &str) -> String {
+    let lower = name.rsplit('/').next().unwrap_or(name).to_lowercase();
+    let is_reserved =
+        ["build", "bench", "cargo", "pyproject"].contains(&&*lower) || lower.ends_with(".plan");
+    format!("{name}{}", if is_reserved { "-workload" } else { "" })
+}
+
+fn quoted(path: &Path) -> String {
+    let text = path.display().to_string();
+    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 pub fn run(args @ Args { shader: path, .. }: &Args) -> Result<Exit> {
+    if path.is_dir() {
+        return for_folder(args);
+    }
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let text = stacker::grow(STACK_BYTES, || workload(args, &name))?;
-
-    // These names mean something else to shader-bench, or to the tools around it.
-    let lower = name.to_lowercase();
-    let is_reserved =
-        ["build", "bench", "cargo", "pyproject"].contains(&&*lower) || lower.ends_with(".plan");
-    let file = format!("{name}{}.toml", if is_reserved { "-workload" } else { "" });
-    let workload = path.with_file_name(&file).display().to_string();
+    let file = format!("{}.toml", stem_for(&name));
+    let workload = path.with_file_name(&file);
     write_new(path.parent().unwrap_or(Path::new("")), &[(file, text)])?;
-    let is_plain = workload.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-    let quoted =
-        if is_plain { workload.clone() } else { format!("'{}'", workload.replace('\'', r"'\''")) };
     terminal::print_lines([
-        format!("Wrote {workload}. Check its sizes and uniforms, edit the shader, and then run:"),
-        format!("  bench --workloads {quoted} --baseline git:HEAD --candidate ."),
+        format!(
+            "Wrote {}. Check its sizes and uniforms, edit the shader, and then run:",
+            workload.display()
+        ),
+        format!("  bench --workloads {} --baseline git:HEAD --candidate .", quoted(&workload)),
     ])?;
     Ok(Exit::Passed)
+}
+
+/// Runs a guess for each shader that has no workload, and writes those that pass their checks.
+fn for_folder(Args { shader: folder, entry, define }: &Args) -> Result<Exit> {
+    ensure!(
+        entry.is_none(),
+        "--entry is for one shader; in a folder, each entry point gets a workload"
+    );
+    let options = Options {
+        builds: vec![BuildSpec::path(folder)],
+        corpus: Some(true),
+        defines: define.clone(),
+        ..Options::default()
+    };
+    let (cancellation, mut display, mut texts) =
+        (signals::catch()?, progress::display(), HashMap::new());
+    let run =
+        Run::new(&options).cancelled_by(&cancellation).on_progress(|progress| match progress {
+            Progress::GuessedInCorpus(name, text) => {
+                drop(texts.insert(name.to_owned(), text.to_owned()))
+            }
+            other => display(other),
+        });
+    let Outcome { record, stopped_by, .. } = run.compare()?;
+    drop(display);
+    if let Some(error) = stopped_by.or(cancellation.is_cancelled().then_some(Error::Cancelled)) {
+        return Err(error.into());
+    }
+
+    let (mut files, mut lines, mut names) = (Vec::new(), Vec::new(), HashSet::new());
+    let guessed: Vec<_> = record.cases.iter().filter(|case| case.shader.is_some()).collect();
+    for case in guessed.iter().filter(|case| case.status != Status::Ok) {
+        let cause = case.message.as_deref().and_then(|it| it.lines().next()).unwrap_or_default();
+        let cause = cause.trim_start_matches("both builds: ").trim_start_matches("candidate: ");
+        if texts.remove(&case.workload).is_some() || case.size == 0 {
+            lines.push(format!("Left out {}: {cause}", case.workload));
+        }
+    }
+    for case in &guessed {
+        let Some(text) = texts.remove(&case.workload) else { continue };
+        let is_compiled = case.candidate.artifacts.iter().any(|it| is_source(it.file.as_ref()));
+        let shader = case.shader.as_deref().unwrap_or_default();
+        let stem = stem_for(&format!(
+            "{shader}{}",
+            case.workload[shader.len()..].replace([':', '/'], "-")
+        ));
+        let numbered = (2..).map(|number| format!("{stem}-{number}.toml"));
+        let is_free = |file: &String| {
+            folder.join(file).symlink_metadata().is_err() && names.insert(file.to_lowercase())
+        };
+        let file =
+            [format!("{stem}.toml")].into_iter().chain(numbered).find(is_free).unwrap_or_default();
+        // A define that a workload lists must be one that its shader knows.
+        let source = case
+            .candidate
+            .artifacts
+            .first()
+            .filter(|_| is_compiled)
+            .map(|it| folder.join(&it.file));
+        let source = source.and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
+        let used: Vec<_> = define.iter().filter(|it| source.contains(&it.name)).cloned().collect();
+        files.push((file, with_defines(text, &used)));
+    }
+    write_new(folder, &files)?;
+    let has_any = !files.is_empty() || guessed.len() < record.cases.len();
+    lines.push(match files.len() {
+        0 if has_any => "Wrote nothing: each shader that can run has a workload.".to_owned(),
+        0 => "Wrote nothing: no guess can run any of the shaders.".to_owned(),
+        count => format!(
+            "Wrote {count} workload{}, each beside its shader. Check their sizes and uniforms, and then run:\n  bench OLD {}",
+            if count == 1 { "" } else { "s" },
+            quoted(folder)
+        ),
+    });
+    terminal::print_lines(lines.iter().flat_map(|it| it.lines()).map(str::to_owned))?;
+    Ok(if has_any { Exit::Passed } else { Exit::Faulty })
 }

@@ -80,7 +80,7 @@ fn two_commits_are_compared() {
 
 /// Each comparison runs, but a count of instructions takes the place of its measured verdict.
 #[test]
-fn git_bisect_finds_the_slow_commit() {
+fn git_bisect_finds_the_slow_commit_and_the_wrong_one() {
     let project = Project::empty();
     let judge = format!(
         "#!/usr/bin/env python3
@@ -88,10 +88,13 @@ import json, subprocess, sys
 code = subprocess.call([{BENCH:?}, *sys.argv[1:]])
 case = json.load(open(sys.argv[-1]))['cases'][0]
 old, new = (case[side]['artifacts'][0]['code']['instructions'] for side in ['baseline', 'candidate'])
-sys.exit(code if code > 1 else int(new > old))"
+sys.exit(code if code > 1 else int(new > old and '--fail-if-slower' in sys.argv))"
     );
     project.write("bench", judge).shell("chmod +x bench");
-    example_in(&project, "bisect").exits(0).says("The slow commit: Compute the powers anew");
+    example_in(&project, "bisect")
+        .exits(0)
+        .says("The wrong commit: Skip the last round")
+        .says("The slow commit: Compute the powers anew");
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::pipe::{leave, orders, send};
 use super::protocol::{CompileOrder, Event};
 
 pub fn serve(adapter: Option<&str>) -> ! {
-    let mut orders = orders::<CompileOrder>();
+    let orders = orders::<CompileOrder>();
     let target = std::env::var(FORCE_FAMILY).ok();
     let adapter = adapter.map(str::to_owned).or_else(|| std::env::var("WGPU_ADAPTER_NAME").ok());
     let opened = Compiler::open(match &target {
@@ -18,15 +18,16 @@ pub fn serve(adapter: Option<&str>) -> ! {
     let name = opened.as_ref().map(|compiler| compiler.name.clone());
     send(&Event::CompilerOpened(name.map_err(ToString::to_string)));
     let Ok(compiler) = opened else { leave(0) };
-    let Some(CompileOrder { shaders, one_by_one }) = orders.next() else { leave(0) };
     let compile = |(index, (program, checks)): &(usize, (_, _))| {
         let program: &std::sync::Arc<_> = program;
         let compiled = stacker::grow(STACK_BYTES, || compiler.compile(program, *checks));
         send(&Event::Compiled(*index, compiled.map_err(|error| error.to_string())));
     };
-    match one_by_one {
-        true => shaders.iter().for_each(compile),
-        false => shaders.par_iter().for_each(compile),
+    for CompileOrder { shaders, one_by_one } in orders {
+        match one_by_one {
+            true => shaders.iter().for_each(compile),
+            false => shaders.par_iter().for_each(compile),
+        }
     }
     leave(0)
 }

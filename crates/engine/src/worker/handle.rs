@@ -32,6 +32,9 @@ pub enum Heard {
 pub struct Worker {
     child: Child,
     events: Receiver<Event>,
+    /// Whether it has said that its devices are open.
+    pub is_open: bool,
+    pub is_stopped: bool,
 }
 
 fn listen(stdout: ChildStdout, events: &mpsc::Sender<Event>) {
@@ -82,7 +85,7 @@ impl Worker {
         let (stdout, (sender, events)) =
             (child.stdout.take().expect("it is piped"), mpsc::channel());
         std::thread::spawn(move || listen(stdout, &sender));
-        Ok(Self { child, events })
+        Ok(Self { child, events, is_open: false, is_stopped: false })
     }
 
     pub fn opened(
@@ -94,7 +97,10 @@ impl Worker {
         let cause = loop {
             cancellation.check()?;
             match self.hear() {
-                Heard::Event(Event::Opened(Ok(machine))) => return Ok(*machine),
+                Heard::Event(Event::Opened(Ok(machine))) => {
+                    self.is_open = true;
+                    return Ok(*machine);
+                }
                 Heard::Event(Event::Opened(Err(cause))) => break cause,
                 Heard::Event(Event::Panicked(cause)) | Heard::Ended(cause) => {
                     break format!("cannot open the adapter: {cause}");
@@ -130,6 +136,7 @@ impl Worker {
 
     /// Kills the process, and gives what it had said but was not yet heard.
     pub fn stop(&mut self) -> Vec<Event> {
+        self.is_stopped = true;
         let _ = self.child.kill();
         std::iter::from_fn(|| self.events.recv_timeout(TICK).ok()).collect()
     }

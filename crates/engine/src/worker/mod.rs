@@ -7,5 +7,5 @@ mod protocol;
 mod serve;
 
 pub use self::handle::{Heard, Worker};
-pub use self::protocol::{CompileOrder, Event, Order};
+pub use self::protocol::{CompileOrder, Event, Order, Told, Turn};
 pub use self::serve::serve_if_worker;

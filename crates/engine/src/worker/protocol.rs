@@ -1,6 +1,7 @@
 //! What a worker and its supervisor say to each other.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use shader_bench_machine::Compiled;
@@ -19,9 +20,24 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub struct Order {
     pub settings: Settings,
     pub jobs: Vec<Job>,
+    /// Whether other workers use the GPU, so that this one must wait for a [`Turn`] to time anything.
+    pub shares_gpu: bool,
 }
 
-/// The one thing that a compiling worker is told.
+/// The other workers are idle.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Turn {
+    /// Since a worker last raised the GPU's clocks.
+    pub clock_age: Duration,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Told {
+    Order(Box<Order>),
+    Turn(Turn),
+}
+
+/// What a compiling worker is told.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct CompileOrder {
     /// Each with the number that its result is to have.
@@ -33,6 +49,8 @@ pub struct CompileOrder {
 pub enum Event {
     Opened(Result<Box<Machine>, String>),
     Activity(Activity),
+    /// It does nothing more until it gets a [`Turn`].
+    Waiting,
     /// The entries of one case.
     Finished(Vec<Finished>),
     Raced(Result<Race, String>),

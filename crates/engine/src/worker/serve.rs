@@ -5,10 +5,10 @@ use std::sync::OnceLock;
 
 use shader_bench_builds::os;
 use shader_bench_record::Race;
-use shader_bench_runner::{Activity, Devices, Finished, Observer};
+use shader_bench_runner::{Activity, Devices, Finished, Observer, Phase};
 
 use super::pipe::{leave, orders, send};
-use super::protocol::{COMPILER_FLAG, Event, FLAG, Order, VERSION};
+use super::protocol::{COMPILER_FLAG, Event, FLAG, Told, VERSION};
 
 /// Looked up early: a rebuild during a run unlinks the file that this process started from.
 static OWN_PROGRAM: OnceLock<Option<PathBuf>> = OnceLock::new();
@@ -37,10 +37,19 @@ pub fn own_program() -> Option<&'static Path> {
     OWN_PROGRAM.get()?.as_deref()
 }
 
-struct Pipe;
+struct Pipe<'a> {
+    devices: &'a Devices,
+    /// Where its turn comes from, while it has none.
+    waits_for: Option<&'a mut dyn Iterator<Item = Told>>,
+}
 
-impl Observer for Pipe {
+impl Observer for Pipe<'_> {
     fn activity(&mut self, activity: Activity) {
+        if let Some(told) = self.waits_for.take_if(|_| activity.phase == Phase::Timing) {
+            send(&Event::Waiting);
+            let Some(Told::Turn(turn)) = told.next() else { leave(0) };
+            self.devices.clocks_were_raised(turn.clock_age);
+        }
         send(&Event::Activity(activity));
     }
 
@@ -57,7 +66,7 @@ fn serve(adapter: Option<&str>) {
     os::keep_freed_memory();
     // A program that has set up a logger of its own keeps it.
     let _ = env_logger::try_init_from_env(env_logger::Env::new().default_filter_or("off"));
-    let orders = orders();
+    let mut orders = orders();
     let (devices, machine) = match Devices::open(adapter) {
         Ok(opened) => opened,
         Err(error) => {
@@ -66,8 +75,10 @@ fn serve(adapter: Option<&str>) {
         }
     };
     send(&Event::Opened(Ok(Box::new(machine))));
-    for Order { settings, jobs } in orders {
-        shader_bench_runner::run(&devices, &jobs, &settings, &mut Pipe);
+    while let Some(Told::Order(order)) = orders.next() {
+        let waits_for = order.shares_gpu.then_some(&mut orders as _);
+        let mut pipe = Pipe { devices: &devices, waits_for };
+        shader_bench_runner::run(&devices, &order.jobs, &order.settings, &mut pipe);
     }
     leave(0)
 }

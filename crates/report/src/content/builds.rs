@@ -60,7 +60,8 @@ pub fn checks(checks: RuntimeChecks) -> String {
 /// For each case, if there are several; the order in a single case is the overall one.
 pub fn rankings(record: &Record) -> Vec<Fact> {
     let rankings = record.build_rankings();
-    let each = rankings.iter().filter(|_| rankings.len() > 1);
+    let each =
+        rankings.iter().filter(|_| rankings.len() > 1 && record.builds.baseline.subject.is_none());
     each.map(|ranking| Fact::new(ranking.family, order(record, ranking))).collect()
 }
 

@@ -46,9 +46,9 @@ pub fn shaders(case: &Case) -> Vec<Shader<'_>> {
     pairs.map(|(baseline, candidate)| Shader(Pair { baseline, candidate })).collect()
 }
 
-type Counter = fn(&Code) -> u64;
+pub type Counter = fn(&Code) -> u64;
 
-const COUNTERS: [(&str, Counter); 7] = [
+pub const COUNTERS: [(&str, Counter); 7] = [
     ("instructions", |code| code.instructions),
     ("loads", |code| code.loads),
     ("stores", |code| code.stores),

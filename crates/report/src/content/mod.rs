@@ -2,7 +2,9 @@
 
 pub mod builds;
 pub mod code;
+pub mod corpus;
 pub mod gate;
+pub mod history;
 pub mod machine;
 pub mod noise;
 pub mod notes;
@@ -13,6 +15,7 @@ pub mod setup;
 pub mod summary;
 pub mod tables;
 pub mod timeline;
+pub mod totals;
 pub mod why;
 pub mod work;
 

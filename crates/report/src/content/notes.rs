@@ -19,7 +19,7 @@ pub fn facts(record: &Record) -> Vec<Fact> {
     facts.extend(once_each(record, "counts", work::caveats));
     facts.extend(work::unreached(record));
     let left_out = &record.selection.left_out;
-    if !left_out.is_empty() {
+    if !left_out.is_empty() && record.selection.corpus.is_none() {
         let text = format!("Unchanged, so not run: {}", some_of(left_out, usize::MAX));
         facts.push(Fact::new(format!("{} left out", left_out.len()), text));
     }

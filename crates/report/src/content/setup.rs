@@ -33,6 +33,7 @@ pub fn notices(record: &Record) -> Vec<String> {
     if record.cache == Cache::Cold {
         notices.push("Cold cache: the GPU's caches were evicted before each timed call.".into());
     }
+    notices.extend(super::corpus::unchecked(record));
     notices.extend(super::work::unseen_change(record));
     notices
 }
@@ -55,8 +56,11 @@ pub fn driver(adapter: &Adapter) -> String {
 
 pub fn build(build: &Build) -> String {
     let mut parts = vec![build.name.clone()];
-    parts
-        .extend(build.source.iter().filter(|it| **it != build.name).map(|it| format!("from {it}")));
+    let source = build.source.iter().filter(|it| **it != build.name).map(|it| format!("from {it}"));
+    match &build.subject {
+        Some(subject) => parts.push(format!("“{subject}”")),
+        None => parts.extend(source),
+    }
     if let Some(revision) = &build.revision {
         let edits = if revision.dirty { " with uncommitted changes" } else { "" };
         parts.push(format!("commit {}{edits}", units::short_hash(&revision.commit)));

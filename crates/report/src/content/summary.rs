@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use shader_bench_record::{Case, Change, Record};
 
 use super::outcome::Outcome;
-use super::{builds, gate, grouped, machine, noise, rankings, some_of, why, work};
+use super::{builds, corpus, gate, grouped, history, machine, noise, rankings, some_of, why, work};
 use crate::document::Fact;
 use crate::units;
 
@@ -31,6 +31,11 @@ pub fn groups(record: &Record) -> Vec<Group<'_>> {
 }
 
 pub fn headline(record: &Record) -> String {
+    let extent = corpus::extent(record).map(|extent| extent + ". ");
+    extent.unwrap_or_default() + &tally(record)
+}
+
+fn tally(record: &Record) -> String {
     let counts: Vec<_> = groups(record)
         .iter()
         .map(|group| format!("{} {}", group.cases.len(), group.outcome.word()))
@@ -38,7 +43,8 @@ pub fn headline(record: &Record) -> String {
     let left_out = record.selection.left_out.len();
     let mut total = units::count(builds::by_case(&record.cases).count(), "case");
     if let several @ [_, _, ..] = &record.all_builds()[1..] {
-        total += &format!(", {} candidates", several.len());
+        let noun = if history::is_one(record) { "commits" } else { "candidates" };
+        total += &format!(", {} {noun}", several.len());
     }
     let has_faults = record.cases.iter().any(|case| case.status.is_fault());
     match counts.is_empty() {
@@ -51,7 +57,8 @@ pub fn headline(record: &Record) -> String {
         }
         false => format!("{total}: {}", counts.join(", ")),
         true if left_out > 0 && record.selection.cases.is_empty() => {
-            format!("No change: {} left out", units::count(left_out, "case"))
+            let noun = if corpus::is_one(record) { "shader" } else { "case" };
+            format!("No change: {} left out", units::count(left_out, noun))
         }
         true => "No case ran".into(),
     }
@@ -121,7 +128,11 @@ pub fn overall(record: &Record) -> Vec<Fact> {
     });
     let mut facts = Vec::from_iter(noise::hint(record).into_iter().chain(mean));
     facts.extend(machine::equal(record));
-    facts.extend(builds::overall(record));
+    facts.extend(if history::is_one(record) {
+        history::facts(record)
+    } else {
+        builds::overall(record)
+    });
     facts.extend(rankings::winners(record));
     facts.extend(gate::of_record(record));
     facts.extend(work::gate(record));

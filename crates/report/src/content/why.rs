@@ -67,7 +67,16 @@ fn compared(Pair { baseline, candidate }: Pair<u64>, noun: &str) -> String {
     }
 }
 
+/// The count that rose most in the build that has `more`.
+pub fn leading_count(case: &Case, more: Side) -> Option<Count> {
+    scored_counts(case, more).into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+}
+
 fn counts(case: &Case, more: Side) -> Vec<(f64, String)> {
+    scored_counts(case, more).into_iter().map(|(score, _, words)| (score, words)).collect()
+}
+
+fn scored_counts(case: &Case, more: Side) -> Vec<(f64, Count, String)> {
     let Some(work) = case.sides().map(|side| side.work.as_ref()).both() else { return Vec::new() };
     // One event for each group of 32 lanes is the least that can matter.
     let floor = 1.0 + work.baseline.counts.invocations as f64 / 32.0;
@@ -82,7 +91,7 @@ fn counts(case: &Case, more: Side) -> Vec<(f64, String)> {
         };
         let score = excess(values, more, floor)?;
         let place = line(work, count, more).unwrap_or_default();
-        Some((score, compared(values, count.words()) + &place))
+        Some((score, count, compared(values, count.words()) + &place))
     };
     Count::ALL.iter().filter_map(fact).collect()
 }

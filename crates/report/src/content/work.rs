@@ -8,7 +8,7 @@ use crate::document::{Fact, Tone};
 use crate::units;
 
 /// A smaller change of estimated work is named only if it trips the gate.
-const NOTABLE: f64 = 0.05;
+pub const NOTABLE: f64 = 0.05;
 const MOST_NAMED: usize = 10;
 
 /// Whether the estimated work comes before the times, which then say nothing of a GPU.

@@ -37,13 +37,35 @@ pub struct Matching<'a> {
     pub gone: Vec<String>,
 }
 
-fn held(record: &Record) -> Vec<(&str, Held<'_>)> {
+/// A corpus leaves out whole shaders, whose cases only `other` may know.
+fn held<'a>(record: &'a Record, other: Option<&'a Record>) -> Vec<(&'a str, Held<'a>)> {
+    let mut left_out: Vec<_> = record.selection.left_out.iter().collect();
+    if record.selection.corpus.is_some() {
+        let equal: HashSet<_> =
+            std::mem::take(&mut left_out).into_iter().map(String::as_str).collect();
+        let is_equal = |case: &&Case| match &case.shader {
+            Some(shader) => equal.contains(&**shader),
+            None => case.candidate.artifacts.iter().all(|it| {
+                equal.contains(&*it.file)
+                    || it.file.rsplit_once('.').is_some_and(|it| equal.contains(it.0))
+            }),
+        };
+        let own: HashSet<_> = record.selection.cases.iter().collect();
+        let cases =
+            other.into_iter().flat_map(|other| &other.cases).filter(|it| !own.contains(&it.id));
+        left_out.extend(
+            cases
+                .filter(|it| it.shader.is_some() || !it.candidate.artifacts.is_empty())
+                .filter(is_equal)
+                .map(|case| &case.id),
+        );
+    }
     let finished: HashSet<_> = record.cases.iter().map(|case| &case.id).collect();
     let is_partial = record.status != RunStatus::Complete || record.selection.shard.is_some();
     let missing = record.selection.cases.iter().filter(|id| is_partial && !finished.contains(id));
     (record.cases.iter().map(|case| (&*case.id, Held::Finished(case))))
         .chain(missing.map(|id| (&**id, Held::Missing)))
-        .chain(record.selection.left_out.iter().map(|id| (&**id, Held::Unchanged)))
+        .chain(left_out.into_iter().map(|id| (&**id, Held::Unchanged)))
         .collect()
 }
 
@@ -69,8 +91,9 @@ pub fn of<'a>(old: &'a [Record], new: &'a [Record]) -> Matching<'a> {
     };
     let (mut matching, mut followed) = (Matching::default(), HashSet::new());
     for (after, position) in new.iter().zip(predecessors(old, new)) {
-        let earlier: HashMap<_, _> = position.into_iter().flat_map(|it| held(&old[it])).collect();
-        for (shared, now) in held(after) {
+        let earlier: HashMap<_, _> =
+            position.into_iter().flat_map(|it| held(&old[it], Some(after))).collect();
+        for (shared, now) in held(after, position.map(|it| &old[it])) {
             let id = qualified(shared, after, new);
             match position.zip(earlier.get(shared)) {
                 Some((position, &then)) => {
@@ -87,7 +110,8 @@ pub fn of<'a>(old: &'a [Record], new: &'a [Record]) -> Matching<'a> {
         }
     }
     for (position, before) in old.iter().enumerate() {
-        let gone = held(before).into_iter().filter(|(id, _)| !followed.contains(&(position, id)));
+        let gone =
+            held(before, None).into_iter().filter(|(id, _)| !followed.contains(&(position, id)));
         matching.gone.extend(gone.map(|(id, _)| qualified(id, before, old)));
     }
     matching

@@ -3,25 +3,37 @@
 use shader_bench_record::Record;
 
 use crate::content::outcome::Outcome;
-use crate::content::{builds, machine, notes, rankings, setup, summary, tables, work};
+use crate::content::{
+    builds, corpus, history, machine, notes, rankings, setup, summary, tables, totals, work,
+};
 use crate::document::{Block, markdown};
 
+/// Of each outcome, so that the totals and the causes still fit.
+const MOST_IN_A_CORPUS: usize = 20;
+
 pub fn render(record: &Record) -> String {
-    let groups = summary::groups(record);
+    // A range names the commit that began a fault or a change, and not each one that has it.
+    let is_range = history::is_one(record);
+    let mut groups = summary::groups(record);
+    groups.retain(|it| !is_range || matches!(it.outcome, Outcome::NotCompared(_)));
+    let most = if corpus::is_one(record) { MOST_IN_A_CORPUS } else { usize::MAX };
     let listed = |wanted: fn(Outcome) -> bool| {
         let groups = groups.iter().filter(|group| wanted(group.outcome));
-        groups.flat_map(|group| group.facts(record, usize::MAX)).collect()
+        groups.flat_map(|group| group.facts(record, most)).collect()
     };
     let mut blocks = vec![Block::Title(format!("shader-bench, {}", summary::headline(record)))];
     blocks.extend(setup::notices(record).into_iter().map(Block::Notice));
     blocks.extend([
         // Separate lists are shortened separately, so that no number of faults hides the gate.
         Block::Facts(None, listed(|it| matches!(it, Outcome::Fault(_)))),
-        Block::Facts(None, work::facts(record, usize::MAX)),
+        Block::Tables(totals::tables(record)),
+        Block::Facts(None, if is_range { Vec::new() } else { work::facts(record, most) }),
         Block::Facts(None, listed(|it| matches!(it, Outcome::Slower | Outcome::Mixed))),
         Block::Facts(None, summary::overall(record)),
         Block::Facts(None, listed(|it| it == Outcome::Faster)),
         Block::Facts(None, listed(|it| matches!(it, Outcome::NotCompared(_)))),
+        Block::Facts(Some(corpus::CAUSES_HEADING), corpus::causes(record, 10)),
+        Block::Facts(Some(corpus::CODE_HEADING), totals::code_changes(record, most)),
         Block::Facts(Some("Setup"), setup::facts(record)),
         Block::Facts(Some("Notes"), notes::facts(record)),
         Block::Tables(tables::sections(record)),

@@ -3,9 +3,14 @@
 use shader_bench_record::Record;
 
 use crate::content::outcome::Outcome;
-use crate::content::{builds, machine, notes, rankings, setup, summary, tables, work};
+use crate::content::{
+    builds, corpus, history, machine, notes, rankings, setup, summary, tables, totals, work,
+};
 use crate::document::{Block, Fact, Tone, terminal};
 use crate::units;
+
+/// The text that ends a run has no row for each case of a corpus that has more.
+const FEW_IN_A_CORPUS: usize = 12;
 
 /// How much of each list is shown.
 struct Room {
@@ -13,35 +18,58 @@ struct Room {
     cases: usize,
     shaders: usize,
     assembly_lines: usize,
+    /// In a corpus: the faults, the notes, and the names of one cause or of the code that changed.
+    faults: usize,
+    notes: usize,
+    names: usize,
 }
 
 pub fn render(record: &Record, colour: bool) -> String {
-    let room = Room { cases: usize::MAX, shaders: usize::MAX, assembly_lines: 200 };
+    let all = usize::MAX;
+    let room =
+        Room { cases: all, shaders: all, assembly_lines: 200, faults: all, notes: all, names: all };
     write(record, vec![Block::Tables(tables::sections(record))], room, colour)
 }
 
 pub fn brief(record: &Record, colour: bool) -> String {
-    let (tables, folded) = tables::folded(record);
+    let all = usize::MAX;
+    let mut room =
+        Room { cases: 10, shaders: 4, assembly_lines: 24, faults: all, notes: all, names: 5 };
+    let (mut tables, mut folded) = tables::folded(record);
+    let cases = builds::by_case(&record.cases).count();
+    if corpus::is_one(record) && cases > FEW_IN_A_CORPUS {
+        (tables, folded) = (Vec::new(), cases);
+        room = Room { shaders: 0, faults: 20, notes: 6, ..room };
+    }
     let folded = (folded > 0).then(|| {
         let cases = units::count(folded, "case");
         Fact::new("folded", format!("The tables leave out {cases}. `bench report` lists all."))
     });
     let tables = vec![Block::Tables(tables), Block::Facts(None, Vec::from_iter(folded))];
-    write(record, tables, Room { cases: 10, shaders: 4, assembly_lines: 24 }, colour)
+    write(record, tables, room, colour)
 }
 
 fn write(record: &Record, tables: Vec<Block>, room: Room, colour: bool) -> String {
     let mut blocks: Vec<_> = setup::notices(record).into_iter().map(Block::Notice).collect();
-    let groups = summary::groups(record);
+    // A range names the commit that began a fault or a change, and not each one that has it.
+    let is_range = history::is_one(record);
+    let mut groups = summary::groups(record);
+    groups.retain(|it| match it.outcome {
+        Outcome::NotCompared(_) => !corpus::is_one(record) || room.names == usize::MAX,
+        _ => !is_range,
+    });
     let (faults, others): (Vec<_>, Vec<_>) =
         groups.iter().partition(|group| matches!(group.outcome, Outcome::Fault(_)));
     let others =
         others.iter().filter(|it| it.outcome != Outcome::Unclear && !it.outcome.is_uneventful());
-    let mut answer: Vec<_> = faults.iter().flat_map(|it| it.facts(record, usize::MAX)).collect();
+    let mut answer: Vec<_> = faults.iter().flat_map(|it| it.facts(record, room.faults)).collect();
     // The top of a long report has scrolled away by now.
     answer
         .extend(work::unseen_change(record).map(|it| Fact::new("unseen", it).toned(Tone::Warning)));
-    answer.extend(work::facts(record, room.cases));
+    answer.extend(
+        corpus::unchecked(record).map(|it| Fact::new("unchecked", it).toned(Tone::Warning)),
+    );
+    answer.extend(work::facts(record, room.cases).into_iter().filter(|_| !is_range));
     answer.extend(others.flat_map(|group| group.facts(record, room.cases)));
     answer.extend(summary::overall(record));
     let machine_code = machine::facts(record, room.shaders, room.assembly_lines);
@@ -50,8 +78,14 @@ fn write(record: &Record, tables: Vec<Block>, room: Room, colour: bool) -> Strin
     blocks.extend([
         Block::Facts(Some(builds::HEADING), builds::rankings(record)),
         Block::Facts(Some(rankings::HEADING), rankings::facts(record)),
-        Block::Facts(Some(machine::HEADING), machine_code),
-        Block::Facts(Some("Notes"), notes::facts(record)),
+        Block::Facts(
+            Some(machine::HEADING),
+            if room.shaders > 0 { machine_code } else { Vec::new() },
+        ),
+        Block::Facts(Some("Notes"), corpus::shortened(notes::facts(record), room.notes)),
+        Block::Tables(totals::tables(record)),
+        Block::Facts(Some(corpus::CODE_HEADING), totals::code_changes(record, room.cases)),
+        Block::Facts(Some(corpus::CAUSES_HEADING), corpus::causes(record, room.names)),
         Block::Facts(Some("Summary"), answer),
         Block::Title(summary::headline(record)),
     ]);

@@ -1,6 +1,7 @@
 //! The report as one page that needs no network.
 
 mod bars;
+mod corpus;
 mod detail;
 mod parts;
 mod plot;

@@ -23,6 +23,11 @@ impl ClockBoost {
         Self { adapter, since: Cell::new(Instant::now()) }
     }
 
+    /// Another process opened a device this long ago.
+    pub fn count_from(&self, age: Duration) {
+        self.since.set(Instant::now().checked_sub(age).unwrap_or(self.since.get()));
+    }
+
     /// Opens a device and drops it, if the last one is about to lose its effect.
     pub fn renew(&self) {
         if let Some(adapter) =

@@ -44,6 +44,11 @@ impl Devices {
         Ok(Self::new(gpus, ClockBoost::new(first)))
     }
 
+    /// Says how long ago any process last raised the GPU's clocks, so that not each of them does.
+    pub fn clocks_were_raised(&self, age: std::time::Duration) {
+        self.boost.count_from(age);
+    }
+
     fn new(gpus: [Gpu; 2], boost: ClockBoost) -> (Self, Machine) {
         let measured = device_probe::probe(&gpus[0]).map_err(|error| match error {
             shader_bench_timer::Error::Unsupported => {

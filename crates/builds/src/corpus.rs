@@ -1,0 +1,303 @@
+//! Folders whose shaders are paired by their paths. Only hashes are kept; a shader is read, and
+//! compiled, when it is asked for.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use shader_bench_record::Language;
+use shader_bench_shader::sha256;
+
+use crate::build::Build;
+use crate::counterparts::Opened;
+use crate::error::BuildError;
+use crate::files::resolve;
+use crate::folder::Folder;
+use crate::git;
+use crate::load::{Reader, Request};
+use crate::outputs::{Output, Variants};
+use crate::shell::Deadline;
+use crate::source::kind::{self, is_source, language_of};
+use crate::source::make::{Versions, gather, make};
+use crate::spec::{BuildSpec, Origin};
+use crate::take::{self, Wanted, read_shader};
+use crate::variant::Defines;
+
+/// Fewer shaders than this may have the names of built-in kernels, such as `blur`, by chance.
+const FEW_NAMES: usize = 4;
+
+/// Its files last as long as the [`Reader`] that found them.
+pub struct Corpus {
+    members: Vec<Member>,
+    /// By name: the path, less an extension that is not needed to tell files apart.
+    pub shaders: BTreeMap<String, Paired>,
+    pub notes: Vec<String>,
+    names: HashMap<PathBuf, String>,
+    defines: Defines,
+    versions: Mutex<Versions>,
+}
+
+/// One shader in every build.
+pub struct Paired {
+    /// None where a build lacks it.
+    files: Vec<Option<PathBuf>>,
+    /// Of all that decides what runs. None where there is no file that can be read.
+    hashes: Vec<Option<String>>,
+}
+
+impl Paired {
+    pub fn is_equal(&self) -> bool {
+        self.hashes.iter().all(|hash| hash.is_some() && *hash == self.hashes[0])
+    }
+}
+
+struct Member {
+    /// With its settings, and no shader.
+    build: Build,
+    /// None for a commit whose build command failed.
+    folder: Option<Folder>,
+    files: Vec<PathBuf>,
+    /// Those that hold workloads.
+    subfolders: Mutex<HashMap<PathBuf, Arc<Folder>>>,
+}
+
+/// A GLSL stage keeps its extension, so that it stands alone.
+fn short_name(file: &Path) -> String {
+    let is_stage =
+        kind::stage_of(file).is_some() && kind::stage_of(&file.with_extension("")).is_none();
+    if is_stage { file.to_owned() } else { file.with_extension("") }.to_string_lossy().into_owned()
+}
+
+impl Member {
+    fn shader_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().filter(|file| language_of(file).is_some())
+    }
+
+    /// With the other files that a source includes.
+    fn hash(&self, file: &Path) -> Option<(String, BTreeSet<PathBuf>)> {
+        let root = &self.folder.as_ref()?.root;
+        let (language, bytes) = read_shader(&root.join(file)).ok()?;
+        let checks = (language == Language::Wgsl).then_some(self.build.info.checks);
+        if !is_source(file) {
+            return Some((sha256([format!("{checks:?}").into(), bytes]), BTreeSet::new()));
+        }
+        let (compile, (_, _, mut closure)) =
+            (&self.build.compile, gather(root, file, &self.build.compile));
+        closure.files.remove(&resolve(&root.join(file)).ok()?);
+        let settings = format!("{checks:?} {compile:?} {:?}", file.extension());
+        Some((sha256([settings.into(), bytes, closure.code.into()]), closure.files))
+    }
+
+    fn subfolder(&self, top: &Folder, place: &Path) -> Arc<Folder> {
+        let new =
+            || Folder::new(&top.root.join(place), &top.shown.join(place), top.gaps.clone()).into();
+        let mut known = self.subfolders.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(place.to_owned()).or_insert_with(new).clone()
+    }
+}
+
+impl Reader {
+    /// None if the builds hold no shader, or else the built-in kernels and `is_meant` is false.
+    /// With `is_filtered`, even a single built-in kernel counts as such.
+    pub fn corpus(
+        &mut self,
+        specs: &[BuildSpec],
+        request: Request<'_>,
+        (is_meant, is_filtered): (bool, bool),
+    ) -> Result<Option<Corpus>, BuildError> {
+        let (mut notes, mut members) = (Vec::new(), Vec::new());
+        for (Opened { build, folder }, _) in self.open(specs, request, &mut notes)? {
+            let mut files = Vec::new();
+            if let Some(folder) = &folder {
+                files.extend(folder.all_files()?.cloned());
+            }
+            members.push(Member { build, folder, files, subfolders: Mutex::default() });
+        }
+        let kernels: HashSet<_> = shader_bench_suites::kernels().map(|it| it.0).collect();
+        let holds_kernels = |member: &Member| {
+            let stems = member
+                .shader_files()
+                .filter_map(|file| file.file_name()?.to_str()?.split('.').next());
+            let stems: HashSet<_> = stems.collect();
+            let known = stems.intersection(&kernels).count();
+            known * 2 > stems.len().min(kernels.len()) && (known >= FEW_NAMES || is_filtered)
+        };
+        let is_empty = |member: &Member| member.shader_files().next().is_none();
+        if !is_meant && (members.iter().any(holds_kernels) || members.iter().all(is_empty)) {
+            return Ok(None);
+        }
+        for (member, spec) in members.iter_mut().zip(specs) {
+            let files: Vec<_> = member.shader_files().cloned().collect();
+            let Some(folder) = &member.folder else { continue };
+            if files.is_empty() && spec.subject.is_none() {
+                let place = if request.command.is_some() { "$BENCH_OUT" } else { "it" };
+                let cause =
+                    format!("{place} holds no shader\n  expected .wgsl, .spv or source files");
+                return Err(BuildError::file(Path::new(&spec.origin.to_string()), cause));
+            }
+            take::settings_of(&mut member.build, folder, &files)?;
+            member.build.compile.flags.extend(request.compiler_flags(spec));
+            if let (Origin::Path(path), None) = (&spec.origin, request.command) {
+                member.build.info.revision =
+                    git::describe(path, files.iter().flat_map(|it| it.to_str()));
+            }
+            let (root, noun) = (resolve(&folder.root).unwrap_or_default(), member.build.noun());
+            let gaps = folder.gaps.iter().filter_map(|gap| gap.path.strip_prefix(&root).ok());
+            notes.extend(gaps.map(|it| format!("{} cannot be read in {noun}", it.display())));
+        }
+        let (shaders, names, versions) = Default::default();
+        let mut corpus =
+            Corpus { members, shaders, notes, names, defines: request.defines.clone(), versions };
+        corpus.pair().map(|()| Some(corpus))
+    }
+}
+
+impl Corpus {
+    fn pair(&mut self) -> Result<(), BuildError> {
+        let (mut ambiguous, count) = (HashSet::new(), self.members.len());
+        for member in &self.members {
+            let mut seen = HashSet::new();
+            ambiguous.extend(
+                member
+                    .shader_files()
+                    .map(|it| short_name(it))
+                    .filter(|it| !seen.insert(it.clone())),
+            );
+        }
+        for (index, member) in self.members.iter().enumerate() {
+            let Some(folder) = &member.folder else { continue };
+            let files: Vec<_> = member.shader_files().collect();
+            let hashed: Vec<_> = files.par_iter().map(|file| member.hash(file)).collect();
+            let included: HashSet<_> = hashed.iter().flatten().flat_map(|it| &it.1).collect();
+            for (file, hash) in files.into_iter().zip(&hashed) {
+                // A header counts through the shaders that include it.
+                let is_included =
+                    || resolve(&folder.root.join(file)).is_ok_and(|it| included.contains(&it));
+                if kind::stage_of(file).is_none() && is_source(file) && is_included() {
+                    continue;
+                }
+                let name = Some(short_name(file)).filter(|name| !ambiguous.contains(name));
+                let name = name.unwrap_or_else(|| file.to_string_lossy().into_owned());
+                self.names.insert(file.clone(), name.clone());
+                let new = || Paired { files: vec![None; count], hashes: vec![None; count] };
+                let paired = self.shaders.entry(name).or_insert_with(new);
+                paired.files[index] = Some(file.clone());
+                paired.hashes[index] = hash.as_ref().map(|it| it.0.clone());
+            }
+        }
+        for (index, Member { build, folder, files, .. }) in self.members.iter_mut().enumerate() {
+            let Some(folder) = folder else { continue };
+            let mut lines = Vec::new();
+            for (name, paired) in &self.shaders {
+                // What lies in a submodule that was never fetched has not been removed.
+                for file in paired.files.iter().flatten().take(paired.files[index].is_none().into())
+                {
+                    folder.has(file)?;
+                }
+                lines.extend(paired.hashes[index].as_ref().map(|hash| format!("{hash} {name}\n")));
+            }
+            for plan in files.iter().filter(|it| it.to_string_lossy().ends_with(".plan.toml")) {
+                let text = crate::source::text::read(&folder.root.join(plan)).unwrap_or_default();
+                lines.push(format!("{} {}\n", sha256([text]), plan.display()));
+            }
+            lines.extend(self.defines.iter().map(|(name, value)| format!("{name}={value}\n")));
+            build.info.sha256 = sha256(lines);
+        }
+        Ok(())
+    }
+
+    /// The builds with their settings and hashes, and no shaders.
+    pub fn builds(&self) -> Vec<Build> {
+        self.members.iter().map(|member| member.build.clone()).collect()
+    }
+
+    /// Whether a build has a shader that must be compiled.
+    pub fn has_sources(&self, index: usize) -> bool {
+        self.members[index].shader_files().any(|file| is_source(file))
+    }
+
+    /// The TOML files that may be workloads, by their paths in a build. Each is of the first build
+    /// that has it.
+    pub fn documents(&self) -> BTreeMap<&Path, PathBuf> {
+        let mut found = BTreeMap::new();
+        for Member { folder, files, .. } in self.members.iter().rev() {
+            let others = files.iter().filter(|it| language_of(it).is_none());
+            for file in others.filter(|it| !it.to_string_lossy().ends_with(".plan.toml")) {
+                found.extend(folder.as_ref().map(|folder| (&**file, folder.root.join(file))));
+            }
+        }
+        found
+    }
+
+    /// The name of the shader in a file.
+    pub fn name_of(&self, file: &str) -> Option<&str> {
+        self.names.get(Path::new(file)).map(String::as_str)
+    }
+
+    /// The names of a build's shaders, with those of their other stages.
+    pub fn names_in(&self, build: &Build) -> Vec<&str> {
+        let files = build.shaders.values().flat_map(|it| kind::with_other_stages(it.file.as_ref()));
+        files.filter_map(|file| self.names.get(&file)).map(String::as_str).collect()
+    }
+
+    /// A build with one shader, if it has that.
+    pub fn with_shader(&self, index: usize, name: &str) -> Result<Build, BuildError> {
+        let Member { build, folder, .. } = &self.members[index];
+        let folder = folder
+            .as_ref()
+            .ok_or_else(|| BuildError::file(Path::new(&build.label), "its build command failed"))?;
+        let mut build = build.clone();
+        if let Some(file) = &self.shaders[name].files[index] {
+            let label = Path::new(&build.label).join(file);
+            let (language, bytes) = read_shader(&folder.root.join(file))
+                .map_err(|error| BuildError::file(&label, error))?;
+            build.add(name, file.to_string_lossy().into_owned(), language, bytes);
+        }
+        Ok(build)
+    }
+
+    /// A build with a workload's shaders and plan. Those beside the workload's file go first.
+    pub fn with_workload(
+        &self,
+        index: usize,
+        workload: &str,
+        shaders: &BTreeSet<String>,
+    ) -> Result<Build, BuildError> {
+        let member = &self.members[index];
+        let Some(top) = &member.folder else { return Ok(member.build.clone()) };
+        let take = |folder: &Folder, name: &str| {
+            let (mut build, wanted) =
+                (member.build.clone(), [(name.to_owned(), shaders.clone())].into());
+            take::shaders_and_plans(&mut build, folder, &wanted, &mut Vec::new()).map(|()| build)
+        };
+        if let Some((place, name)) = workload.rsplit_once('/') {
+            let mut near = take(&member.subfolder(top, place.as_ref()), name)?;
+            for shader in near.shaders.values_mut() {
+                shader.file = format!("{place}/{}", shader.file);
+                shader.label = format!("{}/{}", near.label, shader.file);
+            }
+            near.plans = near.plans.into_values().map(|plan| (workload.to_owned(), plan)).collect();
+            if !near.shaders.is_empty() {
+                return Ok(near);
+            }
+        }
+        take(top, workload)
+    }
+
+    /// Compiles the sources of a build that came from here.
+    pub fn compile(
+        &self,
+        (index, build): (usize, &mut Build),
+        variants: &Variants,
+        deadline: Deadline<'_>,
+    ) -> Result<(), BuildError> {
+        let Some(folder) = &self.members[index].folder else { return Ok(()) };
+        let root = resolve(&folder.root).map_err(|error| BuildError::file(&folder.shown, error))?;
+        let names: BTreeSet<_> = build.shaders.keys().cloned().collect();
+        let wanted: Wanted =
+            variants.keys().map(|workload| (workload.clone(), names.clone())).collect();
+        let orders = Output::own(root).orders((0, build), (&wanted, variants));
+        make(&mut [build], &orders, &self.versions, &self.defines, deadline).map(drop)
+    }
+}

@@ -1,0 +1,28 @@
+//! The page's totals and causes, for a corpus.
+
+use askama::Template;
+use shader_bench_record::Record;
+
+use crate::content::{corpus, totals};
+use crate::document::{Fact, Table};
+
+/// Of the cases whose code grew, and of those whose code shrank.
+const MOST_LISTED: usize = 25;
+
+#[derive(Template)]
+#[template(path = "corpus.html")]
+struct Section {
+    tables: Vec<Table>,
+    causes: Vec<Fact>,
+    code: Vec<Fact>,
+}
+
+/// Markup, with all of the record's text escaped.
+pub fn section(record: &Record) -> String {
+    let section = Section {
+        tables: totals::tables(record),
+        causes: corpus::causes(record, MOST_LISTED),
+        code: totals::code_changes(record, MOST_LISTED),
+    };
+    section.render().expect("formatting into a string cannot fail")
+}
