@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import compile_time
 import corpus
 import growth
 import matmul
@@ -29,6 +30,7 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "copy": peers.copy,
     "do-bench": peers.do_bench,
     "shared-cores": verdicts.shared_cores,
+    "compile-time": compile_time.compile_time,
     "growth": growth.growth,
     "corpus": corpus.corpus,
     "interrupt": growth.interrupt,

@@ -144,7 +144,9 @@ def measure(bench: Bench, count: int, *arguments: str) -> None:
     whole, sampling = (
         sum(case[key] or 0 for case in cases) / count / 1e6 for key in ["elapsed_ns", "sampling_ns"]
     )
-    show("  for each: sampling; the rest, side by side", f"{sampling:.0f}; {whole - sampling:.0f} ms")
+    show(
+        "  for each: sampling; the rest, side by side", f"{sampling:.0f}; {whole - sampling:.0f} ms"
+    )
     for change in CHANGES:
         own = (case for case in cases if case["id"].startswith(change))
         tally = Counter(case["verdict"] or case["status"] for case in own)

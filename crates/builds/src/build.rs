@@ -24,6 +24,10 @@ pub struct Build {
     pub(crate) compile: Compile,
     /// By workload.
     pub plans: BTreeMap<String, Document>,
+    /// What its compiler took for each module that was made from a source, by the module's hash.
+    pub compiler_ns: BTreeMap<String, u64>,
+    /// What all runs of the build command took.
+    pub command_ns: Option<u64>,
 }
 
 impl Build {
@@ -38,8 +42,17 @@ impl Build {
             subject: None,
             checks: RuntimeChecks::ALL,
         };
-        let (shaders, made, compile, plans) = Default::default();
-        Self { info, label: label.to_owned(), shaders, made, compile, plans }
+        let (shaders, made, compile, plans, compiler_ns, command_ns) = Default::default();
+        Self {
+            info,
+            label: label.to_owned(),
+            shaders,
+            made,
+            compile,
+            plans,
+            compiler_ns,
+            command_ns,
+        }
     }
 
     /// The WGSL or SPIR-V that holds an entry point. None if the build lacks the shader.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Instant;
 
 use shader_bench_record::Language;
 
@@ -55,6 +56,7 @@ pub struct Reader {
     scratch: Vec<Scratch>,
     /// By a build's index.
     checkouts: HashMap<usize, git::Checkout>,
+    command_ns: HashMap<usize, u64>,
     written: HashMap<(usize, Defines), PathBuf>,
 }
 
@@ -298,31 +300,35 @@ impl Loader<'_> {
             let arguments: Vec<_> = variant::arguments(&all).collect();
             command.env("BENCH_OUT", &root).env("BENCH_NAME", &build.info.name);
             command.env("BENCH_DEFINES", arguments.join(" ")).args(arguments);
-            let shaders =
-                match earlier.map_or_else(|| shell::run(&mut command, deadline), |_| Ok(())) {
-                    Ok(()) => {
-                        self.reader.written.insert(key, root.clone());
-                        let folder = Folder::new(&root, Path::new("$BENCH_OUT"), Vec::new());
-                        let (mut own, mut notes) = (Build::empty(&build.label), Vec::new());
-                        take::shaders_and_plans(&mut own, &folder, wanted, &mut notes)?;
-                        self.notes.extend(notes.into_iter().filter(|_| first.is_none()));
-                        first.get_or_insert(folder);
-                        build.plans = own.plans.into_iter().chain(build.plans.clone()).collect();
-                        build.shaders =
-                            own.shaders.clone().into_iter().chain(build.shaders.clone()).collect();
-                        Ok(is_varied.then_some(own.shaders))
-                    }
+            let start = Instant::now();
+            let ending = earlier.map_or_else(|| shell::run(&mut command, deadline), |_| Ok(()));
+            let spent_ns = self.reader.command_ns.entry(self.index).or_default();
+            *spent_ns += start.elapsed().as_nanos() as u64;
+            build.command_ns = Some(*spent_ns);
+            let shaders = match ending {
+                Ok(()) => {
+                    self.reader.written.insert(key, root.clone());
+                    let folder = Folder::new(&root, Path::new("$BENCH_OUT"), Vec::new());
+                    let (mut own, mut notes) = (Build::empty(&build.label), Vec::new());
+                    take::shaders_and_plans(&mut own, &folder, wanted, &mut notes)?;
+                    self.notes.extend(notes.into_iter().filter(|_| first.is_none()));
+                    first.get_or_insert(folder);
+                    build.plans = own.plans.into_iter().chain(build.plans.clone()).collect();
+                    build.shaders =
+                        own.shaders.clone().into_iter().chain(build.shaders.clone()).collect();
+                    Ok(is_varied.then_some(own.shaders))
+                }
+                Err(error)
+                    if matches!(error.ending, Ending::Failed(_))
+                        && (first.is_some() || index + 1 < count) =>
+                {
                     Err(error)
-                        if matches!(error.ending, Ending::Failed(_))
-                            && (first.is_some() || index + 1 < count) =>
-                    {
-                        Err(error)
-                    }
-                    Err(error) => {
-                        let hints = indented(source.gaps.iter().map(|gap| &gap.cause));
-                        return Err(BuildError::Command { build: build.noun(), error, hints });
-                    }
-                };
+                }
+                Err(error) => {
+                    let hints = indented(source.gaps.iter().map(|gap| &gap.cause));
+                    return Err(BuildError::Command { build: build.noun(), error, hints });
+                }
+            };
             self.outputs.push(Output { defines: is_varied.then(|| set.clone()), root, shaders });
         }
         Ok(first.expect("the last run succeeded, or else an earlier one did"))

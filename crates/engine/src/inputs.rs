@@ -9,7 +9,7 @@ use shader_bench_builds::shell::{Deadline, Scratch};
 use shader_bench_builds::{
     Build, BuildError, BuildSpec, Corpus, Loaded, Origin, Reader, Request, Wanted,
 };
-use shader_bench_workload::{Adjustments, Source, Workload, starter_of, variants};
+use shader_bench_workload::{Adjustments, Source, Workload, variants};
 
 use crate::error::Error;
 use crate::inline::InlineWorkload;
@@ -183,7 +183,7 @@ fn guess(
     name: &str,
     observer: &mut Observer<'_>,
 ) -> Result<Vec<Arc<Workload>>, InputError> {
-    let text = starter_of(baseline, name, None)?;
+    let text = crate::sizing::guess(baseline, name, None)?;
     observer(Progress::Guessed(&text));
     let document = Document { label: "the assumed workload".to_owned(), text };
     let source = Source { name: name.to_owned(), document, folder: Some(".".into()) };

@@ -43,6 +43,7 @@
 //! ```
 
 mod agenda;
+mod compile_time;
 mod corpus;
 mod error;
 mod images;
@@ -58,6 +59,7 @@ mod run;
 mod scripts;
 mod selection;
 pub mod selftest;
+mod sizing;
 mod sources;
 pub mod store;
 mod supervisor;
@@ -75,6 +77,7 @@ pub use crate::options::{Options, Shard, Workloads};
 pub use crate::profile::ProfileFile;
 pub use crate::progress::{Cancellation, Progress};
 pub use crate::run::{Outcome, Run, compare};
+pub use crate::sizing::guess;
 pub use crate::sources::sources_at_hand;
 pub use crate::watch::Watcher;
 pub use crate::worker::serve_if_worker;

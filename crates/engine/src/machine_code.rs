@@ -42,7 +42,7 @@ struct Shaders {
 }
 
 /// Equal for programs of which a driver gets the same.
-fn identity(program: &Program, checks: RuntimeChecks) -> String {
+pub(crate) fn identity(program: &Program, checks: RuntimeChecks) -> String {
     let artifact = &program.artifact;
     let settings = match &program.module {
         Module::Wgsl { overrides, .. } => format!("{overrides:?} {checks:?}"),

@@ -8,6 +8,8 @@ use serde::Deserialize;
 use shader_bench_builds::document::{At, Document, InputError, choices};
 use shader_bench_record::Profile;
 
+use crate::compile_time::Compiling;
+
 /// A shader-bench profile.
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -39,12 +41,20 @@ struct Limits {
     sampling_s: f64,
     /// The same for a host-timed case.
     host_sampling_s: f64,
+    /// How often each build's changed pipelines are created with no cache, each time in a new process.
+    /// Without it, their creation is not timed.
+    compile_blocks: Option<u32>,
+    /// Times just the pipelines whose first creation took far longer in one build than in the other.
+    #[serde(default)]
+    compile_suspects_only: bool,
 }
 
 /// One profile's limits for either kind of adapter.
 pub struct Profiles {
     gpu: Profile,
     software: Profile,
+    /// For a GPU, and for a software renderer.
+    compiling: [Compiling; 2],
 }
 
 impl Profiles {
@@ -98,7 +108,20 @@ impl Profiles {
                 timeout_ns: timeout.map_or(own_timeout, |timeout| timeout.as_nanos() as u64),
             })
         };
+        let compiling = |limits: &Limits, at: At<'_>| match limits.compile_blocks {
+            Some(blocks) if !(2..=256).contains(&blocks) => {
+                Err(at.key("compile_blocks").error("expected a number from 2 to 256"))
+            }
+            blocks => Ok(Compiling {
+                blocks: blocks.unwrap_or(0),
+                suspects_only: limits.compile_suspects_only,
+            }),
+        };
         Ok(Self {
+            compiling: [
+                compiling(&file.gpu, root.key("gpu"))?,
+                compiling(&file.software, root.key("software"))?,
+            ],
             gpu: profile(&file.gpu, root.key("gpu"))?,
             software: profile(&file.software, root.key("software"))?,
         })
@@ -106,6 +129,10 @@ impl Profiles {
 
     pub fn both(&self) -> [&Profile; 2] {
         [&self.gpu, &self.software]
+    }
+
+    pub fn compiling(&self, is_software: bool) -> Compiling {
+        self.compiling[usize::from(is_software)]
     }
 
     pub fn for_adapter(&self, is_software: bool) -> &Profile {

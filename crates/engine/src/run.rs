@@ -95,7 +95,8 @@ impl<'a> Run<'a> {
             // The sizes depend on the adapter.
             let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
             let profile = profiles.for_adapter(machine.software_renderer);
-            let (selection, _) = self.select(&mut inputs, &mut profile.clone())?;
+            let (selection, _) =
+                self.select(&mut inputs, &mut profile.clone(), machine.software_renderer)?;
             Ok(selection.shard.map_or(selection.cases, |shard| shard.cases))
         })
     }
@@ -118,13 +119,20 @@ impl<'a> Run<'a> {
         &mut self,
         inputs: &mut Inputs,
         profile: &mut Profile,
+        is_software: bool,
     ) -> Result<(Selection, Cases), Error> {
         let Self { options, observer, cancellation, .. } = self;
         Ok(if inputs.corpus.is_some() {
-            let (selection, spool) =
-                corpus::select(inputs, options, profile, cancellation, &mut **observer)?;
+            let (selection, spool) = corpus::select(
+                inputs,
+                options,
+                (profile, is_software),
+                cancellation,
+                &mut **observer,
+            )?;
             (selection, Cases::Spooled(spool))
         } else {
+            inputs.workloads.iter_mut().for_each(|workload| workload.fit_to(is_software));
             let (selection, agenda) = select(inputs, options, profile, cancellation)?;
             (selection, Cases::Held(agenda))
         })
@@ -136,7 +144,9 @@ impl<'a> Run<'a> {
         let mut compilers = Compilers::start(&self.options);
         let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
         let mut profile = profiles.for_adapter(machine.software_renderer).clone();
-        let (selection, cases) = self.select(&mut inputs, &mut profile)?;
+        let (selection, cases) =
+            self.select(&mut inputs, &mut profile, machine.software_renderer)?;
+        let compiling = profiles.compiling(machine.software_renderer);
         let Self { options, mut observer, cancellation, store } = self;
         let options = &*options;
         let record = new_record(options, &inputs, machine, &profile, selection)?;
@@ -166,16 +176,18 @@ impl<'a> Run<'a> {
         let mut workers = vec![worker];
         let ending = match cases {
             Cases::Spooled(spool) => {
-                corpus::run(&spool, &mut supervisor, &mut workers, &mut compilers)
+                corpus::run(&spool, &mut supervisor, &mut workers, &mut compilers, compiling)
             }
             Cases::Held(agenda) => {
                 let programs =
                     agenda.cases.iter().map(|it| (it.id.clone(), programs_of(it))).collect();
+                let cases = agenda.cases.clone();
                 supervisor.agenda = agenda;
                 let ending = supervisor.run(&mut workers[0]);
                 workers[0].stop();
                 if matches!(ending, Ok(true)) {
                     compilers.add_to(&mut journal.record, &programs, options, &cancellation);
+                    compiling.add_to(&mut journal.record, &cases, options, &cancellation);
                 }
                 journal.exhibits.sources = crate::sources::of(&inputs.builds);
                 ending

@@ -165,7 +165,7 @@ impl Supervisor<'_, '_> {
             },
             Event::Printed(line) => return self.journal.tell(line),
             Event::Activity(_) | Event::Waiting | Event::Opened(_) | Event::Panicked(_) => return,
-            Event::CompilerOpened(_) | Event::Compiled(..) => return,
+            Event::CompilerOpened(_) | Event::Compiled(..) | Event::Created(_) => return,
         }
         (outstanding.activity, outstanding.has_progressed) = (None, true);
     }

@@ -61,6 +61,12 @@ impl Inspection {
         self.coverage.merge(other.coverage);
     }
 
+    /// Each variable that is accessed out of bounds, with how many elements past its end.
+    pub fn strays(&self) -> impl Iterator<Item = (Option<&str>, u64)> {
+        let strays = self.faults.iter().filter(|it| it.is_certain && it.offence != Offence::Race);
+        strays.map(|fault| (fault.name.as_deref(), fault.reach))
+    }
+
     /// Whether every invocation of every call was run.
     pub fn is_whole(&self) -> bool {
         !self.work.is_sampled && !self.has_gaps && self.obstacle.is_none()

@@ -89,6 +89,8 @@ impl Case {
             self.estimate_on(Metric::GpuNs).filter(|_| self.comparison == Comparison::BothClocks);
         (self.verdict, self.change) = estimate.map(|it| judge(self.metric, it)).unzip();
         (self.gpu_verdict, self.gpu_change) = of_passes.map(|it| judge(Metric::GpuNs, it)).unzip();
+        self.verdict = self.verdict.map(|it| it.beyond_launch(self.launch_ns, self.launched_ns()));
+        self.analyse_compiling(intervals);
         self.change_95 = estimate.map(|estimate| estimate.change(0.05));
         self.ranges = estimate.and(self.compare_ranges());
         self.drift = estimate.and(self.measure_drift());
@@ -109,7 +111,8 @@ impl Case {
                 return Err("its samples and their turns differ in number");
             }
             let timed = measured.gpu_ns.iter_mut().chain(&mut measured.host_ns);
-            for series in timed.chain(measured.probes.values_mut()) {
+            for series in timed.chain(measured.probes.values_mut()).chain(&mut measured.pipeline_ns)
+            {
                 *series = Series::new(series.samples.clone())
                     .ok_or("a series needs two or more samples, all positive")?;
             }

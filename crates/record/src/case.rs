@@ -75,6 +75,16 @@ pub struct Case {
     /// The intervals allow for it.
     #[serde(default)]
     pub launch_error_ns: Option<f64>,
+    /// What the steps of a call would take with next to no work in them. Where that is most of the
+    /// call, the verdict is `unclear` in place of `same`.
+    #[serde(default)]
+    pub launch_ns: Option<f64>,
+    /// On the time that it takes to create the pipelines, from each build's `pipeline_ns`.
+    #[serde(default)]
+    pub compile_verdict: Option<Verdict>,
+    /// With the interval that holds together with those of all other pipelines of the run.
+    #[serde(default)]
+    pub compile_change: Option<Change>,
     pub ranges: Option<Ranges>,
     /// The slowest block's mean time over the fastest block's, minus one, both builds together.
     pub drift: Option<f64>,

@@ -7,7 +7,9 @@ mod agreement;
 mod analysis;
 mod case;
 mod change;
+mod compile;
 mod json;
+mod launch;
 mod machine;
 mod means;
 mod merge;
@@ -27,6 +29,7 @@ pub use case::{
     Agreement, Case, Comparison, Kind, Metric, Ranges, Section, Status, Unrunnable, Verdict,
 };
 pub use change::{Change, Estimate};
+pub use compile::COMPILE_THRESHOLD;
 pub use json::{MAX_RECORD_BYTES, ReadError};
 pub use machine::{MachineCode, Statistic};
 pub use means::Mean;

@@ -25,6 +25,19 @@ pub struct Measured {
     pub setup_ns: Option<u64>,
     /// One observation, which includes the driver's lazy preparation.
     pub first_call_ns: Option<u64>,
+    /// Creating the modules and pipelines with no cache to help: one sample from each of several
+    /// processes, in the same order for both builds. Null where the builds' shaders are equal.
+    #[serde(default)]
+    pub pipeline_ns: Option<Series>,
+    /// What compiling its shaders from source took: one observation, beside other compilations.
+    #[serde(default)]
+    pub compiler_ns: Option<u64>,
+    /// What the build command took for the whole build: one observation.
+    #[serde(default)]
+    pub command_ns: Option<u64>,
+    /// The size of its WGSL and SPIR-V modules.
+    #[serde(default)]
+    pub module_bytes: Option<u64>,
     /// Live workload buffers, without query buffers, pads, restore copies or textures.
     pub peak_buffer_bytes: Option<u64>,
     pub texture_bytes: Option<u64>,

@@ -22,11 +22,13 @@ mod samples;
 mod schedule;
 #[cfg(test)]
 mod simulation;
+mod small_check;
 
 pub use crate::clocks::further_intervals;
 pub use crate::gpu::adapter::{Listed, OpenError, find_adapter, list_adapters};
 pub use crate::gpu::device::without_source;
 pub use crate::gpu::devices::{Devices, Machine};
+pub use crate::gpu::pipeline_timer::PipelineTimer;
 pub use crate::job::{
     Activity, Family, Finished, Job, Observer, Phase, RacePlan, Settings, Witness,
 };

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use shader_bench_check::{Checker, Draws, Memory};
 use shader_bench_record::{self as record, Agreement, Measured, Side, Status};
-use shader_bench_workload::{CasePlan, Cause, Groups, NoVerdict, Plan, Step};
+use shader_bench_workload::{CasePlan, Cause, Effort, Groups, NoVerdict, Plan, Step};
 
 use crate::case_sampler::CaseSampler;
 use crate::clocks;
@@ -16,6 +16,7 @@ use crate::inside::Inside;
 use crate::job::{Finished, Phase, Settings};
 use crate::outcome::without_verdict;
 use crate::peers::Peers;
+use crate::small_check::SmallCheck;
 
 const MAX_LISTED_GROUPS: usize = 16;
 
@@ -30,11 +31,16 @@ pub(crate) struct Prepared<'a> {
     inside: Inside,
     agreement: Option<Agreement>,
     notes: Vec<String>,
+    small: Option<SmallCheck>,
+    pub launch_ns: Option<f64>,
     pub elapsed: Duration,
 }
 
-fn described(plan: &Plan) -> Measured {
-    let mut measured = Measured { plan_sha256: plan.plan_sha256.clone(), ..Measured::default() };
+fn described(plan: &Plan, effort: Effort) -> Measured {
+    let (Effort { compiler_ns, command_ns, module_bytes }, plan_sha256) =
+        (effort, plan.plan_sha256.clone());
+    let mut measured =
+        Measured { plan_sha256, compiler_ns, command_ns, module_bytes, ..Measured::default() };
     for artifact in plan.programs.iter().map(|program| &program.artifact) {
         if !measured.artifacts.contains(artifact) {
             measured.artifacts.push(artifact.clone());
@@ -63,7 +69,10 @@ impl<'a> Prepared<'a> {
         let measured = case
             .builds
             .iter()
-            .map(|plan| plan.as_deref().map(described).unwrap_or_default())
+            .zip(&case.efforts)
+            .map(|(plan, &effort)| {
+                plan.as_ref().map(|it| described(it, effort)).unwrap_or_default()
+            })
             .collect();
         Self {
             case,
@@ -74,6 +83,8 @@ impl<'a> Prepared<'a> {
             inside: Inside::new(case.builds.len(), &context.gpus()[0].device.adapter_info()),
             agreement: None,
             notes: context.gpus()[0].subgroup_note(case).into_iter().collect(),
+            small: None,
+            launch_ns: None,
             elapsed: Duration::ZERO,
         }
     }
@@ -83,10 +94,17 @@ impl<'a> Prepared<'a> {
         let start = Instant::now();
         context.announce(&case.id, None, Phase::Data);
         let mut prepared = Self::screened(case, context);
-        if context.settings.subjects().any(|build| prepared.faults[build].is_none())
-            && let Err(fault) = prepared.check(peers, context)
-        {
-            prepared.fail(fault);
+        if context.settings.subjects().any(|build| prepared.faults[build].is_none()) {
+            let mut checked = prepared.check(peers, context);
+            if let Some(small) = SmallCheck::case(case, &prepared.faults, &checked) {
+                let other = Prepared::new(&small, None, context);
+                let seen =
+                    context.settings.subjects().map(|build| other.seen(build, context.settings));
+                let mut small = SmallCheck::new(small.size, seen.collect());
+                checked = small.weigh(&other.faults, &mut prepared.faults, checked);
+                prepared.small = Some(small);
+            }
+            checked.unwrap_or_else(|fault| prepared.fail(fault));
         }
         prepared.elapsed = start.elapsed();
         prepared
@@ -260,6 +278,31 @@ impl<'a> Prepared<'a> {
         shared.chain(own(0, build)).chain(own(build, 0)).collect()
     }
 
+    /// A subject's entry, with all that its checks have shown.
+    fn seen(&self, build: usize, settings: &Settings) -> record::Case {
+        let measured = |build: usize| Measured {
+            check: self.checker.as_ref().and_then(|checker| checker.check_of(build).cloned()),
+            ..self.measured[build].clone()
+        };
+        let mut entry = settings.entry(self.case, build);
+        entry.notes.extend(self.plan_notes(build, &settings.labels));
+        entry
+            .notes
+            .extend(self.checker.iter().flat_map(Checker::notes).chain(&self.notes).cloned());
+        entry.elapsed_ns = Some(self.elapsed.as_nanos() as u64 / settings.subjects().len() as u64);
+        (entry.candidate, entry.launch_ns) = (measured(build), self.launch_ns);
+        if build > 0 {
+            entry.baseline = measured(0);
+            let first = [(0, Side::Baseline), (build, Side::Candidate)]
+                .into_iter()
+                .find(|it| self.contestants[it.0].is_some());
+            entry.first_built = first.map(|(_, side)| side);
+        }
+        self.inside.write_into(build, &mut entry, self.faults[build].as_ref(), &settings.labels);
+        self.small.iter().for_each(|small| small.write_into(&mut entry));
+        entry
+    }
+
     /// One entry for each subject. `sampler` is there if the case was timed.
     pub fn entries(
         &self,
@@ -267,32 +310,8 @@ impl<'a> Prepared<'a> {
         context: &Context<'_>,
     ) -> Vec<Finished> {
         let settings = context.settings;
-        let measured = |build: usize| Measured {
-            check: self.checker.as_ref().and_then(|checker| checker.check_of(build).cloned()),
-            ..self.measured[build].clone()
-        };
         let entry = |build: usize| {
-            let mut entry = settings.entry(self.case, build);
-            entry.notes.extend(self.plan_notes(build, &settings.labels));
-            entry
-                .notes
-                .extend(self.checker.iter().flat_map(Checker::notes).chain(&self.notes).cloned());
-            entry.elapsed_ns =
-                Some(self.elapsed.as_nanos() as u64 / settings.subjects().len() as u64);
-            entry.candidate = measured(build);
-            if build > 0 {
-                entry.baseline = measured(0);
-                let first = [(0, Side::Baseline), (build, Side::Candidate)]
-                    .into_iter()
-                    .find(|it| self.contestants[it.0].is_some());
-                entry.first_built = first.map(|(_, side)| side);
-            }
-            self.inside.write_into(
-                build,
-                &mut entry,
-                self.faults[build].as_ref(),
-                &settings.labels,
-            );
+            let mut entry = self.seen(build, settings);
             match (&self.faults[0], &self.faults[build], sampler) {
                 (None, None, Some((sampler, sampled_with))) => {
                     sampler.write_into(build, &mut entry, settings);

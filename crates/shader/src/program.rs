@@ -19,6 +19,8 @@ pub struct Program {
     pub label: String,
     /// The file's name, entry point, hash, instruction counts and workgroup size.
     pub artifact: Artifact,
+    /// The size of the file.
+    pub file_bytes: u64,
     pub stage: Stage,
     pub module: Module,
     /// Every bound variable that the file declares, by group and binding.

@@ -129,6 +129,7 @@ fn case(case: &record::Case, guessed: &[&str]) -> Result<Case, Invalid> {
         },
         metric: case.metric,
         launch_error_ns: case.launch_error_ns.filter(|_| case.metric == record::Metric::GpuNs),
+        launch_ns: case.launch_ns.filter(|_| case.metric == record::Metric::GpuNs),
         baseline,
         candidate,
     })

@@ -23,8 +23,8 @@ impl Case {
         }
         let sides = self.sides().map(numbered);
         let sides = sides.as_ref().map(|(blocks, times)| (&blocks[..], &times[..]));
-        let offset =
-            self.launch_error_ns.unwrap_or(0.0) / Series::new(sides.baseline.1.to_vec())?.median;
+        let call_ns = Series::new(sides.baseline.1.to_vec())?.median;
+        let offset = self.launch_error_ns.unwrap_or(0.0) / call_ns;
         let estimate = Estimate::of(&block_differences(sides))?.with_common_offset(offset);
         let threshold = match self.metric {
             Metric::GpuNs => judging.threshold,
@@ -32,7 +32,10 @@ impl Case {
         };
         let rule = Rule { threshold, risk: judging.risk };
         let change = rule.change(&estimate);
-        Some(Finding { change, verdict: rule.verdict(&change) })
+        Some(Finding {
+            change,
+            verdict: rule.verdict(&change).beyond_launch(self.launch_ns, call_ns),
+        })
     }
 }
 

@@ -135,6 +135,9 @@ pub struct Case {
     /// What the intervals allow for a launch, where the GPU's clock decides.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub launch_error_ns: Option<f64>,
+    /// What a call with next to no work takes. Where that is most of a call, nothing is `same`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub launch_ns: Option<f64>,
     pub baseline: Measured,
     pub candidate: Measured,
 }

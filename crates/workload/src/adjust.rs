@@ -116,6 +116,7 @@ impl Adjustments {
         if !self.sizes.is_empty() {
             let sizes: IndexSet<_> = self.sizes.iter().collect();
             workload.sha256 = sha256([format!("{} sizes {sizes:?}", workload.sha256)]);
+            workload.has_given_sizes = true;
             workload.file.sizes =
                 Some(sizes.into_iter().map(|&it| Amount::Number(it as f64)).collect());
         }

@@ -90,6 +90,21 @@ impl CaseSpec {
         }
     }
 
+    /// A workload that has no sweep, at any size.
+    pub fn at_size(workload: &Arc<Workload>, size: u64) -> Self {
+        Self::new(workload, size, &Point::new(), &Arc::from([Point::new()]))
+    }
+
+    /// If it is larger than its workload's `small_size`: the case without its further sets of
+    /// inputs, and the one of that size, which has them.
+    pub(crate) fn split(&self) -> Option<[Self; 2]> {
+        let size = self.workload.small_size().filter(|&size| size < self.size)?;
+        let mut workload = Workload::clone(&self.workload);
+        workload.file.inputs.clear();
+        let small = Self::new(&self.workload, size, &self.point, &self.points);
+        Some([Self { workload: Arc::new(workload), ..self.clone() }, small])
+    }
+
     /// The cases of the same sweep at the same size, this one among them.
     pub(crate) fn sweep(&self) -> impl Iterator<Item = Self> {
         self.points.iter().map(|point| Self::new(&self.workload, self.size, point, &self.points))
@@ -116,6 +131,7 @@ impl CaseSpec {
 
     /// Reads every data file that the case names, so that a bad one is found before measuring.
     pub fn validate_data(&self, case: &CasePlan) -> Result<(), InputError> {
+        case.small.iter().try_for_each(|small| self.validate_data(small))?;
         let plans: Vec<_> = case.builds.iter().flatten().map(|plan| &**plan).collect();
         let folder = self.workload.folder();
         validate_fills(&plans, folder)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use shader_bench_builds::Build;
 use shader_bench_record::{self as record, Kind, Section};
 use shader_bench_shader::sha256;
 
@@ -33,8 +34,34 @@ pub struct CasePlan {
     pub bytes_moved: Option<u64>,
     /// Each build's plan, or why it has none. The baseline is first.
     pub builds: Vec<Result<Arc<Plan>, NoVerdict>>,
+    /// What it took to make each build's modules.
+    pub efforts: Vec<Effort>,
+    /// The same case at its workload's `small_size`, if that is less. It is checked and not timed,
+    /// and has the further sets of inputs in this one's place.
+    pub small: Option<Box<CasePlan>>,
     /// With the parameters, and the folder in which files and commands start.
     pub checks: CheckSpec,
+}
+
+/// As the record has them.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Effort {
+    pub compiler_ns: Option<u64>,
+    pub command_ns: Option<u64>,
+    pub module_bytes: Option<u64>,
+}
+
+impl Effort {
+    pub(crate) fn new(build: &Build, plan: &Plan) -> Self {
+        let modules = plan.programs.iter().map(|it| (&it.artifact.sha256, it.file_bytes));
+        let modules: BTreeMap<_, _> = modules.collect();
+        let times = modules.keys().filter_map(|&hash| build.compiler_ns.get(hash).copied());
+        Self {
+            compiler_ns: times.reduce(u64::saturating_add),
+            command_ns: build.command_ns,
+            module_bytes: modules.into_values().reduce(u64::saturating_add),
+        }
+    }
 }
 
 impl CasePlan {

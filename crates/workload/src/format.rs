@@ -1,5 +1,7 @@
 //! Workload and plan files as they are written. The doc comments become the JSON Schema.
 
+use std::num::NonZeroU32;
+
 use indexmap::{IndexMap, IndexSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +17,9 @@ use crate::state::{Compare, Cull, Filter, Sampler, Stencil, StepMode, Topology, 
 pub struct WorkloadFile {
     /// One case for each size, called `n`. Default: the profile's sizes.
     pub sizes: Option<Vec<Amount>>,
+    /// The `n` at which the further sets of inputs are checked, where a case is larger. A software
+    /// renderer runs this size alone.
+    pub small_size: Option<NonZeroU32>,
     /// What is timed.
     #[serde(default)]
     pub kind: Kind,

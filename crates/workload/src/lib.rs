@@ -39,7 +39,7 @@ mod workload;
 pub use adjust::{Adjustments, Setting, parse_size};
 pub use binding::{Binding, Part, ResourceId, View};
 pub use case::CaseSpec;
-pub use case_plan::CasePlan;
+pub use case_plan::{CasePlan, Effort};
 pub use checks::{CheckSpec, OutputSpec};
 pub use codec::Codec;
 pub use column::{CHUNK, Column};
@@ -50,7 +50,7 @@ pub use draw::{
 pub use files::MAX_DATA_BYTES;
 pub use fill::Stream;
 pub use format::{Packing, PlanSpec, ReferenceSpec, ToleranceSpec, WorkloadFile};
-pub use guess::{starter, starter_of};
+pub use guess::{Guess, starter};
 pub use host::HostInputs;
 pub use layout::{Field, Layout, Rows, join};
 pub use no_verdict::{Cause, NoVerdict};

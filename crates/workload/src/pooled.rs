@@ -22,7 +22,9 @@ struct Pooled {
 }
 
 fn modules(cases: &mut [CasePlan]) -> impl Iterator<Item = &mut Module> {
-    let plans = cases.iter_mut().flat_map(|case| case.builds.iter_mut().flatten());
+    let plans = cases.iter_mut().flat_map(|CasePlan { builds, small, .. }| {
+        builds.iter_mut().chain(small.iter_mut().flat_map(|it| &mut it.builds)).flatten()
+    });
     plans.flat_map(|plan| &mut Arc::make_mut(plan).programs).map(|it| &mut Arc::make_mut(it).module)
 }
 

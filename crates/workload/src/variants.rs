@@ -32,8 +32,13 @@ impl Workload {
 pub fn variants(workloads: &[Arc<Workload>], profiles: &[&Profile]) -> Variants {
     let of = |workload: &Arc<Workload>| {
         let mut variants = BTreeSet::new();
+        let mut on_software = workload.clone();
+        Arc::make_mut(&mut on_software).has_given_sizes = false;
+        on_software.fit_to(true);
+        let sized = [Some(workload), workload.small_size().and(Some(&on_software))];
+        let sized: Vec<_> = sized.into_iter().flatten().cloned().collect();
         for profile in profiles {
-            for case in CaseSpec::all(std::slice::from_ref(workload), profile).unwrap_or_default() {
+            for case in CaseSpec::all(&sized, profile).unwrap_or_default() {
                 variants.extend((!case.point.is_empty()).then(|| case.at_defaults().variant));
                 variants.insert(case.variant);
             }

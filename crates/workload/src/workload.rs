@@ -7,7 +7,7 @@ use std::sync::Arc;
 use shader_bench_shader::sha256;
 use walkdir::WalkDir;
 
-use crate::format::{ReferenceSpec, WorkloadFile};
+use crate::format::{Amount, ReferenceSpec, WorkloadFile};
 use crate::{defines, files, fill, lint};
 use shader_bench_builds::document::{Document, InputError, choices};
 
@@ -50,6 +50,8 @@ pub struct Workload {
     pub(crate) timed_sha256: String,
     /// The inputs and expected outputs that it reads from files.
     pub data_files: Vec<PathBuf>,
+    /// Whether `--size` has replaced its sizes, which then hold on any adapter.
+    pub(crate) has_given_sizes: bool,
 }
 
 impl Workload {
@@ -65,8 +67,8 @@ impl Workload {
                 return Err(source.document.root().key("reference").error(cause));
             }
         }
-        let (sha256, timed_sha256, data_files) = Default::default();
-        let mut workload = Self { source, file, sha256, timed_sha256, data_files };
+        let (sha256, timed_sha256, data_files, has_given_sizes) = Default::default();
+        let mut workload = Self { source, file, sha256, timed_sha256, data_files, has_given_sizes };
         workload.hash()?;
         Ok(workload)
     }
@@ -122,6 +124,17 @@ impl Workload {
         Ok(all)
     }
 
+    pub(crate) fn small_size(&self) -> Option<u64> {
+        self.file.small_size.map(|size| size.get().into())
+    }
+
+    /// Gives it the sizes that it has on this kind of adapter.
+    pub fn fit_to(self: &mut Arc<Self>, is_software: bool) {
+        if let Some(size) = self.small_size().filter(|_| is_software && !self.has_given_sizes) {
+            Arc::make_mut(self).file.sizes = Some(vec![Amount::Number(size as f64)]);
+        }
+    }
+
     pub fn name(&self) -> &str {
         &self.source.name
     }
@@ -173,7 +186,7 @@ impl Workload {
 /// Leaves out what only labels or checks a case, and the lists of cases, of which an id says enough.
 fn timed_settings(mut settings: toml::Table) -> toml::Table {
     let untimed = ["bytes", "elements", "section", "group", "reference", "sizes", "sweep", "where"];
-    settings.retain(|key, _| !untimed.contains(&key));
+    settings.retain(|key, _| !untimed.contains(&key) && key != "small_size");
     let tables = settings.iter_mut().filter(|(key, _)| ["buffers", "textures"].contains(&&***key));
     for (_, spec) in tables.filter_map(|(_, table)| table.as_table_mut()).flatten() {
         if let Some(spec) = spec.as_table_mut() {

@@ -4,10 +4,11 @@ use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::Instant;
 
 use rayon::prelude::*;
 use shader_bench_record as record;
-use shader_bench_shader::{STACK_BYTES, ShaderError, ShaderFile, Stage};
+use shader_bench_shader::{STACK_BYTES, ShaderError, ShaderFile, Stage, sha256};
 
 use super::compilers::{Compiler, Dialect};
 use super::job::{Job, Rejection};
@@ -192,7 +193,8 @@ pub(crate) fn make(
     let parts = pool.install(|| {
         let parts = jobs.par_iter().enumerate().map(|(number, (_, key, (unit, entry)))| {
             let all = key.clone().into_iter().chain(defines.clone()).collect();
-            unit.compile(entry.as_ref(), all, &scratch.path().join(number.to_string()), deadline)
+            let (folder, start) = (scratch.path().join(number.to_string()), Instant::now());
+            unit.compile(entry.as_ref(), all, &folder, deadline).map(|it| (it, start.elapsed()))
         });
         parts.collect::<Result<Vec<_>, _>>()
     })?;
@@ -200,7 +202,9 @@ pub(crate) fn make(
     for (order, (made, _)) in orders.iter().zip(&sources) {
         builds[order.build].made.entry(order.name.clone()).or_insert_with(|| made.clone());
     }
-    for ((index, key, _), part) in jobs.into_iter().zip(parts) {
+    for ((index, key, _), (part, time)) in jobs.into_iter().zip(parts) {
+        let times = part.module.iter().map(|it| (sha256([&it.bytes]), time.as_nanos() as u64));
+        builds[orders[index].build].compiler_ns.extend(times);
         let made = builds[orders[index].build].made.entry(orders[index].name.clone()).or_default();
         made.parts.entry(key).or_default().push(part);
     }

@@ -6,10 +6,9 @@ use anyhow::{Result, ensure};
 use shader_bench_builds::shell::Deadline;
 use shader_bench_builds::{BuildSpec, Define, Request, is_source, load};
 use shader_bench_engine::store::write_new;
-use shader_bench_engine::{Error, Options, Outcome, Progress, Run};
+use shader_bench_engine::{Error, Options, Outcome, Progress, Run, guess};
 use shader_bench_record::Status;
 use shader_bench_shader::STACK_BYTES;
-use shader_bench_workload::starter_of;
 
 use crate::exit::Exit;
 use crate::{progress, signals, terminal};
@@ -38,7 +37,7 @@ fn workload(Args { shader, entry, define }: &Args, name: &str) -> Result<String>
         notes_unused_changes: false,
     };
     let builds = load(&[BuildSpec::path(shader)], request)?.builds;
-    Ok(with_defines(starter_of(&builds[0], name, entry.as_deref())?, define))
+    Ok(with_defines(guess(&builds[0], name, entry.as_deref())?, define))
 }
 
 fn with_defines(mut text: String, defines: &[Define]) -> String {

@@ -219,7 +219,10 @@ fn shards_merge_and_an_interrupted_run_resumes() {
 fn the_gate_on_work_trips_and_a_diff_knows_what_was_equal() {
     let project = changed(1);
     project.run("old new --fail-if-more-work 5 --out before.json").exits(0);
-    project.write("new/equal.wgsl", kernel("max(src[i], min(src[i], src[i * 97u % arrayLength(&src)]))"));
+    project.write(
+        "new/equal.wgsl",
+        kernel("max(src[i], min(src[i], src[i * 97u % arrayLength(&src)]))"),
+    );
     project.run("old new --fail-if-more-work 5").exits(1).says("more work equal/");
     let diff = project.bench("diff before.json out.json --format json").exits(0).stdout;
     let diff: serde_json::Value = serde_json::from_str(&diff).unwrap();

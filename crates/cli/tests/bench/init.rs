@@ -25,7 +25,7 @@ fn a_quadratic_kernel_without_a_bounds_guard_gets_a_small_multiple_of_its_workgr
          after[i] = Boid(before[i].position + pull * rules.deltaT, before[i].velocity);",
     );
     let project = runs_as_written(&source.replace("size(64)", "size(96)"));
-    assert!(project.read("k.toml").contains("sizes = [1536]"));
+    assert!(project.read("k.toml").contains("small_size = 1536"));
     assert_eq!(project.record("out.json").unwrap().cases[0].notes, [""; 0]);
 }
 
@@ -80,7 +80,7 @@ fn two_shader_files_need_no_workload() {
     let project = Project::empty();
     project.write("old.wgsl", kernel("src[i] * 2u")).write("new.wgsl", kernel("src[i] << 1u"));
     let outcome = project.run("--baseline old.wgsl --candidate new.wgsl").passes();
-    assert!(outcome.stderr.contains("assumed") && outcome.stderr.contains("sizes = [4099]"));
+    assert!(outcome.stderr.contains("assumed") && outcome.stderr.contains("small_size = 4099"));
     project.write("new.wgsl", kernel("src[i] << 2u"));
     project.run("--baseline old.wgsl --candidate new.wgsl").fails(Status::WrongOutput, "`dst[");
 }

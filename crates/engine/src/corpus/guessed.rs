@@ -9,7 +9,7 @@ use shader_bench_builds::{Build, Variant, without_paths};
 use shader_bench_record::{Case, Comparison, Sources, Status, Unrunnable};
 use shader_bench_runner::Finished;
 use shader_bench_shader::{Access, Entry, Program, ShaderError, Slot, Stage};
-use shader_bench_workload::{Cause, NoVerdict, Source, Workload, starter_of};
+use shader_bench_workload::{Cause, NoVerdict, Source, Workload};
 
 use super::planning::Planning;
 use super::spool::Resolved;
@@ -225,7 +225,7 @@ impl Shader<'_> {
         let resolve = |builds: &[Build]| {
             guarded(|| {
                 let cases = || {
-                    let text = starter_of(&builds[0], self.name, entry)?;
+                    let text = crate::sizing::guess(&builds[0], self.name, entry)?;
                     let document =
                         Document { label: "the guessed workload".to_owned(), text: text.clone() };
                     let source =

@@ -19,6 +19,7 @@ pub struct Planning<'a> {
     pub builds: &'a [Build],
     pub options: &'a Options,
     pub profile: &'a Profile,
+    pub is_software: bool,
     pub deadline: Deadline<'a>,
     /// For each `--set`, whether any workload has its name.
     pub is_set: Vec<AtomicBool>,
@@ -60,6 +61,7 @@ impl Planning<'_> {
             is_known
         });
         adjustments.apply(&mut workloads, builds)?;
+        workloads[0].fit_to(self.is_software);
         let (planner, mut sweeps, mut cases) = (Planner::new(builds), HashSet::new(), Vec::new());
         for spec in CaseSpec::all(&workloads, self.profile)? {
             let case = planner.resolve(&spec)?;

@@ -7,6 +7,7 @@ use shader_bench_record::{Case, Record, Sources, Status, Verdict};
 
 use super::spool::{Listed, Resolved, Spool};
 use crate::agenda::Agenda;
+use crate::compile_time::Compiling;
 use crate::error::Error;
 use crate::machine_code::{Compilers, programs_of};
 use crate::supervisor::Supervisor;
@@ -18,6 +19,8 @@ const CASES_FOR_A_WORKER: usize = 8;
 /// The cases that one worker is given at once, if there is no other.
 const CASES_IN_AN_ORDER: usize = 16;
 const CASES_COMPILED_AT_ONCE: usize = 64;
+/// Each such round of timing pipelines starts its processes anew.
+const CASES_CREATED_AT_ONCE: usize = 256;
 /// The sources that are kept for a page.
 const MAX_SOURCE_BYTES: usize = 8 << 20;
 
@@ -31,6 +34,7 @@ pub fn run(
     supervisor: &mut Supervisor<'_, '_>,
     workers: &mut Vec<Worker>,
     compilers: &mut Compilers,
+    compiling: Compiling,
 ) -> Result<bool, Error> {
     let ending = measure(spool, supervisor, workers);
     workers.iter_mut().for_each(|worker| drop(worker.stop()));
@@ -50,6 +54,19 @@ pub fn run(
             programs.insert(listed.id.clone(), own);
         }
         compilers.add_to(&mut journal.record, &programs, options, cancellation);
+    }
+    let entries = journal.record.cases.iter().filter(|it| compiling.wants(it, &journal.record));
+    let wanted: HashSet<_> = entries.map(|entry| entry.shared_id().to_owned()).collect();
+    let wanted: Vec<_> = all.iter().filter(|listed| wanted.contains(&listed.id)).collect();
+    for listed in wanted.chunks(CASES_CREATED_AT_ONCE).take_while(|_| !cancellation.is_cancelled())
+    {
+        let mut cases = Vec::new();
+        for listed in listed {
+            if let Resolved::Planned(case, _) = read(spool, listed)?.0 {
+                cases.push(*case);
+            }
+        }
+        compiling.add_to(&mut journal.record, &cases, options, cancellation);
     }
     Ok(!cancellation.is_cancelled())
 }

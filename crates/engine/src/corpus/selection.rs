@@ -130,7 +130,7 @@ impl Search<'_> {
 pub fn select(
     inputs: &mut Inputs,
     options: &Options,
-    profile: &mut Profile,
+    (profile, is_software): (&mut Profile, bool),
     cancellation: &Cancellation,
     observer: &mut Observer<'_>,
 ) -> Result<(Selection, Spool), Error> {
@@ -141,6 +141,7 @@ pub fn select(
         builds: &inputs.builds,
         options,
         profile,
+        is_software,
         deadline: Deadline { timeout: options.build_timeout, cancelled: cancellation.flag() },
         is_set: options.settings.iter().map(|_| false.into()).collect(),
     };

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 
 use shader_bench_builds::os;
 use shader_bench_machine::FORCE_FAMILY;
-use shader_bench_runner::Machine;
+use shader_bench_runner::{Machine, PipelineTimer};
 
-use super::protocol::{COMPILER_FLAG, Event, FLAG, VERSION};
+use super::protocol::{COMPILER_FLAG, Event, FLAG, PIPELINES_FLAG, VERSION};
 use super::serve::own_program;
 use crate::error::Error;
 use crate::options::Options;
@@ -64,6 +64,12 @@ impl Worker {
         let mut command = Self::command(options, COMPILER_FLAG)?;
         command.env_remove(FORCE_FAMILY).envs(target.map(|family| (FORCE_FAMILY, family)));
         Self::of(command.stderr(Stdio::null()))
+    }
+
+    /// One that times the creation of pipelines, with the drivers' caches off.
+    pub fn spawn_uncached(options: &Options) -> Result<Self, Error> {
+        let mut command = Self::command(options, PIPELINES_FLAG)?;
+        Self::of(command.envs(PipelineTimer::VARIABLES).stderr(Stdio::null()))
     }
 
     fn command(options: &Options, flag: &str) -> Result<Command, Error> {

@@ -3,6 +3,7 @@
 mod compile;
 mod handle;
 mod pipe;
+mod pipelines;
 mod protocol;
 mod serve;
 

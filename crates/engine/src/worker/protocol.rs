@@ -13,6 +13,8 @@ use shader_bench_shader::Program;
 pub const FLAG: &str = "--shader-bench-worker";
 /// In its place, for a worker that has a driver compile shaders and runs none.
 pub const COMPILER_FLAG: &str = "--shader-bench-compiler";
+/// The same for one that times the creation of pipelines. It is told a list of plans.
+pub const PIPELINES_FLAG: &str = "--shader-bench-pipelines";
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What a worker is told. When it has done all of it, it waits for more.
@@ -57,6 +59,8 @@ pub enum Event {
     /// With the name of the device.
     CompilerOpened(Result<String, String>),
     Compiled(usize, Result<Compiled, String>),
+    /// The nanoseconds that the next plan's pipelines took.
+    Created(Result<f64, String>),
     /// A line that a driver wrote to standard output.
     Printed(String),
     /// The worker's last words.

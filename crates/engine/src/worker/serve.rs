@@ -8,7 +8,7 @@ use shader_bench_record::Race;
 use shader_bench_runner::{Activity, Devices, Finished, Observer, Phase};
 
 use super::pipe::{leave, orders, send};
-use super::protocol::{COMPILER_FLAG, Event, FLAG, Told, VERSION};
+use super::protocol::{COMPILER_FLAG, Event, FLAG, PIPELINES_FLAG, Told, VERSION};
 
 /// Looked up early: a rebuild during a run unlinks the file that this process started from.
 static OWN_PROGRAM: OnceLock<Option<PathBuf>> = OnceLock::new();
@@ -18,13 +18,14 @@ static OWN_PROGRAM: OnceLock<Option<PathBuf>> = OnceLock::new();
 pub fn serve_if_worker() {
     let mut arguments = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned());
     let flag = arguments.next().unwrap_or_default();
-    if ![FLAG, COMPILER_FLAG].contains(&&*flag) {
+    if ![FLAG, COMPILER_FLAG, PIPELINES_FLAG].contains(&&*flag) {
         OWN_PROGRAM.get_or_init(|| std::env::current_exe().ok());
     } else if arguments.next().as_deref() == Some(VERSION) {
         let adapter = arguments.next();
         if flag == COMPILER_FLAG {
             super::compile::serve(adapter.as_deref());
         }
+        let serve = if flag == PIPELINES_FLAG { super::pipelines::serve } else { serve };
         stacker::grow(shader_bench_shader::STACK_BYTES, || serve(adapter.as_deref()));
     } else {
         send(&Event::Opened(Err(format!("the worker is of another version, {VERSION}"))));

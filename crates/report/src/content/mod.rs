@@ -2,9 +2,11 @@
 
 pub mod builds;
 pub mod code;
+pub mod compiling;
 pub mod corpus;
 pub mod gate;
 pub mod history;
+pub mod launch;
 pub mod machine;
 pub mod noise;
 pub mod notes;

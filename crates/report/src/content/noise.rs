@@ -37,7 +37,8 @@ pub fn hint(record: &Record) -> Option<Fact> {
         );
         return Some(Fact::new("noisy machine", text).toned(Tone::Warning));
     }
-    let unclear = timed.iter().filter(|case| Outcome::of(case) == Outcome::Unclear).count();
+    let is_open = |case: &&&Case| Outcome::of(case) == Outcome::Unclear && !case.is_mostly_launch();
+    let unclear = timed.iter().filter(is_open).count();
     is_many(unclear, timed.len()).then(|| {
         let cases = units::count(unclear, "case");
         Fact::new("unclear", format!("The samples of {cases} allow no verdict.{longer}"))

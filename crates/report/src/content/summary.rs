@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use shader_bench_record::{Case, Change, Record};
 
 use super::outcome::Outcome;
-use super::{builds, corpus, gate, grouped, history, machine, noise, rankings, some_of, why, work};
+use super::{
+    builds, compiling, corpus, gate, grouped, history, launch, machine, noise, rankings, some_of,
+    why, work,
+};
 use crate::document::Fact;
 use crate::units;
 
@@ -32,7 +35,8 @@ pub fn groups(record: &Record) -> Vec<Group<'_>> {
 
 pub fn headline(record: &Record) -> String {
     let extent = corpus::extent(record).map(|extent| extent + ". ");
-    extent.unwrap_or_default() + &tally(record)
+    let compiling = String::from_iter(compiling::tally(record).iter().map(|it| format!("; {it}")));
+    extent.unwrap_or_default() + &tally(record) + &compiling
 }
 
 fn tally(record: &Record) -> String {
@@ -126,7 +130,8 @@ pub fn overall(record: &Record) -> Vec<Fact> {
         let text = format!("{} over {} timed cases", units::change(&mean.change), mean.cases);
         Fact::new("geometric mean", text)
     });
-    let mut facts = Vec::from_iter(noise::hint(record).into_iter().chain(mean));
+    let mut facts =
+        Vec::from_iter(noise::hint(record).into_iter().chain(launch::hint(record)).chain(mean));
     facts.extend(machine::equal(record));
     facts.extend(if history::is_one(record) {
         history::facts(record)

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use csv::{Terminator, WriterBuilder};
 use shader_bench_record::{Case, Count, Gate, Ranking, Record, RunStatus, Side};
 
-use crate::content::{self, builds, code, gate, notes, rates, setup};
+use crate::content::{self, builds, code, compiling, gate, notes, rates, setup};
 use crate::plain::one_line;
 
 pub fn render(record: &Record) -> String {
@@ -92,7 +92,32 @@ fn columns(record: &Record, case: &Case, places: &[Places; 2]) -> Vec<(String, S
             (name, optional(work.map(|work| work.counts[count])))
         })
     });
-    of_case.map(owned).into_iter().chain(of_sides).chain(context.map(owned)).chain(counts).collect()
+    let all = of_case.map(owned).into_iter().chain(of_sides).chain(context.map(owned));
+    all.chain(counts)
+        .chain(compile_columns(case))
+        .chain([owned(("launch_ns", optional(case.launch_ns)))])
+        .collect()
+}
+
+fn compile_columns(case: &Case) -> impl Iterator<Item = (String, String)> {
+    let (verdict, change) = compiling::judged(case).unzip();
+    let of_case = [
+        ("compile_verdict", optional(verdict)),
+        ("compile_change", optional(change.map(|change| change.estimate))),
+        ("compile_change_low", optional(change.map(|change| change.low))),
+        ("compile_change_high", optional(change.map(|change| change.high))),
+    ];
+    let of_sides = Side::BOTH.into_iter().flat_map(|side| {
+        let measured = case.sides()[side];
+        let columns = [
+            ("pipeline_ns", optional(measured.pipeline_ns.as_ref().map(|times| times.median))),
+            ("compiler_ns", optional(measured.compiler_ns)),
+            ("command_ns", optional(measured.command_ns)),
+            ("module_bytes", optional(measured.module_bytes)),
+        ];
+        columns.map(|(name, value)| (format!("{side}_{name}"), value))
+    });
+    of_case.map(|(name, value)| (name.to_owned(), value)).into_iter().chain(of_sides)
 }
 
 fn side_columns(case: &Case, side: Side) -> [(&'static str, String); 15] {

@@ -4,7 +4,8 @@ use shader_bench_record::Record;
 
 use crate::content::outcome::Outcome;
 use crate::content::{
-    builds, corpus, history, machine, notes, rankings, setup, summary, tables, totals, work,
+    builds, compiling, corpus, history, machine, notes, rankings, setup, summary, tables, totals,
+    work,
 };
 use crate::document::{Block, markdown};
 
@@ -30,6 +31,7 @@ pub fn render(record: &Record) -> String {
         Block::Facts(None, if is_range { Vec::new() } else { work::facts(record, most) }),
         Block::Facts(None, listed(|it| matches!(it, Outcome::Slower | Outcome::Mixed))),
         Block::Facts(None, summary::overall(record)),
+        Block::Facts(None, compiling::facts(record, most)),
         Block::Facts(None, listed(|it| it == Outcome::Faster)),
         Block::Facts(None, listed(|it| matches!(it, Outcome::NotCompared(_)))),
         Block::Facts(Some(corpus::CAUSES_HEADING), corpus::causes(record, 10)),

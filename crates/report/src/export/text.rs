@@ -4,7 +4,8 @@ use shader_bench_record::Record;
 
 use crate::content::outcome::Outcome;
 use crate::content::{
-    builds, corpus, history, machine, notes, rankings, setup, summary, tables, totals, work,
+    builds, compiling, corpus, history, machine, notes, rankings, setup, summary, tables, totals,
+    work,
 };
 use crate::document::{Block, Fact, Tone, terminal};
 use crate::units;
@@ -71,6 +72,7 @@ fn write(record: &Record, tables: Vec<Block>, room: Room, colour: bool) -> Strin
     );
     answer.extend(work::facts(record, room.cases).into_iter().filter(|_| !is_range));
     answer.extend(others.flat_map(|group| group.facts(record, room.cases)));
+    answer.extend(compiling::facts(record, room.cases));
     answer.extend(summary::overall(record));
     let machine_code = machine::facts(record, room.shaders, room.assembly_lines);
     blocks.push(Block::Facts(None, setup::facts(record)));

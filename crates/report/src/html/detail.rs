@@ -14,7 +14,7 @@ use super::parts::{Badge, Comparison};
 use super::plot::{Axis, Mark};
 use super::provenance;
 use super::source::{self, Listing};
-use crate::content::{self, builds, code, machine, rates, summary, timeline};
+use crate::content::{self, builds, code, compiling, launch, machine, rates, summary, timeline};
 use crate::document::Fact;
 use crate::units;
 
@@ -65,7 +65,8 @@ pub fn all<'a>(record: &'a Record, exhibits: &Exhibits, axis: &Axis) -> Vec<Deta
 
 impl<'a> Detail<'a> {
     fn new(record: &Record, case: &'a Case, axis: &Axis) -> Self {
-        let mut tables = vec![times(case), probes(case), counts(case), checks(case)];
+        let mut tables =
+            vec![times(case), compile_times(case), probes(case), counts(case), checks(case)];
         tables.extend(work(case));
         tables.extend(machine::matched(case).into_iter().map(machine_code));
         tables.extend(code::shaders(case).iter().map(shader));
@@ -152,6 +153,11 @@ fn facts(record: &Record, case: &Case) -> Vec<Fact> {
     let equal = code::has_equal_hashes(case);
     let values = [
         ("result", Some(summary::explained(record, case)).filter(|text| !text.is_empty())),
+        ("too small", launch::of_case(case)),
+        (
+            "compile time",
+            compiling::judged(case).map(|(it, change)| format!("{it} {}", units::change(&change))),
+        ),
         ("estimated work", case.gated_work().map(units::percent)),
         ("why", content::work::notable(record, case).and(content::why::of_work(case))),
         ("measured as", Some(format!("{}, by {clock}, threshold {threshold}", case.kind))),
@@ -190,6 +196,16 @@ fn times(case: &Case) -> Comparison {
     table.add("rate", Pair::from_fn(rate));
     table.add("setup, seen once", sides.map(|side| once(side.setup_ns)));
     table.add("first call, seen once", sides.map(|side| once(side.first_call_ns)));
+    table
+}
+
+fn compile_times(case: &Case) -> Comparison {
+    let (mut table, sides) = (Comparison::new("Compiling"), case.sides());
+    let once = |ns: Option<u64>| ns.map(|ns| units::time(ns as f64));
+    table.add("pipelines, with no cache", sides.map(|it| it.pipeline_ns.as_ref().map(summarised)));
+    table.add("compiler, seen once", sides.map(|it| once(it.compiler_ns)));
+    table.add("build command, seen once", sides.map(|it| once(it.command_ns)));
+    table.add("modules", sides.map(|it| it.module_bytes.map(units::bytes)));
     table
 }
 

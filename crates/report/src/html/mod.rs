@@ -14,7 +14,7 @@ use shader_bench_record::{Exhibits, Record};
 
 use self::parts::Comparison;
 use crate::content::outcome::Outcome;
-use crate::content::{builds, machine, notes, rankings, setup, summary, work};
+use crate::content::{builds, compiling, machine, notes, rankings, setup, summary, work};
 use crate::document::Fact;
 use crate::plain::plain;
 
@@ -64,7 +64,7 @@ pub fn render(record: &Record, exhibits: &Exhibits) -> String {
         headline: summary::headline(record),
         notices: setup::notices(record),
         groups,
-        overall: summary::overall(record),
+        overall: [compiling::facts(record, 10), summary::overall(record)].concat(),
         setup: [setup::facts(record), notes::facts(record)].concat(),
         run: provenance::run(record),
         builds: provenance::builds(record),

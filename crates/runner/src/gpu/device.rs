@@ -67,6 +67,8 @@ pub(crate) struct Gpu {
     /// By fragment shader, and the format and samples of the target.
     pub(super) proxy_pipelines:
         RefCell<HashMap<(String, wgpu::TextureFormat, u32), wgpu::RenderPipeline>>,
+    /// What each kind of launch takes, by whether it draws and whether it is stamped by itself.
+    pub(super) launches: RefCell<HashMap<(bool, bool), Option<f64>>>,
     /// Made at the first cold call.
     evictor: OnceCell<Sweep>,
     /// The first validation error since [`Self::validated`] was last called.
@@ -130,6 +132,7 @@ impl Gpu {
             stopwatch,
             staging: RefCell::default(),
             proxy_pipelines: RefCell::default(),
+            launches: RefCell::default(),
             evictor: OnceCell::new(),
             error,
         }

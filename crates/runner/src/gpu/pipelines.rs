@@ -218,8 +218,8 @@ impl Compiled {
         self.pipelines.take();
     }
 
-    /// Makes bind groups for `places`.
-    pub fn bind(&self, gpu: &Gpu, places: Vec<Place>) -> Result<Bound, NoVerdict> {
+    /// One for each recipe. They are made unless they are there.
+    pub(super) fn pipelines(&self, gpu: &Gpu) -> Vec<Pipeline> {
         let mut pipelines = self.pipelines.take();
         if pipelines.is_empty() {
             pipelines.extend(
@@ -227,7 +227,12 @@ impl Compiled {
             );
         }
         self.pipelines.replace(pipelines.clone());
-        let mut known = HashMap::new();
+        pipelines
+    }
+
+    /// Makes bind groups for `places`.
+    pub fn bind(&self, gpu: &Gpu, places: Vec<Place>) -> Result<Bound, NoVerdict> {
+        let (pipelines, mut known) = (self.pipelines(gpu), HashMap::new());
         let steps = self.plan.steps.iter().zip(&self.recipe_of_step).map(|(step, &recipe)| {
             let make = || self.bind_groups(gpu, recipe.unwrap_or(0), step.bindings(), &places);
             Some((recipe?, known.entry((recipe, step.bindings())).or_insert_with(make).clone()))

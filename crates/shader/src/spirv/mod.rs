@@ -103,6 +103,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     Ok(Program {
         label: file.label.clone(),
         artifact: file.artifact(&found[chosen].1, code),
+        file_bytes: file.bytes.len() as u64,
         stage: entry.stage,
         has_loops: index.functions.values().flatten().any(|item| item.op == Some(Op::LoopMerge)),
         constants: constants::named(&index, &values),

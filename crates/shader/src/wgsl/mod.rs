@@ -87,6 +87,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     Ok(Program {
         inputs: inputs.filter_map(|it| types::location(&module, it)).collect(),
         outputs: outputs.iter().filter_map(|&it| types::location(&module, it)).collect(),
+        file_bytes: file.bytes.len() as u64,
         reads_inputs: function.expressions.iter().any(is_read),
         writes_depth: outputs
             .iter()

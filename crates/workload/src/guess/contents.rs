@@ -128,15 +128,20 @@ impl Habits {
         let random = |low: &str, high: &str| format!("{{ random = [{low}, {high}] }}");
         let is_steering = self.indexing.contains(&source) || self.looping.contains(&source);
         let scattered = scattered(31 * item + 11 * field);
+        // Every float of the usual range would be cut to 0.
+        let is_cut = self.truncated.contains(&source) && !is_steering;
+        let whole = || random("0.0", if self.counted.contains(&source) { "1.7" } else { "9.0" });
         let texel = match &sizes.items[item].slot {
             Slot::Texture { texel: Texel::Depth, .. } => return timed(&random("0.03", "1.0")),
             Slot::StorageTexture { format: Some(format), .. } if format.ends_with("norm") => {
-                return timed(&random("0.0", "1.0"));
+                let ones = format!("\"{scattered} % 1 < 0.4\"");
+                return timed(&if is_cut { ones } else { random("0.0", "1.0") });
             }
             slot => slot.texture().map(|(texel, _)| texel == Texel::Float),
         };
         match (texel, self.atomics.get(&source)) {
             (Some(false), _) => return timed(&random("0", "100")),
+            (Some(true), _) if is_cut => return timed(&whole()),
             // Neighbours of very different size would magnify a filter's rounding.
             (Some(true), _) => {
                 let ranges = [
@@ -160,11 +165,15 @@ impl Habits {
             }
             let is_half = sizes.items[item].layout.fields[field].number.bytes() == 2;
             let decades = if is_half { 1 } else { 3 };
+            if is_cut && self.counted.contains(&source) {
+                return timed(&whole());
+            }
             if self.positive.contains(&source) {
                 let wide = format!("\"10 ^ ({scattered} % {} - {decades})\"", 2 * decades);
-                return [(Set::Timed, random("0.05", "1.0")), (Set::Wide, wide)].into();
+                let usual = if is_cut { whole() } else { random("0.05", "1.0") };
+                return [(Set::Timed, usual), (Set::Wide, wide)].into();
             }
-            let mut contents = timed(&random("-1.0", "1.0"));
+            let mut contents = timed(&if is_cut { whole() } else { random("-1.0", "1.0") });
             contents.insert(Set::Wide, format!("{{ magnitudes = [1e-{decades}, 1e{decades}] }}"));
             if !self.looping.contains(&source) {
                 let [low, high] = if is_half { ["-4.0", "-1.0"] } else { ["-200.0", "-110.0"] };
@@ -263,7 +272,8 @@ impl Habits {
                 .or(ends.then(|| Sum::number(12.0)));
         }
         let end = end.filter(|it| it.value() <= 65536.0).unwrap_or(sizes.shape.side(0));
-        (format!("{{ random = [0, {}] }}", end.toml()), end.shifted(-1.0))
+        let least = u8::from(self.avoids_zero && end.value() > 2.0);
+        (format!("{{ random = [{least}, {}] }}", end.toml()), end.shifted(-1.0))
     }
 }
 

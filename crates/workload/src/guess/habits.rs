@@ -24,6 +24,8 @@ pub(super) struct Habits {
     pub floored: BTreeSet<Source>,
     /// Those that are summed and then tested for a small number, as neighbours are.
     pub counted: BTreeSet<Source>,
+    /// Floats that are cut to whole numbers as they are.
+    pub truncated: BTreeSet<Source>,
     /// The constants that each is tested for.
     pub cases: BTreeMap<Source, BTreeSet<i64>>,
     /// The lower ends of clamps and what is subtracted from data; and the upper ends.
@@ -31,6 +33,8 @@ pub(super) struct Habits {
     pub highs: BTreeSet<Source>,
     /// Fields that atomics update, and whether only downwards.
     pub atomics: BTreeMap<Source, bool>,
+    /// Whether a 0 has been seen to make a loop endless.
+    pub avoids_zero: bool,
     /// How many of each have a value so far.
     pub floats: u32,
     pub integers: u32,
@@ -47,6 +51,8 @@ impl Habits {
             habits.indexes_by_turn |=
                 indexes.any(|it| matches!(reading.flow.nodes[it], Node::Counter { .. }));
             habits.looping.extend(reading.sources_of(reading.looping.clone()));
+            let cut = operands(Operation::Truncate).filter_map(|it| reading.plain(it[0]));
+            habits.truncated.extend(cut);
             let tests = operands(Operation::Less).chain(operands(Operation::Equal));
             habits.compared.extend(reading.sources_of(tests.flatten().copied()));
             let divisors = operands(Operation::Ratio)
@@ -120,7 +126,10 @@ fn signs(reading: &Reading<'_>, mut pending: Vec<NodeId>) -> Vec<Source> {
             // Workgroup memory, which is used for one thing after another.
             Node::Merge(from) if from.iter().any(|&it| it > node) => {}
             Node::Apply(Operation::Multiply, _) => pending.extend(unsquared(reading, node)),
-            Node::Apply(Operation::Add | Operation::Ratio | Operation::Min, from)
+            Node::Apply(
+                Operation::Add | Operation::Ratio | Operation::Min | Operation::Truncate,
+                from,
+            )
             | Node::Merge(from) => pending.extend(from),
             Node::Apply(Operation::Select, from) => pending.extend(&from[1..]),
             Node::Counter { start, next } => pending.extend([start, next]),

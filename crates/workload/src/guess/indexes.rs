@@ -203,6 +203,26 @@ impl Sizes<'_> {
         length.shifted(if has_spare { SPARE.min((length.value() / 8.0).floor()) } else { 0.0 })
     }
 
+    /// What a texture's coordinate is multiplied by, as in `uv * 256`. A value that has no other
+    /// bound is taken to run from 0 to 1.
+    fn span(&self, item: usize, axis: usize) -> Option<Sum> {
+        let spans = self.readings.iter().enumerate().flat_map(|(entry, reading)| {
+            let is_own =
+                move |touch: &&Touch| reading.uses.get(&touch.place).is_some_and(|it| it.0 == item);
+            let touches = reading.flow.touches.iter().filter(is_own).take(MAX_TOUCHES);
+            touches.filter_map(move |touch| {
+                let terms = &reading.terms[*touch.position.get(axis)?];
+                let is_open = |&&atom: &&NodeId| {
+                    !reading.is_fixed[atom]
+                        && self.evaluate(entry, &Terms::atom(atom), &[]).is_none()
+                };
+                let scale = terms.cofactor(terms.atoms().find(is_open)?);
+                self.evaluate(entry, &scale, &[])?.as_count()
+            })
+        });
+        spans.filter(|it| it.value() <= 1024.0).max_by(|a, b| a.value().total_cmp(&b.value()))
+    }
+
     /// The width, height and layers of a texture, or with no item those of the picture.
     pub fn sides(&self, item: Option<usize>) -> [Sum; 3] {
         let flat = self
@@ -217,7 +237,10 @@ impl Sizes<'_> {
             let needs = self.needs(item, axis, false);
             match self.values.get(&Source::Side(item, axis)) {
                 Some(side) => side.clone(),
-                None if needs.is_empty() || needs.contains(&None) => usual,
+                None if needs.is_empty() || needs.contains(&None) => {
+                    let span = self.span(item, axis);
+                    span.filter(|it| it.value() > usual.value()).unwrap_or(usual)
+                }
                 None => {
                     let needed = greatest(needs.into_iter().flatten());
                     let ratio = needed.value() / usual.value();

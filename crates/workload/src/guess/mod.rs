@@ -32,17 +32,76 @@ use self::draws::Drawing;
 use self::names::{key, quoted};
 use self::passes::{Kept, Way};
 use self::reading::Reading;
-use self::shape::Family;
+use self::shape::{Family, Shape};
 use self::sizes::Sizes;
-pub use self::source::starter_of;
-use self::tables::Tables;
+use self::tables::{Amendments, Tables};
 
 /// The text of a workload that runs every entry point of `shader`, which builds hold as `name`.
 pub fn starter(shader: &ShaderFile, name: &str) -> Result<String, ShaderError> {
-    for_entry(shader, name, None)
+    let guess = for_entry(shader, name, None, Default::default())?;
+    Ok(guess.text(guess.size(1.0), guess.size(1.0)))
 }
 
-fn for_entry(shader: &ShaderFile, name: &str, only: Option<&str>) -> Result<String, ShaderError> {
+/// A workload that lacks only its sizes. All of its lengths follow from `n`.
+#[derive(Clone)]
+pub struct Guess<'a> {
+    shader: &'a ShaderFile,
+    name: &'a str,
+    entry: Option<&'a str>,
+    amendments: Amendments,
+    shape: Shape,
+    body: String,
+}
+
+impl Guess<'_> {
+    /// An `n` that suits the code, of about `scale` times the usual small one.
+    pub fn size(&self, scale: f64) -> u64 {
+        self.shape.scaled(scale)
+    }
+
+    /// The same with one buffer `factor` times as long.
+    pub fn lengthened(&self, buffer: &str, factor: u64) -> Result<Self, ShaderError> {
+        let mut amendments = self.amendments.clone();
+        *amendments.factors.entry(buffer.to_owned()).or_insert(1) *= factor;
+        for_entry(self.shader, self.name, self.entry, amendments)
+    }
+
+    /// The same with no 0 among the integers that steer it.
+    pub fn without_zeros(&self) -> Result<Self, ShaderError> {
+        let amendments = Amendments { avoids_zero: true, ..self.amendments.clone() };
+        for_entry(self.shader, self.name, self.entry, amendments)
+    }
+
+    /// The workload's file, with one size for a GPU and one for a software renderer.
+    pub fn text(&self, size: u64, small_size: u64) -> String {
+        let reason = match self.shape.family {
+            Family::Odd => "odd, so that it ends within a workgroup",
+            Family::Multiples(_) => "whole workgroups and tiles, as the code needs",
+            Family::PowersOfTwo => "a power of two, as the code needs",
+        };
+        let small = match small_size < size {
+            true => format!(
+                "small_size = {small_size} # n on a software renderer, and for the further inputs\n"
+            ),
+            false => String::new(),
+        };
+        format!(
+            "# Guessed from the shader's code: check each line, above all the uniforms.\n\
+             # Without `expect` or `reference`, the candidate is checked against the baseline.\n\n\
+             # One case for each size, called n. This one is {reason}.\n\
+             sizes = [{size}]\n{small}\
+             # reference = \"python3 reference.py\"\n{}",
+            self.body
+        )
+    }
+}
+
+fn for_entry<'a>(
+    shader: &'a ShaderFile,
+    name: &'a str,
+    only: Option<&'a str>,
+    amendments: Amendments,
+) -> Result<Guess<'a>, ShaderError> {
     let required = shader.required_overrides()?;
     // They are often the sides of the workgroup, which must then stay small together.
     let guesses: &[f64] = match required.len() {
@@ -84,7 +143,7 @@ fn for_entry(shader: &ShaderFile, name: &str, only: Option<&str>) -> Result<Stri
     let readings: Vec<_> = readings.collect();
     let limits: Vec<_> = readings.iter().map(Reading::limits).collect();
     let taken = all.iter().flat_map(|program| program.overridable()).collect();
-    let tables = Tables::new(Sizes::new(&items, &readings, &limits, taken), &all);
+    let tables = Tables::new(Sizes::new(&items, &readings, &limits, taken), &all, &amendments);
     let kept = passes::kept(&items, &uses, &entries);
 
     let mut text = preamble(&tables.sizes, &overrides);
@@ -110,24 +169,12 @@ fn for_entry(shader: &ShaderFile, name: &str, only: Option<&str>) -> Result<Stri
     let is_asked = |at: usize| only.is_none_or(|only| all[at].artifact.entry == only);
     steps.retain(|step| is_asked(step.0));
     text.extend(steps.into_iter().map(|(entry, vertex)| writer.passes(entry, vertex)));
-    Ok(text + &tables.inputs())
+    let (shape, body) = (tables.sizes.shape, text + &tables.inputs());
+    Ok(Guess { shader, name, entry: only, amendments, shape, body })
 }
 
 fn preamble(sizes: &Sizes<'_>, overrides: &BTreeMap<String, f64>) -> String {
-    let reason = match sizes.shape.family {
-        Family::Odd => "odd, so that it ends within a workgroup",
-        Family::Multiples(_) => "whole workgroups and tiles, as the code needs",
-        Family::PowersOfTwo => "a power of two, as the code needs",
-    };
-    let mut text = format!(
-        "# Guessed from the shader's code: check each line, above all the uniforms.\n\
-         # Without `expect` or `reference`, the candidate is checked against the baseline.\n\n\
-         # One case for each size, called n. This one is small, and {reason}.\n\
-         # A GPU needs about a million threads before the kernel, not its launch, is what is timed.\n\
-         sizes = [{}]\n\
-         # reference = \"python3 reference.py\"\n",
-        sizes.shape.n
-    );
+    let mut text = String::new();
     if !sizes.params.is_empty() {
         text += "\n[params]\n";
         text.extend(

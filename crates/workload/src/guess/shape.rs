@@ -74,6 +74,18 @@ impl Shape {
         }
     }
 
+    /// Another `n` of the same family.
+    pub fn scaled(self, scale: f64) -> u64 {
+        let steps =
+            |whole: u64, step: u64| ((whole as f64 * scale / step as f64).round() as u64).max(1);
+        match self.family {
+            _ if scale == 1.0 => self.n,
+            Family::Odd => 8 * steps(self.n - 3, 8) + 3,
+            Family::Multiples(unit) => unit * steps(self.n, unit),
+            Family::PowersOfTwo => 1 << steps(self.n, 1).ilog2().max(3),
+        }
+    }
+
     /// Side 0 is `n`. The others are smaller, and differ.
     pub fn side(self, position: usize) -> Sum {
         let (n, position) = (Sum::named("n", self.n as f64), position.min(4) as u64);

@@ -4,39 +4,46 @@ use shader_bench_builds::document::{InputError, choices};
 use shader_bench_builds::{Build, Part, Variant};
 use shader_bench_shader::{ShaderError, Stage};
 
-use super::for_entry;
+use super::{Guess, for_entry};
 
-/// The text of a workload for the shader `name`: for one entry point, or for all that one module holds.
-pub fn starter_of(build: &Build, name: &str, entry: Option<&str>) -> Result<String, InputError> {
-    let failed = |error: &ShaderError| {
-        InputError(format!("{error}\n{}", error.detail.as_deref().unwrap_or("")).trim_end().into())
-    };
-    let shader = &build.shaders[name];
-    let whole = [Part { entry: None, module: Ok(shader.clone()) }];
-    let parts = build.made.get(name).map_or(&whole[..], |made| made.parts(&Variant::default()));
-    let named =
-        |part: &&Part| part.entry.as_ref().is_none_or(|it| entry.is_none_or(|own| own == it.1));
-    let mut fitting: Vec<_> = parts.iter().filter(named).collect();
-    // Of a GLSL shader's stages, the file that was named is the first.
-    let is_own = |part: &&Part| part.module.as_ref().map_or(true, |it| it.file == shader.file);
-    let is_vertex = |part: &&Part| matches!(part.entry, Some((Stage::Vertex, _)));
-    fitting.retain(is_own);
-    if !fitting.iter().all(is_vertex) {
-        fitting.retain(|part| !is_vertex(part));
+impl<'a> Guess<'a> {
+    /// For the shader `name`: for one entry point, or for all that one module holds.
+    pub fn new(
+        build: &'a Build,
+        name: &'a str,
+        entry: Option<&'a str>,
+    ) -> Result<Self, InputError> {
+        let failed = |error: &ShaderError| {
+            InputError(
+                format!("{error}\n{}", error.detail.as_deref().unwrap_or("")).trim_end().into(),
+            )
+        };
+        let shader = &build.shaders[name];
+        let guess =
+            |module| for_entry(module, name, entry, Default::default()).map_err(|it| failed(&it));
+        let Some(made) = build.made.get(name) else { return guess(shader) };
+        let parts = made.parts(&Variant::default());
+        let named =
+            |part: &&Part| part.entry.as_ref().is_none_or(|it| entry.is_none_or(|own| own == it.1));
+        let mut fitting: Vec<_> = parts.iter().filter(named).collect();
+        // Of a GLSL shader's stages, the file that was named is the first.
+        let is_own = |part: &&Part| part.module.as_ref().map_or(true, |it| it.file == shader.file);
+        let is_vertex = |part: &&Part| matches!(part.entry, Some((Stage::Vertex, _)));
+        fitting.retain(is_own);
+        if !fitting.iter().all(is_vertex) {
+            fitting.retain(|part| !is_vertex(part));
+        }
+        let names = || parts.iter().flat_map(|part| &part.entry).map(|it| &*it.1);
+        let cause = match (&fitting[..], entry) {
+            (&[only], _) => return guess(only.module.as_ref().map_err(failed)?),
+            ([], Some(entry)) => {
+                format!("it has no entry point `{entry}`\n  {}", choices(entry, names()))
+            }
+            _ => format!(
+                "it has several entry points\n  run `bench init --entry NAME` with one of: {}",
+                Vec::from_iter(names()).join(", ")
+            ),
+        };
+        Err(InputError(format!("{}: {cause}", shader.label)))
     }
-    let names = || parts.iter().flat_map(|part| &part.entry).map(|it| &*it.1);
-    let cause = match (&fitting[..], entry) {
-        ([only], _) => {
-            let module = only.module.as_ref().map_err(failed)?;
-            return for_entry(module, name, entry).map_err(|error| failed(&error));
-        }
-        ([], Some(entry)) => {
-            format!("it has no entry point `{entry}`\n  {}", choices(entry, names()))
-        }
-        _ => format!(
-            "it has several entry points\n  run `bench init --entry NAME` with one of: {}",
-            Vec::from_iter(names()).join(", ")
-        ),
-    };
-    Err(InputError(format!("{}: {cause}", shader.label)))
 }

@@ -13,18 +13,31 @@ use super::passes::{Kept, Way};
 use super::sizes::Sizes;
 use super::textures;
 
+/// What running a guess has shown, and reading the code did not.
+#[derive(Clone, Default)]
+pub(super) struct Amendments {
+    /// By name: how many times as long as its indexes tell a buffer is to be.
+    pub factors: BTreeMap<String, u64>,
+    pub avoids_zero: bool,
+}
+
 pub(super) struct Tables<'a> {
     pub sizes: Sizes<'a>,
     pub programs: &'a [&'a Program],
     /// For each item.
     pub contents: Vec<Contents>,
+    amendments: &'a Amendments,
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(mut sizes: Sizes<'a>, programs: &'a [&'a Program]) -> Self {
-        let mut habits = Habits::of(&sizes);
+    pub fn new(
+        mut sizes: Sizes<'a>,
+        programs: &'a [&'a Program],
+        amendments: &'a Amendments,
+    ) -> Self {
+        let mut habits = Habits { avoids_zero: amendments.avoids_zero, ..Habits::of(&sizes) };
         let contents = (0..sizes.items.len()).map(|item| contents(&mut sizes, &mut habits, item));
-        Self { contents: contents.collect(), sizes, programs }
+        Self { contents: contents.collect(), sizes, programs, amendments }
     }
 
     pub fn item(&self, item: usize, kept: Option<&Kept>) -> String {
@@ -38,7 +51,9 @@ impl<'a> Tables<'a> {
             });
         }
         lines.extend(textures::texture(&self.sizes, item));
-        lines.extend(it.is_open.then(|| format!("length = {}", self.sizes.length(item).toml())));
+        let factor = self.amendments.factors.get(&it.name).map_or(1.0, |&factor| factor as f64);
+        let length = || self.sizes.length(item).scaled(factor).toml();
+        lines.extend(it.is_open.then(|| format!("length = {}", length())));
         let table = match it.slot {
             Slot::Sampler { .. } => {
                 lines.extend(textures::sampler(&self.sizes, self.programs, item));

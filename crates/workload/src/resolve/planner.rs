@@ -11,7 +11,7 @@ use super::plans::plans;
 use super::programs::Reflector;
 use super::unrolled::Obstacle;
 use crate::case::CaseSpec;
-use crate::case_plan::CasePlan;
+use crate::case_plan::{CasePlan, Effort};
 use crate::checks::CheckSpec;
 use crate::no_verdict::{Cause, NoVerdict};
 use crate::plan::Plan;
@@ -38,10 +38,16 @@ impl<'a> Planner<'a> {
     /// A user's workload that fits no build at any point is misspelt, which is an error. Where it
     /// fits one, the fault is another build's or the point's, and this case's alone.
     pub fn resolve(&self, case: &CaseSpec) -> Result<CasePlan, InputError> {
+        let Some([timed, small]) = case.split() else { return self.at_one_size(case) };
+        let small = CasePlan { id: case.id.clone(), ..self.at_one_size(&small)? };
+        Ok(CasePlan { small: Some(Box::new(small)), ..self.at_one_size(&timed)? })
+    }
+
+    fn at_one_size(&self, case: &CaseSpec) -> Result<CasePlan, InputError> {
         let plans = plans(case, &self.builds)?;
         if let Some(obstacle) = self.reason_to_skip(case, &plans) {
             let skipped = |build| Err(NoVerdict::new(Cause::Skipped, obstacle).of_build(build));
-            return case_plan(case, (0..plans.len()).map(skipped).collect());
+            return case_plan(case, &self.builds, (0..plans.len()).map(skipped).collect());
         }
         if case.workload.source.folder.is_some() && plans.iter().all(Result::is_err) {
             for plan in &plans {
@@ -50,14 +56,14 @@ impl<'a> Planner<'a> {
                 }
             }
         }
-        case_plan(case, explained(plans))
+        case_plan(case, &self.builds, explained(plans))
     }
 
     /// A sweep's case with no swept value set, if the baseline can run so.
     pub fn at_defaults(&self, case: &CaseSpec) -> Option<CasePlan> {
         let case = case.at_defaults();
         let plans = plans(&case, &self.builds).ok().filter(|plans| plans[0].is_ok())?;
-        case_plan(&case, explained(plans)).ok()
+        case_plan(&case, &self.builds, explained(plans)).ok()
     }
 
     /// A point is at fault when it stops a build that can run another point, and that build is the
@@ -105,6 +111,7 @@ fn explained(plans: Vec<Result<Plan, Obstacle>>) -> Vec<Result<Arc<Plan>, NoVerd
 
 fn case_plan(
     case: &CaseSpec,
+    sources: &[Reflector<'_>],
     builds: Vec<Result<Arc<Plan>, NoVerdict>>,
 ) -> Result<CasePlan, InputError> {
     let (workload, plans) =
@@ -112,7 +119,12 @@ fn case_plan(
     let root = workload.source.document.root();
     let pixels =
         plans.first().and_then(|it| it.pixels()).filter(|_| workload.file.elements.is_none());
+    let effort = |(source, plan): (&Reflector<'_>, &Result<Arc<Plan>, _>)| {
+        plan.as_ref().map(|plan| Effort::new(source.build, plan)).unwrap_or_default()
+    };
     Ok(CasePlan {
+        efforts: sources.iter().zip(&builds).map(effort).collect(),
+        small: None,
         id: case.id.clone(),
         workload: workload.name().to_owned(),
         shader: None,

@@ -1,0 +1,270 @@
+//! Times the creation of the changed pipelines, once all other timing is over.
+//!
+//! A block is one new process for each build, with the driver's caches on the disk turned off. No
+//! process sees two builds, so none can gain from what another left in a cache in memory.
+
+use std::collections::{BTreeSet, HashMap};
+use std::time::{Duration, Instant};
+
+use rand::SeedableRng;
+use rand::rngs::ChaCha8Rng;
+use rand::seq::SliceRandom;
+use shader_bench_record::{Case, Pair, Record, Series, Side, Status};
+use shader_bench_workload::{CasePlan, Plan, Step};
+
+use crate::machine_code::identity;
+use crate::options::Options;
+use crate::progress::Cancellation;
+use crate::worker::{Event, Heard, Worker};
+
+/// A case is a suspect if one build took this many times as long to get ready, and this much longer.
+/// A small shader that the driver has cached and one that it has not differ by less.
+const SUSPECT_RATIO: f64 = 3.0;
+const SUSPECT_NS: f64 = 40e6;
+const SOFTWARE_SUSPECT_NS: f64 = 320e6;
+/// The same for the instructions of its shaders, which no cache hides.
+const SUSPECT_INSTRUCTIONS: f64 = 500.0;
+
+/// What a profile asks for.
+#[derive(Clone, Copy, Debug)]
+pub struct Compiling {
+    pub blocks: u32,
+    pub suspects_only: bool,
+}
+
+/// One observation each, which the driver's cache may have served. So it only says where to measure.
+fn is_suspect(entry: &Case, is_software: bool) -> bool {
+    let differ = |Pair { baseline, candidate }: Pair<f64>, least: f64| {
+        let (low, high) = (baseline.min(candidate), baseline.max(candidate));
+        high > SUSPECT_RATIO * low && high - low > least
+    };
+    let ready = Pair::from_fn(|side| {
+        let (measured, call) = (entry.sides()[side], entry.times(side).map_or(0.0, |it| it.median));
+        let first_ns = measured.first_call_ns.unwrap_or(0) as f64;
+        measured.setup_ns.unwrap_or(0) as f64 + (first_ns - call).max(0.0)
+    });
+    let instructions =
+        entry.sides().map(|it| it.artifacts.iter().map(|it| it.code.instructions as f64).sum());
+    differ(ready, if is_software { SOFTWARE_SUSPECT_NS } else { SUSPECT_NS })
+        || differ(instructions, SUSPECT_INSTRUCTIONS)
+}
+
+/// Equal for steps whose shaders are. A copy has none.
+fn shaders_of(plan: &Plan, step: &Step) -> Option<String> {
+    let each =
+        step.programs().into_iter().map(|at| identity(&plan.programs[at], plan.runtime_checks));
+    each.reduce(|all, next| all + "\n" + &next)
+}
+
+/// A plan of one step, with just its programs.
+fn alone(plan: &Plan, step: &Step) -> Plan {
+    let (mut step, mut programs) = (step.clone(), Vec::new());
+    let indexes = match &mut step {
+        Step::Dispatch { program, .. } => vec![program],
+        Step::Draw(draw) => draw.vertex.iter_mut().chain(&mut draw.fragment).collect(),
+        Step::Copy { .. } => Vec::new(),
+    };
+    for index in indexes {
+        programs.push(plan.programs[*index].clone());
+        *index = programs.len() - 1;
+    }
+    Plan {
+        programs,
+        steps: vec![step],
+        resources: plan.resources.clone(),
+        notes: Vec::new(),
+        runtime_checks: plan.runtime_checks,
+        plan_sha256: None,
+    }
+}
+
+/// The distinct pipelines of one build.
+#[derive(Default)]
+struct Pipelines {
+    plans: Vec<Plan>,
+    known: HashMap<String, usize>,
+    /// For each pipeline, its time in each block so far.
+    times: Vec<Vec<Result<f64, String>>>,
+}
+
+impl Pipelines {
+    /// Those of a plan, by their indexes.
+    fn add(&mut self, plan: &Plan) -> BTreeSet<usize> {
+        let index = |step| {
+            Some(*self.known.entry(shaders_of(plan, step)?).or_insert_with(|| {
+                self.plans.push(alone(plan, step));
+                self.times.push(Vec::new());
+                self.plans.len() - 1
+            }))
+        };
+        plan.steps.iter().filter_map(index).collect()
+    }
+
+    fn total(&self, own: &BTreeSet<usize>, blocks: u32) -> Result<Vec<f64>, String> {
+        let block = |block: usize| own.iter().map(|&at| self.times[at][block].clone()).sum();
+        (0..blocks as usize).map(block).collect()
+    }
+}
+
+/// An entry of the record whose builds differ.
+struct Changed {
+    entry: usize,
+    /// Each side's build, and its pipelines there.
+    sides: Pair<(usize, BTreeSet<usize>)>,
+}
+
+impl Compiling {
+    /// Whether an entry's pipelines are timed, if they differ.
+    pub fn wants(self, entry: &Case, record: &Record) -> bool {
+        let is_chosen = !self.suspects_only || is_suspect(entry, record.software_renderer);
+        self.blocks > 0 && entry.status == Status::Ok && is_chosen
+    }
+
+    fn changed(
+        self,
+        record: &Record,
+        cases: &[CasePlan],
+        builds: &mut [Pipelines],
+    ) -> Vec<Changed> {
+        let cases: HashMap<_, _> = cases.iter().map(|case| (&*case.id, case)).collect();
+        let names = record.all_builds();
+        let changed = |(index, entry): (usize, &Case)| {
+            let case = cases.get(entry.shared_id()).filter(|_| self.wants(entry, record))?;
+            let is_own = |&build: &usize| {
+                entry.candidate_name.as_ref().is_none_or(|own| *own == names[build].name)
+            };
+            let own = Pair { baseline: 0, candidate: (1..names.len()).find(is_own)? };
+            let plans = own.map(|build| case.builds[build].as_deref().ok()).both()?;
+            let shaders = plans.map(|plan| {
+                BTreeSet::from_iter(plan.steps.iter().filter_map(|it| shaders_of(plan, it)))
+            });
+            let is_changed =
+                shaders.baseline != shaders.candidate && shaders.iter().all(|it| !it.1.is_empty());
+            is_changed.then(|| Changed {
+                entry: index,
+                sides: Pair::from_fn(|side| (own[side], builds[own[side]].add(plans[side]))),
+            })
+        };
+        record.cases.iter().enumerate().filter_map(changed).collect()
+    }
+
+    /// Whatever goes wrong here is a note.
+    pub fn add_to(
+        self,
+        record: &mut Record,
+        cases: &[CasePlan],
+        options: &Options,
+        cancellation: &Cancellation,
+    ) {
+        let Some(adapter) = record.devices.first() else { return };
+        let mut builds: Vec<_> = record.all_builds().iter().map(|_| Pipelines::default()).collect();
+        let changed = self.changed(record, cases, &mut builds);
+        let timeout = Duration::from_nanos(record.profile.timeout_ns);
+        let session = Session { options, adapter: &adapter.adapter.name, timeout, cancellation };
+        let sampled = match &*adapter.adapter.backend {
+            _ if changed.is_empty() => return,
+            "vulkan" => session.sample(&mut builds, self.blocks, record.order_seed),
+            other => Err(format!("the caches of a {other} driver cannot be turned off")),
+        };
+        let note = |cause: String| format!("the creation of pipelines is not timed: {cause}");
+        if let Err(cause) = sampled {
+            return record.notes.push(note(cause));
+        }
+        let intervals = record.intervals();
+        for Changed { entry, sides } in changed {
+            let entry = &mut record.cases[entry];
+            let totals =
+                Pair::try_from_fn(|side| builds[sides[side].0].total(&sides[side].1, self.blocks));
+            match totals {
+                Ok(totals) => Side::BOTH.into_iter().for_each(|side| {
+                    entry.side_mut(side).pipeline_ns = Series::new(totals[side].clone());
+                }),
+                Err(cause) => entry.notes.push(note(cause)),
+            }
+            entry.analyse_compiling(intervals);
+        }
+    }
+}
+
+struct Session<'a> {
+    options: &'a Options,
+    adapter: &'a str,
+    /// For each pipeline.
+    timeout: Duration,
+    cancellation: &'a Cancellation,
+}
+
+impl Session<'_> {
+    /// The builds take turns to lead a block. Each block has its own order of pipelines.
+    fn sample(&self, builds: &mut [Pipelines], blocks: u32, seed: u64) -> Result<(), String> {
+        let mut active: Vec<_> =
+            (0..builds.len()).filter(|&at| !builds[at].plans.is_empty()).collect();
+        let mut turns = Vec::new();
+        for block in 0..u64::from(blocks) {
+            for &build in &active {
+                let mut order = Vec::from_iter(0..builds[build].plans.len());
+                order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed.wrapping_add(block)));
+                turns.push((build, order));
+            }
+            active.rotate_left(1);
+        }
+        // Two threads of one core would slow each other.
+        let at_once =
+            std::thread::available_parallelism().map_or(1, |it| (it.get() / 2).clamp(1, 8));
+        for wave in turns.chunks(at_once) {
+            let spawned = wave.iter().map(|_| Worker::spawn_uncached(self.options));
+            let mut workers =
+                spawned.collect::<Result<Vec<_>, _>>().map_err(|it| it.to_string())?;
+            for worker in &mut workers {
+                self.opened(worker)?;
+            }
+            for (worker, (build, order)) in workers.iter_mut().zip(wave) {
+                let plans: Vec<_> = order.iter().map(|&at| &builds[*build].plans[at]).collect();
+                worker.start(&plans).map_err(|error| error.to_string())?;
+            }
+            for (worker, (build, order)) in workers.iter_mut().zip(wave) {
+                for &at in order {
+                    builds[*build].times[at].push(self.created(worker)?);
+                }
+            }
+            std::thread::scope(|scope| {
+                workers.into_iter().for_each(|worker| drop(scope.spawn(|| drop(worker))));
+            });
+        }
+        Ok(())
+    }
+
+    fn opened(&self, worker: &mut Worker) -> Result<(), String> {
+        let name = self.wait(worker, |event| match event {
+            Event::CompilerOpened(name) => Some(name),
+            _ => None,
+        });
+        (name?? == self.adapter).then_some(()).ok_or_else(|| "the adapter changed".to_owned())
+    }
+
+    fn created(&self, worker: &mut Worker) -> Result<Result<f64, String>, String> {
+        self.wait(worker, |event| match event {
+            Event::Created(time) => Some(time),
+            _ => None,
+        })
+    }
+
+    fn wait<T>(&self, worker: &mut Worker, take: impl Fn(Event) -> Option<T>) -> Result<T, String> {
+        let start = Instant::now();
+        while start.elapsed() < self.timeout {
+            self.cancellation.check().map_err(|_| "the run was interrupted")?;
+            match worker.hear() {
+                Heard::Event(Event::Panicked(_)) | Heard::Ended(_) => {
+                    return Err("the driver crashed".to_owned());
+                }
+                Heard::Event(event) => {
+                    if let Some(taken) = take(event) {
+                        return Ok(taken);
+                    }
+                }
+                Heard::Nothing => {}
+            }
+        }
+        Err("the driver did not finish".to_owned())
+    }
+}

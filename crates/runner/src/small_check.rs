@@ -1,0 +1,84 @@
+//! The check of a case at its workload's `small_size`, where further inputs cost little and every
+//! invocation can be interpreted.
+
+use shader_bench_record::{self as record, Unreached};
+use shader_bench_workload::{CasePlan, Cause, NoVerdict};
+
+pub(crate) struct SmallCheck {
+    size: u64,
+    /// What it showed of each subject.
+    entries: Vec<record::Case>,
+    note: Option<String>,
+}
+
+fn is_vacuous(fault: &NoVerdict) -> bool {
+    fault.cause == Cause::ProvesNothing
+}
+
+fn overlaps(a: &Unreached, b: &Unreached) -> bool {
+    a.file == b.file && a.first <= b.last && b.first <= a.last
+}
+
+impl SmallCheck {
+    /// The small case, for the builds that have no fault at the timed size.
+    pub fn case(
+        timed: &CasePlan,
+        faults: &[Option<NoVerdict>],
+        checked: &Result<(), NoVerdict>,
+    ) -> Option<CasePlan> {
+        let small =
+            timed.small.as_deref().filter(|_| checked.as_ref().err().is_none_or(is_vacuous));
+        let mut small = small?.clone();
+        for (plan, fault) in small.builds.iter_mut().zip(faults) {
+            fault.iter().for_each(|fault| *plan = Err(fault.clone()));
+        }
+        Some(small)
+    }
+
+    pub fn new(size: u64, entries: Vec<record::Case>) -> Self {
+        Self { size, entries, note: None }
+    }
+
+    /// Adds its `own` faults to those at the timed size, and says what is left of that size's result.
+    /// A check proves something if it does at either size.
+    pub fn weigh(
+        &mut self,
+        own: &[Option<NoVerdict>],
+        faults: &mut [Option<NoVerdict>],
+        checked: Result<(), NoVerdict>,
+    ) -> Result<(), NoVerdict> {
+        let size = self.size;
+        for (fault, own) in faults.iter_mut().zip(own).filter(|(fault, _)| fault.is_none()) {
+            *fault = own
+                .clone()
+                .filter(|it| !is_vacuous(it))
+                .map(|own| NoVerdict { message: format!("at n = {size}, {}", own.message), ..own });
+        }
+        if checked.is_ok() || own.iter().flatten().any(is_vacuous) {
+            return checked;
+        }
+        self.note = Some(format!(
+            "its outputs are telling only at n = {size}, so what is timed may not be its usual work"
+        ));
+        Ok(())
+    }
+
+    pub fn write_into(&self, entry: &mut record::Case) {
+        let Some(small) = self.entries.iter().find(|it| it.id == entry.id) else { return };
+        let is_new = |note: &&String| !entry.notes.contains(note);
+        let notes =
+            small.notes.iter().filter(is_new).map(|it| format!("at n = {}, {it}", self.size));
+        let notes: Vec<_> = notes.chain(self.note.clone()).collect();
+        entry.notes.extend(notes);
+        for (side, own) in small.sides().iter() {
+            let timed = entry.side_mut(side);
+            if own.check.as_ref().is_some_and(|check| !check.passed) {
+                timed.check.clone_from(&own.check);
+            }
+            if let (Some(timed), Some(own)) = (&mut timed.work, &own.work) {
+                let is_never = |it: &&Unreached| timed.unreached.iter().any(|at| overlaps(it, at));
+                timed.unreached = own.unreached.iter().filter(is_never).cloned().collect();
+            }
+        }
+    }
+}
