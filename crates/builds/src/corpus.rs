@@ -12,7 +12,7 @@ use shader_bench_shader::sha256;
 use crate::build::Build;
 use crate::counterparts::Opened;
 use crate::error::BuildError;
-use crate::files::resolve;
+use crate::files::{portable, resolve};
 use crate::folder::Folder;
 use crate::git;
 use crate::load::{Reader, Request};
@@ -66,7 +66,7 @@ struct Member {
 fn short_name(file: &Path) -> String {
     let is_stage =
         kind::stage_of(file).is_some() && kind::stage_of(&file.with_extension("")).is_none();
-    if is_stage { file.to_owned() } else { file.with_extension("") }.to_string_lossy().into_owned()
+    portable(&if is_stage { file.to_owned() } else { file.with_extension("") })
 }
 
 impl Member {
@@ -178,7 +178,7 @@ impl Corpus {
                     continue;
                 }
                 let name = Some(short_name(file)).filter(|name| !ambiguous.contains(name));
-                let name = name.unwrap_or_else(|| file.to_string_lossy().into_owned());
+                let name = name.unwrap_or_else(|| portable(file));
                 self.names.insert(file.clone(), name.clone());
                 let new = || Paired { files: vec![None; count], hashes: vec![None; count] };
                 let paired = self.shaders.entry(name).or_insert_with(new);
@@ -199,7 +199,7 @@ impl Corpus {
             }
             for plan in files.iter().filter(|it| it.to_string_lossy().ends_with(".plan.toml")) {
                 let text = crate::source::text::read(&folder.root.join(plan)).unwrap_or_default();
-                lines.push(format!("{} {}\n", sha256([text]), plan.display()));
+                lines.push(format!("{} {}\n", sha256([text]), portable(plan)));
             }
             lines.extend(self.defines.iter().map(|(name, value)| format!("{name}={value}\n")));
             build.info.sha256 = sha256(lines);
@@ -252,7 +252,7 @@ impl Corpus {
             let label = Path::new(&build.label).join(file);
             let (language, bytes) = read_shader(&folder.root.join(file))
                 .map_err(|error| BuildError::file(&label, error))?;
-            build.add(name, file.to_string_lossy().into_owned(), language, bytes);
+            build.add(name, portable(file), language, bytes);
         }
         Ok(build)
     }

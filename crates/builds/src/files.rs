@@ -33,7 +33,8 @@ fn follow(path: &Path, resolved: &mut PathBuf, links: &mut u32) -> io::Result<()
         match part {
             Component::CurDir => {}
             Component::ParentDir => drop(resolved.pop()),
-            _ => match resolved.join(part).read_link() {
+            Component::Prefix(_) | Component::RootDir => resolved.push(part),
+            Component::Normal(_) => match resolved.join(part).read_link() {
                 Ok(_) if *links == MAX_LINKS => {
                     return Err(io::Error::other("its symbolic links form a loop"));
                 }
@@ -46,6 +47,11 @@ fn follow(path: &Path, resolved: &mut PathBuf, links: &mut u32) -> io::Result<()
         }
     }
     Ok(())
+}
+
+/// A path as text that is the same on every system, for names and for the record.
+pub fn portable(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }
 
 /// The folder that holds a file, which is never the empty path.

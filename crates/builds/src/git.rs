@@ -101,7 +101,7 @@ pub(crate) fn describe<'a>(path: &Path, files: impl Iterator<Item = &'a str>) ->
     let files: Vec<_> = files.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
     let listing = ["ls-files", "--recurse-submodules", "-z", "--"];
     let list = |files| output(git(folder).args(listing).args(files)).unwrap_or_default();
-    let tracked: Vec<_> = files.chunks(1000).flat_map(list).collect();
+    let tracked: Vec<_> = files.chunks(os::MAX_PATH_ARGUMENTS).flat_map(list).collect();
     let tracked = tracked.split(|&byte| byte == 0).map(os::path_from_bytes);
     let tracked: HashSet<_> = tracked.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
     let dirty = !changes.is_empty() || !files.iter().all(|file| tracked.contains(file));
@@ -144,9 +144,9 @@ pub(crate) fn check_out(
 
     let (tree, index) = (scratch.join("tree"), scratch.join("index"));
     let (links, gaps, sources, documents) = Default::default();
-    let is_whole = has_command;
+    let (is_whole, can_link) = (has_command, os::can_link(scratch));
     let mut writer =
-        Writer { top, tree, index, is_whole, deadline, links, gaps, sources, documents };
+        Writer { top, tree, index, is_whole, can_link, deadline, links, gaps, sources, documents };
     writer.write(&database, &commit, Path::new(""))?;
     // A link with a shader's name may lead to a file of any name, and a source may include one.
     let includes_others = |source: &PathBuf| {
@@ -192,6 +192,7 @@ struct Writer<'a> {
     tree: PathBuf,
     index: PathBuf,
     is_whole: bool,
+    can_link: bool,
     deadline: Deadline<'a>,
     /// From the top of `tree`.
     links: Vec<PathBuf>,
@@ -206,6 +207,7 @@ impl Writer<'_> {
     fn git(&self, database: &Path, place: &Path) -> Command {
         let mut git = git(&self.tree.join(place));
         git.args(["-c", "core.autocrlf=false", "-c", "core.symlinks=true"]);
+        git.args(["-c", "core.longpaths=true"]);
         git.env("GIT_DIR", database).env("GIT_WORK_TREE", ".").env("GIT_INDEX_FILE", &self.index);
         git
     }
@@ -219,15 +221,25 @@ impl Writer<'_> {
         let git = || self.git(database, place);
         self.run(git().args(["read-tree", "--no-recurse-submodules", commit]))?;
         let listed = output(git().args(["ls-files", "--stage", "-z"]))?;
-        let is_needed = |mode, path| self.is_whole || mode == LINK || is_build_file(path);
+        let is_needed = |mode, path| match mode {
+            LINK => self.can_link,
+            _ => self.is_whole || is_build_file(path),
+        };
         let files = entries(&listed).filter(|&(mode, _, path)| is_needed(mode, path));
         let files: Vec<_> = files.map(|(_, _, path)| path).collect();
-        for files in files.chunks(1000) {
+        for files in files.chunks(os::MAX_PATH_ARGUMENTS) {
             self.run(git().args(["checkout-index", "--"]).args(files))?;
         }
         for (mode, object, path) in entries(&listed) {
             match mode {
-                LINK => self.links.push(place.join(path)),
+                LINK if self.can_link => self.links.push(place.join(path)),
+                LINK => {
+                    let cause = format!(
+                        "the symbolic link {} cannot be made\n  turn on Developer Mode in Windows",
+                        place.join(path).display()
+                    );
+                    self.gaps.push(Gap { path: self.tree.join(place).join(path), cause });
+                }
                 SUBMODULE => self.write_submodule((database, commit, place), path, object)?,
                 _ if is_source(path) => self.sources.push(self.tree.join(place).join(path)),
                 _ if path.extension().is_some_and(|it| it == "toml") => {

@@ -1,7 +1,7 @@
 //! Reads builds of shaders from folders, git revisions and build commands, and compiles sources.
 //!
-//! What that takes is here too, for the crates above: users' files and TOML documents, their
-//! commands, and everything that depends on the operating system.
+//! What that takes is here too, for the crates above: users' files and TOML documents, and
+//! their commands.
 
 mod build;
 mod corpus;
@@ -12,7 +12,6 @@ pub mod files;
 mod folder;
 mod git;
 mod load;
-pub mod os;
 mod outputs;
 mod range;
 mod settings;
@@ -31,6 +30,7 @@ pub use load::{Loaded, Reader, Request, load};
 pub use outputs::Variants;
 pub use range::with_commits;
 pub use settings::without_paths;
+pub use shader_bench_os as os;
 pub use source::kind::is_source;
 pub use spec::{BuildSpec, FlagSet, Origin};
 pub use take::{Wanted, read_shader};

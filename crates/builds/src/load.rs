@@ -230,7 +230,7 @@ impl Loader<'_> {
 
     fn new_scratch(&mut self) -> Result<PathBuf, BuildError> {
         let scratch = Scratch::new().map_err(BuildError::Scratch)?;
-        let path = scratch.path().canonicalize().map_err(BuildError::Scratch)?;
+        let path = resolve(scratch.path()).map_err(BuildError::Scratch)?;
         self.reader.scratch.push(scratch);
         Ok(path)
     }
@@ -264,8 +264,9 @@ impl Loader<'_> {
         };
 
         let absolute = std::path::absolute(path).map_err(|error| failed(error.to_string()))?;
-        let command = || {
-            let mut command = shell::command(line, &source.root);
+        let command = |arguments: &[String]| {
+            let mut command = crate::os::shell(line, arguments);
+            command.current_dir(&source.root);
             command.env("BENCH_SOURCE", &absolute).env("BENCH_SIDE", role);
             command.env("BENCH_FLAGS", spec.flags.as_ref().map_or("", |set| &set.flags));
             command
@@ -284,7 +285,7 @@ impl Loader<'_> {
         &mut self,
         build: &mut Build,
         source: &Folder,
-        command: impl Fn() -> Command,
+        command: impl Fn(&[String]) -> Command,
     ) -> Result<Folder, BuildError> {
         let Request { wanted, variants, defines, deadline, .. } = self.request;
         let mut sets: BTreeSet<_> = variants.values().flatten().map(|it| &it.defines).collect();
@@ -293,13 +294,14 @@ impl Loader<'_> {
         let (is_varied, count, mut first) =
             (sets.iter().any(|it| !it.is_empty()), sets.len(), None);
         for (index, set) in sets.into_iter().enumerate() {
-            let (key, mut command) = ((self.index, set.clone()), command());
+            let key = (self.index, set.clone());
             let earlier = self.reader.written.get(&key).cloned();
             let root = earlier.clone().map_or_else(|| self.new_scratch(), Ok)?;
             let all = set.clone().into_iter().chain(defines.clone()).collect();
             let arguments: Vec<_> = variant::arguments(&all).collect();
+            let mut command = command(&arguments);
             command.env("BENCH_OUT", &root).env("BENCH_NAME", &build.info.name);
-            command.env("BENCH_DEFINES", arguments.join(" ")).args(arguments);
+            command.env("BENCH_DEFINES", arguments.join(" "));
             let start = Instant::now();
             let ending = earlier.map_or_else(|| shell::run(&mut command, deadline), |_| Ok(()));
             let spent_ns = self.reader.command_ns.entry(self.index).or_default();

@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use crate::os::{self, Guard};
+use crate::os::{Guard, ProcessTree};
 
 /// How much of a failed command's output is shown.
 const SHOWN_BYTES: u64 = 32 << 10;
@@ -56,13 +56,6 @@ pub enum Ending {
     Cancelled,
 }
 
-/// A command line for the shell, run in `folder`.
-pub fn command(line: &str, folder: &Path) -> Command {
-    let mut command = os::shell(line);
-    command.current_dir(folder);
-    command
-}
-
 /// Runs a command to its end, then ends every process that it left.
 pub fn run(command: &mut Command, deadline: Deadline<'_>) -> Result<(), CommandError> {
     output(command, deadline).map(drop)
@@ -90,9 +83,8 @@ fn supervise(
     log: &std::fs::File,
     deadline: Deadline<'_>,
 ) -> Result<(), Ending> {
-    let guard = Guard::of_processes(command)?;
     command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
-    let mut child = command.spawn()?;
+    let (mut child, tree) = ProcessTree::spawn(command)?;
     let start = Instant::now();
     let ending = loop {
         match child.try_wait()? {
@@ -103,8 +95,8 @@ fn supervise(
             None => std::thread::sleep(Duration::from_millis(2)),
         }
     };
-    drop(guard);
-    // The command may have left the guard's group.
+    drop(tree);
+    // The command may have left the tree.
     let _ = child.kill();
     child.wait()?;
     Err(ending)

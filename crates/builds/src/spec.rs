@@ -8,6 +8,7 @@ use std::str::FromStr;
 use shader_bench_record::{Language, RuntimeChecks};
 
 use crate::error::BuildError;
+use crate::files::portable;
 use crate::source::kind::language_of;
 
 /// Begins a name that does not say all of where its build is.
@@ -91,9 +92,7 @@ impl FromStr for Origin {
             (_, None) => Ok(Self::Path(text.into())),
             (_, Some(rest)) => {
                 let (revision, folder) = rest.split_once(':').unwrap_or((rest, ""));
-                if revision.is_empty()
-                    || revision.starts_with('-')
-                    || Path::new(folder).is_absolute()
+                if revision.is_empty() || revision.starts_with('-') || Path::new(folder).has_root()
                 {
                     return Err(
                         "write git:REV or git:A..B, and after it any :FOLDER as a relative path"
@@ -111,11 +110,11 @@ impl fmt::Display for Origin {
         match self {
             Self::Builtin(RuntimeChecks::ALL) => f.write_str("builtin"),
             Self::Builtin(_) => f.write_str("builtin:unchecked"),
-            Self::Path(path) => write!(f, "{}", path.display()),
+            Self::Path(path) => f.write_str(&portable(path)),
             Self::Git { revision, folder } if folder.as_os_str().is_empty() => {
                 write!(f, "git:{revision}")
             }
-            Self::Git { revision, folder } => write!(f, "git:{revision}:{}", folder.display()),
+            Self::Git { revision, folder } => write!(f, "git:{revision}:{}", portable(folder)),
             Self::Shader(..) | Self::Shaders(_) => write!(f, "{ELISION}memory"),
         }
     }

@@ -10,7 +10,7 @@ use shader_bench_shader::MAX_SHADER_BYTES;
 use crate::build::Build;
 use crate::document::Document;
 use crate::error::BuildError;
-use crate::files::read_limited;
+use crate::files::{portable, read_limited};
 use crate::folder::Folder;
 use crate::settings;
 use crate::source::kind::{self, SUFFIXES, is_source};
@@ -50,7 +50,7 @@ pub(crate) fn add_file(
 ) -> Result<(), BuildError> {
     let (language, bytes) =
         read_shader(&folder.root.join(file)).map_err(|error| folder.error(file, error))?;
-    build.add(name, file.to_string_lossy().into_owned(), language, bytes);
+    build.add(name, portable(file), language, bytes);
     Ok(())
 }
 
@@ -151,7 +151,7 @@ fn find_plan(
     let name = PathBuf::from(format!("{workload}.plan.toml"));
     let read = |file: &Path| -> Result<_, BuildError> {
         folder.has(file)?;
-        let label = format!("{}/{}", build.label, file.display());
+        let label = format!("{}/{}", build.label, portable(file));
         let Document { label, text } = Document::read(&folder.root.join(file), label)?;
         Ok(Document { label, text: text.replace("\r\n", "\n") })
     };

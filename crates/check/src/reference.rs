@@ -8,6 +8,7 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use rayon::prelude::*;
+use shader_bench_builds::os;
 use shader_bench_builds::shell::{self, Deadline, Ending, Scratch};
 use shader_bench_record::Reference;
 use shader_bench_suites as suites;
@@ -202,9 +203,9 @@ fn from_command(
     };
     let scratch = Scratch::new().map_err(|error| unwritable(error.kind()))?;
     write_inputs(spec, scratch.path(), inputs).map_err(|error| unwritable(error.kind()))?;
-    let mut command = shell::command(&format!("{} \"$1\"", line.trim_end()), &spec.folder);
+    let mut command = os::shell_on(line, scratch.path());
     let deadline = Deadline { timeout, cancelled: &AtomicBool::new(false) };
-    shell::run(command.arg(scratch.path()), deadline).map_err(|error| NoVerdict {
+    shell::run(command.current_dir(&spec.folder), deadline).map_err(|error| NoVerdict {
         cause: if matches!(error.ending, Ending::TimedOut(_)) {
             Cause::TimedOut
         } else {

@@ -51,6 +51,8 @@ pub enum Command {
     Submit(commands::submit::Args),
     /// Print the JSON Schema of a kind of file
     Schema(commands::schema::Args),
+    /// Print the script that completes commands and options in a shell
+    Completions(commands::completions::Args),
 }
 
 impl Args {

@@ -12,11 +12,14 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use shader_bench_builds::os;
 
 use crate::args::{Args, Command};
 use crate::exit::Exit;
+
+/// What Unix gives a main thread. Windows gives an eighth of it.
+const STACK_BYTES: usize = 8 << 20;
 
 fn main() -> ExitCode {
     shader_bench_engine::serve_if_worker();
@@ -25,7 +28,7 @@ fn main() -> ExitCode {
         unsafe { std::env::set_var(name, value) };
     }
     env_logger::init_from_env(env_logger::Env::new().default_filter_or("off"));
-    let exit = run(Args::parse()).unwrap_or_else(|error| {
+    let exit = stacker::grow(STACK_BYTES, || run(Args::parse())).unwrap_or_else(|error| {
         signals::received().map_or_else(|| Exit::after(&error), Exit::Signal)
     });
     exit.into()
@@ -46,5 +49,6 @@ fn run(args: Args) -> anyhow::Result<Exit> {
         Some(Command::Merge(args)) => commands::merge::run(&args),
         Some(Command::Submit(args)) => commands::submit::run(&args),
         Some(Command::Schema(args)) => commands::schema::run(&args),
+        Some(Command::Completions(args)) => commands::completions::run(&args, Args::command()),
     }
 }

@@ -52,11 +52,9 @@ impl Output {
     }
 
     fn claim(path: &Path, kind: Kind<'_>) -> Result<Self, StoreError> {
-        let is_stream =
-            |it: std::fs::Metadata| !it.is_dir() && (!it.is_file() || os::is_descriptor(path));
         Ok(match standard(path) {
             Some(standard) => Self::Standard(standard),
-            None if path.metadata().is_ok_and(is_stream) => Self::Stream(path.to_owned()),
+            None if os::is_stream(path) => Self::Stream(path.to_owned()),
             None => Self::File(Store::claim(path, kind)?),
         })
     }

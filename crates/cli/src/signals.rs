@@ -1,4 +1,4 @@
-//! Turns SIGINT, SIGTERM and SIGHUP into a cancellation, so that a run can stop in good order.
+//! Turns Ctrl-C and other requests to end into a cancellation, so that a run can stop in good order.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
+use shader_bench_builds::os;
 use shader_bench_engine::store::StoreError;
 use shader_bench_report::plain;
 
@@ -20,7 +21,10 @@ impl Standard {
             Self::Error => io::stderr().is_terminal(),
         };
         let is_unwanted = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        is_terminal && !is_unwanted && std::env::var("TERM").as_deref() != Ok("dumb")
+        is_terminal
+            && !is_unwanted
+            && std::env::var("TERM").as_deref() != Ok("dumb")
+            && os::enable_colour()
     }
 
     /// A reader that has gone away, as `head` does, is no error.

@@ -56,8 +56,8 @@ impl Images {
     fn may_replace(&self, path: &Path) -> bool {
         let is_png =
             || read_limited(path, MAX_DATA_BYTES).is_ok_and(|it| it.starts_with(b"\x89PNG"));
-        path.symlink_metadata()
-            .map_or(true, |it| it.is_file() && !self.inputs.contains(&FileId::of(&it)) && is_png())
+        let is_input = || FileId::at(path).is_some_and(|id| self.inputs.contains(&id));
+        path.symlink_metadata().map_or(true, |it| it.is_file() && !is_input() && is_png())
     }
 }
 

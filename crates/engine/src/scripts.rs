@@ -8,7 +8,7 @@ use shader_bench_workload::{MAX_DATA_BYTES, Workload};
 
 /// The words of a command line that could name a file that it reads.
 fn names(line: &str) -> Vec<String> {
-    let words = shlex::split(line).unwrap_or_default();
+    let words = shlex::split(&line.replace(std::path::MAIN_SEPARATOR, "/")).unwrap_or_default();
     let mut names = Vec::new();
     for (index, word) in words.iter().enumerate() {
         let before = index.checked_sub(1).map_or("", |index| &words[index]);

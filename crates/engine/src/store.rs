@@ -82,7 +82,8 @@ impl Claim {
     fn take(target: &Path) -> io::Result<Option<Self>> {
         let name = sha256(target.file_name().map(|name| name.as_encoded_bytes()));
         let path = folder_of(target).join(format!(".bench-{name:.16}.lock"));
-        let file = File::options().append(true).create(true).open(&path)?;
+        // Windows locks no file that is open only for appending.
+        let file = File::options().read(true).append(true).create(true).open(&path)?;
         // Some network file systems have no locks, and are still good places for a record.
         let is_held = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
         if is_held || FileId::at(&path) != FileId::behind(&file) {
@@ -147,19 +148,19 @@ impl Store {
         };
         kept.map_err(|error| StoreError::unwritable(&self.path)(error.error))?;
         self.is_new = false;
-        let folder = File::open(folder_of(&self.target));
-        folder.and_then(|folder| folder.sync_all()).map_err(StoreError::failed(&self.path))
+        os::sync_folder(folder_of(&self.target)).map_err(StoreError::failed(&self.path))
     }
 }
 
 /// The contents, safe on the disk under another name beside `target`. Errors call it `path`.
 pub(crate) fn draft(path: &Path, target: &Path, bytes: &[u8]) -> Result<NamedTempFile, StoreError> {
     let folder = folder_of(target);
-    let permissions = target.metadata().map_or(os::usual_permissions(), |it| it.permissions());
+    let mut builder = tempfile::Builder::new();
+    if let Some(permissions) = os::permissions_to_replace(target) {
+        builder.permissions(permissions);
+    }
     let mut draft = fs::create_dir_all(folder)
-        .and_then(|()| {
-            tempfile::Builder::new().prefix(".bench-").permissions(permissions).tempfile_in(folder)
-        })
+        .and_then(|()| builder.prefix(".bench-").tempfile_in(folder))
         .map_err(StoreError::unwritable(path))?;
     let written = draft.as_file_mut().write_all(bytes).and_then(|()| draft.as_file().sync_all());
     written.map(|()| draft).map_err(StoreError::failed(path))

@@ -24,7 +24,7 @@ pub struct Source {
 impl Source {
     /// `relative` is the file's path in the workloads folder.
     pub fn read(file: &Path, relative: &Path) -> Result<Self, InputError> {
-        let label = relative.to_string_lossy().into_owned();
+        let label = shader_bench_builds::files::portable(relative);
         let name = label.strip_suffix(".toml").unwrap_or(&label).to_owned();
         let folder = Path::new(".").join(file).parent().map(Path::to_owned);
         Ok(Self { name, document: Document::read(file, label)?, folder })

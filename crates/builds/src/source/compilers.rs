@@ -190,7 +190,8 @@ impl Compiler {
             Err(error) => return Err(error),
         };
         let detail = said.replace(&*input.to_string_lossy(), &job.file.to_string_lossy());
-        let detail = detail.replace(&format!("{}/", job.root.display()), "");
+        let detail = detail.replace(&*job.root.join("").to_string_lossy(), "");
+        let detail = detail.replace(&format!("{}/", crate::files::portable(job.root)), "");
         let first = detail.lines().find(|line| line.to_lowercase().contains("error"));
         let cause =
             format!("{} rejects it: {}", self.name(), first.unwrap_or("it wrote no module"));

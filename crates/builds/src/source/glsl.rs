@@ -72,7 +72,7 @@ pub(super) fn complete(file: &Path, text: &str, code: &str) -> String {
     let version = bare.lines().enumerate().find(|(_, line)| is_version(line));
     let mut lines: Vec<_> = bare.lines().collect();
     version.iter().for_each(|&(index, _)| lines[index] = "");
-    let name = file.to_string_lossy().replace(['"', '\\', '\n'], "_");
+    let name = crate::files::portable(file).replace(['"', '\\', '\n'], "_");
     let body = format!("#line 1 \"{name}\"\n{}\n", lines.join("\n"));
     if !has(code, "mainImage") || has(code, "main") {
         return format!("{}\n{INCLUDES}{body}", version.map_or("#version 450", |it| it.1));

@@ -117,7 +117,7 @@ impl<'a> Unit<'a> {
                     .map_err(|error| BuildError::Compiler { name: self.compiler.name(), error })?
             }
         };
-        let file = file.to_string_lossy().into_owned();
+        let file = crate::files::portable(file);
         let label = order.shader.label.strip_suffix(&order.shader.file).unwrap_or("").to_owned();
         let label = label + &file;
         let module = match outcome {

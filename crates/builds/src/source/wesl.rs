@@ -116,7 +116,7 @@ impl Resolver for Packages<'_> {
     fn display_name(&self, module: &ModulePath) -> Option<String> {
         let file = self.file(module)?;
         let package = self.find(&module.components[0])?;
-        Some(file.strip_prefix(package).ok()?.display().to_string())
+        file.strip_prefix(package).ok().map(crate::files::portable)
     }
 }
 

@@ -60,7 +60,7 @@ fn stem_for(name: &str) -> String {
 }
 
 fn quoted(path: &Path) -> String {
-    let text = path.display().to_string();
+    let text = shader_bench_builds::files::portable(path);
     let is_plain = text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
     if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -2,6 +2,7 @@
 
 pub mod adapters;
 pub mod compare;
+pub mod completions;
 pub mod diff;
 pub mod export;
 pub mod init;

@@ -6,6 +6,7 @@ mod checks;
 mod commands;
 mod compile_time;
 mod compilers;
+mod completions;
 mod continuing;
 mod corpus;
 mod declarations;

@@ -25,8 +25,7 @@ impl Store {
     /// Opens the file, first making it, readable by its owner alone, if it is not there.
     pub fn create(path: &Path) -> Result<Self, StoreError> {
         let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        shader_bench_os::for_owner_only(&mut options);
         // Closing any descriptor of an existing file would drop this process's locks on it.
         match options.write(true).create_new(true).open(path).map(drop) {
             Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {

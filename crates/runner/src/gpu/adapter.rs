@@ -1,5 +1,6 @@
 //! Finding an adapter, and describing what was opened.
 
+use shader_bench_os::DRIVER_ADVICE;
 use shader_bench_record as record;
 use wgpu::{Backends, DeviceType, InstanceFlags};
 
@@ -10,9 +11,7 @@ pub(crate) const INSTANCE_FLAGS: InstanceFlags = InstanceFlags::empty();
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
     #[error(
-        "no GPU adapter was found{}\n  \
-         install your GPU's Vulkan driver, or a software renderer:\n  \
-         on Debian or Ubuntu, `apt-get install mesa-vulkan-drivers libvulkan1`",
+        "no GPU adapter was found{}\n  {DRIVER_ADVICE}",
         .0.as_ref().map(|it| format!(" for WGPU_BACKEND={it}")).unwrap_or_default()
     )]
     NoAdapter(Option<String>),

@@ -21,7 +21,11 @@ pub(crate) fn read(folder: &Path, name: &str) -> Result<Vec<u8>, String> {
 
 /// A file's name for messages, which reach the record and so hold no absolute path.
 pub(crate) fn shown(name: &str) -> &str {
-    if Path::new(name).is_absolute() { name.rsplit('/').next().unwrap_or(name) } else { name }
+    if Path::new(name).has_root() {
+        name.rsplit(std::path::is_separator).next().unwrap_or(name)
+    } else {
+        name
+    }
 }
 
 pub(crate) fn is_png(name: &str) -> bool {

@@ -1,13 +1,13 @@
-//! Everything that depends on the operating system. Only Unix is supported.
+//! Linux, macOS and other Unix systems.
 
 use std::ffi::OsStr;
-use std::fs::{Metadata, Permissions};
+use std::fs::{File, Metadata, OpenOptions, Permissions};
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
@@ -15,12 +15,31 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 /// Holds nothing, and can hold no file.
-pub(crate) const NOWHERE: &str = "/dev/null";
+pub const NOWHERE: &str = "/dev/null";
 
-/// A command line for the shell. Further arguments become `$1` and so on.
-pub(crate) fn shell(line: &str) -> Command {
+/// How many paths fit one command line.
+pub const MAX_PATH_ARGUMENTS: usize = 1000;
+
+/// What to do when there is no adapter.
+pub const DRIVER_ADVICE: &str = match cfg!(target_vendor = "apple") {
+    true => "it takes a GPU with Metal, which a virtual machine may lack",
+    false => {
+        "install your GPU's Vulkan driver, or a software renderer:\n  \
+         on Debian or Ubuntu, `apt-get install mesa-vulkan-drivers libvulkan1`"
+    }
+};
+
+/// A command line for the shell. The arguments become `$1` and so on.
+pub fn shell(line: &str, arguments: &[String]) -> Command {
     let mut command = Command::new("/bin/sh");
-    command.arg("-c").arg(line).arg("sh");
+    command.arg("-c").arg(line).arg("sh").args(arguments);
+    command
+}
+
+/// A command line with a path as its last word, whatever characters the path has.
+pub fn shell_on(line: &str, path: &Path) -> Command {
+    let mut command = shell(&format!("{} \"$1\"", line.trim_end()), &[]);
+    command.arg(path);
     command
 }
 
@@ -40,21 +59,14 @@ impl Guard {
         Self::spawn(r#"rm -f -- "$1""#, path.as_os_str())
     }
 
-    pub(crate) fn of_folder(path: &Path) -> io::Result<Self> {
+    pub fn of_folder(path: &Path) -> io::Result<Self> {
         // A command that is being killed at the same moment may still add a file.
         let clean_up = r#"rm -rf -- "$1" || { sleep 1; chmod -R u+w "$1"; rm -rf -- "$1"; }"#;
         Self::spawn(clean_up, path.as_os_str())
     }
 
-    /// Kills the process that `command` will start, and all that it starts in turn.
-    pub(crate) fn of_processes(command: &mut Command) -> io::Result<Self> {
-        let guard = Self::spawn("kill -KILL 0", OsStr::new(""))?;
-        command.process_group(guard.0.id() as i32);
-        Ok(guard)
-    }
-
     fn spawn(clean_up: &str, argument: &OsStr) -> io::Result<Self> {
-        let mut shell = shell(&format!("read -r _; {clean_up}"));
+        let mut shell = shell(&format!("read -r _; {clean_up}"), &[]);
         shell.arg(argument).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         detach(&mut shell).spawn().map(Self)
     }
@@ -67,8 +79,22 @@ impl Drop for Guard {
     }
 }
 
-/// A path as another program printed it.
-pub(crate) fn path_from_bytes(bytes: &[u8]) -> &Path {
+/// A process and all that it starts. They are killed when this is dropped, or when this process
+/// ends in any way.
+#[derive(Debug)]
+pub struct ProcessTree {
+    _leader: Guard,
+}
+
+impl ProcessTree {
+    pub fn spawn(command: &mut Command) -> io::Result<(Child, Self)> {
+        let leader = Guard::spawn("kill -KILL 0", OsStr::new(""))?;
+        Ok((command.process_group(leader.0.id() as i32).spawn()?, Self { _leader: leader }))
+    }
+}
+
+/// A path as git printed it.
+pub fn path_from_bytes(bytes: &[u8]) -> &Path {
     Path::new(OsStr::from_bytes(bytes))
 }
 
@@ -77,23 +103,32 @@ pub(crate) fn path_from_bytes(bytes: &[u8]) -> &Path {
 pub struct FileId(u64, u64);
 
 impl FileId {
-    pub fn of(metadata: &Metadata) -> Self {
+    fn of(metadata: &Metadata) -> Self {
         Self(metadata.dev(), metadata.ino())
     }
 
     pub fn at(path: &Path) -> Option<Self> {
-        path.metadata().ok().as_ref().map(Self::of)
+        // On macOS these names have a device number of their own.
+        match path.to_str() {
+            Some("/dev/stdout" | "/dev/fd/1") => Self::behind(io::stdout()),
+            Some("/dev/stderr" | "/dev/fd/2") => Self::behind(io::stderr()),
+            _ => path.metadata().ok().as_ref().map(Self::of),
+        }
     }
 
     /// The file behind an open stream, such as standard output.
     pub fn behind(stream: impl AsFd) -> Option<Self> {
-        let file = std::fs::File::from(stream.as_fd().try_clone_to_owned().ok()?);
+        let file = File::from(stream.as_fd().try_clone_to_owned().ok()?);
         file.metadata().ok().as_ref().map(Self::of)
     }
 }
 
-/// Whether the path stands for a stream that this process was given, as `/dev/fd/3` does.
-pub fn is_descriptor(path: &Path) -> bool {
+/// Whether the path stands for a pipe, a device or a descriptor that this process was given.
+pub fn is_stream(path: &Path) -> bool {
+    path.metadata().is_ok_and(|it| !it.is_dir() && (!it.is_file() || is_descriptor(path)))
+}
+
+fn is_descriptor(path: &Path) -> bool {
     let folders = ["/dev/fd", "/proc/self/fd"].map(|folder| FileId::at(folder.as_ref()));
     path.parent().and_then(FileId::at).is_some_and(|parent| folders.contains(&Some(parent)))
 }
@@ -103,9 +138,24 @@ pub fn is_sink(path: &Path) -> bool {
     path.canonicalize().is_ok_and(|path| path == Path::new(NOWHERE))
 }
 
-/// Those of an ordinary new file, before the umask.
-pub fn usual_permissions() -> Permissions {
-    Permissions::from_mode(0o666)
+/// Whether symbolic links can be made in an empty folder.
+pub fn can_link(_folder: &Path) -> bool {
+    true
+}
+
+/// Those of the file, or else of an ordinary new one before the umask.
+pub fn permissions_to_replace(target: &Path) -> Option<Permissions> {
+    Some(target.metadata().map_or(Permissions::from_mode(0o666), |it| it.permissions()))
+}
+
+/// Keeps other users out of a file that these options make.
+pub fn for_owner_only(options: &mut OpenOptions) -> &mut OpenOptions {
+    options.mode(0o600)
+}
+
+/// Makes the names in a folder outlast a loss of power.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    File::open(folder)?.sync_all()
 }
 
 /// From now on SIGINT, SIGTERM and SIGHUP leave their number and set the flag.
@@ -155,4 +205,24 @@ pub fn quiet_driver_variables() -> impl Iterator<Item = (&'static str, &'static 
     [("XDG_RUNTIME_DIR", "/nonexistent"), ("EGL_LOG_LEVEL", "fatal")]
         .into_iter()
         .filter(|(name, _)| std::env::var_os(name).is_none_or(|set| set.is_empty()))
+}
+
+/// Asks the terminal to obey colour codes, and says if it will.
+pub fn enable_colour() -> bool {
+    true
+}
+
+pub fn is_root() -> bool {
+    // SAFETY: the call takes nothing, and cannot fail.
+    unsafe { libc::geteuid() == 0 }
+}
+
+/// The programs that may be Chromium, by a name on `PATH` or by the usual places.
+pub fn browsers() -> Vec<PathBuf> {
+    let names = ["chromium", "chromium-browser", "google-chrome", "microsoft-edge"];
+    let applications = ["Google Chrome", "Chromium", "Microsoft Edge"]
+        .into_iter()
+        .filter(|_| cfg!(target_vendor = "apple"))
+        .map(|name| format!("/Applications/{name}.app/Contents/MacOS/{name}").into());
+    names.into_iter().map(PathBuf::from).chain(applications).collect()
 }
