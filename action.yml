@@ -22,15 +22,19 @@ inputs:
   only-changed:
     description: Run only the cases whose shaders or plans differ (true or false).
     default: "false"
+  shard:
+    description: I/N runs part I of N, for a job matrix.
+  merge:
+    description: A folder that holds the artifacts of all shards. They are joined, and nothing is run.
   base:
     description: The revision whose merge base with HEAD is the baseline. By default, the pull request's target branch.
   working-directory:
     description: Where bench runs, and where the paths above start.
     default: .
   bench:
-    description: The path of a bench binary. By default, cargo builds the action's own revision.
+    description: The path of a bench binary, or its name on PATH. By default, cargo builds the action's own revision.
   artifact-name:
-    description: The artifact that keeps the record and the report. Each job of a matrix needs its own.
+    description: The artifact that keeps the record and the report. A shard adds -I-of-N; other jobs of a matrix each need their own.
     default: shader-bench
 
 outputs:
@@ -49,7 +53,7 @@ runs:
   steps:
     - if: inputs.bench == ''
       shell: bash
-      run: cargo install --locked --path "$GITHUB_ACTION_PATH/crates/cli" --root "$RUNNER_TEMP/shader-bench"
+      run: '"$GITHUB_ACTION_PATH/scripts/action/install.sh"'
 
     # Inputs travel in the environment: written into `run`, they would be read as shell code.
     - id: compare
@@ -57,7 +61,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       run: '"$GITHUB_ACTION_PATH/scripts/action/compare.sh"'
       env:
-        INPUT_BENCH: ${{ inputs.bench || format('{0}/shader-bench/bin/bench', runner.temp) }}
+        INPUT_BENCH: ${{ inputs.bench }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_FOLDER: ${{ inputs.folder }}
         INPUT_WORKLOADS: ${{ inputs.workloads }}
@@ -67,11 +71,13 @@ runs:
         INPUT_PROFILE: ${{ inputs.profile }}
         INPUT_FILTER: ${{ inputs.filter }}
         INPUT_ONLY_CHANGED: ${{ inputs.only-changed }}
+        INPUT_SHARD: ${{ inputs.shard }}
+        INPUT_MERGE: ${{ inputs.merge }}
 
     - if: always() && steps.compare.outputs.record != ''
       uses: actions/upload-artifact@v6
       with:
-        name: ${{ inputs.artifact-name }}
+        name: ${{ inputs.artifact-name }}${{ steps.compare.outputs.artifact-suffix }}
         path: |
           ${{ steps.compare.outputs.record }}
           ${{ steps.compare.outputs.report }}
