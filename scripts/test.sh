@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 packages=(
   gcc libc6-dev git libvulkan1 mesa-vulkan-drivers libegl1 libgl1-mesa-dri
   glslang-tools glslc spirv-tools vulkan-validationlayers
-  chromium shellcheck python3-venv
+  chromium python3-venv
 )
 command -v npm >/dev/null || packages+=(nodejs npm)
 scripts/setup.sh "${packages[@]}"
@@ -19,3 +19,7 @@ command -v naga >/dev/null || cargo install naga-cli --version 30.0.1 --locked -
 
 cargo test --workspace --locked
 scripts/test-web.sh "${CARGO_TARGET_DIR:-target}/debug/bench"
+
+rm -rf target/wheels
+python scripts/wheel/build.py "${CARGO_TARGET_DIR:-target}/debug/bench" --out target/wheels
+scripts/wheel/test.sh target/wheels
