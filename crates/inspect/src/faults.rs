@@ -2,6 +2,7 @@
 
 use crate::graph::{Class, Space};
 use crate::machine::{Race, Stray};
+use crate::sample::Spot;
 use crate::shader::Shader;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -22,6 +23,8 @@ pub(crate) struct Fault {
     pub is_certain: bool,
     /// How many elements past the end the farthest access lies.
     pub reach: u64,
+    /// Where it was first seen.
+    pub spot: Option<Spot>,
     pub message: String,
 }
 
@@ -37,7 +40,15 @@ fn described(space: &Space, resource: Option<&str>) -> String {
 impl Fault {
     fn of(offence: Offence, space: &Space, resource: Option<&str>, message: String) -> Self {
         let name = resource.map(str::to_owned).or(space.name.clone());
-        Self { offence, is_bound: resource.is_some(), name, is_certain: true, reach: 0, message }
+        Self {
+            offence,
+            is_bound: resource.is_some(),
+            name,
+            is_certain: true,
+            reach: 0,
+            spot: None,
+            message,
+        }
     }
 
     pub fn stray(
@@ -49,7 +60,7 @@ impl Fault {
     ) -> Self {
         let (offence, does) =
             if is_store { (Offence::Store, "stores") } else { (Offence::Load, "loads") };
-        let Stray { index, length, invocation, site, reach } = stray;
+        let Stray { index, length, invocation, site, reach, .. } = stray;
         let message = format!(
             "{invocation} {does} out of bounds at {}: index {index} of {}, whose length is {length}",
             shader.place(*site),

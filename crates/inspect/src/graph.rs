@@ -225,7 +225,7 @@ impl Graph {
         matches!(node.kind, Kind::Compute(it) if it.alu == alu).then_some(node.operands)
     }
 
-    fn dominates(&self, upper: BlockId, mut lower: BlockId) -> bool {
+    pub fn dominates(&self, upper: BlockId, mut lower: BlockId) -> bool {
         while upper > 0 && lower > upper {
             lower = self.blocks[lower].dominator;
         }

@@ -7,6 +7,7 @@ use shader_bench_record::Work;
 use crate::coverage::Coverage;
 use crate::faults::{Fault, Offence};
 use crate::obstacle::Obstacle;
+use crate::sample::Spot;
 
 #[derive(Clone, Debug, Default)]
 pub struct Inspection {
@@ -65,6 +66,11 @@ impl Inspection {
     pub fn strays(&self) -> impl Iterator<Item = (Option<&str>, u64)> {
         let strays = self.faults.iter().filter(|it| it.is_certain && it.offence != Offence::Race);
         strays.map(|fault| (fault.name.as_deref(), fault.reach))
+    }
+
+    /// Where its faults were seen.
+    pub fn spots(&self) -> Vec<Spot> {
+        self.faults.iter().filter_map(|fault| fault.spot).collect()
     }
 
     /// Whether every invocation of every call was run.

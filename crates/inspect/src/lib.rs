@@ -34,3 +34,4 @@ pub use inspector::Inspector;
 pub use obstacle::Obstacle;
 pub use passes::Budget;
 pub use resources::Device;
+pub use sample::Spot;

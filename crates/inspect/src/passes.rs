@@ -14,7 +14,7 @@ use crate::machine::{Findings, Limits, Machine};
 use crate::obstacle::{Obstacle, Result};
 use crate::raster::Varyings;
 use crate::resources::{Resources, binding_of, marked};
-use crate::sample;
+use crate::sample::{self, Spot};
 use crate::shader::Shader;
 
 /// No call takes the interpreter more steps than this, or about a second.
@@ -27,10 +27,12 @@ pub struct Budget {
     pub effort: u64,
     /// The inspection ends when an invocation's loops pass this.
     pub turns: u32,
+    /// Where another build has a fault. A sample then begins there, and its counts are of no use.
+    pub spot: Option<Spot>,
 }
 
 impl Budget {
-    pub const COUNTING: Self = Self { effort: 1 << 18, turns: u32::MAX / 2 };
+    pub const COUNTING: Self = Self { effort: 1 << 18, turns: u32::MAX / 2, spot: None };
     /// For inputs whose counts are not wanted.
     pub const FAULTS: Self = Self { effort: 1 << 16, ..Self::COUNTING };
     /// For making sure that a baseline lacks a fault.
@@ -169,7 +171,8 @@ impl Passes<'_> {
         let limits =
             Limits { effort: MAX_EFFORT.saturating_sub(self.spent), turns: self.budget.turns };
         let budget = if stage.is_sampled { self.budget.effort } else { u64::MAX >> 8 };
-        let sample = sample::run(|| Machine::new(kernel, grid, &bound, limits), budget);
+        let sample =
+            sample::run(|| Machine::new(kernel, grid, &bound, limits), budget, self.budget.spot);
         self.spent += sample.effort;
         self.seen.work.is_sampled |= !sample.is_whole;
         self.seen.work.depends_on_order |= trust.depends_on_order;
@@ -183,7 +186,7 @@ impl Passes<'_> {
                 .textures
                 .iter()
                 .all(|&space| bound[space].image.is_some_and(|image| image.is_plain));
-        self.note(shader, stage, &sample.findings, is_exact);
+        self.note(shader, stage, (&sample.findings, grid.workgroups()), is_exact);
 
         let mut counted = sample.reading?;
         let warps = code.workgroup_size.map_or(8, |size| size.iter().product::<u32>().div_ceil(32));
@@ -202,7 +205,13 @@ impl Passes<'_> {
         Ok((sample.findings.outputs, is_exact))
     }
 
-    fn note(&mut self, shader: &Shader, stage: &Stage<'_>, findings: &Findings, is_certain: bool) {
+    fn note(
+        &mut self,
+        shader: &Shader,
+        stage: &Stage<'_>,
+        (findings, sides): (&Findings, [u64; 3]),
+        is_certain: bool,
+    ) {
         let (kernel, seen) = (&shader.kernel, &mut self.seen);
         seen.turns = seen.turns.max(findings.turns);
         let reached =
@@ -216,6 +225,7 @@ impl Passes<'_> {
                 .map(|it| self.resources.plan.resources[it.resource].item());
             seen.add(Fault {
                 is_certain,
+                spot: Some(Spot { workgroup: stray.workgroup, sides }),
                 ..Fault::stray(shader, space, resource, is_store, stray)
             });
         }
@@ -223,6 +233,7 @@ impl Passes<'_> {
             let is_certain = is_certain && !kernel.trust.may_lock;
             seen.add(Fault {
                 is_certain,
+                spot: Some(Spot { workgroup: *workgroup, sides }),
                 ..Fault::race(shader, &kernel.spaces[space], race, *workgroup)
             });
         }

@@ -8,6 +8,8 @@ use crate::graph::{Across, Class, Graph, Kind, Node, Value, ZERO};
 use crate::schedule::Schedule;
 use crate::slice::{Need, Slicer};
 
+const COMPARISONS: [Alu; 4] = [Alu::ULess, Alu::SLess, Alu::FLess, Alu::FLessEq];
+
 /// An operation's instructions, and how many of them are slow ones.
 fn instructions(Operation { alu, bits, to }: Operation, [_, b, shared]: [Value; 3]) -> (f64, f64) {
     use Alu::*;
@@ -48,6 +50,16 @@ fn absorbs(user: Alu, operand: Alu) -> bool {
     )
 }
 
+/// Whether `user` selects the lesser or the greater of the two values that `test` compares.
+fn is_extreme(graph: &Graph, user: Value, test: Value) -> bool {
+    let compared = COMPARISONS.into_iter().find_map(|it| graph.as_result_of(it, test));
+    graph.as_result_of(Alu::Select, user).zip(compared).is_some_and(
+        |([condition, yes, no], [a, b, _])| {
+            condition == test && ([yes, no] == [a, b] || [yes, no] == [b, a])
+        },
+    )
+}
+
 pub(crate) struct Prices<'a> {
     graph: &'a Graph,
     schedule: &'a Schedule,
@@ -76,7 +88,8 @@ impl<'a> Prices<'a> {
             let fits = |&it: &Value| {
                 let is_beside = schedule.blocks[it as usize] == schedule.blocks[value as usize];
                 let is_free = users[it as usize] == 1 && !has_absorbed[it as usize];
-                is_beside && is_free && alu(it).is_some_and(|it| absorbs(user, it))
+                let is_fused = is_beside && alu(it).is_some_and(|it| absorbs(user, it));
+                is_free && (is_fused || is_extreme(graph, value, it))
             };
             if let Some(operand) = graph.node(value).operands.map(plain).into_iter().find(fits) {
                 (is_absorbed[operand as usize], has_absorbed[value as usize]) = (true, true);
@@ -130,9 +143,11 @@ impl<'a> Prices<'a> {
     fn arithmetic(&self, value: Value, operation: Operation, tally: &mut Tally) -> f32 {
         let operands = self.graph.node(value).operands;
         let (plain, slow) = instructions(operation, operands);
-        // A reciprocal and a remainder are parts of a division, which stands for them.
+        // A division stands for its reciprocal and remainder, and a minimum for its comparison.
         let is_part =
             matches!(operation.alu, Alu::Reciprocal | Alu::FReciprocal | Alu::URem | Alu::SRem);
+        let is_part =
+            is_part || (self.is_absorbed[value as usize] && COMPARISONS.contains(&operation.alu));
         if plain > 0.0 && !is_part {
             use Alu::*;
             let is_division = matches!(operation.alu, UDiv | SDiv | FDiv) && operands[2] != ZERO;

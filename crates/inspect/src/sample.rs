@@ -9,12 +9,32 @@ use crate::obstacle::Result;
 const LEAST_SAMPLE: u64 = 16;
 /// How far past its budget a pass may go for that, or to be run whole.
 const OVERDRAFT: u64 = 8;
+const MOST_IN_A_SPOT: usize = 32;
 
 pub(crate) struct Sample {
     pub reading: Result<Reading>,
     pub findings: Findings,
     pub is_whole: bool,
     pub effort: u64,
+}
+
+/// A part of a pass: one of its workgroups, and how many there are along each axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Spot {
+    pub(crate) workgroup: [u64; 3],
+    pub(crate) sides: [u64; 3],
+}
+
+impl Spot {
+    /// The workgroups that cover the same part of a pass with these sides.
+    fn within(self, sides: [u64; 3]) -> impl Iterator<Item = [u64; 3]> {
+        let along = move |axis: usize| {
+            let (at, theirs, ours) = (self.workgroup[axis], self.sides[axis], sides[axis]);
+            at * ours / theirs..((at + 1) * ours).div_ceil(theirs)
+        };
+        let rows = along(2).flat_map(move |z| along(1).map(move |y| (y, z)));
+        rows.flat_map(move |(y, z)| along(0).map(move |x| [x, y, z])).take(MOST_IN_A_SPOT)
+    }
 }
 
 fn place(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
@@ -90,13 +110,15 @@ fn sampled(machine: &mut Machine<'_>, budget: u64) -> Result<(Reading, bool)> {
 }
 
 /// `start` gives a machine on which nothing has run.
-pub(crate) fn run<'a>(start: impl Fn() -> Machine<'a>, budget: u64) -> Sample {
+pub(crate) fn run<'a>(start: impl Fn() -> Machine<'a>, budget: u64, spot: Option<Spot>) -> Sample {
     let mut machine = start();
     let result = match whole(&mut machine, budget).transpose() {
         Some(reading) => reading.map(|reading| (reading, true)),
         None => {
             machine = start();
-            sampled(&mut machine, budget)
+            let sides = machine.grid.workgroups();
+            let mut suspects = spot.into_iter().flat_map(|it| it.within(sides));
+            suspects.try_for_each(|it| machine.run(it)).and_then(|()| sampled(&mut machine, budget))
         }
     };
     let is_whole = result.as_ref().is_ok_and(|it| it.1);

@@ -159,7 +159,7 @@ impl Inside {
         seen.is_done = checked.is_ok();
         self.builds[build] = Some(seen);
         if !self.judge(build).failures.is_empty() {
-            self.search_baseline(host);
+            self.search_baseline(build, host);
         }
         checked?;
         match self.judge(build).failures.first() {
@@ -169,21 +169,27 @@ impl Inside {
     }
 
     /// A rare fault may lie in the candidate's sample, and outside the baseline's.
-    fn search_baseline(&mut self, host: &mut CheckHost<'_, '_>) {
-        let Some(seen) =
-            self.builds[0].as_mut().filter(|it| !it.is_thorough && !it.inspection.is_whole())
-        else {
+    fn search_baseline(&mut self, build: usize, host: &mut CheckHost<'_, '_>) {
+        let spots = self.builds[build].as_ref().map(|it| it.inspection.spots()).unwrap_or_default();
+        let Some(seen) = self.builds[0].as_mut().filter(|it| !it.inspection.is_whole()) else {
             return;
         };
-        seen.is_thorough = true;
-        for (set, call) in &seen.calls {
-            seen.inspection.merge(seen.inspect(call, Budget::THOROUGH, host), set.as_deref());
+        let near = spots.into_iter().map(|spot| Budget { spot: Some(spot), ..Budget::FAULTS });
+        let all = (!std::mem::replace(&mut seen.is_thorough, true)).then_some(Budget::THOROUGH);
+        for budget in near.chain(all) {
+            for (set, call) in &seen.calls {
+                seen.inspection.merge(seen.inspect(call, budget, host), set.as_deref());
+            }
         }
     }
 
     /// Lets go of the inputs, once every build has been checked.
     pub fn shrink(&mut self) {
         self.builds.iter_mut().flatten().for_each(|seen| seen.calls.clear());
+    }
+
+    pub fn work(&self, build: usize) -> Option<record::Work> {
+        self.builds[build].as_ref()?.inspection.work(None)
     }
 
     fn baseline_of(&self, build: usize) -> Option<&Inspection> {

@@ -47,7 +47,7 @@ fn a_fault_outside_the_baselines_sample_is_not_held_against_the_candidate() {
     let workload = WORKLOAD.replace("[256]", "[262144]");
     let rare = "if i / 64u == 2001u { dst[i + 262144u] = 1u; } dst[i] = src[i];";
     let slow =
-        format!("var x = 1u; for (var t = 0u; t < 24u; t++) {{ x += t; }} if x > 0u {{ {rare} }}");
+        format!("var x = 1u; for (var t = 0u; t < 99u; t++) {{ x += t; }} if x > 0u {{ {rare} }}");
     Project::new(&workload, &body(&slow), &body(rare))
         .compare()
         .passes()

@@ -25,6 +25,9 @@ struct Arrival {
     slots: Slots,
 }
 
+/// A block with a condition, and the ways from it for true and for false.
+type Fork<'a> = (BlockId, [&'a Arrival; 2]);
+
 /// One call of a function.
 struct Frame<'a> {
     id: Id,
@@ -82,16 +85,53 @@ impl<'a> Lowering<'a> {
             self.slots = std::mem::take(&mut arrivals[0].slots);
             return true;
         }
+        let fork = self.fork(&arrivals);
         self.open_block(&arrivals);
         self.slots = first.slots.clone();
         for slot in 0..arrivals.iter().map(|it| it.slots.0.len()).max().unwrap_or(0) {
             if arrivals[1..].iter().any(|it| it.slots.get(slot) != first.slots.get(slot)) {
-                let phi = self.graph.push(Kind::Phi, [ZERO; 3]);
-                arrivals.iter().for_each(|arrival| self.set_on_edge(arrival, phi, slot));
-                self.slots.set(slot, &[phi]);
+                let value = fork.and_then(|fork| self.selected(fork, slot)).unwrap_or_else(|| {
+                    let phi = self.graph.push(Kind::Phi, [ZERO; 3]);
+                    arrivals.iter().for_each(|arrival| self.set_on_edge(arrival, phi, slot));
+                    phi
+                });
+                self.slots.set(slot, &[value]);
             }
         }
         true
+    }
+
+    /// The branch that these edges come from, if they are its two ways and neither branches again.
+    fn fork<'b>(&self, arrivals: &'b [Arrival]) -> Option<Fork<'b>> {
+        let ([a, b], blocks) = (<&[_; 2]>::try_from(arrivals).ok()?, &self.graph.blocks);
+        let block = self.graph.common_dominator(a.from, b.from);
+        let way = |it: &Arrival| match it.from == block {
+            true => Some(it.edge),
+            false if blocks[it.from].condition.is_some() => None,
+            false => blocks[block].edges.iter().position(|edge| edge.to == it.from),
+        };
+        let is_level = [block, a.from, b.from].iter().all(|&it| blocks[it].depth == self.depth);
+        match (way(a)?, way(b)?) {
+            (0, 1) if is_level => Some((block, [a, b])),
+            (1, 0) if is_level => Some((block, [b, a])),
+            _ => None,
+        }
+    }
+
+    /// Where a branch only picks one of two values that are computed anyway, a compiler selects.
+    fn selected(&mut self, (block, ways): Fork<'_>, slot: usize) -> Option<Value> {
+        let (graph, [yes, no]) = (&mut self.graph, ways.map(|it| it.slots.get(slot)));
+        let (condition, site) = graph.blocks[block].condition?;
+        let tested = graph.node(graph.negated(condition).unwrap_or(condition)).operands;
+        let is_there = |&value: &Value| {
+            let node = graph.node(value);
+            let is_free = matches!(node.kind, Kind::Constant(_) | Kind::Input(_) | Kind::Phi);
+            graph.dominates(node.block, block) && (is_free || tested.contains(&value))
+        };
+        [yes, no].iter().all(is_there).then(|| {
+            graph.site = site;
+            graph.select(condition, yes, no)
+        })
     }
 
     fn walk(&mut self, frame: &mut Frame<'a>, mut blocks: Range<usize>) -> Result<()> {

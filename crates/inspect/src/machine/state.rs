@@ -19,6 +19,7 @@ pub(crate) struct Stray {
     pub index: i128,
     pub length: u64,
     pub invocation: String,
+    pub workgroup: [u64; 3],
     pub site: Site,
     /// How many elements past the end the farthest of them lies.
     pub reach: u64,

@@ -133,6 +133,7 @@ impl Machine<'_> {
                 },
                 length,
                 invocation: self.grid.name(&warp.seat, lane),
+                workgroup: warp.seat.workgroup,
                 site: step.site,
                 reach: 0,
             });

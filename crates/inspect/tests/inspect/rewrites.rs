@@ -41,6 +41,8 @@ fn these_cost_nothing() {
         ),
         ("if t == 30u { x = x / y + 1u; }", "let q = x / y + 1u; if t == 30u { x = q; }"),
         ("if x < t { x += 1u; } else { x *= y; }", "if x >= t { x *= y; } else { x += 1u; }"),
+        ("x = min(x * x + t, y);", "x = x * x + t; if y < x { x = y; }"),
+        ("x = select(x, t, t > k) * y;", "if t > k { x = t; } x *= y;"),
         ("x = x * x + t;", "x = (vec2(x, t) * vec2(x, y) + vec2(t)).x;"),
     ] {
         let (old, new) = (in_a_loop(old), in_a_loop(new));
