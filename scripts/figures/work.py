@@ -40,9 +40,11 @@ fn main(
 WORKLOAD = """sizes = [{size}]
 {args}
 [buffers.src]
+{plain}
 length = "n / {width}"
 fill = {fill}
 [buffers.dst]
+{plain}
 length = "{outputs} / {width}"
 output = true
 {more}
@@ -56,9 +58,10 @@ def write_pair(bench: Bench, name: str, pair: Json, shrink: int) -> None:
     bodies = [pair["body"].replace("@@", pair.get(side, "")) for side in ("old", "new")]
     passes = [PASSES.format(name=name, threads=it) for it in pair.get("threads", ["n", "n"])]
     for index, side in enumerate(("old", "new")):
+        declared = pair.get("elements", [element, element])[index]
         shader = SHADER.format(
-            type=element,
-            output="atomic<u32>" if pair.get("is_atomic") else element,
+            type=declared,
+            output="atomic<u32>" if pair.get("is_atomic") else declared,
             declarations=pair.get("declarations", ""),
             workgroup=pair.get("workgroups", [256, 256])[index],
             body=bodies[index],
@@ -71,6 +74,7 @@ def write_pair(bench: Bench, name: str, pair: Json, shrink: int) -> None:
     workload = WORKLOAD.format(
         size=2 ** pair.get("size", 21) // shrink,
         args=ARGS if "args." in "".join(bodies) else "",
+        plain=f'type = "{element}"' * ("elements" in pair),
         width=element[3] if element.startswith("vec") else 1,
         fill="{ random = [-0.9, 0.9] }" if is_float else '"bits"',
         outputs=pair.get("outputs", "n"),
