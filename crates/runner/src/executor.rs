@@ -31,7 +31,7 @@ pub(crate) struct Batch {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Visit {
     pub device: usize,
-    /// Seeds new places for the buffers. None leaves them where they are.
+    /// Seeds new places for the buffers and the commands. None leaves them where they are.
     pub placement: Option<u64>,
     /// The contestants whose pipelines are made anew, in this order.
     pub rebuilt: Vec<usize>,
@@ -54,6 +54,11 @@ pub(crate) struct Timing {
 pub(crate) trait Executor {
     /// The step of the GPU's clock, if it has one that can be used.
     fn timer_step_ns(&self) -> Option<f64>;
+
+    /// Whether the device is the processor.
+    fn is_software(&self) -> bool {
+        false
+    }
 
     /// The most calls that each of `batches` batches in one visit can hold.
     fn most_calls(&self, contestant: usize, batches: usize) -> u32;

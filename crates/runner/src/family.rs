@@ -65,7 +65,7 @@ fn sample(members: Vec<Prepared<'_>>, context: &mut Context<'_>) {
     let start = Instant::now();
     let plans: Vec<_> =
         members.iter().flat_map(Prepared::running).map(|it| it.plan().clone()).collect();
-    let mut arenas = context.gpus().each_ref().map(|gpu| Arena::new(gpu, &plans));
+    let mut arenas = context.arenas(&plans, members.iter().all(Prepared::is_light));
     let share = start.elapsed() / count as u32;
     let mut members: Vec<_> =
         members.into_iter().map(|prepared| Some(Member { prepared, sampler: None })).collect();

@@ -12,6 +12,7 @@ use crate::gpu::check_host::CheckHost;
 use crate::gpu::contestant::{CallMode, Contestant};
 use crate::gpu::devices::Context;
 use crate::gpu::limits::free_host_bytes;
+use crate::gpu::unthreaded;
 use crate::inside::Inside;
 use crate::job::{Finished, Phase, Settings};
 use crate::outcome::without_verdict;
@@ -264,6 +265,11 @@ impl<'a> Prepared<'a> {
     /// The builds that are right so far, with their contestants.
     pub fn running(&self) -> impl Iterator<Item = &Contestant> {
         self.contestants.iter().flatten().filter(|it| self.faults[it.build].is_none())
+    }
+
+    pub fn is_light(&self) -> bool {
+        self.running()
+            .all(|it| self.inside.work(it.build).is_some_and(|it| unthreaded::is_light(&it)))
     }
 
     /// A note that both plans have stands once; any other names its build.

@@ -76,8 +76,7 @@ impl<'run> Track for GpuTrack<'_, 'run> {
         }
         let contestants: Vec<_> = points.iter().map(|point| self.contestants.get(point)).collect();
         let plans: Vec<_> = contestants.iter().flatten().map(|it| it.plan().clone()).collect();
-        let arenas =
-            self.arenas.insert(self.context.gpus().each_ref().map(|gpu| Arena::new(gpu, &plans)));
+        let arenas = self.arenas.insert(self.context.arenas(&plans, false));
         Ok(GpuExecutor { context: self.context, arenas, contestants, phase: Phase::Race })
     }
 }

@@ -18,6 +18,9 @@ const ATTEMPTS: u32 = 3;
 /// The first batch after a pause is slow by a few microseconds, and unevenly so. Where that is a
 /// share of it worth minding, one more batch goes first and is not counted.
 const LEAD_IN_BELOW_NS: f64 = 1e6;
+/// On a processor a switch costs next to nothing, and a new pipeline as much as a whole visit. Its
+/// speed changes within milliseconds, so time is better spent on more blocks.
+const SOFTWARE_BLOCKS_TO_A_PIPELINE: u32 = 5;
 /// Calls of one contestant in a block of short calls, the untimed ones among them.
 const CALLS_IN_A_BLOCK: f64 = 8.0;
 /// The block counts at which a case of long calls may stop, before the profile's own.
@@ -192,8 +195,10 @@ impl Sampler {
         (device, turns): (usize, &[usize]),
         rng: &mut impl Rng,
     ) -> Result<Vec<Timing>, NoVerdict> {
-        let is_short = |contestant: &usize| !self.long.contains(contestant);
-        let mut rebuilt: Vec<_> = turns.iter().copied().filter(is_short).collect();
+        let is_software = executor.is_software();
+        let is_due = !is_software || self.blocks.is_multiple_of(SOFTWARE_BLOCKS_TO_A_PIPELINE);
+        let is_renewed = |contestant: &usize| is_due && !self.long.contains(contestant);
+        let mut rebuilt: Vec<_> = turns.iter().copied().filter(is_renewed).collect();
         rebuilt.sort_unstable();
         rebuilt.dedup();
         rebuilt.shuffle(rng);
@@ -201,9 +206,9 @@ impl Sampler {
             contestant: *contestant,
             work: pace.work,
             calls: pace.calls,
-            warms_up: is_short(contestant),
+            warms_up: is_renewed(contestant),
         };
-        let leads_in = f64::from(pace.calls) * pace.slowest_ns() < LEAD_IN_BELOW_NS;
+        let leads_in = !is_software && f64::from(pace.calls) * pace.slowest_ns() < LEAD_IN_BELOW_NS;
         let is_one_pass = self.workset.is_back_to_back && pace.work != Work::WholeCall;
         let lead_in = Batch { calls: if is_one_pass { pace.calls } else { 1 }, ..batch(&turns[0]) };
         let batches =

@@ -37,6 +37,7 @@ pub(crate) struct HostMemory {
 }
 
 pub(crate) struct Arena {
+    pub device: usize,
     pub host: HostMemory,
     slots: Vec<Slot>,
     /// By the address of each plan, which is kept: the slot of each of its resources.
@@ -86,7 +87,7 @@ fn slot_names(plans: &[Arc<Plan>]) -> Vec<Vec<String>> {
 }
 
 impl Arena {
-    pub fn new(gpu: &Gpu, plans: &[Arc<Plan>]) -> Self {
+    pub fn new(gpus: &[Gpu], device: usize, plans: &[Arc<Plan>]) -> Self {
         let (mut needs, mut indexes) = (Vec::<(String, Shape, Usage)>::new(), HashMap::new());
         let mut assigned = HashMap::new();
         for (plan, names) in plans.iter().zip(slot_names(plans)) {
@@ -105,7 +106,7 @@ impl Arena {
             }
             assigned.insert(Arc::as_ptr(plan), (plan.clone(), own));
         }
-        let mut encoder = gpu.encoder();
+        let (gpu, mut encoder) = (&gpus[device], gpus[device].encoder());
         let slot = |(name, mut shape, usage): (String, Shape, Usage)| {
             let mut positions = 1;
             if let Shape::Buffer { bytes } = &mut shape {
@@ -121,7 +122,7 @@ impl Arena {
         };
         let slots = needs.into_iter().map(slot).collect();
         gpu.submit(encoder);
-        Self { host: HostMemory::default(), slots, assigned, masters: HashMap::new() }
+        Self { device, host: HostMemory::default(), slots, assigned, masters: HashMap::new() }
     }
 
     /// Moves every buffer. Places from before are then void.

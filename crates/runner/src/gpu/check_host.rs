@@ -66,7 +66,7 @@ impl<'a, 'run> CheckHost<'a, 'run> {
         };
         let mut caller = Caller {
             gpu: &self.context.gpus()[*device],
-            arena: &mut arenas[*device],
+            arena: &mut arenas[*device % 2],
             contestant,
             bound,
         };
@@ -121,12 +121,11 @@ impl<'a, 'run> CheckHost<'a, 'run> {
 
     /// Runs what a visit does: two batches, each with its untimed call.
     fn call_as_timed(&mut self, contestant: &Contestant, call: &Call) -> Result<(), NoVerdict> {
-        let device = 1 - contestant.build % 2;
-        let (gpu, seed) = (&self.context.gpus()[device], self.context.fork_rng().random());
         let (arenas, calls) =
             self.arenas.as_mut().expect("only a build that was timed is checked as timed");
-        let arena = &mut arenas[device];
-        arena.shuffle(seed);
+        let arena = &mut arenas[1 - contestant.build % 2];
+        let (device, gpu) = (arena.device, &self.context.gpus()[arena.device]);
+        arena.shuffle(self.context.fork_rng().random());
         let bound = contestant.compiled[device].bind(gpu, arena.places(contestant.plan()))?;
         let (mut caller, mut encoder) =
             (Caller { gpu, arena, contestant, bound: &bound }, gpu.encoder());

@@ -1,4 +1,4 @@
-//! One build of one case, compiled for both devices.
+//! One build of one case, compiled for each device.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -31,14 +31,14 @@ pub(crate) struct Contestant {
     pub mode: CallMode,
     pub data: Data,
     pub(super) inputs: HostInputs,
-    pub(super) compiled: [Compiled; 2],
+    pub(super) compiled: Vec<Compiled>,
     /// What its modules and layouts took on one device.
     pub(super) compile_time: Duration,
 }
 
 impl Contestant {
     pub fn new(
-        gpus: &[Gpu; 2],
+        gpus: &[Gpu],
         case: &CasePlan,
         build: usize,
         data: &Data,
@@ -47,7 +47,8 @@ impl Contestant {
         let (plan, start) = (case.builds[build].clone()?, Instant::now());
         let first = Compiled::new(&gpus[0], &plan)?;
         let compile_time = start.elapsed();
-        let compiled = [first, Compiled::new(&gpus[1], &plan)?];
+        let others = gpus[1..].iter().map(|gpu| Compiled::new(gpu, &plan));
+        let compiled = [Ok(first)].into_iter().chain(others).collect::<Result<_, _>>()?;
         let (data, inputs) = (data.clone(), data.host_inputs(build));
         Ok(Self { case: case.id.clone(), build, mode, data, inputs, compiled, compile_time })
     }

@@ -55,6 +55,9 @@ const WANTED_FEATURES: Features = Features::TIMESTAMP_QUERY
 /// A wait polls for this long before it sleeps. Waking up takes as long as a short batch does.
 const SPINNING: Duration = Duration::from_millis(1);
 
+/// How many pieces of memory for commands a device's visits draw from.
+const COMMAND_POOLS: u64 = 128;
+
 pub(crate) struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
@@ -69,6 +72,8 @@ pub(crate) struct Gpu {
         RefCell<HashMap<(String, wgpu::TextureFormat, u32), wgpu::RenderPipeline>>,
     /// What each kind of launch takes, by whether it draws and whether it is stamped by itself.
     pub(super) launches: RefCell<HashMap<(bool, bool), Option<f64>>>,
+    /// Each keeps its memory from wgpu, which would always hand out the one that it got back last.
+    spare_encoders: RefCell<HashMap<u64, wgpu::CommandEncoder>>,
     /// Made at the first cold call.
     evictor: OnceCell<Sweep>,
     /// The first validation error since [`Self::validated`] was last called.
@@ -133,6 +138,7 @@ impl Gpu {
             staging: RefCell::default(),
             proxy_pipelines: RefCell::default(),
             launches: RefCell::default(),
+            spare_encoders: RefCell::default(),
             evictor: OnceCell::new(),
             error,
         }
@@ -180,6 +186,12 @@ impl Gpu {
 
     pub fn encoder(&self) -> wgpu::CommandEncoder {
         self.device.create_command_encoder(&Default::default())
+    }
+
+    /// Has the next commands recorded in other memory. Where they lie changes what a launch costs
+    /// by some 0.1 µs on NVIDIA's GPUs, and not by the same for every shader.
+    pub fn move_commands(&self, seed: u64) {
+        drop(self.spare_encoders.borrow_mut().insert(seed % COMMAND_POOLS, self.encoder()));
     }
 
     pub fn submit(&self, encoder: wgpu::CommandEncoder) {

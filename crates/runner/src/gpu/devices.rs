@@ -1,15 +1,20 @@
 //! The two devices of a run, and what all of a worker's jobs share.
 
+use std::panic::resume_unwind;
+use std::sync::Arc;
+
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use serde::{Deserialize, Serialize};
 use shader_bench_check::Draws;
 use shader_bench_record::{self as record, Timer};
+use shader_bench_workload::Plan;
 
 use super::adapter::{self, INSTANCE_FLAGS, OpenError};
+use super::arena::Arena;
 use super::clock_boost::ClockBoost;
 use super::device::Gpu;
-use super::device_probe;
+use super::{device_probe, unthreaded};
 use crate::job::{Activity, Observer, Phase, Settings};
 
 /// What was opened, for the record.
@@ -25,7 +30,8 @@ pub struct Machine {
 
 /// Two devices with equal features and limits, each from its own adapter request.
 pub struct Devices {
-    gpus: [Gpu; 2],
+    /// On lavapipe two [`unthreaded`] ones follow.
+    gpus: Vec<Gpu>,
     timer: Option<Timer>,
     boost: ClockBoost,
 }
@@ -34,12 +40,13 @@ impl Devices {
     /// Opens the best adapter whose name contains `name`.
     pub fn open(name: Option<&str>) -> Result<(Self, Machine), OpenError> {
         let [first, second] = adapter::choose(name)?;
+        let further = unthreaded::adapters(&first);
         let gpus = std::thread::scope(|scope| {
-            let other = scope.spawn(|| Gpu::open(&second));
-            Ok([
-                Gpu::open(&first)?,
-                other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-            ])
+            let others = [&second].into_iter().chain(further.iter().flatten());
+            let others: Vec<_> = others.map(|it| scope.spawn(|| Gpu::open(it))).collect();
+            let others =
+                others.into_iter().map(|it| it.join().unwrap_or_else(|it| resume_unwind(it)));
+            [Gpu::open(&first)].into_iter().chain(others).collect::<Result<_, _>>()
         })?;
         Ok(Self::new(gpus, ClockBoost::new(first)))
     }
@@ -49,7 +56,7 @@ impl Devices {
         self.boost.count_from(age);
     }
 
-    fn new(gpus: [Gpu; 2], boost: ClockBoost) -> (Self, Machine) {
+    fn new(gpus: Vec<Gpu>, boost: ClockBoost) -> (Self, Machine) {
         let measured = device_probe::probe(&gpus[0]).map_err(|error| match error {
             shader_bench_timer::Error::Unsupported => {
                 "the adapter has no timestamp queries".to_owned()
@@ -60,10 +67,12 @@ impl Devices {
         if measured.is_err() {
             gpus.iter().for_each(|gpu| gpu.stopwatch.borrow_mut().disable());
         }
+        let flags = INSTANCE_FLAGS.iter_names().map(|(name, _)| name);
+        let flags = flags.chain((gpus.len() > 2).then_some(unthreaded::SETTING));
         let machine = Machine {
-            devices: gpus.iter().map(|gpu| adapter::snapshot(&gpu.device)).collect(),
+            devices: gpus[..2].iter().map(|gpu| adapter::snapshot(&gpu.device)).collect(),
             software_renderer: gpus[0].is_software(),
-            instance_flags: INSTANCE_FLAGS.iter_names().map(|(name, _)| name.to_owned()).collect(),
+            instance_flags: flags.map(str::to_owned).collect(),
             copy_bytes_per_second: measured.as_ref().ok().and_then(|(_, bandwidth)| *bandwidth),
             timer: measured.map(|(timer, _)| timer),
         };
@@ -95,8 +104,14 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub fn gpus(&self) -> &'a [Gpu; 2] {
+    pub fn gpus(&self) -> &'a [Gpu] {
         &self.devices.gpus
+    }
+
+    /// The memory in which these plans are timed, on the two devices that suit them.
+    pub fn arenas(&self, plans: &[Arc<Plan>], are_light: bool) -> [Arena; 2] {
+        let first = if are_light { self.gpus().len() - 2 } else { 0 };
+        [first, first + 1].map(|device| Arena::new(self.gpus(), device, plans))
     }
 
     pub fn timer(&self) -> Option<Timer> {

@@ -9,6 +9,7 @@ use shader_bench_workload::NoVerdict;
 use super::arena::{Arena, Load};
 use super::call::{Caller, Taken, per_call};
 use super::contestant::Contestant;
+use super::device::Gpu;
 use super::devices::Context;
 use super::pipelines::Bound;
 use super::stopwatch::MAX_LAPS;
@@ -26,14 +27,21 @@ pub(crate) struct GpuExecutor<'a, 'run> {
     pub phase: Phase,
 }
 
-impl<'a> GpuExecutor<'a, '_> {
+impl<'a, 'run> GpuExecutor<'a, 'run> {
+    fn gpu(&self, visit: &Visit) -> &'run Gpu {
+        &self.context.gpus()[self.arenas[visit.device].device]
+    }
+
     fn contestant(&self, index: usize) -> &'a Contestant {
         self.contestants[index].expect("the sampler was given only contestants that are there")
     }
 
     fn batches(&mut self, visit: &Visit) -> Result<Vec<Taken>, NoVerdict> {
-        let gpu = &self.context.gpus()[visit.device];
-        visit.placement.into_iter().for_each(|seed| self.arenas[visit.device].shuffle(seed));
+        let gpu = self.gpu(visit);
+        if let Some(seed) = visit.placement {
+            self.arenas[visit.device].shuffle(seed);
+            gpu.move_commands(seed);
+        }
         let mut bounds = HashMap::new();
         for index in
             visit.rebuilt.iter().copied().chain(visit.batches.iter().map(|it| it.contestant))
@@ -43,7 +51,7 @@ impl<'a> GpuExecutor<'a, '_> {
             }
             let contestant = self.contestant(index);
             self.context.announce(&contestant.case, Some(contestant.build), self.phase);
-            let compiled = &contestant.compiled[visit.device];
+            let compiled = &contestant.compiled[self.arenas[visit.device].device];
             if visit.rebuilt.contains(&index) {
                 compiled.forget_pipelines();
             }
@@ -58,7 +66,7 @@ impl<'a> GpuExecutor<'a, '_> {
         visit: &Visit,
         bounds: &HashMap<usize, Bound>,
     ) -> Result<Vec<Taken>, NoVerdict> {
-        let (gpu, start) = (&self.context.gpus()[visit.device], Instant::now());
+        let (gpu, start) = (self.gpu(visit), Instant::now());
         // If this submission hangs, any of its builds may be the cause.
         self.context.announce(&self.contestant(visit.batches[0].contestant).case, None, self.phase);
         let (mut encoder, mut laps) = (gpu.encoder(), Vec::new());
@@ -87,7 +95,7 @@ impl<'a> GpuExecutor<'a, '_> {
         visit: &Visit,
         bounds: &HashMap<usize, Bound>,
     ) -> Result<Vec<Taken>, NoVerdict> {
-        let (gpu, mut taken) = (&self.context.gpus()[visit.device], Vec::new());
+        let (gpu, mut taken) = (self.gpu(visit), Vec::new());
         for batches in visit.batches.chunk_by(|a, b| a.contestant == b.contestant) {
             let index = batches[0].contestant;
             let contestant = self.contestant(index);
@@ -118,6 +126,10 @@ impl Executor for GpuExecutor<'_, '_> {
         self.context.timer().map(|timer| timer.step_ns)
     }
 
+    fn is_software(&self) -> bool {
+        self.context.gpus()[0].is_software()
+    }
+
     /// Calls that are prepared one by one each take a lap, and a visit's laps are read together.
     fn most_calls(&self, contestant: usize, batches: usize) -> u32 {
         let contestant = self.contestant(contestant);
@@ -135,7 +147,7 @@ impl Executor for GpuExecutor<'_, '_> {
         let start = Instant::now();
         let taken = self.batches(visit);
         // Also after a fault: laps left unread would be taken for the next visit's.
-        let mut laps = self.context.gpus()[visit.device].stopwatch.borrow_mut().read().into_iter();
+        let mut laps = self.gpu(visit).stopwatch.borrow_mut().read().into_iter();
         let timings = taken?.into_iter().zip(&visit.batches).map(|(taken, batch)| Timing {
             host_ns: (!visit.is_joined).then(|| per_call(taken.host, batch.calls)),
             gpu_ns: gpu_ns(laps.by_ref().take(taken.laps), batch.calls),

@@ -28,5 +28,6 @@ mod step_limits;
 mod stopwatch;
 mod trace;
 mod transfer;
+pub(crate) mod unthreaded;
 #[cfg(not(target_vendor = "apple"))]
 mod vulkan;
