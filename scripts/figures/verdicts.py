@@ -50,6 +50,9 @@ def show_quick(runs: list[Run]) -> None:
         )
 
     show("whole process", spread((run.seconds for run in runs), " s"))
+    inside = (sum(it["inside_ns"] for it in run.cases) / 1e9 for run in runs)
+    added = (100 * part / (run.seconds - part) for part, run in zip(inside, runs))
+    show("added by looking inside", spread(added, "%", 1))
     show("peak memory", spread((run.peak_mib for run in runs), " MiB", 0))
     show(
         f"of {len(runs[0].cases)} cases, decided or the same work",

@@ -58,9 +58,7 @@ impl Case {
     }
 
     pub fn estimate_on(&self, metric: Metric) -> Option<Estimate> {
-        let estimate = Estimate::of(&self.differences(metric)?)?;
-        let launch_ns = self.launch_error_ns.filter(|_| metric == Metric::GpuNs).unwrap_or(0.0);
-        Some(estimate.with_common_offset(launch_ns / self.times_on(metric, Side::Baseline)?.median))
+        Estimate::of(&self.differences(metric)?)
     }
 
     /// Where a case stops depends on its estimate, which biases that a little. Each case's own

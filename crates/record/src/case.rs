@@ -71,10 +71,6 @@ pub struct Case {
     /// The blocks that were taken before sampling could first stop. The means use just these.
     #[serde(default)]
     pub first_stop: Option<u32>,
-    /// The standard deviation, between processes, of what a launch adds to both builds' GPU times.
-    /// The intervals allow for it.
-    #[serde(default)]
-    pub launch_error_ns: Option<f64>,
     /// What the steps of a call would take with next to no work in them. Where that is most of the
     /// call, the verdict is `unclear` in place of `same`.
     #[serde(default)]
@@ -103,6 +99,9 @@ pub struct Case {
     pub elapsed_ns: Option<u64>,
     /// The part of it spent on calibration and samples.
     pub sampling_ns: Option<u64>,
+    /// The part of it spent looking inside the builds.
+    #[serde(default)]
+    pub inside_ns: Option<u64>,
     pub baseline: Measured,
     pub candidate: Measured,
 }

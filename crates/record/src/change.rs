@@ -54,13 +54,6 @@ impl Estimate {
         Self { mean, standard_error: variance.sqrt(), degrees_of_freedom }
     }
 
-    /// Allows for an unknown time that is added to both sides, whose standard deviation is `share`
-    /// of the first side's. It moves a ratio the more, the further that is from 1.
-    pub fn with_common_offset(self, share: f64) -> Self {
-        let error = (share * (-self.mean).exp_m1()).abs().min(self.mean.abs());
-        Self { standard_error: self.standard_error.hypot(error), ..self }
-    }
-
     /// The time of the second over that of the first.
     pub fn ratio(&self) -> f64 {
         self.mean.exp()

@@ -67,8 +67,6 @@ pub struct Stopping<'a> {
     rule: Rule,
     budget_ns: u64,
     gate: Option<f64>,
-    /// As for [`Estimate::with_common_offset`]. No sample shrinks it, so only the gate waits for it.
-    pub common_offset: f64,
 }
 
 impl<'a> Stopping<'a> {
@@ -78,13 +76,7 @@ impl<'a> Stopping<'a> {
             Metric::GpuNs => profile.sampling_ns,
             Metric::HostNs => profile.host_sampling_ns,
         };
-        Self {
-            profile,
-            rule: Rule::new(profile, metric, cases),
-            budget_ns,
-            gate,
-            common_offset: 0.0,
-        }
+        Self { profile, rule: Rule::new(profile, metric, cases), budget_ns, gate }
     }
 
     /// Sampling stops only at the profile's block counts, since the rule's risk covers just those.
@@ -107,8 +99,7 @@ impl<'a> Stopping<'a> {
             && change.estimate.abs() > self.rule.threshold
             && !estimate.change(SUSPICION).contains(0.0);
         let budget_ns = self.budget_ns as f64 * if is_suspect { SUSPECT_BUDGETS } else { 1.0 };
-        let judged = self.rule.change(&estimate.with_common_offset(self.common_offset));
-        let is_gate_open = self.gate.is_some_and(|limit| judged.contains(limit));
+        let is_gate_open = self.gate.is_some_and(|limit| change.contains(limit));
         !is_gate_open && (self.rule.is_settled(&change) || projected_ns > budget_ns)
     }
 }

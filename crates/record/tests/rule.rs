@@ -74,16 +74,3 @@ fn a_case_whose_interval_contains_the_gate_goes_on_past_its_time() {
         |gate| Stopping::new(&profile, Metric::GpuNs, 1, Some(gate)).is_enough(&near, 5000);
     assert!(!is_enough(0.02) && is_enough(0.1));
 }
-
-#[test]
-fn a_common_offset_widens_a_real_difference_and_leaves_equal_builds_alone() {
-    let reach = |ratio: f64, share: f64| {
-        let estimate = Estimate::of(&blocks(10_000, ratio.ln(), 1e-9)).unwrap();
-        let change = estimate.with_common_offset(share).change(0.05);
-        (change.high.ln_1p() - change.low.ln_1p()) / 2.0
-    };
-    // 0.1 on both of 30 and 15 moves the log of their ratio by 0.1 / 15 - 0.1 / 30.
-    assert!((reach(0.5, 0.1 / 30.0) - 1.96 / 300.0).abs() < 1e-5);
-    assert!((reach(2.0, 0.1 / 15.0) - 1.96 / 300.0).abs() < 1e-5);
-    assert!(reach(1.0, 0.1) < 1e-9);
-}

@@ -3,17 +3,13 @@
 use std::sync::Arc;
 
 use rand::Rng;
-use shader_bench_record::{self as record, Comparison, Kind, Metric, Series, Stopping};
+use shader_bench_record::{self as record, Comparison, Kind, Metric, Stopping};
 use shader_bench_workload::{NoVerdict, Plan};
 
 use crate::clocks;
 use crate::executor::Executor;
 use crate::job::Settings;
 use crate::sampler::Sampler;
-
-/// What a launch costs stays the same within a process, and differs by about this much from one to
-/// the next. Measured on an H200.
-const LAUNCH_ERROR_NS: f64 = 100.0;
 
 /// A build that passed its checks, and its index among the executor's contestants.
 #[derive(Clone, Debug)]
@@ -80,13 +76,8 @@ impl CaseSampler {
                     deciding == metric || comparison == Comparison::BothClocks
                 }
             };
-            let mut stopping =
+            let stopping =
                 Stopping::new(&limits, metric, settings.intervals, settings.fail_if_slower);
-            if metric == Metric::GpuNs {
-                let times = self.sampler.samples.times(baseline.contestant, metric);
-                stopping.common_offset =
-                    Series::new(times.to_vec()).map_or(0.0, |it| LAUNCH_ERROR_NS / it.median);
-            }
             let differences = || {
                 self.sampler.samples.differences(baseline.contestant, candidate.contestant, metric)
             };
@@ -130,7 +121,6 @@ impl CaseSampler {
         let sampler = &self.sampler;
         (entry.metric, entry.comparison) = self.comparison(subject);
         entry.calls_per_batch = Some(sampler.calls(entry.metric));
-        entry.launch_error_ns = sampler.has_gpu_times().then_some(LAUNCH_ERROR_NS);
         entry.first_stop = Some(sampler.limits(&settings.profile).blocks[0]);
         entry.sampling_ns =
             Some((sampler.calibration_time + sampler.sampling_time).as_nanos() as u64);

@@ -131,7 +131,7 @@ impl Member<'_> {
                     plan: it.plan().clone(),
                 });
                 let sampler = CaseSampler::new(&mut executor, traits, entered.collect(), settings)?;
-                let gpu = &executor.context.gpus()[0];
+                let gpu = &executor.context.gpus()[executor.arenas[0].device];
                 let launch_ns = self.prepared.running().next().and_then(|it| gpu.launch_ns(it));
                 self.prepared.launch_ns = launch_ns;
                 self.sampler.insert(sampler)

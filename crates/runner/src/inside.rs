@@ -1,8 +1,10 @@
 //! Looks inside each build of a case as it is checked.
 
+use std::cell::Cell;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use shader_bench_check::{Call, Checker, Host};
 use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Judgement, Obstacle};
@@ -30,6 +32,7 @@ struct Seen {
     is_done: bool,
     is_thorough: bool,
     has_bounds: bool,
+    elapsed: Cell<Duration>,
 }
 
 /// What was seen in each build of a case, by its index.
@@ -49,7 +52,10 @@ impl Device for Replay<'_, '_, '_> {
 
 impl Seen {
     fn inspect(&self, call: &Call, budget: Budget, host: &mut CheckHost<'_, '_>) -> Inspection {
-        self.inspector.inspect(&call.writes, &mut Replay(host, call), budget)
+        let start = Instant::now();
+        let found = self.inspector.inspect(&call.writes, &mut Replay(host, call), budget);
+        self.elapsed.update(|sum| sum + start.elapsed());
+        found
     }
 
     /// Not before the build's first call on the device, which is timed.
@@ -125,9 +131,10 @@ impl Inside {
         let is_wgsl = |artifact: &record::Artifact| artifact.language == record::Language::Wgsl;
         let has_bounds =
             plan.runtime_checks.bounds && plan.programs.iter().all(|it| is_wgsl(&it.artifact));
+        let start = Instant::now();
         match self.builds.iter().flatten().find(|seen| seen.is_done && seen.inspector.serves(plan))
         {
-            Some(twin) => Seen { has_bounds, ..twin.clone() },
+            Some(twin) => Seen { has_bounds, elapsed: Cell::default(), ..twin.clone() },
             None => Seen {
                 inspector: Rc::new(Inspector::new(plan, self.has_wide_subgroups)),
                 inspection: Inspection::default(),
@@ -136,6 +143,7 @@ impl Inside {
                 is_done: false,
                 is_thorough: false,
                 has_bounds,
+                elapsed: Cell::new(start.elapsed()),
             },
         }
     }
@@ -234,6 +242,9 @@ impl Inside {
             (self.baseline_of(build), self.builds[build].as_ref().map(|it| &it.inspection));
         entry.baseline.work = baseline.and_then(|it| it.work(candidate));
         entry.candidate.work = candidate.and_then(|it| it.work(baseline));
+        let seen = self.builds.iter().enumerate().filter(|(at, _)| [0, build].contains(at));
+        let times = seen.filter_map(|(_, it)| Some(it.as_ref()?.elapsed.get().as_nanos() as u64));
+        entry.inside_ns = times.reduce(|a, b| a + b);
         let both = entry.baseline.work.as_ref().zip(entry.candidate.work.as_ref());
         entry.work_change =
             both.and_then(|(old, new)| old.change_to(new)).filter(|_| fault.is_none());

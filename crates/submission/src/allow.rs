@@ -128,7 +128,6 @@ fn case(case: &record::Case, guessed: &[&str]) -> Result<Case, Invalid> {
             status => status,
         },
         metric: case.metric,
-        launch_error_ns: case.launch_error_ns.filter(|_| case.metric == record::Metric::GpuNs),
         launch_ns: case.launch_ns.filter(|_| case.metric == record::Metric::GpuNs),
         baseline,
         candidate,

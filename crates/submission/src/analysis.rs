@@ -24,8 +24,7 @@ impl Case {
         let sides = self.sides().map(numbered);
         let sides = sides.as_ref().map(|(blocks, times)| (&blocks[..], &times[..]));
         let call_ns = Series::new(sides.baseline.1.to_vec())?.median;
-        let offset = self.launch_error_ns.unwrap_or(0.0) / call_ns;
-        let estimate = Estimate::of(&block_differences(sides))?.with_common_offset(offset);
+        let estimate = Estimate::of(&block_differences(sides))?;
         let threshold = match self.metric {
             Metric::GpuNs => judging.threshold,
             Metric::HostNs => judging.host_threshold,

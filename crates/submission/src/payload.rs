@@ -132,9 +132,6 @@ pub struct Case {
     pub status: Status,
     /// The clock of the samples, which is the one that decides.
     pub metric: Metric,
-    /// What the intervals allow for a launch, where the GPU's clock decides.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub launch_error_ns: Option<f64>,
     /// What a call with next to no work takes. Where that is most of a call, nothing is `same`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub launch_ns: Option<f64>,

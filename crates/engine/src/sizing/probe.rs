@@ -38,7 +38,7 @@ impl Probe {
         let data = Data::new(&[Some(plan.clone())], Path::new("."), SEED, None).ok()?;
         let filled = |id| Some((id, data.contents(0, id)?.clone()));
         let contents: Vec<_> = (0..plan.resources.len()).filter_map(filled).collect();
-        let budget = Budget { effort, turns: MAX_TURNS };
+        let budget = Budget { effort, turns: MAX_TURNS, spot: None };
         let seen = Inspector::new(&plan, false).inspect(&contents, &mut NoDevice, budget);
         let runs_too_long =
             matches!(seen.obstacle, Some((_, Obstacle::TooLong | Obstacle::TooManyTurns(_))));
