@@ -3,9 +3,11 @@
 //! These types are part of the database's schema. A change to them needs a migration.
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
 use shader_bench_record::{Cache, Metric, Pair, Status, Verdict};
 use shader_bench_submission::{Build, Case, Judging, Profile, Submission};
+
+use crate::digest::{json, sha256};
+use crate::lineage::Origin;
 
 pub struct Entry {
     /// The hash of `json`, so that a retry has the same id however it was formatted.
@@ -13,6 +15,9 @@ pub struct Entry {
     pub json: String,
     /// The hash of both builds and the cache mode. Records are pooled only if they share it.
     pub comparison: String,
+    /// A hash of what all records of one run have in common, and all that can move a verdict.
+    pub settings: String,
+    pub origin: Origin,
     pub subject: Subject,
     pub adapter: AdapterKey,
     pub driver: String,
@@ -30,8 +35,8 @@ pub struct Subject {
     pub cache: Cache,
 }
 
-/// A column of the grid. Sorts physical GPUs first.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// A column of the grid.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct AdapterKey {
     pub software: bool,
     pub name: String,
@@ -61,14 +66,15 @@ pub enum Outcome {
     WrongOutput,
     /// Failed or timed out.
     Failed,
-    /// Unsupported, new or fixed.
+    Fixed,
+    /// Unsupported or new.
     Untimed,
 }
 
 impl Entry {
     /// Computes the statistics of a validated submission.
     pub fn of(submission: Submission) -> Self {
-        let json = submission.to_json();
+        let (text, origin) = (submission.to_json(), Origin::of(&submission));
         let Submission { adapter, builds, cache, cases, judging, profile, seed, .. } = submission;
         let mode = if cache == Cache::Cold { "cold" } else { "warm" };
         let key = |case: Case| CaseKey {
@@ -76,13 +82,15 @@ impl Entry {
             workload_sha256: case.workload_sha256,
             metric: case.metric,
         };
+        let comparison =
+            sha256(&format!("{} {} {mode}", builds.baseline.sha256, builds.candidate.sha256));
+        let device = (&adapter, submission.software_renderer);
         Self {
-            id: sha256(&json),
-            json,
-            comparison: sha256(&format!(
-                "{} {} {mode}",
-                builds.baseline.sha256, builds.candidate.sha256
-            )),
+            id: sha256(&text),
+            json: text,
+            settings: sha256(&json(&(&comparison, device, judging, profile, seed))),
+            origin,
+            comparison,
             subject: Subject { builds, cache },
             driver: format!("{} {}", adapter.driver, adapter.driver_info).trim().to_owned(),
             adapter: AdapterKey {
@@ -94,6 +102,10 @@ impl Entry {
             outcomes: cases.iter().map(|case| Outcome::of(case, &judging)).collect(),
             cases: cases.into_iter().map(key).collect(),
         }
+    }
+
+    pub fn packed_outcomes(&self) -> Vec<u8> {
+        self.outcomes.iter().flat_map(|outcome| outcome.pack()).collect()
     }
 }
 
@@ -107,12 +119,13 @@ impl Outcome {
                 Self::Timed { change: found.change.estimate, verdict: found.verdict }
             }
             (None, Status::WrongOutput) => Self::WrongOutput,
+            (None, Status::Fixed) => Self::Fixed,
             (None, status) if status.is_fault() => Self::Failed,
             (None, _) => Self::Untimed,
         }
     }
 
-    pub fn pack(self) -> [u8; Self::BYTES] {
+    fn pack(self) -> [u8; Self::BYTES] {
         let (tag, change) = match self {
             Self::Timed { change, verdict: Verdict::Faster } => (b'-', change),
             Self::Timed { change, verdict: Verdict::Slower } => (b'+', change),
@@ -120,6 +133,7 @@ impl Outcome {
             Self::Timed { change, verdict: Verdict::Unclear } => (b'?', change),
             Self::WrongOutput => (b'w', 0.0),
             Self::Failed => (b'f', 0.0),
+            Self::Fixed => (b'x', 0.0),
             Self::Untimed => (b'u', 0.0),
         };
         let mut bytes = [tag; Self::BYTES];
@@ -136,12 +150,9 @@ impl Outcome {
             b'?' => timed(Verdict::Unclear),
             b'w' => Self::WrongOutput,
             b'f' => Self::Failed,
+            b'x' => Self::Fixed,
             b'u' => Self::Untimed,
             _ => return None,
         })
     }
-}
-
-pub fn sha256(text: &str) -> String {
-    format!("{:x}", Sha256::digest(text))
 }

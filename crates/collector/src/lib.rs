@@ -5,8 +5,10 @@
 
 mod aggregate;
 mod clock;
+mod digest;
 mod entry;
 mod limiter;
+mod lineage;
 mod page;
 mod sender;
 mod server;

@@ -1,10 +1,10 @@
 //! The public page. The template escapes every value.
 
 use askama::Template;
-use shader_bench_record::{Cache, Metric};
+use shader_bench_record::{Cache, Metric, Pair};
 use shader_bench_submission::Build;
 
-use crate::aggregate::{Aggregates, Comparison, Grid};
+use crate::aggregate::{Aggregates, Comparison, Figures, Grid, Kind, Named};
 
 #[derive(Template)]
 #[template(path = "page.html", whitespace = "minimize")]
@@ -12,6 +12,15 @@ pub struct Page<'a> {
     pub all: &'a Aggregates,
     /// Whether the page shows one comparison by itself.
     pub alone: bool,
+}
+
+/// What a browser gets for an address that shows nothing.
+#[derive(Template)]
+#[template(path = "missing.html", whitespace = "minimize")]
+pub struct Missing<'a> {
+    pub reason: &'a str,
+    /// The way back to the first page, as a relative link.
+    pub root: String,
 }
 
 impl Page<'_> {
@@ -25,6 +34,16 @@ impl Page<'_> {
 }
 
 impl Comparison {
+    /// The names of the baseline and the candidate. They are equal only if the builds are.
+    fn titles(&self) -> Pair<String> {
+        let (titles, builds) = (self.builds.as_ref().map(title), &self.builds);
+        if titles.baseline != titles.candidate || builds.baseline.sha256 == builds.candidate.sha256
+        {
+            return titles;
+        }
+        builds.as_ref().map(|build| format!("{} {}", title(build), short(&build.sha256)))
+    }
+
     fn grids(&self) -> impl Iterator<Item = (&'static str, &Grid)> {
         let software = "Software renderers: these say nothing of a physical GPU";
         let grids = [("Physical GPUs", &self.hardware), (software, &self.software)];
@@ -42,16 +61,67 @@ impl Comparison {
     fn is_cold(&self) -> bool {
         self.cache == Cache::Cold
     }
+
+    /// What the findings leave unsaid. Where nothing was timed, their silence is no good news.
+    fn not_found(&self) -> Option<&'static str> {
+        let has = |kinds: [Kind; 2]| self.findings.iter().any(|it| kinds.contains(&it.kind));
+        match (has([Kind::Wrong, Kind::Failed]), has([Kind::Slower, Kind::Faster])) {
+            _ if self.timed == 0 => Some("No case was timed."),
+            (false, false) => {
+                Some("No case is wrong or failed, and none is shown to be slower or faster.")
+            }
+            (false, true) => Some("No case is wrong or failed."),
+            (true, false) => Some("No case is shown to be slower or faster."),
+            (true, true) => None,
+        }
+    }
 }
 
+impl Kind {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Wrong => "wrong",
+            Self::Failed => "failed",
+            Self::Fixed => "fixed",
+            Self::Slower => "slower",
+            Self::Faster => "faster",
+        }
+    }
+}
+
+/// A cell's colour: that of its gravest finding.
+fn tone(figures: &Figures) -> &'static str {
+    Kind::ALL.into_iter().find(|kind| kind.weight(figures).is_some()).map_or("", Kind::word)
+}
+
+/// A cell's verdict, or why it has none.
+fn word(figures: &Figures) -> String {
+    match (figures.verdict, tone(figures)) {
+        (Some(verdict), _) => verdict.to_string(),
+        (None, "") => "not timed".to_owned(),
+        (None, finding) => finding.to_owned(),
+    }
+}
+
+fn setup(case: &Named) -> String {
+    let software = if case.adapter.software { "software renderer" } else { "" };
+    let parts = [software, &case.adapter.backend, &case.driver];
+    Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(", ")
+}
+
+/// Two builds can share a commit or a compiler's version, so only a built-in one goes by name alone.
 fn title(build: &Build) -> String {
+    let hash = format!("build {}", short(&build.sha256));
+    let changes = if build.dirty { " with changes" } else { "" };
     let stated = build.compiler.iter().flat_map(|compiler| [&compiler.name, &compiler.version]);
     let stated = Vec::from_iter(stated.flatten().map(String::as_str)).join(" ");
     match (build.builtin, &build.commit) {
         (Some(builtin), _) => builtin.name().to_owned(),
-        _ if !stated.trim().is_empty() => stated,
-        (None, Some(commit)) => format!("commit {}", short(commit)),
-        (None, None) => format!("build {}", short(&build.sha256)),
+        _ if !stated.trim().is_empty() => format!("{stated} ({hash})"),
+        (None, Some(commit)) => {
+            format!("commit {}{changes} ({hash})", commit.get(..7).unwrap_or(commit))
+        }
+        (None, None) => hash,
     }
 }
 

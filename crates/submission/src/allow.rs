@@ -9,12 +9,14 @@ use crate::json::sha256;
 use crate::text::{MAX_LABEL_CHARS, printable};
 use crate::{
     Adapter, Build, Builtin, Case, Check, Checks, Compiler, FORMAT, Invalid, Judging, Measured,
-    Profile, Submission,
+    Profile, Shard, Submission,
 };
 
 impl Submission {
     /// One for each candidate, since a collector pools the results of pairs of builds.
     pub fn all_from_record(record: &Record) -> Result<Vec<Self>, Invalid> {
+        let mut record = record.clone();
+        record.cases = finished(&record).cloned().collect();
         record.by_candidate().iter().map(Self::from_record).collect()
     }
 
@@ -32,6 +34,11 @@ impl Submission {
             version: label(&record.version),
             run: sha256(format!("{} {}", record.started_at, record.order_seed).as_bytes()),
             status: record.status,
+            shard: record
+                .selection
+                .shard
+                .as_ref()
+                .map(|it| Shard { index: it.index, count: it.count }),
             seed: record.seed,
             profile: Profile::ALL.into_iter().find(|known| known.name() == record.profile.name),
             cache: record.cache,
@@ -44,11 +51,18 @@ impl Submission {
             adapter: adapter(&device.adapter),
             builds: record.builds.as_ref().map(build),
             builtin_workloads: record.selection.builtin_workloads,
-            cases: record.cases.iter().map(|it| case(it, &guessed)).collect::<Result<_, _>>()?,
+            cases: finished(record).map(|it| case(it, &guessed)).collect::<Result<_, _>>()?,
         };
         submission.validate()?;
         Ok(submission)
     }
+}
+
+/// Leaves out what `--resume` would run again, so that a resumed record only adds to what was sent.
+fn finished(record: &Record) -> impl Iterator<Item = &record::Case> {
+    let retried = record.cases.iter().filter(|case| case.short_of_memory);
+    let retried = BTreeSet::from_iter(retried.map(record::Case::shared_id));
+    record.cases.iter().filter(move |case| !retried.contains(case.shared_id()))
 }
 
 /// The user cannot change what a driver calls itself, so such text is mended and not refused.

@@ -18,7 +18,7 @@ pub use analysis::Finding;
 pub use client::{SendError, send};
 pub use payload::{
     Adapter, Build, Builtin, Case, Check, Checks, Compiler, FORMAT, Judging, Measured, Profile,
-    Submission,
+    Shard, Submission,
 };
 pub use reply::{Receipt, Refusal};
 pub use validate::{Invalid, MAX_CASES};

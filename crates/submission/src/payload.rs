@@ -18,6 +18,9 @@ pub struct Submission {
     /// would be equal, and the second would pass for a retry.
     pub run: String,
     pub status: RunStatus,
+    /// Lets a collector count the shards of a run as one, before their merge arrives.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
     /// The seed of the input data.
     pub seed: u64,
     /// Null for a profile of the user's own.
@@ -29,6 +32,13 @@ pub struct Submission {
     pub builds: Pair<Build>,
     pub builtin_workloads: bool,
     pub cases: Vec<Case>,
+}
+
+/// Part `index` of `count`, counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Shard {
+    pub index: u32,
+    pub count: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

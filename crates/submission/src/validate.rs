@@ -81,9 +81,11 @@ impl Submission {
             require(value.is_finite() && value >= 0.0, "must be a fraction, zero or more")
         };
         let risks = 1e-12..=1.0 - RUN_CONFIDENCE;
+        let is_part = self.shard.is_none_or(|shard| (1..=shard.count).contains(&shard.index));
         let results = [
             ("version", label(&self.version)),
             ("run", sha256(&self.run)),
+            ("shard", require(is_part, "its index must be 1 to its count")),
             ("judging.threshold", threshold(judging.threshold)),
             ("judging.host_threshold", threshold(judging.host_threshold)),
             ("judging.risk", require(risks.contains(&judging.risk), "must be 1e-12 to 0.01")),

@@ -1,12 +1,14 @@
 //! Cases by adapter.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
 
 use serde::Serialize;
 
-use super::{Cell, Group, group};
-use crate::entry::{AdapterKey, CaseKey, Outcome};
+use super::cases::Gathered;
+use super::cell::{Cell, Results};
+use super::findings::Kind;
+use super::group::{Group, group, runs};
+use crate::entry::{AdapterKey, CaseKey};
 
 const DRIVERS_SHOWN: usize = 3;
 
@@ -16,6 +18,8 @@ pub struct Grid {
     pub adapters: Vec<Column>,
     pub rows: Vec<Row>,
     pub rows_left_out: usize,
+    /// Those of them that are wrong, failed, fixed, slower or faster.
+    pub findings_left_out: usize,
 }
 
 #[derive(Debug, Serialize)]
@@ -38,66 +42,73 @@ pub struct Row {
     pub cells: Vec<Option<Cell>>,
 }
 
-/// A case, and its outcomes in each column that has any.
-struct Gathered<'a> {
-    case: &'a CaseKey,
-    /// The place of the first row with this id, which keeps variants together.
-    first: usize,
-    columns: BTreeMap<usize, Vec<Outcome>>,
+/// How many rows a grid may have.
+#[derive(Clone, Copy)]
+pub struct Room {
+    pub rows: usize,
+    /// Rows with a finding may make it longer.
+    pub findings: usize,
+}
+
+/// A row's claim to be kept.
+struct Claim {
+    place: usize,
+    /// Its gravest finding, and the weight of that.
+    finding: Option<(Kind, f64)>,
+    records: usize,
 }
 
 impl Grid {
-    pub(super) fn of(adapters: &[Group<'_, AdapterKey>], max_rows: usize) -> Self {
-        let all = gather(adapters);
+    pub(super) fn of(
+        all: &[Gathered<'_>],
+        adapters: &[Group<'_, AdapterKey>],
+        shown: Range<usize>,
+        room: Room,
+    ) -> Self {
+        let claim = |(place, case): (usize, &Gathered<'_>)| {
+            let results = Vec::from_iter(case.adapters.range(shown.clone()).flat_map(|(_, it)| it));
+            (!results.is_empty()).then(|| Claim::of(place, &results))
+        };
+        let mut claims = Vec::from_iter(all.iter().enumerate().filter_map(claim));
         let hash = |place: usize| &all[place].case.workload_sha256;
         let mut has_variants = vec![false; all.len()];
         for (place, row) in all.iter().enumerate() {
             has_variants[row.first] |= hash(place) != hash(row.first);
         }
-        let mut kept = Vec::from_iter(0..all.len());
-        if kept.len() > max_rows {
-            kept.sort_by_cached_key(|&place| Reverse(all[place].importance()));
-            kept.truncate(max_rows);
-        }
-        kept.sort_by_key(|&place| (all[place].first, place));
+        let (rows, findings) = (claims.len(), claims.iter().flat_map(|it| it.finding).count());
+        claims.sort_by(Claim::order);
+        claims.truncate(findings.clamp(room.rows, room.findings));
+        claims.sort_by_key(|claim| (all[claim.place].first, claim.place));
         let row = |row: &Gathered<'_>| Row {
             case: row.case.clone(),
             has_variants: has_variants[row.first],
-            cells: (0..adapters.len()).map(|at| Some(Cell::of(row.columns.get(&at)?))).collect(),
+            cells: shown.clone().map(|at| Some(Cell::of(row.adapters.get(&at)?))).collect(),
         };
         Self {
-            adapters: adapters.iter().map(column).collect(),
-            rows_left_out: all.len() - kept.len(),
-            rows: kept.into_iter().map(|place| row(&all[place])).collect(),
+            adapters: adapters[shown.clone()].iter().map(column).collect(),
+            rows_left_out: rows - claims.len(),
+            findings_left_out: findings.saturating_sub(claims.len()),
+            rows: claims.iter().map(|claim| row(&all[claim.place])).collect(),
         }
     }
 }
 
-impl Gathered<'_> {
-    /// A wrong output must not be what a shortened grid hides.
-    fn importance(&self) -> (bool, usize) {
-        let wrong = self.columns.values().any(|all| all.contains(&Outcome::WrongOutput));
-        (wrong, self.columns.values().map(Vec::len).sum())
+impl Claim {
+    fn of(place: usize, results: &[&Results<'_>]) -> Self {
+        let finding = Kind::ALL.into_iter().find_map(|kind| {
+            let weights = results.iter().filter_map(|it| kind.weight(&it.figures));
+            Some((kind, weights.reduce(f64::max)?))
+        });
+        Self { place, finding, records: results.iter().map(|it| it.figures.records).sum() }
     }
-}
 
-fn gather<'a>(adapters: &[Group<'a, AdapterKey>]) -> Vec<Gathered<'a>> {
-    let mut rows = Vec::new();
-    let (mut places, mut firsts) = (HashMap::new(), HashMap::new());
-    for (column, (_, records)) in adapters.iter().enumerate() {
-        for (cases, records) in group(records.iter().copied(), |record| Some(&record.cases)) {
-            for (index, case) in cases.iter().enumerate() {
-                let place = *places.entry(case).or_insert_with(|| {
-                    let first = *firsts.entry(&case.id).or_insert(rows.len());
-                    rows.push(Gathered { case, first, columns: BTreeMap::new() });
-                    rows.len() - 1
-                });
-                let outcomes = records.iter().filter_map(|record| record.outcomes.get(index));
-                rows[place].columns.entry(column).or_default().extend(outcomes);
-            }
+    fn order(&self, other: &Self) -> std::cmp::Ordering {
+        match (self.finding, other.finding) {
+            (Some(own), Some(other)) => own.0.cmp(&other.0).then(other.1.total_cmp(&own.1)),
+            (None, None) => other.records.cmp(&self.records),
+            (own, other) => own.is_none().cmp(&other.is_none()),
         }
     }
-    rows
 }
 
 fn column((adapter, records): &Group<'_, AdapterKey>) -> Column {
@@ -105,7 +116,7 @@ fn column((adapter, records): &Group<'_, AdapterKey>) -> Column {
     Column {
         name: adapter.name.clone(),
         backend: adapter.backend.clone(),
-        records: records.len(),
+        records: runs(records.iter().copied()),
         drivers: drivers.iter().take(DRIVERS_SHOWN).map(|&(driver, _)| driver.clone()).collect(),
         other_drivers: drivers.len().saturating_sub(DRIVERS_SHOWN),
     }

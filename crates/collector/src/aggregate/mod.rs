@@ -1,20 +1,23 @@
 //! Everything that is public. The page shows these values and no others.
 
+mod cases;
 mod cell;
+mod findings;
 mod grid;
+mod group;
 mod reproduce;
 
-use std::collections::HashMap;
 use std::num::NonZeroUsize;
-use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 use shader_bench_record::{Cache, Pair};
-use shader_bench_submission::Build;
+use shader_bench_submission::{Build, MAX_CASES};
 
-pub use self::cell::Cell;
+pub use self::cell::Figures;
+pub use self::findings::{Finding, Kind, Named};
 pub use self::grid::Grid;
-use crate::entry::Outcome;
+use self::grid::Room;
+use self::group::{group, runs};
 use crate::store::{Snapshot, Summary};
 use crate::{RETENTION_DAYS, StoreError, date};
 
@@ -24,8 +27,8 @@ const NOTICE: &str = "Reports are voluntary and unverified. Anyone can send one,
 // These bound a page's size, whatever has been submitted.
 const COMPARISONS_PER_PAGE: usize = 10;
 const ADAPTERS_PER_PAGE: usize = 24;
-const ROWS_IN_OVERVIEW: usize = 150;
-const ROWS_ALONE: usize = shader_bench_submission::MAX_CASES;
+const ROWS_IN_OVERVIEW: Room = Room { rows: 150, findings: 1000 };
+const ROWS_ALONE: Room = Room { rows: MAX_CASES, findings: MAX_CASES };
 
 /// The query of the page and of its JSON.
 #[derive(Debug, Deserialize)]
@@ -40,7 +43,7 @@ pub struct Aggregates {
     pub schema: u32,
     pub notice: &'static str,
     pub retention_days: u64,
-    /// In the whole collector.
+    /// In the whole collector. Here and below, the records of one run count as one.
     pub records: usize,
     pub page: usize,
     pub pages: usize,
@@ -59,6 +62,10 @@ pub struct Comparison {
     pub adapters: usize,
     /// Over all adapters and cases, shown or not.
     pub wrong_outputs: usize,
+    /// Likewise: the results that were timed.
+    pub timed: usize,
+    /// Those kinds that any case has, the gravest first.
+    pub findings: Vec<Finding>,
     pub last_received_on: String,
     /// Null unless a record ran the built-in suites.
     pub reproduce: Option<String>,
@@ -95,50 +102,32 @@ impl Aggregates {
 }
 
 impl Comparison {
-    fn of(id: &str, records: &[Summary], page: usize, max_rows: usize) -> Option<Self> {
+    fn of(id: &str, records: &[Summary], page: usize, room: Room) -> Option<Self> {
         let subject = group(records, |record| Some(&record.subject)).first()?.0;
         let recipes = group(records, |record| record.recipe.as_ref());
         let recipe = recipes.iter().min_by_key(|(recipe, _)| recipe.profile.is_none());
         let mut adapters = group(records, |record| Some(&record.adapter));
         adapters.sort_by_key(|(adapter, _)| adapter.software);
-        let shown = page_of(&adapters, page, ADAPTERS_PER_PAGE);
-        let (hardware, software) = shown.split_at(shown.partition_point(|(it, _)| !it.software));
-        let outcomes = records.iter().flat_map(|record| &record.outcomes);
+        let [first, end] =
+            [page - 1, page].map(|it| it.saturating_mul(ADAPTERS_PER_PAGE).min(adapters.len()));
+        let software = adapters.partition_point(|(it, _)| !it.software).clamp(first, end);
+        let cases = cases::gather(&adapters);
+        let results = || cases.iter().flat_map(|case| case.adapters.values()).flatten();
         Some(Self {
             id: id.to_owned(),
             builds: subject.builds.clone(),
             cache: subject.cache,
-            records: records.len(),
+            records: runs(records),
             adapters: adapters.len(),
-            wrong_outputs: outcomes.filter(|&&outcome| outcome == Outcome::WrongOutput).count(),
+            wrong_outputs: results().map(|it| it.figures.wrong_outputs).sum(),
+            timed: results().map(|it| it.figures.timed).sum(),
+            findings: Finding::all(&cases, &adapters),
             last_received_on: date(records.last()?.received_at),
             reproduce: recipe.map(|(recipe, _)| reproduce::command(subject, recipe)),
-            hardware: Grid::of(hardware, max_rows),
-            software: Grid::of(software, max_rows),
+            hardware: Grid::of(&cases, &adapters, first..software, room),
+            software: Grid::of(&cases, &adapters, software..end, room),
         })
     }
-}
-
-/// A value, and the records that have it.
-type Group<'a, T> = (&'a T, Vec<&'a Summary>);
-
-/// The largest group first; of equal ones, that which began first.
-fn group<'a, T>(
-    records: impl IntoIterator<Item = &'a Summary>,
-    key: impl Fn(&'a Summary) -> Option<&'a Rc<T>>,
-) -> Vec<Group<'a, T>> {
-    let mut places = HashMap::new();
-    let mut groups: Vec<Group<'a, T>> = Vec::new();
-    for record in records {
-        let Some(value) = key(record) else { continue };
-        let place = *places.entry(Rc::as_ptr(value)).or_insert_with(|| {
-            groups.push((value, Vec::new()));
-            groups.len() - 1
-        });
-        groups[place].1.push(record);
-    }
-    groups.sort_by_key(|(_, members)| std::cmp::Reverse(members.len()));
-    groups
 }
 
 fn page_of<T>(items: &[T], page: usize, size: usize) -> &[T] {

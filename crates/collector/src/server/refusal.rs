@@ -9,7 +9,7 @@ use crate::{HOUR, StoreError};
 
 #[derive(Debug)]
 pub struct Refused {
-    status: StatusCode,
+    pub status: StatusCode,
     reason: String,
     retry_after: Option<u64>,
 }

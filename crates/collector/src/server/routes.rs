@@ -5,15 +5,16 @@ use std::sync::Arc;
 use askama::Template;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 
 use super::refusal::Refused;
 use super::{Server, intake};
+use crate::RETENTION_DAYS;
 use crate::aggregate::{Aggregates, View};
-use crate::page::Page;
+use crate::page::{Missing, Page};
 
 const GUIDE: &str = "a collector serves GET /, GET /aggregates.json and POST /records";
 
@@ -24,18 +25,39 @@ pub fn router(server: Arc<Server>) -> Router {
         .route("/", get(page))
         .route("/aggregates.json", get(json))
         .route("/records", post(intake::take))
-        .fallback(async || Refused::new(StatusCode::NOT_FOUND, GUIDE))
+        .fallback(elsewhere)
         .method_not_allowed_fallback(async || Refused::new(StatusCode::METHOD_NOT_ALLOWED, GUIDE))
         .layer(middleware::map_response(protect))
         .with_state(server)
 }
 
-async fn page(State(server): State<Arc<Server>>, asked: Asked) -> Result<Response, Refused> {
-    show(&server, asked, |all, view| {
-        let page = Page { all, alone: view.comparison.is_some() };
-        page.render().map(Html).map_err(Refused::fault).into_response()
-    })
-    .await
+async fn page(State(server): State<Arc<Server>>, asked: Asked) -> Response {
+    let shown =
+        show(&server, asked, |all, view| html(&Page { all, alone: view.comparison.is_some() }));
+    match shown.await {
+        Err(refused) if refused.status.is_client_error() => {
+            let reason = format!(
+                "No such comparison or page is here. The link may be incomplete, or its records \
+                 may have expired: they are kept for {RETENTION_DAYS} days."
+            );
+            (refused.status, html(&Missing { reason: &reason, root: "./".to_owned() }))
+                .into_response()
+        }
+        other => other.into_response(),
+    }
+}
+
+async fn elsewhere(method: Method, uri: Uri) -> Response {
+    if method != Method::GET {
+        return Refused::new(StatusCode::NOT_FOUND, GUIDE).into_response();
+    }
+    let root = format!("./{}", "../".repeat(uri.path().matches('/').skip(1).count()));
+    let missing = Missing { reason: "This collector has no such page.", root };
+    (StatusCode::NOT_FOUND, html(&missing)).into_response()
+}
+
+fn html(page: &impl Template) -> Response {
+    page.render().map(Html).map_err(Refused::fault).into_response()
 }
 
 async fn json(State(server): State<Arc<Server>>, asked: Asked) -> Result<Response, Refused> {

@@ -6,6 +6,8 @@ use rusqlite::ErrorCode;
 pub enum StoreError {
     #[error("{0}")]
     Io(io::Error),
+    #[error("cannot make its folder: {0}")]
+    Folder(io::Error),
     #[error("{0}")]
     Sqlite(rusqlite::Error),
     #[error("the database is at its size limit, or the disk is full")]

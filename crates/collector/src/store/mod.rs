@@ -2,10 +2,11 @@
 
 mod error;
 mod read;
+mod runs;
 mod schema;
 mod write;
 
-use std::fs::OpenOptions;
+use std::fs::{self, OpenOptions};
 use std::io;
 use std::path::{self, Path};
 use std::time::Duration;
@@ -24,6 +25,7 @@ pub struct Store(Connection);
 impl Store {
     /// Opens the file, first making it, readable by its owner alone, if it is not there.
     pub fn create(path: &Path) -> Result<Self, StoreError> {
+        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(StoreError::Folder)?;
         let mut options = OpenOptions::new();
         shader_bench_os::for_owner_only(&mut options);
         // Closing any descriptor of an existing file would drop this process's locks on it.
@@ -49,14 +51,15 @@ impl Store {
         connection.pragma_update(None, "page_size", 16384)?;
         // A step that rebuilds `records` must not cascade into deleting every submission.
         connection.pragma_update(None, "foreign_keys", false)?;
+        connection.pragma_update(None, "secure_delete", true)?;
         schema::migrate(&mut connection, schema::MIGRATIONS)?;
         connection.execute_batch(
             "PRAGMA journal_mode = WAL;
              PRAGMA synchronous = FULL;
              PRAGMA journal_size_limit = 67108864;
-             PRAGMA foreign_keys = ON;
-             PRAGMA secure_delete = ON;",
+             PRAGMA foreign_keys = ON;",
         )?;
+        runs::place_earlier(&mut connection)?;
         Ok(Self(connection))
     }
 

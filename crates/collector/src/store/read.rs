@@ -1,6 +1,6 @@
 //! Reading records: summaries for the page, and submissions for the operator.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use rusqlite::{OptionalExtension, Row, Transaction, params};
@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 
 use super::{Store, StoreError, cutoff};
 use crate::entry::{AdapterKey, CaseKey, Outcome, Recipe, Subject};
+use crate::lineage::Print;
 
 /// One line of the operator's list.
 #[derive(Debug)]
@@ -26,7 +27,10 @@ pub struct Summary {
     pub driver: Rc<String>,
     pub recipe: Option<Rc<Recipe>>,
     pub cases: Rc<Vec<CaseKey>>,
-    pub outcomes: Vec<Outcome>,
+    /// Parallel to `cases`. Nothing where an earlier record of the run has the same result.
+    pub outcomes: Vec<Option<Outcome>>,
+    /// Shared by the records that count as one.
+    pub tally: i64,
 }
 
 /// The live records at one moment, whatever is written meanwhile.
@@ -65,10 +69,11 @@ impl Store {
 }
 
 impl Snapshot<'_> {
-    /// Each comparison's id and number of records, the last to get a record first.
+    /// Each comparison's id and number of runs, the last to get a record first.
     pub fn comparisons(&self) -> Result<Vec<(String, u32)>, StoreError> {
         let mut statement = self.transaction.prepare_cached(
-            "SELECT comparison, count(*) FROM records INDEXED BY records_by_comparison
+            "SELECT comparison, count(DISTINCT coalesce(tally, number))
+             FROM records INDEXED BY records_by_comparison
              WHERE received_at > ? GROUP BY comparison ORDER BY max(number) DESC",
         )?;
         let rows = statement.query_map([self.cutoff], |row| row.try_into())?;
@@ -77,17 +82,21 @@ impl Snapshot<'_> {
 
     /// The records of one comparison, oldest first.
     pub fn summaries(&self, comparison: &str) -> Result<Vec<Summary>, StoreError> {
+        // A server of release 0.1.0 that still runs on this file gives its rows no lineage.
         let mut statement = self.transaction.prepare_cached(
-            "SELECT received_at, subject, adapter, driver, recipe, case_list, outcomes FROM records
+            "SELECT received_at, subject, adapter, driver, recipe, case_list, outcomes,
+             coalesce(tally, number), coalesce(lineage, number), coalesce(prints, x'') FROM records
              WHERE comparison = ? AND received_at > ? ORDER BY received_at, number",
         )?;
         let mut rows = statement.query(params![comparison, self.cutoff])?;
         let (mut subjects, mut adapters, mut drivers, mut recipes, mut lists) = Default::default();
-        let mut summaries = Vec::new();
+        let (mut summaries, mut lineages) = (Vec::new(), HashMap::<i64, Vec<_>>::new());
         while let Some(row) = rows.next()? {
             let recipe = row.get_ref(4)?.as_str_or_null().map_err(damaged)?;
             let packed = row.get_ref(6)?.as_blob().map_err(damaged)?;
-            let outcomes: Option<_> = packed.as_chunks().0.iter().map(Outcome::unpack).collect();
+            let outcomes = packed.as_chunks().0.iter().map(|it| Outcome::unpack(it).map(Some));
+            let prints: Vec<u8> = row.get(9)?;
+            lineages.entry(row.get(8)?).or_default().push((summaries.len(), prints));
             summaries.push(Summary {
                 received_at: row.get::<_, i64>(0)? as u64,
                 subject: shared(&mut subjects, text(row, 1)?, parse)?,
@@ -95,8 +104,13 @@ impl Snapshot<'_> {
                 driver: shared(&mut drivers, text(row, 3)?, |driver| Ok(driver.to_owned()))?,
                 recipe: recipe.map(|json| shared(&mut recipes, json, parse)).transpose()?,
                 cases: shared(&mut lists, text(row, 5)?, |hash| self.case_list(hash))?,
-                outcomes: outcomes.ok_or_else(|| damaged("an outcome is unknown"))?,
+                outcomes: Option::from_iter(outcomes)
+                    .ok_or_else(|| damaged("an outcome is unknown"))?,
+                tally: row.get(7)?,
             });
+        }
+        for members in lineages.values().filter(|members| members.len() > 1) {
+            drop_repeats(&mut summaries, members);
         }
         Ok(summaries)
     }
@@ -106,6 +120,17 @@ impl Snapshot<'_> {
         let json: String =
             self.transaction.prepare_cached(sql)?.query_row([sha256], |row| row.get(0))?;
         parse(&json)
+    }
+}
+
+/// `members` holds the place and the prints of each record of one lineage.
+fn drop_repeats(summaries: &mut [Summary], members: &[(usize, Vec<u8>)]) {
+    let mut seen = HashSet::new();
+    for (place, prints) in members {
+        for (outcome, print) in summaries[*place].outcomes.iter_mut().zip(Print::unpack_all(prints))
+        {
+            *outcome = outcome.filter(|_| seen.insert(print.result));
+        }
     }
 }
 

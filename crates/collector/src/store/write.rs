@@ -1,10 +1,10 @@
 //! Adding and deleting records.
 
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
-use serde::Serialize;
 
-use super::{Store, StoreError, cutoff};
-use crate::entry::{Entry, sha256};
+use super::{Store, StoreError, cutoff, runs};
+use crate::digest::{json, sha256};
+use crate::entry::Entry;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Stored {
@@ -86,14 +86,11 @@ fn insert(connection: &Connection, entry: &Entry, now: u64) -> rusqlite::Result<
             entry.driver,
             entry.recipe.as_ref().map(json),
             case_list,
-            Vec::from_iter(entry.outcomes.iter().flat_map(|outcome| outcome.pack())),
+            entry.packed_outcomes(),
         ])?;
     connection
         .prepare_cached("INSERT INTO submissions (number, json) VALUES (?, ?)")?
         .execute(params![number, entry.json])?;
+    runs::place(connection, number, entry)?;
     Ok(Stored { duplicate: false, received_at: now })
-}
-
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("an entry has only string keys")
 }

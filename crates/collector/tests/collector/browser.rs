@@ -55,3 +55,33 @@ fn submitted_text_stays_text_and_out_of_the_command() {
     let headers = collector.get("/").headers;
     assert!(headers["content-security-policy"].to_str().unwrap().starts_with("default-src 'none'"));
 }
+
+#[test]
+fn on_a_phone_each_id_keeps_one_line_and_the_page_its_width() {
+    let mut sent = submission(1, 2, 0.3);
+    sent.cases[0].id = "submission/one-submission/1048583".to_owned();
+    sent.cases[1].id = format!("matmul/16777472/{}", ["TILE=1024"; 6].join(","));
+    let collector = Collector::start();
+    for name in ["A", "B", "C"] {
+        sent.adapter.name = name.to_owned();
+        collector.add(&sent);
+    }
+    // The page may run no script, so a frame around a copy of it does the measuring.
+    let page = serde_json::to_string(&collector.get("/").body).unwrap().replace('<', "\\u003c");
+    let frame = format!(
+        "<iframe width=360 height=4000></iframe><script>
+        const frame = document.querySelector('iframe');
+        frame.srcdoc = {page};
+        frame.onload = () => {{
+            const inner = frame.contentDocument, range = inner.createRange();
+            const lines = (id) => (range.selectNodeContents(id), range.getClientRects().length);
+            const ids = [...inner.querySelectorAll('.id')];
+            document.body.innerText = `lines ${{ids.map(lines)}}; width ${{inner.documentElement.scrollWidth}}`;
+        }};
+        </script>"
+    );
+    let file = collector.folder.path().join("frame.html");
+    std::fs::write(&file, frame).unwrap();
+    let dom = dom(&format!("file://{}", file.display()));
+    assert!(dom.contains("lines 1,1,1,1; width 360"), "{dom}");
+}

@@ -4,10 +4,14 @@ mod aggregates;
 mod binary;
 mod browser;
 mod expiry;
+mod findings;
 mod intake;
 mod limits;
+#[cfg(target_os = "linux")]
+mod nginx;
 mod process;
 mod real_run;
 #[path = "../../../submission/tests/common/mod.rs"]
 mod records;
+mod runs;
 mod support;

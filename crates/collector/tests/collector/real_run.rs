@@ -1,6 +1,3 @@
-use std::path::Path;
-use std::process::Command;
-
 use shader_bench_record::Record;
 use tempfile::TempDir;
 
@@ -9,14 +6,7 @@ use crate::process::{Process, command};
 use crate::support::*;
 
 fn bench(folder: &TempDir, arguments: &[&str]) -> String {
-    let name = format!("bench{}", std::env::consts::EXE_SUFFIX);
-    let bench = Path::new(env!("CARGO_BIN_EXE_bench-collector")).with_file_name(name);
-    assert!(
-        bench.is_file(),
-        "{} is missing: run `cargo test --workspace`, or `cargo build --workspace` first",
-        bench.display()
-    );
-    let output = Command::new(bench).args(arguments).current_dir(folder).output().unwrap();
+    let output = bench_command(folder).args(arguments).output().unwrap();
     assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }

@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
@@ -25,6 +26,19 @@ pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub fn submission(seed: u64, cases: usize, change: f64) -> Submission {
     Submission::from_record(&record(seed, cases, 32, change)).unwrap()
+}
+
+pub fn bench_command(folder: &TempDir) -> Command {
+    let name = format!("bench{}", std::env::consts::EXE_SUFFIX);
+    let bench = Path::new(env!("CARGO_BIN_EXE_bench-collector")).with_file_name(name);
+    assert!(
+        bench.is_file(),
+        "{} is missing: run `cargo test --workspace`, or `cargo build --workspace` first",
+        bench.display()
+    );
+    let mut command = Command::new(bench);
+    command.current_dir(folder);
+    command
 }
 
 pub struct Collector {

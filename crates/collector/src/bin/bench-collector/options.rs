@@ -13,7 +13,7 @@ use shader_bench_collector::Settings;
 #[derive(Parser)]
 #[command(name = "bench-collector", version)]
 pub struct Options {
-    /// The SQLite database (required). Serving creates it if need be
+    /// The SQLite database (required). Serving creates it and its folder if need be
     #[arg(long, value_name = "FILE", global = true)]
     pub db: Option<PathBuf>,
 

@@ -1,0 +1,111 @@
+//! What a comparison opens with: the cases that are wrong, failed, fixed, slower and faster.
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+use shader_bench_record::Verdict;
+
+use super::cases::Gathered;
+use super::cell::{Figures, Results};
+use super::group::Group;
+use crate::entry::AdapterKey;
+
+const CASES_NAMED: usize = 3;
+
+/// In the order in which they are shown, and in which a shortened grid keeps their rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Kind {
+    Wrong,
+    Failed,
+    Fixed,
+    Slower,
+    Faster,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Finding {
+    pub kind: Kind,
+    /// The ids of which it holds on any driver of any adapter, shown or not.
+    pub cases: usize,
+    /// The first few: those on physical GPUs first, and then the largest.
+    pub named: Vec<Named>,
+}
+
+/// A case, and the driver on which the finding weighs most.
+#[derive(Debug, Serialize)]
+pub struct Named {
+    pub id: String,
+    pub adapter: AdapterKey,
+    pub driver: String,
+    /// Null unless the case is slower or faster.
+    pub median_change: Option<f64>,
+    /// On how many other adapters it holds.
+    pub other_adapters: usize,
+}
+
+impl Kind {
+    pub const ALL: [Self; 5] = [Self::Wrong, Self::Failed, Self::Fixed, Self::Slower, Self::Faster];
+
+    /// How much of this there is, if any: a count of records, or the size of a change.
+    pub fn weight(self, figures: &Figures) -> Option<f64> {
+        let count = |records: usize| (records > 0).then_some(records as f64);
+        let change = |verdict| (figures.verdict == Some(verdict)).then(|| figures.change().abs());
+        match self {
+            Self::Wrong => count(figures.wrong_outputs),
+            Self::Failed => count(figures.failed),
+            Self::Fixed => count(figures.fixed),
+            Self::Slower => change(Verdict::Slower),
+            Self::Faster => change(Verdict::Faster),
+        }
+    }
+}
+
+impl Finding {
+    pub fn all(cases: &[Gathered<'_>], adapters: &[Group<'_, AdapterKey>]) -> Vec<Self> {
+        let all = Kind::ALL.into_iter().map(|kind| Self::of(kind, cases, adapters));
+        all.filter(|finding| finding.cases > 0).collect()
+    }
+
+    fn of(kind: Kind, cases: &[Gathered<'_>], adapters: &[Group<'_, AdapterKey>]) -> Self {
+        let mut places = Vec::new();
+        for case in cases {
+            for (&adapter, all) in &case.adapters {
+                let weighed = all.iter().filter_map(|it| Some((kind.weight(&it.figures)?, it)));
+                places.extend(weighed.map(|(weight, results)| Place {
+                    id: &case.case.id,
+                    adapter: adapters[adapter].0,
+                    results,
+                    weight,
+                }));
+            }
+        }
+        places.sort_by(|a, b| {
+            a.adapter.software.cmp(&b.adapter.software).then(b.weight.total_cmp(&a.weight))
+        });
+        let name = |place: &Place<'_>| {
+            let alike = places.iter().filter(|other| other.id == place.id);
+            Named {
+                id: place.id.to_owned(),
+                adapter: place.adapter.clone(),
+                driver: place.results.driver.to_owned(),
+                median_change: place.results.figures.median_change.filter(|_| kind >= Kind::Slower),
+                other_adapters: alike.map(|it| it.adapter).collect::<HashSet<_>>().len() - 1,
+            }
+        };
+        let mut ids = HashSet::new();
+        let firsts = Vec::from_iter(places.iter().filter(|place| ids.insert(place.id)));
+        Self {
+            kind,
+            cases: firsts.len(),
+            named: firsts.into_iter().take(CASES_NAMED).map(name).collect(),
+        }
+    }
+}
+
+struct Place<'a> {
+    id: &'a str,
+    adapter: &'a AdapterKey,
+    results: &'a Results<'a>,
+    weight: f64,
+}
