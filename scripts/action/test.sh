@@ -132,7 +132,7 @@ a_corpus_is_spread_over_shards_and_their_merge_fails_as_the_whole_would() {
   commit "Break one shader, and reword the other"
   shard 1/2 3
   INPUT_MERGE=$scratch/shards expect_exit 2
-  expect_summary "2/2"
+  expect_summary "shard 2 of 2 is missing"
   shard 2/2 0
   [[ $(output artifact-suffix) == -2-of-2 ]] || fail "the shard's artifact has no name of its own"
   (cd "$scratch" && GITHUB_BASE_REF='' INPUT_MERGE=shards expect_exit 3)

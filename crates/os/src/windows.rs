@@ -7,13 +7,13 @@ use std::os::windows::io::{AsHandle, AsRawHandle, HandleOrInvalid, HandleOrNull,
 use std::os::windows::process::CommandExt;
 use std::path::{Component, Path, PathBuf, Prefix};
 use std::process::{Child, Command, Stdio};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use signal_hook::consts::SIGINT;
 use windows_sys::Win32::Storage::FileSystem::{
     DELETE, FILE_FLAG_BACKUP_SEMANTICS, FILE_FLAG_DELETE_ON_CLOSE,
 };
+use windows_sys::Win32::System::Console::{CTRL_C_EVENT, SetConsoleCtrlHandler};
 use windows_sys::Win32::System::Diagnostics::ToolHelp::{
     CreateToolhelp32Snapshot, TH32CS_SNAPTHREAD, THREADENTRY32, Thread32First, Thread32Next,
 };
@@ -78,7 +78,11 @@ impl Guard {
         let remove = r#"rmdir /s /q "%BENCH_PATH%""#;
         let pause = r#"(if exist "%BENCH_PATH%" waitfor /t 1 nothing)"#;
         let mut shell = shell(&format!("set /p _=& {remove}& {pause}& {remove}"), &[]);
-        shell.env("BENCH_PATH", std::path::absolute(path)?);
+        // Only the folder's own name passes through the shell.
+        let path = std::path::absolute(path)?;
+        let (parent, name) =
+            path.parent().zip(path.file_name()).ok_or(io::ErrorKind::InvalidInput)?;
+        shell.current_dir(parent).env("BENCH_PATH", name);
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         // With a console of its own, it outlives this one's window.
         Ok(Self { _file: None, shell: Some(shell.creation_flags(CREATE_NO_WINDOW).spawn()?) })
@@ -228,8 +232,22 @@ pub fn sync_folder(_folder: &Path) -> io::Result<()> {
 
 /// From now on Ctrl-C leaves the number of SIGINT and sets the flag.
 pub fn catch_termination(flag: &Arc<AtomicBool>, number: &Arc<AtomicUsize>) -> io::Result<()> {
-    signal_hook::flag::register_usize(SIGINT, number.clone(), SIGINT as usize)?;
-    signal_hook::flag::register(SIGINT, flag.clone()).map(drop)
+    const SIGINT: usize = 2;
+    static CATCHERS: Mutex<Vec<(Arc<AtomicBool>, Arc<AtomicUsize>)>> = Mutex::new(Vec::new());
+
+    extern "system" fn handle(event: u32) -> i32 {
+        if event == CTRL_C_EVENT {
+            for (flag, number) in CATCHERS.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+                number.store(SIGINT, Ordering::SeqCst);
+                flag.store(true, Ordering::SeqCst);
+            }
+        }
+        (event == CTRL_C_EVENT).into()
+    }
+
+    CATCHERS.lock().unwrap_or_else(PoisonError::into_inner).push((flag.clone(), number.clone()));
+    // SAFETY: the handler is a plain function, and Windows calls it on a thread of its own.
+    succeeded(unsafe { SetConsoleCtrlHandler(Some(handle), 1) })
 }
 
 /// Does nothing: there is no such limit.

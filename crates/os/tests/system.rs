@@ -8,7 +8,8 @@ use std::time::{Duration, Instant};
 
 use shader_bench_os::{self as os, FileId, Guard, ProcessTree};
 
-const AWKWARD: &str = "a b&c %PATH% $PATH é";
+/// It has no `%NAME%`, since Wine's `cmd.exe` expands a variable's value once more.
+const AWKWARD: &str = "a b&c 5% $PATH é";
 
 /// This program again, playing a part in [`play`].
 fn actor(part: &str, folder: &Path) -> Command {
