@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tests the HTML report and the CI action. Needs Node.js 20, npm and Chromium.
+# Tests the HTML report and the CI action. Needs Node.js 20, npm, Chromium and Firefox.
 # Usage: scripts/test-web.sh [BENCH]
 set -euo pipefail
 
@@ -8,7 +8,9 @@ cd "$(dirname "$0")/.."
 
 npm ci --prefix tests/browser --no-audit --no-fund
 cargo run --quiet --package shader-bench-report --example test_pages -- target/test-pages
-node --test --test-concurrency=1 --test-reporter=spec tests/browser/*.test.js
+for browser in chromium firefox; do
+  TEST_BROWSER=$browser node --test --test-concurrency=1 --test-reporter=spec tests/browser/*.test.js
+done
 
 if [[ -z $bench ]]; then
   cargo build --quiet --bin bench

@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 packages=(
   gcc libc6-dev git libvulkan1 mesa-vulkan-drivers libegl1 libgl1-mesa-dri
   glslang-tools glslc spirv-tools vulkan-validationlayers
-  chromium python3-venv
+  chromium firefox-esr curl python3-venv
 )
 command -v npm >/dev/null || packages+=(nodejs npm)
 scripts/setup.sh "${packages[@]}"
@@ -16,6 +16,10 @@ PATH=$tools/bin:$PATH
 [[ -x $tools/bin/pip ]] || python3 -m venv "$tools"
 pip install --quiet --disable-pip-version-check --requirement scripts/requirements.txt
 command -v naga >/dev/null || cargo install naga-cli --version 30.0.1 --locked --debug --root "$tools"
+if ! PATH=$PATH:/usr/sbin command -v nginx >/dev/null; then
+  # Unpacked, since installing the package would start a web server on port 80.
+  (cd "$tools" && apt-get download -qq nginx && dpkg-deb --extract nginx_*.deb nginx && cp nginx/usr/sbin/nginx bin)
+fi
 
 cargo test --workspace --locked
 scripts/test-web.sh "${CARGO_TARGET_DIR:-target}/debug/bench"

@@ -1,17 +1,41 @@
-// Opens pages in the system's Chromium.
+// Opens pages in the system's Chromium, or with TEST_BROWSER=firefox in its Firefox.
 
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 export const REPOSITORY = fileURLToPath(new URL("../..", import.meta.url));
 
-export function launch() {
+export const IS_FIREFOX = process.env.TEST_BROWSER === "firefox";
+
+/** @param {string} variable @param {string[]} names */
+function program(variable, names) {
   const folders = (process.env.PATH ?? "").split(delimiter);
-  const executablePath = process.env.CHROMIUM ?? folders.map((folder) => join(folder, "chromium")).find(existsSync);
-  if (!executablePath) throw new Error("no chromium on PATH: install it, or set CHROMIUM to a browser");
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+  const path = process.env[variable] ?? folders.flatMap((it) => names.map((name) => join(it, name))).find(existsSync);
+  if (!path) throw new Error(`no ${names[0]} on PATH: install it, or set ${variable} to a browser`);
+  return path;
+}
+
+/**
+ * Firefox takes the reader's preferences only at its start. Chromium takes them for each page.
+ * @param {import("playwright-core").BrowserContextOptions} look
+ */
+export function launch({ colorScheme, reducedMotion } = {}) {
+  if (!IS_FIREFOX) {
+    return chromium.launch({ executablePath: program("CHROMIUM", ["chromium"]), args: ["--disable-gpu", "--disable-quic"] });
+  }
+  // This channel speaks WebDriver BiDi, so it needs no Firefox that was patched for Playwright.
+  // Playwright is pinned, since its later releases send commands that Firefox ESR does not know.
+  return firefox.launch({
+    channel: "moz-firefox",
+    executablePath: program("FIREFOX", ["firefox-esr", "firefox"]),
+    firefoxUserPrefs: {
+      "network.dns.disabled": true,
+      "layout.css.prefers-color-scheme.content-override": colorScheme === "dark" ? 0 : 1,
+      "ui.prefersReducedMotion": Number(reducedMotion === "reduce"),
+    },
+  });
 }
 
 /**

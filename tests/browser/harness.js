@@ -1,16 +1,25 @@
-// One browser for a test file, and pages that fail their test on any error or request.
+// The browsers of a test file, and pages that fail their test on any error or request.
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { launch } from "./browser.js";
+import { IS_FIREFOX, launch } from "./browser.js";
 
 /**
  * @typedef {import("playwright-core").Page} Page
  * @typedef {import("playwright-core").Locator} Locator
  */
 
-const browser = await launch();
-after(() => browser.close());
+/** @type {Map<string, import("playwright-core").Browser>} */
+const browsers = new Map();
+after(() => Promise.all([...browsers.values()].map((browser) => browser.close())));
+
+/** @param {import("playwright-core").BrowserContextOptions} options */
+async function newPage(options) {
+  const key = IS_FIREFOX ? `${options.colorScheme} ${options.reducedMotion}` : "";
+  const browser = browsers.get(key) ?? (await launch(options));
+  browsers.set(key, browser);
+  return browser.newPage(options);
+}
 
 /**
  * @param {string} name
@@ -19,7 +28,7 @@ after(() => browser.close());
  */
 export function pageTest(name, { url, ...options }, body) {
   test(name, async (t) => {
-    const page = await browser.newPage({ reducedMotion: "reduce", ...options });
+    const page = await newPage({ colorScheme: "light", reducedMotion: "reduce", ...options });
     t.after(() => page.close());
     /** @type {string[]} */
     const faults = [];

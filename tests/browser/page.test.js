@@ -13,12 +13,12 @@ async function openEverything(page) {
   await page.waitForFunction(() => !document.querySelector("[data-charts]"));
 }
 
-for (const name of ["varied", "hostile", "empty", "several", "sweep", "counted"]) {
+for (const name of ["varied", "hostile", "empty", "several", "sweep", "counted", "pictured"]) {
   for (const [colorScheme, width] of /** @type {const} */ ([["light", 1280], ["dark", 360]])) {
     const options = { url: testPage(name), colorScheme, viewport: { width, height: 800 } };
     pageTest(`the ${name} page fits ${width} px and passes axe-core in ${colorScheme}`, options, async (page) => {
       await openEverything(page);
-      assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), width);
+      assert.equal(await page.locator("html").evaluate((root) => root.scrollWidth - root.clientWidth), 0);
       await page.evaluate(axe.source);
       /** @type {axe.AxeResults} */
       const { violations, passes } = await page.evaluate("axe.run()");
@@ -28,17 +28,18 @@ for (const name of ["varied", "hostile", "empty", "several", "sweep", "counted"]
   }
 }
 
-pageTest("the page follows the reader's colour scheme", varied, async (page) => {
-  const light = await style(page.locator("body"), "background-color");
-  await page.emulateMedia({ colorScheme: "dark" });
-  assert.notEqual(await style(page.locator("body"), "background-color"), light);
-});
+for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
+  pageTest(`the page follows a reader who prefers ${colorScheme}`, { ...varied, colorScheme }, async (page) => {
+    const red = Number((await style(page.locator("body"), "background-color")).match(/\d+/));
+    assert.equal(red < 128, colorScheme === "dark");
+  });
+}
 
 pageTest("results come worst first, then the sections, the plot and the method", varied, async (page) => {
   const badges = await page.locator("#results .badge").allTextContents();
   assert.deepEqual(badges, ["1 wrong-output", "1 slower", "1 faster", "1 unclear", "1 unsupported"]);
   const ids = await page.locator("section").evaluateAll((all) => all.map(({ id }) => id).join(" "));
-  assert.equal(ids, "results setup application memory computation execution custom changes rankings method");
+  assert.equal(ids, "results setup application memory computation execution custom changes rankings method legend");
   assert.equal(await page.locator("#setup .device").count(), 1);
 });
 
@@ -104,7 +105,7 @@ pageTest("without scripts the results and the tables are still there", { ...vari
 });
 
 pageTest("a sweep's winner and its chart are on the first screen", { url: testPage("sweep") }, async (page) => {
-  assert.ok((await box(page.locator("#results").getByText("TILE=16 wins"))).bottom < 720);
+  assert.ok((await box(page.getByText("TILE=16 wins").first())).bottom < 720);
   const bars = page.locator(".sweep li i");
   const [best, worst] = [await box(bars.first()), await box(bars.last())];
   assert.ok(best.bottom < 720);

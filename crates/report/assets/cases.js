@@ -2,7 +2,8 @@
 
 /**
  * @typedef {import("./gpu-timeline.js").Stream} Stream
- * @typedef {{ name: string, samples: number[], order: number[], block: number[], streams: Stream[] }} Side
+ * @typedef {import("./gpu-timeline.js").GpuTimeline} GpuTimeline
+ * @typedef {{ name: string, gpu: number | null, samples: number[], order: number[], block: number[], streams: Stream[] }} Side
  * @typedef {{ baseline: Side, candidate: Side }} Sides
  */
 
@@ -10,6 +11,7 @@ const SIDES = /** @type {const} */ (["baseline", "candidate"]);
 const TIME_UNITS = /** @type {const} */ ([["s", 1e9], ["ms", 1e6], ["µs", 1e3]]);
 /** In interquartile ranges, as for the record's count of outliers. */
 const FENCE = 3;
+const MOST_PASSES = 16;
 const PLOT = { top: 8, height: 144, gutter: 64 };
 
 /** @param {number} ns */
@@ -87,18 +89,36 @@ function timelines(sides) {
   const about = Object.assign(document.createElement("p"), {
     className: "quiet",
     textContent:
-      "A traced call uploads every input, times each pass by itself and reads every output back, once. " +
-      "A timed call may leave the transfers out, so the tables can show far less. " +
+      "A traced call is seen once, apart from the samples. It uploads every input, times each pass by itself and " +
+      "reads every output back, so it can take far longer than a timed call. " +
       "Square blocks are passes, round ones copies, and dashed ones were timed by the host.",
   });
-  const charts = traced.map((side) =>
-    Object.assign(document.createElement("gpu-timeline"), {
-      heading: `One traced call: ${sides[side].name}`,
-      leastDuration,
-      streams: sides[side].streams,
-    }),
-  );
-  return [about, ...charts];
+  return [about, ...traced.map((side) => trace(sides[side], leastDuration))];
+}
+
+/**
+ * One build's timeline. Its passes can be a few pixels wide, so each has a button below it too.
+ * @param {Side} side
+ * @param {number} leastDuration
+ */
+function trace({ name, gpu, streams }, leastDuration) {
+  const chart = /** @type {GpuTimeline} */ (document.createElement("gpu-timeline"));
+  Object.assign(chart, { heading: `One traced call: ${name}`, leastDuration, streams });
+  const whole = Object.assign(document.createElement("div"), { className: "trace" });
+  whole.append(chart);
+  const passes = streams.find(({ label }) => label === "compute")?.events ?? [];
+  if (passes.length === 0) return whole;
+
+  const total = time(1e6 * passes.reduce((sum, { duration }) => sum + duration, 0));
+  const table = gpu === null ? "" : ` That is what to hold against the table's GPU time, ${time(gpu)}.`;
+  whole.appendChild(document.createElement("p")).textContent = `The passes took ${total} of this call.${table}`;
+  for (const pass of passes.slice(0, MOST_PASSES)) {
+    const button = whole.appendChild(document.createElement("button"));
+    button.textContent = `${pass.label}, ${time(1e6 * pass.duration)}`;
+    button.addEventListener("click", () => chart.enlarge(pass));
+  }
+  if (passes.length > MOST_PASSES) whole.append(`and ${passes.length - MOST_PASSES} more`);
+  return whole;
 }
 
 /** @param {EventTarget | null} details */

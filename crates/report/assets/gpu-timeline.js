@@ -13,8 +13,10 @@ const MAX_WIDTH = 15_000_000;
 const MIN_BLOCK_WIDTH = 2;
 const TICK_SPACING = 80;
 const KEY_STEP = 8;
-const MIN_LABEL_WIDTH = 36;
-const DRAG_SLOP = 4;
+const MIN_LABEL_WIDTH = 56;
+const LETTER_WIDTH = 7;
+// How far the pointer may miss a block, or stray during a click.
+const SLOP = 5;
 const PLAY_MS = 4000;
 // The last block starts this late and takes 100 ms.
 const ENTRY_SPREAD_MS = 140;
@@ -40,12 +42,10 @@ const TEMPLATE = `<style>
   .lane { position: relative; background: color-mix(in srgb, var(--line, gray) 35%, transparent); }
   .block { --fill: color-mix(in srgb, var(--tone) 28%, var(--surface, Canvas));
     position: absolute; inset-block: 2px; border: 1px solid var(--tone); background: var(--fill);
-    line-height: 20px; text-indent: 4px; container-type: inline-size; }
+    line-height: 20px; text-indent: 4px; }
   /* A block too narrow for its label has it alongside, as far as the next block. */
-  @container (max-width: 32px) {
-    .block span { position: absolute; left: 100%; max-width: calc(var(--gap) * var(--scale) * 1px); }
-    .block.crowded span { display: none; }
-  }
+  .block.beside span { position: absolute; left: 100%; max-width: calc(var(--gap) * var(--scale) * 1px); }
+  .block.crowded span { display: none; }
   .accent { --tone: var(--accent, #3574d9); }
   .success { --tone: var(--success, #23874b); border-radius: 8px; }
   .warning { --tone: var(--warning, #a86f0a); border-style: dashed; }
@@ -103,7 +103,7 @@ export class GpuTimeline extends HTMLElement {
   #pinned;
   /** The block that was clicked, until the next zoom. @type {Span | undefined} */
   #chosen;
-  /** @type {Map<EventTarget, Span>} */
+  /** @type {Map<HTMLElement, Span>} */
   #blocks = new Map();
   /** @type {{ x: number, scrollLeft: number } | undefined} */
   #grip;
@@ -117,14 +117,15 @@ export class GpuTimeline extends HTMLElement {
     };
     view.addEventListener("pointermove", (event) => {
       const moved = this.#grip && event.buttons ? event.clientX - this.#grip.x : 0;
-      if (this.#grip && Math.abs(moved) > DRAG_SLOP) view.scrollLeft = this.#grip.scrollLeft - moved;
+      if (this.#grip && Math.abs(moved) > SLOP) view.scrollLeft = this.#grip.scrollLeft - moved;
       else follow(event);
     });
     this.#part("canvas").addEventListener("pointerdown", (event) => {
       this.#grip = { x: event.clientX, scrollLeft: view.scrollLeft };
       follow(event);
       this.#pinned = this.#currentTime;
-      this.#chosen = event.composedPath().map((target) => this.#blocks.get(target)).find(Boolean);
+      this.#chosen = this.#spanAt(event);
+      view.setPointerCapture(event.pointerId);
     });
     view.addEventListener("pointerup", () => (this.#grip = undefined));
     view.addEventListener("pointerleave", () => {
@@ -192,6 +193,22 @@ export class GpuTimeline extends HTMLElement {
     this.#layOut();
   }
 
+  /** Zooms in until a span takes a third of the view, and puts the cursor on it. @param {Span} span */
+  enlarge(span) {
+    this.#pause();
+    this.currentTime = this.#pinned = span.start + span.duration / 2;
+    this.#rescale(span.duration > 0 ? this.#part("view").clientWidth / 3 / span.duration : Infinity);
+  }
+
+  /** The block under the pointer, or else one that it just misses. @param {PointerEvent} event */
+  #spanAt({ clientX, clientY }) {
+    const misses = [...this.#blocks].map(([block, span]) => {
+      const { left, right, top, bottom } = block.getBoundingClientRect();
+      return { span, by: Math.max(left - clientX, clientX - right, top - clientY, clientY - bottom, 0) };
+    });
+    return misses.filter(({ by }) => by <= SLOP).sort((a, b) => a.by - b.by)[0]?.span;
+  }
+
   /** @param {string} name */
   #part(name) { return /** @type {HTMLElement} */ (this.#root.querySelector(`.${name}`)); }
 
@@ -222,8 +239,11 @@ export class GpuTimeline extends HTMLElement {
     this.#scale = Math.max(least, Math.min(this.#unitsPerMs || 0, most));
     this.#part("canvas").style.width = this.#scale > least ? `${this.#scale * duration}px` : "100%";
     this.#part("canvas").style.setProperty("--scale", String(this.#scale));
-    for (const block of /** @type {NodeListOf<HTMLElement>} */ (this.#root.querySelectorAll(".block"))) {
-      block.classList.toggle("crowded", Number(block.style.getPropertyValue("--gap")) * this.#scale < MIN_LABEL_WIDTH);
+    for (const [block, span] of this.#blocks) {
+      const [width, gap] = [span.duration * this.#scale, Number(block.style.getPropertyValue("--gap")) * this.#scale];
+      const needed = LETTER_WIDTH * (span.label.length + 1);
+      block.classList.toggle("beside", width < needed && gap > width);
+      block.classList.toggle("crowded", Math.max(width, gap) < Math.min(needed, MIN_LABEL_WIDTH));
     }
     this.#part("out").ariaDisabled = String(this.#scale <= least);
     this.#part("in").ariaDisabled = String(this.#scale >= most);
@@ -280,11 +300,16 @@ export class GpuTimeline extends HTMLElement {
 
   /** @param {number} factor */
   #zoom(factor) {
+    const least = this.#scale * factor;
+    if (this.#chosen && factor > 1) this.enlarge(this.#chosen);
+    this.#rescale(factor > 1 ? Math.max(least, this.#scale) : least);
+  }
+
+  /** Around the cursor. @param {number} unitsPerMs */
+  #rescale(unitsPerMs) {
     const view = this.#part("view");
-    const chosen = factor > 1 ? this.#chosen : undefined;
     this.#chosen = undefined;
-    if (chosen) this.currentTime = this.#pinned = chosen.start + chosen.duration / 2;
-    this.unitsPerMs = Math.max(this.#scale * factor, chosen?.duration ? view.clientWidth / 3 / chosen.duration : 0);
+    this.unitsPerMs = Math.min(unitsPerMs, MAX_UNITS_PER_MS);
     view.scrollLeft = this.#currentTime * this.#scale - view.clientWidth / 2;
   }
 
@@ -302,6 +327,7 @@ export class GpuTimeline extends HTMLElement {
       Home: () => this.#seek(0),
       End: () => this.#seek(this.#duration),
       "+": () => this.#zoom(2),
+      "=": () => this.#zoom(2),
       "-": () => this.#zoom(0.5),
     };
     const action = actions[event.key];
@@ -310,7 +336,7 @@ export class GpuTimeline extends HTMLElement {
     this.#pause();
     action();
     this.#pinned = this.#currentTime;
-    if (!"+-".includes(event.key)) this.#chosen = undefined;
+    if (!"+=-".includes(event.key)) this.#chosen = undefined;
   }
 
   #play() {

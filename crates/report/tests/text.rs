@@ -88,8 +88,8 @@ fn what_several_cases_share_is_said_once() {
     let broken = |id| untimed(id, Status::Failed, "does not compile");
     let mut record = record(vec![noted("a/1"), noted("a/2"), broken("b/1"), broken("b/2")]);
     record.notes = vec!["GL ignores the checks".into(); 2];
-    assert_says(&record, "threads round up (a/1, a/2)");
-    for phrase in ["threads round up", "does not compile", "GL ignores"] {
+    assert_says(&record, "Threads round up (a/1, a/2).");
+    for phrase in ["Threads round up", "does not compile", "GL ignores"] {
         assert_eq!(text(&record).matches(phrase).count(), 1, "{phrase}");
     }
 }
@@ -101,7 +101,10 @@ fn weak_checks_are_pointed_out() {
         let check = record.cases[0].side_mut(side).check.as_mut().unwrap();
         (check.reference, check.unwritten) = (Reference::Baseline, 3);
     }
-    assert_says(&record, "only against the baseline, so an error in both passes (a/1)");
+    assert_says(
+        &record,
+        "only against the baseline, so an error that both share goes unseen (a/1)",
+    );
     assert_says(&record, "Both builds left 3 of 1048576 output values unwritten (a/1)");
 }
 
@@ -174,7 +177,7 @@ fn a_large_slowdown_measured_precisely_is_not_noise() {
 fn a_run_with_no_change_lists_what_it_left_out() {
     let mut record = record(vec![]);
     record.selection.left_out = vec!["a/1".into(), "b/1".into()];
-    assert_says(&record, "Unchanged, so not run: a/1, b/1");
+    assert_says(&record, "so they were not run: a/1, b/1.");
     assert!(text(&record).ends_with("No change: 2 cases left out\n"));
 }
 

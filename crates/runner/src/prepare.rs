@@ -249,7 +249,7 @@ impl<'a> Prepared<'a> {
                 Ok(()) => {}
             }
         }
-        if (is_alone || self.faults[0].is_some()) && !checker.is_independent() {
+        if !is_alone && self.faults[0].is_some() && !checker.is_independent() {
             let note = "without a baseline or a reference, its values were checked only against themselves";
             self.notes.push(note.to_owned());
         }

@@ -28,6 +28,7 @@ mod leftovers;
 mod library;
 mod machine_code;
 mod many;
+mod messages;
 mod outputs;
 mod passes;
 mod planted;

@@ -226,7 +226,9 @@ impl Outcome {
     pub fn says(self, wanted: &str) -> Self {
         let all = format!("{}\n{}", self.stdout, self.stderr);
         let flat = all.split_whitespace().collect::<Vec<_>>().join(" ");
-        assert!(flat.contains(wanted), "`{wanted}` is not in:\n{all}");
+        // A note begins with a capital in a report, and not in a record.
+        let is_said = flat.to_lowercase().contains(&wanted.to_lowercase());
+        assert!(is_said, "`{wanted}` is not in:\n{all}");
         self
     }
 

@@ -3,6 +3,7 @@
 use shader_bench_record::{Case, MachineCode, Pair, Record};
 use similar::TextDiff;
 
+use super::outcome::Outcome;
 use super::{distinct, grouped, some_of};
 use crate::document::Fact;
 use crate::plain::one_line;
@@ -119,8 +120,11 @@ pub fn equal(record: &Record) -> Vec<Fact> {
 
 /// Up to `most` shaders, those whose figures differ first, each with up to `diff_lines` of its diff.
 pub fn facts(record: &Record, most: usize, diff_lines: usize) -> Vec<Fact> {
-    let keyed =
-        each(record).map(|(case, code)| ((code.gpu(), title(case, code), code.figures()), code));
+    let mut worst_first = Vec::from_iter(each(record));
+    worst_first.sort_by_key(|(case, _)| Outcome::of(case));
+    let keyed = worst_first
+        .into_iter()
+        .map(|(case, code)| ((code.gpu(), title(case, code), code.figures()), code));
     let mut shaders = grouped(keyed);
     let is_steady =
         |code: Matched<'_>| code.statistics().iter().all(|(_, it)| it.baseline == it.candidate);
@@ -140,7 +144,7 @@ pub fn facts(record: &Record, most: usize, diff_lines: usize) -> Vec<Fact> {
         facts.extend((!lines.is_empty()).then(|| Fact::new("assembly", lines.join("\n"))));
     }
     facts.extend(
-        (rest > 0).then(|| Fact::new("and", format!("{rest} more, which `bench report` lists"))),
+        (rest > 0).then(|| Fact::new("folded", format!("`bench report` lists {rest} more."))),
     );
     facts
 }

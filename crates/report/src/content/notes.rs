@@ -7,8 +7,9 @@ use crate::document::{Fact, Tone};
 use crate::units;
 
 pub fn facts(record: &Record) -> Vec<Fact> {
-    let mut facts: Vec<_> =
-        distinct(record.notes.iter()).map(|note| Fact::new("run", sentence(note))).collect();
+    let mut facts: Vec<_> = distinct(record.notes.iter())
+        .map(|note| Fact::new("run", sentence(record, note)))
+        .collect();
     facts.extend(checked_against_baseline(record));
     facts.extend(once_each(record, "unwritten", |case| unwritten(record, case)));
     facts.extend(once_each(record, "retaken", retaken));
@@ -16,11 +17,16 @@ pub fn facts(record: &Record) -> Vec<Fact> {
         case.notes.iter().filter(|note| !record.notes.contains(note)).cloned().collect()
     }));
     facts.extend(hashes(record));
-    facts.extend(once_each(record, "counts", work::caveats));
+    if work::is_asked_for(record) {
+        facts.extend(once_each(record, "counts", work::caveats));
+    }
     facts.extend(work::unreached(record));
     let left_out = &record.selection.left_out;
     if !left_out.is_empty() && record.selection.corpus.is_none() {
-        let text = format!("Unchanged, so not run: {}", some_of(left_out, usize::MAX));
+        let text = format!(
+            "These are unchanged, so they were not run: {}.",
+            some_of(left_out, usize::MAX)
+        );
         facts.push(Fact::new(format!("{} left out", left_out.len()), text));
     }
     facts
@@ -31,10 +37,12 @@ pub fn lacks_reference(case: &Case) -> bool {
 }
 
 fn checked_against_baseline(record: &Record) -> Option<Fact> {
-    let ids = ids_where(record, lacks_reference)?;
+    let ids = ids_where(record, |case| lacks_reference(case) && !case.status.is_fault())?;
     let text = match record.is_alone() {
         true => format!("Nothing says what the output should be, so a wrong value passes ({ids})."),
-        false => format!("Checked only against the baseline, so an error in both passes ({ids})."),
+        false => format!(
+            "The output was checked only against the baseline, so an error that both share goes unseen ({ids})."
+        ),
     };
     Some(Fact::new("no reference", text).toned(Tone::Warning))
 }
@@ -84,15 +92,26 @@ fn once_each(record: &Record, label: &str, remarks: impl Fn(&Case) -> Vec<String
         ids.dedup();
         Fact::new(
             label,
-            sentence(&format!("{} ({})", remark.trim_end_matches('.'), named(record, &ids))),
+            sentence(
+                record,
+                &format!("{} ({})", remark.trim_end_matches('.'), named(record, &ids)),
+            ),
         )
     };
     grouped(pairs).into_iter().map(fact).collect()
 }
 
-/// With a full stop. The first letter stays as it is, since a note may begin with a name.
-fn sentence(note: &str) -> String {
-    format!("{}.", note.trim_end().trim_end_matches('.'))
+/// With a full stop, and with a capital unless it begins with a name.
+pub fn sentence(record: &Record, note: &str) -> String {
+    let mut text = format!("{}.", note.trim_end().trim_end_matches('.'));
+    let first = note.split([' ', ':', ',', '\'']).next().unwrap_or_default();
+    let is_build =
+        record.candidates.is_some() && record.all_builds().iter().any(|it| it.name == first);
+    let is_word = !first.is_empty() && first.bytes().all(|byte| byte.is_ascii_lowercase());
+    if is_word && !is_build && first != "wgpu" {
+        text[..1].make_ascii_uppercase();
+    }
+    text
 }
 
 fn ids_where(record: &Record, test: impl Fn(&Case) -> bool) -> Option<String> {

@@ -59,6 +59,10 @@ impl Outcome {
         }
     }
 
+    pub fn is_fault(self) -> bool {
+        matches!(self, Self::Fault(_))
+    }
+
     /// Whether a count says all that there is to say.
     pub fn is_uneventful(self) -> bool {
         matches!(self, Self::Same | Self::SameWork | Self::Measured)

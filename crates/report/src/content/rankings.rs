@@ -113,7 +113,7 @@ fn order(ranking: &Ranking<'_>, names: &Names<'_>) -> Option<Fact> {
 }
 
 /// The leader of a sweep as lines of a workload, and the points that may be as good.
-fn settings(ranking: &Ranking<'_>, names: &Names<'_>) -> Vec<Fact> {
+pub fn settings(ranking: &Ranking<'_>, names: &Names<'_>) -> Vec<Fact> {
     let sweep = ranking.places.split_first().filter(|(it, _)| !it.case.point.is_empty());
     let Some((first, others)) = sweep else { return Vec::new() };
     let head = format!(

@@ -93,10 +93,15 @@ pub fn detail(case: &Case) -> String {
 
 /// The same, with the facts that changed most on a line of their own.
 pub fn explained(record: &Record, case: &Case) -> String {
-    match why::of_time(record, case).filter(|_| work::notable(record, case).is_none()) {
+    match cause(record, case) {
         Some(why) => format!("{}\n{why}", detail(case)),
         None => detail(case),
     }
+}
+
+/// The facts that changed most, unless the line on the case's work has them.
+pub fn cause(record: &Record, case: &Case) -> Option<String> {
+    why::of_time(record, case).filter(|_| work::notable(record, case).is_none())
 }
 
 impl Group<'_> {

@@ -3,7 +3,7 @@
 use shader_bench_record::{Case, Change, Comparison, Metric, Record, Section, Side, Status};
 
 use super::outcome::Outcome;
-use super::{builds, code, rates, section_title, work};
+use super::{builds, code, distinct, rates, section_title, work};
 use crate::document::{Cell, Table};
 use crate::units;
 
@@ -14,18 +14,26 @@ pub fn sections(record: &Record) -> Vec<Table> {
     tables(record, &builds::by_case(&record.cases).collect::<Vec<_>>())
 }
 
-/// Without the cases that a count or a ranking covers. Also returns how many those are.
-pub fn folded(record: &Record) -> (Vec<Table>, usize) {
-    let mut cases: Vec<_> = builds::by_case(&record.cases).collect();
-    let total = cases.len();
+/// Without the cases that a count or a ranking covers. Also says what those are.
+pub fn folded(record: &Record) -> (Vec<Table>, Option<String>) {
+    let total = builds::by_case(&record.cases).count();
     let is_covered = |case: &Case| match Outcome::of(case) {
         _ if work::notable(record, case).is_some() => false,
         Outcome::Same | Outcome::SameWork | Outcome::NotCompared(Status::Skipped) => true,
         Outcome::Measured => record.races.iter().any(|it| Some(&it.family) == case.family.as_ref()),
         _ => false,
     };
-    cases.retain(|entries| total <= FEW_CASES || !entries.iter().all(is_covered));
-    (tables(record, &cases), total - cases.len())
+    let (folded, shown): (Vec<_>, Vec<_>) = builds::by_case(&record.cases)
+        .partition(|entries| total > FEW_CASES && entries.iter().all(is_covered));
+    let kinds = distinct(folded.iter().copied().flatten().map(|case| match Outcome::of(case) {
+        Outcome::Measured => "ranked below",
+        Outcome::NotCompared(_) => "skipped",
+        _ => "the same",
+    }));
+    let kinds = Vec::from_iter(kinds).join(" or ");
+    let verb = if folded.len() == 1 { "is" } else { "are" };
+    let what = format!("{} that {verb} {kinds}", units::count(folded.len(), "case"));
+    (tables(record, &shown), (!folded.is_empty()).then_some(what))
 }
 
 fn tables(record: &Record, cases: &[&[Case]]) -> Vec<Table> {
@@ -72,7 +80,10 @@ fn table(record: &Record, section: Section, cases: &[&[Case]]) -> Option<Table> 
         verdict: Cell::new(if record.is_alone() { "status" } else { "verdict" }, ""),
     };
     let means = record.means.iter().filter(|mean| mean.section == Some(section) && mean.cases > 1);
-    let means = means.map(|mean| {
+    // Under a few of its cases, a mean would seem to be theirs.
+    let is_whole = cases.iter().copied().flatten().count()
+        == record.cases.iter().filter(|it| it.section == section).count();
+    let means = means.filter(|_| is_whole).map(|mean| {
         let own = mean.candidate_name.as_ref().map(|name| format!(", {name}")).unwrap_or_default();
         let name = Cell::new(format!("geometric mean of {}{own}", mean.cases), "");
         Row { name, change: change_cell(Some(mean.change)), ..Row::default() }

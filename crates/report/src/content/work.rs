@@ -16,11 +16,16 @@ pub fn leads(record: &Record) -> bool {
     record.software_renderer && record.cases.iter().any(|case| case.gated_work().is_some())
 }
 
+/// Whether the summary speaks of estimated work.
+pub fn is_asked_for(record: &Record) -> bool {
+    record.software_renderer || record.fail_if_more_work.is_some()
+}
+
 /// A case's change of estimated work, where the report speaks of that and it is worth a line.
 pub fn notable(record: &Record, case: &Case) -> Option<f64> {
-    let is_asked_for = record.software_renderer || record.fail_if_more_work.is_some();
     let trips = |change: f64| record.fail_if_more_work.is_some_and(|limit| change > limit);
-    case.gated_work().filter(|&change| is_asked_for && (change.abs() > NOTABLE || trips(change)))
+    case.gated_work()
+        .filter(|&change| is_asked_for(record) && (change.abs() > NOTABLE || trips(change)))
 }
 
 /// A word, its tone, and the cases that it stands for, each with its change.

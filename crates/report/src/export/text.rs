@@ -19,6 +19,8 @@ struct Room {
     cases: usize,
     shaders: usize,
     assembly_lines: usize,
+    /// Whether sweeps and groups are listed in order.
+    rankings: bool,
     /// In a corpus: the faults, the notes, and the names of one cause or of the code that changed.
     faults: usize,
     notes: usize,
@@ -27,23 +29,38 @@ struct Room {
 
 pub fn render(record: &Record, colour: bool) -> String {
     let all = usize::MAX;
-    let room =
-        Room { cases: all, shaders: all, assembly_lines: 200, faults: all, notes: all, names: all };
+    let room = Room {
+        cases: all,
+        shaders: all,
+        assembly_lines: 200,
+        rankings: true,
+        faults: all,
+        notes: all,
+        names: all,
+    };
     write(record, vec![Block::Tables(tables::sections(record))], room, colour)
 }
 
 pub fn brief(record: &Record, colour: bool) -> String {
     let all = usize::MAX;
-    let mut room =
-        Room { cases: 10, shaders: 4, assembly_lines: 24, faults: all, notes: all, names: 5 };
+    let mut room = Room {
+        cases: 10,
+        shaders: 4,
+        assembly_lines: 24,
+        rankings: true,
+        faults: all,
+        notes: all,
+        names: 5,
+    };
     let (mut tables, mut folded) = tables::folded(record);
+    // The groups of the built-in suites compare kernels, where the user asked about builds.
+    room.rankings = !record.selection.builtin_workloads || record.is_alone() || folded.is_none();
     let cases = builds::by_case(&record.cases).count();
     if corpus::is_one(record) && cases > FEW_IN_A_CORPUS {
-        (tables, folded) = (Vec::new(), cases);
+        (tables, folded) = (Vec::new(), Some(units::count(cases, "case")));
         room = Room { shaders: 0, faults: 20, notes: 6, ..room };
     }
-    let folded = (folded > 0).then(|| {
-        let cases = units::count(folded, "case");
+    let folded = folded.map(|cases| {
         Fact::new("folded", format!("The tables leave out {cases}. `bench report` lists all."))
     });
     let tables = vec![Block::Tables(tables), Block::Facts(None, Vec::from_iter(folded))];
@@ -75,11 +92,12 @@ fn write(record: &Record, tables: Vec<Block>, room: Room, colour: bool) -> Strin
     answer.extend(compiling::facts(record, room.cases));
     answer.extend(summary::overall(record));
     let machine_code = machine::facts(record, room.shaders, room.assembly_lines);
+    let rankings = if room.rankings { rankings::facts(record) } else { Vec::new() };
     blocks.push(Block::Facts(None, setup::facts(record)));
     blocks.extend(tables);
     blocks.extend([
         Block::Facts(Some(builds::HEADING), builds::rankings(record)),
-        Block::Facts(Some(rankings::HEADING), rankings::facts(record)),
+        Block::Facts(Some(rankings::HEADING), rankings),
         Block::Facts(
             Some(machine::HEADING),
             if room.shaders > 0 { machine_code } else { Vec::new() },

@@ -179,6 +179,10 @@ impl Bar {
 }
 
 impl Chart<'_> {
+    pub fn has_bars(&self) -> bool {
+        self.cards.iter().any(|card| !card.is_faulty)
+    }
+
     pub fn cuts(&self, bar: &Bar) -> bool {
         bar.height.is_some_and(|height| height > self.top)
     }

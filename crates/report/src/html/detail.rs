@@ -170,7 +170,9 @@ fn facts(record: &Record, case: &Case) -> Vec<Fact> {
     ];
     let stated = values.into_iter().filter_map(|(label, text)| Some(Fact::new(label, text?)));
     let copy = case.bytes_moved.and(provenance::copy_rate(record));
-    stated.chain(copy).chain(case.notes.iter().map(|note| Fact::new("note", note))).collect()
+    let notes = case.notes.iter().cloned().chain(content::work::caveats(case));
+    let notes = notes.map(|note| Fact::new("note", content::notes::sentence(record, &note)));
+    stated.chain(copy).chain(notes).collect()
 }
 
 fn summarised(series: &Series) -> String {
@@ -292,6 +294,7 @@ fn chart_data(case: &Case, side: Side, name: &str) -> Value {
     json!({
         "name": name,
         "samples": case.times(side).map_or(&[][..], |series| &series.samples),
+        "gpu": measured.gpu_ns.as_ref().map(|series| series.median),
         "order": measured.turns.order,
         "block": measured.turns.block,
         "streams": streams,

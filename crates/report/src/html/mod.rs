@@ -21,6 +21,9 @@ use crate::plain::plain;
 /// The cases of one outcome that show without a click.
 const MOST_OPEN: usize = 8;
 
+/// The same for the cases with more work, and for those with less, which take more lines each.
+const MOST_WORK: usize = 3;
+
 const STYLE: &str = concat!(
     include_str!("../../assets/page.css"),
     include_str!("../../assets/bars.css"),
@@ -53,24 +56,45 @@ struct Page<'a> {
     cases: Vec<detail::Detail<'a>>,
 }
 
+impl Page<'_> {
+    /// The estimated work comes after the faults, and before any time.
+    fn has_only_faults(&self) -> bool {
+        self.groups.iter().all(|group| group.outcome.is_fault())
+    }
+
+    fn has_bars(&self) -> bool {
+        self.sections.iter().any(bars::Chart::has_bars)
+    }
+
+    /// The case at `index`, if it has the first pictures of the page.
+    fn first_pictured(&self, index: &usize) -> Option<&detail::Detail<'_>> {
+        let first = self.cases.iter().position(|case| !case.pictures.is_empty())?;
+        self.cases.get(first).filter(|_| first == *index)
+    }
+}
+
 pub fn render(record: &Record, exhibits: &Exhibits) -> String {
     let axis = plot::Axis::new(record);
     let mut groups = summary::groups(record);
     groups.retain(|group| !group.outcome.is_uneventful());
+    let sweeps = sweeps::charts(record);
+    let mut overall = [compiling::facts(record, 10), summary::overall(record)].concat();
+    // The first sweep's answer stands beside the results, with its chart.
+    overall.retain(|fact| sweeps.first().is_none_or(|first| !first.answer.contains(fact)));
     let page = Page {
         record,
-        work: work::facts(record, usize::MAX),
+        work: work::facts(record, MOST_WORK),
         machine_code: machine::facts(record, usize::MAX, 0),
         headline: summary::headline(record),
         notices: setup::notices(record),
         groups,
-        overall: [compiling::facts(record, 10), summary::overall(record)].concat(),
+        overall,
         setup: [setup::facts(record), notes::facts(record)].concat(),
         run: provenance::run(record),
         builds: provenance::builds(record),
         devices: provenance::devices(record),
         is_bad: record.trips_a_gate() || record.cases.iter().any(|case| case.status.is_fault()),
-        sweeps: sweeps::charts(record),
+        sweeps,
         is_alone: record.is_alone(),
         build_rankings: builds::rankings(record),
         rankings: rankings::facts(record),

@@ -44,6 +44,11 @@ impl Comparison {
         Self { builds: builds.to_vec(), ..self }
     }
 
+    /// Whether a value is a list, which needs the page's whole width.
+    pub fn is_wide(&self) -> bool {
+        self.rows.iter().flat_map(|(_, values)| values).any(|value| value.len() > 80)
+    }
+
     pub fn differs(&self, values: &[String]) -> bool {
         self.is_exact && values.iter().any(|value| *value != values[0])
     }

@@ -2,13 +2,16 @@
 
 use shader_bench_record::{Place, Ranking, Record};
 
-use crate::content::rankings::Names;
+use crate::content::rankings::{self, Names};
+use crate::document::Fact;
 use crate::units;
 
 const MOST_POINTS: usize = 24;
 
 pub struct Sweep<'a> {
     pub family: &'a str,
+    /// The winner, its settings and its ties.
+    pub answer: Vec<Fact>,
     pub points: Vec<Point>,
     pub left_out: usize,
 }
@@ -39,5 +42,10 @@ fn chart<'a>(record: &Record, ranking: &Ranking<'a>) -> Sweep<'a> {
         is_beaten: place.is_beaten,
     };
     let left_out = ranking.places.len().saturating_sub(MOST_POINTS);
-    Sweep { family: ranking.family, points: shown.map(point).collect(), left_out }
+    Sweep {
+        family: ranking.family,
+        answer: rankings::settings(ranking, &names),
+        points: shown.map(point).collect(),
+        left_out,
+    }
 }

@@ -14,9 +14,10 @@ impl<'a> Guess<'a> {
         entry: Option<&'a str>,
     ) -> Result<Self, InputError> {
         let failed = |error: &ShaderError| {
-            InputError(
-                format!("{error}\n{}", error.detail.as_deref().unwrap_or("")).trim_end().into(),
-            )
+            let detail = error.detail.as_deref().unwrap_or("");
+            // naga's excerpt begins by repeating the message.
+            let excerpt = detail.strip_prefix("error: ").and_then(|rest| rest.split_once('\n'));
+            InputError(format!("{error}\n{}", excerpt.map_or(detail, |it| it.1)).trim_end().into())
         };
         let shader = &build.shaders[name];
         let guess =
