@@ -93,7 +93,7 @@ def tell(label: str, trips: dict[str, bool], times: dict[str, float]) -> None:
 
 
 def work(bench: Bench) -> None:
-    """On a GPU, against its own times. Otherwise against the times in `pairs-h200.json`."""
+    """On a GPU, against its own times. Otherwise against the times in `pairs-h100.json`."""
     is_software = "software renderer" in bench.call("adapters").splitlines()[1]
     pairs = tomllib.loads((HERE / "pairs.toml").read_text())
     for folder in ("old", "new", "pairs"):
@@ -107,7 +107,7 @@ def work(bench: Bench) -> None:
     cases = {case["workload"]: case for case in run.cases}
     times = {name: round(cases[name]["change"]["estimate"], 4) for name in pairs}
     if is_software:
-        times = json.loads((HERE / "pairs-h200.json").read_text())
+        times = json.loads((HERE / "pairs-h100.json").read_text())
     else:
         bench.write("times.json", json.dumps(times, indent=0) + "\n")
 
