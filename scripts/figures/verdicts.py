@@ -91,7 +91,7 @@ def many_builds(bench: Bench) -> None:
     kernels = "^(arithmetic/|atomics/bins-1/|workgroup/|reduction/serial/|memory/...-1-of-1/)"
     _, baseline, _, candidate, *options = known(bench, kernels)
     candidates = [f"copy-{number}={candidate}" for number in range(7)]
-    sizes = "524309,786433,1048583"
+    sizes = "65543,262147,524309"
     show_equivalent(bench.repeat(45, baseline, *candidates, *options, "--size", sizes))
 
 

@@ -49,6 +49,7 @@ impl Rule {
     }
 
     /// Whether more blocks would add nothing: there is a verdict, and a narrow interval around it.
+    /// A large change needs fewer digits than a small one.
     /// A change that only just clears zero is worth more blocks, since that is how a false one looks.
     pub fn is_settled(&self, change: &Change) -> bool {
         let is_clear = match self.verdict(change) {
@@ -56,7 +57,8 @@ impl Rule {
             Verdict::Faster => change.high < -self.threshold / 2.0,
             verdict => verdict == Verdict::Same,
         };
-        is_clear && change.half_width() < self.threshold
+        let reach = (change.estimate.abs() / 3.0).clamp(self.threshold, 4.0 * self.threshold);
+        is_clear && change.half_width() < reach
     }
 }
 

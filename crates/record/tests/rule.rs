@@ -74,3 +74,14 @@ fn a_case_whose_interval_contains_the_gate_goes_on_past_its_time() {
         |gate| Stopping::new(&profile, Metric::GpuNs, 1, Some(gate)).is_enough(&near, 5000);
     assert!(!is_enough(0.02) && is_enough(0.1));
 }
+
+#[test]
+fn a_large_change_is_settled_by_a_wider_interval_than_a_small_one() {
+    let rule = Rule::new(&profile(), Metric::GpuNs, 1);
+    let is_settled = |estimate: f64, reach: f64| {
+        rule.is_settled(&Change { estimate, low: estimate - reach, high: estimate + reach })
+    };
+    assert!(is_settled(0.01, 0.004) && !is_settled(0.01, 0.006));
+    assert!(is_settled(-0.03, 0.009) && !is_settled(-0.03, 0.011));
+    assert!(is_settled(0.5, 0.019) && !is_settled(0.5, 0.021));
+}

@@ -55,8 +55,9 @@ const WANTED_FEATURES: Features = Features::TIMESTAMP_QUERY
 /// A wait polls for this long before it sleeps. Waking up takes as long as a short batch does.
 const SPINNING: Duration = Duration::from_millis(1);
 
-/// How many pieces of memory for commands a device's visits draw from.
-const COMMAND_POOLS: u64 = 128;
+/// How many pieces of memory for commands a device's visits draw from. Each takes 2 MiB with
+/// NVIDIA's driver.
+const COMMAND_POOLS: u64 = 64;
 
 pub(crate) struct Gpu {
     pub adapter: wgpu::Adapter,
