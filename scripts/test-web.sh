@@ -7,6 +7,11 @@ bench=${1:+$(realpath "$1")}
 cd "$(dirname "$0")/.."
 
 npm ci --prefix tests/browser --no-audit --no-fund
+# Debian 12's Node.js is too old for Playwright, whose Python package brings its own.
+if ! node -e 'process.exit(Number(parseInt(process.versions.node) < 20))'; then
+  [[ -d target/node ]] || pip install --quiet --no-deps --target target/node playwright==1.66.1
+  PATH=$PWD/target/node/playwright/driver:$PATH
+fi
 cargo run --quiet --package shader-bench-report --example test_pages -- target/test-pages
 for browser in chromium firefox; do
   TEST_BROWSER=$browser node --test --test-concurrency=1 --test-reporter=spec tests/browser/*.test.js
