@@ -82,15 +82,17 @@ impl<'a> Trial<'a> {
         Probe::new(size, plan, effort)
     }
 
-    /// A loop that runs until a value is 1, or that halves or divides by it, may never end for a 0.
+    /// A loop that runs until a value is 1 may never end for a 0, which one seed draws and another
+    /// does not. So it is tried on nothing but zeros.
     fn ending(self, first: Probe) -> (Self, Probe) {
         let amended = || {
-            let trial =
-                Trial::new(self.guess.without_zeros().ok()?, self.workload.name(), self.planner)?;
+            let guess = self.guess.without_zeros().ok()?;
+            let matters = guess.text(1, 1) != self.guess.text(1, 1) && first.never_ends_on_zeros();
+            let trial = Trial::new(matters.then_some(guess)?, self.workload.name(), self.planner)?;
             let probe = trial.probe(1.0, CAREFUL).filter(|it| !it.runs_too_long)?;
             Some((trial, probe))
         };
-        first.runs_too_long.then(amended).flatten().unwrap_or((self, first))
+        first.has_loops().then(amended).flatten().unwrap_or((self, first))
     }
 
     /// The scale at which a software renderer can run it, as far as the size decides that.

@@ -11,6 +11,7 @@ use shader_bench_workload::{Data, Groups, Plan, ResourceId, Step};
 
 /// lavapipe ends an invocation's loops here.
 const MAX_TURNS: u32 = 65_535;
+const MAX_SETTINGS: u64 = 64;
 /// The sizes must not follow `--seed`.
 const SEED: u64 = 0;
 
@@ -35,9 +36,22 @@ pub struct Probe {
 
 impl Probe {
     pub fn new(size: u64, plan: Arc<Plan>, effort: u64) -> Option<Self> {
+        Self::on(size, plan, effort, u64::MAX)
+    }
+
+    /// With its settings as they are, and 0 in all arrays of data.
+    pub fn never_ends_on_zeros(&self) -> bool {
+        Self::on(self.size, self.plan.clone(), 0, MAX_SETTINGS).is_some_and(|it| it.runs_too_long)
+    }
+
+    /// Arrays of more than `most_rows` elements hold zeros.
+    fn on(size: u64, plan: Arc<Plan>, effort: u64, most_rows: u64) -> Option<Self> {
         let data = Data::new(&[Some(plan.clone())], Path::new("."), SEED, None).ok()?;
         let filled = |id| Some((id, data.contents(0, id)?.clone()));
-        let contents: Vec<_> = (0..plan.resources.len()).filter_map(filled).collect();
+        let contents: Vec<_> = (0..plan.resources.len())
+            .filter(|&id| plan.resources[id].layout.rows.count <= most_rows)
+            .filter_map(filled)
+            .collect();
         let budget = Budget { effort, turns: MAX_TURNS, spot: None };
         let seen = Inspector::new(&plan, false).inspect(&contents, &mut NoDevice, budget);
         let runs_too_long =
