@@ -51,6 +51,13 @@ impl Checker {
         let mut sets = vec![InputSet::new(Origin::Timed, timed.clone())];
         sets.extend(redrawn.map(|data| InputSet::new(Origin::Redrawn, data)));
         sets.extend(carries.then(|| InputSet::new(Origin::Carried, timed)));
+        if spec.expects_apart() {
+            let data = match spec.expect_inputs.as_deref() {
+                None => sets[0].data.clone(),
+                set => Data::new(&plans, &spec.folder, seed, set).map_err(NoVerdict::failed)?,
+            };
+            sets.push(InputSet::new(Origin::Expected, data));
+        }
         for name in &spec.input_sets {
             sets.push(InputSet::new(
                 Origin::Further(name.clone()),
@@ -94,7 +101,7 @@ impl Checker {
     /// Checks a build on every set of inputs and under every poison. Where nothing else says what
     /// is right, the first build that passes does, so the baseline must go first.
     pub fn check(&mut self, build: usize, host: &mut dyn Host) -> Result<(), NoVerdict> {
-        let sources = self.judge.sources(&Origin::Timed);
+        let sources = self.judge.sources(&self.judge.origin_of_files());
         let reference = if self.is_independent() { sources[0] } else { Reference::Baseline };
         let mut check =
             Check { passed: false, reference, values: 0, unwritten: 0, corruption_detected: false };
@@ -314,6 +321,7 @@ impl Checker {
         }
 
         let Difference { message, suggestion, images, .. } = difference;
+        let suggestion = suggestion.filter(|_| origin != Origin::Expected);
         let message = suggestion.map_or(message.clone(), |it| format!("{message}; {it}"));
         let mut message = match &origin {
             Origin::Timed if is_first_call => message,
@@ -323,6 +331,8 @@ impl Checker {
             Origin::Timed | Origin::Redrawn => {
                 format!("in a later call, {message}\n  {DEPENDS_ON_LEFTOVERS}")
             }
+            Origin::Expected if is_adopted => message,
+            Origin::Expected => format!("against its `expect` file, {message}"),
             Origin::Carried => format!("in a second call on state that is not restored, {message}"),
             Origin::Further(name) => format!(
                 "only on the inputs `{name}`, {message}\n  if the kernel is not meant for such values, \

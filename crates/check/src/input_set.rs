@@ -18,6 +18,8 @@ pub(crate) enum Origin {
     Redrawn,
     /// The timed inputs, and the state that one call on them leaves where it is not restored.
     Carried,
+    /// The inputs that the `expect` files hold for, where those are a check of their own.
+    Expected,
     /// A set under `[inputs]`.
     Further(String),
 }

@@ -39,11 +39,16 @@ pub(crate) struct Judge {
 }
 
 impl Judge {
+    /// The set that the `expect` files hold for.
+    pub fn origin_of_files(&self) -> Origin {
+        if self.spec.expects_apart() { Origin::Expected } else { Origin::Timed }
+    }
+
     /// Where each output's expected values come from.
     pub fn sources(&self, origin: &Origin) -> Vec<Reference> {
         let source = |output| match origin {
             Origin::Carried => Reference::Baseline,
-            _ => reference::source(&self.spec, output, *origin == Origin::Timed),
+            _ => reference::source(&self.spec, output, *origin == self.origin_of_files()),
         };
         self.outputs.iter().map(source).collect()
     }
@@ -69,13 +74,17 @@ impl Judge {
 
     fn expect(&self, set: &mut InputSet) -> Result<(), NoVerdict> {
         let mut stated = vec![None; self.outputs.len()];
+        let has_files = set.origin == self.origin_of_files();
         if self.has_reference(set) {
-            let is_timed = set.origin == Origin::Timed;
             stated =
-                reference::compute(&self.spec, &self.outputs, &set.data, is_timed, self.timeout)?;
+                reference::compute(&self.spec, &self.outputs, &set.data, has_files, self.timeout)?;
         }
-        let expectation = |(output, columns): (_, Option<_>)| {
-            Some(Expectation::new(output, columns?, None, &set.data))
+        let expectation = |(output, columns): (&Output, Option<_>)| {
+            let mut expectation = Expectation::new(output, columns?, None, &set.data);
+            if let Some(tolerance) = output.spec.expect_tolerance {
+                expectation.members.iter_mut().for_each(|it| *it = it.under(tolerance));
+            }
+            Some(expectation)
         };
         set.expectations = self.outputs.iter().zip(stated).map(expectation).collect();
         Ok(())

@@ -53,11 +53,11 @@ fn inputs(data: &Data) -> Vec<Input<'_>> {
     inputs
 }
 
-/// Where an output's values come from. A file holds those of the timed inputs only.
-pub(crate) fn source(spec: &CheckSpec, output: &Output, is_timed_set: bool) -> Reference {
+/// Where an output's values come from. The `expect` files hold for one set of inputs only.
+pub(crate) fn source(spec: &CheckSpec, output: &Output, has_files: bool) -> Reference {
     match spec.reference {
         _ if output.spec.is_implied => Reference::Baseline,
-        _ if output.spec.expect.is_some() && is_timed_set => Reference::File,
+        _ if output.spec.expect.is_some() && has_files => Reference::File,
         _ if output.spec.expect.is_some() => Reference::Baseline,
         Some(ReferenceSpec::Builtin { .. }) => Reference::Cpu,
         Some(ReferenceSpec::Command(_)) => Reference::Command,
@@ -70,7 +70,7 @@ pub(crate) fn compute(
     spec: &CheckSpec,
     outputs: &[Output],
     data: &Data,
-    is_timed_set: bool,
+    has_files: bool,
     timeout: Duration,
 ) -> Result<Vec<Option<Vec<Column>>>, NoVerdict> {
     let plans: Vec<_> = data.plans().map(|(_, plan)| plan).collect();
@@ -88,7 +88,7 @@ pub(crate) fn compute(
     };
     let mut computed = computed.into_iter();
     let stated = |output: &Output| match &output.spec.expect {
-        Some(file) if is_timed_set => output.spec.read(&plans, &spec.folder, file).map(Some),
+        Some(file) if has_files => output.spec.read(&plans, &spec.folder, file).map(Some),
         Some(_) => Ok(None),
         None if output.spec.is_implied => Ok(None),
         None => Ok(computed.next()),

@@ -107,6 +107,9 @@ pub(crate) fn fragments(
         Some((it, varyings)) => (it.indices.len(), it.instances.clone().count(), varyings),
         None => (3, 1, full_screen(fragment)),
     };
+    if draw.state.viewport.is_some() || draw.state.scissor.is_some() {
+        return Err(Obstacle::Unknown("a viewport or a scissor".to_owned()));
+    }
     let step = match draw.state.topology {
         Topology::TriangleList => 3,
         Topology::TriangleStrip => 1,

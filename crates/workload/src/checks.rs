@@ -20,6 +20,8 @@ pub struct CheckSpec {
     pub reference: Option<ReferenceSpec>,
     /// The names of the workload's further sets of inputs.
     pub input_sets: Vec<String>,
+    /// The one of them that the `expect` files hold for, if not the timed inputs.
+    pub expect_inputs: Option<String>,
     /// `n`, the parameters and the overrides, which a reference gets.
     pub params: BTreeMap<String, f64>,
     /// Where data files and the reference command start.
@@ -32,6 +34,7 @@ pub struct OutputSpec {
     pub name: String,
     pub tolerance: ToleranceSpec,
     pub expect: Option<String>,
+    pub expect_tolerance: Option<ToleranceSpec>,
     pub unordered: bool,
     pub sparse: bool,
     /// For a target that the workload does not list as an output, and so has no reference for.
@@ -47,6 +50,11 @@ impl CheckSpec {
     pub fn is_independent(&self) -> bool {
         self.reference.is_some()
             || self.outputs.iter().all(|it| it.expect.is_some() || it.is_implied)
+    }
+
+    /// Whether the `expect` files are a check of their own, beside the one against the baseline.
+    pub fn expects_apart(&self) -> bool {
+        self.expect_inputs.is_some() || self.outputs.iter().any(|it| it.expect_tolerance.is_some())
     }
 
     /// `plans` are those of the builds that have one, and `root` is the workload file's.
@@ -83,6 +91,7 @@ impl CheckSpec {
             outputs,
             reference: file.reference.clone(),
             input_sets: file.inputs.keys().cloned().collect(),
+            expect_inputs: file.expect_inputs.clone(),
             params,
             folder: folder.to_owned(),
         })
@@ -98,6 +107,7 @@ impl OutputSpec {
             tolerance: with_one_step(spec.tolerance.unwrap_or_default(), codec),
             is_implied: false,
             expect: spec.expect.clone(),
+            expect_tolerance: spec.expect_tolerance.map(|it| with_one_step(it, codec)),
             unordered: spec.unordered,
             sparse: spec.sparse,
             counter: counter.map_err(|cause| at.key("count").error(cause))?,
@@ -118,11 +128,13 @@ impl OutputSpec {
             let cause = format!("`{}` holds no integers to unpack", join(name, key));
             return Err(at.key("packed").error(cause));
         }
-        let ToleranceSpec { rel, abs, ulp, .. } = output.tolerance;
+        let is_bound = |it: &ToleranceSpec| it.rel.or(it.abs).or(it.ulp).is_some();
         let is_exact =
             |field: &&Field| field.number.is_integer() && output.packing(field).is_none();
-        if rel.or(abs).or(ulp).is_some() && fields.iter().all(is_exact) {
-            return Err(at.key("tolerance").error(
+        if let Some((key, _)) = spec.tolerances().find(|(_, it)| is_bound(it))
+            && fields.iter().all(is_exact)
+        {
+            return Err(at.key(key).error(
                 "integers must match exactly, so they take no tolerance but `outliers`\n  \
                  if they hold halves or colours, set `packed = \"f16\"` or `\"unorm8\"`",
             ));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::binding::{Binding, ResourceId};
-use crate::state::{Blend, Compare, Cull, Stencil, StepMode, Topology, Winding};
+use crate::state::{Blend, Compare, Cull, DepthBias, Stencil, StepMode, Topology, Winding};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Draw {
@@ -45,7 +45,7 @@ pub struct Image {
     pub layer: u32,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct DrawState {
     pub topology: Topology,
     pub cull: Cull,
@@ -54,7 +54,16 @@ pub struct DrawState {
     pub blends: Vec<Option<Blend>>,
     pub depth_compare: Compare,
     pub depth_write: bool,
+    pub depth_bias: DepthBias,
     pub stencil: Option<Stencil>,
+    pub blend_constant: [f32; 4],
+    /// By location, a bit for each channel that is left as it is, from red up.
+    pub masked: Vec<u32>,
+    pub sample_mask: Option<u32>,
+    pub alpha_to_coverage: bool,
+    /// Null for the whole target.
+    pub viewport: Option<[f32; 6]>,
+    pub scissor: Option<[u32; 4]>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,9 +71,13 @@ pub struct VertexBuffer {
     pub resource: ResourceId,
     /// The buffer whose `attributes` these are. After a swap, the resource is another.
     pub(crate) item: String,
+    /// Whether the draw states the rest, and not that buffer.
+    pub(crate) is_stated: bool,
     /// Where the first element lies.
     pub offset: u64,
     pub stride: u64,
+    /// From an element's start to the end of its last attribute.
+    pub(crate) element_bytes: u64,
     pub step: StepMode,
     pub attributes: Vec<Attribute>,
 }

@@ -1,10 +1,11 @@
 //! The parts of a pass that name a piece of a resource, or that only a draw has, as they are written.
 
+use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::amount::Amount;
-use crate::state::{Blend, BlendFactor, BlendOperation};
+use crate::state::{Blend, BlendFactor, BlendOperation, StepMode, Wrap};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 #[serde(
@@ -143,7 +144,7 @@ impl BlendSpec {
             Self::Named(NamedBlend::Premultiplied) => (over, None),
             Self::Named(NamedBlend::Add) => ([One, One], None),
         };
-        Some(Blend { color, alpha, operation: BlendOperation::Add })
+        Some(Blend { color, alpha, operation: BlendOperation::Add, alpha_operation: None })
     }
 }
 
@@ -162,4 +163,49 @@ pub enum AttributeSpec {
         /// In bytes. Default: where the attribute before it ends.
         offset: Option<u16>,
     },
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "expected a buffer's name, or a table of `name` and `attributes` with `offset`, `stride` and `step`"
+)]
+pub enum VertexBufferSpec {
+    Named(String),
+    /// How this draw reads a buffer's bytes, whatever else they are.
+    Table {
+        name: String,
+        attributes: IndexMap<String, AttributeSpec>,
+        /// Of the first element, in bytes.
+        #[serde(default)]
+        offset: u32,
+        stride: Option<u16>,
+        #[serde(default)]
+        step: StepMode,
+    },
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected channels such as \"rgb\", or a list of those")]
+pub enum MasksSpec {
+    Each(Vec<String>),
+    All(String),
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected \"clamp\", \"repeat\" or \"mirror\", or a list of three")]
+pub enum WrapSpec {
+    All(Wrap),
+    /// Along u, v and w.
+    Each([Wrap; 3]),
+}
+
+impl WrapSpec {
+    pub(crate) fn each(self) -> [Wrap; 3] {
+        match self {
+            Self::All(wrap) => [wrap; 3],
+            Self::Each(wraps) => wraps,
+        }
+    }
 }

@@ -8,8 +8,13 @@ use serde::{Deserialize, Serialize};
 use shader_bench_record::{Kind, Section};
 
 pub use crate::amount::Amount;
-use crate::draw_format::{AttributeSpec, BindSpec, BlendsSpec, TargetSpec, TargetsSpec};
-use crate::state::{Compare, Cull, Filter, Sampler, Stencil, StepMode, Topology, Winding, Wrap};
+use crate::draw_format::{
+    AttributeSpec, BindSpec, BlendsSpec, MasksSpec, TargetSpec, TargetsSpec, VertexBufferSpec,
+    WrapSpec,
+};
+use crate::state::{
+    Compare, Cull, DepthBias, Filter, Sampler, Stencil, StepMode, Topology, Winding,
+};
 
 /// A shader-bench workload.
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
@@ -64,6 +69,8 @@ pub struct WorkloadFile {
     #[serde(default)]
     #[schemars(with = "IndexMap<String, IndexMap<String, serde_json::Value>>")]
     pub inputs: IndexMap<String, IndexMap<String, toml::Value>>,
+    /// The set of `inputs` that the `expect` files hold for. Default: the timed inputs.
+    pub expect_inputs: Option<String>,
     pub passes: Vec<PassSpec>,
 }
 
@@ -184,6 +191,9 @@ pub struct DataSpec {
     pub tolerance: Option<ToleranceSpec>,
     /// A .npy, .png or .bin file with the right output.
     pub expect: Option<String>,
+    /// For an `expect` file that another device made. Each build is held against the file with
+    /// this, and against the baseline with `tolerance`.
+    pub expect_tolerance: Option<ToleranceSpec>,
     /// The elements may come in any order.
     #[serde(default)]
     pub unordered: bool,
@@ -201,6 +211,14 @@ pub struct DataSpec {
     pub check: Option<bool>,
     /// False lets timed calls start from what the last call left.
     pub restore: Option<bool>,
+}
+
+impl DataSpec {
+    /// Those that are stated, each with its key.
+    pub(crate) fn tolerances(&self) -> impl Iterator<Item = (&'static str, ToleranceSpec)> {
+        let all = [("tolerance", self.tolerance), ("expect_tolerance", self.expect_tolerance)];
+        all.into_iter().filter_map(|(key, tolerance)| Some((key, tolerance?)))
+    }
 }
 
 /// A float passes when |actual - expected| <= abs + rel * |expected|, or within `ulp` steps.
@@ -236,10 +254,13 @@ pub struct SamplerSpec {
     pub binding: Option<BindingSpec>,
     #[serde(default)]
     pub filter: Filter,
+    /// Where texels are smaller than pixels. Default: as `filter`.
+    pub minify: Option<Filter>,
     /// Between mip levels. Default: as `filter`.
     pub mipmap: Option<Filter>,
-    #[serde(default)]
-    pub wrap: Wrap,
+    pub wrap: Option<WrapSpec>,
+    /// The least and the greatest level of detail. Default: [0, 32].
+    pub lod: Option<[f32; 2]>,
     /// Makes it a comparison sampler.
     pub compare: Option<Compare>,
     /// From 1 to 16. It needs linear filters.
@@ -248,8 +269,10 @@ pub struct SamplerSpec {
 
 impl SamplerSpec {
     pub(crate) fn sampler(&self) -> Sampler {
-        let Self { filter, mipmap, wrap, compare, anisotropy, .. } = *self;
-        Sampler { filter, mipmap: mipmap.unwrap_or(filter), wrap, compare, anisotropy }
+        let Self { filter, lod, compare, anisotropy, .. } = *self;
+        let [minify, mipmap] = [self.minify, self.mipmap].map(|it| it.unwrap_or(filter));
+        let wrap = self.wrap.map(WrapSpec::each).unwrap_or_default();
+        Sampler { filter, minify, mipmap, wrap, lod, compare, anisotropy }
     }
 }
 
@@ -281,7 +304,7 @@ pub struct PassSpec {
     /// The texture that depths and stencil values are tested against.
     pub depth: Option<TargetSpec>,
     /// Default: the buffers whose `attributes` have a location that the vertex shader reads.
-    pub vertex_buffers: Option<Vec<String>>,
+    pub vertex_buffers: Option<Vec<VertexBufferSpec>>,
     /// A buffer of u32, or with `type = "u16"`.
     pub indices: Option<String>,
     /// Default: all of the indices, or else of the vertex buffers, or else 3.
@@ -303,7 +326,19 @@ pub struct PassSpec {
     pub depth_compare: Option<Compare>,
     /// Default: true.
     pub depth_write: Option<bool>,
+    pub depth_bias: Option<DepthBias>,
     pub stencil: Option<Stencil>,
+    /// What the blend factor `constant` is.
+    pub blend_constant: Option<[f32; 4]>,
+    /// The channels that are written, such as "rgb", or a list with one entry for each target.
+    pub write_mask: Option<MasksSpec>,
+    /// A bit for each sample that may be written.
+    pub sample_mask: Option<u32>,
+    pub alpha_to_coverage: Option<bool>,
+    /// x, y, width, height, least depth and greatest depth.
+    pub viewport: Option<[f32; 6]>,
+    /// x, y, width and height.
+    pub scissor: Option<[u32; 4]>,
     pub copy: Option<CopySpec>,
     pub passes: Option<Vec<PassSpec>>,
     /// Shader variable, or "BINDING" or "GROUP:BINDING", = buffer, where the names differ or only

@@ -62,7 +62,7 @@ pub(crate) fn unwrap_block(mut ty: &Type) -> (&Type, Vec<&str>) {
 }
 
 /// The variable's own name, then that of the one member of its block.
-pub(crate) fn variable_names(variable: &Variable) -> Vec<&str> {
+pub fn variable_names(variable: &Variable) -> Vec<&str> {
     let members = match &variable.slot {
         Slot::Uniform(ty) | Slot::Storage { ty, .. } => unwrap_block(ty).1,
         _ => Vec::new(),

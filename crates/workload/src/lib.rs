@@ -52,14 +52,15 @@ pub use fill::Stream;
 pub use format::{Packing, PlanSpec, ReferenceSpec, ToleranceSpec, WorkloadFile};
 pub use guess::{Guess, starter};
 pub use host::HostInputs;
-pub use layout::{Field, Layout, Rows, join};
+pub use layout::{Field, Layout, Rows, join, variable_names};
 pub use no_verdict::{Cause, NoVerdict};
 pub use number::Number;
 pub use plan::{Groups, Plan, Resource, Role, Shape, Step};
 pub use resolve::{MAX_STEPS, Planner};
 pub use shader_bench_builds::document::{At, Document, InputError, choices};
 pub use state::{
-    Blend, Compare, Cull, Filter, Sampler, Stencil, StepMode, Topology, Winding, Wrap,
+    Blend, Compare, Cull, DepthBias, Filter, Sampler, Stencil, StencilFace, StepMode, Topology,
+    Winding, Wrap,
 };
 pub use sweep::MAX_CASES;
 pub use texture::{Format, Texture, TextureKind};

@@ -25,9 +25,13 @@ pub(crate) fn workload(file: &WorkloadFile, document: &Document) -> Result<(), I
         let (at, sampler) = (root.key("samplers").key(name), spec.sampler());
         let is_past = spec.anisotropy.is_some_and(|it| !(1..=16).contains(&it));
         refuse(&at, &[("anisotropy", is_past)], "must be from 1 to 16")?;
-        let is_nearest = [sampler.filter, sampler.mipmap].contains(&Filter::Nearest);
+        let is_nearest =
+            [sampler.filter, sampler.minify, sampler.mipmap].contains(&Filter::Nearest);
         let keys = [("anisotropy", spec.anisotropy > Some(1) && is_nearest)];
         refuse(&at, &keys, "needs `filter` and `mipmap` to be \"linear\"")?;
+        let is_ordered = |[least, most]: [f32; 2]| 0.0 <= least && least <= most && most <= 32.0;
+        let keys = [("lod", !spec.lod.is_none_or(is_ordered))];
+        refuse(&at, &keys, "takes a least and a greatest level, from 0 to 32")?;
     }
     let params = file.params.keys().map(|name| (name, root.key("params").key(name)));
     if let Some((_, at)) = params.chain(file.sweep.names(&root)).find(|(name, _)| *name == "n") {
@@ -37,6 +41,13 @@ pub(crate) fn workload(file: &WorkloadFile, document: &Document) -> Result<(), I
         && let Some(index) = points.iter().position(|point| point.is_empty())
     {
         return Err(root.key("sweep").key(index).error("a listed point must set something"));
+    }
+    if let Some(set) = &file.expect_inputs {
+        let is_expected =
+            file.buffers.values().chain(file.textures.values()).any(|it| it.expect.is_some());
+        refuse(&root, &[("expect_inputs", !is_expected)], "needs an output with `expect`")?;
+        let keys = [("expect_inputs", !file.inputs.contains_key(set))];
+        refuse(&root, &keys, "must name a set under [inputs]")?;
     }
     input_sets(file, &root.key("inputs"))?;
     passes(&file.passes, &root.key("passes"))
@@ -138,18 +149,16 @@ pub(crate) fn data(
         &[("restore", spec.restore.is_some() && !is_updated)],
         "needs a fill with `output = true`, or `check = false`",
     )?;
-    if let Some(tolerance) = spec.tolerance {
+    let keys = [("expect_tolerance", spec.expect_tolerance.is_some() && spec.expect.is_none())];
+    refuse(at, &keys, "needs `expect`")?;
+    for (key, tolerance) in spec.tolerances() {
         let bounds = [tolerance.rel, tolerance.abs, tolerance.ulp, tolerance.outliers];
         let is_unfit = bounds.iter().flatten().any(|bound| !bound.is_finite() || *bound < 0.0);
-        refuse(at, &[("tolerance", is_unfit)], "must be finite and not negative")?;
+        refuse(at, &[(key, is_unfit)], "must be finite and not negative")?;
         let is_most = tolerance.outliers.is_some_and(|share| share >= 0.5);
-        refuse(
-            at,
-            &[("tolerance", is_most)],
-            "takes `outliers` as a share under 0.5, such as 0.001",
-        )?;
+        refuse(at, &[(key, is_most)], "takes `outliers` as a share under 0.5, such as 0.001")?;
         let is_mixed = tolerance.ulp.is_some() && tolerance.rel.or(tolerance.abs).is_some();
-        refuse(at, &[("tolerance", is_mixed)], "takes `ulp`, or `rel` and `abs`, but not both")?;
+        refuse(at, &[(key, is_mixed)], "takes `ulp`, or `rel` and `abs`, but not both")?;
     }
     Ok(())
 }
@@ -251,8 +260,27 @@ fn draw(spec: &PassSpec, at: &At<'_>) -> Result<(), InputError> {
         ("blend", spec.blend.is_some()),
         ("depth_compare", spec.depth_compare.is_some()),
         ("depth_write", spec.depth_write.is_some()),
+        ("depth_bias", spec.depth_bias.is_some()),
         ("stencil", spec.stencil.is_some()),
+        ("blend_constant", spec.blend_constant.is_some()),
+        ("write_mask", spec.write_mask.is_some()),
+        ("sample_mask", spec.sample_mask.is_some()),
+        ("alpha_to_coverage", spec.alpha_to_coverage.is_some()),
+        ("viewport", spec.viewport.is_some()),
+        ("scissor", spec.scissor.is_some()),
     ];
+    let is_finite = |values: &[f32]| values.iter().all(|it| it.is_finite());
+    let floats = [
+        ("depth_bias", spec.depth_bias.is_some_and(|it| !is_finite(&[it.slope, it.clamp]))),
+        ("blend_constant", spec.blend_constant.is_some_and(|it| !is_finite(&it))),
+        ("viewport", spec.viewport.is_some_and(|it| !is_finite(&it))),
+    ];
+    refuse(at, &floats, "must be finite")?;
+    let is_unfit = |[_, _, width, height, near, far]: [f32; 6]| {
+        width.min(height).min(near) < 0.0 || near > far || far > 1.0
+    };
+    let keys = [("viewport", spec.viewport.is_some_and(is_unfit))];
+    refuse(at, &keys, "takes x, y, a width, a height, and two depths that rise from 0 to 1")?;
     if !spec.is_draw() {
         refuse(at, &[&counts[3..], &of_pixels].concat(), "needs `fragment`")?;
     } else if spec.fragment.is_none() {

@@ -21,7 +21,8 @@ words!(Winding: Ccw, Cw);
 words!(StepMode: Vertex, Instance);
 words!(BlendOperation: Add, Subtract, ReverseSubtract, Min, Max);
 words!(BlendFactor: One, Zero, Src, OneMinusSrc, SrcAlpha, OneMinusSrcAlpha, Dst, OneMinusDst,
-    DstAlpha, OneMinusDstAlpha, SrcAlphaSaturated, Src1, OneMinusSrc1, Src1Alpha, OneMinusSrc1Alpha);
+    DstAlpha, OneMinusDstAlpha, SrcAlphaSaturated, Src1, OneMinusSrc1, Src1Alpha, OneMinusSrc1Alpha,
+    Constant, OneMinusConstant);
 words!(StencilOperation: Keep, Zero, Replace, Invert, IncrementClamp, DecrementClamp, IncrementWrap,
     DecrementWrap);
 
@@ -35,11 +36,23 @@ pub struct Blend {
     pub alpha: Option<[BlendFactor; 2]>,
     #[serde(default)]
     pub operation: BlendOperation,
+    /// Default: as `operation`.
+    pub alpha_operation: Option<BlendOperation>,
 }
 
 impl Blend {
+    /// The factors and the operation of the colour, and those of the alpha.
+    pub fn components(&self) -> [([BlendFactor; 2], BlendOperation); 2] {
+        let alpha = self.alpha.unwrap_or(self.color);
+        [(self.color, self.operation), (alpha, self.alpha_operation.unwrap_or(self.operation))]
+    }
+
     pub fn factors(&self) -> impl Iterator<Item = BlendFactor> {
         self.color.into_iter().chain(self.alpha.into_iter().flatten())
+    }
+
+    pub fn has_constant(&self) -> bool {
+        self.factors().any(|it| matches!(it, BlendFactor::Constant | BlendFactor::OneMinusConstant))
     }
 
     pub fn is_dual_source(&self) -> bool {
@@ -48,7 +61,7 @@ impl Blend {
     }
 }
 
-/// For both faces.
+/// For both faces, unless it has `back`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Stencil {
@@ -57,19 +70,58 @@ pub struct Stencil {
     pub pass: StencilOperation,
     pub fail: StencilOperation,
     pub depth_fail: StencilOperation,
+    pub back: Option<StencilFace>,
+    /// The bits that are compared. Default: 255.
+    pub read_mask: Option<u8>,
+    /// The bits that are written. Default: 255.
+    pub write_mask: Option<u8>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct StencilFace {
+    pub compare: Compare,
+    pub pass: StencilOperation,
+    pub fail: StencilOperation,
+    pub depth_fail: StencilOperation,
+}
+
+impl Stencil {
+    /// The front, and then the back.
+    pub fn faces(&self) -> [StencilFace; 2] {
+        let Self { compare, pass, fail, depth_fail, .. } = *self;
+        let front = StencilFace { compare, pass, fail, depth_fail };
+        [front, self.back.unwrap_or(front)]
+    }
+}
+
+/// What is added to each depth of a triangle.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct DepthBias {
+    /// In the format's smallest steps.
+    pub constant: i32,
+    /// Times the triangle's slope.
+    pub slope: f32,
+    /// The most that is added, unless it is 0.
+    pub clamp: f32,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sampler {
     pub filter: Filter,
+    pub minify: Filter,
     pub mipmap: Filter,
-    pub wrap: Wrap,
+    /// Along u, v and w.
+    pub wrap: [Wrap; 3],
+    /// The least and the greatest level of detail.
+    pub lod: Option<[f32; 2]>,
     pub compare: Option<Compare>,
     pub anisotropy: Option<u16>,
 }
 
 impl Sampler {
     pub fn filters(&self) -> bool {
-        self.filter == Filter::Linear || self.mipmap == Filter::Linear
+        [self.filter, self.minify, self.mipmap].contains(&Filter::Linear)
     }
 }

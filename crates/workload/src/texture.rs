@@ -170,7 +170,7 @@ impl Texture {
     }
 
     /// A field for each level, and for the depth and the stencil of a format with both.
-    pub(crate) fn layout(&self) -> Layout {
+    pub fn layout(&self) -> Layout {
         let Format { channels, number, codec, .. } = self.format;
         let aspects: &[_] = match codec {
             Some(Codec::DepthStencil) => &[("depth", number, 0), ("stencil", Number::U8, 4)],

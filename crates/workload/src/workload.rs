@@ -185,12 +185,23 @@ impl Workload {
 
 /// Leaves out what only labels or checks a case, and the lists of cases, of which an id says enough.
 fn timed_settings(mut settings: toml::Table) -> toml::Table {
-    let untimed = ["bytes", "elements", "section", "group", "reference", "sizes", "sweep", "where"];
-    settings.retain(|key, _| !untimed.contains(&key) && key != "small_size");
+    let untimed = [
+        "bytes",
+        "elements",
+        "section",
+        "group",
+        "reference",
+        "sizes",
+        "small_size",
+        "sweep",
+        "where",
+        "expect_inputs",
+    ];
+    settings.retain(|key, _| !untimed.contains(&key));
     let tables = settings.iter_mut().filter(|(key, _)| ["buffers", "textures"].contains(&&***key));
     for (_, spec) in tables.filter_map(|(_, table)| table.as_table_mut()).flatten() {
         if let Some(spec) = spec.as_table_mut() {
-            spec.retain(|key, _| !["tolerance", "expect"].contains(&key));
+            spec.retain(|key, _| !["tolerance", "expect", "expect_tolerance"].contains(&key));
         }
     }
     settings

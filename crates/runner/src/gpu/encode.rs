@@ -1,7 +1,7 @@
 //! A build's steps as commands.
 
 use shader_bench_timer::Stamps;
-use shader_bench_workload::{Draw, DrawCount, Groups, Resource, Step, Target, TextureKind};
+use shader_bench_workload::{Blend, Draw, DrawCount, Groups, Resource, Step, Target, TextureKind};
 
 use super::kernels::compute_pass;
 use super::pipelines::{Bound, Pipeline};
@@ -129,6 +129,26 @@ impl Bound {
         })
     }
 
+    /// A viewport or a scissor outlasts its draw, so the next one must undo it.
+    fn set_dynamic_state(&self, step: usize, draw: &Draw, pass: &mut wgpu::RenderPass<'_>) {
+        let before = draw.continues.then(|| self.plan.steps[step - 1].draw()).flatten();
+        let states = || before.into_iter().chain([draw]).map(|it| &it.state);
+        let [across, down] = self.plan.extent(&draw.pass);
+        if states().any(|it| it.viewport.is_some()) {
+            let whole = [0.0, 0.0, across as f32, down as f32, 0.0, 1.0];
+            let [x, y, width, height, near, far] = draw.state.viewport.unwrap_or(whole);
+            pass.set_viewport(x, y, width, height, near, far);
+        }
+        if states().any(|it| it.scissor.is_some()) {
+            let [x, y, width, height] = draw.state.scissor.unwrap_or([0, 0, across, down]);
+            pass.set_scissor_rect(x, y, width, height);
+        }
+        if draw.state.blends.iter().flatten().any(Blend::has_constant) {
+            let [r, g, b, a] = draw.state.blend_constant.map(f64::from);
+            pass.set_blend_constant(wgpu::Color { r, g, b, a });
+        }
+    }
+
     fn draw(&self, step: usize, pass: &mut wgpu::RenderPass<'_>) {
         let (Some(draw), Some((pipeline, bind_groups))) =
             (self.plan.steps[step].draw(), &self.steps[step])
@@ -145,6 +165,7 @@ impl Bound {
         if let Some(stencil) = draw.state.stencil {
             pass.set_stencil_reference(stencil.reference.into());
         }
+        self.set_dynamic_state(step, draw, pass);
         for (slot, buffer) in (0..).zip(&draw.vertex_buffers) {
             pass.set_vertex_buffer(slot, self.places[buffer.resource].slice(buffer.offset));
         }

@@ -99,18 +99,21 @@ impl Gpu {
                 Place::Texture { texture, shape: shape.clone() }
             }
             Shape::Sampler(sampler) => {
-                let wrap = match sampler.wrap {
+                let [u, v, w] = sampler.wrap.map(|wrap| match wrap {
                     Wrap::Clamp => wgpu::AddressMode::ClampToEdge,
                     Wrap::Repeat => wgpu::AddressMode::Repeat,
                     Wrap::Mirror => wgpu::AddressMode::MirrorRepeat,
-                };
+                });
+                let [lod_min_clamp, lod_max_clamp] = sampler.lod.unwrap_or([0.0, 32.0]);
                 Place::Sampler(self.device.create_sampler(&wgpu::SamplerDescriptor {
                     label: Some(label),
-                    address_mode_u: wrap,
-                    address_mode_v: wrap,
-                    address_mode_w: wrap,
+                    address_mode_u: u,
+                    address_mode_v: v,
+                    address_mode_w: w,
                     mag_filter: in_wgpu(sampler.filter),
-                    min_filter: in_wgpu(sampler.filter),
+                    min_filter: in_wgpu(sampler.minify),
+                    lod_min_clamp,
+                    lod_max_clamp,
                     mipmap_filter: in_wgpu(sampler.mipmap),
                     compare: sampler.compare.map(in_wgpu),
                     anisotropy_clamp: sampler.anisotropy.unwrap_or(1),

@@ -342,7 +342,7 @@ impl Compiled {
             fragment,
             primitive: draw.primitive,
             depth_stencil: draw.depth.clone(),
-            multisample: wgpu::MultisampleState { count: draw.samples, ..Default::default() },
+            multisample: draw.multisample,
             multiview_mask: None,
             cache: None,
         }))

@@ -21,7 +21,7 @@ pub(super) struct DrawRecipe {
     pub buffers: Vec<(u64, wgpu::VertexStepMode, Vec<wgpu::VertexAttribute>)>,
     pub primitive: wgpu::PrimitiveState,
     pub depth: Option<wgpu::DepthStencilState>,
-    pub samples: u32,
+    pub multisample: wgpu::MultisampleState,
     pub targets: Vec<Option<wgpu::ColorTargetState>>,
     /// For the stage that the draw has no shader for, if it needs one.
     pub stand_in: Option<StandIn>,
@@ -133,15 +133,13 @@ fn binding_type(
 }
 
 fn blend_state(blend: Blend) -> wgpu::BlendState {
-    let component = |[source, target]: [_; 2]| wgpu::BlendComponent {
-        src_factor: in_wgpu(source),
-        dst_factor: in_wgpu(target),
-        operation: in_wgpu(blend.operation),
-    };
-    wgpu::BlendState {
-        color: component(blend.color),
-        alpha: component(blend.alpha.unwrap_or(blend.color)),
-    }
+    let [color, alpha] =
+        blend.components().map(|([source, target], operation)| wgpu::BlendComponent {
+            src_factor: in_wgpu(source),
+            dst_factor: in_wgpu(target),
+            operation: in_wgpu(operation),
+        });
+    wgpu::BlendState { color, alpha }
 }
 
 fn draw_recipe(plan: &Plan, draw: &Draw) -> DrawRecipe {
@@ -157,20 +155,23 @@ fn draw_recipe(plan: &Plan, draw: &Draw) -> DrawRecipe {
                 if u64::from(it.components) < format.channels { it.components } else { 4 }
             })
         });
+        let masked = state.masked.get(location).unwrap_or(&0);
         Some(wgpu::ColorTargetState {
             format: in_wgpu(&format.name),
             blend: state.blends.get(location).copied().flatten().map(blend_state),
-            write_mask: wgpu::ColorWrites::from_bits_truncate((1 << written) - 1),
+            write_mask: wgpu::ColorWrites::from_bits_truncate(((1 << written) - 1) & !masked),
         })
     });
     let stencil = state.stencil.map(|stencil| {
-        let face = wgpu::StencilFaceState {
-            compare: in_wgpu(stencil.compare),
-            fail_op: in_wgpu(stencil.fail),
-            depth_fail_op: in_wgpu(stencil.depth_fail),
-            pass_op: in_wgpu(stencil.pass),
-        };
-        wgpu::StencilState { front: face, back: face, read_mask: 255, write_mask: 255 }
+        let [front, back] = stencil.faces().map(|face| wgpu::StencilFaceState {
+            compare: in_wgpu(face.compare),
+            fail_op: in_wgpu(face.fail),
+            depth_fail_op: in_wgpu(face.depth_fail),
+            pass_op: in_wgpu(face.pass),
+        });
+        let [read_mask, write_mask] =
+            [stencil.read_mask, stencil.write_mask].map(|it| it.unwrap_or(255).into());
+        wgpu::StencilState { front, back, read_mask, write_mask }
     });
     let buffers = draw.vertex_buffers.iter().map(|buffer| {
         let attributes = buffer.attributes.iter().map(|it| wgpu::VertexAttribute {
@@ -198,9 +199,17 @@ fn draw_recipe(plan: &Plan, draw: &Draw) -> DrawRecipe {
             depth_write_enabled: Some(state.depth_write),
             depth_compare: Some(in_wgpu(state.depth_compare)),
             stencil: stencil.unwrap_or_default(),
-            bias: Default::default(),
+            bias: wgpu::DepthBiasState {
+                constant: state.depth_bias.constant,
+                slope_scale: state.depth_bias.slope,
+                clamp: state.depth_bias.clamp,
+            },
         }),
-        samples: pass.images().next().map_or(1, |it| plan.texture(it.resource).samples),
+        multisample: wgpu::MultisampleState {
+            count: pass.images().next().map_or(1, |it| plan.texture(it.resource).samples),
+            mask: state.sample_mask.map_or(!0, u64::from),
+            alpha_to_coverage_enabled: state.alpha_to_coverage,
+        },
         targets: targets.collect(),
         stand_in: match (vertex, fragment, pass.colours.len() as u32) {
             (None, Some(fragment), _) => Some(StandIn::Wgsl(fragment.full_screen_wgsl())),

@@ -6,15 +6,14 @@ use shader_bench_shader::{Program, Stage};
 use super::merged::Class;
 use super::supply::Supplier;
 use super::unrolled::{Implied, Obstacle};
-use super::{immediates, parts, stages};
+use super::{draw_state, immediates, parts, stages, vertices};
 use crate::attributes;
 use crate::binding::{Part, View};
-use crate::draw::{Draw, DrawCount, DrawState, Image, Indices, RenderPass, Target, VertexBuffer};
-use crate::draw_format::{BlendsSpec, ClearSpec, TargetSpec, TargetTable};
+use crate::draw::{Draw, DrawCount, Image, Indices, RenderPass, Target, VertexBuffer};
+use crate::draw_format::{ClearSpec, TargetSpec, TargetTable, VertexBufferSpec};
 use crate::format::{Amount, PassSpec};
 use crate::plan::Step;
 use crate::scope::Scope;
-use crate::state::Compare;
 use crate::texture::Format;
 
 /// Far more than any adapter has.
@@ -123,43 +122,6 @@ pub(super) fn close(supplier: &mut Supplier<'_, '_>, first: usize, mut pass: Ren
     }
 }
 
-fn state(pass: &PassSpec, targets: &RenderPass, at: &At<'_>) -> Result<DrawState, InputError> {
-    let mut blends = vec![None; targets.colours.len()];
-    let stated = blends.iter_mut().zip(&targets.colours).filter(|it| it.1.is_some());
-    let stated: Vec<_> = stated.map(|it| it.0).collect();
-    match &pass.blend {
-        Some(BlendsSpec::Each(list)) if list.len() == stated.len() => {
-            stated.into_iter().zip(list).for_each(|(blend, spec)| *blend = spec.blend());
-        }
-        Some(BlendsSpec::All(spec)) if !stated.is_empty() => {
-            stated.into_iter().for_each(|blend| *blend = spec.blend());
-        }
-        Some(_) => {
-            let cause = format!("`blend` takes one entry for each of the {} targets", stated.len());
-            return Err(at.key("blend").error(cause));
-        }
-        None => {}
-    }
-    let tests = [
-        ("depth_compare", pass.depth_compare.is_some()),
-        ("depth_write", pass.depth_write.is_some()),
-        ("stencil", pass.stencil.is_some()),
-    ];
-    if let Some((key, _)) = tests.iter().find(|it| it.1 && targets.depth.is_none()) {
-        return Err(at.key(key).error(format!("`{key}` needs `depth`, a texture to test against")));
-    }
-    let usual = if targets.depth.is_some() { Compare::Less } else { Compare::Always };
-    Ok(DrawState {
-        topology: pass.topology.unwrap_or_default(),
-        cull: pass.cull.unwrap_or_default(),
-        front: pass.front.unwrap_or_default(),
-        blends,
-        depth_compare: pass.depth_compare.unwrap_or(usual),
-        depth_write: pass.depth_write.unwrap_or(true),
-        stencil: pass.stencil,
-    })
-}
-
 /// Those that the pass lists, or else all that have a location which the shader reads.
 fn vertex_buffers(
     supplier: &mut Supplier<'_, '_>,
@@ -169,20 +131,33 @@ fn vertex_buffers(
     at: &At<'_>,
 ) -> Result<Vec<VertexBuffer>, InputError> {
     let (spec, at) = (supplier.plan.spec, at.key("vertex_buffers"));
-    let mut names = pass.vertex_buffers.clone().unwrap_or_default();
+    let mut listed = pass.vertex_buffers.clone().unwrap_or_default();
     for (name, item) in spec.items.iter().filter(|_| pass.vertex_buffers.is_none()) {
         let attributes = attributes::described(&item.spec.attributes, &item.at)?;
         let is_read = |location| vertex.inputs.iter().any(|it| it.location == location);
-        names.extend(attributes.iter().any(|it| is_read(it.location)).then(|| name.clone()));
+        let is_used = attributes.iter().any(|it| is_read(it.location));
+        listed.extend(is_used.then(|| VertexBufferSpec::Named(name.clone())));
     }
-    let buffer = |item: String| {
-        if spec.item(&item, &at)?.spec.attributes.is_empty() {
-            return Err(at.error(format!("`{item}` has no `attributes`")));
-        }
-        let resource = supplier.named(&item, Class::Buffer, scope, &at)?;
-        Ok(VertexBuffer { resource, item, ..VertexBuffer::default() })
+    let buffer = |listed| {
+        let buffer = match listed {
+            VertexBufferSpec::Named(item) if spec.item(&item, &at)?.spec.attributes.is_empty() => {
+                return Err(at.error(format!("`{item}` has no `attributes`")));
+            }
+            VertexBufferSpec::Named(item) => VertexBuffer { item, ..VertexBuffer::default() },
+            VertexBufferSpec::Table { name, attributes, offset, stride, step } => {
+                let (offset, is_stated) = (offset.into(), true);
+                let mut buffer =
+                    VertexBuffer { item: name, is_stated, offset, step, ..VertexBuffer::default() };
+                let all = attributes::described(&attributes, &at)?;
+                let stride = stride.map_or(attributes::least_stride(&all), u64::from);
+                vertices::describe(&mut buffer, all, stride, vertex, &at)?;
+                buffer
+            }
+        };
+        let resource = supplier.named(&buffer.item, Class::Buffer, scope, &at)?;
+        Ok(VertexBuffer { resource, ..buffer })
     };
-    names.into_iter().map(buffer).collect()
+    listed.into_iter().map(buffer).collect()
 }
 
 /// A count of vertices or instances that is left out is 0 here.
@@ -243,7 +218,7 @@ pub(super) fn draw(
         immediates: immediates::bytes(pass, &stages, at)?,
         pass: RenderPass::default(),
         continues: false,
-        state: state(pass, targets, at)?,
+        state: draw_state::of(pass, targets, at)?,
         vertex_buffers: match vertex {
             Some(_) => vertex_buffers(supplier, pass, &fittings[0].program, scope, at)?,
             None => Vec::new(),

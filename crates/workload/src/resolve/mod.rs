@@ -10,6 +10,7 @@ mod align;
 mod assemble;
 mod differences;
 mod dispatch;
+mod draw_state;
 mod draws;
 mod immediates;
 mod layouts;

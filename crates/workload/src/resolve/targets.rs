@@ -83,8 +83,10 @@ fn of_colour(plan: &Plan, draw: &Draw, location: usize, target: &Target) -> Opti
             format!("is blended by a second source that {label} does not write")
         }
         Some(blend)
-            if matches!(blend.operation, BlendOperation::Min | BlendOperation::Max)
-                && blend.factors().any(|it| it != BlendFactor::One) =>
+            if blend.components().iter().any(|(factors, operation)| {
+                matches!(operation, BlendOperation::Min | BlendOperation::Max)
+                    && *factors != [BlendFactor::One; 2]
+            }) =>
         {
             "is blended by `min` or `max`, whose factors must all be `one`".to_owned()
         }
@@ -140,6 +142,17 @@ pub(super) fn settle(draw: &mut Draw, plan: &Plan, at: &At<'_>) -> Result<(), In
         return Err(
             at.error(format!("the target `{}` {cause}", plan.resources[image.resource].item()))
         );
+    }
+    let is_past = |[x, y, across, down]: [u32; 4]| {
+        x.saturating_add(across) > width || y.saturating_add(down) > height
+    };
+    if draw.state.scissor.is_some_and(is_past) {
+        let cause = format!("`scissor` reaches past the targets, which are {width} by {height}");
+        return Err(at.key("scissor").error(cause));
+    }
+    if draw.state.alpha_to_coverage && samples == 1 {
+        let cause = "`alpha_to_coverage` needs targets with `samples`";
+        return Err(at.key("alpha_to_coverage").error(cause));
     }
     if !pass.depth.is_some_and(|it| plan.texture(it.image.resource).format.has_depth()) {
         (draw.state.depth_compare, draw.state.depth_write) = (Compare::Always, false);

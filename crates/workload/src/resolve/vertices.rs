@@ -10,14 +10,14 @@ use crate::number::Number;
 use crate::plan::{Plan, Resource};
 use crate::state::StepMode;
 
-/// Completes `buffer`, and returns how many elements it holds. Where a shader declares the buffer,
+/// Completes a `buffer` that is only named. Where a shader declares the buffer,
 /// an attribute lies where the member of its name does.
 fn lay_out(
     buffer: &mut VertexBuffer,
     Resource { layout, .. }: &Resource,
     vertex: &Program,
     spec: &MergedSpec<'_>,
-) -> Result<u64, InputError> {
+) -> Result<(), InputError> {
     let (name, item) = (&buffer.item, &spec.items[&buffer.item]);
     let mut all = attributes::described(&item.spec.attributes, &item.at)?;
     let is_struct = layout.fields.iter().filter(|it| it.in_rows).count() > 1;
@@ -36,14 +36,31 @@ fn lay_out(
     }
     let least = attributes::least_stride(&all);
     let stride = item.spec.stride.map_or(least.max(layout.rows.stride), u64::from);
-    if stride < least || stride % 4 != 0 {
+    describe(buffer, all, stride, vertex, &item.at)?;
+    (buffer.offset, buffer.step) = (layout.rows.start, item.spec.step.unwrap_or_default());
+    Ok(())
+}
+
+/// Gives `buffer` its stride, and those of the attributes that the shader reads.
+pub(super) fn describe(
+    buffer: &mut VertexBuffer,
+    all: Vec<Described>,
+    stride: u64,
+    vertex: &Program,
+    at: &At<'_>,
+) -> Result<(), InputError> {
+    let (name, least) = (&buffer.item, attributes::least_stride(&all).max(4));
+    if stride < least || !stride.is_multiple_of(4) {
         let cause = format!("the stride of `{name}` must be a multiple of 4, and at least {least}");
-        return Err(item.at.key("stride").error(cause));
+        return Err(at.key("stride").error(cause));
+    }
+    if !buffer.offset.is_multiple_of(4) {
+        return Err(at.error(format!("the offset in `{name}` must be a multiple of 4")));
     }
     for attribute in all {
         let input = vertex.inputs.iter().find(|it| it.location == attribute.location);
         if input.is_some_and(|it| it.texel() != attribute.texel()) {
-            return Err(item.at.key("attributes").error(format!(
+            return Err(at.key("attributes").error(format!(
                 "`{name}.{}` is {}, but {} reads another kind of number at location {}",
                 attribute.field.name, attribute.format, vertex.label, attribute.location
             )));
@@ -55,9 +72,8 @@ fn lay_out(
             offset: field.offset,
         }));
     }
-    (buffer.offset, buffer.stride) = (layout.rows.start, stride);
-    buffer.step = item.spec.step.unwrap_or_default();
-    Ok((layout.bytes - layout.rows.start + stride - least) / stride)
+    (buffer.stride, buffer.element_bytes) = (stride, least);
+    Ok(())
 }
 
 fn inputs_have_one_source(draw: &Draw, vertex: &Program, at: &At<'_>) -> Result<(), InputError> {
@@ -92,7 +108,11 @@ pub(super) fn settle(
     if let Some(vertex) = draw.vertex.map(|it| &plan.programs[it]) {
         for buffer in &mut draw.vertex_buffers {
             let resource = &plan.resources[buffer.resource];
-            let held = (lay_out(buffer, resource, vertex, spec)?, resource.item());
+            if !buffer.is_stated {
+                lay_out(buffer, resource, vertex, spec)?;
+            }
+            let room = resource.layout.bytes.checked_sub(buffer.offset + buffer.element_bytes);
+            let held = (room.map_or(0, |room| room / buffer.stride + 1), resource.item());
             let room =
                 if buffer.step == StepMode::Vertex { &mut vertex_room } else { &mut instance_room };
             *room = Some(room.map_or(held, |least| held.min(least)));
