@@ -39,6 +39,8 @@ pub enum Command {
     Export(commands::export::Args),
     /// Write a workload file beside a shader, or beside each of a folder's that can run
     Init(commands::init::Args),
+    /// Write a frame of a WebGPU page as workloads, and its shaders as a build
+    Capture(commands::capture::Args),
     /// Measure false verdicts and the smallest slowdown found on this machine
     Selftest(commands::selftest::Args),
     /// Show a record as text, Markdown, HTML or an export
@@ -47,7 +49,7 @@ pub enum Command {
     Diff(commands::diff::Args),
     /// Join the shards of one comparison
     Merge(commands::merge::Args),
-    /// Send a record to a collector; nothing else uses the network
+    /// Send a record to a collector; nothing else is ever sent
     Submit(commands::submit::Args),
     /// Print the JSON Schema of a kind of file
     Schema(commands::schema::Args),

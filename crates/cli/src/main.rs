@@ -43,6 +43,7 @@ fn run(args: Args) -> anyhow::Result<Exit> {
         Some(Command::Adapters) => commands::adapters::run(),
         Some(Command::Export(args)) => commands::export::run(&args),
         Some(Command::Init(args)) => commands::init::run(&args),
+        Some(Command::Capture(args)) => commands::capture::run(&args),
         Some(Command::Selftest(args)) => commands::selftest::run(&args),
         Some(Command::Report(args)) => commands::report::run(&args),
         Some(Command::Diff(args)) => commands::diff::run(&args),

@@ -50,6 +50,13 @@ pub fn print_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(
     print(&lines.into_iter().map(|line| plain(line.as_ref()) + "\n").collect::<String>())
 }
 
+/// A path as one word of a command that is shown.
+pub fn quoted(path: &std::path::Path) -> String {
+    let text = path.display().to_string();
+    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 /// Writes to standard error. If that fails, there is nowhere left to say so.
 pub fn tell(message: impl Display) {
     let _ =

@@ -1,6 +1,7 @@
 //! One file for each subcommand.
 
 pub mod adapters;
+pub mod capture;
 pub mod compare;
 pub mod completions;
 pub mod diff;

@@ -1,6 +1,7 @@
 //! Tests of the built binary. They run real shaders on lavapipe, and fail where it is missing.
 
 mod alternatives;
+mod capture;
 mod cases;
 mod checks;
 mod commands;
@@ -29,6 +30,7 @@ mod library;
 mod machine_code;
 mod many;
 mod messages;
+mod other_devices;
 mod outputs;
 mod passes;
 mod planted;

@@ -1,0 +1,191 @@
+//! Finds the item that a resource of the page is, at each use.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value, json};
+use shader_bench_shader::{Access, Slot, Variable};
+use shader_bench_workload::{Number, Texture};
+
+use crate::item::Item;
+use crate::names::{Names, plain};
+use crate::recording::{Pass, Range, Recording, View};
+use crate::shaders::Shaders;
+use crate::state;
+
+pub(super) struct Items<'a> {
+    pub recording: &'a Recording,
+    pub shaders: &'a Shaders,
+    pub all: Vec<Item>,
+    pub samplers: Map<String, Value>,
+    names: Names,
+    /// By resource, and the format that it is seen in.
+    latest: HashMap<(usize, Option<String>), usize>,
+    /// By blob, size of an index, and first byte.
+    index_lists: HashMap<(usize, usize, u64), usize>,
+    /// The items that this pass writes, each with its resource.
+    written: Vec<(usize, usize)>,
+    pass: usize,
+}
+
+/// What a resource is used as, which names it if the page does not.
+#[derive(Clone, Copy)]
+pub(super) enum Role<'a> {
+    Variable(&'a Variable),
+    Other(&'static str),
+    /// A target, all of which is cleared or resolved to.
+    Overwritten(&'static str),
+}
+
+impl<'a> Items<'a> {
+    pub fn new(recording: &'a Recording, shaders: &'a Shaders) -> Self {
+        let (all, samplers, names, latest, index_lists, written) = Default::default();
+        Self { recording, shaders, all, samplers, names, latest, index_lists, written, pass: 1 }
+    }
+
+    fn name(&mut self, label: &str, role: Role<'_>) -> String {
+        let (own, slot): (_, Option<&Slot>) = match role {
+            Role::Variable(it) => (it.name.as_deref().unwrap_or_default(), Some(&it.slot)),
+            Role::Other(word) | Role::Overwritten(word) => (word, None),
+        };
+        let wish = plain(if slot.is_some() { [own, label] } else { [label, own] });
+        let is_free = !self.shaders.would_mistake(&wish, slot);
+        self.names.take(wish, is_free)
+    }
+
+    /// An item that no other use will find.
+    pub fn apart(
+        &mut self,
+        resource: usize,
+        texture: Option<Texture>,
+        first: Option<usize>,
+        role: Role<'_>,
+    ) -> Result<usize, String> {
+        let it = &self.recording.resources[resource];
+        let name = self.name(&it.label, role);
+        let bytes = texture.as_ref().map_or(it.bytes & !3, Texture::bytes);
+        match first.map(|blob| self.recording.blobs[blob].len() as u64) {
+            None if matches!(role, Role::Overwritten(_)) => {}
+            length if length == Some(bytes) => {}
+            _ => return Err(format!("the contents of `{name}` could not be read")),
+        }
+        self.all.push(Item::new(name, texture, bytes, first));
+        Ok(self.all.len() - 1)
+    }
+
+    fn find(
+        &mut self,
+        pass: &Pass,
+        resource: usize,
+        texture: Option<Texture>,
+        role: Role<'_>,
+    ) -> Result<usize, String> {
+        let (key, before) =
+            ((resource, texture.as_ref().map(|it| it.format.name.clone())), pass.before(resource));
+        let is_overwritten = matches!(role, Role::Overwritten(_));
+        let goes_on = |&index: &usize| {
+            let item = &self.all[index];
+            item.pass == self.pass || is_overwritten || (before.is_some() && item.last == before)
+        };
+        let index = match self.latest.get(&key).copied().filter(goes_on) {
+            Some(index) => index,
+            None => self.apart(resource, texture, before.filter(|_| !is_overwritten), role)?,
+        };
+        self.make_latest(resource, index);
+        Ok(index)
+    }
+
+    pub fn make_latest(&mut self, resource: usize, index: usize) {
+        let item = &mut self.all[index];
+        self.latest
+            .insert((resource, item.texture.as_ref().map(|it| it.format.name.clone())), index);
+        item.pass = self.pass;
+    }
+
+    pub fn texture(&mut self, pass: &Pass, view: &View, role: Role<'_>) -> Result<usize, String> {
+        let texture = self.recording.resources[view.texture].texture(view)?;
+        self.find(pass, view.texture, Some(texture), role)
+    }
+
+    pub fn buffer(&mut self, pass: &Pass, range: Range, role: Role<'_>) -> Result<usize, String> {
+        self.find(pass, range.buffer, None, role)
+    }
+
+    /// The name of a buffer that a step reads without a binding.
+    pub fn raw(&mut self, pass: &Pass, range: Range, word: &'static str) -> Result<String, String> {
+        let index = self.buffer(pass, range, Role::Other(word))?;
+        let item = &mut self.all[index];
+        item.is_raw = true;
+        item.access(0..item.bytes, Access::Read);
+        Ok(item.name.clone())
+    }
+
+    /// The name of a list of indices that begins at the byte `start` of its buffer.
+    pub fn indices(
+        &mut self,
+        pass: &Pass,
+        range: Range,
+        number: Number,
+        start: u64,
+    ) -> Result<String, String> {
+        let before = pass.before(range.buffer);
+        let computed = self.latest.get(&(range.buffer, None)).map(|&index| &mut self.all[index]);
+        if let Some(item) = computed
+            .filter(|it| it.is_written && it.last == before && (number, start) == (Number::U32, 0))
+        {
+            item.indices = Some((number, start));
+            return self.raw(pass, range, "indices");
+        }
+        let key = (before.unwrap_or(usize::MAX), number.bytes(), start);
+        if !self.index_lists.contains_key(&key) {
+            let index = self.apart(range.buffer, None, before, Role::Other("indices"))?;
+            self.all[index].indices = Some((number, start));
+            self.index_lists.insert(key, index);
+        }
+        Ok(self.all[self.index_lists[&key]].name.clone())
+    }
+
+    pub fn sampler(&mut self, descriptor: &Value, variable: &Variable) -> String {
+        let keys = state::sampler(descriptor);
+        if let Some((name, _)) = self.samplers.iter().find(|it| *it.1 == keys) {
+            return name.clone();
+        }
+        let name = self.name("sampler", Role::Variable(variable));
+        self.samplers.insert(name.clone(), keys);
+        name
+    }
+
+    pub fn note_written(&mut self, index: usize, resource: usize) {
+        self.all[index].is_written = true;
+        self.written.push((index, resource));
+    }
+
+    pub fn end_pass(&mut self, pass: &Pass) {
+        for (index, resource) in self.written.drain(..) {
+            let item = &mut self.all[index];
+            item.last = pass
+                .after(resource)
+                .filter(|&it| self.recording.blobs[it].len() as u64 == item.bytes);
+        }
+        self.pass += 1;
+    }
+
+    /// The step that copies a pass's result to a buffer, if that then holds `blob`.
+    pub fn copy(&mut self, from: usize, to: usize, blob: usize) -> Option<Value> {
+        let blobs = &self.recording.blobs;
+        let source = *self.latest.get(&(from, None)).filter(|&&it| self.all[it].is_written)?;
+        if !blobs[self.all[source].last?].starts_with(&blobs[blob]) {
+            return None;
+        }
+        let known = self.latest.get(&(to, None)).copied();
+        let target =
+            known.or_else(|| self.apart(to, None, None, Role::Overwritten("copy")).ok())?;
+        self.latest.insert((to, None), target);
+        let [source, target] = self.all.get_disjoint_mut([source, target]).ok()?;
+        source.access(0..target.bytes, Access::Read);
+        target.access(0..target.bytes, Access::Write);
+        (source.is_raw, target.is_raw, target.last) = (true, true, Some(blob));
+        // A new buffer holds only the copy, which is checked where it came from.
+        target.is_written |= target.first.is_some();
+        Some(json!({ "copy": { "from": source.name, "to": target.name, "bytes": target.bytes } }))
+    }
+}

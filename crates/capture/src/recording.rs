@@ -1,0 +1,292 @@
+//! What the recording script saves: a line that names the format, a line of JSON, and the data.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+use shader_bench_workload::{Format, Texture, TextureKind};
+
+use crate::error::CaptureError;
+
+pub const MAX_RECORDING_BYTES: u64 = 4 << 30;
+const FIRST_LINE: &[u8] = b"shader-bench recording 1\n";
+
+/// One frame of a page. Its indexes have been checked.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Recording {
+    pub(crate) adapter: String,
+    pub(crate) frame: u32,
+    /// Whether the frame had more passes than the script records.
+    pub(crate) is_cut: bool,
+    pub(crate) resources: Vec<Resource>,
+    pub(crate) modules: Vec<Module>,
+    pub(crate) pipelines: Vec<Pipeline>,
+    pub(crate) events: Vec<Event>,
+    /// The blob of each snapshot.
+    snapshots: Vec<usize>,
+    lengths: Vec<usize>,
+    /// Each distinct content of a resource.
+    #[serde(skip)]
+    pub(crate) blobs: Vec<Vec<u8>>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Resource {
+    pub label: String,
+    /// Of a buffer.
+    #[serde(default)]
+    pub bytes: u64,
+    texture: Option<TextureSpec>,
+}
+
+#[derive(Deserialize)]
+struct TextureSpec {
+    size: [u16; 3],
+    dimension: String,
+    format: String,
+    levels: u8,
+    samples: u8,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Module {
+    pub label: String,
+    pub code: String,
+}
+
+/// Its state is as the page wrote it, in WebGPU's words.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Pipeline {
+    pub label: String,
+    pub compute: Option<Stage>,
+    pub vertex: Option<Stage>,
+    pub fragment: Option<Stage>,
+    #[serde(default)]
+    pub primitive: Value,
+    #[serde(default)]
+    pub depth_stencil: Value,
+    #[serde(default)]
+    pub multisample: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Stage {
+    pub module: usize,
+    pub entry_point: Option<String>,
+    pub constants: BTreeMap<String, f64>,
+    #[serde(default)]
+    pub buffers: Value,
+    #[serde(default)]
+    pub targets: Value,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Event {
+    Pass(Box<Pass>),
+    Transfer(Transfer),
+}
+
+/// A copy or a clear.
+#[derive(Deserialize)]
+pub(crate) struct Transfer {
+    pub call: String,
+    pub to: usize,
+    /// Only where the start of one buffer fills all of another.
+    pub from: Option<usize>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Pass {
+    pub label: String,
+    pub colours: Vec<Option<Colour>>,
+    pub depth: Option<Depth>,
+    pub steps: Vec<Step>,
+    /// The calls that the script does not know.
+    pub unknown: Vec<String>,
+    /// The browser's validation error.
+    pub refusal: Option<String>,
+    /// Resources, each with its blob.
+    before: Vec<(usize, usize)>,
+    after: Vec<(usize, usize)>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Colour {
+    pub view: View,
+    pub slice: Option<u16>,
+    pub clear: Option<Vec<f64>>,
+    pub resolve: Option<View>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Depth {
+    pub view: View,
+    pub depth_clear: Option<f32>,
+    pub stencil_clear: Option<u32>,
+    pub is_read_only: bool,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct View {
+    pub texture: usize,
+    pub format: Option<String>,
+    pub level: Option<u8>,
+    pub levels: Option<u8>,
+    pub layer: Option<u16>,
+    pub layers: Option<u16>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+pub(crate) struct Range {
+    pub buffer: usize,
+    pub offset: u32,
+    pub size: u32,
+}
+
+/// A dispatch or a draw, with all the state that it ran in.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Step {
+    pub pipeline: usize,
+    pub bindings: Vec<Binding>,
+    /// By slot.
+    pub vertices: Vec<Option<Range>>,
+    pub indices: Option<Indices>,
+    pub indirect: Option<Range>,
+    /// The arguments of a direct call.
+    pub counts: Vec<Option<i64>>,
+    pub viewport: Option<[f64; 6]>,
+    pub scissor: Option<[u32; 4]>,
+    pub blend_constant: Option<Vec<f64>>,
+    #[serde(default)]
+    pub stencil_reference: u32,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Indices {
+    pub range: Range,
+    pub format: String,
+}
+
+/// It has one of the last three.
+#[derive(Deserialize)]
+pub(crate) struct Binding {
+    pub group: u32,
+    pub binding: u32,
+    pub range: Option<Range>,
+    pub view: Option<View>,
+    pub sampler: Option<Value>,
+}
+
+impl Recording {
+    pub fn parse(bytes: &[u8]) -> Result<Self, CaptureError> {
+        let malformed = |cause: &str| CaptureError::Malformed(cause.to_owned());
+        let rest = bytes.strip_prefix(FIRST_LINE).ok_or_else(|| {
+            malformed("it does not begin as one\n  a page is given by its URL, with http://, https:// or file://")
+        })?;
+        let mut lines = rest.splitn(2, |&byte| byte == b'\n');
+        let mut it: Self = serde_json::from_slice(lines.next().unwrap_or_default())
+            .map_err(|error| malformed(&error.to_string()))?;
+        let mut data = lines.next().unwrap_or_default();
+        for &length in &it.lengths {
+            let (blob, rest) =
+                data.split_at_checked(length).ok_or_else(|| malformed("it is cut short"))?;
+            it.blobs.push(blob.to_vec());
+            data = rest;
+        }
+        it.link().ok_or_else(|| malformed("it refers to what it does not hold"))?;
+        Ok(it)
+    }
+
+    /// Replaces each snapshot with its blob, and checks every index.
+    fn link(&mut self) -> Option<()> {
+        let mut stages = self.pipelines.iter().flat_map(Pipeline::stages);
+        let mut is_sound = stages.all(|(_, stage)| stage.module < self.modules.len());
+        for event in &mut self.events {
+            let mut resources = Vec::new();
+            match event {
+                Event::Transfer(it) => resources.extend(it.from.into_iter().chain([it.to])),
+                Event::Pass(pass) => {
+                    for (_, snapshot) in pass.before.iter_mut().chain(&mut pass.after) {
+                        *snapshot =
+                            *self.snapshots.get(*snapshot).filter(|&&it| it < self.blobs.len())?;
+                    }
+                    is_sound &= pass.steps.iter().all(|step| step.pipeline < self.pipelines.len());
+                    resources.extend(pass.resources());
+                }
+            }
+            is_sound &= resources.iter().all(|&it| it < self.resources.len());
+        }
+        is_sound.then_some(())
+    }
+
+    pub(crate) fn passes(&self) -> impl Iterator<Item = (usize, &Pass)> {
+        self.events.iter().enumerate().filter_map(|(at, event)| Some((at, event.pass()?)))
+    }
+}
+
+impl Event {
+    pub fn pass(&self) -> Option<&Pass> {
+        if let Self::Pass(pass) = self { Some(pass) } else { None }
+    }
+}
+
+impl Pipeline {
+    pub fn stages(&self) -> impl Iterator<Item = (shader_bench_shader::Stage, &Stage)> {
+        use shader_bench_shader::Stage::{Compute, Fragment, Vertex};
+        let all = [(Compute, &self.compute), (Vertex, &self.vertex), (Fragment, &self.fragment)];
+        all.into_iter().filter_map(|(kind, stage)| Some((kind, stage.as_ref()?)))
+    }
+}
+
+impl Pass {
+    pub fn before(&self, resource: usize) -> Option<usize> {
+        self.before.iter().find(|it| it.0 == resource).map(|it| it.1)
+    }
+
+    /// None for a target that is discarded.
+    pub fn after(&self, resource: usize) -> Option<usize> {
+        self.after.iter().find(|it| it.0 == resource).map(|it| it.1)
+    }
+
+    pub fn bound_views(&self) -> impl Iterator<Item = &View> {
+        self.steps.iter().flat_map(|step| &step.bindings).flat_map(|it| &it.view)
+    }
+
+    fn resources(&self) -> impl Iterator<Item = usize> {
+        let colours =
+            self.colours.iter().flatten().flat_map(|it| it.resolve.iter().chain([&it.view]));
+        let views = colours.chain(self.depth.iter().map(|it| &it.view)).chain(self.bound_views());
+        let ranges = self.steps.iter().flat_map(|step| {
+            let bound =
+                step.bindings.iter().map(|it| it.range).chain(step.vertices.iter().copied());
+            bound.chain([step.indirect, step.indices.as_ref().map(|it| it.range)]).flatten()
+        });
+        views.map(|it| it.texture).chain(ranges.map(|it| it.buffer))
+    }
+}
+
+impl Resource {
+    /// As it is seen through a view, which may have the sRGB twin of its format.
+    pub fn texture(&self, view: &View) -> Result<Texture, String> {
+        let it = self.texture.as_ref().ok_or("a view is of no texture")?;
+        let name =
+            view.format.as_ref().filter(|_| !it.format.contains("stencil")).unwrap_or(&it.format);
+        let format = Format::named(name).ok_or(format!("the format {name:?} is not supported"))?;
+        let kind = match &*it.dimension {
+            "1d" => TextureKind::Line,
+            "3d" => TextureKind::Volume,
+            _ => TextureKind::Flat,
+        };
+        if it.size.contains(&0) || !(1..=16).contains(&it.levels) || it.samples == 0 {
+            return Err("a texture has an impossible size".to_owned());
+        }
+        let (levels, samples) = (it.levels.into(), it.samples.into());
+        Ok(Texture { size: it.size.map(u32::from), kind, levels, samples, format })
+    }
+}

@@ -1,0 +1,76 @@
+//! How far this device's results may lie from those of the page's.
+//!
+//! It follows from the type and the page's own values. No replay has a say in it.
+
+use serde_json::{Value, json};
+use shader_bench_workload::{Column, Layout, Number, Texture};
+
+/// Devices differ in their sines and powers, and in which operations they fuse.
+const BUFFER_REL: f64 = 1e-4;
+const HALF_REL: f64 = 1e-2;
+/// They also interpolate and filter with few bits.
+const TEXTURE_REL: f64 = 1e-2;
+const COLOUR_ABS: f64 = 3.1 / 255.0;
+const DEPTH_REL: f64 = 1e-3;
+/// The share of the values that a pass changes which may fall on the other side of a comparison.
+const OF_CHANGED: f64 = 0.002;
+/// The share of the values on an edge in a picture that may fall on its other side.
+const OF_EDGES: f64 = 0.1;
+const MOST_OUTLIERS: f64 = 0.02;
+
+fn values(column: &Column) -> impl Iterator<Item = f64> {
+    (0..column.len()).map(|index| column.number.value(column.get(index)))
+}
+
+fn share(count: f64, all: usize) -> Option<f64> {
+    let share = format!("{:.1e}", (count / all as f64).min(MOST_OUTLIERS));
+    share.parse().ok().filter(|_| count >= 1.0)
+}
+
+/// Null for integers, which must be equal.
+pub(crate) fn of_buffer(layout: &Layout, start: &[u8], end: &[u8]) -> Value {
+    let numbers: Vec<_> = layout.fields.iter().map(|it| it.number).collect();
+    let words = start.chunks(4).zip(end.chunks(4));
+    let changed = words.filter(|(start, end)| start != end).count() as f64;
+    match numbers.iter().all(|it| it.is_integer()) {
+        true => Value::Null,
+        false => json!({
+            "rel": if numbers.contains(&Number::F16) { HALF_REL } else { BUFFER_REL },
+            "outliers": share(OF_CHANGED * changed, end.len() / 4),
+        }),
+    }
+}
+
+pub(crate) fn of_texture(texture: &Texture, end: &[u8]) -> Value {
+    let (layout, format) = (texture.layout(), &texture.format);
+    let (rel, abs) = match format.number {
+        number if number.is_integer() => (0.0, 0.0),
+        number if number.is_normalised() && format.is_colour() => (0.0, COLOUR_ABS),
+        _ if format.has_depth() => (DEPTH_REL, 0.0),
+        _ => (TEXTURE_REL, 0.0),
+    };
+    let (mut edges, mut all) = (0, 0);
+    for field in &layout.fields {
+        let values: Vec<_> = values(&layout.unpack(field, end)).collect();
+        let &[.., width, channels] = &layout.shape(field)[..] else { continue };
+        let is_edge = |&at: &usize| {
+            let others = [channels, width * channels].map(|step| values.get(at + step as usize));
+            others.into_iter().flatten().any(|it| (it - values[at]).abs() > abs + rel * it.abs())
+        };
+        (edges, all) = (edges + (0..values.len()).filter(is_edge).count(), all + values.len());
+    }
+    let [rel, abs] =
+        [rel, abs].map(|it| format!("{it:.1e}").parse::<f64>().ok().filter(|&it| it > 0.0));
+    json!({ "rel": rel, "abs": abs, "outliers": share(OF_EDGES * edges as f64, all) })
+}
+
+/// Whether a target shows nothing but what it was cleared to.
+pub(crate) fn is_cleared(texture: &Texture, end: &[u8], clear: &[f64]) -> bool {
+    let (layout, texel) = (texture.layout(), texture.format.texel_bytes() as usize);
+    let is_clear = |(value, clear): (f64, &f64)| (value - clear).abs() <= COLOUR_ABS;
+    end.chunks(texel).all(|it| it == &end[..texel])
+        && values(&layout.unpack(&layout.fields[0], end))
+            .take(texture.format.channels as usize)
+            .zip(clear)
+            .all(is_clear)
+}

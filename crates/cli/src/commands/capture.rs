@@ -1,0 +1,134 @@
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use clap::value_parser;
+use shader_bench_builds::read_limited;
+use shader_bench_capture::{
+    Folder, MAX_RECORDING_BYTES, Recording, Request, SCRIPT, Summary, record,
+};
+use shader_bench_shader::STACK_BYTES;
+
+use crate::exit::Exit;
+use crate::{signals, terminal};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// The URL of a WebGPU page, or a file that the recording script saved
+    #[arg(value_name = "URL|FILE", required_unless_present = "script")]
+    source: Option<String>,
+    /// The folder that gets `workloads` and the build `shaders`
+    #[arg(long, value_name = "DIR", required_unless_present = "script")]
+    out: Option<PathBuf>,
+    /// Print the recording script, for use in any browser
+    #[arg(long, exclusive = true)]
+    script: bool,
+    #[command(flatten)]
+    page: Page,
+}
+
+#[derive(Debug, Default, PartialEq, clap::Args)]
+struct Page {
+    /// Which frame to take, from 1 [default: 3, or the last if there are fewer]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    frame: Option<u32>,
+    /// Take only passes with this in their label, or in a pipeline's. May be repeated
+    #[arg(long = "pass", value_name = "LABEL")]
+    passes: Vec<String>,
+    /// The size of the page [default: 800x600]
+    #[arg(long, value_name = "WxH", value_parser = window)]
+    window: Option<[u32; 2]>,
+    /// The most that is read back from the GPU [default: 1024]
+    #[arg(long, value_name = "MIB", value_parser = value_parser!(u32).range(1..=4000))]
+    limit: Option<u32>,
+    /// Give up when the page makes no frame for this long [default: 60]
+    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u32).range(1..))]
+    timeout: Option<u32>,
+    /// Show the browser's window, for a page that waits for a click or a login
+    #[arg(long)]
+    show: bool,
+    /// A Chromium or a Chrome [default: the one that is installed]
+    #[arg(long, value_name = "PATH")]
+    browser: Option<PathBuf>,
+    /// Further flags for the browser
+    #[arg(last = true, value_name = "FLAG")]
+    browser_flags: Vec<String>,
+}
+
+fn window(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=16_384).contains(side));
+    let sides =
+        text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("expected a width and a height, such as 1280x720")
+}
+
+fn recording(source: &str, page: &Page) -> Result<Recording> {
+    let scheme = source.split_once("://").map(|(scheme, _)| scheme.to_lowercase());
+    if !scheme.is_some_and(|it| ["http", "https", "file"].contains(&&*it)) {
+        let bytes = read_limited(source.as_ref(), MAX_RECORDING_BYTES).with_context(|| {
+            format!(
+                "{source} is no URL that begins with http://, https:// or file://, and no recording"
+            )
+        })?;
+        let recording = Recording::parse(&bytes).with_context(|| source.to_owned())?;
+        if *page != Page::default() {
+            bail!(
+                "{source} is recorded already, so it takes no option but --out\n  choose in the page, with shaderBench.capture({{ frame, passes }})"
+            );
+        }
+        return Ok(recording);
+    }
+    let request = Request {
+        url: source.to_owned(),
+        frame: page.frame,
+        passes: page.passes.clone(),
+        limit_mib: page.limit.unwrap_or(1024),
+        window: page.window.unwrap_or([800, 600]),
+        timeout: Duration::from_secs(page.timeout.unwrap_or(60).into()),
+        browser: page.browser.clone(),
+        browser_flags: page.browser_flags.clone(),
+        is_shown: page.show,
+    };
+    Ok(Recording::parse(&record(&request, signals::catch()?.flag())?)?)
+}
+
+fn counted(count: usize, one: &str, many: &str) -> Option<String> {
+    (count > 0).then(|| format!("{count} {}", if count == 1 { one } else { many }))
+}
+
+fn lines(summary: &Summary, out: &Path) -> Vec<String> {
+    let Summary { frame, adapter, workloads, shaders, data_bytes, notes } = summary;
+    let width = workloads.iter().map(|it| it.0.len()).max().unwrap_or(0);
+    let mut lines = vec![format!("Captured frame {frame}, which ran on {adapter:?}:")];
+    for (name, dispatches, draws) in workloads {
+        let work =
+            [counted(*dispatches, "dispatch", "dispatches"), counted(*draws, "draw", "draws")];
+        lines.push(format!(
+            "  {name:width$}  {}",
+            Vec::from_iter(work.into_iter().flatten()).join(", ")
+        ));
+    }
+    lines.extend(notes.iter().map(|note| format!("note: {note}")));
+    let [workloads, build] = ["workloads", "shaders"].map(|part| terminal::quoted(&out.join(part)));
+    let shaders = counted(*shaders, "shader", "shaders").unwrap_or_default();
+    lines.extend([
+        format!(
+            "Wrote {shaders} and {} KiB of data. Edit a copy of the shaders, and then run:",
+            data_bytes.div_ceil(1024)
+        ),
+        format!("  bench {build} COPY --workloads {workloads}"),
+    ]);
+    lines
+}
+
+pub fn run(args: &Args) -> Result<Exit> {
+    let (Some(source), Some(out)) = (&args.source, &args.out) else {
+        terminal::print(SCRIPT)?;
+        return Ok(Exit::Passed);
+    };
+    let folder = Folder::new(out)?;
+    let recording = recording(source, &args.page)?;
+    let summary = stacker::grow(STACK_BYTES, || folder.write(&recording))?;
+    terminal::print_lines(lines(&summary, out))?;
+    Ok(Exit::Passed)
+}

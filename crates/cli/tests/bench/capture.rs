@@ -1,0 +1,237 @@
+//! `bench capture`, with Chromium's own device as the judge of each replay.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::net::TcpListener;
+
+use shader_bench_record::{Reference, Status};
+
+use crate::support::{BENCH, Outcome, Project};
+
+const SCENE: &str = include_str!("../pages/scene.html");
+
+/// Defines `run(label, body)`, which has a shader change `numbers` in a pass of its own.
+const COMPUTING: &str = r#"
+const device = await (await navigator.gpu.requestAdapter()).requestDevice();
+const { STORAGE, COPY_DST } = GPUBufferUsage;
+const numbers = device.createBuffer({ size: globalThis.size ?? 256, usage: STORAGE | COPY_DST });
+device.queue.writeBuffer(numbers, 0, Uint32Array.from({ length: 64 }, (_, i) => i * i));
+function run(label, body, more = () => {}) {
+  const module = device.createShaderModule({ label, code: `
+    @group(0) @binding(0) var<storage, read_write> numbers: array<u32>;
+    @compute @workgroup_size(64) fn main(@builtin(local_invocation_index) i: u32) { ${body} }` });
+  const pipeline = device.createComputePipeline({ layout: "auto", compute: { module } });
+  const encoder = device.createCommandEncoder();
+  const pass = encoder.beginComputePass({ label });
+  pass.setPipeline(pipeline);
+  const entries = [{ binding: 0, resource: { buffer: numbers } }];
+  pass.setBindGroup(0, device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
+  pass.dispatchWorkgroups(1);
+  more(pass);
+  pass.end();
+  device.queue.submit([encoder.finish()]);
+}
+"#;
+
+fn computing(script: &str) -> String {
+    format!("<!doctype html><script type=module>{COMPUTING}{script}</script>")
+}
+
+fn page(html: &str) -> Project {
+    let project = Project::empty();
+    project.write("page.html", html);
+    project
+}
+
+/// The time allowed only keeps a broken build from blocking the tests.
+fn visit(project: &Project, url: &str, arguments: &str) -> Outcome {
+    let mut command = project.program(BENCH);
+    command.args(["capture", url, "--out", "out"]);
+    command.args(if arguments.contains("--timeout") { &[][..] } else { &["--timeout", "300"] });
+    let outcome = project.outcome(command.args(arguments.split_whitespace()));
+    project.assert_nothing_is_left();
+    outcome
+}
+
+fn capture(project: &Project, arguments: &str) -> Outcome {
+    visit(project, &format!("file://{}", project.path("page.html").display()), arguments)
+}
+
+fn files(project: &Project, folder: &str) -> Vec<String> {
+    let entries = fs::read_dir(project.path(folder)).unwrap();
+    let mut names: Vec<_> =
+        entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+    names.sort();
+    names
+}
+
+fn replay(project: &Project, builds: &str) -> Outcome {
+    project.run(&format!("{builds} --workloads out/workloads"))
+}
+
+/// The workloads that are wrong once the build `new` has `wrong` for `right`.
+fn caught(project: &Project, builds: &str, [file, right, wrong]: [&str; 3]) -> Vec<String> {
+    project.shell("rm -rf new; cp -r out/shaders new");
+    project.replace(&format!("new/{file}.wgsl"), right, wrong);
+    let outcome = replay(project, builds).exits(3);
+    let wrong = outcome.cases().iter().filter(|it| it.status == Status::WrongOutput);
+    wrong.map(|it| it.workload.clone()).collect()
+}
+
+#[test]
+fn a_frame_replays_as_the_page_drew_it_and_a_bug_in_any_pass_is_caught() {
+    let project = page(SCENE);
+    capture(&project, "").exits(0).says("Captured frame 3").says("frame 1 dispatch, 4 draws");
+    assert_eq!(files(&project, "out/shaders"), ["move.wgsl", "show.wgsl", "sparks.wgsl"]);
+    let frame = project.read("out/workloads/frame.toml");
+    assert!(
+        frame.contains("value = { step = 0.1875, pull = 0.125 }") && frame.contains("copy = "),
+        "{frame}"
+    );
+    let outcome = replay(&project, "out/shaders").passes();
+    assert_eq!(outcome.ids(), ["01-move/1", "02-shadow/1", "03-light/1", "04-show/1", "frame/1"]);
+    for case in outcome.cases() {
+        assert_eq!(case.candidate.check.as_ref().unwrap().reference, Reference::File);
+    }
+
+    // With no baseline, only the page's results can tell.
+    assert_eq!(caught(&project, "new", ["move", "* DRAG", "* DRAG * 1.001"]), ["01-move", "frame"]);
+    assert_eq!(
+        caught(&project, "new", ["sparks", "corner / 4", "corner / 5"]),
+        ["02-shadow", "03-light", "frame"]
+    );
+    assert_eq!(caught(&project, "new", ["show", "* 0.8", "* 0.75"]), ["04-show", "frame"]);
+    // Beside one, a change that is too small for them is found too.
+    assert_eq!(
+        caught(&project, "out/shaders new", ["move", "* DRAG", "* DRAG * 1.00005"]),
+        ["01-move", "frame"]
+    );
+
+    let data = files(&project, "out/workloads/data");
+    let contents =
+        data.iter().map(|name| fs::read(project.path("out/workloads/data").join(name)).unwrap());
+    assert_eq!(contents.collect::<std::collections::HashSet<_>>().len(), data.len());
+}
+
+#[test]
+fn a_frame_and_passes_can_be_chosen() {
+    let project = page(SCENE);
+    capture(&project, "--frame 5 --pass mov --pass shadow").exits(0).says("Captured frame 5");
+    assert_eq!(
+        files(&project, "out/workloads"),
+        ["01-move.toml", "02-shadow.toml", "data", "frame.toml"]
+    );
+    assert!(project.read("out/workloads/01-move.toml").contains("step = 0.3125"));
+}
+
+#[test]
+fn results_that_are_left_from_the_frame_before_do_not_excuse_a_shader() {
+    let each = "const frame = () => { run('fill', 'if i < 48 { numbers[i] = 3 * i + 1; }'); requestAnimationFrame(frame); };";
+    let project = page(&computing(&format!("{each} requestAnimationFrame(frame);")));
+    capture(&project, "").exits(0);
+    replay(&project, "out/shaders").passes();
+    assert_eq!(
+        caught(&project, "out/shaders new", ["fill", "i < 48", "i < 47"]),
+        ["01-fill", "frame"]
+    );
+}
+
+#[test]
+fn a_worker_that_computes_once_is_captured_and_its_labels_choose_no_path() {
+    let labels = r#"["../../../outside", "/tmp/x", "NUL", "a\"]\n[evil]\u001b[2J\ud800", "", "Same", "same"]"#;
+    let script = format!(
+        "{COMPUTING} {labels}.forEach((label, at) => run(label, `numbers[i] += ${{at + 1}};`)); device.destroy();"
+    );
+    let project = page(&format!(
+        "<script id=w type=text>(async () => {{ {script} }})()</script>
+        <script>new Worker(URL.createObjectURL(new Blob([w.textContent])))</script>"
+    ));
+    let outcome = capture(&project, "").exits(0).says("frame 7 dispatches");
+    assert!(!outcome.stdout.contains('\x1b'));
+    assert_eq!(files(&project, ""), ["out", "page.html"]);
+    assert_eq!(files(&project, "out"), ["shaders", "workloads"]);
+    let shaders = ["NUL-2", "Same", "a-evil-2J", "compute", "outside", "same-2", "tmp-x"];
+    assert_eq!(files(&project, "out/shaders"), shaders.map(|it| format!("{it}.wgsl")));
+    assert_eq!(replay(&project, "out/shaders").passes().cases().len(), 8);
+}
+
+#[test]
+fn what_cannot_be_replayed_is_named_and_the_rest_is_kept() {
+    let project = page(&computing(
+        "run('good', 'numbers[i] += 1;');
+        run('idle', 'numbers[i] += 0;');
+        run('invalid', 'numbers[i] += 2;', (pass) => pass.dispatchWorkgroups(1e9));
+        run('immediate', 'numbers[i] += 3;', (pass) => pass.setImmediates(0, new Uint32Array(0)));
+        const encoder = device.createCommandEncoder();
+        encoder.clearBuffer(numbers, 0, 16);
+        device.queue.submit([encoder.finish()]);
+        run('last', 'numbers[i] *= 3;');",
+    ));
+    capture(&project, "")
+        .exits(0)
+        .says("02-idle is left out: it changes nothing")
+        .says("03-invalid is left out: the browser refused it")
+        .says("04-immediate is left out: setImmediates cannot be replayed")
+        .says("frame: clearBuffer between passes is not replayed");
+    assert_eq!(
+        replay(&project, "out/shaders").passes().ids(),
+        ["01-good/1", "05-last/1", "frame/1"]
+    );
+}
+
+#[test]
+fn a_page_past_the_limit_is_refused() {
+    let project = page(&format!(
+        "<script>size = 1 << 20</script>{}",
+        computing("run('big', 'numbers[i] += 1;');")
+    ));
+    capture(&project, "--limit 1")
+        .refuses("has 2 MiB of buffers and textures to read, past the limit of 1 MiB");
+    assert_eq!(files(&project, ""), ["page.html"]);
+}
+
+#[test]
+fn no_browser_no_page_no_webgpu_and_no_work_are_told_apart() {
+    let project = page("<script>throw new Error('no GPU today')</script>");
+    let arguments = ["capture", "http://localhost/", "--out", "out"];
+    project
+        .outcome(project.program(BENCH).args(arguments).env("PATH", ""))
+        .refuses("no Chromium or Chrome was found");
+    capture(&project, "--browser ./absent").refuses("the browser ./absent: it could not start");
+    capture(&project, "--browser false").refuses("it opened no DevTools port");
+    capture(&project, "-- --disable-gpu --disable-software-rasterizer")
+        .refuses("the page has no WebGPU");
+    capture(&project, "--timeout 10").refuses("the page gave the GPU no pass in 10 s");
+
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/", server.local_addr().unwrap());
+    std::thread::spawn(move || {
+        for mut stream in server.incoming().flatten() {
+            let _ = stream.read(&mut [0; 4096]);
+            let _ = stream.write_all(b"HTTP/1.1 404 Not Found\r\nContent-Length: 4\r\n\r\ngone");
+        }
+    });
+    visit(&project, &url, "").refuses("the page did not load: HTTP status 404");
+    assert_eq!(files(&project, ""), ["page.html"]);
+}
+
+#[test]
+fn earlier_files_are_not_replaced_and_a_broken_recording_is_refused() {
+    let project = page("<p>");
+    project.write("out/shaders/mine.wgsl", "edited");
+    capture(&project, "").refuses("out/shaders is there already");
+    project.bench("capture page.html --out new").refuses("a page is given by its URL");
+    project.bench("capture localhost:8080 --out new").refuses("no URL that begins with http://");
+    let header = r#"shader-bench recording 1
+{"adapter":"","frame":1,"isCut":false,"resources":[],"modules":[],"pipelines":[],"snapshots":[],"#;
+    project.write("cut", format!("{header}\"events\":[],\"lengths\":[9]}}\n1234"));
+    project
+        .bench("capture cut --out new")
+        .refuses("cut: it is no whole recording: it is cut short");
+    project.write(
+        "odd",
+        format!(r#"{header}"events":[{{"transfer":{{"call":"x","to":3}}}}],"lengths":[]}}"#),
+    );
+    project.bench("capture odd --out new").refuses("it refers to what it does not hold");
+    assert_eq!(project.read("out/shaders/mine.wgsl"), "edited");
+}
