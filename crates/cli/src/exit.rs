@@ -1,5 +1,6 @@
 use std::process::ExitCode;
 
+use shader_bench_capture::CaptureError;
 use shader_bench_engine::store::StoreError;
 use shader_bench_record::{Record, RunStatus, Status};
 
@@ -24,6 +25,9 @@ impl Exit {
         terminal::error(format!("{error:#}"));
         match error.downcast_ref() {
             Some(StoreError::Unwritable { .. } | StoreError::Failed { .. }) => Self::NotDelivered,
+            _ if matches!(error.downcast_ref(), Some(CaptureError::Unwritable { .. })) => {
+                Self::NotDelivered
+            }
             _ => Self::BadInput,
         }
     }

@@ -52,7 +52,7 @@ pub fn print_lines(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Result<(
 
 /// A path as one word of a command that is shown.
 pub fn quoted(path: &std::path::Path) -> String {
-    let text = path.display().to_string();
+    let text = shader_bench_builds::files::portable(path);
     let is_plain = text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
     if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }

@@ -59,12 +59,6 @@ fn stem_for(name: &str) -> String {
     format!("{name}{}", if is_reserved { "-workload" } else { "" })
 }
 
-fn quoted(path: &Path) -> String {
-    let text = shader_bench_builds::files::portable(path);
-    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
-    if is_plain { text } else { format!("'{}'", text.replace('\'', r"'\''")) }
-}
-
 pub fn run(args @ Args { shader: path, .. }: &Args) -> Result<Exit> {
     if path.is_dir() {
         return for_folder(args);
@@ -79,7 +73,10 @@ pub fn run(args @ Args { shader: path, .. }: &Args) -> Result<Exit> {
             "Wrote {}. Check its sizes and uniforms, edit the shader, and then run:",
             workload.display()
         ),
-        format!("  bench --workloads {} --baseline git:HEAD --candidate .", quoted(&workload)),
+        format!(
+            "  bench --workloads {} --baseline git:HEAD --candidate .",
+            terminal::quoted(&workload)
+        ),
     ])?;
     Ok(Exit::Passed)
 }
@@ -153,7 +150,7 @@ fn for_folder(Args { shader: folder, entry, define }: &Args) -> Result<Exit> {
         count => format!(
             "Wrote {count} workload{}, each beside its shader. Check their sizes and uniforms, and then run:\n  bench OLD {}",
             if count == 1 { "" } else { "s" },
-            quoted(folder)
+            terminal::quoted(folder)
         ),
     });
     terminal::print_lines(lines.iter().flat_map(|it| it.lines()).map(str::to_owned))?;

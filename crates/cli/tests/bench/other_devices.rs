@@ -38,7 +38,7 @@ fn the_file_is_matched_loosely_and_the_baseline_closely() {
         .compare()
         .fails(Status::WrongOutput, "candidate: `y[0]` is 1.003");
     let both_wrong = project("f32(i + 1) * 1.05", "f32(i + 1) * 1.05");
-    both_wrong.compare().fails(Status::WrongOutput, "against its `expect` file, `y[0]` is 1.05");
+    both_wrong.compare().fails(Status::WrongOutput, "both builds: against its `expect` file");
 }
 
 #[test]
