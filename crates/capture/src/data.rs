@@ -10,16 +10,17 @@ use shader_bench_workload::{Codec, Number, Texture};
 pub(crate) struct DataFiles(pub BTreeMap<String, Vec<u8>>);
 
 fn is_picture(texture: &Texture) -> bool {
-    let Texture { size, levels, samples, format, .. } = texture;
-    (size[2], *levels, *samples, format.channels, format.number) == (1, 1, 1, 4, Number::Unorm8)
+    let Texture { levels, samples, format, .. } = texture;
+    (*levels, *samples, format.channels, format.number) == (1, 1, 4, Number::Unorm8)
 }
 
-fn png(bytes: &[u8], Texture { size: [width, height, _], format, .. }: &Texture) -> Vec<u8> {
+/// Layers lie below each other.
+fn png(bytes: &[u8], Texture { size: [width, height, layers], format, .. }: &Texture) -> Vec<u8> {
     let (mut pixels, mut file) = (bytes.to_vec(), Vec::new());
     if format.codec == Some(Codec::Bgra) {
         pixels.chunks_exact_mut(4).for_each(|pixel| pixel.swap(0, 2));
     }
-    let mut encoder = png::Encoder::new(&mut file, *width, *height);
+    let mut encoder = png::Encoder::new(&mut file, *width, height * layers);
     encoder.set_color(png::ColorType::Rgba);
     let written = encoder.write_header().and_then(|mut writer| writer.write_image_data(&pixels));
     written.expect("the pixels fit the size, and memory takes any write");
