@@ -606,8 +606,10 @@
     awaitsCanvas ||= !hasDrawn;
   });
 
-  around(GPUAdapter.prototype, "requestDevice", async (self, args, proceed) => {
-    const device = await proceed(...args);
+  around(GPUAdapter.prototype, "requestDevice", async (self, [it], proceed) => {
+    // Compatibility mode forbids the views that depths and stencil values are read through.
+    const core = ["core-features-and-limits"].filter((name) => self.features.has(name));
+    const device = await proceed(Object.create(it ?? null, { requiredFeatures: { value: [...(it?.requiredFeatures ?? []), ...core] } }));
     adapter = [self.info?.vendor, self.info?.architecture, self.info?.description].filter(Boolean).join(" ");
     origins.set(device.queue, device);
     return device;
