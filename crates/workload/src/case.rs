@@ -41,11 +41,6 @@ impl CaseSpec {
         Ok(cases)
     }
 
-    /// The one case of a workload without a sweep.
-    pub fn at_size(workload: &Arc<Workload>, size: u64) -> Self {
-        Self::new(workload, size, &Point::new(), &Arc::default())
-    }
-
     fn of(workload: &Arc<Workload>, profile: &Profile) -> Result<Vec<Self>, InputError> {
         let (file, root) = (&workload.file, workload.source.document.root());
         let sizes = match (&file.sizes, file.kind.metric()) {
