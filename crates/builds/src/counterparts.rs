@@ -152,7 +152,7 @@ pub(crate) fn note_unused_changes(
     if !changed.is_empty() {
         let noun = candidate.build.noun();
         notes.push(format!(
-            "changed in {noun}, but unchecked, since no workload runs it: {changed}"
+            "these are changed in {noun}, but unchecked, since no workload runs them: {changed}"
         ));
     }
     Ok(())

@@ -42,6 +42,8 @@ struct Outstanding {
     activity: Option<Activity>,
     has_progressed: bool,
     is_waiting: bool,
+    /// By case.
+    spent_in_baseline: HashMap<String, Duration>,
 }
 
 impl Outstanding {
@@ -194,6 +196,9 @@ impl Supervisor<'_, '_> {
                 }
             };
             let build = outstanding.activity.as_ref().and_then(|activity| activity.build);
+            if let Some(Activity { case, build: Some(0), .. }) = &outstanding.activity {
+                *outstanding.spent_in_baseline.entry(case.clone()).or_default() += tick;
+            }
             match heard {
                 Heard::Event(Event::Panicked(cause)) | Heard::Ended(cause) => {
                     return Some(NoVerdict { build, ..NoVerdict::failed(cause) });
@@ -213,6 +218,7 @@ impl Supervisor<'_, '_> {
                     );
                     // A build that was just there when the time ran out is not the cause.
                     let build = build.filter(|_| in_activity > timeout / 2);
+                    let build = build.or(self.is_guess_too_long(outstanding, timeout).then_some(0));
                     return Some(NoVerdict { build, ..NoVerdict::new(Cause::TimedOut, cause) });
                 }
                 Heard::Event(Event::Activity(next)) => {
@@ -227,6 +233,13 @@ impl Supervisor<'_, '_> {
             self.journal.save_if_due();
         }
         None
+    }
+
+    /// Whether the running case is a corpus's guess that is slow in the baseline too.
+    fn is_guess_too_long(&self, outstanding: &Outstanding, timeout: Duration) -> bool {
+        let Some(Activity { case: id, .. }) = &outstanding.activity else { return false };
+        self.agenda.cases.iter().any(|case| case.id == *id && case.shader.is_some())
+            && outstanding.spent_in_baseline.get(id).is_some_and(|spent| *spent > timeout / 3)
     }
 
     fn bar_race(&mut self, plan: &RacePlan, cause: &str) {

@@ -38,7 +38,7 @@ fn totals_count_what_could_not_run_and_not_what_is_wrong() {
     assert_all_say(&record, "Not checked: 2 of 5 cases");
     assert_all_say(&record, "1 × more memory sectors: slow/1");
     assert_all_say(&record, "2 × no output: silent");
-    assert_all_say(&record, "silent (not run): instructions 40 → 80");
+    assert_all_say(&record, "silent (not checked): instructions 40 → 80");
     let text = words(&render(&record, Format::Text, false));
     assert!(text.contains("instructions 160 200 +25.0% 1 2 of 4"), "{text}");
     assert!(text.find("hurt silent").unwrap() < text.find("hurt slow/1").unwrap());

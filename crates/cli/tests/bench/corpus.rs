@@ -70,7 +70,7 @@ fn every_kind_of_shader_is_listed_and_none_but_a_broken_one_fails_the_run() {
     for (_, side) in outcome.cases()[6].sides().iter() {
         assert_eq!((side.artifacts.len(), side.machine_code.len(), &side.check), (1, 1, &None));
     }
-    let outcome = outcome.says("10 shaders, 9 changed").says("silent (not run): instructions");
+    let outcome = outcome.says("10 shaders, 9 changed").says("silent (not checked): instructions");
     outcome.says("Not checked: 6 of 9 cases").says("1 × no output: silent");
     assert!(project.read("page.html").contains("src[i] + 0u"));
     project.assert_nothing_is_left();
@@ -238,6 +238,21 @@ fn a_command_runs_once_for_each_revision_and_its_output_is_the_corpus() {
     assert_eq!(project.outcome(command.env("LOG", project.path("log"))).passes().cases().len(), 1);
     assert_eq!(project.read("log"), "run\nrun\n");
     project.assert_nothing_is_left();
+}
+
+#[test]
+fn a_guess_that_the_baseline_does_not_finish_is_listed() {
+    let slow = "fn slow(seed: u32) -> u32 {
+        var x = seed;
+        for (var turn = 0u; turn < 60000u; turn++) { x = (x ^ (x >> 15u)) * 1664525u + turn; }
+        return x;
+    }";
+    let slow = |value| kernel(value) + slow;
+    let (long, longer) = (slow("slow(src[i])"), slow("slow(src[i]) + 0u"));
+    let project = corpus(&[("both.wgsl", &long, &longer)]);
+    project.write("old/equal.wgsl", &long).write("new/equal.wgsl", &long);
+    let outcome = project.run("old new --size 2^20 --timeout 10").exits(0);
+    assert_eq!(outcome.case().not_runnable, Some(Unrunnable::TimedOut));
 }
 
 /// Workgroups of 320 make the 13 groups that crash this driver.

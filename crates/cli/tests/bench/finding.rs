@@ -175,7 +175,7 @@ fn a_changed_shader_without_a_workload_is_named() {
     project.write("fx/edited.wgsl", kernel("1u")).write("added.wgsl", kernel("2u"));
     let outcome = against_head(&project, "--only-changed").exits(0);
     assert!(
-        !outcome.says("no workload runs it: added.wgsl, fx/edited.wgsl").stdout.contains("kept")
+        !outcome.says("no workload runs them: added.wgsl, fx/edited.wgsl").stdout.contains("kept")
     );
 }
 

@@ -175,7 +175,7 @@ pub fn code_changes(record: &Record, most: usize) -> Vec<Fact> {
         let figures = own
             .iter()
             .map(|(measure, it)| format!("{} {} → {}", measure.words(), it.baseline, it.candidate));
-        let unchecked = if case.status == Status::Ok { "" } else { " (not run)" };
+        let unchecked = if case.status == Status::Ok { "" } else { " (not checked)" };
         let text = format!(
             "{}{unchecked}: {}",
             some_of(&[&case.id], 1),

@@ -17,12 +17,14 @@ const AT_EDGES: &str = "outliers = 0.002";
 
 /// The vertex shader that supplies a fragment shader: of several, the one most like it in name.
 pub(super) fn supplier(fragment: &Program, vertices: &[Program]) -> Option<usize> {
+    // One that reads no input puts all corners in one place, and so draws nothing.
     let supplies = |vertex: &Program| {
-        fragment.inputs.iter().filter(|it| it.used).all(|input| {
-            let mut outputs =
-                vertex.outputs.iter().filter(|it| it.used && it.location == input.location);
-            outputs.any(|it| it.texel() == input.texel() && it.components >= input.components)
-        })
+        vertex.reads_inputs
+            && fragment.inputs.iter().filter(|it| it.used).all(|input| {
+                let mut outputs =
+                    vertex.outputs.iter().filter(|it| it.used && it.location == input.location);
+                outputs.any(|it| it.texel() == input.texel() && it.components >= input.components)
+            })
     };
     let distance =
         |&at: &usize| strsim::levenshtein(&vertices[at].artifact.entry, &fragment.artifact.entry);
