@@ -121,6 +121,33 @@ fn each_entry_point_is_a_case_and_one_that_is_lost_fails() {
 }
 
 #[test]
+fn the_shapes_of_a_compilers_own_tests_are_checked() {
+    let total = "@group(0) @binding(0) var<storage, read_write> total: u32;";
+    let storing = format!("{total} @fragment fn main() {{ total = VALUE; }}");
+    let measuring = format!(
+        "{total} @group(0) @binding(1) var picture: texture_storage_2d<rgba8unorm, write>;
+         @compute @workgroup_size(1) fn main() {{ total = textureDimensions(picture).x + VALUE; }}"
+    );
+    let beside_a_stub = "@vertex fn stub() -> @builtin(position) vec4f { return vec4f(); }
+        @fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f { return at * f32(VALUE); }";
+    let project = Project::empty();
+    for (name, source) in
+        [("storing", &*storing), ("measuring", &measuring), ("stub", beside_a_stub)]
+    {
+        for (build, value) in [("old", "3u"), ("same", "(1u + 2u)"), ("wrong", "4u")] {
+            project.write(&format!("{build}/{name}.wgsl"), source.replace("VALUE", value));
+        }
+    }
+    let outcome = project.run("old same wrong --filter ^(storing|measuring|stub:main)").exits(3);
+    assert_eq!(
+        outcome.statuses(),
+        [Status::Ok, Status::WrongOutput].repeat(3),
+        "{}",
+        outcome.stdout
+    );
+}
+
+#[test]
 fn equal_shaders_run_only_when_asked_for_or_when_all_are_equal() {
     let project = changed(1);
     let listed = |arguments: &str| {
@@ -218,12 +245,12 @@ fn shards_merge_and_an_interrupted_run_resumes() {
 #[test]
 fn the_gate_on_work_trips_and_a_diff_knows_what_was_equal() {
     let project = changed(1);
-    project.run("old new --fail-if-more-work 5 --out before.json").exits(0);
+    project.run("old new --size 65536 --fail-if-more-work 5 --out before.json").exits(0);
     project.write(
         "new/equal.wgsl",
-        kernel("max(src[i], min(src[i], src[i * 97u % arrayLength(&src)]))"),
+        kernel("src[i] + (src[i * 33u % arrayLength(&src)] & (arrayLength(&src) >> 30u))"),
     );
-    project.run("old new --fail-if-more-work 5").exits(1).says("more work equal/");
+    project.run("old new --size 65536 --fail-if-more-work 5").exits(1).says("more work equal/");
     let diff = project.bench("diff before.json out.json --format json").exits(0).stdout;
     let diff: serde_json::Value = serde_json::from_str(&diff).unwrap();
     assert_eq!([&diff["added"], &diff["gone"]], [&serde_json::json!([]); 2]);

@@ -4,7 +4,7 @@ use shader_bench_record::Status;
 
 use crate::support::{Project, WORKLOAD, kernel};
 
-const SLOW: &str = "max(src[i], min(src[i], src[i * 97u % arrayLength(&src)]))";
+const SLOW: &str = "src[i] + (src[i * 33u % arrayLength(&src)] & (arrayLength(&src) >> 30u))";
 
 /// One commit for each subject, with that value in `shaders/k.wgsl`.
 fn repository(commits: &[(&str, &str)]) -> Project {
@@ -25,23 +25,26 @@ fn a_range_names_the_commits_that_broke_mended_and_slowed_a_case() {
         ("Break", "src[i] + 1u"),
         ("Idle", "src[i] + 1u"),
         ("Mend", "src[i] + 0u"),
-        ("Divide", SLOW),
+        ("Scatter", SLOW),
     ]);
     project.write("w.toml", WORKLOAD);
     let short = |revision: &str| {
         project.shell(&format!("git rev-parse --short {revision}")).trim().to_owned()
     };
     for arguments in ["git:HEAD~5..HEAD:shaders", "--workloads w.toml --baseline git:HEAD~5.."] {
-        let outcome = project.run(arguments).exits(3);
+        let outcome = project.run(&format!("{arguments} --size 65536")).exits(3);
         let (ok, wrong) = (Status::Ok, Status::WrongOutput);
         assert_eq!(outcome.statuses(), [ok, wrong, wrong, ok, ok]);
         let id = outcome.case().shared_id().to_owned();
         let outcome = outcome.says(&format!("became wrong {id} at {} (Break)", short("HEAD~3")));
         let outcome = outcome.says(&format!("was mended {id} at {} (Mend)", short("HEAD~1")));
-        let outcome = outcome.says(&format!("more work {id} at {} (Divide)", short("HEAD")));
+        let outcome = outcome.says(&format!("more work {id} at {} (Scatter)", short("HEAD")));
         assert!(!outcome.stdout.contains("(Idle)"), "{}", outcome.stdout);
     }
-    project.run("git:HEAD~1..HEAD:shaders/k.wgsl --fail-if-more-work 5").exits(1).says("(Divide)");
+    project
+        .run("git:HEAD~1..HEAD:shaders/k.wgsl --size 65536 --fail-if-more-work 5")
+        .exits(1)
+        .says("(Scatter)");
     project.assert_nothing_is_left();
 }
 

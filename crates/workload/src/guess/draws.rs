@@ -1,6 +1,6 @@
 //! The draws of a guessed workload: which stages go together, their targets and their vertices.
 
-use shader_bench_shader::{Location, Program, Slot, Texel};
+use shader_bench_shader::{Access, Location, Program, Slot, Texel};
 
 use super::contents::scattered;
 use super::names::{DIRECTIONS, fresh, key, quoted, says};
@@ -74,12 +74,25 @@ impl Drawing<'_> {
         self.fragment.iter().flat_map(|it| &it.outputs).any(|it| it.is_second_source)
     }
 
+    /// Whether all pixels are alike, and their only results go to storage.
+    fn only_stores(&self) -> bool {
+        self.vertex.is_none()
+            && self.fragment.is_some_and(|it| !it.reads_inputs && !it.writes_depth)
+            && self.colours().is_empty()
+            && self.sizes.items.iter().any(|it| it.access != Access::Read)
+    }
+
     fn target(&self, name: &str, format: &str, bound: &str) -> String {
         let [width, height, _] = self.sizes.sides(None).map(|side| side.toml());
         let mut text = format!(
-            "\n[textures.{}]\nsize = [{width}, {height}]\nformat = \"{format}\"\noutput = true\n",
+            "\n[textures.{}]\nsize = [{width}, {height}]\nformat = \"{format}\"\n",
             key(name)
         );
+        if self.only_stores() {
+            return text
+                + "check = false # a draw needs a target, and the shader gives it nothing\n";
+        }
+        text += "output = true\n";
         if self.is_mesh() {
             text += &format!(
                 "tolerance = {{ {bound}{AT_EDGES} }} # for pixels at the edges of triangles\n"

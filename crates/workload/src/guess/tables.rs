@@ -69,6 +69,9 @@ impl<'a> Tables<'a> {
         }
         match (it.access, kept) {
             (Access::Read, _) => {}
+            (Access::Write, None) if self.is_only_measured(item) => {
+                lines.push("check = false # the shader only asks for its size".into());
+            }
             (Access::ReadWrite, None) => {
                 lines
                     .push("output = true # updated in place, and restored before each call".into());
@@ -83,6 +86,16 @@ impl<'a> Tables<'a> {
         lines.extend(self.order(item));
         let name = kept.map_or(&it.name, |kept| &kept.name);
         format!("\n[{table}.{}]\n{}\n", key(name), lines.join("\n"))
+    }
+
+    /// A storage texture must be declared with some access, even if no texel of it is touched.
+    fn is_only_measured(&self, item: usize) -> bool {
+        let place = self.sizes.items[item].place;
+        let mut users = self.sizes.readings.iter().filter(|it| it.uses.contains_key(&place));
+        users.all(|reading| {
+            reading.flow.nodes.iter().any(|it| matches!(it, Node::Side(own, _) if *own == place))
+                && reading.flow.touches.iter().all(|touch| touch.place != place)
+        })
     }
 
     /// Threads that take their places from an atomic counter come in any order.
