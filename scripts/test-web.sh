@@ -6,7 +6,7 @@ set -euo pipefail
 bench=${1:+$(realpath "$1")}
 cd "$(dirname "$0")/.."
 
-npm ci --prefix tests/browser --no-audit --no-fund
+npm ci --prefix tests/browser --omit=dev --no-audit --no-fund
 # Debian 12's Node.js is too old for Playwright, whose Python package brings its own.
 if ! node -e 'process.exit(Number(parseInt(process.versions.node) < 20))'; then
   [[ -d target/node ]] || pip install --quiet --no-deps --target target/node playwright==1.66.1
