@@ -109,7 +109,7 @@ pub fn merge(records: Vec<(String, Record)>) -> Result<Record, MergeError> {
     }
     whole.selection.shard = None;
     whole.notes.push(format!(
-        "merged from {count} shards; the order seed, timer and copy bandwidth are the first one's"
+        "this record was merged from {count} shards; its order seed, timer and copy bandwidth are the first one's"
     ));
     whole.sort_cases();
     if !whole.cases.iter().map(|case| &case.id).eq(&whole.selection.cases) {

@@ -51,7 +51,9 @@ impl Submission {
             adapter: adapter(&device.adapter),
             builds: record.builds.as_ref().map(build),
             builtin_workloads: record.selection.builtin_workloads,
-            cases: finished(record).map(|it| case(it, &guessed)).collect::<Result<_, _>>()?,
+            cases: finished(record)
+                .flat_map(|it| judged(it, &guessed))
+                .collect::<Result<_, _>>()?,
         };
         submission.validate()?;
         Ok(submission)
@@ -126,13 +128,24 @@ fn id(case: &record::Case, guessed: &[&str]) -> String {
     }
 }
 
-fn case(case: &record::Case, guessed: &[&str]) -> Result<Case, Invalid> {
-    let turns = case.sides().map(|measured| &measured.turns.block);
-    let numbers: BTreeSet<u32> = turns.baseline.iter().chain(turns.candidate).copied().collect();
-    let numbers = Vec::from_iter(numbers);
-    let Pair { baseline, candidate } = Pair::try_from_fn(|side| measured(case, side, &numbers))?;
+/// A submitted case has one clock. Where both are judged, the passes go as a case of their own.
+fn judged(
+    own: &record::Case,
+    guessed: &[&str],
+) -> impl Iterator<Item = Result<Case, Invalid>> + use<> {
+    let id = id(own, guessed);
+    let passes = own.gpu_verdict.map(|_| case(own, format!("{id} (passes)"), Metric::GpuNs));
+    [case(own, id, own.metric)].into_iter().chain(passes)
+}
+
+fn case(case: &record::Case, id: String, metric: Metric) -> Result<Case, Invalid> {
+    let samples = Pair::try_from_fn(|side| samples(case, metric, side))?;
+    let numbers = samples.baseline.iter().chain(&samples.candidate).map(|&(block, _)| block);
+    let numbers = Vec::from_iter(BTreeSet::from_iter(numbers));
+    let Pair { baseline, candidate } =
+        Pair::from_fn(|side| measured(case.sides()[side], &samples[side], &numbers));
     Ok(Case {
-        id: id(case, guessed),
+        id,
         workload_sha256: Some(case.workload_sha256.clone()).filter(|hash| !hash.is_empty()),
         status: match case.status {
             // It was checked, and there is no baseline's kernel to time it against.
@@ -141,27 +154,30 @@ fn case(case: &record::Case, guessed: &[&str]) -> Result<Case, Invalid> {
             Status::Skipped | Status::NotRunnable | Status::Removed => Status::Unsupported,
             status => status,
         },
-        metric: case.metric,
-        launch_ns: case.launch_ns.filter(|_| case.metric == record::Metric::GpuNs),
+        metric,
+        launch_ns: case.launch_ns.filter(|_| metric == Metric::GpuNs),
         baseline,
         candidate,
     })
 }
 
+/// Each with its block. The host's clock may have stopped before the last turn.
+fn samples(case: &record::Case, metric: Metric, side: Side) -> Result<Vec<(u32, f64)>, Invalid> {
+    let blocks = &case.sides()[side].turns.block;
+    let times = case.times_on(metric, side).map_or(&[][..], |it| &it.samples);
+    if times.len() > blocks.len() {
+        return Err(Invalid::case(&case.id, "its samples and their turns differ in number"));
+    }
+    Ok(blocks.iter().copied().zip(times.iter().copied()).collect())
+}
+
 /// `numbers` holds the block numbers of both builds, ascending.
-fn measured(case: &record::Case, side: Side, numbers: &[u32]) -> Result<Measured, Invalid> {
-    let own = case.sides()[side];
-    let mut blocks_ns = Vec::new();
-    if let Some(times) = case.times(side) {
-        if times.samples.len() != own.turns.block.len() {
-            return Err(Invalid::case(&case.id, "its samples and their turns differ in number"));
-        }
-        blocks_ns.resize(numbers.len(), Vec::new());
-        for (block, &time) in own.turns.block.iter().zip(&times.samples) {
-            blocks_ns[numbers.partition_point(|number| number < block)].push(time);
-        }
+fn measured(own: &record::Measured, samples: &[(u32, f64)], numbers: &[u32]) -> Measured {
+    let mut blocks_ns = vec![Vec::new(); if samples.is_empty() { 0 } else { numbers.len() }];
+    for (block, time) in samples {
+        blocks_ns[numbers.partition_point(|number| number < block)].push(*time);
     }
     let check =
         own.check.as_ref().map(|check| Check { passed: check.passed, reference: check.reference });
-    Ok(Measured { check, blocks_ns })
+    Measured { check, blocks_ns }
 }

@@ -1,7 +1,7 @@
 mod common;
 
 use common::{PRIVATE, record};
-use shader_bench_record::{Case, Compiler, Record, Status};
+use shader_bench_record::{Case, Comparison, Compiler, Metric, Record, Status, Verdict};
 use shader_bench_submission::{Builtin, Profile, Submission};
 
 fn json(record: &Record) -> String {
@@ -41,6 +41,23 @@ fn built_in_builds_and_profiles_keep_their_names() {
     assert_eq!(submission.builds.baseline.builtin, Some(Builtin::Checked));
     assert_eq!(submission.builds.candidate.builtin, Some(Builtin::Unchecked));
     assert_eq!(submission.profile, Some(Profile::Quick));
+}
+
+#[test]
+fn slower_passes_are_sent_beside_a_whole_call_that_was_settled_sooner() {
+    let mut record = record(2, 1, 32, 0.01);
+    let case = &mut record.cases[0];
+    (case.metric, case.comparison) = (Metric::HostNs, Comparison::BothClocks);
+    for side in [&mut case.baseline, &mut case.candidate] {
+        side.host_ns.as_mut().unwrap().samples.truncate(16);
+    }
+    record.analyse().unwrap();
+    let sent = Submission::from_record(&record).unwrap();
+    let verdicts =
+        sent.cases.iter().map(|it| (&*it.id, it.analyse(&sent.judging).unwrap().verdict));
+    let expected =
+        [("memory/case-0/1024", Verdict::Same), ("memory/case-0/1024 (passes)", Verdict::Slower)];
+    assert_eq!(Vec::from_iter(verdicts), expected);
 }
 
 #[test]
