@@ -148,9 +148,10 @@ impl Matcher<'_> {
                 spares.push(Spare { key, noun: noun(model), stated, model: Some(model) });
             }
         }
+        let guided = spares.len();
         for key in self.spec.items.keys().filter(|key| !is_taken(key)) {
             if let Some(noun) = self.noun_of(key)
-                && !spares.iter().any(|it| it.key == Some(key))
+                && !spares[..guided].iter().any(|it| it.key == Some(key))
             {
                 spares.push(Spare { key: Some(key), noun, stated: self.stated(key), model: None });
             }
@@ -169,15 +170,12 @@ impl Matcher<'_> {
         let own: Vec<_> = open.iter().map(|&at| name(&variables[at])).collect();
         // A `binding` that is not the guide's was written for this build, and so outranks a stem.
         // With no guide, an item that this file lacks may be another file's.
-        let mut spares = self.spares(keys);
+        let (mut spares, has_one_shader) = (self.spares(keys), self.spec.has_one_shader());
         spares.retain(|spare| match spare.model {
             Some(model) => spare.stated.is_none_or(|stated| stated == place(model)),
             None => {
                 let is_bound = self.pass.bind.values().any(|item| Some(item.name()) == spare.key);
-                self.guide.is_none()
-                    && spare.stated.is_none()
-                    && !is_bound
-                    && self.spec.has_one_shader()
+                self.guide.is_none() && spare.stated.is_none() && !is_bound && has_one_shader
             }
         });
         let theirs = spares.iter().map(|it| it.model.map(name).or(it.key).unwrap_or_default());
