@@ -307,3 +307,18 @@ fn a_crash_costs_one_shader_and_is_charged_to_its_build_with_any_number_of_worke
         project.assert_nothing_is_left();
     }
 }
+
+#[test]
+fn a_candidate_that_reads_a_buffer_as_words_gets_the_baselines_bytes() {
+    let scaled = |ty: &str, gain: &str| {
+        kernel(&format!("u32(f32(src[i]) * {gain})"))
+            + &format!(
+                "struct Args {{ inner: {ty} }} @group(0) @binding(2) var<uniform> args: Args;"
+            )
+    };
+    let old = &*scaled("vec4f", "args.inner.y");
+    let words = |part| scaled("array<vec4u, 1>", &format!("bitcast<f32>(args.inner[0].{part})"));
+    let project = corpus(&[("right.wgsl", old, &words("y")), ("wrong.wgsl", old, &words("z"))]);
+    let outcome = project.run("old new").exits(3).says("got the baseline's bytes");
+    assert_eq!(outcome.statuses(), [Status::Ok, Status::WrongOutput]);
+}

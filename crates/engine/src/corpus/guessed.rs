@@ -9,7 +9,7 @@ use shader_bench_builds::{Build, Variant, without_paths};
 use shader_bench_record::{Case, Comparison, Sources, Status, Unrunnable};
 use shader_bench_runner::Finished;
 use shader_bench_shader::{Access, Entry, Program, ShaderError, Slot, Stage};
-use shader_bench_workload::{Cause, NoVerdict, Source, Workload};
+use shader_bench_workload::{Cause, NoVerdict, Planner, Source, Workload};
 
 use super::planning::Planning;
 use super::spool::Resolved;
@@ -231,7 +231,11 @@ impl Shader<'_> {
                     let source =
                         Source { name: name.to_owned(), document, folder: Some(".".into()) };
                     self.planning
-                        .cases(Arc::new(Workload::new(source)?), builds)
+                        .cases(
+                            Arc::new(Workload::new(source)?),
+                            builds,
+                            &Planner::for_guesses(builds),
+                        )
                         .map(|it| (text, it))
                 };
                 // The other lines of a compiler's message quote the source.

@@ -50,6 +50,7 @@ impl Planning<'_> {
         &self,
         workload: Arc<Workload>,
         builds: &[Build],
+        planner: &Planner<'_>,
     ) -> Result<Vec<Resolved>, InputError> {
         let (mut adjustments, mut workloads) = (self.adjustments(), [workload]);
         // Most workloads lack a name that `--set` gives. It is misspelt only if all do.
@@ -62,14 +63,13 @@ impl Planning<'_> {
         });
         adjustments.apply(&mut workloads, builds)?;
         workloads[0].fit_to(self.is_software);
-        let (planner, mut sweeps, mut cases) = (Planner::new(builds), HashSet::new(), Vec::new());
+        let (mut sweeps, mut cases) = (HashSet::new(), Vec::new());
         for spec in CaseSpec::all(&workloads, self.profile)? {
             let case = planner.resolve(&spec)?;
             spec.validate_data(&case)?;
             let is_first_point = case.is_sweep() && sweeps.insert(case.size);
-            let defaults = is_first_point
-                .then(|| crate::selection::defaults(&planner, &spec, &case))
-                .flatten();
+            let defaults =
+                is_first_point.then(|| crate::selection::defaults(planner, &spec, &case)).flatten();
             cases.push(Resolved::Planned(Box::new(case), defaults.map(Box::new)));
         }
         Ok(cases)

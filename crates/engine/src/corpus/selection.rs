@@ -9,7 +9,7 @@ use shader_bench_builds::shell::Deadline;
 use shader_bench_builds::{Build, BuildError};
 use shader_bench_record::{self as record, Profile, Selection, Shard};
 use shader_bench_shader::{STACK_BYTES, sha256};
-use shader_bench_workload::Workload;
+use shader_bench_workload::{Planner, Workload};
 
 use super::guessed;
 use super::planning::Planning;
@@ -109,7 +109,7 @@ impl Search<'_> {
         for build in builds.iter_mut().enumerate() {
             self.planning.compile(build, Some(workload))?;
         }
-        let cases = self.planning.cases(workload.clone(), &builds)?;
+        let cases = self.planning.cases(workload.clone(), &builds, &Planner::new(&builds))?;
         for case in &cases {
             let Resolved::Planned(case, _) = case else { continue };
             for program in case.builds.iter().flatten().flat_map(|plan| &plan.programs) {

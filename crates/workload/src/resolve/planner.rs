@@ -19,6 +19,8 @@ use crate::plan::Plan;
 /// Resolves cases for one list of builds, the baseline first. It reflects each program once.
 pub struct Planner<'a> {
     builds: Vec<Reflector<'a>>,
+    /// The same builds with the baseline's types, for a candidate that does not fit with its own.
+    retyped: Option<Vec<Reflector<'a>>>,
     /// By workload and size: for each build, whether it can run any point of the sweep.
     sweeps: RefCell<HashMap<(String, u64), Vec<bool>>>,
 }
@@ -32,7 +34,28 @@ impl CaseSpec {
 
 impl<'a> Planner<'a> {
     pub fn new(builds: &'a [Build]) -> Self {
-        Self { builds: builds.iter().map(Reflector::new).collect(), sweeps: RefCell::default() }
+        let builds = builds.iter().map(Reflector::new).collect();
+        Self { builds, retyped: None, sweeps: RefCell::default() }
+    }
+
+    /// A guess has only the baseline's types. A compiler may read the same bytes through others,
+    /// such as an array of words, and then gets just the baseline's bytes.
+    pub fn for_guesses(builds: &'a [Build]) -> Self {
+        let retyped = builds.iter().map(|build| Reflector::typed_like(build, &builds[0]));
+        Self { retyped: Some(retyped.collect()), ..Self::new(builds) }
+    }
+
+    fn plans(&self, case: &CaseSpec) -> Result<Vec<Result<Plan, Obstacle>>, InputError> {
+        let is_unfit = |plan: &Result<_, _>| matches!(plan, Err(Obstacle::Unfit(_)));
+        let mut all = plans(case, &self.builds)?;
+        let retyped = self.retyped.as_ref().filter(|_| all[0].is_ok() && all.iter().any(is_unfit));
+        let others = retyped.and_then(|builds| plans(case, builds).ok()).unwrap_or_default();
+        for (own, other) in all.iter_mut().zip(others).filter(|(own, _)| is_unfit(own)) {
+            let Ok(mut plan) = other else { continue };
+            plan.notes.push("it declares other types, and got the baseline's bytes".to_owned());
+            *own = Ok(plan);
+        }
+        Ok(all)
     }
 
     /// A user's workload that fits no build at any point is misspelt, which is an error. Where it
@@ -44,7 +67,7 @@ impl<'a> Planner<'a> {
     }
 
     fn at_one_size(&self, case: &CaseSpec) -> Result<CasePlan, InputError> {
-        let plans = plans(case, &self.builds)?;
+        let plans = self.plans(case)?;
         if let Some(obstacle) = self.reason_to_skip(case, &plans) {
             let skipped = |build| Err(NoVerdict::new(Cause::Skipped, obstacle).of_build(build));
             return case_plan(case, &self.builds, (0..plans.len()).map(skipped).collect());
