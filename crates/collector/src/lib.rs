@@ -1,7 +1,7 @@
 //! Collects shader-bench records from many devices, and shows their aggregates.
 //!
 //! [`Server`] takes submissions and serves the page. [`Store`] is the database, which is the only
-//! way to a raw submission. `docs/collector.md` says what is kept and how to host it.
+//! way to a raw submission. `docs/guides/collector.md` says what is kept and how to host it.
 
 mod aggregate;
 mod clock;

@@ -24,16 +24,16 @@ fn followed(text: &str) -> String {
 
 #[test]
 fn the_examples_of_a_draw_and_of_a_plan_work() {
-    let draws = read("docs/draws.md");
+    let draws = read("docs/reference/draws.md");
     let output = followed(draws.split_once("## Shaders").unwrap().0);
     assert!(output.contains("px/s") && output.contains("textures 512 KiB"), "{output}");
-    let output = followed(&read("docs/plans.md"));
+    let output = followed(&read("docs/reference/plans.md"));
     assert!(output.contains("energy/16384") && output.contains("→ 192 KiB"), "{output}");
 }
 
 #[test]
 fn the_tutorial_works_step_by_step() {
-    let output = followed(&read("docs/tutorial.md"));
+    let output = followed(&read("docs/guides/kernel.md"));
     assert_eq!(output.matches("Record: ").count(), 5, "{output}");
     assert!(
         output.contains("wrong-output") && output.contains("smooth/4096/GROUP=256"),
@@ -118,7 +118,7 @@ fn the_docs_name_every_key_of_a_workload_and_every_built_in_kernel() {
             assert!(forms.iter().any(|form| reference.contains(form)), "{key}");
         }
     }
-    let suites = read("docs/suites.md");
+    let suites = read("docs/reference/suites.md");
     for (name, _) in shader_bench_suites::kernels().chain(shader_bench_suites::workloads()) {
         assert!(suites.contains(&format!("`{name}`")), "{name}");
     }
