@@ -1,4 +1,4 @@
-//! The tutorial, the examples and the published schemas.
+//! The guides, the examples and the published schemas.
 
 use crate::support::{BENCH, BRIEF, Project, repository};
 
@@ -32,13 +32,50 @@ fn the_examples_of_a_draw_and_of_a_plan_work() {
 }
 
 #[test]
-fn the_tutorial_works_step_by_step() {
-    let output = followed(&read("docs/guides/kernel.md"));
-    assert_eq!(output.matches("Record: ").count(), 5, "{output}");
-    assert!(
-        output.contains("wrong-output") && output.contains("smooth/4096/GROUP=256"),
-        "{output}"
-    );
+fn the_guide_to_speeding_up_a_kernel_works_step_by_step() {
+    let guide = read("docs/guides/kernel.md");
+    assert!(guide.contains(&read("examples/smooth/old.wgsl")));
+    let output = followed(&guide);
+    assert_eq!(output.matches("Record: ").count(), 3, "{output}");
+    assert!(output.contains("smooth/250000: candidate: `smoothed[0]`"), "{output}");
+}
+
+#[test]
+fn the_guide_to_tuning_works_step_by_step() {
+    let output = followed(&read("docs/guides/tuning.md"));
+    assert!(output.contains("15 cases: 15 ok") && output.contains("4 cases: 4 ok"), "{output}");
+}
+
+#[test]
+fn the_guide_to_testing_a_compiler_works_step_by_step() {
+    let output = followed(&read("docs/guides/compiler.md"));
+    assert!(output.contains("naga + spirv-opt -O") && output.contains("4 cases"), "{output}");
+}
+
+/// As GitHub makes them.
+fn anchors(page: &str) -> Vec<String> {
+    let headings = page.lines().filter_map(|line| line.strip_prefix('#'));
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
+        words.replace(|it: char| !it.is_alphanumeric() && !"-_".contains(it), "")
+    };
+    headings.map(anchor).collect()
+}
+
+#[test]
+fn every_link_of_the_manual_leads_somewhere() {
+    let folders = ["", "docs", "docs/guides", "docs/reference"].map(|it| repository().join(it));
+    let files = folders.iter().flat_map(|it| it.read_dir().unwrap()).map(|it| it.unwrap().path());
+    for page in files.filter(|file| file.extension().is_some_and(|it| it == "md")) {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.starts_with("https:")) {
+            let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
+            let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
+            let has_anchor = || anchors(&std::fs::read_to_string(&target).unwrap()).contains(&anchor.into());
+            assert!(target.exists() && (anchor.is_empty() || has_anchor()), "{page:?}: {link}");
+        }
+    }
 }
 
 fn example(name: &str) -> crate::support::Outcome {
@@ -109,7 +146,7 @@ fn the_published_schemas_are_current() {
 #[test]
 fn the_docs_name_every_key_of_a_workload_and_every_built_in_kernel() {
     let reference =
-        ["workloads", "textures", "draws"].map(|it| read(&format!("docs/{it}.md"))).concat();
+        ["workloads", "textures", "draws"].map(|it| read(&format!("docs/reference/{it}.md"))).concat();
     let schema: serde_json::Value =
         serde_json::from_str(&read("schemas/workload.schema.json")).unwrap();
     for table in schema["$defs"].as_object().unwrap().values().chain([&schema]) {
