@@ -72,7 +72,8 @@ fn every_link_of_the_manual_leads_somewhere() {
         for link in links.filter(|link| !link.starts_with("https:")) {
             let (path, anchor) = link.split_once('#').unwrap_or((link, ""));
             let target = if path.is_empty() { page.clone() } else { page.with_file_name(path) };
-            let has_anchor = || anchors(&std::fs::read_to_string(&target).unwrap()).contains(&anchor.into());
+            let has_anchor =
+                || anchors(&std::fs::read_to_string(&target).unwrap()).contains(&anchor.into());
             assert!(target.exists() && (anchor.is_empty() || has_anchor()), "{page:?}: {link}");
         }
     }
@@ -145,8 +146,9 @@ fn the_published_schemas_are_current() {
 
 #[test]
 fn the_docs_name_every_key_of_a_workload_and_every_built_in_kernel() {
-    let reference =
-        ["workloads", "textures", "draws"].map(|it| read(&format!("docs/reference/{it}.md"))).concat();
+    let reference = ["workloads", "textures", "draws"]
+        .map(|it| read(&format!("docs/reference/{it}.md")))
+        .concat();
     let schema: serde_json::Value =
         serde_json::from_str(&read("schemas/workload.schema.json")).unwrap();
     for table in schema["$defs"].as_object().unwrap().values().chain([&schema]) {
