@@ -1,15 +1,16 @@
 //! What a record says of one case.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::change::Change;
+use crate::finding::Finding;
 use crate::pair::{Pair, Side};
 use crate::series::Series;
 use crate::side::Measured;
+use crate::words::words;
 
 /// One workload at one size and one point of its sweep.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -51,6 +52,16 @@ pub struct Case {
     pub message: Option<String>,
     /// Facts that a reader needs to interpret this case.
     pub notes: Vec<String>,
+    /// What this case left open, beyond what its status says. The record's `findings` has them all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub findings: Vec<Finding>,
+    /// In a corpus, whether the case's code is equal in both builds, so that it needs no check.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_unchanged: bool,
+    /// Whether the candidate brought this workload for a shader that the baseline has. Such a case
+    /// can fail the candidate, but it does not count as checking the change.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_candidates_own: bool,
     /// The clock that decides the verdict.
     pub metric: Metric,
     #[serde(default)]
@@ -168,28 +179,6 @@ pub struct Agreement {
     pub is_trusted: bool,
     /// The id of the first case whose output is another, and where the two differ.
     pub difference: Option<(String, String)>,
-}
-
-/// Declares an enum whose variants print as they are serialised.
-macro_rules! words {
-    ($(#[$meta:meta])* $name:ident { $($(#[$inner:meta])* $variant:ident = $word:literal),+ $(,)? }) => {
-        $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[derive(Serialize, Deserialize, JsonSchema)]
-        pub enum $name {
-            $($(#[$inner])* #[serde(rename = $word)] $variant),+
-        }
-
-        impl $name {
-            pub const ALL: &[Self] = &[$(Self::$variant),+];
-        }
-
-        impl fmt::Display for $name {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.pad(match self { $(Self::$variant => $word),+ })
-            }
-        }
-    };
 }
 
 words! {

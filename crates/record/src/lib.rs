@@ -8,6 +8,7 @@ mod analysis;
 mod case;
 mod change;
 mod compile;
+mod finding;
 mod json;
 mod launch;
 mod machine;
@@ -21,6 +22,7 @@ mod rule;
 mod run;
 mod series;
 mod side;
+mod words;
 mod work;
 
 pub use agreement::Unranked;
@@ -30,6 +32,7 @@ pub use case::{
 };
 pub use change::{Change, Estimate};
 pub use compile::COMPILE_THRESHOLD;
+pub use finding::{Acceptance, FileFinding, Finding, FindingKind, Ruling};
 pub use json::{MAX_RECORD_BYTES, ReadError};
 pub use machine::{MachineCode, Statistic};
 pub use means::Mean;

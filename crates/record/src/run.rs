@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::case::Case;
+use crate::finding::{Acceptance, FileFinding, Ruling};
 use crate::means::Mean;
 use crate::pair::Pair;
 use crate::race::Race;
@@ -14,7 +15,7 @@ use crate::race::Race;
 pub const SCHEMA: u32 = 1;
 
 /// How this release checks and measures. Raise it with any change that can move a status or a figure.
-pub const METHOD: u32 = 2;
+pub const METHOD: u32 = 3;
 
 fn first_method() -> u32 {
     1
@@ -66,6 +67,15 @@ pub struct Record {
     pub selection: Selection,
     /// Facts that a reader needs to interpret the whole run.
     pub notes: Vec<String>,
+    /// What `--accept` and `[[accept]]` let pass.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accept: Vec<Acceptance>,
+    /// The changed files that no case ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub file_findings: Vec<FileFinding>,
+    /// Every finding of the run, accepted or not. It follows from the other keys.
+    #[serde(default)]
+    pub findings: Vec<Ruling>,
     /// Geometric mean changes: one for each section with a timed case, then the whole run's.
     pub means: Vec<Mean>,
     /// The finished cases, in the order of `selection.cases`.

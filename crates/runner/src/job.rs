@@ -31,7 +31,9 @@ impl Settings {
     /// A subject's entry for a case, before anything is measured.
     pub fn entry(&self, case: &CasePlan, build: usize) -> record::Case {
         let (entry, name) = (case.entry(self.seed), self.candidate_name(build));
+        let own_findings = case.findings.iter().filter(|(concerned, _)| *concerned == build);
         record::Case {
+            findings: own_findings.map(|(_, finding)| finding.clone()).collect(),
             id: record::Case::qualified(&entry.id, name),
             family: entry.family.as_deref().map(|family| record::Case::qualified(family, name)),
             candidate_name: name.map(str::to_owned),

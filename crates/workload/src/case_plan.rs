@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use shader_bench_builds::Build;
-use shader_bench_record::{self as record, Kind, Section};
+use shader_bench_record::{self as record, Finding, Kind, Section};
 use shader_bench_shader::sha256;
 
 use crate::checks::CheckSpec;
@@ -34,6 +34,8 @@ pub struct CasePlan {
     pub bytes_moved: Option<u64>,
     /// Each build's plan, or why it has none. The baseline is first.
     pub builds: Vec<Result<Arc<Plan>, NoVerdict>>,
+    /// What planning left open, each with the index of the build that it concerns.
+    pub findings: Vec<(usize, Finding)>,
     /// What it took to make each build's modules.
     pub efforts: Vec<Effort>,
     /// The same case at its workload's `small_size`, if that is less. It is checked and not timed,

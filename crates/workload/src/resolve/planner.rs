@@ -148,6 +148,7 @@ fn case_plan(
     Ok(CasePlan {
         efforts: sources.iter().zip(&builds).map(effort).collect(),
         small: None,
+        findings: Vec::new(),
         id: case.id.clone(),
         workload: workload.name().to_owned(),
         shader: None,
