@@ -8,6 +8,7 @@ mod error;
 mod feature;
 mod file;
 pub mod flow;
+mod pipeline;
 mod program;
 mod reflect;
 mod spirv;
@@ -18,6 +19,7 @@ pub use entry::Entry;
 pub use error::{Blame, ShaderError};
 pub use feature::Feature;
 pub use file::{MAX_SHADER_BYTES, STACK_BYTES, ShaderFile, sha256};
+pub use pipeline::{Interpolation, InterpolationKind, PipelineMode, Sampling};
 pub use program::{
     Access, Dimension, Location, Module, Override, Program, Scalar, Slot, Stage, StructMember,
     Texel, Type, Variable,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use shader_bench_record::Artifact;
 
 use crate::feature::Feature;
+use crate::pipeline::{Interpolation, PipelineMode};
 
 pub(crate) const MAX_TYPE_DEPTH: u32 = 32;
 pub(crate) const TOO_DEEP: &str = "its type is nested deeper than the limit of 32";
@@ -33,6 +34,7 @@ pub struct Program {
     /// Whether it reads any input of its stage, built-in ones included.
     pub reads_inputs: bool,
     pub writes_depth: bool,
+    pub modes: Vec<PipelineMode>,
     /// The group and binding of each texture that is sampled, and those of its sampler.
     pub samplings: Vec<[(u32, u32); 2]>,
     /// Only planning reads them, and JSON cannot hold one that is infinite.
@@ -77,8 +79,9 @@ pub struct Location {
     pub name: Option<String>,
     pub scalar: Scalar,
     pub components: u32,
-    /// As WGSL writes it in `@interpolate`.
-    pub interpolation: Option<String>,
+    pub interpolation: Interpolation,
+    /// The location whose values it carries. Planning changes it where a build has moved a location.
+    pub stands_for: u32,
     /// False for what a SPIR-V entry point only declares.
     pub used: bool,
     /// Whether it is the second colour of dual-source blending.

@@ -1,5 +1,6 @@
 //! The shaders that stand in for a stage that a draw lacks.
 
+use crate::pipeline::Interpolation;
 use crate::program::{Location, Program, Scalar, Texel};
 use crate::wgsl;
 
@@ -23,18 +24,17 @@ impl Location {
     /// What the full-screen triangle gives one component: `a + b * u + c * v`, as `[a, b, c]`.
     /// It depends on the place alone, so that all builds get the same, and no two places are alike.
     pub fn varying(&self, component: u32) -> [f64; 3] {
-        let place = f64::from(self.location) * 4.0 + f64::from(component);
+        let place = f64::from(self.stands_for) * 4.0 + f64::from(component);
         // Steps of an irrational size never come back to the same value.
         let unit = |step: f64| ((place + 1.0) * step).fract();
         let (angle, middle) =
             (unit(0.618_034) * std::f64::consts::TAU, 0.35 + 0.3 * unit(0.414_214));
         let (across, down) = (0.42 * angle.cos(), 0.42 * angle.sin());
-        let is_flat = self.interpolation.as_ref().is_some_and(|it| it.starts_with("flat"));
-        match (self.texel(), self.location, component) {
+        match (self.texel(), self.stands_for, component) {
             (Texel::Sint | Texel::Uint, ..) => {
-                [1.0 + (place + f64::from(self.location % 2)) % 3.0, 0.0, 0.0]
+                [1.0 + (place + f64::from(self.stands_for % 2)) % 3.0, 0.0, 0.0]
             }
-            _ if is_flat => [middle, 0.0, 0.0],
+            _ if self.interpolation.is_flat() => [middle, 0.0, 0.0],
             (_, 0, 0) => [0.0, 1.0, 0.0],
             (_, 0, 1) => [0.0, 0.0, 1.0],
             _ => [middle - (across + down) / 2.0, across, down],
@@ -62,8 +62,8 @@ impl Location {
 fn varyings(locations: &[Location]) -> String {
     let has_halves = locations.iter().any(|it| it.scalar == Scalar::F16);
     let member = |it: &Location| {
-        let flat = (it.texel() != Texel::Float).then_some("flat");
-        let how = it.interpolation.as_deref().or(flat).unwrap_or("perspective");
+        let needs_flat = it.texel() != Texel::Float && !it.interpolation.is_flat();
+        let how = if needs_flat { Interpolation::FLAT } else { it.interpolation };
         format!("@location({0}) @interpolate({how}) at_{0}: {1},\n", it.location, it.type_name())
     };
     format!(
@@ -104,13 +104,13 @@ impl Program {
 
     fn showing_wgsl(&self, targets: u32) -> String {
         let term = |it: &Location| {
-            let (count, weight) = (it.components, 1.0 / f64::from(it.location / targets + 1));
+            let (count, weight) = (it.components, 1.0 / f64::from(it.stands_for / targets + 1));
             let floats = if count == 1 { "f32".to_owned() } else { format!("vec{count}f") };
             let zeros = ", 0.0".repeat(4 - count as usize);
             format!(" + {weight:.6} * vec4f({floats}(given.at_{}){zeros})", it.location)
         };
         let colour = |target| {
-            let own = self.outputs.iter().filter(|it| it.used && it.location % targets == target);
+            let own = self.outputs.iter().filter(|it| it.used && it.stands_for % targets == target);
             format!("vec4f(){},", own.map(term).collect::<String>())
         };
         let member = |target| format!("@location({target}) at_{target}: vec4f,");

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use spirv::{Decoration, Op};
+use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
 use super::types::Types;
-use super::words::{Id, Instruction, malformed};
+use super::words::{Id, Index, Instruction, malformed};
 use crate::error::ShaderError;
+use crate::pipeline::{Interpolation, InterpolationKind, PipelineMode, Sampling};
 use crate::program::{Location, MAX_TYPE_DEPTH, Scalar};
 
 /// Far more than any adapter has.
@@ -36,13 +37,64 @@ pub(super) fn of(
             name: index.name(id, None).and_then(|it| it.rsplit('.').next().map(str::to_owned)),
             scalar: Scalar::F32,
             components: index.decoration(id, None, Decoration::Component).unwrap_or(0),
-            interpolation: index.decoration(id, None, Decoration::Flat).map(|_| "flat".to_owned()),
+            interpolation: interpolation(index, id, None, Interpolation::default()),
+            stands_for: location,
             used: mentioned.contains(&id),
             is_second_source: index.decoration(id, None, Decoration::Index) == Some(1),
         };
         walk.add(ty, &mut next, 0)?;
     }
     Ok(walk.found.into_values().collect())
+}
+
+/// That of a variable or of a member. `outer` is that of what holds it.
+fn interpolation(
+    index: &Index<'_>,
+    id: Id,
+    member: Option<u32>,
+    outer: Interpolation,
+) -> Interpolation {
+    let has = |decoration| index.decoration(id, member, decoration).is_some();
+    let kind = match () {
+        _ if has(Decoration::Flat) => InterpolationKind::Flat,
+        _ if has(Decoration::NoPerspective) => InterpolationKind::Linear,
+        _ => outer.kind,
+    };
+    let sampling = match () {
+        _ if has(Decoration::Sample) => Some(Sampling::Sample),
+        _ if has(Decoration::Centroid) => Some(Sampling::Centroid),
+        _ => outer.sampling,
+    };
+    Interpolation { kind, sampling }.normalised()
+}
+
+/// The modes of the entry point `function`, whose output variables are `outputs`.
+pub(super) fn modes(
+    types: &Types<'_>,
+    function: Id,
+    outputs: &[Instruction<'_>],
+) -> Vec<PipelineMode> {
+    let index = types.index;
+    let is_invariant_position = |id, member| {
+        index.decoration(id, member, Decoration::BuiltIn) == Some(BuiltIn::Position as u32)
+            && index.decoration(id, member, Decoration::Invariant).is_some()
+    };
+    // The position is a variable, or one of the four members of `gl_PerVertex`.
+    let is_invariant = outputs.iter().any(|&variable| {
+        let is_in_block = |block| (0..4).any(|member| is_invariant_position(block, Some(member)));
+        variable.operand(1).is_ok_and(|id| is_invariant_position(id, None))
+            || types.pointee(variable).is_ok_and(is_in_block)
+    });
+    let stated = index.all(Op::ExecutionMode).filter_map(|instruction| {
+        match ExecutionMode::from_u32(*instruction.operands.strip_prefix(&[function])?.first()?)? {
+            ExecutionMode::EarlyFragmentTests => Some(PipelineMode::EarlyTests),
+            ExecutionMode::DepthGreater => Some(PipelineMode::DepthGreater),
+            ExecutionMode::DepthLess => Some(PipelineMode::DepthLess),
+            ExecutionMode::DepthUnchanged => Some(PipelineMode::DepthUnchanged),
+            _ => None,
+        }
+    });
+    is_invariant.then_some(PipelineMode::InvariantPosition).into_iter().chain(stated).collect()
 }
 
 impl Walk<'_> {
@@ -70,12 +122,11 @@ impl Walk<'_> {
             (Some(Op::TypeStruct), [_, members @ ..]) => {
                 for (position, &member) in (0..).zip(members) {
                     let decoration = |decoration| index.decoration(ty, Some(position), decoration);
-                    let flat = decoration(Decoration::Flat).map(|_| "flat".to_owned());
                     let mut own = Location {
                         location: decoration(Decoration::Location).unwrap_or(next.location),
                         name: index.name(ty, Some(position)),
                         components: decoration(Decoration::Component).unwrap_or(0),
-                        interpolation: flat.or(next.interpolation.clone()),
+                        interpolation: interpolation(index, ty, Some(position), next.interpolation),
                         ..next.clone()
                     };
                     self.add(member, &mut own, depth + 1)?;
@@ -90,7 +141,7 @@ impl Walk<'_> {
             Some(next.components.saturating_add(count)).filter(|it| (1..=4).contains(it));
         let components = components.ok_or_else(|| malformed("a location has more than 4 parts"))?;
         let known = self.found.entry((next.location, next.is_second_source));
-        let known = known.or_insert(Location { scalar, components, ..next.clone() });
+        let known = known.or_insert(Location { scalar, components, stands_for: next.location, ..next.clone() });
         (known.components, known.used) =
             (known.components.max(components), known.used || next.used);
         next.location += 1;

@@ -115,6 +115,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         writes_depth: used(StorageClass::Output).any(|id| {
             index.decoration(id, None, Decoration::BuiltIn) == Some(BuiltIn::FragDepth as u32)
         }),
+        modes: locations::modes(&types, functions[chosen], &interface(StorageClass::Output)),
         samplings: usage.images.samplings(&index),
         variables,
         immediates,

@@ -92,6 +92,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         writes_depth: outputs
             .iter()
             .any(|it| *it.2 == naga::Binding::BuiltIn(naga::BuiltIn::FragDepth)),
+        modes: types::modes(&module.entry_points[index], outputs.iter().map(|output| output.2)),
         samplings,
         label: file.label.clone(),
         artifact: file.artifact(name, code::count(&resolved, name)),

@@ -6,6 +6,7 @@ use naga::{
     TypeInner,
 };
 
+use crate::pipeline::{Interpolation, InterpolationKind, PipelineMode, Sampling};
 use crate::program::{
     Access, Dimension, Location, MAX_TYPE_DEPTH, Scalar, Slot, StructMember, TOO_DEEP, Texel, Type,
     UNBINDABLE,
@@ -91,16 +92,47 @@ pub(super) fn location(
         return None;
     };
     let (size, of) = module.types[ty].inner.vector_size_and_scalar()?;
-    let how = interpolation.map(ToWgsl::to_wgsl).into_iter().chain(sampling.map(ToWgsl::to_wgsl));
+    let kind = match interpolation {
+        None | Some(naga::Interpolation::Perspective) => InterpolationKind::Perspective,
+        Some(naga::Interpolation::Linear) => InterpolationKind::Linear,
+        Some(naga::Interpolation::Flat) => InterpolationKind::Flat,
+        Some(naga::Interpolation::PerVertex) => InterpolationKind::PerVertex,
+    };
+    let sampling = sampling.map(|sampling| match sampling {
+        naga::Sampling::Center => Sampling::Center,
+        naga::Sampling::Centroid => Sampling::Centroid,
+        naga::Sampling::Sample => Sampling::Sample,
+        naga::Sampling::First => Sampling::First,
+        naga::Sampling::Either => Sampling::Either,
+    });
     Some(Location {
         location,
         name: name.cloned(),
         scalar: scalar(of).ok()?,
         components: size.map_or(1, |size| size as u32),
-        interpolation: interpolation.map(|_| how.collect::<Vec<_>>().join(", ")),
+        interpolation: Interpolation { kind, sampling },
+        stands_for: location,
         used: true,
         is_second_source: blend_src == Some(1),
     })
+}
+
+/// `outputs` are the bindings of the entry point's result.
+pub(super) fn modes<'a>(
+    point: &naga::EntryPoint,
+    mut outputs: impl Iterator<Item = &'a naga::Binding>,
+) -> Vec<PipelineMode> {
+    let invariant = naga::Binding::BuiltIn(naga::BuiltIn::Position { invariant: true });
+    let is_invariant = outputs.any(|binding| *binding == invariant);
+    let depth = point.early_depth_test.map(|test| match test {
+        naga::EarlyDepthTest::Force => PipelineMode::EarlyTests,
+        naga::EarlyDepthTest::Allow { conservative } => match conservative {
+            naga::ConservativeDepth::GreaterEqual => PipelineMode::DepthGreater,
+            naga::ConservativeDepth::LessEqual => PipelineMode::DepthLess,
+            naga::ConservativeDepth::Unchanged => PipelineMode::DepthUnchanged,
+        },
+    });
+    is_invariant.then_some(PipelineMode::InvariantPosition).into_iter().chain(depth).collect()
 }
 
 pub(super) fn layout(
