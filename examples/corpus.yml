@@ -24,7 +24,7 @@ jobs:
           fetch-depth: 0
 
       - name: Install a software renderer
-        run: apt-get update && apt-get install --yes mesa-vulkan-drivers libvulkan1
+        run: apt-get update && apt-get install --yes mesa-vulkan-drivers libvulkan1 spirv-tools
 
       - uses: OWNER/shader-bench@main
         with:

@@ -18,7 +18,7 @@ jobs:
           fetch-depth: 0
 
       - name: Install a software renderer
-        run: sudo apt-get update && sudo apt-get install --yes mesa-vulkan-drivers libvulkan1
+        run: sudo apt-get update && sudo apt-get install --yes mesa-vulkan-drivers libvulkan1 spirv-tools
 
       - uses: OWNER/shader-bench@main
         with:

@@ -3,5 +3,5 @@
 set -euo pipefail
 root=$(dirname "$0")/..
 
-"$root/scripts/setup.sh" gcc libc6-dev libvulkan1 mesa-vulkan-drivers
+"$root/scripts/setup.sh" gcc libc6-dev libvulkan1 mesa-vulkan-drivers spirv-tools
 exec cargo run --release --locked --manifest-path "$root/Cargo.toml" --bin bench -- "$@"

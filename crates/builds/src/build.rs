@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use shader_bench_record::{self as record, Language, RuntimeChecks};
+use shader_bench_record::{self as record, Finding, Language, RuntimeChecks};
 use shader_bench_shader::{Entry, ShaderError, ShaderFile, sha256};
 
 use crate::document::Document;
@@ -28,6 +28,26 @@ pub struct Build {
     pub compiler_ns: BTreeMap<String, u64>,
     /// What all runs of the build command took.
     pub command_ns: Option<u64>,
+    pub(crate) validation: Validation,
+}
+
+/// What `spirv-val` found amiss with a build's modules.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Validation {
+    /// By the hash of the module's bytes.
+    pub rejected: BTreeMap<String, ShaderError>,
+    /// By the module's file.
+    pub unjudged: BTreeMap<String, Finding>,
+}
+
+impl Validation {
+    fn passed<'a>(&self, module: &'a ShaderFile) -> Result<&'a ShaderFile, ShaderError> {
+        let has_any = !self.rejected.is_empty();
+        match has_any.then(|| self.rejected.get(&sha256([&module.bytes]))).flatten() {
+            Some(error) => Err(ShaderError { label: module.label.clone(), ..error.clone() }),
+            None => Ok(module),
+        }
+    }
 }
 
 impl Build {
@@ -52,6 +72,7 @@ impl Build {
             plans,
             compiler_ns,
             command_ns,
+            validation: Validation::default(),
         }
     }
 
@@ -63,8 +84,21 @@ impl Build {
         entry: Entry<'_>,
     ) -> Option<Result<&ShaderFile, ShaderError>> {
         let shader = self.shaders.get(name)?;
-        let Some(made) = self.made.get(name) else { return Some(Ok(shader)) };
-        made.module(variant, entry, &shader.label)
+        let module = match self.made.get(name) {
+            Some(made) => made.module(variant, entry, &shader.label)?,
+            None => Ok(shader),
+        };
+        Some(module.and_then(|module| self.validation.passed(module)))
+    }
+
+    /// Why `spirv-val` rejected a module of this build, if it did.
+    pub fn rejection(&self) -> Option<&ShaderError> {
+        self.validation.rejected.values().next()
+    }
+
+    /// The finding on a changed file that `spirv-val` could not judge.
+    pub fn unvalidated(&self, file: &str) -> Option<&Finding> {
+        self.validation.unjudged.get(file)
     }
 
     /// Every module of a shader that compiles, in any variant.

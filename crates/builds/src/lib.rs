@@ -19,6 +19,7 @@ pub mod shell;
 mod source;
 mod spec;
 mod take;
+pub mod validation;
 mod variant;
 
 pub use build::Build;

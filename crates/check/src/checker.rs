@@ -323,7 +323,7 @@ impl Checker {
         let Difference { message, suggestion, images, .. } = difference;
         let suggestion = suggestion.filter(|_| origin != Origin::Expected);
         let message = suggestion.map_or(message.clone(), |it| format!("{message}; {it}"));
-        let mut message = match &origin {
+        let message = match &origin {
             Origin::Timed if is_first_call => message,
             Origin::Redrawn if self.fails_afresh(set, build, host) => {
                 format!("on a second draw of the inputs, {message}")
@@ -339,8 +339,6 @@ impl Checker {
                  narrow or delete [inputs.{name}] in the workload; `bench init` writes a guessed one out"
             ),
         };
-        let renaming = explain::likely_renaming(self.data(), standard, build);
-        message.extend(renaming.map(|hint| format!("\n  {hint}")));
         NoVerdict { images, ..NoVerdict::new(Cause::WrongOutput, message).of_build(build) }
     }
 

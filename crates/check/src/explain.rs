@@ -1,6 +1,6 @@
 //! Says what is wrong, in words and in images.
 
-use shader_bench_workload::{Column, Data, Resource, ResourceId, ToleranceSpec, files, join};
+use shader_bench_workload::{Column, Data, Resource, ResourceId, ToleranceSpec, files};
 
 use crate::compare::{Start, Tally, Terms, compare};
 use crate::expected::{Expectation, Expected};
@@ -196,25 +196,6 @@ pub(crate) fn changed_input(
             field.number.show(given.get(index)),
             changed.count() + 1,
             given.len()
-        ))
-    })
-}
-
-/// Members that only one of two builds has, where each has some: their values are unrelated.
-pub(crate) fn likely_renaming(data: &Data, baseline: usize, candidate: usize) -> Option<String> {
-    data.plan(baseline)?.resources.iter().find_map(|ours| {
-        let (_, theirs) = data.plan(candidate)?.find(&ours.name)?;
-        let only_in = |one: &Resource, other: &Resource| {
-            let names: std::collections::HashSet<_> =
-                other.layout.fields.iter().map(|it| &it.name).collect();
-            let field = one.layout.fields.iter().find(|field| !names.contains(&field.name));
-            Some(join(one.item(), &field?.name))
-        };
-        Some(format!(
-            "only the baseline has `{}` and only the candidate has `{}`: if that is a renaming, \
-             use one name, since a member's values follow its name",
-            only_in(ours, theirs)?,
-            only_in(theirs, ours)?
         ))
     })
 }

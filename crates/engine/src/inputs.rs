@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use shader_bench_builds::document::{Document, InputError};
 use shader_bench_builds::shell::{Deadline, Scratch};
+use shader_bench_builds::validation::validate;
 use shader_bench_builds::{
     Build, BuildError, BuildSpec, Corpus, Loaded, Origin, Reader, Request, Wanted,
 };
@@ -99,7 +100,8 @@ impl Inputs {
             None => reader.load(&options.builds, Request { wanted: &wanted, variants, ..request }),
         };
         cancellation.check()?;
-        let Loaded { builds, notes, sources } = loaded?;
+        let Loaded { mut builds, notes, sources } = loaded?;
+        validate(&mut builds, request.deadline);
         check_reach(options, |index| {
             corpus.as_ref().map_or(!builds[index].made.is_empty(), |it| it.has_sources(index))
         })?;

@@ -285,6 +285,11 @@ impl Supervisor<'_, '_> {
         else {
             return;
         };
+        // Data that is packed for another build can make a right one crash or hang.
+        let is_first_check = activity.as_ref().is_some_and(|last| last.phase == Phase::FirstCheck);
+        if is_first_check && fault.build.is_some_and(|build| case.fall_back(build)) {
+            return;
+        }
         // The case runs again without that build, since the others may still be right.
         for (build, plan) in case.builds.iter_mut().enumerate() {
             if let Ok(own) = &*plan

@@ -15,7 +15,7 @@ use crate::job::{Family, Phase};
 use crate::peers::Peers;
 use crate::prepare::Prepared;
 use crate::race::MOST_IN_A_HEAT;
-use crate::schedule;
+use crate::{fallback, schedule};
 
 /// About how much host memory a case takes while it is sampled.
 pub(crate) fn host_bytes(case: &CasePlan, context: &Context<'_>) -> u64 {
@@ -40,7 +40,7 @@ pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
             sample(std::mem::take(&mut members), context);
             held = needed;
         }
-        let prepared = Prepared::new(case, peers.as_mut(), context);
+        let prepared = fallback::prepare(case, peers.as_mut(), context);
         if prepared.is_timed(context.settings) {
             members.push(prepared);
         } else {
@@ -113,7 +113,7 @@ impl Member<'_> {
         arenas: &mut [Arena; 2],
         context: &mut Context<'_>,
     ) -> Result<bool, NoVerdict> {
-        let (case, settings, mut rng) = (self.prepared.case, context.settings, context.fork_rng());
+        let (case, settings, mut rng) = (&self.prepared.case, context.settings, context.fork_rng());
         let contestants = self.prepared.contestants.iter().map(Option::as_ref).collect();
         let mut executor = GpuExecutor { context, arenas, contestants, phase: Phase::Timing };
         let sampler = match &mut self.sampler {

@@ -148,6 +148,28 @@ impl Inside {
         }
     }
 
+    /// Fails if a candidate would loop far longer than the baseline. On bytes that it takes for
+    /// other members, it might otherwise hang the device.
+    pub fn ends(
+        &self,
+        build: usize,
+        plan: &Arc<Plan>,
+        checker: &Checker,
+        host: &mut CheckHost<'_, '_>,
+    ) -> Result<(), NoVerdict> {
+        let Some(baseline) = self.baseline_of(build).filter(|seen| seen.obstacle.is_none()) else {
+            return Ok(());
+        };
+        let turns = LAVAPIPE_TURNS.max(baseline.turns.saturating_mul(16));
+        let budget = Budget { turns, ..Budget::FAULTS };
+        match self.start(plan).inspect(&checker.first_call(build), budget, host).obstacle {
+            Some((_, why @ (Obstacle::TooManyTurns(_) | Obstacle::TooLong))) => {
+                Err(NoVerdict::new(Cause::WrongOutput, why).of_build(build))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Checks a build's output, and then that it has no fault that the baseline lacks.
     pub fn check(
         &mut self,

@@ -8,6 +8,7 @@ mod calibration;
 mod case_sampler;
 mod clocks;
 mod executor;
+mod fallback;
 mod family;
 mod gpu;
 mod inside;

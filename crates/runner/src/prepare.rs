@@ -1,6 +1,7 @@
 //! Takes a case as far as each build's checks before timing, and later to its entries.
 
-use std::time::{Duration, Instant};
+use std::borrow::Cow;
+use std::time::Duration;
 
 use shader_bench_check::{Checker, Draws, Memory};
 use shader_bench_record::{self as record, Agreement, Measured, Side, Status};
@@ -23,7 +24,7 @@ const MAX_LISTED_GROUPS: usize = 16;
 
 /// What is known of each build of a case, by its index.
 pub(crate) struct Prepared<'a> {
-    pub case: &'a CasePlan,
+    pub case: Cow<'a, CasePlan>,
     /// None if the case failed before it had data.
     pub checker: Option<Checker>,
     pub contestants: Vec<Option<Contestant>>,
@@ -60,7 +61,7 @@ fn described(plan: &Plan, effort: Effort) -> Measured {
 
 impl<'a> Prepared<'a> {
     /// Holds each build's plan against the adapter.
-    fn screened(case: &'a CasePlan, context: &Context<'_>) -> Self {
+    fn screened(case: Cow<'a, CasePlan>, context: &Context<'_>) -> Self {
         let fault = |(build, plan): (usize, &Result<_, NoVerdict>)| {
             let admit = |plan: &std::sync::Arc<Plan>| {
                 context.gpus()[0].admit(plan).map_err(|it| NoVerdict::new(Cause::PastLimit, it))
@@ -76,29 +77,32 @@ impl<'a> Prepared<'a> {
             })
             .collect();
         Self {
-            case,
             checker: None,
             contestants: case.builds.iter().map(|_| None).collect(),
             faults: case.builds.iter().enumerate().map(fault).collect(),
             measured,
             inside: Inside::new(case.builds.len(), &context.gpus()[0].device.adapter_info()),
             agreement: None,
-            notes: context.gpus()[0].subgroup_note(case).into_iter().collect(),
+            notes: context.gpus()[0].subgroup_note(&case).into_iter().collect(),
             small: None,
             launch_ns: None,
             elapsed: Duration::ZERO,
+            case,
         }
     }
 
     /// Checks each build that can run. `peers` are the family's, if it is cross-checked.
-    pub fn new(case: &'a CasePlan, peers: Option<&mut Peers>, context: &mut Context<'_>) -> Self {
-        let start = Instant::now();
+    pub fn new(
+        case: Cow<'a, CasePlan>,
+        peers: Option<&mut Peers>,
+        context: &mut Context<'_>,
+    ) -> Self {
         context.announce(&case.id, None, Phase::Data);
         let mut prepared = Self::screened(case, context);
         if context.settings.subjects().any(|build| prepared.faults[build].is_none()) {
             let mut checked = prepared.check(peers, context);
-            if let Some(small) = SmallCheck::case(case, &prepared.faults, &checked) {
-                let other = Prepared::new(&small, None, context);
+            if let Some(small) = SmallCheck::case(&prepared.case, &prepared.faults, &checked) {
+                let other = Prepared::new(Cow::Borrowed(&small), None, context);
                 let seen =
                     context.settings.subjects().map(|build| other.seen(build, context.settings));
                 let mut small = SmallCheck::new(small.size, seen.collect());
@@ -107,7 +111,6 @@ impl<'a> Prepared<'a> {
             }
             checked.unwrap_or_else(|fault| prepared.fail(fault));
         }
-        prepared.elapsed = start.elapsed();
         prepared
     }
 
@@ -119,7 +122,7 @@ impl<'a> Prepared<'a> {
         context: &mut Context<'_>,
     ) {
         context.announce(&case.id, None, Phase::Witness);
-        let mut prepared = Self::screened(case, context);
+        let mut prepared = Self::screened(Cow::Borrowed(case), context);
         let Some(mut checker) =
             prepared.checker(context).ok().filter(|_| prepared.faults[0].is_none())
         else {
@@ -192,7 +195,7 @@ impl<'a> Prepared<'a> {
     ) -> Result<Contestant, NoVerdict> {
         let restores = clocks::restores(checker.data().plans().map(|(_, plan)| plan));
         let mode = CallMode { kind: self.case.kind, cache: context.settings.cache, restores };
-        Contestant::new(context.gpus(), self.case, build, checker.data(), mode)
+        Contestant::new(context.gpus(), &self.case, build, checker.data(), mode)
             .map_err(|fault| fault.of_build(build))
     }
 
@@ -238,6 +241,9 @@ impl<'a> Prepared<'a> {
                     &mut self.measured,
                     Phase::FirstCheck,
                 );
+                if self.case.fallback(build).is_some() {
+                    self.inside.ends(build, &plan, checker, &mut host)?;
+                }
                 self.inside.check(build, &plan, checker, &mut host)?;
                 // Without a baseline nothing is timed, so the check after timing comes now.
                 baseline
@@ -290,7 +296,7 @@ impl<'a> Prepared<'a> {
             check: self.checker.as_ref().and_then(|checker| checker.check_of(build).cloned()),
             ..self.measured[build].clone()
         };
-        let mut entry = settings.entry(self.case, build);
+        let mut entry = settings.entry(&self.case, build);
         entry.notes.extend(self.plan_notes(build, &settings.labels));
         entry
             .notes

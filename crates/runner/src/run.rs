@@ -14,7 +14,7 @@ use crate::gpu::limits::free_host_bytes;
 use crate::job::{Job, Observer, Phase, RacePlan, Settings};
 use crate::race::{self, MOST_IN_A_HEAT, Rules, Track};
 use crate::sampler::Workset;
-use crate::{clocks, family};
+use crate::{clocks, fallback, family};
 
 /// Reports each case and each race once. Jobs finish one after another.
 pub fn run(devices: &Devices, jobs: &[Job], settings: &Settings, observer: &mut dyn Observer) {
@@ -23,7 +23,8 @@ pub fn run(devices: &Devices, jobs: &[Job], settings: &Settings, observer: &mut 
         match job {
             Job::Family(family) => family::run(family, &mut context),
             Job::Race(plan) => {
-                let race = run_race(plan, &mut context).map_err(|fault| fault.message);
+                let plan = fallback::settled(plan, &mut context);
+                let race = run_race(&plan, &mut context).map_err(|fault| fault.message);
                 context.observer.raced(race);
             }
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use shader_bench_builds::Build;
-use shader_bench_record::{self as record, Finding, Kind, Section};
+use shader_bench_record::{self as record, Finding, FindingKind, Kind, Section};
 use shader_bench_shader::sha256;
 
 use crate::checks::CheckSpec;
@@ -36,6 +36,8 @@ pub struct CasePlan {
     pub builds: Vec<Result<Arc<Plan>, NoVerdict>>,
     /// What planning left open, each with the index of the build that it concerns.
     pub findings: Vec<(usize, Finding)>,
+    /// The plans to try, in order, for a build that is wrong on the one that it has.
+    pub fallbacks: Vec<Fallback>,
     /// What it took to make each build's modules.
     pub efforts: Vec<Effort>,
     /// The same case at its workload's `small_size`, if that is less. It is checked and not timed,
@@ -43,6 +45,15 @@ pub struct CasePlan {
     pub small: Option<Box<CasePlan>>,
     /// With the parameters, and the folder in which files and commands start.
     pub checks: CheckSpec,
+}
+
+/// Another way to pack and bind a candidate's data.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Fallback {
+    pub build: usize,
+    pub plan: Arc<Plan>,
+    /// What a host program must change to run the candidate so.
+    pub finding: Option<Finding>,
 }
 
 /// As the record has them.
@@ -87,6 +98,26 @@ impl CasePlan {
             bytes_moved: self.bytes_moved,
             ..record::Case::default()
         }
+    }
+
+    /// The plan that a build would be tried on next.
+    pub fn fallback(&self, build: usize) -> Option<&Fallback> {
+        self.fallbacks.iter().find(|fallback| fallback.build == build)
+    }
+
+    /// Gives a build its next plan, with the finding that goes with that. Says whether it had one.
+    pub fn fall_back(&mut self, build: usize) -> bool {
+        let Some(next) = self.fallbacks.iter().position(|fallback| fallback.build == build) else {
+            return false;
+        };
+        let Fallback { plan, finding, .. } = self.fallbacks.remove(next);
+        self.builds[build] = Ok(plan);
+        self.findings.retain(|(own, old)| (*own, old.kind) != (build, FindingKind::Interface));
+        self.findings.extend(finding.map(|finding| (build, finding)));
+        if let Some(small) = &mut self.small {
+            small.fall_back(build);
+        }
+        true
     }
 
     pub fn is_sweep(&self) -> bool {

@@ -13,12 +13,17 @@ use crate::number::Number;
 /// Rows packed together, so that all their fields are written while they are in the cache.
 const ROWS_AT_ONCE: usize = 512;
 
+/// No host supplies these bytes, so a shader that reads them must not find zeros.
+pub(crate) const EXCESS_BYTE: u8 = 0x5e;
+
 /// A buffer as an optional header and an optional array of rows, flattened to scalar fields.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Layout {
     pub fields: Vec<Field>,
     pub rows: Rows,
     pub bytes: u64,
+    /// How many of the last bytes the baseline's buffer lacks. They hold `EXCESS_BYTE`.
+    pub excess: u64,
     /// Whether users see one run of scalars, however the shader groups them.
     pub is_flat: bool,
     /// For a texture whose texels are packed. Only the fields' offsets then say where bytes lie.
@@ -138,6 +143,7 @@ impl Layout {
         let rows = Rows { start: 0, stride: number.bytes() as u64, count };
         Self {
             is_flat: false,
+            excess: 0,
             codec: None,
             fields: vec![Field::bare(number, Vec::new())],
             rows,
@@ -260,6 +266,7 @@ impl Layout {
         if self.is_one_column() {
             return bytes.copy_from_slice(&columns[0].bytes);
         }
+        bytes[(self.bytes - self.excess) as usize..].fill(EXCESS_BYTE);
         let fields = self.fields.iter().zip(columns);
         if let Some(codec) = self.codec {
             return fields

@@ -39,7 +39,7 @@ mod workload;
 pub use adjust::{Adjustments, Setting, parse_size};
 pub use binding::{Binding, Part, ResourceId, View};
 pub use case::CaseSpec;
-pub use case_plan::{CasePlan, Effort};
+pub use case_plan::{CasePlan, Effort, Fallback};
 pub use checks::{CheckSpec, OutputSpec};
 pub use codec::Codec;
 pub use column::{CHUNK, Column};

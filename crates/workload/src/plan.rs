@@ -22,7 +22,7 @@ pub struct Plan {
     pub programs: Vec<Arc<Program>>,
     /// Loops and repeats are written out.
     pub steps: Vec<Step>,
-    /// Facts for the record, such as a layout that differs from the baseline's.
+    /// Facts for the record, such as a name that was taken for another.
     pub notes: Vec<String>,
     /// What wgpu injects into this build's WGSL.
     pub runtime_checks: RuntimeChecks,
@@ -129,6 +129,11 @@ pub enum Groups {
 impl Plan {
     pub fn find(&self, name: &str) -> Option<(ResourceId, &Resource)> {
         self.resources.iter().enumerate().find(|(_, resource)| resource.name == name)
+    }
+
+    /// The first resource of one of the workload's buffers or textures.
+    pub(crate) fn first_of(&self, item: &str) -> Option<&Resource> {
+        self.resources.iter().find(|resource| resource.item() == item)
     }
 
     /// Of a resource that a draw has as a target.

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use shader_bench_shader::Module;
 
 use crate::case_plan::CasePlan;
+use crate::plan::Plan;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Pooled {
@@ -21,10 +22,14 @@ struct Pooled {
     words: IndexSet<Arc<[u32]>>,
 }
 
+fn plans(case: &mut CasePlan) -> Vec<&mut Arc<Plan>> {
+    let fallbacks = case.fallbacks.iter_mut().map(|fallback| &mut fallback.plan);
+    let small = case.small.as_deref_mut().into_iter().flat_map(plans);
+    case.builds.iter_mut().flatten().chain(fallbacks).chain(small).collect()
+}
+
 fn modules(cases: &mut [CasePlan]) -> impl Iterator<Item = &mut Module> {
-    let plans = cases.iter_mut().flat_map(|CasePlan { builds, small, .. }| {
-        builds.iter_mut().chain(small.iter_mut().flat_map(|it| &mut it.builds)).flatten()
-    });
+    let plans = cases.iter_mut().flat_map(plans);
     plans.flat_map(|plan| &mut Arc::make_mut(plan).programs).map(|it| &mut Arc::make_mut(it).module)
 }
 

@@ -25,18 +25,3 @@ fn a_nameless_build_with_a_split_matrix_passes_either_way_and_a_swap_in_it_does_
     project.write("b/k.wgsl", swapped).shell(compile);
     project.compare().fails(Status::WrongOutput, "`dst[");
 }
-
-#[test]
-fn every_report_says_that_the_layouts_differ() {
-    let value = "src[i] * args.gain + args.bias";
-    let project = Project::new(
-        &format!("{WORKLOAD}{VALUES}"),
-        &turning("m: mat2x2f, gain: u32, bias: u32", value),
-        &turning("m: mat2x2f, bias: u32, gain: u32", value),
-    );
-    project.compare().passes().says("candidate: the layout of `args` differs");
-    for format in ["markdown", "html", "csv", "github-benchmark"] {
-        let report = project.bench(&format!("report out.json --format {format}")).exits(0);
-        report.says("has offset 16, not 20");
-    }
-}

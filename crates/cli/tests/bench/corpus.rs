@@ -319,6 +319,6 @@ fn a_candidate_that_reads_a_buffer_as_words_gets_the_baselines_bytes() {
     let old = &*scaled("vec4f", "args.inner.y");
     let words = |part| scaled("array<vec4u, 1>", &format!("bitcast<f32>(args.inner[0].{part})"));
     let project = corpus(&[("right.wgsl", old, &words("y")), ("wrong.wgsl", old, &words("z"))]);
-    let outcome = project.run("old new").exits(3).says("got the baseline's bytes");
+    let outcome = project.run("old new").exits(3);
     assert_eq!(outcome.statuses(), [Status::Ok, Status::WrongOutput]);
 }

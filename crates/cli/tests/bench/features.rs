@@ -1,12 +1,18 @@
 //! SPIR-V as compilers emit it, and WGSL as browsers take it.
 
+use std::process::Command;
+
 use shader_bench_record::Status;
 
 use crate::sources::glsl;
 use crate::support::{Outcome, Project, WORKLOAD, kernel};
 
-/// Compares under the Khronos validation layer, and returns what that wrote.
 fn validated(project: &Project) -> (Outcome, String) {
+    under_the_layer(project, project.comparison(""))
+}
+
+/// Runs under the Khronos validation layer, and returns what that wrote.
+fn under_the_layer(project: &Project, mut command: Command) -> (Outcome, String) {
     let log = project.path("layer.log");
     let settings = format!(
         "khronos_validation.debug_action = VK_DBG_LAYER_ACTION_LOG_MSG\n\
@@ -16,7 +22,6 @@ fn validated(project: &Project) -> (Outcome, String) {
         log.file_name().unwrap().display()
     );
     project.write("vk_layer_settings.txt", settings);
-    let mut command = project.comparison("");
     let outcome = project.outcome(command.env("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation"));
     (outcome, std::fs::read_to_string(log).expect("the validation layer is installed"))
 }
@@ -48,6 +53,8 @@ fn bytes_and_halves_in_a_block_are_laid_out_and_enabled() {
         "w.toml",
         format!("{WORKLOAD}[buffers.q]\nvalue = {{ scale = 0.5, code = [1, 2, -6] }}"),
     );
+    project.shell("rm a/k.wgsl; cp b/k.comp a");
+    project.replace("a/k.comp", "uint(float(q.scale) * int(q.code[2]) + 3.0)", "0u");
     passes_validated(&project);
     project.replace("b/k.comp", "q.code[2]", "q.code[1]");
     project.compare().fails(Status::WrongOutput, "`dst[");
@@ -98,8 +105,9 @@ fn a_capability_that_is_not_enabled_is_unsupported_by_name_and_never_reaches_the
 #[test]
 fn the_layer_sees_a_bad_module_and_spirv_val_explains_its_crash() {
     let project = edited("s/\\(OpStore %i\\) %[0-9]*/\\1 %uint/");
-    project.compare().fails(Status::Failed, "spirv-val says of candidate/k.spv");
-    assert!(validated(&project).1.contains("SPIR-V module not valid"));
+    let (alone, log) = under_the_layer(&project, project.command("--workloads . b"));
+    alone.fails(Status::Failed, "spirv-val says of ");
+    assert!(log.contains("SPIR-V module not valid"));
 }
 
 #[test]

@@ -25,6 +25,7 @@ mod history;
 mod init;
 mod input;
 mod inside;
+mod interface;
 mod leftovers;
 mod library;
 mod machine_code;

@@ -5,6 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use shader_bench_builds::document::Document;
+use shader_bench_builds::validation::validate;
 use shader_bench_builds::{Build, Variant, without_paths};
 use shader_bench_record::{Case, Comparison, Sources, Status, Unrunnable};
 use shader_bench_runner::Finished;
@@ -103,6 +104,12 @@ pub fn plan(
             build.shaders.clear();
             Held::Broken(fault.of_build(index))
         }));
+    }
+    validate(&mut shader.builds, planning.deadline);
+    for (index, build) in shader.builds.iter().enumerate() {
+        if let Some(rejection) = build.rejection() {
+            shader.held[index] = Held::Broken(fault(rejection).of_build(index));
+        }
     }
     let own = match &shader.held[0] {
         Held::Sound(points) => points.clone(),
@@ -231,11 +238,7 @@ impl Shader<'_> {
                     let source =
                         Source { name: name.to_owned(), document, folder: Some(".".into()) };
                     self.planning
-                        .cases(
-                            Arc::new(Workload::new(source)?),
-                            builds,
-                            &Planner::for_guesses(builds),
-                        )
+                        .cases(Arc::new(Workload::new(source)?), builds, &Planner::new(builds))
                         .map(|it| (text, it))
                 };
                 // The other lines of a compiler's message quote the source.

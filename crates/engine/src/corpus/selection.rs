@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 
 use rayon::prelude::*;
 use shader_bench_builds::shell::Deadline;
+use shader_bench_builds::validation::validate;
 use shader_bench_builds::{Build, BuildError};
 use shader_bench_record::{self as record, Profile, Selection, Shard};
 use shader_bench_shader::{STACK_BYTES, sha256};
@@ -109,6 +110,7 @@ impl Search<'_> {
         for build in builds.iter_mut().enumerate() {
             self.planning.compile(build, Some(workload))?;
         }
+        validate(&mut builds, self.planning.deadline);
         let cases = self.planning.cases(workload.clone(), &builds, &Planner::new(&builds))?;
         for case in &cases {
             let Resolved::Planned(case, _) = case else { continue };

@@ -141,7 +141,12 @@ impl Walk<'_> {
             Some(next.components.saturating_add(count)).filter(|it| (1..=4).contains(it));
         let components = components.ok_or_else(|| malformed("a location has more than 4 parts"))?;
         let known = self.found.entry((next.location, next.is_second_source));
-        let known = known.or_insert(Location { scalar, components, stands_for: next.location, ..next.clone() });
+        let known = known.or_insert(Location {
+            scalar,
+            components,
+            stands_for: next.location,
+            ..next.clone()
+        });
         (known.components, known.used) =
             (known.components.max(components), known.used || next.used);
         next.location += 1;

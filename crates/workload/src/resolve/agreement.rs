@@ -1,21 +1,22 @@
-//! Holds a candidate's plan against the baseline's.
+//! Whether a candidate's own declarations can hold the values that the baseline's do.
 
 use shader_bench_builds::document::InputError;
 
-use super::differences;
-use super::unrolled::UnrolledPlan;
 use crate::case::CaseSpec;
+use crate::fill::Fill;
 use crate::layout::{Field, Layout, join};
-use crate::plan::Plan;
+use crate::plan::{Plan, Resource};
 
-/// Notes on the layouts that differ. Fails if a member does not have the same values in both.
-pub(super) fn buffers(
-    case: &CaseSpec,
-    own: &Plan,
-    baseline: &Plan,
-) -> Result<Vec<String>, InputError> {
-    let (file, root) = (&case.workload.file, case.workload.source.document.root());
-    let mut notes = Vec::new();
+/// Whether its values can be made anew for any type, and are compared with nothing.
+fn suits_any_type(resource: &Resource) -> bool {
+    let mut fills = resource.fills.iter().chain(resource.further_fills.values().flatten());
+    !resource.role.is_checked()
+        && fills.all(|fill| fill.is_random() || matches!(fill, Fill::Cycle(_)))
+}
+
+/// Fails if a member must have the same values in both builds, and cannot.
+pub(super) fn same_types(case: &CaseSpec, own: &Plan, baseline: &Plan) -> Result<(), InputError> {
+    let file = &case.workload.file;
     for (table, specs, way_out) in [
         (
             "buffers",
@@ -25,25 +26,17 @@ pub(super) fn buffers(
         ("textures", &file.textures, "both builds must declare one format"),
     ] {
         for name in specs.keys() {
-            let layouts =
-                [own, baseline].map(|plan| plan.resources.iter().find(|it| it.item() == name));
-            let [Some(ours), Some(theirs)] = layouts.map(|it| Some(&it?.layout)) else { continue };
-            same_values(name, ours, theirs).map_err(|cause| {
-                root.key(table).key(name).error(format!("{cause}\n  {way_out}"))
-            })?;
-            notes.extend(differences::note(&format!("`{name}`"), ours, theirs));
+            let Some((ours, theirs)) = own.first_of(name).zip(baseline.first_of(name)) else {
+                continue;
+            };
+            if !suits_any_type(ours) {
+                let at = case.workload.source.document.root().key(table).key(name);
+                same_values(name, &ours.layout, &theirs.layout)
+                    .map_err(|cause| at.error(format!("{cause}\n  {way_out}")))?;
+            }
         }
     }
-    Ok(notes)
-}
-
-/// Notes on the immediates that are laid out differently.
-pub(super) fn immediates(own: &UnrolledPlan<'_>, baseline: &UnrolledPlan<'_>) -> Vec<String> {
-    let notes = own.fittings.iter().filter_map(|(&(pass, _), ours)| {
-        let theirs = baseline.fitting(pass, ours.program.stage)?.immediates.as_ref()?;
-        differences::note("the immediates", ours.immediates.as_ref()?, theirs)
-    });
-    notes.collect::<indexmap::IndexSet<_>>().into_iter().collect()
+    Ok(())
 }
 
 fn same_values(name: &str, own: &Layout, baseline: &Layout) -> Result<(), String> {

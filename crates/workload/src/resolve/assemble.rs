@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use shader_bench_builds::document::{At, InputError};
+use shader_bench_shader::Slot;
 
 use super::members::Named;
 use super::merged::{Class, Item};
-use super::unrolled::UnrolledPlan;
-use super::{layouts, parts, samplers, targets, textures, vertices};
+use super::unrolled::{Resolved, UnrolledPlan};
+use super::{hosted, layouts, parts, samplers, targets, textures, vertices};
 use crate::case::CaseSpec;
 use crate::fill::{self, Fill};
 use crate::layout::Layout;
@@ -33,9 +34,7 @@ pub(super) fn assemble(
     };
     for (index, plan) in all.iter().enumerate() {
         for (name, _) in plan.resources.values() {
-            let is_buffer =
-                plan.spec.items.get(name).is_some_and(|it| matches!(it.class, Class::Buffer));
-            if is_buffer && !found[index].contains_key(&**name) {
+            if is_buffer(plan, name) && !found[index].contains_key(&**name) {
                 let shares = |&other: &usize| {
                     other == index || (is_shared(plan, name) && is_shared(all[other], name))
                 };
@@ -49,12 +48,60 @@ pub(super) fn assemble(
             }
         }
     }
-    all.iter().zip(&found).map(|(plan, layouts)| one(case, plan, layouts, all)).collect()
+    all.iter().zip(&found).map(|(plan, layouts)| one(case, plan, plan, layouts, all)).collect()
 }
 
+/// The plan of a candidate whose buffers and textures are the baseline's.
+pub(super) fn hosted(
+    case: &CaseSpec,
+    candidate: &UnrolledPlan<'_>,
+    baseline: Resolved<'_, '_>,
+    all: &[&UnrolledPlan<'_>],
+) -> Result<Plan, InputError> {
+    let mut found = Layouts::new();
+    for (name, _) in candidate.resources.values() {
+        if !is_buffer(candidate, name) || found.contains_key(&**name) {
+            continue;
+        }
+        let layout = match baseline.plan.first_of(name) {
+            Some(resource) => resource.layout.clone(),
+            // The baseline declares this buffer, and does not use it.
+            None => layouts::buffer(case, name, &[baseline.unrolled], all).remove(0)?.layout,
+        };
+        found.insert(name, Ok(Named { layout, renamings: Vec::new() }));
+    }
+    for (step, at) in &candidate.steps {
+        for program in step.programs().into_iter().map(|index| &candidate.programs[index]) {
+            for variable in program.variables.iter().filter(|variable| variable.used) {
+                let (Slot::Uniform(ty) | Slot::Storage { ty, .. }) = &variable.slot else {
+                    continue;
+                };
+                let place = (variable.group, variable.binding);
+                let bound = step.bindings().iter().find(|at| (at.group, at.binding) == place);
+                let Some(name) = bound.map(|bound| &*candidate.resources[bound.resource].0) else {
+                    continue;
+                };
+                let Some(Ok(Named { layout, .. })) = found.get_mut(name) else { continue };
+                let excess = hosted::excess(layout.bytes, ty.size(), program).ok_or_else(|| {
+                    at.error(format!("`{name}` needs {} bytes, not {}", ty.size(), layout.bytes))
+                })?;
+                layout.bytes += excess;
+                layout.excess += excess;
+            }
+        }
+    }
+    one(case, candidate, baseline.unrolled, &found, all)
+}
+
+fn is_buffer(plan: &UnrolledPlan<'_>, name: &str) -> bool {
+    plan.spec.items.get(name).is_some_and(|item| matches!(item.class, Class::Buffer))
+}
+
+/// `host` is the build whose declarations decide the formats of textures.
 fn one(
     case: &CaseSpec,
     plan: &UnrolledPlan<'_>,
+    host: &UnrolledPlan<'_>,
     layouts: &Layouts<'_>,
     all: &[&UnrolledPlan<'_>],
 ) -> Result<Plan, InputError> {
@@ -74,7 +121,7 @@ fn one(
             let texture = Texture {
                 format: Format::named(&implied.format).expect("an output suggests a known format"),
                 kind: TextureKind::Flat,
-                ..textures::texture(case, &implied.like, plan, all)?
+                ..textures::texture(case, &implied.like, host, all)?
             };
             let layout = texture.layout();
             resources.push(unfilled(name, Shape::Texture(texture), Role::Output, layout));
@@ -89,7 +136,8 @@ fn one(
                     (Shape::Buffer { bytes: named.layout.bytes }, named.layout)
                 }
                 Class::Texture => {
-                    let texture = textures::texture(case, item_name, plan, all)?;
+                    let texture = textures::texture(case, item_name, host, all)?;
+                    textures::fits(&texture, item_name, plan)?;
                     let layout = texture.layout();
                     (Shape::Texture(texture), layout)
                 }

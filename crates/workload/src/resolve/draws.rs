@@ -6,7 +6,7 @@ use shader_bench_shader::{Program, Stage};
 use super::merged::Class;
 use super::supply::Supplier;
 use super::unrolled::{Implied, Obstacle};
-use super::{draw_state, immediates, parts, stages, vertices};
+use super::{draw_state, immediates, locations, parts, stages, vertices};
 use crate::attributes;
 use crate::binding::{Part, View};
 use crate::draw::{Draw, DrawCount, Image, Indices, RenderPass, Target, VertexBuffer};
@@ -91,33 +91,38 @@ pub(super) fn close(supplier: &mut Supplier<'_, '_>, first: usize, mut pass: Ren
     let fragments = supplier.plan.steps[first..]
         .iter()
         .filter_map(|(step, _)| Some(supplier.plan.programs[step.draw()?.fragment?].clone()));
-    for fragment in fragments.collect::<Vec<_>>() {
-        let mut imply = |suffix: &str, format: String, clear| {
+    let fragments: Vec<_> = fragments.collect();
+    for fragment in &fragments {
+        let mut imply = |location: Option<usize>, format: String, clear| {
+            let suffix = location.map_or("depth".to_owned(), |location| location.to_string());
             let name = format!("{like}@{suffix}");
             let resource = supplier.physical(&name, &Scope::default());
             supplier.plan.notes.insert(format!(
                 "a fragment shader's output has no target, so it is drawn to `{name}`"
             ));
-            supplier.plan.implied.entry(name).or_insert(Implied { like: like.clone(), format });
+            let implied = Implied { like: like.clone(), format, location };
+            supplier.plan.implied.entry(name).or_insert(implied);
             let image = Image { resource, ..model.image };
             Target { image, clear: model.clear.map(|_| clear), resolve: None }
         };
         for output in
-            fragment.outputs.iter().filter(|it| it.used && (it.location as usize) < MAX_TARGETS)
+            fragment.outputs.iter().filter(|it| it.used && (it.stands_for as usize) < MAX_TARGETS)
         {
-            let location = output.location as usize;
+            let location = output.stands_for as usize;
             pass.colours.resize(pass.colours.len().max(location + 1), None);
-            let format = Format::name_for(&fragment, output, 16);
-            pass.colours[location]
-                .get_or_insert_with(|| imply(&location.to_string(), format, [0.0; 4]));
+            let format = Format::name_for(fragment, output, 16);
+            pass.colours[location].get_or_insert_with(|| imply(Some(location), format, [0.0; 4]));
         }
         if fragment.writes_depth {
-            pass.depth.get_or_insert_with(|| imply("depth", "depth32float".to_owned(), FAR));
+            pass.depth.get_or_insert_with(|| imply(None, "depth32float".to_owned(), FAR));
         }
     }
     for (position, (step, _)) in supplier.plan.steps[first..].iter_mut().enumerate() {
         if let Step::Draw(draw) = step {
             (draw.pass, draw.continues) = (pass.clone(), position > 0);
+            if let Some(fragment) = fragments.first() {
+                locations::move_targets(draw, fragment);
+            }
         }
     }
 }
@@ -134,7 +139,7 @@ fn vertex_buffers(
     let mut listed = pass.vertex_buffers.clone().unwrap_or_default();
     for (name, item) in spec.items.iter().filter(|_| pass.vertex_buffers.is_none()) {
         let attributes = attributes::described(&item.spec.attributes, &item.at)?;
-        let is_read = |location| vertex.inputs.iter().any(|it| it.location == location);
+        let is_read = |location| vertex.inputs.iter().any(|input| input.stands_for == location);
         let is_used = attributes.iter().any(|it| is_read(it.location));
         listed.extend(is_used.then(|| VertexBufferSpec::Named(name.clone())));
     }

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use shader_bench_builds::document::{At, InputError};
-use shader_bench_shader::Program;
+use shader_bench_shader::{Program, Type};
 
+use super::hosted;
 use super::members::{Hints, Named};
 use super::unrolled::Fitting;
 use crate::files::Reader;
 use crate::fill::{self, Fill};
 use crate::format::PassSpec;
-use crate::layout::Layout;
+use crate::layout::{EXCESS_BYTE, Layout};
 use crate::scope::Scope;
 
 const MAX_BYTES: u64 = 4096;
@@ -58,6 +59,14 @@ pub(super) fn bytes(
             let cause = "the two stages put different values in the same bytes";
             return Err(at.key("immediates").error(cause));
         }
+    }
+    // A candidate that gets the baseline's bytes may declare more than those.
+    for program in stages.iter().map(|(fitting, _)| &fitting.program) {
+        let declared = program.immediates.as_ref().map_or(0, Type::size);
+        let excess = hosted::excess(bytes.len() as u64, declared, program);
+        let excess = excess.filter(|&excess| excess == 0 || !bytes.is_empty());
+        let excess = excess.ok_or_else(|| unfit(program, "they outgrow the baseline's", at))?;
+        bytes.resize(bytes.len() + excess as usize, EXCESS_BYTE);
     }
     Ok(bytes)
 }

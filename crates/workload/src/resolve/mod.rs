@@ -2,18 +2,23 @@
 //!
 //! `merged` joins the workload with a build's own plan. `unroll` walks the passes, and `supply`
 //! matches each shader's variables to items. `layouts` then needs all builds, since one lends the
-//! others its names, and `assemble` makes the plans. `plans` runs these stages, and `planner`
-//! says what a failure means for the case.
+//! others its names, and `assemble` makes the plans. `interface` adds those on which a candidate
+//! gets the baseline's bytes. `plans` runs these stages, and `planner` says what a failure means for
+//! the case.
 
 mod agreement;
 mod align;
 mod assemble;
+mod declarations;
 mod differences;
 mod dispatch;
 mod draw_state;
 mod draws;
+mod hosted;
 mod immediates;
+mod interface;
 mod layouts;
+mod locations;
 mod members;
 mod merged;
 mod parts;

@@ -1,17 +1,18 @@
 //! Resolves cases, and decides whose fault it is when a build has no plan.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use shader_bench_builds::Build;
 use shader_bench_builds::document::InputError;
 
-use super::plans::plans;
+use super::interface::Attempt;
+use super::plans::{Attempts, plans};
 use super::programs::Reflector;
 use super::unrolled::Obstacle;
 use crate::case::CaseSpec;
-use crate::case_plan::{CasePlan, Effort};
+use crate::case_plan::{CasePlan, Effort, Fallback};
 use crate::checks::CheckSpec;
 use crate::no_verdict::{Cause, NoVerdict};
 use crate::plan::Plan;
@@ -19,8 +20,6 @@ use crate::plan::Plan;
 /// Resolves cases for one list of builds, the baseline first. It reflects each program once.
 pub struct Planner<'a> {
     builds: Vec<Reflector<'a>>,
-    /// The same builds with the baseline's types, for a candidate that does not fit with its own.
-    retyped: Option<Vec<Reflector<'a>>>,
     /// By workload and size: for each build, whether it can run any point of the sweep.
     sweeps: RefCell<HashMap<(String, u64), Vec<bool>>>,
 }
@@ -35,27 +34,7 @@ impl CaseSpec {
 impl<'a> Planner<'a> {
     pub fn new(builds: &'a [Build]) -> Self {
         let builds = builds.iter().map(Reflector::new).collect();
-        Self { builds, retyped: None, sweeps: RefCell::default() }
-    }
-
-    /// A guess has only the baseline's types. A compiler may read the same bytes through others,
-    /// such as an array of words, and then gets just the baseline's bytes.
-    pub fn for_guesses(builds: &'a [Build]) -> Self {
-        let retyped = builds.iter().map(|build| Reflector::typed_like(build, &builds[0]));
-        Self { retyped: Some(retyped.collect()), ..Self::new(builds) }
-    }
-
-    fn plans(&self, case: &CaseSpec) -> Result<Vec<Result<Plan, Obstacle>>, InputError> {
-        let is_unfit = |plan: &Result<_, _>| matches!(plan, Err(Obstacle::Unfit(_)));
-        let mut all = plans(case, &self.builds)?;
-        let retyped = self.retyped.as_ref().filter(|_| all[0].is_ok() && all.iter().any(is_unfit));
-        let others = retyped.and_then(|builds| plans(case, builds).ok()).unwrap_or_default();
-        for (own, other) in all.iter_mut().zip(others).filter(|(own, _)| is_unfit(own)) {
-            let Ok(mut plan) = other else { continue };
-            plan.notes.push("it declares other types, and got the baseline's bytes".to_owned());
-            *own = Ok(plan);
-        }
-        Ok(all)
+        Self { builds, sweeps: RefCell::default() }
     }
 
     /// A user's workload that fits no build at any point is misspelt, which is an error. Where it
@@ -67,7 +46,7 @@ impl<'a> Planner<'a> {
     }
 
     fn at_one_size(&self, case: &CaseSpec) -> Result<CasePlan, InputError> {
-        let plans = self.plans(case)?;
+        let plans = plans(case, &self.builds)?;
         if let Some(obstacle) = self.reason_to_skip(case, &plans) {
             let skipped = |build| Err(NoVerdict::new(Cause::Skipped, obstacle).of_build(build));
             return case_plan(case, &self.builds, (0..plans.len()).map(skipped).collect());
@@ -91,11 +70,7 @@ impl<'a> Planner<'a> {
 
     /// A point is at fault when it stops a build that can run another point, and that build is the
     /// baseline or all are stopped. So no candidate is excused from what the baseline can run.
-    fn reason_to_skip<'p>(
-        &self,
-        case: &CaseSpec,
-        plans: &'p [Result<Plan, Obstacle>],
-    ) -> Option<&'p Obstacle> {
+    fn reason_to_skip<'p>(&self, case: &CaseSpec, plans: &'p [Attempts]) -> Option<&'p Obstacle> {
         if case.point.is_empty() || plans.first()?.is_ok() {
             return None;
         }
@@ -118,7 +93,7 @@ impl<'a> Planner<'a> {
     }
 }
 
-fn explained(plans: Vec<Result<Plan, Obstacle>>) -> Vec<Result<Arc<Plan>, NoVerdict>> {
+fn explained(plans: Vec<Attempts>) -> Vec<Result<Vec<Attempt>, NoVerdict>> {
     let explain = |obstacle: Obstacle| match &obstacle {
         Obstacle::Missing(_) => NoVerdict::new(Cause::Missing, obstacle),
         Obstacle::Broken(error) => {
@@ -127,16 +102,33 @@ fn explained(plans: Vec<Result<Plan, Obstacle>>) -> Vec<Result<Arc<Plan>, NoVerd
         Obstacle::Unfit(error) => NoVerdict::failed(error),
     };
     let plans = plans.into_iter().enumerate();
-    plans
-        .map(|(build, plan)| plan.map(Arc::new).map_err(|it| explain(it).of_build(build)))
-        .collect()
+    plans.map(|(build, plan)| plan.map_err(|it| explain(it).of_build(build))).collect()
 }
 
 fn case_plan(
     case: &CaseSpec,
     sources: &[Reflector<'_>],
-    builds: Vec<Result<Arc<Plan>, NoVerdict>>,
+    attempts: Vec<Result<Vec<Attempt>, NoVerdict>>,
 ) -> Result<CasePlan, InputError> {
+    let mut builds = Vec::new();
+    let mut findings = Vec::new();
+    let mut fallbacks = Vec::new();
+    for (build, attempts) in attempts.into_iter().enumerate() {
+        builds.push(attempts.map(|mut attempts| {
+            let first = attempts.remove(0);
+            let files = first.plan.programs.iter().map(|program| &program.artifact.file);
+            let unvalidated = BTreeSet::from_iter(files)
+                .into_iter()
+                .filter_map(|file| sources[build].build.unvalidated(file).cloned());
+            findings.extend(first.finding.into_iter().chain(unvalidated).map(|own| (build, own)));
+            fallbacks.extend(attempts.into_iter().map(|Attempt { plan, finding }| Fallback {
+                build,
+                plan: Arc::new(plan),
+                finding,
+            }));
+            Arc::new(first.plan)
+        }));
+    }
     let (workload, plans) =
         (&case.workload, Vec::from_iter(builds.iter().flatten().map(|it| &**it)));
     let root = workload.source.document.root();
@@ -148,7 +140,8 @@ fn case_plan(
     Ok(CasePlan {
         efforts: sources.iter().zip(&builds).map(effort).collect(),
         small: None,
-        findings: Vec::new(),
+        findings,
+        fallbacks,
         id: case.id.clone(),
         workload: workload.name().to_owned(),
         shader: None,

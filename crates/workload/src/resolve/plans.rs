@@ -4,12 +4,25 @@ use std::borrow::Cow;
 
 use shader_bench_builds::document::InputError;
 
+use super::interface::{self, Attempt, Comparison};
 use super::merged::MergedSpec;
 use super::programs::Reflector;
-use super::unrolled::{Obstacle, UnrolledPlan};
+use super::supply::Models;
+use super::unrolled::{Obstacle, Resolved, UnrolledPlan};
 use super::{agreement, assemble, spelling, unroll};
 use crate::case::CaseSpec;
 use crate::plan::Plan;
+
+/// At least one way to run a build, or why there is none.
+pub(super) type Attempts = Result<Vec<Attempt>, Obstacle>;
+
+/// Whether a build is a candidate that the baseline's host program should be able to run. Under the
+/// built-in suites, or with a plan of its own, a build's layout is its own affair.
+fn shares_the_host(case: &CaseSpec, specs: &[MergedSpec<'_>], build: usize) -> bool {
+    build > 0
+        && case.workload.source.folder.is_some()
+        && specs[build].plan_sha256 == specs[0].plan_sha256
+}
 
 /// Each build's steps. One that fits the workload by itself guides the others: the first, unless
 /// a later one knows more of the overrides by the workload's names.
@@ -19,7 +32,8 @@ fn unroll_all<'a>(
     builds: &[Reflector<'_>],
 ) -> Vec<Result<UnrolledPlan<'a>, Obstacle>> {
     let unroll = |at: usize, guide: Option<&UnrolledPlan<'a>>| {
-        unroll::unroll(case, &specs[at], &builds[at], guide)
+        let locations = builds.first().filter(|_| shares_the_host(case, specs, at));
+        unroll::unroll(case, &specs[at], &builds[at], Models { guide, host: None, locations })
     };
     let alone: Vec<_> = (0..builds.len()).map(|at| unroll(at, None)).collect();
     let authority = |at: &usize| {
@@ -33,11 +47,11 @@ fn unroll_all<'a>(
     guided.into_iter().zip(alone).map(|(guided, alone)| guided.unwrap_or(alone)).collect()
 }
 
-/// A plan for each build, or what stops it. Fails if a file names what no build has.
+/// For each build, the plans to try in order, or what stops it. Fails if a file names what no build has.
 pub(super) fn plans(
     case: &CaseSpec,
     builds: &[Reflector<'_>],
-) -> Result<Vec<Result<Plan, Obstacle>>, InputError> {
+) -> Result<Vec<Attempts>, InputError> {
     if let Some(fault) = &case.fault {
         return Ok(vec![Err(fault.clone().into()); builds.len()]);
     }
@@ -55,23 +69,27 @@ pub(super) fn plans(
         unrolled.as_ref().map_err(Clone::clone)?;
         Ok(assembled.next().expect("each build that was walked is assembled")?)
     };
-    let mut plans: Vec<Result<Plan, Obstacle>> = unrolled.iter().map(next).collect();
+    let plans: Vec<Result<Plan, Obstacle>> = unrolled.iter().map(next).collect();
     let made: Vec<_> = plans.iter().flatten().collect();
     if is_users && made.len() == builds.len() {
         spelling::members_exist(case, &made)?;
     }
-    if let ([Ok(baseline), candidates @ ..], [Ok(first), others @ ..]) =
-        (&mut plans[..], &unrolled[..])
-    {
-        for (candidate, unrolled) in candidates.iter_mut().zip(others) {
-            let (Ok(plan), Ok(unrolled)) = (&mut *candidate, unrolled) else { continue };
-            match agreement::buffers(case, plan, baseline) {
-                Ok(notes) => plan
-                    .notes
-                    .extend(notes.into_iter().chain(agreement::immediates(unrolled, first))),
-                Err(error) => *candidate = Err(error.into()),
-            }
+    let alone = |plan| vec![Attempt { plan, finding: None }];
+    let (Some(Ok(first)), Some(Ok(baseline))) = (unrolled.first(), plans.first()) else {
+        return Ok(plans.into_iter().map(|plan| plan.map(alone)).collect());
+    };
+    let comparison =
+        Comparison { case, baseline: Resolved { unrolled: first, plan: baseline }, all: &walked };
+    let attempts = |build: usize| {
+        let own = plans[build].as_ref().map_err(Clone::clone).and_then(|plan| {
+            agreement::same_types(case, plan, baseline)?;
+            Ok(Resolved { unrolled: unrolled[build].as_ref().map_err(Clone::clone)?, plan })
+        });
+        match shares_the_host(case, &specs, build) {
+            true => comparison.attempts(&builds[build], own),
+            false => Ok(vec![interface::with_own_layout(case, own?.plan.clone(), baseline)]),
         }
-    }
-    Ok(plans)
+    };
+    let candidates = (1..builds.len()).map(attempts);
+    Ok([Ok(alone(baseline.clone()))].into_iter().chain(candidates).collect())
 }

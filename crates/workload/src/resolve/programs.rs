@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use shader_bench_builds::{Build, Variant};
-use shader_bench_shader::{Entry, Override, Program, ShaderError, Slot, Stage};
+use shader_bench_shader::{Entry, Override, Program, ShaderError, Stage};
 
 use super::stems::stem;
 
@@ -24,19 +24,12 @@ type Reflection = Result<Arc<Program>, ShaderError>;
 /// Reflects each entry point of a build once, however many cases use it.
 pub(super) struct Reflector<'a> {
     pub build: &'a Build,
-    /// The build whose types and names stand in for those that this one declares.
-    lender: Option<Box<Self>>,
     done: RefCell<HashMap<ProgramKey, Reflection>>,
 }
 
 impl<'a> Reflector<'a> {
     pub fn new(build: &'a Build) -> Self {
-        Self { build, lender: None, done: RefCell::default() }
-    }
-
-    /// Sees `build` as if it declared its buffers and immediates as `lender` does.
-    pub fn typed_like(build: &'a Build, lender: &'a Build) -> Self {
-        Self { lender: Some(Box::new(Self::new(lender))), ..Self::new(build) }
+        Self { build, done: RefCell::default() }
     }
 
     /// None if the build lacks the shader.
@@ -48,28 +41,9 @@ impl<'a> Reflector<'a> {
         let overrides = &values.map(|(name, &bits)| (name.clone(), f64::from_bits(bits))).collect();
         let entry = Entry { stage: key.stage, name: key.entry.as_deref(), overrides };
         let module = self.build.module(&key.shader, &key.variant, entry)?;
-        let lent = self.lender.as_ref().and_then(|lender| lender.reflect(key)?.ok());
-        let reflected = module.and_then(|module| module.reflect(entry)).map(|mut program| {
-            lent.inspect(|lent| take_types(&mut program, lent));
-            Arc::new(program)
-        });
+        let reflected = module.and_then(|module| module.reflect(entry)).map(Arc::new);
         self.done.borrow_mut().insert(key.clone(), reflected.clone());
         Some(reflected)
-    }
-}
-
-fn take_types(program: &mut Program, lender: &Program) {
-    for own in &mut program.variables {
-        let mut others = lender.variables.iter();
-        let other = others.find(|it| (it.group, it.binding) == (own.group, own.binding));
-        if let (Slot::Uniform(ty) | Slot::Storage { ty, .. }, Some(other)) = (&mut own.slot, other)
-            && let Slot::Uniform(lent) | Slot::Storage { ty: lent, .. } = &other.slot
-        {
-            (*ty, own.name) = (lent.clone(), other.name.clone());
-        }
-    }
-    if let (Some(own), Some(lent)) = (&mut program.immediates, &lender.immediates) {
-        own.clone_from(lent);
     }
 }
 

@@ -120,8 +120,7 @@ pub(super) fn members_exist(case: &CaseSpec, plans: &[&Plan]) -> Result<(), Inpu
     let (file, root) = (&case.workload.file, case.workload.source.document.root());
     for (table, specs) in [("buffers", &file.buffers), ("textures", &file.textures)] {
         for (name, spec) in specs {
-            let own =
-                plans.iter().filter_map(|plan| plan.resources.iter().find(|it| it.item() == name));
+            let own = plans.iter().filter_map(|plan| plan.first_of(name));
             let mut known = member_names(own.map(|resource| &resource.layout));
             if known.is_empty() {
                 continue;

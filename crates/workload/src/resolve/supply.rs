@@ -6,16 +6,29 @@ use std::sync::Arc;
 use shader_bench_builds::document::{At, InputError};
 use shader_bench_shader::{Blame, Program, Stage, Variable};
 
+use super::hosted::{self, Host, Matching};
 use super::merged::Class;
 use super::programs::{self, ProgramKey, Reflector, has_override};
 use super::unrolled::{Fitting, Obstacle, UnrolledPlan};
-use super::variables::{self, Matcher};
-use super::{immediates, parts, stages};
+use super::variables::{self, Keys, Matcher};
+use super::{immediates, locations, parts, stages};
 use crate::binding::{Binding, Part, ResourceId};
 use crate::case::CaseSpec;
 use crate::format::{Amount, PassSpec};
+use crate::layout::Layout;
 use crate::plan::Role;
 use crate::scope::{Scope, variables_in};
+
+/// The other builds that a build's plan is made after.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Models<'g, 'a> {
+    /// A build that fits the workload by itself, to go by where this one's names do not.
+    pub guide: Option<&'g UnrolledPlan<'a>>,
+    /// Set if the build gets the baseline's bytes, whatever it declares.
+    pub host: Option<Host<'g, 'a>>,
+    /// The baseline, if the build's locations are matched with that one's by name.
+    pub locations: Option<&'g Reflector<'g>>,
+}
 
 pub(super) struct Supplier<'a, 'g> {
     pub case: &'a CaseSpec,
@@ -23,8 +36,7 @@ pub(super) struct Supplier<'a, 'g> {
     /// What each name stands for after the swaps so far.
     pub aliases: HashMap<String, String>,
     reflector: &'g Reflector<'g>,
-    /// A build that fits the workload by itself, to go by where this one's names do not.
-    guide: Option<&'g UnrolledPlan<'a>>,
+    models: Models<'g, 'a>,
     programs: HashMap<ProgramKey, usize>,
     constants: HashMap<(usize, String), Option<f64>>,
     /// For each item, the loop variables that its contents use.
@@ -36,7 +48,7 @@ impl<'a, 'g> Supplier<'a, 'g> {
         case: &'a CaseSpec,
         plan: UnrolledPlan<'a>,
         reflector: &'g Reflector<'g>,
-        guide: Option<&'g UnrolledPlan<'a>>,
+        models: Models<'g, 'a>,
     ) -> Self {
         let inputs = plan.spec.items.iter().filter(|(_, item)| item.role == Role::Input);
         let varying = inputs.filter_map(|(name, item)| {
@@ -44,11 +56,11 @@ impl<'a, 'g> Supplier<'a, 'g> {
             Some((&**name, used.filter(|variable| !case.scope.0.contains_key(variable)).collect()))
         });
         let (varying, (aliases, programs, constants)) = (varying.collect(), Default::default());
-        Self { case, plan, aliases, reflector, guide, programs, constants, varying }
+        Self { case, plan, aliases, reflector, models, programs, constants, varying }
     }
 
     fn model(&self, pass: &PassSpec, stage: Stage) -> Option<&'g Fitting> {
-        self.guide?.fitting(pass, stage)
+        self.models.guide?.fitting(pass, stage)
     }
 
     /// The index of the program in the plan.
@@ -109,7 +121,12 @@ impl<'a, 'g> Supplier<'a, 'g> {
                 self.plan.overridden.insert(name);
             }
         }
-        reflect(&key)
+        let program = reflect(&key)?;
+        let baseline = self.models.locations.filter(|_| key.stage != Stage::Compute);
+        Ok(match baseline.and_then(|baseline| baseline.reflect(&key)?.ok()) {
+            Some(baseline) => locations::named_after(program, &baseline),
+            None => program,
+        })
     }
 
     /// The scope, with what this build's shader says for the names that the pass uses. An
@@ -154,22 +171,45 @@ impl<'a, 'g> Supplier<'a, 'g> {
         let key = (std::ptr::from_ref(pass), index);
         if !self.plan.fittings.contains_key(&key) {
             let program = self.plan.programs[index].clone();
-            let model = self.model(pass, program.stage);
-            let guide = model.map(|model| (&*model.program, &model.keys));
-            let (keys, note) =
-                Matcher { program: &program, pass, spec: self.plan.spec, guide, at }.run()?;
-            let named = immediates::layout(
-                pass,
-                &program,
-                model.and_then(|it| it.immediates.as_ref()),
-                at,
-            )?;
-            self.plan.notes.extend(note);
-            self.plan.notes.extend(named.as_ref().and_then(|named| named.note("the immediates")));
-            let immediates = named.map(|named| named.layout);
+            let keys = self.keys(pass, &program, at)?;
+            let immediates = self.immediates(pass, &program, at)?;
             self.plan.fittings.insert(key, Arc::new(Fitting { program, keys, immediates }));
         }
         Ok(self.plan.fittings[&key].clone())
+    }
+
+    fn keys(
+        &mut self,
+        pass: &PassSpec,
+        program: &Program,
+        at: &At<'_>,
+    ) -> Result<Keys, InputError> {
+        let model = self.model(pass, program.stage);
+        if let Some(Host { baseline, matching }) = self.models.host
+            && (matching == Matching::ByBinding
+                || model.is_some_and(|model| hosted::share_a_language(program, &model.program)))
+        {
+            return hosted::keys(program, &Vec::from_iter(baseline.fittings_of(pass)), at);
+        }
+        let guide = model.map(|model| (&*model.program, &model.keys));
+        let (keys, note) = Matcher { program, pass, spec: self.plan.spec, guide, at }.run()?;
+        self.plan.notes.extend(note);
+        Ok(keys)
+    }
+
+    fn immediates(
+        &mut self,
+        pass: &PassSpec,
+        program: &Program,
+        at: &At<'_>,
+    ) -> Result<Option<Layout>, InputError> {
+        let model = self.model(pass, program.stage).and_then(|model| model.immediates.as_ref());
+        if self.models.host.is_some() {
+            return Ok(model.cloned());
+        }
+        let named = immediates::layout(pass, program, model, at)?;
+        self.plan.notes.extend(named.as_ref().and_then(|named| named.note("the immediates")));
+        Ok(named.map(|named| named.layout))
     }
 
     pub fn bind(

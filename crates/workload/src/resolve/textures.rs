@@ -184,12 +184,21 @@ pub(super) fn texture(
     if let Some((_, key, cause)) = faults.into_iter().find(|it| it.0) {
         return Err(item.at.key(key).error(format!("texture `{name}` {cause}")));
     }
-    match declarations(plan, name).find_map(|(slot, label)| Some((misfit(&texture, slot)?, label)))
-    {
-        Some(((key, is, declared), label)) => Err(item
+    Ok(texture)
+}
+
+/// Fails if a shader of `plan` cannot see the texture `name` as it declares it.
+pub(super) fn fits(
+    texture: &Texture,
+    name: &str,
+    plan: &UnrolledPlan<'_>,
+) -> Result<(), InputError> {
+    let mut declared = declarations(plan, name);
+    match declared.find_map(|(slot, label)| Some((misfit(texture, slot)?, label))) {
+        Some(((key, is, declared), label)) => Err(plan.spec.items[name]
             .at
             .key(key)
             .error(format!("texture `{name}` is {is}, but {label} declares {declared}"))),
-        None => Ok(texture),
+        None => Ok(()),
     }
 }

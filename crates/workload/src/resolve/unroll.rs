@@ -5,7 +5,7 @@ use shader_bench_shader::Stage;
 
 use super::merged::{Class, MergedSpec};
 use super::programs::Reflector;
-use super::supply::Supplier;
+use super::supply::{Models, Supplier};
 use super::unrolled::{Obstacle, UnrolledPlan};
 use super::{dispatch, draws, immediates};
 use crate::case::CaseSpec;
@@ -28,9 +28,9 @@ pub(super) fn unroll<'a>(
     case: &'a CaseSpec,
     spec: &'a MergedSpec<'a>,
     reflector: &Reflector<'_>,
-    guide: Option<&UnrolledPlan<'a>>,
+    models: Models<'_, 'a>,
 ) -> Result<UnrolledPlan<'a>, Obstacle> {
-    let supplier = Supplier::new(case, UnrolledPlan::new(spec), reflector, guide);
+    let supplier = Supplier::new(case, UnrolledPlan::new(spec), reflector, models);
     let mut walk = Walk { supplier, turns: 0, targets: RenderPass::default() };
     walk.passes(&spec.passes, &case.scope, &spec.passes_at)?;
     if walk.supplier.plan.steps.is_empty() {

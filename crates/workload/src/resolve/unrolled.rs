@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use shader_bench_builds::document::{At, InputError};
-use shader_bench_shader::{Program, ShaderError, Slot, Stage};
+use shader_bench_shader::{Program, ShaderError, Slot, Stage, Variable};
 
 use super::merged::MergedSpec;
 use super::variables::Keys;
 use crate::format::PassSpec;
 use crate::layout::Layout;
-use crate::plan::Step;
+use crate::plan::{Plan, Step};
 use crate::scope::Scope;
 
 /// What stops one build at one case.
@@ -47,10 +47,19 @@ pub(super) struct UnrolledPlan<'a> {
     pub implied: HashMap<String, Implied>,
 }
 
+/// A build's plan, with the steps that it was made from.
+#[derive(Clone, Copy)]
+pub(super) struct Resolved<'r, 'a> {
+    pub unrolled: &'r UnrolledPlan<'a>,
+    pub plan: &'r Plan,
+}
+
 pub(super) struct Implied {
     /// The texture whose size it has.
     pub like: String,
     pub format: String,
+    /// None for a depth.
+    pub location: Option<usize>,
 }
 
 /// How one pass supplies one program.
@@ -58,6 +67,14 @@ pub(super) struct Fitting {
     pub program: Arc<Program>,
     pub keys: Keys,
     pub immediates: Option<Layout>,
+}
+
+impl Fitting {
+    /// Each variable that something supplies, with its key.
+    pub fn supplied(&self) -> impl Iterator<Item = (&Variable, &str)> {
+        let keyed = self.program.variables.iter().zip(&self.keys);
+        keyed.filter_map(|(variable, key)| Some((variable, key.as_deref()?)))
+    }
 }
 
 impl<'a> UnrolledPlan<'a> {

@@ -58,16 +58,16 @@ pub(super) fn describe(
         return Err(at.error(format!("the offset in `{name}` must be a multiple of 4")));
     }
     for attribute in all {
-        let input = vertex.inputs.iter().find(|it| it.location == attribute.location);
+        let input = vertex.inputs.iter().find(|input| input.stands_for == attribute.location);
         if input.is_some_and(|it| it.texel() != attribute.texel()) {
             return Err(at.key("attributes").error(format!(
                 "`{name}.{}` is {}, but {} reads another kind of number at location {}",
                 attribute.field.name, attribute.format, vertex.label, attribute.location
             )));
         }
-        let Described { location, format, field, .. } = attribute;
-        buffer.attributes.extend(input.map(|_| Attribute {
-            location,
+        let Described { format, field, .. } = attribute;
+        buffer.attributes.extend(input.map(|input| Attribute {
+            location: input.location,
             format,
             offset: field.offset,
         }));

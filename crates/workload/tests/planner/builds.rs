@@ -23,7 +23,7 @@ fn every_candidate_is_named_after_the_baseline_and_a_faulty_one_costs_the_others
         &with_args("", "gain: u32, bias: f32"),
         &with_args("", "bias_0: f32, gain_0: f32"),
         &Shader::wgsl("fn"),
-        &with_args("", "gain: f32, bias: f32, more: f32"),
+        &with_args("", "gain: f32, bias: f32, more: vec4f"),
         &source.by_naga(false),
     ]);
     builds.push(build("empty", &[]));
@@ -38,8 +38,8 @@ fn every_candidate_is_named_after_the_baseline_and_a_faulty_one_costs_the_others
     });
     let wanted = [
         "gain@0 bias@4",
-        "`args.gain` is 1 × f32 in the baseline, but 1 × u32 in the candidate",
-        "bias@0 gain@4",
+        "gain@0 bias@4",
+        "gain@0 bias@4",
         "candidate/k.wgsl:1",
         "member `more` has no value",
         "gain@0 bias@4",

@@ -1,15 +1,23 @@
-//! What a case says when the builds lay shared members out differently.
+//! How a candidate is tried, and what is said, when the builds lay shared members out differently.
+
+use shader_bench_workload::CasePlan;
 
 use crate::support::*;
 
-fn notes(baseline: &str, candidate: &str) -> Vec<String> {
+fn resolved(baseline: &str, candidate: &str) -> CasePlan {
     let compile = |source: &str| {
         let source = format!("{source} layout(binding = 1) buffer B {{ uint dst[]; }};");
         glsl(&source, "dst[i] = uint(src.all[i].mass);")
     };
-    let [baseline, candidate] = plans(WORKLOAD, [&compile(baseline), &compile(candidate)]);
-    assert!(baseline.notes.is_empty());
-    candidate.notes
+    resolve_all(WORKLOAD, &builds(&[&compile(baseline), &compile(candidate)])).unwrap().remove(0)
+}
+
+/// That of the second plan, where the first has the baseline's bytes and no finding.
+fn finding(baseline: &str, candidate: &str) -> String {
+    let case = resolved(baseline, candidate);
+    let [old, new] = [0, 1].map(|build| case.builds[build].as_ref().unwrap());
+    assert!(old.resources == new.resources && case.findings.is_empty());
+    case.fallbacks[0].finding.clone().unwrap().message
 }
 
 fn bodies(qualifiers: &str, members: &str) -> String {
@@ -22,39 +30,36 @@ fn bodies(qualifiers: &str, members: &str) -> String {
 fn another_offset_stride_or_matrix_order_is_named() {
     let members = "float mass; float id; float tags[2]; mat3 turn;";
     let plain = bodies("std430", members);
-    assert_eq!(notes(&plain, &plain), [""; 0]);
+    assert!(resolved(&plain, &plain).fallbacks.is_empty());
     for (other, wanted) in [
         (
             bodies("std430", &members.replace("mass; float id", "id; float mass")),
-            "`id` has offset 0, not 4; `mass` has offset 4, not 0",
+            "`id` of `src` has offset 0, not 4; `mass` of `src` has offset 4, not 0",
         ),
-        (bodies("std430, row_major", members), "`turn` is row-major, not column-major"),
+        (bodies("std430, row_major", members), "`turn` of `src` is row-major, not column-major"),
         (
             bodies("std140", members),
-            "the elements have stride 96, not 64; `tags` has offset 16, not 8; `turn` has offset 48, not 16",
+            "the elements of `src` have stride 96, not 64; `tags` of `src` has offset 16, not 8",
         ),
     ] {
-        let start = "the layout of `src` differs from the baseline's, and each build got its own";
-        assert_eq!(notes(&plain, &other), [format!("{start}: {wanted}")]);
+        assert_says(&finding(&plain, &other), wanted);
     }
     let [tight, loose] = ["std430", "std140"].map(|it| bodies(it, "float tags[4]; float mass;"));
-    assert_says(&notes(&tight, &loose)[0], "`tags` has stride 16, not 4");
+    assert_says(&finding(&tight, &loose), "`tags` of `src` has stride 16, not 4");
 }
 
 #[test]
-fn a_projection_is_told_as_that_unless_more_than_its_shift_changed() {
+fn a_candidate_that_only_drops_members_gets_its_own_layout_and_no_finding() {
     let wide = bodies("std430", "vec4 position; float mass; float age;");
     let narrow = bodies("std430", "float mass; float age;");
-    assert_eq!(
-        notes(&wide, &narrow),
-        ["it declares 2 of the members of `src`, and the baseline 3"]
-    );
-    assert_eq!(
-        notes(&narrow, &wide),
-        ["it declares 3 of the members of `src`, and the baseline 2"]
-    );
+    let case = resolved(&wide, &narrow);
+    let plan = case.builds[1].as_ref().unwrap();
+    assert_eq!(members(plan, "src"), "mass@0 age@4");
+    assert_eq!(plan.notes, ["it declares 2 of the members of `src`, and the baseline 3"]);
+    assert!(case.findings.is_empty() && case.fallbacks[0].finding.is_none());
+    assert_says(&finding(&narrow, &wide), "`position` of `src` is not in the baseline");
     let swapped = bodies("std430", "float age; float mass;");
-    assert_says(&notes(&wide, &swapped)[0], "`age` has offset 0, not 20");
+    assert_says(&finding(&wide, &swapped), "`age` of `src` has offset 0, not 20");
 }
 
 #[test]

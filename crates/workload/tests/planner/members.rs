@@ -140,10 +140,9 @@ fn nameless_elements_of_another_size_are_not_guessed_at() {
         wgsl(&format!("struct Body {{ {members} }} {buffers}"), "dst[i] = src[i].mass;")
     };
     let narrow = bodies("mass: u32").by_naga(false);
-    assert_says(
-        &failure(WORKLOAD, &[&bodies("x: u32, mass: u32"), &narrow]),
-        "list them as `members`",
-    );
+    let [_, candidate] = plans(WORKLOAD, [&bodies("x: u32, mass: u32"), &narrow]);
+    assert_eq!(members(&candidate, "src"), "x@0 mass@4");
+    assert_says(&candidate.notes.concat(), "list them as `members`");
 }
 
 #[test]
@@ -164,7 +163,6 @@ fn immediates_are_matched_in_the_same_way() {
     assert_eq!(immediates(&plans(&workload, [&source, &source.by_naga(false)])[1]), [2, 9]);
     let [_, swapped] = plans(&workload, [&source, &stepping("last_0: u32, first_0: u32")]);
     assert_eq!(immediates(&swapped), [9, 2]);
-    assert_says(&swapped.notes.join("\n"), "the layout of the immediates differs");
 }
 
 #[test]
@@ -177,8 +175,5 @@ fn the_largest_struct_is_matched_member_by_member() {
     let values = Vec::from_iter((0..16_383).map(|at| format!("m{at} = {at}"))).join(",");
     let [baseline, candidate] = plans(&valued(&format!("{{ {values} }}")), [&source, &other]);
     assert!(baseline.resources == candidate.resources);
-    assert_eq!(
-        candidate.notes,
-        ["in `args`, its member `m0_0` is taken for `m0`, and 16382 more likewise"]
-    );
+    assert_eq!(candidate.notes, [""; 0]);
 }

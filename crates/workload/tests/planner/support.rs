@@ -147,9 +147,15 @@ pub fn resolve_all(workload: &str, builds: &[Build]) -> Result<Vec<CasePlan>, St
     cases(workload)?.iter().map(|case| planner.resolve(case).map_err(|it| it.to_string())).collect()
 }
 
-/// The first case: for each build, its plan or its message.
+/// The first case: for each build, its message, or else the plan that is most its own.
 pub fn resolve(workload: &str, builds: &[Build]) -> Result<Vec<Result<Plan, String>>, String> {
-    let plans = resolve_all(workload, builds)?.remove(0).builds.into_iter();
+    let mut case = resolve_all(workload, builds)?.remove(0);
+    for build in 0..builds.len() {
+        while case.fallbacks.iter().any(|next| next.build == build && next.finding.is_some()) {
+            case.fall_back(build);
+        }
+    }
+    let plans = case.builds.into_iter();
     Ok(plans.map(|plan| plan.map(Arc::unwrap_or_clone).map_err(|it| it.message)).collect())
 }
 

@@ -70,7 +70,7 @@ fn glsl_needs_no_binding_keys_beside_a_build_that_kept_its_names() {
 #[test]
 fn a_match_that_went_by_another_build_is_noted() {
     let [baseline, candidate] =
-        plans(SUM, [&sum(NAMES, PLACES), &sum(["gain", "q", "b", "y"], PLACES)]);
+        plans(SUM, [&sum(NAMES, PLACES), &sum(["gain", "q", "b", "y"], [0, 4, 2, 3])]);
     assert!(baseline.notes.is_empty());
     assert_eq!(candidate.notes, ["of its variables, `q` is taken for `a`"]);
 }
