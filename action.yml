@@ -1,5 +1,5 @@
 name: shader-bench
-description: Compare a pull request's shaders with its merge base, and fail on wrong output or a shown slowdown.
+description: Compare a pull request's shaders with its merge base, and fail on wrong output, an unchecked change or a shown slowdown.
 
 inputs:
   folder:
@@ -15,6 +15,8 @@ inputs:
   fail-if-more-work:
     description: With no GPU, fail when a case's estimated work rose by more than this percentage. Empty gates on the software renderer's times instead.
     default: "5"
+  accept:
+    description: Kinds of finding that pass in every case, such as "unchecked interface". [[accept]] in bench.toml accepts single cases, with a reason.
   profile:
     description: quick, standard, extended, or a profile file.
   filter:
@@ -45,7 +47,7 @@ outputs:
     description: The path of the HTML report.
     value: ${{ steps.compare.outputs.report }}
   exit-code:
-    description: 0 passed, 1 slower or more work, 2 bad input, 3 wrong output or a failed case.
+    description: 0 passed, 1 slower or more work, 2 bad input, 3 wrong output or a failed case, 5 a change that was not checked.
     value: ${{ steps.compare.outputs.exit-code }}
 
 runs:
@@ -68,6 +70,7 @@ runs:
         INPUT_BUILD_COMMAND: ${{ inputs.build-command }}
         INPUT_FAIL_IF_SLOWER: ${{ inputs.fail-if-slower }}
         INPUT_FAIL_IF_MORE_WORK: ${{ inputs.fail-if-more-work }}
+        INPUT_ACCEPT: ${{ inputs.accept }}
         INPUT_PROFILE: ${{ inputs.profile }}
         INPUT_FILTER: ${{ inputs.filter }}
         INPUT_ONLY_CHANGED: ${{ inputs.only-changed }}

@@ -27,6 +27,7 @@ finish() {
     0) ;;
     1) echo "::error title=shader-bench::A case is slower, or does more work, than the limit allows. See the job summary." ;;
     3) echo "::error title=shader-bench::A case gave wrong output or could not run. See the job summary." ;;
+    5) echo "::error title=shader-bench::Part of the change was not checked. The job summary says what would check it." ;;
     *) echo "::error title=shader-bench::The comparison did not finish. See the job summary." ;;
   esac
   exit "$status"
@@ -93,6 +94,9 @@ $said"
   else
     add fail-if-slower "${INPUT_FAIL_IF_SLOWER:-}"
   fi
+  local accepted=${INPUT_ACCEPT:-} kinds kind
+  read -ra kinds <<<"${accepted//[,$'\n']/ }"
+  for kind in ${kinds[@]+"${kinds[@]}"}; do add accept "$kind"; done
   add profile "${INPUT_PROFILE:-}"
   add filter "${INPUT_FILTER:-}"
   case ${INPUT_ONLY_CHANGED:-false} in

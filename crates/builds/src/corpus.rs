@@ -6,17 +6,20 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
-use shader_bench_record::Language;
+use shader_bench_record::{FileFinding, Language};
 use shader_bench_shader::sha256;
 
 use crate::build::Build;
+use crate::changes;
 use crate::counterparts::Opened;
+use crate::deleted::Deletions;
 use crate::error::BuildError;
 use crate::files::{portable, resolve};
 use crate::folder::Folder;
-use crate::git;
+use crate::git::{self, Tree};
 use crate::load::{Reader, Request};
 use crate::outputs::{Output, Variants};
+use crate::renames;
 use crate::shell::Deadline;
 use crate::source::kind::{self, is_source, language_of};
 use crate::source::make::{Versions, gather, make};
@@ -33,6 +36,8 @@ pub struct Corpus {
     /// By name: the path, less an extension that is not needed to tell files apart.
     pub shaders: BTreeMap<String, Paired>,
     pub notes: Vec<String>,
+    /// On the changed files that are no shader of the corpus, and that none includes.
+    pub file_findings: Vec<FileFinding>,
     names: HashMap<PathBuf, String>,
     defines: Defines,
     versions: Mutex<Versions>,
@@ -44,9 +49,25 @@ pub struct Paired {
     files: Vec<Option<PathBuf>>,
     /// Of all that decides what runs. None where there is no file that can be read.
     hashes: Vec<Option<String>>,
+    /// The builds in which git shows that its source was deleted.
+    deleted_in: Vec<usize>,
 }
 
 impl Paired {
+    fn absent(builds: usize) -> Self {
+        Self { files: vec![None; builds], hashes: vec![None; builds], deleted_in: Vec::new() }
+    }
+
+    pub fn is_in(&self, build: usize) -> bool {
+        self.files[build].is_some()
+    }
+
+    /// Whether it is the baseline's in this build, or was deleted on purpose.
+    pub fn needs_no_check(&self, build: usize) -> bool {
+        self.hashes[0].is_some() && self.hashes[build] == self.hashes[0]
+            || self.deleted_in.contains(&build)
+    }
+
     pub fn is_equal(&self) -> bool {
         self.hashes.iter().all(|hash| hash.is_some() && *hash == self.hashes[0])
     }
@@ -110,7 +131,12 @@ impl Reader {
         for (Opened { build, folder }, _) in self.open(specs, request, &mut notes)? {
             let mut files = Vec::new();
             if let Some(folder) = &folder {
-                files.extend(folder.all_files()?.cloned());
+                let baseline = members.first().map_or(&[][..], |first: &Member| &first.files);
+                let is_ignored = |file: &PathBuf| {
+                    file.ancestors().any(|place| folder.ignored.contains(place))
+                        && !baseline.contains(file)
+                };
+                files.extend(folder.all_files()?.filter(|file| !is_ignored(file)).cloned());
             }
             members.push(Member { build, folder, files, subfolders: Mutex::default() });
         }
@@ -146,14 +172,75 @@ impl Reader {
             let gaps = folder.gaps.iter().filter_map(|gap| gap.path.strip_prefix(&root).ok());
             notes.extend(gaps.map(|it| format!("{} cannot be read in {noun}", it.display())));
         }
-        let (shaders, names, versions) = Default::default();
-        let mut corpus =
-            Corpus { members, shaders, notes, names, defines: request.defines.clone(), versions };
-        corpus.pair().map(|()| Some(corpus))
+        let mut corpus = Corpus {
+            members,
+            shaders: BTreeMap::new(),
+            notes,
+            file_findings: Vec::new(),
+            names: HashMap::new(),
+            defines: request.defines.clone(),
+            versions: Mutex::default(),
+        };
+        corpus.pair()?;
+        for (index, spec) in specs.iter().enumerate().skip(1) {
+            corpus.find_deleted(index, spec, request);
+        }
+        Ok(Some(corpus))
     }
 }
 
 impl Corpus {
+    /// Gives a shader that a candidate lacks the added file that is most like it.
+    fn follow_renames(&mut self, index: usize) {
+        let only_in = |own: usize, other: usize| -> Vec<_> {
+            let Some(folder) = &self.members[own].folder else { return Vec::new() };
+            let lone = self.shaders.iter().filter(|(_, paired)| !paired.is_in(other));
+            let read = lone.filter_map(|(name, paired)| {
+                let file = paired.files[own].clone()?;
+                Some((name.clone(), read_shader(&folder.root.join(&file)).ok()?.1, file))
+            });
+            read.collect()
+        };
+        let gone = only_in(0, index);
+        let added = if gone.is_empty() { Vec::new() } else { only_in(index, 0) };
+        let old: Vec<_> = gone.iter().map(|(_, bytes, _)| &bytes[..]).collect();
+        let new: Vec<_> = added.iter().map(|(_, bytes, _)| &bytes[..]).collect();
+        for (old, new) in renames::pairs(&old, &new) {
+            let (old_name, _, old_file) = &gone[old];
+            let (new_name, _, new_file) = &added[new];
+            let Some(from) = self.shaders.get_mut(new_name) else { continue };
+            let hash = from.hashes[index].take();
+            from.files[index] = None;
+            let Some(to) = self.shaders.get_mut(old_name) else { continue };
+            to.files[index] = Some(new_file.clone());
+            to.hashes[index] = hash;
+            self.names.insert(new_file.clone(), old_name.clone());
+            let note = renames::note(old_file, new_file);
+            self.notes.extend((to.hashes[index] != to.hashes[0]).then_some(note));
+        }
+        self.shaders.retain(|_, paired| paired.files.iter().any(Option::is_some));
+    }
+
+    fn find_deleted(&mut self, index: usize, spec: &BuildSpec, request: Request<'_>) {
+        let commit =
+            |index: usize| self.members[index].build.info.revision.as_ref().map(|own| &*own.commit);
+        let (Some(base), Some(own)) = (commit(0), commit(index)) else { return };
+        let tree = match &spec.origin {
+            Origin::Git { folder, .. } => Tree::Commit(own, folder),
+            Origin::Path(folder) => Tree::Working(folder),
+            _ => return,
+        };
+        let mut deletions = None;
+        for paired in self.shaders.values_mut().filter(|paired| !paired.is_in(index)) {
+            let Some(file) = &paired.files[0] else { continue };
+            let deletions = deletions.get_or_insert_with(|| match request.command {
+                Some(_) => Deletions::of_sources(base, tree),
+                None => Deletions::of_shaders(base, tree),
+            });
+            paired.deleted_in.extend(deletions.explains(file).then_some(index));
+        }
+    }
+
     fn pair(&mut self) -> Result<(), BuildError> {
         let (mut ambiguous, count) = (HashSet::new(), self.members.len());
         for member in &self.members {
@@ -170,6 +257,11 @@ impl Corpus {
             let files: Vec<_> = member.shader_files().collect();
             let hashed: Vec<_> = files.par_iter().map(|file| member.hash(file)).collect();
             let included: HashSet<_> = hashed.iter().flatten().flat_map(|it| &it.1).collect();
+            if let Some(baseline) = self.members[0].folder.as_ref().filter(|_| index > 0) {
+                let read = files.iter().chain(&included).map(|&file| file.clone()).collect();
+                let name = (count > 2).then_some(&*member.build.label);
+                self.file_findings.extend(changes::unread(baseline, folder, &read, name));
+            }
             for (file, hash) in files.into_iter().zip(&hashed) {
                 // A header counts through the shaders that include it.
                 let is_included =
@@ -180,12 +272,12 @@ impl Corpus {
                 let name = Some(short_name(file)).filter(|name| !ambiguous.contains(name));
                 let name = name.unwrap_or_else(|| portable(file));
                 self.names.insert(file.clone(), name.clone());
-                let new = || Paired { files: vec![None; count], hashes: vec![None; count] };
-                let paired = self.shaders.entry(name).or_insert_with(new);
+                let paired = self.shaders.entry(name).or_insert_with(|| Paired::absent(count));
                 paired.files[index] = Some(file.clone());
                 paired.hashes[index] = hash.as_ref().map(|it| it.0.clone());
             }
         }
+        (1..count).for_each(|index| self.follow_renames(index));
         for (index, Member { build, folder, files, .. }) in self.members.iter_mut().enumerate() {
             let Some(folder) = folder else { continue };
             let mut lines = Vec::new();
@@ -217,14 +309,32 @@ impl Corpus {
         self.members[index].shader_files().any(|file| is_source(file))
     }
 
+    /// Whether a file of a build may be meant for others to include, and so need not compile alone.
+    pub fn may_be_header(&self, index: usize, name: &str) -> bool {
+        let (Some(folder), Some(file)) =
+            (&self.members[index].folder, &self.shaders[name].files[index])
+        else {
+            return false;
+        };
+        let Ok((Language::Spirv, bytes)) = read_shader(&folder.root.join(file)) else {
+            return false;
+        };
+        let text = String::from_utf8_lossy(&bytes).to_lowercase();
+        let has_entry_point =
+            ["main", "numthreads", "[shader", "sv_"].iter().any(|mark| text.contains(mark));
+        is_source(file) && kind::stage_of(file).is_none() && !has_entry_point
+    }
+
     /// The TOML files that may be workloads, by their paths in a build. Each is of the first build
-    /// that has it.
-    pub fn documents(&self) -> BTreeMap<&Path, PathBuf> {
+    /// that has it, and comes with that build's index.
+    pub fn documents(&self) -> BTreeMap<&Path, (usize, PathBuf)> {
         let mut found = BTreeMap::new();
-        for Member { folder, files, .. } in self.members.iter().rev() {
+        for (index, Member { folder, files, .. }) in self.members.iter().enumerate().rev() {
             let others = files.iter().filter(|it| language_of(it).is_none());
             for file in others.filter(|it| !it.to_string_lossy().ends_with(".plan.toml")) {
-                found.extend(folder.as_ref().map(|folder| (&**file, folder.root.join(file))));
+                found.extend(
+                    folder.as_ref().map(|folder| (&**file, (index, folder.root.join(file)))),
+                );
             }
         }
         found
@@ -257,8 +367,32 @@ impl Corpus {
         Ok(build)
     }
 
-    /// A build with a workload's shaders and plan. Those beside the workload's file go first.
+    /// Each build with a workload's shaders and plan. A shader that was renamed keeps its workload.
     pub fn with_workload(
+        &self,
+        workload: &str,
+        shaders: &BTreeSet<String>,
+    ) -> Result<Vec<Build>, BuildError> {
+        let mut builds = vec![self.take_workload(0, workload, shaders)?];
+        for (index, member) in self.members.iter().enumerate().skip(1) {
+            let mut build = self.take_workload(index, workload, shaders)?;
+            for (name, shader) in &builds[0].shaders {
+                let paired = self.name_of(&shader.file).map(|name| &self.shaders[name]);
+                let file = paired.and_then(|paired| paired.files[index].as_ref());
+                if let Some((folder, file)) = member.folder.as_ref().zip(file)
+                    && !build.shaders.contains_key(name)
+                    && !build.plans.contains_key(workload)
+                {
+                    take::add_file(&mut build, name, folder, file)?;
+                }
+            }
+            builds.push(build);
+        }
+        Ok(builds)
+    }
+
+    /// The shaders beside the workload's file go first.
+    fn take_workload(
         &self,
         index: usize,
         workload: &str,

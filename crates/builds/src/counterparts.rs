@@ -1,19 +1,14 @@
-//! What shows only when two builds' folders are seen together: a shader that was renamed, a file
-//! that stands in for a deleted one, and changes that no workload runs.
+//! What shows only when two builds' folders are seen together: a shader that was renamed, and a
+//! file that stands in for a deleted one.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
-
-use shader_bench_record::Language;
 
 use crate::build::Build;
 use crate::error::BuildError;
 use crate::folder::Folder;
-use crate::source::kind::is_source;
+use crate::renames;
 use crate::take::{self, Wanted, read_shader};
-
-/// The share of two files that must be equal for one to be the other renamed, as in git.
-const RENAME_SIMILARITY: f64 = 0.5;
 
 /// A build, with the folder that it was taken from unless it is one file or in memory.
 pub(crate) struct Opened {
@@ -89,24 +84,15 @@ pub(crate) fn follow_renames(
     };
     let gone: Vec<_> =
         folder.shader_files()?.filter(|file| !kept.contains(file) && !uses(build, file)).collect();
-    let mut pairs = Vec::new();
-    for &file in &gone {
-        let Ok((language, bytes)) = read_shader(&folder.root.join(file)) else { continue };
-        for &(name, shader) in added.iter().filter(|(_, shader)| shader.language == language) {
-            let is_text = language == Language::Wgsl || is_source(file);
-            pairs.push((similarity(is_text, &bytes, &shader.bytes), name, file));
-        }
-    }
-    pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
-    for (_, name, file) in pairs.into_iter().filter(|pair| pair.0 >= RENAME_SIMILARITY) {
-        if !build.shaders.contains_key(name) && !uses(build, file) {
-            take::add_file(build, name, folder, file)?;
-            notes.push(format!(
-                "the baseline's {} was renamed to {}, and the two are compared",
-                file.display(),
-                candidate.build.shaders[name].file
-            ));
-        }
+    let readable =
+        gone.iter().filter_map(|&file| Some((file, read_shader(&folder.root.join(file)).ok()?.1)));
+    let readable: Vec<_> = readable.collect();
+    let old: Vec<_> = readable.iter().map(|(_, bytes)| &bytes[..]).collect();
+    let new: Vec<_> = added.iter().map(|(_, shader)| &shader.bytes[..]).collect();
+    for (old, new) in renames::pairs(&old, &new) {
+        let (name, shader) = added[new];
+        take::add_file(build, name, folder, readable[old].0)?;
+        notes.push(renames::note(readable[old].0, shader.file.as_ref()));
     }
     let gone = listed(gone.into_iter().filter(|file| !uses(build, file)));
     let new = added.iter().filter(|(name, _)| !build.shaders.contains_key(*name));
@@ -116,43 +102,6 @@ pub(crate) fn follow_renames(
             "only the baseline has {gone}, and only {} has {new}; they are too unlike to be taken \
              as renamed, so they are not compared",
             candidate.build.noun()
-        ));
-    }
-    Ok(())
-}
-
-/// The share of the longer file that the other has too, in any order.
-fn similarity(is_text: bool, first: &[u8], second: &[u8]) -> f64 {
-    let pieces = [first, second].map(|bytes| match is_text {
-        true => Vec::from_iter(bytes.split(|byte| b"\n;{}".contains(byte)).map(<[u8]>::trim_ascii)),
-        false => bytes.windows(12).step_by(4).collect(),
-    });
-    let mut counts = HashMap::<&[u8], [usize; 2]>::new();
-    for (index, pieces) in pieces.iter().enumerate() {
-        pieces.iter().for_each(|piece| counts.entry(piece).or_default()[index] += piece.len());
-    }
-    let total = |pick: fn(&[usize; 2]) -> usize| counts.values().map(pick).sum::<usize>();
-    let longer = total(|it| it[0]).max(total(|it| it[1]));
-    total(|it| it[0].min(it[1])) as f64 / longer.max(1) as f64
-}
-
-/// Names the candidate's new and edited shaders that nothing runs.
-pub(crate) fn note_unused_changes(
-    baseline: &Opened,
-    (candidate, included): (&Opened, &BTreeSet<PathBuf>),
-    notes: &mut Vec<String>,
-) -> Result<(), BuildError> {
-    let (Some(before), Some(after)) = (&baseline.folder, &candidate.folder) else { return Ok(()) };
-    let read = |folder: &Folder, file: &Path| read_shader(&folder.root.join(file)).ok();
-    let target = |file: &Path| after.root.join(file).canonicalize().ok();
-    let run = candidate.build.shaders.values().map(|it| target(it.file.as_ref()));
-    let run: BTreeSet<_> = run.chain(included.iter().cloned().map(Some)).collect();
-    let unused = after.shader_files()?.filter(|file| !run.contains(&target(file)));
-    let changed = listed(unused.filter(|file| read(before, file) != read(after, file)));
-    if !changed.is_empty() {
-        let noun = candidate.build.noun();
-        notes.push(format!(
-            "these are changed in {noun}, but unchecked, since no workload runs them: {changed}"
         ));
     }
     Ok(())

@@ -16,6 +16,8 @@ use crate::source::kind::language_of;
 pub(crate) struct Gap {
     /// Absolute, and without links.
     pub path: PathBuf,
+    /// The commit of a submodule, or where a link leads.
+    pub target: String,
     /// It names the part and the way out.
     pub cause: String,
 }
@@ -25,6 +27,8 @@ pub(crate) struct Folder {
     /// The folder as errors name it.
     pub shown: PathBuf,
     pub gaps: Vec<Gap>,
+    /// The files and folders that git ignores, where the baseline is a revision, which cannot have them.
+    pub ignored: HashSet<PathBuf>,
     /// Without, and with, what lies behind links to folders.
     listings: [OnceLock<Listing>; 2],
 }
@@ -40,7 +44,13 @@ struct Listing {
 
 impl Folder {
     pub fn new(root: &Path, shown: &Path, gaps: Vec<Gap>) -> Self {
-        Self { root: root.to_owned(), shown: shown.to_owned(), gaps, listings: Default::default() }
+        Self {
+            root: root.to_owned(),
+            shown: shown.to_owned(),
+            gaps,
+            ignored: HashSet::new(),
+            listings: Default::default(),
+        }
     }
 
     pub fn error(&self, file: &Path, cause: impl ToString) -> BuildError {

@@ -10,6 +10,7 @@ use shader_bench_record::Revision;
 use crate::files::{folder_of, resolve};
 use crate::folder::{Gap, is_build_file};
 use crate::os;
+use crate::shader_like::likeness;
 use crate::shell::{self, Deadline};
 use crate::source::kind::is_source;
 use crate::source::text;
@@ -108,11 +109,94 @@ pub(crate) fn describe<'a>(path: &Path, files: impl Iterator<Item = &'a str>) ->
     Some(Revision { commit, dirty })
 }
 
+/// A folder as it is now, or at a commit. The path is from the current folder.
+#[derive(Clone, Copy)]
+pub(crate) enum Tree<'a> {
+    Working(&'a Path),
+    Commit(&'a str, &'a Path),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Scope {
+    /// The files in the tree's folder, with paths from there.
+    Folder,
+    /// All files, with paths from the top.
+    Repository,
+}
+
+pub(crate) fn top(folder: &Path) -> Option<PathBuf> {
+    line(folder, &["rev-parse", "--show-toplevel"]).ok()
+}
+
+/// The paths that a command lists. There are none if it fails, as it does outside a repository.
+fn paths(git: &mut Command) -> Vec<PathBuf> {
+    let listed = output(git).unwrap_or_default();
+    let names = listed.split(|&byte| byte == 0).filter(|name| !name.is_empty());
+    names.map(|name| os::path_from_bytes(name).to_owned()).collect()
+}
+
+/// The files that differ from those of `base`, in one of the ways that `--diff-filter` names.
+pub(crate) fn changed(base: &str, tree: Tree<'_>, scope: Scope, filter: &str) -> Vec<PathBuf> {
+    let (place, commit, folder) = match tree {
+        Tree::Working(folder) => (folder, None, folder),
+        Tree::Commit(commit, folder) => (Path::new("."), Some(commit), folder),
+    };
+    let Some(base) = commit_of(place, base) else { return Vec::new() };
+    let mut diff = git(place);
+    diff.args(["diff", "--name-only", "-z", "--no-renames", "--no-relative"]);
+    let files = paths(diff.arg(format!("--diff-filter={filter}")).arg(base).args(commit).arg("--"));
+    let (Scope::Folder, Some(top), Ok(folder)) = (scope, top(place), resolve(folder)) else {
+        return files;
+    };
+    let top = resolve(&top).unwrap_or(top);
+    files
+        .iter()
+        .filter_map(|file| Some(top.join(file).strip_prefix(&folder).ok()?.to_owned()))
+        .collect()
+}
+
+/// Every file of the repository that git does not ignore, from the top.
+pub(crate) fn files(tree: Tree<'_>) -> Vec<PathBuf> {
+    match tree {
+        Tree::Commit(commit, _) => paths(git(Path::new(".")).args([
+            "ls-tree",
+            "-r",
+            "-z",
+            "--name-only",
+            "--full-tree",
+            commit,
+        ])),
+        Tree::Working(folder) => {
+            let Some(top) = top(folder) else { return Vec::new() };
+            let mut files = paths(git(&top).args([
+                "ls-files",
+                "-z",
+                "--cached",
+                "--others",
+                "--exclude-standard",
+            ]));
+            files.retain(|file| top.join(file).exists());
+            files
+        }
+    }
+}
+
+/// What git ignores below a folder, from there. It is nothing if it ignores the folder itself.
+pub(crate) fn ignored(folder: &Path) -> HashSet<PathBuf> {
+    if output(Command::new("git").current_dir(folder).args(["check-ignore", "--quiet", "."]))
+        .is_ok()
+    {
+        return HashSet::new();
+    }
+    let listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
+    paths(git(folder).args(listing)).into_iter().collect()
+}
+
 /// The submodules below a folder of the working tree that are not checked out.
 pub(crate) fn empty_submodules(folder: &Path) -> Vec<Gap> {
     let listed = output(git(folder).args(["ls-files", "--stage", "-z"])).unwrap_or_default();
     let mut gaps = Vec::new();
-    for (_, _, path) in entries(&listed).filter(|(mode, ..)| *mode == SUBMODULE) {
+    for (_, commit, path) in entries(&listed).filter(|(mode, ..)| *mode == SUBMODULE) {
         let inner = folder.join(path);
         if inner.join(".git").exists() {
             gaps.extend(empty_submodules(&inner));
@@ -121,7 +205,7 @@ pub(crate) fn empty_submodules(folder: &Path) -> Vec<Gap> {
                 "the submodule {} is not checked out\n  run `git submodule update --init --recursive`",
                 path.display()
             );
-            gaps.extend(resolve(&inner).map(|path| Gap { path, cause }));
+            gaps.extend(resolve(&inner).map(|path| Gap { path, target: commit.to_owned(), cause }));
         }
     }
     gaps
@@ -145,8 +229,20 @@ pub(crate) fn check_out(
     let (tree, index) = (scratch.join("tree"), scratch.join("index"));
     let (links, gaps, sources, documents) = Default::default();
     let (is_whole, can_link) = (has_command, os::can_link(scratch));
-    let mut writer =
-        Writer { top, tree, index, is_whole, can_link, deadline, links, gaps, sources, documents };
+    let named = resolve(&tree.join(&prefix).join(folder)).map_err(|error| error.to_string())?;
+    let mut writer = Writer {
+        top,
+        tree,
+        named,
+        index,
+        is_whole,
+        can_link,
+        deadline,
+        links,
+        gaps,
+        sources,
+        documents,
+    };
     writer.write(&database, &commit, Path::new(""))?;
     // A link with a shader's name may lead to a file of any name, and a source may include one.
     let includes_others = |source: &PathBuf| {
@@ -190,6 +286,8 @@ struct Writer<'a> {
     /// Of the working tree.
     top: PathBuf,
     tree: PathBuf,
+    /// The folder or file that was asked for.
+    named: PathBuf,
     index: PathBuf,
     is_whole: bool,
     can_link: bool,
@@ -212,6 +310,11 @@ impl Writer<'_> {
         git
     }
 
+    /// Shaders that cannot be run are written too, so that a change to one is seen.
+    fn may_be_shader(&self, path: &Path) -> bool {
+        likeness(path).is_some() && self.tree.join(path).starts_with(&self.named)
+    }
+
     fn run(&self, git: &mut Command) -> Result<(), String> {
         shell::run(git, self.deadline).map_err(|error| format!("git {error}\n{}", error.output))
     }
@@ -221,9 +324,9 @@ impl Writer<'_> {
         let git = || self.git(database, place);
         self.run(git().args(["read-tree", "--no-recurse-submodules", commit]))?;
         let listed = output(git().args(["ls-files", "--stage", "-z"]))?;
-        let is_needed = |mode, path| match mode {
+        let is_needed = |mode, path: &Path| match mode {
             LINK => self.can_link,
-            _ => self.is_whole || is_build_file(path),
+            _ => self.is_whole || is_build_file(path) || self.may_be_shader(&place.join(path)),
         };
         let files = entries(&listed).filter(|&(mode, _, path)| is_needed(mode, path));
         let files: Vec<_> = files.map(|(_, _, path)| path).collect();
@@ -238,7 +341,11 @@ impl Writer<'_> {
                         "the symbolic link {} cannot be made\n  turn on Developer Mode in Windows",
                         place.join(path).display()
                     );
-                    self.gaps.push(Gap { path: self.tree.join(place).join(path), cause });
+                    self.gaps.push(Gap {
+                        path: self.tree.join(place).join(path),
+                        target: object.to_owned(),
+                        cause,
+                    });
                 }
                 SUBMODULE => self.write_submodule((database, commit, place), path, object)?,
                 _ if is_source(path) => self.sources.push(self.tree.join(place).join(path)),
@@ -271,7 +378,7 @@ impl Writer<'_> {
                  update --init --recursive` and `git -C {0} fetch origin {commit}`",
                 place.display()
             );
-            self.gaps.push(Gap { path: self.tree.join(place), cause });
+            self.gaps.push(Gap { path: self.tree.join(place), target: commit.to_owned(), cause });
             return Ok(());
         };
         self.write(&database, commit, &place)
@@ -315,7 +422,7 @@ impl Writer<'_> {
                 link.display(),
                 target.display()
             );
-            self.gaps.push(Gap { path, cause });
+            self.gaps.push(Gap { path, target: target.display().to_string(), cause });
         }
         Ok(())
     }

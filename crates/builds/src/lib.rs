@@ -3,9 +3,12 @@
 //! What that takes is here too, for the crates above: users' files and TOML documents, and
 //! their commands.
 
+mod baseline_copy;
 mod build;
+mod changes;
 mod corpus;
 mod counterparts;
+mod deleted;
 pub mod document;
 mod error;
 pub mod files;
@@ -14,7 +17,9 @@ mod git;
 mod load;
 mod outputs;
 mod range;
+mod renames;
 mod settings;
+mod shader_like;
 pub mod shell;
 mod source;
 mod spec;

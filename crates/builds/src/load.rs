@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
-use shader_bench_record::Language;
+use shader_bench_record::{FileFinding, Language};
 
 use crate::build::Build;
+use crate::changes;
 use crate::counterparts::{self, Opened};
 use crate::error::BuildError;
 use crate::files::{folder_of, resolve};
@@ -30,8 +31,6 @@ pub struct Request<'a> {
     /// Writes the shaders to `$BENCH_OUT`.
     pub command: Option<&'a str>,
     pub deadline: Deadline<'a>,
-    /// Whether to look for changed shaders that no workload runs.
-    pub notes_unused_changes: bool,
 }
 
 impl Request<'_> {
@@ -48,6 +47,8 @@ pub struct Loaded {
     pub notes: Vec<String>,
     /// The sources in the working tree, and all that they include.
     pub sources: Vec<PathBuf>,
+    /// On the changed files that no shader of the builds is or includes.
+    pub file_findings: Vec<FileFinding>,
 }
 
 /// Keeps checkouts and commands' output, so that builds can be read twice and are made once.
@@ -66,6 +67,13 @@ pub fn load(specs: &[BuildSpec], request: Request<'_>) -> Result<Loaded, BuildEr
 }
 
 impl Reader {
+    pub(crate) fn new_scratch(&mut self) -> Result<PathBuf, BuildError> {
+        let scratch = Scratch::new().map_err(BuildError::Scratch)?;
+        let path = resolve(scratch.path()).map_err(BuildError::Scratch)?;
+        self.scratch.push(scratch);
+        Ok(path)
+    }
+
     /// Each build with what is wanted of it, and its outputs. A commit of a range that cannot be
     /// built is left empty, so that it fails its own cases and no others.
     pub(crate) fn open(
@@ -81,7 +89,7 @@ impl Reader {
             build.info.source = Some(spec.source()).filter(|source| *source != name);
             (build.info.name, build.info.subject) = (name, spec.subject.clone());
             let mut loader = Loader { request, index, reader: self, notes, outputs: Vec::new() };
-            let folder = match loader.fill(&mut build, spec, role) {
+            let mut folder = match loader.fill(&mut build, spec, role) {
                 Err(BuildError::Command { error, .. })
                     if index > 0
                         && spec.subject.is_some()
@@ -92,6 +100,13 @@ impl Reader {
                 }
                 other => other?,
             };
+            let follows_a_revision = matches!(specs[0].origin, Origin::Git { .. });
+            if let (Some(folder), Origin::Path(path), None) =
+                (&mut folder, &spec.origin, request.command)
+                && follows_a_revision
+            {
+                folder.ignored = git::ignored(path);
+            }
             all.push((Opened { build, folder }, loader.outputs));
         }
         Ok(all)
@@ -129,17 +144,22 @@ impl Reader {
             outputs.iter().for_each(|output| output.keep(build, asked));
             build.info.sha256 = build.hash();
         }
-        for candidate in
-            opened.iter().zip(&included).skip(1).filter(|_| request.notes_unused_changes)
-        {
-            counterparts::note_unused_changes(&opened[0], candidate, notes)?;
+        let mut file_findings = Vec::new();
+        for (candidate, included) in opened.iter().zip(&included).skip(1) {
+            let own = candidate.build.shaders.values().map(|shader| PathBuf::from(&shader.file));
+            let read = own.chain(included.iter().cloned()).collect();
+            let name = (specs.len() > 2).then_some(&*candidate.build.label);
+            if let Some((before, after)) = opened[0].folder.as_ref().zip(candidate.folder.as_ref())
+            {
+                file_findings.extend(changes::unread(before, after, &read, name));
+            }
         }
 
         let lasts =
             |spec: &BuildSpec| matches!(spec.origin, Origin::Path(_)) && request.command.is_none();
         let sources = included.into_iter().zip(specs).filter(|it| lasts(it.1)).flat_map(|it| it.0);
         let builds = opened.into_iter().map(|it| it.build).collect();
-        Ok(Loaded { builds, notes: all_notes, sources: sources.collect() })
+        Ok(Loaded { builds, notes: all_notes, sources: sources.collect(), file_findings })
     }
 }
 
@@ -215,7 +235,7 @@ impl Loader<'_> {
                 if !self.reader.checkouts.contains_key(&self.index) {
                     // Where no workload has been named, the revision may hold its own.
                     let (scratch, needs) =
-                        (self.new_scratch()?, (command.is_some(), wanted.is_empty()));
+                        (self.reader.new_scratch()?, (command.is_some(), wanted.is_empty()));
                     let checkout = git::check_out(revision, folder, &scratch, needs, deadline);
                     self.reader.checkouts.insert(self.index, checkout.map_err(failed)?);
                 }
@@ -226,13 +246,6 @@ impl Loader<'_> {
             }
         }
         Ok(None)
-    }
-
-    fn new_scratch(&mut self) -> Result<PathBuf, BuildError> {
-        let scratch = Scratch::new().map_err(BuildError::Scratch)?;
-        let path = resolve(scratch.path()).map_err(BuildError::Scratch)?;
-        self.reader.scratch.push(scratch);
-        Ok(path)
     }
 
     /// Reads the place, or what the build command makes of it.
@@ -296,7 +309,7 @@ impl Loader<'_> {
         for (index, set) in sets.into_iter().enumerate() {
             let key = (self.index, set.clone());
             let earlier = self.reader.written.get(&key).cloned();
-            let root = earlier.clone().map_or_else(|| self.new_scratch(), Ok)?;
+            let root = earlier.clone().map_or_else(|| self.reader.new_scratch(), Ok)?;
             let all = set.clone().into_iter().chain(defines.clone()).collect();
             let arguments: Vec<_> = variant::arguments(&all).collect();
             let mut command = command(&arguments);

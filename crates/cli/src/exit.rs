@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use shader_bench_capture::CaptureError;
 use shader_bench_engine::store::StoreError;
-use shader_bench_record::{Record, RunStatus, Status};
+use shader_bench_record::{Case, Record, RunStatus, Status};
 
 use crate::terminal;
 
@@ -16,6 +16,8 @@ pub enum Exit {
     Faulty,
     /// The results were measured, but could not be written or sent.
     NotDelivered,
+    /// Nothing was found wrong, but part of the change was not checked.
+    Unchecked,
     Signal(u8),
 }
 
@@ -35,17 +37,9 @@ impl Exit {
     /// Shows the failures to write a record's results.
     pub fn of(record: &Record, failures: &[StoreError]) -> Self {
         failures.iter().for_each(terminal::error);
-        let statuses = || record.cases.iter().map(|case| case.status);
-        // --only-changed keeps a skipped point, of which it cannot tell whether it changed.
-        // Nor does a corpus fail because just its shaders that cannot run were changed.
-        let is_left =
-            |status| status != Status::Unsupported && !record.selection.left_out.is_empty();
-        let none_ran = statuses()
-            .all(|it| matches!(it, Status::Unsupported | Status::Skipped | Status::NotRunnable))
-            && !statuses().all(is_left);
         // One shard may hold just the cases that the adapter cannot run; the merged record decides.
-        if statuses().any(Status::is_fault)
-            || (none_ran && record.selection.shard.is_none())
+        if record.cases.iter().any(|case| case.status.is_fault())
+            || (none_ran(record) && record.selection.shard.is_none())
             || record.status != RunStatus::Complete
         {
             Self::Faulty
@@ -53,10 +47,24 @@ impl Exit {
             Self::NotDelivered
         } else if record.trips_a_gate() {
             Self::Tripped
+        } else if record.has_unchecked_change() {
+            Self::Unchecked
         } else {
             Self::Passed
         }
     }
+}
+
+/// Whether the whole comparison could not run. Where unchanged cases were left out, those that
+/// could not run are only unchecked.
+fn none_ran(record: &Record) -> bool {
+    let is_idle = |case: &Case| {
+        matches!(case.status, Status::Unsupported | Status::Skipped | Status::NotRunnable)
+            && case.findings.is_empty()
+    };
+    !record.cases.is_empty()
+        && record.selection.left_out.is_empty()
+        && record.cases.iter().all(is_idle)
 }
 
 impl From<Exit> for ExitCode {
@@ -67,6 +75,7 @@ impl From<Exit> for ExitCode {
             Exit::BadInput => 2,
             Exit::Faulty => 3,
             Exit::NotDelivered => 4,
+            Exit::Unchecked => 5,
             Exit::Signal(number) => 128 + number,
         })
     }

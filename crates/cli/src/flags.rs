@@ -5,11 +5,33 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer};
-use shader_bench_record::Cache;
+use shader_bench_record::{Acceptance, Cache, FindingKind};
 
 pub fn cache_parser() -> impl TypedValueParser<Value = Cache> {
     PossibleValuesParser::new(["warm", "cold"])
         .map(|word| if word == "cold" { Cache::Cold } else { Cache::Warm })
+}
+
+pub fn finding_parser() -> impl TypedValueParser<Value = FindingKind> {
+    PossibleValuesParser::new(FindingKind::ALL.iter().map(|kind| kind.word()))
+        .try_map(|word| word.parse::<FindingKind>())
+}
+
+/// Lets findings of one kind pass in some cases.
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, expecting = "an [[accept]] table with `case`, `what` and `why`")]
+pub struct AcceptEntry {
+    /// A regular expression over case ids, or over the paths of shaders that have no case
+    case: String,
+    what: FindingKind,
+    /// The reason, which every report shows
+    why: String,
+}
+
+impl From<&AcceptEntry> for Acceptance {
+    fn from(entry: &AcceptEntry) -> Self {
+        Self { case: Some(entry.case.clone()), what: entry.what, why: entry.why.clone() }
+    }
 }
 
 /// The options of a comparison.
@@ -93,6 +115,14 @@ pub struct Flags {
     /// Exit 1 when a case's estimated work rose by more than this. No clock enters it
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     pub fail_if_more_work: Option<f64>,
+    /// Let findings of this kind pass in every case. May be repeated
+    #[arg(long = "accept", value_name = "WHAT", value_parser = finding_parser())]
+    #[serde(skip)]
+    pub accept_everywhere: Vec<FindingKind>,
+    /// The findings that pass, each with its reason
+    #[arg(skip)]
+    #[serde(default)]
+    pub accept: Vec<AcceptEntry>,
     /// Also compile for this AMD GPU, such as navi21, which need not be there. May be repeated
     #[arg(long, value_name = "GPU")]
     #[serde(default, deserialize_with = "one_or_more")]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow, bail, ensure};
 use shader_bench_builds::document::Document;
 use shader_bench_engine::{BuildSpec, Define, FlagSet, Options, Setting, Workloads, parse_size};
-use shader_bench_record::Record;
+use shader_bench_record::{Acceptance, Record};
 
 use crate::flags::Flags;
 
@@ -29,6 +29,9 @@ impl Invocation {
             true => Document::read(path, PROJECT_FILE.to_owned())?.parse()?,
             false => Flags::default(),
         };
+        for entry in project.accept.iter().map(Acceptance::from) {
+            entry.validate().map_err(|cause| anyhow!("{PROJECT_FILE}: [[accept]]: {cause}"))?;
+        }
         let resume = typed.resume.clone().or(project.resume.clone());
         let mut options = Options::default();
         apply(&project, &mut options)?;
@@ -86,6 +89,8 @@ fn apply(flags: &Flags, options: &mut Options) -> Result<()> {
         flags.set.iter().map(|it| parse("--set ", it)).collect::<Result<_>>()?;
     options.settings.retain(|earlier| given.iter().all(|it| it.name() != earlier.name()));
     options.settings.extend(given);
+    options.accept.extend(flags.accept.iter().map(Acceptance::from));
+    options.accept.extend(flags.accept_everywhere.iter().copied().map(Acceptance::everywhere));
     for text in &flags.define {
         let define: Define = parse("-D ", text)?;
         options.defines.retain(|earlier| earlier.name != define.name);

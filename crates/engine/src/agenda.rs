@@ -7,11 +7,15 @@ use shader_bench_runner::{Family, Job, RacePlan, Settings, Witness};
 use shader_bench_workload::CasePlan;
 
 /// The cases in their families, in the order of each family's first case.
-pub fn families(cases: &[CasePlan]) -> Vec<Vec<&CasePlan>> {
-    let (mut families, mut positions) = (Vec::<Vec<_>>::new(), HashMap::new());
+pub fn families<T>(
+    cases: impl IntoIterator<Item = T>,
+    family_of: impl Fn(&T) -> Option<String>,
+) -> Vec<Vec<T>> {
+    let mut families = Vec::<Vec<_>>::new();
+    let mut positions = HashMap::new();
     for case in cases {
         let position =
-            case.family.as_ref().map(|family| *positions.entry(family).or_insert(families.len()));
+            family_of(&case).map(|name| *positions.entry(name).or_insert(families.len()));
         match position.and_then(|position| families.get_mut(position)) {
             Some(family) => family.push(case),
             None => families.push(vec![case]),
@@ -37,8 +41,9 @@ impl Agenda {
     pub fn jobs(&self, record: &Record, settings: &Settings) -> Vec<Job> {
         let entries: HashMap<_, _> =
             record.cases.iter().map(|entry| (entry.shared_id(), entry)).collect();
-        let pending =
-            families(&self.cases).into_iter().filter_map(|family| self.family(&family, &entries));
+        let pending = families(&self.cases, |case| case.family.clone())
+            .into_iter()
+            .filter_map(|family| self.family(&family, &entries));
         let jobs: Vec<_> = pending.map(Job::Family).collect();
         if jobs.is_empty() { self.races(record, settings) } else { jobs }
     }

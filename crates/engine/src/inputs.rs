@@ -10,8 +10,10 @@ use shader_bench_builds::validation::validate;
 use shader_bench_builds::{
     Build, BuildError, BuildSpec, Corpus, Loaded, Origin, Reader, Request, Wanted,
 };
-use shader_bench_workload::{Adjustments, Source, Workload, variants};
+use shader_bench_record::FileFinding;
+use shader_bench_workload::{Source, Workload, variants};
 
+use crate::baseline_copies::{self, BaselineCopy};
 use crate::error::Error;
 use crate::inline::InlineWorkload;
 use crate::options::{Options, Workloads};
@@ -21,6 +23,11 @@ use crate::scripts;
 
 pub struct Inputs {
     pub workloads: Vec<Arc<Workload>>,
+    /// The names of those that lie among a corpus's shaders, and that the baseline lacks.
+    pub candidates_workloads: BTreeSet<String>,
+    pub baseline_copies: Vec<BaselineCopy>,
+    /// On the changed files that no shader of the run is or includes.
+    pub file_findings: Vec<FileFinding>,
     /// The baseline first.
     pub builds: Vec<Build>,
     /// On how the builds' files were matched.
@@ -30,11 +37,13 @@ pub struct Inputs {
     /// By workload: the files that its reference command names, each with its hash.
     pub scripts: BTreeMap<String, Vec<(PathBuf, String)>>,
     /// If there is one, `builds` hold no shaders, and `workloads` are just those that were written.
-    pub corpus: Option<(Corpus, Reader)>,
+    pub corpus: Option<Corpus>,
     /// The sources in the working tree, and all that they include.
     sources: Vec<PathBuf>,
     /// Holds the files of inline workloads.
     _scratch: Option<Scratch>,
+    /// Holds the checkouts, and what build commands wrote.
+    _reader: Reader,
 }
 
 impl Inputs {
@@ -54,7 +63,6 @@ impl Inputs {
                 .collect(),
             command: options.build_command.as_deref(),
             deadline: Deadline { timeout: options.build_timeout, cancelled: cancellation.flag() },
-            notes_unused_changes: options.only_changed,
         };
         let shaders: Option<Vec<_>> =
             options.builds.iter().map(|build| build.origin.only_shader()).collect();
@@ -66,6 +74,12 @@ impl Inputs {
             }
             Workloads::Automatic => None,
         };
+        let mut baseline_copies = match (&options.workloads, &named) {
+            (Workloads::Path(path), Some(named)) => {
+                baseline_copies::find(named, path, &options.builds, &mut reader, request.deadline)?
+            }
+            _ => Vec::new(),
+        };
         let may_be_corpus = named.is_none() && options.builds.iter().all(BuildSpec::is_folder);
         let corpus = options.corpus.unwrap_or(may_be_corpus).then(|| {
             reader.corpus(
@@ -76,31 +90,40 @@ impl Inputs {
         });
         cancellation.check()?;
         let corpus = corpus.transpose()?.flatten();
+        let mut candidates_workloads = BTreeSet::new();
         let (mut workloads, to_guess) = match (named, &corpus, shaders) {
             (Some(named), ..) => (named, None),
-            (None, Some(corpus), _) => (workloads_in(corpus)?, None),
+            (None, Some(corpus), _) => (workloads_in(corpus, &mut candidates_workloads)?, None),
             (None, None, Some(names)) => (Vec::new(), names.into_iter().next()),
             (None, None, None) => (Workload::builtin()?, None),
         };
-        let mut wanted: Wanted =
-            workloads.iter().map(|it| (it.name().to_owned(), it.shaders())).collect();
-        wanted.extend(to_guess.iter().map(|name| (name.clone(), BTreeSet::from([name.clone()]))));
-        for workload in workloads.iter_mut().filter(|_| !options.defines.is_empty()) {
+        let copies = baseline_copies.iter_mut().map(|copy| &mut copy.workload);
+        for workload in workloads.iter_mut().chain(copies).filter(|_| !options.defines.is_empty()) {
             options.defines.iter().for_each(|define| Arc::make_mut(workload).define(define));
         }
-        let adjustments =
-            Adjustments { sizes: options.sizes.clone(), settings: options.settings.clone() };
-        let variants = &variants(&adjustments.before_builds(&workloads), &profiles.both());
+        let mut wanted =
+            Wanted::from_iter(to_guess.iter().map(|name| (name.clone(), [name.clone()].into())));
+        let adjustments = options.adjustments();
+        let mut all_variants = variants(&adjustments.before_builds(&workloads), &profiles.both());
+        let copies: Vec<_> = baseline_copies.iter().map(|copy| copy.workload.clone()).collect();
+        for workload in workloads.iter().chain(&copies) {
+            wanted.entry(workload.name().to_owned()).or_default().extend(workload.shaders());
+        }
+        for (name, own) in variants(&adjustments.before_builds(&copies), &profiles.both()) {
+            all_variants.entry(name).or_default().extend(own);
+        }
+        let variants = &all_variants;
         let loaded = match &corpus {
             Some(corpus) => Ok(Loaded {
                 builds: corpus.builds(),
                 notes: corpus.notes.clone(),
                 sources: Vec::new(),
+                file_findings: corpus.file_findings.clone(),
             }),
             None => reader.load(&options.builds, Request { wanted: &wanted, variants, ..request }),
         };
         cancellation.check()?;
-        let Loaded { mut builds, notes, sources } = loaded?;
+        let Loaded { mut builds, notes, sources, file_findings } = loaded?;
         validate(&mut builds, request.deadline);
         check_reach(options, |index| {
             corpus.as_ref().map_or(!builds[index].made.is_empty(), |it| it.has_sources(index))
@@ -109,19 +132,23 @@ impl Inputs {
             workloads = guess(&builds[0], name, observer)?;
         }
         if corpus.is_none() {
-            adjustments.apply(&mut workloads, &builds)?;
+            // Each workload takes the settings that it knows later. One that none knows is refused here.
+            adjustments.apply(&mut workloads.clone(), &builds)?;
         }
         let scripts = workloads.iter().map(|it| (it.name().to_owned(), scripts::of(it))).collect();
-        let (is_guessed, corpus) = (to_guess.is_some(), corpus.map(|corpus| (corpus, reader)));
         let inputs = Self {
             workloads,
+            candidates_workloads,
+            baseline_copies,
+            file_findings,
             builds,
             notes,
-            is_guessed,
+            is_guessed: to_guess.is_some(),
             scripts,
             corpus,
             sources,
             _scratch: scratch,
+            _reader: reader,
         };
         observer(Progress::Read(&inputs.files()));
         Ok(inputs)
@@ -153,12 +180,17 @@ fn check_reach(options: &Options, has_sources: impl Fn(usize) -> bool) -> Result
     Err(Error::Options(cause.to_owned()))
 }
 
-/// The workload files that lie among a corpus's shaders.
-fn workloads_in(corpus: &Corpus) -> Result<Vec<Arc<Workload>>, InputError> {
+/// The workload files that lie among a corpus's shaders. The names of those that the baseline
+/// lacks are added to `candidates_own`.
+fn workloads_in(
+    corpus: &Corpus,
+    candidates_own: &mut BTreeSet<String>,
+) -> Result<Vec<Arc<Workload>>, InputError> {
     let mut workloads = Vec::new();
-    for (relative, file) in corpus.documents() {
+    for (relative, (build, file)) in corpus.documents() {
         let source = Source::read(&file, relative)?;
         if source.is_meant_as_workload() {
+            candidates_own.extend((build > 0).then(|| source.name.clone()));
             workloads.push(Arc::new(Workload::new(source)?));
         }
     }

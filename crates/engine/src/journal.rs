@@ -114,6 +114,7 @@ impl<'a> Journal<'a> {
             self.earlier_ns.saturating_add(self.start.elapsed().as_nanos() as u64);
         self.record.sort_cases();
         self.record.update_means();
+        self.record.findings = self.record.rulings();
         let json = self.disk.is_some().then(|| self.record.to_json());
         self.save_at = start + SAVE_INTERVAL.max(start.elapsed() * PAUSES_FOR_A_SAVE);
         self.disk.as_mut().zip(json).map_or(Ok(()), |((store, _), json)| store.write(&json))?;

@@ -43,8 +43,8 @@
 //! ```
 
 mod agenda;
+mod baseline_copies;
 mod compile_time;
-mod corpus;
 mod error;
 mod images;
 mod inline;
@@ -55,12 +55,14 @@ mod new_record;
 mod options;
 mod profile;
 mod progress;
+mod rounds;
 mod run;
 mod scripts;
 mod selection;
 pub mod selftest;
 mod sizing;
 mod sources;
+mod spool;
 pub mod store;
 mod supervisor;
 mod validation;

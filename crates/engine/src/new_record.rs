@@ -5,13 +5,14 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use shader_bench_builds::without_paths;
 use shader_bench_record::{
-    Language, METHOD, Pair, Profile, Record, RunStatus, RuntimeChecks, SCHEMA, Selection,
+    Language, METHOD, Pair, Profile, Record, RunStatus, RuntimeChecks, SCHEMA,
 };
 use shader_bench_runner::Machine;
 
 use crate::error::Error;
 use crate::inputs::Inputs;
 use crate::options::Options;
+use crate::selection::Selected;
 
 const DEFAULT_SEED: u64 = 7;
 
@@ -21,7 +22,7 @@ pub fn new_record(
     inputs: &Inputs,
     machine: Machine,
     profile: &Profile,
-    selection: Selection,
+    selected: &Selected,
 ) -> Result<Record, Error> {
     let builds: Vec<_> = inputs.builds.iter().map(|build| build.info.clone()).collect();
     let (baseline, candidates) = (&builds[0], &builds[1..]);
@@ -41,7 +42,7 @@ pub fn new_record(
         fail_if_more_work: options.fail_if_more_work,
         targets: options.target_names(),
         assembly: Default::default(),
-        notes: notes(options, inputs, &selection, &machine),
+        notes: notes(options, inputs, selected, &machine),
         software_renderer: machine.software_renderer,
         instance_flags: machine.instance_flags,
         devices: machine.devices,
@@ -52,9 +53,9 @@ pub fn new_record(
             candidate: candidates.first().unwrap_or(baseline).clone(),
         },
         candidates: (candidates.len() != 1).then(|| candidates.to_vec()),
-        selection,
-        accept: Vec::new(),
-        file_findings: Vec::new(),
+        selection: selected.selection.clone(),
+        accept: options.accept.clone(),
+        file_findings: selected.file_findings.clone(),
         findings: Vec::new(),
         means: Vec::new(),
         cases: Vec::new(),
@@ -64,7 +65,12 @@ pub fn new_record(
     if let Some(what) = earlier.mismatch(&record) {
         return Err(Error::Changed(what));
     }
-    let mut record = Record { profile: record.profile, status: record.status, ..earlier.clone() };
+    let mut record = Record {
+        profile: record.profile,
+        accept: record.accept,
+        status: record.status,
+        ..earlier.clone()
+    };
     let retried = earlier.cases.iter().filter(|case| case.short_of_memory);
     let retried: HashSet<_> = retried.map(|case| case.shared_id()).collect();
     record.cases.retain(|case| !retried.contains(case.shared_id()));
@@ -78,10 +84,11 @@ pub fn new_record(
 fn notes(
     options: &Options,
     inputs: &Inputs,
-    selection: &Selection,
+    selected: &Selected,
     machine: &Machine,
 ) -> Vec<String> {
-    let mut notes = inputs.notes.clone();
+    let selection = &selected.selection;
+    let mut notes = [&inputs.notes[..], &selected.notes].concat();
     notes.extend(
         machine
             .timer

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use regex_lite::Regex;
 use shader_bench_builds::{BuildSpec, Define, Origin};
-use shader_bench_record::{Cache, Record, RuntimeChecks};
-use shader_bench_workload::Setting;
+use shader_bench_record::{Acceptance, Cache, Record, RuntimeChecks};
+use shader_bench_workload::{Adjustments, Setting};
 
 use crate::error::Error;
 use crate::inline::InlineWorkload;
@@ -53,6 +53,8 @@ pub struct Options {
     pub fail_if_slower: Option<f64>,
     /// The limit of the gate on estimated work, as a fraction. [`Record::trips_a_gate`] applies both.
     pub fail_if_more_work: Option<f64>,
+    /// The findings that pass. [`Record::has_unchecked_change`] says whether others are left.
+    pub accept: Vec<Acceptance>,
     /// AMD GPUs to compile for as well, such as `navi21`. They need not be there.
     pub targets: Vec<String>,
     /// An unfinished record of the same comparison. Set it with [`Self::resume`].
@@ -117,6 +119,7 @@ impl Default for Options {
             cache: Cache::default(),
             fail_if_slower: None,
             fail_if_more_work: None,
+            accept: Vec::new(),
             targets: Vec::new(),
             resumed: None,
             worker: None,
@@ -142,6 +145,8 @@ impl Options {
         // One that does not parse is left out, and the workloads' hash then differs.
         self.settings = record.selection.settings.iter().flat_map(|it| it.parse()).collect();
         self.fail_if_more_work = record.fail_if_more_work;
+        let lacking = record.accept.iter().filter(|entry| !self.accept.contains(entry));
+        self.accept.extend(Vec::from_iter(lacking.cloned()));
         self.targets.clone_from(&record.targets);
         self.corpus = Some(record.selection.corpus.is_some());
         self.resumed = Some(record);
@@ -153,6 +158,7 @@ impl Options {
         let is_gpu_name = |name: &String| {
             !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
         };
+        self.accept.iter().try_for_each(Acceptance::validate).map_err(Error::Options)?;
         let faults = [
             (self.builds.is_empty(), "there is no build"),
             (self.jobs.is_some_and(|it| !(1..=64).contains(&it)), "--jobs must be 1 to 64"),
@@ -194,6 +200,10 @@ impl Options {
             Some((_, cause)) => Err(Error::Options(cause.to_owned())),
             None => self.pattern().map(drop),
         }
+    }
+
+    pub(crate) fn adjustments(&self) -> Adjustments {
+        Adjustments { sizes: self.sizes.clone(), settings: self.settings.clone() }
     }
 
     /// Each once, as the driver spells it.

@@ -1,5 +1,6 @@
 //! Profile files.
 
+use std::num::NonZeroU32;
 use std::path::Path;
 use std::time::Duration;
 
@@ -20,6 +21,8 @@ pub struct ProfileFile {
     host_threshold_percent: f64,
     /// A case that takes longer has timed out.
     timeout_s: f64,
+    /// In a corpus, more cases than this share the sampling time of this many.
+    corpus_cases: Option<NonZeroU32>,
     /// For a physical GPU.
     gpu: Limits,
     /// For a software renderer.
@@ -55,6 +58,7 @@ pub struct Profiles {
     software: Profile,
     /// For a GPU, and for a software renderer.
     compiling: [Compiling; 2],
+    corpus_cases: Option<NonZeroU32>,
 }
 
 impl Profiles {
@@ -122,6 +126,7 @@ impl Profiles {
                 compiling(&file.gpu, root.key("gpu"))?,
                 compiling(&file.software, root.key("software"))?,
             ],
+            corpus_cases: file.corpus_cases,
             gpu: profile(&file.gpu, root.key("gpu"))?,
             software: profile(&file.software, root.key("software"))?,
         })
@@ -133,6 +138,16 @@ impl Profiles {
 
     pub fn compiling(&self, is_software: bool) -> Compiling {
         self.compiling[usize::from(is_software)]
+    }
+
+    /// The limits for a corpus of this many cases.
+    pub fn for_corpus(&self, is_software: bool, cases: usize) -> Profile {
+        let mut profile = self.for_adapter(is_software).clone();
+        if let Some(most) = self.corpus_cases.filter(|most| cases > most.get() as usize) {
+            profile.sampling_ns =
+                profile.sampling_ns.saturating_mul(most.get().into()) / cases as u64;
+        }
+        profile
     }
 
     pub fn for_adapter(&self, is_software: bool) -> &Profile {

@@ -4,22 +4,22 @@ use std::borrow::Cow;
 use std::time::Instant;
 
 use shader_bench_builds::{BuildSpec, with_commits};
-use shader_bench_record::{Exhibits, Profile, Record, Selection};
+use shader_bench_record::{Exhibits, Record};
 use shader_bench_runner::Settings;
 use shader_bench_shader::STACK_BYTES;
 
 use crate::agenda::Agenda;
-use crate::corpus::{self, Spool};
 use crate::error::Error;
 use crate::images::Images;
 use crate::inputs::Inputs;
 use crate::journal::Journal;
-use crate::machine_code::{Compilers, programs_of};
+use crate::machine_code::Compilers;
 use crate::new_record::new_record;
 use crate::options::Options;
 use crate::profile::Profiles;
 use crate::progress::{Cancellation, Observer, Progress};
-use crate::selection::select;
+use crate::rounds;
+use crate::selection::{Selected, select};
 use crate::store::{Store, StoreError};
 use crate::supervisor::Supervisor;
 use crate::worker::Worker;
@@ -36,12 +36,6 @@ pub struct Run<'a> {
     observer: Box<Observer<'a>>,
     cancellation: Cancellation,
     store: Option<&'a mut Store>,
-}
-
-/// The cases that fall to a run.
-enum Cases {
-    Held(Agenda),
-    Spooled(Spool),
 }
 
 /// What came of a run that got as far as measuring.
@@ -91,12 +85,10 @@ impl<'a> Run<'a> {
     /// The ids of the cases that [`Self::compare`] would run.
     pub fn list(mut self) -> Result<Vec<String>, Error> {
         stacker::grow(STACK_BYTES, || {
-            let (profiles, mut inputs, mut worker) = self.open()?;
+            let (profiles, inputs, mut worker) = self.open()?;
             // The sizes depend on the adapter.
             let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
-            let profile = profiles.for_adapter(machine.software_renderer);
-            let (selection, _) =
-                self.select(&mut inputs, &mut profile.clone(), machine.software_renderer)?;
+            let selection = self.select(&inputs, &profiles, machine.software_renderer)?.selection;
             Ok(selection.shard.map_or(selection.cases, |shard| shard.cases))
         })
     }
@@ -114,42 +106,30 @@ impl<'a> Run<'a> {
         Ok((profiles, inputs, early.map_or_else(|| Worker::spawn(options), Ok)?))
     }
 
-    /// A large corpus shortens the profile's time for each case.
     fn select(
         &mut self,
-        inputs: &mut Inputs,
-        profile: &mut Profile,
+        inputs: &Inputs,
+        profiles: &Profiles,
         is_software: bool,
-    ) -> Result<(Selection, Cases), Error> {
-        let Self { options, observer, cancellation, .. } = self;
-        Ok(if inputs.corpus.is_some() {
-            let (selection, spool) = corpus::select(
-                inputs,
-                options,
-                (profile, is_software),
-                cancellation,
-                &mut **observer,
-            )?;
-            (selection, Cases::Spooled(spool))
-        } else {
-            inputs.workloads.iter_mut().for_each(|workload| workload.fit_to(is_software));
-            let (selection, agenda) = select(inputs, options, profile, cancellation)?;
-            (selection, Cases::Held(agenda))
-        })
+    ) -> Result<Selected, Error> {
+        let adapter = (profiles.for_adapter(is_software), is_software);
+        select(inputs, &self.options, adapter, &self.cancellation, &mut *self.observer)
     }
 
     fn measure(mut self) -> Result<Outcome, Error> {
         let start = Instant::now();
-        let (profiles, mut inputs, mut worker) = self.open()?;
+        let (profiles, inputs, mut worker) = self.open()?;
         let mut compilers = Compilers::start(&self.options);
         let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
-        let mut profile = profiles.for_adapter(machine.software_renderer).clone();
-        let (selection, cases) =
-            self.select(&mut inputs, &mut profile, machine.software_renderer)?;
+        let selected = self.select(&inputs, &profiles, machine.software_renderer)?;
+        let profile = match inputs.corpus {
+            Some(_) => profiles.for_corpus(machine.software_renderer, selected.cases),
+            None => profiles.for_adapter(machine.software_renderer).clone(),
+        };
         let compiling = profiles.compiling(machine.software_renderer);
         let Self { options, mut observer, cancellation, store } = self;
         let options = &*options;
-        let record = new_record(options, &inputs, machine, &profile, selection)?;
+        let record = new_record(options, &inputs, machine, &profile, &selected)?;
         let left = record.planned().len().saturating_sub(record.cases.len());
 
         let settings = Settings {
@@ -174,25 +154,8 @@ impl<'a> Run<'a> {
             clocks_raised_at: start,
         };
         let mut workers = vec![worker];
-        let ending = match cases {
-            Cases::Spooled(spool) => {
-                corpus::run(&spool, &mut supervisor, &mut workers, &mut compilers, compiling)
-            }
-            Cases::Held(agenda) => {
-                let programs =
-                    agenda.cases.iter().map(|it| (it.id.clone(), programs_of(it))).collect();
-                let cases = agenda.cases.clone();
-                supervisor.agenda = agenda;
-                let ending = supervisor.run(&mut workers[0]);
-                workers[0].stop();
-                if matches!(ending, Ok(true)) {
-                    compilers.add_to(&mut journal.record, &programs, options, &cancellation);
-                    compiling.add_to(&mut journal.record, &cases, options, &cancellation);
-                }
-                journal.exhibits.sources = crate::sources::of(&inputs.builds);
-                ending
-            }
-        };
+        let ending =
+            rounds::run(&selected.spool, &mut supervisor, &mut workers, &mut compilers, compiling);
         let exhibits = std::mem::take(&mut journal.exhibits);
         let (record, saved) = journal.close(matches!(ending, Ok(true)));
         let stopped_by = ending.err().filter(|_| !cancellation.is_cancelled());

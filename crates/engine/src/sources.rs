@@ -52,7 +52,6 @@ pub fn sources_at_hand(record: &Record) -> Exhibits {
                 timeout: Duration::from_secs(30),
                 cancelled: &AtomicBool::new(false),
             },
-            notes_unused_changes: false,
         };
         Some(of(&shader_bench_builds::load(&[spec], request).ok()?.builds))
     };

@@ -92,6 +92,11 @@ pub(crate) fn cores(largest_buffer: u64) -> f64 {
     (largest_buffer as f64 / BYTES_FOR_A_CORE).clamp(1.0, CORES)
 }
 
+/// What a pass costs that does nothing.
+pub(crate) fn launch(cores: f64) -> f64 {
+    PASS * cores
+}
+
 pub(crate) fn resident(warps: usize, workgroup_bytes: u64) -> f64 {
     (64 / warps.max(1) as u64).min(228 * 1024 / (workgroup_bytes + 1024)).clamp(1, 32) as f64
 }
@@ -141,6 +146,6 @@ impl Tally {
             CONTENDED_ATOMIC * occupation.contention * cores,
         ];
         let parts = self.cycles().map(|cycles| cycles * idleness).into_iter().chain(whole);
-        PASS * cores + parts.map(|it| it.powf(OVERLAP)).sum::<f64>().powf(OVERLAP.recip())
+        launch(cores) + parts.map(|it| it.powf(OVERLAP)).sum::<f64>().powf(OVERLAP.recip())
     }
 }

@@ -1,13 +1,17 @@
 //! The statements that no invocation reached, and whether another build has them too.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use shader_bench_record::Unreached;
+use shader_bench_record::{ChangedLines, Unreached};
+use shader_bench_shader::sha256;
 
+use crate::declarations::{Declarations, code, words};
 use crate::module::Site;
 use crate::shader::Shader;
 
 const MAX_LISTED: usize = 32;
+/// In lines. The end of a statement is not looked for beyond this.
+const LONGEST_STATEMENT: usize = 256;
 
 #[derive(Clone, Debug, Default)]
 struct File {
@@ -21,7 +25,7 @@ pub(crate) struct Coverage(BTreeMap<String, File>);
 
 /// A line without what cannot change its meaning.
 fn essence(line: &str) -> String {
-    line.split("//").next().unwrap_or(line).split_whitespace().collect()
+    code(line).split_whitespace().collect()
 }
 
 impl Coverage {
@@ -48,58 +52,54 @@ impl Coverage {
         }
     }
 
-    fn lines(&self) -> Vec<String> {
-        self.0
-            .values()
-            .flat_map(|file| file.text.iter().flat_map(|text| text.lines().map(essence)))
-            .collect()
+    fn texts(&self) -> impl Iterator<Item = &str> {
+        self.0.values().filter_map(|file| file.text.as_deref())
+    }
+
+    fn declarations(&self) -> Declarations {
+        let mut declarations = Declarations::default();
+        self.texts().for_each(|text| declarations.add(text));
+        declarations
+    }
+
+    /// For each file, the lines on which a statement begins.
+    fn lines(&self) -> impl Iterator<Item = (&str, &File, Vec<Line<'_>>)> {
+        self.0.iter().map(|(name, file)| (&**name, file, file.lines()))
     }
 
     /// Without the source of both builds, no line counts as changed.
-    pub fn unreached(&self, other: Option<&Self>) -> Vec<Unreached> {
-        let others = other.map(Self::lines).unwrap_or_default();
-        let mut surplus = HashMap::<String, i64>::new();
-        self.lines().into_iter().for_each(|line| *surplus.entry(line).or_default() += 1);
-        others.iter().for_each(|line| *surplus.entry(line.clone()).or_default() -= 1);
-        let is_new = |line: &str| {
-            surplus.get(line).is_some_and(|&it| it > 0) && line.contains(char::is_alphanumeric)
-        };
+    pub fn changed_lines(&self, other: &Self) -> Vec<ChangedLines> {
+        let difference = Difference::new(self, other);
+        let of_files = self.lines().filter_map(|(name, file, lines)| {
+            let numbers = |wanted: Change| -> Vec<_> {
+                let fitting = lines.iter().filter(|line| difference.of(line) == wanted);
+                fitting.map(|line| line.number).collect()
+            };
+            let reached = numbers(Change::Reached);
+            let missed = numbers(Change::Missed);
+            let sha256 = sha256(file.text.as_ref()?.lines().map(|line| essence(line) + "\n"));
+            let is_changed = !reached.is_empty() || !missed.is_empty();
+            is_changed.then(|| ChangedLines { file: name.to_owned(), sha256, reached, missed })
+        });
+        of_files.collect()
+    }
 
-        let mut runs = Vec::<Unreached>::new();
-        for (name, file) in &self.0 {
-            let text: Vec<_> = file.text.iter().flat_map(|text| text.lines()).collect();
-            let statements: Vec<_> =
-                file.statements.iter().filter(|((line, _), _)| *line > 0).collect();
-            let mut is_in_a_run = false;
-            for on_line in statements.chunk_by(|a, b| a.0.0 == b.0.0) {
-                let (number, missed) = (on_line[0].0.0, on_line.iter().find(|it| !it.1));
-                let from_here = text.get(number as usize - 1..).unwrap_or_default();
-                let is_partly_reached = on_line.iter().any(|it| *it.1);
-                let is_changed = !others.is_empty()
-                    && missed.zip(from_here.first()).is_some_and(|(((_, column), _), line)| {
-                        let rest = essence(
-                            line.get((*column as usize).saturating_sub(1)..).unwrap_or(line),
-                        );
-                        match is_partly_reached {
-                            true => !others.iter().any(|line| line.contains(&rest)),
-                            false => statement(from_here).iter().any(|line| is_new(line)),
-                        }
-                    });
-                let is_listed = !is_partly_reached || is_changed;
-                match runs.last_mut().filter(|_| is_in_a_run && is_listed) {
-                    Some(run) => {
-                        (run.last, run.is_changed) = (number, run.is_changed || is_changed)
-                    }
-                    None if is_listed => runs.push(Unreached {
-                        file: name.clone(),
-                        first: number,
-                        last: number,
-                        is_changed,
-                    }),
-                    None => {}
-                }
-                is_in_a_run = is_listed;
-            }
+    /// The runs of lines that no invocation reached, those that `other` lacks first.
+    pub fn unreached(&self, other: Option<&Self>) -> Vec<Unreached> {
+        let difference = other.map(|other| Difference::new(self, other));
+        let is_changed = |line: &Line<'_>| {
+            difference.as_ref().is_some_and(|known| known.of(line) == Change::Missed)
+        };
+        let is_listed = |line: &Line<'_>| !line.is_partly_reached || is_changed(line);
+        let mut runs = Vec::new();
+        for (name, _, lines) in self.lines() {
+            let alike = lines.chunk_by(|above, below| is_listed(above) == is_listed(below));
+            runs.extend(alike.filter(|run| is_listed(&run[0])).map(|run| Unreached {
+                file: name.to_owned(),
+                first: run[0].number,
+                last: run[run.len() - 1].number,
+                is_changed: run.iter().any(is_changed),
+            }));
         }
         runs.sort_by_key(|run| !run.is_changed);
         runs.truncate(MAX_LISTED);
@@ -107,8 +107,114 @@ impl Coverage {
     }
 }
 
-/// The lines up to the end of the statement that begins in the first.
-fn statement(lines: &[&str]) -> Vec<String> {
-    let end = lines.iter().position(|line| essence(line).ends_with([';', '{', '}']));
-    lines.iter().take(end.unwrap_or(0) + 1).map(|line| essence(line)).collect()
+/// A line on which a statement begins.
+struct Line<'a> {
+    number: u32,
+    /// This line, and the others up to the end of its statement.
+    statement: Vec<&'a str>,
+    is_partly_reached: bool,
+    /// The part from its first statement that was not reached, if there is one.
+    missed: Option<&'a str>,
+}
+
+impl File {
+    fn lines(&self) -> Vec<Line<'_>> {
+        let text: Vec<_> = self.text.iter().flat_map(|text| text.lines()).collect();
+        let statements: Vec<_> =
+            self.statements.iter().filter(|((line, _), _)| *line > 0).collect();
+        let by_line = statements.chunk_by(|(first, _), (second, _)| first.0 == second.0);
+        let lines = by_line.map(|on_line| {
+            let (&(number, _), _) = on_line[0];
+            let from_here = text.get(number as usize - 1..).unwrap_or_default();
+            let own = from_here.first().copied().unwrap_or_default();
+            let missed = on_line.iter().find(|(_, is_reached)| !**is_reached);
+            let mut near = from_here.iter().take(LONGEST_STATEMENT);
+            let end = near.position(|line| code(line).ends_with([';', '{', '}']));
+            Line {
+                number,
+                statement: from_here.iter().take(end.unwrap_or(0) + 1).copied().collect(),
+                is_partly_reached: on_line.iter().any(|(_, is_reached)| **is_reached),
+                missed: missed.map(|((_, column), _)| {
+                    own.get((*column as usize).saturating_sub(1)..).unwrap_or(own)
+                }),
+            }
+        });
+        lines.collect()
+    }
+}
+
+impl Line<'_> {
+    fn words(&self) -> impl Iterator<Item = &str> {
+        self.statement.iter().flat_map(|line| words(code(line)))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Change {
+    None,
+    Reached,
+    Missed,
+}
+
+/// What one build's source has, and another's lacks.
+struct Difference {
+    /// The other's code, without white space. It is empty if the other has no source.
+    theirs: String,
+    /// The lines that this build has more often than the other.
+    surplus: HashSet<String>,
+    declarations: Declarations,
+    /// The changed constants and macros, and of those the ones that no reached statement uses.
+    changed_names: HashSet<String>,
+    idle_names: HashSet<String>,
+}
+
+impl Difference {
+    fn new(own: &Coverage, other: &Coverage) -> Self {
+        let essences = |build: &Coverage| -> Vec<_> {
+            build.texts().flat_map(str::lines).map(essence).collect()
+        };
+        let theirs = essences(other);
+        let mut counts = HashMap::<String, i64>::new();
+        essences(own).into_iter().for_each(|line| *counts.entry(line).or_default() += 1);
+        theirs.iter().for_each(|line| *counts.entry(line.clone()).or_default() -= 1);
+        counts.retain(|line, count| *count > 0 && line.contains(char::is_alphanumeric));
+
+        let declarations = own.declarations();
+        let changed_names: HashSet<_> =
+            declarations.changed(&other.declarations()).map(str::to_owned).collect();
+        let lines: Vec<_> = own.lines().flat_map(|(_, _, lines)| lines).collect();
+        let reached = lines.iter().filter(|line| line.missed.is_none());
+        let used = declarations.used_by(reached.flat_map(Line::words));
+        let idle_names =
+            changed_names.iter().filter(|name| !used.contains(&***name)).cloned().collect();
+        let surplus = counts.into_keys().collect();
+        Self { theirs: theirs.concat(), surplus, declarations, changed_names, idle_names }
+    }
+
+    fn uses<'a>(&self, words: impl Iterator<Item = &'a str>, names: &HashSet<String>) -> bool {
+        !names.is_empty()
+            && self.declarations.used_by(words).iter().any(|name| names.contains(*name))
+    }
+
+    fn of(&self, line: &Line<'_>) -> Change {
+        if self.theirs.is_empty() {
+            return Change::None;
+        }
+        let is_new = line.statement.iter().any(|part| self.surplus.contains(&essence(part)));
+        let is_missed = line.missed.is_some_and(|missed| match line.is_partly_reached {
+            true => {
+                is_new && !self.theirs.contains(&essence(missed))
+                    || self.uses(words(code(missed)), &self.idle_names)
+            }
+            false => is_new || self.uses(line.words(), &self.idle_names),
+        });
+        if is_missed {
+            Change::Missed
+        } else if line.is_partly_reached && (is_new || self.uses(line.words(), &self.changed_names))
+        {
+            Change::Reached
+        } else {
+            Change::None
+        }
+    }
 }

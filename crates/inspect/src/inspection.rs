@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use shader_bench_record::Work;
+use shader_bench_record::{ChangedLines, Work};
 
 use crate::coverage::Coverage;
 use crate::faults::{Fault, Offence};
@@ -31,6 +31,8 @@ pub struct Inspection {
 pub struct Judgement {
     /// Faults of the candidate alone that fail it, the gravest first.
     pub failures: Vec<String>,
+    /// Its harmful faults, where the baseline is missing or could not be inspected.
+    pub unexcused: Vec<String>,
     /// Its other faults that the baseline lacks.
     pub own: Vec<String>,
     pub shared: Vec<String>,
@@ -62,6 +64,11 @@ impl Inspection {
         self.coverage.merge(other.coverage);
     }
 
+    /// Takes in just the reached lines of another look at the same build.
+    pub fn merge_lines(&mut self, other: Self) {
+        self.coverage.merge(other.coverage);
+    }
+
     /// Each variable that is accessed out of bounds, with how many elements past its end.
     pub fn strays(&self) -> impl Iterator<Item = (Option<&str>, u64)> {
         let strays = self.faults.iter().filter(|it| it.is_certain && it.offence != Offence::Race);
@@ -82,6 +89,14 @@ impl Inspection {
     pub fn work(&self, other: Option<&Self>) -> Option<Work> {
         let unreached = || self.coverage.unreached(other.map(|it| &it.coverage));
         self.obstacle.is_none().then(|| Work { unreached: unreached(), ..self.work.clone() })
+    }
+
+    /// The statements that `other` lacks, and whether they were reached.
+    pub fn changed_lines(&self, other: &Self) -> Vec<ChangedLines> {
+        match self.obstacle {
+            Some(_) => Vec::new(),
+            None => self.coverage.changed_lines(&other.coverage),
+        }
     }
 
     /// Whether this build does what `fault` of `other` says. A variable that only one of them has
@@ -110,10 +125,9 @@ impl Inspection {
             let is_harmless = fault.offence == Offence::Load && has_bounds;
             let list = match baseline {
                 Some(baseline) if baseline.shares(fault, self) => &mut judgement.shared,
-                Some(baseline) if baseline.obstacle.is_none() && !is_harmless => {
-                    &mut judgement.failures
-                }
-                _ => &mut judgement.own,
+                _ if is_harmless => &mut judgement.own,
+                Some(baseline) if baseline.obstacle.is_none() => &mut judgement.failures,
+                _ => &mut judgement.unexcused,
             };
             list.push(fault.message.clone());
         }

@@ -152,6 +152,8 @@ impl Inspector {
             written(step, shaders).into_iter().for_each(|id| passes.resources.is_stale[id] = true);
         }
         let mut seen = passes.seen;
+        let launches: usize = plan.steps.iter().map(|step| step.programs().len().max(1)).sum();
+        seen.work.launch_cost = rounded(launches as f64 * cost::launch(passes.cores));
         self.add_up(&stand_ins, &readings, &mut seen);
         seen
     }

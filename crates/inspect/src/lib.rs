@@ -8,6 +8,7 @@
 mod alu;
 mod cost;
 mod coverage;
+mod declarations;
 mod draws;
 mod faults;
 mod graph;

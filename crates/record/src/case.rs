@@ -55,13 +55,13 @@ pub struct Case {
     /// What this case left open, beyond what its status says. The record's `findings` has them all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub findings: Vec<Finding>,
-    /// In a corpus, whether the case's code is equal in both builds, so that it needs no check.
+    /// In a corpus, whether the case needs no check: its code is equal in both builds, or git shows
+    /// that its source was deleted.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_unchanged: bool,
-    /// Whether the candidate brought this workload for a shader that the baseline has. Such a case
-    /// can fail the candidate, but it does not count as checking the change.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_candidates_own: bool,
+    pub needs_no_check: bool,
+    /// Whose workload it is, where the builds do not agree on that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub standing: Option<Standing>,
     /// The clock that decides the verdict.
     pub metric: Metric,
     #[serde(default)]
@@ -140,6 +140,19 @@ impl Case {
             Metric::GpuNs => measured.gpu_ns.as_ref(),
             Metric::HostNs => measured.host_ns.as_ref(),
         }
+    }
+
+    /// Whether both builds ran the same files. The runtime checks may still differ.
+    pub fn has_equal_hashes(&self) -> bool {
+        let hashes = self.sides().map(Measured::identities);
+        !hashes.baseline.is_empty() && hashes.baseline == hashes.candidate
+    }
+
+    /// Whether the candidate's shaders or plan differ from the baseline's, and so need a check.
+    pub fn is_changed(&self) -> bool {
+        let has_equal_plans = self.baseline.plan_sha256 == self.candidate.plan_sha256;
+        let is_equal = self.has_equal_hashes() && has_equal_plans;
+        !(is_equal || self.needs_no_check || self.comparison == Comparison::Alone)
     }
 
     /// The changes that `--fail-if-slower` judges. Either may trip it.
@@ -255,6 +268,8 @@ words! {
     Unrunnable {
         NoEntryPoint = "no-entry-point",
         NoOutput = "no-output",
+        /// Its compiler is not installed.
+        NoCompiler = "no-compiler",
         /// Or it uses what cannot be bound.
         DoesNotCompile = "does-not-compile",
         /// The guessed workload does not fit it.
@@ -267,6 +282,20 @@ words! {
         TimedOut = "timed-out",
         /// wgpu or the driver rejected it, or crashed.
         Failed = "failed",
+    }
+}
+
+words! {
+    /// A build has no say in its own check, so a workload that it brings or edits counts for less.
+    Standing {
+        /// Only the candidate has it, for a shader that the baseline has. It can fail the
+        /// candidate, but it does not count as checking the change.
+        CandidatesOwn = "candidates-own",
+        /// The baseline's copy of a workload whose tolerances or sizes were edited. It still decides.
+        BaselinesRules = "baselines-rules",
+        /// The baseline's copy of a workload that now states another problem. If the candidate
+        /// fails it, the change is unchecked.
+        Superseded = "superseded",
     }
 }
 

@@ -33,7 +33,7 @@ impl FromStr for FindingKind {
     type Err = &'static str;
 
     fn from_str(word: &str) -> Result<Self, Self::Err> {
-        let known = Self::ALL.iter().find(|kind| kind.to_string() == word);
+        let known = Self::ALL.iter().find(|kind| kind.word() == word);
         known.copied().ok_or("expected unchecked, interface, undefined, slower or more-work")
     }
 }
@@ -55,6 +55,15 @@ impl Finding {
 
     pub fn unchecked(message: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self::new(FindingKind::Unchecked, message, remedy)
+    }
+
+    /// The finding on a case that trips `--fail-if-slower`.
+    pub fn slower() -> Self {
+        Self::new(
+            FindingKind::Slower,
+            "it is slower than --fail-if-slower allows",
+            "make it faster",
+        )
     }
 }
 
@@ -96,4 +105,16 @@ pub struct Ruling {
     pub finding: Finding,
     /// The reason for which it was accepted. Null if it was not.
     pub accepted: Option<String>,
+}
+
+impl Ruling {
+    /// Whether it gives exit code 1.
+    pub fn trips_a_gate(&self) -> bool {
+        self.accepted.is_none() && self.finding.kind.is_of_a_gate()
+    }
+
+    /// Whether it gives exit code 5.
+    pub fn is_unchecked(&self) -> bool {
+        self.accepted.is_none() && !self.finding.kind.is_of_a_gate()
+    }
 }

@@ -19,16 +19,19 @@ mod pairs;
 mod race;
 mod ranking;
 mod rule;
+mod ruling;
 mod run;
 mod series;
 mod side;
+mod unchecked;
 mod words;
 mod work;
 
 pub use agreement::Unranked;
 pub use analysis::{AnalysisError, block_differences};
 pub use case::{
-    Agreement, Case, Comparison, Kind, Metric, Ranges, Section, Status, Unrunnable, Verdict,
+    Agreement, Case, Comparison, Kind, Metric, Ranges, Section, Standing, Status, Unrunnable,
+    Verdict,
 };
 pub use change::{Change, Estimate};
 pub use compile::COMPILE_THRESHOLD;
@@ -50,4 +53,4 @@ pub use side::{
     Artifact, Check, Clock, Code, Exhibits, Language, Measured, Reference, Sources, Span, Stream,
     Turns,
 };
-pub use work::{Count, Counts, LineWork, PassWork, Unreached, Work};
+pub use work::{ChangedLines, Count, Counts, LineWork, PassWork, Unreached, Work};

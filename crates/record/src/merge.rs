@@ -101,6 +101,9 @@ pub fn merge(records: Vec<(String, Record)>) -> Result<Record, MergeError> {
         whole.started_at = whole.started_at.min(shard.started_at);
         whole.elapsed_ns = whole.elapsed_ns.saturating_add(shard.elapsed_ns);
         whole.cases.extend(shard.cases);
+        let accepted: Vec<_> =
+            shard.accept.into_iter().filter(|entry| !whole.accept.contains(entry)).collect();
+        whole.accept.extend(accepted);
         whole.races.extend(shard.races);
         whole.assembly.extend(shard.assembly);
         let notes: Vec<_> =
@@ -116,5 +119,6 @@ pub fn merge(records: Vec<(String, Record)>) -> Result<Record, MergeError> {
         return Err(MergeError::Cases);
     }
     whole.update_means();
+    whole.findings = whole.rulings();
     Ok(whole)
 }

@@ -1,6 +1,7 @@
 //! Takes a record of several candidates apart.
 
 use crate::case::Case;
+use crate::finding::FileFinding;
 use crate::pair::Pair;
 use crate::run::{Build, Record, Selection, Shard};
 
@@ -42,15 +43,20 @@ impl Record {
             family: case.family.as_ref().and_then(shared),
             ..case.clone()
         });
+        let own_files = (self.file_findings.iter())
+            .filter(|found| found.candidate_name.as_deref() == name)
+            .map(|found| FileFinding { candidate_name: None, ..found.clone() });
         let mut record = Self {
             builds: Pair { baseline: self.builds.baseline.clone(), candidate: candidate.clone() },
             candidates: None,
             selection,
             cases: cases.collect(),
             races: Vec::new(),
+            file_findings: own_files.collect(),
             ..self.clone()
         };
         record.update_means();
+        record.findings = record.rulings();
         record
     }
 }

@@ -1,6 +1,6 @@
 //! The decision rule: intervals, verdicts, when to stop sampling, and the gate.
 
-use crate::case::{Case, Metric, Verdict};
+use crate::case::{Metric, Verdict};
 use crate::change::{Change, Estimate};
 use crate::run::{Profile, Record};
 
@@ -131,18 +131,6 @@ impl Record {
     /// The rule for this run's cases that `metric` decides.
     pub fn rule(&self, metric: Metric) -> Rule {
         Rule::new(&self.profile, metric, self.intervals())
-    }
-
-    /// Whether `--fail-if-slower` or `--fail-if-more-work` fails the run.
-    pub fn trips_a_gate(&self) -> bool {
-        let is_slower = |limit| {
-            let mut changes = self.cases.iter().flat_map(Case::gated_changes);
-            changes.any(|change| Gate::of(&change, limit) == Gate::Tripped)
-        };
-        let is_more_work =
-            |limit| self.cases.iter().filter_map(Case::gated_work).any(|change| change > limit);
-        self.fail_if_slower.is_some_and(is_slower)
-            || self.fail_if_more_work.is_some_and(is_more_work)
     }
 
     /// How many cases, rankings and second clocks share the run's risk.

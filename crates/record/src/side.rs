@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::machine::MachineCode;
 use crate::series::Series;
-use crate::work::Work;
+use crate::work::{ChangedLines, Work};
 
 /// What was not measured is null, never 0.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -51,6 +51,9 @@ pub struct Measured {
     /// Null where a shader could not be inspected. A note then says why.
     #[serde(default)]
     pub work: Option<Work>,
+    /// The statements that the other build lacks, and whether this case reached them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_lines: Vec<ChangedLines>,
     pub artifacts: Vec<Artifact>,
     /// For the adapter where the builds differ, and for each `--target`.
     #[serde(default)]
@@ -61,6 +64,13 @@ pub struct Measured {
     pub groups: Vec<[u64; 3]>,
     /// One traced call, with its upload and readback.
     pub timeline: Vec<Span>,
+}
+
+impl Measured {
+    /// The hash and the name of each entry point that ran.
+    pub fn identities(&self) -> Vec<(&str, &str)> {
+        self.artifacts.iter().map(|artifact| (&*artifact.sha256, &*artifact.entry)).collect()
+    }
 }
 
 /// Arrays that run parallel to the samples.

@@ -79,6 +79,9 @@ pub struct Work {
     pub counts: Counts,
     /// An estimate made from the counts. Only the ratio of two costs means anything.
     pub cost: f64,
+    /// The part of the cost that only launches the passes, whatever they do.
+    #[serde(default)]
+    pub launch_cost: f64,
     /// Whether a fixed sample of the invocations was counted, and scaled up.
     pub is_sampled: bool,
     /// Whether an atomic's result steers the work, so that a GPU's counts vary from call to call.
@@ -123,8 +126,20 @@ pub struct Unreached {
     pub file: String,
     pub first: u32,
     pub last: u32,
-    /// Whether the other build lacks one of these lines. The check has then not seen the change.
+    /// Whether the other build lacks one of these lines.
     pub is_changed: bool,
+}
+
+/// The lines of one file on which a statement begins that the other build lacks.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ChangedLines {
+    pub file: String,
+    /// Of the file's code. It tells the files of one name apart.
+    pub sha256: String,
+    /// The lines that an invocation reached, on any input set.
+    pub reached: Vec<u32>,
+    /// The lines that none reached.
+    pub missed: Vec<u32>,
 }
 
 impl Counts {
@@ -137,5 +152,15 @@ impl Work {
     /// How much more `candidate` costs than this, as a fraction.
     pub fn change_to(&self, candidate: &Self) -> Option<f64> {
         (self.cost > 0.0).then(|| candidate.cost / self.cost - 1.0)
+    }
+
+    /// Whether launching the passes costs more than all that they do.
+    pub fn is_mostly_launch(&self) -> bool {
+        self.launch_cost > self.cost - self.launch_cost
+    }
+
+    /// Whether `candidate` costs more than this by over `limit`, once the launches are left out.
+    pub(crate) fn rises_beyond_launch(&self, candidate: &Self, limit: f64) -> bool {
+        candidate.cost - candidate.launch_cost > (self.cost - self.launch_cost) * (1.0 + limit)
     }
 }

@@ -1,6 +1,6 @@
 //! Which clock decides a comparison of two builds.
 
-use std::collections::HashSet;
+use std::sync::Arc;
 
 use shader_bench_record::{Cache, Comparison, Kind, Metric};
 use shader_bench_workload::{CasePlan, Plan, Role, Step};
@@ -63,18 +63,12 @@ pub(crate) fn comparison(
     }
 }
 
-/// The rankings and second clocks of a run, each of which takes as much of its risk as a case.
-pub fn further_intervals<'a>(cases: impl IntoIterator<Item = &'a CasePlan>) -> usize {
-    let (mut families, mut count) = (HashSet::new(), 0);
-    for case in cases {
-        let candidates = case.builds.len() - 1;
-        let is_first = case.family.as_ref().is_some_and(|family| families.insert(family));
-        count += usize::from(is_first) * candidates.max(1) + usize::from(candidates > 1);
-        let Ok(baseline) = &case.builds[0] else { continue };
-        let others = case.builds[1..].iter().flatten();
-        count += others
-            .filter(|it| comparison(case.kind, [baseline, it], true).1 == Comparison::BothClocks)
-            .count();
-    }
-    count
+/// The intervals of a case besides one for each candidate: its ranking of builds, and second clocks.
+pub fn further_intervals(case: &CasePlan) -> usize {
+    let rankings = usize::from(case.builds.len() > 2);
+    let Ok(baseline) = &case.builds[0] else { return rankings };
+    let has_both_clocks = |candidate: &&Arc<Plan>| {
+        comparison(case.kind, [baseline, candidate], true).1 == Comparison::BothClocks
+    };
+    rankings + case.builds[1..].iter().flatten().filter(has_both_clocks).count()
 }

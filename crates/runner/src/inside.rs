@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use shader_bench_check::{Call, Checker, Host};
 use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Judgement, Obstacle};
-use shader_bench_record as record;
+use shader_bench_record::{self as record, Finding, FindingKind};
 use shader_bench_workload::{Cause, NoVerdict, Plan, ResourceId};
 
 use crate::gpu::check_host::CheckHost;
@@ -32,6 +32,8 @@ struct Seen {
     is_done: bool,
     is_thorough: bool,
     has_bounds: bool,
+    /// The turns after which the adapter ends an invocation's loops.
+    most_turns: u32,
     elapsed: Cell<Duration>,
 }
 
@@ -51,6 +53,10 @@ impl Device for Replay<'_, '_, '_> {
 }
 
 impl Seen {
+    fn is_too_long(&self) -> bool {
+        matches!(self.inspection.obstacle, Some((_, Obstacle::TooLong)))
+    }
+
     fn inspect(&self, call: &Call, budget: Budget, host: &mut CheckHost<'_, '_>) -> Inspection {
         let start = Instant::now();
         let found = self.inspector.inspect(&call.writes, &mut Replay(host, call), budget);
@@ -74,7 +80,7 @@ impl Seen {
         if !self.inspector.is_steered() {
             return;
         }
-        let turns = FURTHER_TURNS.max(self.inspection.turns.saturating_mul(4));
+        let turns = FURTHER_TURNS.max(self.inspection.turns.saturating_mul(4)).min(self.most_turns);
         let mut found = self.inspect(call, Budget { turns, ..Budget::FAULTS }, host);
         // Where the values decide how long a loop runs, a rare one may make it endless.
         if found.turns != self.inspection.turns && found.obstacle.is_none() && !found.is_whole() {
@@ -143,6 +149,7 @@ impl Inside {
                 is_done: false,
                 is_thorough: false,
                 has_bounds,
+                most_turns: if self.cuts_loops { LAVAPIPE_TURNS } else { u32::MAX },
                 elapsed: Cell::new(start.elapsed()),
             },
         }
@@ -192,6 +199,7 @@ impl Inside {
             self.search_baseline(build, host);
         }
         checked?;
+        self.search_for_changed_lines(build, host);
         match self.judge(build).failures.first() {
             Some(failure) => Err(NoVerdict::new(Cause::WrongOutput, failure).of_build(build)),
             None => Ok(()),
@@ -211,6 +219,63 @@ impl Inside {
                 seen.inspection.merge(seen.inspect(call, budget, host), set.as_deref());
             }
         }
+    }
+
+    /// A changed line that few invocations reach may lie outside the sample.
+    fn search_for_changed_lines(&mut self, build: usize, host: &mut CheckHost<'_, '_>) {
+        for (own, other) in [(build, 0), (0, build)] {
+            let is_missed =
+                self.changed_lines(own, other).iter().any(|lines| !lines.missed.is_empty());
+            let Some(seen) = self.builds[own].as_mut().filter(|_| is_missed) else { continue };
+            if seen.inspection.is_whole() || std::mem::replace(&mut seen.is_thorough, true) {
+                continue;
+            }
+            for (_, call) in &seen.calls {
+                seen.inspection.merge_lines(seen.inspect(call, Budget::THOROUGH, host));
+            }
+        }
+    }
+
+    fn changed_lines(&self, own: usize, other: usize) -> Vec<record::ChangedLines> {
+        let both = self.builds[own].as_ref().zip(self.builds[other].as_ref());
+        let both = both.filter(|_| own != other);
+        both.map(|(own, other)| own.inspection.changed_lines(&other.inspection)).unwrap_or_default()
+    }
+
+    /// Why the adapter's output may not be the shader's, in the baseline or in this build.
+    pub fn cut_loop(&self, build: usize) -> Option<Finding> {
+        let mut both = [0, build].into_iter().filter_map(|build| self.builds[build].as_ref());
+        let message = if both.clone().any(|seen| seen.inspection.turns > seen.most_turns) {
+            "an invocation loops more than 65,535 times, and this renderer ends its loops there"
+        } else if self.cuts_loops && both.any(|seen| seen.is_too_long()) {
+            "it runs too long to tell whether this renderer ends its loops, as it does after 65,535 turns"
+        } else {
+            return None;
+        };
+        Some(Finding::unchecked(message, "run it on a GPU, or on inputs that make it loop less"))
+    }
+
+    /// What the candidate's own code kept from being checked.
+    fn findings(&self, build: usize) -> Vec<Finding> {
+        let mut findings = Vec::from_iter(self.cut_loop(build));
+        let (Some(baseline), Some(candidate)) = (&self.builds[0], &self.builds[build]) else {
+            return findings;
+        };
+        let ran_in_baseline = |set: &String| baseline.left_out.iter().all(|(name, _)| name != set);
+        for (set, why) in candidate.left_out.iter().filter(|(set, _)| ran_in_baseline(set)) {
+            findings.push(Finding::unchecked(
+                format!("the baseline ran on the inputs `{set}`, and it did not: on them {why}"),
+                "bound that loop, or write a workload without such inputs",
+            ));
+        }
+        let obstacle = candidate.inspection.obstacle.as_ref().filter(|_| !candidate.is_too_long());
+        if let Some((file, why)) = obstacle.filter(|_| baseline.inspection.obstacle.is_none()) {
+            findings.push(Finding::unchecked(
+                format!("stray accesses and unreached lines cannot be looked for in {file}, as they can in the baseline: {why}"),
+                "read the change for those; its outputs are right",
+            ));
+        }
+        findings
     }
 
     /// Lets go of the inputs, once every build has been checked.
@@ -243,13 +308,7 @@ impl Inside {
         let left_out = left_out
             .iter()
             .map(|(set, why)| format!("the inputs `{set}` were left out, since on them {why}"));
-        let cut = (self.cuts_loops && inspection.turns > LAVAPIPE_TURNS).then(|| {
-            format!(
-                "an invocation loops {} times or more, and this renderer ends its loops after 65,535 turns in all",
-                inspection.turns
-            )
-        });
-        uncounted.chain(left_out).chain(cut).collect()
+        uncounted.chain(left_out).collect()
     }
 
     /// `fault` is why the candidate has no verdict, which no note repeats.
@@ -271,7 +330,24 @@ impl Inside {
         entry.work_change =
             both.and_then(|(old, new)| old.change_to(new)).filter(|_| fault.is_none());
 
-        let Judgement { mut failures, mut own, mut shared, mut mended } = self.judge(build);
+        entry.baseline.changed_lines = self.changed_lines(0, build);
+        entry.candidate.changed_lines = self.changed_lines(build, 0);
+
+        let Judgement { mut failures, unexcused, mut own, mut shared, mut mended } =
+            self.judge(build);
+        if entry.is_changed() {
+            entry.findings.extend(self.findings(build));
+            entry.findings.extend(unexcused.into_iter().map(|fault| {
+                Finding::new(
+                    FindingKind::Undefined,
+                    fault,
+                    "mend it; no baseline shows that it is old",
+                )
+            }));
+        } else {
+            own.extend(unexcused);
+            entry.notes.extend(self.cut_loop(build).map(|finding| finding.message));
+        }
         failures.retain(|failure| fault.is_none_or(|fault| fault.message != *failure));
         let (old, new) =
             (baseline.map(|_| self.remarks(0)).unwrap_or_default(), self.remarks(build));

@@ -34,6 +34,7 @@ impl Settings {
         let own_findings = case.findings.iter().filter(|(concerned, _)| *concerned == build);
         record::Case {
             findings: own_findings.map(|(_, finding)| finding.clone()).collect(),
+            needs_no_check: case.need_no_check.contains(&build),
             id: record::Case::qualified(&entry.id, name),
             family: entry.family.as_deref().map(|family| record::Case::qualified(family, name)),
             candidate_name: name.map(str::to_owned),

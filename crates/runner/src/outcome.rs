@@ -1,6 +1,6 @@
 //! A case's status, from what went wrong and in which build. Nothing else decides one.
 
-use shader_bench_record::{self as record, Status, Unrunnable};
+use shader_bench_record::{self as record, Finding, Standing, Status, Unrunnable};
 use shader_bench_workload::{Cause, NoVerdict};
 
 use crate::job::Finished;
@@ -79,6 +79,16 @@ pub fn without_verdict(
         _ => faults.iter().map(|fault| labelled(fault, &fault.message)).collect(),
     };
     case.message = Some(messages.join("\n"));
+    if case.standing == Some(Standing::Superseded) && case.status.is_fault() {
+        case.status = Status::Skipped;
+        case.findings.push(Finding::unchecked(
+            format!(
+                "it passes only as its workload was edited; by the baseline's, {}",
+                messages[0]
+            ),
+            "review the edit of the workload together with the shader's",
+        ));
+    }
     let images = faults.iter().flat_map(|fault| {
         let side = match fault.build {
             Some(0) if labels.len() > 1 => "baseline-",

@@ -348,7 +348,20 @@ impl<'a> Prepared<'a> {
         let is_vouched_for =
             passed && !was_timed && self.checker.as_ref().is_some_and(Checker::is_independent);
         let faults = [self.faults[0].as_ref(), self.faults[build].as_ref()];
-        without_verdict(entry, faults, is_vouched_for, &context.settings.labels)
+        let mut finished = without_verdict(entry, faults, is_vouched_for, &context.settings.labels);
+        // Where the adapter cut a loop short, other values do not show a wrong kernel.
+        let has_other_values = |build: usize| {
+            let check = self.checker.as_ref().and_then(|checker| checker.check_of(build));
+            check.is_some_and(|check| !check.passed)
+        };
+        if finished.case.status == Status::WrongOutput
+            && (has_other_values(0) || has_other_values(build))
+            && let Some(cut) = self.inside.cut_loop(build)
+        {
+            finished.case.status = Status::Unsupported;
+            finished.case.message = Some(cut.message);
+        }
+        finished
     }
 }
 

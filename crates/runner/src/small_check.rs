@@ -70,8 +70,11 @@ impl SmallCheck {
             small.notes.iter().filter(is_new).map(|it| format!("at n = {}, {it}", self.size));
         let notes: Vec<_> = notes.chain(self.note.clone()).collect();
         entry.notes.extend(notes);
+        let findings = small.findings.iter().filter(|finding| !entry.findings.contains(finding));
+        entry.findings.extend(Vec::from_iter(findings.cloned()));
         for (side, own) in small.sides().iter() {
             let timed = entry.side_mut(side);
+            timed.changed_lines.extend(own.changed_lines.iter().cloned());
             if own.check.as_ref().is_some_and(|check| !check.passed) {
                 timed.check.clone_from(&own.check);
             }

@@ -17,6 +17,8 @@ pub enum Blame {
     Shader,
     /// The file is sound, but what was asked of it does not fit: an entry point or an override.
     Request,
+    /// The file may be sound, but this machine lacks its compiler.
+    Machine,
 }
 
 impl ShaderError {

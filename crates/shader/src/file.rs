@@ -25,7 +25,7 @@ pub struct ShaderFile {
 impl ShaderFile {
     /// The language that a file's extension stands for.
     pub fn language_of(path: &Path) -> Option<Language> {
-        match path.extension()?.to_str()? {
+        match &*path.extension()?.to_str()?.to_ascii_lowercase() {
             "wgsl" => Some(Language::Wgsl),
             "spv" => Some(Language::Spirv),
             _ => None,

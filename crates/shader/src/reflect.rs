@@ -78,6 +78,19 @@ impl Program {
         }
     }
 
+    /// A hash that the file's comments and its other entry points do not enter, as far as its
+    /// language lets them be told apart.
+    pub fn code_sha256(&self) -> String {
+        let lowered = match &self.module {
+            Module::Wgsl { source, overrides } => wgsl::lowered(source, overrides, self, false),
+            Module::Spirv(_) => None,
+        };
+        match lowered {
+            Some(words) => crate::file::sha256(words.iter().map(|word| word.to_le_bytes())),
+            None => self.artifact.sha256.clone(),
+        }
+    }
+
     /// Empty for code that is malformed, or too long to follow.
     pub fn flow(&self) -> Flow {
         let flow = match &self.module {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use shader_bench_builds::Build;
-use shader_bench_record::{self as record, Finding, FindingKind, Kind, Section};
+use shader_bench_record::{self as record, Finding, FindingKind, Kind, Section, Standing};
 use shader_bench_shader::sha256;
 
 use crate::checks::CheckSpec;
@@ -38,6 +38,9 @@ pub struct CasePlan {
     pub findings: Vec<(usize, Finding)>,
     /// The plans to try, in order, for a build that is wrong on the one that it has.
     pub fallbacks: Vec<Fallback>,
+    /// The builds whose change to a corpus's shader needs no check, by their indexes.
+    pub need_no_check: Vec<usize>,
+    pub standing: Option<Standing>,
     /// What it took to make each build's modules.
     pub efforts: Vec<Effort>,
     /// The same case at its workload's `small_size`, if that is less. It is checked and not timed,
@@ -85,6 +88,7 @@ impl CasePlan {
             id: self.id.clone(),
             workload: self.workload.clone(),
             shader: self.shader.clone(),
+            standing: self.standing,
             section: self.section,
             kind: self.kind,
             size: self.size,

@@ -135,6 +135,17 @@ impl Workload {
         }
     }
 
+    /// Whether the two differ at most in their sizes, their sweeps and their tolerances.
+    pub fn is_same_problem(&self, other: &Self) -> bool {
+        let expected = |workload: &Self| -> Vec<_> {
+            let read = |file: &PathBuf| std::fs::read(file).ok().map(|bytes| sha256([bytes]));
+            workload.data_files.iter().map(read).collect()
+        };
+        self.timed_sha256 == other.timed_sha256
+            && self.reference_command() == other.reference_command()
+            && expected(self) == expected(other)
+    }
+
     pub fn name(&self) -> &str {
         &self.source.name
     }

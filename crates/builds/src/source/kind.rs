@@ -31,12 +31,13 @@ const STAGES: [(&str, Stage); 3] =
 
 /// Whether the file must be compiled before it can run.
 pub fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|own| EXTENSIONS.iter().any(|it| own == *it))
+    path.extension()
+        .is_some_and(|own| EXTENSIONS.iter().any(|known| own.eq_ignore_ascii_case(known)))
 }
 
 /// What the file is, or becomes once it is compiled.
 pub(crate) fn language_of(path: &Path) -> Option<Language> {
-    let is_wesl = path.extension()? == "wesl";
+    let is_wesl = path.extension()?.eq_ignore_ascii_case("wesl");
     let compiled = if is_wesl { Language::Wgsl } else { Language::Spirv };
     ShaderFile::language_of(path).or(is_source(path).then_some(compiled))
 }

@@ -34,7 +34,6 @@ fn workload(Args { shader, entry, define }: &Args, name: &str) -> Result<String>
         defines: &defines,
         command: None,
         deadline: Deadline { timeout, cancelled: &AtomicBool::new(false) },
-        notes_unused_changes: false,
     };
     let builds = load(&[BuildSpec::path(shader)], request)?.builds;
     Ok(with_defines(guess(&builds[0], name, entry.as_deref())?, define))

@@ -1,5 +1,6 @@
 //! Tests of the built binary. They run real shaders on lavapipe, and fail where it is missing.
 
+mod accept;
 mod alternatives;
 mod capture;
 mod cases;
@@ -33,6 +34,7 @@ mod many;
 mod messages;
 mod other_devices;
 mod outputs;
+mod own_rules;
 mod passes;
 mod planted;
 mod release;
@@ -45,6 +47,8 @@ mod sweeps;
 mod textures;
 mod tuning;
 mod types;
+mod unchecked_cases;
+mod unchecked_files;
 mod vulkan_draws;
 mod watch;
 mod wesl;

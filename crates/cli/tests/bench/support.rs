@@ -262,6 +262,21 @@ impl Outcome {
         outcome
     }
 
+    /// The run exits 5, and these are the subjects of its open findings, each with words of its message.
+    #[track_caller]
+    pub fn leaves_unchecked(self, wanted: &[(&str, &str)]) -> Self {
+        let outcome = self.exits(5);
+        let open: Vec<_> =
+            outcome.record().findings.iter().filter(|ruling| ruling.is_unchecked()).collect();
+        let subjects: Vec<_> = open.iter().map(|ruling| &*ruling.subject).collect();
+        let wanted_subjects: Vec<_> = wanted.iter().map(|(subject, _)| *subject).collect();
+        assert_eq!(subjects, wanted_subjects, "{}", outcome.stdout);
+        for (ruling, (_, words)) in open.iter().zip(wanted) {
+            assert!(ruling.finding.message.contains(words), "`{words}` is not in {ruling:?}");
+        }
+        outcome
+    }
+
     pub fn record(&self) -> &Record {
         self.record.as_ref().expect("there is a record")
     }

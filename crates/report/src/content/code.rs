@@ -4,22 +4,12 @@ use shader_bench_record::{Artifact, Case, Code, Language, Pair, Record};
 
 use super::builds;
 
-/// Whether both builds ran the same files. The runtime checks may still differ.
-pub fn has_equal_hashes(case: &Case) -> bool {
-    let hashes = case.sides().map(|side| identities(&side.artifacts));
-    !hashes.baseline.is_empty() && hashes.baseline == hashes.candidate
-}
-
 /// Whether the driver was given the same code for both builds.
 pub fn is_identical(record: &Record, case: &Case) -> bool {
     let gets_checks = case.baseline.artifacts.iter().any(|one| one.language == Language::Wgsl);
     let builds = builds::of_case(record, case);
     let equal_checks = builds.baseline.checks == builds.candidate.checks;
-    has_equal_hashes(case) && (equal_checks || !gets_checks)
-}
-
-pub fn identities(artifacts: &[Artifact]) -> Vec<(&str, &str)> {
-    artifacts.iter().map(|one| (one.sha256.as_str(), one.entry.as_str())).collect()
+    case.has_equal_hashes() && (equal_checks || !gets_checks)
 }
 
 pub fn entry_name(file: &str, entry: &str) -> String {

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use shader_bench_record::{Case, Record, Side, Status, Unrunnable};
 
 use super::outcome::Outcome;
-use super::{builds, distinct, grouped, some_of, why};
+use super::{distinct, grouped, some_of, why};
 use crate::document::{Fact, Tone};
 use crate::units;
 
@@ -27,25 +27,12 @@ pub fn extent(record: &Record) -> Option<String> {
     })
 }
 
-/// For the top of a report, so that no reader takes these for cases that passed.
-pub fn unchecked(record: &Record) -> Option<String> {
-    let is_unchecked = |case: &Case| match case.status {
-        Status::NotRunnable | Status::Unsupported => true,
-        Status::New => case.candidate.check.is_none(),
-        _ => false,
-    };
-    let cases = || builds::by_case(&record.cases);
-    let count = cases().filter(|entries| entries.iter().any(is_unchecked)).count();
-    let all = units::count(cases().count(), "case");
-    (is_one(record) && count > 0)
-        .then(|| format!("Not checked: {count} of {all} could not be compared, and may be wrong."))
-}
-
 fn words(kind: Unrunnable) -> &'static str {
     match kind {
         Unrunnable::NoEntryPoint => "no entry point",
         Unrunnable::NoOutput => "no output",
         Unrunnable::DoesNotCompile => "the baseline does not compile, or cannot be bound",
+        Unrunnable::NoCompiler => "its compiler is not installed",
         Unrunnable::NoGuess => "no guess fits",
         Unrunnable::Unsupported => "the adapter lacks a feature or is too small",
         Unrunnable::ProvesNothing => "the output on guessed inputs proves nothing",

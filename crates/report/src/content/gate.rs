@@ -1,19 +1,22 @@
 //! What `--fail-if-slower` made of a set of intervals.
 
-use shader_bench_record::{Case, Change, Gate, Record};
+use shader_bench_record::{Case, Change, FindingKind, Gate, Record};
 
-use super::some_of;
+use super::{findings, some_of};
 use crate::document::{Fact, Tone};
 use crate::units;
 
 const MOST_NAMED: usize = 10;
 
 pub fn of_record(record: &Record) -> Vec<Fact> {
-    let of_limit = |limit| {
-        let changes = record.cases.iter().filter_map(|it| Some((&*it.id, deciding(it, limit)?)));
-        facts(&Vec::from_iter(changes), limit)
-    };
-    record.fail_if_slower.map(of_limit).unwrap_or_default()
+    let Some(limit) = record.fail_if_slower else { return Vec::new() };
+    let accepted = findings::accepted_ids(record, FindingKind::Slower);
+    let judged = record.cases.iter().filter(|case| !accepted.contains(&case.id));
+    let changes = judged.filter_map(|case| Some((&*case.id, deciding(case, limit)?)));
+    let mut facts = facts(&Vec::from_iter(changes), limit);
+    // With an accepted case above the limit, only a warning or a failure is still true.
+    facts.retain(|fact| accepted.is_empty() || matches!(fact.tone, Tone::Bad | Tone::Warning));
+    facts
 }
 
 /// Of a case's changes, the one that fares worst against the limit.

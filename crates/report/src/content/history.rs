@@ -5,7 +5,7 @@
 
 use shader_bench_record::{Build, Case, Change, Record, Status};
 
-use super::{builds, code, some_of, why, work};
+use super::{builds, some_of, why, work};
 use crate::document::{Fact, Tone};
 use crate::plain::one_line;
 use crate::units;
@@ -37,7 +37,7 @@ fn versions<'a>(record: &Record, entries: &'a [Case]) -> Vec<Version<'a>> {
         let (change, builds) = (super::change(case), builds::of_case(record, case));
         let code = shader_bench_record::Pair::from_fn(|side| {
             let own = case.sides()[side];
-            (code::identities(&own.artifacts), &own.plan_sha256, builds[side].checks)
+            (own.identities(), &own.plan_sha256, builds[side].checks)
         });
         let is_same = *last.as_ref().unwrap_or(&code.baseline) == code.candidate;
         last = Some(code.candidate);

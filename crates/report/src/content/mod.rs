@@ -4,6 +4,7 @@ pub mod builds;
 pub mod code;
 pub mod compiling;
 pub mod corpus;
+pub mod findings;
 pub mod gate;
 pub mod history;
 pub mod launch;

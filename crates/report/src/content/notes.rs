@@ -76,7 +76,7 @@ fn hashes(record: &Record) -> Option<Fact> {
             "Both builds ran the same shader files, but samples alone decide the verdict ({ids})."
         )
     } else {
-        let ids = ids_where(record, code::has_equal_hashes)?;
+        let ids = ids_where(record, Case::has_equal_hashes)?;
         format!("Both builds ran the same shader files, with different runtime checks ({ids}).")
     };
     Some(Fact::new("hashes", text))

@@ -33,8 +33,7 @@ pub fn notices(record: &Record) -> Vec<String> {
     if record.cache == Cache::Cold {
         notices.push("Cold cache: the GPU's caches were evicted before each timed call.".into());
     }
-    notices.extend(super::corpus::unchecked(record));
-    notices.extend(super::work::unseen_change(record));
+    notices.extend(super::findings::notice(record));
     notices
 }
 

@@ -6,8 +6,8 @@ use shader_bench_record::{Case, Change, Record};
 
 use super::outcome::Outcome;
 use super::{
-    builds, compiling, corpus, gate, grouped, history, launch, machine, noise, rankings, some_of,
-    why, work,
+    builds, compiling, corpus, findings, gate, grouped, history, launch, machine, noise, rankings,
+    some_of, why, work,
 };
 use crate::document::Fact;
 use crate::units;
@@ -36,7 +36,11 @@ pub fn groups(record: &Record) -> Vec<Group<'_>> {
 pub fn headline(record: &Record) -> String {
     let extent = corpus::extent(record).map(|extent| extent + ". ");
     let compiling = String::from_iter(compiling::tally(record).iter().map(|it| format!("; {it}")));
-    extent.unwrap_or_default() + &tally(record) + &compiling
+    let unchecked = match findings::unchecked_subjects(record).len() {
+        0 => String::new(),
+        count => format!(". {} not checked", units::count(count, "change")),
+    };
+    extent.unwrap_or_default() + &tally(record) + &compiling + &unchecked
 }
 
 fn tally(record: &Record) -> String {
@@ -60,7 +64,10 @@ fn tally(record: &Record) -> String {
             )
         }
         false => format!("{total}: {}", counts.join(", ")),
-        true if left_out > 0 && record.selection.cases.is_empty() => {
+        true if left_out > 0
+            && record.selection.cases.is_empty()
+            && record.file_findings.is_empty() =>
+        {
             let noun = if corpus::is_one(record) { "shader" } else { "case" };
             format!("No change: {} left out", units::count(left_out, noun))
         }

@@ -1,9 +1,9 @@
 //! The estimated work, its gate, and the lines that no input reached.
 
-use shader_bench_record::{Case, Record, Side, Unreached, Work};
+use shader_bench_record::{Case, FindingKind, Record, Side, Unreached, Work};
 
 use super::outcome::Outcome;
-use super::{builds, code, distinct, grouped, some_of, why};
+use super::{builds, distinct, findings, grouped, some_of, why};
 use crate::document::{Fact, Tone};
 use crate::units;
 
@@ -72,17 +72,15 @@ pub fn gate(record: &Record) -> Vec<Fact> {
         (!ids.is_empty()).then(|| some_of(&ids, MOST_NAMED))
     };
     let shown = units::setting(limit);
-    let tripped = ids(&|case| case.gated_work().is_some_and(|change| change > limit)).map(|ids| {
+    let accepted = findings::accepted_ids(record, FindingKind::MoreWork);
+    let is_over = |case: &Case| case.gated_work().is_some_and(|change| change > limit);
+    let tripped = ids(&|case| is_over(case) && !accepted.contains(&case.id)).map(|ids| {
         let text = format!("The estimated work rose by more than {shown}: {ids}");
         Fact::new("work gate tripped", text).toned(Tone::Bad)
     });
-    let is_compared = |case: &Case| super::change(case).is_some();
-    let uncounted = ids(&|case| is_compared(case) && case.gated_work().is_none()).map(|ids| {
-        let text = format!("The work could not be counted, which does not trip the gate: {ids}");
-        Fact::new("work gate undecided", text).toned(Tone::Warning)
-    });
-    if tripped.is_some() || uncounted.is_some() {
-        return tripped.into_iter().chain(uncounted).collect();
+    // The findings say more than "passed" would.
+    if tripped.is_some() || !accepted.is_empty() || record.has_unchecked_change() {
+        return Vec::from_iter(tripped);
     }
     vec![match record.cases.iter().any(|case| case.gated_work().is_some()) {
         true => {
@@ -105,7 +103,6 @@ pub fn caveats(case: &Case) -> Vec<String> {
 /// A run of lines that no case with the same shaders reached.
 struct Missed {
     place: String,
-    is_changed: bool,
     is_sampled: bool,
 }
 
@@ -114,7 +111,7 @@ fn missed(record: &Record) -> Vec<Missed> {
     let runs = cases.flat_map(|case| {
         Side::BOTH.into_iter().filter_map(move |side| {
             let measured = case.sides()[side];
-            let key = (&case.candidate_name, side, code::identities(&measured.artifacts));
+            let key = (&case.candidate_name, side, measured.identities());
             Some((key, (case, measured.work.as_ref()?)))
         })
     });
@@ -122,15 +119,17 @@ fn missed(record: &Record) -> Vec<Missed> {
     for ((_, side, _), runs) in grouped(runs) {
         let everywhere = runs.iter().map(|(_, work)| work.unreached.clone()).reduce(in_both);
         let name = &builds::names(record, runs[0].0)[side];
-        // What the baseline never reaches matters only where the candidate has changed it.
-        let lines = everywhere.into_iter().flatten();
-        missed.extend(lines.filter(|it| it.is_changed || side == Side::Candidate).map(|it| {
+        let has_findings = !runs[0].0.sides()[side].changed_lines.is_empty();
+        let is_listed = |lines: &Unreached| match lines.is_changed {
+            true => !has_findings,
+            false => side == Side::Candidate && !record.selection.builtin_workloads,
+        };
+        missed.extend(everywhere.into_iter().flatten().filter(is_listed).map(|it| {
             let last = if it.last > it.first { format!("–{}", it.last) } else { String::new() };
             let whose = if record.is_alone() { String::new() } else { format!(" of {name}") };
             let whose = whose.replace(&format!(" of {side}"), &format!(" of the {side}"));
             Missed {
                 place: format!("{}:{}{last}{whose}", it.file, it.first),
-                is_changed: it.is_changed,
                 is_sampled: runs.iter().any(|(_, work)| work.is_sampled),
             }
         }));
@@ -149,21 +148,11 @@ fn in_both(ours: Vec<Unreached>, theirs: Vec<Unreached>) -> Vec<Unreached> {
     overlaps.filter(|lines| lines.first <= lines.last).take(ours.len() + theirs.len()).collect()
 }
 
-fn no_input_reached(record: &Record, is_changed: bool) -> Option<String> {
-    let missed: Vec<_> =
-        missed(record).into_iter().filter(|it| it.is_changed == is_changed).collect();
-    let who = if missed.iter().any(|it| it.is_sampled) { "sampled invocation" } else { "input" };
-    let places: Vec<_> = distinct(missed.iter().map(|it| &it.place)).collect();
-    (!places.is_empty()).then(|| format!("No {who} reached {}", some_of(&places, 6)))
-}
-
-/// For the top of a report.
-pub fn unseen_change(record: &Record) -> Option<String> {
-    let lines = no_input_reached(record, true)?;
-    Some(format!("The check has not seen all of the change. {lines}, where the builds differ."))
-}
-
+/// The lines that no input reached, but for those that a finding names.
 pub fn unreached(record: &Record) -> Option<Fact> {
-    let lines = no_input_reached(record, false).filter(|_| !record.selection.builtin_workloads)?;
-    Some(Fact::new("unreached", lines + "."))
+    let missed = missed(record);
+    let who = if missed.iter().any(|run| run.is_sampled) { "sampled invocation" } else { "input" };
+    let places: Vec<_> = distinct(missed.iter().map(|run| &run.place)).collect();
+    let text = format!("No {who} reached {}.", some_of(&places, 6));
+    (!places.is_empty()).then(|| Fact::new("unreached", text))
 }

@@ -6,7 +6,7 @@ use shader_bench_record::Verdict;
 use super::exact::Difference;
 use super::findings::{CaseDiff, Diff, DiffOutcome};
 use crate::content::tables::change_cell;
-use crate::content::{gate, grouped, some_of};
+use crate::content::{findings, gate, grouped, some_of};
 use crate::document::{Block, Cell, Fact, Table, Tone, markdown, terminal};
 use crate::format::DiffFormat;
 use crate::plain::one_line;
@@ -144,6 +144,8 @@ fn summary(diff: &Diff) -> [Block; 2] {
         let text = format!("These could not be compared: {}", some_of(&diff.unchecked, usize::MAX));
         overall.push(Fact::new("gate incomplete", text).toned(Tone::Bad));
     }
+    overall.extend(findings::unchecked(&diff.findings, usize::MAX));
+    overall.extend(findings::reasons(&diff.findings, usize::MAX));
     let obstructed = diff.cases.iter().filter(|case| !case.obstacles.is_empty());
     for (obstacles, ids) in grouped(obstructed.map(|case| (&case.obstacles, &case.id))) {
         let text = format!("{} ({})", obstacles.join("; "), some_of(&ids, 4));

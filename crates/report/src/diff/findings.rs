@@ -1,7 +1,9 @@
 //! What a diff holds, and what a limit makes of it.
 
 use serde::Serialize;
-use shader_bench_record::{Case, Change, Gate, Record, RunStatus, Status, Verdict};
+use shader_bench_record::{
+    Case, Change, Finding, Gate, Record, Ruling, RunStatus, Status, Verdict,
+};
 
 use super::exact::{self, Difference};
 use super::matching::{self, Held, Match};
@@ -22,6 +24,8 @@ pub struct Diff {
     pub(super) gone: Vec<String>,
     /// The cases that keep a gate from passing, since nothing is known of their change.
     pub(super) unchecked: Vec<String>,
+    /// On the cases that are gone, and those of the new record, under what that accepts.
+    pub(super) findings: Vec<Ruling>,
     /// The cases that both comparisons have, but for those that are known to be unchanged.
     pub(super) cases: Vec<CaseDiff>,
     /// The changes that a limit judges.
@@ -40,6 +44,8 @@ pub enum DiffOutcome {
     NothingComparable,
     /// Some case could not be compared, or the new run did not finish.
     Incomplete,
+    /// A case of the old record is gone, or the new run left part of its change unchecked.
+    Unchecked,
     /// A case gives wrong output, fails or times out, and did not before. Outranks the others.
     NewlyWrong,
 }
@@ -102,6 +108,11 @@ impl Diff {
         });
         // An added case has only its own baseline to be held against.
         let own = added().flat_map(|(id, case)| case.gated_changes().map(|it| (id.clone(), it)));
+        let mut gated: Vec<_> = compared.chain(own).collect();
+        let mut findings = rulings(new, &matching.gone);
+        if let Some(limit) = fail_if_slower {
+            findings.extend(take_accepted(&mut gated, limit, new));
+        }
         let mut diff = Self {
             outcome: DiffOutcome::Passed,
             fail_if_slower,
@@ -112,28 +123,27 @@ impl Diff {
             added: matching.added.iter().map(|(id, _)| id.clone()).collect(),
             gone: matching.gone.clone(),
             unchecked: unchecked.cloned().collect(),
+            findings,
             cases: changed.map(CaseDiff::of).collect(),
-            gated: compared.chain(own).collect(),
+            gated,
         };
-        if let Some(limit) = fail_if_slower {
-            let knows_any =
-                judged.iter().any(|it| matches!(it, Judged::Compared { .. } | Judged::Unchanged));
-            diff.outcome = if !diff.newly_wrong.is_empty() {
-                DiffOutcome::NewlyWrong
-            } else if !knows_any {
-                DiffOutcome::NothingComparable
-            } else if diff.changes().iter().any(|(_, it)| Gate::of(it, limit) == Gate::Tripped) {
-                DiffOutcome::Slower
-            } else if !diff.unchecked.is_empty() || new.status != RunStatus::Complete {
-                DiffOutcome::Incomplete
-            } else {
-                DiffOutcome::Passed
-            };
-        }
+        let knows_any =
+            judged.iter().any(|it| matches!(it, Judged::Compared { .. } | Judged::Unchanged));
+        let is_slower =
+            |limit| diff.gated.iter().any(|(_, change)| Gate::of(change, limit) == Gate::Tripped);
+        let is_incomplete = !diff.unchecked.is_empty() || new.status != RunStatus::Complete;
+        diff.outcome = match fail_if_slower {
+            _ if !diff.newly_wrong.is_empty() => DiffOutcome::NewlyWrong,
+            Some(_) if !knows_any => DiffOutcome::NothingComparable,
+            Some(limit) if is_slower(limit) => DiffOutcome::Slower,
+            Some(_) if is_incomplete => DiffOutcome::Incomplete,
+            _ if diff.findings.iter().any(Ruling::is_unchecked) => DiffOutcome::Unchecked,
+            _ => DiffOutcome::Passed,
+        };
         diff
     }
 
-    /// Always [`DiffOutcome::Passed`] without a limit.
+    /// Without a limit, times do not enter it.
     pub fn outcome(&self) -> DiffOutcome {
         self.outcome
     }
@@ -168,6 +178,27 @@ impl CaseDiff {
                 .unwrap_or_default(),
         }
     }
+}
+
+/// The new record's own gates are left out, since a diff has its own limit.
+fn rulings(new: &Record, gone: &[String]) -> Vec<Ruling> {
+    let is_gone = Finding::unchecked(
+        "the old record has this case, and the new one does not",
+        "run the same workloads for both records",
+    );
+    let mut rulings = new.rulings();
+    rulings.retain(|ruling| !ruling.finding.kind.is_of_a_gate());
+    rulings.extend(new.rule_on(gone.iter().map(|id| (&**id, is_gone.clone()))));
+    rulings
+}
+
+/// Takes out of `gated` the cases that trip the gate, and whose slowdown the new record accepts.
+fn take_accepted(gated: &mut Vec<(String, Change)>, limit: f64, new: &Record) -> Vec<Ruling> {
+    let tripped = gated.iter().filter(|(_, change)| Gate::of(change, limit) == Gate::Tripped);
+    let mut accepted = new.rule_on(tripped.map(|(id, _)| (&**id, Finding::slower())));
+    accepted.retain(|ruling| ruling.accepted.is_some());
+    gated.retain(|(id, _)| accepted.iter().all(|ruling| ruling.subject != *id));
+    accepted
 }
 
 fn is_newly_wrong(before: Option<&Case>, after: &Case) -> bool {

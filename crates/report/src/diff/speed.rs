@@ -5,7 +5,7 @@ use shader_bench_record::{
 };
 
 use super::matching::{Held, Match, is_same_build};
-use crate::content::{code, setup};
+use crate::content::setup;
 
 #[derive(Clone, Debug)]
 pub enum Judged<T = (Change, Verdict)> {
@@ -119,7 +119,7 @@ fn case_obstacles(old: &Case, new: &Case) -> Vec<&'static str> {
     let same_workload = old.workload_sha256 == new.workload_sha256
         || old.timed_work_sha256.is_some() && old.timed_work_sha256 == new.timed_work_sha256;
     let (before, after) = (&old.baseline, &new.baseline);
-    let same_shaders = code::identities(&before.artifacts) == code::identities(&after.artifacts);
+    let same_shaders = before.identities() == after.identities();
     // A build's plan can run the same shaders another way, and no artifact's hash covers it.
     let replanned = same_workload
         && same_shaders

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 use shader_bench_record::{Record, Side};
 
 use super::{Tracked, tracked};
-use crate::content::rates;
+use crate::content::{findings, rates};
 use crate::plain::one_line;
 
 /// Bencher refuses a whole report that has a longer name.
@@ -32,6 +32,10 @@ pub fn render(record: &Record) -> String {
                 json!({ "value": (100.0 * (1.0 + change)).clamp(0.0, f64::MAX) });
         }
         benchmarks.insert(name(&case.id), measures);
+    }
+    for subject in findings::unchecked_subjects(record) {
+        benchmarks.entry(name(&subject)).or_insert(json!({}))["unchecked"] =
+            json!({ "value": 1.0 });
     }
     super::json(&benchmarks)
 }

@@ -1,11 +1,13 @@
-//! One row for each case, as RFC 4180 describes. What was not measured is empty.
+//! One row for each case, and for each changed file that has none, as RFC 4180 describes. What was not measured is empty.
 
 use std::collections::HashMap;
 
 use csv::{Terminator, WriterBuilder};
-use shader_bench_record::{Case, Count, Gate, Ranking, Record, RunStatus, Side};
+use shader_bench_record::{
+    Case, Count, FindingKind, Gate, Ranking, Record, Ruling, RunStatus, Side,
+};
 
-use crate::content::{self, builds, code, compiling, gate, notes, rates, setup};
+use crate::content::{self, builds, compiling, findings, gate, grouped, notes, rates, setup};
 use crate::plain::one_line;
 
 pub fn render(record: &Record) -> String {
@@ -17,9 +19,21 @@ pub fn render(record: &Record) -> String {
     let places = [record.build_rankings(), record.rankings()].map(places);
     let mut writer = WriterBuilder::new().terminator(Terminator::CRLF).from_writer(Vec::new());
     let mut write = |row: Vec<String>| writer.write_record(row).expect("rows have equal lengths");
-    write(columns(record, &Case::default(), &places).into_iter().map(|(name, _)| name).collect());
+    let by_subject = record.rulings().into_iter().map(|ruling| (ruling.subject.clone(), ruling));
+    let mut rulings: HashMap<_, _> = grouped(by_subject).into_iter().collect();
+    let blank = columns(record, &Case::default(), &places, &[]);
+    let header: Vec<_> = blank.into_iter().map(|(name, _)| name).collect();
+    write(header.clone());
     for case in &record.cases {
-        write(columns(record, case, &places).into_iter().map(|(_, value)| value).collect());
+        let own = rulings.remove(&case.id).unwrap_or_default();
+        write(columns(record, case, &places, &own).into_iter().map(|(_, value)| value).collect());
+    }
+    for found in &record.file_findings {
+        let id = Case::qualified(&found.file, found.candidate_name.as_deref());
+        let Some(own) = rulings.remove(&id) else { continue };
+        let mut values = HashMap::from(finding_columns(&own));
+        values.extend([("id", text(&id)), ("status", FindingKind::Unchecked.to_string())]);
+        write(header.iter().map(|name| values.remove(&**name).unwrap_or_default()).collect());
     }
     String::from_utf8(writer.into_inner().expect("memory takes every write")).expect("CSV is UTF-8")
 }
@@ -27,19 +41,41 @@ pub fn render(record: &Record) -> String {
 /// Each ranked case's place, from 1.
 type Places = HashMap<String, usize>;
 
-fn columns(record: &Record, case: &Case, places: &[Places; 2]) -> Vec<(String, String)> {
+fn finding_columns(rulings: &[Ruling]) -> [(&'static str, String); 2] {
+    let lines: Vec<_> = rulings.iter().map(findings::line).collect();
+    [
+        ("unchecked", rulings.iter().any(Ruling::is_unchecked).to_string()),
+        ("findings", text(&lines.join(" | "))),
+    ]
+}
+
+fn columns(
+    record: &Record,
+    case: &Case,
+    places: &[Places; 2],
+    rulings: &[Ruling],
+) -> Vec<(String, String)> {
+    let tripped = |gate| {
+        let is_accepted =
+            |ruling: &Ruling| ruling.finding.kind == gate && ruling.accepted.is_some();
+        if rulings.iter().any(is_accepted) { "accepted" } else { "tripped" }
+    };
     let change = content::change(case);
     let gpu_change = change.and(case.gpu_change);
     let gate = record.fail_if_slower.and_then(|limit| {
         Some(match Gate::of(&gate::deciding(case, limit)?, limit) {
             Gate::Passed => "passed",
             Gate::Undecided => "undecided",
-            Gate::Tripped => "tripped",
+            Gate::Tripped => tripped(FindingKind::Slower),
         })
     });
     let work_gate = case.gated_work().zip(record.fail_if_more_work);
     let work_gate =
-        work_gate.map(|(change, limit)| if change > limit { "tripped" } else { "passed" });
+        work_gate.map(
+            |(change, limit)| {
+                if change > limit { tripped(FindingKind::MoreWork) } else { "passed" }
+            },
+        );
     let names = builds::of_case(record, case).map(|build| text(&build.name));
     let of_case = [
         ("id", text(&case.id)),
@@ -59,7 +95,7 @@ fn columns(record: &Record, case: &Case, places: &[Places; 2]) -> Vec<(String, S
     ];
     let adapter = record.devices.first().map(|device| text(&setup::adapter(&device.adapter)));
     let context = [
-        ("equal_hashes", code::has_equal_hashes(case).to_string()),
+        ("equal_hashes", case.has_equal_hashes().to_string()),
         ("checked_against_baseline_only", notes::lacks_reference(case).to_string()),
         ("message", optional(case.message.as_deref().map(text))),
         ("adapter", optional(adapter)),
@@ -96,6 +132,7 @@ fn columns(record: &Record, case: &Case, places: &[Places; 2]) -> Vec<(String, S
     all.chain(counts)
         .chain(compile_columns(case))
         .chain([owned(("launch_ns", optional(case.launch_ns)))])
+        .chain(finding_columns(rulings).map(owned))
         .collect()
 }
 

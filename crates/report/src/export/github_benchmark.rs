@@ -5,7 +5,7 @@ use shader_bench_record::Record;
 
 use super::{Tracked, tracked};
 use crate::content::outcome::Outcome;
-use crate::content::{notes, setup};
+use crate::content::{findings, notes, setup};
 use crate::plain::one_line;
 
 #[derive(Serialize)]
@@ -45,6 +45,16 @@ pub fn render(record: &Record) -> String {
             entries.push(Entry { name, unit: "ns", value: times.median, range, extra });
             entries.extend(relative);
         }
+    }
+    let lines: Vec<_> = findings::lines(record).iter().map(|line| one_line(line)).collect();
+    if !lines.is_empty() {
+        entries.push(Entry {
+            name: "unchecked changes".to_owned(),
+            unit: "changes",
+            value: findings::unchecked_subjects(record).len() as f64,
+            range: String::new(),
+            extra: lines.join("\n"),
+        });
     }
     super::json(&entries)
 }

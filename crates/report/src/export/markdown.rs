@@ -4,8 +4,8 @@ use shader_bench_record::Record;
 
 use crate::content::outcome::Outcome;
 use crate::content::{
-    builds, compiling, corpus, history, machine, notes, rankings, setup, summary, tables, totals,
-    work,
+    builds, compiling, corpus, findings, history, machine, notes, rankings, setup, summary, tables,
+    totals, work,
 };
 use crate::document::{Block, markdown};
 
@@ -27,10 +27,12 @@ pub fn render(record: &Record) -> String {
     blocks.extend([
         // Separate lists are shortened separately, so that no number of faults hides the gate.
         Block::Facts(None, listed(|it| matches!(it, Outcome::Fault(_)))),
+        Block::Facts(None, findings::unchecked(&record.rulings(), most)),
         Block::Tables(totals::tables(record)),
         Block::Facts(None, if is_range { Vec::new() } else { work::facts(record, most) }),
         Block::Facts(None, listed(|it| matches!(it, Outcome::Slower | Outcome::Mixed))),
         Block::Facts(None, summary::overall(record)),
+        Block::Facts(None, findings::accepted(record, most)),
         Block::Facts(None, compiling::facts(record, most)),
         Block::Facts(None, listed(|it| it == Outcome::Faster)),
         Block::Facts(None, listed(|it| matches!(it, Outcome::NotCompared(_)))),

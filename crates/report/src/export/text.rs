@@ -4,10 +4,10 @@ use shader_bench_record::Record;
 
 use crate::content::outcome::Outcome;
 use crate::content::{
-    builds, compiling, corpus, history, machine, notes, rankings, setup, summary, tables, totals,
-    work,
+    builds, compiling, corpus, findings, history, machine, notes, rankings, setup, summary, tables,
+    totals, work,
 };
-use crate::document::{Block, Fact, Tone, terminal};
+use crate::document::{Block, Fact, terminal};
 use crate::units;
 
 /// The text that ends a run has no row for each case of a corpus that has more.
@@ -81,15 +81,11 @@ fn write(record: &Record, tables: Vec<Block>, room: Room, colour: bool) -> Strin
     let others =
         others.iter().filter(|it| it.outcome != Outcome::Unclear && !it.outcome.is_uneventful());
     let mut answer: Vec<_> = faults.iter().flat_map(|it| it.facts(record, room.faults)).collect();
-    // The top of a long report has scrolled away by now.
-    answer
-        .extend(work::unseen_change(record).map(|it| Fact::new("unseen", it).toned(Tone::Warning)));
-    answer.extend(
-        corpus::unchecked(record).map(|it| Fact::new("unchecked", it).toned(Tone::Warning)),
-    );
+    answer.extend(findings::unchecked(&record.rulings(), room.faults));
     answer.extend(work::facts(record, room.cases).into_iter().filter(|_| !is_range));
     answer.extend(others.flat_map(|group| group.facts(record, room.cases)));
     answer.extend(compiling::facts(record, room.cases));
+    answer.extend(findings::accepted(record, room.cases));
     answer.extend(summary::overall(record));
     let machine_code = machine::facts(record, room.shaders, room.assembly_lines);
     let rankings = if room.rankings { rankings::facts(record) } else { Vec::new() };

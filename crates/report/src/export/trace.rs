@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use shader_bench_record::{Case, Record, Side, Span};
 
 use crate::content::outcome::Outcome;
-use crate::content::{builds, setup, timeline};
+use crate::content::{builds, findings, setup, timeline};
 use crate::plain::one_line;
 
 pub fn render(record: &Record) -> String {
@@ -33,6 +33,7 @@ pub fn render(record: &Record) -> String {
         "baseline": (!record.is_alone()).then(|| setup::build(&record.builds.baseline)),
         "candidate": Vec::from_iter(candidates.map(|(_, build)| setup::build(build))).join("; "),
         "notices": one_line(&setup::notices(record).join(" ")),
+        "findings": one_line(&findings::lines(record).join(" | ")),
     });
     super::json(&json!({ "traceEvents": events, "displayTimeUnit": "ns", "otherData": about }))
 }

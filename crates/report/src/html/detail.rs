@@ -150,7 +150,7 @@ fn facts(record: &Record, case: &Case) -> Vec<Fact> {
     };
     let threshold = units::setting(record.rule(case.metric).threshold);
     let alone = content::change(case).and(case.change_95);
-    let equal = code::has_equal_hashes(case);
+    let equal = case.has_equal_hashes();
     let values = [
         ("result", Some(summary::explained(record, case)).filter(|text| !text.is_empty())),
         ("too small", launch::of_case(case)),

@@ -14,7 +14,7 @@ use shader_bench_record::{Exhibits, Record};
 
 use self::parts::Comparison;
 use crate::content::outcome::Outcome;
-use crate::content::{builds, compiling, machine, notes, rankings, setup, summary, work};
+use crate::content::{builds, compiling, findings, machine, notes, rankings, setup, summary, work};
 use crate::document::Fact;
 use crate::plain::plain;
 
@@ -39,6 +39,7 @@ struct Page<'a> {
     headline: String,
     notices: Vec<String>,
     groups: Vec<summary::Group<'a>>,
+    unchecked: Vec<Fact>,
     work: Vec<Fact>,
     machine_code: Vec<Fact>,
     overall: Vec<Fact>,
@@ -78,11 +79,17 @@ pub fn render(record: &Record, exhibits: &Exhibits) -> String {
     let mut groups = summary::groups(record);
     groups.retain(|group| !group.outcome.is_uneventful());
     let sweeps = sweeps::charts(record);
-    let mut overall = [compiling::facts(record, 10), summary::overall(record)].concat();
+    let mut overall = [
+        compiling::facts(record, 10),
+        findings::accepted(record, usize::MAX),
+        summary::overall(record),
+    ]
+    .concat();
     // The first sweep's answer stands beside the results, with its chart.
     overall.retain(|fact| sweeps.first().is_none_or(|first| !first.answer.contains(fact)));
     let page = Page {
         record,
+        unchecked: findings::unchecked(&record.rulings(), usize::MAX),
         work: work::facts(record, MOST_WORK),
         machine_code: machine::facts(record, usize::MAX, 0),
         headline: summary::headline(record),
@@ -93,7 +100,9 @@ pub fn render(record: &Record, exhibits: &Exhibits) -> String {
         run: provenance::run(record),
         builds: provenance::builds(record),
         devices: provenance::devices(record),
-        is_bad: record.trips_a_gate() || record.cases.iter().any(|case| case.status.is_fault()),
+        is_bad: record.trips_a_gate()
+            || record.has_unchecked_change()
+            || record.cases.iter().any(|case| case.status.is_fault()),
         sweeps,
         is_alone: record.is_alone(),
         build_rankings: builds::rankings(record),

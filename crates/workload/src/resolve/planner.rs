@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use shader_bench_builds::Build;
 use shader_bench_builds::document::InputError;
+use shader_bench_record::Finding;
 
 use super::interface::Attempt;
 use super::plans::{Attempts, plans};
@@ -49,7 +50,14 @@ impl<'a> Planner<'a> {
         let plans = plans(case, &self.builds)?;
         if let Some(obstacle) = self.reason_to_skip(case, &plans) {
             let skipped = |build| Err(NoVerdict::new(Cause::Skipped, obstacle).of_build(build));
-            return case_plan(case, &self.builds, (0..plans.len()).map(skipped).collect());
+            let builds = (0..plans.len()).map(skipped).collect();
+            let untried = (0..plans.len()).filter(|&build| plans[build].is_ok());
+            let finding = Finding::unchecked(
+                "it can run this point of the sweep, and the baseline cannot",
+                "leave the point out with `where`, until the baseline can run it",
+            );
+            let findings = untried.map(|build| (build, finding.clone())).collect();
+            return Ok(CasePlan { findings, ..case_plan(case, &self.builds, builds)? });
         }
         if case.workload.source.folder.is_some() && plans.iter().all(Result::is_err) {
             for plan in &plans {
@@ -142,6 +150,8 @@ fn case_plan(
         small: None,
         findings,
         fallbacks,
+        need_no_check: Vec::new(),
+        standing: None,
         id: case.id.clone(),
         workload: workload.name().to_owned(),
         shader: None,

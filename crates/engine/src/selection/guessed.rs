@@ -6,24 +6,22 @@ use std::sync::Arc;
 
 use shader_bench_builds::document::Document;
 use shader_bench_builds::validation::validate;
-use shader_bench_builds::{Build, Variant, without_paths};
+use shader_bench_builds::{Build, Corpus, Variant, without_paths};
 use shader_bench_record::{Case, Comparison, Sources, Status, Unrunnable};
 use shader_bench_runner::Finished;
-use shader_bench_shader::{Access, Entry, Program, ShaderError, Slot, Stage};
+use shader_bench_shader::{Access, Blame, Entry, Program, ShaderError, Slot, Stage};
 use shader_bench_workload::{Cause, NoVerdict, Planner, Source, Workload};
 
+use super::choice::entry_ids;
+use super::entry_points::reflect;
 use super::planning::Planning;
-use super::spool::Resolved;
-use crate::selection::entry_ids;
-
-/// For an override without a default, where a shader is only reflected.
-const STAND_IN_OVERRIDE: f64 = 4.0;
+use crate::spool::{Resolved, Settled};
 
 type Point = (Stage, String);
 
 #[derive(Default)]
 pub struct Guessed {
-    pub cases: Vec<Resolved>,
+    pub cases: Resolved,
     /// The name and the text of each workload.
     pub workloads: Vec<(String, String)>,
     pub sources: Sources,
@@ -32,6 +30,8 @@ pub struct Guessed {
 /// A shader in one build.
 enum Held {
     Absent,
+    /// Its compiler is not installed.
+    Uncompiled(NoVerdict),
     Broken(NoVerdict),
     Sound(Vec<Point>),
 }
@@ -71,6 +71,7 @@ fn has_output(program: &Program) -> bool {
 
 struct Shader<'a> {
     planning: &'a Planning<'a>,
+    corpus: &'a Corpus,
     name: &'a str,
     builds: Vec<Build>,
     held: Vec<Held>,
@@ -79,11 +80,13 @@ struct Shader<'a> {
 /// `covered` are the entry points that written workloads run, and `taken` those workloads' names.
 pub fn plan(
     planning: &Planning<'_>,
+    corpus: &Corpus,
     name: &str,
     covered: Option<&BTreeSet<String>>,
     taken: &BTreeSet<&str>,
 ) -> Guessed {
-    let mut shader = Shader { planning, name, builds: planning.builds.to_vec(), held: Vec::new() };
+    let mut shader =
+        Shader { planning, corpus, name, builds: planning.builds.to_vec(), held: Vec::new() };
     for (index, build) in shader.builds.iter_mut().enumerate() {
         let held = guarded(|| {
             let failed = |error: shader_bench_builds::BuildError| {
@@ -93,11 +96,15 @@ pub fn plan(
                     ..NoVerdict::failed(without_paths(text.lines().next().unwrap_or_default()))
                 }
             };
-            *build = planning.corpus.with_shader(index, name).map_err(failed)?;
-            planning.compile((index, build), None).map_err(failed)?;
-            match build.shaders.is_empty() {
-                true => Ok(Held::Absent),
-                false => entry_points(build, name).map(Held::Sound).map_err(|it| fault(&it)),
+            *build = corpus.with_shader(index, name).map_err(failed)?;
+            planning.compile(corpus, (index, build), None).map_err(failed)?;
+            if build.shaders.is_empty() {
+                return Ok(Held::Absent);
+            }
+            match entry_points(build, name) {
+                Ok(points) => Ok(Held::Sound(points)),
+                Err(error) if error.blame == Blame::Machine => Ok(Held::Uncompiled(fault(&error))),
+                Err(error) => Err(fault(&error)),
             }
         });
         shader.held.push(held.unwrap_or_else(|fault| {
@@ -126,7 +133,7 @@ pub fn plan(
     let mut guessed = Guessed { sources: crate::sources::of(&shader.builds), ..Guessed::default() };
     let stem = if taken.contains(name) { format!("{name}:guess") } else { name.to_owned() };
     if own.is_empty() && covered.is_none() {
-        guessed.cases.push(shader.without_entry(&stem));
+        guessed.cases.settled.push(shader.without_entry(&stem));
     }
     let all = [own, added].concat();
     let is_covered =
@@ -153,27 +160,50 @@ impl Shader<'_> {
         (point, is_lone): (&Point, bool),
     ) -> Option<Result<Arc<Program>, NoVerdict>> {
         let build = &self.builds[index];
-        let reflect = || {
+        let reflected = || {
             let (stage, name) = (point.0, (!is_lone).then_some(&*point.1));
             let entry = Entry { stage, name, overrides: &BTreeMap::new() };
             let module = build.module(self.name, &Variant::default(), entry);
             let module = module.unwrap_or(Ok(&build.shaders[self.name]))?;
-            let required = module.required_overrides()?.into_iter();
-            let overrides = &required.map(|name| (name, STAND_IN_OVERRIDE)).collect();
-            module.reflect(Entry { overrides, ..entry }).map(Arc::new)
+            reflect(module, stage, name).map(Arc::new)
         };
         match &self.held[index] {
             Held::Absent => None,
-            Held::Broken(fault) => Some(Err(fault.clone())),
-            Held::Sound(_) => Some(guarded(|| reflect().map_err(|it| fault(&it)))),
+            Held::Broken(fault) | Held::Uncompiled(fault) => Some(Err(fault.clone())),
+            Held::Sound(_) => Some(guarded(|| reflected().map_err(|it| fault(&it)))),
         }
     }
 
-    fn without_entry(&self, workload: &str) -> Resolved {
+    /// Why a shader that the baseline lacks does not compile in this build, if it does not.
+    fn fault_of_added(&self, index: usize) -> Option<NoVerdict> {
+        match &self.held[index] {
+            Held::Broken(_) if self.corpus.may_be_header(index, self.name) => None,
+            Held::Broken(fault) => Some(fault.clone()),
+            Held::Sound(points) => {
+                let programs =
+                    points.iter().filter_map(|point| self.program(index, (point, false)));
+                // A fault without a compiler's message is ours: something that we cannot bind.
+                programs.filter_map(Result::err).find(|fault| fault.detail.is_some())
+            }
+            Held::Absent | Held::Uncompiled(_) => None,
+        }
+    }
+
+    /// Whether an entry point is equal in the baseline and this build, or was deleted on purpose.
+    fn needs_no_check(&self, index: usize, programs: &[Option<Arc<Program>>]) -> bool {
+        let code = |index: usize| programs[index].as_ref().map(|program| program.code_sha256());
+        self.corpus.shaders[self.name].needs_no_check(index)
+            || code(index).is_some_and(|own| Some(own) == code(0))
+    }
+
+    fn without_entry(&self, workload: &str) -> Settled {
         let outcome = |index: usize| match (&self.held[0], &self.held[index]) {
             (Held::Absent, Held::Absent) => Outcome::Neither,
-            (Held::Absent, _) => Outcome::Added,
+            (Held::Absent, _) => self.fault_of_added(index).map_or(Outcome::Added, Outcome::Broken),
             (_, Held::Absent) => Outcome::Removed,
+            (Held::Uncompiled(fault), _) | (_, Held::Uncompiled(fault)) => {
+                Outcome::NotRunnable(Unrunnable::NoCompiler, fault.message.clone())
+            }
             (Held::Broken(fault), _) => {
                 Outcome::NotRunnable(Unrunnable::DoesNotCompile, fault.message.clone())
             }
@@ -197,8 +227,16 @@ impl Shader<'_> {
             (0..self.builds.len()).map(|index| self.program(index, point)).collect();
         let has =
             |index: usize| matches!(&self.held[index], Held::Sound(all) if all.contains(point.0));
+        let sound: Vec<_> = programs.iter().map(|program| program.clone()?.ok()).collect();
+        let uncompiled = self.held.iter().find_map(|held| match held {
+            Held::Uncompiled(fault) => Some(fault.message.clone()),
+            _ => None,
+        });
         let obstacle = match &programs[0] {
             _ if !has(0) => None,
+            _ if uncompiled.is_some() => {
+                uncompiled.map(|cause| Outcome::NotRunnable(Unrunnable::NoCompiler, cause))
+            }
             Some(Ok(program)) if !has_output(program) => {
                 Some(Outcome::NotRunnable(Unrunnable::NoOutput, "it writes no output".into()))
             }
@@ -206,7 +244,13 @@ impl Shader<'_> {
                 Some(Outcome::NotRunnable(Unrunnable::DoesNotCompile, fault.message.clone()))
             }
             _ => match self.guess(&workload, entry) {
-                Ok((text, cases)) => {
+                Ok((text, mut cases)) => {
+                    let mut exempt = Vec::from_iter(1..self.builds.len());
+                    exempt.retain(|&index| self.needs_no_check(index, &sound));
+                    cases
+                        .planned
+                        .iter_mut()
+                        .for_each(|case| case.need_no_check.clone_from(&exempt));
                     guessed.workloads.push((workload, text));
                     return guessed.cases.extend(cases);
                 }
@@ -217,18 +261,20 @@ impl Shader<'_> {
             (None, ..) if has(index) => Outcome::Added,
             (None, ..) => Outcome::Neither,
             (_, _, None) => Outcome::Removed,
+            (Some(obstacle), ..) if matches!(self.held[index], Held::Uncompiled(_)) => {
+                obstacle.clone()
+            }
             (_, Some(Ok(_)), Some(Err(fault))) => Outcome::Broken(fault.clone()),
             (_, _, Some(Err(fault))) if matches!(self.held[index], Held::Broken(_)) => {
                 Outcome::Broken(fault.clone())
             }
             (Some(obstacle), ..) => obstacle.clone(),
         };
-        let sound: Vec<_> = programs.iter().map(|it| it.clone()?.ok()).collect();
-        guessed.cases.push(self.settle(&workload, &sound, outcome));
+        guessed.cases.settled.push(self.settle(&workload, &sound, outcome));
     }
 
     /// The workload's text, and its cases.
-    fn guess(&self, name: &str, entry: Option<&str>) -> Result<(String, Vec<Resolved>), Outcome> {
+    fn guess(&self, name: &str, entry: Option<&str>) -> Result<(String, Resolved), Outcome> {
         let resolve = |builds: &[Build]| {
             guarded(|| {
                 let cases = || {
@@ -237,9 +283,9 @@ impl Shader<'_> {
                         Document { label: "the guessed workload".to_owned(), text: text.clone() };
                     let source =
                         Source { name: name.to_owned(), document, folder: Some(".".into()) };
-                    self.planning
-                        .cases(Arc::new(Workload::new(source)?), builds, &Planner::new(builds))
-                        .map(|it| (text, it))
+                    let specs = self.planning.specs(&Arc::new(Workload::new(source)?), builds)?;
+                    let resolved = self.planning.resolve(&specs, &Planner::new(builds));
+                    resolved.map(|resolved| (text, resolved))
                 };
                 // The other lines of a compiler's message quote the source.
                 cases()
@@ -253,8 +299,7 @@ impl Shader<'_> {
                 Ok(_) => Outcome::Broken(fault),
                 Err(own) => no_guess(&own),
             })?;
-        for case in &mut cases {
-            let Resolved::Planned(case, _) = case else { continue };
+        for case in &mut cases.planned {
             if let Err(fault) = &case.builds[0]
                 && fault.cause != Cause::Skipped
             {
@@ -275,7 +320,7 @@ impl Shader<'_> {
         workload: &str,
         programs: &[Option<Arc<Program>>],
         outcome: impl Fn(usize) -> Outcome,
-    ) -> Resolved {
+    ) -> Settled {
         let (count, artifacts) = (self.builds.len(), |index: usize| {
             Vec::from_iter(programs[index].iter().map(|program| program.artifact.clone()))
         });
@@ -285,6 +330,7 @@ impl Shader<'_> {
                 candidate_name: (count > 2).then(|| self.builds[index].label.clone()),
                 workload: workload.to_owned(),
                 shader: Some(self.name.to_owned()),
+                needs_no_check: index > 0 && self.needs_no_check(index, programs),
                 comparison: if count == 1 { Comparison::Alone } else { Comparison::OneClock },
                 ..Case::default()
             };
@@ -313,7 +359,7 @@ impl Shader<'_> {
         let programs = programs.iter().zip(&self.builds);
         let programs = programs
             .map(|(own, build)| Vec::from_iter(own.clone().map(|it| (it, build.info.checks))));
-        Resolved::Settled(entries.collect(), programs.collect())
+        Settled { entries: entries.collect(), programs: programs.collect() }
     }
 }
 

@@ -1,32 +1,29 @@
-//! Runs a corpus a few cases at a time.
+//! Runs the selected cases a few at a time.
 
 use std::collections::{HashMap, HashSet};
 
-use shader_bench_builds::BuildError;
 use shader_bench_record::{Case, Record, Sources, Status, Verdict};
 
-use super::spool::{Listed, Resolved, Spool};
 use crate::agenda::Agenda;
 use crate::compile_time::Compiling;
 use crate::error::Error;
 use crate::machine_code::{Compilers, programs_of};
+use crate::spool::{Listed, Spool};
 use crate::supervisor::Supervisor;
 use crate::worker::Worker;
 
 const MOST_WORKERS: usize = 8;
 /// A further worker pays for opening its devices only if it gets this many cases.
 const CASES_FOR_A_WORKER: usize = 8;
-/// The cases that one worker is given at once, if there is no other.
-const CASES_IN_AN_ORDER: usize = 16;
+/// The guesses that one worker is given at once, if there is no other.
+const GUESSES_IN_AN_ORDER: usize = 16;
+/// Other cases are given in whole families, until an order has this many.
+const CASES_IN_AN_ORDER: usize = 256;
 const CASES_COMPILED_AT_ONCE: usize = 64;
 /// Each such round of timing pipelines starts its processes anew.
 const CASES_CREATED_AT_ONCE: usize = 256;
 /// The sources that are kept for a page.
 const MAX_SOURCE_BYTES: usize = 8 << 20;
-
-fn read(spool: &Spool, listed: &Listed) -> Result<(Resolved, Sources), Error> {
-    Ok(spool.read(listed).map_err(BuildError::Scratch)?)
-}
 
 /// Says whether all is done, which it is not if the run was cancelled. `workers` holds one.
 pub fn run(
@@ -45,27 +42,19 @@ pub fn run(
         return Ok(false);
     }
     for cases in all.chunks(CASES_COMPILED_AT_ONCE) {
-        let mut programs = HashMap::new();
-        for listed in cases {
-            let own = match read(spool, listed)?.0 {
-                Resolved::Planned(case, _) => programs_of(&case),
-                Resolved::Settled(_, programs) => programs,
-            };
-            programs.insert(listed.id.clone(), own);
-        }
+        let resolved = spool.cases(cases)?;
+        let planned = resolved.planned.iter().map(|case| (case.id.clone(), programs_of(case)));
+        let settled =
+            resolved.settled.into_iter().map(|case| (case.id().to_owned(), case.programs));
+        let programs: HashMap<_, _> = planned.chain(settled).collect();
         compilers.add_to(&mut journal.record, &programs, options, cancellation);
     }
     let entries = journal.record.cases.iter().filter(|it| compiling.wants(it, &journal.record));
     let wanted: HashSet<_> = entries.map(|entry| entry.shared_id().to_owned()).collect();
-    let wanted: Vec<_> = all.iter().filter(|listed| wanted.contains(&listed.id)).collect();
+    let wanted: Vec<_> = all.into_iter().filter(|listed| wanted.contains(&listed.id)).collect();
     for listed in wanted.chunks(CASES_CREATED_AT_ONCE).take_while(|_| !cancellation.is_cancelled())
     {
-        let mut cases = Vec::new();
-        for listed in listed {
-            if let Resolved::Planned(case, _) = read(spool, listed)?.0 {
-                cases.push(*case);
-            }
-        }
+        let cases = spool.cases(listed)?.planned;
         compiling.add_to(&mut journal.record, &cases, options, cancellation);
     }
     Ok(!cancellation.is_cancelled())
@@ -87,15 +76,9 @@ fn measure(
     for _ in 1..count {
         workers.push(Worker::spawn(supervisor.options)?);
     }
-    let mut light = light.into_iter().flatten().peekable();
-    while light.peek().is_some() {
-        supervisor.agenda = Agenda::default();
-        let room = if count > 1 { count } else { CASES_IN_AN_ORDER };
-        while supervisor.agenda.cases.len() < room
-            && let Some(listed) = light.next()
-        {
-            enter(read(spool, listed)?.0, supervisor);
-        }
+    let light: Vec<_> = light.into_iter().flatten().collect();
+    for order in light.chunks(if count > 1 { count } else { GUESSES_IN_AN_ORDER }) {
+        enter(spool, order, supervisor)?;
         if count > 1 {
             supervisor.run_together(workers)?;
         }
@@ -104,11 +87,15 @@ fn measure(
         }
     }
     workers.truncate(1);
-    for family in heavy {
-        supervisor.agenda = Agenda::default();
-        for listed in family {
-            enter(read(spool, listed)?.0, supervisor);
+    let mut heavy = heavy.into_iter().peekable();
+    while heavy.peek().is_some() {
+        let mut order = Vec::new();
+        while order.len() < CASES_IN_AN_ORDER
+            && let Some(family) = heavy.next()
+        {
+            order.extend(family);
         }
+        enter(spool, &order, supervisor)?;
         if !supervisor.run(&mut workers[0])? {
             return Ok(false);
         }
@@ -116,16 +103,19 @@ fn measure(
     Ok(true)
 }
 
-fn enter(resolved: Resolved, supervisor: &mut Supervisor<'_, '_>) {
-    match resolved {
-        Resolved::Planned(case, defaults) => {
-            supervisor.agenda.cases.push(*case);
-            supervisor.agenda.defaults.extend(defaults.map(|it| *it));
-        }
-        Resolved::Settled(entries, _) => {
-            entries.into_iter().for_each(|it| supervisor.journal.add(it))
-        }
+/// Makes these cases the agenda. Those of which nothing runs go straight into the record.
+fn enter(
+    spool: &Spool,
+    order: &[&Listed],
+    supervisor: &mut Supervisor<'_, '_>,
+) -> Result<(), Error> {
+    let resolved = spool.cases(order)?;
+    for entry in resolved.settled.into_iter().flat_map(|case| case.entries) {
+        supervisor.journal.add(entry);
     }
+    supervisor.agenda =
+        Agenda { cases: resolved.planned, defaults: resolved.defaults, ..Agenda::default() };
+    Ok(())
 }
 
 /// Those of the cases that went wrong go first, and then those whose time changed.
@@ -137,12 +127,13 @@ fn sources(spool: &Spool, all: &[&Listed], record: &Record) -> Result<Sources, E
     };
     let (mut entries, mut sources, mut bytes) = (Vec::from_iter(&record.cases), Sources::new(), 0);
     entries.sort_by_key(rank);
-    entries.dedup_by_key(|entry| entry.shared_id().to_owned());
-    for listed in entries.iter().filter_map(|entry| listed.get(entry.shared_id())) {
+    let mut seen = HashSet::new();
+    let extents = entries.iter().filter_map(|entry| Some(listed.get(entry.shared_id())?.sources));
+    for extent in extents.filter(|extent| seen.insert(*extent)) {
         if bytes > MAX_SOURCE_BYTES {
             break;
         }
-        for (hash, texts) in read(spool, listed)?.1 {
+        for (hash, texts) in spool.sources(extent)? {
             let length: usize = texts.iter().map(|it| it.1.len()).sum();
             bytes += sources.insert(hash, texts).map_or(length, |_| 0);
         }
