@@ -125,7 +125,7 @@ impl Tally {
     pub fn share_of(&self, whole: &Self) -> f64 {
         let weighed = |tally: &Self| {
             let parts = tally.cycles().into_iter().zip(whole.cycles());
-            parts.map(|(own, all)| own * all.powf(OVERLAP - 1.0)).sum::<f64>()
+            parts.map(|(own, all)| own * libm::pow(all, OVERLAP - 1.0)).sum::<f64>()
         };
         weighed(self) / weighed(whole).max(f64::MIN_POSITIVE)
     }
@@ -146,6 +146,6 @@ impl Tally {
             CONTENDED_ATOMIC * occupation.contention * cores,
         ];
         let parts = self.cycles().map(|cycles| cycles * idleness).into_iter().chain(whole);
-        launch(cores) + parts.map(|it| it.powf(OVERLAP)).sum::<f64>().powf(OVERLAP.recip())
+        launch(cores) + libm::pow(parts.map(|part| libm::pow(part, OVERLAP)).sum(), OVERLAP.recip())
     }
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use shader_bench_record::{ChangedLines, Unreached};
 use shader_bench_shader::sha256;
+use shader_bench_spirv::Site;
 
 use crate::declarations::{Declarations, code, words};
-use crate::module::Site;
 use crate::shader::Shader;
 
 const MAX_LISTED: usize = 32;
@@ -35,7 +35,7 @@ impl Coverage {
         sites: impl IntoIterator<Item = Site>,
         is_reached: bool,
     ) {
-        for position in sites.into_iter().map(|site| shader.sources.sites[site as usize]) {
+        for position in sites.into_iter().filter_map(|site| shader.sources.position(site)) {
             let source = &shader.sources.files[position.file];
             let file = self.0.entry(source.name.clone()).or_default();
             file.text = file.text.take().or_else(|| source.text.clone());

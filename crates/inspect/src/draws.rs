@@ -1,11 +1,11 @@
 //! A plan's draws, as vertices and fragments.
 
 use shader_bench_shader::{Program, Texel};
+use shader_bench_spirv::alu::float_bits;
+use shader_bench_spirv::graph::Port;
 use shader_bench_workload::{Cull, Draw, DrawCount, StepMode, Topology, Winding};
 use spirv::BuiltIn;
 
-use crate::alu::float_bits;
-use crate::graph::Port;
 use crate::machine::Memory;
 use crate::obstacle::{Obstacle, Result};
 use crate::raster::{Fragments, Varyings, Vertices};

@@ -1,6 +1,7 @@
 //! Faults that need not show in any output.
 
-use crate::graph::{Class, Space};
+use shader_bench_spirv::graph::{Class, Space};
+
 use crate::machine::{Race, Stray};
 use crate::sample::Spot;
 use crate::shader::Shader;

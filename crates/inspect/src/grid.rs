@@ -1,9 +1,10 @@
 //! The invocations of a pass, as workgroups of groups of 32 lanes.
 
+use shader_bench_spirv::alu::ones;
+use shader_bench_spirv::graph::Port;
 use spirv::BuiltIn;
 
-use crate::alu::{LANES, Lanes, ones};
-use crate::graph::Port;
+use crate::lanes::{LANES, Lanes};
 
 /// One group of lanes.
 #[derive(Clone, Copy, Debug, Default)]

@@ -37,8 +37,7 @@ impl Inspector {
     /// that was written for those is then not held to the 32 that are interpreted.
     pub fn new(plan: &Arc<Plan>, has_wide_subgroups: bool) -> Self {
         let shaders = plan.programs.iter().map(|it| {
-            Shader::new(it, plan.runtime_checks.loop_bounds)
-                .map_err(|why| (it.artifact.file.clone(), why))
+            Shader::new(it, plan.runtime_checks).map_err(|why| (it.artifact.file.clone(), why))
         });
         Self { plan: plan.clone(), shaders: shaders.collect(), has_wide_subgroups }
     }

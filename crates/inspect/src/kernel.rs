@@ -5,12 +5,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::alu::Alu;
-use crate::cost::{Demand, Tally, latency};
-use crate::graph::{
-    BlockId, Cell, Class, Edge, Graph, Kind, Node, Port, Space, SpaceId, Value, ZERO,
+use shader_bench_shader::Stage;
+use shader_bench_spirv::Site;
+use shader_bench_spirv::alu::Alu;
+use shader_bench_spirv::graph::{
+    BlockId, Cell, Class, Graph, Kind, Node, NodeId, PerNode, Port, Space, SpaceId, Style, ZERO,
 };
-use crate::module::Site;
+
+use crate::cost::{Demand, Tally, latency};
 use crate::prices::Prices;
 use crate::schedule::Schedule;
 use crate::slice::{Need, Slice, Slicer};
@@ -22,7 +24,7 @@ const WIDEST_ACCESS: u64 = 16;
 pub(crate) enum Mode {
     Read,
     /// With the value's node, if all invocations write the same.
-    Write(Option<Value>),
+    Write(Option<NodeId>),
     /// Whether all lanes certainly have one address, so that a compiler combines their updates.
     Atomic {
         is_uniform: bool,
@@ -45,6 +47,13 @@ pub(crate) struct Step {
     pub result: usize,
     pub operands: [usize; 3],
     pub site: Site,
+}
+
+#[derive(Debug)]
+pub(crate) struct Edge {
+    pub to: BlockId,
+    /// The register of each phi, and that of its value on this edge.
+    pub moves: Vec<(usize, usize)>,
 }
 
 #[derive(Debug, Default)]
@@ -95,7 +104,7 @@ fn trust(slicer: &Slicer<'_>, deciding: &Slice, steering: &Slice) -> Trust {
         depends_on_order: !steering.raced.is_empty(),
         ..Trust::default()
     };
-    for (value, node) in (0..).zip(&slicer.graph.nodes) {
+    for (value, node) in slicer.graph.nodes.iter() {
         match node.kind {
             Kind::Barrier { waits: false, .. } => trust.uses_subgroups = true,
             _ if !deciding.has(value) => {}
@@ -116,28 +125,29 @@ fn trust(slicer: &Slicer<'_>, deciding: &Slice, steering: &Slice) -> Trust {
 }
 
 /// What one instruction can move: by its block, space, base and place after that, and whether it reads.
-type Piece = (BlockId, SpaceId, Value, u64, bool);
+type Piece = (BlockId, SpaceId, NodeId, u64, bool);
 
 struct Writer<'a> {
     graph: &'a Graph,
     schedule: &'a Schedule,
     kernel: Kernel,
-    registers: HashMap<Value, usize>,
+    registers: HashMap<NodeId, usize>,
     /// The access that each piece of memory was last part of: its step, and the cells that it has.
     accesses: HashMap<Piece, (Option<usize>, Vec<u64>)>,
 }
 
 impl Kernel {
-    /// With `gives_outputs`, the outputs are computed too.
-    pub fn new(graph: &Graph, gives_outputs: bool) -> Self {
+    /// The outputs of a vertex stage are computed too, since they decide the fragments.
+    pub fn new(graph: &Graph, stage: Stage) -> Self {
         let slicer = Slicer::new(graph);
         let schedule = Schedule::new(&slicer);
-        let (mut deciding, mut addresses) = (slicer.conditions(), Vec::new());
+        let mut deciding = slicer.conditions();
+        let mut addresses = Vec::new();
         for value in schedule.used.values() {
             let Node { kind, operands, .. } = graph.node(value);
             match kind {
                 Kind::Check { .. } => deciding.extend(&operands[..2]),
-                Kind::Output(_) if gives_outputs => deciding.push(operands[0]),
+                Kind::Output(_) if stage == Stage::Vertex => deciding.push(operands[0]),
                 Kind::Texture { .. } => addresses.extend(&operands[..2]),
                 Kind::Load(_) | Kind::Store(_) | Kind::Atomic(..) => addresses.push(operands[0]),
                 _ => {}
@@ -163,9 +173,9 @@ impl Kernel {
         let mut writer =
             Writer { graph, schedule: &schedule, kernel, registers, accesses: HashMap::new() };
         let prices = Prices::new(&slicer, &schedule);
-        let mut ready = vec![0.0; graph.nodes.len()];
+        let mut ready = graph.nodes.map(|_| 0.0);
         for value in schedule.used.values() {
-            writer.node(value, &prices, &mut ready, gives_outputs);
+            writer.node(value, &prices, &mut ready, stage);
         }
         (0..graph.blocks.len()).for_each(|block| writer.exit(block, &prices));
         Self { registers: writer.registers.len(), ..writer.kernel }
@@ -173,22 +183,22 @@ impl Kernel {
 }
 
 impl Writer<'_> {
-    fn step(&mut self, value: Value, action: Action) -> usize {
-        let (node, register) =
-            (self.graph.node(value), |it| self.registers.get(&it).copied().unwrap_or(0));
+    fn step(&mut self, value: NodeId, action: Action) -> usize {
+        let node = self.graph.node(value);
+        let register = |it| self.registers.get(&it).copied().unwrap_or(0);
         let step = Step {
             action,
             result: register(value),
             operands: node.operands.map(register),
             site: node.site,
         };
-        let steps = &mut self.kernel.sections[self.schedule.blocks[value as usize]].steps;
+        let steps = &mut self.kernel.sections[self.schedule.blocks[value]].steps;
         steps.push(step);
         steps.len() - 1
     }
 
     fn mode(&self, node: Node) -> Mode {
-        let is_uniform = |operand: usize| self.schedule.is_uniform[node.operands[operand] as usize];
+        let is_uniform = |operand: usize| self.schedule.is_uniform[node.operands[operand]];
         match node.kind {
             Kind::Store(_) => Mode::Write(is_uniform(1).then_some(node.operands[1])),
             Kind::Texture { is_store: true, .. } => Mode::Write(None),
@@ -198,8 +208,9 @@ impl Writer<'_> {
     }
 
     /// `ready` has the cycle of its block in which each node's result is there.
-    fn node(&mut self, value: Value, prices: &Prices<'_>, ready: &mut [f32], gives_outputs: bool) {
-        let (node, block) = (self.graph.node(value), self.schedule.blocks[value as usize]);
+    fn node(&mut self, value: NodeId, prices: &Prices<'_>, ready: &mut PerNode<f32>, stage: Stage) {
+        let node = self.graph.node(value);
+        let block = self.schedule.blocks[value];
         let register = self.registers.get(&value).copied();
         match node.kind {
             Kind::Constant(_) | Kind::Length { .. } | Kind::Extent { .. } => {
@@ -210,7 +221,9 @@ impl Writer<'_> {
             Kind::Check { .. } | Kind::Barrier { .. } => {
                 _ = self.step(value, Action::Run(node.kind))
             }
-            Kind::Output(_) if gives_outputs => _ = self.step(value, Action::Run(node.kind)),
+            Kind::Output(_) if stage == Stage::Vertex => {
+                _ = self.step(value, Action::Run(node.kind))
+            }
             _ if register.is_some() => _ = self.step(value, Action::Run(node.kind)),
             _ => {}
         }
@@ -230,11 +243,10 @@ impl Writer<'_> {
             let section = &mut self.kernel.sections[block];
             let latency =
                 prices.charge(value, is_first, section.charges.entry(node.site).or_default());
-            let beside =
-                node.operands.iter().filter(|&&it| self.schedule.blocks[it as usize] == block);
-            let start = beside.map(|&it| ready[it as usize]).fold(0.0, f32::max);
+            let beside = node.operands.iter().filter(|&&it| self.schedule.blocks[it] == block);
+            let start = beside.map(|&it| ready[it]).fold(0.0, f32::max);
             section.latency = section.latency.max(start);
-            ready[value as usize] = start + latency;
+            ready[value] = start + latency;
             // Nothing waits for an atomic whose result is not used.
             if !matches!(node.kind, Kind::Atomic(..)) {
                 section.latency = section.latency.max(start + latency);
@@ -243,7 +255,7 @@ impl Writer<'_> {
     }
 
     /// The largest power of two that an address is certainly a multiple of.
-    fn alignment(&self, base: Value) -> u64 {
+    fn alignment(&self, base: NodeId) -> u64 {
         match (self.graph.as_result_of(Alu::Offset, base), self.graph.as_constant(base)) {
             (Some([inner, _, stride]), _) => self.alignment(inner).min(self.alignment(stride)),
             (_, Some(constant)) => 1 << (constant | WIDEST_ACCESS).trailing_zeros(),
@@ -252,9 +264,11 @@ impl Writer<'_> {
     }
 
     /// Scalars of one element that lie together are one access. Says whether this begins one.
-    fn touch(&mut self, value: Value) -> bool {
-        let (node, block) = (self.graph.node(value), self.schedule.blocks[value as usize]);
-        let (mode, base) = (self.mode(node), node.operands[0]);
+    fn touch(&mut self, value: NodeId) -> bool {
+        let node = self.graph.node(value);
+        let block = self.schedule.blocks[value];
+        let mode = self.mode(node);
+        let base = node.operands[0];
         let cell = match node.kind {
             Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _) => cell,
             Kind::Texture { space, .. } => Cell { space, offset: 0, bytes: 1 },
@@ -269,7 +283,8 @@ impl Writer<'_> {
             let steps = &mut self.kernel.sections[block].steps;
             if let Some(Action::Touch(span, ..)) = step.map(|step| &mut steps[step].action) {
                 let end = |it: &Cell| it.offset.saturating_add(it.bytes.into());
-                let (start, end) = (span.offset.min(cell.offset), end(span).max(end(&cell)));
+                let start = span.offset.min(cell.offset);
+                let end = end(span).max(end(&cell));
                 (span.offset, span.bytes) = (start, (end - start) as u8);
             }
             return false;
@@ -287,9 +302,10 @@ impl Writer<'_> {
     }
 
     fn exit(&mut self, id: BlockId, prices: &Prices<'_>) {
-        let (block, section) = (&self.graph.blocks[id], &mut self.kernel.sections[id]);
-        let register = |value| self.registers.get(&value).map(|&register| register as Value);
-        let moves = |edge: &Edge| {
+        let block = &self.graph.blocks[id];
+        let section = &mut self.kernel.sections[id];
+        let register = |value| self.registers.get(&value).copied();
+        let moves = |edge: &shader_bench_spirv::graph::Edge| {
             edge.moves
                 .iter()
                 .filter_map(|&(phi, value)| register(phi).zip(register(value)))
@@ -303,7 +319,8 @@ impl Writer<'_> {
             let charge = section.charges.entry(site).or_default();
             charge[prices.instruction(condition)] += 1.0;
             let is_header = block.depth > self.graph.blocks[block.dominator].depth;
-            charge[Demand::Turns] += f64::from(is_header && self.graph.has_guarded_loops);
+            charge[Demand::Turns] +=
+                f64::from(is_header && self.graph.style == Style::CompiledWithLoopGuards);
         }
         let sum =
             |demand: Demand| section.charges.values().map(|it| it[demand]).sum::<f64>() as f32;

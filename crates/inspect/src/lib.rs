@@ -1,24 +1,21 @@
 //! Looks inside a call by interpreting its shaders: counts its work, and finds stray accesses, races
 //! on workgroup memory and lines that no input reaches.
 //!
-//! A shader becomes SPIR-V, which `lower` turns into a graph of scalars as a driver's compiler would.
+//! A shader becomes SPIR-V, which `shader_bench_spirv` turns into a graph as a compiler would.
 //! A `Kernel` holds the part of the graph that decides addresses and branches, and a `Machine` runs
 //! that in groups of 32 lanes. No GPU and no clock has a say, so the results are the same everywhere.
 
-mod alu;
 mod cost;
 mod coverage;
 mod declarations;
 mod draws;
 mod faults;
-mod graph;
 mod grid;
 mod inspection;
 mod inspector;
 mod kernel;
-mod lower;
+mod lanes;
 mod machine;
-mod module;
 mod obstacle;
 mod passes;
 mod prices;
@@ -27,7 +24,6 @@ mod resources;
 mod sample;
 mod schedule;
 mod shader;
-mod simplify;
 mod slice;
 
 pub use inspection::{Inspection, Judgement};

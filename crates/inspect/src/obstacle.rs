@@ -1,5 +1,7 @@
 //! Why a call's work is not counted.
 
+use shader_bench_spirv::Error;
+
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Obstacle {
     #[error("it uses {0}, which the inspector does not know")]
@@ -18,9 +20,13 @@ pub enum Obstacle {
     Device(String),
 }
 
-impl Obstacle {
-    pub(crate) fn unknown(what: impl std::fmt::Debug) -> Self {
-        Self::Unknown(format!("`{what:?}`"))
+impl From<Error> for Obstacle {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Malformed(_) => Self::Malformed,
+            Error::Unknown(what) => Self::Unknown(what),
+            Error::TooLarge => Self::TooLarge,
+        }
     }
 }
 

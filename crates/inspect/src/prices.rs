@@ -1,17 +1,17 @@
 //! What running a node once adds to the counts, as far as that does not depend on addresses.
 
 use shader_bench_record::Count;
+use shader_bench_spirv::alu::{Alu, Operation};
+use shader_bench_spirv::graph::{Across, Class, Graph, Kind, Node, NodeId, PerNode, Style, ZERO};
 
-use crate::alu::{Alu, Operation};
 use crate::cost::{Demand, Tally, latency};
-use crate::graph::{Across, Class, Graph, Kind, Node, Value, ZERO};
 use crate::schedule::Schedule;
 use crate::slice::{Need, Slicer};
 
 const COMPARISONS: [Alu; 4] = [Alu::ULess, Alu::SLess, Alu::FLess, Alu::FLessEq];
 
 /// An operation's instructions, and how many of them are slow ones.
-fn instructions(Operation { alu, bits, to }: Operation, [_, b, shared]: [Value; 3]) -> (f64, f64) {
+fn instructions(Operation { alu, bits, to }: Operation, [_, b, shared]: [NodeId; 3]) -> (f64, f64) {
     use Alu::*;
     let (plain, slow) = match alu {
         Offset | Nearest | Approximately | Keep | FNeg | FAbs | UResize => (0.0, 0.0),
@@ -51,7 +51,7 @@ fn absorbs(user: Alu, operand: Alu) -> bool {
 }
 
 /// Whether `user` selects the lesser or the greater of the two values that `test` compares.
-fn is_extreme(graph: &Graph, user: Value, test: Value) -> bool {
+fn is_extreme(graph: &Graph, user: NodeId, test: NodeId) -> bool {
     let compared = COMPARISONS.into_iter().find_map(|it| graph.as_result_of(it, test));
     graph.as_result_of(Alu::Select, user).zip(compared).is_some_and(
         |([condition, yes, no], [a, b, _])| {
@@ -63,39 +63,42 @@ fn is_extreme(graph: &Graph, user: Value, test: Value) -> bool {
 pub(crate) struct Prices<'a> {
     graph: &'a Graph,
     schedule: &'a Schedule,
-    is_absorbed: Vec<bool>,
+    is_absorbed: PerNode<bool>,
     /// For each space, whether it holds nothing but constants, which a compiler makes a table of.
     is_table: Vec<bool>,
 }
 
 impl<'a> Prices<'a> {
     pub fn new(slicer: &Slicer<'a>, schedule: &'a Schedule) -> Self {
-        let (graph, kept) = (slicer.graph, &schedule.kept);
-        let mut users = vec![0; graph.nodes.len()];
+        let graph = slicer.graph;
+        let kept = &schedule.kept;
+        let mut users = graph.nodes.map(|_| 0);
         for value in kept.values() {
-            let (node, inputs) = (graph.node(value), slicer.inputs_of(value));
-            let operands = node.needs(Need::Work).iter().chain(inputs.iter().map(|input| &input.1));
-            operands.for_each(|&operand| users[operand as usize] += 1);
+            let node = graph.node(value);
+            let inputs = slicer.inputs_of(value);
+            let operands =
+                Need::Work.operands(&node).iter().chain(inputs.iter().map(|input| &input.1));
+            operands.for_each(|&operand| users[operand] += 1);
         }
         let alu = |value| match graph.node(value).kind {
             Kind::Compute(operation) => Some(operation.alu),
             _ => None,
         };
-        let (mut is_absorbed, mut has_absorbed) =
-            (vec![false; users.len()], vec![false; users.len()]);
+        let mut is_absorbed = graph.nodes.map(|_| false);
+        let mut has_absorbed = graph.nodes.map(|_| false);
         for (value, user) in kept.values().filter_map(|value| Some((value, alu(value)?))) {
-            let plain = |it: Value| graph.as_result_of(Alu::FNeg, it).map_or(it, |it| it[0]);
-            let fits = |&it: &Value| {
-                let is_beside = schedule.blocks[it as usize] == schedule.blocks[value as usize];
-                let is_free = users[it as usize] == 1 && !has_absorbed[it as usize];
+            let plain = |it: NodeId| graph.as_result_of(Alu::FNeg, it).map_or(it, |it| it[0]);
+            let fits = |&it: &NodeId| {
+                let is_beside = schedule.blocks[it] == schedule.blocks[value];
+                let is_free = users[it] == 1 && !has_absorbed[it];
                 let is_fused = is_beside && alu(it).is_some_and(|it| absorbs(user, it));
                 is_free && (is_fused || is_extreme(graph, value, it))
             };
             if let Some(operand) = graph.node(value).operands.map(plain).into_iter().find(fits) {
-                (is_absorbed[operand as usize], has_absorbed[value as usize]) = (true, true);
+                (is_absorbed[operand], has_absorbed[value]) = (true, true);
             }
         }
-        let is_constant = |&store: &Value| {
+        let is_constant = |&store: &NodeId| {
             let [base, value, _] = graph.node(store).operands;
             base == ZERO && graph.as_constant(value).is_some()
         };
@@ -103,8 +106,8 @@ impl<'a> Prices<'a> {
         Self { graph, schedule, is_absorbed, is_table }
     }
 
-    pub fn instruction(&self, operand: Value) -> Demand {
-        match self.schedule.is_uniform[operand as usize] && !self.graph.has_guarded_loops {
+    pub fn instruction(&self, operand: NodeId) -> Demand {
+        match self.schedule.is_uniform[operand] && self.graph.style == Style::Compiled {
             true => Demand::UniformInstructions,
             false => Demand::Instructions,
         }
@@ -112,7 +115,7 @@ impl<'a> Prices<'a> {
 
     /// Adds a node's share, and gives its latency. `is_first` is false for a scalar that is moved
     /// together with an earlier one.
-    pub fn charge(&self, value: Value, is_first: bool, tally: &mut Tally) -> f32 {
+    pub fn charge(&self, value: NodeId, is_first: bool, tally: &mut Tally) -> f32 {
         let node = self.graph.node(value);
         let (issued, latency) = match node.kind {
             Kind::Compute(operation) => return self.arithmetic(value, operation, tally),
@@ -140,14 +143,13 @@ impl<'a> Prices<'a> {
         latency
     }
 
-    fn arithmetic(&self, value: Value, operation: Operation, tally: &mut Tally) -> f32 {
+    fn arithmetic(&self, value: NodeId, operation: Operation, tally: &mut Tally) -> f32 {
         let operands = self.graph.node(value).operands;
         let (plain, slow) = instructions(operation, operands);
         // A division stands for its reciprocal and remainder, and a minimum for its comparison.
         let is_part =
             matches!(operation.alu, Alu::Reciprocal | Alu::FReciprocal | Alu::URem | Alu::SRem);
-        let is_part =
-            is_part || (self.is_absorbed[value as usize] && COMPARISONS.contains(&operation.alu));
+        let is_part = is_part || (self.is_absorbed[value] && COMPARISONS.contains(&operation.alu));
         if plain > 0.0 && !is_part {
             use Alu::*;
             let is_division = matches!(operation.alu, UDiv | SDiv | FDiv) && operands[2] != ZERO;
@@ -158,7 +160,7 @@ impl<'a> Prices<'a> {
             tally[Count::Arithmetic] += 1.0;
             tally[Count::SlowArithmetic] += f64::from(is_division || is_special);
         }
-        if self.is_absorbed[value as usize] {
+        if self.is_absorbed[value] {
             return 0.0;
         }
         tally[self.instruction(value)] += plain;
@@ -170,7 +172,8 @@ impl<'a> Prices<'a> {
         let (Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _)) = node.kind else {
             return 0.0;
         };
-        let (space, first) = (&self.graph.spaces[cell.space], f64::from(is_first));
+        let space = &self.graph.spaces[cell.space];
+        let first = f64::from(is_first);
         let is_store = matches!(node.kind, Kind::Store(_));
         match (space.class, node.kind) {
             (Class::Constant, _) if node.operands[0] == ZERO => return 0.0,

@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use shader_bench_spirv::alu::{float, float_bits};
+use shader_bench_spirv::graph::Port;
 use spirv::BuiltIn;
 
-use crate::alu::{LANES, Lanes, float, float_bits};
-use crate::graph::Port;
 use crate::grid::{Grid, Seat, filled, of_subgroup};
+use crate::lanes::{LANES, Lanes};
 
 const VERTICES_IN_A_GROUP: u64 = 256;
 /// The side of the square of pixels that stands for a workgroup. A group of lanes has 8 by 4 of them.

@@ -3,9 +3,9 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use shader_bench_spirv::graph::{Class, Space};
 use shader_bench_workload::{Binding, Bytes, Format, Part, Plan, ResourceId};
 
-use crate::graph::{Class, Space};
 use crate::kernel::Kernel;
 use crate::machine::{Image, Memory};
 use crate::obstacle::{Obstacle, Result};

@@ -1,8 +1,8 @@
 //! Where each node runs, and which of them a compiler keeps.
 
+use shader_bench_spirv::graph::{BlockId, Class, Graph, Kind, NodeId, PerNode, Port};
 use spirv::BuiltIn;
 
-use crate::graph::{BlockId, Class, Graph, Kind, Port, Value};
 use crate::slice::{Need, Slice, Slicer};
 
 pub(crate) struct Schedule {
@@ -13,21 +13,20 @@ pub(crate) struct Schedule {
     /// For each block, whether its branch is kept.
     pub branches: Vec<bool>,
     /// For each node.
-    pub blocks: Vec<BlockId>,
+    pub blocks: PerNode<BlockId>,
     /// For each node, whether it is the same in all invocations of a workgroup.
-    pub is_uniform: Vec<bool>,
+    pub is_uniform: PerNode<bool>,
 }
 
 impl Schedule {
     pub fn new(slicer: &Slicer<'_>) -> Self {
         let checks = slicer.nodes(|kind| matches!(kind, Kind::Check { .. })).map(|it| it.0);
         let roots = [slicer.effects(), slicer.conditions(), checks.collect()].concat();
-        let mut watches = vec![Vec::new(); slicer.graph.nodes.len()];
+        let mut watches = slicer.graph.nodes.map(|_| Vec::new());
         for (watch, node) in slicer.nodes(|kind| matches!(kind, Kind::Watch(_))) {
-            watches[node.operands[1] as usize].push(watch);
+            watches[node.operands[1]].push(watch);
         }
-        let used = slicer
-            .slice_with(Need::Work, roots, |value, more| more.extend(&watches[value as usize]));
+        let used = slicer.slice_with(Need::Work, roots, |value, more| more.extend(&watches[value]));
         let blocks = place(slicer, &used);
         let (kept, branches) = keep(slicer, &blocks);
         Self { used, kept, branches, blocks, is_uniform: uniformity(slicer) }
@@ -35,22 +34,21 @@ impl Schedule {
 }
 
 /// A node runs as late as its users allow, and then as far out of loops as its operands allow.
-fn place(slicer: &Slicer<'_>, used: &Slice) -> Vec<BlockId> {
+fn place(slicer: &Slicer<'_>, used: &Slice) -> PerNode<BlockId> {
     let graph = slicer.graph;
-    let mut blocks: Vec<_> = graph.nodes.iter().map(|node| node.block).collect();
+    let mut blocks = graph.nodes.map(|node| node.block);
     let can_rise = |kind| {
         matches!(kind, Kind::Compute(_) | Kind::Load(_) | Kind::Texel { .. })
             || matches!(kind, Kind::Texture { is_store: false, .. })
     };
     let mut earliest = blocks.clone();
     for (value, node) in slicer.nodes(can_rise) {
-        earliest[value as usize] =
-            node.operands.iter().map(|&it| earliest[it as usize]).max().unwrap_or(0);
+        earliest[value] = node.operands.iter().map(|&it| earliest[it]).max().unwrap_or(0);
     }
 
-    let mut latest = vec![None; blocks.len()];
-    let use_in = |latest: &mut [Option<BlockId>], value: Value, block| {
-        let known = &mut latest[value as usize];
+    let mut latest = graph.nodes.map(|_| None);
+    let use_in = |latest: &mut PerNode<Option<BlockId>>, value: NodeId, block| {
+        let known = &mut latest[value];
         *known = Some(known.map_or(block, |known| graph.common_dominator(known, block)));
     };
     for (id, block) in graph.blocks.iter().enumerate() {
@@ -60,24 +58,25 @@ fn place(slicer: &Slicer<'_>, used: &Slice) -> Vec<BlockId> {
         }
     }
     for value in used.values().rev() {
-        let (node, at) = (graph.node(value), value as usize);
+        let node = graph.node(value);
+
         if can_rise(node.kind) {
             let can_sink =
                 !matches!(node.kind, Kind::Load(cell) if !slicer.writes[cell.space].is_empty());
-            let mut block = latest[at].filter(|_| can_sink).unwrap_or(node.block);
-            let use_block = latest[at].unwrap_or(block);
-            blocks[at] = graph.common_dominator(block, use_block);
-            block = blocks[at];
-            while graph.blocks[blocks[at]].depth > 0 && block > earliest[at] {
+            let mut block = latest[value].filter(|_| can_sink).unwrap_or(node.block);
+            let use_block = latest[value].unwrap_or(block);
+            blocks[value] = graph.common_dominator(block, use_block);
+            block = blocks[value];
+            while graph.blocks[blocks[value]].depth > 0 && block > earliest[value] {
                 block = graph.blocks[block].dominator;
-                if block >= earliest[at]
-                    && graph.blocks[block].depth < graph.blocks[blocks[at]].depth
+                if block >= earliest[value]
+                    && graph.blocks[block].depth < graph.blocks[blocks[value]].depth
                 {
-                    blocks[at] = block;
+                    blocks[value] = block;
                 }
             }
         }
-        node.needs(Need::Work).iter().for_each(|&it| use_in(&mut latest, it, blocks[at]));
+        Need::Work.operands(&node).iter().for_each(|&it| use_in(&mut latest, it, blocks[value]));
     }
     blocks
 }
@@ -91,7 +90,9 @@ fn post_dominators(graph: &Graph) -> Vec<Option<BlockId>> {
     };
     let mut before = vec![Vec::new(); end + 1];
     (0..end).for_each(|block| next(block).for_each(|to| before[to].push(block)));
-    let (mut order, mut rank, mut is_seen) = (Vec::new(), vec![0; end + 1], vec![false; end + 1]);
+    let mut order = Vec::new();
+    let mut rank = vec![0; end + 1];
+    let mut is_seen = vec![false; end + 1];
     let mut path = vec![end];
     while let Some(&block) = path.last() {
         match before[block].pop() {
@@ -104,7 +105,8 @@ fn post_dominators(graph: &Graph) -> Vec<Option<BlockId>> {
             }
         }
     }
-    let (mut found, mut has_changed) = (vec![None; end + 1], true);
+    let mut found = vec![None; end + 1];
+    let mut has_changed = true;
     found[end] = Some(end);
     while std::mem::take(&mut has_changed) {
         for &block in order.iter().rev().skip(1) {
@@ -123,8 +125,9 @@ fn post_dominators(graph: &Graph) -> Vec<Option<BlockId>> {
 }
 
 /// A branch is kept if it decides whether something that is kept runs.
-fn keep(slicer: &Slicer<'_>, blocks: &[BlockId]) -> (Slice, Vec<bool>) {
-    let (graph, after) = (slicer.graph, post_dominators(slicer.graph));
+fn keep(slicer: &Slicer<'_>, blocks: &PerNode<BlockId>) -> (Slice, Vec<bool>) {
+    let graph = slicer.graph;
+    let after = post_dominators(slicer.graph);
     let mut deciders = vec![Vec::new(); graph.blocks.len()];
     for (id, block) in graph.blocks.iter().enumerate().filter(|it| it.1.condition.is_some()) {
         for edge in &block.edges {
@@ -135,7 +138,7 @@ fn keep(slicer: &Slicer<'_>, blocks: &[BlockId]) -> (Slice, Vec<bool>) {
     }
     let mut branches = vec![false; graph.blocks.len()];
     let kept = slicer.slice_with(Need::Work, slicer.effects(), |value, more| {
-        let mut waiting = std::mem::take(&mut deciders[blocks[value as usize]]);
+        let mut waiting = std::mem::take(&mut deciders[blocks[value]]);
         waiting.extend(slicer.inputs_of(value).iter().map(|input| input.0));
         while let Some(block) = waiting.pop() {
             if let Some((condition, _)) = graph.blocks[block].condition {
@@ -148,12 +151,13 @@ fn keep(slicer: &Slicer<'_>, blocks: &[BlockId]) -> (Slice, Vec<bool>) {
     (kept, branches)
 }
 
-fn uniformity(slicer: &Slicer<'_>) -> Vec<bool> {
+fn uniformity(slicer: &Slicer<'_>) -> PerNode<bool> {
     let graph = slicer.graph;
-    let (mut is_uniform, mut has_changed) = (vec![true; graph.nodes.len()], true);
+    let mut is_uniform = graph.nodes.map(|_| true);
+    let mut has_changed = true;
     while std::mem::take(&mut has_changed) {
-        for (value, node) in (0..).zip(&graph.nodes) {
-            let is = |value: &Value| is_uniform[*value as usize];
+        for (value, node) in graph.nodes.iter() {
+            let is = |value: &NodeId| is_uniform[*value];
             let holds = match node.kind {
                 Kind::Constant(_) | Kind::Length { .. } | Kind::Extent { .. } => true,
                 Kind::Input(Port::BuiltIn(built_in, _)) => matches!(
@@ -174,7 +178,7 @@ fn uniformity(slicer: &Slicer<'_>) -> Vec<bool> {
                 }
                 _ => false,
             };
-            has_changed |= std::mem::replace(&mut is_uniform[value as usize], holds) != holds;
+            has_changed |= std::mem::replace(&mut is_uniform[value], holds) != holds;
         }
     }
     is_uniform

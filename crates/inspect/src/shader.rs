@@ -1,11 +1,11 @@
 //! One program of a plan, compiled for the interpreter.
 
-use shader_bench_shader::{self as shader, Program, Stage};
-use spirv::ExecutionModel;
+use shader_bench_record::RuntimeChecks;
+use shader_bench_shader::{self as shader, Program};
+use shader_bench_spirv::graph::Style;
+use shader_bench_spirv::{Functions, Index, Site, Sources, lower};
 
 use crate::kernel::Kernel;
-use crate::lower::{entry_point, lower};
-use crate::module::{Module, Site, Sources};
 use crate::obstacle::{Obstacle, Result};
 
 pub(crate) struct Shader {
@@ -18,23 +18,18 @@ pub(crate) struct Shader {
 }
 
 impl Shader {
-    /// `guards_loops` says that wgpu gives each loop of WGSL a counter of its own.
-    pub fn new(program: &Program, guards_loops: bool) -> Result<Self> {
+    pub fn new(program: &Program, checks: RuntimeChecks) -> Result<Self> {
         let words =
             program.as_spirv().ok_or(Obstacle::Unknown("WGSL with no SPIR-V form".to_owned()))?;
-        let module = Module::parse(&words)?;
-        let model = match program.stage {
-            Stage::Compute => ExecutionModel::GLCompute,
-            Stage::Vertex => ExecutionModel::Vertex,
-            Stage::Fragment => ExecutionModel::Fragment,
-        };
-        let entry = entry_point(&module, model, &program.artifact.entry)?;
-        let kernel = Kernel::new(
-            &lower(&module, entry, guards_loops && !program.is_spirv())?,
-            program.stage == Stage::Vertex,
-        );
-        let (file, sites) = (program.artifact.file.clone(), module.sites_under(entry));
-        let mut sources = module.sources;
+        let index = Index::new(&words)?;
+        let functions = Functions::new(&index)?;
+        let entry = program.function(&index).ok_or(Obstacle::Malformed)?;
+        let has_guards = checks.loop_bounds && !program.is_spirv();
+        let style = if has_guards { Style::CompiledWithLoopGuards } else { Style::Compiled };
+        let kernel = Kernel::new(&lower(&index, &functions, entry, style)?, program.stage);
+        let file = program.artifact.file.clone();
+        let sites = functions.sites_under(entry);
+        let mut sources = functions.sources;
         if let (shader::Module::Wgsl { source, .. }, [only]) =
             (&program.module, &mut sources.files[..])
         {

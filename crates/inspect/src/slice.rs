@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::graph::{BlockId, Class, Graph, Kind, Node, Update, Value};
+use shader_bench_spirv::graph::{BlockId, Class, Graph, Kind, Node, NodeId, PerNode, Update};
 
 /// What a slice is taken for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -14,18 +14,18 @@ pub(crate) enum Need {
 }
 
 pub(crate) struct Slice {
-    held: Vec<bool>,
+    held: PerNode<bool>,
     /// The classes of memory in which what an atomic found there matters.
     pub raced: Vec<Class>,
 }
 
 impl Slice {
-    pub fn has(&self, value: Value) -> bool {
-        self.held[value as usize]
+    pub fn has(&self, value: NodeId) -> bool {
+        self.held[value]
     }
 
-    pub fn values(&self) -> impl DoubleEndedIterator<Item = Value> {
-        (0..self.held.len() as Value).filter(|&value| self.has(value))
+    pub fn values(&self) -> impl DoubleEndedIterator<Item = NodeId> {
+        self.held.iter().filter(|(_, is_held)| **is_held).map(|(node, _)| node)
     }
 }
 
@@ -33,20 +33,21 @@ impl Slice {
 pub(crate) struct Slicer<'a> {
     pub graph: &'a Graph,
     /// For each `Phi`, the blocks that set it, and to what.
-    pub inputs: HashMap<Value, Vec<(BlockId, Value)>>,
+    pub inputs: HashMap<NodeId, Vec<(BlockId, NodeId)>>,
     /// For each space.
-    pub writes: Vec<Vec<Value>>,
+    pub writes: Vec<Vec<NodeId>>,
 }
 
-impl Node {
-    pub fn needs(&self, need: Need) -> &[Value] {
-        let count = match (self.kind, need) {
+impl Need {
+    /// The operands of a node that are needed for this.
+    pub fn operands(self, node: &Node) -> &[NodeId] {
+        let count = match (node.kind, self) {
             (Kind::Load(_) | Kind::Watch(_), _) => 1,
-            (Kind::Compute(operation), Need::Values) => operation.alu.operands(),
-            (Kind::Texel { .. } | Kind::Texture { .. }, Need::Values) => 2,
+            (Kind::Compute(operation), Self::Values) => operation.alu.operands(),
+            (Kind::Texel { .. } | Kind::Texture { .. }, Self::Values) => 2,
             _ => 3,
         };
-        &self.operands[..count]
+        &node.operands[..count]
     }
 }
 
@@ -59,7 +60,7 @@ impl<'a> Slicer<'a> {
             }
         }
         let mut writes = vec![Vec::new(); graph.spaces.len()];
-        for (value, node) in (0..).zip(&graph.nodes) {
+        for (value, node) in graph.nodes.iter() {
             match node.kind {
                 Kind::Atomic(_, Update::Read) => {}
                 Kind::Store(cell) | Kind::Atomic(cell, _) => writes[cell.space].push(value),
@@ -70,19 +71,19 @@ impl<'a> Slicer<'a> {
         Self { graph, inputs, writes }
     }
 
-    pub fn inputs_of(&self, phi: Value) -> &[(BlockId, Value)] {
+    pub fn inputs_of(&self, phi: NodeId) -> &[(BlockId, NodeId)] {
         self.inputs.get(&phi).map_or(&[], Vec::as_slice)
     }
 
     pub fn nodes(
         &self,
         is_wanted: impl Fn(Kind) -> bool,
-    ) -> impl Iterator<Item = (Value, &'a Node)> {
-        (0..).zip(&self.graph.nodes).filter(move |(_, node)| is_wanted(node.kind))
+    ) -> impl Iterator<Item = (NodeId, &'a Node)> {
+        self.graph.nodes.iter().filter(move |(_, node)| is_wanted(node.kind))
     }
 
     /// What can be seen from outside an invocation's workgroup, and barriers.
-    pub fn effects(&self) -> Vec<Value> {
+    pub fn effects(&self) -> Vec<NodeId> {
         let is_effect = |kind| match kind {
             Kind::Store(cell) | Kind::Atomic(cell, _) => {
                 self.graph.spaces[cell.space].class == Class::Storage
@@ -93,11 +94,11 @@ impl<'a> Slicer<'a> {
         self.nodes(is_effect).map(|(value, _)| value).collect()
     }
 
-    pub fn conditions(&self) -> Vec<Value> {
+    pub fn conditions(&self) -> Vec<NodeId> {
         self.graph.blocks.iter().filter_map(|block| Some(block.condition?.0)).collect()
     }
 
-    pub fn slice(&self, need: Need, roots: Vec<Value>) -> Slice {
+    pub fn slice(&self, need: Need, roots: Vec<NodeId>) -> Slice {
         self.slice_with(need, roots, |_, _| {})
     }
 
@@ -105,11 +106,12 @@ impl<'a> Slicer<'a> {
     pub fn slice_with(
         &self,
         need: Need,
-        mut results: Vec<Value>,
-        mut more: impl FnMut(Value, &mut Vec<Value>),
+        mut results: Vec<NodeId>,
+        mut more: impl FnMut(NodeId, &mut Vec<NodeId>),
     ) -> Slice {
-        let mut slice = Slice { held: vec![false; self.graph.nodes.len()], raced: Vec::new() };
-        let (mut is_read, mut writes) = (vec![false; self.writes.len()], Vec::new());
+        let mut slice = Slice { held: self.graph.nodes.map(|_| false), raced: Vec::new() };
+        let mut is_read = vec![false; self.writes.len()];
+        let mut writes = Vec::new();
         loop {
             let is_result = !results.is_empty();
             let Some(value) = results.pop().or_else(|| writes.pop()) else { return slice };
@@ -120,10 +122,10 @@ impl<'a> Slicer<'a> {
             {
                 slice.raced.push(self.graph.spaces[cell.space].class);
             }
-            if std::mem::replace(&mut slice.held[value as usize], true) {
+            if std::mem::replace(&mut slice.held[value], true) {
                 continue;
             }
-            results.extend(node.needs(need));
+            results.extend(need.operands(&node));
             more(value, &mut results);
             match node.kind {
                 Kind::Phi => results.extend(self.inputs_of(value).iter().map(|input| input.1)),

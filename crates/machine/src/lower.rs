@@ -1,10 +1,9 @@
 //! WGSL as the SPIR-V that wgpu's Vulkan back end would make of it.
 
-use naga::back::pipeline_constants::process_overrides;
 use naga::back::spv::{self, ZeroInitializeWorkgroupMemoryMode as Zeroing};
 use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy};
-use naga::valid::{Capabilities, ValidationFlags, Validator};
 use shader_bench_record::RuntimeChecks;
+use shader_bench_shader::wgsl_to_spirv;
 
 use crate::device::{Abilities, Error};
 
@@ -15,17 +14,6 @@ pub fn lower(
     checks: RuntimeChecks,
     abilities: Abilities,
 ) -> Result<Vec<u32>, Error> {
-    fn failed(cause: impl ToString) -> Error {
-        Error::Shader(cause.to_string())
-    }
-    let module = naga::front::wgsl::parse_str(source).map_err(failed)?;
-    let mut validator = Validator::new(ValidationFlags::all(), Capabilities::all());
-    let info = validator.validate(&module).map_err(failed)?;
-    let point = module.entry_points.iter().find(|point| point.name == entry);
-    let stage = point.ok_or_else(|| failed("the entry point is missing"))?.stage;
-    let constants = overrides.iter().cloned().collect();
-    let (module, info) =
-        process_overrides(&module, &info, Some((stage, entry)), &constants).map_err(failed)?;
     let policy = |is_left_to_device: bool| match checks.bounds && !is_left_to_device {
         true => BoundsCheckPolicy::Restrict,
         false => BoundsCheckPolicy::Unchecked,
@@ -49,6 +37,5 @@ pub fn lower(
         fake_missing_bindings: true,
         ..spv::Options::default()
     };
-    let pipeline = spv::PipelineOptions { shader_stage: stage, entry_point: entry.to_owned() };
-    spv::write_vec(&module, &info, &options, Some(&pipeline)).map_err(failed)
+    wgsl_to_spirv(source, entry, overrides, &options).map_err(|error| Error::Shader(error.cause))
 }

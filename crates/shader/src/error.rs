@@ -32,6 +32,16 @@ impl ShaderError {
     }
 }
 
+pub(crate) fn malformed(cause: &str) -> ShaderError {
+    ShaderError::new(format!("not valid SPIR-V: {cause}"))
+}
+
+impl From<shader_bench_spirv::Error> for ShaderError {
+    fn from(error: shader_bench_spirv::Error) -> Self {
+        Self::new(error.to_string())
+    }
+}
+
 impl fmt::Display for ShaderError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.line {

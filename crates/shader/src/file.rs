@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use shader_bench_record::{Artifact, Code, Language};
+use shader_bench_spirv::{Index, Sources, decode};
 
 /// The largest shader file that is read.
 pub const MAX_SHADER_BYTES: u64 = 64 << 20;
@@ -38,7 +39,7 @@ impl ShaderFile {
             Language::Wgsl => {
                 vec![(self.file.clone(), String::from_utf8_lossy(&self.bytes).into())]
             }
-            Language::Spirv => crate::embedded::sources(&self.bytes),
+            Language::Spirv => embedded_sources(&self.bytes).unwrap_or_default(),
         }
     }
 
@@ -46,6 +47,12 @@ impl ShaderFile {
         let (file, sha256) = (self.file.clone(), sha256([&self.bytes]));
         Artifact { file, entry: entry.to_owned(), language: self.language, sha256, code }
     }
+}
+
+fn embedded_sources(bytes: &[u8]) -> Option<Vec<(String, String)>> {
+    let words = decode(bytes).ok()?;
+    let files = Sources::new(&Index::new(&words).ok()?).files;
+    Some(files.into_iter().filter_map(|file| Some((file.name, file.text?))).collect())
 }
 
 /// The SHA-256 of the parts, one after another, in hexadecimal.

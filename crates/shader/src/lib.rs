@@ -2,7 +2,6 @@
 //!
 //! Everything here is a pure function of the module's bytes.
 
-mod embedded;
 mod entry;
 mod error;
 mod feature;
@@ -25,3 +24,4 @@ pub use program::{
     Texel, Type, Variable,
 };
 pub use stand_in::StandIn;
+pub use wgsl::lower::wgsl_to_spirv;

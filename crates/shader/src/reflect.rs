@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use naga::back::spv;
 use shader_bench_record::Language;
+use shader_bench_spirv::graph::Style;
+use shader_bench_spirv::{Functions, Id, Index, lower};
 
 use crate::entry::Entry;
 use crate::error::ShaderError;
 use crate::file::ShaderFile;
-use crate::flow::Flow;
+use crate::flow::{self, Flow};
 use crate::program::{Module, Override, Program, Stage, Variable};
 use crate::{spirv, wgsl};
 
@@ -70,19 +73,38 @@ impl Program {
 
     /// WGSL gets debug lines, and none of the checks that wgpu would add.
     pub fn as_spirv(&self) -> Option<Arc<[u32]>> {
-        match &self.module {
-            Module::Spirv(words) => Some(words.clone()),
-            Module::Wgsl { source, overrides } => {
-                wgsl::lowered(source, overrides, self, true).map(Arc::from)
-            }
-        }
+        self.words(Lines::Kept)
+    }
+
+    fn words(&self, lines: Lines) -> Option<Arc<[u32]>> {
+        let (source, overrides) = match &self.module {
+            Module::Spirv(words) => return Some(words.clone()),
+            Module::Wgsl { source, overrides } => (source, overrides),
+        };
+        let debug_info = (lines == Lines::Kept).then_some(spv::DebugInfo {
+            source_code: source,
+            file_name: &self.artifact.file,
+            language: spv::SourceLanguage::WGSL,
+        });
+        let options = wgsl::lower::unchecked(debug_info);
+        wgsl::lower::wgsl_to_spirv(source, &self.artifact.entry, overrides, &options)
+            .ok()
+            .map(Arc::from)
+    }
+
+    /// The function of this entry point, in the index of its SPIR-V.
+    pub fn function(&self, index: &Index<'_>) -> Option<Id> {
+        let (points, functions) = spirv::listed_entry_points(index);
+        let is_own =
+            |(stage, name): &(Stage, String)| (*stage, name) == (self.stage, &self.artifact.entry);
+        Some(functions[points.iter().position(is_own)?])
     }
 
     /// A hash that the file's comments and its other entry points do not enter, as far as its
     /// language lets them be told apart.
     pub fn code_sha256(&self) -> String {
         let lowered = match &self.module {
-            Module::Wgsl { source, overrides } => wgsl::lowered(source, overrides, self, false),
+            Module::Wgsl { .. } => self.words(Lines::Dropped),
             Module::Spirv(_) => None,
         };
         match lowered {
@@ -93,11 +115,20 @@ impl Program {
 
     /// Empty for code that is malformed, or too long to follow.
     pub fn flow(&self) -> Flow {
-        let flow = match &self.module {
-            Module::Spirv(words) => spirv::flow(words, self),
-            Module::Wgsl { source, overrides } => wgsl::lowered(source, overrides, self, false)
-                .and_then(|words| spirv::flow(&words, self)),
+        let read = || {
+            let words = self.words(Lines::Dropped)?;
+            let index = Index::new(&words).ok()?;
+            let functions = Functions::new(&index).ok()?;
+            let graph = lower(&index, &functions, self.function(&index)?, Style::AsWritten).ok()?;
+            flow::read(&graph, self)
         };
-        flow.unwrap_or_default()
+        read().unwrap_or_default()
     }
+}
+
+/// naga finds each statement's line by a search from the start, which is slow in a long shader.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Lines {
+    Kept,
+    Dropped,
 }

@@ -98,7 +98,10 @@ impl Program {
     /// wgpu cannot match WGSL's inputs with SPIR-V's outputs, so it is in this shader's language.
     pub fn showing(&self, targets: u32) -> StandIn {
         let source = self.showing_wgsl(targets);
-        let words = self.is_spirv().then(|| wgsl::lower::whole(&source)).flatten();
+        let words = self
+            .is_spirv()
+            .then(|| wgsl::lower::wgsl_to_spirv(&source, "main", &[], &Default::default()).ok())
+            .flatten();
         words.map_or(StandIn::Wgsl(source), StandIn::Spirv)
     }
 

@@ -2,9 +2,8 @@
 
 use std::sync::Arc;
 
+use shader_bench_spirv::alu::float_bits;
 use shader_bench_workload::{Bytes, Number};
-
-use crate::alu::float_bits;
 
 /// Reading outside it gives zeros, and writing there does nothing.
 #[derive(Clone, Debug, Default)]

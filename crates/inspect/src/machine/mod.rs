@@ -9,6 +9,8 @@ mod traffic;
 use std::collections::BTreeMap;
 
 use shader_bench_record::Count;
+use shader_bench_spirv::Site;
+use shader_bench_spirv::graph::{Class, Kind, Space};
 
 pub(crate) use self::memory::{Image, Memory};
 pub(crate) use self::races::Race;
@@ -16,12 +18,10 @@ use self::races::Shadow;
 pub(crate) use self::state::{Findings, Limits, Machine, Stray};
 use self::state::{Meter, Warp};
 use self::traffic::Traffic;
-use crate::alu::{LANES, lanes_of};
 use crate::cost::{Occupation, Tally};
-use crate::graph::{Class, Edge, Kind};
 use crate::grid::{Grid, Seat};
-use crate::kernel::{Action, Kernel};
-use crate::module::Site;
+use crate::kernel::{Action, Edge, Kernel};
+use crate::lanes::{LANES, lanes_of};
 use crate::obstacle::{Obstacle, Result};
 
 const MAX_INVOCATIONS: u64 = 1024;
@@ -49,10 +49,9 @@ impl Warp {
         }
         self.waiting[edge.to] |= mask;
         self.section = self.section.min(edge.to);
-        let values: Vec<_> =
-            edge.moves.iter().map(|&(_, from)| self.registers[from as usize]).collect();
+        let values: Vec<_> = edge.moves.iter().map(|&(_, from)| self.registers[from]).collect();
         for (&(phi, _), values) in edge.moves.iter().zip(values) {
-            let register = &mut self.registers[phi as usize];
+            let register = &mut self.registers[phi];
             match mask {
                 u32::MAX => *register = values,
                 _ => lanes_of(mask).for_each(|lane| register[lane] = values[lane]),
@@ -64,7 +63,7 @@ impl Warp {
 impl<'a> Machine<'a> {
     /// `bound` has the memory of each space that is bound to a resource.
     pub fn new(kernel: &'a Kernel, grid: &'a dyn Grid, bound: &[Memory], limits: Limits) -> Self {
-        let memory = |(space, bound): (&crate::graph::Space, &Memory)| match space.class {
+        let memory = |(space, bound): (&Space, &Memory)| match space.class {
             Class::Workgroup => Memory::of(space.bytes),
             Class::Private => Memory::of(space.bytes * MAX_INVOCATIONS),
             _ => bound.clone(),
@@ -233,7 +232,7 @@ impl<'a> Machine<'a> {
         for (&site, touch) in self.kernel.touches.iter().zip(&mut meter.touches) {
             sites.entry(site).or_default().add(&std::mem::take(touch), scale, scale);
         }
-        sites.entry(0).or_default()[Count::Invocations] +=
+        sites.entry(Site::NONE).or_default()[Count::Invocations] +=
             std::mem::take(&mut meter.invocations) as f64 * scale;
         reading.occupation.workgroups += std::mem::take(&mut meter.workgroups) as f64 * scale;
         reading.occupation.latency += std::mem::take(&mut meter.latency) * scale;

@@ -1,9 +1,10 @@
 //! Who has used each piece of a workgroup variable since the last barrier.
 
-use crate::alu::LANES;
-use crate::graph::Value;
+use shader_bench_spirv::Site;
+use shader_bench_spirv::graph::NodeId;
+
 use crate::kernel::Mode;
-use crate::module::Site;
+use crate::lanes::LANES;
 
 /// One invocation's use of a piece.
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,7 +56,7 @@ struct Piece {
     writes: Uses,
     atomics: Uses,
     /// What was written last, if all invocations would write the same.
-    value: Option<Value>,
+    value: Option<NodeId>,
 }
 
 #[derive(Clone, Copy, Debug)]

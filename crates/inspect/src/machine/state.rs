@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use shader_bench_spirv::Site;
+use shader_bench_spirv::graph::{BlockId, SpaceId};
+
 use super::memory::Memory;
 use super::races::{Race, Shadow};
 use super::traffic::Traffic;
-use crate::alu::{LANES, Lanes};
 use crate::cost::Tally;
-use crate::graph::{BlockId, SpaceId};
 use crate::grid::{Grid, Seat};
 use crate::kernel::Kernel;
-use crate::module::Site;
+use crate::lanes::{LANES, Lanes};
 use crate::raster::Varyings;
 
 /// The first access past the end of a variable, of the stores or of the loads.

@@ -1,10 +1,12 @@
 //! One step, for the lanes of a warp that are active.
 
+use shader_bench_spirv::alu::{Operation, signed};
+use shader_bench_spirv::graph::{Across, Cell, Class, Kind, SpaceId, Update};
+
 use super::races::Use;
 use super::state::{Machine, Stray, Warp};
-use crate::alu::{LANES, Lanes, Operation, lanes_of, signed};
-use crate::graph::{Across, Cell, Class, Kind, SpaceId, Update};
 use crate::kernel::{Action, Mode, Step};
+use crate::lanes::{LANES, Lanes, lanes_of};
 use crate::raster::Vertices;
 
 fn across(across: Across, [a, b, c]: [&Lanes; 3], mask: u32) -> Lanes {

@@ -1,12 +1,12 @@
 //! What the addresses of one access by a group of lanes mean to caches and banks.
 
 use shader_bench_record::Count;
+use shader_bench_spirv::graph::{Cell, SpaceId};
 
 use super::memory::Image;
-use crate::alu::{LANES, Lanes, lanes_of};
 use crate::cost::{Demand, Tally};
-use crate::graph::{Cell, SpaceId};
 use crate::kernel::Mode;
+use crate::lanes::{LANES, Lanes, lanes_of};
 
 const SECTOR: u64 = 32;
 const LINE: u64 = 128;

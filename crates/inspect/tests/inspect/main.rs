@@ -3,8 +3,10 @@
 mod calls;
 mod counts;
 mod coverage;
+mod damage;
 mod draws;
 mod faults;
+mod property;
 mod races;
 mod rewrites;
 mod support;

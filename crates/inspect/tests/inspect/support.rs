@@ -80,6 +80,10 @@ impl Shader {
         Self(Language::Wgsl, source.into())
     }
 
+    pub fn spirv(bytes: &[u8]) -> Self {
+        Self(Language::Spirv, bytes.to_vec())
+    }
+
     pub fn replace(&self, old: &str, new: &str) -> Self {
         let source = std::str::from_utf8(&self.1).unwrap();
         assert!(source.contains(old), "the shader lacks `{old}`");
@@ -90,7 +94,12 @@ impl Shader {
         through("spirv-opt", "-O", &self.1)
     }
 
+    #[track_caller]
     pub fn plan(&self, workload: &str) -> Arc<Plan> {
+        self.try_plan(workload).unwrap()
+    }
+
+    pub fn try_plan(&self, workload: &str) -> Result<Arc<Plan>, String> {
         let file = if self.0 == Language::Wgsl { "k.wgsl" } else { "k.spv" }.to_owned();
         let mut builds = [Build::empty("build")];
         builds[0].add("k", file, self.0, self.1.clone());
@@ -110,7 +119,9 @@ impl Shader {
         let document = Document { label: "w.toml".into(), text: workload.into() };
         let source = Source { name: "w".into(), document, folder: Some(".".into()) };
         let cases = CaseSpec::all(&[Arc::new(Workload::new(source).unwrap())], &profile).unwrap();
-        Planner::new(&builds).resolve(&cases[0]).unwrap().builds.remove(0).unwrap()
+        let mut case =
+            Planner::new(&builds).resolve(&cases[0]).map_err(|error| error.to_string())?;
+        case.builds.remove(0).map_err(|fault| fault.message)
     }
 
     pub fn inspect(&self, workload: &str) -> Inspection {

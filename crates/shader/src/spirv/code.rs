@@ -3,11 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use shader_bench_record::Code;
+use shader_bench_spirv::{Id, Index, Instruction};
 use spirv::Op;
 
 use super::images::ImageUse;
-use super::words::{Id, Index, Instruction, malformed};
-use crate::error::ShaderError;
+use crate::error::{ShaderError, malformed};
 use crate::program::Access;
 
 /// What the code does with variables.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use shader_bench_spirv::{Declarations, Id, Index, Instruction};
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
-use super::values::Values;
-use super::words::{Id, Index, Instruction};
+use super::scalar::scalar;
 use crate::entry::given_value;
 use crate::error::ShaderError;
 use crate::program::{Override, Scalar};
@@ -35,7 +35,7 @@ pub(super) fn specialisable(index: &Index<'_>) -> Vec<Override> {
 }
 
 /// Every scalar constant with a name, and each specialisation constant by its id as well.
-pub(super) fn named(index: &Index<'_>, values: &Values) -> BTreeMap<String, f64> {
+pub(super) fn named(index: &Index<'_>, values: &Declarations) -> BTreeMap<String, f64> {
     let mut numbers: Vec<_> = values.numbers().collect();
     numbers.sort_by_key(|&(id, _)| id);
     let keys = |(id, value)| {
@@ -67,7 +67,7 @@ fn workgroup_sides(index: &Index<'_>) -> Vec<Id> {
 /// nameless side of a workgroup the default 1 where the source states none, so that one yields.
 fn common_default(
     index: &Index<'_>,
-    (defaults, sides): (&Values, &[Id]),
+    (defaults, sides): (&Declarations, &[Id]),
     name: &str,
     items: &[Instruction<'_>],
 ) -> Result<Option<f64>, ShaderError> {
@@ -95,7 +95,7 @@ pub(super) fn specialise(
 ) -> Result<Vec<u32>, ShaderError> {
     let index = Index::new(words)?;
     let mut patched = words.to_vec();
-    let (defaults, sides) = (Values::new(&index), workgroup_sides(&index));
+    let (defaults, sides) = (Declarations::new(&index), workgroup_sides(&index));
     for (id, items) in by_id(&index) {
         let constant = described(&index, id, &items);
         let name = constant.keys().last().unwrap_or_default();
@@ -110,7 +110,8 @@ pub(super) fn specialise(
             || ShaderError::request(format!("specialisation constant `{key}` cannot hold {value}"));
         for item in items {
             if item.op == Some(Op::SpecConstant) {
-                let bits = encode(index.scalar(item.operand(0)?)?, value).ok_or_else(unfit)?;
+                let bits =
+                    encode(scalar(&*defaults.ty(item.operand(0)?)?)?, value).ok_or_else(unfit)?;
                 let halves = [bits as u32, (bits >> 32) as u32];
                 for (word, half) in
                     patched[item.position..][2..item.operands.len()].iter_mut().zip(halves)

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use shader_bench_spirv::{Declarations, Id, Index, Instruction};
 use spirv::{Decoration, Dim, ImageFormat, Op};
 
 use super::rewrite::SPLIT_BINDINGS;
-use super::words::{Id, Index, Instruction, malformed};
-use crate::error::ShaderError;
+use super::scalar::scalar;
+use crate::error::{ShaderError, malformed};
 use crate::program::{Access, Dimension, Scalar, Slot, Texel, Variable};
 
 /// What an entry point does with images and samplers.
@@ -117,6 +118,7 @@ pub(super) fn name_split_samplers(variables: &mut [Variable]) {
 
 pub(super) fn image(
     index: &Index<'_>,
+    declarations: &Declarations,
     variable: Id,
     ty: Instruction<'_>,
     uses: &ImageUse,
@@ -137,7 +139,7 @@ pub(super) fn image(
         (Some(Dim::DimSubpassData), _) => return lacking("an input attachment"),
         _ => return lacking("an image of this kind"),
     };
-    let texel = match index.scalar(texel)? {
+    let texel = match scalar(&*declarations.ty(texel)?)? {
         Scalar::U32 | Scalar::U64 => Texel::Uint,
         Scalar::I32 | Scalar::I64 => Texel::Sint,
         _ if uses.compared.contains(&variable) => Texel::Depth,

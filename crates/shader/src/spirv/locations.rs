@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use shader_bench_spirv::types::{Form, Type};
+use shader_bench_spirv::{Id, Index, Instruction};
 use spirv::{BuiltIn, Decoration, ExecutionMode, Op};
 
+use super::scalar::scalar;
 use super::types::Types;
-use super::words::{Id, Index, Instruction, malformed};
-use crate::error::ShaderError;
+use crate::error::{ShaderError, malformed};
 use crate::pipeline::{Interpolation, InterpolationKind, PipelineMode, Sampling};
 use crate::program::{Location, MAX_TYPE_DEPTH, Scalar};
 
@@ -26,9 +28,10 @@ pub(super) fn of(
 ) -> Result<Vec<Location>, ShaderError> {
     let (index, mut walk) = (types.index, Walk { types, found: BTreeMap::new(), steps: 0 });
     for &variable in variables {
-        let (id, ty) = (variable.operand(1)?, types.pointee(variable)?);
+        let (id, ty) = (variable.operand(1)?, types.declarations.pointee(variable)?);
         let first = index.decoration(id, None, Decoration::Location);
-        let Some(location) = first.or(index.decoration(ty, Some(0), Decoration::Location)) else {
+        let Some(location) = first.or(index.decoration(ty.id, Some(0), Decoration::Location))
+        else {
             continue;
         };
         let mut next = Location {
@@ -42,7 +45,7 @@ pub(super) fn of(
             used: mentioned.contains(&id),
             is_second_source: index.decoration(id, None, Decoration::Index) == Some(1),
         };
-        walk.add(ty, &mut next, 0)?;
+        walk.add(&ty, &mut next, 0)?;
     }
     Ok(walk.found.into_values().collect())
 }
@@ -83,7 +86,7 @@ pub(super) fn modes(
     let is_invariant = outputs.iter().any(|&variable| {
         let is_in_block = |block| (0..4).any(|member| is_invariant_position(block, Some(member)));
         variable.operand(1).is_ok_and(|id| is_invariant_position(id, None))
-            || types.pointee(variable).is_ok_and(is_in_block)
+            || types.declarations.pointee(variable).is_ok_and(|block| is_in_block(block.id))
     });
     let stated = index.all(Op::ExecutionMode).filter_map(|instruction| {
         match ExecutionMode::from_u32(*instruction.operands.strip_prefix(&[function])?.first()?)? {
@@ -99,7 +102,7 @@ pub(super) fn modes(
 
 impl Walk<'_> {
     /// `next` has the location to take, and as its `components` those that are skipped there.
-    fn add(&mut self, ty: Id, next: &mut Location, depth: u32) -> Result<(), ShaderError> {
+    fn add(&mut self, ty: &Type, next: &mut Location, depth: u32) -> Result<(), ShaderError> {
         let index = self.types.index;
         self.steps += 1;
         if depth > MAX_TYPE_DEPTH
@@ -110,32 +113,34 @@ impl Walk<'_> {
                 "it has more locations than the limit of {MAX_LOCATIONS}"
             )));
         }
-        let item = index.definition(ty)?;
-        let (scalar, count) = match (item.op, item.operands) {
-            (Some(Op::TypeMatrix), &[_, column, count]) => {
-                return (0..count).try_for_each(|_| self.add(column, next, depth + 1));
+        let (scalar, count) = match &ty.form {
+            Form::Matrix(parts) | Form::Array(parts) => {
+                return (0..parts.count).try_for_each(|_| self.add(&parts.ty, next, depth + 1));
             }
-            (Some(Op::TypeArray), &[_, element, length]) => {
-                let length = self.types.values.number(length).unwrap_or(1.0) as u32;
-                return (0..length).try_for_each(|_| self.add(element, next, depth + 1));
-            }
-            (Some(Op::TypeStruct), [_, members @ ..]) => {
-                for (position, &member) in (0..).zip(members) {
-                    let decoration = |decoration| index.decoration(ty, Some(position), decoration);
+            Form::Struct(members) => {
+                for (position, member) in (0..).zip(members) {
+                    let decoration =
+                        |decoration| index.decoration(ty.id, Some(position), decoration);
+
                     let mut own = Location {
                         location: decoration(Decoration::Location).unwrap_or(next.location),
-                        name: index.name(ty, Some(position)),
+                        name: index.name(ty.id, Some(position)),
                         components: decoration(Decoration::Component).unwrap_or(0),
-                        interpolation: interpolation(index, ty, Some(position), next.interpolation),
+                        interpolation: interpolation(
+                            index,
+                            ty.id,
+                            Some(position),
+                            next.interpolation,
+                        ),
                         ..next.clone()
                     };
-                    self.add(member, &mut own, depth + 1)?;
+                    self.add(&member.ty, &mut own, depth + 1)?;
                     next.location = own.location;
                 }
                 return Ok(());
             }
-            (Some(Op::TypeVector), &[_, scalar, count]) => (index.scalar(scalar)?, count),
-            _ => (index.scalar(ty)?, 1),
+            Form::Vector(components) => (scalar(&components.ty)?, components.count as u32),
+            _ => (scalar(ty)?, 1),
         };
         let components =
             Some(next.components.saturating_add(count)).filter(|it| (1..=4).contains(it));

@@ -3,38 +3,34 @@
 
 mod code;
 mod constants;
-mod flow;
 mod images;
 mod locations;
 mod needs;
 mod rewrite;
+mod scalar;
 mod types;
-mod values;
-mod words;
 
+use shader_bench_spirv::{Declarations, Id, Index, decode};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
-pub(crate) use self::flow::flow;
 pub(crate) use self::rewrite::rebound;
 use self::types::Types;
-use self::values::Values;
-use self::words::{Id, Index, malformed};
 use crate::entry::Entry;
-use crate::error::ShaderError;
+use crate::error::{ShaderError, malformed};
 use crate::feature::Feature;
 use crate::file::ShaderFile;
 use crate::program::{Module, Override, Program, Stage, Variable};
 
 pub(crate) fn entry_points(file: &ShaderFile) -> Result<Vec<(Stage, String)>, ShaderError> {
-    Ok(listed_entry_points(&Index::new(&words::decode(&file.bytes)?)?).0)
+    Ok(listed_entry_points(&Index::new(&decode(&file.bytes)?)?).0)
 }
 
 pub(crate) fn overrides(file: &ShaderFile) -> Result<Vec<Override>, ShaderError> {
-    Ok(constants::specialisable(&Index::new(&words::decode(&file.bytes)?)?))
+    Ok(constants::specialisable(&Index::new(&decode(&file.bytes)?)?))
 }
 
 pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, ShaderError> {
-    let words = constants::specialise(&words::decode(&file.bytes)?, entry.overrides)?;
+    let words = constants::specialise(&decode(&file.bytes)?, entry.overrides)?;
     let written = Index::new(&words)?;
     let (found, functions) = listed_entry_points(&written);
     let chosen = entry.choose(&found)?;
@@ -45,27 +41,28 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         words = rewrite::with_y_negated(&words, functions[chosen])?;
     }
     let index = Index::new(&words)?;
-    let values = Values::new(&index);
-    let types = Types { index: &index, values: &values };
+    let declarations = Declarations::new(&index);
+    let types = Types { index: &index, declarations: &declarations };
     let (_, mut usage) = code::walk(&index, functions[chosen])?;
     usage.images.settle();
     if entry.stage == Stage::Compute {
         code.workgroup_size = Some(workgroup_size(&types, functions[chosen])?);
     }
 
-    let (mut variables, mut immediates, sizes) = (Vec::new(), None, types.packed_bytes());
+    let mut variables = Vec::new();
+    let mut immediates = None;
     for item in index.all(Op::Variable) {
         let id = item.operand(1)?;
         let used = usage.mentioned.contains(&id);
         match StorageClass::from_u32(item.operand(2)?) {
             Some(StorageClass::Workgroup) if used => {
-                let bytes = sizes.get(&types.pointee(item)?).ok_or_else(|| {
+                let bytes = declarations.pointee(item)?.packed_bytes.ok_or_else(|| {
                     ShaderError::new("a workgroup array's length is no positive constant")
                 })?;
-                code.workgroup_bytes = code.workgroup_bytes.saturating_add(*bytes);
+                code.workgroup_bytes = code.workgroup_bytes.saturating_add(bytes);
             }
             Some(StorageClass::PushConstant) if used => {
-                immediates = Some(types.layout(types.pointee(item)?)?);
+                immediates = Some(types.layout(&*declarations.pointee(item)?)?);
             }
             Some(
                 StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant,
@@ -92,7 +89,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     variables.sort_by_key(|variable| (variable.group, variable.binding));
     images::name_split_samplers(&mut variables);
 
-    let interface = |class| self::words::interface(&index, functions[chosen], class);
+    let interface = |class| index.interface(functions[chosen], class);
     let used = |class| {
         let ids = interface(class).into_iter().map(|item| item.operands[1]);
         ids.filter(|id| usage.mentioned.contains(id))
@@ -106,7 +103,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         file_bytes: file.bytes.len() as u64,
         stage: entry.stage,
         has_loops: index.functions.values().flatten().any(|item| item.op == Some(Op::LoopMerge)),
-        constants: constants::named(&index, &values),
+        constants: constants::named(&index, &declarations),
         overrides: constants::specialisable(&index),
         module: Module::Spirv(words.as_slice().into()),
         inputs: locations(StorageClass::Input)?,
@@ -123,15 +120,16 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     })
 }
 
-fn listed_entry_points(index: &Index<'_>) -> (Vec<(Stage, String)>, Vec<Id>) {
-    let points = index.all(Op::EntryPoint).filter_map(|item| {
-        let stage = match ExecutionModel::from_u32(item.operand(0).ok()?)? {
+/// The stage and name of each entry point that wgpu can run, and the function of each.
+pub(crate) fn listed_entry_points(index: &Index<'_>) -> (Vec<(Stage, String)>, Vec<Id>) {
+    let points = index.entry_points().filter_map(|point| {
+        let stage = match point.model {
             ExecutionModel::GLCompute => Stage::Compute,
             ExecutionModel::Vertex => Stage::Vertex,
             ExecutionModel::Fragment => Stage::Fragment,
             _ => return None,
         };
-        Some(((stage, item.string(2)), item.operand(1).ok()?))
+        Some(((stage, point.name), point.function))
     });
     points.unzip()
 }
@@ -143,8 +141,8 @@ fn workgroup_size(types: &Types<'_>, function: Id) -> Result<[u32; 3], ShaderErr
     };
     let by_ids = mode(Op::ExecutionModeId, ExecutionMode::LocalSizeId);
     let size = match (constants::marked_size(index), by_ids) {
-        (Some(marked), _) => types.values.vector(marked.operands[1]),
-        (None, Some(ids)) => ids.iter().map(|&id| types.values.number(id)).collect(),
+        (Some(marked), _) => types.declarations.vector(marked.operands[1]),
+        (None, Some(ids)) => ids.iter().map(|&id| types.declarations.number(id)).collect(),
         (None, None) => mode(Op::ExecutionMode, ExecutionMode::LocalSize)
             .map(|sides| sides.iter().map(|&side| side.into()).collect()),
     };

@@ -1,8 +1,8 @@
 //! What a module declares that it needs.
 
+use shader_bench_spirv::Index;
 use spirv::{Capability, ExecutionMode, Op};
 
-use super::words::Index;
 use crate::error::ShaderError;
 use crate::feature::Feature;
 

@@ -4,10 +4,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use shader_bench_spirv::{HEADER_WORDS, Id, Index, Instruction, instructions};
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use super::words::{HEADER_WORDS, Id, Index, Instruction, instructions, interface, malformed};
-use crate::error::ShaderError;
+use crate::error::{ShaderError, malformed};
 
 /// A sampler that is split off has its texture's binding plus this, until a plan finds it a free one.
 pub(super) const SPLIT_BINDINGS: u32 = 1 << 16;
@@ -183,7 +183,7 @@ fn position(index: &Index<'_>, function: Id) -> Option<(Id, Option<u32>, Id)> {
     let is_position = |id, member| {
         index.decoration(id, member, Decoration::BuiltIn) == Some(BuiltIn::Position as u32)
     };
-    interface(index, function, StorageClass::Output).into_iter().find_map(|variable| {
+    index.interface(function, StorageClass::Output).into_iter().find_map(|variable| {
         let (id, pointer) = (variable.operands[1], index.definition(variable.operands[0]).ok()?);
         let ty = pointer.operand(2).ok()?;
         if is_position(id, None) {

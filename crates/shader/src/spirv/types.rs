@@ -1,163 +1,108 @@
 //! SPIR-V's types as slots and layouts.
 
-use std::collections::HashMap;
-
+use shader_bench_spirv::types::{self, Form, Member, Parts};
+use shader_bench_spirv::{Declarations, Id, Index, Instruction};
 use spirv::{Decoration, Op, StorageClass};
 
 use super::images::{self, ImageUse};
-use super::values::Values;
-use super::words::{Id, Index, Instruction, malformed};
-use crate::error::ShaderError;
-use crate::program::{MAX_TYPE_DEPTH, Scalar, Slot, StructMember, TOO_DEEP, Type, UNBINDABLE};
-
-impl Index<'_> {
-    pub fn scalar(&self, id: Id) -> Result<Scalar, ShaderError> {
-        let item = self.definition(id)?;
-        Ok(match (item.op, item.operands) {
-            (Some(Op::TypeInt), [_, 8, 0]) => Scalar::U8,
-            (Some(Op::TypeInt), [_, 8, _]) => Scalar::I8,
-            (Some(Op::TypeInt), [_, 16, 0]) => Scalar::U16,
-            (Some(Op::TypeInt), [_, 32, 0]) => Scalar::U32,
-            (Some(Op::TypeInt), [_, 64, 0]) => Scalar::U64,
-            (Some(Op::TypeInt), [_, 16, _]) => Scalar::I16,
-            (Some(Op::TypeInt), [_, 32, _]) => Scalar::I32,
-            (Some(Op::TypeInt), [_, 64, _]) => Scalar::I64,
-            (Some(Op::TypeFloat), [_, 16]) => Scalar::F16,
-            (Some(Op::TypeFloat), [_, 32]) => Scalar::F32,
-            (Some(Op::TypeFloat), [_, 64]) => Scalar::F64,
-            _ => {
-                return Err(ShaderError::new(
-                    "it holds a type that wgpu cannot share with the host",
-                ));
-            }
-        })
-    }
-}
+use super::scalar::scalar;
+use crate::error::{ShaderError, malformed};
+use crate::program::{MAX_TYPE_DEPTH, Slot, StructMember, TOO_DEEP, Type, UNBINDABLE};
 
 pub(super) struct Types<'a> {
     pub index: &'a Index<'a>,
-    pub values: &'a Values,
+    pub declarations: &'a Declarations,
 }
 
 /// The struct member whose decorations give the layout of a matrix inside it.
 type Owner = Option<(Id, u32)>;
 
 impl Types<'_> {
-    /// The type that an `OpVariable` points to.
-    pub fn pointee(&self, variable: Instruction<'_>) -> Result<Id, ShaderError> {
-        self.index.definition(variable.operand(0)?)?.operand(2)
-    }
-
     pub fn slot(&self, variable: Instruction<'_>, uses: &ImageUse) -> Result<Slot, ShaderError> {
-        let (id, ty) = (variable.operand(1)?, self.pointee(variable)?);
+        let id = variable.operand(1)?;
+        let ty = self.declarations.pointee(variable)?;
         let has = |id, member, decoration| self.index.decoration(id, member, decoration).is_some();
-        let item = self.index.definition(ty)?;
+        let item = self.index.definition(ty.id)?;
         let is_uniform = variable.operand(2)? == StorageClass::Uniform as u32;
         match item.op {
-            Some(Op::TypeStruct) if is_uniform && !has(ty, None, Decoration::BufferBlock) => {
-                Ok(Slot::Uniform(self.layout(ty)?))
+            Some(Op::TypeStruct) if is_uniform && !has(ty.id, None, Decoration::BufferBlock) => {
+                Ok(Slot::Uniform(self.layout(&ty)?))
             }
             Some(Op::TypeStruct) => {
                 let mut members = 0..item.operands.len() as u32 - 1;
                 let read_only = has(id, None, Decoration::NonWritable)
-                    || members.all(|member| has(ty, Some(member), Decoration::NonWritable));
-                Ok(Slot::Storage { ty: self.layout(ty)?, writable: !read_only })
+                    || members.all(|member| has(ty.id, Some(member), Decoration::NonWritable));
+                Ok(Slot::Storage { ty: self.layout(&ty)?, writable: !read_only })
             }
             Some(Op::TypeSampler) => Ok(images::sampler(self.index, id, uses)),
-            Some(Op::TypeImage) => images::image(self.index, id, item, uses),
+            Some(Op::TypeImage) => images::image(self.index, self.declarations, id, item, uses),
             _ => Err(ShaderError::new(UNBINDABLE)),
         }
     }
 
-    pub fn layout(&self, id: Id) -> Result<Type, ShaderError> {
-        self.nested(id, None, 0)
+    /// The type as the host sees it, for which the module must state every offset and stride.
+    pub fn layout(&self, ty: &types::Type) -> Result<Type, ShaderError> {
+        self.nested(ty, None, 0)
     }
 
-    fn nested(&self, id: Id, owner: Owner, depth: u32) -> Result<Type, ShaderError> {
+    fn require(
+        &self,
+        id: Id,
+        member: Option<u32>,
+        decoration: Decoration,
+    ) -> Result<(), ShaderError> {
+        match self.index.decoration(id, member, decoration) {
+            Some(_) => Ok(()),
+            None => Err(malformed(&format!("a buffer's type lacks its {decoration:?}"))),
+        }
+    }
+
+    fn nested(&self, ty: &types::Type, owner: Owner, depth: u32) -> Result<Type, ShaderError> {
         if depth > MAX_TYPE_DEPTH {
             return Err(ShaderError::new(TOO_DEEP));
         }
-        let item = self.index.definition(id)?;
-        let required = |id, member, decoration| {
-            let value = self.index.decoration(id, member, decoration).map(u64::from);
-            value.ok_or_else(|| malformed(&format!("a buffer's type lacks its {decoration:?}")))
-        };
-        Ok(match item.op {
-            Some(Op::TypeVector) => {
-                let (scalar, length) = self.vector(id)?;
-                Type::Vector { scalar, length }
+        Ok(match &ty.form {
+            Form::Vector(components) => {
+                Type::Vector { scalar: scalar(&components.ty)?, length: components.count as u32 }
             }
-            Some(Op::TypeMatrix) => {
-                let (scalar, rows) = self.vector(item.operand(1)?)?;
+            Form::Matrix(columns) => {
+                let Form::Vector(rows) = &columns.ty.form else {
+                    return Err(malformed("a matrix has no vectors for its columns"));
+                };
                 let (parent, member) =
                     owner.ok_or_else(|| malformed("a matrix is in no struct"))?;
-                let mut strides =
-                    (required(parent, Some(member), Decoration::MatrixStride)?, scalar.bytes());
-                if required(parent, Some(member), Decoration::RowMajor).is_ok() {
-                    strides = (strides.1, strides.0);
+                self.require(parent, Some(member), Decoration::MatrixStride)?;
+                Type::Matrix {
+                    scalar: scalar(&rows.ty)?,
+                    columns: columns.count as u32,
+                    rows: rows.count as u32,
+                    column_stride: columns.stride,
+                    row_stride: rows.stride,
                 }
-                let (columns, (column_stride, row_stride)) = (components(item)?, strides);
-                Type::Matrix { scalar, columns, rows, column_stride, row_stride }
             }
-            Some(op @ (Op::TypeArray | Op::TypeRuntimeArray)) => Type::Array {
-                element: Box::new(self.nested(item.operand(1)?, owner, depth + 1)?),
-                length: (op == Op::TypeArray).then(|| self.length(item)).transpose()?,
-                stride: required(id, None, Decoration::ArrayStride)?,
-            },
-            Some(Op::TypeStruct) => {
-                let mut members = Vec::new();
-                for (position, &ty) in (0..).zip(&item.operands[1..]) {
-                    members.push(StructMember {
-                        name: self.index.name(id, Some(position)),
-                        offset: required(id, Some(position), Decoration::Offset)?,
-                        ty: self.nested(ty, Some((id, position)), depth + 1)?,
-                    });
-                }
-                let ends =
-                    members.iter().map(|member| member.offset.saturating_add(member.ty.size()));
-                let size = ends.max().ok_or_else(|| malformed("a buffer's struct is empty"))?;
-                Type::structure(members, size).map_err(ShaderError::new)?
+            Form::Array(elements) | Form::RuntimeArray(elements) => {
+                let Parts { ty: element, count, stride } = elements;
+                let element = Box::new(self.nested(element, owner, depth + 1)?);
+                self.require(ty.id, None, Decoration::ArrayStride)?;
+                Type::Array { element, length: (*count > 0).then_some(*count), stride: *stride }
             }
-            _ => Type::Scalar(self.index.scalar(id)?),
+            Form::Struct(members) => self.structure(ty.id, members, depth)?,
+            _ => Type::Scalar(scalar(ty)?),
         })
     }
 
-    fn vector(&self, id: Id) -> Result<(Scalar, u32), ShaderError> {
-        let item = self.index.definition(id)?;
-        Ok((self.index.scalar(item.operand(1)?)?, components(item)?))
-    }
-
-    fn length(&self, array: Instruction<'_>) -> Result<u64, ShaderError> {
-        let length = self.values.number(array.operand(2)?).filter(|&length| length >= 1.0);
-        let length =
-            length.ok_or_else(|| ShaderError::new("an array's length is no positive constant"));
-        Ok(length? as u64)
-    }
-
-    /// The bytes of each type's scalars. Workgroup memory has no stated layout, so padding is unknown.
-    pub fn packed_bytes(&self) -> HashMap<Id, u64> {
-        let mut sizes = HashMap::<Id, u64>::new();
-        for &item in &self.index.preamble {
-            let times = |part, count: Option<u64>| Some(sizes.get(part)?.saturating_mul(count?));
-            let bytes = match (item.op, item.operands) {
-                (Some(Op::TypeBool), [_]) => Some(4),
-                (Some(Op::TypeInt | Op::TypeFloat), [_, width, ..]) => Some(u64::from(width / 8)),
-                (Some(Op::TypeVector | Op::TypeMatrix), [_, part, count]) => {
-                    times(part, Some((*count).into()))
-                }
-                (Some(Op::TypeArray), [_, part, _]) => times(part, self.length(item).ok()),
-                (Some(Op::TypeStruct), [_, parts @ ..]) => {
-                    parts.iter().try_fold(0u64, |sum, id| Some(sum.saturating_add(*sizes.get(id)?)))
-                }
-                _ => None,
-            };
-            sizes.extend(bytes.map(|bytes| (item.operands[0], bytes)));
+    fn structure(&self, id: Id, declared: &[Member], depth: u32) -> Result<Type, ShaderError> {
+        let mut members = Vec::new();
+        for (position, member) in (0..).zip(declared) {
+            self.require(id, Some(position), Decoration::Offset)?;
+            members.push(StructMember {
+                name: self.index.name(id, Some(position)),
+                offset: member.offset,
+                ty: self.nested(&member.ty, Some((id, position)), depth + 1)?,
+            });
         }
-        sizes
+        let ends = members.iter().map(|member| member.offset.saturating_add(member.ty.size()));
+        let size = ends.max().ok_or_else(|| malformed("a buffer's struct is empty"))?;
+        Type::structure(members, size).map_err(ShaderError::new)
     }
-}
-
-fn components(item: Instruction<'_>) -> Result<u32, ShaderError> {
-    let count = Some(item.operand(2)?).filter(|count| (2..=4).contains(count));
-    count.ok_or_else(|| malformed("a vector or matrix has no 2, 3 or 4 parts"))
 }

@@ -1,26 +1,37 @@
-//! WGSL as SPIR-V, so that one reader follows the flow of both languages.
+//! WGSL as SPIR-V, so that one reader serves both languages.
 
 use naga::back::pipeline_constants::process_overrides;
 use naga::back::spv;
-use naga::proc::{BoundsCheckPolicies, BoundsCheckPolicy::Unchecked};
+use naga::proc::BoundsCheckPolicies;
+use naga::proc::BoundsCheckPolicy::Unchecked;
 use naga::valid::Capabilities;
 
-use crate::Program;
+use crate::error::ShaderError;
 
-/// Without the checks that naga would add, which are no part of what the author wrote.
-pub(crate) fn lowered(
+/// One entry point of a WGSL module as naga writes it, with the overrides keyed as wgpu expects them.
+pub fn wgsl_to_spirv(
     source: &str,
+    entry: &str,
     overrides: &[(String, f64)],
-    program: &Program,
-    has_lines: bool,
-) -> Option<Vec<u32>> {
-    let module = naga::front::wgsl::parse_str(source).ok()?;
-    let info = super::needs::validator(Capabilities::all()).validate(&module).ok()?;
-    let point = module.entry_points.iter().find(|point| point.name == program.artifact.entry)?;
+    options: &spv::Options<'_>,
+) -> Result<Vec<u32>, ShaderError> {
+    fn failed(cause: impl ToString) -> ShaderError {
+        ShaderError::new(cause.to_string())
+    }
+    let module = naga::front::wgsl::parse_str(source).map_err(failed)?;
+    let info = super::needs::validator(Capabilities::all()).validate(&module).map_err(failed)?;
+    let point = module.entry_points.iter().find(|point| point.name == entry);
+    let stage = point.ok_or_else(|| failed("the entry point is missing"))?.stage;
     let constants = overrides.iter().cloned().collect();
     let (module, info) =
-        process_overrides(&module, &info, Some((point.stage, &point.name)), &constants).ok()?;
-    let options = spv::Options {
+        process_overrides(&module, &info, Some((stage, entry)), &constants).map_err(failed)?;
+    let pipeline = spv::PipelineOptions { shader_stage: stage, entry_point: entry.to_owned() };
+    spv::write_vec(&module, &info, options, Some(&pipeline)).map_err(failed)
+}
+
+/// Leaves out the checks that naga would add, which are no part of what the author wrote.
+pub(crate) fn unchecked(debug_info: Option<spv::DebugInfo<'_>>) -> spv::Options<'_> {
+    spv::Options {
         lang_version: (1, 3),
         bounds_check_policies: BoundsCheckPolicies {
             index: Unchecked,
@@ -31,23 +42,9 @@ pub(crate) fn lowered(
         zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,
         force_loop_bounding: false,
         fake_missing_bindings: true,
-        emit_int_div_checks: !has_lines,
+        emit_int_div_checks: false,
         flags: spv::WriterFlags::DEBUG,
-        debug_info: has_lines.then_some(spv::DebugInfo {
-            source_code: source,
-            file_name: &program.artifact.file,
-            language: spv::SourceLanguage::WGSL,
-        }),
+        debug_info,
         ..spv::Options::default()
-    };
-    let pipeline =
-        spv::PipelineOptions { shader_stage: point.stage, entry_point: point.name.clone() };
-    spv::write_vec(&module, &info, &options, Some(&pipeline)).ok()
-}
-
-/// A module without bindings or overrides, as naga writes it by default.
-pub(crate) fn whole(source: &str) -> Option<Vec<u32>> {
-    let module = naga::front::wgsl::parse_str(source).ok()?;
-    let info = super::needs::validator(Capabilities::all()).validate(&module).ok()?;
-    spv::write_vec(&module, &info, &spv::Options::default(), None).ok()
+    }
 }

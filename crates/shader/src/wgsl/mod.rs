@@ -13,7 +13,6 @@ use naga::valid::{Capabilities, GlobalUse, ModuleInfo};
 use naga::{AddressSpace, Handle, ShaderStage};
 
 use self::constants::{described, given_overrides};
-pub(crate) use self::lower::lowered;
 use crate::entry::Entry;
 use crate::error::ShaderError;
 use crate::file::ShaderFile;

@@ -1,0 +1,114 @@
+//! Accesses to textures. A filtered sample is stood in for by the nearest texel.
+
+use spirv::Op;
+
+use super::state::Lowering;
+use crate::alu::{Alu, Operation};
+use crate::error::{Error, Result};
+use crate::graph::{Kind, NodeId, Purpose, SpaceId, ZERO};
+use crate::words::Instruction;
+
+impl Lowering<'_> {
+    pub(super) fn texture(&mut self, op: Op, item: Instruction<'_>) -> Result<bool> {
+        let row = match op {
+            Op::ImageFetch | Op::ImageRead => self.texels(item, 4, Purpose::Read)?,
+            Op::ImageSampleImplicitLod
+            | Op::ImageSampleExplicitLod
+            | Op::ImageSampleProjImplicitLod
+            | Op::ImageSampleProjExplicitLod => self.texels(item, 4, Purpose::Sample)?,
+            Op::ImageSampleDrefImplicitLod
+            | Op::ImageSampleDrefExplicitLod
+            | Op::ImageSampleProjDrefImplicitLod
+            | Op::ImageSampleProjDrefExplicitLod
+            | Op::ImageGather
+            | Op::ImageDrefGather => self.texels(item, 5, Purpose::Sample)?,
+            Op::ImageWrite => {
+                let pointer = self.pointer(item, 0)?;
+                let at = self.row(item, 1)?;
+                let space = pointer.space.ok_or(Error::UNFIT_OPERAND)?;
+                let rest = self.kept(&[&at[at.len().min(2)..], &self.row(item, 2)?].concat());
+                let operands = [at[0], at.get(1).copied().unwrap_or(ZERO), rest];
+                let store = self.graph.push(Kind::Texture { space, is_store: true }, operands);
+                self.slots.set(pointer.slot, &[store]);
+                return Ok(true);
+            }
+            Op::ImageQuerySize | Op::ImageQuerySizeLod => {
+                let space = self.texture_space(item, 2)?;
+                let level = self.scalar(item, 3).unwrap_or(ZERO);
+                (0..self.result_type(item)?.width()?)
+                    .map(|axis| self.extent(space, axis, level))
+                    .collect()
+            }
+            Op::ImageQueryLevels | Op::ImageQuerySamples | Op::ImageQueryLod => {
+                let one = self.graph.constant(1);
+                let guess = Kind::Compute(Operation::new(Alu::Approximately, 32));
+                vec![self.graph.share(guess, [one, ZERO, ZERO]); self.result_type(item)?.width()?]
+            }
+            _ => return Ok(false),
+        };
+        self.define(item, row).map(|()| true)
+    }
+
+    pub(super) fn texture_space(&self, item: Instruction<'_>, operand: usize) -> Result<SpaceId> {
+        self.pointer(item, operand)?.space.ok_or(Error::UNFIT_OPERAND)
+    }
+
+    fn extent(&mut self, space: SpaceId, axis: usize, level: NodeId) -> NodeId {
+        let full = self.graph.leaf(Kind::Extent { space, axis: axis as u8 });
+        match (axis, level) {
+            (2.., _) => self.graph.unary(Alu::Approximately, 32, full),
+            (_, ZERO) => full,
+            _ => {
+                let halved = self.graph.binary(Alu::Shr, 32, full, level);
+                self.graph.with_integer(Alu::UMax, 32, halved, 1)
+            }
+        }
+    }
+
+    /// One node that needs all of these, or `ZERO` if they are all 0.
+    fn kept(&mut self, values: &[NodeId]) -> NodeId {
+        let keep = Kind::Compute(Operation::new(Alu::Keep, 32));
+        let values = values.iter().filter(|&&value| value != ZERO);
+        values.fold(ZERO, |kept, &value| self.graph.share(keep, [kept, value, ZERO]))
+    }
+
+    /// `options` is the place of the mask of optional operands.
+    fn texels(
+        &mut self,
+        item: Instruction<'_>,
+        options: usize,
+        purpose: Purpose,
+    ) -> Result<Vec<NodeId>> {
+        let pointer = self.pointer(item, 2)?;
+        let at = self.row(item, 3)?;
+        let space = pointer.space.ok_or(Error::UNFIT_OPERAND)?;
+        let mut rest = at[at.len().min(2)..].to_vec();
+        for operand in (4..item.operands.len()).filter(|&operand| operand != options) {
+            rest.extend(self.row(item, operand)?.iter().take(4));
+        }
+        let is_sampled = purpose == Purpose::Sample;
+        let is_exact = !is_sampled && rest.iter().all(|&value| value == ZERO);
+        rest.push(self.slots.get(pointer.slot));
+        let [x, y] = [0, 1].map(|axis| {
+            let coordinate = at.get(axis).copied().unwrap_or(ZERO);
+            let extent = self.extent(space, axis, ZERO);
+            if is_sampled {
+                self.graph.binary(Alu::Nearest, 32, coordinate, extent)
+            } else {
+                coordinate
+            }
+        });
+        let rest = self.kept(&rest);
+        let access = self.graph.share(Kind::Texture { space, is_store: false }, [x, y, rest]);
+        let ty = self.result_type(item)?;
+        let channel = |channel| {
+            let texel = self.graph.share(Kind::Texel { space, channel }, [x, y, access]);
+            if is_exact && ty.bits == 32 {
+                texel
+            } else {
+                self.graph.unary(Alu::Approximately, 32, texel)
+            }
+        };
+        Ok((0..ty.width()?.min(4) as u8).map(channel).collect())
+    }
+}
