@@ -97,6 +97,11 @@ impl Inputs {
             (None, None, Some(names)) => (Vec::new(), names.into_iter().next()),
             (None, None, None) => (Workload::builtin()?, None),
         };
+        // Outside a corpus, a shader that only a copy runs is not read. If it changed, that is found.
+        let shaders: BTreeSet<_> =
+            workloads.iter().flat_map(|workload| workload.shaders()).collect();
+        baseline_copies
+            .retain(|copy| corpus.is_some() || copy.workload.shaders().is_subset(&shaders));
         let copies = baseline_copies.iter_mut().map(|copy| &mut copy.workload);
         for workload in workloads.iter_mut().chain(copies).filter(|_| !options.defines.is_empty()) {
             options.defines.iter().for_each(|define| Arc::make_mut(workload).define(define));

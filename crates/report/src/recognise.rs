@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::export::github_benchmark::UNCHECKED_SERIES;
 use crate::format::Format;
 
 impl Format {
@@ -47,11 +48,15 @@ impl Format {
             }
             Self::Trace => json()["otherData"]["notices"].is_string(),
             Self::Bencher => json().as_object().is_some_and(|benchmarks| {
-                benchmarks.values().all(|measures| measures["peak-buffer-bytes"].is_object())
+                let is_ours = |measures: &Value| {
+                    measures["peak-buffer-bytes"].is_object() || measures["unchecked"].is_object()
+                };
+                benchmarks.values().all(is_ours)
             }),
             Self::GithubBenchmark => json().as_array().is_some_and(|entries| {
                 let is_ours = |entry: &Value| {
                     entry["unit"] == "% of baseline"
+                        || entry["name"] == UNCHECKED_SERIES
                         || entry["range"].as_str().is_some_and(|range| range.starts_with("p10 "))
                 };
                 entries.iter().all(is_ours)

@@ -35,7 +35,7 @@ fn totals_count_what_could_not_run_and_not_what_is_wrong() {
     ]);
     record.selection.corpus = Some(Corpus { shaders: 9, equal: 4 });
     assert_all_say(&record, "9 shaders, 5 changed");
-    assert_all_say(&record, "Not checked: 2 of 5 cases");
+    assert_all_say(&record, "2 changes not checked");
     assert_all_say(&record, "1 × more memory sectors: slow/1");
     assert_all_say(&record, "2 × no output: silent");
     assert_all_say(&record, "silent (not checked): instructions 40 → 80");

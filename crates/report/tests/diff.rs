@@ -118,8 +118,11 @@ fn a_new_fault_outranks_everything_and_an_old_one_leaves_its_case_unchecked() {
 }
 
 #[test]
-fn without_a_limit_every_diff_passes() {
-    assert_eq!(Diff::new(&record(vec![]), &varied(), None).outcome(), DiffOutcome::Passed);
+fn without_a_limit_times_do_not_enter_the_outcome() {
+    let outcome = |old, new| Diff::new(&record(vec![old]), &record(vec![new]), None).outcome();
+    assert_eq!(outcome(case("a/1", 0.0), case("a/1", 0.5)), DiffOutcome::Passed);
+    assert_eq!(outcome(case("a/1", 0.0), case("b/1", 0.0)), DiffOutcome::Unchecked);
+    assert_eq!(Diff::new(&record(vec![]), &varied(), None).outcome(), DiffOutcome::NewlyWrong);
 }
 
 #[test]
@@ -173,8 +176,10 @@ fn the_gate_does_not_pass_while_a_case_is_unchecked_and_names_it() {
 }
 
 #[test]
-fn a_case_that_the_adapter_never_ran_fails_no_gate() {
-    let both = record(vec![case("a/1", 0.0), untimed("b/1", Status::Unsupported, "why")]);
+fn a_case_that_the_adapter_never_ran_fails_no_gate_unless_it_changed() {
+    let mut both = record(vec![case("a/1", 0.0), untimed("b/1", Status::Unsupported, "why")]);
+    assert_eq!(outcome(&both, &both), DiffOutcome::Unchecked);
+    both.cases[1].needs_no_check = true;
     assert_eq!(outcome(&both, &both), DiffOutcome::Passed);
 }
 

@@ -62,7 +62,7 @@ fn the_work_gate_needs_no_clock_and_never_says_slower() {
     assert_says(&tripped, "work gate tripped");
     assert!(!gated(3.5, counted("a/1", 0.0, 8)).trips_a_gate());
     assert_says(&gated(0.0, counted("a/1", 9.0, 1)), "work gate passed");
-    assert_says(&gated(0.05, case("a/1", 0.0)), "work gate undecided");
+    assert_says(&gated(0.05, case("a/1", 0.0)), "a/1: its work could not be counted");
     let upload = Case { comparison: Comparison::SameWork, ..counted("a/1", 0.0, 8) };
     assert!(!gated(0.05, upload).trips_a_gate());
 }
@@ -80,14 +80,38 @@ fn on_a_software_renderer_the_work_comes_before_the_times() {
 }
 
 #[test]
-fn a_changed_line_is_unseen_only_if_no_case_reached_it() {
+fn a_changed_line_is_unchecked_only_if_no_case_reached_it() {
+    let lines = |reached: &[u32], missed: &[u32]| ChangedLines {
+        file: "kernel.wgsl".into(),
+        sha256: "c".into(),
+        reached: reached.into(),
+        missed: missed.into(),
+    };
+    let mut cases = vec![counted("a/1", 0.0, 1), counted("a/2", 0.0, 1)];
+    cases[0].candidate.changed_lines = vec![lines(&[], &[4, 7, 8, 9])];
+    cases[1].candidate.changed_lines = vec![lines(&[4, 7, 8, 9], &[])];
+    assert!(!record(cases.clone()).has_unchecked_change());
+    cases[1].standing = Some(Standing::CandidatesOwn);
+    assert_says(
+        &record(cases.clone()),
+        "the candidate's kernel.wgsl:4, the candidate's kernel.wgsl:7–9",
+    );
+    cases[1].standing = None;
+    cases[1].candidate.changed_lines = vec![lines(&[4], &[7, 8, 9])];
+    let report = render(&record(cases), Format::Text, false);
+    assert!(report.starts_with("Not checked") && Format::Text.recognises(&report), "{report}");
+    assert!(words(&report).contains(
+        "a/1, a/2: no input reached these changed lines: the candidate's kernel.wgsl:7–9"
+    ));
+}
+
+#[test]
+fn a_line_is_noted_as_unreached_only_if_no_case_reached_it() {
     let mut cases = vec![counted("a/1", 0.0, 1), counted("a/2", 0.0, 1)];
     unreached(&mut cases[0], 4, 9, true);
     assert!(!text(&record(cases.clone())).contains("reached"));
     unreached(&mut cases[1], 7, 12, true);
-    let report = render(&record(cases), Format::Text, false);
-    let top = "The check has not seen all of the change. No input reached kernel.wgsl:7–9 of the candidate";
-    assert!(words(&report).starts_with(top) && Format::Text.recognises(&report), "{report}");
+    assert_says(&record(cases), "No input reached kernel.wgsl:7–9 of the candidate");
 }
 
 #[test]

@@ -31,6 +31,11 @@ fn an_entry_accepts_its_own_kind_in_its_own_cases_and_every_report_shows_the_res
     let bencher = project.bench("report out.json --format bencher").exits(0);
     bencher.says(r#""rays.rgen": { "unchecked": { "value": 1.0 } }"#);
 
+    // An export with findings is still known as one, and so may be replaced.
+    for format in ["bencher", "bencher", "github-benchmark", "github-benchmark"] {
+        project.bench(&format!("report out.json --format {format} --out {format}.json")).exits(0);
+    }
+
     project.run("--workloads w.toml a b --accept interface").exits(5);
     project.run("--workloads w.toml a b --accept interface --accept unchecked").passes();
     project.write("b/k.wgsl", kernel("src[i] + 1u"));

@@ -17,8 +17,11 @@ fn saxpy(candidate: &str) -> Outcome {
 }
 
 #[test]
-fn other_bindings_member_order_entry_name_and_workgroup_size_pass() {
-    let outcome = saxpy("rearranged.wgsl").passes();
+fn other_bindings_and_member_order_are_timed_and_are_a_change_of_interface() {
+    let moved = "`a` of `args` has offset 0, not 4";
+    let outcome =
+        saxpy("rearranged.wgsl").leaves_unchecked(&[("saxpy/1000", moved), ("saxpy/65537", moved)]);
+    assert_eq!(outcome.statuses(), [Status::Ok; 2]);
     assert_eq!(outcome.ids(), ["saxpy/1000", "saxpy/65537"]);
     let case = outcome.case();
     assert_eq!(

@@ -35,13 +35,13 @@ fn statuses(outcome: &Outcome) -> BTreeMap<&str, Status> {
 }
 
 #[test]
-fn every_kind_of_shader_is_listed_and_none_but_a_broken_one_fails_the_run() {
+fn every_kind_of_shader_is_listed_and_only_a_broken_one_is_a_fault() {
     let (copy, rewritten) = (&*kernel("src[i]"), &*kernel("src[i] + 0u"));
     let project = corpus(&[
         ("equal.wgsl", "this is never read", "this is never read"),
         ("a/blur.wgsl", copy, rewritten),
         ("b/blur.wgsl", copy, rewritten),
-        ("added.wgsl", "", copy),
+        ("added.wgsl", "", "fn added() {}"),
         ("removed.wgsl", copy, ""),
         ("garbage.wgsl", "fn (", "fn (("),
         ("truncated.spv", "\x03\x02\x23\x07", "\x03\x02\x23\x07\0"),
@@ -49,7 +49,7 @@ fn every_kind_of_shader_is_listed_and_none_but_a_broken_one_fails_the_run() {
         ("silent.wgsl", &shader(SILENT, "x = i;"), &shader(SILENT, "x = i * i + x / 3u;")),
         ("zeros.wgsl", &kernel("src[i] * 0u"), &kernel("src[i] & 0u")),
     ]);
-    let outcome = project.run("old new --target navi21 --html page.html").exits(0);
+    let outcome = project.run("old new --target navi21 --html page.html").exits(5);
     let kinds: Vec<_> =
         outcome.cases().iter().map(|it| (&*it.workload, it.status, it.not_runnable)).collect();
     let cannot = |name, kind| (name, Status::NotRunnable, Some(kind));
@@ -71,7 +71,7 @@ fn every_kind_of_shader_is_listed_and_none_but_a_broken_one_fails_the_run() {
         assert_eq!((side.artifacts.len(), side.machine_code.len(), &side.check), (1, 1, &None));
     }
     let outcome = outcome.says("10 shaders, 9 changed").says("silent (not checked): instructions");
-    outcome.says("Not checked: 6 of 9 cases").says("1 × no output: silent");
+    outcome.says("7 changes not checked").says("1 × no output: silent");
     assert!(project.read("page.html").contains("src[i] + 0u"));
     project.assert_nothing_is_left();
 }
@@ -226,7 +226,9 @@ fn shards_merge_and_an_interrupted_run_resumes() {
         .write("old/silent.wgsl", shader(SILENT, "x = i;"))
         .write("new/silent.wgsl", shader(SILENT, "x = 1u;"));
     for index in 1..=2 {
-        project.run(&format!("old new --shard {index}/2 --out {index}.json")).exits(0);
+        project
+            .run(&format!("old new --accept unchecked --shard {index}/2 --out {index}.json"))
+            .exits(0);
         assert_eq!(project.record(&format!("{index}.json")).unwrap().cases.len(), 2);
     }
     let mut record = project.bench("merge 1.json 2.json --out out.json").exits(0).record().clone();
@@ -278,7 +280,7 @@ fn a_guess_that_the_baseline_does_not_finish_is_listed() {
     let (long, longer) = (slow("slow(src[i])"), slow("slow(src[i]) + 0u"));
     let project = corpus(&[("both.wgsl", &long, &longer)]);
     project.write("old/equal.wgsl", &long).write("new/equal.wgsl", &long);
-    let outcome = project.run("old new --size 2^20 --timeout 10").exits(0);
+    let outcome = project.run("old new --size 2^20 --timeout 10").exits(5);
     assert_eq!(outcome.case().not_runnable, Some(Unrunnable::TimedOut));
 }
 

@@ -111,12 +111,12 @@ fn a_renamed_shader_is_followed_through_edits_and_otherwise_reported() {
 
     project
         .write("a/before.wgsl", "@fragment fn paint() -> @location(0) vec4f { return vec4f(1); }");
-    let outcome = project.compare().exits(0).says("only the baseline has before.wgsl");
+    let outcome = project.compare().exits(5).says("only the baseline has before.wgsl");
     assert_eq!(outcome.statuses(), [Status::Ok, Status::New]);
 
     // A file that the candidate still has was copied, and not renamed.
     project.write("a/before.wgsl", kernel("src[i]")).write("b/before.wgsl", kernel("src[i]"));
-    assert_eq!(project.compare().exits(0).statuses(), [Status::Ok, Status::New]);
+    assert_eq!(project.compare().exits(5).statuses(), [Status::Ok, Status::New]);
 }
 
 #[test]
@@ -173,10 +173,9 @@ fn a_build_toml_beside_the_shaders_is_applied_or_refused() {
 fn a_changed_shader_without_a_workload_is_named() {
     let project = repository(&["k.wgsl", "fx/edited.wgsl", "fx/kept.wgsl"]);
     project.write("fx/edited.wgsl", kernel("1u")).write("added.wgsl", kernel("2u"));
-    let outcome = against_head(&project, "--only-changed").exits(0);
-    assert!(
-        !outcome.says("no workload runs them: added.wgsl, fx/edited.wgsl").stdout.contains("kept")
-    );
+    let cause = "no workload runs it";
+    against_head(&project, "--only-changed")
+        .leaves_unchecked(&[("added.wgsl", cause), ("fx/edited.wgsl", cause)]);
 }
 
 #[test]

@@ -156,5 +156,5 @@ fn a_loop_that_lavapipe_cuts_short_is_told_and_no_other() {
         let outcome = Project::against_numpy(&workload, &of(turns), &reference).compare();
         (outcome.case().status, outcome.case().notes.iter().any(|note| note.contains("65,535")))
     };
-    assert_eq!([notes(65_535), notes(65_536)], [(Status::Ok, false), (Status::WrongOutput, true)]);
+    assert_eq!([notes(65_535), notes(65_536)], [(Status::Ok, false), (Status::Unsupported, true)]);
 }

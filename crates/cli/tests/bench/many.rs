@@ -125,7 +125,7 @@ fn diff_follows_each_candidate_by_its_name() {
     let old = project.record("old.json").unwrap();
     assert_eq!(found["cases"][0]["id"], "w/128@c");
     assert_eq!(found["cases"][0]["old_change"]["estimate"], old.cases[1].change.unwrap().estimate);
-    assert_eq!(diff("old.json two.json", 0)["gone"][0], "w/128@b");
+    assert_eq!(diff("old.json two.json", 5)["gone"][0], "w/128@b");
     assert_eq!(diff("two.json old.json", 0)["cases"].as_array().unwrap().len(), 2);
 }
 

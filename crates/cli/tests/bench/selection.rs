@@ -87,7 +87,10 @@ fn bench_toml_holds_the_defaults_and_the_command_line_outranks_it() {
     );
     let outcome = project.write("bench.toml", defaults).bench("").passes().says("Cold cache");
     assert_eq!((outcome.ids(), outcome.record().cache), (vec!["w/256"], Cache::Cold));
-    assert_eq!(project.bench("--workloads one.toml").passes().ids(), ["one/256"]);
+    assert_eq!(
+        project.bench("--workloads one.toml --accept unchecked").passes().ids(),
+        ["one/256"]
+    );
 
     project
         .write("bench.toml", "\nbasline = 'a'")

@@ -8,6 +8,8 @@ use crate::content::outcome::Outcome;
 use crate::content::{findings, notes, setup};
 use crate::plain::one_line;
 
+pub const UNCHECKED_SERIES: &str = "unchecked changes";
+
 #[derive(Serialize)]
 struct Entry {
     name: String,
@@ -49,7 +51,7 @@ pub fn render(record: &Record) -> String {
     let lines: Vec<_> = findings::lines(record).iter().map(|line| one_line(line)).collect();
     if !lines.is_empty() {
         entries.push(Entry {
-            name: "unchecked changes".to_owned(),
+            name: UNCHECKED_SERIES.to_owned(),
             unit: "changes",
             value: findings::unchecked_subjects(record).len() as f64,
             range: String::new(),
