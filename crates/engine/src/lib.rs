@@ -60,7 +60,6 @@ mod run;
 mod scripts;
 mod selection;
 pub mod selftest;
-mod sizing;
 mod sources;
 mod spool;
 pub mod store;
@@ -70,6 +69,7 @@ mod watch;
 mod worker;
 
 pub use shader_bench_builds::{BuildSpec, Define, FlagSet, Origin};
+pub use shader_bench_guess::guess;
 pub use shader_bench_record as record;
 pub use shader_bench_workload::{Setting, parse_size};
 
@@ -79,7 +79,6 @@ pub use crate::options::{Options, Shard, Workloads};
 pub use crate::profile::ProfileFile;
 pub use crate::progress::{Cancellation, Progress};
 pub use crate::run::{Outcome, Run, compare};
-pub use crate::sizing::guess;
 pub use crate::sources::sources_at_hand;
 pub use crate::watch::Watcher;
 pub use crate::worker::serve_if_worker;

@@ -20,7 +20,6 @@ pub mod files;
 mod fill;
 mod format;
 mod formula;
-mod guess;
 mod host;
 mod layout;
 mod lint;
@@ -50,7 +49,6 @@ pub use draw::{
 pub use files::MAX_DATA_BYTES;
 pub use fill::Stream;
 pub use format::{Packing, PlanSpec, ReferenceSpec, ToleranceSpec, WorkloadFile};
-pub use guess::{Guess, starter};
 pub use host::HostInputs;
 pub use layout::{Field, Layout, Rows, join, variable_names};
 pub use no_verdict::{Cause, NoVerdict};

@@ -69,7 +69,7 @@ impl Format {
     }
 
     /// A format for a fragment shader's output. WGSL must write every channel of its target.
-    pub(crate) fn name_for(fragment: &Program, output: &Location, float_bits: u32) -> String {
+    pub fn name_for(fragment: &Program, output: &Location, float_bits: u32) -> String {
         let channels = match (output.components, fragment.is_spirv()) {
             (1, _) => "r",
             (3, false) if output.texel() == Texel::Float => return "rg11b10ufloat".to_owned(),

@@ -1,7 +1,5 @@
 //! Members that a compiler renamed, split, wrapped, dropped or stripped of their names.
 
-use shader_bench_workload::starter;
-
 use crate::support::*;
 
 /// A kernel with the uniform `args`.
@@ -128,9 +126,9 @@ fn nameless_members_keep_their_values_when_spirv_opt_drops_some() {
     {
         assert_eq!(members(&plan, "args"), "gain@4 bias@12");
     }
-    let guessed = starter(&builds(&[&optimised])[0].shaders["k"], "k").unwrap();
-    let [_, whole] = plans(&guessed, [&optimised, &source]);
-    assert_eq!(members(&whole, "binding_0_2"), "unread@0 f0@4 spare@8 f1@12");
+    let numbered = valued("{ f0 = 1, f1 = 2, '*' = 0 }");
+    let [_, whole] = plans(&numbered, [&optimised, &source]);
+    assert_eq!(members(&whole, "args"), "unread@0 f0@4 spare@8 f1@12");
 }
 
 #[test]

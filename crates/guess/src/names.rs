@@ -1,23 +1,23 @@
 //! What a member's name suggests, where its use in the code leaves a choice.
 
-pub(super) const COUNTS: &[&str] =
+pub(crate) const COUNTS: &[&str] =
     &["n", "count", "size", "len", "length", "num", "numel", "total", "elements"];
-pub(super) const WIDTHS: &[&str] = &["w", "width", "cols", "columns", "nx"];
-pub(super) const HEIGHTS: &[&str] = &["h", "height", "rows", "ny"];
+pub(crate) const WIDTHS: &[&str] = &["w", "width", "cols", "columns", "nx"];
+pub(crate) const HEIGHTS: &[&str] = &["h", "height", "rows", "ny"];
 /// Of a vector, which then has one component for each axis.
-pub(super) const SHAPES: &[&str] =
+pub(crate) const SHAPES: &[&str] =
     &["size", "dim", "dims", "shape", "extent", "resolution", "res", "viewport"];
-pub(super) const PITCHES: &[&str] = &["stride", "pitch", "ld", "lda", "ldb", "ldc"];
-pub(super) const MARGINS: &[&str] =
+pub(crate) const PITCHES: &[&str] = &["stride", "pitch", "ld", "lda", "ldb", "ldc"];
+pub(crate) const MARGINS: &[&str] =
     &["offset", "start", "first", "begin", "radius", "halo", "border", "margin", "pad", "padding"];
-pub(super) const TAPS: &[&str] = &["kernel", "filter", "taps", "ksize", "kw", "kh"];
-pub(super) const DIRECTIONS: &[&str] = &["normal", "tangent", "bitangent", "dir", "direction"];
-pub(super) const TINY: &[&str] = &["eps", "epsilon"];
-pub(super) const LOWS: &[&str] = &["min", "lo", "low", "lower", "near"];
-pub(super) const HIGHS: &[&str] = &["max", "hi", "high", "upper", "far"];
+pub(crate) const TAPS: &[&str] = &["kernel", "filter", "taps", "ksize", "kw", "kh"];
+pub(crate) const DIRECTIONS: &[&str] = &["normal", "tangent", "bitangent", "dir", "direction"];
+pub(crate) const TINY: &[&str] = &["eps", "epsilon"];
+pub(crate) const LOWS: &[&str] = &["min", "lo", "low", "lower", "near"];
+pub(crate) const HIGHS: &[&str] = &["max", "hi", "high", "upper", "far"];
 
 /// Whether one of the words of `name`, in any style, is among `wanted`.
-pub(super) fn says(name: &str, wanted: &[&str]) -> bool {
+pub(crate) fn says(name: &str, wanted: &[&str]) -> bool {
     let mut words = String::new();
     for (letter, before) in name.chars().zip(" ".chars().chain(name.chars())) {
         words.extend((letter.is_uppercase() && before.is_lowercase()).then_some('_'));
@@ -27,22 +27,22 @@ pub(super) fn says(name: &str, wanted: &[&str]) -> bool {
 }
 
 /// A member without a name may be one too.
-pub(super) fn may_be_extent(name: &str) -> bool {
+pub(crate) fn may_be_extent(name: &str) -> bool {
     name.is_empty()
         || [COUNTS, WIDTHS, HEIGHTS, SHAPES, &["m", "k"]].iter().any(|it| says(name, it))
 }
 
-pub(super) fn key(name: &str) -> String {
+pub(crate) fn key(name: &str) -> String {
     let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if is_bare { name.to_owned() } else { quoted(name) }
 }
 
-pub(super) fn quoted(text: &str) -> String {
+pub(crate) fn quoted(text: &str) -> String {
     toml::Value::from(text).to_string()
 }
 
 /// `wanted`, with a number if it is taken.
-pub(super) fn fresh(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
+pub(crate) fn fresh(wanted: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let numbered = (2..).map(|number| format!("{wanted}_{number}"));
     let mut names = [wanted.to_owned()].into_iter().chain(numbered);
     names.find(|name| !is_taken(name)).expect("the numbers never end")

@@ -5,23 +5,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use shader_bench_shader::flow::{Effect, Node};
 use shader_bench_shader::{Access, Program, Slot};
 
-use super::contents::{Contents, Set};
-use super::habits::Habits;
-use super::items::{Item, Source};
-use super::names::{key, quoted};
-use super::passes::{Kept, Way};
-use super::sizes::Sizes;
-use super::textures;
+use crate::contents::{Contents, Set};
+use crate::items::{Item, Source};
+use crate::names::{key, quoted};
+use crate::passes::{Kept, Way};
+use crate::sizes::Sizes;
+use crate::textures;
+use crate::usage::Usage;
 
 /// What running a guess has shown, and reading the code did not.
 #[derive(Clone, Default)]
-pub(super) struct Amendments {
+pub(crate) struct Amendments {
     /// By name: how many times as long as its indexes tell a buffer is to be.
     pub factors: BTreeMap<String, u64>,
     pub avoids_zero: bool,
 }
 
-pub(super) struct Tables<'a> {
+pub(crate) struct Tables<'a> {
     pub sizes: Sizes<'a>,
     pub programs: &'a [&'a Program],
     /// For each item.
@@ -35,8 +35,8 @@ impl<'a> Tables<'a> {
         programs: &'a [&'a Program],
         amendments: &'a Amendments,
     ) -> Self {
-        let mut habits = Habits { avoids_zero: amendments.avoids_zero, ..Habits::of(&sizes) };
-        let contents = (0..sizes.items.len()).map(|item| contents(&mut sizes, &mut habits, item));
+        let mut usage = Usage { avoids_zero: amendments.avoids_zero, ..Usage::of(&sizes) };
+        let contents = (0..sizes.items.len()).map(|item| contents(&mut sizes, &mut usage, item));
         Self { contents: contents.collect(), sizes, programs, amendments }
     }
 
@@ -131,21 +131,21 @@ impl<'a> Tables<'a> {
     }
 }
 
-fn contents(sizes: &mut Sizes<'_>, habits: &mut Habits, item: usize) -> Contents {
+fn contents(sizes: &mut Sizes<'_>, usage: &mut Usage, item: usize) -> Contents {
     let it = &sizes.items[item];
     if it.access == Access::Write || it.is_sampler() {
         return Contents::new();
     }
     if it.is_texture() {
-        return habits.data(sizes, Source::Data(item, 0));
+        return usage.data(sizes, Source::Data(item, 0));
     }
     let mut fields = Vec::new();
     for (position, (field, bytes)) in it.layout.fields.iter().zip(&it.settings).enumerate() {
         let is_matrix = bytes.len() > 4 || field.levels.len() > 1;
-        let setting = |&byte: &u64| habits.setting(sizes, Source::Setting(item, byte), is_matrix);
+        let setting = |&byte: &u64| usage.setting(sizes, Source::Setting(item, byte), is_matrix);
         let values: Vec<_> = bytes.iter().map(setting).collect();
         fields.push(match &values[..] {
-            [] => habits.data(sizes, Source::Data(item, position)),
+            [] => usage.data(sizes, Source::Data(item, position)),
             [only] => only.clone(),
             _ => joined(&values, true, |values| {
                 format!("[{}]", values.iter().map(|it| it.1).collect::<Vec<_>>().join(", "))

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_shader::flow::{Effect, Node, NodeId, Operation};
 
-use super::items::Source;
-use super::reading::Reading;
-use super::sizes::Sizes;
+use crate::items::Source;
+use crate::reading::Reading;
+use crate::sizes::Sizes;
 
 /// How the code uses its sources, over all entry points.
 #[derive(Default)]
-pub(super) struct Habits {
+pub(crate) struct Usage {
     pub indexing: BTreeSet<Source>,
     pub looping: BTreeSet<Source>,
     /// Whether any index follows a loop, which must then not run longer than the buffers are.
@@ -40,50 +40,50 @@ pub(super) struct Habits {
     pub integers: u32,
 }
 
-impl Habits {
+impl Usage {
     pub fn of(sizes: &Sizes<'_>) -> Self {
-        let mut habits = Self::default();
+        let mut usage = Self::default();
         // Backwards, since what a later entry point needs of a buffer, an earlier one must write.
         for reading in sizes.readings.iter().rev() {
             let operands = |operation| reading.applied(operation).map(|it| it.1);
-            habits.indexing.extend(reading.sources_of(reading.indexing.clone()));
+            usage.indexing.extend(reading.sources_of(reading.indexing.clone()));
             let mut indexes = reading.upstream(reading.indexing.clone()).into_iter();
-            habits.indexes_by_turn |=
+            usage.indexes_by_turn |=
                 indexes.any(|it| matches!(reading.flow.nodes[it], Node::Counter { .. }));
-            habits.looping.extend(reading.sources_of(reading.looping.clone()));
+            usage.looping.extend(reading.sources_of(reading.looping.clone()));
             let cut = operands(Operation::Truncate).filter_map(|it| reading.plain(it[0]));
-            habits.truncated.extend(cut);
+            usage.truncated.extend(cut);
             let tests = operands(Operation::Less).chain(operands(Operation::Equal));
-            habits.compared.extend(reading.sources_of(tests.flatten().copied()));
+            usage.compared.extend(reading.sources_of(tests.flatten().copied()));
             let divisors = operands(Operation::Ratio)
                 .map(|it| it[1])
                 .filter(|&it| reading.plain(it).is_none());
-            habits.positive.extend(signs(
+            usage.positive.extend(signs(
                 reading,
                 operands(Operation::Root).map(|it| it[0]).chain(divisors).collect(),
             ));
-            habits.lows.extend(operands(Operation::Max).filter_map(|it| reading.plain(it[1])));
+            usage.lows.extend(operands(Operation::Max).filter_map(|it| reading.plain(it[1])));
             let is_floor = |it: &&[NodeId]| {
                 reading.is_fixed[it[1]] && reading.flow.constant(it[1]).is_none_or(|it| it > 0.0)
             };
-            habits.floored.extend(
+            usage.floored.extend(
                 reading.sources_of(operands(Operation::Max).filter(is_floor).map(|it| it[0])),
             );
             let differences = operands(Operation::Subtract).filter(|it| !reading.is_fixed[it[0]]);
-            habits.lows.extend(differences.filter_map(|it| reading.plain(it[1])));
+            usage.lows.extend(differences.filter_map(|it| reading.plain(it[1])));
             let is_count = |it: &&[NodeId]| {
                 reading.flow.constant(it[1]).is_some_and(|it| (1.0..16.0).contains(&it))
             };
             let counts = operands(Operation::Equal)
                 .filter(is_count)
                 .filter(|it| reading.plain(it[0]).is_none());
-            habits.counted.extend(signs(reading, counts.map(|it| it[0]).collect()));
-            habits.highs.extend(operands(Operation::Min).filter_map(|it| reading.plain(it[1])));
+            usage.counted.extend(signs(reading, counts.map(|it| it[0]).collect()));
+            usage.highs.extend(operands(Operation::Min).filter_map(|it| reading.plain(it[1])));
             // Compilers test a divisor for 0, which makes it no flag.
             let divisors = operands(Operation::Divide).chain(operands(Operation::Remainder));
             let divisors = reading.sources_of(divisors.map(|it| it[1]));
             for sides in operands(Operation::Equal).chain(operands(Operation::Less)) {
-                habits.thresholds.extend(sides.iter().filter_map(|&it| reading.plain(it)));
+                usage.thresholds.extend(sides.iter().filter_map(|&it| reading.plain(it)));
                 for (tested, case) in [(sides[0], sides[1]), (sides[1], sides[0])] {
                     let case = reading.flow.constant(case).filter(|it| (0.0..16.0).contains(it));
                     // A flag may be one bit of a word.
@@ -97,7 +97,7 @@ impl Habits {
                         && !divisors.contains(&source)
                         && (bit.is_none() || matches!(source, Source::Setting(..)))
                     {
-                        habits.cases.entry(source).or_default().insert(bit.unwrap_or(case) as i64);
+                        usage.cases.entry(source).or_default().insert(bit.unwrap_or(case) as i64);
                     }
                 }
             }
@@ -105,15 +105,15 @@ impl Habits {
                 if let Some(&(item, _)) = reading.uses.get(&touch.place) {
                     let field = Source::Data(item, sizes.items[item].field_at(touch.offset));
                     if touch.effect != Effect::Write {
-                        *habits.atomics.entry(field).or_insert(true) &=
+                        *usage.atomics.entry(field).or_insert(true) &=
                             touch.effect == Effect::AtomicLower;
-                    } else if habits.floored.contains(&field) && sizes.readings.len() > 1 {
-                        habits.floored.extend(reading.sources_of(touch.values.clone()));
+                    } else if usage.floored.contains(&field) && sizes.readings.len() > 1 {
+                        usage.floored.extend(reading.sources_of(touch.values.clone()));
                     }
                 }
             }
         }
-        habits
+        usage
     }
 }
 

@@ -2,13 +2,13 @@
 
 use shader_bench_shader::flow::{Node, NodeId, Operation};
 
-use super::axes::{Axis, is_margin, label};
-use super::items::Source;
-use super::limits::Limit;
-use super::names::{TAPS, may_be_extent, says};
-use super::poly::Sum;
-use super::shape::Family;
-use super::sizes::Sizes;
+use crate::axes::{Axis, is_margin, label};
+use crate::items::Source;
+use crate::limits::Limit;
+use crate::names::{TAPS, may_be_extent, says};
+use crate::poly::Sum;
+use crate::shape::Family;
+use crate::sizes::Sizes;
 
 impl Sizes<'_> {
     /// Offsets, radii, shifts and distances.

@@ -5,7 +5,7 @@ use std::fmt;
 
 /// Each product's sorted factors, with its coefficient.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Poly<A>(pub BTreeMap<Vec<A>, f64>);
+pub(crate) struct Poly<A>(pub BTreeMap<Vec<A>, f64>);
 
 impl<A: Ord + Clone> FromIterator<(Vec<A>, f64)> for Poly<A> {
     fn from_iter<I: IntoIterator<Item = (Vec<A>, f64)>>(terms: I) -> Self {
@@ -92,9 +92,9 @@ impl<A: Ord + Clone> Poly<A> {
 
 /// Arithmetic as a workload writes it, and the bits of its value at the guessed size.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Named(String, u64);
+pub(crate) struct Named(String, u64);
 
-pub(super) type Sum = Poly<Named>;
+pub(crate) type Sum = Poly<Named>;
 
 impl Sum {
     /// `text` must be safe to multiply without parentheses.

@@ -4,7 +4,7 @@ use shader_bench_builds::document::{InputError, choices};
 use shader_bench_builds::{Build, Part, Variant};
 use shader_bench_shader::{ShaderError, Stage};
 
-use super::{Guess, for_entry};
+use crate::guess::{Guess, for_entry};
 
 impl<'a> Guess<'a> {
     /// For the shader `name`: for one entry point, or for all that one module holds.

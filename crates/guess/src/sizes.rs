@@ -6,21 +6,21 @@ use std::collections::BTreeMap;
 
 use shader_bench_shader::flow::NodeId;
 
-use super::axes::{Axis, demand, is_batch, label};
-use super::bounds::{Bounds, Launch};
-use super::items::{Item, Source};
-use super::limits::{Limit, Pace};
-use super::names::{self, COUNTS, HEIGHTS, SHAPES, WIDTHS, may_be_extent, says};
-use super::poly::Sum;
-use super::reading::{Reading, Terms};
-use super::shape::Shape;
+use crate::axes::{Axis, demand, is_batch, label};
+use crate::bounds::{Bounds, Launch};
+use crate::items::{Item, Source};
+use crate::limits::{Limit, Pace};
+use crate::names::{self, COUNTS, HEIGHTS, SHAPES, WIDTHS, may_be_extent, says};
+use crate::poly::Sum;
+use crate::reading::{Reading, Terms};
+use crate::shape::Shape;
 
 /// What arithmetic already knows by name.
 const RESERVED: [&str; 12] = [
     "i", "n", "index", "bits", "min", "max", "log2", "sqrt", "floor", "ceil", "ceil_div", "random",
 ];
 
-pub(super) struct Sizes<'a> {
+pub(crate) struct Sizes<'a> {
     pub items: &'a [Item],
     pub readings: &'a [Reading<'a>],
     pub limits: &'a [Vec<Limit>],
@@ -315,6 +315,6 @@ impl<'a> Sizes<'a> {
     }
 }
 
-pub(super) fn two_thirds(whole: &Sum) -> Sum {
+pub(crate) fn two_thirds(whole: &Sum) -> Sum {
     whole.ceil_div(&Sum::number(3.0)).scaled(2.0).shifted(-1.0)
 }

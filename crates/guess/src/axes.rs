@@ -2,13 +2,13 @@
 
 use shader_bench_shader::flow::{Effect, Node};
 
-use super::items::{Item, Source};
-use super::limits::{Limit, Pace};
-use super::names::{self, MARGINS, PITCHES, may_be_extent};
-use super::reading::{Reading, Terms};
-use super::shape::Demand;
+use crate::items::{Item, Source};
+use crate::limits::{Limit, Pace};
+use crate::names::{self, MARGINS, PITCHES, may_be_extent};
+use crate::reading::{Reading, Terms};
+use crate::shape::Demand;
 
-pub(super) enum Axis<'a> {
+pub(crate) enum Axis<'a> {
     /// One workgroup.
     Unused,
     /// The code tests its ids against this limit.
@@ -17,7 +17,7 @@ pub(super) enum Axis<'a> {
     Free(Pace, Option<Terms>),
 }
 
-pub(super) fn label(items: &[Item], source: Source) -> &str {
+pub(crate) fn label(items: &[Item], source: Source) -> &str {
     match source {
         Source::Setting(item, byte) => items[item].label(items[item].setting(byte).0),
         _ => "",
@@ -25,7 +25,7 @@ pub(super) fn label(items: &[Item], source: Source) -> &str {
 }
 
 /// Whether a setting moves the ids, or cuts off the first of them, and so is no extent.
-pub(super) fn is_margin(items: &[Item], limits: &[Limit], source: Source) -> bool {
+pub(crate) fn is_margin(items: &[Item], limits: &[Limit], source: Source) -> bool {
     let own = || limits.iter().filter(|limit| limit.extents.contains(&source));
     let is_floor = own().any(|it| it.skipped > 0) && own().all(|it| it.guarded == 0);
     let name = label(items, source);
@@ -127,12 +127,12 @@ impl<'a> Axis<'a> {
 }
 
 /// Whether an axis only picks one of a few slices, such as channels, beside an axis with a guard.
-pub(super) fn is_batch(reading: &Reading<'_>, axes: &[Axis<'_>], at: usize) -> bool {
+pub(crate) fn is_batch(reading: &Reading<'_>, axes: &[Axis<'_>], at: usize) -> bool {
     matches!((&axes[0], &axes[at]), (Axis::Limited(..), Axis::Free(_, None)))
         && reading.size[at] == 1
 }
 
-pub(super) fn demand(reading: &Reading<'_>, axes: &[Axis<'_>], limits: &[Limit]) -> Demand {
+pub(crate) fn demand(reading: &Reading<'_>, axes: &[Axis<'_>], limits: &[Limit]) -> Demand {
     let mut demand = Demand { rank: 0, is_quadratic: false, multiples: Vec::new() };
     for (at, axis) in axes.iter().enumerate() {
         let (pace, limit) = match axis {

@@ -2,9 +2,9 @@
 
 use shader_bench_shader::{Dimension, Program, Slot, Texel};
 
-use super::sizes::Sizes;
+use crate::sizes::Sizes;
 
-pub(super) fn texture(sizes: &Sizes<'_>, item: usize) -> Vec<String> {
+pub(crate) fn texture(sizes: &Sizes<'_>, item: usize) -> Vec<String> {
     let slot = &sizes.items[item].slot;
     let Some((texel, dimension)) = slot.texture() else { return Vec::new() };
     let [width, height, depth] = sizes.sides(Some(item)).map(|side| side.toml());
@@ -36,7 +36,7 @@ pub(super) fn texture(sizes: &Sizes<'_>, item: usize) -> Vec<String> {
     lines
 }
 
-pub(super) fn sampler(sizes: &Sizes<'_>, programs: &[&Program], item: usize) -> Vec<String> {
+pub(crate) fn sampler(sizes: &Sizes<'_>, programs: &[&Program], item: usize) -> Vec<String> {
     let it = &sizes.items[item];
     let compares = matches!(it.slot, Slot::Sampler { compares: true, .. });
     let pairs = programs.iter().flat_map(|program| &program.samplings);

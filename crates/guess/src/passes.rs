@@ -2,12 +2,12 @@
 
 use shader_bench_shader::Access;
 
-use super::bounds::Launch;
-use super::items::{Item, Uses};
-use super::names::fresh;
+use crate::bounds::Launch;
+use crate::items::{Item, Uses};
+use crate::names::fresh;
 
 /// An entry point's result in an item that a later entry point writes too.
-pub(super) struct Kept {
+pub(crate) struct Kept {
     pub entry: usize,
     pub item: usize,
     /// The output that keeps it.
@@ -16,7 +16,7 @@ pub(super) struct Kept {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Way {
+pub(crate) enum Way {
     /// Nothing reads the result, so the entry point writes to an output of its own.
     Apart,
     Copied,
@@ -24,7 +24,7 @@ pub(super) enum Way {
     Repeated,
 }
 
-pub(super) fn kept(items: &[Item], uses: &[Uses], entries: &[String]) -> Vec<Kept> {
+pub(crate) fn kept(items: &[Item], uses: &[Uses], entries: &[String]) -> Vec<Kept> {
     let mut kept = Vec::<Kept>::new();
     for (entry, own) in uses.iter().enumerate().take(entries.len()) {
         for &(item, access) in own.values().filter(|it| it.1 != Access::Read) {
@@ -52,7 +52,7 @@ pub(super) fn kept(items: &[Item], uses: &[Uses], entries: &[String]) -> Vec<Kep
 }
 
 /// The line of a pass that says how much is dispatched.
-pub(super) fn dispatch(launch: &[Launch], size: [u32; 3]) -> String {
+pub(crate) fn dispatch(launch: &[Launch], size: [u32; 3]) -> String {
     let is_single = |it: &Launch| it.by_group && it.groups.constant() == Some(1.0);
     let used = &launch[..launch.iter().rposition(|it| !is_single(it)).unwrap_or(0) + 1];
     let is_plain =

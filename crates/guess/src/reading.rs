@@ -5,24 +5,24 @@ use std::collections::{BTreeSet, HashMap};
 use shader_bench_shader::flow::{Effect, Flow, Node, NodeId, Operation, Touch};
 use shader_bench_shader::{Program, Stage};
 
-use super::items::{Item, Source, Uses};
-use super::poly::Poly;
+use crate::items::{Item, Source, Uses};
+use crate::poly::Poly;
 
 /// Longer arithmetic is no index, and is not multiplied out.
 const MAX_TERMS: usize = 16;
 const MAX_FACTORS: usize = 6;
 
-pub(super) type Terms = Poly<NodeId>;
+pub(crate) type Terms = Poly<NodeId>;
 
 /// `below < above`, or `<=` if not `is_strict`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Fact {
+pub(crate) struct Fact {
     pub below: NodeId,
     pub above: NodeId,
     pub is_strict: bool,
 }
 
-pub(super) struct Reading<'a> {
+pub(crate) struct Reading<'a> {
     pub flow: &'a Flow,
     pub uses: &'a Uses,
     pub is_compute: bool,

@@ -1,7 +1,8 @@
-use shader_bench_builds::Build;
-use shader_bench_record::Language;
+//! The sizes that the search gives a guess, and what it mends.
 
-use super::guess;
+use shader_bench_builds::Build;
+use shader_bench_guess::guess;
+use shader_bench_record::Language;
 
 const X_AND_Y: &str = "@group(0) @binding(0) var<storage, read> x: array<f32>;
 @group(0) @binding(1) var<storage, read_write> y: array<f32>;";

@@ -5,18 +5,18 @@ use std::collections::{BTreeMap, HashMap};
 use shader_bench_shader::flow::{Effect, Flow, Node, Place};
 use shader_bench_shader::{Access, Program, Slot, Variable};
 
-use super::names::fresh;
-use crate::layout::{Field, Layout, variable_names};
+use crate::names::fresh;
+use shader_bench_workload::{Field, Layout, variable_names};
 
 /// A field with more values than this is data, however it is read.
 const MAX_SETTINGS: u64 = 64;
 
 /// The items that one program uses, and what it does with each.
-pub(super) type Uses = BTreeMap<Place, (usize, Access)>;
+pub(crate) type Uses = BTreeMap<Place, (usize, Access)>;
 
 /// Something outside the code that a value comes from, by its item.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Source {
+pub(crate) enum Source {
     /// One scalar that all threads see, at this byte.
     Setting(usize, u64),
     /// Any value of this field.
@@ -25,7 +25,7 @@ pub(super) enum Source {
     Side(usize, usize),
 }
 
-pub(super) struct Item {
+pub(crate) struct Item {
     pub name: String,
     pub place: Place,
     pub slot: Slot,
@@ -96,7 +96,7 @@ impl Item {
 
 /// The items of all programs, and what each program uses. Within one step, variables at one
 /// binding `are_views` of one buffer. Variables at two bindings never share an item.
-pub(super) fn gather(programs: &[&Program], are_views: bool) -> (Vec<Item>, Vec<Uses>) {
+pub(crate) fn gather(programs: &[&Program], are_views: bool) -> (Vec<Item>, Vec<Uses>) {
     let declared: Vec<_> = programs.iter().flat_map(|program| &program.variables).collect();
     let (mut items, mut all_uses) = (Vec::<Item>::new(), Vec::<Uses>::new());
     let mut known = HashMap::new();
@@ -149,7 +149,7 @@ fn own_name(variable: &Variable, declared: &[&Variable]) -> String {
 }
 
 /// Tells settings from data: a setting is never written, and never picked by a computed index.
-pub(super) fn find_settings(items: &mut [Item], flows: &[Flow], uses: &[Uses]) {
+pub(crate) fn find_settings(items: &mut [Item], flows: &[Flow], uses: &[Uses]) {
     let mut is_data: Vec<_> = items.iter().map(|it| vec![false; it.layout.fields.len()]).collect();
     let mut rows: Vec<_> = items.iter().map(|item| item.layout.rows.count).collect();
     for (flow, uses) in flows.iter().zip(uses) {

@@ -4,23 +4,23 @@ use std::collections::BTreeMap;
 
 use shader_bench_shader::flow::{Node, NodeId, Operation};
 
-use super::items::Source;
-use super::poly::Sum;
-use super::reading::{Reading, Terms};
+use crate::items::Source;
+use crate::poly::Sum;
+use crate::reading::{Reading, Terms};
 
 /// The nodes that one question may visit.
 const FUEL: u32 = 400;
 
 /// How much is dispatched along one axis.
 #[derive(Clone)]
-pub(super) struct Launch {
+pub(crate) struct Launch {
     pub threads: Sum,
     pub groups: Sum,
     /// Whether a build with another workgroup size needs as many groups, not as many threads.
     pub by_group: bool,
 }
 
-pub(super) struct Bounds<'a> {
+pub(crate) struct Bounds<'a> {
     reading: &'a Reading<'a>,
     /// The value of each setting and extent, and the greatest value of integer data.
     values: &'a BTreeMap<Source, Sum>,

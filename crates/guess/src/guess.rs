@@ -1,50 +1,23 @@
-//! Guesses a workload from a shader alone.
-//!
-//! The aim is inputs that a right kernel survives and a wrong one does not. Both depend on what
-//! the code does with each value, so its flow is read first, and names only settle what is left.
-
-mod axes;
-mod bounds;
-mod contents;
-mod draws;
-mod habits;
-mod indexes;
-mod items;
-mod limits;
-mod loops;
-mod names;
-mod passes;
-mod poly;
-mod reading;
-mod shape;
-mod sizes;
-mod source;
-mod tables;
-mod textures;
+//! A workload from reading a shader, which lacks only its sizes.
 
 use std::collections::BTreeMap;
 
 use shader_bench_builds::document::choices;
 use shader_bench_shader::{Entry, Program, ShaderError, ShaderFile, Stage};
 
-use self::contents::Set;
-use self::draws::Drawing;
-use self::names::{key, quoted};
-use self::passes::{Kept, Way};
-use self::reading::Reading;
-use self::shape::{Family, Shape};
-use self::sizes::Sizes;
-use self::tables::{Amendments, Tables};
-
-/// The text of a workload that runs every entry point of `shader`, which builds hold as `name`.
-pub fn starter(shader: &ShaderFile, name: &str) -> Result<String, ShaderError> {
-    let guess = for_entry(shader, name, None, Default::default())?;
-    Ok(guess.text(guess.size(1.0), guess.size(1.0)))
-}
+use crate::contents::Set;
+use crate::draws::Drawing;
+use crate::names::{key, quoted};
+use crate::passes::{Kept, Way};
+use crate::reading::Reading;
+use crate::shape::{Family, Shape};
+use crate::sizes::Sizes;
+use crate::tables::{Amendments, Tables};
+use crate::{draws, items, passes};
 
 /// A workload that lacks only its sizes. All of its lengths follow from `n`.
 #[derive(Clone)]
-pub struct Guess<'a> {
+pub(crate) struct Guess<'a> {
     shader: &'a ShaderFile,
     name: &'a str,
     entry: Option<&'a str>,
@@ -96,7 +69,7 @@ impl Guess<'_> {
     }
 }
 
-fn for_entry<'a>(
+pub(crate) fn for_entry<'a>(
     shader: &'a ShaderFile,
     name: &'a str,
     only: Option<&'a str>,

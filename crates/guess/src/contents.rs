@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use shader_bench_shader::flow::{Effect, Node, NodeId};
 use shader_bench_shader::{Slot, Texel};
 
-use super::axes::label;
-use super::habits::Habits;
-use super::items::Source;
-use super::names::{HIGHS, LOWS, TINY, says};
-use super::poly::Sum;
-use super::sizes::Sizes;
+use crate::axes::label;
+use crate::items::Source;
+use crate::names::{HIGHS, LOWS, TINY, says};
+use crate::poly::Sum;
+use crate::sizes::Sizes;
+use crate::usage::Usage;
 
 /// Timed integers stay below this, which a kernel that is meant for small ones can take too.
 const INTEGERS: i64 = 4099;
@@ -18,7 +18,7 @@ const BITS: &str = "\"bits\"";
 const MAX_MODES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Set {
+pub(crate) enum Set {
     Timed,
     Wide,
     Negative,
@@ -51,9 +51,9 @@ impl Set {
 }
 
 /// A value or a fill for each set that has one of its own.
-pub(super) type Contents = BTreeMap<Set, String>;
+pub(crate) type Contents = BTreeMap<Set, String>;
 
-impl Habits {
+impl Usage {
     pub fn setting(&mut self, sizes: &Sizes<'_>, source: Source, is_matrix: bool) -> Contents {
         if let Some(value) = sizes.values.get(&source) {
             return [(Set::Timed, value.toml())].into();
@@ -278,7 +278,7 @@ impl Habits {
 }
 
 /// Arithmetic over `i` whose fraction is spread evenly, and differently for each `salt`.
-pub(super) fn scattered(salt: usize) -> String {
+pub(crate) fn scattered(salt: usize) -> String {
     format!("(i + {}) ^ 2 * 0.6180339", 7 + salt)
 }
 

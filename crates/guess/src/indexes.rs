@@ -3,14 +3,14 @@
 use shader_bench_shader::Access;
 use shader_bench_shader::flow::{Effect, LAYERS, Node, NodeId, Operation, Touch};
 
-use super::axes::label;
-use super::bounds::Bounds;
-use super::items::Source;
-use super::names::{COUNTS, may_be_extent, says};
-use super::poly::Sum;
-use super::reading::Terms;
-use super::shape::Family;
-use super::sizes::{Sizes, two_thirds};
+use crate::axes::label;
+use crate::bounds::Bounds;
+use crate::items::Source;
+use crate::names::{COUNTS, may_be_extent, says};
+use crate::poly::Sum;
+use crate::reading::Terms;
+use crate::shape::Family;
+use crate::sizes::{Sizes, two_thirds};
 
 /// Elements past the end, in which a missing guard shows, and where a read finds no harmless 0.
 /// They are more than a row is padded by, and a short buffer has fewer.

@@ -4,15 +4,15 @@ use std::collections::BTreeSet;
 
 use shader_bench_shader::flow::{Effect, Node, NodeId, Operation};
 
-use super::items::Source;
-use super::reading::{Reading, Terms};
+use crate::items::Source;
+use crate::reading::{Reading, Terms};
 
 /// An id that is multiplied by this much only continues another axis.
 const FOLDED: f64 = 4096.0;
 const MAX_LIMITS: usize = 256;
 
 /// A comparison, as `varying < fixed`.
-pub(super) struct Limit {
+pub(crate) struct Limit {
     pub varying: Terms,
     pub fixed: Terms,
     /// The settings, lengths and sides that raise `fixed`.
@@ -25,7 +25,7 @@ pub(super) struct Limit {
 
 /// How the threads of one axis cover an extent.
 #[derive(Clone)]
-pub(super) struct Pace {
+pub(crate) struct Pace {
     pub axis: usize,
     /// Whether `step` is for each workgroup, and not for each thread.
     pub by_group: bool,
@@ -34,7 +34,7 @@ pub(super) struct Pace {
     pub strides: bool,
 }
 
-pub(super) fn gcd(a: u64, b: u64) -> u64 {
+pub(crate) fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 

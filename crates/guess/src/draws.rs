@@ -2,11 +2,11 @@
 
 use shader_bench_shader::{Access, Location, Program, Slot, Texel};
 
-use super::contents::scattered;
-use super::names::{DIRECTIONS, fresh, key, quoted, says};
-use super::reading::Reading;
-use super::sizes::Sizes;
-use crate::texture::Format;
+use crate::contents::scattered;
+use crate::names::{DIRECTIONS, fresh, key, quoted, says};
+use crate::reading::Reading;
+use crate::sizes::Sizes;
+use shader_bench_workload::Format;
 
 /// Random triangles that leave a good part of the picture both covered and bare.
 const VERTICES: u32 = 48;
@@ -16,7 +16,7 @@ const MOST_SHOWING: u32 = 4;
 const AT_EDGES: &str = "outliers = 0.002";
 
 /// The vertex shader that supplies a fragment shader: of several, the one most like it in name.
-pub(super) fn supplier(fragment: &Program, vertices: &[Program]) -> Option<usize> {
+pub(crate) fn supplier(fragment: &Program, vertices: &[Program]) -> Option<usize> {
     // One that reads no input puts all corners in one place, and so draws nothing.
     let supplies = |vertex: &Program| {
         vertex.reads_inputs
@@ -31,7 +31,7 @@ pub(super) fn supplier(fragment: &Program, vertices: &[Program]) -> Option<usize
     (0..vertices.len()).filter(|&at| supplies(&vertices[at])).min_by_key(distance)
 }
 
-pub(super) struct Drawing<'a> {
+pub(crate) struct Drawing<'a> {
     pub sizes: &'a Sizes<'a>,
     pub shader: &'a str,
     pub vertex: Option<(&'a Program, &'a Reading<'a>)>,

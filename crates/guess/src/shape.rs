@@ -1,12 +1,12 @@
 //! The size `n`, and the family of sides that follow from it.
 
-use super::items::Source;
-use super::limits::{Limit, gcd};
-use super::poly::Sum;
-use super::reading::Reading;
+use crate::items::Source;
+use crate::limits::{Limit, gcd};
+use crate::poly::Sum;
+use crate::reading::Reading;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Family {
+pub(crate) enum Family {
     /// For code that guards its bounds: no side is a multiple of a workgroup, a tile or a vector.
     Odd,
     /// For code that does not: multiples of this, which other workgroup sizes divide too.
@@ -15,13 +15,13 @@ pub(super) enum Family {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     pub family: Family,
     pub n: u64,
 }
 
 /// What one entry point asks of the shape.
-pub(super) struct Demand {
+pub(crate) struct Demand {
     /// How many sides multiply to its work.
     pub rank: usize,
     /// Whether each thread loops over all the others.

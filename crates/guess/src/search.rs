@@ -4,17 +4,14 @@
 //! Both follow from the baseline's code alone, by interpretation and with no clock. So a case has
 //! the same id in every run, and all builds get the same size.
 
-mod probe;
-#[cfg(test)]
-mod tests;
-
 use std::sync::Arc;
 
 use shader_bench_builds::Build;
 use shader_bench_builds::document::{Document, InputError};
-use shader_bench_workload::{CaseSpec, Guess, Plan, Planner, Source, Workload};
+use shader_bench_workload::{CaseSpec, Plan, Planner, Source, Workload};
 
-use self::probe::{Extent, Probe};
+use crate::guess::Guess;
+use crate::probe::{Extent, Probe};
 
 /// In steps of the interpreter: for reached lines and rare strays, and for counts and the corners.
 const CAREFUL: u64 = 1 << 16;
