@@ -5,9 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use shader_bench_workload::{CaseSpec, Document, Planner, Source, Workload};
+use shader_bench_workload::{CaseSpec, Document, Draft, Planner, Source, Workload};
 
-use crate::draft::Draft;
+use crate::draft::Replay;
 use crate::error::CaptureError;
 use crate::names::plain;
 use crate::recording::{Event, Pass, Recording};
@@ -51,7 +51,7 @@ fn write(path: &Path, bytes: &[u8]) -> Result<(), CaptureError> {
 }
 
 impl Writer<'_> {
-    /// Holds a draft against the shaders as `bench` will, and gives the names of those that it runs.
+    /// Holds a workload against the shaders as `bench` will, and gives the names of those that it runs.
     fn planned(&self, name: &str, text: &str) -> Result<BTreeSet<String>, String> {
         let document = Document { label: format!("{name}.toml"), text: text.to_owned() };
         let source = Source { name: name.to_owned(), document, folder: Some(self.folder.clone()) };
@@ -68,8 +68,8 @@ impl Writer<'_> {
             let cause = cause.lines().next().unwrap_or_default();
             self.summary.notes.push(format!("{name} is left out: {cause}"));
         };
-        let draft = match Draft::new(self.recording, self.shaders, events) {
-            Ok(draft) if draft.is_telling => draft,
+        let replay = match Replay::new(self.recording, self.shaders, events) {
+            Ok(replay) if replay.is_telling => replay,
             Ok(_) => {
                 left_out("it changes nothing in this frame, so no check could fail");
                 return Ok(true);
@@ -80,9 +80,11 @@ impl Writer<'_> {
             }
         };
         let Recording { frame, adapter, .. } = self.recording;
-        let text = format!("# {about} of frame {frame}, as it ran on {adapter:?}.\n{}", draft.text);
+        let mut file = Draft::from(replay.workload);
+        file.introduction.push(format!("{about} of frame {frame}, as it ran on {adapter:?}."));
+        let text = file.text();
         let new: Vec<_> =
-            draft.files.0.iter().filter(|(path, _)| !self.files.contains(*path)).collect();
+            replay.files.0.iter().filter(|(path, _)| !self.files.contains(*path)).collect();
         new.iter().try_for_each(|(path, bytes)| write(&self.folder.join(path), bytes))?;
         match self.planned(name, &text) {
             Ok(shaders) => self.used.extend(shaders),
@@ -100,8 +102,8 @@ impl Writer<'_> {
         write(&self.folder.join(format!("{name}.toml")), text.as_bytes())?;
         self.summary.data_bytes += new.iter().map(|(_, bytes)| bytes.len() as u64).sum::<u64>();
         self.files.extend(new.iter().map(|(path, _)| (*path).clone()));
-        self.summary.notes.extend(draft.notes.iter().map(|note| format!("{name}: {note}")));
-        self.summary.workloads.push((name.to_owned(), draft.dispatches, draft.draws));
+        self.summary.notes.extend(replay.notes.iter().map(|note| format!("{name}: {note}")));
+        self.summary.workloads.push((name.to_owned(), replay.dispatches, replay.draws));
         Ok(true)
     }
 

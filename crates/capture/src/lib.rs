@@ -16,7 +16,6 @@ mod recording;
 mod shaders;
 mod state;
 mod tables;
-mod text;
 mod tolerance;
 
 pub use error::CaptureError;

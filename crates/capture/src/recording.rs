@@ -162,7 +162,7 @@ pub(crate) struct Step {
     pub counts: Vec<Option<i64>>,
     pub viewport: Option<[f64; 6]>,
     pub scissor: Option<[u32; 4]>,
-    pub blend_constant: Option<Vec<f64>>,
+    pub blend_constant: Option<[f32; 4]>,
     #[serde(default)]
     pub stencil_reference: u32,
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use shader_bench_builds::Build;
 use shader_bench_record::Language;
+use shader_bench_shader::flow::Node;
 use shader_bench_shader::{Entry, Program, Slot};
 use shader_bench_workload::variable_names;
 
@@ -14,6 +15,33 @@ pub(crate) struct Shaders {
     pub build: Build,
     /// For each pipeline, its stages in order, each with its shader's name.
     pub pipelines: Vec<Result<Vec<(String, Program)>, String>>,
+    /// For each pipeline, what a dispatch of it is counted in.
+    pub units: Vec<Unit>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Unit {
+    /// A candidate may then change its workgroup size.
+    Threads,
+    /// For a shader that uses the id or the number of its workgroups.
+    Groups,
+}
+
+impl Unit {
+    fn of(stages: &[(String, Program)]) -> Self {
+        let [(_, program @ Program { stage: shader_bench_shader::Stage::Compute, .. })] = stages
+        else {
+            return Self::Threads;
+        };
+        // Code that is too long to follow has no nodes.
+        let nodes = program.flow().nodes;
+        let counts_groups = |node: &Node| matches!(node, Node::Group(_) | Node::Groups(_));
+        if nodes.is_empty() || nodes.iter().any(counts_groups) {
+            Self::Groups
+        } else {
+            Self::Threads
+        }
+    }
 }
 
 impl Shaders {
@@ -50,8 +78,9 @@ impl Shaders {
             Ok((name.clone(), program.map_err(|error| format!("wgpu refuses {error}"))?))
         };
         let stages = |it| Pipeline::stages(it).map(|stage| reflect(it, stage)).collect();
-        let pipelines = recording.pipelines.iter().map(stages).collect();
-        Self { build, pipelines }
+        let pipelines: Vec<Result<Vec<_>, _>> = recording.pipelines.iter().map(stages).collect();
+        let units = pipelines.iter().map(|stages| Unit::of(stages.as_deref().unwrap_or_default()));
+        Self { build, units: units.collect(), pipelines }
     }
 
     /// Whether a resource of this name would be taken for a variable of another type. Those in use

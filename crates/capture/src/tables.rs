@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use serde_json::{Map, Value, json};
 use shader_bench_shader::Type;
+use shader_bench_workload::format::{Amount, DataSpec};
 use shader_bench_workload::{Layout, Number, Texture};
+use toml::Value;
 
 use crate::data::DataFiles;
 use crate::item::Item;
@@ -14,7 +15,7 @@ use crate::tolerance;
 const MAX_WRITTEN_OUT: u64 = 512;
 
 pub(crate) struct Table {
-    pub keys: Value,
+    pub spec: DataSpec,
     /// Whether a buffer is laid out as the shaders declare it, and so is bound whole.
     pub is_typed: bool,
     /// The page's own contents, where the timed calls start from others.
@@ -26,7 +27,7 @@ pub(crate) struct Table {
 
 /// Which bytes of a resource the workload has, and what it takes them for.
 struct Form {
-    keys: Value,
+    spec: DataSpec,
     range: Range<u64>,
     layout: Layout,
     is_typed: bool,
@@ -65,7 +66,10 @@ fn typed(item: &Item) -> Option<Form> {
         && layout.is_one_column();
     (agree && (is_whole || !item.is_raw) && (holds_indices || item.indices.is_none())).then(|| {
         Form {
-            keys: json!({ "length": length }),
+            spec: DataSpec {
+                length: length.map(|length| Amount::Number(length as f64)),
+                ..DataSpec::default()
+            },
             range: range.start..range.start + layout.bytes,
             layout,
             is_typed: true,
@@ -82,7 +86,11 @@ fn plain(item: &Item) -> Form {
     let length = item.bytes.saturating_sub(start) / number.bytes() as u64;
     let layout = Layout::dense(number, length);
     Form {
-        keys: json!({ "type": number.to_string(), "length": length }),
+        spec: DataSpec {
+            scalar: Some(number),
+            length: Some(Amount::Number(length as f64)),
+            ..DataSpec::default()
+        },
         range: start..start + layout.bytes,
         layout,
         is_typed: false,
@@ -92,14 +100,16 @@ fn plain(item: &Item) -> Form {
 
 fn of_texture(texture: &Texture) -> Form {
     let Texture { size, levels, samples, format, .. } = texture;
-    let keys = json!({
-        "size": size[..if size[2] > 1 { 3 } else { 2 }],
-        "format": format.name,
-        "levels": (*levels > 1).then_some(levels),
-        "samples": (*samples > 1).then_some(samples),
-    });
+    let sides = &size[..if size[2] > 1 { 3 } else { 2 }];
+    let spec = DataSpec {
+        size: Some(sides.iter().map(|&side| side.into()).collect()),
+        format: Some(format.name.clone()),
+        levels: (*levels > 1).then(|| (*levels).into()),
+        samples: (*samples > 1).then(|| (*samples).into()),
+        ..DataSpec::default()
+    };
     Form {
-        keys,
+        spec,
         range: 0..texture.bytes(),
         layout: texture.layout(),
         is_typed: false,
@@ -109,12 +119,13 @@ fn of_texture(texture: &Texture) -> Form {
 
 /// None if a number or a member's name would not be read back as it is.
 fn written_out(layout: &Layout, bytes: &[u8]) -> Option<Value> {
-    let mut members = Map::new();
+    let mut members = toml::Table::new();
     for field in &layout.fields {
         let (column, number) = (layout.unpack(field, bytes), field.number);
         let value = |at| {
             let value = serde_json::from_str::<Value>(&number.show(column.get(at))).ok()?;
-            (number.encode(value.as_f64()?) == Ok(column.get(at))).then_some(value)
+            let read = value.as_float().or(value.as_integer().map(|whole| whole as f64))?;
+            (number.encode(read) == Ok(column.get(at))).then_some(value)
         };
         let mut values: Vec<_> = (0..column.len()).map(value).collect::<Option<_>>()?;
         let value = if values.len() == 1 { values.remove(0) } else { values.into() };
@@ -156,7 +167,7 @@ pub(crate) fn table(
 ) -> Table {
     let texture = item.texture.as_ref();
     let form = texture.map(of_texture).or_else(|| typed(item)).unwrap_or_else(|| plain(item));
-    let Form { mut keys, range, layout, is_typed, hides_floats } = form;
+    let Form { mut spec, range, layout, is_typed, hides_floats } = form;
     let contents = |blob: usize| {
         let mut bytes = blobs[blob].get(range.start as usize..).unwrap_or_default().to_vec();
         bytes.resize((range.end - range.start) as usize, 0);
@@ -172,8 +183,10 @@ pub(crate) fn table(
     }
     let is_zero = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
     let mut fill = |bytes: &[u8]| match is_zero(bytes) {
-        true => json!(0),
-        false => json!({ "file": files.add(bytes, texture) }),
+        true => Value::Integer(0),
+        false => Value::Table(
+            [("file".to_owned(), files.add(bytes, texture).into())].into_iter().collect(),
+        ),
     };
     let blank = start
         .as_ref()
@@ -183,19 +196,20 @@ pub(crate) fn table(
     let start = blank.or(start);
     let is_small = is_typed && !item.is_written && layout.bytes <= MAX_WRITTEN_OUT;
     match start.as_ref().filter(|_| is_small).and_then(|bytes| written_out(&layout, bytes)) {
-        Some(value) => keys["value"] = value,
-        None => keys["fill"] = json!(start.as_deref().map(fill)),
+        Some(value) => spec.value = Some(value),
+        None => spec.fill = start.as_deref().map(fill),
     }
     let Some(end) = end else {
-        keys["check"] = json!((item.is_written && start.is_some()).then_some(false));
-        return Table { keys, is_typed, of_page, is_telling: false, note: None };
+        spec.check = (item.is_written && start.is_some()).then_some(false);
+        return Table { spec, is_typed, of_page, is_telling: false, note: None };
     };
 
-    (keys["output"], keys["sparse"]) = (true.into(), true.into());
+    spec.output = true;
+    spec.sparse = true;
     if !hides_floats {
-        keys["expect"] = files.add(&end, texture).into();
-        keys["expect_tolerance"] = match texture {
-            Some(texture) => tolerance::of_texture(texture, &end),
+        spec.expect = Some(files.add(&end, texture));
+        spec.expect_tolerance = match texture {
+            Some(texture) => Some(tolerance::of_texture(texture, &end)),
             None => {
                 tolerance::of_buffer(&layout, start.as_deref().unwrap_or(&vec![0; end.len()]), &end)
             }
@@ -211,5 +225,5 @@ pub(crate) fn table(
         .zip(item.clear.as_ref())
         .is_some_and(|(it, clear)| tolerance::is_cleared(it, &end, clear));
     let is_telling = !is_zero(&end) && !is_cleared && start.is_none_or(|start| start != end);
-    Table { keys, is_typed, of_page, is_telling, note }
+    Table { spec, is_typed, of_page, is_telling, note }
 }

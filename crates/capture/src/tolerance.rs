@@ -2,8 +2,7 @@
 //!
 //! It follows from the type and the page's own values. No replay has a say in it.
 
-use serde_json::{Value, json};
-use shader_bench_workload::{Column, Layout, Number, Texture};
+use shader_bench_workload::{Column, Layout, Number, Texture, ToleranceSpec};
 
 /// Devices differ in their sines and powers, and in which operations they fuse.
 const BUFFER_REL: f64 = 1e-4;
@@ -27,21 +26,19 @@ fn share(count: f64, all: usize) -> Option<f64> {
     share.parse().ok().filter(|_| count >= 1.0)
 }
 
-/// Null for integers, which must be equal.
-pub(crate) fn of_buffer(layout: &Layout, start: &[u8], end: &[u8]) -> Value {
+/// None for integers, which must be equal.
+pub(crate) fn of_buffer(layout: &Layout, start: &[u8], end: &[u8]) -> Option<ToleranceSpec> {
     let numbers: Vec<_> = layout.fields.iter().map(|it| it.number).collect();
     let words = start.chunks(4).zip(end.chunks(4));
     let changed = words.filter(|(start, end)| start != end).count() as f64;
-    match numbers.iter().all(|it| it.is_integer()) {
-        true => Value::Null,
-        false => json!({
-            "rel": if numbers.contains(&Number::F16) { HALF_REL } else { BUFFER_REL },
-            "outliers": share(OF_CHANGED * changed, end.len() / 4),
-        }),
-    }
+    numbers.iter().any(|number| !number.is_integer()).then(|| ToleranceSpec {
+        rel: Some(if numbers.contains(&Number::F16) { HALF_REL } else { BUFFER_REL }),
+        outliers: share(OF_CHANGED * changed, end.len() / 4),
+        ..ToleranceSpec::default()
+    })
 }
 
-pub(crate) fn of_texture(texture: &Texture, end: &[u8]) -> Value {
+pub(crate) fn of_texture(texture: &Texture, end: &[u8]) -> ToleranceSpec {
     let (layout, format) = (texture.layout(), &texture.format);
     let (rel, abs) = match format.number {
         number if number.is_integer() => (0.0, 0.0),
@@ -61,7 +58,7 @@ pub(crate) fn of_texture(texture: &Texture, end: &[u8]) -> Value {
     }
     let [rel, abs] =
         [rel, abs].map(|it| format!("{it:.1e}").parse::<f64>().ok().filter(|&it| it > 0.0));
-    json!({ "rel": rel, "abs": abs, "outliers": share(OF_EDGES * edges as f64, all) })
+    ToleranceSpec { rel, abs, ulp: None, outliers: share(OF_EDGES * edges as f64, all) }
 }
 
 /// Whether a target shows nothing but what it was cleared to.

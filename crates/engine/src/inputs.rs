@@ -222,7 +222,7 @@ fn guess(
     name: &str,
     observer: &mut Observer<'_>,
 ) -> Result<Vec<Arc<Workload>>, InputError> {
-    let text = shader_bench_guess::guess(baseline, name, None)?;
+    let text = shader_bench_guess::guess(baseline, name, None)?.text();
     observer(Progress::Guessed(&text));
     let document = Document { label: "the assumed workload".to_owned(), text };
     let source = Source { name: name.to_owned(), document, folder: Some(".".into()) };

@@ -27,7 +27,7 @@ pub(crate) fn label(items: &[Item], source: Source) -> &str {
 /// Whether a setting moves the ids, or cuts off the first of them, and so is no extent.
 pub(crate) fn is_margin(items: &[Item], limits: &[Limit], source: Source) -> bool {
     let own = || limits.iter().filter(|limit| limit.extents.contains(&source));
-    let is_floor = own().any(|it| it.skipped > 0) && own().all(|it| it.guarded == 0);
+    let is_floor = own().any(|test| test.skipped > 0) && own().all(|test| test.guarded == 0);
     let name = label(items, source);
     matches!(source, Source::Setting(..))
         && (names::says(name, MARGINS) || (is_floor && (name.is_empty() || !may_be_extent(name))))
@@ -36,20 +36,20 @@ pub(crate) fn is_margin(items: &[Item], limits: &[Limit], source: Source) -> boo
 impl<'a> Axis<'a> {
     pub fn all(reading: &Reading<'_>, limits: &'a [Limit], items: &[Item]) -> [Self; 3] {
         let driven: Vec<_> =
-            limits.iter().filter_map(|it| Some((it, reading.driven(it)?))).collect();
+            limits.iter().filter_map(|limit| Some((limit, reading.driven(limit)?))).collect();
         let writes = reading.writes().count();
         let may_lead = |limit: &Limit| match limit.fixed.constant() {
             Some(end) => limit.guarded == writes && writes > 0 && end >= 1.0,
             None => {
-                let is_extent = |&it: &Source| {
-                    !is_margin(items, limits, it)
-                        && (!limit.is_equality || may_be_extent(label(items, it)))
+                let is_extent = |&extent: &Source| {
+                    !is_margin(items, limits, extent)
+                        && (!limit.is_equality || may_be_extent(label(items, extent)))
                 };
                 limit.extents.iter().any(is_extent)
             }
         };
         let weight = |limit: &Limit| {
-            let is_set = limit.extents.iter().any(|it| matches!(it, Source::Setting(..)));
+            let is_set = limit.extents.iter().any(|extent| matches!(extent, Source::Setting(..)));
             (reading.degree(&limit.fixed), limit.guarded, is_set, reading.counter(limit).is_none())
         };
         [0, 1, 2].map(|axis| {
@@ -71,36 +71,40 @@ impl<'a> Axis<'a> {
         let mut touches: Vec<_> =
             reading.flow.touches.iter().filter(|_| reading.is_compute).collect();
         touches.sort_by_key(|touch| touch.effect == Effect::Read);
-        let indexes = touches.iter().flat_map(|touch| &touch.indexes).map(|&it| (it, None));
+        let indexes = touches.iter().flat_map(|touch| &touch.indexes).map(|&index| (index, None));
         let fixed = reading.flow.fixed_indexes.iter().map(|&(index, length)| (index, Some(length)));
         let mut found = Vec::new();
         for (index, length) in indexes.chain(fixed.filter(|_| reading.is_compute)) {
             let varying = reading.split(&reading.terms[index]).0;
             let own = reading.paces(&varying).into_iter().find(|pace| pace.axis == axis);
-            let Some((step, pace)) = own.and_then(|it| Some((it.step.constant()?, it))) else {
+            let Some((step, pace)) = own.and_then(|pace| Some((pace.step.constant()?, pace)))
+            else {
                 continue;
             };
             let others = || {
                 varying
                     .atoms()
-                    .filter(|&&it| !reading.is_fixed[it] && reading.axis(it) != Some(axis))
+                    .filter(|&&node| !reading.is_fixed[node] && reading.axis(node) != Some(axis))
             };
             let is_row = |row: &Terms| match row.constant() {
                 Some(length) => length >= step * f64::from(reading.size[axis]) && length > step,
                 None => row
                     .only_atom()
-                    .and_then(|&it| reading.sources[it])
-                    .is_some_and(|it| !names::says(label(items, it), PITCHES)),
+                    .and_then(|&node| reading.sources[node])
+                    .is_some_and(|source| !names::says(label(items, source), PITCHES)),
             };
             let rows = others().map(|atom| varying.cofactor(atom)).filter(is_row);
-            let row = rows.min_by_key(|row| row.constant().map(|it| it as u64));
-            let whole = length.filter(|_| others().count() == 0).map(|it| Terms::number(it as f64));
+            let row = rows.min_by_key(|row| row.constant().map(|length| length as u64));
+            let whole =
+                length.filter(|_| others().count() == 0).map(|length| Terms::number(length as f64));
             found.push((pace, row.or(whole)));
         }
         let follows_threads = reading.flow.nodes.is_empty()
             || !reading.is_compute
-            || reading.live.iter().any(|&it| {
-                reading.terms[it].atoms().any(|&it| reading.flow.nodes[it] == Node::Thread(axis))
+            || reading.live.iter().any(|&node| {
+                reading.terms[node]
+                    .atoms()
+                    .any(|&atom| reading.flow.nodes[atom] == Node::Thread(axis))
             });
         let fitting = found.iter().filter(|(pace, _)| pace.by_group != follows_threads);
         match fitting.rev().max_by_key(|(_, row)| row.is_some()) {
@@ -151,10 +155,11 @@ pub(crate) fn demand(reading: &Reading<'_>, axes: &[Axis<'_>], limits: &[Limit])
         }
         let loops = limits
             .iter()
-            .filter(|it| reading.counter(it).is_some() && reading.driven(it).is_none());
+            .filter(|limit| reading.counter(limit).is_some() && reading.driven(limit).is_none());
         let is_own = |extent| limit.is_some_and(|limit| limit.extents.contains(extent));
-        demand.is_quadratic |=
-            loops.into_iter().any(|it| reading.pairs_all(it) || it.extents.iter().any(is_own));
+        demand.is_quadratic |= loops
+            .into_iter()
+            .any(|limit| reading.pairs_all(limit) || limit.extents.iter().any(is_own));
     }
     if axes.iter().any(|axis| axis.is_by_group(reading)) && reading.size != [1; 3] {
         demand.rank = demand.rank.max(2);

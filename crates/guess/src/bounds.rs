@@ -98,7 +98,7 @@ impl<'a> Bounds<'a> {
         }
         match reading.flow.nodes[node] {
             Node::Constant(_) => {
-                reading.flow.constant(node).filter(|it| it.is_finite()).map(Sum::number)
+                reading.flow.constant(node).filter(|value| value.is_finite()).map(Sum::number)
             }
             Node::Thread(axis) => {
                 let (Launch { threads, groups, .. }, size) =
@@ -109,9 +109,9 @@ impl<'a> Bounds<'a> {
             Node::Local(axis) => last(Sum::number(reading.size[axis].into())),
             Node::Group(axis) => last(self.launch.get(axis)?.groups.clone()),
             Node::Groups(axis) => Some(self.launch.get(axis)?.groups.clone()),
-            Node::Ticket => {
-                last(self.launch.iter().fold(Sum::number(1.0), |all, it| all.times(&it.threads)))
-            }
+            Node::Ticket => last(
+                self.launch.iter().fold(Sum::number(1.0), |all, axis| all.times(&axis.threads)),
+            ),
             Node::Merge(ref from) => self.widest(from, is_upper),
             Node::Counter { start, next } => {
                 let falls = match reading.step(node) {
@@ -126,12 +126,12 @@ impl<'a> Bounds<'a> {
     }
 
     fn widest(&mut self, nodes: &[NodeId], is_upper: bool) -> Option<Sum> {
-        let all: Option<Vec<_>> = nodes.iter().map(|&it| self.bound(it, is_upper)).collect();
+        let all: Option<Vec<_>> = nodes.iter().map(|&node| self.bound(node, is_upper)).collect();
         extreme(all?, is_upper)
     }
 
     fn narrowest(&mut self, nodes: &[NodeId], is_upper: bool) -> Option<Sum> {
-        extreme(nodes.iter().filter_map(|&it| self.bound(it, is_upper)), !is_upper)
+        extreme(nodes.iter().filter_map(|&node| self.bound(node, is_upper)), !is_upper)
     }
 
     fn power_of_two(&mut self, bits: NodeId, is_upper: bool) -> Option<Sum> {
@@ -139,13 +139,13 @@ impl<'a> Bounds<'a> {
         let value = bits.value().exp2();
         Some(
             bits.constant()
-                .map_or(Sum::named(format!("2 ^ ({bits})"), value), |_| Sum::number(value)),
+                .map_or(Sum::arithmetic(format!("2 ^ ({bits})"), value), |_| Sum::number(value)),
         )
     }
 
     fn applied(&mut self, operation: Operation, from: &[NodeId], is_upper: bool) -> Option<Sum> {
         use Operation::*;
-        let is_negative = |node| self.reading.flow.constant(node).is_some_and(|it| it < 0.0);
+        let is_negative = |node| self.reading.flow.constant(node).is_some_and(|value| value < 0.0);
         match (operation, from) {
             (Add, &[a, b]) => Some(self.bound(a, is_upper)?.plus(&self.bound(b, is_upper)?)),
             (Or | Xor, &[a, b]) if is_upper => {
@@ -163,7 +163,7 @@ impl<'a> Bounds<'a> {
                 Some(self.bound(a, is_upper)?.floor_div(&self.power_of_two(bits, !is_upper)?))
             }
             (Divide, &[a, b]) => {
-                let divisor = self.bound(b, !is_upper).filter(|it| it.value() >= 1.0);
+                let divisor = self.bound(b, !is_upper).filter(|bound| bound.value() >= 1.0);
                 Some(self.bound(a, is_upper)?.floor_div(&divisor.unwrap_or(Sum::number(1.0))))
             }
             (Remainder, &[a, b]) if is_upper => {
@@ -171,7 +171,8 @@ impl<'a> Bounds<'a> {
                 extreme([Some(modulus), self.bound(a, true)].into_iter().flatten(), false)
             }
             (And, _) if is_upper => {
-                let sides: Vec<_> = from.iter().copied().filter(|&it| !is_negative(it)).collect();
+                let sides: Vec<_> =
+                    from.iter().copied().filter(|&node| !is_negative(node)).collect();
                 self.narrowest(&sides, true)
             }
             (Min | Max, _) if (operation == Min) == is_upper => self.narrowest(from, is_upper),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use shader_bench_shader::flow::{Effect, Node, NodeId};
 use shader_bench_shader::{Slot, Texel};
+use toml::Value;
 
 use crate::axes::label;
 use crate::items::Source;
@@ -11,10 +12,10 @@ use crate::names::{HIGHS, LOWS, TINY, says};
 use crate::poly::Sum;
 use crate::sizes::Sizes;
 use crate::usage::Usage;
+use crate::values::{any_bits, magnitudes, random, scattered, short};
 
 /// Timed integers stay below this, which a kernel that is meant for small ones can take too.
 const INTEGERS: i64 = 4099;
-const BITS: &str = "\"bits\"";
 const MAX_MODES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,39 +52,39 @@ impl Set {
 }
 
 /// A value or a fill for each set that has one of its own.
-pub(crate) type Contents = BTreeMap<Set, String>;
+pub(crate) type Contents = BTreeMap<Set, Value>;
 
 impl Usage {
     pub fn setting(&mut self, sizes: &Sizes<'_>, source: Source, is_matrix: bool) -> Contents {
         if let Some(value) = sizes.values.get(&source) {
-            return [(Set::Timed, value.toml())].into();
+            return [(Set::Timed, value.to_value())].into();
         }
         let cases = self.cases.get(&source).filter(|_| !self.looping.contains(&source));
         if sizes.is_integer(source) {
             if let Some(cases) = cases {
                 let last = cases.last().copied().unwrap_or(0);
-                let mut all: Vec<_> = cases.iter().rev().copied().filter(|&it| it > 0).collect();
+                let mut all: Vec<_> =
+                    cases.iter().rev().copied().filter(|&case| case > 0).collect();
                 all.extend((last == 0).then_some(1));
                 all.push(0);
                 all.extend((cases.len() > 1).then_some(last + 1));
                 // Two flags that always changed together could be swapped.
-                let (first, count) = (self.integers as usize % 2, all.len().min(MAX_MODES));
+                let first = self.integers as usize % 2;
+                let count = all.len().min(MAX_MODES);
                 self.integers += 1;
                 let others =
                     (0..count).map(|turn| (Set::Mode(turn + first), all[(turn + 1) % count]));
                 return others
                     .take(count - 1)
                     .chain([(Set::Timed, all[0])])
-                    .map(|(set, it)| (set, it.to_string()))
+                    .map(|(set, case)| (set, case.into()))
                     .collect();
             }
             self.integers += 1;
             let step = 2 * (self.integers % 1000);
             return match self.thresholds.contains(&source) && !self.looping.contains(&source) {
-                true => {
-                    [(Set::Timed, (1499 + step).to_string()), (Set::Ties, "2".to_owned())].into()
-                }
-                false => [(Set::Timed, (21 + step).to_string())].into(),
+                true => [(Set::Timed, (1499 + step).into()), (Set::Ties, 2.into())].into(),
+                false => [(Set::Timed, (21 + step).into())].into(),
             };
         }
         self.floats += 1;
@@ -110,12 +111,11 @@ impl Usage {
             _ if self.thresholds.contains(&source) => 0.3 + 0.3 * unit,
             _ => 0.2 + 0.7 * unit,
         };
-        let mut contents = Contents::from([(Set::Timed, format!("{value:.4}"))]);
+        let mut contents = Contents::from([(Set::Timed, short(value))]);
         if !self.looping.contains(&source) && !self.indexing.contains(&source) && !is_matrix {
-            contents.insert(Set::Settings, format!("{:.4}", 5.0 * value));
+            contents.insert(Set::Settings, short(5.0 * value));
             if self.thresholds.contains(&source) {
-                contents
-                    .insert(Set::Ties, if says(name, HIGHS) { "1.0" } else { "0.5" }.to_owned());
+                contents.insert(Set::Ties, if says(name, HIGHS) { 1.0 } else { 0.5 }.into());
             }
         }
         contents
@@ -124,65 +124,64 @@ impl Usage {
     /// Also notes the greatest value of integers that are indexes, from which lengths follow.
     pub fn data(&mut self, sizes: &mut Sizes<'_>, source: Source) -> Contents {
         let Source::Data(item, field) = source else { unreachable!("only data has a fill") };
-        let timed = |fill: &str| Contents::from([(Set::Timed, fill.to_owned())]);
-        let random = |low: &str, high: &str| format!("{{ random = [{low}, {high}] }}");
+        let timed = |fill: Value| Contents::from([(Set::Timed, fill)]);
         let is_steering = self.indexing.contains(&source) || self.looping.contains(&source);
         let scattered = scattered(31 * item + 11 * field);
         // Every float of the usual range would be cut to 0.
         let is_cut = self.truncated.contains(&source) && !is_steering;
-        let whole = || random("0.0", if self.counted.contains(&source) { "1.7" } else { "9.0" });
+        let whole = || random(0.0, if self.counted.contains(&source) { 1.7 } else { 9.0 });
         let texel = match &sizes.items[item].slot {
-            Slot::Texture { texel: Texel::Depth, .. } => return timed(&random("0.03", "1.0")),
+            Slot::Texture { texel: Texel::Depth, .. } => return timed(random(0.03, 1.0)),
             Slot::StorageTexture { format: Some(format), .. } if format.ends_with("norm") => {
-                let ones = format!("\"{scattered} % 1 < 0.4\"");
-                return timed(&if is_cut { ones } else { random("0.0", "1.0") });
+                let ones = format!("{scattered} % 1 < 0.4").into();
+                return timed(if is_cut { ones } else { random(0.0, 1.0) });
             }
             slot => slot.texture().map(|(texel, _)| texel == Texel::Float),
         };
         match (texel, self.atomics.get(&source)) {
-            (Some(false), _) => return timed(&random("0", "100")),
-            (Some(true), _) if is_cut => return timed(&whole()),
+            (Some(false), _) => return timed(random(0, 100)),
+            (Some(true), _) if is_cut => return timed(whole()),
             // Neighbours of very different size would magnify a filter's rounding.
             (Some(true), _) => {
-                let ranges = [
-                    (Set::Timed, "0.03", "1.0"),
-                    (Set::Wide, "0.5", "16.0"),
-                    (Set::Small, "0.001", "0.03"),
-                ];
+                let ranges =
+                    [(Set::Timed, 0.03, 1.0), (Set::Wide, 0.5, 16.0), (Set::Small, 0.001, 0.03)];
                 return ranges.map(|(set, low, high)| (set, random(low, high))).into();
             }
-            (_, Some(true)) => return timed("2147483647"),
-            (_, Some(false)) => return timed("0"),
+            (_, Some(true)) => return timed(i32::MAX.into()),
+            (_, Some(false)) => return timed(0.into()),
             _ => {}
         }
         if let Some((columns, rows)) = transform(sizes, source) {
-            let (column, row) = (format!("floor(i / {rows}) % {columns}"), format!("i % {rows}"));
-            return timed(&format!("\"({column} == {row}) * 0.9 + {scattered} % 1 * 0.2 - 0.1\""));
+            let column = format!("floor(i / {rows}) % {columns}");
+            let row = format!("i % {rows}");
+            return timed(
+                format!("({column} == {row}) * 0.9 + {scattered} % 1 * 0.2 - 0.1").into(),
+            );
         }
         if !sizes.is_integer(source) {
             if self.indexing.contains(&source) && sizes.may_stray(source) {
-                return timed(&random("0.0", "1.0"));
+                return timed(random(0.0, 1.0));
             }
             let is_half = sizes.items[item].layout.fields[field].number.bytes() == 2;
-            let decades = if is_half { 1 } else { 3 };
+            let (decades, least, greatest) = if is_half { (1, 1e-1, 1e1) } else { (3, 1e-3, 1e3) };
             if is_cut && self.counted.contains(&source) {
-                return timed(&whole());
+                return timed(whole());
             }
             if self.positive.contains(&source) {
-                let wide = format!("\"10 ^ ({scattered} % {} - {decades})\"", 2 * decades);
-                let usual = if is_cut { whole() } else { random("0.05", "1.0") };
+                let wide = format!("10 ^ ({scattered} % {} - {decades})", 2 * decades).into();
+                let usual = if is_cut { whole() } else { random(0.05, 1.0) };
                 return [(Set::Timed, usual), (Set::Wide, wide)].into();
             }
-            let mut contents = timed(&if is_cut { whole() } else { random("-1.0", "1.0") });
-            contents.insert(Set::Wide, format!("{{ magnitudes = [1e-{decades}, 1e{decades}] }}"));
+            let mut contents = timed(if is_cut { whole() } else { random(-1.0, 1.0) });
+            contents.insert(Set::Wide, magnitudes(least, greatest));
             if !self.looping.contains(&source) {
-                let [low, high] = if is_half { ["-4.0", "-1.0"] } else { ["-200.0", "-110.0"] };
+                let [low, high] = if is_half { [-4.0, -1.0] } else { [-200.0, -110.0] };
                 contents.insert(Set::Negative, random(low, high));
                 if self.floored.contains(&source) && !is_half {
-                    contents.insert(Set::Small, random("-0.002", "0.002"));
+                    contents.insert(Set::Small, random(-0.002, 0.002));
                 }
                 if self.compared.contains(&source) {
-                    contents.insert(Set::Ties, format!("\"floor({scattered} % 5) / 2 - 1\""));
+                    contents.insert(Set::Ties, format!("floor({scattered} % 5) / 2 - 1").into());
                 }
             }
             return contents;
@@ -190,96 +189,93 @@ impl Usage {
         // Bytes are codes, of which any is valid, or else indexes into a table.
         if sizes.items[item].layout.fields[field].number.bytes() == 1 {
             if !is_steering {
-                return timed("\"bits\"");
+                return timed(any_bits());
             }
             sizes.values.insert(source, Sum::number(127.0));
-            return timed(&random("0", "128"));
+            return timed(random(0, 128));
         }
         if is_steering {
             let (fill, greatest) = self.steering(sizes, source);
             sizes.values.insert(source, greatest);
-            let mut contents = timed(&fill);
+            let mut contents = timed(fill);
             let is_free = !self.indexing.contains(&source) && !self.indexes_by_turn;
-            contents.extend(is_free.then(|| (Set::Turns, BITS.to_owned())));
+            contents.extend(is_free.then(|| (Set::Turns, any_bits())));
             return contents;
         }
         let last = self.cases.get(&source).and_then(|cases| cases.last());
         if let Some(last) = self.counted.contains(&source).then_some(&0).or(last) {
-            let mut contents = timed(&random("0", &(last + 2).to_string()));
-            contents.insert(Set::Wide, random("0", &INTEGERS.to_string()));
-            contents.extend(self.counted.contains(&source).then(|| (Set::Ties, random("0", "3"))));
+            let mut contents = timed(random(0, last + 2));
+            contents.insert(Set::Wide, random(0, INTEGERS));
+            contents.extend(self.counted.contains(&source).then(|| (Set::Ties, random(0, 3))));
             return contents;
         }
         let is_signed = sizes.items[item].layout.fields[field].number.encode(-1.0).is_ok();
-        let mut contents = timed(&random(
-            &(if is_signed { -INTEGERS } else { 0 }).to_string(),
-            &INTEGERS.to_string(),
-        ));
-        contents.insert(Set::Bits, BITS.to_owned());
-        contents.extend(is_signed.then(|| (Set::Negative, random(&(-INTEGERS).to_string(), "0"))));
-        contents.extend(self.compared.contains(&source).then(|| (Set::Ties, random("0", "4"))));
+        let mut contents = timed(random(if is_signed { -INTEGERS } else { 0 }, INTEGERS));
+        contents.insert(Set::Bits, any_bits());
+        contents.extend(is_signed.then(|| (Set::Negative, random(-INTEGERS, 0))));
+        contents.extend(self.compared.contains(&source).then(|| (Set::Ties, random(0, 4))));
         contents
     }
 
     /// The fill of integers that are indexes or bound loops, and their greatest value.
-    fn steering(&self, sizes: &Sizes<'_>, source: Source) -> (String, Sum) {
+    fn steering(&self, sizes: &Sizes<'_>, source: Source) -> (Value, Sum) {
         let elements = sizes.elements();
         let mut end = None;
         for (entry, reading) in sizes.readings.iter().enumerate() {
-            let own = (0..reading.sources.len()).filter(|&it| reading.sources[it] == Some(source));
+            let own =
+                (0..reading.sources.len()).filter(|&node| reading.sources[node] == Some(source));
             let own: Vec<_> = own.collect();
-            let has = |node: NodeId| reading.terms[node].atoms().any(|it| own.contains(it));
+            let has = |node: NodeId| reading.terms[node].atoms().any(|atom| own.contains(atom));
             let starts = |node: &Node| matches!(*node, Node::Counter { start, .. } if has(start));
             let ends = sizes.limits[entry].iter().any(|limit| {
-                reading.counter(limit).is_some_and(|it| reading.step(it).is_some())
-                    && limit.varying.atoms().any(|it| own.contains(it))
+                reading.counter(limit).is_some_and(|counter| reading.step(counter).is_some())
+                    && limit.varying.atoms().any(|atom| own.contains(atom))
             });
             if ends && reading.flow.nodes.iter().any(starts) {
                 // The offsets of rows with 4, 6, 3, 0 and 2 elements.
-                return ("\"3 * i + i * i % 5\"".to_owned(), elements.scaled(3.0).shifted(7.0));
+                return ("3 * i + i * i % 5".into(), elements.scaled(3.0).shifted(7.0));
             }
             let mut plain_writes = reading.writes().filter(|touch| touch.effect == Effect::Write);
-            if plain_writes.any(|touch| touch.position.iter().any(|&it| has(it))) {
+            if plain_writes.any(|touch| touch.position.iter().any(|&node| has(node))) {
                 // No two threads may write to one place.
-                return (format!("\"(7919 * i + 5) % ({elements})\""), elements.shifted(-1.0));
+                return (format!("(7919 * i + 5) % ({elements})").into(), elements.shifted(-1.0));
             }
             let room = own.iter().filter_map(|&node| sizes.room(entry, node)).min();
             let limit = sizes.limits[entry].iter().find(|limit| {
-                !limit.is_equality && limit.varying.only_atom().is_some_and(|it| own.contains(it))
+                !limit.is_equality
+                    && limit.varying.only_atom().is_some_and(|atom| own.contains(atom))
             });
             // Some values then lie past the test.
             let limit = limit
-                .and_then(|it| sizes.evaluate(entry, &it.fixed, &[])?.as_count())
-                .filter(|it| it.value() > 2.0);
-            let limit = limit.map(|it| it.plus(&it.ceil_div(&Sum::number(4.0))));
+                .and_then(|limit| sizes.evaluate(entry, &limit.fixed, &[])?.as_count())
+                .filter(|bound| bound.value() > 2.0);
+            let limit = limit.map(|bound| bound.plus(&bound.ceil_div(&Sum::number(4.0))));
             // An index within a row stays below the row's length.
             let indexes = reading
                 .flow
                 .touches
                 .iter()
                 .flat_map(|touch| &touch.position)
-                .map(|&it| &reading.terms[it]);
+                .map(|&node| &reading.terms[node]);
             let row = indexes
-                .filter(|it| own.iter().any(|node| it.cofactor(node).constant() == Some(1.0)))
-                .find_map(|it| {
-                    let step = reading.paces(it).pop()?.step;
-                    sizes.evaluate(entry, &step, &[])?.as_count().filter(|it| it.value() > 1.0)
+                .filter(|index| own.iter().any(|node| index.cofactor(node).constant() == Some(1.0)))
+                .find_map(|index| {
+                    let step = reading.paces(index).pop()?.step;
+                    sizes
+                        .evaluate(entry, &step, &[])?
+                        .as_count()
+                        .filter(|count| count.value() > 1.0)
                 });
             end = end
                 .or(limit)
                 .or(row)
-                .or(room.map(|it| Sum::number(it.max(2) as f64)))
+                .or(room.map(|room| Sum::number(room.max(2) as f64)))
                 .or(ends.then(|| Sum::number(12.0)));
         }
-        let end = end.filter(|it| it.value() <= 65536.0).unwrap_or(sizes.shape.side(0));
+        let end = end.filter(|end| end.value() <= 65536.0).unwrap_or(sizes.shape.side(0));
         let least = u8::from(self.avoids_zero && end.value() > 2.0);
-        (format!("{{ random = [{least}, {}] }}", end.toml()), end.shifted(-1.0))
+        (random(least, end.to_value()), end.shifted(-1.0))
     }
-}
-
-/// Arithmetic over `i` whose fraction is spread evenly, and differently for each `salt`.
-pub(crate) fn scattered(salt: usize) -> String {
-    format!("(i + {}) ^ 2 * 0.6180339", 7 + salt)
 }
 
 /// The columns and rows of a matrix that a vertex shader reads. Unless that is near the identity,
@@ -290,9 +286,12 @@ fn transform(sizes: &Sizes<'_>, source: Source) -> Option<(u64, u64)> {
         Source::Data(item, field) => (item, sizes.items[item].layout.fields.get(field)?),
         _ => return None,
     };
-    let mut readers =
-        sizes.readings.iter().filter(|it| it.is_vertex).flat_map(|it| it.uses.values());
+    let mut readers = sizes
+        .readings
+        .iter()
+        .filter(|reading| reading.is_vertex)
+        .flat_map(|reading| reading.uses.values());
     let [.., (columns @ 2..=4, _), (rows @ 2..=4, _)] = field.levels[..] else { return None };
     let is_matrix = field.number.is_float() && columns.abs_diff(rows) <= 1;
-    (is_matrix && readers.any(|it| it.0 == item)).then_some((columns, rows))
+    (is_matrix && readers.any(|used| used.0 == item)).then_some((columns, rows))
 }

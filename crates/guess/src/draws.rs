@@ -2,28 +2,46 @@
 
 use shader_bench_shader::{Access, Location, Program, Slot, Texel};
 
-use crate::contents::scattered;
-use crate::names::{DIRECTIONS, fresh, key, quoted, says};
+use crate::names::{DIRECTIONS, fresh, is_plain, says};
 use crate::reading::Reading;
 use crate::sizes::Sizes;
-use shader_bench_workload::Format;
+use crate::values::{random, scattered};
+use shader_bench_workload::format::{
+    AttributeSpec, BlendSpec, BlendsSpec, DataSpec, PassSpec, TargetSpec, TargetTable, TargetsSpec,
+    ToleranceSpec, VertexBufferSpec,
+};
+use shader_bench_workload::{
+    Blend, BlendFactor, BlendOperation, Compare, Draft, Format, Heading, Topology,
+};
 
 /// Random triangles that leave a good part of the picture both covered and bare.
 const VERTICES: u32 = 48;
 /// What the outputs of a vertex shader alone are shown in.
 const MOST_SHOWING: u32 = 4;
 /// A vertex that moves by a rounding error can put a pixel on the other side of an edge.
-const AT_EDGES: &str = "outliers = 0.002";
+const OUTLIERS_AT_EDGES: f64 = 0.002;
+const DEPTH_ABS: f64 = 1e-4;
+/// Shows both sources of a shader that has two.
+const DUAL_SOURCE_BLEND: Blend = Blend {
+    color: [BlendFactor::Src1, BlendFactor::Zero],
+    alpha: None,
+    operation: BlendOperation::Add,
+    alpha_operation: None,
+};
 
 /// The vertex shader that supplies a fragment shader: of several, the one most like it in name.
 pub(crate) fn supplier(fragment: &Program, vertices: &[Program]) -> Option<usize> {
     // One that reads no input puts all corners in one place, and so draws nothing.
     let supplies = |vertex: &Program| {
         vertex.reads_inputs
-            && fragment.inputs.iter().filter(|it| it.used).all(|input| {
-                let mut outputs =
-                    vertex.outputs.iter().filter(|it| it.used && it.location == input.location);
-                outputs.any(|it| it.texel() == input.texel() && it.components >= input.components)
+            && fragment.inputs.iter().filter(|input| input.used).all(|input| {
+                let mut outputs = vertex
+                    .outputs
+                    .iter()
+                    .filter(|output| output.used && output.location == input.location);
+                outputs.any(|output| {
+                    output.texel() == input.texel() && output.components >= input.components
+                })
             })
     };
     let distance =
@@ -43,7 +61,7 @@ pub(crate) struct Drawing<'a> {
 impl Drawing<'_> {
     fn name(&self, noun: &str) -> String {
         fresh(&format!("{noun}{}", self.suffix), |name| {
-            self.sizes.items.iter().any(|it| it.name == name)
+            self.sizes.items.iter().any(|item| item.name == name)
         })
     }
 
@@ -56,8 +74,13 @@ impl Drawing<'_> {
     /// For each target, its location and a format that neither clamps nor rounds what it gets.
     fn colours(&self) -> Vec<(u32, String)> {
         let Some(fragment) = self.fragment else {
-            let outputs = self.vertex.iter().flat_map(|it| &it.0.outputs).filter(|it| it.used);
-            let count = outputs.map(|it| it.location + 1).max().unwrap_or(0).min(MOST_SHOWING);
+            let outputs = self
+                .vertex
+                .iter()
+                .flat_map(|vertex| &vertex.0.outputs)
+                .filter(|output| output.used);
+            let count =
+                outputs.map(|output| output.location + 1).max().unwrap_or(0).min(MOST_SHOWING);
             return (0..count).map(|location| (location, "rgba16float".to_owned())).collect();
         };
         // Neither filtering nor interpolation is more exact than 16 bits.
@@ -66,139 +89,160 @@ impl Drawing<'_> {
         } else {
             32
         };
-        let outputs = fragment.outputs.iter().filter(|it| it.used && !it.is_second_source);
-        outputs.map(|it| (it.location, Format::name_for(fragment, it, bits))).collect()
+        let outputs =
+            fragment.outputs.iter().filter(|output| output.used && !output.is_second_source);
+        outputs.map(|output| (output.location, Format::name_for(fragment, output, bits))).collect()
     }
 
     fn is_dual_source(&self) -> bool {
-        self.fragment.iter().flat_map(|it| &it.outputs).any(|it| it.is_second_source)
+        self.fragment
+            .iter()
+            .flat_map(|fragment| &fragment.outputs)
+            .any(|output| output.is_second_source)
     }
 
     /// Whether all pixels are alike, and their only results go to storage.
     fn only_stores(&self) -> bool {
         self.vertex.is_none()
-            && self.fragment.is_some_and(|it| !it.reads_inputs && !it.writes_depth)
+            && self
+                .fragment
+                .is_some_and(|fragment| !fragment.reads_inputs && !fragment.writes_depth)
             && self.colours().is_empty()
-            && self.sizes.items.iter().any(|it| it.access != Access::Read)
+            && self.sizes.items.iter().any(|item| item.access != Access::Read)
     }
 
-    fn target(&self, name: &str, format: &str, bound: &str) -> String {
-        let [width, height, _] = self.sizes.sides(None).map(|side| side.toml());
-        let mut text = format!(
-            "\n[textures.{}]\nsize = [{width}, {height}]\nformat = \"{format}\"\n",
-            key(name)
-        );
+    /// Adds a target, and gives its name. `abs` is the absolute tolerance that a mesh needs there.
+    fn add_target(
+        &self,
+        draft: &mut Draft,
+        noun: &str,
+        format: String,
+        abs: Option<f64>,
+    ) -> String {
+        let name = self.name(noun);
+        let heading = Heading::Resource(name.clone());
+        let [width, height, _] = self.sizes.sides(None).map(|side| side.amount());
+        let mut spec = DataSpec {
+            size: Some(vec![width, height]),
+            format: Some(format),
+            output: !self.only_stores(),
+            ..DataSpec::default()
+        };
         if self.only_stores() {
-            return text
-                + "check = false # a draw needs a target, and the shader gives it nothing\n";
-        }
-        text += "output = true\n";
-        if self.is_mesh() {
-            text += &format!(
-                "tolerance = {{ {bound}{AT_EDGES} }} # for pixels at the edges of triangles\n"
+            spec.check = Some(false);
+            draft.comment(
+                &heading,
+                "check",
+                "a draw needs a target, and the shader gives it nothing",
             );
-        } else if self.vertex.is_none() && self.fragment.is_some_and(|it| !it.reads_inputs) {
-            text += "sparse = true # the shader reads no input, so all pixels are alike\n";
+        } else if self.is_mesh() {
+            let outliers = Some(OUTLIERS_AT_EDGES);
+            spec.tolerance = Some(ToleranceSpec { abs, outliers, ..ToleranceSpec::default() });
+            draft.comment(&heading, "tolerance", "for pixels at the edges of triangles");
+        } else if self.vertex.is_none() && self.fragment.is_some_and(|own| !own.reads_inputs) {
+            spec.sparse = true;
+            draft.comment(&heading, "sparse", "the shader reads no input, so all pixels are alike");
         }
-        text
+        draft.file.textures.insert(name.clone(), spec);
+        name
     }
 
-    /// The tables that the draw needs, and the lines of its pass.
-    pub fn written(&self) -> (String, String) {
-        let (mut tables, mut pass, shader) = (String::new(), String::new(), quoted(self.shader));
+    /// Adds the tables that the draw needs, and gives its pass.
+    pub fn pass(&self, draft: &mut Draft) -> PassSpec {
         let mut targets = Vec::new();
         for (position, (location, format)) in (0..).zip(self.colours()) {
-            let name = self.name(&if location == 0 {
-                "target".to_owned()
-            } else {
-                format!("target_{location}")
-            });
-            tables += &self.target(&name, &format, "");
+            let noun =
+                if location == 0 { "target".to_owned() } else { format!("target_{location}") };
+            let name = self.add_target(draft, &noun, format, None);
             targets.push(match position == location {
-                true => quoted(&name),
-                false => format!("{{ name = {}, location = {location} }}", quoted(&name)),
+                true => TargetSpec::Named(name),
+                false => TargetSpec::Table(Box::new(TargetTable {
+                    name,
+                    location: u8::try_from(location).ok(),
+                    ..TargetTable::default()
+                })),
             });
         }
-        pass.extend(self.fragment.map(|_| format!("fragment = {shader}\n")));
-        match &targets[..] {
-            [] => {}
-            [only] => pass += &format!("target = {only}\n"),
-            _ => pass += &format!("target = [{}]\n", targets.join(", ")),
+        let blend = BlendsSpec::All(BlendSpec::Factors(DUAL_SOURCE_BLEND));
+        let mut pass = PassSpec {
+            fragment: self.fragment.map(|_| self.shader.to_owned()),
+            blend: self.is_dual_source().then_some(blend),
+            ..PassSpec::default()
+        };
+        if self.is_mesh() || targets.is_empty() || self.fragment.is_some_and(|own| own.writes_depth)
+        {
+            let name = self.add_target(draft, "depth", "depth32float".to_owned(), Some(DEPTH_ABS));
+            pass.depth = Some(TargetSpec::Named(name));
+            pass.depth_compare = Some(Compare::LessEqual);
         }
-        if self.is_dual_source() {
-            pass += "blend = { color = [\"src1\", \"zero\"] } # so that both sources show\n";
+        pass.target = match targets.len() {
+            0 | 1 => targets.pop().map(TargetsSpec::One),
+            _ => Some(TargetsSpec::Many(targets)),
+        };
+        let Some((vertex, reading)) = self.vertex else { return pass };
+        pass.vertex = Some(self.shader.to_owned());
+        pass.vertex_entry = Some(vertex.artifact.entry.clone());
+        pass.instances = reading.flow.reads_instance.then(|| 3.into());
+        if vertex.inputs.is_empty() {
+            let (count, topology) = self.corners(reading);
+            pass.vertices = Some(count.into());
+            pass.topology = topology;
+        } else {
+            let name = self.name("vertices");
+            draft.file.buffers.insert(name.clone(), vertex_buffer(&vertex.inputs));
+            pass.vertex_buffers = Some(vec![VertexBufferSpec::Named(name)]);
         }
-        if self.is_mesh() || targets.is_empty() || self.fragment.is_some_and(|it| it.writes_depth) {
-            let name = self.name("depth");
-            tables += &self.target(&name, "depth32float", "abs = 1e-4, ");
-            pass += &format!("depth = {}\ndepth_compare = \"less-equal\"\n", quoted(&name));
-        }
-        if let Some((vertex, reading)) = self.vertex {
-            pass +=
-                &format!("vertex = {shader}\nvertex_entry = {}\n", quoted(&vertex.artifact.entry));
-            if vertex.inputs.is_empty() {
-                pass += &self.corners(reading);
-            } else {
-                let name = self.name("vertices");
-                tables += &vertex_buffer(&name, &vertex.inputs);
-                pass += &format!("vertex_buffers = [{}]\n", quoted(&name));
-            }
-            pass.extend(reading.flow.reads_instance.then_some("instances = 3\n"));
-        }
-        (tables, pass)
+        pass
     }
 
     /// Corners are often listed in the shader: three for a triangle, and six or four for a quad.
-    fn corners(&self, reading: &Reading<'_>) -> String {
-        let lengths = || reading.flow.fixed_indexes.iter().map(|it| it.1);
+    fn corners(&self, reading: &Reading<'_>) -> (u32, Option<Topology>) {
+        let lengths = || reading.flow.fixed_indexes.iter().map(|&(_, length)| length);
         let is_array = |&(item, _): &(usize, _)| {
             matches!(self.sizes.items[item].slot, Slot::Storage { .. })
                 && self.sizes.items[item].is_open
         };
-        match lengths().filter(|it| it.is_multiple_of(3) && *it <= 36).max() {
-            Some(count) => format!("vertices = {count}\n"),
-            None if lengths().any(|it| it == 4) => {
-                "vertices = 4\ntopology = \"triangle-strip\"\n".to_owned()
-            }
-            None if reading.uses.values().any(is_array) => format!("vertices = {VERTICES}\n"),
-            None => "vertices = 3\n".to_owned(),
+        match lengths().filter(|length| length.is_multiple_of(3) && *length <= 36).max() {
+            Some(count) => (count as u32, None),
+            None if lengths().any(|length| length == 4) => (4, Some(Topology::TriangleStrip)),
+            None if reading.uses.values().any(is_array) => (VERTICES, None),
+            None => (3, None),
         }
     }
 }
 
-fn vertex_buffer(name: &str, inputs: &[Location]) -> String {
-    let floats = || inputs.iter().filter(|it| it.texel() == Texel::Float && it.components > 1);
-    let is_named =
-        |it: &&Location| it.name.as_deref().is_some_and(|it| says(it, &["pos", "position"]));
-    let position = floats().find(is_named).or(floats().min_by_key(|it| it.location));
-    let (mut names, mut attributes, mut fills) =
-        (Vec::<String>::new(), String::new(), String::new());
-    for input in inputs {
-        let (location, count) = (input.location, input.components);
-        let own = input.name.clone().filter(|it| key(it) == *it && !it.is_empty());
-        let own = fresh(&own.unwrap_or(format!("at_{location}")), |it| {
-            names.iter().any(|name| name == it)
-        });
+fn vertex_buffer(inputs: &[Location]) -> DataSpec {
+    let vectors =
+        || inputs.iter().filter(|input| input.texel() == Texel::Float && input.components > 1);
+    let is_named = |input: &&Location| {
+        input.name.as_deref().is_some_and(|name| says(name, &["pos", "position"]))
+    };
+    let position = vectors().find(is_named).or(vectors().min_by_key(|input| input.location));
+    let mut spec = DataSpec { length: Some(VERTICES.into()), ..DataSpec::default() };
+    let mut fills = toml::Table::new();
+    for input @ &Location { location, components, .. } in inputs {
+        let name = input.name.clone().filter(|name| is_plain(name));
+        let name =
+            fresh(&name.unwrap_or(format!("at_{location}")), |name| fills.contains_key(name));
         let number = match input.texel() {
             Texel::Uint => "uint32",
             Texel::Sint => "sint32",
             Texel::Float | Texel::Depth => "float32",
         };
-        let format = if count > 1 { format!("{number}x{count}") } else { number.to_owned() };
+        let format =
+            if components > 1 { format!("{number}x{components}") } else { number.to_owned() };
         let fill = match position == Some(input) {
-            _ if input.texel() != Texel::Float => "{ random = [0, 4] }".to_owned(),
-            true if count == 4 => {
-                format!("\"i % 4 == 3 ? 1 : {} % 2 - 1\"", scattered(location as usize))
+            _ if input.texel() != Texel::Float => random(0, 4),
+            true if components == 4 => {
+                format!("i % 4 == 3 ? 1 : {} % 2 - 1", scattered(location as usize)).into()
             }
-            is_position if is_position || says(&own, DIRECTIONS) => {
-                "{ random = [-1.0, 1.0] }".to_owned()
-            }
-            _ => "{ random = [0.05, 1.0] }".to_owned(),
+            is_position if is_position || says(&name, DIRECTIONS) => random(-1.0, 1.0),
+            _ => random(0.05, 1.0),
         };
-        attributes +=
-            &format!("attributes.{own} = {{ location = {location}, format = \"{format}\" }}\n");
-        fills += &format!("fill.{own} = {fill}\n");
-        names.push(own);
+        let location = u16::try_from(location).ok();
+        spec.attributes
+            .insert(name.clone(), AttributeSpec::Table { format, location, offset: None });
+        fills.insert(name, fill);
     }
-    format!("\n[buffers.{}]\nlength = {VERTICES}\n{attributes}{fills}", key(name))
+    DataSpec { fill: Some(fills.into()), ..spec }
 }

@@ -1,18 +1,19 @@
 //! A workload from reading a shader, which lacks only its sizes.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use shader_bench_builds::document::choices;
 use shader_bench_shader::{Entry, Program, ShaderError, ShaderFile, Stage};
 
-use crate::contents::Set;
-use crate::draws::Drawing;
-use crate::names::{key, quoted};
-use crate::passes::{Kept, Way};
+use shader_bench_workload::format::Amount;
+use shader_bench_workload::{Draft, Heading};
+
 use crate::reading::Reading;
 use crate::shape::{Family, Shape};
 use crate::sizes::Sizes;
 use crate::tables::{Amendments, Tables};
+use crate::writer::Writer;
 use crate::{draws, items, passes};
 
 /// A workload that lacks only its sizes. All of its lengths follow from `n`.
@@ -23,7 +24,7 @@ pub(crate) struct Guess<'a> {
     entry: Option<&'a str>,
     amendments: Amendments,
     shape: Shape,
-    body: String,
+    draft: Draft,
 }
 
 impl Guess<'_> {
@@ -45,27 +46,27 @@ impl Guess<'_> {
         for_entry(self.shader, self.name, self.entry, amendments)
     }
 
-    /// The workload's file, with one size for a GPU and one for a software renderer.
-    pub fn text(&self, size: u64, small_size: u64) -> String {
+    /// The workload, with one size for a GPU and one for a software renderer.
+    pub fn workload(&self, size: u64, small_size: u64) -> Draft {
         let reason = match self.shape.family {
             Family::Odd => "odd, so that it ends within a workgroup",
             Family::Multiples(_) => "whole workgroups and tiles, as the code needs",
             Family::PowersOfTwo => "a power of two, as the code needs",
         };
-        let small = match small_size < size {
-            true => format!(
-                "small_size = {small_size} # n on a software renderer, and for the further inputs\n"
-            ),
-            false => String::new(),
-        };
-        format!(
-            "# Guessed from the shader's code: check each line, above all the uniforms.\n\
-             # Without `expect` or `reference`, the candidate is checked against the baseline.\n\n\
-             # One case for each size, called n. This one is {reason}.\n\
-             sizes = [{size}]\n{small}\
-             # reference = \"python3 reference.py\"\n{}",
-            self.body
-        )
+        let mut draft = self.draft.clone();
+        draft.introduction = vec![
+            "Guessed from the shader's code: check each line, above all the uniforms.".to_owned(),
+            "The candidate is checked against the baseline, unless you add `expect`, or a line"
+                .to_owned(),
+            "such as reference = \"python3 reference.py\".".to_owned(),
+            format!("There is one case for each size, called n. This one is {reason}."),
+        ];
+        draft.file.sizes = Some(vec![Amount::Number(size as f64)]);
+        let small_size = u32::try_from(small_size).ok().filter(|_| small_size < size);
+        draft.file.small_size = small_size.and_then(NonZeroU32::new);
+        let comment = "n on a software renderer, and for the further inputs";
+        draft.comment(&Heading::Top, "small_size", comment);
+        draft
     }
 }
 
@@ -86,14 +87,17 @@ pub(crate) fn for_entry<'a>(
         required.into_iter().zip(guesses.iter().copied().cycle()).collect();
     let mut points = shader.entry_points()?;
     if let Some(only) = only {
-        let Some(&(stage, _)) = points.iter().find(|it| it.1 == only) else {
-            let valid = choices(only, points.iter().map(|it| &*it.1));
+        let Some(&(stage, _)) = points.iter().find(|point| point.1 == only) else {
+            let valid = choices(only, points.iter().map(|point| &*point.1));
             let error = ShaderError::new(format!("it has no entry point `{only}`\n  {valid}"));
             return Err(ShaderError { label: shader.label.clone(), ..error });
         };
-        points.retain(|it| it.1 == only || (stage, it.0) == (Stage::Fragment, Stage::Vertex));
+        points.retain(|point| {
+            point.1 == only || (stage, point.0) == (Stage::Fragment, Stage::Vertex)
+        });
     }
-    let named = |stage| points.iter().filter(move |it| it.0 == stage).map(|it| Some(&*it.1));
+    let named =
+        |stage| points.iter().filter(move |point| point.0 == stage).map(|point| Some(&*point.1));
     let reflect = |stage, name| shader.reflect(Entry { stage, name, overrides: &overrides });
     let mut programs = Vec::new();
     for stage in [Stage::Compute, Stage::Fragment] {
@@ -106,7 +110,7 @@ pub(crate) fn for_entry<'a>(
     if programs.is_empty() && vertices.is_empty() {
         programs.push(reflect(Stage::Compute, None)?);
     }
-    let entries: Vec<_> = programs.iter().map(|it| it.artifact.entry.clone()).collect();
+    let entries: Vec<_> = programs.iter().map(|program| program.artifact.entry.clone()).collect();
 
     let all: Vec<_> = programs.iter().chain(&vertices).collect();
     let flows: Vec<_> = all.iter().map(|program| program.flow()).collect();
@@ -119,19 +123,20 @@ pub(crate) fn for_entry<'a>(
     let tables = Tables::new(Sizes::new(&items, &readings, &limits, taken), &all, &amendments);
     let kept = passes::kept(&items, &uses, &entries);
 
-    let mut text = preamble(&tables.sizes, &overrides);
+    let mut draft = with_constants(&tables.sizes, &overrides);
     let mut order: Vec<_> = (0..items.len()).collect();
     order.sort_by_key(|&item| items[item].place);
-    text.extend(order.into_iter().map(|item| tables.item(item, None)));
-    text.extend(kept.iter().map(|kept| tables.item(kept.item, Some(kept))));
+    order.into_iter().for_each(|item| tables.add_item(&mut draft, item, None));
+    kept.iter().for_each(|kept| tables.add_item(&mut draft, kept.item, Some(kept)));
     let supplier = |program: &Program| {
         let at = draws::supplier(program, &vertices).filter(|_| program.stage == Stage::Fragment);
         at.map(|at| programs.len() + at)
     };
     let mut steps: Vec<_> = programs.iter().map(supplier).enumerate().collect();
-    let alone = (programs.len()..all.len()).filter(|&at| steps.iter().all(|it| it.1 != Some(at)));
+    let alone =
+        (programs.len()..all.len()).filter(|&at| steps.iter().all(|step| step.1 != Some(at)));
     steps.extend(alone.map(|at| (at, Some(at))).collect::<Vec<_>>());
-    let draws = steps.iter().filter(|it| all[it.0].stage != Stage::Compute).count();
+    let draws = steps.iter().filter(|step| all[step.0].stage != Stage::Compute).count();
     let writer = Writer {
         tables: &tables,
         shader: name,
@@ -141,87 +146,21 @@ pub(crate) fn for_entry<'a>(
     };
     let is_asked = |at: usize| only.is_none_or(|only| all[at].artifact.entry == only);
     steps.retain(|step| is_asked(step.0));
-    text.extend(steps.into_iter().map(|(entry, vertex)| writer.passes(entry, vertex)));
-    let (shape, body) = (tables.sizes.shape, text + &tables.inputs());
-    Ok(Guess { shader, name, entry: only, amendments, shape, body })
+    steps.into_iter().for_each(|(entry, vertex)| writer.add_passes(&mut draft, entry, vertex));
+    tables.add_inputs(&mut draft);
+    let shape = tables.sizes.shape;
+    Ok(Guess { shader, name, entry: only, amendments, shape, draft })
 }
 
-fn preamble(sizes: &Sizes<'_>, overrides: &BTreeMap<String, f64>) -> String {
-    let mut text = String::new();
-    if !sizes.params.is_empty() {
-        text += "\n[params]\n";
-        text.extend(
-            sizes.params.iter().map(|(name, value)| format!("{name} = {}\n", value.toml())),
-        );
+/// A workload with nothing but its parameters and overrides.
+fn with_constants(sizes: &Sizes<'_>, overrides: &BTreeMap<String, f64>) -> Draft {
+    let mut draft = Draft::default();
+    for (name, value) in &sizes.params {
+        draft.file.params.insert(name.clone(), value.amount());
     }
-    if !overrides.is_empty() {
-        text += "\n[overrides]\n";
-        text.extend(
-            overrides
-                .iter()
-                .map(|(name, value)| format!("{} = {value} # it has no default\n", key(name))),
-        );
+    for (name, &value) in overrides {
+        draft.file.overrides.insert(name.clone(), Amount::Number(value));
+        draft.comment(&Heading::Overrides, name, "it has no default");
     }
-    text
-}
-
-struct Writer<'a> {
-    tables: &'a Tables<'a>,
-    shader: &'a str,
-    has_several_draws: bool,
-    names_entry: bool,
-    kept: &'a [Kept],
-}
-
-impl Writer<'_> {
-    /// An entry point's pass, with its target and with what keeps its results. A vertex shader that
-    /// no fragment shader follows is its own `vertex`.
-    fn passes(&self, entry: usize, vertex: Option<usize>) -> String {
-        let (sizes, programs) = (&self.tables.sizes, self.tables.programs);
-        let program = programs[entry];
-        let (reading, shader) = (&sizes.readings[entry], quoted(self.shader));
-        let (mut text, mut pass) = (String::new(), String::from("\n[[passes]]\n"));
-        let has_siblings = programs.iter().filter(|it| it.stage == program.stage).count() > 1;
-        let mut immediates = reading.uses.get(&None);
-        if program.stage == Stage::Compute {
-            pass += &format!("shader = {shader} # its file in each build, less the extension\n");
-            pass += &passes::dispatch(&sizes.launches[entry], reading.size);
-        } else {
-            let own = program.artifact.entry.replace(|c: char| !c.is_alphanumeric(), "_");
-            let drawing = Drawing {
-                sizes,
-                shader: self.shader,
-                vertex: vertex.map(|at| (programs[at], &sizes.readings[at])),
-                fragment: Some(program).filter(|it| it.stage == Stage::Fragment),
-                suffix: if self.has_several_draws { format!("_{own}") } else { String::new() },
-            };
-            let (tables, lines) = drawing.written();
-            (text, pass) = (tables, pass + &lines);
-            immediates = immediates.or(drawing.vertex.and_then(|it| it.1.uses.get(&None)));
-        }
-        if (has_siblings || self.names_entry) && program.stage != Stage::Vertex {
-            pass += &format!("entry = {}\n", quoted(&program.artifact.entry));
-        }
-        if let Some(&(item, _)) = immediates {
-            pass += &format!("immediates = {}\n", self.tables.contents[item][&Set::Timed]);
-        }
-        let kept = |way| self.kept.iter().filter(move |it| it.entry == entry && it.way == way);
-        let bound = |kept: Vec<&Kept>| {
-            let pair =
-                |it: &&Kept| format!("{} = {}", key(&sizes.items[it.item].name), quoted(&it.name));
-            match kept.iter().map(pair).collect::<Vec<_>>().join(", ") {
-                pairs if pairs.is_empty() => pass.clone(),
-                pairs => format!("{pass}bind = {{ {pairs} }} # a later pass would overwrite it\n"),
-            }
-        };
-        if kept(Way::Repeated).count() > 0 {
-            text += &bound(kept(Way::Repeated).chain(kept(Way::Apart)).collect());
-        }
-        text += &bound(kept(Way::Apart).collect());
-        text.extend(kept(Way::Copied).map(|it| {
-            let (from, to) = (quoted(&sizes.items[it.item].name), quoted(&it.name));
-            format!("\n[[passes]] # keeps this result for the check; delete it to time the kernels alone\ncopy = {{ from = {from}, to = {to} }}\n")
-        }));
-        text
-    }
+    draft
 }

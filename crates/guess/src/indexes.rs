@@ -24,9 +24,10 @@ impl Sizes<'_> {
     pub fn moduli(&mut self, entry: usize) {
         let reading = &self.readings[entry];
         let operations = [Operation::Remainder, Operation::Divide, Operation::Min];
-        let divisions = operations.into_iter().flat_map(|it| reading.applied(it));
-        for (_, sides) in divisions.filter(|it| {
-            reading.indexing.contains(&it.0) || reading.paces(&reading.terms[it.1[0]]).len() == 1
+        let divisions = operations.into_iter().flat_map(|operation| reading.applied(operation));
+        for (_, sides) in divisions.filter(|division| {
+            reading.indexing.contains(&division.0)
+                || reading.paces(&reading.terms[division.1[0]]).len() == 1
         }) {
             let terms = &reading.terms[sides[0]];
             // An id and a distance, modulo a count, wraps around the whole dispatch.
@@ -69,26 +70,32 @@ impl Sizes<'_> {
     ) -> Option<(Source, Option<Sum>)> {
         let reading = &self.readings[entry];
         let open = |node: &NodeId| {
-            let source = reading.sources[*node].filter(|it| matches!(it, Source::Setting(..)));
-            source.filter(|&it| self.is_open(it) && self.is_integer(it))
+            let source =
+                reading.sources[*node].filter(|source| matches!(source, Source::Setting(..)));
+            source.filter(|&source| self.is_open(source) && self.is_integer(source))
         };
-        let rest = varying.keeping(|factors, _| !factors.iter().any(|it| open(it).is_some()));
+        let rest =
+            varying.keeping(|factors, _| !factors.iter().any(|factor| open(factor).is_some()));
         let lowest = |factors: &&Vec<NodeId>| {
-            (factors.len(), factors.iter().filter_map(|&it| reading.axis(it)).max())
+            (factors.len(), factors.iter().filter_map(|&factor| reading.axis(factor)).max())
         };
         let factors = varying
             .0
             .keys()
-            .filter(|it| it.iter().any(|it| open(it).is_some()))
+            .filter(|factors| factors.iter().any(|factor| open(factor).is_some()))
             .min_by_key(lowest)?;
-        let (stride, source) = factors.iter().find_map(|it| Some((*it, open(it)?)))?;
-        let beside: Vec<_> =
-            factors.iter().copied().filter(|&it| it != stride && reading.is_fixed[it]).collect();
+        let (stride, source) = factors.iter().find_map(|factor| Some((*factor, open(factor)?)))?;
+        let beside: Vec<_> = factors
+            .iter()
+            .copied()
+            .filter(|&factor| factor != stride && reading.is_fixed[factor])
+            .collect();
         let value = || {
             let unit =
                 self.evaluate(entry, &Terms::from_iter([(beside, varying.0[factors].abs())]), &[])?;
-            let span =
-                self.evaluate(entry, &rest, &touch.conditions).filter(|it| it.value() > 0.0)?;
+            let span = self
+                .evaluate(entry, &rest, &touch.conditions)
+                .filter(|bound| bound.value() > 0.0)?;
             let name = label(self.items, source);
             let padding = match self.shape.family {
                 _ if may_be_extent(name) => 0.0,
@@ -99,7 +106,7 @@ impl Sizes<'_> {
                 .ceil_div(&unit)
                 .shifted(padding)
                 .as_count()
-                .filter(|it| it.value() < MAX_STRIDE)
+                .filter(|value| value.value() < MAX_STRIDE)
         };
         Some((source, value()))
     }
@@ -113,7 +120,7 @@ impl Sizes<'_> {
             let guarded = reading.writes().next().map_or(&[][..], |touch| &touch.conditions);
             match self
                 .evaluate(entry, &limit.varying, guarded)
-                .and_then(|it| it.shifted(1.0).as_count())
+                .and_then(|greatest| greatest.shifted(1.0).as_count())
             {
                 Some(end)
                     if name.is_empty()
@@ -121,17 +128,17 @@ impl Sizes<'_> {
                         || limit
                             .varying
                             .atoms()
-                            .any(|&it| matches!(reading.flow.nodes[it], Node::Ticket)) =>
+                            .any(|&node| matches!(reading.flow.nodes[node], Node::Ticket)) =>
                 {
                     self.set(source, end)
                 }
                 Some(end) => self.set(source, two_thirds(&end)),
-                None if limit.varying.atoms().any(|it| reading.indexing.contains(it))
+                None if limit.varying.atoms().any(|atom| reading.indexing.contains(atom))
                     && limit.is_equality =>
                 {
                     self.set_small(source, 2)
                 }
-                None if limit.varying.atoms().any(|it| reading.indexing.contains(it)) => {
+                None if limit.varying.atoms().any(|atom| reading.indexing.contains(atom)) => {
                     let value = self.next_looped();
                     self.set(source, value);
                 }
@@ -145,14 +152,14 @@ impl Sizes<'_> {
         let mut needs = Vec::new();
         for (reading, launch) in self.readings.iter().zip(&self.launches) {
             let is_own = |touch: &&Touch| {
-                reading.uses.get(&touch.place).is_some_and(|it| it.0 == item)
+                reading.uses.get(&touch.place).is_some_and(|used| used.0 == item)
                     && !(only_writes && touch.effect == Effect::Read)
             };
             let touches = reading.flow.touches.iter().filter(is_own).rev().take(MAX_TOUCHES);
             needs.extend(touches.filter_map(|touch| {
                 let bounds = Bounds::new(reading, &self.values, launch, &touch.conditions);
                 let greatest = bounds.greatest(*touch.position.get(axis)?);
-                Some(greatest.and_then(|it| it.shifted(1.0).as_count()))
+                Some(greatest.and_then(|index| index.shifted(1.0).as_count()))
             }));
         }
         needs
@@ -184,12 +191,12 @@ impl Sizes<'_> {
     }
 
     pub fn length(&self, item: usize) -> Sum {
-        let it = &self.items[item];
+        let buffer = &self.items[item];
         if let Some(length) = self.values.get(&Source::Length(item)) {
             return length.clone();
         }
-        if it.layout.rows.count > 0 {
-            return Sum::number(it.layout.rows.count as f64);
+        if buffer.layout.rows.count > 0 {
+            return Sum::number(buffer.layout.rows.count as f64);
         }
         let needs = self.needs(item, 0, false);
         let is_unknown = needs.is_empty() || needs.contains(&None);
@@ -199,7 +206,7 @@ impl Sizes<'_> {
         let asks = |source: &Option<Source>| matches!(source, Some(Source::Length(_)));
         let is_measured = self.readings.iter().any(|reading| reading.sources.iter().any(asks));
         let has_spare =
-            (self.shape.family == Family::Odd || it.access == Access::Read) && !is_measured;
+            (self.shape.family == Family::Odd || buffer.access == Access::Read) && !is_measured;
         length.shifted(if has_spare { SPARE.min((length.value() / 8.0).floor()) } else { 0.0 })
     }
 
@@ -207,8 +214,9 @@ impl Sizes<'_> {
     /// bound is taken to run from 0 to 1.
     fn span(&self, item: usize, axis: usize) -> Option<Sum> {
         let spans = self.readings.iter().enumerate().flat_map(|(entry, reading)| {
-            let is_own =
-                move |touch: &&Touch| reading.uses.get(&touch.place).is_some_and(|it| it.0 == item);
+            let is_own = move |touch: &&Touch| {
+                reading.uses.get(&touch.place).is_some_and(|used| used.0 == item)
+            };
             let touches = reading.flow.touches.iter().filter(is_own).take(MAX_TOUCHES);
             touches.filter_map(move |touch| {
                 let terms = &reading.terms[*touch.position.get(axis)?];
@@ -220,7 +228,7 @@ impl Sizes<'_> {
                 self.evaluate(entry, &scale, &[])?.as_count()
             })
         });
-        spans.filter(|it| it.value() <= 1024.0).max_by(|a, b| a.value().total_cmp(&b.value()))
+        spans.filter(|span| span.value() <= 1024.0).max_by(|a, b| a.value().total_cmp(&b.value()))
     }
 
     /// The width, height and layers of a texture, or with no item those of the picture.
@@ -230,8 +238,9 @@ impl Sizes<'_> {
             .iter()
             .find(|launch| launch[1].groups.constant() != Some(1.0) || !launch[1].by_group);
         [0, 1, 2].map(|axis| {
-            let threads =
-                flat.map(|it| it[axis].threads.clone()).filter(|it| axis < 2 || it.value() > 1.0);
+            let threads = flat
+                .map(|launch| launch[axis].threads.clone())
+                .filter(|threads| axis < 2 || threads.value() > 1.0);
             let usual = threads.unwrap_or(Sum::number([67.0, 45.0, LAYERS as f64][axis]));
             let Some(item) = item else { return usual };
             let needs = self.needs(item, axis, false);
@@ -239,7 +248,7 @@ impl Sizes<'_> {
                 Some(side) => side.clone(),
                 None if needs.is_empty() || needs.contains(&None) => {
                     let span = self.span(item, axis);
-                    span.filter(|it| it.value() > usual.value()).unwrap_or(usual)
+                    span.filter(|span| span.value() > usual.value()).unwrap_or(usual)
                 }
                 None => {
                     let needed = greatest(needs.into_iter().flatten());
@@ -265,7 +274,7 @@ fn greatest(sums: impl Iterator<Item = Sum>) -> Sum {
     sums.sort_by(|a, b| b.value().total_cmp(&a.value()));
     let first = sums[0].clone();
     let grows = |sum: &&Sum| {
-        !first.covers(sum) && sum.atoms().any(|atom| !first.atoms().any(|it| it == atom))
+        !first.covers(sum) && sum.atoms().any(|atom| !first.atoms().any(|other| other == atom))
     };
     match sums.iter().find(grows) {
         Some(second) => first.call("max", second, first.value()),

@@ -68,7 +68,7 @@ impl Item {
     pub fn setting(&self, byte: u64) -> (&Field, usize) {
         let mut fields = self.layout.fields.iter().zip(&self.settings);
         let found =
-            fields.find_map(|(it, bytes)| Some((it, bytes.iter().position(|&b| b == byte)?)));
+            fields.find_map(|(field, bytes)| Some((field, bytes.iter().position(|&b| b == byte)?)));
         found.expect("a setting is one of its item's")
     }
 
@@ -98,7 +98,8 @@ impl Item {
 /// binding `are_views` of one buffer. Variables at two bindings never share an item.
 pub(crate) fn gather(programs: &[&Program], are_views: bool) -> (Vec<Item>, Vec<Uses>) {
     let declared: Vec<_> = programs.iter().flat_map(|program| &program.variables).collect();
-    let (mut items, mut all_uses) = (Vec::<Item>::new(), Vec::<Uses>::new());
+    let mut items = Vec::<Item>::new();
+    let mut all_uses = Vec::<Uses>::new();
     let mut known = HashMap::new();
     for program in programs {
         let mut uses = Uses::new();
@@ -115,18 +116,21 @@ pub(crate) fn gather(programs: &[&Program], are_views: bool) -> (Vec<Item>, Vec<
             let viewed = viewed.filter(|_| is_view).find_map(|uses| Some(uses.get(&place)?.0));
             let item = viewed.unwrap_or_else(|| {
                 *known.entry((place, name.clone())).or_insert_with(|| {
-                    let name = fresh(&name, |name| items.iter().any(|it| it.name == name));
+                    let name = fresh(&name, |name| items.iter().any(|item| item.name == name));
                     items.push(Item::new(name, place, variable.slot.clone(), access));
                     items.len() - 1
                 })
             });
             let both = |a, b| if a == b { a } else { Access::ReadWrite };
             items[item].access = both(items[item].access, access);
-            uses.insert(place, (item, uses.get(&place).map_or(access, |it| both(it.1, access))));
+            uses.insert(
+                place,
+                (item, uses.get(&place).map_or(access, |earlier| both(earlier.1, access))),
+            );
         }
         if let Some(ty) = &program.immediates {
             let slot = Slot::Uniform(ty.clone());
-            let same = items.iter().position(|it| it.place.is_none() && it.slot == slot);
+            let same = items.iter().position(|item| item.place.is_none() && item.slot == slot);
             uses.insert(None, (same.unwrap_or(items.len()), Access::Read));
             items
                 .extend(same.is_none().then(|| Item::new(String::new(), None, slot, Access::Read)));
@@ -139,7 +143,7 @@ pub(crate) fn gather(programs: &[&Program], are_views: bool) -> (Vec<Item>, Vec<
 /// A name that no variable at another binding answers to.
 fn own_name(variable: &Variable, declared: &[&Variable]) -> String {
     let Variable { group, binding, .. } = *variable;
-    let others = declared.iter().filter(|it| (it.group, it.binding) != (group, binding));
+    let others = declared.iter().filter(|other| (other.group, other.binding) != (group, binding));
     let is_own = |name: &&str| {
         name.chars().all(|c| c.is_alphanumeric() || c == '_')
             && !others.clone().any(|other| variable_names(other).contains(name))
@@ -150,10 +154,11 @@ fn own_name(variable: &Variable, declared: &[&Variable]) -> String {
 
 /// Tells settings from data: a setting is never written, and never picked by a computed index.
 pub(crate) fn find_settings(items: &mut [Item], flows: &[Flow], uses: &[Uses]) {
-    let mut is_data: Vec<_> = items.iter().map(|it| vec![false; it.layout.fields.len()]).collect();
+    let mut is_data: Vec<_> =
+        items.iter().map(|item| vec![false; item.layout.fields.len()]).collect();
     let mut rows: Vec<_> = items.iter().map(|item| item.layout.rows.count).collect();
     for (flow, uses) in flows.iter().zip(uses) {
-        let buffer = |place| Some(uses.get(place)?.0).filter(|&it| !items[it].is_texture());
+        let buffer = |place| Some(uses.get(place)?.0).filter(|&item| !items[item].is_texture());
         for touch in flow.touches.iter().filter(|touch| touch.effect != Effect::Read) {
             let Some(item) = buffer(&touch.place) else { continue };
             let written = is_data[item].iter_mut().skip(items[item].field_at(touch.offset));
@@ -161,9 +166,12 @@ pub(crate) fn find_settings(items: &mut [Item], flows: &[Flow], uses: &[Uses]) {
         }
         for node in &flow.nodes {
             let Node::Load { place, offset, indexes } = node else { continue };
-            let Some(item) = buffer(place).filter(|&it| !is_data[it].is_empty()) else { continue };
+            let Some(item) = buffer(place).filter(|&item| !is_data[item].is_empty()) else {
+                continue;
+            };
             let field = items[item].field_at(*offset);
-            let constants: Option<Vec<_>> = indexes.iter().map(|it| flow.constant(it.0)).collect();
+            let constants: Option<Vec<_>> =
+                indexes.iter().map(|index| flow.constant(index.0)).collect();
             let is_measured = items[item].layout.fields[field].in_rows
                 && flow.find(&Node::Length(*place)).is_some();
             match constants.filter(|_| !is_measured).as_deref() {
@@ -187,7 +195,10 @@ pub(crate) fn find_settings(items: &mut [Item], flows: &[Flow], uses: &[Uses]) {
             if is_listed && count > 0 { item.bytes_of(field, rows) } else { Vec::new() }
         };
         item.settings = fields().map(bytes).collect();
-        if fields().zip(&item.settings).any(|((it, _), bytes)| it.in_rows && !bytes.is_empty()) {
+        if fields()
+            .zip(&item.settings)
+            .any(|((field, _), bytes)| field.in_rows && !bytes.is_empty())
+        {
             item.layout.rows.count = rows;
         }
     }

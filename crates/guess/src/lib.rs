@@ -26,5 +26,7 @@ mod source;
 mod tables;
 mod textures;
 mod usage;
+mod values;
+mod writer;
 
 pub use crate::search::guess;

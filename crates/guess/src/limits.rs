@@ -44,7 +44,7 @@ impl Reading<'_> {
         let count = |below, above| {
             facts
                 .iter()
-                .filter(|it| it.iter().any(|it| (it.below, it.above) == (below, above)))
+                .filter(|facts| facts.iter().any(|fact| (fact.below, fact.above) == (below, above)))
                 .count()
         };
         let limit = |operation, sides: &[NodeId]| {
@@ -52,10 +52,11 @@ impl Reading<'_> {
                 let (varying, fixed) = self.split(terms);
                 let first = *varying.0.values().next()? > 0.0;
                 let is_mixed = varying.0.values().any(|by| (*by > 0.0) != first);
-                let setting = fixed.0.iter().find(|it| is_mixed && !it.0.is_empty());
-                Some(setting.map_or(first, |it| *it.1 < 0.0))
+                let setting = fixed.0.iter().find(|term| is_mixed && !term.0.is_empty());
+                Some(setting.map_or(first, |term| *term.1 < 0.0))
             };
-            let (mut a, mut b) = (sides[0], sides[1]);
+            let mut a = sides[0];
+            let mut b = sides[1];
             if !sign(&self.terms[a].minus(&self.terms[b]))? {
                 (a, b) = (b, a);
             }
@@ -85,7 +86,9 @@ impl Reading<'_> {
             })
         };
         let operations = [Operation::Less, Operation::Min, Operation::Equal].into_iter();
-        let pairs = operations.flat_map(|it| self.applied(it).map(move |(_, sides)| (it, sides)));
+        let pairs = operations.flat_map(|operation| {
+            self.applied(operation).map(move |(_, sides)| (operation, sides))
+        });
         pairs.filter_map(|(operation, sides)| limit(operation, sides)).take(MAX_LIMITS).collect()
     }
 
@@ -104,7 +107,7 @@ impl Reading<'_> {
     }
 
     fn is_fold(&self, step: &Terms) -> bool {
-        step.constant().is_some_and(|it| it >= FOLDED) || self.follows_dispatch(step)
+        step.constant().is_some_and(|step| step >= FOLDED) || self.follows_dispatch(step)
     }
 
     /// The pace of each id in a sum.
@@ -112,10 +115,10 @@ impl Reading<'_> {
         let start = self.unstrided(varying);
         let terms = start.as_ref().unwrap_or(varying);
         let pace = |&atom: &NodeId| {
-            let (by_group, step) =
-                (matches!(self.flow.nodes[atom], Node::Group(_)), terms.cofactor(&atom));
-            let is_even =
-                step.atoms().all(|&it| self.is_fixed[it]) && step.0.values().all(|it| *it > 0.0);
+            let by_group = matches!(self.flow.nodes[atom], Node::Group(_));
+            let step = terms.cofactor(&atom);
+            let is_even = step.atoms().all(|&atom| self.is_fixed[atom])
+                && step.0.values().all(|coefficient| *coefficient > 0.0);
             is_even.then_some(Pace {
                 axis: self.axis(atom)?,
                 by_group,
@@ -149,7 +152,7 @@ impl Reading<'_> {
     pub fn pairs_all(&self, limit: &Limit) -> bool {
         let places = |is_index: &dyn Fn(NodeId) -> bool| -> BTreeSet<_> {
             let touches = self.flow.touches.iter().filter(|touch| {
-matches!(touch.position[..], [index] if self.terms[index].only_atom().is_some_and(|&it| is_index(it)))
+matches!(touch.position[..], [index] if self.terms[index].only_atom().is_some_and(|&atom| is_index(atom)))
 });
             touches.map(|touch| touch.place).collect()
         };
@@ -183,7 +186,8 @@ matches!(touch.position[..], [index] if self.terms[index].only_atom().is_some_an
         let of_atom = |&atom: &NodeId| match self.flow.nodes[atom] {
             Node::Counter { start, .. } => {
                 let step = self.step(atom).and_then(|step| step.constant()).unwrap_or(0.0);
-                let start = self.terms[start].0.values().map(|it| it.abs() as u64);
+                let start =
+                    self.terms[start].0.values().map(|coefficient| coefficient.abs() as u64);
                 start.fold(step.abs() as u64, gcd).max(1)
             }
             _ => 1,
@@ -203,7 +207,7 @@ matches!(touch.position[..], [index] if self.terms[index].only_atom().is_some_an
             Node::Load { indexes, .. } => &indexes[..],
             _ => &[],
         });
-        let sampled = self.upstream(loads.map(|it| it.0));
+        let sampled = self.upstream(loads.map(|load| load.0));
         self.live.union(&sampled).any(|&node| self.axis(node) == Some(axis))
     }
 
@@ -211,11 +215,13 @@ matches!(touch.position[..], [index] if self.terms[index].only_atom().is_some_an
     pub fn writes_unguarded(&self, axis: usize) -> bool {
         let follows = |nodes: Vec<NodeId>| {
             let mut nodes = self.upstream(nodes).into_iter();
-            nodes.any(|it| [Node::Thread(axis), Node::Group(axis)].contains(&self.flow.nodes[it]))
+            nodes.any(|node| {
+                [Node::Thread(axis), Node::Group(axis)].contains(&self.flow.nodes[node])
+            })
         };
         let is_own = |&index: &NodeId| {
-            let atoms = self.terms[index].atoms().map(|&it| &self.flow.nodes[it]);
-            atoms.into_iter().any(|it| *it == Node::Thread(axis))
+            let atoms = self.terms[index].atoms().map(|&atom| &self.flow.nodes[atom]);
+            atoms.into_iter().any(|atom| *atom == Node::Thread(axis))
         };
         self.writes().filter(|touch| touch.effect == Effect::Write).any(|touch| {
             let limited = self.facts(&touch.conditions).iter().map(|fact| fact.below).collect();
@@ -226,10 +232,12 @@ matches!(touch.position[..], [index] if self.terms[index].only_atom().is_some_an
     /// Whether the code masks, flips or halves with an extent, as only a power of two allows.
     pub fn needs_powers_of_two(&self, extents: &[Source]) -> bool {
         let has_extent = |node: NodeId| {
-            self.is_fixed[node] && self.sources_of([node]).iter().any(|it| extents.contains(it))
+            self.is_fixed[node]
+                && self.sources_of([node]).iter().any(|source| extents.contains(source))
         };
-        let in_index =
-            |operation| self.applied(operation).filter(|it| self.indexing.contains(&it.0));
+        let in_index = |operation| {
+            self.applied(operation).filter(|applied| self.indexing.contains(&applied.0))
+        };
         let is_scaled = |(id, node): (NodeId, &Node)| match *node {
             Node::Counter { start, next } if self.indexing.contains(&id) => {
                 has_extent(start)
@@ -240,10 +248,10 @@ matches!(touch.position[..], [index] if self.terms[index].only_atom().is_some_an
         let is_mask =
             |&node: &NodeId| has_extent(node) && self.terms[node].0.get(&vec![]) == Some(&-1.0);
         let is_id = |&node: &NodeId| {
-            self.terms[node].only_atom().is_some_and(|&it| self.axis(it).is_some())
+            self.terms[node].only_atom().is_some_and(|&atom| self.axis(atom).is_some())
         };
         let flips = |sides: &[NodeId]| {
-            sides.iter().any(is_id) && sides.iter().all(|&it| self.flow.constant(it).is_none())
+            sides.iter().any(is_id) && sides.iter().all(|&side| self.flow.constant(side).is_none())
         };
         in_index(Operation::And).any(|(_, sides)| sides.iter().any(is_mask))
             || in_index(Operation::Xor).any(|(_, sides)| flips(sides))

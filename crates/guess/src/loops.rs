@@ -13,21 +13,27 @@ use crate::sizes::Sizes;
 impl Sizes<'_> {
     /// Offsets, radii, shifts and distances.
     pub fn margins(&mut self, entry: usize) {
-        let (reading, limits) = (&self.readings[entry], &self.limits[entry]);
+        let reading = &self.readings[entry];
+        let limits = &self.limits[entry];
         let is_extent = |source| limits.iter().any(|limit| limit.extents.contains(&source));
-        let in_index =
-            |operation| reading.applied(operation).filter(|it| reading.indexing.contains(&it.0));
+        let in_index = |operation| {
+            reading.applied(operation).filter(|applied| reading.indexing.contains(&applied.0))
+        };
         // A sorting network's distance is a power of two, and less than its block.
-        let flips = in_index(Operation::Xor).flat_map(|it| it.1).map(|it| (it, 4.0));
+        let flips =
+            in_index(Operation::Xor).flat_map(|applied| applied.1).map(|operand| (operand, 4.0));
         let flips: Vec<_> = flips
-            .filter(|(it, _)| {
-                reading.plain(**it).is_some_and(|it| matches!(it, Source::Setting(..)))
+            .filter(|(operand, _)| {
+                reading.plain(**operand).is_some_and(|source| matches!(source, Source::Setting(..)))
             })
             .collect();
-        let masks = reading.applied(Operation::And).flat_map(|it| it.1).map(|it| (it, 16.0));
+        let masks = reading
+            .applied(Operation::And)
+            .flat_map(|applied| applied.1)
+            .map(|operand| (operand, 16.0));
         for (&node, value) in flips.iter().copied().chain(masks.filter(|_| !flips.is_empty())) {
             if let Some(source @ Source::Setting(..)) =
-                reading.plain(node).filter(|&it| !is_extent(it))
+                reading.plain(node).filter(|&source| !is_extent(source))
             {
                 self.set(source, Sum::number(value));
             }
@@ -35,17 +41,19 @@ impl Sizes<'_> {
         for (_, sides) in
             reading.applied(Operation::ShiftLeft).chain(reading.applied(Operation::ShiftRight))
         {
-            self.open_integers(entry, [sides[1]]).into_iter().for_each(|it| self.set_small(it, 4));
+            self.open_integers(entry, [sides[1]])
+                .into_iter()
+                .for_each(|source| self.set_small(source, 4));
         }
         let lowering = limits.iter().map(|limit| limit.fixed.keeping(|_, by| by < 0.0));
         let lowering: Vec<_> =
-            lowering.flat_map(|it| self.open_integers(entry, it.atoms().copied())).collect();
+            lowering.flat_map(|terms| self.open_integers(entry, terms.atoms().copied())).collect();
         let starts = reading.flow.nodes.iter().filter_map(|node| match *node {
             Node::Counter { start, .. } => Some(reading.terms[start].keeping(|_, by| by < 0.0)),
             _ => None,
         });
         let radii: Vec<_> =
-            starts.flat_map(|it| self.open_integers(entry, it.atoms().copied())).collect();
+            starts.flat_map(|terms| self.open_integers(entry, terms.atoms().copied())).collect();
         for source in self.open_integers(
             entry,
             reading.indexing.union(&reading.live).copied().chain(reading.looping.clone()),
@@ -71,23 +79,25 @@ impl Sizes<'_> {
     }
 
     pub fn loops(&mut self, entry: usize, axes: &[Axis<'_>]) {
-        let (reading, limits) = (&self.readings[entry], &self.limits[entry]);
+        let reading = &self.readings[entry];
+        let limits = &self.limits[entry];
         let is_serial = axes.iter().all(|axis| matches!(axis, Axis::Unused));
         let is_local = |limit: &Limit| {
-            limit.varying.atoms().all(|&it| matches!(reading.flow.nodes[it], Node::Local(_)))
+            limit.varying.atoms().all(|&atom| matches!(reading.flow.nodes[atom], Node::Local(_)))
         };
         let mut loops: Vec<_> = limits
             .iter()
-            .filter(|it| reading.driven(it).is_none() && !it.is_equality)
-            .filter_map(|it| Some((it, reading.counter(it)?)))
+            .filter(|limit| reading.driven(limit).is_none() && !limit.is_equality)
+            .filter_map(|limit| Some((limit, reading.counter(limit)?)))
             .collect();
         let step = |&(limit, counter): &(&Limit, NodeId)| {
-            let by = reading.step(counter).map(|it| it.times(&limit.varying.cofactor(&counter)));
-            (by.and_then(|it| it.constant()).unwrap_or(1.0).abs() as u64)
+            let by =
+                reading.step(counter).map(|step| step.times(&limit.varying.cofactor(&counter)));
+            (by.and_then(|by| by.constant()).unwrap_or(1.0).abs() as u64)
                 .saturating_mul(reading.divisor(limit))
         };
-        loops.sort_by_key(|it| std::cmp::Reverse(step(it)));
-        for it @ &(limit, counter) in &loops {
+        loops.sort_by_key(|found| std::cmp::Reverse(step(found)));
+        for found @ &(limit, counter) in &loops {
             let is_beside_id = |index: &NodeId| {
                 let terms = &reading.terms[*index];
                 reading.paces(terms).iter().any(|pace| pace.step == terms.cofactor(&counter))
@@ -105,7 +115,7 @@ impl Sizes<'_> {
                 };
                 let is_shared =
                     matches!(source, Source::Length(item) if self.is_indexed_by_id(entry, item));
-                let looped = self.shape.looped(step(it), self.loops);
+                let looped = self.shape.looped(step(found), self.loops);
                 let room = self.room(entry, counter).filter(|&room| room <= looped);
                 match (known, room) {
                     (Some(length), _) => self.set(source, length),
@@ -118,13 +128,15 @@ impl Sizes<'_> {
                     _ if slides || says(label(self.items, source), TAPS) => {
                         self.set_small(source, 5)
                     }
-                    _ if !reading.indexing.contains(&counter) && step(it) == 1 => {
+                    _ if !reading.indexing.contains(&counter) && step(found) == 1 => {
                         self.set_small(source, 5)
                     }
                     _ if is_serial
                         && self.sides == 0
                         && self.loops == 0
-                        && loops.iter().all(|it| it.0.extents.iter().all(|&it| it == source)) =>
+                        && loops.iter().all(|other| {
+                            other.0.extents.iter().all(|&extent| extent == source)
+                        }) =>
                     {
                         self.sides = 1;
                         self.set(source, self.shape.side(0));
@@ -136,11 +148,12 @@ impl Sizes<'_> {
                 }
             }
         }
-        for limit in limits.iter().filter(|it| is_local(it) && !it.is_equality) {
+        for limit in limits.iter().filter(|limit| is_local(limit) && !limit.is_equality) {
             let threads =
-                self.evaluate(entry, &limit.varying, &[]).map_or(1.0, |it| it.value() + 1.0);
+                self.evaluate(entry, &limit.varying, &[]).map_or(1.0, |bound| bound.value() + 1.0);
             let spare = if self.shape.family == Family::Odd && threads > 8.0 { 3.0 } else { 0.0 };
-            let open: Vec<_> = limit.extents.iter().filter(|&&it| self.is_integer(it)).collect();
+            let open: Vec<_> =
+                limit.extents.iter().filter(|&&extent| self.is_integer(extent)).collect();
             for &source in open {
                 let known = if let Source::Length(item) = source {
                     self.written_length(item)
@@ -158,11 +171,11 @@ impl Sizes<'_> {
             .flow
             .touches
             .iter()
-            .filter(|it| reading.uses.get(&it.place).is_some_and(|it| it.0 == item));
+            .filter(|touch| reading.uses.get(&touch.place).is_some_and(|used| used.0 == item));
         reading
-            .upstream(own.flat_map(|it| it.position.clone()))
+            .upstream(own.flat_map(|touch| touch.position.clone()))
             .into_iter()
-            .any(|it| reading.axis(it).is_some())
+            .any(|node| reading.axis(node).is_some())
     }
 
     pub fn next_looped(&mut self) -> Sum {

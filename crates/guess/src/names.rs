@@ -29,16 +29,12 @@ pub(crate) fn says(name: &str, wanted: &[&str]) -> bool {
 /// A member without a name may be one too.
 pub(crate) fn may_be_extent(name: &str) -> bool {
     name.is_empty()
-        || [COUNTS, WIDTHS, HEIGHTS, SHAPES, &["m", "k"]].iter().any(|it| says(name, it))
+        || [COUNTS, WIDTHS, HEIGHTS, SHAPES, &["m", "k"]].iter().any(|words| says(name, words))
 }
 
-pub(crate) fn key(name: &str) -> String {
-    let is_bare = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if is_bare { name.to_owned() } else { quoted(name) }
-}
-
-pub(crate) fn quoted(text: &str) -> String {
-    toml::Value::from(text).to_string()
+/// Whether it can stand in a workload as it is, without quotes.
+pub(crate) fn is_plain(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
 }
 
 /// `wanted`, with a number if it is taken.

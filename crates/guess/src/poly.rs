@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use shader_bench_workload::format::Amount;
+
 /// Each product's sorted factors, with its coefficient.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Poly<A>(pub BTreeMap<Vec<A>, f64>);
@@ -75,7 +77,7 @@ impl<A: Ord + Clone> Poly<A> {
     /// What `atom` is multiplied by.
     pub fn cofactor(&self, atom: &A) -> Self {
         let without = |(mut factors, coefficient): (Vec<A>, f64)| {
-            factors.remove(factors.iter().position(|it| it == atom)?);
+            factors.remove(factors.iter().position(|factor| factor == atom)?);
             Some((factors, coefficient))
         };
         self.terms().filter_map(without).collect()
@@ -85,26 +87,45 @@ impl<A: Ord + Clone> Poly<A> {
     pub fn over(&self, divisor: &Self) -> Option<Self> {
         let (factors, by) = divisor.0.first_key_value().filter(|_| divisor.0.len() == 1)?;
         let rest = factors.iter().fold(self.clone(), |rest, factor| rest.cofactor(factor));
-        let is_exact = rest.0.len() == self.0.len() && rest.0.values().all(|it| it % by == 0.0);
-        is_exact.then(|| rest.terms().map(|(factors, it)| (factors, it / by)).collect())
+        let is_exact = rest.0.len() == self.0.len()
+            && rest.0.values().all(|coefficient| coefficient % by == 0.0);
+        is_exact.then(|| {
+            rest.terms().map(|(factors, coefficient)| (factors, coefficient / by)).collect()
+        })
     }
 }
 
-/// Arithmetic as a workload writes it, and the bits of its value at the guessed size.
+/// One factor of a sum, as a workload writes it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Named(String, u64);
+pub(crate) struct Factor {
+    text: String,
+    /// The bits of its value at the guessed size.
+    bits: u64,
+    /// Whether it is `n` or a parameter, and not arithmetic over those.
+    is_name: bool,
+}
 
-pub(crate) type Sum = Poly<Named>;
+pub(crate) type Sum = Poly<Factor>;
 
 impl Sum {
+    /// `n` or a parameter.
+    pub fn named(name: &str, value: f64) -> Self {
+        Self::atom(Factor { text: name.to_owned(), bits: value.to_bits(), is_name: true })
+    }
+
     /// `text` must be safe to multiply without parentheses.
-    pub fn named(text: impl Into<String>, value: f64) -> Self {
-        Self::atom(Named(text.into(), value.to_bits()))
+    pub fn arithmetic(text: String, value: f64) -> Self {
+        Self::atom(Factor { text, bits: value.to_bits(), is_name: false })
+    }
+
+    pub fn is_name(&self) -> bool {
+        self.only_atom().is_some_and(|factor| factor.is_name)
     }
 
     pub fn value(&self) -> f64 {
-        let product =
-            |factors: &[Named]| factors.iter().map(|it| f64::from_bits(it.1)).product::<f64>();
+        let product = |factors: &[Factor]| {
+            factors.iter().map(|factor| f64::from_bits(factor.bits)).product::<f64>()
+        };
         self.0.iter().map(|(factors, by)| by * product(factors)).sum()
     }
 
@@ -112,7 +133,7 @@ impl Sum {
     pub fn call(&self, name: &str, other: &Self, value: f64) -> Self {
         match self.constant().and(other.constant()) {
             Some(_) => Self::number(value),
-            None => Self::named(format!("{name}({self}, {other})"), value),
+            None => Self::arithmetic(format!("{name}({self}, {other})"), value),
         }
     }
 
@@ -124,7 +145,7 @@ impl Sum {
     pub fn floor_div(&self, divisor: &Self) -> Self {
         self.over(divisor).unwrap_or_else(|| match (self.only_atom(), divisor.constant()) {
             (Some(_), Some(by)) => {
-                Self::named(format!("floor({self} / {by})"), (self.value() / by).floor())
+                Self::arithmetic(format!("floor({self} / {by})"), (self.value() / by).floor())
             }
             _ => self.shifted(1.0).ceil_div(divisor).shifted(-1.0),
         })
@@ -137,17 +158,22 @@ impl Sum {
 
     /// A whole number of at least 1 that arithmetic can still spell, if this rounds up to one.
     pub fn as_count(&self) -> Option<Self> {
-        let (text, value) = (self.to_string(), self.value());
+        let text = self.to_string();
+        let value = self.value();
         let is_fit = text.len() < 120 && (1.0..=f64::from(1 << 26)).contains(&value);
-        is_fit.then(|| match self.0.values().all(|it| it.fract() == 0.0) {
+        is_fit.then(|| match self.0.values().all(|coefficient| coefficient.fract() == 0.0) {
             true => self.clone(),
             false => self.call("ceil_div", &Self::number(1.0), value.ceil()),
         })
     }
 
-    /// As a TOML value.
-    pub fn toml(&self) -> String {
-        if self.constant().is_some() { self.to_string() } else { format!("\"{self}\"") }
+    pub fn amount(&self) -> Amount {
+        self.constant().map_or_else(|| Amount::Text(self.to_string()), Amount::Number)
+    }
+
+    /// As the value of a member, or as the bound of a fill.
+    pub fn to_value(&self) -> toml::Value {
+        toml::Value::try_from(self.amount()).expect("an amount is a number or text")
     }
 }
 
@@ -166,7 +192,7 @@ impl fmt::Display for Sum {
                 (_, true) => " - ",
             };
             let number = (by.abs() != 1.0 || factors.is_empty()).then(|| by.abs().to_string());
-            let factors = number.into_iter().chain(factors.into_iter().map(|it| it.0));
+            let factors = number.into_iter().chain(factors.into_iter().map(|factor| factor.text));
             write!(f, "{sign}{}", factors.collect::<Vec<_>>().join(" * "))?;
         }
         Ok(())

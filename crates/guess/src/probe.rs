@@ -41,7 +41,8 @@ impl Probe {
 
     /// With its settings as they are, and 0 in all arrays of data.
     pub fn never_ends_on_zeros(&self) -> bool {
-        Self::on(self.size, self.plan.clone(), 0, MAX_SETTINGS).is_some_and(|it| it.runs_too_long)
+        Self::on(self.size, self.plan.clone(), 0, MAX_SETTINGS)
+            .is_some_and(|probe| probe.runs_too_long)
     }
 
     /// Arrays of more than `most_rows` elements hold zeros.
@@ -67,14 +68,19 @@ impl Probe {
     }
 
     pub fn unreached_lines(&self) -> u32 {
-        self.work.iter().flat_map(|it| &it.unreached).map(|it| it.last - it.first + 1).sum()
+        self.work
+            .iter()
+            .flat_map(|work| &work.unreached)
+            .map(|lines| lines.last - lines.first + 1)
+            .sum()
     }
 
     /// What the interpreter counted, or else as if each loop took some turns.
     pub fn counts(&self) -> Counts {
         self.work.as_ref().map(|work| work.counts).unwrap_or_else(|| {
             let turns = if self.has_loops() { 64 } else { 1 };
-            let each: u64 = self.plan.programs.iter().map(|it| it.artifact.code.instructions).sum();
+            let each: u64 =
+                self.plan.programs.iter().map(|program| program.artifact.code.instructions).sum();
             let invocations = Extent::of(&self.plan).invocations as u64;
             let arithmetic = invocations.saturating_mul(each * turns);
             Counts { invocations, arithmetic, bytes_loaded: 16 * invocations, ..Counts::default() }
@@ -123,7 +129,7 @@ impl Extent {
                 extent.most_workgroups =
                     groups.iter().copied().fold(extent.most_workgroups, u64::max);
             }
-            let pixels = step.draw().map(|it| plan.extent(&it.pass).map(f64::from));
+            let pixels = step.draw().map(|draw| plan.extent(&draw.pass).map(f64::from));
             extent.invocations += pixels.map_or(0.0, |[width, height]| width * height);
         }
         for shape in plan.resources.iter().map(|resource| &resource.shape) {

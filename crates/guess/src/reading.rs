@@ -60,25 +60,28 @@ impl<'a> Reading<'a> {
             let is_fixed = match node {
                 Node::Constant(_) | Node::Groups(_) => true,
                 Node::Apply(_, from) | Node::Merge(from) => {
-                    !from.is_empty() && from.iter().all(|&it| it < id && reading.is_fixed[it])
+                    !from.is_empty()
+                        && from.iter().all(|&operand| operand < id && reading.is_fixed[operand])
                 }
                 _ => !matches!(reading.sources[id], None | Some(Source::Data(..))),
             };
             reading.is_fixed.push(is_fixed);
-            let is_short = |it: &Terms| {
-                it.0.len() <= MAX_TERMS && it.0.keys().all(|factors| factors.len() <= MAX_FACTORS)
+            let is_short = |terms: &Terms| {
+                terms.0.len() <= MAX_TERMS
+                    && terms.0.keys().all(|factors| factors.len() <= MAX_FACTORS)
             };
             let terms = reading.multiplied_out(id).filter(is_short);
             reading.terms.push(terms.unwrap_or_else(|| Terms::atom(id)));
         }
         let all_of = |touch: &Touch| {
-            let conditions = touch.conditions.iter().map(|it| it.0).collect();
+            let conditions = touch.conditions.iter().map(|condition| condition.0).collect();
             [conditions, touch.indexes.clone(), touch.values.clone()].concat()
         };
-        let choices = reading.applied(Operation::Select).map(|it| it.1[0]);
+        let choices = reading.applied(Operation::Select).map(|applied| applied.1[0]);
         reading.live = reading.upstream(flow.touches.iter().flat_map(all_of).chain(choices));
-        reading.indexing = reading.upstream(flow.touches.iter().flat_map(|it| it.position.clone()));
-        reading.indexing.extend(reading.upstream(flow.fixed_indexes.iter().map(|it| it.0)));
+        reading.indexing =
+            reading.upstream(flow.touches.iter().flat_map(|touch| touch.position.clone()));
+        reading.indexing.extend(reading.upstream(flow.fixed_indexes.iter().map(|index| index.0)));
         reading.looping = reading.upstream(flow.exits.iter().copied());
         reading
     }
@@ -104,10 +107,11 @@ impl<'a> Reading<'a> {
     fn with_threads(&self, mut terms: Terms) -> Terms {
         for axis in 0..3 {
             let ids = [Node::Group(axis), Node::Local(axis), Node::Thread(axis)];
-            let [Some(group), Some(local), Some(thread)] = ids.map(|it| self.flow.find(&it)) else {
+            let [Some(group), Some(local), Some(thread)] = ids.map(|id| self.flow.find(&id)) else {
                 continue;
             };
-            let (pace, size) = (terms.cofactor(&local), self.size[axis].into());
+            let pace = terms.cofactor(&local);
+            let size = self.size[axis].into();
             if terms.cofactor(&group) == pace.scaled(size) {
                 let parts = Terms::atom(group).scaled(size).plus(&Terms::atom(local));
                 terms = terms.plus(&pace.times(&Terms::atom(thread).minus(&parts)));
@@ -118,7 +122,8 @@ impl<'a> Reading<'a> {
 
     /// These nodes and all that they are computed from. A load's index is not part of its value.
     pub fn upstream(&self, roots: impl IntoIterator<Item = NodeId>) -> BTreeSet<NodeId> {
-        let (mut pending, mut seen) = (Vec::from_iter(roots), BTreeSet::new());
+        let mut pending = Vec::from_iter(roots);
+        let mut seen = BTreeSet::new();
         while let Some(node) = pending.pop() {
             match &self.flow.nodes[node] {
                 _ if !seen.insert(node) => {}
@@ -137,7 +142,7 @@ impl<'a> Reading<'a> {
     fn is_number(&self, selection: &[NodeId]) -> bool {
         use Operation::{Equal, Less, Not};
         let is_test =
-            |&it: &NodeId| matches!(self.flow.nodes[it], Node::Apply(Less | Equal | Not, _));
+            |&node: &NodeId| matches!(self.flow.nodes[node], Node::Apply(Less | Equal | Not, _));
         !selection[1..].iter().any(is_test)
     }
 
@@ -160,7 +165,7 @@ impl<'a> Reading<'a> {
 
     /// The terms that differ between threads or turns, and the others.
     pub fn split(&self, terms: &Terms) -> (Terms, Terms) {
-        let fixed = terms.keeping(|factors, _| factors.iter().all(|&it| self.is_fixed[it]));
+        let fixed = terms.keeping(|factors, _| factors.iter().all(|&factor| self.is_fixed[factor]));
         (terms.minus(&fixed), fixed)
     }
 
@@ -191,7 +196,7 @@ impl<'a> Reading<'a> {
         }
         let fact = |(node, holds): (NodeId, bool)| match &self.flow.nodes[node] {
             Node::Apply(Operation::Less, sides) => {
-                let [below, above] = [!holds, holds].map(|it| sides[usize::from(it)]);
+                let [below, above] = [!holds, holds].map(|is_second| sides[usize::from(is_second)]);
                 Some(Fact { below, above, is_strict: holds })
             }
             _ => None,
@@ -222,7 +227,7 @@ impl<'a> Reading<'a> {
         match (operation, from, holds) {
             (Operation::Not, &[inner], _) => self.assume(inner, !holds, known, fuel),
             (Operation::And, _, true) | (Operation::Or, _, false) => {
-                from.iter().all(|&it| self.assume(it, holds, known, fuel))
+                from.iter().all(|&operand| self.assume(operand, holds, known, fuel))
             }
             // This is how `&&` and `||` are compiled.
             (Operation::Select, &[condition, yes, no], _) => {
@@ -255,7 +260,8 @@ fn source(node: &Node, flow: &Flow, uses: &Uses, items: &[Item]) -> Option<Sourc
             let byte = indexes.iter().try_fold(*offset, |byte, &(index, stride)| {
                 byte.checked_add(stride.checked_mul(flow.constant(index)? as u64)?)
             });
-            match byte.filter(|it| items[item].settings.get(field).is_some_and(|b| b.contains(it)))
+            match byte
+                .filter(|byte| items[item].settings.get(field).is_some_and(|b| b.contains(byte)))
             {
                 Some(byte) => Source::Setting(item, byte),
                 None => Source::Data(item, field),

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use shader_bench_builds::Build;
 use shader_bench_builds::document::{Document, InputError};
-use shader_bench_workload::{CaseSpec, Plan, Planner, Source, Workload};
+use shader_bench_workload::{CaseSpec, Draft, Plan, Planner, Source, Workload};
 
 use crate::guess::Guess;
 use crate::probe::{Extent, Probe};
@@ -36,12 +36,12 @@ const MAX_SIDE: u32 = 8_192;
 /// How far a shader with loops may grow if it cannot be interpreted.
 const MAX_BLIND_GROWTH: f64 = 32.0;
 
-/// The text of a workload for the shader `name`: for one entry point, or for all that one module holds.
-pub fn guess(baseline: &Build, name: &str, entry: Option<&str>) -> Result<String, InputError> {
+/// A workload for the shader `name`: for one entry point, or for all that one module holds.
+pub fn guess(baseline: &Build, name: &str, entry: Option<&str>) -> Result<Draft, InputError> {
     let guess = Guess::new(baseline, name, entry)?;
     let planner = Planner::new(std::slice::from_ref(baseline));
     // A guess that does not resolve says why when it is run.
-    let usual = guess.text(guess.size(1.0), guess.size(1.0));
+    let usual = guess.workload(guess.size(1.0), guess.size(1.0));
     let sized = Trial::new(guess, name, &planner).and_then(|trial| {
         let first = trial.probe(1.0, CAREFUL)?;
         let (trial, first) = trial.ending(first);
@@ -50,7 +50,7 @@ pub fn guess(baseline: &Build, name: &str, entry: Option<&str>) -> Result<String
         let larger = small.has_loops() || small.unreached_lines() > 0;
         let larger = (larger && !small.runs_too_long).then(|| trial.probe(2.0 * scale, CAREFUL));
         let (size, small_size) = trial.sizes(scale, &small, larger.flatten().as_ref());
-        Some(trial.guess.text(size, small_size))
+        Some(trial.guess.workload(size, small_size))
     });
     Ok(sized.unwrap_or(usual))
 }
@@ -64,7 +64,7 @@ struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     fn new(guess: Guess<'a>, name: &str, planner: &'a Planner<'a>) -> Option<Self> {
-        let document = Document { label: String::new(), text: guess.text(1, 1) };
+        let document = Document { label: String::new(), text: guess.workload(1, 1).text() };
         let source = Source { name: name.to_owned(), document, folder: None };
         Some(Self { guess, workload: Arc::new(Workload::new(source).ok()?), planner })
     }
@@ -84,9 +84,10 @@ impl<'a> Trial<'a> {
     fn ending(self, first: Probe) -> (Self, Probe) {
         let amended = || {
             let guess = self.guess.without_zeros().ok()?;
-            let matters = guess.text(1, 1) != self.guess.text(1, 1) && first.never_ends_on_zeros();
+            let differs = guess.workload(1, 1).text() != self.workload.source.document.text;
+            let matters = differs && first.never_ends_on_zeros();
             let trial = Trial::new(matters.then_some(guess)?, self.workload.name(), self.planner)?;
-            let probe = trial.probe(1.0, CAREFUL).filter(|it| !it.runs_too_long)?;
+            let probe = trial.probe(1.0, CAREFUL).filter(|probe| !probe.runs_too_long)?;
             Some((trial, probe))
         };
         first.has_loops().then(amended).flatten().unwrap_or((self, first))
@@ -94,12 +95,15 @@ impl<'a> Trial<'a> {
 
     /// The scale at which a software renderer can run it, as far as the size decides that.
     fn bearable(&self, first: Probe) -> (f64, Probe) {
-        let is_heavy = |it: &Probe| it.runs_too_long || it.operations() > MAX_SMALL_OPERATIONS;
-        let (mut best, mut scale) = ((1.0, first), 1.0);
+        let is_heavy =
+            |probe: &Probe| probe.runs_too_long || probe.operations() > MAX_SMALL_OPERATIONS;
+        let mut best = (1.0, first);
+        let mut scale = 1.0;
         while is_heavy(&best.1) && scale > 1.0 / 16.0 {
             scale /= if best.1.runs_too_long { 4.0 } else { 2.0 };
-            let is_lighter = |it: &Probe| {
-                !it.runs_too_long && (best.1.runs_too_long || it.operations() < best.1.operations())
+            let is_lighter = |probe: &Probe| {
+                !probe.runs_too_long
+                    && (best.1.runs_too_long || probe.operations() < best.1.operations())
             };
             if let Some(probe) = self.probe(scale, CAREFUL).filter(is_lighter) {
                 best = (scale, probe);
@@ -114,8 +118,8 @@ impl<'a> Trial<'a> {
             let longer = || {
                 let length = probe.plan.find(&name)?.1.layout.rows.count.max(1);
                 let reach = *probe.strays.get(&name)?;
-                let factor =
-                    Some(reach.div_ceil(length).max(1) + 1).filter(|&it| it <= MAX_LENGTHENING);
+                let factor = Some(reach.div_ceil(length).max(1) + 1)
+                    .filter(|&factor| factor <= MAX_LENGTHENING);
                 let guess = self.guess.lengthened(&name, factor?).ok()?;
                 let trial = Trial::new(guess, self.workload.name(), self.planner)?;
                 let next = trial.probe(scale, CAREFUL)?;
@@ -132,21 +136,21 @@ impl<'a> Trial<'a> {
 
     /// For a GPU, and for a software renderer. `larger` is at twice the scale of `small`.
     fn sizes(&self, scale: f64, small: &Probe, larger: Option<&Probe>) -> (u64, u64) {
-        if small.runs_too_long || larger.is_some_and(|it| it.runs_too_long) {
+        if small.runs_too_long || larger.is_some_and(|larger| larger.runs_too_long) {
             return (small.size, small.size);
         }
-        let reaches_more = |it: &&Probe| {
-            it.unreached_lines() < small.unreached_lines()
+        let reaches_more = |larger: &&Probe| {
+            larger.unreached_lines() < small.unreached_lines()
                 && small.work.as_ref().is_some_and(|work| !work.is_sampled)
-                && it.strays_no_more_than(small)
-                && it.operations() <= MAX_SMALL_OPERATIONS
+                && larger.strays_no_more_than(small)
+                && larger.operations() <= MAX_SMALL_OPERATIONS
         };
         let least = larger.filter(reaches_more).unwrap_or(small).size;
         let mut scale = self.worthwhile(scale, small, larger);
         // An array of fixed length may end before the size does.
         while self.guess.size(scale) > least {
             let probe = self.probe(scale, BRIEF);
-            match probe.filter(|it| !it.runs_too_long && it.strays_no_more_than(small)) {
+            match probe.filter(|probe| !probe.runs_too_long && probe.strays_no_more_than(small)) {
                 Some(probe) => return (probe.size, least),
                 None => scale /= 2.0,
             }
@@ -156,16 +160,17 @@ impl<'a> Trial<'a> {
 
     /// The least scale at which a GPU is busy, or else the greatest within the limits.
     fn worthwhile(&self, from: f64, small: &Probe, larger: Option<&Probe>) -> f64 {
-        let (first, counts) = (Extent::of(&small.plan), small.counts());
+        let first = Extent::of(&small.plan);
+        let counts = small.counts();
         // The power of `n` by which one invocation's work grows.
-        let each = |it: &Probe| it.operations() / Extent::of(&it.plan).invocations;
-        let power =
-            larger.map(|it| (each(it) / each(small)).log(it.size as f64 / small.size as f64));
-        let power = power.filter(|it| it.is_finite() && *it > 0.2).unwrap_or(0.0);
+        let each = |probe: &Probe| probe.operations() / Extent::of(&probe.plan).invocations;
+        let power = larger
+            .map(|larger| (each(larger) / each(small)).log(larger.size as f64 / small.size as f64));
+        let power = power.filter(|power| power.is_finite() && *power > 0.2).unwrap_or(0.0);
         let is_blind = small.work.is_none() && small.has_loops();
         // A loop that retries an atomic takes the longer, the more threads contend for it.
         let contends =
-            small.has_loops() && small.work.as_ref().is_some_and(|it| it.depends_on_order);
+            small.has_loops() && small.work.as_ref().is_some_and(|work| work.depends_on_order);
 
         let mut best = (from, first.nanoseconds(&counts, 1.0));
         for scale in (1..=24).map(|step| from * (f64::from(step) / 2.0).exp2()) {

@@ -47,12 +47,13 @@ impl Shape {
         extents.extend(
             readings
                 .iter()
-                .flat_map(|it| it.sources.iter().flatten())
-                .filter(|it| matches!(it, Source::Length(_))),
+                .flat_map(|reading| reading.sources.iter().flatten())
+                .filter(|source| matches!(source, Source::Length(_))),
         );
-        let mut multiples: Vec<_> = demands.iter().flat_map(|it| it.multiples.clone()).collect();
+        let mut multiples: Vec<_> =
+            demands.iter().flat_map(|demand| demand.multiples.clone()).collect();
         multiples.extend(extents.iter().map(|&extent| grain(extent, readings, limits)));
-        let widest = readings.iter().map(|it| u64::from(it.size[0])).max().unwrap_or(1);
+        let widest = readings.iter().map(|reading| u64::from(reading.size[0])).max().unwrap_or(1);
         if readings.iter().any(|reading| reading.needs_powers_of_two(&extents)) {
             return Self {
                 family: Family::PowersOfTwo,
@@ -64,7 +65,7 @@ impl Shape {
         }
         let common = |a: u64, &b: &u64| {
             Some((a / gcd(a, b)).saturating_mul(b))
-                .filter(|it| (1..=8192).contains(it))
+                .filter(|multiple| (1..=8192).contains(multiple))
                 .unwrap_or(a)
         };
         let unit = common(multiples.iter().fold(1, common), &unit);
@@ -88,7 +89,8 @@ impl Shape {
 
     /// Side 0 is `n`. The others are smaller, and differ.
     pub fn side(self, position: usize) -> Sum {
-        let (n, position) = (Sum::named("n", self.n as f64), position.min(4) as u64);
+        let n = Sum::named("n", self.n as f64);
+        let position = position.min(4) as u64;
         let part = |by: u64| n.ceil_div(&Sum::number(by as f64));
         match self.family {
             _ if position == 0 => n,
@@ -101,7 +103,8 @@ impl Shape {
     /// An extent that a loop covers in steps of `step`, in more than two turns. `turn` counts
     /// those that came before, from which it differs.
     pub fn looped(self, step: u64, turn: usize) -> u64 {
-        let (least, turn) = (step.clamp(16, 2048) * 2, turn as u64);
+        let least = step.clamp(16, 2048) * 2;
+        let turn = turn as u64;
         match self.family {
             Family::Odd => least + 5 + 4 * turn,
             Family::Multiples(_) => {

@@ -44,8 +44,10 @@ impl<'a> Sizes<'a> {
         taken: Vec<String>,
     ) -> Self {
         let entries = || readings.iter().zip(limits);
-        let axes: Vec<_> = entries().map(|(it, limits)| Axis::all(it, limits, items)).collect();
-        let demands = entries().zip(&axes).map(|((it, limits), axes)| demand(it, axes, limits));
+        let axes: Vec<_> =
+            entries().map(|(reading, limits)| Axis::all(reading, limits, items)).collect();
+        let demands =
+            entries().zip(&axes).map(|((reading, limits), axes)| demand(reading, axes, limits));
         let shape = Shape::new(readings, limits, &demands.collect::<Vec<_>>());
         let (params, values, launches) = Default::default();
         let mut sizes = Self {
@@ -83,16 +85,19 @@ impl<'a> Sizes<'a> {
     pub fn is_integer(&self, source: Source) -> bool {
         match source {
             Source::Setting(item, byte) => self.items[item].setting(byte).0.number.is_integer(),
-            Source::Data(item, field) => {
-                self.items[item].layout.fields.get(field).is_some_and(|it| it.number.is_integer())
-            }
+            Source::Data(item, field) => self.items[item]
+                .layout
+                .fields
+                .get(field)
+                .is_some_and(|field| field.number.is_integer()),
             _ => true,
         }
     }
 
     /// The one extent of a limit that has no value yet.
     pub fn only_open(&self, limit: &Limit) -> Option<Source> {
-        let mut open = limit.extents.iter().filter(|&&it| self.is_open(it) && self.is_integer(it));
+        let mut open =
+            limit.extents.iter().filter(|&&extent| self.is_open(extent) && self.is_integer(extent));
         open.next().copied().filter(|_| open.next().is_none())
     }
 
@@ -102,8 +107,8 @@ impl<'a> Sizes<'a> {
         nodes: impl IntoIterator<Item = NodeId>,
     ) -> Vec<Source> {
         let mut sources = self.readings[entry].sources_of(nodes);
-        sources.retain(|&it| {
-            matches!(it, Source::Setting(..)) && self.is_open(it) && self.is_integer(it)
+        sources.retain(|&source| {
+            matches!(source, Source::Setting(..)) && self.is_open(source) && self.is_integer(source)
         });
         sources
     }
@@ -114,7 +119,7 @@ impl<'a> Sizes<'a> {
             return;
         }
         if let Source::Setting(item, byte) = source
-            && value.only_atom().is_none_or(|_| value.to_string().contains('('))
+            && !value.is_name()
         {
             let (field, position) = self.items[item].setting(byte);
             let name = label(self.items, source).rsplit('.').next().unwrap_or_default();
@@ -128,7 +133,7 @@ impl<'a> Sizes<'a> {
             let name = names::fresh(&name, |name| {
                 RESERVED.contains(&name)
                     || name.starts_with("workgroup_") && name.len() == 11
-                    || self.taken.iter().any(|it| it == name)
+                    || self.taken.iter().any(|taken| taken == name)
             });
             self.taken.push(name.clone());
             let named = Sum::named(&name, value.value());
@@ -140,8 +145,9 @@ impl<'a> Sizes<'a> {
     /// The least number from `least` on that no other setting has.
     pub fn set_small(&mut self, source: Source, least: u64) {
         if self.is_open(source) {
-            let is_used = |value: &u64| self.values.values().any(|it| it.value() == *value as f64);
-            let value = (least..least + 12).find(|it| !is_used(it)).unwrap_or(least);
+            let is_used =
+                |value: &u64| self.values.values().any(|known| known.value() == *value as f64);
+            let value = (least..least + 12).find(|value| !is_used(value)).unwrap_or(least);
             self.set(source, Sum::number(value as f64));
         }
     }
@@ -159,17 +165,18 @@ impl<'a> Sizes<'a> {
     /// The threads of the entry point that has the most, with a workgroup as one where it shares an element.
     pub fn elements(&self) -> Sum {
         let of_axis =
-            |it: &Launch| if it.by_group { it.groups.clone() } else { it.threads.clone() };
+            |axis: &Launch| if axis.by_group { axis.groups.clone() } else { axis.threads.clone() };
         let product = |launch: &Vec<Launch>| {
-            launch.iter().fold(Sum::number(1.0), |all, it| all.times(&of_axis(it)))
+            launch.iter().fold(Sum::number(1.0), |all, axis| all.times(&of_axis(axis)))
         };
         let most = self.launches.iter().map(product).max_by(|a, b| a.value().total_cmp(&b.value()));
-        most.filter(|it| it.value() > 1.0).unwrap_or(self.shape.side(0))
+        most.filter(|count| count.value() > 1.0).unwrap_or(self.shape.side(0))
     }
 
     /// What each axis covers. That of a limited axis is evaluated later.
     fn extents(&mut self, entry: usize, axes: &[Axis<'_>; 3]) -> [Option<Sum>; 3] {
-        let (reading, mut position) = (&self.readings[entry], 0);
+        let reading = &self.readings[entry];
+        let mut position = 0;
         [0, 1, 2].map(|at| {
             let sources = match &axes[at] {
                 Axis::Unused => return None,
@@ -183,7 +190,9 @@ impl<'a> Sizes<'a> {
             };
             let own = self.shape.side(position);
             position += 1;
-            for source in sources.into_iter().filter(|&it| self.is_open(it)).collect::<Vec<_>>() {
+            for source in
+                sources.into_iter().filter(|&source| self.is_open(source)).collect::<Vec<_>>()
+            {
                 let value = match source {
                     Source::Setting(..) => {
                         self.sides = self.sides.max(position - 1) + 1;
@@ -201,15 +210,16 @@ impl<'a> Sizes<'a> {
     fn step(&mut self, entry: usize, pace: &Pace) -> Sum {
         self.open_integers(entry, pace.step.atoms().copied())
             .into_iter()
-            .for_each(|it| self.set_small(it, 2));
+            .for_each(|source| self.set_small(source, 2));
         self.evaluate(entry, &pace.step, &[])
-            .and_then(|it| it.as_count())
+            .and_then(|step| step.as_count())
             .unwrap_or(Sum::number(1.0))
     }
 
     fn launch(&mut self, entry: usize, at: usize, axis: &Axis<'_>, side: Option<Sum>) -> Launch {
         let reading = &self.readings[entry];
-        let (size, one) = (Sum::number(reading.size[at].into()), Sum::number(1.0));
+        let size = Sum::number(reading.size[at].into());
+        let one = Sum::number(1.0);
         let (pace, end, is_guard) = match axis {
             Axis::Unused => return Launch { threads: size, groups: one, by_group: true },
             Axis::Limited(pace, limit) => (
@@ -220,7 +230,8 @@ impl<'a> Sizes<'a> {
             Axis::Free(pace, row) => (pace, row.clone(), false),
         };
         let end = end.and_then(|end| self.evaluate(entry, &end, &[])?.as_count()).or(side);
-        let (end, mut step) = (end.expect("an axis in use has a side"), self.step(entry, pace));
+        let end = end.expect("an axis in use has a side");
+        let mut step = self.step(entry, pace);
         if pace.strides {
             // Each thread then takes three turns.
             step = step.scaled(3.0);
@@ -228,7 +239,8 @@ impl<'a> Sizes<'a> {
             // Spare threads leave at once, and a build that takes one element for each needs them.
             step = one;
         }
-        let (count, by_group) = (end.ceil_div(&step), axis.is_by_group(reading));
+        let count = end.ceil_div(&step);
+        let by_group = axis.is_by_group(reading);
         match pace.by_group {
             true => Launch { threads: count.times(&size), groups: count, by_group },
             false => Launch { groups: count.ceil_div(&size), threads: count, by_group },
@@ -242,16 +254,14 @@ impl<'a> Sizes<'a> {
             let Some((pace, _)) = reading.driven(limit) else { continue };
             let Some(source) = self.only_open(limit) else { continue };
             let launch = self.launches[entry][pace.axis].clone();
-            let (mut covered, mut is_rival) = (
-                if pace.by_group { launch.groups } else { launch.threads }
-                    .times(&self.step(entry, &pace)),
-                false,
-            );
+            let mut covered = if pace.by_group { launch.groups } else { launch.threads }
+                .times(&self.step(entry, &pace));
+            let mut is_rival = false;
             if let Axis::Limited(leading, lead) = &axes[pace.axis]
                 && (leading.by_group, &leading.step) == (pace.by_group, &pace.step)
             {
                 let end = self.evaluate(entry, &lead.fixed.keeping(|_, by| by > 0.0), &[]);
-                covered = end.and_then(|it| it.as_count()).unwrap_or(covered);
+                covered = end.and_then(|end| end.as_count()).unwrap_or(covered);
                 is_rival = matches!(lead.extents[..], [Source::Setting(..)]);
             }
             let is_apart = matches!(source, Source::Setting(..))
@@ -271,11 +281,13 @@ impl<'a> Sizes<'a> {
     fn by_name(&mut self) {
         let first = self.launches[0].clone();
         let is_flat = first[1].groups.constant() == Some(1.0);
-        for (item, it) in self.items.iter().enumerate() {
-            for (field, bytes) in it.layout.fields.iter().zip(&it.settings) {
+        for (item, holder) in self.items.iter().enumerate() {
+            for (field, bytes) in holder.layout.fields.iter().zip(&holder.settings) {
                 for (position, &byte) in bytes.iter().enumerate() {
-                    let (source, name) = (Source::Setting(item, byte), it.label(field));
-                    let is_used = self.readings.iter().any(|it| it.sources.contains(&Some(source)));
+                    let source = Source::Setting(item, byte);
+                    let name = holder.label(field);
+                    let is_used =
+                        self.readings.iter().any(|reading| reading.sources.contains(&Some(source)));
                     let is_integer = field.number.is_integer();
                     let axis = match bytes.len() {
                         // Most likely a side that the code leaves to the dispatch.
@@ -290,7 +302,7 @@ impl<'a> Sizes<'a> {
                             Some(1)
                         }
                         1 if is_integer || name.len() > 1 => {
-                            [WIDTHS, HEIGHTS].iter().position(|it| says(name, it))
+                            [WIDTHS, HEIGHTS].iter().position(|words| says(name, words))
                         }
                         2 | 3 if position < 2 && says(name, SHAPES) => Some(position),
                         _ => None,

@@ -17,24 +17,29 @@ impl<'a> Guess<'a> {
             let detail = error.detail.as_deref().unwrap_or("");
             // naga's excerpt begins by repeating the message.
             let excerpt = detail.strip_prefix("error: ").and_then(|rest| rest.split_once('\n'));
-            InputError(format!("{error}\n{}", excerpt.map_or(detail, |it| it.1)).trim_end().into())
+            InputError(
+                format!("{error}\n{}", excerpt.map_or(detail, |parts| parts.1)).trim_end().into(),
+            )
         };
         let shader = &build.shaders[name];
-        let guess =
-            |module| for_entry(module, name, entry, Default::default()).map_err(|it| failed(&it));
+        let guess = |module| {
+            for_entry(module, name, entry, Default::default()).map_err(|error| failed(&error))
+        };
         let Some(made) = build.made.get(name) else { return guess(shader) };
         let parts = made.parts(&Variant::default());
-        let named =
-            |part: &&Part| part.entry.as_ref().is_none_or(|it| entry.is_none_or(|own| own == it.1));
+        let named = |part: &&Part| {
+            part.entry.as_ref().is_none_or(|point| entry.is_none_or(|own| own == point.1))
+        };
         let mut fitting: Vec<_> = parts.iter().filter(named).collect();
         // Of a GLSL shader's stages, the file that was named is the first.
-        let is_own = |part: &&Part| part.module.as_ref().map_or(true, |it| it.file == shader.file);
+        let is_own =
+            |part: &&Part| part.module.as_ref().map_or(true, |module| module.file == shader.file);
         let is_vertex = |part: &&Part| matches!(part.entry, Some((Stage::Vertex, _)));
         fitting.retain(is_own);
         if !fitting.iter().all(is_vertex) {
             fitting.retain(|part| !is_vertex(part));
         }
-        let names = || parts.iter().flat_map(|part| &part.entry).map(|it| &*it.1);
+        let names = || parts.iter().flat_map(|part| &part.entry).map(|point| &*point.1);
         let cause = match (&fitting[..], entry) {
             (&[only], _) => return guess(only.module.as_ref().map_err(failed)?),
             ([], Some(entry)) => {

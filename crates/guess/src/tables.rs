@@ -1,14 +1,17 @@
-//! The tables of buffers, textures, samplers and further inputs, as text.
+//! The tables of buffers, textures, samplers and further inputs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_shader::flow::{Effect, Node};
 use shader_bench_shader::{Access, Program, Slot};
+use shader_bench_workload::format::{BindingSpec, DataSpec, SamplerSpec};
+use shader_bench_workload::{Draft, Heading};
+use toml::Value;
 
 use crate::contents::{Contents, Set};
 use crate::items::{Item, Source};
-use crate::names::{key, quoted};
 use crate::passes::{Kept, Way};
+use crate::reading::Reading;
 use crate::sizes::Sizes;
 use crate::textures;
 use crate::usage::Usage;
@@ -40,129 +43,154 @@ impl<'a> Tables<'a> {
         Self { contents: contents.collect(), sizes, programs, amendments }
     }
 
-    pub fn item(&self, item: usize, kept: Option<&Kept>) -> String {
-        let it = &self.sizes.items[item];
-        let Some((group, binding)) = it.place else { return String::new() };
-        let mut lines = Vec::new();
-        if kept.is_none() && !it.slot.is_combined() {
-            lines.push(match group {
-                0 => format!("binding = {binding}"),
-                _ => format!("binding = [{group}, {binding}]"),
-            });
+    /// Adds an item's table, or else that of an output which keeps a result of it.
+    pub fn add_item(&self, draft: &mut Draft, index: usize, kept: Option<&Kept>) {
+        let item = &self.sizes.items[index];
+        let Some((group, binding)) = item.place else { return };
+        let binding = (kept.is_none() && !item.slot.is_combined()).then_some(match group {
+            0 => BindingSpec::InFirstGroup(binding),
+            _ => BindingSpec::InGroup([group, binding]),
+        });
+        let name = kept.map_or(&item.name, |kept| &kept.name).clone();
+        if item.is_sampler() {
+            let sampler = textures::sampler(&self.sizes, self.programs, index);
+            draft.file.samplers.insert(name, SamplerSpec { binding, ..sampler });
+            return;
         }
-        lines.extend(textures::texture(&self.sizes, item));
-        let factor = self.amendments.factors.get(&it.name).map_or(1.0, |&factor| factor as f64);
-        let length = || self.sizes.length(item).scaled(factor).toml();
-        lines.extend(it.is_open.then(|| format!("length = {}", length())));
-        let table = match it.slot {
-            Slot::Sampler { .. } => {
-                lines.extend(textures::sampler(&self.sizes, self.programs, item));
-                "samplers"
-            }
-            Slot::Texture { .. } | Slot::StorageTexture { .. } => "textures",
-            Slot::Uniform(_) | Slot::Storage { .. } => "buffers",
+        let heading = Heading::Resource(name.clone());
+        let factor = self.amendments.factors.get(&item.name).map_or(1.0, |&factor| factor as f64);
+        let mut spec = DataSpec {
+            binding,
+            length: item.is_open.then(|| self.sizes.length(index).scaled(factor).amount()),
+            output: item.access != Access::Read,
+            unordered: self.is_unordered(index),
+            ..textures::texture(&self.sizes, index)
         };
+        draft.comment(
+            &heading,
+            "levels",
+            "each has values of its own, so that a wrong level shows",
+        );
+        draft.comment(&heading, "unordered", "its places come from an atomic counter");
         let is_filled = kept.is_none_or(|kept| kept.way == Way::Repeated);
-        if let Some(contents) = self.contents[item].get(&Set::Timed).filter(|_| is_filled) {
-            let key = if matches!(it.slot, Slot::Uniform(_)) { "value" } else { "fill" };
-            lines.push(format!("{key} = {contents}"));
+        let contents = self.contents[index].get(&Set::Timed).filter(|_| is_filled).cloned();
+        match item.slot {
+            Slot::Uniform(_) => spec.value = contents,
+            _ => spec.fill = contents,
         }
-        match (it.access, kept) {
-            (Access::Read, _) => {}
-            (Access::Write, None) if self.is_only_measured(item) => {
-                lines.push("check = false # the shader only asks for its size".into());
+        match (item.access, kept) {
+            (Access::Write, None) if self.is_only_measured(index) => {
+                spec.output = false;
+                spec.check = Some(false);
+                draft.comment(&heading, "check", "the shader only asks for its size");
             }
             (Access::ReadWrite, None) => {
-                lines
-                    .push("output = true # updated in place, and restored before each call".into());
-            }
-            (_, Some(Kept { way: Way::Copied, .. })) => {
-                lines.push(
-                    "output = true\nsparse = true # a step on the way may only clear it".into(),
+                draft.comment(
+                    &heading,
+                    "output",
+                    "updated in place, and restored before each call",
                 );
             }
-            _ => lines.push("output = true".to_owned()),
+            (Access::Write | Access::ReadWrite, Some(Kept { way: Way::Copied, .. })) => {
+                spec.sparse = true;
+                draft.comment(&heading, "sparse", "a step on the way may only clear it");
+            }
+            _ => {}
         }
-        lines.extend(self.order(item));
-        let name = kept.map_or(&it.name, |kept| &kept.name);
-        format!("\n[{table}.{}]\n{}\n", key(name), lines.join("\n"))
+        let list =
+            if item.is_texture() { &mut draft.file.textures } else { &mut draft.file.buffers };
+        list.insert(name, spec);
     }
 
     /// A storage texture must be declared with some access, even if no texel of it is touched.
     fn is_only_measured(&self, item: usize) -> bool {
         let place = self.sizes.items[item].place;
-        let mut users = self.sizes.readings.iter().filter(|it| it.uses.contains_key(&place));
+        let mut users =
+            self.sizes.readings.iter().filter(|reading| reading.uses.contains_key(&place));
         users.all(|reading| {
-            reading.flow.nodes.iter().any(|it| matches!(it, Node::Side(own, _) if *own == place))
+            reading
+                .flow
+                .nodes
+                .iter()
+                .any(|node| matches!(node, Node::Side(own, _) if *own == place))
                 && reading.flow.touches.iter().all(|touch| touch.place != place)
         })
     }
 
     /// Threads that take their places from an atomic counter come in any order.
-    fn order(&self, item: usize) -> Option<String> {
-        let items = self.sizes.items;
-        self.sizes.readings.iter().filter(|_| !items[item].is_texture()).find_map(|reading| {
+    fn is_unordered(&self, item: usize) -> bool {
+        let takes_tickets = |reading: &Reading<'_>| {
             let own = reading.writes().filter(|touch| {
                 touch.effect == Effect::Write
-                    && reading.uses.get(&touch.place).is_some_and(|it| it.0 == item)
+                    && reading.uses.get(&touch.place).is_some_and(|&(used, _)| used == item)
             });
             let nodes = reading.upstream(own.flat_map(|touch| touch.indexes.clone()));
-            let has_ticket =
-                nodes.into_iter().any(|it| matches!(reading.flow.nodes[it], Node::Ticket));
-            has_ticket
-                .then(|| "unordered = true # its places come from an atomic counter".to_owned())
-        })
+            nodes.into_iter().any(|node| matches!(reading.flow.nodes[node], Node::Ticket))
+        };
+        !self.sizes.items[item].is_texture() && self.sizes.readings.iter().any(takes_tickets)
     }
 
-    pub fn inputs(&self) -> String {
-        let mut sets = BTreeMap::<Set, String>::new();
-        for (item, contents) in self.sizes.items.iter().zip(&self.contents) {
-            for (set, fill) in
-                contents.iter().filter(|it| *it.0 != Set::Timed && item.place.is_some())
-            {
-                *sets.entry(*set).or_default() += &format!("{} = {fill}\n", key(&item.name));
+    pub fn add_inputs(&self, draft: &mut Draft) {
+        let mut sets = BTreeMap::<Set, Vec<_>>::new();
+        let items = self.sizes.items.iter().zip(&self.contents);
+        for (item, contents) in items.filter(|(item, _)| item.place.is_some()) {
+            for (set, fill) in contents.iter().filter(|(set, _)| **set != Set::Timed) {
+                sets.entry(*set).or_default().push((item.name.clone(), fill.clone()));
             }
         }
-        let table = |(set, lines): (Set, String)| {
+        for (set, fills) in sets {
             let (name, purpose) = set.described();
-            format!("\n[inputs.{name}] # checked, not timed: {purpose}\n{lines}")
-        };
-        sets.into_iter().map(table).collect()
+            let comment = format!("checked, not timed: {purpose}");
+            draft.comment_on_table(Heading::Inputs(name.clone()), comment);
+            draft.file.inputs.insert(name, fills.into_iter().collect());
+        }
     }
 }
 
 fn contents(sizes: &mut Sizes<'_>, usage: &mut Usage, item: usize) -> Contents {
-    let it = &sizes.items[item];
-    if it.access == Access::Write || it.is_sampler() {
+    let own = &sizes.items[item];
+    if own.access == Access::Write || own.is_sampler() {
         return Contents::new();
     }
-    if it.is_texture() {
+    if own.is_texture() {
         return usage.data(sizes, Source::Data(item, 0));
     }
     let mut fields = Vec::new();
-    for (position, (field, bytes)) in it.layout.fields.iter().zip(&it.settings).enumerate() {
+    for (position, (field, bytes)) in own.layout.fields.iter().zip(&own.settings).enumerate() {
         let is_matrix = bytes.len() > 4 || field.levels.len() > 1;
         let setting = |&byte: &u64| usage.setting(sizes, Source::Setting(item, byte), is_matrix);
         let values: Vec<_> = bytes.iter().map(setting).collect();
         fields.push(match &values[..] {
             [] => usage.data(sizes, Source::Data(item, position)),
             [only] => only.clone(),
-            _ => joined(&values, true, |values| {
-                format!("[{}]", values.iter().map(|it| it.1).collect::<Vec<_>>().join(", "))
+            _ => joined(&values, Parts::All, |values| {
+                Value::Array(values.into_iter().map(|(_, value)| value).collect())
             }),
         });
     }
-    by_member(it, fields)
+    by_member(own, fields)
 }
 
-/// For each set, the parts that it changes by position, or `all` of them.
-fn joined(parts: &[Contents], all: bool, join: impl Fn(&[(usize, &str)]) -> String) -> Contents {
+/// Which parts of a value a further set of inputs lists.
+#[derive(Clone, Copy, PartialEq)]
+enum Parts {
+    Changed,
+    All,
+}
+
+/// For each set, what `join` makes of its parts, each with its position.
+fn joined(
+    parts: &[Contents],
+    listed: Parts,
+    join: impl Fn(Vec<(usize, Value)>) -> Value,
+) -> Contents {
     let sets: BTreeSet<_> = parts.iter().flat_map(Contents::keys).copied().collect();
     let of_set = |set: Set| {
-        let values =
-            parts.iter().map(|part| part.get(&set).or(part.get(&Set::Timed).filter(|_| all)));
-        let values = values.enumerate().filter_map(|(at, value)| Some((at, value?.as_str())));
-        (set, join(&values.collect::<Vec<_>>()))
+        let values = parts.iter().enumerate().filter_map(|(position, part)| {
+            let timed = part.get(&Set::Timed).filter(|_| listed == Parts::All);
+            Some((position, part.get(&set).or(timed)?.clone()))
+        });
+        (set, join(values.collect()))
     };
     sets.into_iter().map(of_set).collect()
 }
@@ -175,21 +203,19 @@ fn by_member(item: &Item, mut fields: Vec<Contents>) -> Contents {
     }
     // Nameless members go by their position in the table.
     let is_nameless = declared.iter().any(|field| field.nameless);
-    let mut tables = joined(&fields, is_nameless, |values| {
-        let member = |&(position, value): &(usize, &str)| match &declared[position] {
-            field if field.nameless => format!("f{position} = {value}"),
-            field if field.name.split('.').all(|it| !it.is_empty() && key(it) == it) => {
-                format!("{} = {value}", field.name)
-            }
-            field => format!("{} = {value}", quoted(&field.name)),
+    let listed = if is_nameless { Parts::All } else { Parts::Changed };
+    let mut tables = joined(&fields, listed, |values| {
+        let member = |(position, value): (usize, Value)| match &declared[position] {
+            field if field.nameless => (format!("f{position}"), value),
+            field => (field.name.clone(), value),
         };
-        format!("{{ {} }}", values.iter().map(member).collect::<Vec<_>>().join(", "))
+        Value::Table(values.into_iter().map(member).collect())
     });
-    // For members that only the candidate declares, as when a compiler drops unread ones.
+    // `*` is for members that only the candidate declares, as when a compiler drops unread ones.
     // Beside it, keys no longer go by position, so either all are `f0`, `f1`, … or none is.
     let is_mixed = is_nameless && !declared.iter().all(|field| field.nameless);
-    if let Some(timed) = tables.get_mut(&Set::Timed).filter(|_| !is_mixed) {
-        timed.insert_str(timed.len() - 2, ", \"*\" = 0");
+    if let Some(Value::Table(timed)) = tables.get_mut(&Set::Timed).filter(|_| !is_mixed) {
+        timed.insert("*".to_owned(), 0.into());
     }
     tables
 }

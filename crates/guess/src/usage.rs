@@ -1,4 +1,8 @@
 //! What the code does with each setting and each field of data, as far as it bears on their values.
+//!
+//! The method is a backward slice over the data flow, from each operation that needs its operands
+//! in some range: an index, a loop's bound, a root, a divisor, a comparison. The list of operations
+//! is ours, and was tuned on the planted bugs of `scripts/mutation`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -45,47 +49,52 @@ impl Usage {
         let mut usage = Self::default();
         // Backwards, since what a later entry point needs of a buffer, an earlier one must write.
         for reading in sizes.readings.iter().rev() {
-            let operands = |operation| reading.applied(operation).map(|it| it.1);
+            let operands = |operation| reading.applied(operation).map(|applied| applied.1);
             usage.indexing.extend(reading.sources_of(reading.indexing.clone()));
             let mut indexes = reading.upstream(reading.indexing.clone()).into_iter();
             usage.indexes_by_turn |=
-                indexes.any(|it| matches!(reading.flow.nodes[it], Node::Counter { .. }));
+                indexes.any(|node| matches!(reading.flow.nodes[node], Node::Counter { .. }));
             usage.looping.extend(reading.sources_of(reading.looping.clone()));
-            let cut = operands(Operation::Truncate).filter_map(|it| reading.plain(it[0]));
+            let cut = operands(Operation::Truncate).filter_map(|sides| reading.plain(sides[0]));
             usage.truncated.extend(cut);
             let tests = operands(Operation::Less).chain(operands(Operation::Equal));
             usage.compared.extend(reading.sources_of(tests.flatten().copied()));
             let divisors = operands(Operation::Ratio)
-                .map(|it| it[1])
-                .filter(|&it| reading.plain(it).is_none());
+                .map(|sides| sides[1])
+                .filter(|&divisor| reading.plain(divisor).is_none());
             usage.positive.extend(signs(
                 reading,
-                operands(Operation::Root).map(|it| it[0]).chain(divisors).collect(),
+                operands(Operation::Root).map(|sides| sides[0]).chain(divisors).collect(),
             ));
-            usage.lows.extend(operands(Operation::Max).filter_map(|it| reading.plain(it[1])));
-            let is_floor = |it: &&[NodeId]| {
-                reading.is_fixed[it[1]] && reading.flow.constant(it[1]).is_none_or(|it| it > 0.0)
+            usage.lows.extend(operands(Operation::Max).filter_map(|sides| reading.plain(sides[1])));
+            let is_floor = |sides: &&[NodeId]| {
+                reading.is_fixed[sides[1]]
+                    && reading.flow.constant(sides[1]).is_none_or(|floor| floor > 0.0)
             };
             usage.floored.extend(
-                reading.sources_of(operands(Operation::Max).filter(is_floor).map(|it| it[0])),
+                reading.sources_of(operands(Operation::Max).filter(is_floor).map(|sides| sides[0])),
             );
-            let differences = operands(Operation::Subtract).filter(|it| !reading.is_fixed[it[0]]);
-            usage.lows.extend(differences.filter_map(|it| reading.plain(it[1])));
-            let is_count = |it: &&[NodeId]| {
-                reading.flow.constant(it[1]).is_some_and(|it| (1.0..16.0).contains(&it))
+            let differences =
+                operands(Operation::Subtract).filter(|sides| !reading.is_fixed[sides[0]]);
+            usage.lows.extend(differences.filter_map(|sides| reading.plain(sides[1])));
+            let is_count = |sides: &&[NodeId]| {
+                reading.flow.constant(sides[1]).is_some_and(|count| (1.0..16.0).contains(&count))
             };
             let counts = operands(Operation::Equal)
                 .filter(is_count)
-                .filter(|it| reading.plain(it[0]).is_none());
-            usage.counted.extend(signs(reading, counts.map(|it| it[0]).collect()));
-            usage.highs.extend(operands(Operation::Min).filter_map(|it| reading.plain(it[1])));
+                .filter(|sides| reading.plain(sides[0]).is_none());
+            usage.counted.extend(signs(reading, counts.map(|sides| sides[0]).collect()));
+            usage
+                .highs
+                .extend(operands(Operation::Min).filter_map(|sides| reading.plain(sides[1])));
             // Compilers test a divisor for 0, which makes it no flag.
             let divisors = operands(Operation::Divide).chain(operands(Operation::Remainder));
-            let divisors = reading.sources_of(divisors.map(|it| it[1]));
+            let divisors = reading.sources_of(divisors.map(|sides| sides[1]));
             for sides in operands(Operation::Equal).chain(operands(Operation::Less)) {
-                usage.thresholds.extend(sides.iter().filter_map(|&it| reading.plain(it)));
+                usage.thresholds.extend(sides.iter().filter_map(|&side| reading.plain(side)));
                 for (tested, case) in [(sides[0], sides[1]), (sides[1], sides[0])] {
-                    let case = reading.flow.constant(case).filter(|it| (0.0..16.0).contains(it));
+                    let case =
+                        reading.flow.constant(case).filter(|value| (0.0..16.0).contains(value));
                     // A flag may be one bit of a word.
                     let (tested, bit) = match &reading.flow.nodes[tested] {
                         Node::Apply(Operation::And, from) => {
@@ -119,12 +128,13 @@ impl Usage {
 
 /// The data that these nodes are sums and products of, and that so decides their signs.
 fn signs(reading: &Reading<'_>, mut pending: Vec<NodeId>) -> Vec<Source> {
-    let (mut seen, mut found) = (BTreeSet::new(), Vec::new());
+    let mut seen = BTreeSet::new();
+    let mut found = Vec::new();
     while let Some(node) = pending.pop() {
         match &reading.flow.nodes[node] {
             _ if !seen.insert(node) => {}
             // Workgroup memory, which is used for one thing after another.
-            Node::Merge(from) if from.iter().any(|&it| it > node) => {}
+            Node::Merge(from) if from.iter().any(|&operand| operand > node) => {}
             Node::Apply(Operation::Multiply, _) => pending.extend(unsquared(reading, node)),
             Node::Apply(
                 Operation::Add | Operation::Ratio | Operation::Min | Operation::Truncate,

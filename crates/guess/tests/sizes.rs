@@ -24,7 +24,7 @@ fn guarded(size: u32, body: &str) -> String {
 fn text(source: &str) -> String {
     let mut build = Build::empty("baseline");
     build.add("k", "k.wgsl".to_owned(), Language::Wgsl, source.into());
-    guess(&build, "k", None).unwrap()
+    guess(&build, "k", None).unwrap().text()
 }
 
 /// For a GPU, and for a software renderer.

@@ -17,7 +17,7 @@ fn guessed(shader: &Path) -> String {
     let name = shader.file_stem().unwrap().to_str().unwrap();
     let mut build = Build::empty("baseline");
     build.add(name, format!("{name}.wgsl"), Language::Wgsl, fs::read(shader).unwrap());
-    guess(&build, name, None).unwrap()
+    guess(&build, name, None).unwrap().text()
 }
 
 /// `snapshot` holds the guesses for all shaders in `folders`, one after another.

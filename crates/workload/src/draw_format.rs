@@ -2,12 +2,17 @@
 
 use indexmap::IndexMap;
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::amount::Amount;
 use crate::state::{Blend, BlendFactor, BlendOperation, StepMode, Wrap};
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+/// A key with its default is not written.
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "expected a name, or a table of `name` with `offset` and `bytes`, or with `level`, `levels`, `layer` and `layers`"
@@ -18,7 +23,7 @@ pub enum BindSpec {
 }
 
 /// A range of a buffer, or a view of a texture.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PartSpec {
     pub name: String,
@@ -43,7 +48,7 @@ impl BindSpec {
     }
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "expected a texture's name, a table of `name` with `level`, `layer`, `clear`, `keep`, `resolve` and `location`, or a list of those"
@@ -54,7 +59,7 @@ pub enum TargetsSpec {
     One(TargetSpec),
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "expected a texture's name, or a table of `name` with `level`, `layer`, `clear` and `keep`"
@@ -64,7 +69,7 @@ pub enum TargetSpec {
     Table(Box<TargetTable>),
 }
 
-#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TargetTable {
     pub name: String,
@@ -75,13 +80,13 @@ pub struct TargetTable {
     /// One number or one for each channel. Default: 0, and 1 for a depth.
     pub clear: Option<ClearSpec>,
     /// Draws over what the texture holds, instead of clearing it.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub keep: bool,
     /// The texture that takes the mean of each pixel's samples.
     pub resolve: Option<BindSpec>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum ClearSpec {
     All(Amount),
@@ -106,7 +111,7 @@ impl TargetsSpec {
     }
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "expected \"none\", \"alpha\", \"premultiplied\", \"add\", { color = [FACTOR, FACTOR], alpha = […], operation = … } with WebGPU's words, or a list of those"
@@ -117,14 +122,14 @@ pub enum BlendsSpec {
     All(BlendSpec),
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum BlendSpec {
     Named(NamedBlend),
     Factors(Blend),
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum NamedBlend {
     None,
@@ -148,7 +153,7 @@ impl BlendSpec {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     deny_unknown_fields,
@@ -165,7 +170,7 @@ pub enum AttributeSpec {
     },
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     deny_unknown_fields,
@@ -178,22 +183,22 @@ pub enum VertexBufferSpec {
         name: String,
         attributes: IndexMap<String, AttributeSpec>,
         /// Of the first element, in bytes.
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "is_default")]
         offset: u32,
         stride: Option<u16>,
-        #[serde(default)]
+        #[serde(default, skip_serializing_if = "is_default")]
         step: StepMode,
     },
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected channels such as \"rgb\", or a list of those")]
 pub enum MasksSpec {
     Each(Vec<String>),
     All(String),
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected \"clamp\", \"repeat\" or \"mirror\", or a list of three")]
 pub enum WrapSpec {
     All(Wrap),

@@ -8,16 +8,17 @@ use serde::{Deserialize, Serialize};
 use shader_bench_record::{Kind, Section};
 
 pub use crate::amount::Amount;
-use crate::draw_format::{
-    AttributeSpec, BindSpec, BlendsSpec, MasksSpec, TargetSpec, TargetsSpec, VertexBufferSpec,
-    WrapSpec,
+use crate::draw_format::is_default;
+pub use crate::draw_format::{
+    AttributeSpec, BindSpec, BlendSpec, BlendsSpec, ClearSpec, MasksSpec, NamedBlend, PartSpec,
+    TargetSpec, TargetTable, TargetsSpec, VertexBufferSpec, WrapSpec,
 };
 use crate::state::{
     Compare, Cull, DepthBias, Filter, Sampler, Stencil, StepMode, Topology, Winding,
 };
 
 /// A shader-bench workload.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct WorkloadFile {
     /// One case for each size, called `n`. Default: the profile's sizes.
@@ -26,9 +27,9 @@ pub struct WorkloadFile {
     /// renderer runs this size alone.
     pub small_size: Option<NonZeroU32>,
     /// What is timed.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub kind: Kind,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub section: Section,
     /// Workloads of one group are alternatives, which are sampled against each other.
     pub group: Option<String>,
@@ -40,55 +41,56 @@ pub struct WorkloadFile {
     /// Bytes that one call reads and writes.
     pub bytes: Option<Amount>,
     /// Named numbers. Each may use `n`, the sweep and those before it.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub params: IndexMap<String, Amount>,
     /// One case for each combination, or for each point listed. A key is a parameter, an override,
     /// or both.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "SweepSpec::is_empty")]
     pub sweep: SweepSpec,
     /// Points for which this is false are no cases. It may use `n`, the sweep and the parameters.
     #[serde(rename = "where")]
     pub condition: Option<Amount>,
     /// Overrides and specialisation constants, by name or id, for every shader that has them.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub overrides: IndexMap<String, Amount>,
     /// For the compilers of sources, and for a build command. A sweep may vary them.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub defines: IndexMap<String, DefineSpec>,
     /// For each define that is swept over words, those words. A point holds a word's position.
     #[serde(skip)]
     pub(crate) words: IndexMap<String, IndexSet<String>>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub buffers: IndexMap<String, DataSpec>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub textures: IndexMap<String, DataSpec>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub samplers: IndexMap<String, SamplerSpec>,
     /// Further sets of inputs, which are checked and not timed. Each gives some buffers and
     /// textures other contents, written like a `fill`.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     #[schemars(with = "IndexMap<String, IndexMap<String, serde_json::Value>>")]
     pub inputs: IndexMap<String, IndexMap<String, toml::Value>>,
     /// The set of `inputs` that the `expect` files hold for. Default: the timed inputs.
     pub expect_inputs: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub passes: Vec<PassSpec>,
 }
 
 /// A build's own passes and scratch for one workload.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PlanSpec {
     /// Scratch, and `members` or `binding` for the workload's own buffers.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub buffers: IndexMap<String, DataSpec>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub textures: IndexMap<String, DataSpec>,
     pub passes: Option<Vec<PassSpec>>,
 }
 
 /// `false` leaves the name undefined. Text is taken as it is, unless it is arithmetic over the
 /// workload's names.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a number, true, false or text")]
 pub enum DefineSpec {
     Flag(bool),
@@ -100,7 +102,7 @@ pub enum DefineSpec {
 /// Swept names, each with its values.
 pub type Grid = IndexMap<String, Axis>;
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(
     untagged,
     expecting = "expected [sweep] or [[sweep]], with a number or a list of numbers for each name"
@@ -111,13 +113,19 @@ pub enum SweepSpec {
     Listed(Vec<Grid>),
 }
 
+impl SweepSpec {
+    fn is_empty(&self) -> bool {
+        matches!(self, Self::Grid(grid) if grid.is_empty())
+    }
+}
+
 impl Default for SweepSpec {
     fn default() -> Self {
         Self::Grid(Grid::new())
     }
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Axis {
     One(Amount),
@@ -134,7 +142,7 @@ pub enum ReferenceSpec {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a binding's number, or [group, binding]")]
 pub enum BindingSpec {
     InFirstGroup(u32),
@@ -151,7 +159,7 @@ impl BindingSpec {
 }
 
 /// A buffer or a texture.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DataSpec {
     /// Needed only where the compiler drops names.
@@ -164,7 +172,7 @@ pub struct DataSpec {
     /// A struct's members in order, where the compiler drops names.
     pub members: Option<Vec<String>>,
     /// A vertex buffer's attributes, in the order in which they lie in each element.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub attributes: IndexMap<String, AttributeSpec>,
     /// A vertex buffer's bytes from one element to the next.
     pub stride: Option<u16>,
@@ -186,7 +194,7 @@ pub struct DataSpec {
     #[schemars(with = "Option<serde_json::Value>")]
     pub fill: Option<toml::Value>,
     /// Checked after a call. With a fill as well, updated in place.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub output: bool,
     pub tolerance: Option<ToleranceSpec>,
     /// A .npy, .png or .bin file with the right output.
@@ -195,17 +203,17 @@ pub struct DataSpec {
     /// this, and against the baseline with `tolerance`.
     pub expect_tolerance: Option<ToleranceSpec>,
     /// The elements may come in any order.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub unordered: bool,
     /// The output is meant to be nearly all unwritten, unchanged or constant.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub sparse: bool,
     /// What the output's integers hold, so that they are compared as that and take a tolerance.
     pub packed: Option<PackedSpec>,
     /// The integer, as BUFFER or BUFFER.MEMBER, that says how many elements are output.
     pub count: Option<String>,
     /// Members of an output that are not compared.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unchecked: Vec<String>,
     /// False for state that may change and may differ between runs.
     pub check: Option<bool>,
@@ -248,7 +256,7 @@ pub enum Packing {
     Unorm8,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SamplerSpec {
     pub binding: Option<BindingSpec>,
@@ -277,7 +285,7 @@ impl SamplerSpec {
 }
 
 /// A dispatch (`shader`), a draw (`fragment` or `vertex`), a `copy`, or a list of `passes` to loop over.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PassSpec {
     /// NAME.wgsl, NAME.spv, or a source such as NAME.comp, in each build.
@@ -289,7 +297,7 @@ pub struct PassSpec {
     /// May use each build's own constants and overrides, and workgroup_x, _y and _z.
     pub groups: Option<Vec<Amount>>,
     /// Spreads more than 65,535 groups over x and y. The kernel must undo that.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "is_default")]
     pub fold: bool,
     /// The buffer that holds the three group counts, or a draw's four or five.
     pub indirect: Option<String>,
@@ -343,18 +351,18 @@ pub struct PassSpec {
     pub passes: Option<Vec<PassSpec>>,
     /// Shader variable, or "BINDING" or "GROUP:BINDING", = buffer, where the names differ or only
     /// a part of it is bound.
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub bind: IndexMap<String, BindSpec>,
-    #[serde(default)]
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub overrides: IndexMap<String, Amount>,
     /// Immediates or push constants, written like a buffer's `value`.
     #[schemars(with = "Option<serde_json::Value>")]
     pub immediates: Option<toml::Value>,
     /// Loop variables, outermost first. A buffer's `value` may use them.
-    #[serde(default, rename = "for")]
+    #[serde(default, rename = "for", skip_serializing_if = "IndexMap::is_empty")]
     pub loops: IndexMap<String, LoopSpec>,
     /// Variables that are set anew at each turn of the loops.
-    #[serde(default, rename = "let")]
+    #[serde(default, rename = "let", skip_serializing_if = "IndexMap::is_empty")]
     pub locals: IndexMap<String, Amount>,
     pub repeat: Option<Amount>,
     /// Two buffers that trade names after each turn.
@@ -362,7 +370,7 @@ pub struct PassSpec {
 }
 
 /// Both ends are included.
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LoopSpec {
     pub from: Amount,
@@ -371,7 +379,7 @@ pub struct LoopSpec {
     pub step: Option<Amount>,
 }
 
-#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CopySpec {
     pub from: String,

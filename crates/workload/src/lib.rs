@@ -14,11 +14,12 @@ mod codec;
 mod column;
 mod data;
 mod defines;
+mod draft;
 mod draw;
 mod draw_format;
 pub mod files;
 mod fill;
-mod format;
+pub mod format;
 mod formula;
 mod host;
 mod layout;
@@ -43,6 +44,7 @@ pub use checks::{CheckSpec, OutputSpec};
 pub use codec::Codec;
 pub use column::{CHUNK, Column};
 pub use data::{Bytes, Data, FillError};
+pub use draft::{Draft, Heading};
 pub use draw::{
     Attribute, Draw, DrawCount, DrawState, Image, Indices, RenderPass, Target, VertexBuffer,
 };
@@ -57,8 +59,8 @@ pub use plan::{Groups, Plan, Resource, Role, Shape, Step};
 pub use resolve::{MAX_STEPS, Planner};
 pub use shader_bench_builds::document::{At, Document, InputError, choices};
 pub use state::{
-    Blend, Compare, Cull, DepthBias, Filter, Sampler, Stencil, StencilFace, StepMode, Topology,
-    Winding, Wrap,
+    Blend, BlendFactor, BlendOperation, Compare, Cull, DepthBias, Filter, Sampler, Stencil,
+    StencilFace, StencilOperation, StepMode, Topology, Winding, Wrap,
 };
 pub use sweep::MAX_CASES;
 pub use texture::{Format, Texture, TextureKind};

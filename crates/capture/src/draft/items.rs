@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
-use serde_json::{Map, Value, json};
+use indexmap::IndexMap;
+use serde_json::Value;
 use shader_bench_shader::{Access, Slot, Variable};
+use shader_bench_workload::format::{Amount, CopySpec, PassSpec, SamplerSpec};
 use shader_bench_workload::{Number, Texture};
 
 use crate::item::Item;
@@ -16,7 +18,7 @@ pub(super) struct Items<'a> {
     pub recording: &'a Recording,
     pub shaders: &'a Shaders,
     pub all: Vec<Item>,
-    pub samplers: Map<String, Value>,
+    pub samplers: IndexMap<String, SamplerSpec>,
     names: Names,
     /// By resource, and the format that it is seen in.
     latest: HashMap<(usize, Option<String>), usize>,
@@ -144,14 +146,14 @@ impl<'a> Items<'a> {
         Ok(self.all[self.index_lists[&key]].name.clone())
     }
 
-    pub fn sampler(&mut self, descriptor: &Value, variable: &Variable) -> String {
-        let keys = state::sampler(descriptor);
-        if let Some((name, _)) = self.samplers.iter().find(|it| *it.1 == keys) {
-            return name.clone();
+    pub fn sampler(&mut self, descriptor: &Value, variable: &Variable) -> Result<String, String> {
+        let spec = state::sampler(descriptor)?;
+        if let Some((name, _)) = self.samplers.iter().find(|(_, known)| **known == spec) {
+            return Ok(name.clone());
         }
         let name = self.name("sampler", Role::Variable(variable));
-        self.samplers.insert(name.clone(), keys);
-        name
+        self.samplers.insert(name.clone(), spec);
+        Ok(name)
     }
 
     pub fn note_written(&mut self, index: usize, resource: usize) {
@@ -170,7 +172,7 @@ impl<'a> Items<'a> {
     }
 
     /// The step that copies a pass's result to a buffer, if that then holds `blob`.
-    pub fn copy(&mut self, from: usize, to: usize, blob: usize) -> Option<Value> {
+    pub fn copy(&mut self, from: usize, to: usize, blob: usize) -> Option<PassSpec> {
         let blobs = &self.recording.blobs;
         let source = *self.latest.get(&(from, None)).filter(|&&it| self.all[it].is_written)?;
         if !blobs[self.all[source].last?].starts_with(&blobs[blob]) {
@@ -186,6 +188,8 @@ impl<'a> Items<'a> {
         (source.is_raw, target.is_raw, target.last) = (true, true, Some(blob));
         // A new buffer holds only the copy, which is checked where it came from.
         target.is_written |= target.first.is_some();
-        Some(json!({ "copy": { "from": source.name, "to": target.name, "bytes": target.bytes } }))
+        let bytes = Some(Amount::Number(target.bytes as f64));
+        let copy = CopySpec { from: source.name.clone(), to: target.name.clone(), bytes };
+        Some(PassSpec { copy: Some(copy), ..PassSpec::default() })
     }
 }

@@ -4,19 +4,22 @@ mod items;
 mod steps;
 mod targets;
 
-use serde_json::{Map, Value, json};
+use indexmap::IndexMap;
+use shader_bench_record::Section;
+use shader_bench_workload::WorkloadFile;
+use shader_bench_workload::format::{Amount, BindSpec, PassSpec};
 
 use self::items::Items;
 use crate::data::DataFiles;
 use crate::recording::{Event, Pass, Recording, Transfer};
 use crate::shaders::Shaders;
-use crate::{tables, text};
+use crate::tables;
 
 /// The set of inputs that the page had, where the timed one differs.
 const PAGE: &str = "page";
 
-pub(crate) struct Draft {
-    pub text: String,
+pub(crate) struct Replay {
+    pub workload: WorkloadFile,
     pub files: DataFiles,
     pub notes: Vec<String>,
     pub dispatches: usize,
@@ -26,7 +29,7 @@ pub(crate) struct Draft {
 }
 
 /// The entries of `[[passes]]` for one pass of the page, and the threads or pixels that it has.
-fn entries(items: &mut Items<'_>, pass: &Pass) -> Result<(Vec<Value>, u64), String> {
+fn entries(items: &mut Items<'_>, pass: &Pass) -> Result<(Vec<PassSpec>, u64), String> {
     if let Some(refusal) = &pass.refusal {
         return Err(format!(
             "the browser refused it: {}",
@@ -48,27 +51,25 @@ fn entries(items: &mut Items<'_>, pass: &Pass) -> Result<(Vec<Value>, u64), Stri
     }
     items.end_pass(pass);
     let Some((mut list, [width, height])) = targets else { return Ok((steps, elements)) };
-    list["passes"] = steps.into();
+    list.passes = Some(steps);
     Ok((vec![list], u64::from(width) * u64::from(height)))
 }
 
 /// A typed buffer holds just the range that was bound, and a resource of its variable's name needs
 /// no entry.
-fn simplify_bindings(step: &mut Value, typed: &[&str]) {
-    for inner in step.get_mut("passes").and_then(Value::as_array_mut).into_iter().flatten() {
+fn simplify_bindings(step: &mut PassSpec, typed: &[&str]) {
+    for inner in step.passes.iter_mut().flatten() {
         simplify_bindings(inner, typed);
     }
-    if let Some(Value::Object(bind)) = step.get_mut("bind") {
-        bind.retain(|key, part| {
-            if let Some(name) = part["name"].as_str().filter(|name| typed.contains(name)) {
-                *part = name.into();
-            }
-            part != key
-        });
-    }
+    step.bind.retain(|key, part| {
+        if typed.contains(&part.name()) {
+            *part = BindSpec::Whole(part.name().to_owned());
+        }
+        !matches!(part, BindSpec::Whole(name) if name == key)
+    });
 }
 
-impl Draft {
+impl Replay {
     /// `events` are passes, and the transfers between them.
     pub fn new(
         recording: &Recording,
@@ -105,36 +106,38 @@ impl Draft {
             |it: &&crate::item::Item| it.texture.as_ref().is_none_or(|it| it.samples == 1);
         let has_plain =
             items.all.iter().filter(is_plain).any(|it| it.is_written && it.last.is_some());
-        let (mut files, mut of_page, mut typed) = (DataFiles::default(), Map::new(), Vec::new());
-        let (mut buffers, mut textures, mut is_telling) = (Map::new(), Map::new(), false);
+        let mut workload = WorkloadFile::default();
+        let mut files = DataFiles::default();
+        let mut of_page = IndexMap::new();
+        let mut typed = Vec::new();
+        let mut is_telling = false;
         for item in &items.all {
             let table =
                 tables::table(item, is_plain(&item) || !has_plain, &recording.blobs, &mut files);
-            let list = if item.texture.is_some() { &mut textures } else { &mut buffers };
-            list.insert(item.name.clone(), table.keys);
+            let list =
+                if item.texture.is_some() { &mut workload.textures } else { &mut workload.buffers };
+            list.insert(item.name.clone(), table.spec);
             of_page.extend(table.of_page.map(|fill| (item.name.clone(), fill)));
             typed.extend(table.is_typed.then_some(&*item.name));
             notes.extend(table.note);
             is_telling |= table.is_telling;
         }
         passes.iter_mut().for_each(|step| simplify_bindings(step, &typed));
-        let draws = passes.iter().filter_map(|it| Some(it["passes"].as_array()?.len())).sum();
-        let dispatches = passes.iter().filter(|it| it["shader"].is_string()).count();
-        let is_expected =
-            buffers.values().chain(textures.values()).any(|it| it["expect"].is_string());
-        let workload = json!({
-            "sizes": [1],
-            "section": "application",
-            "elements": elements.clamp(1, 1 << 48),
-            "expect_inputs": (is_expected && !of_page.is_empty()).then_some(PAGE),
-            "buffers": buffers,
-            "textures": textures,
-            "samplers": items.samplers,
-            "inputs": (!of_page.is_empty()).then(|| json!({ PAGE: of_page })),
-            "passes": passes,
-        });
+        let draws = passes.iter().filter_map(|pass| Some(pass.passes.as_ref()?.len())).sum();
+        let dispatches = passes.iter().filter(|pass| pass.shader.is_some()).count();
+        if !of_page.is_empty() {
+            let mut specs = workload.buffers.values().chain(workload.textures.values());
+            workload.expect_inputs =
+                specs.any(|spec| spec.expect.is_some()).then(|| PAGE.to_owned());
+            workload.inputs.insert(PAGE.to_owned(), of_page);
+        }
+        workload.sizes = Some(vec![1.into()]);
+        workload.section = Section::Application;
+        workload.elements = Some(Amount::Number(elements.clamp(1, 1 << 48) as f64));
+        workload.samplers = items.samplers;
+        workload.passes = passes;
         notes.sort();
         notes.dedup();
-        Ok(Self { text: text::table("", &workload), files, notes, dispatches, draws, is_telling })
+        Ok(Self { workload, files, notes, dispatches, draws, is_telling })
     }
 }

@@ -1,11 +1,13 @@
 //! A dispatch or a draw, with its bindings.
 
-use serde_json::{Map, Value, json};
-use shader_bench_shader::{Access, Dimension, Module, Program, Slot, Stage, Variable};
+use indexmap::IndexMap;
+use shader_bench_shader::{Access, Dimension, Program, Slot, Stage, Variable};
+use shader_bench_workload::format::{Amount, BindSpec, PartSpec, PassSpec};
 use shader_bench_workload::{Number, View};
 
 use super::items::{Items, Role};
 use crate::recording::{self, Pass, Pipeline, Range, Step};
+use crate::shaders::Unit;
 use crate::state;
 
 fn count(step: &Step, at: usize, default: i64) -> i64 {
@@ -22,7 +24,7 @@ fn buffer(
     pass: &Pass,
     range: Range,
     variable: &Variable,
-) -> Result<Value, String> {
+) -> Result<BindSpec, String> {
     let (Slot::Uniform(ty) | Slot::Storage { ty, .. }) = &variable.slot else {
         return Err("a buffer is bound to what is none".to_owned());
     };
@@ -36,7 +38,12 @@ fn buffer(
     if !item.declared.iter().any(|it| it.0 == bytes && it.1 == *ty) {
         item.declared.push((bytes, ty.clone()));
     }
-    let part = json!({ "name": item.name, "offset": offset, "bytes": range.size & !3 });
+    let part = BindSpec::Part(Box::new(PartSpec {
+        name: item.name.clone(),
+        offset: Some(range.offset.into()),
+        bytes: Some((range.size & !3).into()),
+        ..PartSpec::default()
+    }));
     if variable.access != Access::Read {
         items.note_written(index, range.buffer);
     }
@@ -48,7 +55,7 @@ fn texture(
     pass: &Pass,
     view: &recording::View,
     variable: &Variable,
-) -> Result<Value, String> {
+) -> Result<BindSpec, String> {
     let (_, dimension) = variable.slot.texture().ok_or("a texture is bound to what is none")?;
     let index = items.texture(pass, view, Role::Variable(variable))?;
     let item = &mut items.all[index];
@@ -70,14 +77,17 @@ fn texture(
     {
         item.access(range, access);
     }
-    let mut part = Map::from_iter([("name".to_owned(), json!(item.name))]);
+    let mut part = PartSpec { name: item.name.clone(), ..PartSpec::default() };
     if levels != all_levels {
-        part.extend([("level".to_owned(), level.into()), ("levels".to_owned(), levels.into())]);
+        part.level = Some(level.into());
+        part.levels = Some(levels.into());
     }
     if layers != all_layers {
-        part.extend([("layer".to_owned(), layer.into()), ("layers".to_owned(), layers.into())]);
+        part.layer = Some(layer.into());
+        part.layers = Some(layers.into());
     }
-    let part = if part.len() == 1 { json!(item.name) } else { part.into() };
+    let is_whole = levels == all_levels && layers == all_layers;
+    let part = if is_whole { BindSpec::Whole(part.name) } else { BindSpec::Part(Box::new(part)) };
     if access != Access::Read {
         items.note_written(index, view.texture);
     }
@@ -90,19 +100,19 @@ fn bindings(
     pass: &Pass,
     step: &Step,
     stages: &[(String, Program)],
-) -> Result<Value, String> {
+) -> Result<IndexMap<String, BindSpec>, String> {
     let all = || stages.iter().flat_map(|(_, program)| &program.variables);
     // What one variable reads may be what another writes.
     let mut used: Vec<_> = all().filter(|it| it.used).collect();
     used.sort_by_key(|it| it.access == Access::Write);
-    let mut bind = Map::new();
+    let mut bind = IndexMap::new();
     for variable @ Variable { group, binding, name, slot, .. } in used {
         let place = format!("{group}:{binding}");
         let bound = step.bindings.iter().find(|it| (it.group, it.binding) == (*group, *binding));
         let part = match bound.map(|it| (it.range, &it.view, &it.sampler)) {
             Some((Some(range), ..)) => buffer(items, pass, range, variable)?,
             Some((_, Some(view), _)) => texture(items, pass, view, variable)?,
-            Some((.., Some(sampler))) => items.sampler(sampler, variable).into(),
+            Some((.., Some(sampler))) => BindSpec::Whole(items.sampler(sampler, variable)?),
             _ => return Err(format!("nothing is bound at {place}")),
         };
         let is_clear = all().all(|it| {
@@ -110,53 +120,57 @@ fn bindings(
         });
         bind.insert(name.clone().filter(|_| is_clear).unwrap_or(place), part);
     }
-    Ok(bind.into())
+    Ok(bind)
 }
 
-/// In threads, so that a candidate may change its workgroup size, unless the shader counts groups.
-fn dispatch(step: &Step, program: &Program) -> (Value, u64) {
+/// Gives the threads in all.
+fn set_dispatch(spec: &mut PassSpec, step: &Step, program: &Program, unit: Unit) -> u64 {
     let size = program.artifact.code.workgroup_size.unwrap_or([1; 3]);
-    let groups = [0, 1, 2].map(|at| u64::from(count(step, at, 1) as u32));
-    let threads = [0, 1, 2].map(|at| groups[at] * u64::from(size[at]));
-    let counts_groups = matches!(&program.module, Module::Wgsl { source, .. }
-        if source.contains("workgroup_id") || source.contains("num_workgroups"));
-    let (key, counts) = if counts_groups { ("groups", groups) } else { ("threads", threads) };
-    let sides = threads.iter().rposition(|&it| it > 1).map_or(1, |last| last + 1);
-    (json!({ key: counts[..sides] }), threads.into_iter().fold(1, u64::saturating_mul))
+    let groups = [0, 1, 2].map(|axis| u64::from(count(step, axis, 1) as u32));
+    let threads = [0, 1, 2].map(|axis| groups[axis] * u64::from(size[axis]));
+    let sides = threads.iter().rposition(|&side| side > 1).map_or(1, |last| last + 1);
+    let amounts = |counts: [u64; 3]| {
+        Some(counts[..sides].iter().map(|&count| Amount::Number(count as f64)).collect())
+    };
+    match unit {
+        Unit::Groups => spec.groups = amounts(groups),
+        Unit::Threads => spec.threads = amounts(threads),
+    }
+    threads.into_iter().fold(1, u64::saturating_mul)
 }
 
-fn geometry(
+fn set_geometry(
+    spec: &mut PassSpec,
     items: &mut Items<'_>,
     pass: &Pass,
     step: &Step,
     pipeline: &Pipeline,
-) -> Result<Value, String> {
-    let layouts = pipeline.vertex.iter().flat_map(|it| it.buffers.as_array()).flatten();
+) -> Result<(), String> {
     let mut buffers = Vec::new();
-    for (layout, range) in layouts.zip(&step.vertices) {
-        if let Some(range) = range.filter(|_| !layout["attributes"][0].is_null()) {
-            buffers.push(state::vertex_buffer(&items.raw(pass, range, "vertices")?, range, layout));
+    for (layout, range) in state::vertex_layouts(pipeline)?.into_iter().zip(&step.vertices) {
+        if let Some((layout, range)) = layout.zip(*range) {
+            let name = items.raw(pass, range, "vertices")?;
+            buffers.push(state::vertex_buffer(name, range.offset, layout));
         }
     }
-    let (mut keys, mut first) = (json!({ "vertex_buffers": buffers }), count(step, 2, 0));
+    spec.vertex_buffers = Some(buffers);
+    let mut first = count(step, 2, 0);
     if let Some(recording::Indices { range, format }) = &step.indices {
         let number = if format == "uint16" { Number::U16 } else { Number::U32 };
         let start = if step.indirect.is_some() { range.offset } else { 0 };
         first = first.saturating_add(i64::from(range.offset - start) / number.bytes() as i64);
-        keys["indices"] = items.indices(pass, *range, number, start.into())?.into();
+        spec.indices = Some(items.indices(pass, *range, number, start.into())?);
     }
     if step.indirect.is_none() {
-        let base = if step.indices.is_some() { count(step, 3, 0) } else { 0 };
-        let first_instance = count(step, 3 + usize::from(step.indices.is_some()), 0);
-        (keys["vertices"], keys["instances"]) =
-            (count(step, 0, 1).into(), count(step, 1, 1).into());
-        for (key, value) in
-            [("first", first), ("base_vertex", base), ("first_instance", first_instance)]
-        {
-            keys[key] = json!((value != 0).then_some(value));
-        }
+        let amount = |count: i64| Some(Amount::Number(count as f64));
+        let unless_zero = |count: i64| amount(count).filter(|_| count != 0);
+        spec.vertices = amount(count(step, 0, 1));
+        spec.instances = amount(count(step, 1, 1));
+        spec.first = unless_zero(first);
+        spec.base_vertex = step.indices.as_ref().and_then(|_| unless_zero(count(step, 3, 0)));
+        spec.first_instance = unless_zero(count(step, 3 + usize::from(step.indices.is_some()), 0));
     }
-    Ok(keys)
+    Ok(())
 }
 
 /// An entry of `passes`, and the threads of a direct dispatch. A draw has its targets' `extent`.
@@ -165,40 +179,37 @@ pub(super) fn of(
     pass: &Pass,
     step: &Step,
     extent: Option<[u32; 2]>,
-) -> Result<(Value, u64), String> {
+) -> Result<(PassSpec, u64), String> {
     let pipeline = &items.recording.pipelines[step.pipeline];
     let stages = items.shaders.pipelines[step.pipeline].as_ref().map_err(String::clone)?;
-    let (mut parts, mut threads) = (Vec::new(), 0);
+    let state = extent.map(|extent| state::draw(pipeline, step, extent)).transpose()?;
+    let mut spec = state.unwrap_or_default();
+    let mut threads = 0;
     for (name, program) in stages {
-        let entry = &program.artifact.entry;
-        parts.push(match program.stage {
-            Stage::Compute => json!({ "shader": name, "entry": entry }),
-            Stage::Vertex => json!({ "vertex": name, "vertex_entry": entry }),
-            Stage::Fragment => json!({ "fragment": name, "entry": entry }),
-        });
+        let (shader, entry) = match program.stage {
+            Stage::Compute => (&mut spec.shader, &mut spec.entry),
+            Stage::Vertex => (&mut spec.vertex, &mut spec.vertex_entry),
+            Stage::Fragment => (&mut spec.fragment, &mut spec.entry),
+        };
+        *shader = Some(name.clone());
+        *entry = Some(program.artifact.entry.clone());
         if program.stage == Stage::Compute && step.indirect.is_none() {
-            let counts;
-            (counts, threads) = dispatch(step, program);
-            parts.push(counts);
+            threads = set_dispatch(&mut spec, step, program, items.shaders.units[step.pipeline]);
         }
     }
     if let Some(range) = step.indirect {
-        let offset = (range.offset > 0).then_some(range.offset);
-        parts.push(
-            json!({ "indirect": items.raw(pass, range, "counts")?, "indirect_offset": offset }),
-        );
+        spec.indirect = Some(items.raw(pass, range, "counts")?);
+        spec.indirect_offset = (range.offset > 0).then(|| range.offset.into());
     }
-    if let Some(extent) = extent {
-        parts
-            .extend([geometry(items, pass, step, pipeline)?, state::draw(pipeline, step, extent)?]);
+    if extent.is_some() {
+        set_geometry(&mut spec, items, pass, step, pipeline)?;
     }
-    let mut overrides = Map::new();
     for (name, &value) in pipeline.stages().flat_map(|(_, stage)| &stage.constants) {
-        if overrides.insert(name.clone(), value.into()).is_some_and(|other| other != value) {
+        let earlier = spec.overrides.insert(name.clone(), Amount::Number(value));
+        if earlier.is_some_and(|earlier| earlier != Amount::Number(value)) {
             return Err(format!("its two stages give the override {name:?} two values"));
         }
     }
-    parts.push(json!({ "overrides": overrides, "bind": bindings(items, pass, step, stages)? }));
-    let keys = parts.iter_mut().filter_map(Value::as_object_mut).flat_map(std::mem::take);
-    Ok((Value::Object(keys.collect()), threads))
+    spec.bind = bindings(items, pass, step, stages)?;
+    Ok((spec, threads))
 }

@@ -1,7 +1,9 @@
 //! The targets of a render pass.
 
-use serde_json::{Value, json};
 use shader_bench_shader::Access;
+use shader_bench_workload::format::{
+    Amount, BindSpec, ClearSpec, PartSpec, PassSpec, TargetSpec, TargetTable, TargetsSpec,
+};
 use shader_bench_workload::{self as workload, Texture};
 
 use super::items::{Items, Role};
@@ -13,18 +15,18 @@ fn image(view: &View, slice: Option<u16>) -> workload::View {
     workload::View { level, levels: 1, layer, layers: 1 }
 }
 
-fn keys(
+fn target(
     items: &mut Items<'_>,
     index: usize,
     part: workload::View,
     access: Access,
-) -> Result<Value, String> {
+) -> Result<TargetTable, String> {
     let item = &mut items.all[index];
     for range in item.ranges_of(part).ok_or("a target is no part of its texture")? {
         item.access(range, access);
     }
-    let [level, layer] = [part.level, part.layer].map(|it| (it > 0).then_some(it));
-    Ok(json!({ "name": item.name, "level": level, "layer": layer }))
+    let [level, layer] = [part.level, part.layer].map(|index| (index > 0).then(|| index.into()));
+    Ok(TargetTable { name: item.name.clone(), level, layer, ..TargetTable::default() })
 }
 
 /// With `clear`, nothing of what the image held is left.
@@ -34,7 +36,7 @@ fn drawn_to(
     (view, slice): (&View, Option<u16>),
     clear: Option<&[f64]>,
     word: &'static str,
-) -> Result<Value, String> {
+) -> Result<TargetTable, String> {
     let Texture { size, levels, .. } = items.recording.resources[view.texture].texture(view)?;
     let is_whole = clear.is_some() && (size[2], levels) == (1, 1);
     let index = items.texture(
@@ -46,7 +48,7 @@ fn drawn_to(
     if let Some(clear) = clear {
         items.all[index].clear = Some(clear.to_vec());
     }
-    keys(
+    target(
         items,
         index,
         image(view, slice),
@@ -54,7 +56,7 @@ fn drawn_to(
     )
 }
 
-fn depth(items: &mut Items<'_>, pass: &Pass, it: &Depth) -> Result<Value, String> {
+fn depth(items: &mut Items<'_>, pass: &Pass, it: &Depth) -> Result<TargetTable, String> {
     let (view, resource) = (&it.view, it.view.texture);
     let texture = items.recording.resources[resource].texture(view)?;
     let stencil = it.stencil_clear.map(|it| it & 255);
@@ -91,16 +93,19 @@ fn depth(items: &mut Items<'_>, pass: &Pass, it: &Depth) -> Result<Value, String
             ));
         }
     };
-    Ok(loaded(keys(items, index, image(view, None), Access::Read)?, None))
+    Ok(loaded(target(items, index, image(view, None), Access::Read)?, None))
 }
 
-fn loaded(mut keys: Value, clear: Option<&[f64]>) -> Value {
-    (keys["clear"], keys["keep"]) = (json!(clear), json!(clear.is_none().then_some(true)));
-    keys
+fn loaded(target: TargetTable, clear: Option<&[f64]>) -> TargetTable {
+    let channels = clear.map(|channels| channels.iter().copied().map(Amount::Number).collect());
+    TargetTable { clear: channels.map(ClearSpec::Each), keep: clear.is_none(), ..target }
 }
 
-/// The keys `target` and `depth`, and the size of those. None for a compute pass.
-pub(super) fn of(items: &mut Items<'_>, pass: &Pass) -> Result<Option<(Value, [u32; 2])>, String> {
+/// A pass with its `target` and `depth`, and the size of those. None for a compute pass.
+pub(super) fn of(
+    items: &mut Items<'_>,
+    pass: &Pass,
+) -> Result<Option<(PassSpec, [u32; 2])>, String> {
     let mut views = pass
         .colours
         .iter()
@@ -115,15 +120,22 @@ pub(super) fn of(items: &mut Items<'_>, pass: &Pass) -> Result<Option<(Value, [u
         let Some(it) = colour else { continue };
         let clear = it.clear.as_deref();
         let word = if it.resolve.is_some() { "samples" } else { "target" };
-        let mut keys = loaded(drawn_to(items, pass, (&it.view, it.slice), clear, word)?, clear);
-        keys["location"] = json!((location != colours.len()).then_some(location));
+        let mut target = loaded(drawn_to(items, pass, (&it.view, it.slice), clear, word)?, clear);
+        target.location = u8::try_from(location).ok().filter(|_| location != colours.len());
         if let Some(view) = &it.resolve {
-            keys["resolve"] =
-                drawn_to(items, pass, (view, None), Some(clear.unwrap_or(&[0.0; 4])), "target")?;
+            let clear = Some(clear.unwrap_or(&[0.0; 4]));
+            let TargetTable { name, level, layer, .. } =
+                drawn_to(items, pass, (view, None), clear, "target")?;
+            let part = PartSpec { name, level, layer, ..PartSpec::default() };
+            target.resolve = Some(BindSpec::Part(Box::new(part)));
         }
-        colours.push(keys);
+        colours.push(TargetSpec::Table(Box::new(target)));
     }
-    let depth = pass.depth.as_ref().map(|it| depth(items, pass, it)).transpose()?;
-    let target = (!colours.is_empty()).then_some(colours);
-    Ok(Some((json!({ "target": target, "depth": depth }), [width, height])))
+    let depth = pass.depth.as_ref().map(|own| depth(items, pass, own)).transpose()?;
+    let spec = PassSpec {
+        target: (!colours.is_empty()).then_some(TargetsSpec::Many(colours)),
+        depth: depth.map(|depth| TargetSpec::Table(Box::new(depth))),
+        ..PassSpec::default()
+    };
+    Ok(Some((spec, [width, height])))
 }

@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
@@ -9,6 +9,8 @@ use shader_bench_engine::store::write_new;
 use shader_bench_engine::{Error, Options, Outcome, Progress, Run, guess};
 use shader_bench_record::Status;
 use shader_bench_shader::STACK_BYTES;
+use shader_bench_workload::Draft;
+use shader_bench_workload::format::DefineSpec;
 
 use crate::exit::Exit;
 use crate::{progress, signals, terminal};
@@ -36,18 +38,19 @@ fn workload(Args { shader, entry, define }: &Args, name: &str) -> Result<String>
         deadline: Deadline { timeout, cancelled: &AtomicBool::new(false) },
     };
     let builds = load(&[BuildSpec::path(shader)], request)?.builds;
-    Ok(with_defines(guess(&builds[0], name, entry.as_deref())?, define))
+    Ok(with_defines(guess(&builds[0], name, entry.as_deref())?.text(), define))
 }
 
-fn with_defines(mut text: String, defines: &[Define]) -> String {
-    text.extend((!defines.is_empty()).then_some("\n[defines]\n"));
-    let defines: BTreeMap<_, _> = defines.iter().map(|it| (&it.name, it.value.clone())).collect();
-    for (name, value) in defines {
-        let number = value.parse::<i64>().ok().filter(|it| it.to_string() == value);
-        let value = number.map_or(toml::Value::from(value), toml::Value::from);
-        text += &format!("{name} = {value}\n");
+/// A workload's text, with a table of defines at its end.
+fn with_defines(text: String, defines: &[Define]) -> String {
+    let mut table = Draft::default();
+    for Define { name, value } in defines {
+        let number = value.parse::<i64>().ok().filter(|number| number.to_string() == *value);
+        let value = number.map_or_else(|| DefineSpec::Text(value.clone()), DefineSpec::Integer);
+        table.file.defines.insert(name.clone(), value);
     }
-    text
+    table.file.defines.sort_keys();
+    if defines.is_empty() { text } else { format!("{text}\n{}", table.text()) }
 }
 
 /// Some names mean something else to shader-bench, or to the tools around it.

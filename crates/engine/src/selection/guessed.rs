@@ -278,7 +278,7 @@ impl Shader<'_> {
         let resolve = |builds: &[Build]| {
             guarded(|| {
                 let cases = || {
-                    let text = shader_bench_guess::guess(&builds[0], self.name, entry)?;
+                    let text = shader_bench_guess::guess(&builds[0], self.name, entry)?.text();
                     let document =
                         Document { label: "the guessed workload".to_owned(), text: text.clone() };
                     let source =
