@@ -79,6 +79,11 @@ impl Checker {
         self.sets[0].call(&self.judge.outputs, build, Setup::FRESH, false)
     }
 
+    /// The further sets of inputs that run only where they are seen to end.
+    pub fn risky_sets(&self) -> &[String] {
+        &self.judge.spec.risky_sets
+    }
+
     /// Whether every output has a reference other than the baseline.
     pub fn is_independent(&self) -> bool {
         self.judge.spec.is_independent()

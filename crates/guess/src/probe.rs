@@ -145,6 +145,9 @@ impl Extent {
     /// About what a GPU like an H100 takes beyond its launches, if its invocations do `scale` times
     /// `counts`. That is the time of its busiest part, or else of one invocation. It only has to be
     /// right to within a factor of two or so.
+    ///
+    /// The interpreter's cost is no substitute. It is fitted to the ratio of two builds at one size,
+    /// and this must carry a time from a small size to a large one.
     pub fn nanoseconds(&self, counts: &Counts, scale: f64) -> f64 {
         let of = |count: u64| count as f64 * scale;
         let moved = of(counts.bytes_loaded) + of(counts.bytes_stored) + self.texture_bytes as f64;

@@ -142,6 +142,10 @@ impl<'a> Tables<'a> {
             let (name, purpose) = set.described();
             let comment = format!("checked, not timed: {purpose}");
             draft.comment_on_table(Heading::Inputs(name.clone()), comment);
+            if set == Set::Turns {
+                draft.file.risky_inputs.push(name.clone());
+                draft.comment(&Heading::Top, "risky_inputs", "run only where they are seen to end");
+            }
             draft.file.inputs.insert(name, fills.into_iter().collect());
         }
     }

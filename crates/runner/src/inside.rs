@@ -17,8 +17,6 @@ use crate::gpu::check_host::CheckHost;
 const LAVAPIPE_TURNS: u32 = 65_535;
 /// A further set may make an invocation loop this often, or four times as often as the timed one does.
 const FURTHER_TURNS: u32 = 20_000;
-/// The guessed set that puts wide integers where they end loops. It runs only if it is seen to end.
-const RISKY_SET: &str = "turns";
 
 #[derive(Clone)]
 struct Seen {
@@ -26,6 +24,7 @@ struct Seen {
     inspection: Inspection,
     /// Each call that was inspected, with the name of its further set.
     calls: Vec<(Option<String>, Call)>,
+    risky_sets: Vec<String>,
     /// The further sets that would loop too long, with the reason.
     left_out: Vec<(String, Obstacle)>,
     /// Whether every call has been inspected, and whether that was as thoroughly as can be.
@@ -73,8 +72,9 @@ impl Seen {
     }
 
     fn inspect_further(&mut self, set: &str, call: &Call, host: &mut CheckHost<'_, '_>) {
+        let is_risky = self.risky_sets.iter().any(|risky| risky == set);
         if let Some((_, why)) = &self.inspection.obstacle {
-            self.left_out.extend((set == RISKY_SET).then(|| (set.to_owned(), why.clone())));
+            self.left_out.extend(is_risky.then(|| (set.to_owned(), why.clone())));
             return;
         }
         if !self.inspector.is_steered() {
@@ -90,7 +90,7 @@ impl Seen {
             Some((_, why @ (Obstacle::TooManyTurns(_) | Obstacle::TooLong))) => {
                 self.left_out.push((set.to_owned(), why));
             }
-            Some((_, why)) if set == RISKY_SET => self.left_out.push((set.to_owned(), why)),
+            Some((_, why)) if is_risky => self.left_out.push((set.to_owned(), why)),
             _ => {
                 self.inspection.merge(found, Some(set));
                 self.calls.push((Some(set.to_owned()), call.clone()));
@@ -133,7 +133,7 @@ impl Inside {
         }
     }
 
-    fn start(&self, plan: &Arc<Plan>) -> Seen {
+    fn start(&self, plan: &Arc<Plan>, checker: &Checker) -> Seen {
         let is_wgsl = |artifact: &record::Artifact| artifact.language == record::Language::Wgsl;
         let has_bounds =
             plan.runtime_checks.bounds && plan.programs.iter().all(|it| is_wgsl(&it.artifact));
@@ -145,6 +145,7 @@ impl Inside {
                 inspector: Rc::new(Inspector::new(plan, self.has_wide_subgroups)),
                 inspection: Inspection::default(),
                 calls: Vec::new(),
+                risky_sets: checker.risky_sets().to_vec(),
                 left_out: Vec::new(),
                 is_done: false,
                 is_thorough: false,
@@ -169,7 +170,7 @@ impl Inside {
         };
         let turns = LAVAPIPE_TURNS.max(baseline.turns.saturating_mul(16));
         let budget = Budget { turns, ..Budget::FAULTS };
-        match self.start(plan).inspect(&checker.first_call(build), budget, host).obstacle {
+        match self.start(plan, checker).inspect(&checker.first_call(build), budget, host).obstacle {
             Some((_, why @ (Obstacle::TooManyTurns(_) | Obstacle::TooLong))) => {
                 Err(NoVerdict::new(Cause::WrongOutput, why).of_build(build))
             }
@@ -185,7 +186,7 @@ impl Inside {
         checker: &mut Checker,
         host: &mut CheckHost<'_, '_>,
     ) -> Result<(), NoVerdict> {
-        let (mut seen, timed) = (self.start(plan), checker.first_call(build));
+        let (mut seen, timed) = (self.start(plan, checker), checker.first_call(build));
         let checked = checker.check(build, &mut Guard { host, seen: &mut seen, timed: &timed });
         if let Err(fault) = &checked
             && !matches!(fault.cause, Cause::WrongOutput | Cause::NotDeterministic)

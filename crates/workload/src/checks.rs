@@ -20,6 +20,8 @@ pub struct CheckSpec {
     pub reference: Option<ReferenceSpec>,
     /// The names of the workload's further sets of inputs.
     pub input_sets: Vec<String>,
+    /// Those of them that run only where they are seen to end.
+    pub risky_sets: Vec<String>,
     /// The one of them that the `expect` files hold for, if not the timed inputs.
     pub expect_inputs: Option<String>,
     /// `n`, the parameters and the overrides, which a reference gets.
@@ -91,6 +93,7 @@ impl CheckSpec {
             outputs,
             reference: file.reference.clone(),
             input_sets: file.inputs.keys().cloned().collect(),
+            risky_sets: file.risky_inputs.clone(),
             expect_inputs: file.expect_inputs.clone(),
             params,
             folder: folder.to_owned(),

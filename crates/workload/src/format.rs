@@ -70,6 +70,10 @@ pub struct WorkloadFile {
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     #[schemars(with = "IndexMap<String, IndexMap<String, serde_json::Value>>")]
     pub inputs: IndexMap<String, IndexMap<String, toml::Value>>,
+    /// The sets of `inputs` on which a loop may never end. Each runs only where the interpreter has
+    /// seen it end.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub risky_inputs: Vec<String>,
     /// The set of `inputs` that the `expect` files hold for. Default: the timed inputs.
     pub expect_inputs: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]

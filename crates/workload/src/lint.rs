@@ -49,6 +49,8 @@ pub(crate) fn workload(file: &WorkloadFile, document: &Document) -> Result<(), I
         let keys = [("expect_inputs", !file.inputs.contains_key(set))];
         refuse(&root, &keys, "must name a set under [inputs]")?;
     }
+    let is_unknown = file.risky_inputs.iter().any(|set| !file.inputs.contains_key(set));
+    refuse(&root, &[("risky_inputs", is_unknown)], "must name sets under [inputs]")?;
     input_sets(file, &root.key("inputs"))?;
     passes(&file.passes, &root.key("passes"))
 }

@@ -207,6 +207,7 @@ fn timed_settings(mut settings: toml::Table) -> toml::Table {
         "sweep",
         "where",
         "expect_inputs",
+        "risky_inputs",
     ];
     settings.retain(|key, _| !untimed.contains(&key));
     let tables = settings.iter_mut().filter(|(key, _)| ["buffers", "textures"].contains(&&***key));

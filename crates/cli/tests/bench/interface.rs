@@ -118,7 +118,8 @@ fn a_lost_row_major_is_a_finding_unless_the_code_makes_up_for_it() {
     let body = "if i < arrayLength(&dst) { dst[i] = (transpose(u.turn) * src[i]) * 2 + 3; }";
     project.write("translated.wgsl", shader(declarations, body));
     project.run("old/lowered.comp translated.wgsl").passes();
-    assert_all(&project.run("old new"), changes);
+    assert_all(&project.run("old new").exits(5), changes);
+    project.run("old new --filter dropped --accept interface").passes();
 }
 
 #[test]
@@ -181,7 +182,7 @@ fn each_candidate_of_a_written_workload_is_judged_by_itself() {
     project.write("words/k.wgsl", words).write("added/k.wgsl", added);
     project.write("retyped/k.wgsl", retyped).write("planned/k.wgsl", project.read("b/k.wgsl"));
     project.write("planned/w.plan.toml", "[[passes]]\nshader = 'k'\nthreads = ['n']");
-    let outcome = project.run("--workloads w.toml a b words added retyped planned");
+    let outcome = project.run("--workloads w.toml a b words added retyped planned").exits(5);
     let expected = [
         Interface("`bias` of `args` has offset 0, not 4"),
         Right,
@@ -210,7 +211,7 @@ fn a_candidate_that_would_never_end_on_the_baselines_bytes_is_not_run_on_them() 
         &looping("turns: u32, gain: u32"),
         &looping("gain: u32, turns: u32"),
     );
-    assert_is(project.compare().case(), Interface("`turns` of `args` has offset 4"));
+    assert_is(project.compare().exits(5).case(), Interface("`turns` of `args` has offset 4"));
 }
 
 /// Both builds have a fragment shader as SPIR-V. Those that are `invalid` have a flat output,
@@ -246,11 +247,11 @@ fn a_changed_module_is_unchecked_where_spirv_val_is_missing_or_too_old() {
     project.shell("mkdir bin; ln -s $(command -v sh rm git) bin");
     let run =
         |builds: &str| project.outcome(project.command(builds).env("PATH", project.path("bin")));
-    let missing = run("old new").case().findings.clone().remove(0);
+    let missing = run("old new").exits(5).case().findings.clone().remove(0);
     assert_eq!(missing.kind, FindingKind::Unchecked);
     assert!(missing.remedy.contains("apt-get install spirv-tools"), "{missing:?}");
     run("old old").passes();
     project.write("bin/spirv-val", "#!/bin/sh\necho 'error: Unrecognized target env'; exit 1\n");
     project.shell("chmod +x bin/spirv-val");
-    assert!(run("old new").case().findings[0].message.contains("spirv-val is too old"));
+    assert!(run("old new").exits(5).case().findings[0].message.contains("spirv-val is too old"));
 }
