@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use shader_bench_record::{ChangedLines, Unreached};
+use shader_bench_record::{ChangedLines, Unit, Unreached};
 use shader_bench_shader::sha256;
 use shader_bench_spirv::Site;
 
+use crate::block_coverage::BlockCoverage;
 use crate::declarations::{Declarations, code, words};
 use crate::shader::Shader;
 
@@ -21,7 +22,12 @@ struct File {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Coverage(BTreeMap<String, File>);
+pub(crate) struct Coverage {
+    files: BTreeMap<String, File>,
+    blocks: BlockCoverage,
+    /// Whether a shader has no source.
+    lacks_source: bool,
+}
 
 /// A line without what cannot change its meaning.
 fn essence(line: &str) -> String {
@@ -35,17 +41,21 @@ impl Coverage {
         sites: impl IntoIterator<Item = Site>,
         is_reached: bool,
     ) {
-        for position in sites.into_iter().filter_map(|site| shader.sources.position(site)) {
+        self.lacks_source |= shader.sources.files.iter().all(|file| file.text.is_none());
+        for site in sites {
+            self.blocks.add(shader, site, is_reached);
+            let Some(position) = shader.sources.position(site) else { continue };
             let source = &shader.sources.files[position.file];
-            let file = self.0.entry(source.name.clone()).or_default();
+            let file = self.files.entry(source.name.clone()).or_default();
             file.text = file.text.take().or_else(|| source.text.clone());
             *file.statements.entry((position.line, position.column)).or_default() |= is_reached;
         }
     }
 
     pub fn merge(&mut self, other: Self) {
-        for (name, file) in other.0 {
-            let own = self.0.entry(name).or_insert(File { text: file.text, ..File::default() });
+        self.blocks.merge(other.blocks);
+        for (name, file) in other.files {
+            let own = self.files.entry(name).or_insert(File { text: file.text, ..File::default() });
             file.statements
                 .into_iter()
                 .for_each(|(at, is_reached)| *own.statements.entry(at).or_default() |= is_reached);
@@ -53,7 +63,7 @@ impl Coverage {
     }
 
     fn texts(&self) -> impl Iterator<Item = &str> {
-        self.0.values().filter_map(|file| file.text.as_deref())
+        self.files.values().filter_map(|file| file.text.as_deref())
     }
 
     fn declarations(&self) -> Declarations {
@@ -64,11 +74,16 @@ impl Coverage {
 
     /// For each file, the lines on which a statement begins.
     fn lines(&self) -> impl Iterator<Item = (&str, &File, Vec<Line<'_>>)> {
-        self.0.iter().map(|(name, file)| (&**name, file, file.lines()))
+        self.files.iter().map(|(name, file)| (&**name, file, file.lines()))
     }
 
-    /// Without the source of both builds, no line counts as changed.
+    /// Without the source of both builds, blocks take the place of lines.
     pub fn changed_lines(&self, other: &Self) -> Vec<ChangedLines> {
+        if self.lacks_source || other.lacks_source {
+            // A build that could not be interpreted has no blocks to compare.
+            let is_known = other.lacks_source || !other.files.is_empty();
+            return if is_known { self.blocks.changed(&other.blocks) } else { Vec::new() };
+        }
         let difference = Difference::new(self, other);
         let of_files = self.lines().filter_map(|(name, file, lines)| {
             let numbers = |wanted: Change| -> Vec<_> {
@@ -79,7 +94,13 @@ impl Coverage {
             let missed = numbers(Change::Missed);
             let sha256 = sha256(file.text.as_ref()?.lines().map(|line| essence(line) + "\n"));
             let is_changed = !reached.is_empty() || !missed.is_empty();
-            is_changed.then(|| ChangedLines { file: name.to_owned(), sha256, reached, missed })
+            is_changed.then(|| ChangedLines {
+                file: name.to_owned(),
+                sha256,
+                unit: Unit::Line,
+                reached,
+                missed,
+            })
         });
         of_files.collect()
     }

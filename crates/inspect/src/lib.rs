@@ -5,6 +5,7 @@
 //! A `Kernel` holds the part of the graph that decides addresses and branches, and a `Machine` runs
 //! that in groups of 32 lanes. No GPU and no clock has a say, so the results are the same everywhere.
 
+mod block_coverage;
 mod cost;
 mod coverage;
 mod declarations;

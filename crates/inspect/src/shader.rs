@@ -12,6 +12,8 @@ pub(crate) struct Shader {
     pub kernel: Kernel,
     /// As in the record's artifacts.
     pub file: String,
+    /// Covers the code whose labels `sources` has.
+    pub sha256: String,
     pub sources: Sources,
     /// Every statement of the entry point and of the functions that it calls.
     pub sites: Vec<Site>,
@@ -28,6 +30,7 @@ impl Shader {
         let style = if has_guards { Style::CompiledWithLoopGuards } else { Style::Compiled };
         let kernel = Kernel::new(&lower(&index, &functions, entry, style)?, program.stage);
         let file = program.artifact.file.clone();
+        let sha256 = shader::sha256([&program.artifact.sha256, &program.artifact.entry]);
         let sites = functions.sites_under(entry);
         let mut sources = functions.sources;
         if let (shader::Module::Wgsl { source, .. }, [only]) =
@@ -35,7 +38,7 @@ impl Shader {
         {
             (only.name, only.text) = (file.clone(), Some(source.to_string()));
         }
-        Ok(Self { kernel, file, sources, sites })
+        Ok(Self { kernel, file, sha256, sources, sites })
     }
 
     /// A file and, if the module has debug lines, a line.

@@ -53,4 +53,4 @@ pub use side::{
     Artifact, Check, Clock, Code, Exhibits, Language, Measured, Reference, Sources, Span, Stream,
     Turns,
 };
-pub use work::{ChangedLines, Count, Counts, LineWork, PassWork, Unreached, Work};
+pub use work::{ChangedLines, Count, Counts, LineWork, PassWork, Unit, Unreached, Work};

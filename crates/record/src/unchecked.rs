@@ -3,14 +3,14 @@
 //! One case may make up for another: a size that the adapter cannot hold does not matter if a
 //! smaller one ran. So each case is judged against the evidence of them all.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use crate::case::{Case, Comparison, Standing, Status, Unrunnable};
 use crate::finding::Finding;
 use crate::pair::Side;
 use crate::run::Record;
 use crate::side::Reference;
-use crate::work::ChangedLines;
+use crate::work::{ChangedLines, Unit};
 
 /// A message names this many runs of lines.
 const MOST_RUNS: usize = 8;
@@ -121,12 +121,25 @@ impl<'a> Evidence<'a> {
     fn unreached(&self, case: &Case) -> Option<Finding> {
         let mut places = Vec::new();
         for side in [Side::Candidate, Side::Baseline] {
-            let mut missed = BTreeSet::new();
+            // Each size that was checked lists its own, so a line may come twice.
+            let mut missed = BTreeMap::<_, BTreeSet<_>>::new();
             for lines in &case.sides()[side].changed_lines {
                 let is_missed = |at: &&u32| !self.reached.contains(&line(case, side, lines, **at));
-                missed.extend(lines.missed.iter().filter(is_missed).map(|&at| (&*lines.file, at)));
+                missed
+                    .entry((&*lines.file, lines.unit))
+                    .or_default()
+                    .extend(lines.missed.iter().filter(is_missed));
             }
-            places.extend(runs(missed).into_iter().map(|run| format!("the {side}'s {run}")));
+            for ((file, unit), numbers) in missed {
+                // Compilers rewrite every block of the built-in kernels, whose inputs no user can add to.
+                if unit == Unit::Line || !self.record.selection.builtin_workloads {
+                    places.extend(
+                        named(file, unit, numbers)
+                            .iter()
+                            .map(|place| format!("the {side}'s {place}")),
+                    );
+                }
+            }
         }
         if places.is_empty() || !has_passed(case) {
             return None;
@@ -209,13 +222,14 @@ fn remedy(cause: Unrunnable) -> &'static str {
     }
 }
 
-/// Lines that follow each other, as `k.wgsl:8–10`.
-fn runs(lines: BTreeSet<(&str, u32)>) -> Vec<String> {
-    let lines = Vec::from_iter(lines);
-    let runs = lines.chunk_by(|above, below| above.0 == below.0 && below.1 - above.1 == 1);
-    let named = runs.map(|run| match run {
-        [(file, first), .., (_, last)] => format!("{file}:{first}–{last}"),
-        _ => format!("{}:{}", run[0].0, run[0].1),
-    });
-    named.collect()
+/// Lines that follow each other are named together, as `k.wgsl:8–10`.
+fn named(file: &str, unit: Unit, numbers: BTreeSet<u32>) -> Vec<String> {
+    let numbers = Vec::from_iter(numbers);
+    let runs = numbers.chunk_by(|above, below| unit == Unit::Line && below - above == 1);
+    let name = |run: &[u32]| match (unit, run) {
+        (Unit::Block, _) => format!("block %{} of {file}", run[0]),
+        (Unit::Line, [first, .., last]) => format!("{file}:{first}–{last}"),
+        (Unit::Line, _) => format!("{file}:{}", run[0]),
+    };
+    runs.map(name).collect()
 }

@@ -6,6 +6,8 @@ use std::ops::{Index, IndexMut};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::words::words;
+
 /// Declares each count once, as a field of [`Counts`] and as a [`Count`].
 macro_rules! counts {
     ($($(#[$doc:meta])* $field:ident: $variant:ident = $words:literal,)+) => {
@@ -136,10 +138,22 @@ pub struct ChangedLines {
     pub file: String,
     /// Of the file's code. It tells the files of one name apart.
     pub sha256: String,
+    pub unit: Unit,
     /// The lines that an invocation reached, on any input set.
     pub reached: Vec<u32>,
     /// The lines that none reached.
     pub missed: Vec<u32>,
+}
+
+words! {
+    /// What the numbers of changed lines count.
+    #[derive(Default)]
+    Unit {
+        #[default]
+        Line = "line",
+        /// Where a build has no source, they are the labels of blocks of SPIR-V.
+        Block = "block",
+    }
 }
 
 impl Counts {

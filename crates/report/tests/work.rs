@@ -84,6 +84,7 @@ fn a_changed_line_is_unchecked_only_if_no_case_reached_it() {
     let lines = |reached: &[u32], missed: &[u32]| ChangedLines {
         file: "kernel.wgsl".into(),
         sha256: "c".into(),
+        unit: Unit::Line,
         reached: reached.into(),
         missed: missed.into(),
     };

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use spirv::Op;
 
+use crate::computations::Constants;
 use crate::error::Result;
 use crate::index::Index;
 use crate::sources::{Site, Sources};
@@ -14,7 +15,7 @@ pub(crate) struct SourceBlock<'a> {
     pub label: Id,
     /// Each with the site of the last debug line before it. The last one says where to go on.
     pub instructions: Vec<(Instruction<'a>, Site)>,
-    /// The statements that begin in it.
+    /// The statements that begin in it, and its own site if it computes anything.
     pub sites: Vec<Site>,
     pub merge: Option<Id>,
     /// The continue target, if this is the header of a loop.
@@ -71,11 +72,13 @@ impl<'a> Functions<'a> {
     pub fn new(index: &Index<'a>) -> Result<Self> {
         let mut functions = Self { sources: Sources::new(index), ..Self::default() };
         let wide_integers = wide_integers(index);
+        let constants = Constants::new(index);
         let mut bodies: Vec<_> = index.functions.iter().collect();
         // Sites are numbered in the order of the file, so that they are the same in every run.
         bodies.sort_by_key(|(_, body)| body.first().map(|item| item.position));
         for (&id, body) in bodies {
-            let function = functions.read(index, body, &wide_integers)?;
+            let mut function = functions.read(index, body, &wide_integers)?;
+            functions.add_block_sites(&mut function, &constants);
             functions.by_id.insert(id, function.ordered());
         }
         Ok(functions)
@@ -123,6 +126,22 @@ impl<'a> Functions<'a> {
             }
         }
         Ok(function)
+    }
+
+    fn add_block_sites(&mut self, function: &mut Function<'_>, constants: &Constants) {
+        let mut by_label = HashMap::<_, Vec<_>>::new();
+        for block in &function.blocks {
+            let all = block.instructions.iter().flat_map(|&(item, _)| constants.computations(item));
+            for (label, computation) in all {
+                by_label.entry(label.unwrap_or(block.label)).or_default().push(computation);
+            }
+        }
+        for block in &mut function.blocks {
+            let own = by_label.remove(&block.label);
+            block
+                .sites
+                .extend(own.map(|computations| self.sources.add_block(block.label, computations)));
+        }
     }
 
     /// The sites of a function and of all that it may call.

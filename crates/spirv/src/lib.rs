@@ -10,6 +10,7 @@
 //! The bytes are not trusted: any input gives a result or an [`Error`], in bounded time and memory.
 
 pub mod alu;
+mod computations;
 mod error;
 mod functions;
 pub mod graph;
@@ -20,6 +21,7 @@ mod sources;
 pub mod types;
 mod words;
 
+pub use computations::Computation;
 pub use error::Error;
 pub use functions::Functions;
 pub use index::{EntryPoint, Index};

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use spirv::Op;
 
+use crate::computations::Computation;
 use crate::index::Index;
 use crate::words::{Id, Instruction};
 
@@ -12,7 +13,7 @@ const DEBUG_SOURCE: u32 = 35;
 const DEBUG_SOURCE_CONTINUED: u32 = 102;
 const DEBUG_LINE: u32 = 103;
 
-/// The place where a statement begins. [`Sources::position`] tells which.
+/// The place where a statement or a block begins. [`Sources::position`] and [`Sources::block`] tell which.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Site(u32);
 
@@ -37,11 +38,18 @@ pub struct Position {
     pub column: u32,
 }
 
+#[derive(Clone, Debug)]
+enum Beginning {
+    Statement(Position),
+    /// With its label.
+    Block(Id, Vec<Computation>),
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Sources {
     pub files: Vec<SourceFile>,
     /// Of the sites from 1 on.
-    positions: Vec<Position>,
+    beginnings: Vec<Beginning>,
     sites: HashMap<Position, Site>,
     /// By the id of the file's name, or of its `DebugSource`.
     files_by_id: HashMap<Id, usize>,
@@ -124,13 +132,33 @@ impl Sources {
             _ => return None,
         };
         Some(*self.sites.entry(position).or_insert_with(|| {
-            self.positions.push(position);
-            Site(self.positions.len() as u32)
+            self.beginnings.push(Beginning::Statement(position));
+            Site(self.beginnings.len() as u32)
         }))
     }
 
+    pub(crate) fn add_block(&mut self, label: Id, computations: Vec<Computation>) -> Site {
+        self.beginnings.push(Beginning::Block(label, computations));
+        Site(self.beginnings.len() as u32)
+    }
+
+    fn beginning(&self, site: Site) -> Option<&Beginning> {
+        self.beginnings.get((site.0 as usize).checked_sub(1)?)
+    }
+
     pub fn position(&self, site: Site) -> Option<Position> {
-        self.positions.get((site.0 as usize).checked_sub(1)?).copied()
+        match self.beginning(site)? {
+            Beginning::Statement(position) => Some(*position),
+            Beginning::Block(..) => None,
+        }
+    }
+
+    /// The label of the block that begins at a site, and what it computes.
+    pub fn block(&self, site: Site) -> Option<(Id, &[Computation])> {
+        match self.beginning(site)? {
+            Beginning::Block(label, computations) => Some((*label, computations)),
+            Beginning::Statement(_) => None,
+        }
     }
 
     /// The name of a site's file, and its line.

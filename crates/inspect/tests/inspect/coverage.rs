@@ -1,6 +1,8 @@
 //! Lines that the inputs do not reach.
 
-use crate::support::{Shader, WORKLOAD, glsl, kernel};
+use shader_bench_inspect::Inspection;
+
+use crate::support::{Shader, WORKLOAD, glsl, kernel, through};
 
 const RARE: &str = "var x = src[i];
     if x > 1000u {
@@ -58,4 +60,28 @@ fn spirv_with_its_source_is_compared_too() {
         (unreached(&of(3), &of(3)), unreached(&of(3), &of(5))),
         (vec![(8, 8, false)], vec![(8, 8, true)])
     );
+}
+
+#[test]
+fn spirv_without_its_source_is_compared_by_what_its_blocks_compute() {
+    let compiled = |usual: &str, rare: &str, passes: &str| {
+        let body =
+            format!("uint x = src[i]; if (x > 1000u) {{ {rare}; dst[0] = 1u; }} dst[i] = {usual};");
+        through("spirv-opt", &format!("{passes} --strip-debug"), &glsl("", &body).1)
+            .inspect(WORKLOAD)
+    };
+    let is_missed = |old: &Inspection, new: &Inspection| {
+        let both = [old.changed_lines(new), new.changed_lines(old)].concat();
+        both.iter().any(|blocks| !blocks.missed.is_empty())
+    };
+    for passes in ["--strip-debug", "-O"] {
+        let old = compiled("x", "x *= 3u", passes);
+        assert!(!is_missed(&old, &compiled("x + 5u", "x *= 3u", passes)));
+        assert!(!is_missed(&old, &compiled("x", "x *= 3u", "-O")));
+        for rare in ["x *= 4u", "x /= 3u", "x = 3u", ""] {
+            assert!(is_missed(&old, &compiled("x", rare, passes)), "{rare} {passes}");
+        }
+    }
+    let assigning = |rare| compiled("x", rare, "--strip-debug");
+    assert!(is_missed(&assigning("x = 7u"), &assigning("x = 8u")));
 }
