@@ -66,6 +66,8 @@ pub enum Outcome {
     WrongOutput,
     /// Failed or timed out.
     Failed,
+    /// Part of its change was not checked, so its time counts for nothing.
+    Unchecked,
     Fixed,
     /// Unsupported or new.
     Untimed,
@@ -115,6 +117,7 @@ impl Outcome {
 
     fn of(case: &Case, judging: &Judging) -> Self {
         match (case.analyse(judging), case.status) {
+            (_, status) if case.unchecked && !status.is_fault() => Self::Unchecked,
             (Some(found), _) => {
                 Self::Timed { change: found.change.estimate, verdict: found.verdict }
             }
@@ -133,6 +136,7 @@ impl Outcome {
             Self::Timed { change, verdict: Verdict::Unclear } => (b'?', change),
             Self::WrongOutput => (b'w', 0.0),
             Self::Failed => (b'f', 0.0),
+            Self::Unchecked => (b'c', 0.0),
             Self::Fixed => (b'x', 0.0),
             Self::Untimed => (b'u', 0.0),
         };
@@ -150,6 +154,7 @@ impl Outcome {
             b'?' => timed(Verdict::Unclear),
             b'w' => Self::WrongOutput,
             b'f' => Self::Failed,
+            b'c' => Self::Unchecked,
             b'x' => Self::Fixed,
             b'u' => Self::Untimed,
             _ => return None,

@@ -64,8 +64,10 @@ impl Comparison {
 
     /// What the findings leave unsaid. Where nothing was timed, their silence is no good news.
     fn not_found(&self) -> Option<&'static str> {
-        let has = |kinds: [Kind; 2]| self.findings.iter().any(|it| kinds.contains(&it.kind));
-        match (has([Kind::Wrong, Kind::Failed]), has([Kind::Slower, Kind::Faster])) {
+        let has =
+            |kinds: &[Kind]| self.findings.iter().any(|finding| kinds.contains(&finding.kind));
+        let may_be_wrong = has(&[Kind::Wrong, Kind::Failed, Kind::Unchecked]);
+        match (may_be_wrong, has(&[Kind::Slower, Kind::Faster])) {
             _ if self.timed == 0 => Some("No case was timed."),
             (false, false) => {
                 Some("No case is wrong or failed, and none is shown to be slower or faster.")
@@ -82,6 +84,7 @@ impl Kind {
         match self {
             Self::Wrong => "wrong",
             Self::Failed => "failed",
+            Self::Unchecked => "unchecked",
             Self::Fixed => "fixed",
             Self::Slower => "slower",
             Self::Faster => "faster",

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use shader_bench_record::{self as record, Comparison, Metric, Pair, Record, Side, Status};
+use shader_bench_record::{self as record, Comparison, Metric, Pair, Record, Ruling, Side, Status};
 
 use crate::json::sha256;
 use crate::text::{MAX_LABEL_CHARS, printable};
@@ -29,6 +29,12 @@ impl Submission {
         let device =
             record.devices.first().ok_or(Invalid::field("devices", "no adapter was opened"))?;
         let guessed = guessed_workloads(record);
+        let open = record.rulings().into_iter().filter(Ruling::is_unchecked);
+        let unchecked: BTreeSet<_> = open.map(|ruling| ruling.subject).collect();
+        let cases = finished(record).flat_map(|case| {
+            let unchecked = unchecked.contains(&case.id);
+            judged(case, &guessed).map(move |case| Ok(Case { unchecked, ..case? }))
+        });
         let submission = Self {
             format: FORMAT,
             version: label(&record.version),
@@ -51,9 +57,9 @@ impl Submission {
             adapter: adapter(&device.adapter),
             builds: record.builds.as_ref().map(build),
             builtin_workloads: record.selection.builtin_workloads,
-            cases: finished(record)
-                .flat_map(|it| judged(it, &guessed))
-                .collect::<Result<_, _>>()?,
+            cases: cases
+                .chain(unchecked_files(record, &unchecked).map(Ok))
+                .collect::<Result<_, Invalid>>()?,
         };
         submission.validate()?;
         Ok(submission)
@@ -65,6 +71,24 @@ fn finished(record: &Record) -> impl Iterator<Item = &record::Case> {
     let retried = record.cases.iter().filter(|case| case.short_of_memory);
     let retried = BTreeSet::from_iter(retried.map(record::Case::shared_id));
     record.cases.iter().filter(move |case| !retried.contains(case.shared_id()))
+}
+
+/// One case stands for all changed files that had none, since their names are the user's own.
+/// Every shard knows of them, so only the first sends it.
+fn unchecked_files(record: &Record, unchecked: &BTreeSet<String>) -> Option<Case> {
+    let is_first = record.selection.shard.as_ref().is_none_or(|shard| shard.index == 1);
+    let has_any = record.file_findings.iter().any(|found| unchecked.contains(&found.file));
+    let nothing = Measured { check: None, blocks_ns: Vec::new() };
+    (is_first && has_any).then(|| Case {
+        id: "(changed files with no case)".to_owned(),
+        workload_sha256: None,
+        status: Status::Unsupported,
+        unchecked: true,
+        metric: Metric::GpuNs,
+        launch_ns: None,
+        baseline: nothing.clone(),
+        candidate: nothing,
+    })
 }
 
 /// The user cannot change what a driver calls itself, so such text is mended and not refused.
@@ -154,6 +178,7 @@ fn case(case: &record::Case, id: String, metric: Metric) -> Result<Case, Invalid
             Status::Skipped | Status::NotRunnable | Status::Removed => Status::Unsupported,
             status => status,
         },
+        unchecked: false,
         metric,
         launch_ns: case.launch_ns.filter(|_| metric == Metric::GpuNs),
         baseline,

@@ -140,6 +140,9 @@ pub struct Case {
     /// Null when the case ended before its data was made.
     pub workload_sha256: Option<String>,
     pub status: Status,
+    /// Whether part of its change was not checked, and nobody accepted that.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unchecked: bool,
     /// The clock of the samples, which is the one that decides.
     pub metric: Metric,
     /// What a call with next to no work takes. Where that is most of a call, nothing is `same`.

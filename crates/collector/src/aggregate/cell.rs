@@ -31,6 +31,8 @@ pub struct Figures {
     pub wrong_outputs: usize,
     /// Failed or timed out.
     pub failed: usize,
+    /// Part of the change was not checked.
+    pub unchecked: usize,
     /// The baseline failed, and the candidate was right.
     pub fixed: usize,
     /// Those that were `ok`, which alone give the figures below.
@@ -90,6 +92,7 @@ impl Figures {
                 }
                 Outcome::WrongOutput => figures.wrong_outputs += 1,
                 Outcome::Failed => figures.failed += 1,
+                Outcome::Unchecked => figures.unchecked += 1,
                 Outcome::Fixed => figures.fixed += 1,
                 Outcome::Untimed => {}
             }

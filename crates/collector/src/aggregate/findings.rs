@@ -1,4 +1,4 @@
-//! What a comparison opens with: the cases that are wrong, failed, fixed, slower and faster.
+//! What a comparison opens with: the cases that are wrong, failed, unchecked, fixed, slower and faster.
 
 use std::collections::HashSet;
 
@@ -18,6 +18,7 @@ const CASES_NAMED: usize = 3;
 pub enum Kind {
     Wrong,
     Failed,
+    Unchecked,
     Fixed,
     Slower,
     Faster,
@@ -45,7 +46,8 @@ pub struct Named {
 }
 
 impl Kind {
-    pub const ALL: [Self; 5] = [Self::Wrong, Self::Failed, Self::Fixed, Self::Slower, Self::Faster];
+    pub const ALL: [Self; 6] =
+        [Self::Wrong, Self::Failed, Self::Unchecked, Self::Fixed, Self::Slower, Self::Faster];
 
     /// How much of this there is, if any: a count of records, or the size of a change.
     pub fn weight(self, figures: &Figures) -> Option<f64> {
@@ -54,6 +56,7 @@ impl Kind {
         match self {
             Self::Wrong => count(figures.wrong_outputs),
             Self::Failed => count(figures.failed),
+            Self::Unchecked => count(figures.unchecked),
             Self::Fixed => count(figures.fixed),
             Self::Slower => change(Verdict::Slower),
             Self::Faster => change(Verdict::Faster),

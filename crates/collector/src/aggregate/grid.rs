@@ -18,7 +18,7 @@ pub struct Grid {
     pub adapters: Vec<Column>,
     pub rows: Vec<Row>,
     pub rows_left_out: usize,
-    /// Those of them that are wrong, failed, fixed, slower or faster.
+    /// Those of them that are wrong, failed, unchecked, fixed, slower or faster.
     pub findings_left_out: usize,
 }
 

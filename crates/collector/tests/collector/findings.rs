@@ -1,7 +1,7 @@
 //! What the page says first, and what it says when there is nothing to show.
 
 use serde_json::{Value, json};
-use shader_bench_record::Status;
+use shader_bench_record::{Acceptance, FileFinding, Finding, FindingKind, Status};
 use shader_bench_submission::{Compiler, Submission};
 use tempfile::TempDir;
 
@@ -140,4 +140,27 @@ fn serving_makes_the_databases_folder_and_listing_does_not() {
     drop(Process::start(&mut command(&database)));
     assert!(database.is_file());
     drop(Process::start(command("plain.db".as_ref()).current_dir(&folder)));
+}
+
+#[test]
+fn a_run_with_unchecked_changes_gets_no_all_clear_and_names_no_file() {
+    let mut record = crate::records::record(1, 2, 32, -0.5);
+    let finding = Finding::unchecked("it changed", "run it");
+    record.cases[0].findings.push(finding.clone());
+    record.file_findings.push(FileFinding {
+        file: "secret.geom".into(),
+        candidate_name: None,
+        finding,
+    });
+    let sent = Submission::from_record(&record).unwrap();
+    assert!(!sent.to_json().contains("secret"));
+    let (comparison, page) = comparison_of(&[sent]);
+    let findings = comparison["findings"].as_array().unwrap().iter();
+    let counts =
+        Value::from_iter(findings.map(|finding| json!([finding["kind"], finding["cases"]])));
+    assert_eq!(counts, json!([["unchecked", 2], ["faster", 1]]));
+    assert!(page.contains("2 unchecked") && !page.contains("No case is wrong"), "{page}");
+
+    record.accept.push(Acceptance::everywhere(FindingKind::Unchecked));
+    assert!(!Submission::from_record(&record).unwrap().to_json().contains("unchecked\":"));
 }

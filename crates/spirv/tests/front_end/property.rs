@@ -16,7 +16,10 @@ pub fn read_and_check(bytes: &[u8]) -> usize {
     let Ok(functions) = Functions::new(&index) else { return 0 };
     let Some(entry) = index.entry_points().next() else { return 0 };
     for site in functions.sites_under(entry.function) {
-        assert!(functions.sources.position(site).unwrap().file < functions.sources.files.len());
+        match functions.sources.position(site) {
+            Some(position) => assert!(position.file < functions.sources.files.len()),
+            None => assert!(functions.sources.block(site).is_some()),
+        }
     }
     let graphs = STYLES.map(|style| lower(&index, &functions, entry.function, style));
     graphs.iter().flatten().map(assert_sound).count()
