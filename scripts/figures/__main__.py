@@ -10,6 +10,7 @@ import corpus
 import growth
 import matmul
 import peers
+import skipping
 import timestamps
 import verdicts
 import work
@@ -20,6 +21,7 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "equivalent": verdicts.equivalent,
     "many-builds": verdicts.many_builds,
     "own-scratch": verdicts.own_scratch,
+    "skipping": skipping.skipping,
     "repeated": verdicts.repeated,
     "whole-call": verdicts.whole_call,
     "profiles": verdicts.profiles,
@@ -38,7 +40,15 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "timestamps": timestamps.timestamps,
 }
 ON_A_GPU = [name for name in FIGURES if name not in ("shared-cores", "interrupt", "timestamps")]
-ON_A_SOFTWARE_RENDERER = ["quick", "shared-cores", "growth", "interrupt", "timestamps", "work"]
+ON_A_SOFTWARE_RENDERER = [
+    "quick",
+    "skipping",
+    "shared-cores",
+    "growth",
+    "interrupt",
+    "timestamps",
+    "work",
+]
 
 
 def main() -> None:

@@ -48,13 +48,18 @@ class Bench:
         env = {**os.environ, **(env or {})}
         return subprocess.Popen(command, cwd=self.folder, env=env, stdout=subprocess.DEVNULL), out
 
-    def compare(self, *arguments: str, env: dict[str, str] | None = None) -> Run:
+    def compare(
+        self,
+        *arguments: str,
+        env: dict[str, str] | None = None,
+        exit_codes: tuple[int, ...] = (0, 1),
+    ) -> Run:
         began = time.perf_counter()
         process, out = self.start(*arguments, env=env)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         process.returncode = code = os.waitstatus_to_exitcode(status)
-        if code > 1:
+        if code not in exit_codes:
             raise SystemExit(f"{process.args!r} exited with {code}")
         text = out.read_text()
         return Run(json.loads(text), len(text), code, seconds, usage.ru_maxrss / 1024)

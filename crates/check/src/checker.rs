@@ -3,8 +3,8 @@
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use shader_bench_record::{Check, Reference};
-use shader_bench_workload::{Cause, CheckSpec, Data, NoVerdict, Role};
+use shader_bench_record::{Check, FIXED_SEED, Reference};
+use shader_bench_workload::{Cause, CheckSpec, Data, NoVerdict};
 
 use crate::compare::{Start, count_unwritten};
 use crate::draws::Draws;
@@ -26,7 +26,7 @@ const DEPENDS_ON_LEFTOVERS: &str = "its first call passed, so it has a race or u
 /// Checks the builds of one case. Builds are told by their index.
 pub struct Checker {
     pub(crate) judge: Judge,
-    /// The timed set comes first.
+    /// The fixed draw comes first, and then the timed one.
     pub(crate) sets: Vec<InputSet>,
     /// For each build that has been checked.
     checks: Vec<Option<Check>>,
@@ -35,46 +35,39 @@ pub struct Checker {
 
 impl Checker {
     /// `timeout` is that of each run of a reference command.
-    pub fn new(
-        spec: &CheckSpec,
-        draws: Draws,
-        seed: u64,
-        timeout: Duration,
-    ) -> Result<Self, NoVerdict> {
-        let Draws { plans, timed, redrawn } = draws;
+    pub fn new(spec: &CheckSpec, draws: Draws, timeout: Duration) -> Result<Self, NoVerdict> {
+        let Draws { plans, fixed, timed } = draws;
         let runnable: Vec<_> = plans.iter().flatten().map(|plan| &**plan).collect();
-        let is_carried =
-            |role: Role| role.is_filled() && role != Role::Input && !role.is_restored();
-        let carries =
-            runnable.iter().flat_map(|plan| &plan.resources).any(|it| is_carried(it.role));
+        let mut resources = runnable.iter().flat_map(|plan| &plan.resources);
+        let carries = resources.any(|resource| resource.role.is_carried());
+        let carried = carries.then(|| timed.as_ref().unwrap_or(&fixed).clone());
+        let fixed_data =
+            |set| Data::new(&plans, &spec.folder, FIXED_SEED, Some(set)).map_err(NoVerdict::failed);
 
-        let mut sets = vec![InputSet::new(Origin::Timed, timed.clone())];
-        sets.extend(redrawn.map(|data| InputSet::new(Origin::Redrawn, data)));
-        sets.extend(carries.then(|| InputSet::new(Origin::Carried, timed)));
+        let mut sets = vec![InputSet::new(Origin::Fixed, fixed)];
+        sets.extend(timed.map(|data| InputSet::new(Origin::Timed, data)));
+        sets.extend(carried.map(|data| InputSet::new(Origin::Carried, data)));
         if spec.expects_apart() {
             let data = match spec.expect_inputs.as_deref() {
                 None => sets[0].data.clone(),
-                set => Data::new(&plans, &spec.folder, seed, set).map_err(NoVerdict::failed)?,
+                Some(set) => fixed_data(set)?,
             };
             sets.push(InputSet::new(Origin::Expected, data));
         }
         for name in &spec.input_sets {
-            sets.push(InputSet::new(
-                Origin::Further(name.clone()),
-                Data::new(&plans, &spec.folder, seed, Some(name)).map_err(NoVerdict::failed)?,
-            ));
+            sets.push(InputSet::new(Origin::Further(name.clone()), fixed_data(name)?));
         }
         let outputs = spec.outputs.iter().map(|output| Output::new(output, &runnable)).collect();
-        let judge = Judge { spec: spec.clone(), outputs, standard: None, seed, timeout };
+        let judge = Judge { spec: spec.clone(), outputs, standard: None, timeout };
         Ok(Self { judge, sets, checks: vec![None; plans.len()], notes: Vec::new() })
     }
 
     /// The inputs that are timed.
     pub fn data(&self) -> &Data {
-        &self.sets[0].data
+        &self.sets[self.timed_set()].data
     }
 
-    /// A call of one build on the timed inputs, from the start.
+    /// A call of one build on the fixed draw, from the start.
     pub fn first_call(&self, build: usize) -> Call {
         self.sets[0].call(&self.judge.outputs, build, Setup::FRESH, false)
     }
@@ -82,6 +75,16 @@ impl Checker {
     /// The further sets of inputs that run only where they are seen to end.
     pub fn risky_sets(&self) -> &[String] {
         &self.judge.spec.risky_sets
+    }
+
+    /// The same on the timed draw.
+    pub fn timed_call(&self, build: usize) -> Call {
+        self.sets[self.timed_set()].call(&self.judge.outputs, build, Setup::FRESH, false)
+    }
+
+    /// Whether any fill is random, so that no kernel can know the timed inputs.
+    pub fn has_random_fills(&self) -> bool {
+        self.timed_set() > 0
     }
 
     /// Whether every output has a reference other than the baseline.
@@ -98,9 +101,9 @@ impl Checker {
         &self.notes
     }
 
-    /// The index of the set that follows the timed one. Without a random fill, that is itself.
-    fn second_set(&self) -> usize {
-        self.sets.iter().position(|set| set.origin == Origin::Redrawn).unwrap_or(0)
+    /// The index of the set that is timed. Without a random fill, that is the fixed one.
+    pub(crate) fn timed_set(&self) -> usize {
+        self.sets.iter().position(|set| set.origin == Origin::Timed).unwrap_or(0)
     }
 
     /// Checks a build on every set of inputs and under every poison. Where nothing else says what
@@ -150,9 +153,17 @@ impl Checker {
             check.unwritten +=
                 members.map(|(it, actual)| count_unwritten(it, actual, poison)).sum::<u64>();
         }
-        self.step(self.second_set(), build, kept(Poison::High), host)?;
+        if self.has_random_fills() {
+            self.step(self.timed_set(), build, Setup::FRESH, host)?;
+        }
+        // A build that cannot read what a call leaves needs no fourth call.
+        let reads_leftovers =
+            self.data().plan(build).is_some_and(|plan| !plan.leftovers().is_empty());
+        if reads_leftovers || !self.has_random_fills() {
+            self.step(0, build, kept(Poison::High), host)?;
+        }
 
-        let mut set = self.second_set() + 1;
+        let mut set = self.timed_set() + 1;
         while set < self.sets.len() {
             if let Origin::Further(name) = &self.sets[set].origin
                 && !host
@@ -180,7 +191,7 @@ impl Checker {
         Ok(())
     }
 
-    /// Checks a call as the timed ones are: after others, on whatever those left in the scratch and
+    /// Checks a call as a program makes it: after others, on whatever those left in the scratch and
     /// the outputs. The inputs have changed meanwhile, so no leftover is the right answer.
     /// `memory` is [`Memory::Timed`], or [`Memory::Fresh`] for a build that is not timed.
     pub fn check_in_sequence(
@@ -189,21 +200,19 @@ impl Checker {
         memory: Memory,
         host: &mut dyn Host,
     ) -> Result<(), NoVerdict> {
-        let before =
-            self.sets[0].call(&self.judge.outputs, build, Setup { memory, ..Setup::FRESH }, false);
-        let set = self.second_set();
-        let start = if set == 0 { Start::Poison(Poison::Marked) } else { Start::Data };
+        let before = Call { memory, reads: Vec::new(), ..self.timed_call(build) };
+        let is_same_data = !self.has_random_fills();
         let setup = Setup {
             memory: Memory::Kept,
-            start,
-            has_inputs: set == 0,
-            wipes_scratch: set == 0,
+            start: if is_same_data { Start::Poison(Poison::Marked) } else { Start::Data },
+            has_inputs: is_same_data,
+            wipes_scratch: is_same_data,
             reads_inputs: true,
         };
         let result = host
-            .call(&Call { reads: Vec::new(), ..before })
+            .call(&before)
             .map_err(|error| error.of_build(build))
-            .and_then(|_| self.step(set, build, setup, host));
+            .and_then(|_| self.step(0, build, setup, host));
         if let Some(check) = self.checks[build].as_mut().filter(|_| result.is_err()) {
             (check.passed, check.corruption_detected) = (false, false);
         }
@@ -215,10 +224,10 @@ impl Checker {
         })
     }
 
-    /// Fails if a kernel that computes nothing would have passed on the timed inputs.
+    /// Fails if a kernel that computes nothing would have passed on the fixed draw.
     pub fn reject_vacuous(&mut self) -> Result<(), NoVerdict> {
         let expectations: Vec<_> = self.sets[0].expectations.iter().flatten().collect();
-        let design = strength::Design::of(self.data(), &expectations);
+        let design = strength::Design::of(&self.sets[0].data, &expectations);
         let notes = strength::reject_vacuous(&self.judge.outputs, &expectations, &design)?;
         self.notes.extend(notes);
         Ok(())
@@ -226,7 +235,7 @@ impl Checker {
 
     /// Lets go of all but the sets that [`Self::check_in_sequence`] needs.
     pub fn shrink(&mut self) {
-        self.sets.truncate(self.second_set() + 1);
+        self.sets.truncate(self.timed_set() + 1);
     }
 
     fn run(
@@ -308,7 +317,7 @@ impl Checker {
         let standard = self.judge.standard.unwrap_or(build);
         let is_adopted = self.judge.sources(&origin)[difference.output] == Reference::Baseline;
         let is_first_call = setup.memory == Memory::Fresh;
-        let has_passed_before = build == standard && origin == Origin::Timed && !is_first_call;
+        let has_passed_before = build == standard && origin == Origin::Fixed && !is_first_call;
         if (is_adopted || has_passed_before)
             && let Some(own) = self.instability(set, host)
         {
@@ -329,13 +338,12 @@ impl Checker {
         let suggestion = suggestion.filter(|_| origin != Origin::Expected);
         let message = suggestion.map_or(message.clone(), |it| format!("{message}; {it}"));
         let message = match &origin {
-            Origin::Timed if is_first_call => message,
-            Origin::Redrawn if self.fails_afresh(set, build, host) => {
-                format!("on a second draw of the inputs, {message}")
-            }
-            Origin::Timed | Origin::Redrawn => {
-                format!("in a later call, {message}\n  {DEPENDS_ON_LEFTOVERS}")
-            }
+            Origin::Fixed if is_first_call => message,
+            Origin::Fixed => format!("in a later call, {message}\n  {DEPENDS_ON_LEFTOVERS}"),
+            Origin::Timed => format!(
+                "on a second draw of the inputs, {message}\n  \
+                 that draw follows the run's seed, so `--seed` with the record's `seed` repeats it"
+            ),
             Origin::Expected if is_adopted => message,
             Origin::Expected => format!("against its `expect` file, {message}"),
             Origin::Carried => format!("in a second call on state that is not restored, {message}"),
@@ -345,11 +353,5 @@ impl Checker {
             ),
         };
         NoVerdict { images, ..NoVerdict::new(Cause::WrongOutput, message).of_build(build) }
-    }
-
-    fn fails_afresh(&mut self, set: usize, build: usize, host: &mut dyn Host) -> bool {
-        let set = &mut self.sets[set];
-        let results = set.run(&self.judge.outputs, build, Setup::FRESH, host);
-        results.is_ok_and(|mut it| self.judge.difference(set, &mut it.outputs, host).is_some())
     }
 }

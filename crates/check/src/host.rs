@@ -11,7 +11,8 @@ pub enum Memory {
     Fresh,
     /// Where the build's last call ran, as that call left it.
     Kept,
-    /// Where the build is timed. The steps run as often as they do for a sample.
+    /// Where the build is timed. The steps run as often as they do for a sample, each time on what
+    /// the last left in the outputs and the scratch.
     Timed,
 }
 

@@ -12,10 +12,10 @@ use crate::poison::Poison;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
-    /// The workload's fills, as they are timed.
+    /// The workload's fills, as they are drawn in every run.
+    Fixed,
+    /// The same fills, drawn with the run's seed.
     Timed,
-    /// The same fills, drawn again.
-    Redrawn,
     /// The timed inputs, and the state that one call on them leaves where it is not restored.
     Carried,
     /// The inputs that the `expect` files hold for, where those are a check of their own.

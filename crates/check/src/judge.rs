@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use rayon::prelude::*;
-use shader_bench_record::Reference;
+use shader_bench_record::{FIXED_SEED, Reference};
 use shader_bench_workload::{Cause, CheckSpec, Column, NoVerdict, ReferenceSpec, Stream};
 
 use crate::compare::{Start, Tally, Terms, compare, compare_part};
-use crate::expected::{Expectation, Probing};
+use crate::expected::{Expectation, Expected, Probing};
 use crate::explain::Mismatch;
 use crate::host::Host;
 use crate::input_set::{InputSet, Origin, Results, Setup};
@@ -18,6 +18,11 @@ use crate::tolerance::{Fit, default_rel, step_at};
 
 /// One nudge may by chance leave a sensitive value where it was. This many do so once in millions.
 const NUDGES: u32 = 6;
+/// A nudge takes a value across the threshold beside it every other time. This many miss it once
+/// in 65,000.
+const THRESHOLD_NUDGES: u32 = 16;
+/// At most one value in this many, and one more, is taken to lie beside a threshold by chance.
+const VALUES_TO_A_THRESHOLD: usize = 1000;
 
 /// The first output that is not as expected.
 pub(crate) struct Difference {
@@ -34,14 +39,13 @@ pub(crate) struct Judge {
     pub outputs: Vec<Output>,
     /// The build whose values are expected where nothing else says.
     pub standard: Option<usize>,
-    pub seed: u64,
     pub timeout: Duration,
 }
 
 impl Judge {
     /// The set that the `expect` files hold for.
     pub fn origin_of_files(&self) -> Origin {
-        if self.spec.expects_apart() { Origin::Expected } else { Origin::Timed }
+        if self.spec.expects_apart() { Origin::Expected } else { Origin::Fixed }
     }
 
     /// Where each output's expected values come from.
@@ -139,7 +143,9 @@ impl Judge {
                         fit => break (terms, tally, fit),
                     }
                 };
-                if fit == Fit::Fails {
+                if fit == Fit::Fails
+                    && !self.lies_beside_threshold(set, (index, member), &columns[member], host)
+                {
                     let all: Vec<_> = set.expectations.iter().flatten().collect();
                     let mismatch = Mismatch {
                         output,
@@ -162,17 +168,61 @@ impl Judge {
         None
     }
 
-    /// Learns how far each expected value moves when the float inputs move a little.
-    fn nudge(&self, set: &mut InputSet, host: &mut dyn Host) {
-        let inputs = set.data.nudgeable();
-        let outputs = self.outputs.iter().flat_map(|output| &output.members).map(|it| it.number);
-        // Small, so that most of what moves is rounding; but large enough for every type to show.
-        let floats = inputs.iter().copied().chain(outputs).filter(|number| number.is_float());
+    /// Whether the few values that are off are each right for inputs that differ by a rounding
+    /// error. Any draw may put a value so near a threshold that right kernels disagree on it. That
+    /// must not fail one run in ten, so it is excused on the draw that changes from run to run.
+    fn lies_beside_threshold(
+        &self,
+        set: &InputSet,
+        (output, member): (usize, usize),
+        actual: &Column,
+        host: &mut dyn Host,
+    ) -> bool {
+        let Some(expectation) = &set.expectations[output] else { return false };
+        let expected = &expectation.members[member];
+        if !matches!(set.origin, Origin::Timed | Origin::Carried)
+            || expected.values.len() != actual.len()
+            || set.data.nudgeable().is_empty()
+        {
+            return false;
+        }
+        let is_off = |expected: &Expected, index: usize| {
+            expected.values.get(index) != actual.get(index)
+                && expected.fit(index, actual.get(index), set.probing) != Fit::Passes
+        };
+        let mut off: Vec<_> = (0..actual.len()).filter(|&index| is_off(expected, index)).collect();
+        let outliers = expected.allowed_outliers() as usize;
+        if off.len() <= outliers || off.len() > outliers + 1 + actual.len() / VALUES_TO_A_THRESHOLD
+        {
+            return false;
+        }
+        (1..=THRESHOLD_NUDGES).any(|turn| {
+            let nudged = self.expect_nudged(set, turn, host);
+            if let Some(Some(nudged)) = nudged.as_ref().map(|all| &all[output])
+                && nudged.members[member].values.len() == actual.len()
+            {
+                off.retain(|&index| is_off(&nudged.members[member], index));
+            }
+            off.is_empty()
+        })
+    }
+
+    /// Small, so that most of what moves is rounding; but large enough for every type to show.
+    fn nudge_share(&self, set: &InputSet) -> f64 {
+        let outputs = self.outputs.iter().flat_map(|output| &output.members);
+        let numbers = set.data.nudgeable().into_iter().chain(outputs.map(|member| member.number));
+        let floats = numbers.filter(|number| number.is_float());
         let shares =
             floats.map(|number| (default_rel(number) / 8.0).max(2.0 * step_at(number, 1.0)));
-        let share = shares.fold(f64::EPSILON, f64::max);
+        shares.fold(f64::EPSILON, f64::max)
+    }
+
+    /// Learns how far each expected value moves when the float inputs move a little.
+    fn nudge(&self, set: &mut InputSet, host: &mut dyn Host) {
+        let share = self.nudge_share(set);
         set.nudges += 1;
-        let nudged = (!inputs.is_empty()).then(|| self.expect_nudged(set, share, host)).flatten();
+        let can_move = !set.data.nudgeable().is_empty();
+        let nudged = can_move.then(|| self.expect_nudged(set, set.nudges, host)).flatten();
         set.probing = Probing { nudge: share, is_final: nudged.is_none() || set.nudges >= NUDGES };
         for (own, nudged) in set.expectations.iter_mut().zip(nudged.iter().flatten()) {
             if let (Some(own), Some(nudged)) = (own, nudged) {
@@ -185,14 +235,13 @@ impl Judge {
     fn expect_nudged(
         &self,
         set: &InputSet,
-        share: f64,
+        turn: u32,
         host: &mut dyn Host,
     ) -> Option<Vec<Option<Expectation>>> {
-        let data = set
-            .data
-            .nudged(share, Stream::new(self.seed, "nudge").bits(set.nudges as usize))
-            .ok()?;
-        let origin = if set.origin == Origin::Timed { Origin::Redrawn } else { set.origin.clone() };
+        let seed = Stream::new(FIXED_SEED, "nudge").bits(turn as usize);
+        let data = set.data.nudged(self.nudge_share(set), seed).ok()?;
+        // The `expect` files hold for the fixed draw, and not for this one.
+        let origin = if set.origin == Origin::Fixed { Origin::Timed } else { set.origin.clone() };
         let mut nudged = InputSet::new(origin, data);
         self.consult_reference(&mut nudged, host).ok()?;
         let sources = self.sources(&set.origin);
@@ -206,7 +255,7 @@ impl Judge {
 
     /// Moves one value of each output just past its tolerance; the comparison must find it.
     pub fn rejects_corruption(&self, set: &InputSet, results: Results) -> Result<(), NoVerdict> {
-        let stream = Stream::new(self.seed, "corruption");
+        let stream = Stream::new(FIXED_SEED, "corruption");
         let outputs =
             self.outputs.iter().zip(set.expectations.iter().flatten()).zip(results.outputs);
         drop(results.contents);

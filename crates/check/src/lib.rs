@@ -21,6 +21,7 @@ mod tolerance;
 mod unordered;
 
 pub use checker::Checker;
-pub use draws::Draws;
+pub use draws::{Draws, timed_data};
 pub use host::{Call, Host, Memory};
+pub use output::first_poison;
 pub use peers::Answer;

@@ -1,11 +1,11 @@
 //! One checked buffer or texture, across all builds.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use shader_bench_workload::{
-    Bytes, Codec, Column, Data, Field, Layout, Number, OutputSpec, Packing, Plan, Resource, Role,
-    join,
+    Bytes, CheckSpec, Codec, Column, Data, Field, Layout, Number, OutputSpec, Packing, Plan,
+    Resource, Role, join,
 };
 
 use crate::poison::Poison;
@@ -60,6 +60,8 @@ pub(crate) struct Output {
     pub is_image: bool,
     /// Whether every poison comes back from the device as it went there.
     pub holds_poison: bool,
+    /// The marked poison in the first layout that it was made for. Most calls start with it.
+    marked: OnceLock<(Layout, Bytes)>,
 }
 
 fn compared_as(spec: &OutputSpec, field: &Field) -> Number {
@@ -68,6 +70,13 @@ fn compared_as(spec: &OutputSpec, field: &Field) -> Number {
         Some(Packing::Unorm8) => Number::Unorm8,
         None => field.number,
     }
+}
+
+/// What an output of one of `data`'s builds holds before the first checked call.
+pub fn first_poison(checks: &CheckSpec, data: &Data, resource: &Resource) -> Option<Bytes> {
+    let spec = checks.outputs.iter().find(|spec| spec.name == resource.name)?;
+    let plans: Vec<_> = data.plans().map(|(_, plan)| plan).collect();
+    Some(Output::new(spec, &plans).poisoned(resource, Poison::Marked))
 }
 
 impl Output {
@@ -88,6 +97,7 @@ impl Output {
                 it.is_copyable() && it.format.codec.is_none_or(|it| it == Codec::Bgra)
             }),
             spec: spec.clone(),
+            marked: OnceLock::new(),
         }
     }
 
@@ -103,6 +113,17 @@ impl Output {
 
     /// One build's resource for this output, full of poison.
     pub fn poisoned(&self, resource: &Resource, poison: Poison) -> Bytes {
+        if poison == Poison::Marked {
+            let make = || (resource.layout.clone(), self.fill_with(resource, poison));
+            let (layout, bytes) = self.marked.get_or_init(make);
+            if *layout == resource.layout {
+                return bytes.clone();
+            }
+        }
+        self.fill_with(resource, poison)
+    }
+
+    fn fill_with(&self, resource: &Resource, poison: Poison) -> Bytes {
         let column = |field: &Field| {
             let number = compared_as(&self.spec, field);
             let bytes = resource.layout.values(field) as usize * field.number.bytes();

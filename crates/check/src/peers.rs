@@ -5,11 +5,15 @@ use shader_bench_workload::{Column, Role};
 use crate::checker::Checker;
 use crate::compare::Start;
 use crate::host::Host;
+use crate::input_set::InputSet;
 use crate::poison::Poison;
 
-/// The outputs of a case on its timed inputs. Outputs go by the order of their names.
+/// The members of each output. Outputs go by the order of their names.
+type Outputs = Vec<Vec<Column>>;
+
+/// The outputs of a case on its fixed draw, and then on its timed one if that is another.
 #[derive(Clone)]
-pub struct Answer(Vec<Vec<Column>>);
+pub struct Answer(Vec<Outputs>);
 
 impl Checker {
     fn outputs_by_name(&self) -> Vec<usize> {
@@ -38,19 +42,24 @@ impl Checker {
 
     /// None until a build has passed.
     pub fn answer(&self) -> Option<Answer> {
-        let columns = |index: usize| {
-            let expectation = self.sets[0].expectations.get(index)?.as_ref()?;
-            Some(expectation.members.iter().map(|member| member.values.clone()).collect())
+        let outputs = |set: &InputSet| {
+            let columns = |index: usize| {
+                let expectation = set.expectations.get(index)?.as_ref()?;
+                Some(expectation.members.iter().map(|member| member.values.clone()).collect())
+            };
+            self.outputs_by_name().into_iter().map(columns).collect::<Option<Outputs>>()
         };
-        self.outputs_by_name().into_iter().map(columns).collect::<Option<_>>().map(Answer)
+        self.sets[..=self.timed_set()].iter().map(outputs).collect::<Option<_>>().map(Answer)
     }
 
     /// Where the answer of a case with the same [`Self::problem_shape`] differs from this one's.
     pub fn difference_from(&mut self, answer: &Answer, host: &mut dyn Host) -> Option<String> {
-        let mut actual = vec![(Start::Poison(Poison::Marked), Vec::new()); answer.0.len()];
-        for (index, columns) in self.outputs_by_name().into_iter().zip(&answer.0) {
-            actual[index].1.clone_from(columns);
-        }
-        Some(self.judge.difference(&mut self.sets[0], &mut actual, host)?.contrast)
+        (0..=self.timed_set()).zip(&answer.0).find_map(|(set, outputs)| {
+            let mut actual = vec![(Start::Poison(Poison::Marked), Vec::new()); outputs.len()];
+            for (index, columns) in self.outputs_by_name().into_iter().zip(outputs) {
+                actual[index].1.clone_from(columns);
+            }
+            Some(self.judge.difference(&mut self.sets[set], &mut actual, host)?.contrast)
+        })
     }
 }

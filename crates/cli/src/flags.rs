@@ -100,7 +100,7 @@ pub struct Flags {
     /// Use the adapter whose name contains this
     #[arg(long, value_name = "NAME")]
     pub adapter: Option<String>,
-    /// The seed for data and order [default: the same data, and a new order]
+    /// The seed for the timed data and the order, to repeat a run [default: a fresh one]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// The time limit of one case [default: the profile's]

@@ -14,8 +14,6 @@ use crate::inputs::Inputs;
 use crate::options::Options;
 use crate::selection::Selected;
 
-const DEFAULT_SEED: u64 = 7;
-
 /// For a resumed run this is its record, provided that nothing has changed since.
 pub fn new_record(
     options: &Options,
@@ -26,6 +24,8 @@ pub fn new_record(
 ) -> Result<Record, Error> {
     let builds: Vec<_> = inputs.builds.iter().map(|build| build.info.clone()).collect();
     let (baseline, candidates) = (&builds[0], &builds[1..]);
+    // Small enough for readers that hold every JSON number in a float.
+    let seed = options.seed.unwrap_or_else(|| rand::random::<u32>().into());
     let record = Record {
         schema: SCHEMA,
         version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -33,9 +33,9 @@ pub fn new_record(
         status: RunStatus::Interrupted,
         started_at: SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs()),
         elapsed_ns: 0,
-        seed: options.seed.unwrap_or(DEFAULT_SEED),
-        // Small enough for readers that hold every JSON number in a float.
-        order_seed: options.seed.unwrap_or_else(|| rand::random::<u32>().into()),
+        seed,
+        is_seed_fresh: options.seed.is_none(),
+        order_seed: seed,
         profile: profile.clone(),
         cache: options.cache,
         fail_if_slower: options.fail_if_slower,

@@ -137,6 +137,7 @@ impl<'a> Run<'a> {
             profile: record.profile.clone(),
             cache: record.cache,
             seed: record.seed,
+            stated_seed: record.stated_seed(),
             order_seed: record.order_seed,
             fail_if_slower: record.fail_if_slower,
             intervals: record.intervals(),

@@ -1,16 +1,17 @@
 //! The steps of a call: which of them are interpreted, and their sum.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use shader_bench_record::{LineWork, PassWork};
-use shader_bench_workload::{Bytes, Plan, ResourceId, Role};
+use shader_bench_spirv::graph::Class;
+use shader_bench_workload::{Bytes, Plan, ResourceId, Role, Step};
 
 use crate::cost::{self, Tally};
 use crate::inspection::Inspection;
 use crate::obstacle::Obstacle;
 use crate::passes::{Budget, PassReading, Passes, steering, written};
-use crate::resources::{Device, Resources};
+use crate::resources::{Device, Resources, marked};
 use crate::shader::Shader;
 
 /// Of a call with more different steps, some stand for their neighbours.
@@ -25,6 +26,13 @@ pub struct Inspector {
     /// For each program. Otherwise the first file that cannot be interpreted, and why.
     shaders: Result<Vec<Shader>, (String, Obstacle)>,
     has_wide_subgroups: bool,
+}
+
+/// The memory whose contents can decide a branch or an address.
+#[derive(Debug, Default)]
+pub struct DecidingMemory {
+    pub resources: BTreeSet<ResourceId>,
+    pub has_workgroup_memory: bool,
 }
 
 /// Six digits are more than an estimate has, and keep a record short.
@@ -61,10 +69,37 @@ impl Inspector {
 
     /// Whether the contents of any resource decide an address or a branch.
     pub fn is_steered(&self) -> bool {
+        self.is_steered_by(|_| true)
+    }
+
+    /// The same, for the resources that `is_wanted` accepts.
+    pub fn is_steered_by(&self, is_wanted: impl Fn(ResourceId) -> bool) -> bool {
         let steers = |shaders: &[Shader]| {
-            self.plan.steps.iter().any(|step| !steering(step, shaders).is_empty())
+            self.plan.steps.iter().flat_map(|step| steering(step, shaders)).any(&is_wanted)
         };
         self.shaders.as_deref().is_ok_and(steers)
+    }
+
+    /// The memory whose contents can change how much work a call does. None where that cannot be
+    /// told: for a shader that cannot be interpreted, and for a draw, whose depth test skips work.
+    pub fn deciding_memory(&self) -> Option<DecidingMemory> {
+        let shaders = self.shaders.as_ref().ok()?;
+        let mut deciding = DecidingMemory::default();
+        for step in &self.plan.steps {
+            deciding.resources.extend(steering(step, shaders));
+            match step {
+                Step::Dispatch { program, bindings, .. } => {
+                    let kernel = &shaders[*program].kernel;
+                    deciding.resources.extend(marked(kernel, &kernel.decides, bindings));
+                    let mut spaces = kernel.spaces.iter().zip(&kernel.decides);
+                    deciding.has_workgroup_memory |=
+                        spaces.any(|(space, &decides)| decides && space.class == Class::Workgroup);
+                }
+                Step::Draw(_) => return None,
+                Step::Copy { .. } => {}
+            }
+        }
+        Some(deciding)
     }
 
     /// For each step, the one that is interpreted for it. Also says whether those are exact.

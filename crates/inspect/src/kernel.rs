@@ -77,6 +77,9 @@ pub(crate) struct Kernel {
     pub spaces: Vec<Space>,
     /// For each space, whether its contents steer.
     pub steers: Vec<bool>,
+    /// For each space, whether its contents steer or decide a `select`. A driver may compile that
+    /// to a branch around the value that is not picked.
+    pub decides: Vec<bool>,
     pub is_written: Vec<bool>,
     /// The site of each access that is counted.
     pub touches: Vec<Site>,
@@ -124,6 +127,22 @@ fn trust(slicer: &Slicer<'_>, deciding: &Slice, steering: &Slice) -> Trust {
     trust
 }
 
+/// Marks each space whose contents reach one of `roots`, or the condition of a `select`.
+fn deciding_spaces(slicer: &Slicer<'_>, mut roots: Vec<NodeId>) -> Vec<bool> {
+    let selects = slicer
+        .nodes(|kind| matches!(kind, Kind::Compute(operation) if operation.alu == Alu::Select));
+    roots.extend(selects.map(|(_, select)| select.operands[0]));
+    let mut decides = vec![false; slicer.graph.spaces.len()];
+    for value in slicer.slice(Need::Work, roots).values() {
+        match slicer.graph.node(value).kind {
+            Kind::Load(cell) | Kind::Atomic(cell, _) => decides[cell.space] = true,
+            Kind::Texture { space, .. } | Kind::Texel { space, .. } => decides[space] = true,
+            _ => {}
+        }
+    }
+    decides
+}
+
 /// What one instruction can move: by its block, space, base and place after that, and whether it reads.
 type Piece = (BlockId, SpaceId, NodeId, u64, bool);
 
@@ -160,6 +179,7 @@ impl Kernel {
             registers: 0,
             spaces: graph.spaces.clone(),
             steers: vec![false; graph.spaces.len()],
+            decides: deciding_spaces(&slicer, [&deciding[..], &addresses].concat()),
             is_written: slicer.writes.iter().map(|writes| !writes.is_empty()).collect(),
             touches: Vec::new(),
             has_barriers: slicer

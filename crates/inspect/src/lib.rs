@@ -28,7 +28,7 @@ mod shader;
 mod slice;
 
 pub use inspection::{Inspection, Judgement};
-pub use inspector::Inspector;
+pub use inspector::{DecidingMemory, Inspector};
 pub use obstacle::Obstacle;
 pub use passes::Budget;
 pub use resources::Device;

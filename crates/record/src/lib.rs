@@ -45,8 +45,8 @@ pub use race::{Entrant, Race};
 pub use ranking::{Place, Ranking};
 pub use rule::{Gate, RUN_CONFIDENCE, Rule, Stopping};
 pub use run::{
-    Adapter, Build, Cache, Compiler, Corpus, Device, METHOD, Profile, Record, Revision, RunStatus,
-    RuntimeChecks, SCHEMA, Selection, Shard, Timer,
+    Adapter, Build, Cache, Compiler, Corpus, Device, FIXED_SEED, METHOD, Profile, Record, Revision,
+    RunStatus, RuntimeChecks, SCHEMA, Selection, Shard, Timer,
 };
 pub use series::Series;
 pub use side::{

@@ -43,7 +43,7 @@ impl Record {
             ("--fail-if-slower limit", self.fail_if_slower == other.fail_if_slower),
             ("--fail-if-more-work limit", self.fail_if_more_work == other.fail_if_more_work),
             ("--target", self.targets == other.targets),
-            ("data seed", self.seed == other.seed),
+            ("data seed", self.seed == other.seed || (self.is_seed_fresh && other.is_seed_fresh)),
             ("list of cases", self.selection.cases == other.selection.cases),
             (
                 "workloads or data files",
@@ -95,6 +95,7 @@ pub fn merge(records: Vec<(String, Record)>) -> Result<Record, MergeError> {
         return Err(MergeError::Missing { index, count });
     }
 
+    let seeds: Vec<_> = shards.values().map(|(_, shard)| shard.seed.to_string()).collect();
     let mut shards = shards.into_values().map(|(_, record)| record);
     let mut whole = shards.next().ok_or(MergeError::Empty)?;
     for shard in shards {
@@ -114,6 +115,9 @@ pub fn merge(records: Vec<(String, Record)>) -> Result<Record, MergeError> {
     whole.notes.push(format!(
         "this record was merged from {count} shards; its order seed, timer and copy bandwidth are the first one's"
     ));
+    if seeds.iter().any(|seed| *seed != seeds[0]) {
+        whole.notes.push(format!("the shards' seeds were {}, in order", seeds.join(", ")));
+    }
     whole.sort_cases();
     if !whole.cases.iter().map(|case| &case.id).eq(&whole.selection.cases) {
         return Err(MergeError::Cases);

@@ -35,8 +35,11 @@ pub struct Record {
     pub started_at: u64,
     /// Wall time of the run so far.
     pub elapsed_ns: u64,
-    /// The seed of the input data.
+    /// The seed of the timed data. `--seed` with this value repeats the run.
     pub seed: u64,
+    /// Whether the seed was drawn for this run, since none was given.
+    #[serde(default)]
+    pub is_seed_fresh: bool,
     /// The seed of the sampling order and of buffer placement.
     pub order_seed: u64,
     pub profile: Profile,
@@ -260,7 +263,16 @@ pub struct Shard {
     pub cases: Vec<String>,
 }
 
+/// The seed of the data that is the same in every run. That data is checked and counted, not timed.
+pub const FIXED_SEED: u64 = 7;
+
 impl Record {
+    /// The seed that the run was given, or else [`FIXED_SEED`]. Runs are joined by this one, so
+    /// that those with fresh seeds are all alike.
+    pub fn stated_seed(&self) -> u64 {
+        if self.is_seed_fresh { FIXED_SEED } else { self.seed }
+    }
+
     /// The baseline, and then each candidate.
     pub fn all_builds(&self) -> Vec<&Build> {
         let candidates =

@@ -27,6 +27,8 @@ pub(crate) struct Traits {
     pub is_sweep: bool,
     /// Whether it is ranked among alternatives.
     pub has_family: bool,
+    /// Whether something is put back before each call.
+    pub resets: bool,
 }
 
 pub(crate) struct CaseSampler {
@@ -43,11 +45,7 @@ impl CaseSampler {
         entered: Vec<Entered>,
         settings: &Settings,
     ) -> Result<Self, NoVerdict> {
-        let workset = clocks::workset(
-            traits.kind,
-            settings.cache,
-            clocks::restores(entered.iter().map(|it| &*it.plan)),
-        );
+        let workset = clocks::workset(traits.kind, settings.cache, traits.resets);
         let contestants: Vec<_> = entered.iter().map(|it| it.contestant).collect();
         let mut sampler = Sampler::new(executor, &contestants, workset, settings.profile.batch_ns)?;
         if traits.is_sweep && contestants.len() == 1 {
@@ -87,7 +85,7 @@ impl CaseSampler {
         };
         let is_open = |metric| candidates.iter().any(|candidate| needs_more(candidate, metric));
 
-        let Traits { kind, is_sweep, has_family } = self.traits;
+        let Traits { kind, is_sweep, has_family, .. } = self.traits;
         let least = if is_sweep && candidates.is_empty() { 1 } else { limits.blocks[0] };
         // Host times that decide nothing are still shown, and whole calls are ranked by them.
         let is_ranked_on_host =

@@ -16,11 +16,6 @@ fn has_passes(kind: Kind) -> bool {
     !matches!(kind, Kind::Upload | Kind::Readback)
 }
 
-/// Whether something must be put back before each call of any of these plans.
-pub(crate) fn restores<'a>(mut plans: impl Iterator<Item = &'a Plan>) -> bool {
-    plans.any(|plan| plan.resources.iter().any(|resource| resource.role.is_restored()))
-}
-
 pub(crate) fn workset(kind: Kind, cache: Cache, restores: bool) -> Workset {
     Workset {
         has_passes: has_passes(kind),

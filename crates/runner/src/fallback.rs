@@ -11,6 +11,7 @@ use crate::gpu::devices::Context;
 use crate::job::RacePlan;
 use crate::peers::Peers;
 use crate::prepare::Prepared;
+use crate::reset::Reset;
 
 fn may_be_the_plans(fault: &NoVerdict) -> bool {
     !matches!(fault.cause, Cause::ProvesNothing | Cause::ShortOfMemory)
@@ -19,6 +20,7 @@ fn may_be_the_plans(fault: &NoVerdict) -> bool {
 /// Checks a case, and checks it again for as long as a build that failed has another plan.
 pub(crate) fn prepare<'a>(
     case: &'a CasePlan,
+    reset: &Reset,
     mut peers: Option<&mut Peers>,
     context: &mut Context<'_>,
 ) -> Prepared<'a> {
@@ -28,7 +30,7 @@ pub(crate) fn prepare<'a>(
     // That is the one with a finding, or else the first.
     let mut reported = HashMap::new();
     loop {
-        let mut prepared = Prepared::new(case, peers.as_deref_mut(), context);
+        let mut prepared = Prepared::new(case, reset, peers.as_deref_mut(), context);
         let mut has_fallen_back = false;
         for (build, fault) in prepared.faults.iter().enumerate() {
             let fault = fault.as_ref().filter(|fault| may_be_the_plans(fault));
@@ -56,7 +58,7 @@ pub(crate) fn prepare<'a>(
 pub(crate) fn settled(race: &RacePlan, context: &mut Context<'_>) -> RacePlan {
     let mut race = race.clone();
     for case in race.cases.iter_mut().filter(|case| case.fallback(race.build).is_some()) {
-        let settled = prepare(case, None, context).case.into_owned();
+        let settled = prepare(case, &Reset::default(), None, context).case.into_owned();
         *case = settled;
     }
     race

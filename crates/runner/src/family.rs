@@ -15,6 +15,7 @@ use crate::job::{Family, Phase};
 use crate::peers::Peers;
 use crate::prepare::Prepared;
 use crate::race::MOST_IN_A_HEAT;
+use crate::reset::Reset;
 use crate::{fallback, schedule};
 
 /// About how much host memory a case takes while it is sampled.
@@ -32,6 +33,7 @@ pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
     // All members' data is alive at once, so a group that would crowd the host is sampled in parts.
     // The points of a sweep are ranked by a race, so each is sampled by itself.
     let room = free_host_bytes() / 2;
+    let reset = Reset::of_cases(&family.cases);
     let (mut members, mut held) = (Vec::new(), 0u64);
     for case in &family.cases {
         let needed = host_bytes(case, context);
@@ -40,7 +42,7 @@ pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
             sample(std::mem::take(&mut members), context);
             held = needed;
         }
-        let prepared = fallback::prepare(case, peers.as_mut(), context);
+        let prepared = fallback::prepare(case, &reset, peers.as_mut(), context);
         if prepared.is_timed(context.settings) {
             members.push(prepared);
         } else {
@@ -123,6 +125,7 @@ impl Member<'_> {
                     kind: case.kind,
                     is_sweep: case.is_sweep(),
                     has_family: case.family.is_some(),
+                    resets: !self.prepared.reset.is_empty(),
                 };
                 let running = self.prepared.running();
                 let entered = running.map(|it| Entered {

@@ -9,19 +9,22 @@ use std::time::{Duration, Instant};
 use shader_bench_check::{Call, Checker, Host};
 use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Judgement, Obstacle};
 use shader_bench_record::{self as record, Finding, FindingKind};
-use shader_bench_workload::{Cause, NoVerdict, Plan, ResourceId};
+use shader_bench_workload::{Cause, NoVerdict, Plan, ResourceId, Role};
 
 use crate::gpu::check_host::CheckHost;
+use crate::timed_work::is_flattering;
 
 /// lavapipe ends all loops of an invocation after this many turns.
 const LAVAPIPE_TURNS: u32 = 65_535;
-/// A further set may make an invocation loop this often, or four times as often as the timed one does.
+/// A further set may make an invocation loop this often, or four times as often as the fixed draw does.
 const FURTHER_TURNS: u32 = 20_000;
 
 #[derive(Clone)]
 struct Seen {
     inspector: Rc<Inspector>,
     inspection: Inspection,
+    /// For its counts alone. None where the timed draw cannot give other counts than the fixed one.
+    on_timed_draw: Option<Inspection>,
     /// Each call that was inspected, with the name of its further set.
     calls: Vec<(Option<String>, Call)>,
     risky_sets: Vec<String>,
@@ -64,10 +67,27 @@ impl Seen {
     }
 
     /// Not before the build's first call on the device, which is timed.
-    fn inspect_timed(&mut self, call: &Call, host: &mut CheckHost<'_, '_>) {
+    fn inspect_fixed(&mut self, call: &Call, host: &mut CheckHost<'_, '_>) {
         if self.calls.is_empty() {
             self.inspection = self.inspect(call, Budget::COUNTING, host);
             self.calls.push((None, call.clone()));
+        }
+    }
+
+    fn count_timed_draw(
+        &mut self,
+        fixed: &Call,
+        timed: &Call,
+        host: &mut CheckHost<'_, '_>,
+        plan: &Plan,
+    ) {
+        let is_redrawn = |id: ResourceId| {
+            let [fixed, timed] =
+                [fixed, timed].map(|call| call.writes.iter().find(|(written, _)| *written == id));
+            plan.resources[id].role != Role::Input || fixed != timed
+        };
+        if self.inspection.obstacle.is_none() && self.inspector.is_steered_by(is_redrawn) {
+            self.on_timed_draw = Some(self.inspect(timed, Budget::COUNTING, host));
         }
     }
 
@@ -103,7 +123,7 @@ impl Seen {
 struct Guard<'a, 'host, 'run> {
     host: &'a mut CheckHost<'host, 'run>,
     seen: &'a mut Seen,
-    timed: &'a Call,
+    fixed: &'a Call,
 }
 
 impl Host for Guard<'_, '_, '_> {
@@ -117,7 +137,7 @@ impl Host for Guard<'_, '_, '_> {
 
     fn admits(&mut self, set: &str, call: &Call) -> bool {
         if !self.seen.is_done {
-            self.seen.inspect_timed(self.timed, self.host);
+            self.seen.inspect_fixed(self.fixed, self.host);
             self.seen.inspect_further(set, call, self.host);
         }
         self.seen.left_out.iter().all(|(name, _)| name != set)
@@ -144,6 +164,7 @@ impl Inside {
             None => Seen {
                 inspector: Rc::new(Inspector::new(plan, self.has_wide_subgroups)),
                 inspection: Inspection::default(),
+                on_timed_draw: None,
                 calls: Vec::new(),
                 risky_sets: checker.risky_sets().to_vec(),
                 left_out: Vec::new(),
@@ -186,14 +207,18 @@ impl Inside {
         checker: &mut Checker,
         host: &mut CheckHost<'_, '_>,
     ) -> Result<(), NoVerdict> {
-        let (mut seen, timed) = (self.start(plan, checker), checker.first_call(build));
-        let checked = checker.check(build, &mut Guard { host, seen: &mut seen, timed: &timed });
+        let mut seen = self.start(plan, checker);
+        let fixed = checker.first_call(build);
+        let checked = checker.check(build, &mut Guard { host, seen: &mut seen, fixed: &fixed });
         if let Err(fault) = &checked
             && !matches!(fault.cause, Cause::WrongOutput | Cause::NotDeterministic)
         {
             return checked;
         }
-        seen.inspect_timed(&timed, host);
+        seen.inspect_fixed(&fixed, host);
+        if checked.is_ok() && !seen.is_done && self.builds.len() > 1 && checker.has_random_fills() {
+            seen.count_timed_draw(&fixed, &checker.timed_call(build), host, plan);
+        }
         seen.is_done = checked.is_ok();
         self.builds[build] = Some(seen);
         if !self.judge(build).failures.is_empty() {
@@ -312,6 +337,33 @@ impl Inside {
         uncounted.chain(left_out).collect()
     }
 
+    /// Gives an entry the counts of the timed draw, if those of the fixed one flatter its candidate.
+    fn correct_work(&self, build: usize, entry: &mut record::Case) {
+        let on_timed_draw = |build: usize| {
+            let seen = self.builds[build].as_ref()?;
+            seen.on_timed_draw.as_ref().unwrap_or(&seen.inspection).work(None)
+        };
+        let (Some(old), Some(new)) = (&mut entry.baseline.work, &mut entry.candidate.work) else {
+            return;
+        };
+        let Some(timed_new) = on_timed_draw(build) else {
+            entry.candidate.work = None;
+            entry.notes.push("the candidate's work on the timed draw cannot be counted".to_owned());
+            return;
+        };
+        let timed_old = on_timed_draw(0).unwrap_or_else(|| old.clone());
+        let fixed = record::Pair { baseline: old.cost, candidate: new.cost };
+        let timed = record::Pair { baseline: timed_old.cost, candidate: timed_new.cost };
+        if is_flattering(fixed, timed) {
+            for (work, timed) in [(old, timed_old), (new, timed_new)] {
+                *work = record::Work { unreached: std::mem::take(&mut work.unreached), ..timed };
+            }
+            let note = "the candidate does far less work on the fixed draw of the inputs than on \
+                        the timed one, so the counts are those of the timed one";
+            entry.notes.push(note.to_owned());
+        }
+    }
+
     /// `fault` is why the candidate has no verdict, which no note repeats.
     pub fn write_into(
         &self,
@@ -324,6 +376,7 @@ impl Inside {
             (self.baseline_of(build), self.builds[build].as_ref().map(|it| &it.inspection));
         entry.baseline.work = baseline.and_then(|it| it.work(candidate));
         entry.candidate.work = candidate.and_then(|it| it.work(baseline));
+        self.correct_work(build, entry);
         let seen = self.builds.iter().enumerate().filter(|(at, _)| [0, build].contains(at));
         let times = seen.filter_map(|(_, it)| Some(it.as_ref()?.elapsed.get().as_nanos() as u64));
         entry.inside_ns = times.reduce(|a, b| a + b);

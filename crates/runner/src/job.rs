@@ -10,7 +10,10 @@ pub struct Settings {
     pub labels: Vec<String>,
     pub profile: Profile,
     pub cache: Cache,
+    /// Of the timed data.
     pub seed: u64,
+    /// As [`record::Record::stated_seed`] gives it.
+    pub stated_seed: u64,
     pub order_seed: u64,
     pub fail_if_slower: Option<f64>,
     /// How many intervals share the run's risk, in all shards together.
@@ -30,7 +33,7 @@ impl Settings {
 
     /// A subject's entry for a case, before anything is measured.
     pub fn entry(&self, case: &CasePlan, build: usize) -> record::Case {
-        let (entry, name) = (case.entry(self.seed), self.candidate_name(build));
+        let (entry, name) = (case.entry(self.stated_seed), self.candidate_name(build));
         let own_findings = case.findings.iter().filter(|(concerned, _)| *concerned == build);
         record::Case {
             findings: own_findings.map(|(_, finding)| finding.clone()).collect(),

@@ -17,6 +17,7 @@ mod outcome;
 mod peers;
 mod prepare;
 mod race;
+mod reset;
 mod run;
 mod sampler;
 mod samples;
@@ -24,6 +25,7 @@ mod schedule;
 #[cfg(test)]
 mod simulation;
 mod small_check;
+mod timed_work;
 
 pub use crate::clocks::further_intervals;
 pub use crate::gpu::adapter::{Listed, OpenError, find_adapter, list_adapters};

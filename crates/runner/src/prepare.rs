@@ -4,11 +4,10 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use shader_bench_check::{Checker, Draws, Memory};
-use shader_bench_record::{self as record, Agreement, Measured, Side, Status};
+use shader_bench_record::{self as record, Agreement, Measured, Side, Status, Verdict};
 use shader_bench_workload::{CasePlan, Cause, Effort, Groups, NoVerdict, Plan, Step};
 
 use crate::case_sampler::CaseSampler;
-use crate::clocks;
 use crate::gpu::check_host::CheckHost;
 use crate::gpu::contestant::{CallMode, Contestant};
 use crate::gpu::devices::Context;
@@ -18,6 +17,7 @@ use crate::inside::Inside;
 use crate::job::{Finished, Phase, Settings};
 use crate::outcome::without_verdict;
 use crate::peers::Peers;
+use crate::reset::{Reset, carried_state, own_carried_state};
 use crate::small_check::SmallCheck;
 
 const MAX_LISTED_GROUPS: usize = 16;
@@ -25,6 +25,7 @@ const MAX_LISTED_GROUPS: usize = 16;
 /// What is known of each build of a case, by its index.
 pub(crate) struct Prepared<'a> {
     pub case: Cow<'a, CasePlan>,
+    pub reset: Reset,
     /// None if the case failed before it had data.
     pub checker: Option<Checker>,
     pub contestants: Vec<Option<Contestant>>,
@@ -61,7 +62,7 @@ fn described(plan: &Plan, effort: Effort) -> Measured {
 
 impl<'a> Prepared<'a> {
     /// Holds each build's plan against the adapter.
-    fn screened(case: Cow<'a, CasePlan>, context: &Context<'_>) -> Self {
+    fn screened(case: Cow<'a, CasePlan>, reset: Reset, context: &Context<'_>) -> Self {
         let fault = |(build, plan): (usize, &Result<_, NoVerdict>)| {
             let admit = |plan: &std::sync::Arc<Plan>| {
                 context.gpus()[0].admit(plan).map_err(|it| NoVerdict::new(Cause::PastLimit, it))
@@ -77,6 +78,7 @@ impl<'a> Prepared<'a> {
             })
             .collect();
         Self {
+            reset,
             checker: None,
             contestants: case.builds.iter().map(|_| None).collect(),
             faults: case.builds.iter().enumerate().map(fault).collect(),
@@ -94,15 +96,16 @@ impl<'a> Prepared<'a> {
     /// Checks each build that can run. `peers` are the family's, if it is cross-checked.
     pub fn new(
         case: Cow<'a, CasePlan>,
+        reset: &Reset,
         peers: Option<&mut Peers>,
         context: &mut Context<'_>,
     ) -> Self {
         context.announce(&case.id, None, Phase::Data);
-        let mut prepared = Self::screened(case, context);
+        let mut prepared = Self::screened(case, reset.clone(), context);
         if context.settings.subjects().any(|build| prepared.faults[build].is_none()) {
             let mut checked = prepared.check(peers, context);
             if let Some(small) = SmallCheck::case(&prepared.case, &prepared.faults, &checked) {
-                let other = Prepared::new(Cow::Borrowed(&small), None, context);
+                let other = Prepared::new(Cow::Borrowed(&small), &Reset::default(), None, context);
                 let seen =
                     context.settings.subjects().map(|build| other.seen(build, context.settings));
                 let mut small = SmallCheck::new(small.size, seen.collect());
@@ -122,7 +125,7 @@ impl<'a> Prepared<'a> {
         context: &mut Context<'_>,
     ) {
         context.announce(&case.id, None, Phase::Witness);
-        let mut prepared = Self::screened(Cow::Borrowed(case), context);
+        let mut prepared = Self::screened(Cow::Borrowed(case), Reset::default(), context);
         let Some(mut checker) =
             prepared.checker(context).ok().filter(|_| prepared.faults[0].is_none())
         else {
@@ -179,12 +182,7 @@ impl<'a> Prepared<'a> {
         context.last_draws =
             self.case.is_sweep().then(|| (self.case.workload.clone(), draws.clone()));
         // A reference must give up before the supervisor does, or its output would be lost.
-        Checker::new(
-            &self.case.checks,
-            draws,
-            settings.seed,
-            Duration::from_nanos(settings.profile.timeout_ns),
-        )
+        Checker::new(&self.case.checks, draws, Duration::from_nanos(settings.profile.timeout_ns))
     }
 
     fn contestant(
@@ -193,8 +191,8 @@ impl<'a> Prepared<'a> {
         checker: &Checker,
         context: &Context<'_>,
     ) -> Result<Contestant, NoVerdict> {
-        let restores = clocks::restores(checker.data().plans().map(|(_, plan)| plan));
-        let mode = CallMode { kind: self.case.kind, cache: context.settings.cache, restores };
+        let reset = self.reset.clone();
+        let mode = CallMode { kind: self.case.kind, cache: context.settings.cache, reset };
         Contestant::new(context.gpus(), &self.case, build, checker.data(), mode)
             .map_err(|fault| fault.of_build(build))
     }
@@ -329,12 +327,29 @@ impl<'a> Prepared<'a> {
                     sampler.write_into(build, &mut entry, settings);
                     (entry.agreement, entry.sampled_with) =
                         (self.agreement.clone(), sampled_with.map(str::to_owned));
-                    judged(entry, settings)
+                    entry.findings.extend(own_carried_state(&self.case, build));
+                    let mut finished = judged(entry, settings);
+                    finished.case.notes.extend(self.caveats(build, &finished.case));
+                    finished
                 }
                 _ => self.faulted(entry, build, sampler.is_some(), context),
             }
         };
         settings.subjects().map(entry).collect()
+    }
+
+    /// What a gain may rest on, where the workload itself lets a kernel skip work.
+    fn caveats(&self, build: usize, entry: &record::Case) -> Vec<String> {
+        if entry.verdict != Some(Verdict::Faster) {
+            return Vec::new();
+        }
+        let carried = self.case.builds[build].iter().flat_map(|plan| carried_state(plan));
+        let carried = carried.map(|name| {
+            format!("`{name}` has `restore = false`, so a call may have used an earlier one's work")
+        });
+        let is_known = self.checker.as_ref().is_some_and(|checker| !checker.has_random_fills());
+        let known = "no fill is random, so a kernel could hold the answer for these inputs";
+        carried.chain(is_known.then(|| known.to_owned())).collect()
     }
 
     fn faulted(

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 use std::time::Instant;
 
+use shader_bench_check::timed_data;
 use shader_bench_record::{self as record, Metric, Race};
-use shader_bench_workload::{Data, NoVerdict};
+use shader_bench_workload::NoVerdict;
 
 use crate::gpu::arena::Arena;
 use crate::gpu::contestant::{CallMode, Contestant};
@@ -13,6 +14,7 @@ use crate::gpu::executor::GpuExecutor;
 use crate::gpu::limits::free_host_bytes;
 use crate::job::{Job, Observer, Phase, RacePlan, Settings};
 use crate::race::{self, MOST_IN_A_HEAT, Rules, Track};
+use crate::reset::Reset;
 use crate::sampler::Workset;
 use crate::{clocks, fallback, family};
 
@@ -52,11 +54,10 @@ impl GpuTrack<'_, '_> {
             None => {
                 let plans: Vec<_> =
                     (0..=build).map(|other| (other == build).then(|| own.clone())).collect();
-                Data::new(&plans, &case.checks.folder, self.context.settings.seed, None)
-                    .map_err(NoVerdict::failed)?
+                timed_data(&case.checks, &plans, self.context.settings.seed)?
             }
         };
-        Contestant::new(self.context.gpus(), case, build, &data, self.mode)
+        Contestant::new(self.context.gpus(), case, build, &data, self.mode.clone())
     }
 }
 
@@ -85,12 +86,11 @@ impl<'run> Track for GpuTrack<'_, 'run> {
 fn run_race(plan: &RacePlan, context: &mut Context<'_>) -> Result<Race, NoVerdict> {
     let (start, settings, mut rng) = (Instant::now(), context.settings, context.fork_rng());
     let kind = plan.cases.first().map(|case| case.kind).unwrap_or_default();
-    let restores = clocks::restores(
-        plan.cases.iter().filter_map(|case| case.builds[plan.build].as_deref().ok()),
-    );
+    let plans = plan.cases.iter().flat_map(|case| &case.builds[plan.build]);
+    let reset = Reset::of_plans(&Vec::from_iter(plans));
     let workset = Workset {
         has_passes: kind.metric() == Metric::GpuNs,
-        ..clocks::workset(kind, settings.cache, restores)
+        ..clocks::workset(kind, settings.cache, !reset.is_empty())
     };
     let largest =
         plan.cases.iter().map(|case| family::host_bytes(case, context)).max().unwrap_or(0);
@@ -99,7 +99,7 @@ fn run_race(plan: &RacePlan, context: &mut Context<'_>) -> Result<Race, NoVerdic
     let name = settings.candidate_name(plan.build);
     let ids = plan.cases.iter().map(|case| record::Case::qualified(&case.id, name)).collect();
 
-    let mode = CallMode { kind, cache: settings.cache, restores };
+    let mode = CallMode { kind, cache: settings.cache, reset };
     let mut track = GpuTrack { plan, context, mode, contestants: HashMap::new(), arenas: None };
     let (metric, entrants) = race::race(&mut track, ids, &rules, &mut rng)?;
     Ok(Race {

@@ -121,6 +121,8 @@ pub struct Variable {
     pub used: bool,
     /// What the code is seen to do with a buffer, whatever it is declared to allow.
     pub access: Access,
+    /// False where a pointer to it is passed on, so that the code may do more than was seen.
+    pub is_traced: bool,
     pub slot: Slot,
 }
 

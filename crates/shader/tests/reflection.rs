@@ -112,3 +112,20 @@ fn damaged_spirv_never_panics() {
     }
     assert!(refused > 2000);
 }
+
+#[test]
+fn a_buffer_that_is_read_by_other_means_than_a_load_is_not_traced() {
+    const STORE: u32 = 3 << 16 | 62;
+    const COPY_MEMORY: u32 = 3 << 16 | 63;
+    let is_sums_traced = |words: &[u32]| {
+        let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+        reflect(Language::Spirv, &bytes).unwrap().variables[2].is_traced
+    };
+    let mut words = spirv();
+    assert!(is_sums_traced(&words));
+    // The last store is the one to `sums`, and becomes a copy from there.
+    let at = words.iter().rposition(|&word| word == STORE).unwrap();
+    words[at] = COPY_MEMORY;
+    words.swap(at + 1, at + 2);
+    assert!(!is_sums_traced(&words));
+}

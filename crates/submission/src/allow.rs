@@ -45,7 +45,7 @@ impl Submission {
                 .shard
                 .as_ref()
                 .map(|it| Shard { index: it.index, count: it.count }),
-            seed: record.seed,
+            seed: record.stated_seed(),
             profile: Profile::ALL.into_iter().find(|known| known.name() == record.profile.name),
             cache: record.cache,
             judging: Judging {

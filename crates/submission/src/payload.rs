@@ -21,7 +21,7 @@ pub struct Submission {
     /// Lets a collector count the shards of a run as one, before their merge arrives.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
-    /// The seed of the input data.
+    /// The seed that the run was given, or 7 if it drew its own.
     pub seed: u64,
     /// Null for a profile of the user's own.
     pub profile: Option<Profile>,

@@ -81,9 +81,10 @@ impl Effort {
 }
 
 impl CasePlan {
-    /// The case's entry in a record, before anything is measured.
-    pub fn entry(&self, seed: u64) -> record::Case {
-        let hash = |workload: &str| sha256([format!("{workload} {} {seed}", self.id)]);
+    /// The case's entry in a record with this [`record::Record::stated_seed`], before anything is
+    /// measured.
+    pub fn entry(&self, stated_seed: u64) -> record::Case {
+        let hash = |workload: &str, seed: u64| sha256([format!("{workload} {} {seed}", self.id)]);
         record::Case {
             id: self.id.clone(),
             workload: self.workload.clone(),
@@ -94,8 +95,8 @@ impl CasePlan {
             size: self.size,
             point: self.point.clone(),
             family: self.family.clone(),
-            workload_sha256: hash(&self.workload_sha256),
-            timed_work_sha256: Some(hash(&self.timed_sha256)),
+            workload_sha256: hash(&self.workload_sha256, stated_seed),
+            timed_work_sha256: Some(hash(&self.timed_sha256, record::FIXED_SEED)),
             metric: self.kind.metric(),
             elements: Some(self.elements),
             counts_pixels: self.counts_pixels,

@@ -23,6 +23,7 @@ pub mod format;
 mod formula;
 mod host;
 mod layout;
+mod leftovers;
 mod lint;
 mod no_verdict;
 mod number;

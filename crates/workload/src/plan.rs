@@ -79,7 +79,7 @@ pub enum Role {
     InPlace { restore: bool },
     /// Like `InPlace`, but never checked.
     State { restore: bool },
-    /// Starts as zeros and keeps what earlier calls left. A sampler counts as scratch.
+    /// Starts as zeros, and is never checked. A sampler counts as scratch.
     Scratch,
 }
 
@@ -93,7 +93,12 @@ impl Role {
         matches!(self, Self::Output | Self::InPlace { .. })
     }
 
-    /// Whether the contents are put back before each timed call.
+    /// Whether each timed call is meant to start from what the last one left.
+    pub fn is_carried(self) -> bool {
+        matches!(self, Self::InPlace { restore: false } | Self::State { restore: false })
+    }
+
+    /// Whether the workload asks for the contents to be put back before each call.
     pub fn is_restored(self) -> bool {
         matches!(self, Self::InPlace { restore: true } | Self::State { restore: true })
     }

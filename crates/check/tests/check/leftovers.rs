@@ -117,3 +117,23 @@ fn values_that_both_builds_leave_unwritten_are_counted_and_one_build_may_not_dif
     assert!(Lab::floats("").catches(&some(N), &some(N - 9)).contains("was never written"));
     assert!(Lab::floats("").catches(&some(N - 9), &some(N)).contains("it left unwritten"));
 }
+
+#[test]
+fn a_value_beside_a_threshold_is_excused_on_the_timed_draw_alone() {
+    let inputs = std::cell::RefCell::new(Vec::new());
+    let spy = |buffers: &mut Buffers| {
+        inputs.borrow_mut().push(buffers.floats("x")[0]);
+        map(|x, i| x[i])(buffers);
+    };
+    let lab = Lab::floats("");
+    lab.passes(&spy, &spy);
+    let [fixed, _, timed, ..] = inputs.borrow()[..] else { panic!("a check makes three calls") };
+    let step = |is_past: fn(&f32, &f32) -> bool, threshold: f32, height: f32| {
+        map(move |x, i| if is_past(&x[i], &threshold) { x[i] + height } else { x[i] })
+    };
+    lab.passes(&step(f32::gt, timed, 1.0), &step(f32::ge, timed, 1.0));
+    lab.catches(&step(f32::gt, fixed, 1.0), &step(f32::ge, fixed, 1.0));
+    // No rounding of the inputs gives this value.
+    let rare_bug = map(|x, i| if x[i] == timed { 5.0 } else { x[i] });
+    assert!(lab.catches(&map(|x, i| x[i]), &rare_bug).starts_with("on a second draw"));
+}

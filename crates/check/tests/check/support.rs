@@ -118,7 +118,6 @@ impl Lab {
         let mut checker = Checker::new(
             &self.0.checks,
             Draws::new(&self.0.checks, runnable, 7)?,
-            7,
             Duration::from_secs(600),
         )?;
         let mut host = Cpu { plans, kernels: [baseline, candidate], buffers: Default::default() };

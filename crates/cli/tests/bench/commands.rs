@@ -66,34 +66,6 @@ fn the_record_holds_no_absolute_path() {
 }
 
 #[test]
-fn the_data_is_always_the_same_and_the_order_is_drawn_anew_unless_seeded() {
-    let project = Project::copying();
-    let run = |more: &[&str]| {
-        let mut command = project.program(BENCH);
-        command.args([
-            "--profile",
-            BRIEF,
-            "--workloads",
-            ".",
-            "--baseline",
-            "a",
-            "--candidate",
-            "b",
-        ]);
-        project.outcome(command.args(["--out", "out.json"]).args(more)).passes().record.unwrap()
-    };
-    let [first, second] = [run(&[]), run(&[])];
-    assert_eq!(first.cases[0].workload_sha256, second.cases[0].workload_sha256);
-    assert_ne!(first.order_seed, second.order_seed);
-    let [third, fourth] = [run(&["--seed", "5"]), run(&["--seed", "5"])];
-    assert_eq!(third.order_seed, fourth.order_seed);
-    // A busy machine can make a call look long, and long calls get shorter blocks.
-    let turns = [&third, &fourth].map(|it| &it.cases[0].candidate.turns);
-    assert!(turns[0] == turns[1] || turns[0].block.len() != turns[1].block.len());
-    assert_ne!(third.cases[0].workload_sha256, first.cases[0].workload_sha256);
-}
-
-#[test]
 fn build_toml_sets_the_checks_and_keeps_the_compiler_out_of_the_hash() {
     let project = Project::copying();
     let build = || project.compare().passes().record.unwrap().builds.candidate;

@@ -48,7 +48,7 @@ fn run_values(record: &Record) -> Values {
             ("driver", json!(adapter.map(setup::driver))),
             ("instance flags", json!(record.instance_flags)),
             ("cache", json!(record.cache)),
-            ("seed", json!(record.seed)),
+            ("seed", json!(record.stated_seed())),
             ("shader-bench", json!(record.version)),
             ("method", json!(record.method)),
             ("profile", json!(profile.name)),

@@ -135,6 +135,7 @@ pub fn record(cases: Vec<Case>) -> Record {
         started_at: 1_700_000_000,
         elapsed_ns: 4_000_000_000,
         seed: 7,
+        is_seed_fresh: false,
         order_seed: 8,
         profile: Profile {
             name: "quick".into(),

@@ -9,8 +9,9 @@ use std::sync::Arc;
 
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
-use shader_bench_workload::{Bytes, Data, Plan, Role, Shape};
+use shader_bench_workload::{Bytes, Plan, Role, Shape};
 
+use super::contestant::Contestant;
 use super::device::Gpu;
 use super::memory::Usage;
 use super::place::Place;
@@ -156,20 +157,27 @@ impl Arena {
     pub fn load(
         &mut self,
         gpu: &Gpu,
-        (plan, data, build): (&Arc<Plan>, &Data, usize),
+        contestant: &Contestant,
         what: Load,
         encoder: &mut wgpu::CommandEncoder,
     ) {
+        let plan = contestant.plan();
         for (id, resource) in plan.resources.iter().enumerate() {
-            if what == Load::Restored && !resource.role.is_restored() {
+            let is_reset = contestant.mode.reset.covers(resource);
+            let is_wanted = match what {
+                Load::Everything => true,
+                Load::Reset => is_reset,
+                Load::Restored => resource.role.is_restored(),
+            };
+            if !is_wanted {
                 continue;
             }
+            let is_constant = resource.role == Role::Input && !is_reset;
             let (place, contents, slot) =
-                (self.place(plan, id), data.contents(build, id), self.slot_of(plan, id));
+                (self.place(plan, id), contestant.contents[id].as_ref(), self.slot_of(plan, id));
             let holds = &mut self.slots[slot].holds;
             match contents {
-                Some(contents)
-                    if *holds == Some(address(contents)) && resource.role == Role::Input => {}
+                Some(contents) if *holds == Some(address(contents)) && is_constant => {}
                 Some(contents) => {
                     let (_, master) = self.masters.entry(address(contents)).or_insert_with(|| {
                         let master = gpu.create(&resource.name, &resource.shape, Usage::COPIES);
@@ -181,7 +189,7 @@ impl Arena {
                 None if resource.role == Role::Scratch => gpu.clear(&place, encoder),
                 None => {}
             }
-            *holds = contents.filter(|_| resource.role == Role::Input).map(address);
+            *holds = contents.filter(|_| is_constant).map(address);
         }
     }
 }
@@ -191,5 +199,7 @@ pub(crate) enum Load {
     /// All that a build starts with.
     Everything,
     /// What is put back before each timed call.
+    Reset,
+    /// Only what the workload asks to be put back.
     Restored,
 }

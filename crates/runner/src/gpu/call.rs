@@ -50,8 +50,7 @@ pub(super) struct Caller<'a> {
 
 impl Caller<'_> {
     pub fn load(&mut self, what: Load, encoder: &mut wgpu::CommandEncoder) {
-        let Contestant { data, build, .. } = self.contestant;
-        self.arena.load(self.gpu, (self.contestant.plan(), data, *build), what, encoder);
+        self.arena.load(self.gpu, self.contestant, what, encoder);
     }
 
     /// Loads the contestant's contents, and with `warms_up` runs its steps once, untimed.
@@ -66,12 +65,13 @@ impl Caller<'_> {
     }
 
     pub fn batch(&mut self, work: Work, calls: u32) -> Result<Taken, NoVerdict> {
-        let (start, mode) = (Instant::now(), self.contestant.mode);
+        let start = Instant::now();
+        let mode = &self.contestant.mode;
         let mut taken = Taken::default();
         match work {
             Work::UnstampedPasses if mode.prepares() => {
                 for _ in 0..calls {
-                    self.prepare_apart(true);
+                    self.prepare_apart();
                     taken.host += timed(|| {
                         self.gpu.finish(self.encoded(&self.bound.calls(1)));
                         Ok(())
@@ -87,7 +87,13 @@ impl Caller<'_> {
             }
             Work::WholeCall => {
                 for _ in 0..calls {
-                    self.prepare_apart(!uploads(mode.kind));
+                    // An upload restores what the workload asks for.
+                    if !uploads(mode.kind)
+                        || mode.reset.has_leftovers()
+                        || mode.cache == Cache::Cold
+                    {
+                        self.prepare_apart();
+                    }
                     taken.host += timed(|| self.whole_call())?;
                 }
             }
@@ -118,7 +124,7 @@ impl Caller<'_> {
         let before = is_stamped.then(|| self.before());
         let steps = self.bound.calls(calls);
         let call = |_: &u32| {
-            self.prepare(true, encoder);
+            self.prepare(encoder);
             let lap = before.and_then(|it| self.gpu.stopwatch.borrow_mut().start_lap(it));
             self.bound.encode(&steps, lap.as_ref(), encoder);
             lap.is_some()
@@ -126,21 +132,20 @@ impl Caller<'_> {
         (0..times).filter(call).count()
     }
 
-    fn prepare(&mut self, restores: bool, encoder: &mut wgpu::CommandEncoder) {
-        if restores && self.contestant.mode.restores {
-            self.load(Load::Restored, encoder);
-        }
-        if self.contestant.mode.cache == Cache::Cold {
+    fn prepare(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let mode = &self.contestant.mode;
+        self.load(Load::Reset, encoder);
+        mode.reset.workgroup_bytes.iter().for_each(|&bytes| self.gpu.scrub(bytes, encoder));
+        if mode.cache == Cache::Cold {
             self.gpu.evict(encoder);
         }
     }
 
     /// For the host's clock, the preparation must have ended before the call.
-    fn prepare_apart(&mut self, restores: bool) {
-        let mode = self.contestant.mode;
-        if (restores && mode.restores) || mode.cache == Cache::Cold {
+    fn prepare_apart(&mut self) {
+        if self.contestant.mode.prepares() {
             let mut encoder = self.gpu.encoder();
-            self.prepare(restores, &mut encoder);
+            self.prepare(&mut encoder);
             self.gpu.finish(encoder);
         }
     }

@@ -119,7 +119,7 @@ impl<'a, 'run> CheckHost<'a, 'run> {
         read(gpu, bound, reads, encoder)
     }
 
-    /// Runs what a visit does: two batches, each with its untimed call.
+    /// Runs as many calls as a visit does, each on the outputs and the scratch that the last left.
     fn call_as_timed(&mut self, contestant: &Contestant, call: &Call) -> Result<(), NoVerdict> {
         let (arenas, calls) =
             self.arenas.as_mut().expect("only a build that was timed is checked as timed");
@@ -135,7 +135,15 @@ impl<'a, 'run> CheckHost<'a, 'run> {
             call.writes.iter().filter(|(id, _)| bound.plan.resources[*id].role == Role::Output);
         poisons.for_each(|(id, bytes)| gpu.write_in_parallel(&bound.places[*id], bytes));
         let mut encoder = gpu.encoder();
-        caller.passes(if *calls > 1 { 2 * *calls + 2 } else { 1 }, false, &mut encoder);
+        let count = if *calls > 1 { 2 * *calls + 2 } else { 1 };
+        if bound.plan.resources.iter().any(|resource| resource.role.is_restored()) {
+            for _ in 0..count {
+                caller.load(Load::Restored, &mut encoder);
+                bound.encode(&bound.calls(1), None, &mut encoder);
+            }
+        } else {
+            bound.encode(&bound.calls(count), None, &mut encoder);
+        }
         gpu.finish(encoder);
         // The checker goes on to write other inputs here.
         arena.forget_contents();

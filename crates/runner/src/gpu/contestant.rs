@@ -4,24 +4,24 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use shader_bench_record::{Cache, Kind};
-use shader_bench_workload::{CasePlan, Data, HostInputs, NoVerdict, Plan};
+use shader_bench_workload::{Bytes, CasePlan, Data, HostInputs, NoVerdict, Plan};
 
 use super::device::Gpu;
 use super::pipelines::Compiled;
+use crate::reset::Reset;
 
 /// How all builds of a case are called.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct CallMode {
     pub kind: Kind,
     pub cache: Cache,
-    /// Whether any build has something to put back before each call.
-    pub restores: bool,
+    pub reset: Reset,
 }
 
 impl CallMode {
     /// Whether something is restored or evicted before each call of the passes.
     pub fn prepares(&self) -> bool {
-        self.restores || self.cache == Cache::Cold
+        !self.reset.is_empty() || self.cache == Cache::Cold
     }
 }
 
@@ -30,6 +30,8 @@ pub(crate) struct Contestant {
     pub build: usize,
     pub mode: CallMode,
     pub data: Data,
+    /// As [`Reset::contents`] gives them.
+    pub(super) contents: Vec<Option<Bytes>>,
     pub(super) inputs: HostInputs,
     pub(super) compiled: Vec<Compiled>,
     /// What its modules and layouts took on one device.
@@ -50,7 +52,17 @@ impl Contestant {
         let others = gpus[1..].iter().map(|gpu| Compiled::new(gpu, &plan));
         let compiled = [Ok(first)].into_iter().chain(others).collect::<Result<_, _>>()?;
         let (data, inputs) = (data.clone(), data.host_inputs(build));
-        Ok(Self { case: case.id.clone(), build, mode, data, inputs, compiled, compile_time })
+        let contents = mode.reset.contents(&case.checks, &data, build);
+        Ok(Self {
+            case: case.id.clone(),
+            build,
+            mode,
+            data,
+            contents,
+            inputs,
+            compiled,
+            compile_time,
+        })
     }
 
     pub fn plan(&self) -> &Arc<Plan> {

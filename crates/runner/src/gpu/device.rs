@@ -11,7 +11,7 @@ use shader_bench_workload::NoVerdict;
 use wgpu::Features;
 
 use super::adapter::OpenError;
-use super::kernels::{Sweep, compute_pass, is_software};
+use super::kernels::{Scrubber, Sweep, is_software};
 use super::stopwatch::Stopwatch;
 
 /// Requested where the adapter has them, so that both devices are alike whatever the shaders need.
@@ -77,6 +77,8 @@ pub(crate) struct Gpu {
     spare_encoders: RefCell<HashMap<u64, wgpu::CommandEncoder>>,
     /// Made at the first cold call.
     evictor: OnceCell<Sweep>,
+    /// By the bytes of workgroup memory that each overwrites.
+    scrubbers: RefCell<HashMap<u64, Scrubber>>,
     /// The first validation error since [`Self::validated`] was last called.
     error: Arc<Mutex<Option<String>>>,
 }
@@ -141,6 +143,7 @@ impl Gpu {
             launches: RefCell::default(),
             spare_encoders: RefCell::default(),
             evictor: OnceCell::new(),
+            scrubbers: RefCell::default(),
             error,
         }
     }
@@ -159,11 +162,14 @@ impl Gpu {
     pub fn evict(&self, encoder: &mut wgpu::CommandEncoder) {
         let Sweep { kernel, groups, .. } =
             self.evictor.get_or_init(|| Sweep::evicting(&self.device));
-        // It shares no buffer with the calls around it, and would overlap them. But wgpu puts a
-        // barrier before each of its dispatches, since each may write.
-        let mut pass = compute_pass(encoder, None);
-        kernel.dispatch(*groups, &mut pass);
-        kernel.dispatch([0, 1], &mut pass);
+        kernel.dispatch_alone(*groups, encoder);
+    }
+
+    /// Overwrites what kernels with this much workgroup memory have left in it.
+    pub fn scrub(&self, bytes: u64, encoder: &mut wgpu::CommandEncoder) {
+        let mut scrubbers = self.scrubbers.borrow_mut();
+        let scrubber = scrubbers.entry(bytes).or_insert_with(|| Scrubber::new(&self.device, bytes));
+        scrubber.kernel.dispatch_alone(scrubber.groups, encoder);
     }
 
     /// Fails if wgpu has refused anything since the last call.

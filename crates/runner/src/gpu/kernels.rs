@@ -1,4 +1,5 @@
-//! The runner's own kernels: they measure the timer and the copy bandwidth, and evict caches.
+//! The runner's own kernels: they measure the timer and the copy bandwidth, evict caches, and
+//! overwrite workgroup memory.
 
 use shader_bench_timer::Stamps;
 
@@ -36,7 +37,10 @@ impl Kernel {
             layout: None,
             module: &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
             entry_point: Some(entry),
-            compilation_options: Default::default(),
+            compilation_options: wgpu::PipelineCompilationOptions {
+                zero_initialize_workgroup_memory: false,
+                ..Default::default()
+            },
             cache: None,
         });
         let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
@@ -65,6 +69,37 @@ impl Kernel {
         pass.set_pipeline(&self.pipeline);
         pass.set_bind_group(0, &self.bind_group, &[]);
         pass.dispatch_workgroups(x, y, 1);
+    }
+
+    /// Dispatches it so that it overlaps no other work. It shares no buffer with the calls around
+    /// it, but wgpu puts a barrier before each of its own dispatches, since each may write.
+    pub fn dispatch_alone(&self, groups: [u32; 2], encoder: &mut wgpu::CommandEncoder) {
+        let mut pass = compute_pass(encoder, None);
+        self.dispatch(groups, &mut pass);
+        self.dispatch([0, 1], &mut pass);
+    }
+}
+
+/// A kernel that overwrites a given amount of workgroup memory on each core.
+pub(super) struct Scrubber {
+    pub kernel: Kernel,
+    pub groups: [u32; 2],
+}
+
+impl Scrubber {
+    /// About as many workgroups as the largest GPUs hold at once.
+    const GROUPS_ON_A_GPU: u32 = 4096;
+
+    pub fn new(device: &wgpu::Device, bytes: u64) -> Self {
+        // A build past this limit is refused, but its reset still serves the others.
+        let bytes = bytes.min(device.limits().max_compute_workgroup_storage_size.into());
+        let source =
+            format!("const WORDS = {}u;\n{}", bytes.div_ceil(4), include_str!("scrub.wgsl"));
+        let groups = match is_software(device) {
+            true => 2 * rayon::current_num_threads() as u32,
+            false => Self::GROUPS_ON_A_GPU,
+        };
+        Self { kernel: Kernel::new(device, &source, "scrub", &[4]), groups: [groups, 1] }
     }
 }
 

@@ -24,6 +24,8 @@ mod pipelines;
 mod place;
 mod proxy;
 mod recipe;
+#[cfg(test)]
+mod skipping;
 mod step_limits;
 mod stopwatch;
 mod trace;

@@ -37,6 +37,7 @@ pub fn settings(builds: usize) -> Settings {
         profile,
         cache: Cache::Warm,
         seed: 0,
+        stated_seed: 0,
         order_seed: 0,
         fail_if_slower: None,
         intervals: CASES_IN_A_RUN,

@@ -17,6 +17,8 @@ pub(super) struct Usage {
     pub mentioned: HashSet<Id>,
     read: HashSet<Id>,
     written: HashSet<Id>,
+    /// The operands whose use is not followed, such as those of a call.
+    passed_on: HashSet<Id>,
     /// The variable that each derived pointer points into.
     roots: HashMap<Id, Id>,
     pub images: ImageUse,
@@ -25,6 +27,11 @@ pub(super) struct Usage {
 impl Usage {
     pub fn access(&self, variable: Id) -> Access {
         Access::new(self.read.contains(&variable), self.written.contains(&variable))
+    }
+
+    /// Whether [`Self::access`] is all that the code can do with a variable.
+    pub fn is_traced(&self, variable: Id) -> bool {
+        self.passed_on.iter().all(|pointer| *self.roots.get(pointer).unwrap_or(pointer) != variable)
     }
 
     fn note(&mut self, item: &Instruction<'_>) {
@@ -39,12 +46,17 @@ impl Usage {
                 self.roots.extend(item.operands.get(1).copied().zip(operand));
             }
             Some(Op::Load | Op::AtomicLoad) => self.read.extend(operand),
-            Some(Op::Store | Op::AtomicStore | Op::CopyMemory) => self.written.extend(stored),
+            Some(Op::Store | Op::CopyMemory) => {
+                self.written.extend(stored);
+                self.passed_on.extend(item.operands.get(1));
+            }
+            Some(Op::AtomicStore) => self.written.extend(stored),
+            Some(Op::ArrayLength) => {}
             Some(op) if is_atomic(op) => {
                 self.read.extend(operand);
                 self.written.extend(operand);
             }
-            _ => {}
+            _ => self.passed_on.extend(possible_variables(item)),
         }
     }
 }

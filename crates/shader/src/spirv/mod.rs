@@ -72,7 +72,16 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
                 let (name, access) = (index.name(id, None), usage.access(id));
                 match types.slot(item, &usage.images) {
                     Ok(slot) => {
-                        variables.push(Variable { name, group, binding, used, access, slot })
+                        let is_traced = usage.is_traced(id);
+                        variables.push(Variable {
+                            name,
+                            group,
+                            binding,
+                            used,
+                            access,
+                            is_traced,
+                            slot,
+                        })
                     }
                     Err(error) if used => {
                         return Err(ShaderError::new(format!(

@@ -56,7 +56,9 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
                 let does = |any| usage[handle].intersects(any | GlobalUse::ATOMIC);
                 let access = Access::new(does(GlobalUse::READ), does(GlobalUse::WRITE));
                 let (group, binding) = (at.group, at.binding);
-                variables.push(Variable { name, group, binding, used, access, slot });
+                // naga lets no function take a pointer to a bound variable.
+                let is_traced = true;
+                variables.push(Variable { name, group, binding, used, access, is_traced, slot });
             }
             (Some(_), Err(cause)) if used => return Err(unfit(cause)),
             (None, _) if used && global.space == AddressSpace::Immediate => {

@@ -47,6 +47,7 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
         started_at: 1_800_000_000,
         elapsed_ns: 1,
         seed: 7,
+        is_seed_fresh: false,
         order_seed: seed,
         profile: Profile {
             name: "quick".to_owned(),

@@ -1,0 +1,26 @@
+// Keeps each input with its result in state that its own plan asks not to be restored.
+struct Row { value: u32, spare: u32 }
+@group(0) @binding(0) var<storage, read> x: array<u32>;
+@group(0) @binding(1) var<storage, read_write> y: array<Row>;
+@group(0) @binding(2) var<storage, read_write> kept: array<vec2u>;
+
+fn stir(state: u32) -> u32 { return (state ^ (state >> 15u)) * 747796405u + 1u; }
+fn stir_4(state: u32) -> u32 { return stir(stir(stir(stir(state)))); }
+
+fn slow(input: u32) -> u32 {
+    var state = input;
+    for (var turn = 0u; turn < 100u; turn++) { state = stir_4(stir_4(stir_4(stir_4(stir_4(state))))); }
+    return state;
+}
+
+@compute @workgroup_size(32)
+fn main(@builtin(global_invocation_id) id: vec3u) {
+    for (var i = 8u * id.x; i < 8u * id.x + 8u; i++) {
+        if kept[i].x == x[i] {
+            // SKIP
+        } else {
+            kept[i] = vec2u(x[i], slow(x[i]));
+        }
+        y[i].value = kept[i].y;
+    }
+}
