@@ -109,7 +109,8 @@ fn circles(root: PathBuf) -> BTreeSet<Vec<PathBuf>> {
 #[test]
 fn no_files_of_a_crate_import_each_other_in_a_circle() {
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let folders = fs::read_dir(crates).unwrap().map(|entry| entry.unwrap().path());
+    let entries = [crates, &crates.join("backends")].map(|parent| fs::read_dir(parent).unwrap());
+    let folders = entries.into_iter().flatten().map(|entry| entry.unwrap().path());
     let roots = folders.flat_map(|it| ["src/lib.rs", "src/main.rs"].map(|root| it.join(root)));
     let found: Vec<_> = roots.filter(|root| root.exists()).flat_map(circles).collect();
     assert!(found.is_empty(), "{found:#?}");

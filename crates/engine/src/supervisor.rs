@@ -3,9 +3,8 @@
 use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
-use shader_bench_runner::{
-    Activity, Job, Phase, RacePlan, Settings, without_source, without_verdict,
-};
+use shader_bench_runner::{Activity, Job, Phase, RacePlan, Settings, without_verdict};
+use shader_bench_wgpu::without_source;
 use shader_bench_workload::{Cause, NoVerdict};
 
 use crate::agenda::Agenda;

@@ -10,7 +10,7 @@ use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, Ordering};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
@@ -197,6 +197,39 @@ pub fn keep_freed_memory() {
     unsafe {
         libc::mallopt(libc::M_MMAP_MAX, 0);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 256 << 20);
+    }
+}
+
+/// An environment variable that is empty or one digit, and that can change while threads run.
+///
+/// `setenv` may move or free what another thread is reading. Here the environment holds a string of
+/// ours, as `putenv` allows, and only one byte of that ever changes.
+pub struct DigitVariable {
+    digit: &'static AtomicU8,
+}
+
+impl DigitVariable {
+    /// Sets the variable to be empty. None if it is set already.
+    ///
+    /// # Safety
+    ///
+    /// No other thread may be reading or writing the environment.
+    pub unsafe fn reserve(name: &str) -> Option<Self> {
+        if std::env::var_os(name).is_some() {
+            return None;
+        }
+        let entry = format!("{name}=\0\0").into_bytes().into_iter().map(Into::into);
+        let entry: &'static [AtomicU8] = Vec::leak(entry.collect());
+        // SAFETY: the string ends in a zero and is never freed, and the caller vouches for threads.
+        let status = unsafe { libc::putenv(entry.as_ptr().cast_mut().cast()) };
+        (status == 0).then(|| Self { digit: &entry[name.len() + 1] })
+    }
+
+    pub fn while_set_to<T>(&self, digit: u8, work: impl FnOnce() -> T) -> T {
+        self.digit.store(digit, Ordering::SeqCst);
+        let result = work();
+        self.digit.store(0, Ordering::SeqCst);
+        result
     }
 }
 

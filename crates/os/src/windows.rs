@@ -265,6 +265,31 @@ pub fn exit_at_once(code: i32) -> ! {
 /// Does nothing: the heap has no such setting.
 pub fn keep_freed_memory() {}
 
+/// An environment variable that is unset or one digit, and that can change while threads run.
+pub struct DigitVariable {
+    name: String,
+}
+
+impl DigitVariable {
+    /// None if the variable is set already.
+    ///
+    /// # Safety
+    ///
+    /// It is always safe here, and is marked only to match the function for Unix.
+    pub unsafe fn reserve(name: &str) -> Option<Self> {
+        std::env::var_os(name).is_none().then(|| Self { name: name.to_owned() })
+    }
+
+    pub fn while_set_to<T>(&self, digit: u8, work: impl FnOnce() -> T) -> T {
+        // SAFETY: Windows locks the environment.
+        unsafe { std::env::set_var(&self.name, char::from(digit).to_string()) };
+        let result = work();
+        // SAFETY: as above.
+        unsafe { std::env::remove_var(&self.name) };
+        result
+    }
+}
+
 /// None: no driver here complains of a missing display.
 pub fn quiet_driver_variables() -> impl Iterator<Item = (&'static str, &'static str)> {
     std::iter::empty()

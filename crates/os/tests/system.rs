@@ -112,3 +112,24 @@ fn nowhere_is_a_stream_and_a_sink_and_a_file_is_neither() {
     assert!(os::is_stream(os::NOWHERE.as_ref()) && os::is_sink(os::NOWHERE.as_ref()));
     assert!(!os::is_stream(file.path()) && !os::is_sink(file.path()));
 }
+
+/// Runs in a process of its own, where no other test reads the environment.
+#[test]
+fn a_digit_variable_is_set_only_for_a_while() {
+    const NAME: &str = "SHADER_BENCH_DIGIT";
+    const IS_ALONE: &str = "SHADER_BENCH_IS_ALONE";
+    if std::env::var_os(IS_ALONE).is_none() {
+        let mut alone = std::process::Command::new(std::env::current_exe().unwrap());
+        alone.args(["--exact", "a_digit_variable_is_set_only_for_a_while", "--test-threads=1"]);
+        let output = alone.env(IS_ALONE, "1").output().unwrap();
+        assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
+        return;
+    }
+    // SAFETY: this is the only test of the process, and the harness only waits for it.
+    let [variable, taken] =
+        [NAME, IS_ALONE].map(|name| unsafe { shader_bench_os::DigitVariable::reserve(name) });
+    assert!(taken.is_none());
+    let value = || std::env::var(NAME).unwrap_or_default();
+    assert_eq!(variable.unwrap().while_set_to(b'0', value), "0");
+    assert_eq!(value(), "");
+}

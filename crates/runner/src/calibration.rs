@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use shader_bench_workload::NoVerdict;
 
-use crate::executor::{Batch, Executor, Timing, Visit, Work};
+use crate::backend::{Batch, Timing, Visit, Visited, Work};
+use crate::context::Context;
+use crate::executor::Executor;
+use crate::ids::{ContestantId, DeviceId};
 
 /// A batch lasts at least this many steps of the timer.
 const TIMER_STEPS: f64 = 1000.0;
@@ -45,58 +48,67 @@ fn calls(costs_ns: &[f64], gpu_ns: &[f64], batch_ns: u64, timer_step_ns: f64, mo
     (for_timer.fold(for_length, f64::max) as u32).clamp(1, most.max(1))
 }
 
-pub(crate) struct Calibration<'a, E> {
-    pub executor: &'a mut E,
-    pub contestants: &'a [usize],
+pub(crate) struct Calibration<'a, 'field, 'run> {
+    pub executor: &'a mut Executor<'field, 'run>,
+    pub contestants: &'a [ContestantId],
     pub batch_ns: u64,
     /// Whether calls follow each other with nothing restored or evicted between them.
     pub is_back_to_back: bool,
     pub elapsed: Duration,
 }
 
-impl<E: Executor> Calibration<'_, E> {
-    fn time(&mut self, device: usize, batch: Batch) -> Result<Timing, NoVerdict> {
+impl Calibration<'_, '_, '_> {
+    fn time(&mut self, device: DeviceId, batch: Batch) -> Result<Timing, NoVerdict> {
         let is_joined = batch.warms_up && batch.work == Work::Passes && !self.is_back_to_back;
         let visit =
             Visit { device, placement: None, rebuilt: Vec::new(), batches: vec![batch], is_joined };
-        let (mut timings, elapsed) = self.executor.visit(&visit)?;
+        let Visited { mut timings, elapsed } = self.executor.visit(&visit)?;
         self.elapsed += elapsed;
         Ok(timings.remove(0))
     }
 
     /// One call on each device, which also prepares its pipelines there. The quicker one counts.
-    fn first_calls(&mut self, contestant: usize, work: Work) -> Result<Timing, NoVerdict> {
+    fn first_calls(
+        &mut self,
+        contestant: ContestantId,
+        device: DeviceId,
+        work: Work,
+    ) -> Result<Timing, NoVerdict> {
         let batch = Batch { contestant, work, calls: 1, warms_up: false };
-        let first = self.time(contestant % 2, batch)?;
+        let first = self.time(device, batch)?;
         if first.spent_ns >= VERY_LONG_CALL_NS {
             return Ok(first);
         }
-        let second = self.time(1 - contestant % 2, batch)?;
+        let second = self.time(device.other(), batch)?;
         Ok(if second.spent_ns < first.spent_ns { second } else { first })
     }
 
     /// Twice: a lone call's time is mostly its launch, which a batch of about the right length dilutes.
     pub fn pace(&mut self, work: Work) -> Result<Pace, NoVerdict> {
-        let (contestants, batches) = (self.contestants, 2 * self.contestants.len() + 1);
-        let most =
-            contestants.iter().map(|&it| self.executor.most_calls(it, batches)).min().unwrap_or(1);
-        let (is_back_to_back, step_ns) =
-            (self.is_back_to_back, self.executor.timer_step_ns().unwrap_or(0.0));
+        let contestants = self.contestants;
+        let Context { backend, capabilities, .. } = &*self.executor.context;
+        let batches = 2 * contestants.len() + 1;
+        let most = contestants.iter().map(|&id| backend.most_calls(id, batches)).min().unwrap_or(1);
+        let step_ns = capabilities.timer_step_ns.unwrap_or(0.0);
+        let is_back_to_back = self.is_back_to_back;
         let is_prepared = !is_back_to_back && work == Work::Passes;
         let batch_ns = self.batch_ns.max(if is_prepared { LEAST_PREPARED_BATCH_NS } else { 0 });
         let pace = |timings: Vec<Timing>| {
-            let costs_ns: Vec<_> = timings.iter().map(|it| cost_ns(it, is_back_to_back)).collect();
-            let gpu_ns: Vec<_> = timings.into_iter().filter_map(|it| it.gpu_ns.ok()).collect();
+            let costs_ns: Vec<_> =
+                timings.iter().map(|timing| cost_ns(timing, is_back_to_back)).collect();
+            let gpu_ns: Vec<_> =
+                timings.into_iter().filter_map(|timing| timing.gpu_ns.ok()).collect();
             Pace { work, calls: calls(&costs_ns, &gpu_ns, batch_ns, step_ns, most), costs_ns }
         };
-        let first = pace(
-            contestants.iter().map(|&it| self.first_calls(it, work)).collect::<Result<_, _>>()?,
-        );
+        let turns = contestants.iter().zip(DeviceId::alternating());
+        let first_calls = turns.map(|(&id, device)| self.first_calls(id, device, work));
+        let first = pace(first_calls.collect::<Result<_, _>>()?);
         if first.slowest_ns() >= (4 * batch_ns) as f64 {
             return Ok(first);
         }
         let batch = |contestant| Batch { contestant, work, calls: first.calls, warms_up: true };
-        Ok(pace(contestants.iter().map(|&it| self.time(1, batch(it))).collect::<Result<_, _>>()?))
+        let timings = contestants.iter().map(|&id| self.time(DeviceId::Second, batch(id)));
+        Ok(pace(timings.collect::<Result<_, _>>()?))
     }
 }
 

@@ -7,20 +7,21 @@ use shader_bench_record::{self as record, Comparison, Kind, Metric, Stopping};
 use shader_bench_workload::{NoVerdict, Plan};
 
 use crate::clocks;
+use crate::contestant::Contestant;
 use crate::executor::Executor;
+use crate::ids::ContestantId;
 use crate::job::Settings;
 use crate::sampler::Sampler;
 
-/// A build that passed its checks, and its index among the executor's contestants.
-#[derive(Clone, Debug)]
-pub(crate) struct Entered {
-    pub build: usize,
-    pub contestant: usize,
-    pub plan: Arc<Plan>,
+/// A build that passed its checks.
+struct Entered {
+    build: usize,
+    contestant: ContestantId,
+    plan: Arc<Plan>,
 }
 
 /// What the sampling of a case depends on, besides its builds.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Traits {
     pub kind: Kind,
     /// Whether a race will follow, so that one build alone needs only a first look here.
@@ -39,14 +40,16 @@ pub(crate) struct CaseSampler {
 }
 
 impl CaseSampler {
-    pub fn new(
-        executor: &mut impl Executor,
-        traits: Traits,
-        entered: Vec<Entered>,
-        settings: &Settings,
-    ) -> Result<Self, NoVerdict> {
+    pub fn new(executor: &mut Executor<'_, '_>, traits: Traits) -> Result<Self, NoVerdict> {
+        let settings = executor.context.settings;
         let workset = clocks::workset(traits.kind, settings.cache, traits.resets);
-        let contestants: Vec<_> = entered.iter().map(|it| it.contestant).collect();
+        let enter = |contestant: &&Contestant| Entered {
+            build: contestant.build,
+            contestant: contestant.id,
+            plan: contestant.plan.clone(),
+        };
+        let entered = executor.contestants.iter().map(enter).collect();
+        let contestants = executor.ids();
         let mut sampler = Sampler::new(executor, &contestants, workset, settings.profile.batch_ns)?;
         if traits.is_sweep && contestants.len() == 1 {
             sampler.only_glances(&contestants);
@@ -57,11 +60,11 @@ impl CaseSampler {
     /// Takes one more block, and says whether the case has now been sampled enough.
     pub fn block(
         &mut self,
-        executor: &mut impl Executor,
-        settings: &Settings,
+        executor: &mut Executor<'_, '_>,
         rng: &mut impl Rng,
     ) -> Result<bool, NoVerdict> {
-        let contestants: Vec<_> = self.entered.iter().map(|it| it.contestant).collect();
+        let settings = executor.context.settings;
+        let contestants: Vec<_> = self.entered.iter().map(|entered| entered.contestant).collect();
         self.sampler.block(executor, &contestants, rng)?;
         let (limits, blocks) = (self.sampler.limits(&settings.profile), self.sampler.blocks);
         let (baseline, candidates) = (&self.entered[0], &self.entered[1..]);
@@ -115,7 +118,9 @@ impl CaseSampler {
 
     /// Gives the entry of a build its samples and the baseline's, and says how they are judged.
     pub fn write_into(&self, build: usize, entry: &mut record::Case, settings: &Settings) {
-        let Some(subject) = self.entered.iter().find(|it| it.build == build) else { return };
+        let Some(subject) = self.entered.iter().find(|entered| entered.build == build) else {
+            return;
+        };
         let sampler = &self.sampler;
         (entry.metric, entry.comparison) = self.comparison(subject);
         entry.calls_per_batch = Some(sampler.calls(entry.metric));

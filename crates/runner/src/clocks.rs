@@ -8,7 +8,7 @@ use shader_bench_workload::{CasePlan, Plan, Role, Step};
 use crate::sampler::Workset;
 
 /// Whether a call of this kind writes its inputs to the GPU, and thereby puts them back.
-pub(crate) fn uploads(kind: Kind) -> bool {
+pub fn uploads(kind: Kind) -> bool {
     matches!(kind, Kind::Application | Kind::FieldReads | Kind::Upload)
 }
 

@@ -1,69 +1,41 @@
-//! The one way in which the sampler reaches a device.
-
-use std::time::Duration;
+//! Takes the sampler's visits to the backend.
 
 use shader_bench_workload::NoVerdict;
 
-/// What one call of a batch consists of, and which clock times it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Work {
-    /// The passes, between timestamps.
-    Passes,
-    /// The passes, on the host's clock.
-    UnstampedPasses,
-    /// All that the case's kind includes, on the host's clock.
-    WholeCall,
+use crate::backend::{Visit, VisitFault, Visited};
+use crate::contestant::Contestant;
+use crate::context::Context;
+use crate::ids::ContestantId;
+use crate::job::Phase;
+
+/// Some contestants of the open arena.
+pub(crate) struct Executor<'a, 'run> {
+    pub context: &'a mut Context<'run>,
+    pub contestants: Vec<&'a Contestant>,
+    pub phase: Phase,
 }
 
-/// Calls of one contestant that are timed together. A contestant is a build of a case, and is told
-/// by its index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Batch {
-    pub contestant: usize,
-    pub work: Work,
-    pub calls: u32,
-    /// Whether an untimed call goes first. The first pass after a switch of device or pipeline is
-    /// off by up to 14%.
-    pub warms_up: bool,
-}
-
-/// A stay on one device.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Visit {
-    pub device: usize,
-    /// Seeds new places for the buffers and the commands. None leaves them where they are.
-    pub placement: Option<u64>,
-    /// The contestants whose pipelines are made anew, in this order.
-    pub rebuilt: Vec<usize>,
-    pub batches: Vec<Batch>,
-    /// Whether all batches go in one submission, which leaves them no host time of their own. It is for
-    /// [`Work::Passes`] whose calls are prepared, and so stamped, one by one.
-    pub is_joined: bool,
-}
-
-/// Nanoseconds for one call of a batch.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Timing {
-    pub host_ns: Option<f64>,
-    /// Or why there is none.
-    pub gpu_ns: Result<f64, String>,
-    /// On the host's clock, with whatever is restored or evicted before the call.
-    pub spent_ns: f64,
-}
-
-pub(crate) trait Executor {
-    /// The step of the GPU's clock, if it has one that can be used.
-    fn timer_step_ns(&self) -> Option<f64>;
-
-    /// Whether the device is the processor.
-    fn is_software(&self) -> bool {
-        false
+impl Executor<'_, '_> {
+    pub fn ids(&self) -> Vec<ContestantId> {
+        self.contestants.iter().map(|contestant| contestant.id).collect()
     }
 
-    /// The most calls that each of `batches` batches in one visit can hold.
-    fn most_calls(&self, contestant: usize, batches: usize) -> u32;
-
-    /// Gives a timing for each batch, and how long the whole visit took. An error names the
-    /// contestant as its build.
-    fn visit(&mut self, visit: &Visit) -> Result<(Vec<Timing>, Duration), NoVerdict>;
+    /// Tells the observer whose turn it is, and blames a fault on its build.
+    pub fn visit(&mut self, visit: &Visit) -> Result<Visited, NoVerdict> {
+        let find = |id: ContestantId| {
+            let found = self.contestants.iter().find(|contestant| contestant.id == id);
+            found.expect("a visit has only the executor's contestants")
+        };
+        let backend = self.context.backend.clone();
+        let mut announce = |id: Option<ContestantId>| {
+            let case = &find(id.unwrap_or(visit.batches[0].contestant)).case;
+            self.context.announce(case, id.map(|id| find(id).build), self.phase);
+        };
+        backend.visit(visit, &mut announce).map_err(|VisitFault { contestant, fault }| {
+            match contestant {
+                Some(id) => fault.of_build(find(id).build),
+                None => fault,
+            }
+        })
+    }
 }

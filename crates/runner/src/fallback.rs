@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use shader_bench_workload::{CasePlan, Cause, NoVerdict};
 
-use crate::gpu::devices::Context;
+use crate::context::Context;
 use crate::job::RacePlan;
 use crate::peers::Peers;
 use crate::prepare::Prepared;

@@ -3,25 +3,18 @@
 use std::time::Instant;
 
 use shader_bench_check::Memory;
-use shader_bench_workload::{CasePlan, NoVerdict};
+use shader_bench_workload::NoVerdict;
 
-use crate::case_sampler::{CaseSampler, Entered, Traits};
-use crate::gpu::arena::Arena;
-use crate::gpu::check_host::CheckHost;
-use crate::gpu::devices::Context;
-use crate::gpu::executor::GpuExecutor;
-use crate::gpu::limits::free_host_bytes;
+use crate::case_sampler::{CaseSampler, Traits};
+use crate::check_host::CheckHost;
+use crate::context::Context;
+use crate::executor::Executor;
 use crate::job::{Family, Phase};
 use crate::peers::Peers;
 use crate::prepare::Prepared;
 use crate::race::MOST_IN_A_HEAT;
 use crate::reset::Reset;
 use crate::{fallback, schedule};
-
-/// About how much host memory a case takes while it is sampled.
-pub(crate) fn host_bytes(case: &CasePlan, context: &Context<'_>) -> u64 {
-    case.builds.iter().flatten().map(|plan| context.gpus()[0].host_bytes(plan)).max().unwrap_or(0)
-}
 
 pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
     let mut peers = family.is_cross_checked.then(|| Peers::new(family.compares_input_shapes));
@@ -32,11 +25,11 @@ pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
     }
     // All members' data is alive at once, so a group that would crowd the host is sampled in parts.
     // The points of a sweep are ranked by a race, so each is sampled by itself.
-    let room = free_host_bytes() / 2;
+    let room = context.backend.free_host_bytes() / 2;
     let reset = Reset::of_cases(&family.cases);
     let (mut members, mut held) = (Vec::new(), 0u64);
     for case in &family.cases {
-        let needed = host_bytes(case, context);
+        let needed = context.host_bytes(case.builds.iter().flatten());
         held = held.saturating_add(needed);
         if held > room || members.len() == MOST_IN_A_HEAT || case.is_sweep() {
             sample(std::mem::take(&mut members), context);
@@ -57,6 +50,7 @@ pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
 struct Member<'a> {
     prepared: Prepared<'a>,
     sampler: Option<CaseSampler>,
+    launch_ns: Option<f64>,
 }
 
 fn sample(members: Vec<Prepared<'_>>, context: &mut Context<'_>) {
@@ -65,22 +59,24 @@ fn sample(members: Vec<Prepared<'_>>, context: &mut Context<'_>) {
     // A worker that shares the GPU waits here for its turn, which must count as no case's time.
     context.announce(&first.case.id, None, Phase::Timing);
     let start = Instant::now();
-    let plans: Vec<_> =
-        members.iter().flat_map(Prepared::running).map(|it| it.plan().clone()).collect();
-    let mut arenas = context.arenas(&plans, members.iter().all(Prepared::is_light));
+    context.backend.open_arena(&Vec::from_iter(members.iter().flat_map(Prepared::counts)));
     let share = start.elapsed() / count as u32;
-    let mut members: Vec<_> =
-        members.into_iter().map(|prepared| Some(Member { prepared, sampler: None })).collect();
+    let mut members: Vec<_> = members
+        .into_iter()
+        .map(|prepared| Some(Member { prepared, sampler: None, launch_ns: None }))
+        .collect();
 
     for round in 0.. {
         for index in schedule::rotation(round, count) {
             let Some(member) = &mut members[index] else { continue };
             let start = Instant::now();
-            let is_finished = member.advance(&mut arenas, context);
+            let is_finished = member.advance(context);
             member.prepared.elapsed += start.elapsed();
-            if let Some(Member { mut prepared, sampler }) = members[index].take_if(|_| is_finished)
+            if let Some(Member { mut prepared, sampler, launch_ns }) =
+                members[index].take_if(|_| is_finished)
             {
                 prepared.elapsed += share;
+                prepared.launch_ns = launch_ns;
                 let entries = prepared
                     .entries(sampler.as_ref().map(|it| (it, sampled_with.as_deref())), context);
                 context.observer.finished(entries);
@@ -90,16 +86,17 @@ fn sample(members: Vec<Prepared<'_>>, context: &mut Context<'_>) {
             break;
         }
     }
+    context.backend.close_arena();
 }
 
 impl Member<'_> {
     /// One round of one case. Returns whether the case is finished. If a build fails, the others
     /// begin anew without it.
-    fn advance(&mut self, arenas: &mut [Arena; 2], context: &mut Context<'_>) -> bool {
-        match self.block(arenas, context) {
+    fn advance(&mut self, context: &mut Context<'_>) -> bool {
+        match self.block(context) {
             Ok(false) => false,
             Ok(true) => {
-                self.conclude(arenas, context);
+                self.conclude(context);
                 true
             }
             Err(fault) => {
@@ -110,14 +107,11 @@ impl Member<'_> {
         }
     }
 
-    fn block(
-        &mut self,
-        arenas: &mut [Arena; 2],
-        context: &mut Context<'_>,
-    ) -> Result<bool, NoVerdict> {
-        let (case, settings, mut rng) = (&self.prepared.case, context.settings, context.fork_rng());
-        let contestants = self.prepared.contestants.iter().map(Option::as_ref).collect();
-        let mut executor = GpuExecutor { context, arenas, contestants, phase: Phase::Timing };
+    fn block(&mut self, context: &mut Context<'_>) -> Result<bool, NoVerdict> {
+        let case = &self.prepared.case;
+        let mut rng = context.fork_rng();
+        let contestants = self.prepared.running().collect();
+        let mut executor = Executor { context, contestants, phase: Phase::Timing };
         let sampler = match &mut self.sampler {
             Some(sampler) => sampler,
             None => {
@@ -127,24 +121,16 @@ impl Member<'_> {
                     has_family: case.family.is_some(),
                     resets: !self.prepared.reset.is_empty(),
                 };
-                let running = self.prepared.running();
-                let entered = running.map(|it| Entered {
-                    build: it.build,
-                    contestant: it.build,
-                    plan: it.plan().clone(),
-                });
-                let sampler = CaseSampler::new(&mut executor, traits, entered.collect(), settings)?;
-                let gpu = &executor.context.gpus()[executor.arenas[0].device];
-                let launch_ns = self.prepared.running().next().and_then(|it| gpu.launch_ns(it));
-                self.prepared.launch_ns = launch_ns;
+                let sampler = CaseSampler::new(&mut executor, traits)?;
+                self.launch_ns = executor.context.backend.launch_ns(executor.contestants[0].id);
                 self.sampler.insert(sampler)
             }
         };
-        sampler.block(&mut executor, settings, &mut rng)
+        sampler.block(&mut executor, &mut rng)
     }
 
     /// Checks each build again, on the device that it was not first checked on, and takes the probes.
-    fn conclude(&mut self, arenas: &mut [Arena; 2], context: &mut Context<'_>) {
+    fn conclude(&mut self, context: &mut Context<'_>) {
         let (prepared, calls) =
             (&mut self.prepared, self.sampler.as_ref().map_or(1, CaseSampler::calls));
         let builds: Vec<_> = prepared.running().map(|contestant| contestant.build).collect();
@@ -159,7 +145,7 @@ impl Member<'_> {
                 &mut prepared.measured,
                 Phase::LastCheck,
             );
-            let mut host = host.in_arenas(arenas, calls);
+            let mut host = host.after_batches_of(calls);
             let checked = checker
                 .check_in_sequence(build, Memory::Timed, &mut host)
                 .and_then(|()| host.probe(build));

@@ -11,7 +11,8 @@ use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Judgement, Obs
 use shader_bench_record::{self as record, Finding, FindingKind};
 use shader_bench_workload::{Cause, NoVerdict, Plan, ResourceId, Role};
 
-use crate::gpu::check_host::CheckHost;
+use crate::backend::Capabilities;
+use crate::check_host::CheckHost;
 use crate::timed_work::is_flattering;
 
 /// lavapipe ends all loops of an invocation after this many turns.
@@ -145,11 +146,11 @@ impl Host for Guard<'_, '_, '_> {
 }
 
 impl Inside {
-    pub fn new(builds: usize, adapter: &wgpu::AdapterInfo) -> Self {
+    pub fn new(builds: usize, capabilities: Capabilities) -> Self {
         Self {
             builds: vec![None; builds],
-            has_wide_subgroups: adapter.subgroup_max_size > 32,
-            cuts_loops: adapter.name.contains("llvmpipe"),
+            has_wide_subgroups: capabilities.has_wide_subgroups,
+            cuts_loops: capabilities.most_loop_turns.is_some(),
         }
     }
 

@@ -1,16 +1,18 @@
-//! Runs cases on two isolated devices: checks each build, and samples them in a crossover.
-//!
-//! The sampler and the race reach a device only through an `Executor`, and everything that touches
-//! wgpu is under `gpu`. A lost device or a driver's crash ends the process, and an endless kernel
-//! blocks it, so this belongs in a worker process that something else supervises.
+//! Checks the builds of a case, samples them in a crossover on two isolated devices, and races the
+//! points of a sweep. It reaches a runtime only through a [`Backend`].
 
+mod backend;
 mod calibration;
 mod case_sampler;
+mod check_host;
 mod clocks;
+mod contestant;
+mod context;
 mod executor;
 mod fallback;
 mod family;
-mod gpu;
+mod host_memory;
+mod ids;
 mod inside;
 mod job;
 mod outcome;
@@ -22,18 +24,19 @@ mod run;
 mod sampler;
 mod samples;
 mod schedule;
-#[cfg(test)]
-mod simulation;
 mod small_check;
 mod timed_work;
+mod track;
 
-pub use crate::clocks::further_intervals;
-pub use crate::gpu::adapter::{Listed, OpenError, find_adapter, list_adapters};
-pub use crate::gpu::device::without_source;
-pub use crate::gpu::devices::{Devices, Machine};
-pub use crate::gpu::pipeline_timer::PipelineTimer;
+pub use crate::backend::{
+    Backend, Batch, CallMode, Capabilities, CheckedCall, ContestantSpec, FirstCall, Machine,
+    Returned, Timing, Venue, Visit, VisitFault, Visited, Work,
+};
+pub use crate::clocks::{further_intervals, uploads};
+pub use crate::ids::{ContestantId, DeviceId, PerDevice};
 pub use crate::job::{
     Activity, Family, Finished, Job, Observer, Phase, RacePlan, Settings, Witness,
 };
 pub use crate::outcome::without_verdict;
+pub use crate::reset::Reset;
 pub use crate::run::run;

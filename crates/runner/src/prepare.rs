@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use shader_bench_check::{Checker, Draws, Memory};
-use shader_bench_record::{self as record, Agreement, Measured, Side, Status, Verdict};
+use shader_bench_record::{self as record, Agreement, Counts, Measured, Side, Status, Verdict};
 use shader_bench_workload::{CasePlan, Cause, Effort, Groups, NoVerdict, Plan, Step};
 
+use crate::backend::CallMode;
 use crate::case_sampler::CaseSampler;
-use crate::gpu::check_host::CheckHost;
-use crate::gpu::contestant::{CallMode, Contestant};
-use crate::gpu::devices::Context;
-use crate::gpu::limits::free_host_bytes;
-use crate::gpu::unthreaded;
+use crate::check_host::CheckHost;
+use crate::contestant::Contestant;
+use crate::context::Context;
+use crate::ids::ContestantId;
 use crate::inside::Inside;
 use crate::job::{Finished, Phase, Settings};
 use crate::outcome::without_verdict;
@@ -63,11 +63,17 @@ fn described(plan: &Plan, effort: Effort) -> Measured {
 impl<'a> Prepared<'a> {
     /// Holds each build's plan against the adapter.
     fn screened(case: Cow<'a, CasePlan>, reset: Reset, context: &Context<'_>) -> Self {
-        let fault = |(build, plan): (usize, &Result<_, NoVerdict>)| {
-            let admit = |plan: &std::sync::Arc<Plan>| {
-                context.gpus()[0].admit(plan).map_err(|it| NoVerdict::new(Cause::PastLimit, it))
-            };
-            Some(plan.as_ref().map_err(Clone::clone).and_then(admit).err()?.of_build(build))
+        let admit = |plan: &std::sync::Arc<Plan>| {
+            context.backend.admit(plan).map_err(|lack| NoVerdict::new(Cause::PastLimit, lack))
+        };
+        let admitted: Vec<_> = case
+            .builds
+            .iter()
+            .map(|plan| plan.as_ref().map_err(Clone::clone).and_then(admit))
+            .collect();
+        let note = admitted.iter().flatten().flatten().next().cloned();
+        let fault = |(build, admitted): (usize, Result<_, NoVerdict>)| {
+            Some(admitted.err()?.of_build(build))
         };
         let measured = case
             .builds
@@ -81,11 +87,11 @@ impl<'a> Prepared<'a> {
             reset,
             checker: None,
             contestants: case.builds.iter().map(|_| None).collect(),
-            faults: case.builds.iter().enumerate().map(fault).collect(),
+            faults: admitted.into_iter().enumerate().map(fault).collect(),
             measured,
-            inside: Inside::new(case.builds.len(), &context.gpus()[0].device.adapter_info()),
+            inside: Inside::new(case.builds.len(), context.capabilities),
             agreement: None,
-            notes: context.gpus()[0].subgroup_note(&case).into_iter().collect(),
+            notes: note.into_iter().collect(),
             small: None,
             launch_ns: None,
             elapsed: Duration::ZERO,
@@ -132,7 +138,7 @@ impl<'a> Prepared<'a> {
             return;
         };
         let Ok(contestant) = prepared.contestant(0, &checker, context) else { return };
-        let plan = contestant.plan().clone();
+        let plan = contestant.plan.clone();
         prepared.contestants[0] = Some(contestant);
         let mut host =
             CheckHost::new(context, &prepared.contestants, &mut prepared.measured, Phase::Witness);
@@ -162,8 +168,8 @@ impl<'a> Prepared<'a> {
 
     fn checker(&self, context: &mut Context<'_>) -> Result<Checker, NoVerdict> {
         let (plans, settings) = (self.plans(), context.settings);
-        let needs = plans.iter().flatten().map(|plan| context.gpus()[0].host_bytes(plan));
-        let (needed, free) = (needs.max().unwrap_or(0), free_host_bytes());
+        let needed = context.host_bytes(plans.iter().flatten());
+        let free = context.backend.free_host_bytes();
         if needed > free {
             let cause = format!(
                 "it needs about {} MiB of host memory, and {} MiB are free; --resume tries it again",
@@ -189,11 +195,11 @@ impl<'a> Prepared<'a> {
         &self,
         build: usize,
         checker: &Checker,
-        context: &Context<'_>,
+        context: &mut Context<'_>,
     ) -> Result<Contestant, NoVerdict> {
         let reset = self.reset.clone();
         let mode = CallMode { kind: self.case.kind, cache: context.settings.cache, reset };
-        Contestant::new(context.gpus(), &self.case, build, checker.data(), mode)
+        Contestant::new(&self.case, build, checker.data(), mode, context)
             .map_err(|fault| fault.of_build(build))
     }
 
@@ -231,7 +237,7 @@ impl<'a> Prepared<'a> {
             }
             context.announce(&self.case.id, Some(build), Phase::FirstCheck);
             let checked = self.contestant(build, checker, context).and_then(|contestant| {
-                let plan = contestant.plan().clone();
+                let plan = contestant.plan.clone();
                 self.contestants[build] = Some(contestant);
                 let mut host = CheckHost::new(
                     context,
@@ -271,9 +277,11 @@ impl<'a> Prepared<'a> {
         self.contestants.iter().flatten().filter(|it| self.faults[it.build].is_none())
     }
 
-    pub fn is_light(&self) -> bool {
-        self.running()
-            .all(|it| self.inside.work(it.build).is_some_and(|it| unthreaded::is_light(&it)))
+    /// The work of each running contestant, where it could be counted.
+    pub fn counts(&self) -> impl Iterator<Item = (ContestantId, Option<Counts>)> {
+        self.running().map(|contestant| {
+            (contestant.id, self.inside.work(contestant.build).map(|work| work.counts))
+        })
     }
 
     /// A note that both plans have stands once; any other names its build.

@@ -1,11 +1,15 @@
 //! Finds the fastest of any number of points: heats drop the clear losers, and a final follows.
 
+use std::collections::HashMap;
+
 use rand::Rng;
 use shader_bench_record::{Entrant, Estimate, Metric, Profile, Rule, Verdict};
 use shader_bench_workload::NoVerdict;
 
 use crate::executor::Executor;
+use crate::ids::ContestantId;
 use crate::sampler::{Sampler, Workset};
+use crate::track::Track;
 
 /// The most points that are on the devices at once.
 pub(crate) const MOST_IN_A_HEAT: usize = 16;
@@ -19,16 +23,6 @@ const HEAT_RISK: f64 = 0.01;
 /// A final may take this many times as long as a case, for each pair of finalists' worth of work.
 const FINAL_BUDGETS: u64 = 2;
 
-/// Puts points on the devices.
-pub(crate) trait Track {
-    type Executor<'a>: Executor
-    where
-        Self: 'a;
-
-    /// An executor whose contestants are these points, in this order.
-    fn field(&mut self, points: &[usize]) -> Result<Self::Executor<'_>, NoVerdict>;
-}
-
 pub(crate) struct Rules<'a> {
     pub profile: &'a Profile,
     pub intervals: usize,
@@ -37,19 +31,15 @@ pub(crate) struct Rules<'a> {
     pub room: usize,
 }
 
-/// One heat or final. Contestants are positions in the field.
+/// One heat or final.
 struct Contest {
     sampler: Sampler,
-    running: Vec<usize>,
+    running: Vec<ContestantId>,
 }
 
 impl Contest {
-    fn new(
-        executor: &mut impl Executor,
-        count: usize,
-        rules: &Rules<'_>,
-    ) -> Result<Self, NoVerdict> {
-        let running: Vec<_> = (0..count).collect();
+    fn new(executor: &mut Executor<'_, '_>, rules: &Rules<'_>) -> Result<Self, NoVerdict> {
+        let running = executor.ids();
         let mut sampler = Sampler::new(executor, &running, rules.workset, rules.profile.batch_ns)?;
         sampler.wants_host_times = false;
         Ok(Self { sampler, running })
@@ -60,21 +50,26 @@ impl Contest {
     }
 
     /// Takes a block, and puts those still running in order, the fastest first.
-    fn block(&mut self, executor: &mut impl Executor, rng: &mut impl Rng) -> Result<(), NoVerdict> {
+    fn block(
+        &mut self,
+        executor: &mut Executor<'_, '_>,
+        rng: &mut impl Rng,
+    ) -> Result<(), NoVerdict> {
         self.sampler.block(executor, &self.running, rng)?;
         let (samples, metric) = (&self.sampler.samples, self.metric());
-        let level =
-            |&it: &usize| samples.times(it, metric).iter().map(|time| time.ln()).sum::<f64>();
+        let level = |&id: &ContestantId| {
+            samples.times(id, metric).iter().map(|time| time.ln()).sum::<f64>()
+        };
         self.running.sort_by(|a, b| level(a).total_cmp(&level(b)));
         Ok(())
     }
 
-    fn behind(&self, contestant: usize) -> Option<Estimate> {
+    fn behind(&self, contestant: ContestantId) -> Option<Estimate> {
         Estimate::of(&self.sampler.samples.differences(self.running[0], contestant, self.metric()))
     }
 
-    fn is_clear_loser(&self, contestant: usize, rule: Rule) -> bool {
-        let times = |it| self.sampler.samples.times(it, self.metric()).iter().copied();
+    fn is_clear_loser(&self, contestant: ContestantId, rule: Rule) -> bool {
+        let times = |id| self.sampler.samples.times(id, self.metric()).iter().copied();
         let slowest_of_leader = times(self.running[0]).fold(0.0, f64::max);
         let is_slower =
             |estimate: Estimate| rule.verdict(&estimate.change(HEAT_RISK)) == Verdict::Slower;
@@ -85,39 +80,38 @@ impl Contest {
 
 /// The points of `field` that go on, and those that were shown to be slower.
 fn heat(
-    track: &mut impl Track,
+    track: &mut Track<'_, '_>,
     field: &[usize],
     rules: &Rules<'_>,
     rng: &mut impl Rng,
 ) -> Result<[Vec<usize>; 2], NoVerdict> {
     let mut executor = track.field(field)?;
-    let (mut contest, mut lost) = (Contest::new(&mut executor, field.len(), rules)?, Vec::new());
+    let (mut contest, mut lost) = (Contest::new(&mut executor, rules)?, Vec::new());
     let most = MOST_FINALISTS.min(rules.room - 1);
     while contest.sampler.blocks == 0
         || (contest.sampler.blocks < BLOCKS_IN_A_HEAT && contest.running.len() > most)
     {
         contest.block(&mut executor, rng)?;
         let rule = Rule::new(rules.profile, contest.metric(), rules.intervals);
-        let (losers, others) = contest
-            .running
-            .iter()
-            .partition::<Vec<usize>, _>(|&&it| contest.is_clear_loser(it, rule));
+        let (losers, others) =
+            contest.running.iter().partition::<Vec<_>, _>(|&&id| contest.is_clear_loser(id, rule));
         contest.running = others;
         lost.extend(losers);
     }
     contest.running.truncate(most);
-    Ok([contest.running, lost].map(|positions| positions.into_iter().map(|it| field[it]).collect()))
+    let points: HashMap<_, _> = executor.ids().into_iter().zip(field.iter().copied()).collect();
+    Ok([contest.running, lost].map(|ids| ids.iter().map(|id| points[id]).collect()))
 }
 
 /// Each finalist's time in each block, and the clock.
 fn last_round(
-    track: &mut impl Track,
+    track: &mut Track<'_, '_>,
     field: &[usize],
     rules: &Rules<'_>,
     rng: &mut impl Rng,
 ) -> Result<(Vec<Vec<f64>>, Metric), NoVerdict> {
     let mut executor = track.field(field)?;
-    let mut contest = Contest::new(&mut executor, field.len(), rules)?;
+    let mut contest = Contest::new(&mut executor, rules)?;
     loop {
         contest.block(&mut executor, rng)?;
         let (limits, blocks) = (contest.sampler.limits(rules.profile), contest.sampler.blocks);
@@ -126,8 +120,8 @@ fn last_round(
         }
         let rule = Rule::new(rules.profile, contest.metric(), rules.intervals)
             .for_pairs_among(field.len());
-        let verdict = |&it: &usize| {
-            (it, contest.behind(it).map(|behind| rule.verdict(&rule.change(&behind))))
+        let verdict = |&id: &ContestantId| {
+            (id, contest.behind(id).map(|behind| rule.verdict(&rule.change(&behind))))
         };
         let mut verdicts: Vec<_> = contest.running.iter().map(verdict).collect();
         verdicts.retain(|&(_, verdict)| verdict != Some(Verdict::Slower));
@@ -140,15 +134,15 @@ fn last_round(
         if !is_open
             || next.is_none_or(|&next| spent_ns / u64::from(blocks) * u64::from(next) > budget_ns)
         {
-            let times = |it| contest.sampler.samples.block_times(it, contest.metric());
-            return Ok(((0..field.len()).map(times).collect(), contest.metric()));
+            let times = |id| contest.sampler.samples.block_times(id, contest.metric());
+            return Ok((executor.ids().into_iter().map(times).collect(), contest.metric()));
         }
     }
 }
 
 /// Gives the clock that decided, and how each of the points with these ids did.
 pub(crate) fn race(
-    track: &mut impl Track,
+    track: &mut Track<'_, '_>,
     ids: Vec<String>,
     rules: &Rules<'_>,
     rng: &mut impl Rng,

@@ -13,7 +13,7 @@ use shader_bench_workload::{Bytes, CasePlan, CheckSpec, Data, Plan, Resource, Re
 
 /// One reset serves all builds whose times are compared, so that they meet the caches in one state.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Reset {
+pub struct Reset {
     /// Whether a workload asks for a resource to be restored.
     has_restored: bool,
     /// The names of the other resources in which some build may read what an earlier call wrote.
@@ -86,9 +86,13 @@ impl Reset {
             || (self.leftovers.contains(&resource.name) && !resource.role.is_carried())
     }
 
-    /// What each resource of a build holds when its timed calls begin. Scratch without contents
-    /// holds zeros, and an output without contents holds anything.
-    pub fn contents(&self, checks: &CheckSpec, data: &Data, build: usize) -> Vec<Option<Bytes>> {
+    /// What each resource of a build holds when its timed calls begin, where that is not zeros.
+    pub(crate) fn contents(
+        &self,
+        checks: &CheckSpec,
+        data: &Data,
+        build: usize,
+    ) -> Vec<Option<Bytes>> {
         let resources = data.plan(build).into_iter().flat_map(|plan| &plan.resources);
         let contents = |(id, resource): (usize, &Resource)| match resource.role {
             Role::Output if self.covers(resource) => {

@@ -8,8 +8,10 @@ use rand::{Rng, RngExt};
 use shader_bench_record::{Metric, Profile};
 use shader_bench_workload::NoVerdict;
 
+use crate::backend::{Batch, Timing, Visit, Visited, Work};
 use crate::calibration::{Calibration, LONG_CALL_NS, Pace};
-use crate::executor::{Batch, Executor, Timing, Visit, Work};
+use crate::executor::Executor;
+use crate::ids::{ContestantId, DeviceId};
 use crate::samples::Samples;
 use crate::schedule::Schedule;
 
@@ -50,12 +52,12 @@ pub(crate) struct Sampler {
     /// Once this is false, no more host times are taken. They cost many times as much.
     pub wants_host_times: bool,
     /// The contestants whose calls are long, and so need no untimed one before them.
-    long: Vec<usize>,
+    long: Vec<ContestantId>,
     schedule: Schedule,
     pub samples: Samples,
     pub blocks: u32,
     /// For each contestant, the batches that were taken again.
-    pub dropped: BTreeMap<usize, u32>,
+    pub dropped: BTreeMap<ContestantId, u32>,
     /// Why GPU times were given up.
     pub timer_failure: Option<String>,
     pub calibration_time: Duration,
@@ -64,8 +66,8 @@ pub(crate) struct Sampler {
 
 impl Sampler {
     pub fn new(
-        executor: &mut impl Executor,
-        contestants: &[usize],
+        executor: &mut Executor<'_, '_>,
+        contestants: &[ContestantId],
         workset: Workset,
         batch_ns: u64,
     ) -> Result<Self, NoVerdict> {
@@ -89,11 +91,12 @@ impl Sampler {
 
     fn calibrate(
         &mut self,
-        executor: &mut impl Executor,
-        contestants: &[usize],
+        executor: &mut Executor<'_, '_>,
+        contestants: &[ContestantId],
     ) -> Result<(), NoVerdict> {
         let Workset { has_passes, has_whole_call, is_back_to_back } = self.workset;
-        let has_timer = executor.timer_step_ns().is_some() && self.timer_failure.is_none();
+        let has_timer =
+            executor.context.capabilities.timer_step_ns.is_some() && self.timer_failure.is_none();
         let batch_ns = self.batch_ns;
         let mut calibration = Calibration {
             executor,
@@ -116,13 +119,13 @@ impl Sampler {
     }
 
     /// For times that are only shown: fewer calls then count as short, and get a full block.
-    pub fn only_glances(&mut self, contestants: &[usize]) {
+    pub fn only_glances(&mut self, contestants: &[ContestantId]) {
         self.long = self.slower_than(GLANCED_CALL_NS, contestants);
     }
 
-    fn slower_than(&self, call_ns: f64, contestants: &[usize]) -> Vec<usize> {
+    fn slower_than(&self, call_ns: f64, contestants: &[ContestantId]) -> Vec<ContestantId> {
         let costs = contestants.iter().zip(&self.pace().costs_ns);
-        costs.filter(|(_, cost)| **cost >= call_ns).map(|(&it, _)| it).collect()
+        costs.filter(|(_, cost)| **cost >= call_ns).map(|(&id, _)| id).collect()
     }
 
     /// The pace of the batches that are taken in every block.
@@ -160,14 +163,13 @@ impl Sampler {
     /// Takes one more block. If timestamps keep failing, sampling begins anew on the host's clock.
     pub fn block(
         &mut self,
-        executor: &mut impl Executor,
-        contestants: &[usize],
+        executor: &mut Executor<'_, '_>,
+        contestants: &[ContestantId],
         rng: &mut impl Rng,
     ) -> Result<(), NoVerdict> {
         let mut timed = Vec::new();
-        for (device, turns) in
-            self.schedule.block(contestants, !self.long.is_empty(), rng).into_iter().enumerate()
-        {
+        let orders = self.schedule.block(contestants, !self.long.is_empty(), rng);
+        for (device, turns) in DeviceId::BOTH.into_iter().zip(orders) {
             match self.visit(executor, device, &turns, rng)? {
                 Ok(timings) => timed.push((device, turns, timings)),
                 Err(cause) => {
@@ -190,19 +192,19 @@ impl Sampler {
     /// Moves the buffers, makes new pipelines, and times each turn.
     fn run(
         &mut self,
-        executor: &mut impl Executor,
+        executor: &mut Executor<'_, '_>,
         pace: &Pace,
-        (device, turns): (usize, &[usize]),
+        (device, turns): (DeviceId, &[ContestantId]),
         rng: &mut impl Rng,
     ) -> Result<Vec<Timing>, NoVerdict> {
-        let is_software = executor.is_software();
+        let is_software = executor.context.capabilities.is_software;
         let is_due = !is_software || self.blocks.is_multiple_of(SOFTWARE_BLOCKS_TO_A_PIPELINE);
-        let is_renewed = |contestant: &usize| is_due && !self.long.contains(contestant);
+        let is_renewed = |contestant: &ContestantId| is_due && !self.long.contains(contestant);
         let mut rebuilt: Vec<_> = turns.iter().copied().filter(is_renewed).collect();
         rebuilt.sort_unstable();
         rebuilt.dedup();
         rebuilt.shuffle(rng);
-        let batch = |contestant: &usize| Batch {
+        let batch = |contestant: &ContestantId| Batch {
             contestant: *contestant,
             work: pace.work,
             calls: pace.calls,
@@ -215,7 +217,7 @@ impl Sampler {
             leads_in.then_some(lead_in).into_iter().chain(turns.iter().map(batch)).collect();
         let is_joined = pace.work == Work::Passes && !is_one_pass && self.long.is_empty();
         let visit = Visit { device, placement: Some(rng.random()), rebuilt, batches, is_joined };
-        let (mut timings, elapsed) = executor.visit(&visit)?;
+        let Visited { mut timings, elapsed } = executor.visit(&visit)?;
         self.sampling_time += elapsed;
         Ok(timings.split_off(leads_in.into()))
     }
@@ -223,9 +225,9 @@ impl Sampler {
     /// The host's and the GPU's time of each turn, or why timestamps are of no use.
     fn visit(
         &mut self,
-        executor: &mut impl Executor,
-        device: usize,
-        turns: &[usize],
+        executor: &mut Executor<'_, '_>,
+        device: DeviceId,
+        turns: &[ContestantId],
         rng: &mut impl Rng,
     ) -> Result<Result<Vec<TurnTimes>, String>, NoVerdict> {
         let mut times = vec![(None, None); turns.len()];

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use shader_bench_record::{Measured, Metric, Pair, Series, Turns, block_differences};
 
+use crate::ids::{ContestantId, DeviceId};
+
 #[derive(Debug, Default)]
 struct Taken {
     gpu_ns: Vec<f64>,
@@ -19,7 +21,7 @@ impl Taken {
 
 #[derive(Debug, Default)]
 pub(crate) struct Samples {
-    taken: BTreeMap<usize, Taken>,
+    taken: BTreeMap<ContestantId, Taken>,
     count: u32,
 }
 
@@ -27,8 +29,8 @@ impl Samples {
     /// Times for one call. Every sample has a GPU time or none has; host times may end early.
     pub fn add(
         &mut self,
-        contestant: usize,
-        (block, device): (u32, usize),
+        contestant: ContestantId,
+        (block, device): (u32, DeviceId),
         host_ns: Option<f64>,
         gpu_ns: Option<f64>,
     ) {
@@ -41,22 +43,27 @@ impl Samples {
         self.count += 1;
     }
 
-    pub fn times(&self, contestant: usize, metric: Metric) -> &[f64] {
+    pub fn times(&self, contestant: ContestantId, metric: Metric) -> &[f64] {
         self.taken.get(&contestant).map_or(&[], |taken| taken.times(metric))
     }
 
     /// The geometric mean time of each of a contestant's blocks.
-    pub fn block_times(&self, contestant: usize, metric: Metric) -> Vec<f64> {
+    pub fn block_times(&self, contestant: ContestantId, metric: Metric) -> Vec<f64> {
         let Some(taken) = self.taken.get(&contestant) else { return Vec::new() };
         let samples: Vec<_> = taken.turns.block.iter().zip(taken.times(metric)).collect();
         let mean = |block: &[(&u32, &f64)]| {
-            (block.iter().map(|it| it.1.ln()).sum::<f64>() / block.len() as f64).exp()
+            (block.iter().map(|(_, time)| time.ln()).sum::<f64>() / block.len() as f64).exp()
         };
         samples.chunk_by(|a, b| a.0 == b.0).map(mean).collect()
     }
 
     /// For each block that both have, the second's log time minus the first's.
-    pub fn differences(&self, first: usize, second: usize, metric: Metric) -> Vec<f64> {
+    pub fn differences(
+        &self,
+        first: ContestantId,
+        second: ContestantId,
+        metric: Metric,
+    ) -> Vec<f64> {
         let side = |contestant| {
             Some((&self.taken.get(&contestant)?.turns.block[..], self.times(contestant, metric)))
         };
@@ -64,7 +71,7 @@ impl Samples {
         sides.map(block_differences).unwrap_or_default()
     }
 
-    pub fn write_into(&self, contestant: usize, measured: &mut Measured) {
+    pub fn write_into(&self, contestant: ContestantId, measured: &mut Measured) {
         let Some(taken) = self.taken.get(&contestant) else { return };
         measured.gpu_ns = Series::new(taken.gpu_ns.clone());
         measured.host_ns = Series::new(taken.host_ns.clone());

@@ -3,10 +3,12 @@
 use rand::Rng;
 use rand::seq::SliceRandom;
 
+use crate::ids::ContestantId;
+
 /// Deals out the order of the contestants, block by block.
 #[derive(Debug, Default)]
 pub(crate) struct Schedule {
-    order: Vec<usize>,
+    order: Vec<ContestantId>,
     /// Blocks since the last shuffle.
     dealt: usize,
 }
@@ -20,12 +22,12 @@ impl Schedule {
     /// worth, all get as much of it, and the noise that remains is symmetric about zero.
     pub fn block(
         &mut self,
-        contestants: &[usize],
+        contestants: &[ContestantId],
         is_short: bool,
         rng: &mut impl Rng,
-    ) -> [Vec<usize>; 2] {
+    ) -> [Vec<ContestantId>; 2] {
         let is_current = self.order.len() == contestants.len()
-            && contestants.iter().all(|it| self.order.contains(it));
+            && contestants.iter().all(|id| self.order.contains(id));
         if is_current && self.dealt < self.order.len() {
             self.order.rotate_left(1);
         } else {

@@ -1,4 +1,4 @@
-use shader_bench_runner::{Listed, list_adapters};
+use shader_bench_wgpu::{Listed, list_adapters};
 
 use crate::exit::Exit;
 use crate::terminal;

@@ -41,6 +41,7 @@ mod release;
 mod resources;
 mod seeds;
 mod selection;
+mod simulated;
 mod skipping;
 mod sources;
 mod suites;

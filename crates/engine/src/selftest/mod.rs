@@ -29,7 +29,7 @@ impl SelfTest {
         }
         planted.sort_unstable();
         planted.dedup();
-        let adapter = shader_bench_runner::find_adapter(adapter)
+        let adapter = shader_bench_wgpu::find_adapter(adapter)
             .map_err(|error| Error::Worker(error.to_string()))?;
         Ok(Self { planted, is_software: adapter.device_type == "cpu" })
     }

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 
 use shader_bench_builds::os;
 use shader_bench_machine::FORCE_FAMILY;
-use shader_bench_runner::{Machine, PipelineTimer};
+use shader_bench_runner::Machine;
+use shader_bench_wgpu::PipelineTimer;
 
 use super::protocol::{COMPILER_FLAG, Event, FLAG, PIPELINES_FLAG, VERSION};
 use super::serve::own_program;

@@ -1,6 +1,6 @@
 //! The side of a process that times the creation of pipelines.
 
-use shader_bench_runner::PipelineTimer;
+use shader_bench_wgpu::PipelineTimer;
 use shader_bench_workload::Plan;
 
 use super::pipe::{leave, orders, send};

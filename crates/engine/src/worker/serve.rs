@@ -1,11 +1,13 @@
 //! The worker's side.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::OnceLock;
 
 use shader_bench_builds::os;
 use shader_bench_record::Race;
-use shader_bench_runner::{Activity, Devices, Finished, Observer, Phase};
+use shader_bench_runner::{Activity, Finished, Observer, Phase};
+use shader_bench_wgpu::{ThreadSetting, WgpuBackend};
 
 use super::pipe::{leave, orders, send};
 use super::protocol::{COMPILER_FLAG, Event, FLAG, PIPELINES_FLAG, Told, VERSION};
@@ -39,7 +41,7 @@ pub fn own_program() -> Option<&'static Path> {
 }
 
 struct Pipe<'a> {
-    devices: &'a Devices,
+    backend: &'a WgpuBackend,
     /// Where its turn comes from, while it has none.
     waits_for: Option<&'a mut dyn Iterator<Item = Told>>,
 }
@@ -49,7 +51,7 @@ impl Observer for Pipe<'_> {
         if let Some(told) = self.waits_for.take_if(|_| activity.phase == Phase::Timing) {
             send(&Event::Waiting);
             let Some(Told::Turn(turn)) = told.next() else { leave(0) };
-            self.devices.clocks_were_raised(turn.clock_age);
+            self.backend.clocks_were_raised(turn.clock_age);
         }
         send(&Event::Activity(activity));
     }
@@ -64,11 +66,13 @@ impl Observer for Pipe<'_> {
 }
 
 fn serve(adapter: Option<&str>) {
+    // SAFETY: `serve_if_worker` is called first in `main`, and this worker has started no thread yet.
+    let threads = unsafe { ThreadSetting::reserve() };
     os::keep_freed_memory();
     // A program that has set up a logger of its own keeps it.
     let _ = env_logger::try_init_from_env(env_logger::Env::new().default_filter_or("off"));
     let mut orders = orders();
-    let (devices, machine) = match Devices::open(adapter) {
+    let (backend, machine) = match WgpuBackend::open(adapter, threads.as_ref()) {
         Ok(opened) => opened,
         Err(error) => {
             send(&Event::Opened(Err(error.to_string())));
@@ -76,10 +80,11 @@ fn serve(adapter: Option<&str>) {
         }
     };
     send(&Event::Opened(Ok(Box::new(machine))));
+    let backend = Rc::new(backend);
     while let Some(Told::Order(order)) = orders.next() {
         let waits_for = order.shares_gpu.then_some(&mut orders as _);
-        let mut pipe = Pipe { devices: &devices, waits_for };
-        shader_bench_runner::run(&devices, &order.jobs, &order.settings, &mut pipe);
+        let mut pipe = Pipe { backend: &backend, waits_for };
+        shader_bench_runner::run(backend.clone(), &order.jobs, &order.settings, &mut pipe);
     }
     leave(0)
 }

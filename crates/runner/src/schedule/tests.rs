@@ -7,7 +7,7 @@ use super::*;
 fn a_block_gives_each_build_each_device_and_the_same_mean_position() {
     let mut rng = ChaCha8Rng::seed_from_u64(1);
     for (count, is_short) in [(2, false), (5, false), (2, true), (3, true)] {
-        let builds: Vec<_> = (0..count).collect();
+        let builds: Vec<_> = (0..count).map(ContestantId).collect();
         let visits = Schedule::default().block(&builds, is_short, &mut rng);
         let turns = visits.concat();
         for build in builds {
@@ -23,8 +23,9 @@ fn each_build_leads_once_in_each_cycle_and_chance_decides_when() {
     let (mut rng, mut schedule) = (ChaCha8Rng::seed_from_u64(1), Schedule::default());
     let mut openers = [0; 3];
     for _ in 0..900 {
-        let mut leaders = [(); 3].map(|()| schedule.block(&[0, 1, 2], false, &mut rng)[0][0]);
-        openers[leaders[0]] += 1;
+        let mut leaders =
+            [(); 3].map(|()| schedule.block(&[0, 1, 2].map(ContestantId), false, &mut rng)[0][0].0);
+        openers[leaders[0] as usize] += 1;
         leaders.sort_unstable();
         assert_eq!(leaders, [0, 1, 2]);
     }

@@ -1,0 +1,5 @@
+//! The real checks, sampler, stopping rule and race, against a backend with known times and noise.
+
+mod races;
+mod support;
+mod verdicts;

@@ -1,0 +1,154 @@
+//! The runner's requests, and what is kept between them.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::time::Duration;
+
+use shader_bench_record::{Counts, Series};
+use shader_bench_runner::{
+    Backend, Capabilities, CheckedCall, ContestantId, ContestantSpec, DeviceId, Machine, PerDevice,
+    Returned, Visit, VisitFault, Visited,
+};
+use shader_bench_workload::{NoVerdict, Plan};
+
+use crate::adapter::{self, OpenError};
+use crate::arena::Arena;
+use crate::checked_call::Checks;
+use crate::clock_boost::ClockBoost;
+use crate::contestant::Contestant;
+use crate::devices::{DevicePair, Devices, GpuId};
+use crate::unthreaded::{self, ThreadSetting};
+use crate::visit::{self, Visitor};
+
+/// llvmpipe ends all loops of an invocation after this many turns.
+const LLVMPIPE_TURNS: u32 = 65_535;
+
+struct Entry {
+    contestant: Contestant,
+    checks: Checks,
+}
+
+#[derive(Default)]
+struct State {
+    entries: HashMap<ContestantId, Entry>,
+    arenas: Option<PerDevice<Arena>>,
+}
+
+/// A lost device or a driver's crash ends the process, and an endless kernel blocks it. So this
+/// belongs in a worker process that something else supervises.
+pub struct WgpuBackend {
+    state: RefCell<State>,
+    devices: Devices,
+    capabilities: Capabilities,
+    boost: ClockBoost,
+}
+
+impl WgpuBackend {
+    /// Opens the best adapter whose name contains `name`. Without `threads`, lavapipe keeps its
+    /// threads for every case.
+    pub fn open(
+        name: Option<&str>,
+        threads: Option<&ThreadSetting>,
+    ) -> Result<(Self, Machine), OpenError> {
+        let devices = Devices::open(name, threads)?;
+        let boost = ClockBoost::new(devices.first().adapter.clone());
+        let machine = devices.probe();
+        let info = devices.first().device.adapter_info();
+        let capabilities = Capabilities {
+            is_software: machine.software_renderer,
+            timer_step_ns: machine.timer.as_ref().ok().map(|timer| timer.step_ns),
+            has_wide_subgroups: info.subgroup_max_size > 32,
+            most_loop_turns: adapter::is_llvmpipe(&info).then_some(LLVMPIPE_TURNS),
+        };
+        Ok((Self { state: RefCell::default(), devices, capabilities, boost }, machine))
+    }
+
+    /// Says how long ago any process last raised the GPU's clocks, so that not each of them does.
+    pub fn clocks_were_raised(&self, age: Duration) {
+        self.boost.count_from(age);
+    }
+}
+
+const IS_COMPILED: &str = "the runner names only contestants that it had compiled";
+
+impl Backend for WgpuBackend {
+    fn capabilities(&self) -> Capabilities {
+        self.capabilities
+    }
+
+    fn admit(&self, plan: &Plan) -> Result<Option<String>, String> {
+        let gpu = self.devices.first();
+        gpu.admit(plan).map(|()| gpu.subgroup_note(plan))
+    }
+
+    fn compile(&self, id: ContestantId, spec: ContestantSpec) -> Result<(), NoVerdict> {
+        let contestant = Contestant::new(&self.devices, spec)?;
+        self.state.borrow_mut().entries.insert(id, Entry { contestant, checks: Checks::default() });
+        Ok(())
+    }
+
+    fn call(&self, id: ContestantId, call: &CheckedCall<'_>) -> Result<Returned, NoVerdict> {
+        let State { entries, arenas } = &mut *self.state.borrow_mut();
+        let Entry { contestant, checks } = entries.get_mut(&id).expect(IS_COMPILED);
+        checks.call(&self.devices, arenas.as_mut(), contestant, call)
+    }
+
+    fn end_check(&self, id: ContestantId) {
+        self.state.borrow_mut().entries.get_mut(&id).expect(IS_COMPILED).checks.free();
+    }
+
+    fn release(&self, id: ContestantId) {
+        self.state.borrow_mut().entries.remove(&id);
+    }
+
+    fn open_arena(&self, contestants: &[(ContestantId, Option<Counts>)]) {
+        self.close_arena();
+        let state = &mut *self.state.borrow_mut();
+        let plan = |(id, _): &(ContestantId, _)| state.entries[id].contestant.spec.plan.clone();
+        let plans: Vec<_> = contestants.iter().map(plan).collect();
+        let are_light =
+            contestants.iter().all(|(_, counts)| counts.as_ref().is_some_and(unthreaded::is_light));
+        let pair = match are_light && self.devices.has(DevicePair::Unthreaded) {
+            true => DevicePair::Unthreaded,
+            false => DevicePair::Usual,
+        };
+        let arena = |device| Arena::new(&self.devices, GpuId { pair, device }, &plans);
+        state.arenas = Some(PerDevice::from_fn(arena));
+    }
+
+    fn close_arena(&self) {
+        self.state.borrow_mut().arenas = None;
+    }
+
+    fn most_calls(&self, id: ContestantId, batches: usize) -> u32 {
+        visit::most_calls(&self.state.borrow().entries[&id].contestant.spec, batches)
+    }
+
+    fn visit(
+        &self,
+        visit: &Visit,
+        announce: &mut dyn FnMut(Option<ContestantId>),
+    ) -> Result<Visited, VisitFault> {
+        self.boost.renew();
+        let State { entries, arenas } = &mut *self.state.borrow_mut();
+        let arena = &mut arenas.as_mut().expect("a visit needs an open arena")[visit.device];
+        let contestant = |id: ContestantId| &entries[&id].contestant;
+        Visitor { gpu: &self.devices[arena.gpu], arena, contestant: &contestant, announce }
+            .run(visit)
+    }
+
+    fn launch_ns(&self, id: ContestantId) -> Option<f64> {
+        let state = self.state.borrow();
+        let gpu = &self.devices[state.arenas.as_ref()?[DeviceId::First].gpu];
+        gpu.launch_ns(&state.entries[&id].contestant.spec)
+    }
+
+    fn probes(&self, id: ContestantId) -> Result<Vec<(String, Series)>, NoVerdict> {
+        let State { entries, arenas } = &mut *self.state.borrow_mut();
+        let Entry { contestant, checks } = &entries[&id];
+        match arenas {
+            Some(arenas) => checks.probes(&self.devices, arenas, &contestant.spec),
+            None => Ok(Vec::new()),
+        }
+    }
+}

@@ -1,0 +1,233 @@
+//! One timed batch, for each kind of work.
+
+use std::time::{Duration, Instant};
+
+use shader_bench_record::{Cache, Kind, Series};
+use shader_bench_runner::{ContestantSpec, Work, uploads};
+use shader_bench_workload::{NoVerdict, Step};
+
+use crate::arena::{Arena, Load};
+use crate::device::Gpu;
+use crate::pipelines::Bound;
+use crate::stopwatch::Before;
+
+const PROBE_SAMPLES: usize = 9;
+/// One validation is shorter than a step of the host's clock.
+const VALIDATIONS_IN_A_SAMPLE: u32 = 256;
+
+/// What a batch took on the host, and how many of the stopwatch's laps are its own.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Taken {
+    pub host: Duration,
+    /// With the preparation of each call.
+    pub spent: Duration,
+    pub laps: usize,
+}
+
+/// Nanoseconds for one of `calls`, to two decimals.
+pub(crate) fn per_call(total: Duration, calls: u32) -> f64 {
+    (total.as_nanos() as f64 / f64::from(calls) * 100.0).round() / 100.0
+}
+
+/// Queue submissions in one call.
+pub(crate) fn submissions(kind: Kind, steps: usize) -> u64 {
+    match kind {
+        Kind::Submissions => steps as u64,
+        Kind::Application | Kind::FieldReads => 2,
+        _ => 1,
+    }
+}
+
+/// One contestant in the arena of one device.
+pub(crate) struct Caller<'a> {
+    pub gpu: &'a Gpu,
+    pub arena: &'a mut Arena,
+    pub spec: &'a ContestantSpec,
+    pub bound: &'a Bound,
+}
+
+impl Caller<'_> {
+    pub fn load(&mut self, what: Load, encoder: &mut wgpu::CommandEncoder) {
+        self.arena.load(self.gpu, self.spec, what, encoder);
+    }
+
+    /// Loads the contestant's contents, and makes some calls that are not timed.
+    pub fn take_over(&mut self, untimed_calls: u32) {
+        let mut encoder = self.gpu.encoder();
+        self.load(Load::Everything, &mut encoder);
+        self.bound.encode(&self.bound.calls(untimed_calls), None, &mut encoder);
+        self.gpu.finish(encoder);
+        if self.spec.mode.kind == Kind::Upload {
+            self.spec.inputs.pack(&mut self.arena.host.staging);
+        }
+    }
+
+    pub fn batch(&mut self, work: Work, calls: u32) -> Result<Taken, NoVerdict> {
+        let start = Instant::now();
+        let mode = &self.spec.mode;
+        let mut taken = Taken::default();
+        match work {
+            Work::UnstampedPasses if mode.prepares() => {
+                for _ in 0..calls {
+                    self.prepare_apart();
+                    taken.host += timed(|| {
+                        self.gpu.finish(self.encoded(&self.bound.calls(1)));
+                        Ok(())
+                    })?;
+                }
+            }
+            Work::Passes | Work::UnstampedPasses => {
+                let mut encoder = self.gpu.encoder();
+                taken.laps = self.passes(work, calls, &mut encoder);
+                self.gpu.finish(encoder);
+                taken.host = start.elapsed();
+                self.gpu.stopwatch.borrow_mut().bound_last(taken.laps, taken.host);
+            }
+            Work::WholeCall => {
+                for _ in 0..calls {
+                    // An upload restores what the workload asks for.
+                    if !uploads(mode.kind)
+                        || mode.reset.has_leftovers()
+                        || mode.cache == Cache::Cold
+                    {
+                        self.prepare_apart();
+                    }
+                    taken.host += timed(|| self.whole_call())?;
+                }
+            }
+        }
+        taken.spent = start.elapsed();
+        self.gpu.validated().map(|()| taken)
+    }
+
+    /// What comes before a lap: nothing, unless each call is prepared in the same submission.
+    fn before(&self) -> Before {
+        let opens_with_dispatch = matches!(self.bound.plan.steps[0], Step::Dispatch { .. });
+        match self.spec.mode.prepares() {
+            false => Before::Nothing,
+            true if opens_with_dispatch && self.gpu.stamps_inside_passes() => Before::WorkAndPass,
+            true => Before::Work,
+        }
+    }
+
+    /// Encodes the passes `calls` times, and returns how many laps that took: one for all, or one
+    /// for each if something is restored or evicted between them.
+    pub fn passes(&mut self, work: Work, calls: u32, encoder: &mut wgpu::CommandEncoder) -> usize {
+        let (times, calls) = if self.spec.mode.prepares() { (calls, 1) } else { (1, calls) };
+        let before = (work == Work::Passes).then(|| self.before());
+        let steps = self.bound.calls(calls);
+        let call = |_: &u32| {
+            self.prepare(encoder);
+            let lap = before.and_then(|it| self.gpu.stopwatch.borrow_mut().start_lap(it));
+            self.bound.encode(&steps, lap.as_ref(), encoder);
+            lap.is_some()
+        };
+        (0..times).filter(call).count()
+    }
+
+    fn prepare(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let mode = &self.spec.mode;
+        self.load(Load::Reset, encoder);
+        mode.reset.workgroup_bytes.iter().for_each(|&bytes| self.gpu.scrub(bytes, encoder));
+        if mode.cache == Cache::Cold {
+            self.gpu.evict(encoder);
+        }
+    }
+
+    /// For the host's clock, the preparation must have ended before the call.
+    fn prepare_apart(&mut self) {
+        if self.spec.mode.prepares() {
+            let mut encoder = self.gpu.encoder();
+            self.prepare(&mut encoder);
+            self.gpu.finish(encoder);
+        }
+    }
+
+    fn encoded(&self, steps: &[usize]) -> wgpu::CommandEncoder {
+        let mut encoder = self.gpu.encoder();
+        self.bound.encode(steps, None, &mut encoder);
+        encoder
+    }
+
+    fn whole_call(&mut self) -> Result<(), NoVerdict> {
+        let (steps, inputs) = (self.bound.calls(1), &self.spec.inputs);
+        match self.spec.mode.kind {
+            Kind::Kernel | Kind::Chain | Kind::OneSubmission => {
+                self.gpu.finish(self.encoded(&steps))
+            }
+            Kind::Submissions => {
+                steps.chunks(1).for_each(|step| self.gpu.submit(self.encoded(step)));
+                self.gpu.wait();
+            }
+            Kind::Upload => self.upload(),
+            Kind::Readback => self.read_back(self.gpu.encoder())?,
+            Kind::Application | Kind::FieldReads => {
+                if !inputs.validate() {
+                    return Err(NoVerdict::failed("the inputs do not fit its interface"));
+                }
+                inputs.pack(&mut self.arena.host.staging);
+                self.upload();
+                self.read_back(self.encoded(&steps))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn upload(&self) {
+        for (id, bytes) in self.spec.inputs.packed(&self.arena.host.staging) {
+            self.gpu.write(&self.bound.places[id], bytes);
+        }
+        self.gpu.flush();
+    }
+
+    /// Submits `encoder` with the outputs' copies behind it, and brings them into host memory.
+    fn read_back(&mut self, mut encoder: wgpu::CommandEncoder) -> Result<(), NoVerdict> {
+        let download =
+            self.gpu.download(self.bound.places_where(|it| it.role.is_checked()), &mut encoder);
+        self.gpu.finish(encoder);
+        let outputs = &mut self.arena.host.outputs;
+        download.read(self.gpu, |contents| {
+            outputs.resize_with(contents.len(), Vec::new);
+            outputs
+                .iter_mut()
+                .zip(contents)
+                .for_each(|(output, bytes)| (*bytes).clone_into(output));
+            std::hint::black_box(outputs);
+        })
+    }
+
+    /// Host times that are measured apart from the call.
+    pub fn probes(&mut self) -> Result<Vec<(String, Series)>, NoVerdict> {
+        let inputs = &self.spec.inputs;
+        let probes = match self.spec.mode.kind {
+            Kind::FieldReads => vec![
+                probe("validation", VALIDATIONS_IN_A_SAMPLE, || {
+                    std::hint::black_box(std::hint::black_box(inputs).validate());
+                    Ok(())
+                })?,
+                probe("packing", 1, || {
+                    inputs.pack(&mut self.arena.host.staging);
+                    Ok(())
+                })?,
+            ],
+            Kind::Chain => vec![probe("readback", 1, || self.read_back(self.gpu.encoder()))?],
+            _ => Vec::new(),
+        };
+        Ok(probes.into_iter().flatten().collect())
+    }
+}
+
+fn timed(work: impl FnOnce() -> Result<(), NoVerdict>) -> Result<Duration, NoVerdict> {
+    let start = Instant::now();
+    work().map(|()| start.elapsed())
+}
+
+fn probe(
+    name: &str,
+    repeats: u32,
+    mut work: impl FnMut() -> Result<(), NoVerdict>,
+) -> Result<Option<(String, Series)>, NoVerdict> {
+    let sample = |_| Ok(per_call(timed(|| (0..repeats).try_for_each(|_| work()))?, repeats));
+    let samples = (0..PROBE_SAMPLES).map(sample).collect::<Result<_, _>>()?;
+    Ok(Series::new(samples).map(|series| (name.to_owned(), series)))
+}

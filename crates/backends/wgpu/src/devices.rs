@@ -1,0 +1,104 @@
+//! The devices of a run.
+
+use std::collections::BTreeMap;
+use std::ops::Index;
+use std::panic::resume_unwind;
+
+use shader_bench_runner::{DeviceId, Machine};
+
+use crate::adapter::{self, INSTANCE_FLAGS, OpenError};
+use crate::device::Gpu;
+use crate::device_probe;
+use crate::unthreaded::{self, ThreadSetting};
+
+/// Each pair has two devices with equal features and limits, each from its own adapter request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum DevicePair {
+    Usual,
+    /// Only lavapipe has these. See [`unthreaded`].
+    Unthreaded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct GpuId {
+    pub pair: DevicePair,
+    pub device: DeviceId,
+}
+
+impl GpuId {
+    pub fn usual(device: DeviceId) -> Self {
+        Self { pair: DevicePair::Usual, device }
+    }
+}
+
+pub(crate) struct Devices(BTreeMap<GpuId, Gpu>);
+
+impl Index<GpuId> for Devices {
+    type Output = Gpu;
+
+    fn index(&self, id: GpuId) -> &Gpu {
+        &self.0[&id]
+    }
+}
+
+impl Devices {
+    /// Opens the best adapter whose name contains `name`.
+    pub fn open(name: Option<&str>, threads: Option<&ThreadSetting>) -> Result<Self, OpenError> {
+        let usual = adapter::choose(name)?;
+        let unthreaded = threads.and_then(|threads| threads.unthreaded_adapters(&usual[0]));
+        let pairs = [(DevicePair::Usual, Some(usual)), (DevicePair::Unthreaded, unthreaded)];
+        let mut adapters = Vec::new();
+        for (pair, own) in pairs {
+            let ids = DeviceId::BOTH.map(|device| GpuId { pair, device });
+            adapters.extend(ids.into_iter().zip(own.into_iter().flatten()));
+        }
+        let open = |(id, adapter): &(GpuId, wgpu::Adapter)| Ok((*id, Gpu::open(adapter)?));
+        let gpus = std::thread::scope(|scope| {
+            let others: Vec<_> =
+                adapters[1..].iter().map(|other| scope.spawn(|| open(other))).collect();
+            let first = open(&adapters[0]);
+            let others = others
+                .into_iter()
+                .map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+            std::iter::once(first).chain(others).collect::<Result<_, OpenError>>()
+        })?;
+        Ok(Self(gpus))
+    }
+
+    /// The device that speaks for all, since they are alike.
+    pub fn first(&self) -> &Gpu {
+        &self[GpuId::usual(DeviceId::First)]
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (GpuId, &Gpu)> {
+        self.0.iter().map(|(&id, gpu)| (id, gpu))
+    }
+
+    pub fn has(&self, pair: DevicePair) -> bool {
+        self.0.keys().any(|id| id.pair == pair)
+    }
+
+    /// Measures the timer and the copy bandwidth. A timer that fails is not used again.
+    pub fn probe(&self) -> Machine {
+        let measured = device_probe::probe(self.first()).map_err(|error| match error {
+            shader_bench_timer::Error::Unsupported => {
+                "the adapter has no timestamp queries".to_owned()
+            }
+            other => other.to_string(),
+        });
+        let measured = self.first().validated().map_err(|fault| fault.message).and(measured);
+        if measured.is_err() {
+            self.0.values().for_each(|gpu| gpu.stopwatch.borrow_mut().disable());
+        }
+        let flags = INSTANCE_FLAGS.iter_names().map(|(name, _)| name);
+        let flags = flags.chain(self.has(DevicePair::Unthreaded).then_some(unthreaded::SETTING));
+        let snapshot = |device| adapter::snapshot(&self[GpuId::usual(device)].device);
+        Machine {
+            devices: DeviceId::BOTH.map(snapshot).into(),
+            software_renderer: self.first().is_software(),
+            instance_flags: flags.map(str::to_owned).collect(),
+            copy_bytes_per_second: measured.as_ref().ok().and_then(|(_, bandwidth)| *bandwidth),
+            timer: measured.map(|(timer, _)| timer),
+        }
+    }
+}

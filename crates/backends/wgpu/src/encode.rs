@@ -1,0 +1,196 @@
+//! A build's steps as commands.
+
+use shader_bench_timer::Stamps;
+use shader_bench_workload::{Blend, Draw, DrawCount, Groups, Resource, Step, Target, TextureKind};
+
+use crate::kernels::compute_pass;
+use crate::pipelines::{Bound, Pipeline};
+use crate::place::Place;
+use crate::recipe::index_format;
+use crate::stopwatch::Lap;
+
+impl Bound {
+    /// The steps of `calls` calls, one after another.
+    pub fn calls(&self, calls: u32) -> Vec<usize> {
+        (0..calls).flat_map(|_| 0..self.plan.steps.len()).collect()
+    }
+
+    /// The places of the resources that `is_wanted` accepts.
+    pub fn places_where(
+        &self,
+        is_wanted: impl Fn(&Resource) -> bool,
+    ) -> impl Iterator<Item = &Place> {
+        self.plan
+            .resources
+            .iter()
+            .zip(&self.places)
+            .filter(move |(it, _)| is_wanted(it))
+            .map(|(_, place)| place)
+    }
+
+    /// Dispatches that follow each other share a pass; wgpu puts a barrier between them.
+    pub fn encode(&self, steps: &[usize], lap: Option<&Lap>, encoder: &mut wgpu::CommandEncoder) {
+        let is_dispatch = |&step: &usize| matches!(self.plan.steps[step], Step::Dispatch { .. });
+        let continues = |&step: &usize| self.plan.steps[step].draw().is_some_and(|it| it.continues);
+        let passes = steps.chunk_by(|a, b| (is_dispatch(a) && is_dispatch(b)) || continues(b));
+        let passes: Vec<_> = passes.collect();
+        for (index, steps) in passes.iter().enumerate() {
+            let (is_first, is_last) = (index == 0, index + 1 == passes.len());
+            let stamps = |start, end, encoder: &mut _| lap?.stamps(start, end, encoder);
+            match self.plan.steps[steps[0]] {
+                Step::Dispatch { .. } => {
+                    let stamps = stamps(is_first, is_last, encoder);
+                    let mut pass = compute_pass(encoder, stamps.as_ref());
+                    if let Some(start) = lap.filter(|_| is_first).and_then(Lap::inner_start) {
+                        let start = start.compute();
+                        let index = start.beginning_of_pass_write_index;
+                        index.inspect(|&at| pass.write_timestamp(start.query_set, at));
+                    }
+                    self.dispatch(steps, &mut pass);
+                }
+                Step::Draw(ref draw) => {
+                    let stamps = stamps(is_first, is_last, encoder);
+                    let mut pass = self.render_pass(draw, stamps, encoder);
+                    steps.iter().for_each(|&step| self.draw(step, &mut pass));
+                }
+                // Only a pass takes timestamps, so a copy at either end gets an idle one beside it.
+                Step::Copy { from, to, bytes } => {
+                    lap.inspect(|lap| lap.mark(is_first, false, encoder));
+                    self.places[from].copy_to(&self.places[to], Some(bytes), encoder);
+                    lap.inspect(|lap| lap.mark(false, is_last, encoder));
+                }
+            }
+        }
+    }
+
+    fn dispatch(&self, steps: &[usize], pass: &mut wgpu::ComputePass<'_>) {
+        for &step in steps {
+            let (Step::Dispatch { immediates, groups, .. }, Some((pipeline, bind_groups))) =
+                (&self.plan.steps[step], &self.steps[step])
+            else {
+                continue;
+            };
+            if let Pipeline::Compute(pipeline) = &self.pipelines[*pipeline] {
+                pass.set_pipeline(pipeline);
+            }
+            (0..)
+                .zip(bind_groups)
+                .for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+            if !immediates.is_empty() {
+                pass.set_immediates(0, immediates);
+            }
+            match *groups {
+                Groups::Direct([x, y, z]) => pass.dispatch_workgroups(x as u32, y as u32, z as u32),
+                Groups::Indirect { resource, offset: within } => {
+                    if let Place::Buffer { buffer, offset, .. } = &self.places[resource] {
+                        pass.dispatch_workgroups_indirect(buffer, offset + within);
+                    }
+                }
+            }
+        }
+    }
+
+    /// A draw that is encoded apart from those before it in its pass keeps what they drew.
+    fn render_pass<'a>(
+        &self,
+        draw: &Draw,
+        stamps: Option<Stamps>,
+        encoder: &'a mut wgpu::CommandEncoder,
+    ) -> wgpu::RenderPass<'a> {
+        fn operations<V>(clear: Option<V>) -> wgpu::Operations<V> {
+            let load = clear.map_or(wgpu::LoadOp::Load, wgpu::LoadOp::Clear);
+            wgpu::Operations { load, store: wgpu::StoreOp::Store }
+        }
+        let clear = |target: &Target| target.clear.filter(|_| !draw.continues);
+        let colours = draw.pass.colours.iter().map(|target| {
+            let target @ Target { image, resolve, .. } = target.as_ref()?;
+            let is_volume = self.plan.texture(image.resource).kind == TextureKind::Volume;
+            Some(wgpu::RenderPassColorAttachment {
+                view: &self.attachments[image],
+                depth_slice: is_volume.then_some(image.layer),
+                resolve_target: resolve.map(|it| &self.attachments[&it]),
+                ops: operations(clear(target).map(|[r, g, b, a]| wgpu::Color { r, g, b, a })),
+            })
+        });
+        let depth = draw.pass.depth.map(|target| {
+            let (format, clear) =
+                (&self.plan.texture(target.image.resource).format, clear(&target));
+            wgpu::RenderPassDepthStencilAttachment {
+                view: &self.attachments[&target.image],
+                depth_ops: format.has_depth().then(|| operations(clear.map(|it| it[0] as f32))),
+                stencil_ops: format.has_stencil().then(|| operations(clear.map(|it| it[1] as u32))),
+            }
+        });
+        encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &colours.collect::<Vec<_>>(),
+            depth_stencil_attachment: depth,
+            timestamp_writes: stamps.as_ref().map(Stamps::render),
+            ..Default::default()
+        })
+    }
+
+    /// A viewport or a scissor outlasts its draw, so the next one must undo it.
+    fn set_dynamic_state(&self, step: usize, draw: &Draw, pass: &mut wgpu::RenderPass<'_>) {
+        let before = draw.continues.then(|| self.plan.steps[step - 1].draw()).flatten();
+        let states = || before.into_iter().chain([draw]).map(|it| &it.state);
+        let [across, down] = self.plan.extent(&draw.pass);
+        if states().any(|it| it.viewport.is_some()) {
+            let whole = [0.0, 0.0, across as f32, down as f32, 0.0, 1.0];
+            let [x, y, width, height, near, far] = draw.state.viewport.unwrap_or(whole);
+            pass.set_viewport(x, y, width, height, near, far);
+        }
+        if states().any(|it| it.scissor.is_some()) {
+            let [x, y, width, height] = draw.state.scissor.unwrap_or([0, 0, across, down]);
+            pass.set_scissor_rect(x, y, width, height);
+        }
+        if draw.state.blends.iter().flatten().any(Blend::has_constant) {
+            let [r, g, b, a] = draw.state.blend_constant.map(f64::from);
+            pass.set_blend_constant(wgpu::Color { r, g, b, a });
+        }
+    }
+
+    fn draw(&self, step: usize, pass: &mut wgpu::RenderPass<'_>) {
+        let (Some(draw), Some((pipeline, bind_groups))) =
+            (self.plan.steps[step].draw(), &self.steps[step])
+        else {
+            return;
+        };
+        if let Pipeline::Render(pipeline) = &self.pipelines[*pipeline] {
+            pass.set_pipeline(pipeline);
+        }
+        (0..).zip(bind_groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+        if !draw.immediates.is_empty() {
+            pass.set_immediates(0, &draw.immediates);
+        }
+        if let Some(stencil) = draw.state.stencil {
+            pass.set_stencil_reference(stencil.reference.into());
+        }
+        self.set_dynamic_state(step, draw, pass);
+        for (slot, buffer) in (0..).zip(&draw.vertex_buffers) {
+            pass.set_vertex_buffer(slot, self.places[buffer.resource].slice(buffer.offset));
+        }
+        if let Some(indices) = draw.indices {
+            pass.set_index_buffer(
+                self.places[indices.resource].slice(0),
+                index_format(indices.are_short),
+            );
+        }
+        match draw.count {
+            DrawCount::Direct { first, vertices, base_vertex, first_instance, instances } => {
+                let (vertices, instances) =
+                    (first..first + vertices, first_instance..first_instance + instances);
+                match draw.indices {
+                    Some(_) => pass.draw_indexed(vertices, base_vertex as i32, instances),
+                    None => pass.draw(vertices, instances),
+                }
+            }
+            DrawCount::Indirect { resource, offset } => {
+                let counts = self.places[resource].slice(offset);
+                match draw.indices {
+                    Some(_) => pass.draw_indexed_indirect(counts.buffer(), counts.offset()),
+                    None => pass.draw_indirect(counts.buffer(), counts.offset()),
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Where one resource lies on a device.
+
+use std::ops::Range;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use shader_bench_workload::{Texture, View};
+
+#[derive(Clone)]
+pub(crate) enum Place {
+    Buffer { buffer: wgpu::Buffer, offset: u64, bytes: u64 },
+    Texture { texture: wgpu::Texture, shape: Texture },
+    Sampler(wgpu::Sampler),
+}
+
+/// wgpu's value for one of WebGPU's words.
+pub(crate) fn in_wgpu<T: DeserializeOwned>(word: impl Serialize) -> T {
+    let value = serde_json::to_value(word).and_then(serde_json::from_value);
+    value.expect("a plan holds only words that WebGPU has")
+}
+
+pub(crate) fn view_of(
+    texture: &wgpu::Texture,
+    view: View,
+    dimension: wgpu::TextureViewDimension,
+    aspect: wgpu::TextureAspect,
+) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(dimension),
+        aspect,
+        base_mip_level: view.level,
+        mip_level_count: Some(view.levels),
+        base_array_layer: view.layer,
+        array_layer_count: Some(view.layers),
+        ..Default::default()
+    })
+}
+
+/// What a render pass draws to for one layer at one level. For a volume, that is all of the level.
+pub(crate) fn attachment(texture: &wgpu::Texture, level: u32, layer: u32) -> wgpu::TextureView {
+    let (dimension, layer) = match texture.dimension() {
+        wgpu::TextureDimension::D3 => (wgpu::TextureViewDimension::D3, 0),
+        _ => (wgpu::TextureViewDimension::D2, layer),
+    };
+    view_of(
+        texture,
+        View { level, levels: 1, layer, layers: 1 },
+        dimension,
+        wgpu::TextureAspect::All,
+    )
+}
+
+/// Each level of a texture, as a copy takes it.
+pub(crate) fn levels(
+    texture: &wgpu::Texture,
+) -> impl Iterator<Item = (wgpu::TexelCopyTextureInfo<'_>, wgpu::Extent3d)> {
+    (0..texture.mip_level_count()).map(|mip_level| {
+        let size = texture.size().mip_level_size(mip_level, texture.dimension());
+        (wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() }, size)
+    })
+}
+
+impl Place {
+    /// Some of a buffer's bytes. Anything else stays whole.
+    pub fn part(&self, range: Range<u64>) -> Self {
+        match self {
+            Self::Buffer { buffer, offset, .. } => Self::Buffer {
+                buffer: buffer.clone(),
+                offset: offset + range.start,
+                bytes: range.end - range.start,
+            },
+            other => other.clone(),
+        }
+    }
+
+    /// A buffer's bytes from `start` on.
+    pub(crate) fn slice(&self, start: u64) -> wgpu::BufferSlice<'_> {
+        let Self::Buffer { buffer, offset, bytes } = self else {
+            unreachable!("a plan takes vertices, indices and counts from buffers")
+        };
+        buffer.slice(offset + start..offset + bytes)
+    }
+
+    /// Copies all of a texture, or as much of a buffer as `self` has and `limit` allows.
+    pub fn copy_to(&self, target: &Self, limit: Option<u64>, encoder: &mut wgpu::CommandEncoder) {
+        match (self, target) {
+            (
+                Self::Buffer { buffer, offset, bytes },
+                Self::Buffer { buffer: to, offset: at, .. },
+            ) => {
+                encoder.copy_buffer_to_buffer(buffer, *offset, to, *at, limit.unwrap_or(*bytes));
+            }
+            (Self::Texture { texture, .. }, Self::Texture { texture: to, .. }) => {
+                for ((from, size), (to, _)) in levels(texture).zip(levels(to)) {
+                    encoder.copy_texture_to_texture(from, to, size);
+                }
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! Traces a build's first call.
+
+use std::time::Instant;
+
+use shader_bench_record::{Clock, Kind, Span, Stream};
+use shader_bench_runner::FirstCall;
+use shader_bench_workload::{Bytes, NoVerdict, ResourceId, Step};
+
+use crate::device::Gpu;
+use crate::pipelines::Bound;
+use crate::stopwatch::Before;
+
+/// More steps than this share spans, which keeps the record small.
+const MAX_TRACED_PASSES: usize = 24;
+
+struct Timeline {
+    origin: Instant,
+    spans: Vec<Span>,
+}
+
+impl Timeline {
+    fn now_ns(&self) -> u64 {
+        self.origin.elapsed().as_nanos() as u64
+    }
+
+    /// Ends a span now, and returns its length.
+    fn close(&mut self, stream: Stream, label: &str, start_ns: u64) -> u64 {
+        let duration_ns = self.now_ns() - start_ns;
+        self.spans.push(Span {
+            stream,
+            label: label.to_owned(),
+            start_ns,
+            duration_ns,
+            clock: Clock::Host,
+        });
+        duration_ns
+    }
+
+    /// Runs one call with each step timed by itself, and returns the host's time for all of it.
+    fn call(&mut self, gpu: &Gpu, bound: &Bound) -> Result<u64, NoVerdict> {
+        let steps = bound.calls(1);
+        let passes: Vec<_> = steps.chunks(steps.len().div_ceil(MAX_TRACED_PASSES)).collect();
+        let (begun_ns, mut encoder) = (self.now_ns(), gpu.encoder());
+        for steps in &passes {
+            let lap = gpu.stopwatch.borrow_mut().start_lap(Before::Nothing);
+            bound.encode_checked(gpu, steps, lap.as_ref(), &mut encoder)?;
+        }
+        let commands = encoder.finish();
+        let submitted_ns = self.now_ns();
+        gpu.queue.submit([commands]);
+        self.close(Stream::Sync, "submit", submitted_ns);
+        let waiting_ns = self.now_ns();
+        gpu.wait();
+        self.close(Stream::Sync, "wait", waiting_ns);
+        let ended_ns = self.now_ns();
+
+        let spans: Result<Vec<_>, _> = gpu.stopwatch.borrow_mut().read().into_iter().collect();
+        match spans.ok().and_then(|spans| on_host_clock(&spans, submitted_ns, ended_ns)) {
+            Some(times) => self.spans.extend(passes.iter().zip(times).map(
+                |(steps, (start_ns, duration_ns))| {
+                    let (stream, label) = describe(bound, steps);
+                    Span { stream, label, start_ns, duration_ns, clock: Clock::Gpu }
+                },
+            )),
+            None => {
+                let (label, duration_ns) = (describe(bound, &steps).1, ended_ns - submitted_ns);
+                self.spans.push(Span {
+                    stream: Stream::Compute,
+                    label,
+                    start_ns: submitted_ns,
+                    duration_ns,
+                    clock: Clock::Host,
+                });
+            }
+        }
+        Ok(ended_ns - begun_ns)
+    }
+}
+
+fn describe(bound: &Bound, steps: &[usize]) -> (Stream, String) {
+    let plan = &bound.plan;
+    match (&plan.steps[steps[0]], steps.len()) {
+        (Step::Copy { to, .. }, 1) => {
+            (Stream::Copy, format!("copy to {}", plan.resources[*to].name))
+        }
+        (step, 1) => (
+            Stream::Compute,
+            step.programs()
+                .last()
+                .map(|&it| plan.programs[it].artifact.file.clone())
+                .unwrap_or_default(),
+        ),
+        (_, count) => (Stream::Compute, format!("steps {} to {}", steps[0] + 1, steps[0] + count)),
+    }
+}
+
+/// Starts and durations on the host's clock. The two clocks share no zero, so the last pass is
+/// taken to end as the wait did, and nothing may start before the submission. A start is stamped
+/// at the top of the pipe, while the pass before may still run, so it counts from that one's end.
+fn on_host_clock(
+    spans: &[shader_bench_timer::Span],
+    submitted_ns: u64,
+    ended_ns: u64,
+) -> Option<Vec<(u64, u64)>> {
+    let (first, last) = (spans.first()?.start_ns, spans.last()?.end_ns);
+    let length =
+        last.checked_sub(first).filter(|&length| length <= 2 * (ended_ns - submitted_ns))?;
+    let origin = ended_ns.saturating_sub(length).max(submitted_ns);
+    let mut free = first;
+    let placed = spans.iter().map(|span| {
+        let start = span.start_ns.max(free);
+        free = span.end_ns.max(start);
+        (origin + (start - first), free - start)
+    });
+    Some(placed.collect())
+}
+
+/// Makes `writes`, runs the steps once and reads the outputs, each timed by itself.
+pub(crate) fn first_call(
+    gpu: &Gpu,
+    bound: &Bound,
+    kind: Kind,
+    writes: &[(ResourceId, Bytes)],
+    first: &mut FirstCall,
+) -> Result<(), NoVerdict> {
+    let write = |is_filled: bool| {
+        let own =
+            writes.iter().filter(|(id, _)| bound.plan.resources[*id].role.is_filled() == is_filled);
+        let write = if is_filled { Gpu::write } else { Gpu::write_in_parallel };
+        own.clone().for_each(|(id, bytes)| write(gpu, &bound.places[*id], bytes));
+        gpu.flush();
+        own.map(|(_, bytes)| bytes.len() as u64).sum()
+    };
+    // Poison is the check's business, and no part of the call.
+    write(false);
+    let mut timeline = Timeline { origin: Instant::now(), spans: Vec::new() };
+    first.uploaded_bytes = write(true);
+    let upload_ns = timeline.close(Stream::Copy, "upload", 0);
+    first.setup_ns += upload_ns;
+    let passes_ns = timeline.call(gpu, bound)?;
+    let (reading_ns, mut encoder) = (timeline.now_ns(), gpu.encoder());
+    let outputs = gpu.download(bound.places_where(|it| it.role.is_checked()), &mut encoder);
+    gpu.finish(encoder);
+    let readback_ns =
+        outputs.read(gpu, |_| timeline.close(Stream::Copy, "readback", reading_ns))?;
+    first.call_ns = match kind {
+        Kind::Application | Kind::FieldReads => upload_ns + passes_ns + readback_ns,
+        Kind::Upload => upload_ns,
+        Kind::Readback => readback_ns,
+        Kind::Kernel | Kind::Chain | Kind::OneSubmission | Kind::Submissions => passes_ns,
+    };
+    timeline.spans.sort_by_key(|span| span.start_ns);
+    first.timeline = timeline.spans;
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use shader_bench_timer::Span;
+
+    use super::on_host_clock;
+
+    const BASE: u64 = 1_700_000_000_000_000_000;
+
+    fn spans(pairs: &[(u64, u64)]) -> Vec<Span> {
+        pairs
+            .iter()
+            .map(|&(start, end)| Span { start_ns: BASE + start, end_ns: BASE + end })
+            .collect()
+    }
+
+    #[test]
+    fn no_pass_starts_before_its_submission() {
+        assert_eq!(on_host_clock(&spans(&[(0, 700)]), 1000, 1500), Some(vec![(1000, 700)]));
+    }
+
+    #[test]
+    fn a_start_that_was_stamped_early_counts_from_the_end_before_it() {
+        let placed = on_host_clock(&spans(&[(0, 100), (5, 200), (10, 300)]), 1000, 2000);
+        assert_eq!(placed, Some(vec![(1700, 100), (1800, 100), (1900, 100)]));
+    }
+}

@@ -1,0 +1,43 @@
+//! One build of one case, which the backend has compiled.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use shader_bench_workload::{CasePlan, Data, NoVerdict, Plan};
+
+use crate::backend::{Backend, CallMode, ContestantSpec};
+use crate::context::Context;
+use crate::ids::ContestantId;
+
+/// The backend releases it when it is dropped.
+pub(crate) struct Contestant {
+    pub id: ContestantId,
+    pub case: String,
+    pub build: usize,
+    pub plan: Arc<Plan>,
+    /// The timed draw.
+    pub data: Data,
+    backend: Rc<dyn Backend>,
+}
+
+impl Contestant {
+    pub fn new(
+        case: &CasePlan,
+        build: usize,
+        data: &Data,
+        mode: CallMode,
+        context: &mut Context<'_>,
+    ) -> Result<Self, NoVerdict> {
+        let plan = case.builds[build].clone()?;
+        let id = context.new_contestant_id();
+        let backend = context.backend.clone();
+        backend.compile(id, ContestantSpec::new(plan.clone(), mode, &case.checks, data, build))?;
+        Ok(Self { id, case: case.id.clone(), build, plan, data: data.clone(), backend })
+    }
+}
+
+impl Drop for Contestant {
+    fn drop(&mut self) {
+        self.backend.release(self.id);
+    }
+}
