@@ -2,11 +2,9 @@
 
 use shader_bench_os::DRIVER_ADVICE;
 use shader_bench_record as record;
-use wgpu::{Backends, DeviceType, InstanceFlags};
+use wgpu::{Backends, DeviceType};
 
-/// Set outright, since a debug build of wgpu would turn validation layers on. Its check of an
-/// indirect call is a dispatch that would be timed, so the counts are checked in untimed calls.
-pub(crate) const INSTANCE_FLAGS: InstanceFlags = InstanceFlags::empty();
+use crate::platform;
 
 #[derive(Debug, thiserror::Error)]
 pub enum OpenError {
@@ -37,9 +35,13 @@ fn enumerate(instance: &wgpu::Instance) -> Vec<wgpu::Adapter> {
     all
 }
 
-fn instance(backends: Backends) -> wgpu::Instance {
-    let defaults = wgpu::InstanceDescriptor::new_without_display_handle();
-    wgpu::Instance::new(wgpu::InstanceDescriptor { backends, flags: INSTANCE_FLAGS, ..defaults })
+fn instances(wanted: Backends) -> Vec<wgpu::Instance> {
+    let instance = |(backends, flags)| {
+        let defaults = wgpu::InstanceDescriptor::new_without_display_handle();
+        wgpu::Instance::new(wgpu::InstanceDescriptor { backends, flags, ..defaults })
+    };
+    let available = wanted & wgpu::Instance::enabled_backend_features();
+    platform::instances(available).into_iter().map(instance).collect()
 }
 
 /// GL is slow to start, so it is a second try.
@@ -62,8 +64,11 @@ fn no_adapter() -> OpenError {
 
 /// Every adapter, the one that a run would pick first.
 pub fn list_adapters() -> Result<Vec<Listed>, OpenError> {
-    let mut all: Vec<_> =
-        backend_tiers().into_iter().flat_map(|tier| enumerate(&instance(tier))).collect();
+    let mut all: Vec<_> = backend_tiers()
+        .into_iter()
+        .flat_map(instances)
+        .flat_map(|instance| enumerate(&instance))
+        .collect();
     all.sort_by_key(preference);
     let listed = |adapter: &wgpu::Adapter| Listed {
         adapter: describe(&adapter.get_info()),
@@ -85,12 +90,13 @@ pub(crate) fn choose(name: Option<&str>) -> Result<[wgpu::Adapter; 2], OpenError
         .unwrap_or_default();
     let (mut found, mut matches) = (Vec::new(), Vec::new());
     for tier in backend_tiers() {
-        let instance = instance(tier);
-        for (position, adapter) in enumerate(&instance).into_iter().enumerate() {
-            let info = adapter.get_info();
-            found.push(format!("{} ({})", info.name, info.backend));
-            if info.name.to_lowercase().contains(&wanted.to_lowercase()) {
-                matches.push((adapter, instance.clone(), position));
+        for instance in instances(tier) {
+            for (position, adapter) in enumerate(&instance).into_iter().enumerate() {
+                let info = adapter.get_info();
+                found.push(format!("{} ({})", info.name, info.backend));
+                if info.name.to_lowercase().contains(&wanted.to_lowercase()) {
+                    matches.push((adapter, instance.clone(), position));
+                }
             }
         }
         if matches.iter().any(|(adapter, ..)| adapter.get_info().device_type != DeviceType::Cpu) {
@@ -102,7 +108,7 @@ pub(crate) fn choose(name: Option<&str>) -> Result<[wgpu::Adapter; 2], OpenError
             // The devices of one GL instance would share one context.
             let is_gl = first.get_info().backend == wgpu::Backend::Gl;
             let position = if is_gl { 0 } else { position };
-            let second = enumerate(&if is_gl { instance(Backends::GL) } else { own })
+            let second = enumerate(&if is_gl { instances(Backends::GL).remove(0) } else { own })
                 .into_iter()
                 .nth(position)
                 .filter(|it| it.get_info() == first.get_info());

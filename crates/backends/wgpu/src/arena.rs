@@ -13,7 +13,7 @@ use shader_bench_runner::ContestantSpec;
 use shader_bench_workload::{Bytes, Plan, Role, Shape};
 
 use crate::device::Gpu;
-use crate::devices::{Devices, GpuId};
+use crate::devices::GpuId;
 use crate::memory::Usage;
 use crate::place::Place;
 
@@ -89,7 +89,7 @@ fn slot_names(plans: &[Arc<Plan>]) -> Vec<Vec<String>> {
 }
 
 impl Arena {
-    pub fn new(devices: &Devices, id: GpuId, plans: &[Arc<Plan>]) -> Self {
+    pub fn new(gpu: &Gpu, id: GpuId, plans: &[Arc<Plan>]) -> Self {
         let (mut needs, mut indexes) = (Vec::<(String, Shape, Usage)>::new(), HashMap::new());
         let mut assigned = HashMap::new();
         for (plan, names) in plans.iter().zip(slot_names(plans)) {
@@ -108,7 +108,6 @@ impl Arena {
             }
             assigned.insert(Arc::as_ptr(plan), (plan.clone(), own));
         }
-        let gpu = &devices[id];
         let mut encoder = gpu.encoder();
         let slot = |(name, mut shape, usage): (String, Shape, Usage)| {
             let mut positions = 1;

@@ -112,7 +112,10 @@ impl Backend for WgpuBackend {
             true => DevicePair::Unthreaded,
             false => DevicePair::Usual,
         };
-        let arena = |device| Arena::new(&self.devices, GpuId { pair, device }, &plans);
+        let arena = |device| {
+            let id = GpuId { pair, device };
+            Arena::new(&self.devices[id], id, &plans)
+        };
         state.arenas = Some(PerDevice::from_fn(arena));
     }
 
@@ -121,7 +124,12 @@ impl Backend for WgpuBackend {
     }
 
     fn most_calls(&self, id: ContestantId, batches: usize) -> u32 {
-        visit::most_calls(&self.state.borrow().entries[&id].contestant.spec, batches)
+        let state = self.state.borrow();
+        visit::most_calls(
+            &state.entries[&id].contestant.spec,
+            batches,
+            self.devices.first().platform,
+        )
     }
 
     fn visit(

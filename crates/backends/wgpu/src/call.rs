@@ -4,12 +4,12 @@ use std::time::{Duration, Instant};
 
 use shader_bench_record::{Cache, Kind, Series};
 use shader_bench_runner::{ContestantSpec, Work, uploads};
-use shader_bench_workload::{NoVerdict, Step};
+use shader_bench_workload::NoVerdict;
 
 use crate::arena::{Arena, Load};
 use crate::device::Gpu;
 use crate::pipelines::Bound;
-use crate::stopwatch::Before;
+use crate::stopwatch::{Before, Opening};
 
 const PROBE_SAMPLES: usize = 9;
 /// One validation is shorter than a step of the host's clock.
@@ -55,7 +55,7 @@ impl Caller<'_> {
     pub fn take_over(&mut self, untimed_calls: u32) {
         let mut encoder = self.gpu.encoder();
         self.load(Load::Everything, &mut encoder);
-        self.bound.encode(&self.bound.calls(untimed_calls), None, &mut encoder);
+        self.bound.encode(self.gpu, &self.bound.calls(untimed_calls), None, &mut encoder);
         self.gpu.finish(encoder);
         if self.spec.mode.kind == Kind::Upload {
             self.spec.inputs.pack(&mut self.arena.host.staging);
@@ -100,29 +100,28 @@ impl Caller<'_> {
         self.gpu.validated().map(|()| taken)
     }
 
-    /// What comes before a lap: nothing, unless each call is prepared in the same submission.
-    fn before(&self) -> Before {
-        let opens_with_dispatch = matches!(self.bound.plan.steps[0], Step::Dispatch { .. });
-        match self.spec.mode.prepares() {
-            false => Before::Nothing,
-            true if opens_with_dispatch && self.gpu.stamps_inside_passes() => Before::WorkAndPass,
-            true => Before::Work,
-        }
-    }
-
     /// Encodes the passes `calls` times, and returns how many laps that took: one for all, or one
     /// for each if something is restored or evicted between them.
     pub fn passes(&mut self, work: Work, calls: u32, encoder: &mut wgpu::CommandEncoder) -> usize {
-        let (times, calls) = if self.spec.mode.prepares() { (calls, 1) } else { (1, calls) };
-        let before = (work == Work::Passes).then(|| self.before());
-        let steps = self.bound.calls(calls);
-        let call = |_: &u32| {
-            self.prepare(encoder);
-            let lap = before.and_then(|it| self.gpu.stopwatch.borrow_mut().start_lap(it));
-            self.bound.encode(&steps, lap.as_ref(), encoder);
-            lap.is_some()
+        let gpu = self.gpu;
+        let bound = self.bound;
+        let encode_lap = |calls: u32, before: Before, encoder: &mut wgpu::CommandEncoder| {
+            let is_stamped = work == Work::Passes;
+            let lap = is_stamped.then(|| gpu.stopwatch.borrow_mut().start_lap(before)).flatten();
+            bound.encode(gpu, &bound.calls(calls), lap.as_ref(), encoder);
+            usize::from(lap.is_some())
         };
-        (0..times).filter(call).count()
+        if !self.spec.mode.prepares() {
+            return encode_lap(calls, Before::Nothing, encoder);
+        }
+        let opening = Opening::of(&bound.plan.steps[0]);
+        let mut laps = 0;
+        for _ in 0..calls {
+            self.prepare(encoder);
+            laps += encode_lap(1, gpu.fence_before_lap(opening, encoder), encoder);
+            gpu.fence_after_lap(encoder);
+        }
+        laps
     }
 
     fn prepare(&mut self, encoder: &mut wgpu::CommandEncoder) {
@@ -145,7 +144,7 @@ impl Caller<'_> {
 
     fn encoded(&self, steps: &[usize]) -> wgpu::CommandEncoder {
         let mut encoder = self.gpu.encoder();
-        self.bound.encode(steps, None, &mut encoder);
+        self.bound.encode(self.gpu, steps, None, &mut encoder);
         encoder
     }
 

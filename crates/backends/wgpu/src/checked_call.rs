@@ -134,10 +134,10 @@ impl Checks {
         if spec.plan.resources.iter().any(|resource| resource.role.is_restored()) {
             for _ in 0..calls {
                 arena.load(gpu, spec, Load::Restored, &mut encoder);
-                bound.encode(&bound.calls(1), None, &mut encoder);
+                bound.encode(gpu, &bound.calls(1), None, &mut encoder);
             }
         } else {
-            bound.encode(&bound.calls(calls), None, &mut encoder);
+            bound.encode(gpu, &bound.calls(calls), None, &mut encoder);
         }
         let contents = read(gpu, &bound, call.reads, encoder);
         // The checker goes on to write other inputs here.

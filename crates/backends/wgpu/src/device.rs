@@ -1,6 +1,6 @@
 //! One device.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{HashMap, HashSet};
 use std::error::Error;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,7 +12,8 @@ use wgpu::Features;
 
 use crate::adapter::OpenError;
 use crate::kernels::{Scrubber, Sweep, is_software};
-use crate::stopwatch::Stopwatch;
+use crate::platform::{Isolation, Platform};
+use crate::stopwatch::{Before, Opening, Stopwatch};
 
 /// Requested where the adapter has them, so that both devices are alike whatever the shaders need.
 const WANTED_FEATURES: Features = Features::TIMESTAMP_QUERY
@@ -59,10 +60,25 @@ const SPINNING: Duration = Duration::from_millis(1);
 /// NVIDIA's driver.
 const COMMAND_POOLS: u64 = 64;
 
+/// What the host did with the queue.
+#[cfg(test)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Sent {
+    /// With the passes of builds that it held.
+    Submission {
+        passes: u32,
+    },
+    Wait,
+}
+
 pub(crate) struct Gpu {
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    pub platform: Platform,
+    unsubmitted_passes: Cell<u32>,
+    #[cfg(test)]
+    pub sent: RefCell<Vec<Sent>>,
     /// What a SPIR-V module may use here.
     pub(crate) spirv_features: HashSet<Feature>,
     pub(crate) stopwatch: RefCell<Stopwatch>,
@@ -133,6 +149,10 @@ impl Gpu {
         });
         let stopwatch = RefCell::new(Stopwatch::new(&device));
         Self {
+            platform: Platform::of(adapter.get_info().backend),
+            unsubmitted_passes: Cell::new(0),
+            #[cfg(test)]
+            sent: RefCell::default(),
             adapter,
             queue,
             device,
@@ -152,10 +172,35 @@ impl Gpu {
         is_software(&self.device)
     }
 
-    /// Whether a lap's start can be stamped between two dispatches of a pass.
-    pub fn stamps_inside_passes(&self) -> bool {
-        !self.is_software()
-            && self.device.features().contains(Features::TIMESTAMP_QUERY_INSIDE_PASSES)
+    /// Keeps what `encoder` holds so far out of the lap that comes next, and says how to stamp it.
+    pub fn fence_before_lap(&self, opening: Opening, encoder: &mut wgpu::CommandEncoder) -> Before {
+        let stamps_inside_passes = !self.is_software()
+            && self.device.features().contains(Features::TIMESTAMP_QUERY_INSIDE_PASSES);
+        match (self.platform.isolation, opening) {
+            (Isolation::ByWaiting, _) => {
+                self.finish(std::mem::replace(encoder, self.encoder()));
+                Before::Nothing
+            }
+            (Isolation::ByBarrier, Opening::ComputePass) if stamps_inside_passes => {
+                Before::WorkAndPass
+            }
+            (Isolation::ByBarrier, _) => Before::Work,
+        }
+    }
+
+    /// Keeps later work out of the lap that `encoder` ends with.
+    pub fn fence_after_lap(&self, encoder: &mut wgpu::CommandEncoder) {
+        if self.platform.isolation == Isolation::ByWaiting {
+            self.finish(std::mem::replace(encoder, self.encoder()));
+        }
+    }
+
+    /// To be called before each pass of a build. It submits what `encoder` holds if it must.
+    pub fn make_room_for_a_pass(&self, encoder: &mut wgpu::CommandEncoder) {
+        if self.unsubmitted_passes.get() >= self.platform.most_unsubmitted_passes {
+            self.submit(std::mem::replace(encoder, self.encoder()));
+        }
+        self.unsubmitted_passes.update(|passes| passes + 1);
     }
 
     /// Fills the caches with other data.
@@ -202,11 +247,20 @@ impl Gpu {
     }
 
     pub fn submit(&self, encoder: wgpu::CommandEncoder) {
-        self.queue.submit([encoder.finish()]);
+        self.submit_commands(encoder.finish());
+    }
+
+    pub fn submit_commands(&self, commands: wgpu::CommandBuffer) {
+        #[cfg(test)]
+        self.sent.borrow_mut().push(Sent::Submission { passes: self.unsubmitted_passes.get() });
+        self.unsubmitted_passes.set(0);
+        self.queue.submit([commands]);
     }
 
     /// Returns when the queue is empty. If a kernel never ends, the supervising process acts.
     pub fn wait(&self) {
+        #[cfg(test)]
+        self.sent.borrow_mut().push(Sent::Wait);
         // A software device needs the core more than this thread does.
         let (start, spins) = (Instant::now(), !self.is_software());
         while spins && start.elapsed() < SPINNING {

@@ -6,10 +6,10 @@ use std::panic::resume_unwind;
 
 use shader_bench_runner::{DeviceId, Machine};
 
-use crate::adapter::{self, INSTANCE_FLAGS, OpenError};
+use crate::adapter::{self, OpenError};
 use crate::device::Gpu;
-use crate::device_probe;
 use crate::unthreaded::{self, ThreadSetting};
+use crate::{device_probe, platform};
 
 /// Each pair has two devices with equal features and limits, each from its own adapter request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,7 +90,8 @@ impl Devices {
         if measured.is_err() {
             self.0.values().for_each(|gpu| gpu.stopwatch.borrow_mut().disable());
         }
-        let flags = INSTANCE_FLAGS.iter_names().map(|(name, _)| name);
+        let flags = platform::instance_flags(self.first().device.adapter_info().backend);
+        let flags = flags.iter_names().map(|(name, _)| name);
         let flags = flags.chain(self.has(DevicePair::Unthreaded).then_some(unthreaded::SETTING));
         let snapshot = |device| adapter::snapshot(&self[GpuId::usual(device)].device);
         Machine {

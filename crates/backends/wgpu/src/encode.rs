@@ -1,13 +1,27 @@
 //! A build's steps as commands.
 
 use shader_bench_timer::Stamps;
-use shader_bench_workload::{Blend, Draw, DrawCount, Groups, Resource, Step, Target, TextureKind};
+use shader_bench_workload::{
+    Blend, Draw, DrawCount, Groups, Plan, Resource, Step, Target, TextureKind,
+};
 
+use crate::device::Gpu;
 use crate::kernels::compute_pass;
 use crate::pipelines::{Bound, Pipeline};
 use crate::place::Place;
 use crate::recipe::index_format;
 use crate::stopwatch::Lap;
+
+/// The steps of each pass. Dispatches that follow each other share one, and wgpu puts a barrier
+/// between them. A copy counts as a pass.
+pub(crate) fn passes<'a>(plan: &Plan, steps: &'a [usize]) -> Vec<&'a [usize]> {
+    let is_dispatch = |&step: &usize| matches!(plan.steps[step], Step::Dispatch { .. });
+    let continues = |&step: &usize| plan.steps[step].draw().is_some_and(|draw| draw.continues);
+    let share_a_pass = |earlier: &usize, later: &usize| {
+        (is_dispatch(earlier) && is_dispatch(later)) || continues(later)
+    };
+    steps.chunk_by(share_a_pass).collect()
+}
 
 impl Bound {
     /// The steps of `calls` calls, one after another.
@@ -28,13 +42,16 @@ impl Bound {
             .map(|(_, place)| place)
     }
 
-    /// Dispatches that follow each other share a pass; wgpu puts a barrier between them.
-    pub fn encode(&self, steps: &[usize], lap: Option<&Lap>, encoder: &mut wgpu::CommandEncoder) {
-        let is_dispatch = |&step: &usize| matches!(self.plan.steps[step], Step::Dispatch { .. });
-        let continues = |&step: &usize| self.plan.steps[step].draw().is_some_and(|it| it.continues);
-        let passes = steps.chunk_by(|a, b| (is_dispatch(a) && is_dispatch(b)) || continues(b));
-        let passes: Vec<_> = passes.collect();
+    pub fn encode(
+        &self,
+        gpu: &Gpu,
+        steps: &[usize],
+        lap: Option<&Lap>,
+        encoder: &mut wgpu::CommandEncoder,
+    ) {
+        let passes = passes(&self.plan, steps);
         for (index, steps) in passes.iter().enumerate() {
+            gpu.make_room_for_a_pass(encoder);
             let (is_first, is_last) = (index == 0, index + 1 == passes.len());
             let stamps = |start, end, encoder: &mut _| lap?.stamps(start, end, encoder);
             match self.plan.steps[steps[0]] {

@@ -20,7 +20,7 @@ impl Bound {
         let mut runs = steps.chunk_by(|_, &next| self.counts_of(next).is_none()).peekable();
         while let Some(run) = runs.next() {
             self.check_counts(gpu, run[0], encoder)?;
-            self.encode(run, lap.filter(|_| runs.peek().is_none()), encoder);
+            self.encode(gpu, run, lap.filter(|_| runs.peek().is_none()), encoder);
         }
         Ok(())
     }

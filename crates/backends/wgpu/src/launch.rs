@@ -6,7 +6,7 @@ use shader_bench_workload::Step;
 
 use crate::device::Gpu;
 use crate::kernels::{Kernel, compute_pass};
-use crate::stopwatch::{Before, Lap};
+use crate::stopwatch::{Before, Lap, Opening};
 
 const RUNS: usize = 7;
 /// The launches that are timed together, as the calls of a batch are.
@@ -127,17 +127,16 @@ impl Gpu {
     /// The quickest counts, so that a disturbance takes no verdict away.
     fn time_launch(&self, (draws, is_alone): (bool, bool)) -> Option<f64> {
         let least = Least::new(&self.device, draws);
-        let (times, before) = match is_alone {
-            false => (IN_A_ROW, Before::Nothing),
-            true if !draws && self.stamps_inside_passes() => (1, Before::WorkAndPass),
-            true => (1, Before::Work),
-        };
+        let times = if is_alone { 1 } else { IN_A_ROW };
+        let opening = if draws { Opening::Other } else { Opening::ComputePass };
         for _ in 0..RUNS {
-            let (lap, mut encoder) =
-                (self.stopwatch.borrow_mut().start_lap(before)?, self.encoder());
+            let mut encoder = self.encoder();
+            let mut before = Before::Nothing;
             if is_alone {
                 least.encode(1, None, &mut encoder);
+                before = self.fence_before_lap(opening, &mut encoder);
             }
+            let lap = self.stopwatch.borrow_mut().start_lap(before)?;
             least.encode(times, Some(&lap), &mut encoder);
             self.finish(encoder);
         }

@@ -22,6 +22,7 @@ mod memory;
 mod pipeline_timer;
 mod pipelines;
 mod place;
+mod platform;
 mod proxy;
 mod recipe;
 mod step_limits;

@@ -84,7 +84,7 @@ impl PipelineTimer {
             bound.places.iter().for_each(|place| gpu.clear(place, &mut encoder));
             gpu.finish(encoder);
             let (start, mut encoder) = (Instant::now(), gpu.encoder());
-            bound.encode(&bound.calls(1), None, &mut encoder);
+            bound.encode(gpu, &bound.calls(1), None, &mut encoder);
             gpu.finish(encoder);
             start.elapsed()
         });

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use shader_bench_timer::{Error, QuerySet, Referee, Span, Stamps};
+use shader_bench_workload::Step;
 
 use crate::barrier::TimestampBarrier;
 use crate::kernels::is_software;
@@ -40,6 +41,19 @@ pub(crate) enum Before {
     /// Other work, and then the opening of a compute pass that can hold a stamp.
     WorkAndPass,
     Work,
+}
+
+/// What a lap's first pass is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Opening {
+    ComputePass,
+    Other,
+}
+
+impl Opening {
+    pub fn of(step: &Step) -> Self {
+        if matches!(step, Step::Dispatch { .. }) { Self::ComputePass } else { Self::Other }
+    }
 }
 
 impl Lap {

@@ -47,7 +47,7 @@ impl Timeline {
         }
         let commands = encoder.finish();
         let submitted_ns = self.now_ns();
-        gpu.queue.submit([commands]);
+        gpu.submit_commands(commands);
         self.close(Stream::Sync, "submit", submitted_ns);
         let waiting_ns = self.now_ns();
         gpu.wait();

@@ -13,16 +13,27 @@ use crate::arena::{Arena, Load};
 use crate::call::{Caller, Taken, per_call};
 use crate::contestant::Contestant;
 use crate::device::Gpu;
+use crate::encode::passes;
 use crate::pipelines::Bound;
+use crate::platform::Platform;
 use crate::stopwatch::MAX_LAPS;
 
 /// Bounds the commands in one submission.
 const MAX_STEPS_IN_A_VISIT: usize = 65_536;
 
 /// Calls that are prepared one by one each take a lap, and a visit's laps are read together.
-pub(crate) fn most_calls(spec: &ContestantSpec, batches: usize) -> u32 {
-    let for_steps = (MAX_STEPS_IN_A_VISIT / batches / spec.plan.steps.len().max(1)) as u32;
-    if spec.mode.prepares() { for_steps.min(MAX_LAPS / batches as u32) } else { for_steps }
+pub(crate) fn most_calls(spec: &ContestantSpec, batches: usize, platform: Platform) -> u32 {
+    let steps = &spec.plan.steps;
+    let for_steps = (MAX_STEPS_IN_A_VISIT / batches / steps.len().max(1)) as u32;
+    if spec.mode.prepares() {
+        return for_steps.min(MAX_LAPS / batches as u32);
+    }
+    // A lap that spans two submissions could have a gap between them.
+    let passes =
+        |calls: usize| passes(&spec.plan, &Vec::from_iter(0..steps.len()).repeat(calls)).len();
+    let passes_of_a_call = (passes(2) - passes(1)) as u32;
+    for_steps
+        .min(platform.most_unsubmitted_passes.checked_div(passes_of_a_call).unwrap_or(u32::MAX))
 }
 
 fn fault_of(id: ContestantId) -> impl Fn(NoVerdict) -> VisitFault {
@@ -110,7 +121,7 @@ impl Visitor<'_, '_> {
                 gpu.stopwatch.borrow().drain(&mut encoder);
             }
             caller.load(Load::Everything, &mut encoder);
-            caller.bound.encode(&caller.bound.calls(1), None, &mut encoder);
+            caller.bound.encode(gpu, &caller.bound.calls(1), None, &mut encoder);
             for batch in batches {
                 laps.push(caller.passes(batch.work, batch.calls, &mut encoder));
             }
