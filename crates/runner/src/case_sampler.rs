@@ -9,13 +9,13 @@ use shader_bench_workload::{NoVerdict, Plan};
 use crate::clocks;
 use crate::contestant::Contestant;
 use crate::executor::Executor;
-use crate::ids::ContestantId;
+use crate::ids::{BuildId, ContestantId};
 use crate::job::Settings;
 use crate::sampler::Sampler;
 
 /// A build that passed its checks.
 struct Entered {
-    build: usize,
+    build: BuildId,
     contestant: ContestantId,
     plan: Arc<Plan>,
 }
@@ -117,7 +117,7 @@ impl CaseSampler {
     }
 
     /// Gives the entry of a build its samples and the baseline's, and says how they are judged.
-    pub fn write_into(&self, build: usize, entry: &mut record::Case, settings: &Settings) {
+    pub fn write_into(&self, build: BuildId, entry: &mut record::Case, settings: &Settings) {
         let Some(subject) = self.entered.iter().find(|entered| entered.build == build) else {
             return;
         };

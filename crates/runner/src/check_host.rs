@@ -10,9 +10,10 @@ use shader_bench_record::Measured;
 use shader_bench_workload::{NoVerdict, ResourceId};
 
 use crate::backend::{Backend, CheckedCall, FirstCall, Venue};
+use crate::build_state::BuildState;
 use crate::contestant::Contestant;
 use crate::context::Context;
-use crate::ids::{ContestantId, DeviceId};
+use crate::ids::{BuildId, ContestantId, PerBuild};
 use crate::job::Phase;
 
 /// The contestants that have been called. Their resources are freed when this is dropped.
@@ -30,15 +31,10 @@ impl Drop for Called {
 /// A build is first checked on resources of its own, and after timing in the other device's arena.
 pub(crate) struct CheckHost<'a, 'run> {
     context: &'a mut Context<'run>,
-    contestants: &'a [Option<Contestant>],
-    measured: &'a mut [Measured],
+    builds: &'a mut PerBuild<BuildState>,
     phase: Phase,
     calls_in_a_batch: u32,
     called: Called,
-}
-
-fn home_device(build: usize) -> DeviceId {
-    DeviceId::alternating().nth(build).expect("the devices alternate without end")
 }
 
 fn note_first_call(first: FirstCall, measured: &mut Measured) {
@@ -55,26 +51,28 @@ fn note_first_call(first: FirstCall, measured: &mut Measured) {
 impl<'a, 'run> CheckHost<'a, 'run> {
     pub fn new(
         context: &'a mut Context<'run>,
-        contestants: &'a [Option<Contestant>],
-        measured: &'a mut [Measured],
+        builds: &'a mut PerBuild<BuildState>,
         phase: Phase,
     ) -> Self {
         let called = Called { backend: context.backend.clone(), contestants: BTreeSet::new() };
-        Self { context, contestants, measured, phase, calls_in_a_batch: 1, called }
+        Self { context, builds, phase, calls_in_a_batch: 1, called }
     }
 
     pub fn after_batches_of(self, calls_in_a_batch: u32) -> Self {
         Self { calls_in_a_batch, ..self }
     }
 
-    fn contestant(&self, build: usize) -> &'a Contestant {
-        self.contestants[build].as_ref().expect("a build is compiled before it is checked")
+    fn contestant(&self, build: BuildId) -> &Contestant {
+        self.builds[build].contestant.as_ref().expect("a build is compiled before it is checked")
     }
 
     /// Takes a build's probes, if its last call ran in the arena.
-    pub fn probe(&mut self, build: usize) -> Result<(), NoVerdict> {
+    pub fn probe(&mut self, build: BuildId) -> Result<(), NoVerdict> {
         let probes = self.context.backend.probes(self.contestant(build).id);
-        self.measured[build].probes.extend(probes.map_err(|fault| fault.of_build(build))?);
+        self.builds[build]
+            .measured
+            .probes
+            .extend(probes.map_err(|fault| fault.of_build(build.index()))?);
         Ok(())
     }
 
@@ -86,27 +84,28 @@ impl<'a, 'run> CheckHost<'a, 'run> {
         steps: Range<usize>,
         reads: &[ResourceId],
     ) -> Result<Vec<Vec<u8>>, NoVerdict> {
+        let build = BuildId::at(call.build);
         let (venue, writes) = match steps.start {
-            0 => (Venue::Own(home_device(call.build)), &call.writes[..]),
+            0 => (Venue::Own(build.home_device()), &call.writes[..]),
             _ => (Venue::Kept, &[][..]),
         };
-        self.send(call.build, &CheckedCall { venue, writes, wipes: &[], steps, reads })
+        self.send(build, &CheckedCall { venue, writes, wipes: &[], steps, reads })
     }
 
-    fn send(&mut self, build: usize, call: &CheckedCall<'_>) -> Result<Vec<Vec<u8>>, NoVerdict> {
+    fn send(&mut self, build: BuildId, call: &CheckedCall<'_>) -> Result<Vec<Vec<u8>>, NoVerdict> {
         let id = self.contestant(build).id;
         self.called.contestants.insert(id);
         let returned = self.context.backend.call(id, call)?;
         if let Some(first) = returned.first_call {
-            note_first_call(first, &mut self.measured[build]);
+            note_first_call(first, &mut self.builds[build].measured);
         }
         Ok(returned.contents)
     }
 
     /// As many calls as a build gets in a row in a visit: two batches, each with its untimed call.
-    fn arena_venue(&mut self, build: usize) -> Venue {
+    fn arena_venue(&mut self, build: BuildId) -> Venue {
         Venue::Arena {
-            device: home_device(build).other(),
+            device: build.home_device().other(),
             placement: self.context.fork_rng().random(),
             calls: if self.calls_in_a_batch > 1 { 2 * self.calls_in_a_batch + 2 } else { 1 },
         }
@@ -116,19 +115,21 @@ impl<'a, 'run> CheckHost<'a, 'run> {
 impl Host for CheckHost<'_, '_> {
     fn call(&mut self, call: &Call) -> Result<Vec<Vec<u8>>, NoVerdict> {
         let Call { build, memory, writes, wipes, reads } = call;
-        let contestant = self.contestant(*build);
-        self.context.announce(&contestant.case, Some(*build), self.phase);
+        let build = BuildId::at(*build);
+        let case = self.contestant(build).case.clone();
+        self.context.announce(&case, Some(build), self.phase);
         let venue = match memory {
-            Memory::Fresh => Venue::Own(home_device(*build)),
+            Memory::Fresh => Venue::Own(build.home_device()),
             Memory::Kept => Venue::Kept,
-            Memory::Timed => self.arena_venue(*build),
+            Memory::Timed => self.arena_venue(build),
         };
-        let steps = 0..contestant.plan.steps.len();
-        self.send(*build, &CheckedCall { venue, writes, wipes, steps, reads })
+        let steps = 0..self.contestant(build).plan.steps.len();
+        self.send(build, &CheckedCall { venue, writes, wipes, steps, reads })
     }
 
     fn before_reference(&mut self) {
-        let Some(contestant) = self.contestants.iter().flatten().next() else { return };
+        let mut compiled = self.builds.values().flat_map(|state| &state.contestant);
+        let Some(contestant) = compiled.next() else { return };
         let phase = if self.phase == Phase::Witness { Phase::Witness } else { Phase::Reference };
         self.context.announce(&contestant.case, None, phase);
     }

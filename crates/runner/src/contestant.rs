@@ -7,13 +7,13 @@ use shader_bench_workload::{CasePlan, Data, NoVerdict, Plan};
 
 use crate::backend::{Backend, CallMode, ContestantSpec};
 use crate::context::Context;
-use crate::ids::ContestantId;
+use crate::ids::{BuildId, ContestantId};
 
 /// The backend releases it when it is dropped.
 pub(crate) struct Contestant {
     pub id: ContestantId,
     pub case: String,
-    pub build: usize,
+    pub build: BuildId,
     pub plan: Arc<Plan>,
     /// The timed draw.
     pub data: Data,
@@ -23,15 +23,18 @@ pub(crate) struct Contestant {
 impl Contestant {
     pub fn new(
         case: &CasePlan,
-        build: usize,
+        build: BuildId,
         data: &Data,
         mode: CallMode,
         context: &mut Context<'_>,
     ) -> Result<Self, NoVerdict> {
-        let plan = case.builds[build].clone()?;
+        let plan = case.builds[build.index()].clone()?;
         let id = context.new_contestant_id();
         let backend = context.backend.clone();
-        backend.compile(id, ContestantSpec::new(plan.clone(), mode, &case.checks, data, build))?;
+        backend.compile(
+            id,
+            ContestantSpec::new(plan.clone(), mode, &case.checks, data, build.index()),
+        )?;
         Ok(Self { id, case: case.id.clone(), build, plan, data: data.clone(), backend })
     }
 }

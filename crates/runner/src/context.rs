@@ -10,7 +10,7 @@ use shader_bench_workload::Plan;
 
 use crate::backend::{Backend, Capabilities};
 use crate::host_memory::{self, DeviceMemory};
-use crate::ids::ContestantId;
+use crate::ids::{BuildId, ContestantId};
 use crate::job::{Activity, Observer, Phase, Settings};
 
 pub(crate) struct Context<'a> {
@@ -60,7 +60,8 @@ impl<'a> Context<'a> {
         ChaCha8Rng::from_rng(&mut self.rng)
     }
 
-    pub fn announce(&mut self, case: &str, build: Option<usize>, phase: Phase) {
+    pub fn announce(&mut self, case: &str, build: Option<BuildId>, phase: Phase) {
+        let build = build.map(BuildId::index);
         self.observer.activity(Activity { case: case.to_owned(), build, phase });
     }
 }

@@ -32,18 +32,21 @@ pub(crate) fn prepare<'a>(
     loop {
         let mut prepared = Prepared::new(case, reset, peers.as_deref_mut(), context);
         let mut has_fallen_back = false;
-        for (build, fault) in prepared.faults.iter().enumerate() {
-            let fault = fault.as_ref().filter(|fault| may_be_the_plans(fault));
-            let Some((fault, next)) = fault.zip(prepared.case.fallback(build)) else { continue };
+        for build in prepared.builds.ids() {
+            let fault =
+                prepared.builds[build].fault.as_ref().filter(|fault| may_be_the_plans(fault));
+            let Some((fault, next)) = fault.zip(prepared.case.fallback(build.index())) else {
+                continue;
+            };
             match next.finding {
                 Some(_) => drop(reported.remove(&build)),
                 None => drop(reported.entry(build).or_insert_with(|| fault.clone())),
             }
-            has_fallen_back |= prepared.case.to_mut().fall_back(build);
+            has_fallen_back |= prepared.case.to_mut().fall_back(build.index());
         }
         if !has_fallen_back {
             for (build, first) in reported {
-                let fault = &mut prepared.faults[build];
+                let fault = &mut prepared.builds[build].fault;
                 *fault =
                     fault.take().map(|last| if may_be_the_plans(&last) { first } else { last });
             }

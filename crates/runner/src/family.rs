@@ -9,6 +9,7 @@ use crate::case_sampler::{CaseSampler, Traits};
 use crate::check_host::CheckHost;
 use crate::context::Context;
 use crate::executor::Executor;
+use crate::ids::BuildId;
 use crate::job::{Family, Phase};
 use crate::peers::Peers;
 use crate::prepare::Prepared;
@@ -135,19 +136,14 @@ impl Member<'_> {
             (&mut self.prepared, self.sampler.as_ref().map_or(1, CaseSampler::calls));
         let builds: Vec<_> = prepared.running().map(|contestant| contestant.build).collect();
         for build in builds {
-            let Some(checker) = prepared.checker.as_mut().filter(|_| prepared.faults[0].is_none())
-            else {
+            let is_baseline_right = prepared.fault(BuildId::BASELINE).is_none();
+            let Some(checker) = prepared.checker.as_mut().filter(|_| is_baseline_right) else {
                 return;
             };
-            let host = CheckHost::new(
-                context,
-                &prepared.contestants,
-                &mut prepared.measured,
-                Phase::LastCheck,
-            );
+            let host = CheckHost::new(context, &mut prepared.builds, Phase::LastCheck);
             let mut host = host.after_batches_of(calls);
             let checked = checker
-                .check_in_sequence(build, Memory::Timed, &mut host)
+                .check_in_sequence(build.index(), Memory::Timed, &mut host)
                 .and_then(|()| host.probe(build));
             checked.unwrap_or_else(|fault| prepared.fail(fault));
         }

@@ -13,10 +13,11 @@ use shader_bench_workload::{Cause, NoVerdict, Plan, ResourceId, Role};
 
 use crate::backend::Capabilities;
 use crate::check_host::CheckHost;
+use crate::ids::{BuildId, PerBuild};
 use crate::timed_work::is_flattering;
 
-/// lavapipe ends all loops of an invocation after this many turns.
-const LAVAPIPE_TURNS: u32 = 65_535;
+/// A candidate on another plan may loop this often, or 16 times as often as the baseline does.
+const FALLBACK_TURNS: u32 = 65_535;
 /// A further set may make an invocation loop this often, or four times as often as the fixed draw does.
 const FURTHER_TURNS: u32 = 20_000;
 
@@ -40,11 +41,11 @@ struct Seen {
     elapsed: Cell<Duration>,
 }
 
-/// What was seen in each build of a case, by its index.
+/// What was seen in each build of a case.
 pub(crate) struct Inside {
-    builds: Vec<Option<Seen>>,
+    builds: PerBuild<Option<Seen>>,
     has_wide_subgroups: bool,
-    cuts_loops: bool,
+    most_loop_turns: Option<u32>,
 }
 
 struct Replay<'a, 'host, 'run>(&'a mut CheckHost<'host, 'run>, &'a Call);
@@ -56,6 +57,11 @@ impl Device for Replay<'_, '_, '_> {
 }
 
 impl Seen {
+    /// The most turns of loops that an invocation takes, on either draw.
+    fn turns(&self) -> u32 {
+        self.inspection.turns.max(self.on_timed_draw.as_ref().map_or(0, |timed| timed.turns))
+    }
+
     fn is_too_long(&self) -> bool {
         matches!(self.inspection.obstacle, Some((_, Obstacle::TooLong)))
     }
@@ -148,9 +154,9 @@ impl Host for Guard<'_, '_, '_> {
 impl Inside {
     pub fn new(builds: usize, capabilities: Capabilities) -> Self {
         Self {
-            builds: vec![None; builds],
+            builds: PerBuild::from_fn(builds, |_| None),
             has_wide_subgroups: capabilities.has_wide_subgroups,
-            cuts_loops: capabilities.most_loop_turns.is_some(),
+            most_loop_turns: capabilities.most_loop_turns,
         }
     }
 
@@ -159,7 +165,11 @@ impl Inside {
         let has_bounds =
             plan.runtime_checks.bounds && plan.programs.iter().all(|it| is_wgsl(&it.artifact));
         let start = Instant::now();
-        match self.builds.iter().flatten().find(|seen| seen.is_done && seen.inspector.serves(plan))
+        match self
+            .builds
+            .values()
+            .flatten()
+            .find(|seen| seen.is_done && seen.inspector.serves(plan))
         {
             Some(twin) => Seen { has_bounds, elapsed: Cell::default(), ..twin.clone() },
             None => Seen {
@@ -172,7 +182,7 @@ impl Inside {
                 is_done: false,
                 is_thorough: false,
                 has_bounds,
-                most_turns: if self.cuts_loops { LAVAPIPE_TURNS } else { u32::MAX },
+                most_turns: self.most_loop_turns.unwrap_or(u32::MAX),
                 elapsed: Cell::new(start.elapsed()),
             },
         }
@@ -182,7 +192,7 @@ impl Inside {
     /// other members, it might otherwise hang the device.
     pub fn ends(
         &self,
-        build: usize,
+        build: BuildId,
         plan: &Arc<Plan>,
         checker: &Checker,
         host: &mut CheckHost<'_, '_>,
@@ -190,11 +200,15 @@ impl Inside {
         let Some(baseline) = self.baseline_of(build).filter(|seen| seen.obstacle.is_none()) else {
             return Ok(());
         };
-        let turns = LAVAPIPE_TURNS.max(baseline.turns.saturating_mul(16));
+        let turns = FALLBACK_TURNS.max(baseline.turns.saturating_mul(16));
         let budget = Budget { turns, ..Budget::FAULTS };
-        match self.start(plan, checker).inspect(&checker.first_call(build), budget, host).obstacle {
+        match self
+            .start(plan, checker)
+            .inspect(&checker.first_call(build.index()), budget, host)
+            .obstacle
+        {
             Some((_, why @ (Obstacle::TooManyTurns(_) | Obstacle::TooLong))) => {
-                Err(NoVerdict::new(Cause::WrongOutput, why).of_build(build))
+                Err(NoVerdict::new(Cause::WrongOutput, why).of_build(build.index()))
             }
             _ => Ok(()),
         }
@@ -203,22 +217,27 @@ impl Inside {
     /// Checks a build's output, and then that it has no fault that the baseline lacks.
     pub fn check(
         &mut self,
-        build: usize,
+        build: BuildId,
         plan: &Arc<Plan>,
         checker: &mut Checker,
         host: &mut CheckHost<'_, '_>,
     ) -> Result<(), NoVerdict> {
         let mut seen = self.start(plan, checker);
-        let fixed = checker.first_call(build);
-        let checked = checker.check(build, &mut Guard { host, seen: &mut seen, fixed: &fixed });
+        let fixed = checker.first_call(build.index());
+        let checked =
+            checker.check(build.index(), &mut Guard { host, seen: &mut seen, fixed: &fixed });
         if let Err(fault) = &checked
             && !matches!(fault.cause, Cause::WrongOutput | Cause::NotDeterministic)
         {
             return checked;
         }
         seen.inspect_fixed(&fixed, host);
-        if checked.is_ok() && !seen.is_done && self.builds.len() > 1 && checker.has_random_fills() {
-            seen.count_timed_draw(&fixed, &checker.timed_call(build), host, plan);
+        if checked.is_ok()
+            && !seen.is_done
+            && self.builds.has_candidates()
+            && checker.has_random_fills()
+        {
+            seen.count_timed_draw(&fixed, &checker.timed_call(build.index()), host, plan);
         }
         seen.is_done = checked.is_ok();
         self.builds[build] = Some(seen);
@@ -228,15 +247,19 @@ impl Inside {
         checked?;
         self.search_for_changed_lines(build, host);
         match self.judge(build).failures.first() {
-            Some(failure) => Err(NoVerdict::new(Cause::WrongOutput, failure).of_build(build)),
+            Some(failure) => {
+                Err(NoVerdict::new(Cause::WrongOutput, failure).of_build(build.index()))
+            }
             None => Ok(()),
         }
     }
 
     /// A rare fault may lie in the candidate's sample, and outside the baseline's.
-    fn search_baseline(&mut self, build: usize, host: &mut CheckHost<'_, '_>) {
+    fn search_baseline(&mut self, build: BuildId, host: &mut CheckHost<'_, '_>) {
         let spots = self.builds[build].as_ref().map(|it| it.inspection.spots()).unwrap_or_default();
-        let Some(seen) = self.builds[0].as_mut().filter(|it| !it.inspection.is_whole()) else {
+        let Some(seen) =
+            self.builds[BuildId::BASELINE].as_mut().filter(|it| !it.inspection.is_whole())
+        else {
             return;
         };
         let near = spots.into_iter().map(|spot| Budget { spot: Some(spot), ..Budget::FAULTS });
@@ -249,8 +272,8 @@ impl Inside {
     }
 
     /// A changed line that few invocations reach may lie outside the sample.
-    fn search_for_changed_lines(&mut self, build: usize, host: &mut CheckHost<'_, '_>) {
-        for (own, other) in [(build, 0), (0, build)] {
+    fn search_for_changed_lines(&mut self, build: BuildId, host: &mut CheckHost<'_, '_>) {
+        for (own, other) in [(build, BuildId::BASELINE), (BuildId::BASELINE, build)] {
             let is_missed =
                 self.changed_lines(own, other).iter().any(|lines| !lines.missed.is_empty());
             let Some(seen) = self.builds[own].as_mut().filter(|_| is_missed) else { continue };
@@ -263,18 +286,19 @@ impl Inside {
         }
     }
 
-    fn changed_lines(&self, own: usize, other: usize) -> Vec<record::ChangedLines> {
+    fn changed_lines(&self, own: BuildId, other: BuildId) -> Vec<record::ChangedLines> {
         let both = self.builds[own].as_ref().zip(self.builds[other].as_ref());
         let both = both.filter(|_| own != other);
         both.map(|(own, other)| own.inspection.changed_lines(&other.inspection)).unwrap_or_default()
     }
 
     /// Why the adapter's output may not be the shader's, in the baseline or in this build.
-    pub fn cut_loop(&self, build: usize) -> Option<Finding> {
-        let mut both = [0, build].into_iter().filter_map(|build| self.builds[build].as_ref());
-        let message = if both.clone().any(|seen| seen.inspection.turns > seen.most_turns) {
+    pub fn cut_loop(&self, build: BuildId) -> Option<Finding> {
+        let mut both =
+            [BuildId::BASELINE, build].into_iter().filter_map(|build| self.builds[build].as_ref());
+        let message = if both.clone().any(|seen| seen.turns() > seen.most_turns) {
             "an invocation loops more than 65,535 times, and this renderer ends its loops there"
-        } else if self.cuts_loops && both.any(|seen| seen.is_too_long()) {
+        } else if self.most_loop_turns.is_some() && both.any(|seen| seen.is_too_long()) {
             "it runs too long to tell whether this renderer ends its loops, as it does after 65,535 turns"
         } else {
             return None;
@@ -283,9 +307,11 @@ impl Inside {
     }
 
     /// What the candidate's own code kept from being checked.
-    fn findings(&self, build: usize) -> Vec<Finding> {
+    fn findings(&self, build: BuildId) -> Vec<Finding> {
         let mut findings = Vec::from_iter(self.cut_loop(build));
-        let (Some(baseline), Some(candidate)) = (&self.builds[0], &self.builds[build]) else {
+        let (Some(baseline), Some(candidate)) =
+            (&self.builds[BuildId::BASELINE], &self.builds[build])
+        else {
             return findings;
         };
         let ran_in_baseline = |set: &String| baseline.left_out.iter().all(|(name, _)| name != set);
@@ -307,25 +333,28 @@ impl Inside {
 
     /// Lets go of the inputs, once every build has been checked.
     pub fn shrink(&mut self) {
-        self.builds.iter_mut().flatten().for_each(|seen| seen.calls.clear());
+        self.builds.values_mut().flatten().for_each(|seen| seen.calls.clear());
     }
 
-    pub fn work(&self, build: usize) -> Option<record::Work> {
+    pub fn work(&self, build: BuildId) -> Option<record::Work> {
         self.builds[build].as_ref()?.inspection.work(None)
     }
 
-    fn baseline_of(&self, build: usize) -> Option<&Inspection> {
-        self.builds[0].as_ref().filter(|_| build > 0).map(|seen| &seen.inspection)
+    fn baseline_of(&self, build: BuildId) -> Option<&Inspection> {
+        self.builds[BuildId::BASELINE]
+            .as_ref()
+            .filter(|_| build != BuildId::BASELINE)
+            .map(|seen| &seen.inspection)
     }
 
-    fn judge(&self, build: usize) -> Judgement {
+    fn judge(&self, build: BuildId) -> Judgement {
         let seen = self.builds[build].as_ref();
         seen.map(|it| it.inspection.judge(self.baseline_of(build), it.has_bounds))
             .unwrap_or_default()
     }
 
     /// What a build's reader must know, but for its faults.
-    fn remarks(&self, build: usize) -> Vec<String> {
+    fn remarks(&self, build: BuildId) -> Vec<String> {
         let Some(Seen { inspection, left_out, .. }) = &self.builds[build] else {
             return Vec::new();
         };
@@ -339,8 +368,8 @@ impl Inside {
     }
 
     /// Gives an entry the counts of the timed draw, if those of the fixed one flatter its candidate.
-    fn correct_work(&self, build: usize, entry: &mut record::Case) {
-        let on_timed_draw = |build: usize| {
+    fn correct_work(&self, build: BuildId, entry: &mut record::Case) {
+        let on_timed_draw = |build: BuildId| {
             let seen = self.builds[build].as_ref()?;
             seen.on_timed_draw.as_ref().unwrap_or(&seen.inspection).work(None)
         };
@@ -352,7 +381,7 @@ impl Inside {
             entry.notes.push("the candidate's work on the timed draw cannot be counted".to_owned());
             return;
         };
-        let timed_old = on_timed_draw(0).unwrap_or_else(|| old.clone());
+        let timed_old = on_timed_draw(BuildId::BASELINE).unwrap_or_else(|| old.clone());
         let fixed = record::Pair { baseline: old.cost, candidate: new.cost };
         let timed = record::Pair { baseline: timed_old.cost, candidate: timed_new.cost };
         if is_flattering(fixed, timed) {
@@ -368,7 +397,7 @@ impl Inside {
     /// `fault` is why the candidate has no verdict, which no note repeats.
     pub fn write_into(
         &self,
-        build: usize,
+        build: BuildId,
         entry: &mut record::Case,
         fault: Option<&NoVerdict>,
         labels: &[String],
@@ -378,15 +407,16 @@ impl Inside {
         entry.baseline.work = baseline.and_then(|it| it.work(candidate));
         entry.candidate.work = candidate.and_then(|it| it.work(baseline));
         self.correct_work(build, entry);
-        let seen = self.builds.iter().enumerate().filter(|(at, _)| [0, build].contains(at));
-        let times = seen.filter_map(|(_, it)| Some(it.as_ref()?.elapsed.get().as_nanos() as u64));
+        let own = self.builds.ids().filter(|id| [BuildId::BASELINE, build].contains(id));
+        let times =
+            own.filter_map(|id| Some(self.builds[id].as_ref()?.elapsed.get().as_nanos() as u64));
         entry.inside_ns = times.reduce(|a, b| a + b);
         let both = entry.baseline.work.as_ref().zip(entry.candidate.work.as_ref());
         entry.work_change =
             both.and_then(|(old, new)| old.change_to(new)).filter(|_| fault.is_none());
 
-        entry.baseline.changed_lines = self.changed_lines(0, build);
-        entry.candidate.changed_lines = self.changed_lines(build, 0);
+        entry.baseline.changed_lines = self.changed_lines(BuildId::BASELINE, build);
+        entry.candidate.changed_lines = self.changed_lines(build, BuildId::BASELINE);
 
         let Judgement { mut failures, unexcused, mut own, mut shared, mut mended } =
             self.judge(build);
@@ -404,15 +434,17 @@ impl Inside {
             entry.notes.extend(self.cut_loop(build).map(|finding| finding.message));
         }
         failures.retain(|failure| fault.is_none_or(|fault| fault.message != *failure));
-        let (old, new) =
-            (baseline.map(|_| self.remarks(0)).unwrap_or_default(), self.remarks(build));
+        let (old, new) = (
+            baseline.map(|_| self.remarks(BuildId::BASELINE)).unwrap_or_default(),
+            self.remarks(build),
+        );
         mended.extend(old.iter().filter(|remark| !new.contains(remark)).cloned());
         for remark in new {
             if old.contains(&remark) { shared.push(remark) } else { own.push(remark) }
         }
         for (whose, notes) in [
-            (&*labels[build], failures),
-            (&labels[build], own),
+            (&*labels[build.index()], failures),
+            (&labels[build.index()], own),
             ("both builds", shared),
             (&labels[0], mended),
         ] {

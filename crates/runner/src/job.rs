@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use shader_bench_record::{self as record, Cache, Profile, Race};
 use shader_bench_workload::CasePlan;
 
+use crate::ids::BuildId;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
     /// What messages call each build: the baseline, and then each candidate.
@@ -24,6 +26,10 @@ impl Settings {
     /// The builds that get an entry in the record: each candidate, or the one build alone.
     pub fn subjects(&self) -> std::ops::Range<usize> {
         usize::from(self.labels.len() > 1)..self.labels.len()
+    }
+
+    pub(crate) fn subject_ids(&self) -> impl Iterator<Item = BuildId> + use<> {
+        self.subjects().map(BuildId::at)
     }
 
     /// The name that tells a candidate's entries from those of the others, if there are others.

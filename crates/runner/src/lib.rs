@@ -2,6 +2,7 @@
 //! points of a sweep. It reaches a runtime only through a [`Backend`].
 
 mod backend;
+mod build_state;
 mod calibration;
 mod case_sampler;
 mod check_host;

@@ -1,6 +1,7 @@
 //! Takes a case as far as each build's checks before timing, and later to its entries.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 use std::time::Duration;
 
 use shader_bench_check::{Checker, Draws, Memory};
@@ -8,11 +9,12 @@ use shader_bench_record::{self as record, Agreement, Counts, Measured, Side, Sta
 use shader_bench_workload::{CasePlan, Cause, Effort, Groups, NoVerdict, Plan, Step};
 
 use crate::backend::CallMode;
+use crate::build_state::BuildState;
 use crate::case_sampler::CaseSampler;
 use crate::check_host::CheckHost;
 use crate::contestant::Contestant;
 use crate::context::Context;
-use crate::ids::ContestantId;
+use crate::ids::{BuildId, ContestantId, PerBuild};
 use crate::inside::Inside;
 use crate::job::{Finished, Phase, Settings};
 use crate::outcome::without_verdict;
@@ -22,15 +24,13 @@ use crate::small_check::SmallCheck;
 
 const MAX_LISTED_GROUPS: usize = 16;
 
-/// What is known of each build of a case, by its index.
+/// What is known of a case and its builds.
 pub(crate) struct Prepared<'a> {
     pub case: Cow<'a, CasePlan>,
     pub reset: Reset,
     /// None if the case failed before it had data.
     pub checker: Option<Checker>,
-    pub contestants: Vec<Option<Contestant>>,
-    pub faults: Vec<Option<NoVerdict>>,
-    pub measured: Vec<Measured>,
+    pub builds: PerBuild<BuildState>,
     inside: Inside,
     agreement: Option<Agreement>,
     notes: Vec<String>,
@@ -63,40 +63,44 @@ fn described(plan: &Plan, effort: Effort) -> Measured {
 impl<'a> Prepared<'a> {
     /// Holds each build's plan against the adapter.
     fn screened(case: Cow<'a, CasePlan>, reset: Reset, context: &Context<'_>) -> Self {
-        let admit = |plan: &std::sync::Arc<Plan>| {
-            context.backend.admit(plan).map_err(|lack| NoVerdict::new(Cause::PastLimit, lack))
+        let mut notes = Vec::new();
+        let screen = |build: BuildId| {
+            let plan = &case.builds[build.index()];
+            let admit = |plan: &Arc<Plan>| {
+                context.backend.admit(plan).map_err(|lack| NoVerdict::new(Cause::PastLimit, lack))
+            };
+            let admitted = plan.as_ref().map_err(Clone::clone).and_then(admit);
+            notes.extend(admitted.iter().flatten().cloned());
+            let effort = case.efforts[build.index()];
+            BuildState {
+                contestant: None,
+                fault: admitted.err().map(|fault| fault.of_build(build.index())),
+                measured: plan.as_ref().map(|plan| described(plan, effort)).unwrap_or_default(),
+            }
         };
-        let admitted: Vec<_> = case
-            .builds
-            .iter()
-            .map(|plan| plan.as_ref().map_err(Clone::clone).and_then(admit))
-            .collect();
-        let note = admitted.iter().flatten().flatten().next().cloned();
-        let fault = |(build, admitted): (usize, Result<_, NoVerdict>)| {
-            Some(admitted.err()?.of_build(build))
-        };
-        let measured = case
-            .builds
-            .iter()
-            .zip(&case.efforts)
-            .map(|(plan, &effort)| {
-                plan.as_ref().map(|it| described(it, effort)).unwrap_or_default()
-            })
-            .collect();
+        let builds = PerBuild::from_fn(case.builds.len(), screen);
+        // The builds' notes would say the same of different files.
+        notes.truncate(1);
         Self {
             reset,
             checker: None,
-            contestants: case.builds.iter().map(|_| None).collect(),
-            faults: admitted.into_iter().enumerate().map(fault).collect(),
-            measured,
+            builds,
             inside: Inside::new(case.builds.len(), context.capabilities),
             agreement: None,
-            notes: note.into_iter().collect(),
+            notes,
             small: None,
             launch_ns: None,
             elapsed: Duration::ZERO,
             case,
         }
+    }
+
+    pub fn fault(&self, build: BuildId) -> Option<&NoVerdict> {
+        self.builds[build].fault.as_ref()
+    }
+
+    fn has_a_right_subject(&self, settings: &Settings) -> bool {
+        settings.subject_ids().any(|build| self.fault(build).is_none())
     }
 
     /// Checks each build that can run. `peers` are the family's, if it is cross-checked.
@@ -108,14 +112,14 @@ impl<'a> Prepared<'a> {
     ) -> Self {
         context.announce(&case.id, None, Phase::Data);
         let mut prepared = Self::screened(case, reset.clone(), context);
-        if context.settings.subjects().any(|build| prepared.faults[build].is_none()) {
+        if prepared.has_a_right_subject(context.settings) {
             let mut checked = prepared.check(peers, context);
-            if let Some(small) = SmallCheck::case(&prepared.case, &prepared.faults, &checked) {
+            if let Some(small) = SmallCheck::case(&prepared.case, &prepared.builds, &checked) {
                 let other = Prepared::new(Cow::Borrowed(&small), &Reset::default(), None, context);
                 let seen =
-                    context.settings.subjects().map(|build| other.seen(build, context.settings));
+                    context.settings.subject_ids().map(|build| other.seen(build, context.settings));
                 let mut small = SmallCheck::new(small.size, seen.collect());
-                checked = small.weigh(&other.faults, &mut prepared.faults, checked);
+                checked = small.weigh(&other.builds, &mut prepared.builds, checked);
                 prepared.small = Some(small);
             }
             checked.unwrap_or_else(|fault| prepared.fail(fault));
@@ -133,16 +137,17 @@ impl<'a> Prepared<'a> {
         context.announce(&case.id, None, Phase::Witness);
         let mut prepared = Self::screened(Cow::Borrowed(case), Reset::default(), context);
         let Some(mut checker) =
-            prepared.checker(context).ok().filter(|_| prepared.faults[0].is_none())
+            prepared.checker(context).ok().filter(|_| prepared.fault(BuildId::BASELINE).is_none())
         else {
             return;
         };
-        let Ok(contestant) = prepared.contestant(0, &checker, context) else { return };
+        let Ok(contestant) = prepared.contestant(BuildId::BASELINE, &checker, context) else {
+            return;
+        };
         let plan = contestant.plan.clone();
-        prepared.contestants[0] = Some(contestant);
-        let mut host =
-            CheckHost::new(context, &prepared.contestants, &mut prepared.measured, Phase::Witness);
-        if prepared.inside.check(0, &plan, &mut checker, &mut host).is_ok() {
+        prepared.builds[BuildId::BASELINE].contestant = Some(contestant);
+        let mut host = CheckHost::new(context, &mut prepared.builds, Phase::Witness);
+        if prepared.inside.check(BuildId::BASELINE, &plan, &mut checker, &mut host).is_ok() {
             peers.meet(&case.id, is_trusted, &mut checker, &mut host);
         }
     }
@@ -150,20 +155,20 @@ impl<'a> Prepared<'a> {
     /// A fault of no build, or of a baseline that all others are held against, stops them all.
     pub fn fail(&mut self, fault: NoVerdict) {
         match fault.build {
-            Some(build) => self.faults[build] = Some(fault),
-            None => self
-                .faults
-                .iter_mut()
-                .filter(|it| it.is_none())
-                .for_each(|it| *it = Some(fault.clone())),
+            Some(build) => self.builds[BuildId::at(build)].fault = Some(fault),
+            None => {
+                for state in self.builds.values_mut() {
+                    state.fault.get_or_insert_with(|| fault.clone());
+                }
+            }
         }
     }
 
-    fn plans(&self) -> Vec<Option<std::sync::Arc<Plan>>> {
-        let plan = |(plan, fault): (&Result<_, _>, &Option<_>)| {
-            plan.as_ref().ok().filter(|_| fault.is_none()).cloned()
+    fn plans(&self) -> Vec<Option<Arc<Plan>>> {
+        let plan = |build: BuildId| {
+            self.case.builds[build.index()].clone().ok().filter(|_| self.fault(build).is_none())
         };
-        self.case.builds.iter().zip(&self.faults).map(plan).collect()
+        self.builds.ids().map(plan).collect()
     }
 
     fn checker(&self, context: &mut Context<'_>) -> Result<Checker, NoVerdict> {
@@ -193,14 +198,14 @@ impl<'a> Prepared<'a> {
 
     fn contestant(
         &self,
-        build: usize,
+        build: BuildId,
         checker: &Checker,
         context: &mut Context<'_>,
     ) -> Result<Contestant, NoVerdict> {
         let reset = self.reset.clone();
         let mode = CallMode { kind: self.case.kind, cache: context.settings.cache, reset };
         Contestant::new(&self.case, build, checker.data(), mode, context)
-            .map_err(|fault| fault.of_build(build))
+            .map_err(|fault| fault.of_build(build.index()))
     }
 
     fn check(
@@ -211,8 +216,7 @@ impl<'a> Prepared<'a> {
         let mut checker = self.checker(context)?;
         let result = self.check_builds(&mut checker, context);
         if result.is_ok() && self.is_timed(context.settings) {
-            let mut host =
-                CheckHost::new(context, &self.contestants, &mut self.measured, Phase::FirstCheck);
+            let mut host = CheckHost::new(context, &mut self.builds, Phase::FirstCheck);
             self.agreement = peers.map(|peers| peers.judge(&self.case.id, &mut checker, &mut host));
         }
         checker.shrink();
@@ -226,32 +230,27 @@ impl<'a> Prepared<'a> {
         checker: &mut Checker,
         context: &mut Context<'_>,
     ) -> Result<(), NoVerdict> {
-        let is_alone = self.faults.len() == 1;
-        for build in 0..self.faults.len() {
-            let baseline = self.faults[0].as_ref().map(|fault| fault.cause);
+        for build in self.builds.ids() {
+            let baseline = self.fault(BuildId::BASELINE).map(|fault| fault.cause);
             if baseline.is_some_and(|cause| cause != Cause::Missing) && !checker.is_independent() {
                 return Ok(());
             }
-            if self.faults[build].is_some() {
+            if self.fault(build).is_some() {
                 continue;
             }
             context.announce(&self.case.id, Some(build), Phase::FirstCheck);
             let checked = self.contestant(build, checker, context).and_then(|contestant| {
                 let plan = contestant.plan.clone();
-                self.contestants[build] = Some(contestant);
-                let mut host = CheckHost::new(
-                    context,
-                    &self.contestants,
-                    &mut self.measured,
-                    Phase::FirstCheck,
-                );
-                if self.case.fallback(build).is_some() {
+                self.builds[build].contestant = Some(contestant);
+                let mut host = CheckHost::new(context, &mut self.builds, Phase::FirstCheck);
+                if self.case.fallback(build.index()).is_some() {
                     self.inside.ends(build, &plan, checker, &mut host)?;
                 }
                 self.inside.check(build, &plan, checker, &mut host)?;
                 // Without a baseline nothing is timed, so the check after timing comes now.
-                baseline
-                    .map_or(Ok(()), |_| checker.check_in_sequence(build, Memory::Fresh, &mut host))
+                baseline.map_or(Ok(()), |_| {
+                    checker.check_in_sequence(build.index(), Memory::Fresh, &mut host)
+                })
             });
             match checked {
                 Err(fault) if fault.build.is_none() => return Err(fault),
@@ -259,22 +258,25 @@ impl<'a> Prepared<'a> {
                 Ok(()) => {}
             }
         }
-        if !is_alone && self.faults[0].is_some() && !checker.is_independent() {
+        if self.builds.has_candidates()
+            && self.fault(BuildId::BASELINE).is_some()
+            && !checker.is_independent()
+        {
             let note = "without a baseline or a reference, its values were checked only against themselves";
             self.notes.push(note.to_owned());
         }
-        let has_passed = context.settings.subjects().any(|build| self.faults[build].is_none());
+        let has_passed = self.has_a_right_subject(context.settings);
         if has_passed { checker.reject_vacuous() } else { Ok(()) }
     }
 
     /// Whether the baseline and at least one other build are right, or the one build alone.
     pub fn is_timed(&self, settings: &Settings) -> bool {
-        self.faults[0].is_none() && settings.subjects().any(|build| self.faults[build].is_none())
+        self.fault(BuildId::BASELINE).is_none() && self.has_a_right_subject(settings)
     }
 
-    /// The builds that are right so far, with their contestants.
+    /// The contestants of the builds that are right so far.
     pub fn running(&self) -> impl Iterator<Item = &Contestant> {
-        self.contestants.iter().flatten().filter(|it| self.faults[it.build].is_none())
+        self.builds.values().filter_map(BuildState::running)
     }
 
     /// The work of each running contestant, where it could be counted.
@@ -285,38 +287,43 @@ impl<'a> Prepared<'a> {
     }
 
     /// A note that both plans have stands once; any other names its build.
-    fn plan_notes(&self, build: usize, labels: &[String]) -> Vec<String> {
-        let notes =
-            |build: usize| self.case.builds[build].as_ref().map_or(&[][..], |plan| &plan.notes);
-        let own = |build: usize, other: usize| {
-            let own = notes(build).iter().filter(move |note| !notes(other).contains(note));
-            own.map(move |note| format!("{}: {note}", labels[build]))
+    fn plan_notes(&self, build: BuildId, labels: &[String]) -> Vec<String> {
+        let notes = |build: BuildId| {
+            self.case.builds[build.index()].as_ref().map_or(&[][..], |plan| &plan.notes)
         };
-        let shared = notes(0).iter().filter(|note| notes(build).contains(note)).cloned();
-        shared.chain(own(0, build)).chain(own(build, 0)).collect()
+        let own = |build: BuildId, other: BuildId| {
+            let own = notes(build).iter().filter(move |note| !notes(other).contains(note));
+            own.map(move |note| format!("{}: {note}", labels[build.index()]))
+        };
+        let shared =
+            notes(BuildId::BASELINE).iter().filter(|note| notes(build).contains(note)).cloned();
+        shared.chain(own(BuildId::BASELINE, build)).chain(own(build, BuildId::BASELINE)).collect()
     }
 
     /// A subject's entry, with all that its checks have shown.
-    fn seen(&self, build: usize, settings: &Settings) -> record::Case {
-        let measured = |build: usize| Measured {
-            check: self.checker.as_ref().and_then(|checker| checker.check_of(build).cloned()),
-            ..self.measured[build].clone()
+    fn seen(&self, build: BuildId, settings: &Settings) -> record::Case {
+        let measured = |build: BuildId| Measured {
+            check: self
+                .checker
+                .as_ref()
+                .and_then(|checker| checker.check_of(build.index()).cloned()),
+            ..self.builds[build].measured.clone()
         };
-        let mut entry = settings.entry(&self.case, build);
+        let mut entry = settings.entry(&self.case, build.index());
         entry.notes.extend(self.plan_notes(build, &settings.labels));
         entry
             .notes
             .extend(self.checker.iter().flat_map(Checker::notes).chain(&self.notes).cloned());
         entry.elapsed_ns = Some(self.elapsed.as_nanos() as u64 / settings.subjects().len() as u64);
         (entry.candidate, entry.launch_ns) = (measured(build), self.launch_ns);
-        if build > 0 {
-            entry.baseline = measured(0);
-            let first = [(0, Side::Baseline), (build, Side::Candidate)]
-                .into_iter()
-                .find(|it| self.contestants[it.0].is_some());
+        if build != BuildId::BASELINE {
+            entry.baseline = measured(BuildId::BASELINE);
+            let sides = [(BuildId::BASELINE, Side::Baseline), (build, Side::Candidate)];
+            let first =
+                sides.into_iter().find(|&(build, _)| self.builds[build].contestant.is_some());
             entry.first_built = first.map(|(_, side)| side);
         }
-        self.inside.write_into(build, &mut entry, self.faults[build].as_ref(), &settings.labels);
+        self.inside.write_into(build, &mut entry, self.fault(build), &settings.labels);
         self.small.iter().for_each(|small| small.write_into(&mut entry));
         entry
     }
@@ -328,9 +335,9 @@ impl<'a> Prepared<'a> {
         context: &Context<'_>,
     ) -> Vec<Finished> {
         let settings = context.settings;
-        let entry = |build: usize| {
+        let entry = |build: BuildId| {
             let mut entry = self.seen(build, settings);
-            match (&self.faults[0], &self.faults[build], sampler) {
+            match (self.fault(BuildId::BASELINE), self.fault(build), sampler) {
                 (None, None, Some((sampler, sampled_with))) => {
                     sampler.write_into(build, &mut entry, settings);
                     (entry.agreement, entry.sampled_with) =
@@ -343,15 +350,15 @@ impl<'a> Prepared<'a> {
                 _ => self.faulted(entry, build, sampler.is_some(), context),
             }
         };
-        settings.subjects().map(entry).collect()
+        settings.subject_ids().map(entry).collect()
     }
 
     /// What a gain may rest on, where the workload itself lets a kernel skip work.
-    fn caveats(&self, build: usize, entry: &record::Case) -> Vec<String> {
+    fn caveats(&self, build: BuildId, entry: &record::Case) -> Vec<String> {
         if entry.verdict != Some(Verdict::Faster) {
             return Vec::new();
         }
-        let carried = self.case.builds[build].iter().flat_map(|plan| carried_state(plan));
+        let carried = self.case.builds[build.index()].iter().flat_map(|plan| carried_state(plan));
         let carried = carried.map(|name| {
             format!("`{name}` has `restore = false`, so a call may have used an earlier one's work")
         });
@@ -363,22 +370,22 @@ impl<'a> Prepared<'a> {
     fn faulted(
         &self,
         entry: record::Case,
-        build: usize,
+        build: BuildId,
         was_timed: bool,
         context: &Context<'_>,
     ) -> Finished {
         let passed = entry.candidate.check.as_ref().is_some_and(|check| check.passed);
         let is_vouched_for =
             passed && !was_timed && self.checker.as_ref().is_some_and(Checker::is_independent);
-        let faults = [self.faults[0].as_ref(), self.faults[build].as_ref()];
+        let faults = [self.fault(BuildId::BASELINE), self.fault(build)];
         let mut finished = without_verdict(entry, faults, is_vouched_for, &context.settings.labels);
         // Where the adapter cut a loop short, other values do not show a wrong kernel.
-        let has_other_values = |build: usize| {
-            let check = self.checker.as_ref().and_then(|checker| checker.check_of(build));
+        let has_other_values = |build: BuildId| {
+            let check = self.checker.as_ref().and_then(|checker| checker.check_of(build.index()));
             check.is_some_and(|check| !check.passed)
         };
         if finished.case.status == Status::WrongOutput
-            && (has_other_values(0) || has_other_values(build))
+            && (has_other_values(BuildId::BASELINE) || has_other_values(build))
             && let Some(cut) = self.inside.cut_loop(build)
         {
             finished.case.status = Status::Unsupported;

@@ -11,6 +11,8 @@ use shader_bench_inspect::Inspector;
 use shader_bench_record::Finding;
 use shader_bench_workload::{Bytes, CasePlan, CheckSpec, Data, Plan, Resource, ResourceId, Role};
 
+use crate::ids::BuildId;
+
 /// One reset serves all builds whose times are compared, so that they meet the caches in one state.
 #[derive(Clone, Debug, Default)]
 pub struct Reset {
@@ -116,9 +118,11 @@ pub(crate) fn carried_state(plan: &Plan) -> Vec<&str> {
 
 /// The state that a candidate carries from call to call while the baseline does not. It may be a
 /// cache of results, and no reset touches it.
-pub(crate) fn own_carried_state(case: &CasePlan, build: usize) -> Vec<Finding> {
-    let carried = |build: usize| case.builds[build].iter().flat_map(|plan| carried_state(plan));
-    let own = carried(build).filter(|name| carried(0).all(|shared| shared != *name));
+pub(crate) fn own_carried_state(case: &CasePlan, build: BuildId) -> Vec<Finding> {
+    let carried =
+        |build: BuildId| case.builds[build.index()].iter().flat_map(|plan| carried_state(plan));
+    let own =
+        carried(build).filter(|name| carried(BuildId::BASELINE).all(|shared| shared != *name));
     let finding = |name| {
         Finding::unchecked(
             format!(

@@ -4,6 +4,9 @@
 use shader_bench_record::{self as record, Unreached};
 use shader_bench_workload::{CasePlan, Cause, NoVerdict};
 
+use crate::build_state::BuildState;
+use crate::ids::PerBuild;
+
 pub(crate) struct SmallCheck {
     size: u64,
     /// What it showed of each subject.
@@ -23,14 +26,14 @@ impl SmallCheck {
     /// The small case, for the builds that have no fault at the timed size.
     pub fn case(
         timed: &CasePlan,
-        faults: &[Option<NoVerdict>],
+        builds: &PerBuild<BuildState>,
         checked: &Result<(), NoVerdict>,
     ) -> Option<CasePlan> {
         let small =
             timed.small.as_deref().filter(|_| checked.as_ref().err().is_none_or(is_vacuous));
         let mut small = small?.clone();
-        for (plan, fault) in small.builds.iter_mut().zip(faults) {
-            fault.iter().for_each(|fault| *plan = Err(fault.clone()));
+        for (plan, state) in small.builds.iter_mut().zip(builds.values()) {
+            state.fault.iter().for_each(|fault| *plan = Err(fault.clone()));
         }
         Some(small)
     }
@@ -43,18 +46,20 @@ impl SmallCheck {
     /// A check proves something if it does at either size.
     pub fn weigh(
         &mut self,
-        own: &[Option<NoVerdict>],
-        faults: &mut [Option<NoVerdict>],
+        own: &PerBuild<BuildState>,
+        timed: &mut PerBuild<BuildState>,
         checked: Result<(), NoVerdict>,
     ) -> Result<(), NoVerdict> {
         let size = self.size;
-        for (fault, own) in faults.iter_mut().zip(own).filter(|(fault, _)| fault.is_none()) {
+        let own = || own.values().map(|state| &state.fault);
+        let faults = timed.values_mut().map(|state| &mut state.fault);
+        for (fault, own) in faults.zip(own()).filter(|(fault, _)| fault.is_none()) {
             *fault = own
                 .clone()
-                .filter(|it| !is_vacuous(it))
+                .filter(|fault| !is_vacuous(fault))
                 .map(|own| NoVerdict { message: format!("at n = {size}, {}", own.message), ..own });
         }
-        if checked.is_ok() || own.iter().flatten().any(is_vacuous) {
+        if checked.is_ok() || own().flatten().any(is_vacuous) {
             return checked;
         }
         self.note = Some(format!(

@@ -9,6 +9,7 @@ use crate::backend::CallMode;
 use crate::contestant::Contestant;
 use crate::context::Context;
 use crate::executor::Executor;
+use crate::ids::BuildId;
 use crate::job::{Phase, RacePlan};
 
 pub(crate) struct Track<'a, 'run> {
@@ -26,16 +27,16 @@ impl<'a, 'run> Track<'a, 'run> {
 
     fn contestant(&mut self, point: usize) -> Result<Contestant, NoVerdict> {
         let case = &self.plan.cases[point];
-        let build = self.plan.build;
+        let build = BuildId::at(self.plan.build);
         self.context.announce(&case.id, Some(build), Phase::Race);
-        let own = case.builds[build].clone()?;
+        let own = case.builds[build.index()].clone()?;
         // Points mostly differ in code alone, and then share their data.
         let twin = self.contestants.values().find(|other| other.plan.resources == own.resources);
         let data = match twin {
             Some(twin) => twin.data.clone(),
             None => {
-                let plans: Vec<_> =
-                    (0..=build).map(|other| (other == build).then(|| own.clone())).collect();
+                let mut plans = vec![None; case.builds.len()];
+                plans[build.index()] = Some(own);
                 timed_data(&case.checks, &plans, self.context.settings.seed)?
             }
         };
