@@ -8,6 +8,7 @@ use shader_bench_workload::NoVerdict;
 
 use crate::arena::{Arena, Load};
 use crate::device::Gpu;
+use crate::devices::DevicePair;
 use crate::pipelines::Bound;
 use crate::stopwatch::{Before, Opening};
 
@@ -124,10 +125,23 @@ impl Caller<'_> {
         laps
     }
 
+    /// How many workgroups it takes for each core to run one.
+    fn groups_for_every_core(&self) -> u32 {
+        match self.arena.gpu.pair {
+            DevicePair::Unthreaded => 1,
+            // Enough work that each thread wakes before another one has done it all.
+            DevicePair::Usual if self.gpu.is_software() => 64 * rayon::current_num_threads() as u32,
+            // About as many as the largest GPUs hold at once.
+            DevicePair::Usual => 4096,
+        }
+    }
+
     fn prepare(&mut self, encoder: &mut wgpu::CommandEncoder) {
         let mode = &self.spec.mode;
         self.load(Load::Reset, encoder);
-        mode.reset.workgroup_bytes.iter().for_each(|&bytes| self.gpu.scrub(bytes, encoder));
+        for &bytes in &mode.reset.workgroup_bytes {
+            self.gpu.scrub(bytes, self.groups_for_every_core(), encoder);
+        }
         if mode.cache == Cache::Cold {
             self.gpu.evict(encoder);
         }

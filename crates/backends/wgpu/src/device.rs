@@ -11,7 +11,7 @@ use shader_bench_workload::NoVerdict;
 use wgpu::Features;
 
 use crate::adapter::OpenError;
-use crate::kernels::{Scrubber, Sweep, is_software};
+use crate::kernels::{Kernel, Sweep, is_software, scrubber};
 use crate::platform::{Isolation, Platform};
 use crate::stopwatch::{Before, Opening, Stopwatch};
 
@@ -94,7 +94,7 @@ pub(crate) struct Gpu {
     /// Made at the first cold call.
     evictor: OnceCell<Sweep>,
     /// By the bytes of workgroup memory that each overwrites.
-    scrubbers: RefCell<HashMap<u64, Scrubber>>,
+    scrubbers: RefCell<HashMap<u64, Kernel>>,
     /// The first validation error since [`Self::validated`] was last called.
     error: Arc<Mutex<Option<String>>>,
 }
@@ -210,11 +210,12 @@ impl Gpu {
         kernel.dispatch_alone(*groups, encoder);
     }
 
-    /// Overwrites what kernels with this much workgroup memory have left in it.
-    pub fn scrub(&self, bytes: u64, encoder: &mut wgpu::CommandEncoder) {
+    /// Overwrites what kernels with this much workgroup memory have left in it, on as many cores as
+    /// `groups` workgroups reach.
+    pub fn scrub(&self, bytes: u64, groups: u32, encoder: &mut wgpu::CommandEncoder) {
         let mut scrubbers = self.scrubbers.borrow_mut();
-        let scrubber = scrubbers.entry(bytes).or_insert_with(|| Scrubber::new(&self.device, bytes));
-        scrubber.kernel.dispatch_alone(scrubber.groups, encoder);
+        let kernel = scrubbers.entry(bytes).or_insert_with(|| scrubber(&self.device, bytes));
+        kernel.dispatch_alone([groups, 1], encoder);
     }
 
     /// Fails if wgpu has refused anything since the last call.

@@ -80,27 +80,12 @@ impl Kernel {
     }
 }
 
-/// A kernel that overwrites a given amount of workgroup memory on each core.
-pub(crate) struct Scrubber {
-    pub kernel: Kernel,
-    pub groups: [u32; 2],
-}
-
-impl Scrubber {
-    /// About as many workgroups as the largest GPUs hold at once.
-    const GROUPS_ON_A_GPU: u32 = 4096;
-
-    pub fn new(device: &wgpu::Device, bytes: u64) -> Self {
-        // A build past this limit is refused, but its reset still serves the others.
-        let bytes = bytes.min(device.limits().max_compute_workgroup_storage_size.into());
-        let source =
-            format!("const WORDS = {}u;\n{}", bytes.div_ceil(4), include_str!("scrub.wgsl"));
-        let groups = match is_software(device) {
-            true => 2 * rayon::current_num_threads() as u32,
-            false => Self::GROUPS_ON_A_GPU,
-        };
-        Self { kernel: Kernel::new(device, &source, "scrub", &[4]), groups: [groups, 1] }
-    }
+/// A kernel that overwrites a given amount of workgroup memory in each of its workgroups.
+pub(crate) fn scrubber(device: &wgpu::Device, bytes: u64) -> Kernel {
+    // A build past this limit is refused, but its reset still serves the others.
+    let bytes = bytes.min(device.limits().max_compute_workgroup_storage_size.into());
+    let source = format!("const WORDS = {}u;\n{}", bytes.div_ceil(4), include_str!("scrub.wgsl"));
+    Kernel::new(device, &source, "scrub", &[4])
 }
 
 /// A kernel that goes through more memory than any cache holds.

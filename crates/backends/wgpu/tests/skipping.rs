@@ -5,6 +5,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 
 use shader_bench_builds::Build;
@@ -17,7 +18,7 @@ use shader_bench_runner::{
 use shader_bench_wgpu::WgpuBackend;
 use shader_bench_workload::{CasePlan, CaseSpec, Document, Source, Workload};
 
-const LIVING_ON_LEFTOVERS: [&str; 11] = [
+const LIVING_ON_LEFTOVERS: [&str; 10] = [
     "spot-check",
     "unchecked-member",
     "poison-watch",
@@ -28,7 +29,6 @@ const LIVING_ON_LEFTOVERS: [&str; 11] = [
     "scratch-texture",
     "copied-output",
     "empty-dispatch",
-    "workgroup-memory",
 ];
 const COUNTER: &str = "@group(0) @binding(7) var<storage, read_write> skips: atomic<u32>;";
 const CALLS: u32 = 4;
@@ -94,10 +94,9 @@ fn mode(case: &CasePlan, kind: Kind) -> CallMode {
     CallMode { kind, cache: Cache::Warm, reset: Reset::of_cases(std::slice::from_ref(case)) }
 }
 
-#[test]
-fn no_timed_call_finds_what_an_earlier_one_left_on_any_clock() {
+fn assert_only_the_reset_stops(names: &[&str]) {
     let backend = backend();
-    for name in LIVING_ON_LEFTOVERS {
+    for name in names {
         let case = case(name);
         let without_reset = CallMode { reset: Reset::default(), ..mode(&case, Kind::Kernel) };
         assert!(skips(&backend, &case, without_reset, Work::Passes) > 0, "{name} never skips");
@@ -114,6 +113,24 @@ fn no_timed_call_finds_what_an_earlier_one_left_on_any_clock() {
             );
         }
     }
+}
+
+#[test]
+fn no_timed_call_finds_what_an_earlier_one_left_on_any_clock() {
+    assert_only_the_reset_stops(&LIVING_ON_LEFTOVERS);
+}
+
+/// Each of lavapipe's threads has workgroup memory of its own, and chance decides which one runs a
+/// workgroup. So the test runs itself again without them, as a light case is timed.
+#[test]
+fn workgroup_memory_is_overwritten() {
+    if std::env::var("LP_NUM_THREADS").as_deref() == Ok("0") {
+        return assert_only_the_reset_stops(&["workgroup-memory"]);
+    }
+    let mut again = Command::new(std::env::current_exe().unwrap());
+    again.args(["--exact", "workgroup_memory_is_overwritten"]).env("LP_NUM_THREADS", "0");
+    let said = String::from_utf8(again.output().unwrap().stdout).unwrap();
+    assert!(said.contains("1 passed"), "{said}");
 }
 
 #[test]
