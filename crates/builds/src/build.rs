@@ -1,11 +1,14 @@
 //! A build: its shaders and plans, read once and kept in memory.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
 use shader_bench_record::{self as record, Finding, Language, RuntimeChecks};
-use shader_bench_shader::{Entry, ShaderError, ShaderFile, sha256};
+use shader_bench_shader::{Blame, Entry, ShaderError, ShaderFile, sha256};
 
 use crate::document::Document;
+use crate::error::BuildError;
+use crate::files::resolve;
 use crate::settings::Compile;
 use crate::source::kind::is_source;
 use crate::variant::{Made, Variant};
@@ -85,7 +88,10 @@ impl Build {
     ) -> Option<Result<&ShaderFile, ShaderError>> {
         let shader = self.shaders.get(name)?;
         let module = match self.made.get(name) {
-            Some(made) => made.module(variant, entry, &shader.label)?,
+            Some(made) => match made.part(variant, entry)? {
+                Ok(part) => part.module.as_ref().map_err(Clone::clone),
+                Err(error) => Err(ShaderError { label: shader.label.clone(), ..error }),
+            },
             None => Ok(shader),
         };
         Some(module.and_then(|module| self.validation.passed(module)))
@@ -99,6 +105,31 @@ impl Build {
     /// The finding on a changed file that `spirv-val` could not judge.
     pub fn unvalidated(&self, file: &str) -> Option<&Finding> {
         self.validation.unjudged.get(file)
+    }
+
+    /// Fails if one of its sources needs a compiler that is not installed.
+    pub fn require_compilers(&self) -> Result<(), BuildError> {
+        let parts = self.made.values().flat_map(|made| made.parts.values().flatten());
+        let mut errors = parts.filter_map(|part| part.module.as_ref().err());
+        match errors.find(|error| error.blame == Blame::Machine) {
+            Some(error) => Err(BuildError::file(error.label.as_ref(), &error.cause)),
+            None => Ok(()),
+        }
+    }
+
+    /// The files that compilers read for its sources under any defines, even if they then failed:
+    /// each source, and all that it includes or imports. Their paths start at the build's folder.
+    pub fn files_read(&self) -> BTreeSet<PathBuf> {
+        let runs = self.made.values().flat_map(|made| &made.runs);
+        runs.flat_map(|run| run.reading.files.keys().cloned()).collect()
+    }
+
+    /// The same files by their absolute paths, without links.
+    pub(crate) fn paths_read(&self) -> BTreeSet<PathBuf> {
+        let runs = self.made.values().flat_map(|made| &made.runs);
+        let paths =
+            runs.flat_map(|run| run.reading.files.keys().map(|file| run.unit.root.join(file)));
+        paths.filter_map(|path| resolve(&path).ok()).collect()
     }
 
     /// Every module of a shader that compiles, in any variant.
@@ -129,10 +160,9 @@ impl Build {
         let shaders =
             self.shaders.iter().map(|(name, shader)| ("shader", name, sha256([&shader.bytes])));
         let plans = self.plans.iter().map(|(name, plan)| ("plan", name, sha256([&plan.text])));
-        let made = self
-            .made
-            .keys()
-            .map(|name| ("made", name, sha256(self.modules(name).into_iter().map(|it| &it.bytes))));
+        let made = self.made.keys().map(|name| {
+            ("made", name, sha256(self.modules(name).into_iter().map(ShaderFile::code)))
+        });
         let lines = shaders.chain(made).chain(plans);
         let lines = lines.map(|(kind, name, hash)| format!("{kind} {hash} {name}\n"));
         let RuntimeChecks { bounds, loop_bounds, integer_division, zero_workgroup_memory } =

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 use shader_bench_record::{FileFinding, Language};
@@ -12,6 +12,7 @@ use shader_bench_shader::sha256;
 use crate::build::Build;
 use crate::changes;
 use crate::counterparts::Opened;
+use crate::defines::Defines;
 use crate::deleted::Deletions;
 use crate::error::BuildError;
 use crate::files::{portable, resolve};
@@ -21,11 +22,12 @@ use crate::load::{Reader, Request};
 use crate::outputs::{Output, Variants};
 use crate::renames;
 use crate::shell::Deadline;
+use crate::source::compilers::Installed;
 use crate::source::kind::{self, is_source, language_of};
-use crate::source::make::{Versions, gather, make};
+use crate::source::make::{Order, Tools, files_of, in_parallel, make};
+use crate::source::reading::{Files, digest};
 use crate::spec::{BuildSpec, Origin};
 use crate::take::{self, Wanted, read_shader};
-use crate::variant::Defines;
 
 /// Fewer shaders than this may have the names of built-in kernels, such as `blur`, by chance.
 const FEW_NAMES: usize = 4;
@@ -40,7 +42,7 @@ pub struct Corpus {
     pub file_findings: Vec<FileFinding>,
     names: HashMap<PathBuf, String>,
     defines: Defines,
-    versions: Mutex<Versions>,
+    installed: Installed,
 }
 
 /// One shader in every build.
@@ -79,6 +81,8 @@ struct Member {
     /// None for a commit whose build command failed.
     folder: Option<Folder>,
     files: Vec<PathBuf>,
+    /// What its sources have been seen to include, by their paths from the folder.
+    included: Mutex<BTreeSet<PathBuf>>,
     /// Those that hold workloads.
     subfolders: Mutex<HashMap<PathBuf, Arc<Folder>>>,
 }
@@ -95,19 +99,44 @@ impl Member {
         self.files.iter().filter(|file| language_of(file).is_some())
     }
 
-    /// With the other files that a source includes.
-    fn hash(&self, file: &Path) -> Option<(String, BTreeSet<PathBuf>)> {
-        let root = &self.folder.as_ref()?.root;
-        let (language, bytes) = read_shader(&root.join(file)).ok()?;
+    /// With the other files that a source includes, by their absolute paths. None if the file
+    /// cannot be read.
+    fn hash(
+        &self,
+        file: &Path,
+        tools: Tools<'_>,
+    ) -> Result<Option<(String, BTreeSet<PathBuf>)>, BuildError> {
+        let Some(root) = self.root()? else { return Ok(None) };
+        let Ok((language, bytes)) = read_shader(&root.join(file)) else { return Ok(None) };
         let checks = (language == Language::Wgsl).then_some(self.build.info.checks);
         if !is_source(file) {
-            return Some((sha256([format!("{checks:?}").into(), bytes]), BTreeSet::new()));
+            return Ok(Some((sha256([format!("{checks:?}").into(), bytes]), BTreeSet::new())));
         }
-        let (compile, (_, _, mut closure)) =
-            (&self.build.compile, gather(root, file, &self.build.compile));
-        closure.files.remove(&resolve(&root.join(file)).ok()?);
+        let compile = &self.build.compile;
+        let mut included = files_of((&root, file), compile, tools)?;
+        included.remove(file);
+        self.included().extend(included.keys().cloned());
         let settings = format!("{checks:?} {compile:?} {:?}", file.extension());
-        Some((sha256([settings.into(), bytes, closure.code.into()]), closure.files))
+        let hash = sha256([settings.into(), bytes, digest(&included).into()]);
+        Ok(Some((hash, included.keys().flat_map(|own| resolve(&root.join(own))).collect())))
+    }
+
+    /// Its folder: absolute, and without links.
+    fn root(&self) -> Result<Option<PathBuf>, BuildError> {
+        let root =
+            |own: &Folder| resolve(&own.root).map_err(|error| BuildError::file(&own.shown, error));
+        self.folder.as_ref().map(root).transpose()
+    }
+
+    fn included(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        self.included.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// `read` are the files that were read for the build's shaders.
+    fn note_includes(&self, build: &Build, read: impl IntoIterator<Item = PathBuf>) {
+        let is_shader =
+            |file: &Path| build.shaders.values().any(|own| file == Path::new(&own.file));
+        self.included().extend(read.into_iter().filter(|file| !is_shader(file)));
     }
 
     fn subfolder(&self, top: &Folder, place: &Path) -> Arc<Folder> {
@@ -138,7 +167,13 @@ impl Reader {
                 };
                 files.extend(folder.all_files()?.filter(|file| !is_ignored(file)).cloned());
             }
-            members.push(Member { build, folder, files, subfolders: Mutex::default() });
+            members.push(Member {
+                build,
+                folder,
+                files,
+                included: Mutex::default(),
+                subfolders: Mutex::default(),
+            });
         }
         let kernels: HashSet<_> = shader_bench_suites::kernels().map(|it| it.0).collect();
         let holds_kernels = |member: &Member| {
@@ -179,9 +214,9 @@ impl Reader {
             file_findings: Vec::new(),
             names: HashMap::new(),
             defines: request.defines.clone(),
-            versions: Mutex::default(),
+            installed: Installed::default(),
         };
-        corpus.pair()?;
+        in_parallel(usize::MAX, || corpus.pair(request.deadline))?;
         for (index, spec) in specs.iter().enumerate().skip(1) {
             corpus.find_deleted(index, spec, request);
         }
@@ -241,7 +276,8 @@ impl Corpus {
         }
     }
 
-    fn pair(&mut self) -> Result<(), BuildError> {
+    fn pair(&mut self, deadline: Deadline<'_>) -> Result<(), BuildError> {
+        let tools = Tools { installed: &self.installed, defines: &self.defines, deadline };
         let (mut ambiguous, count) = (HashSet::new(), self.members.len());
         for member in &self.members {
             let mut seen = HashSet::new();
@@ -255,7 +291,8 @@ impl Corpus {
         for (index, member) in self.members.iter().enumerate() {
             let Some(folder) = &member.folder else { continue };
             let files: Vec<_> = member.shader_files().collect();
-            let hashed: Vec<_> = files.par_iter().map(|file| member.hash(file)).collect();
+            let hashed = files.par_iter().map(|file| member.hash(file, tools));
+            let hashed = hashed.collect::<Result<Vec<_>, _>>()?;
             let included: HashSet<_> = hashed.iter().flatten().flat_map(|it| &it.1).collect();
             if let Some(baseline) = self.members[0].folder.as_ref().filter(|_| index > 0) {
                 let read = files.iter().chain(&included).map(|&file| file.clone()).collect();
@@ -426,12 +463,69 @@ impl Corpus {
         variants: &Variants,
         deadline: Deadline<'_>,
     ) -> Result<(), BuildError> {
-        let Some(folder) = &self.members[index].folder else { return Ok(()) };
-        let root = resolve(&folder.root).map_err(|error| BuildError::file(&folder.shown, error))?;
+        let orders = self.orders((index, build), variants)?;
+        make(&mut [&mut *build], &orders, self.tools(deadline))?;
+        self.members[index].note_includes(build, build.files_read());
+        Ok(())
+    }
+
+    /// Whether the sources of these builds, which are equal by [`Paired::is_equal`], also include
+    /// the same text under a workload's defines.
+    pub fn include_the_same(
+        &self,
+        builds: &[Build],
+        variants: &Variants,
+        deadline: Deadline<'_>,
+    ) -> Result<bool, BuildError> {
+        if variants.values().flatten().all(|variant| *variant == Default::default()) {
+            return Ok(true);
+        }
+        let mut digests = HashSet::new();
+        for (index, build) in builds.iter().enumerate() {
+            let mut files = Files::new();
+            for order in self.orders((index, build), variants)? {
+                files.extend(order.files(self.tools(deadline))?);
+            }
+            self.members[index].note_includes(build, files.keys().cloned());
+            digests.insert(digest(&files));
+        }
+        Ok(digests.len() == 1)
+    }
+
+    /// Whether a source of a build includes this file: under the command line's defines, or under
+    /// those of a workload that has been compiled.
+    pub fn includes(&self, index: usize, file: &Path) -> bool {
+        self.members[index].included().contains(file)
+    }
+
+    /// Whether what was taken for a shader has since turned out to be a header.
+    pub fn is_header(&self, name: &str) -> bool {
+        let mut files = self.shaders[name].files.iter().enumerate();
+        files.all(|(index, file)| {
+            let is_header = |file: &PathBuf| is_source(file) && kind::stage_of(file).is_none();
+            file.as_ref().is_none_or(|file| is_header(file) && self.includes(index, file))
+        })
+    }
+
+    /// All that a build's sources have been seen to include, by absolute paths.
+    pub fn included_paths(&self, index: usize) -> Vec<PathBuf> {
+        let Ok(Some(root)) = self.members[index].root() else { return Vec::new() };
+        self.members[index].included().iter().map(|file| root.join(file)).collect()
+    }
+
+    fn orders(
+        &self,
+        (index, build): (usize, &Build),
+        variants: &Variants,
+    ) -> Result<Vec<Order>, BuildError> {
+        let Some(root) = self.members[index].root()? else { return Ok(Vec::new()) };
         let names: BTreeSet<_> = build.shaders.keys().cloned().collect();
         let wanted: Wanted =
             variants.keys().map(|workload| (workload.clone(), names.clone())).collect();
-        let orders = Output::own(root).orders((0, build), (&wanted, variants));
-        make(&mut [build], &orders, &self.versions, &self.defines, deadline).map(drop)
+        Ok(Output::own(root).orders((0, build), (&wanted, variants)))
+    }
+
+    fn tools<'a>(&'a self, deadline: Deadline<'a>) -> Tools<'a> {
+        Tools { installed: &self.installed, defines: &self.defines, deadline }
     }
 }

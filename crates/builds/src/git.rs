@@ -1,6 +1,7 @@
 //! Reads a revision through an index and a folder of its own, so the repository is only read.
 
 use std::collections::HashSet;
+use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -229,6 +230,7 @@ pub(crate) fn check_out(
     let (tree, index) = (scratch.join("tree"), scratch.join("index"));
     let (links, gaps, sources, documents) = Default::default();
     let (is_whole, can_link) = (has_command, os::can_link(scratch));
+    let other_names = HashSet::new();
     let named = resolve(&tree.join(&prefix).join(folder)).map_err(|error| error.to_string())?;
     let mut writer = Writer {
         top,
@@ -242,21 +244,28 @@ pub(crate) fn check_out(
         gaps,
         sources,
         documents,
+        other_names,
     };
     writer.write(&database, &commit, Path::new(""))?;
     // A link with a shader's name may lead to a file of any name, and a source may include one.
-    let includes_others = |source: &PathBuf| {
-        let names = text::included(&text::read(source).unwrap_or_default());
-        names.iter().any(|name| !is_build_file(name.as_ref()))
+    // Whether it does is for the compiler to say; here it is enough that the file's name occurs.
+    let names_others = |source: &PathBuf| {
+        let text = text::read(source).unwrap_or_default();
+        let mut pieces = text.split(['"', '\'', '<', '>', '(', ')', '/', '\\', '\n']);
+        pieces.any(|piece| writer.other_names.contains(OsStr::new(piece.trim())))
     };
     let may_name_data = |file: &PathBuf| {
         let text = text::read(file).unwrap_or_default();
         text.contains("passes")
             && ["file", "expect", "reference"].iter().any(|it| text.contains(it))
     };
+    let may_name_headers = |file: &Path| {
+        file.ends_with("build.toml") || text::read(file).is_ok_and(|text| text.contains("defines"))
+    };
     let needs_more = || {
         writer.links.iter().any(|it| is_build_file(it))
-            || writer.sources.iter().any(includes_others)
+            || writer.sources.iter().any(names_others)
+            || writer.documents.iter().filter(|file| may_name_headers(file)).any(names_others)
             || has_workloads && writer.documents.iter().any(may_name_data)
     };
     if !writer.is_whole && needs_more() {
@@ -297,6 +306,8 @@ struct Writer<'a> {
     /// Absolute.
     sources: Vec<PathBuf>,
     documents: Vec<PathBuf>,
+    /// The names of the files that are neither shaders nor TOML.
+    other_names: HashSet<OsString>,
     gaps: Vec<Gap>,
 }
 
@@ -334,6 +345,8 @@ impl Writer<'_> {
             self.run(git().args(["checkout-index", "--"]).args(files))?;
         }
         for (mode, object, path) in entries(&listed) {
+            let name = path.file_name().filter(|_| !is_build_file(path));
+            self.other_names.extend(name.map(OsStr::to_owned));
             match mode {
                 LINK if self.can_link => self.links.push(place.join(path)),
                 LINK => {

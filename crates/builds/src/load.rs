@@ -10,16 +10,16 @@ use shader_bench_record::{FileFinding, Language};
 use crate::build::Build;
 use crate::changes;
 use crate::counterparts::{self, Opened};
+use crate::defines::{self, Defines};
 use crate::error::BuildError;
 use crate::files::{folder_of, resolve};
 use crate::folder::{Folder, Gap};
 use crate::git;
 use crate::outputs::{Output, Variants};
 use crate::shell::{self, Deadline, Ending, Scratch};
-use crate::source::make::make;
+use crate::source::make::{Tools, make};
 use crate::spec::{self, BuildSpec, Origin};
 use crate::take::{self, Wanted};
-use crate::variant::{self, Defines};
 
 /// What to take from each build, and how.
 #[derive(Clone, Copy)]
@@ -138,8 +138,10 @@ impl Reader {
             orders.extend(outputs[index].iter().flat_map(|it| it.orders((index, build), asked)));
         }
         let mut builds: Vec<_> = opened.iter_mut().map(|it| &mut it.build).collect();
-        let included =
-            make(&mut builds, &orders, &Default::default(), request.defines, request.deadline)?;
+        let Request { defines, deadline, .. } = request;
+        make(&mut builds, &orders, Tools { installed: &Default::default(), defines, deadline })?;
+        builds.iter().try_for_each(|build| build.require_compilers())?;
+        let included: Vec<_> = builds.iter().map(|build| build.paths_read()).collect();
         for (build, outputs) in builds.into_iter().zip(&outputs) {
             outputs.iter().for_each(|output| output.keep(build, asked));
             build.info.sha256 = build.hash();
@@ -311,7 +313,7 @@ impl Loader<'_> {
             let earlier = self.reader.written.get(&key).cloned();
             let root = earlier.clone().map_or_else(|| self.reader.new_scratch(), Ok)?;
             let all = set.clone().into_iter().chain(defines.clone()).collect();
-            let arguments: Vec<_> = variant::arguments(&all).collect();
+            let arguments: Vec<_> = defines::arguments(&all).collect();
             let mut command = command(&arguments);
             command.env("BENCH_OUT", &root).env("BENCH_NAME", &build.info.name);
             command.env("BENCH_DEFINES", arguments.join(" "));

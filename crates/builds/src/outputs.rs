@@ -6,11 +6,12 @@ use std::path::PathBuf;
 use shader_bench_shader::{ShaderError, ShaderFile};
 
 use crate::build::Build;
+use crate::defines::Defines;
 use crate::shell::CommandError;
 use crate::source::kind::is_source;
 use crate::source::make::Order;
 use crate::take::{self, Wanted};
-use crate::variant::{Defines, Part, Variant};
+use crate::variant::{Part, Variant};
 
 /// By workload, the variants of its cases. One that is not listed has no defines.
 pub type Variants = BTreeMap<String, BTreeSet<Variant>>;
@@ -70,7 +71,7 @@ impl Output {
             };
             for variant in self.variants(build, &name, asked) {
                 let made = build.made.entry(name.clone()).or_default();
-                let part = Part { entry: None, module: module.clone() };
+                let part = Part::whole(module.clone());
                 made.parts.insert(made.key(&variant), vec![part]);
             }
         }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use shader_bench_record::{self as record, Compiler, RuntimeChecks};
 
 use crate::document::{Document, InputError};
-use crate::source;
+use crate::source::compilers;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,9 +22,22 @@ struct Settings {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Compile {
-    pub with: Option<source::Compiler>,
+    pub with: Option<compilers::Compiler>,
     #[serde(default)]
     pub flags: Vec<String>,
+    #[serde(default)]
+    pub hlsl_y: Y,
+}
+
+/// Where y points in the position that a vertex shader gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Y {
+    /// As in Direct3D and WebGPU.
+    #[default]
+    Up,
+    /// As in Vulkan.
+    Down,
 }
 
 #[derive(Default, Deserialize)]

@@ -1,5 +1,6 @@
 //! Users' commands and temporary folders, neither of which may outlive this process.
 
+use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
@@ -44,6 +45,12 @@ pub struct CommandError {
     pub output: String,
 }
 
+impl From<io::Error> for CommandError {
+    fn from(error: io::Error) -> Self {
+        Self { ending: error.into(), output: String::new() }
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum Ending {
     #[error("could not start: {0}")]
@@ -63,27 +70,41 @@ pub fn run(command: &mut Command, deadline: Deadline<'_>) -> Result<(), CommandE
 
 /// The same, with the end of what it wrote.
 pub fn output(command: &mut Command, deadline: Deadline<'_>) -> Result<String, CommandError> {
-    let mut log = tempfile::tempfile()
-        .map_err(|error| CommandError { ending: error.into(), output: String::new() })?;
-    let ending = supervise(command, &log, deadline);
+    let log = tempfile::tempfile()?;
+    command.stdout(log.try_clone()?).stderr(log.try_clone()?);
+    match supervise(command, deadline) {
+        Ok(()) => Ok(end_of(log)),
+        Err(ending) => Err(CommandError { ending, output: end_of(log) }),
+    }
+}
+
+/// Runs a command as [`run`] does, and returns all of its standard output. An error has the end of
+/// its standard error, or else of its standard output.
+pub fn stdout(command: &mut Command, deadline: Deadline<'_>) -> Result<Vec<u8>, CommandError> {
+    let mut printed = tempfile::tempfile()?;
+    let log = tempfile::tempfile()?;
+    command.stdout(printed.try_clone()?).stderr(log.try_clone()?);
+    if let Err(ending) = supervise(command, deadline) {
+        let output = Some(end_of(log)).filter(|said| !said.is_empty());
+        return Err(CommandError { ending, output: output.unwrap_or_else(|| end_of(printed)) });
+    }
+    let mut bytes = Vec::new();
+    printed.rewind()?;
+    printed.read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn end_of(mut log: File) -> String {
     let mut bytes = Vec::new();
     let start = log.metadata().map_or(0, |log| log.len().saturating_sub(SHOWN_BYTES));
     let _ = log
         .seek(SeekFrom::Start(start))
         .and_then(|_| log.take(SHOWN_BYTES).read_to_end(&mut bytes));
-    let output = String::from_utf8_lossy(&bytes).trim_end().to_owned();
-    match ending {
-        Ok(()) => Ok(output),
-        Err(ending) => Err(CommandError { ending, output }),
-    }
+    String::from_utf8_lossy(&bytes).trim_end().to_owned()
 }
 
-fn supervise(
-    command: &mut Command,
-    log: &std::fs::File,
-    deadline: Deadline<'_>,
-) -> Result<(), Ending> {
-    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+fn supervise(command: &mut Command, deadline: Deadline<'_>) -> Result<(), Ending> {
+    command.stdin(Stdio::null());
     let (mut child, tree) = ProcessTree::spawn(command)?;
     let start = Instant::now();
     let ending = loop {

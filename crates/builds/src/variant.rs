@@ -1,54 +1,12 @@
-//! Defines, and what a compiler or a build command made of a shader under each set of them.
+//! What a compiler or a build command made of a shader, under each set of defines.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
-use std::str::FromStr;
 
 use shader_bench_shader::{Entry, ShaderError, ShaderFile, Stage};
 
-/// Values by name.
-pub type Defines = BTreeMap<String, String>;
-
-/// It parses from `NAME[=VALUE]`. The value is 1 by default.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Define {
-    pub name: String,
-    pub value: String,
-}
-
-impl Define {
-    /// A compiler would read anything else as further directives or options.
-    pub fn new(name: &str, value: &str) -> Result<Self, String> {
-        let is_word = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if !is_word || !name.starts_with(|c: char| !c.is_ascii_digit()) {
-            return Err(format!("`{name}` is no name for a define\n  use letters, digits and `_`"));
-        }
-        if value.contains(char::is_control) {
-            return Err("a define's value must be one line".to_owned());
-        }
-        Ok(Self { name: name.to_owned(), value: value.to_owned() })
-    }
-}
-
-impl FromStr for Define {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let (name, value) = text.split_once('=').unwrap_or((text, "1"));
-        Self::new(name.trim(), value)
-    }
-}
-
-impl fmt::Display for Define {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}={}", self.name, self.value)
-    }
-}
-
-/// As compilers take them.
-pub(crate) fn arguments(defines: &Defines) -> impl Iterator<Item = String> {
-    defines.iter().map(|(name, value)| format!("-D{name}={value}"))
-}
+use crate::defines::Defines;
+use crate::source::interface::Unnumbered;
+use crate::source::unit::Run;
 
 /// What one case asks of the compilers.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -64,6 +22,14 @@ pub struct Part {
     /// None if it holds all of the shader's entry points.
     pub entry: Option<(Stage, String)>,
     pub module: Result<ShaderFile, ShaderError>,
+    pub unnumbered: Unnumbered,
+}
+
+impl Part {
+    /// One that holds all of a shader's entry points.
+    pub(crate) fn whole(module: Result<ShaderFile, ShaderError>) -> Self {
+        Self { entry: None, module, unnumbered: Unnumbered::default() }
+    }
 }
 
 /// All that was made of one shader.
@@ -74,6 +40,8 @@ pub struct Made {
     /// Every name in its source. None if a command made it.
     pub(crate) words: Option<BTreeSet<String>>,
     pub(crate) parts: BTreeMap<Defines, Vec<Part>>,
+    /// What its compiler read. Empty if a command made it.
+    pub(crate) runs: Vec<Run>,
 }
 
 impl Made {
@@ -93,20 +61,18 @@ impl Made {
         self.parts.get(&self.key(variant)).map_or(&[], Vec::as_slice)
     }
 
-    /// None if this variant was not made.
-    pub(crate) fn module(
-        &self,
-        variant: &Variant,
-        entry: Entry<'_>,
-        label: &str,
-    ) -> Option<Result<&ShaderFile, ShaderError>> {
+    pub(crate) fn extend(&mut self, other: Self) {
+        self.parts.extend(other.parts);
+        self.runs.extend(other.runs);
+    }
+
+    /// The part that holds an entry point. None if this variant was not made.
+    pub fn part(&self, variant: &Variant, entry: Entry<'_>) -> Option<Result<&Part, ShaderError>> {
         let parts = self.parts(variant);
         let entries: Option<Vec<_>> = parts.iter().map(|part| part.entry.clone()).collect();
-        let part = match entries.filter(|it| !it.is_empty()).map(|found| entry.choose(&found)) {
-            Some(Err(error)) => return Some(Err(ShaderError { label: label.into(), ..error })),
-            Some(Ok(index)) => &parts[index],
-            None => parts.first()?,
-        };
-        Some(part.module.as_ref().map_err(Clone::clone))
+        match entries.filter(|found| !found.is_empty()) {
+            Some(found) => Some(entry.choose(&found).map(|index| &parts[index])),
+            None => parts.iter().find(|part| part.entry.is_none()).map(Ok),
+        }
     }
 }

@@ -16,7 +16,8 @@ pub enum Progress<'a> {
     Guessed(&'a str),
     /// This workload was guessed for a shader of a corpus: its name, and its text.
     GuessedInCorpus(&'a str, &'a str),
-    /// The builds and workloads are in memory. These are the workloads' data files and scripts.
+    /// These files were read: workloads' data files and scripts, sources, and what those include.
+    /// A corpus gives this a second time, once its sources are compiled.
     Read(&'a [PathBuf]),
     /// Measuring begins, and this many cases will finish.
     Started(usize),

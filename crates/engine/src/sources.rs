@@ -4,25 +4,14 @@ use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use shader_bench_builds::shell::Deadline;
-use shader_bench_builds::{Build, BuildSpec, Origin, Request, Wanted, is_source};
-use shader_bench_record::{self as record, Exhibits, Language, Record, Sources};
-use shader_bench_shader::{ShaderFile, sha256};
+use shader_bench_builds::{Build, BuildSpec, Origin, Request, Wanted};
+use shader_bench_record::{self as record, Exhibits, Record, Sources};
 
 pub(crate) fn of(builds: &[Build]) -> Sources {
     let mut sources = Sources::new();
     for build in builds {
-        for (name, shader) in &build.shaders {
-            for module in build.modules(name) {
-                // SPIR-V that was compiled here is shown as the text that it was compiled from.
-                let is_compiled = module.language == Language::Spirv
-                    && module.file == shader.file
-                    && is_source(shader.file.as_ref());
-                let texts = match is_compiled {
-                    true => ShaderFile { language: Language::Wgsl, ..shader.clone() }.texts(),
-                    false => module.texts(),
-                };
-                sources.insert(sha256([&module.bytes]), texts);
-            }
+        for module in build.shaders.keys().flat_map(|name| build.modules(name)) {
+            sources.insert(module.sha256(), module.texts());
         }
     }
     sources

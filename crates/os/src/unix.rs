@@ -48,6 +48,23 @@ pub fn detach(command: &mut Command) -> &mut Command {
     command.process_group(0)
 }
 
+/// Lets the command's allocations fail past this many bytes. False if the system has no such limit.
+pub fn limit_memory(command: &mut Command, bytes: u64) -> bool {
+    let limit = libc::rlimit { rlim_cur: bytes as _, rlim_max: bytes as _ };
+    let no_core = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `setrlimit` may be called between fork and exec, and only reads its argument. It
+    // fails only where the limit is lower already.
+    unsafe {
+        command.pre_exec(move || {
+            libc::setrlimit(libc::RLIMIT_DATA, &raw const limit);
+            libc::setrlimit(libc::RLIMIT_CORE, &raw const no_core);
+            Ok(())
+        });
+    }
+    // Elsewhere the limit leaves out mapped memory, which is most of it.
+    cfg!(target_os = "linux")
+}
+
 /// Cleans up when it is dropped, or when this process ends in any way, SIGKILL included.
 ///
 /// It is a shell that waits for a pipe from this process to close.

@@ -52,6 +52,11 @@ pub fn shell_on(line: &str, path: &Path) -> Command {
     command
 }
 
+/// Lets the command's allocations fail past this many bytes. False if the system has no such limit.
+pub fn limit_memory(_command: &mut Command, _bytes: u64) -> bool {
+    false
+}
+
 /// Puts the process in a group of its own, which a terminal's Ctrl-C does not reach.
 pub fn detach(command: &mut Command) -> &mut Command {
     command.creation_flags(CREATE_NEW_PROCESS_GROUP)

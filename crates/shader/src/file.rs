@@ -1,5 +1,6 @@
 //! One shader file.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -43,8 +44,35 @@ impl ShaderFile {
         }
     }
 
+    /// Embeds the text of its source files, if its compiler gave only their paths and lines.
+    pub fn embed_sources(&mut self, text_of: impl Fn(&str) -> Option<String>) {
+        if self.texts().is_empty()
+            && let Ok(bytes) = crate::spirv::with_sources(&self.bytes, text_of)
+        {
+            self.bytes = bytes;
+        }
+    }
+
+    /// What its hash and size are taken of. A module that was compiled here has the name of its
+    /// source, and carries that source's text and lines. Those are left out, so that neither a
+    /// comment nor the build's folder makes it another module.
+    pub fn code(&self) -> Cow<'_, [u8]> {
+        let file = Path::new(&self.file);
+        let is_compiled_here = self.language == Language::Spirv
+            && file.extension().is_some()
+            && Self::language_of(file).is_none();
+        match is_compiled_here.then(|| crate::spirv::without_sources(&self.bytes)) {
+            Some(Ok(code)) => code.into(),
+            _ => self.bytes.as_slice().into(),
+        }
+    }
+
+    pub fn sha256(&self) -> String {
+        sha256([self.code()])
+    }
+
     pub(crate) fn artifact(&self, entry: &str, code: Code) -> Artifact {
-        let (file, sha256) = (self.file.clone(), sha256([&self.bytes]));
+        let (file, sha256) = (self.file.clone(), self.sha256());
         Artifact { file, entry: entry.to_owned(), language: self.language, sha256, code }
     }
 }

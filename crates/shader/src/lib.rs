@@ -7,6 +7,7 @@ mod error;
 mod feature;
 mod file;
 pub mod flow;
+mod moves;
 mod pipeline;
 mod program;
 mod reflect;
@@ -18,6 +19,7 @@ pub use entry::Entry;
 pub use error::{Blame, ShaderError};
 pub use feature::Feature;
 pub use file::{MAX_SHADER_BYTES, STACK_BYTES, ShaderFile, sha256};
+pub use moves::Moves;
 pub use pipeline::{Interpolation, InterpolationKind, PipelineMode, Sampling};
 pub use program::{
     Access, Dimension, Location, Module, Override, Program, Scalar, Slot, Stage, StructMember,

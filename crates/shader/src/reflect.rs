@@ -11,6 +11,7 @@ use crate::entry::Entry;
 use crate::error::ShaderError;
 use crate::file::ShaderFile;
 use crate::flow::{self, Flow};
+use crate::moves::Moves;
 use crate::program::{Module, Override, Program, Stage, Variable};
 use crate::{spirv, wgsl};
 
@@ -20,6 +21,17 @@ impl ShaderFile {
             Language::Wgsl => wgsl::reflect(self, entry),
             Language::Spirv => spirv::reflect(self, entry),
         })
+    }
+
+    /// Reflects SPIR-V whose bindings and inputs were moved. The result has this file's hash.
+    pub fn reflect_moved(&self, entry: Entry<'_>, moves: &Moves) -> Result<Program, ShaderError> {
+        if *moves == Moves::default() {
+            return self.reflect(entry);
+        }
+        let bytes = self.labelled(spirv::moved(&self.bytes, moves))?;
+        let mut program = Self { bytes, ..self.clone() }.reflect(entry)?;
+        program.artifact.sha256 = self.sha256();
+        Ok(program)
     }
 
     /// The stage and name of every compute, vertex and fragment entry point.

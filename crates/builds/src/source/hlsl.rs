@@ -1,4 +1,5 @@
-//! What the compilers of HLSL and Slang must be told: entry points, and where registers go.
+//! What the compilers of HLSL and Slang must be told: entry points, where registers go, and
+//! whether there are 16-bit types. All of it is read off preprocessed code.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -10,7 +11,19 @@ use super::text::{pattern, words};
 
 /// Some projects give HLSL the extensions of GLSL.
 pub(super) fn is_hlsl(code: &str) -> bool {
-    pattern(r"(?i):\s*SV_\w+|\[\s*numthreads").is_match(code) && !code.contains("#version")
+    pattern(r"(?i):\s*SV_\w+|\[\s*numthreads").is_match(code)
+}
+
+/// Whether Slang's `[shader(...)]` names entry points, which slangc then finds by itself.
+pub(super) fn marks_entry_points(code: &str) -> bool {
+    pattern(r"\[\s*shader\s*\(").is_match(code)
+}
+
+/// Whether the code names a type such as `float16_t4`. dxc has those only under an option that
+/// also takes `half` from 32 bits to 16.
+pub(super) fn has_16_bit_types(code: &str) -> bool {
+    let ty = pattern(r"^(?:float|u?int)16_t(?:[1-4](?:x[1-4])?)?$");
+    words(code).any(|word| word.contains("16_t") && ty.is_match(word))
 }
 
 /// What stands before each outermost `{`, back to the last declaration, and what the braces hold.
@@ -34,7 +47,8 @@ fn blocks(code: &str) -> Vec<(&str, &str)> {
 
 /// The functions that nothing calls and whose attributes or results show a stage.
 pub(super) fn entry_points(file: &Path, code: &str) -> Vec<(Stage, String)> {
-    let code = pattern(r"(?m)^\s*#(.*\\\n)*.*").replace_all(code, "");
+    let lines = code.split_inclusive('\n');
+    let code: String = lines.filter(|line| !line.trim_start().starts_with('#')).collect();
     let blocks = blocks(&code);
     let called: BTreeSet<_> = blocks.iter().flat_map(|(_, body)| words(body)).collect();
     let attribute = pattern(r"\[[^\[\]]*\]");
@@ -94,7 +108,7 @@ mod tests {
     use super::*;
 
     const CODE: &str = "
-        #define WRAP(x) (x)
+        #pragma pack_matrix(row_major)
         cbuffer Settings : register(b0) { float gain; };
         Texture2D<float4> image : register(t1);
         RWStructuredBuffer<float> sums : register(u1);
@@ -115,6 +129,15 @@ mod tests {
             (Stage::Compute, "sum"),
         ];
         assert_eq!(entry_points("k.hlsl".as_ref(), CODE), expected.map(|it| (it.0, it.1.into())));
+    }
+
+    #[test]
+    fn only_a_16_bit_type_asks_for_16_bit_types() {
+        assert!(!has_16_bit_types("half f16_to_f32(uint my_uint16_t) { return f16tof32(0); }"));
+        assert!(
+            ["float16_t x;", "vector<uint16_t, 2> x;", "int16_t2x3 x;"].map(has_16_bit_types)
+                == [true; 3]
+        );
     }
 
     #[test]

@@ -49,9 +49,12 @@ pub(crate) fn extension_of(stage: Stage) -> &'static str {
 /// The stage that the name states, as `k.frag` and `k.frag.glsl` do, with the name around it.
 fn split(path: &Path) -> Option<(Stage, &str, &str)> {
     let name = path.file_name()?.to_str()?;
-    let bare = name.strip_suffix(".glsl").or(name.strip_suffix(".hlsl")).unwrap_or(name);
+    let (before, last) = name.rsplit_once('.')?;
+    let is_dialect = ["glsl", "hlsl"].iter().any(|dialect| last.eq_ignore_ascii_case(dialect));
+    let bare = if is_dialect { before } else { name };
     let (stem, own) = bare.rsplit_once('.')?;
-    Some((STAGES.iter().find(|it| it.0 == own)?.1, stem, &name[bare.len()..]))
+    let (_, stage) = STAGES.iter().find(|(extension, _)| own.eq_ignore_ascii_case(extension))?;
+    Some((*stage, stem, &name[bare.len()..]))
 }
 
 pub(crate) fn stage_of(path: &Path) -> Option<Stage> {

@@ -1,25 +1,27 @@
 //! Compiles every variant of the builds' sources, each once and all in parallel.
 
-use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::time::Instant;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use shader_bench_record as record;
-use shader_bench_shader::{STACK_BYTES, ShaderError, ShaderFile, Stage, sha256};
+use shader_bench_shader::{Blame, MAX_SHADER_BYTES, STACK_BYTES, ShaderError, ShaderFile, Stage};
 
-use super::compilers::{Compiler, Dialect};
-use super::job::{Job, Rejection};
-use super::text::{self, Closure};
-use super::{glsl, hlsl, kind};
+use super::comments::{self, Line};
+use super::compilers::{Compiler, Dialect, Installed};
+use super::interface::Unnumbered;
+use super::reading::{Files, Reading, Rejection};
+use super::unit::{Run, Unit};
+use super::{kind, paths, text};
 use crate::build::Build;
+use crate::defines::Defines;
 use crate::error::BuildError;
-use crate::files::folder_of;
+use crate::files::{portable, read_limited};
 use crate::settings::{Compile, without_paths};
-use crate::shell::{Deadline, Scratch};
-use crate::variant::{Defines, Made, Part, Variant};
+use crate::shell::Deadline;
+use crate::variant::{Made, Part, Variant};
 
 /// One source of one build, with the variants that the workloads ask of it.
 pub(crate) struct Order {
@@ -31,197 +33,263 @@ pub(crate) struct Order {
     pub variants: BTreeSet<Variant>,
 }
 
-/// One file of a source, as its compiler is to see it.
-struct Unit<'a> {
-    order: &'a Order,
-    file: PathBuf,
-    dialect: Dialect,
-    compiler: Compiler,
-    folders: Vec<PathBuf>,
-    closure: Closure,
-    entries: Vec<Option<(Stage, String)>>,
+/// What all sources of a comparison are compiled with.
+#[derive(Clone, Copy)]
+pub(crate) struct Tools<'a> {
+    pub installed: &'a Installed,
+    /// They outrank a variant's own.
+    pub defines: &'a Defines,
+    pub deadline: Deadline<'a>,
 }
 
-/// Each compiler's version, or none if it is not installed.
-pub(crate) type Versions = BTreeMap<Compiler, Option<String>>;
+type UnitReading = (Arc<Unit>, Arc<Reading>);
 
-/// A source's dialect, the folders above it, and all that it includes.
-pub(crate) fn gather(
-    root: &Path,
-    file: &Path,
-    compile: &Compile,
-) -> (Dialect, Vec<PathBuf>, Closure) {
-    let above = folder_of(file).ancestors().map(|folder| Path::new(".").join(folder));
-    let folders: Vec<_> = above.collect();
-    let stated = compile.flags.iter().filter_map(|flag| flag.strip_prefix("-I"));
-    let all = folders.iter().map(|it| &**it).chain(stated.map(Path::new));
-    let all: Vec<_> = all.map(|folder| root.join(folder)).collect();
-    let closure = Closure::of(&root.join(file), &all);
-    match Dialect::of(file, &closure.code) {
-        Dialect::Wesl => (Dialect::Wesl, folders, super::wesl::closure(root, file)),
-        dialect => (dialect, folders, closure),
-    }
+/// An order whose files have been preprocessed.
+struct Preprocessed {
+    /// With no parts yet.
+    made: Made,
+    /// For each set of defines, one for each of the shader's files.
+    readings: BTreeMap<Defines, Vec<UnitReading>>,
 }
 
-impl<'a> Unit<'a> {
-    fn new(
-        order: &'a Order,
-        file: PathBuf,
-        versions: &mut Versions,
-        deadline: Deadline<'_>,
-    ) -> Result<Self, BuildError> {
-        let (dialect, folders, closure) = gather(&order.root, &file, &order.compile);
-        let entries = match dialect {
-            Dialect::Glsl => vec![Some((glsl::stage(&file, &closure.code), "main".to_owned()))],
-            Dialect::Wesl => vec![None],
-            Dialect::Slang if closure.code.contains("[shader(") => vec![None],
-            _ => hlsl::entry_points(&file, &closure.code).into_iter().map(Some).collect(),
-        };
-
-        let able = dialect.compilers(order.compile.with);
-        for &compiler in &able {
-            if let Entry::Vacant(unknown) = versions.entry(compiler) {
-                let version = compiler
-                    .version(deadline)
-                    .map_err(|error| BuildError::Compiler { name: compiler.name(), error })?;
-                unknown.insert(version);
-            }
-            if versions[&compiler].is_some() {
-                return Ok(Self { order, file, dialect, compiler, folders, closure, entries });
-            }
-        }
-        let cause = format!(
-            "it needs {}, which is not installed\n  get it with {}",
-            Vec::from_iter(able.iter().map(|it| it.name())).join(" or "),
-            able[0].how_to_get()
-        );
-        Err(BuildError::file(Path::new(&order.shader.label), cause))
-    }
-
-    fn compile(
-        &self,
-        entry: Option<&(Stage, String)>,
-        defines: Defines,
-        scratch: &Path,
-        deadline: Deadline<'_>,
-    ) -> Result<Part, BuildError> {
-        let Self { order, file, folders, .. } = self;
-        let (root, flags, code) = (&*order.root, &*order.compile.flags, &*self.closure.code);
-        let job = Job { root, file, entry, defines, folders, flags, code };
-        let outcome = match self.dialect {
-            Dialect::Wesl => super::wesl::link(root, file, &job.defines),
-            dialect => {
-                std::fs::create_dir(scratch).map_err(BuildError::Scratch)?;
-                let compiled = self.compiler.compile((dialect, &job), scratch, deadline);
-                compiled
-                    .map_err(|error| BuildError::Compiler { name: self.compiler.name(), error })?
-            }
-        };
-        let file = crate::files::portable(file);
-        let label = order.shader.label.strip_suffix(&order.shader.file).unwrap_or("").to_owned();
-        let label = label + &file;
-        let module = match outcome {
-            Ok(bytes) => {
-                let is_linked = self.dialect == Dialect::Wesl;
-                let label = if is_linked { format!("{label} (linked)") } else { label };
-                Ok(ShaderFile { file, label, language: order.shader.language, bytes })
-            }
-            Err(Rejection { cause, detail }) => {
-                let error = ShaderError::new(without_paths(&cause));
-                Err(ShaderError { label, detail: Some(detail), ..error })
-            }
-        };
-        Ok(Part { entry: entry.cloned(), module })
-    }
+/// Runs `work` on at most this many threads, whose stacks hold the most deeply nested WESL.
+pub(crate) fn in_parallel<T: Send>(
+    threads: usize,
+    work: impl FnOnce() -> Result<T, BuildError> + Send,
+) -> Result<T, BuildError> {
+    let threads = threads.clamp(1, rayon::current_num_threads());
+    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).num_threads(threads).build();
+    pool.map_err(|error| BuildError::Scratch(std::io::Error::other(error)))?.install(work)
 }
 
-fn outline(units: &[Unit<'_>]) -> Made {
-    let (mut macros, mut words) = (BTreeSet::new(), BTreeSet::new());
-    for Unit { dialect, closure, .. } in units {
-        words.extend(text::words(&closure.code).map(str::to_owned));
-        macros.extend(match dialect {
-            Dialect::Wesl => text::features(&closure.code),
-            _ => text::macros(&closure.code),
-        });
-    }
-    Made { macros, words: Some(words), parts: BTreeMap::new() }
-}
-
-/// Fills in what is made of each order, and which compilers made it. `defines` outrank the
-/// variants' own. Returns, for each build, the files that its sources are and include.
+/// Fills in what is made of each order, and which compilers made it.
 pub(crate) fn make(
     builds: &mut [&mut Build],
     orders: &[Order],
-    known: &Mutex<Versions>,
-    defines: &Defines,
-    deadline: Deadline<'_>,
-) -> Result<Vec<BTreeSet<PathBuf>>, BuildError> {
-    let mut read = vec![BTreeSet::new(); builds.len()];
+    tools: Tools<'_>,
+) -> Result<(), BuildError> {
     if orders.is_empty() {
-        return Ok(read);
+        return Ok(());
     }
-    let known = || known.lock().unwrap_or_else(PoisonError::into_inner);
-    let (mut versions, mut sources) = (known().clone(), Vec::new());
-    for order in orders {
-        // A name that states its stage means that file alone.
-        let files = kind::with_other_stages(order.shader.file.as_ref()).into_iter();
-        let files = files.take(if kind::stage_of(order.name.as_ref()).is_some() { 1 } else { 3 });
-        let files = files.filter(|file| order.root.join(file).is_file());
-        let units = files.map(|file| Unit::new(order, file, &mut versions, deadline));
-        let units = units.collect::<Result<Vec<_>, _>>()?;
-        read[order.build].extend(units.iter().flat_map(|unit| unit.closure.files.clone()));
-        sources.push((outline(&units), units));
-    }
-    known().extend(versions.clone());
-
-    let mut jobs = Vec::new();
-    for (index, (order, (made, units))) in orders.iter().zip(&sources).enumerate() {
-        let keys: BTreeSet<_> = order.variants.iter().map(|variant| made.key(variant)).collect();
-        let entries =
-            || units.iter().flat_map(|unit| unit.entries.iter().map(move |it| (unit, it)));
-        if entries().next().is_none() {
-            let cause = "no entry point was found in it\n  one has `[numthreads]`, or returns \
-                         `SV_Position` or `SV_Target`";
-            return Err(BuildError::file(Path::new(&order.shader.label), cause));
-        }
-        jobs.extend(keys.iter().flat_map(|key| entries().map(move |it| (index, key.clone(), it))));
-    }
-    let scratch = Scratch::new().map_err(BuildError::Scratch)?;
-    let threads = jobs.len().min(rayon::current_num_threads());
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).num_threads(threads).build();
-    let pool = pool.map_err(|error| BuildError::Scratch(std::io::Error::other(error)))?;
-    let parts = pool.install(|| {
-        let parts = jobs.par_iter().enumerate().map(|(number, (_, key, (unit, entry)))| {
-            let all = key.clone().into_iter().chain(defines.clone()).collect();
-            let (folder, start) = (scratch.path().join(number.to_string()), Instant::now());
-            unit.compile(entry.as_ref(), all, &folder, deadline).map(|it| (it, start.elapsed()))
-        });
-        parts.collect::<Result<Vec<_>, _>>()
+    let variants = orders.iter().map(|order| order.variants.len()).sum();
+    let results: Vec<_> = in_parallel(variants, || {
+        Ok(orders.par_iter().map(|order| order.compile(tools)).collect())
     })?;
+    for (order, result) in orders.iter().zip(results) {
+        let (made, times) = result?;
+        let build = &mut *builds[order.build];
+        build.compiler_ns.extend(times);
+        match build.made.get_mut(&order.name) {
+            Some(earlier) => earlier.extend(made),
+            None => drop(build.made.insert(order.name.clone(), made)),
+        }
+    }
+    for build in builds {
+        let units = build.made.values().flat_map(|made| &made.runs).map(|run| &run.unit);
+        name_compilers(
+            &mut build.info,
+            units.map(|unit| (unit.compiler, &*unit.version)).collect(),
+        );
+    }
+    Ok(())
+}
 
-    for (order, (made, _)) in orders.iter().zip(&sources) {
-        builds[order.build].made.entry(order.name.clone()).or_insert_with(|| made.clone());
+/// The files that the compiler reads for one source, under the command line's defines alone. If the
+/// compiler is missing, that is only the source.
+pub(crate) fn files_of(
+    (root, file): (&Path, &Path),
+    settings: &Compile,
+    tools: Tools<'_>,
+) -> Result<Files, BuildError> {
+    let bytes = read_limited(&root.join(file), MAX_SHADER_BYTES).unwrap_or_default();
+    // Most sources stand alone, and asking a compiler takes a tenth of a second.
+    let texts = [text::decode(&bytes), settings.flags.concat()];
+    let may_read_others = Dialect::of_name(file) == Dialect::Wesl
+        || texts.iter().any(|text| text.contains("include") || text.contains("import"));
+    if may_read_others
+        && let Ok(unit) = Unit::new((root, file), settings, tools.installed, tools.deadline)?
+    {
+        return Ok(unit.read(tools.defines, tools.deadline)?.files);
     }
-    for ((index, key, _), (part, time)) in jobs.into_iter().zip(parts) {
-        let times = part.module.iter().map(|it| (sha256([&it.bytes]), time.as_nanos() as u64));
-        builds[orders[index].build].compiler_ns.extend(times);
-        let made = builds[orders[index].build].made.entry(orders[index].name.clone()).or_default();
-        made.parts.entry(key).or_default().push(part);
+    Ok([(file.to_owned(), bytes.into())].into())
+}
+
+impl Order {
+    /// The files that the compiler reads under any of the variants. None are known without it.
+    pub fn files(&self, tools: Tools<'_>) -> Result<Files, BuildError> {
+        let Ok(units) = self.units(tools)? else { return Ok(Files::new()) };
+        let readings = self.preprocess(&units, tools)?.readings.into_values().flatten();
+        Ok(readings.flat_map(|(_, reading)| reading.files.clone()).collect())
     }
-    for (index, build) in builds.iter_mut().enumerate() {
-        let units = sources.iter().flat_map(|it| &it.1).filter(|unit| unit.order.build == index);
-        name_compilers(&mut build.info, units.map(|unit| unit.compiler).collect(), &versions);
+
+    /// The inner error says that a compiler is missing.
+    fn units(&self, tools: Tools<'_>) -> Result<Result<Vec<Arc<Unit>>, ShaderError>, BuildError> {
+        // A name that states its stage means that file alone.
+        let count = if kind::stage_of(self.name.as_ref()).is_some() { 1 } else { usize::MAX };
+        let files = kind::with_other_stages(self.shader.file.as_ref()).into_iter().take(count);
+        let missing = |able: Vec<Compiler>| {
+            let cause = format!(
+                "it needs {}, which is not installed\n  get it with {}",
+                Vec::from_iter(able.iter().map(|compiler| compiler.name())).join(" or "),
+                able[0].how_to_get()
+            );
+            let label = self.shader.label.clone();
+            ShaderError { label, blame: Blame::Machine, ..ShaderError::new(cause) }
+        };
+        let unit = |file: PathBuf| {
+            let unit =
+                Unit::new((&self.root, &file), &self.compile, tools.installed, tools.deadline)?;
+            Ok(unit.map(Arc::new).map_err(missing))
+        };
+        files.filter(|file| self.root.join(file).is_file()).map(unit).collect()
     }
-    Ok(read)
+
+    /// Whether a swept name is a define depends on the files that are read, and those depend on
+    /// the defines. So this goes on until it finds no new set of defines.
+    fn preprocess(
+        &self,
+        units: &[Arc<Unit>],
+        tools: Tools<'_>,
+    ) -> Result<Preprocessed, BuildError> {
+        let mut made = Made { words: Some(BTreeSet::new()), ..Made::default() };
+        let mut readings = BTreeMap::<Defines, Vec<_>>::new();
+        let mut files = Files::new();
+        loop {
+            let keys: BTreeSet<_> = self.variants.iter().map(|variant| made.key(variant)).collect();
+            readings.retain(|key, _| keys.contains(key));
+            let new: Vec<_> = keys.into_iter().filter(|key| !readings.contains_key(key)).collect();
+            let read = |key: Defines| {
+                let all = key.clone().into_iter().chain(tools.defines.clone()).collect();
+                let read = |unit: &Arc<Unit>| {
+                    Ok((unit.clone(), Arc::new(unit.read(&all, tools.deadline)?)))
+                };
+                Ok((key, units.iter().map(read).collect::<Result<Vec<_>, BuildError>>()?))
+            };
+            readings.extend(new.into_par_iter().map(read).collect::<Result<Vec<_>, BuildError>>()?);
+            let known = files.len();
+            files.extend(readings.values().flatten().flat_map(|(_, own)| own.files.clone()));
+            if files.len() == known {
+                return Ok(Preprocessed { made, readings });
+            }
+            self.learn_names(&mut made, &units[0], &files, tools.deadline)?;
+        }
+    }
+
+    /// Adds the names that the files use, and those of them that are macros.
+    fn learn_names(
+        &self,
+        made: &mut Made,
+        unit: &Unit,
+        files: &Files,
+        deadline: Deadline<'_>,
+    ) -> Result<(), BuildError> {
+        let is_swept =
+            self.variants.len() > 1 || self.variants.iter().any(|own| !own.swept.is_empty());
+        let code = if is_swept && unit.dialect != Dialect::Wesl {
+            let lines = comments::code_of(unit, files, deadline)?;
+            Vec::from_iter(lines.iter().flatten().map(Line::code)).join("\n")
+        } else {
+            Vec::from_iter(files.values().map(|bytes| text::decode(bytes))).join("\n")
+        };
+        made.words.get_or_insert_default().extend(text::words(&code).map(str::to_owned));
+        made.macros = match unit.dialect {
+            Dialect::Wesl => text::features(&code),
+            _ => text::macros(&code),
+        };
+        Ok(())
+    }
+
+    /// With the compiler's time for each module, by the module's hash.
+    fn compile(&self, tools: Tools<'_>) -> Result<(Made, BTreeMap<String, u64>), BuildError> {
+        let Preprocessed { mut made, readings } = match self.units(tools)? {
+            Ok(units) => self.preprocess(&units, tools)?,
+            Err(missing) => {
+                let parts = |variant: &Variant| {
+                    (variant.defines.clone(), vec![Part::whole(Err(missing.clone()))])
+                };
+                let parts = self.variants.iter().map(parts).collect();
+                return Ok((Made { parts, ..Made::default() }, BTreeMap::new()));
+            }
+        };
+        let jobs = readings.iter().flat_map(|(key, own)| own.iter().map(move |read| (key, read)));
+        let compile = |(_, (unit, reading)): &(_, &UnitReading)| {
+            let entries = unit.entry_points(reading).into_par_iter();
+            entries.map(|entry| self.part(unit, reading, entry, tools.deadline)).collect()
+        };
+        let jobs: Vec<_> = jobs.collect();
+        let results: Vec<Vec<_>> =
+            jobs.par_iter().map(compile).collect::<Result<_, BuildError>>()?;
+
+        let mut times = BTreeMap::new();
+        for ((key, (unit, reading)), results) in jobs.into_iter().zip(results) {
+            let is_compiled = results.iter().any(|(part, _)| part.module.is_ok());
+            made.runs.push(Run { unit: unit.clone(), reading: reading.clone(), is_compiled });
+            let parts = made.parts.entry(key.clone()).or_default();
+            for (part, time) in results {
+                times.extend(
+                    part.module.iter().map(|module| (module.sha256(), time.as_nanos() as u64)),
+                );
+                parts.push(part);
+            }
+        }
+        let cause = "no entry point was found in it\n  one has `[numthreads]`, or returns \
+                     `SV_Position` or `SV_Target`";
+        if made.parts.values().all(Vec::is_empty) {
+            return Err(BuildError::file(Path::new(&self.shader.label), cause));
+        }
+        for parts in made.parts.values_mut().filter(|parts| parts.is_empty()) {
+            let error = ShaderError { label: self.shader.label.clone(), ..ShaderError::new(cause) };
+            parts.push(Part::whole(Err(error)));
+        }
+        Ok((made, times))
+    }
+
+    /// With the time that the compiler took.
+    fn part(
+        &self,
+        unit: &Unit,
+        reading: &Reading,
+        entry: Option<(Stage, String)>,
+        deadline: Deadline<'_>,
+    ) -> Result<(Part, Duration), BuildError> {
+        let start = Instant::now();
+        let outcome = unit.compile(reading, entry.as_ref(), deadline)?;
+        // WESL is linked as it is read.
+        let time = if unit.dialect == Dialect::Wesl { reading.time } else { start.elapsed() };
+        let file = portable(&unit.file);
+        let label =
+            self.shader.label.strip_suffix(&self.shader.file).unwrap_or("").to_owned() + &file;
+        let module = match outcome {
+            Ok(bytes) => {
+                let is_linked = unit.dialect == Dialect::Wesl;
+                let label = if is_linked { format!("{label} (linked)") } else { label };
+                let mut module = ShaderFile { file, label, language: self.shader.language, bytes };
+                module.embed_sources(|path| {
+                    Some(text::decode(reading.files.get(&paths::within(&unit.root, path)?)?))
+                });
+                Ok(module)
+            }
+            Err(Rejection { cause, detail }) => {
+                let detail = Some(detail).filter(|detail| !detail.is_empty());
+                Err(ShaderError { label, detail, ..ShaderError::new(without_paths(&cause)) })
+            }
+        };
+        let unnumbered = match (&entry, &reading.code) {
+            (Some((stage, _)), Ok(code)) => Unnumbered::of(unit.dialect, *stage, code),
+            _ => Unnumbered::default(),
+        };
+        Ok((Part { entry, module, unnumbered }, time))
+    }
 }
 
 /// What `build.toml` states is the step before these, such as a generator.
-fn name_compilers(info: &mut record::Build, used: BTreeSet<Compiler>, versions: &Versions) {
-    for compiler in used {
+fn name_compilers(info: &mut record::Build, versions: BTreeMap<Compiler, &str>) {
+    for (compiler, version) in versions {
         let stated = info.compiler.get_or_insert_default();
-        let version = without_paths(versions[&compiler].as_deref().unwrap_or_default());
+        let version = without_paths(version);
         for (field, own) in [(&mut stated.name, compiler.name()), (&mut stated.version, &version)] {
-            *field = Some(field.as_ref().map_or(own.to_owned(), |it| format!("{it} + {own}")));
+            *field =
+                Some(field.as_ref().map_or(own.to_owned(), |first| format!("{first} + {own}")));
         }
     }
 }

@@ -1,14 +1,14 @@
-//! Reads a source as text, for what must be known before a compiler sees it.
-//!
-//! No conditional is evaluated, so every branch counts.
+//! Source files as text, and the names that a define could stand for.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use regex_lite::Regex;
 use shader_bench_shader::MAX_SHADER_BYTES;
 
-use crate::files::{folder_of, read_limited, resolve};
+use crate::files::read_limited;
+
+pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// The pattern is a literal.
 pub(super) fn pattern(text: &str) -> Regex {
@@ -16,98 +16,35 @@ pub(super) fn pattern(text: &str) -> Regex {
 }
 
 /// Without a byte order mark. Comments in old code may be in any encoding.
-pub(crate) fn read(path: &Path) -> std::io::Result<String> {
-    let bytes = read_limited(path, MAX_SHADER_BYTES)?;
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+pub(super) fn decode(bytes: &[u8]) -> String {
+    let bytes = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    String::from_utf8_lossy(bytes).replace("\r\n", "\n")
 }
 
-/// Every line stays where it was.
-pub(super) fn without_comments(text: &str) -> String {
-    let (mut code, mut rest) = (String::new(), text);
-    while let Some(slash) = rest.find('/') {
-        code += &rest[..slash];
-        rest = &rest[slash..];
-        let end = match rest.as_bytes().get(1) {
-            Some(b'/') => rest.find('\n').unwrap_or(rest.len()),
-            Some(b'*') => rest[2..].find("*/").map_or(rest.len(), |at| at + 4),
-            _ => 1,
-        };
-        code.push(if end == 1 { '/' } else { ' ' });
-        code.extend(rest[..end].matches('\n'));
-        rest = &rest[end..];
-    }
-    code + rest
+pub(crate) fn read(path: &Path) -> std::io::Result<String> {
+    Ok(decode(&read_limited(path, MAX_SHADER_BYTES)?))
 }
 
 pub(super) fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }
 
-/// The paths that `#include` names, and those that Slang's `import` may mean.
-pub(crate) fn included(code: &str) -> Vec<String> {
-    let mut paths = Vec::new();
-    for line in code.lines().map(|line| line.trim_start_matches(['#', ' ', '\t'])) {
-        let line = line.trim_start_matches("__exported ").trim_start_matches("__");
-        let Some(rest) = line.strip_prefix("include").or(line.strip_prefix("import")) else {
-            continue;
-        };
-        match (rest.split(['"', '<', '>']).nth(1), rest.split_once(';')) {
-            (Some(path), None) => paths.push(path.to_owned()),
-            (Some(path), Some(_)) => paths.extend([path.to_owned(), format!("{path}.slang")]),
-            (None, Some((module, _))) => {
-                let path = format!("{}.slang", module.trim().replace('.', "/"));
-                paths.extend([path.replace('_', "-"), path]);
-            }
-            (None, None) => {}
-        }
-    }
-    paths
-}
-
-/// Files with all that they include.
-#[derive(Default)]
-pub(crate) struct Closure {
-    /// Absolute, and without links.
-    pub files: BTreeSet<PathBuf>,
-    /// Of all of them, without comments.
-    pub code: String,
-}
-
-impl Closure {
-    pub fn of(file: &Path, folders: &[PathBuf]) -> Self {
-        let (mut closure, mut queue) = (Self::default(), vec![file.to_owned()]);
-        while let Some(file) = queue.pop() {
-            if !resolve(&file).is_ok_and(|file| closure.files.insert(file)) {
-                continue;
-            }
-            let code = without_comments(&read(&file).unwrap_or_default());
-            for name in included(&code) {
-                let places = [folder_of(&file)].into_iter().chain(folders.iter().map(|it| &**it));
-                queue.extend(places.map(|place| place.join(&name)).find(|it| it.is_file()));
-            }
-            closure.code += &(code + "\n");
-        }
-        closure
-    }
+pub(super) fn has_word(code: &str, word: &str) -> bool {
+    words(code).any(|own| own == word)
 }
 
 /// The names that conditionals test, and those in capitals that the code uses and never declares.
+/// `code` has its directives and all of its branches, and no comments.
 pub(super) fn macros(code: &str) -> BTreeSet<String> {
-    let (mut found, mut declared) = (BTreeSet::new(), BTreeSet::new());
+    let mut found = BTreeSet::new();
+    let mut declared = BTreeSet::new();
     for line in code.lines() {
-        let directive = line.trim_start().strip_prefix('#').map(str::trim_start);
-        if directive.is_some_and(|it| it.starts_with("if") || it.starts_with("elif")) {
-            found.extend(words(line));
-        } else if directive.is_none() {
-            // A name right after another one, or after a template, is being declared.
-            let tokens: Vec<_> = line.split_whitespace().collect();
-            let ends_type = |token: &str| {
-                !["return", "case", "else"].contains(&token)
-                    && token.trim_end_matches('>').ends_with(|c: char| c.is_alphanumeric())
-            };
-            let names = tokens.windows(2).filter(|pair| ends_type(pair[0]));
-            let names = names.filter(|pair| pair[1].starts_with(char::is_alphabetic));
-            declared.extend(names.filter_map(|pair| words(pair[1]).next()));
+        match line.trim_start().strip_prefix('#').map(str::trim_start) {
+            Some(directive) if directive.starts_with("if") || directive.starts_with("elif") => {
+                found.extend(words(line));
+            }
+            Some(_) => {}
+            None => declared.extend(declarations(line)),
         }
     }
     let in_capitals = words(code).filter(|word| !word.contains(char::is_lowercase));
@@ -115,10 +52,22 @@ pub(super) fn macros(code: &str) -> BTreeSet<String> {
     found.into_iter().map(str::to_owned).collect()
 }
 
+/// A name right after another one, or after a template, is being declared.
+fn declarations(line: &str) -> impl Iterator<Item = &str> {
+    let ends_type = |token: &str| {
+        !["return", "case", "else"].contains(&token)
+            && token.trim_end_matches('>').ends_with(char::is_alphanumeric)
+    };
+    let pairs = line.split_whitespace().zip(line.split_whitespace().skip(1));
+    let pairs =
+        pairs.filter(move |(ty, name)| ends_type(ty) && name.starts_with(char::is_alphabetic));
+    pairs.filter_map(|(_, name)| words(name).next())
+}
+
 /// The names that WESL's `@if` tests, and those that it reads from the module `constants`.
 pub(super) fn features(code: &str) -> BTreeSet<String> {
     let uses = pattern(r"@(?:el)?if\s*\([\w\s!&|()]*\)|\bconstants::(?:\w+|\{[^}]*)");
-    uses.find_iter(code).flat_map(|it| words(it.as_str())).map(str::to_owned).collect()
+    uses.find_iter(code).flat_map(|found| words(found.as_str())).map(str::to_owned).collect()
 }
 
 #[cfg(test)]
@@ -127,13 +76,11 @@ mod tests {
 
     #[test]
     fn a_macro_is_tested_or_never_declared() {
-        let code = without_comments(
-            "#ifdef fast\n#endif\nlayout(constant_id = 0) const uint GROUP = 8; // NOTE\n\
-             struct P { uint M; };\n/* OLD\n*/ float f() { return SCALE * step(p.M, TILE / GROUP); }",
+        let found = macros(
+            "#ifdef fast\n#endif\nlayout(constant_id = 0) const uint GROUP = 8;\n\
+             struct P { uint M; };\nfloat f() { return SCALE * step(p.M, TILE / GROUP); }",
         );
-        let found = macros(&code);
-        assert!(["fast", "SCALE", "TILE"].iter().all(|it| found.contains(*it)), "{found:?}");
-        assert!(!["GROUP", "M", "step", "NOTE", "OLD"].iter().any(|it| found.contains(*it)));
-        assert_eq!(code.lines().count(), 6);
+        assert!(["fast", "SCALE", "TILE"].iter().all(|name| found.contains(*name)), "{found:?}");
+        assert!(!["GROUP", "M", "step"].iter().any(|name| found.contains(*name)));
     }
 }

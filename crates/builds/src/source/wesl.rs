@@ -9,13 +9,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use regex_lite::Captures;
-use wesl::syntax::{ModulePath, PathOrigin};
-use wesl::{CompileOptions, EscapeMangler, Mangler, ResolveError, Resolver};
+use wesl::syntax::{Ident, ModulePath, PathOrigin, TranslationUnit};
+use wesl::{EscapeMangler, Mangler, ResolveError, Resolver};
+use wgsl_parse::SyntaxNode;
 
-use super::job::Rejection;
-use super::text::{self, Closure, pattern};
+use super::reading::Rejection;
+use super::text::{self, pattern};
+use super::wesl_conditions;
+use crate::defines::Defines;
 use crate::files::resolve;
-use crate::variant::Defines;
 
 /// The name of the shader's own package, whatever its folder is called in this build.
 const OWN: &str = "own";
@@ -36,6 +38,8 @@ struct Packages<'a> {
     defines: &'a Defines,
     /// By name, each that was looked for.
     others: RefCell<BTreeMap<String, Option<PathBuf>>>,
+    /// The files that the linker asked for.
+    read: RefCell<BTreeSet<PathBuf>>,
 }
 
 impl<'a> Packages<'a> {
@@ -48,7 +52,7 @@ impl<'a> Packages<'a> {
         let inner = file.strip_prefix(&own).unwrap_or(&file).with_extension("");
         let names = inner.iter().map(|name| name.to_string_lossy().into_owned());
         let module = [OWN.to_owned()].into_iter().chain(names).collect();
-        let packages = Self { own, defines, others: RefCell::default() };
+        let packages = Self { own, defines, others: RefCell::default(), read: RefCell::default() };
         (packages, ModulePath::new(PathOrigin::Absolute, module))
     }
 
@@ -110,6 +114,8 @@ impl Resolver for Packages<'_> {
         let absent = |cause: String| ResolveError::ModuleNotFound(module.clone(), cause);
         let file = self.file(module).ok_or_else(|| absent("no file has its path".to_owned()))?;
         let source = text::read(&file).map_err(|error| absent(error.to_string()))?;
+        self.read.borrow_mut().insert(file);
+        let source = wesl_conditions::without_global_blocks(&source, self.defines);
         Ok(self.rooted(&module.components[0], &source).into())
     }
 
@@ -149,79 +155,37 @@ impl Names {
     }
 }
 
-pub(super) fn link(root: &Path, file: &Path, defines: &Defines) -> Result<Vec<u8>, Rejection> {
+/// The linked WGSL, and the paths of the files that the linker read.
+pub(super) fn link(
+    root: &Path,
+    file: &Path,
+    defines: &Defines,
+) -> (Result<String, Rejection>, Vec<String>) {
     let (packages, module) = Packages::around(root, file, defines);
-    // naga validates the result, and knows more built-ins.
-    let mut options = CompileOptions { validate: false, ..CompileOptions::default() };
-    let is_on = |value: &str| !["0", "false"].contains(&value);
-    let flags = defines.iter().map(|(name, value)| (name.clone(), is_on(value).into()));
-    options.features.flags.extend(flags);
     let names = Names::default();
-    let linked =
-        wesl::compile_sourcemap(&module, &packages, &names, &options).map_err(|error| {
-            let detail =
-                pattern("\x1b\\[[0-9;]*m").replace_all(&error.to_string(), "").into_owned();
+    let options = wesl_conditions::options(defines);
+    let wgsl = match wesl::compile_sourcemap(&module, &packages, &names, &options) {
+        Ok(linked) => Ok(in_order(linked.syntax, names)),
+        Err(error) => {
+            let colour = pattern("\x1b\\[[0-9;]*m");
+            let detail = colour.replace_all(&error.to_string(), "").into_owned();
             let cause = format!("wesl rejects it: {}", detail.lines().next().unwrap_or_default());
-            Rejection { cause, detail }
-        })?;
-    // The linker's own order changes from run to run.
-    let mut syntax = linked.syntax;
+            Err(Rejection { cause, detail })
+        }
+    };
+    let read = packages.read.into_inner();
+    (wgsl, read.iter().map(|file| file.to_string_lossy().into_owned()).collect())
+}
+
+/// The linker's order of modules changes from run to run. So imported declarations are sorted, and
+/// follow those of the shader's own file, whose entry points run in the order that they have there.
+fn in_order(mut syntax: TranslationUnit, names: Names) -> String {
     syntax.global_directives.sort_by_cached_key(ToString::to_string);
-    syntax.global_declarations.sort_by_cached_key(ToString::to_string);
-    Ok(names.restore(syntax.to_string()).into_bytes())
-}
-
-/// Every file that the shader may import under any defines, and their code.
-pub(super) fn closure(root: &Path, file: &Path) -> Closure {
-    let defines = Defines::new();
-    let (packages, module) = Packages::around(root, file, &defines);
-    let (mut files, mut code, mut queue) = (BTreeSet::new(), String::new(), vec![module]);
-    while let Some(module) = queue.pop() {
-        let Some(file) = packages.file(&module).and_then(|file| resolve(&file).ok()) else {
-            continue;
-        };
-        if !files.insert(file) {
-            continue;
-        }
-        let own = text::without_comments(&packages.resolve_source(&module).unwrap_or_default());
-        let parent = &module.components[..module.components.len() - 1];
-        for path in paths(&own) {
-            let ups = path.iter().take_while(|name| *name == "super").count();
-            let start = match path[0].as_str() {
-                "super" => &parent[..(parent.len() + 1).saturating_sub(ups)],
-                "package" => &[],
-                _ => continue,
-            };
-            let names = [start, &path[ups.max(1)..]].concat();
-            let prefixes = (1..=names.len()).map(|length| names[..length].to_vec());
-            queue.extend(prefixes.map(|names| ModulePath::new(PathOrigin::Absolute, names)));
-        }
-        code += &own;
-    }
-    Closure { files, code }
-}
-
-/// Every path with `::` in the code, with collections spelt out.
-fn paths(code: &str) -> Vec<Vec<String>> {
-    let (mut found, mut path, mut open) = (Vec::new(), Vec::<String>::new(), Vec::new());
-    let mut goes_on = false;
-    for token in pattern(r"\w+|::|\S").find_iter(code).map(|it| it.as_str()) {
-        match token {
-            "::" => {}
-            "{" if goes_on => open.push(path.clone()),
-            "}" => drop(open.pop()),
-            _ if token.starts_with(|c: char| c.is_alphabetic() || c == '_') => {
-                if !goes_on {
-                    path = open.last().cloned().unwrap_or_default();
-                }
-                path.push(token.to_owned());
-                found.extend((path.len() > 1).then(|| path.clone()));
-            }
-            _ => {}
-        }
-        goes_on = token == "::";
-    }
-    found
+    syntax.global_declarations.sort_by_cached_key(|declaration| {
+        let is_imported = |name: Ident| names.0.borrow().contains_key(&*name.name());
+        declaration.ident().is_none_or(is_imported).then(|| declaration.to_string())
+    });
+    names.restore(syntax.to_string())
 }
 
 #[cfg(test)]
@@ -252,14 +216,43 @@ mod tests {
         }
         let file = Path::new("app/code/k.wesl");
         let linked = |fast: &str| {
-            let linked = link(top.path(), file, &[("FAST".to_owned(), fast.to_owned())].into());
-            String::from_utf8(linked.map_err(|it| it.detail).unwrap()).unwrap()
+            let (wgsl, read) =
+                link(top.path(), file, &[("FAST".to_owned(), fast.to_owned())].into());
+            assert_eq!(read.len(), 4);
+            wgsl.unwrap()
         };
         let fast = linked("7");
         assert_eq!(fast.matches("struct").count(), 1, "{fast}");
         assert!(fast.contains("var<uniform> pair:") && fast.contains("= 7;"), "{fast}");
         assert_eq!(fast, linked("7"));
         assert!(linked("0").contains("= 1;"));
-        assert_eq!(closure(top.path(), file).files.len(), 4);
+    }
+
+    fn linked_alone(source: &str, define: &str) -> String {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("k.wesl"), source).unwrap();
+        let defines = [(define.to_owned(), "1".to_owned())].into();
+        link(folder.path(), "k.wesl".as_ref(), &defines).0.unwrap()
+    }
+
+    #[test]
+    fn entry_points_keep_the_order_of_their_file() {
+        let names = ["second_to_none", "after", "last"];
+        let source = names.map(|name| format!("@compute @workgroup_size(1) fn {name}() {{}}\n"));
+        let wgsl = linked_alone(&source.concat(), "UNUSED");
+        assert!(names.map(|name| wgsl.find(name).unwrap()).is_sorted(), "{wgsl}");
+    }
+
+    #[test]
+    fn a_block_of_global_declarations_follows_its_condition() {
+        let source = "@if(A) { const x = 11; @if(B) { const y = 12; } @else const y = 13; }
+            @elif(B) { const x = 21; const y = array<array<u32, 1>, 1>()[0][0]; } // @else {
+            @else { const x = 31; const y = 32; }
+            @compute @workgroup_size(1) fn main() { @if(A) { _ = 14; } _ = x + y; }";
+        let numbers = |define| {
+            let wgsl = linked_alone(source, define);
+            Vec::from_iter((10..40).filter(|number| text::has_word(&wgsl, &number.to_string())))
+        };
+        assert_eq!(["A", "B", "C"].map(numbers), [vec![11, 13, 14], vec![21], vec![31, 32]]);
     }
 }

@@ -40,6 +40,7 @@ fn compare(
     let out = invocation.out.as_deref().map(Output::for_record).transpose().map_err(early)?;
     let mut out = out.unwrap_or_else(|| Output::File(Store::fresh()));
 
+    let observer = signals::ending_planning(observer);
     let run = Run::new(&invocation.options).cancelled_by(cancellation).on_progress(observer);
     let outcome = run.saved_to(out.store()).compare();
     let outcome = outcome.map_err(|error| match (error, &invocation.resume) {
@@ -75,7 +76,7 @@ fn watch(flags: &Flags, mut invocation: Invocation, cancellation: &Cancellation)
         watcher.add_file(PROJECT_FILE.as_ref())?;
         let (mut display, mut followed) = (progress::display(), Ok(()));
         let observer = |progress: Progress<'_>| match progress {
-            Progress::Read(files) => {
+            Progress::Read(files) if followed.is_ok() => {
                 followed = files.iter().try_for_each(|it| watcher.add_file(it))
             }
             other => display(other),

@@ -4,11 +4,11 @@ use std::sync::atomic::AtomicBool;
 
 use anyhow::{Result, ensure};
 use shader_bench_builds::shell::Deadline;
-use shader_bench_builds::{BuildSpec, Define, Request, is_source, load};
+use shader_bench_builds::{Build, BuildSpec, Define, Request, load};
 use shader_bench_engine::store::write_new;
 use shader_bench_engine::{Error, Options, Outcome, Progress, Run, guess};
 use shader_bench_record::Status;
-use shader_bench_shader::STACK_BYTES;
+use shader_bench_shader::{STACK_BYTES, ShaderFile};
 use shader_bench_workload::Draft;
 use shader_bench_workload::format::DefineSpec;
 
@@ -27,18 +27,44 @@ pub struct Args {
     define: Vec<Define>,
 }
 
-fn workload(Args { shader, entry, define }: &Args, name: &str) -> Result<String> {
-    let defines = define.iter().map(|it| (it.name.clone(), it.value.clone())).collect();
-    let timeout = Options::default().build_timeout;
+/// The build at `path` with the shader `name` alone, compiled under these defines.
+fn compiled(path: &Path, name: &str, defines: &[Define], cancelled: &AtomicBool) -> Result<Build> {
+    let defines = defines.iter().map(|define| (define.name.clone(), define.value.clone()));
     let request = Request {
         wanted: &[(name.to_owned(), BTreeSet::from([name.to_owned()]))].into(),
         variants: &Default::default(),
-        defines: &defines,
+        defines: &defines.collect(),
         command: None,
-        deadline: Deadline { timeout, cancelled: &AtomicBool::new(false) },
+        deadline: Deadline { timeout: Options::default().build_timeout, cancelled },
     };
-    let builds = load(&[BuildSpec::path(shader)], request)?.builds;
-    Ok(with_defines(guess(&builds[0], name, entry.as_deref())?.text(), define))
+    Ok(load(&[BuildSpec::path(path)], request)?.builds.remove(0))
+}
+
+fn workload(Args { shader, entry, define }: &Args, name: &str) -> Result<String> {
+    let build = compiled(shader, name, define, &AtomicBool::new(false))?;
+    Ok(with_defines(guess(&build, name, entry.as_deref())?.text(), define))
+}
+
+/// Those of the defines without which the compiler makes other code of a folder's shader.
+fn needed_defines(
+    folder: &Path,
+    name: &str,
+    all: &[Define],
+    cancelled: &AtomicBool,
+) -> Vec<Define> {
+    let code = |defines: &[Define]| {
+        let build = compiled(folder, name, defines, cancelled).ok()?;
+        Some(Vec::from_iter(build.modules(name).into_iter().map(ShaderFile::sha256)))
+    };
+    let mut needed = all.to_vec();
+    let Some(with_all) = (!all.is_empty()).then(|| code(all)).flatten() else { return needed };
+    for define in all {
+        let others: Vec<_> = needed.iter().filter(|own| own.name != define.name).cloned().collect();
+        if code(&others).as_ref() == Some(&with_all) {
+            needed = others;
+        }
+    }
+    needed
 }
 
 /// A workload's text, with a table of defines at its end.
@@ -97,13 +123,15 @@ fn for_folder(Args { shader: folder, entry, define }: &Args) -> Result<Exit> {
     };
     let (cancellation, mut display, mut texts) =
         (signals::catch()?, progress::display(), HashMap::new());
-    let run =
-        Run::new(&options).cancelled_by(&cancellation).on_progress(|progress| match progress {
-            Progress::GuessedInCorpus(name, text) => {
-                drop(texts.insert(name.to_owned(), text.to_owned()))
-            }
-            other => display(other),
-        });
+    let observer = |progress: Progress<'_>| match progress {
+        Progress::GuessedInCorpus(name, text) => {
+            drop(texts.insert(name.to_owned(), text.to_owned()))
+        }
+        other => display(other),
+    };
+    let run = Run::new(&options)
+        .cancelled_by(&cancellation)
+        .on_progress(signals::ending_planning(observer));
     let Outcome { record, stopped_by, .. } = run.compare()?;
     drop(display);
     if let Some(error) = stopped_by.or(cancellation.is_cancelled().then_some(Error::Cancelled)) {
@@ -121,7 +149,6 @@ fn for_folder(Args { shader: folder, entry, define }: &Args) -> Result<Exit> {
     }
     for case in &guessed {
         let Some(text) = texts.remove(&case.workload) else { continue };
-        let is_compiled = case.candidate.artifacts.iter().any(|it| is_source(it.file.as_ref()));
         let shader = case.shader.as_deref().unwrap_or_default();
         let stem = stem_for(&format!(
             "{shader}{}",
@@ -133,16 +160,8 @@ fn for_folder(Args { shader: folder, entry, define }: &Args) -> Result<Exit> {
         };
         let file =
             [format!("{stem}.toml")].into_iter().chain(numbered).find(is_free).unwrap_or_default();
-        // A define that a workload lists must be one that its shader knows.
-        let source = case
-            .candidate
-            .artifacts
-            .first()
-            .filter(|_| is_compiled)
-            .map(|it| folder.join(&it.file));
-        let source = source.and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or_default();
-        let used: Vec<_> = define.iter().filter(|it| source.contains(&it.name)).cloned().collect();
-        files.push((file, with_defines(text, &used)));
+        let defines = needed_defines(folder, shader, define, cancellation.flag());
+        files.push((file, with_defines(text, &defines)));
     }
     write_new(folder, &files)?;
     let has_any = !files.is_empty() || guessed.len() < record.cases.len();

@@ -51,6 +51,7 @@ fn a_swept_specialisation_constant_is_no_define_and_each_variant_is_compiled_onc
     let sizes = outcome.cases().iter().map(|it| it.candidate.artifacts[0].code.workgroup_size);
     assert_eq!(Vec::from_iter(sizes.take(4).map(|it| it.unwrap()[0])), [32, 32, 64, 64]);
     let calls = project.read("calls");
+    let calls: String = calls.lines().filter(|call| call.starts_with("-V ")).collect();
     assert_eq!(["-DGROUP=32", "-DGROUP=64", "ZERO"].map(|it| calls.matches(it).count()), [1, 1, 0]);
 }
 

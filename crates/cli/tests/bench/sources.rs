@@ -22,7 +22,7 @@ RWStructuredBuffer<uint> dst : register(u0);
 [numthreads(64, 1, 1)] void same(uint3 id : SV_DispatchThreadID) { dst[id.x] = src[id.x]; }";
 
 /// The baseline `a` triples, in WGSL, and `b` is still empty.
-fn tripling() -> Project {
+pub fn tripling() -> Project {
     let project = Project::empty();
     project.write("w.toml", WORKLOAD).write("a/k.wgsl", kernel("src[i] * 3u"));
     project
@@ -111,16 +111,27 @@ fn hlsl_is_compiled_for_each_entry_point_with_its_registers_apart() {
 #[test]
 fn dxc_and_slangc_get_the_entry_point_the_stage_and_the_defines() {
     for (file, tool, expected) in [
-        ("k.hlsl", "dxc", "-T cs_6_6 -E triple -fvk-t-shift 0 all -fvk-u-shift 1 all"),
+        (
+            "k.hlsl",
+            "dxc",
+            "cs_6_6 -fspv-debug=line -E triple -fvk-t-shift 0 all -fvk-u-shift 1 all",
+        ),
         ("k.slang", "slangc", "./k.slang -entry triple -stage compute -o"),
     ] {
         let project = tripling();
         project.write("made.comp", glsl("", "src[i] * 3u"));
         project.write("w.toml", format!("defines.FAST = true\n{WORKLOAD}"));
         project.write(&format!("b/{file}"), HLSL.rsplit_once('\n').unwrap().0);
-        // It stands in for the real one, and writes a module that is ready.
-        let script = "#!/bin/sh\n[ $# = 1 ] && { echo 9.9; exit; }\necho \"$@\" >../arguments\n\
-                      for last; do :; done; /bin/cp ../made.spv \"$last\"";
+        // It stands in for the real one. Its preprocessor copies the source, and the module is ready.
+        let script = r#"#!/bin/sh
+            for last; do :; done
+            case "$*" in
+                --version | -v) echo 9.9 ;;
+                *" -P "*) /bin/cat k.* >"$last" ;;
+                "-target spirv -E "*) /bin/cat k.* ;;
+                -output-includes*) ;;
+                *) echo "$@" >../arguments; /bin/cp ../made.spv "$last" ;;
+            esac"#;
         project.write(&format!("bin/{tool}"), script);
         project.shell(
             "chmod +x bin/*; glslangValidator -V made.comp -e triple --sep main -o made.spv",

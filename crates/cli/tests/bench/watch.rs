@@ -1,8 +1,9 @@
 //! `--watch`.
 
 use std::fs::File;
-use std::process::Child;
+use std::process::{Child, Command};
 
+use crate::sources::glsl;
 use crate::support::{Project, kernel, wait_until};
 
 /// Its output goes to a file in the folder that it watches.
@@ -14,9 +15,14 @@ struct Watching<'a> {
 
 impl<'a> Watching<'a> {
     fn start(project: &'a Project, arguments: &[&str]) -> Self {
-        let log = File::create(project.path("b/log.txt")).unwrap();
         let mut command = project.comparison("--watch --out b/out.json --html b/page.html");
-        command.args(arguments).stdout(log.try_clone().unwrap()).stderr(log);
+        command.args(arguments);
+        Self::run(project, command)
+    }
+
+    fn run(project: &'a Project, mut command: Command) -> Self {
+        let log = File::create(project.path("b/log.txt")).unwrap();
+        command.stdout(log.try_clone().unwrap()).stderr(log);
         Self { project, child: command.spawn().unwrap(), runs: 0 }
     }
 
@@ -84,5 +90,20 @@ fn an_include_is_followed_and_what_a_run_writes_is_not() {
     std::thread::sleep(std::time::Duration::from_secs(1));
     assert_eq!(project.read("b/runs").len(), runs);
     project.write("b/lib/bias.part", "const BIAS = 1u;");
+    assert!(watching.next().contains("1 wrong-output"));
+}
+
+#[test]
+fn every_file_that_the_compiler_read_is_followed_in_a_corpus() {
+    let project = Project::empty();
+    for build in ["a", "b"] {
+        project.write(&format!("{build}/k.comp"), glsl("#include \"gain.txt\"", "src[i] * GAIN"));
+        project
+            .write(&format!("{build}/build.toml"), format!("compile.flags = ['-I../for-{build}']"));
+        project.write(&format!("for-{build}/gain.txt"), "#define GAIN 3u");
+    }
+    let mut watching = Watching::run(&project, project.command("a b --watch"));
+    assert!(!watching.next().contains("wrong-output"));
+    project.write("for-b/gain.txt", "#define GAIN 4u");
     assert!(watching.next().contains("1 wrong-output"));
 }

@@ -25,6 +25,8 @@ pub struct Guessed {
     /// The name and the text of each workload.
     pub workloads: Vec<(String, String)>,
     pub sources: Sources,
+    /// With the shader compiled, if a guess runs it.
+    pub builds: Vec<Build>,
 }
 
 /// A shader in one build.
@@ -148,6 +150,9 @@ pub fn plan(
         // Entry points that share a name can only be guessed together.
         let entry = (all.len() > 1 && !has_namesake).then_some(&*point.1);
         shader.add(&mut guessed, workload, (point, all.len() == 1), entry);
+    }
+    if !guessed.workloads.is_empty() {
+        guessed.builds = shader.builds;
     }
     guessed
 }

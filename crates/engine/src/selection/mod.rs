@@ -11,8 +11,8 @@ mod search;
 
 use std::collections::{BTreeSet, HashSet};
 
-use shader_bench_builds::BuildError;
 use shader_bench_builds::shell::Deadline;
+use shader_bench_builds::{BuildError, Origin};
 use shader_bench_record::{self as record, FileFinding, Profile, Selection, Shard};
 use shader_bench_shader::{STACK_BYTES, sha256};
 
@@ -50,8 +50,19 @@ pub fn select(
     let deadline = Deadline { timeout: options.build_timeout, cancelled: cancellation.flag() };
     let planning = Planning::new(&inputs.builds, options, (profile, is_software), deadline);
     let search = Search { planning, inputs, choice: &choice, spool: &spool, cancellation };
-    let (mut found, reach) = find(&search, options)?;
+    let found = find(&search, options);
+    if let Some(corpus) = &inputs.corpus {
+        let lasts = |index: &usize| matches!(options.builds[*index].origin, Origin::Path(_));
+        let builds =
+            (0..options.builds.len()).filter(lasts).filter(|_| options.build_command.is_none());
+        observer(Progress::Read(&Vec::from_iter(
+            builds.flat_map(|index| corpus.included_paths(index)),
+        )));
+    }
+    let (mut found, reach) = found?;
     let mut file_findings = inputs.file_findings.clone();
+    file_findings.retain(|found| !is_included(found, inputs));
+    file_findings.extend(found.dropped.findings(&inputs.builds));
     if inputs.corpus.is_none() && choice.takes_all() {
         file_findings.extend(entry_points::never_run(&inputs.builds, &found.runs));
     }
@@ -78,6 +89,17 @@ pub fn select(
         selection.shard = Some(Shard { index, count, cases });
     }
     Ok(Selected { selection, spool, cases, notes: found.notes, file_findings })
+}
+
+/// A corpus's files are paired before any workload is compiled, and a workload's defines may lead
+/// the compiler to a file that nothing had read by then.
+fn is_included(found: &FileFinding, inputs: &Inputs) -> bool {
+    let is_own = |index: &usize| {
+        found.candidate_name.as_ref().is_none_or(|name| *name == inputs.builds[*index].label)
+    };
+    let candidate = (1..inputs.builds.len()).find(is_own);
+    let place = inputs.corpus.as_ref().zip(candidate);
+    place.is_some_and(|(corpus, index)| corpus.includes(index, found.file.as_ref()))
 }
 
 /// A corpus's equal shaders run only if they are asked for, or if nothing else would.

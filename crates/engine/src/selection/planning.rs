@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use shader_bench_builds::document::InputError;
 use shader_bench_builds::shell::Deadline;
-use shader_bench_builds::{Build, BuildError, Corpus};
+use shader_bench_builds::{Build, BuildError, Corpus, Variants};
 use shader_bench_record::Profile;
 use shader_bench_workload::{Adjustments, CasePlan, CaseSpec, Planner, Workload, variants};
 
@@ -43,14 +43,27 @@ impl<'a> Planning<'a> {
         build: (usize, &mut Build),
         workload: Option<&Arc<Workload>>,
     ) -> Result<(), BuildError> {
-        let variants = match workload {
+        corpus.compile(build, &self.variants(workload), self.deadline)
+    }
+
+    /// Whether sources that are equal by themselves also include the same under a workload's defines.
+    pub fn include_the_same(
+        &self,
+        corpus: &Corpus,
+        builds: &[Build],
+        workload: &Arc<Workload>,
+    ) -> Result<bool, BuildError> {
+        corpus.include_the_same(builds, &self.variants(Some(workload)), self.deadline)
+    }
+
+    fn variants(&self, workload: Option<&Arc<Workload>>) -> Variants {
+        match workload {
             Some(workload) => variants(
                 &self.options.adjustments().before_builds(std::slice::from_ref(workload)),
                 &[self.profile],
             ),
             None => [(String::new(), [Default::default()].into())].into(),
-        };
-        corpus.compile(build, &variants, self.deadline)
+        }
     }
 
     /// The workload's cases, under `--size` and those `--set` whose names it has.

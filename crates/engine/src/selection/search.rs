@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use shader_bench_builds::validation::validate;
-use shader_bench_builds::{Build, Corpus};
+use shader_bench_builds::{Build, Corpus, DroppedChanges};
 use shader_bench_record::Standing;
 use shader_bench_workload::{CasePlan, Cause, Planner, Workload};
 
@@ -42,6 +42,7 @@ pub struct Found {
     /// The name and the text of each guessed workload.
     pub guesses: Vec<(String, String)>,
     pub notes: Vec<String>,
+    pub dropped: DroppedChanges,
 }
 
 impl Found {
@@ -58,6 +59,7 @@ impl Found {
             all.guessed.extend(part.guessed);
             all.guesses.extend(part.guesses);
             all.notes.extend(part.notes);
+            all.dropped.merge(part.dropped);
         }
         Ok(all)
     }
@@ -80,7 +82,11 @@ impl Search<'_> {
         let Some(corpus) = corpus else {
             let sources = self.spool.add_sources(&crate::sources::of(builds))?;
             let written = all.par_iter().map(|&written| self.written(written, builds, sources));
-            return Found::join(written.collect());
+            let found = Found::join(written.collect())?;
+            return Ok(Found {
+                dropped: DroppedChanges::of(builds, self.planning.deadline)?,
+                ..found
+            });
         };
         let written = all.par_iter().map(|&written| self.written_in(corpus, written, reach));
         let written = Found::join(written.collect())?;
@@ -88,6 +94,7 @@ impl Search<'_> {
         let taken = workloads.iter().map(|workload| workload.name()).collect();
         let shaders = corpus.shaders.par_iter();
         let shaders = shaders.filter(|(_, paired)| reach == Reach::All || !paired.is_equal());
+        let shaders = shaders.filter(|(name, _)| !corpus.is_header(name));
         let guessed =
             shaders.map(|(name, _)| self.guessed(corpus, name, covered.get(&**name), &taken));
         Found::join([Ok(written)].into_iter().chain(guessed.collect::<Vec<_>>()).collect())
@@ -109,6 +116,7 @@ impl Search<'_> {
             guessed: ids().collect(),
             guesses: guessed.workloads,
             cases,
+            dropped: DroppedChanges::of(&guessed.builds, self.planning.deadline)?,
             ..Found::default()
         })
     }
@@ -135,17 +143,22 @@ impl Search<'_> {
             && builds.iter().all(|build| plan(build) == plan(&builds[0]));
         // Its shaders are then listed as removed.
         let is_removed = names.len() > 1 && names[1..].iter().all(Vec::is_empty);
-        if is_removed || is_equal && reach == Reach::Changed {
+        let may_be_passed_over = is_equal && reach == Reach::Changed;
+        if is_removed
+            || may_be_passed_over && self.planning.include_the_same(corpus, &builds, workload)?
+        {
             return Ok(Found::default());
         }
         let is_own = self.inputs.candidates_workloads.contains(name) && !names[0].is_empty();
         for build in builds.iter_mut().enumerate() {
             self.planning.compile(corpus, build, Some(workload))?;
         }
+        builds.iter().try_for_each(Build::require_compilers)?;
         validate(&mut builds, self.planning.deadline);
         let sources = self.spool.add_sources(&crate::sources::of(&builds))?;
         let standing = standing.or(is_own.then_some(Standing::CandidatesOwn));
         let mut found = self.written((workload, standing), &builds, sources)?;
+        found.dropped = DroppedChanges::of(&builds, self.planning.deadline)?;
         if is_own {
             let is_new = |file: &str| {
                 corpus.name_of(file).is_some_and(|name| !corpus.shaders[name].is_in(0))

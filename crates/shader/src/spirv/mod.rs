@@ -3,6 +3,7 @@
 
 mod code;
 mod constants;
+mod edits;
 mod images;
 mod locations;
 mod needs;
@@ -13,6 +14,7 @@ mod types;
 use shader_bench_spirv::{Declarations, Id, Index, decode};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
+pub(crate) use self::edits::{moved, with_sources, without_sources};
 pub(crate) use self::rewrite::rebound;
 use self::types::Types;
 use crate::entry::Entry;
@@ -109,7 +111,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     Ok(Program {
         label: file.label.clone(),
         artifact: file.artifact(&found[chosen].1, code),
-        file_bytes: file.bytes.len() as u64,
+        file_bytes: file.code().len() as u64,
         stage: entry.stage,
         has_loops: index.functions.values().flatten().any(|item| item.op == Some(Op::LoopMerge)),
         constants: constants::named(&index, &declarations),

@@ -198,12 +198,15 @@ pub(super) fn draw(
     scope: &Scope,
     at: &At<'_>,
 ) -> Result<Draw, Obstacle> {
-    let mut program = |shader: &Option<String>, stage, entry: &Option<String>| {
-        let find = |it: &String| supplier.program(pass, (it, stage, entry.as_deref()), scope, at);
+    let [vertex_moves, fragment_moves] = supplier.link(pass, at)?;
+    let mut program = |shader: &Option<String>, stage, entry: &Option<String>, moves| {
+        let find = |name: &String| {
+            supplier.program(pass, (name, stage, entry.as_deref()), moves, scope, at)
+        };
         shader.as_ref().map(find).transpose()
     };
-    let fragment = program(&pass.fragment, Stage::Fragment, &pass.entry)?;
-    let vertex = program(&pass.vertex, Stage::Vertex, &pass.vertex_entry)?;
+    let fragment = program(&pass.fragment, Stage::Fragment, &pass.entry, fragment_moves)?;
+    let vertex = program(&pass.vertex, Stage::Vertex, &pass.vertex_entry, vertex_moves)?;
     let mut stages = Vec::new();
     for index in vertex.into_iter().chain(fragment) {
         stages.push((supplier.fit(pass, index, at)?, supplier.with_constants(pass, index, scope)));

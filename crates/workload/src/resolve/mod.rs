@@ -18,6 +18,7 @@ mod hosted;
 mod immediates;
 mod interface;
 mod layouts;
+mod linking;
 mod locations;
 mod members;
 mod merged;

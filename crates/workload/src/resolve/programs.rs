@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use shader_bench_builds::{Build, Variant};
-use shader_bench_shader::{Entry, Override, Program, ShaderError, Stage};
+use shader_bench_shader::{Entry, Moves, Override, Program, ShaderError, Stage};
 
+use super::linking::Unlinked;
 use super::stems::stem;
 
 /// A shader, an entry point, and the bits of the value of each override.
@@ -17,6 +18,7 @@ pub(super) struct ProgramKey {
     pub stage: Stage,
     pub entry: Option<String>,
     pub overrides: BTreeMap<String, u64>,
+    pub moves: Moves,
 }
 
 type Reflection = Result<Arc<Program>, ShaderError>;
@@ -41,9 +43,29 @@ impl<'a> Reflector<'a> {
         let overrides = &values.map(|(name, &bits)| (name.clone(), f64::from_bits(bits))).collect();
         let entry = Entry { stage: key.stage, name: key.entry.as_deref(), overrides };
         let module = self.build.module(&key.shader, &key.variant, entry)?;
-        let reflected = module.and_then(|module| module.reflect(entry)).map(Arc::new);
+        let reflected =
+            module.and_then(|module| module.reflect_moved(entry, &key.moves)).map(Arc::new);
         self.done.borrow_mut().insert(key.clone(), reflected.clone());
         Some(reflected)
+    }
+
+    /// None unless the stage was compiled here, and is sound.
+    pub fn unlinked(
+        &self,
+        (shader, stage, name): (&str, Stage, Option<&str>),
+        variant: &Variant,
+    ) -> Option<Unlinked<'a>> {
+        let entry = Entry { stage, name, overrides: &BTreeMap::new() };
+        let part = self.build.made.get(shader)?.part(variant, entry)?.ok()?;
+        let key = ProgramKey {
+            shader: shader.to_owned(),
+            variant: variant.clone(),
+            stage,
+            entry: name.map(str::to_owned),
+            overrides: BTreeMap::new(),
+            moves: Moves::default(),
+        };
+        Some(Unlinked { program: self.reflect(&key)?.ok()?, unnumbered: &part.unnumbered })
     }
 }
 

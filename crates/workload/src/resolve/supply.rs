@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use shader_bench_builds::document::{At, InputError};
-use shader_bench_shader::{Blame, Program, Stage, Variable};
+use shader_bench_shader::{Blame, Moves, Program, Stage, Variable};
 
 use super::hosted::{self, Host, Matching};
 use super::merged::Class;
 use super::programs::{self, ProgramKey, Reflector, has_override};
 use super::unrolled::{Fitting, Obstacle, UnrolledPlan};
 use super::variables::{self, Keys, Matcher};
-use super::{immediates, locations, parts, stages};
+use super::{immediates, linking, locations, parts, stages};
 use crate::binding::{Binding, Part, ResourceId};
 use crate::case::CaseSpec;
 use crate::format::{Amount, PassSpec};
@@ -63,11 +63,23 @@ impl<'a, 'g> Supplier<'a, 'g> {
         self.models.guide?.fitting(pass, stage)
     }
 
+    /// What makes a draw's vertex shader and its fragment shader fit each other.
+    pub fn link(&self, pass: &PassSpec, at: &At<'_>) -> Result<[Moves; 2], InputError> {
+        let unlinked = |shader: &Option<String>, stage, entry: &Option<String>| {
+            self.reflector.unlinked((shader.as_ref()?, stage, entry.as_deref()), &self.case.variant)
+        };
+        let vertex = unlinked(&pass.vertex, Stage::Vertex, &pass.vertex_entry);
+        let fragment = unlinked(&pass.fragment, Stage::Fragment, &pass.entry);
+        let Some((vertex, fragment)) = vertex.zip(fragment) else { return Ok(Default::default()) };
+        linking::link(&vertex, &fragment).map_err(|cause| at.key("fragment").error(cause))
+    }
+
     /// The index of the program in the plan.
     pub fn program(
         &mut self,
         pass: &PassSpec,
         (shader, stage, entry): (&str, Stage, Option<&str>),
+        moves: Moves,
         scope: &Scope,
         at: &At<'_>,
     ) -> Result<usize, Obstacle> {
@@ -90,6 +102,7 @@ impl<'a, 'g> Supplier<'a, 'g> {
             stage,
             entry: entry.map(str::to_owned),
             overrides,
+            moves,
         };
         if !self.programs.contains_key(&key) {
             let program = self.reflect(key.clone(), self.model(pass, stage), at)?;

@@ -164,8 +164,13 @@ impl<'a> Walk<'a, '_> {
         at: &At<'a>,
     ) -> Result<Step, Obstacle> {
         let supplier = &mut self.supplier;
-        let program =
-            supplier.program(pass, (shader, Stage::Compute, pass.entry.as_deref()), scope, at)?;
+        let program = supplier.program(
+            pass,
+            (shader, Stage::Compute, pass.entry.as_deref()),
+            Default::default(),
+            scope,
+            at,
+        )?;
         let fitting = supplier.fit(pass, program, at)?;
         let bindings = supplier.bind(pass, &[&fitting], scope, at)?;
         let local = supplier.with_constants(pass, program, scope);
