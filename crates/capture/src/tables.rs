@@ -103,7 +103,7 @@ fn of_texture(texture: &Texture) -> Form {
     let sides = &size[..if size[2] > 1 { 3 } else { 2 }];
     let spec = DataSpec {
         size: Some(sides.iter().map(|&side| side.into()).collect()),
-        format: Some(format.name.clone()),
+        format: Some(format.to_string()),
         levels: (*levels > 1).then(|| (*levels).into()),
         samples: (*samples > 1).then(|| (*samples).into()),
         ..DataSpec::default()

@@ -66,8 +66,7 @@ pub(crate) struct Results {
 
 /// Whether it must come back as it was given, to the bit.
 pub(crate) fn is_comparable_input(resource: &Resource) -> bool {
-    let is_exact =
-        |it: &Texture| it.is_copyable() || (it.samples == 1 && it.format.name == "depth32float");
+    let is_exact = |it: &Texture| it.is_copyable() || (it.samples == 1 && it.format.is_depth32());
     resource.role == Role::Input && resource.shape.texture().is_none_or(is_exact)
 }
 

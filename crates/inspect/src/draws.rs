@@ -27,15 +27,15 @@ fn attribute(
         draw.vertex_buffers.iter().zip(buffers).find_map(|(buffer, memory)| {
             Some((buffer, memory, buffer.attributes.iter().find(|it| it.location == location)?))
         })?;
-    let (number, count) = attribute.format.split_once('x').unwrap_or((&attribute.format, "1"));
-    let one = match number {
-        "float32" => float_bits(1.0, 32),
-        "uint32" | "sint32" => 1,
+    use shader_bench_workload::VertexFormat::*;
+    let one = match attribute.format {
+        Float32 | Float32x2 | Float32x3 | Float32x4 => float_bits(1.0, 32),
+        Uint32 | Uint32x2 | Uint32x3 | Uint32x4 | Sint32 | Sint32x2 | Sint32x3 | Sint32x4 => 1,
         _ => return None,
     };
     let element = if buffer.step == StepMode::Vertex { index } else { instance };
     let start = buffer.offset + element * buffer.stride + attribute.offset;
-    Some(match component < count.parse().ok()? {
+    Some(match u64::from(component) < attribute.format.size() / 4 {
         true => memory.read(start + 4 * u64::from(component), 4),
         false => one * u64::from(component == 3),
     })

@@ -73,9 +73,9 @@ impl<'a> Resources<'a> {
         match (binding.part, self.plan.resources[binding.resource].shape.texture()) {
             (Part::Range { offset, bytes }, _) => Memory { start: offset, bytes, ..whole },
             (Part::View(view), Some(texture)) => {
-                let Format { ref name, channels, number, codec } = texture.format;
+                let Format { id, channels, number, codec } = texture.format;
                 let is_first = (view.level, view.layer, texture.samples) == (0, 0, 1);
-                let is_plain = is_first && codec.is_none() && !name.ends_with("srgb");
+                let is_plain = is_first && codec.is_none() && !id.has_srgb_suffix();
                 let image = Image { size: texture.size_at(view.level), channels, number, is_plain };
                 Memory { image: Some(image), ..whole }
             }

@@ -1,45 +1,52 @@
 //! The attributes of a vertex buffer.
 
+use std::fmt;
+
 use indexmap::IndexMap;
+use serde::Serialize;
 use shader_bench_builds::document::{At, InputError, choices};
 use shader_bench_shader::Texel;
+use wgpu_types::VertexFormat;
 
 use crate::draw_format::AttributeSpec;
 use crate::layout::{Field, Layout, Rows};
 use crate::number::Number;
 
-const NUMBERS: [(&str, Number); 12] = [
-    ("uint8", Number::U8),
-    ("sint8", Number::I8),
-    ("unorm8", Number::Unorm8),
-    ("snorm8", Number::Snorm8),
-    ("uint16", Number::U16),
-    ("sint16", Number::I16),
-    ("unorm16", Number::Unorm16),
-    ("snorm16", Number::Snorm16),
-    ("float16", Number::F16),
-    ("float32", Number::F32),
-    ("uint32", Number::U32),
-    ("sint32", Number::I32),
-];
-
 /// Each vertex format, with the numbers that the host gives for it.
-fn formats() -> impl Iterator<Item = (String, Number, u64)> {
-    let plain = NUMBERS.into_iter().flat_map(|(name, number)| {
-        let counts = (1..=4).filter(move |&count| count != 3 || number.bytes() == 4);
-        counts.map(move |count| match count {
-            1 => (name.to_owned(), number, count),
-            _ => (format!("{name}x{count}"), number, count),
-        })
-    });
-    let packed = [("unorm10-10-10-2", Number::U32, 1), ("unorm8x4-bgra", Number::Unorm8, 4)];
-    plain.chain(packed.map(|(name, number, count)| (name.to_owned(), number, count)))
+fn formats() -> impl Iterator<Item = (VertexFormat, Number)> {
+    use VertexFormat::*;
+    const BY_NUMBER: [(Number, &[VertexFormat]); 12] = [
+        (Number::U8, &[Uint8, Uint8x2, Uint8x4]),
+        (Number::I8, &[Sint8, Sint8x2, Sint8x4]),
+        (Number::Unorm8, &[Unorm8, Unorm8x2, Unorm8x4, Unorm8x4Bgra]),
+        (Number::Snorm8, &[Snorm8, Snorm8x2, Snorm8x4]),
+        (Number::U16, &[Uint16, Uint16x2, Uint16x4]),
+        (Number::I16, &[Sint16, Sint16x2, Sint16x4]),
+        (Number::Unorm16, &[Unorm16, Unorm16x2, Unorm16x4]),
+        (Number::Snorm16, &[Snorm16, Snorm16x2, Snorm16x4]),
+        (Number::F16, &[Float16, Float16x2, Float16x4]),
+        (Number::F32, &[Float32, Float32x2, Float32x3, Float32x4]),
+        (Number::U32, &[Uint32, Uint32x2, Uint32x3, Uint32x4, Unorm10_10_10_2]),
+        (Number::I32, &[Sint32, Sint32x2, Sint32x3, Sint32x4]),
+    ];
+    BY_NUMBER.into_iter().flat_map(|(number, all)| all.iter().map(move |&format| (format, number)))
+}
+
+/// WebGPU's name for a vertex format.
+pub(crate) fn name_of(format: VertexFormat) -> String {
+    struct Name(VertexFormat);
+    impl fmt::Display for Name {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            self.0.serialize(f)
+        }
+    }
+    Name(format).to_string()
 }
 
 pub(crate) struct Described {
     /// Its name, numbers and offset.
     pub field: Field,
-    pub format: String,
+    pub format: VertexFormat,
     pub location: u32,
     pub is_placed: bool,
 }
@@ -47,10 +54,11 @@ pub(crate) struct Described {
 impl Described {
     /// What a shader reads it as.
     pub fn texel(&self) -> Texel {
-        match &self.format[..4] {
-            "uint" => Texel::Uint,
-            "sint" => Texel::Sint,
-            _ => Texel::Float,
+        match self.field.number.integers() {
+            Some(_) if self.format == VertexFormat::Unorm10_10_10_2 => Texel::Float,
+            Some(range) if *range.start() < 0 => Texel::Sint,
+            Some(_) => Texel::Uint,
+            None => Texel::Float,
         }
     }
 }
@@ -67,12 +75,13 @@ pub(crate) fn described(
             AttributeSpec::Format(format) => (format, None, None),
             AttributeSpec::Table { format, location, offset } => (format, *location, *offset),
         };
-        let Some((format, number, count)) = formats().find(|it| it.0 == *format) else {
-            let known: Vec<_> = formats().map(|it| it.0).collect();
+        let Some((id, number)) = formats().find(|&(known, _)| name_of(known) == *format) else {
+            let known: Vec<_> = formats().map(|(known, _)| name_of(known)).collect();
             let choices = choices(format, known.iter().map(String::as_str));
             return Err(at.error(format!("there is no vertex format {format}\n  {choices}")));
         };
-        let alignment = (count * number.bytes() as u64).min(4);
+        let count = id.size() / number.bytes() as u64;
+        let alignment = id.size().min(4);
         let (next, end) = all.last().map_or((0, 0), |it| (it.location + 1, it.field.end()));
         let levels = Vec::from_iter((count > 1).then_some((count, number.bytes() as u64)));
         let field = Field {
@@ -86,7 +95,7 @@ pub(crate) fn described(
             );
         }
         let location = location.map_or(next, u32::from);
-        all.push(Described { field, format, location, is_placed: offset.is_some() });
+        all.push(Described { field, format: id, location, is_placed: offset.is_some() });
     }
     Ok(all)
 }

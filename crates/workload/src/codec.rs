@@ -9,7 +9,7 @@ use crate::number::Number;
 /// What a depth that is NaN, as poison is, becomes. No draw gives it by chance.
 const NO_DEPTH: f32 = 1e-30;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Codec {
     Bgra,
     Rgb10a2Uint,

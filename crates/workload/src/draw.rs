@@ -1,6 +1,7 @@
 //! One draw of a plan.
 
 use serde::{Deserialize, Serialize};
+use wgpu_types::VertexFormat;
 
 use crate::binding::{Binding, ResourceId};
 use crate::state::{Blend, Compare, Cull, DepthBias, Stencil, StepMode, Topology, Winding};
@@ -85,8 +86,7 @@ pub struct VertexBuffer {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Attribute {
     pub location: u32,
-    /// As WebGPU names it.
-    pub format: String,
+    pub format: VertexFormat,
     pub offset: u64,
 }
 

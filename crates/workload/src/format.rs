@@ -26,9 +26,10 @@ pub struct WorkloadFile {
     /// The `n` at which the further sets of inputs are checked, where a case is larger. A software
     /// renderer runs this size alone.
     pub small_size: Option<NonZeroU32>,
-    /// What is timed.
+    /// What is timed. Default: kernel.
     #[serde(default, skip_serializing_if = "is_default")]
     pub kind: Kind,
+    /// Default: custom.
     #[serde(default, skip_serializing_if = "is_default")]
     pub section: Section,
     /// Workloads of one group are alternatives, which are sampled against each other.

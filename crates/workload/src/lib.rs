@@ -34,6 +34,7 @@ mod scope;
 mod state;
 mod sweep;
 mod texture;
+mod texture_format;
 mod variants;
 mod workload;
 
@@ -64,6 +65,8 @@ pub use state::{
     StencilFace, StencilOperation, StepMode, Topology, Winding, Wrap,
 };
 pub use sweep::MAX_CASES;
-pub use texture::{Format, Texture, TextureKind};
+pub use texture::{Texture, TextureKind};
+pub use texture_format::Format;
 pub use variants::variants;
+pub use wgpu_types::VertexFormat;
 pub use workload::{Source, Workload};

@@ -3,28 +3,57 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// An enum whose first word is the default.
+/// An enum whose first word is the default. With `as`, it converts to the type of wgpu that has
+/// the same words.
 macro_rules! words {
     ($name:ident: $first:ident $(, $word:ident)*) => {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
         #[serde(rename_all = "kebab-case")]
         pub enum $name { #[default] $first, $($word),* }
     };
+    ($name:ident as $twin:ident: $($word:ident),*) => {
+        words!($name: $($word),*);
+
+        impl From<$name> for wgpu_types::$twin {
+            fn from(word: $name) -> Self {
+                match word { $($name::$word => Self::$word),* }
+            }
+        }
+    };
 }
 
-words!(Filter: Nearest, Linear);
+words!(Filter as FilterMode: Nearest, Linear);
 words!(Wrap: Clamp, Repeat, Mirror);
-words!(Compare: Always, Never, Less, LessEqual, Equal, NotEqual, GreaterEqual, Greater);
-words!(Topology: TriangleList, TriangleStrip, LineList, LineStrip, PointList);
+words!(Compare as CompareFunction: Always, Never, Less, LessEqual, Equal, NotEqual, GreaterEqual, Greater);
+words!(Topology as PrimitiveTopology: TriangleList, TriangleStrip, LineList, LineStrip, PointList);
 words!(Cull: None, Back, Front);
-words!(Winding: Ccw, Cw);
-words!(StepMode: Vertex, Instance);
-words!(BlendOperation: Add, Subtract, ReverseSubtract, Min, Max);
-words!(BlendFactor: One, Zero, Src, OneMinusSrc, SrcAlpha, OneMinusSrcAlpha, Dst, OneMinusDst,
+words!(Winding as FrontFace: Ccw, Cw);
+words!(StepMode as VertexStepMode: Vertex, Instance);
+words!(BlendOperation as BlendOperation: Add, Subtract, ReverseSubtract, Min, Max);
+words!(BlendFactor as BlendFactor: One, Zero, Src, OneMinusSrc, SrcAlpha, OneMinusSrcAlpha, Dst, OneMinusDst,
     DstAlpha, OneMinusDstAlpha, SrcAlphaSaturated, Src1, OneMinusSrc1, Src1Alpha, OneMinusSrc1Alpha,
     Constant, OneMinusConstant);
-words!(StencilOperation: Keep, Zero, Replace, Invert, IncrementClamp, DecrementClamp, IncrementWrap,
+words!(StencilOperation as StencilOperation: Keep, Zero, Replace, Invert, IncrementClamp, DecrementClamp, IncrementWrap,
     DecrementWrap);
+
+impl From<Filter> for wgpu_types::MipmapFilterMode {
+    fn from(filter: Filter) -> Self {
+        match filter {
+            Filter::Nearest => Self::Nearest,
+            Filter::Linear => Self::Linear,
+        }
+    }
+}
+
+impl From<Cull> for Option<wgpu_types::Face> {
+    fn from(cull: Cull) -> Self {
+        match cull {
+            Cull::None => None,
+            Cull::Back => Some(wgpu_types::Face::Back),
+            Cull::Front => Some(wgpu_types::Face::Front),
+        }
+    }
+}
 
 /// The result is `operation` of what the shader returns times the first factor, and what is in the
 /// target times the second.

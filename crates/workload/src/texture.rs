@@ -1,121 +1,11 @@
-//! Texture formats, and how a texture lies in host memory.
+//! How a texture lies in host memory.
 
 use serde::{Deserialize, Serialize};
-use shader_bench_shader::{Location, Program, Texel};
 
 use crate::codec::Codec;
 use crate::layout::{Field, Layout, Rows};
 use crate::number::Number;
-
-const CHANNELS: [(&str, u64); 3] = [("r", 1), ("rg", 2), ("rgba", 4)];
-const NUMBERS: [(&str, Number); 12] = [
-    ("8unorm", Number::Unorm8),
-    ("8snorm", Number::Snorm8),
-    ("8uint", Number::U8),
-    ("8sint", Number::I8),
-    ("16unorm", Number::Unorm16),
-    ("16snorm", Number::Snorm16),
-    ("16uint", Number::U16),
-    ("16sint", Number::I16),
-    ("16float", Number::F16),
-    ("32uint", Number::U32),
-    ("32sint", Number::I32),
-    ("32float", Number::F32),
-];
-const OTHERS: [(&str, u64, Number, Option<Codec>); 14] = [
-    ("rgba8unorm-srgb", 4, Number::Unorm8, None),
-    ("bgra8unorm", 4, Number::Unorm8, Some(Codec::Bgra)),
-    ("bgra8unorm-srgb", 4, Number::Unorm8, Some(Codec::Bgra)),
-    ("rgb10a2uint", 4, Number::U16, Some(Codec::Rgb10a2Uint)),
-    ("rgb10a2unorm", 4, Number::Unorm16, Some(Codec::Rgb10a2Unorm)),
-    ("rg11b10ufloat", 3, Number::F16, Some(Codec::Rg11b10)),
-    ("rgb9e5ufloat", 3, Number::F16, Some(Codec::Rgb9e5)),
-    ("r64uint", 1, Number::U64, None),
-    ("stencil8", 1, Number::U8, None),
-    ("depth16unorm", 1, Number::Unorm16, None),
-    ("depth24plus", 1, Number::F32, Some(Codec::Depth)),
-    ("depth32float", 1, Number::F32, Some(Codec::Depth)),
-    ("depth24plus-stencil8", 1, Number::F32, Some(Codec::DepthStencil)),
-    ("depth32float-stencil8", 1, Number::F32, Some(Codec::DepthStencil)),
-];
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Format {
-    /// As WebGPU has it.
-    pub name: String,
-    pub channels: u64,
-    /// What the host sees a channel as.
-    pub number: Number,
-    pub codec: Option<Codec>,
-}
-
-impl Format {
-    pub fn all() -> impl Iterator<Item = Self> {
-        let plain = CHANNELS.into_iter().flat_map(|(prefix, channels)| {
-            NUMBERS.map(|(suffix, number)| (format!("{prefix}{suffix}"), channels, number, None))
-        });
-        let others =
-            OTHERS.map(|(name, channels, number, codec)| (name.into(), channels, number, codec));
-        plain.chain(others).map(|(name, channels, number, codec)| Self {
-            name,
-            channels,
-            number,
-            codec,
-        })
-    }
-
-    pub fn named(name: &str) -> Option<Self> {
-        Self::all().find(|format| format.name == name)
-    }
-
-    /// A format for a fragment shader's output. WGSL must write every channel of its target.
-    pub fn name_for(fragment: &Program, output: &Location, float_bits: u32) -> String {
-        let channels = match (output.components, fragment.is_spirv()) {
-            (1, _) => "r",
-            (3, false) if output.texel() == Texel::Float => return "rg11b10ufloat".to_owned(),
-            (2, _) | (3, false) => "rg",
-            _ => "rgba",
-        };
-        match output.texel() {
-            Texel::Uint => format!("{channels}32uint"),
-            Texel::Sint => format!("{channels}32sint"),
-            Texel::Float | Texel::Depth => format!("{channels}{float_bits}float"),
-        }
-    }
-
-    pub fn has_depth(&self) -> bool {
-        self.name.starts_with("depth")
-    }
-
-    pub fn has_stencil(&self) -> bool {
-        self.name.ends_with("stencil8")
-    }
-
-    pub fn is_colour(&self) -> bool {
-        !self.has_depth() && !self.has_stencil()
-    }
-
-    /// Whether a shader can see its texels as this.
-    pub fn holds(&self, texel: Texel) -> bool {
-        match (texel, self.number.integers()) {
-            (Texel::Depth, _) => self.has_depth(),
-            (Texel::Uint, _) if self.has_stencil() => true,
-            (Texel::Float, None) => true,
-            (Texel::Uint, Some(range)) => *range.start() == 0,
-            (Texel::Sint, Some(range)) => *range.start() < 0,
-            _ => false,
-        }
-    }
-
-    /// On the host.
-    pub fn texel_bytes(&self) -> u64 {
-        match self.codec {
-            Some(Codec::DepthStencil) => 8,
-            Some(_) => 4,
-            None => self.channels * self.number.bytes() as u64,
-        }
-    }
-}
+use crate::texture_format::Format;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum TextureKind {
@@ -219,6 +109,21 @@ mod tests {
         let column = layout.unpack(&layout.fields[0], &bytes);
         let read = (0..column.len()).map(|at| number.value(column.get(at)));
         (u32::from_le_bytes(bytes[..].try_into().unwrap()), read.collect())
+    }
+
+    #[test]
+    fn each_format_has_the_channels_that_wgpu_gives_it_and_is_found_by_its_name() {
+        for format in Format::all() {
+            assert_eq!(Format::named(&format.to_string()), Some(format));
+            if format.is_colour() {
+                assert_eq!(format.channels, u64::from(format.id.components()), "{format}");
+                assert_eq!(
+                    format.id.block_copy_size(None).map(u64::from),
+                    Some(format.texel_bytes())
+                );
+            }
+        }
+        assert_eq!(Format::named("bc1-rgba-unorm"), None);
     }
 
     #[test]

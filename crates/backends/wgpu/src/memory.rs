@@ -5,7 +5,7 @@ use shader_bench_workload::{DrawCount, Groups, Plan, Shape, Step, Texture, Textu
 use wgpu::{BufferUsages, TextureUsages};
 
 use crate::device::Gpu;
-use crate::place::{Place, in_wgpu};
+use crate::place::Place;
 use crate::proxy;
 
 /// What the steps need a resource to allow, besides copies.
@@ -91,7 +91,7 @@ impl Gpu {
                         TextureKind::Flat => wgpu::TextureDimension::D2,
                         TextureKind::Volume => wgpu::TextureDimension::D3,
                     },
-                    format: in_wgpu(&shape.format.name),
+                    format: shape.format.id,
                     usage: usage.of_texture(shape),
                     view_formats: &[],
                     texture_binding_view_dimension: None,
@@ -110,12 +110,12 @@ impl Gpu {
                     address_mode_u: u,
                     address_mode_v: v,
                     address_mode_w: w,
-                    mag_filter: in_wgpu(sampler.filter),
-                    min_filter: in_wgpu(sampler.minify),
+                    mag_filter: sampler.filter.into(),
+                    min_filter: sampler.minify.into(),
                     lod_min_clamp,
                     lod_max_clamp,
-                    mipmap_filter: in_wgpu(sampler.mipmap),
-                    compare: sampler.compare.map(in_wgpu),
+                    mipmap_filter: sampler.mipmap.into(),
+                    compare: sampler.compare.map(Into::into),
                     anisotropy_clamp: sampler.anisotropy.unwrap_or(1),
                     ..Default::default()
                 }))

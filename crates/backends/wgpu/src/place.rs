@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
 use shader_bench_workload::{Texture, View};
 
 #[derive(Clone)]
@@ -11,12 +9,6 @@ pub(crate) enum Place {
     Buffer { buffer: wgpu::Buffer, offset: u64, bytes: u64 },
     Texture { texture: wgpu::Texture, shape: Texture },
     Sampler(wgpu::Sampler),
-}
-
-/// wgpu's value for one of WebGPU's words.
-pub(crate) fn in_wgpu<T: DeserializeOwned>(word: impl Serialize) -> T {
-    let value = serde_json::to_value(word).and_then(serde_json::from_value);
-    value.expect("a plan holds only words that WebGPU has")
 }
 
 pub(crate) fn view_of(

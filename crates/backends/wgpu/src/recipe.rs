@@ -1,11 +1,10 @@
 //! What a step's pipeline and layouts are made from.
 
 use shader_bench_shader::{Access, Dimension, Slot, Stage, StandIn, Texel};
-use shader_bench_workload::{Binding, Blend, Cull, Draw, Plan, Shape, Step, Texture, Topology};
+use shader_bench_workload::{Binding, Blend, Draw, Plan, Shape, Step, Texture, Topology};
 use wgpu::{ShaderStages, TextureViewDimension};
 
 use crate::device::Gpu;
-use crate::place::in_wgpu;
 
 /// Steps that agree in all of it share the pipeline.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -58,8 +57,7 @@ fn view_dimension(dimension: Dimension) -> TextureViewDimension {
 impl Gpu {
     /// What this device can do with a texture's format.
     pub(crate) fn abilities(&self, texture: &Texture) -> wgpu::TextureFormatFeatures {
-        let (format, features): (wgpu::TextureFormat, _) =
-            (in_wgpu(&texture.format.name), self.device.features());
+        let (format, features) = (texture.format.id, self.device.features());
         let mut abilities =
             match features.contains(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES) {
                 true => self.adapter.get_texture_format_features(format),
@@ -112,8 +110,7 @@ fn binding_type(
                 Access::Write => wgpu::StorageTextureAccess::WriteOnly,
                 Access::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
             };
-            let (format, view_dimension) =
-                (in_wgpu(&texture.format.name), view_dimension(dimension));
+            let (format, view_dimension) = (texture.format.id, view_dimension(dimension));
             wgpu::BindingType::StorageTexture { access, format, view_dimension }
         }
         (_, Shape::Sampler(sampler)) => wgpu::BindingType::Sampler(match sampler.compare {
@@ -135,9 +132,9 @@ fn binding_type(
 fn blend_state(blend: Blend) -> wgpu::BlendState {
     let [color, alpha] =
         blend.components().map(|([source, target], operation)| wgpu::BlendComponent {
-            src_factor: in_wgpu(source),
-            dst_factor: in_wgpu(target),
-            operation: in_wgpu(operation),
+            src_factor: source.into(),
+            dst_factor: target.into(),
+            operation: operation.into(),
         });
     wgpu::BlendState { color, alpha }
 }
@@ -157,17 +154,17 @@ fn draw_recipe(plan: &Plan, draw: &Draw) -> DrawRecipe {
         });
         let masked = state.masked.get(location).unwrap_or(&0);
         Some(wgpu::ColorTargetState {
-            format: in_wgpu(&format.name),
+            format: format.id,
             blend: state.blends.get(location).copied().flatten().map(blend_state),
             write_mask: wgpu::ColorWrites::from_bits_truncate(((1 << written) - 1) & !masked),
         })
     });
     let stencil = state.stencil.map(|stencil| {
         let [front, back] = stencil.faces().map(|face| wgpu::StencilFaceState {
-            compare: in_wgpu(face.compare),
-            fail_op: in_wgpu(face.fail),
-            depth_fail_op: in_wgpu(face.depth_fail),
-            pass_op: in_wgpu(face.pass),
+            compare: face.compare.into(),
+            fail_op: face.fail.into(),
+            depth_fail_op: face.depth_fail.into(),
+            pass_op: face.pass.into(),
         });
         let [read_mask, write_mask] =
             [stencil.read_mask, stencil.write_mask].map(|it| it.unwrap_or(255).into());
@@ -175,29 +172,29 @@ fn draw_recipe(plan: &Plan, draw: &Draw) -> DrawRecipe {
     });
     let buffers = draw.vertex_buffers.iter().map(|buffer| {
         let attributes = buffer.attributes.iter().map(|it| wgpu::VertexAttribute {
-            format: in_wgpu(&it.format),
+            format: it.format,
             offset: it.offset,
             shader_location: it.location,
         });
-        (buffer.stride, in_wgpu(buffer.step), attributes.collect())
+        (buffer.stride, buffer.step.into(), attributes.collect())
     });
     let is_strip = matches!(state.topology, Topology::TriangleStrip | Topology::LineStrip);
     DrawRecipe {
         buffers: buffers.collect(),
         primitive: wgpu::PrimitiveState {
-            topology: in_wgpu(state.topology),
+            topology: state.topology.into(),
             strip_index_format: draw
                 .indices
                 .filter(|_| is_strip)
                 .map(|it| index_format(it.are_short)),
-            front_face: in_wgpu(state.front),
-            cull_mode: (state.cull != Cull::None).then(|| in_wgpu(state.cull)),
+            front_face: state.front.into(),
+            cull_mode: state.cull.into(),
             ..Default::default()
         },
         depth: pass.depth.map(|target| wgpu::DepthStencilState {
-            format: in_wgpu(&plan.texture(target.image.resource).format.name),
+            format: plan.texture(target.image.resource).format.id,
             depth_write_enabled: Some(state.depth_write),
-            depth_compare: Some(in_wgpu(state.depth_compare)),
+            depth_compare: Some(state.depth_compare.into()),
             stencil: stencil.unwrap_or_default(),
             bias: wgpu::DepthBiasState {
                 constant: state.depth_bias.constant,

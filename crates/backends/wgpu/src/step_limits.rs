@@ -10,7 +10,6 @@ use wgpu::{
 
 use crate::device::Gpu;
 use crate::lack::{limit, needs};
-use crate::place::in_wgpu;
 use crate::recipe::visibility;
 
 impl Gpu {
@@ -26,7 +25,7 @@ impl Gpu {
     fn has_ability(&self, texture: &Texture, ability: Ability, what: &str) -> Result<(), String> {
         let name = ability.iter_names().next().map_or("", |it| it.0);
         let has = self.abilities(texture).flags.contains(ability);
-        needs(has, what, format_args!("{name} for {}", texture.format.name))
+        needs(has, what, format_args!("{name} for {}", texture.format))
     }
 
     pub(crate) fn admit_texture(
@@ -36,7 +35,7 @@ impl Gpu {
         usage: TextureUsages,
     ) -> Result<(), String> {
         let (limits, [width, height, depth]) = (self.device.limits(), texture.size);
-        let (format, what) = (&texture.format.name, &format!("`{name}`"));
+        let (format, what) = (texture.format, &format!("`{name}`"));
         match texture.kind {
             TextureKind::Line => {
                 limit!(limits, max_texture_dimension_1d, width, "the size of {what}")?
@@ -55,7 +54,7 @@ impl Gpu {
             }
         }
         limit!(limits, max_buffer_size, texture.bytes(), "the size of {what}")?;
-        self.has_feature(in_wgpu::<wgpu::TextureFormat>(format).required_features(), what)?;
+        self.has_feature(format.id.required_features(), what)?;
         let abilities = self.abilities(texture);
         for (name, usage) in usage.iter_names() {
             needs(
@@ -219,7 +218,7 @@ impl Gpu {
             let Some(target) = target else { continue };
             let texture = plan.texture(target.image.resource);
             let what = &format!("`{}`", plan.resources[target.image.resource].name);
-            let format: wgpu::TextureFormat = in_wgpu(&texture.format.name);
+            let format = texture.format.id;
             bytes = bytes.next_multiple_of(format.target_component_alignment().unwrap_or(1))
                 + format.target_pixel_byte_cost().unwrap_or(0);
             if target.resolve.is_some() {

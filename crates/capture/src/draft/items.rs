@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 use shader_bench_shader::{Access, Slot, Variable};
 use shader_bench_workload::format::{Amount, CopySpec, PassSpec, SamplerSpec};
-use shader_bench_workload::{Number, Texture};
+use shader_bench_workload::{Format, Number, Texture};
 
 use crate::item::Item;
 use crate::names::{Names, plain};
@@ -21,7 +21,7 @@ pub(super) struct Items<'a> {
     pub samplers: IndexMap<String, SamplerSpec>,
     names: Names,
     /// By resource, and the format that it is seen in.
-    latest: HashMap<(usize, Option<String>), usize>,
+    latest: HashMap<(usize, Option<Format>), usize>,
     /// By blob, size of an index, and first byte.
     index_lists: HashMap<(usize, usize, u64), usize>,
     /// The items that this pass writes, each with its resource.
@@ -82,7 +82,7 @@ impl<'a> Items<'a> {
         role: Role<'_>,
     ) -> Result<usize, String> {
         let (key, before) =
-            ((resource, texture.as_ref().map(|it| it.format.name.clone())), pass.before(resource));
+            ((resource, texture.as_ref().map(|texture| texture.format)), pass.before(resource));
         let is_overwritten = matches!(role, Role::Overwritten(_));
         let goes_on = |&index: &usize| {
             let item = &self.all[index];
@@ -98,8 +98,7 @@ impl<'a> Items<'a> {
 
     pub fn make_latest(&mut self, resource: usize, index: usize) {
         let item = &mut self.all[index];
-        self.latest
-            .insert((resource, item.texture.as_ref().map(|it| it.format.name.clone())), index);
+        self.latest.insert((resource, item.texture.as_ref().map(|texture| texture.format)), index);
         item.pass = self.pass;
     }
 

@@ -14,7 +14,8 @@ use crate::fill::{self, Fill};
 use crate::layout::Layout;
 use crate::plan::{Groups, Plan, Resource, Role, Shape, Step};
 use crate::scope::Scope;
-use crate::texture::{Format, Texture, TextureKind};
+use crate::texture::{Texture, TextureKind};
+use crate::texture_format::Format;
 
 /// A loop that varies an override could otherwise give a note for each of its turns.
 const MAX_NOTES: usize = 6;

@@ -126,7 +126,7 @@ fn of_resource(ours: &Resource, theirs: &Resource) -> Vec<Difference> {
     let item = format!("`{}`", ours.item());
     match (&ours.shape, &theirs.shape) {
         (Shape::Texture(own), Shape::Texture(other)) if own.format != other.format => {
-            let [own, other] = [&own.format.name, &other.format.name];
+            let [own, other] = [own.format, other.format];
             vec![Difference::Changed(format!("{item} is {own}, not {other}"))]
         }
         _ => of_layout(&item, &ours.layout, &theirs.layout),

@@ -14,7 +14,7 @@ use crate::draw_format::{ClearSpec, TargetSpec, TargetTable, VertexBufferSpec};
 use crate::format::{Amount, PassSpec};
 use crate::plan::Step;
 use crate::scope::Scope;
-use crate::texture::Format;
+use crate::texture_format::Format;
 
 /// Far more than any adapter has.
 const MAX_TARGETS: usize = 32;

@@ -46,7 +46,7 @@ fn of_image(plan: &Plan, image: Image, extent: [u32; 2]) -> Option<String> {
 
 fn of_colour(plan: &Plan, draw: &Draw, location: usize, target: &Target) -> Option<String> {
     let texture = plan.texture(target.image.resource);
-    let (format, name) = (&texture.format, &texture.format.name);
+    let format = &texture.format;
     let fragment = draw.fragment.map(|it| &plan.programs[it]);
     let outputs =
         || fragment.iter().flat_map(|it| &it.outputs).filter(|it| it.location as usize == location);
@@ -62,17 +62,17 @@ fn of_colour(plan: &Plan, draw: &Draw, location: usize, target: &Target) -> Opti
     };
     let resolved = target.resolve.map(|it| plan.texture(it.resource));
     Some(match blend {
-        _ if !format.is_colour() => format!("is {name}, so it goes under `depth`"),
+        _ if !format.is_colour() => format!("is {format}, so it goes under `depth`"),
         _ if texel.is_some_and(|it| !format.holds(it)) => {
-            format!("is {name}, but {label} writes another kind of number at location {location}")
+            format!("is {format}, but {label} writes another kind of number at location {location}")
         }
         _ if u64::from(components) < format.channels && fragment.is_some_and(|it| !it.is_spirv()) => {
-            format!("is {name}, but {label} writes only {components} channels at location {location}")
+            format!("is {format}, but {label} writes only {components} channels at location {location}")
         }
         _ if resolved.is_some_and(|it| it.format != *format || it.samples > 1 || texture.samples == 1 || it.kind != TextureKind::Flat) => {
             "cannot be resolved: it needs `samples`, and `resolve` a flat texture of its format without".to_owned()
         }
-        Some(_) if format.number.is_integer() => format!("is {name}, and integers cannot be blended"),
+        Some(_) if format.number.is_integer() => format!("is {format}, and integers cannot be blended"),
         Some(blend) if components < 4 && blend.factors().any(reads_alpha) => {
             format!("is blended by an alpha that {label} does not write")
         }
@@ -100,10 +100,10 @@ fn of_depth(plan: &Plan, draw: &Draw, target: &Target) -> Option<String> {
     let writes_depth = draw.fragment.is_some_and(|it| plan.programs[it].writes_depth);
     Some(match () {
         _ if format.is_colour() || (writes_depth && !format.has_depth()) => {
-            format!("is {}, which has no depth", format.name)
+            format!("is {format}, which has no depth")
         }
         _ if draw.state.stencil.is_some() && !format.has_stencil() => {
-            format!("is {}, which has no stencil", format.name)
+            format!("is {format}, which has no stencil")
         }
         _ if target.resolve.is_some() => "is a depth, which cannot be resolved".to_owned(),
         _ if !(0.0..=1.0).contains(&depth) || !(0.0..=255.0).contains(&stencil) => {

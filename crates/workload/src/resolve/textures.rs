@@ -9,7 +9,8 @@ use crate::case::CaseSpec;
 use crate::draw::Target;
 use crate::files;
 use crate::format::Amount;
-use crate::texture::{Format, Texture, TextureKind};
+use crate::texture::{Texture, TextureKind};
+use crate::texture_format::Format;
 
 fn declarations<'a>(
     plan: &'a UnrolledPlan<'_>,
@@ -54,7 +55,7 @@ fn format(name: &str, item: &Item<'_>, plans: &[&UnrolledPlan<'_>]) -> Result<Fo
     let suggested = || plans.iter().find_map(|plan| suggested(plan, name));
     let format = item.spec.format.as_deref().or(stored).or_else(suggested).unwrap_or("rgba8unorm");
     Format::named(format).ok_or_else(|| {
-        let known: Vec<_> = Format::all().map(|it| it.name).collect();
+        let known: Vec<_> = Format::all().map(|known| known.to_string()).collect();
         item.at.key("format").error(format!(
             "the format {format} is not supported\n  {}",
             choices(format, known.iter().map(String::as_str))
@@ -91,10 +92,10 @@ fn misfit(texture: &Texture, slot: &Slot) -> Option<(&'static str, String, Strin
     let texels = |texel| format!("{texel:?} texels").to_lowercase();
     let [width, height, _] = texture.size;
     let (key, is, declared) = match slot {
-        Slot::StorageTexture { format: Some(own), .. } if *own != format.name => {
-            ("format", format.name.clone(), own.clone())
+        Slot::StorageTexture { format: Some(own), .. } if Format::named(own) != Some(*format) => {
+            ("format", format.to_string(), own.clone())
         }
-        _ if !format.holds(texel) => ("format", format.name.clone(), texels(texel)),
+        _ if !format.holds(texel) => ("format", format.to_string(), texels(texel)),
         _ if is_multisampled && texture.samples == 1 => {
             ("samples", "without `samples`".to_owned(), "it multisampled".to_owned())
         }

@@ -62,7 +62,10 @@ pub(super) fn describe(
         if input.is_some_and(|it| it.texel() != attribute.texel()) {
             return Err(at.key("attributes").error(format!(
                 "`{name}.{}` is {}, but {} reads another kind of number at location {}",
-                attribute.field.name, attribute.format, vertex.label, attribute.location
+                attribute.field.name,
+                attributes::name_of(attribute.format),
+                vertex.label,
+                attribute.location
             )));
         }
         let Described { format, field, .. } = attribute;
