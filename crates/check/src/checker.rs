@@ -277,8 +277,7 @@ impl Checker {
             return Err(self.blame(set, build, setup, difference, host));
         }
         let data = &self.sets[set].data;
-        let resources =
-            data.plan(build).into_iter().flat_map(|plan| plan.resources.iter().enumerate());
+        let resources = data.plan(build).into_iter().flat_map(|plan| plan.resources.with_ids());
         for (id, input) in resources.filter(|(_, it)| is_comparable_input(it) && setup.reads_inputs)
         {
             const PART: usize = 1 << 18;

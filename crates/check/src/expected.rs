@@ -175,8 +175,8 @@ impl<'a> Inputs<'a> {
     fn of(data: &'a Data, output: &Output) -> Self {
         let mut inputs = Self(Default::default());
         let Some((build, plan)) = data.plans().next() else { return inputs };
-        let is_other = |(_, it): &(usize, &Resource)| it.name != output.spec.name;
-        for (id, resource) in plan.resources.iter().enumerate().filter(is_other) {
+        let is_other = |(_, it): &(_, &Resource)| it.name != output.spec.name;
+        for (id, resource) in plan.resources.with_ids().filter(is_other) {
             for (field, column) in resource.layout.fields.iter().zip(data.columns(build, id)) {
                 inputs.0.entry(&field.name).or_default().push(column);
             }

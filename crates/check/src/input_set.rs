@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use shader_bench_workload::{Column, Data, NoVerdict, Plan, Resource, Role, Shape, Texture};
+use shader_bench_workload::{
+    Column, Data, NoVerdict, Plan, Resource, ResourceId, Role, Shape, Texture,
+};
 
 use crate::compare::Start;
 use crate::expected::{Expectation, Probing};
@@ -73,9 +75,9 @@ pub(crate) fn is_comparable_input(resource: &Resource) -> bool {
 /// A different part of each scratch buffer, and never an end, where a flag or a counter would be.
 /// Zeros are what scratch starts as, so a kernel that does all of its work in every call is not
 /// disturbed, while one that trusts an earlier call's results finds them gone.
-fn wipes(plan: &Plan) -> Vec<(usize, std::ops::Range<u64>)> {
+fn wipes(plan: &Plan) -> Vec<(ResourceId, std::ops::Range<u64>)> {
     const LEAST_BYTES: u64 = 256;
-    let scratch = plan.resources.iter().enumerate().filter_map(|(id, it)| match it.shape {
+    let scratch = plan.resources.with_ids().filter_map(|(id, it)| match it.shape {
         Shape::Buffer { bytes } if it.role == Role::Scratch && bytes >= LEAST_BYTES => {
             Some((id, bytes))
         }
@@ -83,7 +85,7 @@ fn wipes(plan: &Plan) -> Vec<(usize, std::ops::Range<u64>)> {
     });
     let scratch: Vec<_> = scratch.collect();
     let parts = scratch.len() as u64 + 2;
-    let wipe = |(part, (id, bytes)): (u64, (usize, u64))| {
+    let wipe = |(part, (id, bytes)): (u64, (ResourceId, u64))| {
         let [start, end] = [part, part + 1].map(|part| bytes / 4 * part / parts * 4);
         (id, start..end)
     };
@@ -114,7 +116,7 @@ impl InputSet {
     pub fn call(&self, outputs: &[Output], build: usize, setup: Setup, carries: bool) -> Call {
         let plan = self.data.plan(build).expect("only a build with a plan is checked");
         let mut writes = Vec::new();
-        for (id, resource) in plan.resources.iter().enumerate() {
+        for (id, resource) in plan.resources.with_ids() {
             let is_there = match resource.role {
                 Role::Input => setup.has_inputs,
                 role => carries && !role.is_restored(),
@@ -133,7 +135,7 @@ impl InputSet {
         let is_counter = |name: &str| {
             outputs.iter().any(|it| it.spec.counter.as_ref().is_some_and(|it| it.0 == name))
         };
-        let reads = plan.resources.iter().enumerate().filter(|(_, it)| {
+        let reads = plan.resources.with_ids().filter(|(_, it)| {
             it.role.is_checked()
                 || (is_comparable_input(it) && setup.reads_inputs)
                 || is_counter(&it.name)
@@ -167,7 +169,7 @@ impl InputSet {
             );
         }
         let plan = self.data.plan(build).expect("only a build with a plan is checked");
-        let mut contents = vec![Arc::default(); plan.resources.len()];
+        let mut contents = plan.resources.map(|_| Arc::default());
         for (&id, bytes) in
             call.reads.iter().zip(host.call(&call).map_err(|it| it.of_build(build))?)
         {

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use shader_bench_workload::{
-    Bytes, CheckSpec, Codec, Column, Data, Field, Layout, Number, OutputSpec, Packing, Plan,
-    Resource, Role, join,
+    Bytes, CheckSpec, Codec, Column, Data, Field, Layout, Number, OutputSpec, Packing, PerResource,
+    Plan, Resource, Role, join,
 };
 
 use crate::poison::Poison;
@@ -49,8 +49,8 @@ impl Member {
     }
 }
 
-/// What a call left in a build's resources, by their index. Those that were not read are empty.
-pub(crate) type Contents = Vec<Bytes>;
+/// What a call left in a build's resources. Those that were not read are empty.
+pub(crate) type Contents = PerResource<Bytes>;
 
 pub(crate) struct Output {
     pub spec: OutputSpec,

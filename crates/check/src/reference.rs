@@ -33,7 +33,7 @@ struct Input<'a> {
 fn inputs(data: &Data) -> Vec<Input<'_>> {
     let (mut inputs, mut seen) = (Vec::new(), HashSet::new());
     for (build, plan) in data.plans() {
-        for (id, resource) in plan.resources.iter().enumerate() {
+        for (id, resource) in plan.resources.with_ids() {
             let (buffer, layout) = (resource.item(), &resource.layout);
             for (field, column) in layout.fields.iter().zip(data.columns(build, id)) {
                 if buffer == resource.name && seen.insert((buffer, &field.name)) {

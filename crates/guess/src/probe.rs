@@ -49,7 +49,9 @@ impl Probe {
     fn on(size: u64, plan: Arc<Plan>, effort: u64, most_rows: u64) -> Option<Self> {
         let data = Data::new(&[Some(plan.clone())], Path::new("."), SEED, None).ok()?;
         let filled = |id| Some((id, data.contents(0, id)?.clone()));
-        let contents: Vec<_> = (0..plan.resources.len())
+        let contents: Vec<_> = plan
+            .resources
+            .ids()
             .filter(|&id| plan.resources[id].layout.rows.count <= most_rows)
             .filter_map(filled)
             .collect();

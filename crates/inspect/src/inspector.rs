@@ -106,7 +106,7 @@ impl Inspector {
     fn stand_ins(&self, shaders: &[Shader]) -> (Vec<usize>, bool) {
         let steps = &self.plan.steps;
         let (mut stand_ins, mut distinct) = (Vec::new(), Vec::<usize>::new());
-        let mut last_written = vec![None; self.plan.resources.len()];
+        let mut last_written = self.plan.resources.map(|_| None);
         for (index, step) in steps.iter().enumerate() {
             let changed =
                 steering(step, shaders).into_iter().filter_map(|id| last_written[id]).max();

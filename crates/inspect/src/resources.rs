@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use shader_bench_spirv::graph::{Class, Space};
-use shader_bench_workload::{Binding, Bytes, Format, Part, Plan, ResourceId};
+use shader_bench_workload::{Binding, Bytes, Format, Part, PerResource, Plan, ResourceId};
 
 use crate::kernel::Kernel;
 use crate::machine::{Image, Memory};
@@ -25,9 +25,9 @@ pub(crate) struct Resources<'a> {
     pub plan: &'a Plan,
     device: &'a mut dyn Device,
     /// Empty for zeros.
-    contents: Vec<Bytes>,
+    contents: PerResource<Bytes>,
     /// Whether a step has written it since.
-    pub is_stale: Vec<bool>,
+    pub is_stale: PerResource<bool>,
     /// The steps that the device has run.
     done: usize,
 }
@@ -44,9 +44,9 @@ pub(crate) fn marked(kernel: &Kernel, flags: &[bool], bindings: &[Binding]) -> V
 
 impl<'a> Resources<'a> {
     pub fn new(plan: &'a Plan, first: &[(ResourceId, Bytes)], device: &'a mut dyn Device) -> Self {
-        let mut contents = vec![Bytes::default(); plan.resources.len()];
+        let mut contents = plan.resources.map(|_| Bytes::default());
         first.iter().for_each(|(id, bytes)| contents[*id] = bytes.clone());
-        Self { plan, device, is_stale: vec![false; contents.len()], contents, done: 0 }
+        Self { plan, device, is_stale: contents.map(|_| false), contents, done: 0 }
     }
 
     /// Makes sure that `wanted` are as `step` finds them.

@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use shader_bench_record::{self as record, Cache, Counts, Kind, Series, Span, Timer};
-use shader_bench_workload::{Bytes, CheckSpec, Data, HostInputs, NoVerdict, Plan, ResourceId};
+use shader_bench_workload::{
+    Bytes, CheckSpec, Data, HostInputs, NoVerdict, PerResource, Plan, ResourceId,
+};
 
 use crate::host_memory;
 use crate::ids::{ContestantId, DeviceId};
@@ -112,7 +114,7 @@ pub struct ContestantSpec {
     pub mode: CallMode,
     /// What each resource holds when a contestant's turn begins, and again after each reset that
     /// covers it. Scratch without contents holds zeros, and an output without them holds anything.
-    pub contents: Vec<Option<Bytes>>,
+    pub contents: PerResource<Option<Bytes>>,
     /// The same inputs as an application holds them, for the kinds that time packing and uploading.
     pub inputs: HostInputs,
 }

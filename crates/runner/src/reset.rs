@@ -9,7 +9,9 @@ use std::sync::Arc;
 
 use shader_bench_inspect::Inspector;
 use shader_bench_record::Finding;
-use shader_bench_workload::{Bytes, CasePlan, CheckSpec, Data, Plan, Resource, ResourceId, Role};
+use shader_bench_workload::{
+    Bytes, CasePlan, CheckSpec, Data, PerResource, Plan, Resource, ResourceId, Role,
+};
 
 use crate::ids::BuildId;
 
@@ -94,9 +96,9 @@ impl Reset {
         checks: &CheckSpec,
         data: &Data,
         build: usize,
-    ) -> Vec<Option<Bytes>> {
-        let resources = data.plan(build).into_iter().flat_map(|plan| &plan.resources);
-        let contents = |(id, resource): (usize, &Resource)| match resource.role {
+    ) -> PerResource<Option<Bytes>> {
+        let resources = data.plan(build).into_iter().flat_map(|plan| plan.resources.with_ids());
+        let contents = |(id, resource): (_, &Resource)| match resource.role {
             Role::Output if self.covers(resource) => {
                 shader_bench_check::first_poison(checks, data, resource)
             }
@@ -106,7 +108,7 @@ impl Reset {
             }
             _ => data.contents(build, id).cloned(),
         };
-        resources.enumerate().map(contents).collect()
+        resources.map(contents).collect()
     }
 }
 

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-/// An index into a plan's resources.
-pub type ResourceId = usize;
+use crate::resource_id::ResourceId;
 
 /// One used variable of a step's programs, and what it is bound to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -4,7 +4,6 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use crate::binding::ResourceId;
 use crate::column::Column;
 use crate::files::{self, Reader};
 use crate::fill::{Fill, Stream};
@@ -12,6 +11,7 @@ use crate::host::{HostInput, HostInputs};
 use crate::layout::{Layout, join};
 use crate::number::Number;
 use crate::plan::{Plan, Resource};
+use crate::resource_id::{PerResource, ResourceId};
 
 /// Contents for the GPU. Builds that lay a buffer out alike share one allocation.
 pub type Bytes = Arc<Vec<u8>>;
@@ -36,8 +36,8 @@ struct Filled {
 #[derive(Clone)]
 pub struct Data {
     plans: Vec<Option<Arc<Plan>>>,
-    /// For each build, parallel to its resources.
-    filled: Vec<Vec<Option<Filled>>>,
+    /// For each build.
+    filled: Vec<PerResource<Option<Filled>>>,
     /// The name under `[inputs]`, for a further set.
     set: Option<String>,
 }
@@ -64,7 +64,7 @@ impl Data {
 
     /// The same values for other plans, if those have the same resources.
     pub fn for_plans(&self, plans: &[Option<Arc<Plan>>]) -> Option<Self> {
-        fn resources(plan: &Option<Arc<Plan>>) -> Option<&[Resource]> {
+        fn resources(plan: &Option<Arc<Plan>>) -> Option<&PerResource<Resource>> {
             Some(&plan.as_ref()?.resources)
         }
         let is_alike = self.plans.iter().map(resources).eq(plans.iter().map(resources));
@@ -132,7 +132,7 @@ impl Data {
         let mut packed = HashMap::<&str, Vec<(&Resource, Filled)>>::new();
         let mut filled = vec![Vec::new(); plans.len()];
         for (build, plan) in plans.iter().enumerate() {
-            for (id, resource) in plan.iter().flat_map(|plan| plan.resources.iter().enumerate()) {
+            for (id, resource) in plan.iter().flat_map(|plan| plan.resources.with_ids()) {
                 let twins = packed.entry(&resource.name).or_default();
                 let twin = twins.iter().find(|(twin, _)| *twin == resource);
                 if twin.is_some() || !resource.role.is_filled() {
@@ -158,6 +158,7 @@ impl Data {
                 filled[build].push(Some(own));
             }
         }
+        let filled = filled.into_iter().map(PerResource::from_iter).collect();
         Ok(Self { plans: plans.to_vec(), filled, set: set.map(str::to_owned) })
     }
 
@@ -182,7 +183,7 @@ impl Data {
 
     /// The filled resources of one build, in the form that an application would hold them.
     pub fn host_inputs(&self, build: usize) -> HostInputs {
-        let resources = self.plan(build).into_iter().flat_map(|it| it.resources.iter().enumerate());
+        let resources = self.plan(build).into_iter().flat_map(|it| it.resources.with_ids());
         let input = |(id, resource): (ResourceId, &Resource)| HostInput {
             id,
             layout: resource.layout.clone(),
@@ -197,8 +198,9 @@ pub(crate) fn validate_fills(plans: &[&Plan], folder: &Path) -> Result<(), FillE
     const MAX_COMPUTED_BYTES: u64 = 256 << 20;
     let files = &mut Reader::new(folder);
     for (build, plan) in plans.iter().enumerate() {
-        let is_new =
-            |it: &&Resource| !plans[..build].iter().any(|plan| plan.resources.contains(it));
+        let is_new = |own: &&Resource| {
+            plans[..build].iter().flat_map(|plan| &plan.resources).all(|other| other != *own)
+        };
         for resource in plan.resources.iter().filter(is_new) {
             for set in [None].into_iter().chain(resource.further_fills.keys().map(|it| Some(&**it)))
             {

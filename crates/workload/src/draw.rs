@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 use wgpu_types::VertexFormat;
 
-use crate::binding::{Binding, ResourceId};
+use crate::binding::Binding;
+use crate::resource_id::ResourceId;
 use crate::state::{Blend, Compare, Cull, DepthBias, Stencil, StepMode, Topology, Winding};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

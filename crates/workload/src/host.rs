@@ -1,8 +1,8 @@
 //! The host's part of an application's call. It runs on the calling thread alone.
 
-use crate::binding::ResourceId;
 use crate::column::Column;
 use crate::layout::{Field, Layout};
+use crate::resource_id::ResourceId;
 
 pub(crate) struct HostInput {
     pub id: ResourceId,

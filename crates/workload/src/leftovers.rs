@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use shader_bench_shader::{Access, Slot, Variable};
 
-use crate::binding::{Binding, Part, ResourceId};
+use crate::binding::{Binding, Part};
 use crate::draw::{Draw, Image};
 use crate::plan::{Groups, Plan, Resource, Shape, Step};
+use crate::resource_id::ResourceId;
 use crate::texture::TextureKind;
 
 /// The most that a shader can do with a variable.

@@ -30,6 +30,7 @@ mod number;
 mod plan;
 pub mod pooled;
 mod resolve;
+mod resource_id;
 mod scope;
 mod state;
 mod sweep;
@@ -39,7 +40,7 @@ mod variants;
 mod workload;
 
 pub use adjust::{Adjustments, Setting, parse_size};
-pub use binding::{Binding, Part, ResourceId, View};
+pub use binding::{Binding, Part, View};
 pub use case::CaseSpec;
 pub use case_plan::{CasePlan, Effort, Fallback};
 pub use checks::{CheckSpec, OutputSpec};
@@ -59,6 +60,7 @@ pub use no_verdict::{Cause, NoVerdict};
 pub use number::Number;
 pub use plan::{Groups, Plan, Resource, Role, Shape, Step};
 pub use resolve::{MAX_STEPS, Planner};
+pub use resource_id::{PerResource, ResourceId};
 pub use shader_bench_builds::document::{At, Document, InputError, choices};
 pub use state::{
     Blend, BlendFactor, BlendOperation, Compare, Cull, DepthBias, Filter, Sampler, Stencil,

@@ -7,17 +7,18 @@ use serde::{Deserialize, Serialize};
 use shader_bench_record::RuntimeChecks;
 use shader_bench_shader::{Program, Slot};
 
-use crate::binding::{Binding, ResourceId};
+use crate::binding::Binding;
 use crate::draw::{Draw, RenderPass};
 use crate::fill::Fill;
 use crate::layout::Layout;
+use crate::resource_id::{PerResource, ResourceId};
 use crate::state::Sampler;
 use crate::texture::Texture;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
     /// Only what this build needs: what its steps use, and every output.
-    pub resources: Vec<Resource>,
+    pub resources: PerResource<Resource>,
     /// Each distinct entry point, once.
     pub programs: Vec<Arc<Program>>,
     /// Loops and repeats are written out.
@@ -133,7 +134,7 @@ pub enum Groups {
 
 impl Plan {
     pub fn find(&self, name: &str) -> Option<(ResourceId, &Resource)> {
-        self.resources.iter().enumerate().find(|(_, resource)| resource.name == name)
+        self.resources.with_ids().find(|(_, resource)| resource.name == name)
     }
 
     /// The first resource of one of the workload's buffers or textures.

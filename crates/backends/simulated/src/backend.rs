@@ -9,14 +9,14 @@ use shader_bench_runner::{
     Backend, Capabilities, CheckedCall, ContestantId, ContestantSpec, Returned, Venue, Visit,
     VisitFault, Visited,
 };
-use shader_bench_workload::{NoVerdict, Plan, Step};
+use shader_bench_workload::{NoVerdict, PerResource, Plan, Step};
 
 use crate::clock::Clock;
 
 struct Contestant {
     spec: ContestantSpec,
     /// For each resource, as the last checked call left it.
-    memory: Vec<Vec<u8>>,
+    memory: PerResource<Vec<u8>>,
 }
 
 pub struct Simulated {
@@ -58,7 +58,9 @@ impl Backend for Simulated {
     }
 
     fn compile(&self, id: ContestantId, spec: ContestantSpec) -> Result<(), NoVerdict> {
-        self.contestants.borrow_mut().insert(id, Contestant { spec, memory: Vec::new() });
+        self.contestants
+            .borrow_mut()
+            .insert(id, Contestant { spec, memory: PerResource::default() });
         Ok(())
     }
 
@@ -87,7 +89,8 @@ impl Backend for Simulated {
     }
 
     fn end_check(&self, id: ContestantId) {
-        self.contestants.borrow_mut().get_mut(&id).expect("it was compiled").memory.clear();
+        self.contestants.borrow_mut().get_mut(&id).expect("it was compiled").memory =
+            PerResource::default();
     }
 
     fn release(&self, id: ContestantId) {

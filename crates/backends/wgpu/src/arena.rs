@@ -10,7 +10,7 @@ use std::sync::Arc;
 use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use shader_bench_runner::ContestantSpec;
-use shader_bench_workload::{Bytes, Plan, Role, Shape};
+use shader_bench_workload::{Bytes, PerResource, Plan, ResourceId, Role, Shape};
 
 use crate::device::Gpu;
 use crate::devices::GpuId;
@@ -43,7 +43,7 @@ pub(crate) struct Arena {
     pub host: HostMemory,
     slots: Vec<Slot>,
     /// By the address of each plan, which is kept: the slot of each of its resources.
-    assigned: HashMap<*const Plan, (Arc<Plan>, Vec<usize>)>,
+    assigned: HashMap<*const Plan, (Arc<Plan>, PerResource<usize>)>,
     /// By the address of their contents, which are kept so that no other takes it.
     masters: HashMap<usize, (Bytes, Place)>,
 }
@@ -55,7 +55,7 @@ fn address(contents: &Bytes) -> usize {
 /// For each plan, the name of each resource's slot. A resource that all plans have goes by its own
 /// name. The rest, and all scratch, pair up by size and order of use, so that what a build calls
 /// its scratch changes nothing. Buffers share a slot whatever their size; others must be alike.
-fn slot_names(plans: &[Arc<Plan>]) -> Vec<Vec<String>> {
+fn slot_names(plans: &[Arc<Plan>]) -> Vec<PerResource<String>> {
     let mut sharers = HashMap::<&str, usize>::new();
     for resource in
         plans.iter().flat_map(|plan| &plan.resources).filter(|it| it.role != Role::Scratch)
@@ -63,10 +63,10 @@ fn slot_names(plans: &[Arc<Plan>]) -> Vec<Vec<String>> {
         *sharers.entry(&resource.name).or_default() += 1;
     }
     let names = |plan: &Arc<Plan>| {
-        let mut order: Vec<_> = (0..plan.resources.len()).collect();
+        let mut order: Vec<_> = plan.resources.ids().collect();
         order.sort_by_key(|&id| std::cmp::Reverse(plan.resources[id].shape.bytes()));
         let (mut names, mut taken) =
-            (vec![String::new(); order.len()], HashMap::<String, usize>::new());
+            (plan.resources.map(|_| String::new()), HashMap::<String, usize>::new());
         for id in order {
             let resource = &plan.resources[id];
             let class = match &resource.shape {
@@ -94,7 +94,12 @@ impl Arena {
         let mut assigned = HashMap::new();
         for (plan, names) in plans.iter().zip(slot_names(plans)) {
             let mut own = Vec::new();
-            for ((resource, usage), name) in plan.resources.iter().zip(Usage::of(plan)).zip(names) {
+            for ((resource, usage), name) in plan
+                .resources
+                .iter()
+                .zip(Usage::of(plan).iter().copied())
+                .zip(names.iter().cloned())
+            {
                 let index = *indexes.entry(name).or_insert(needs.len());
                 if index == needs.len() {
                     needs.push((resource.name.clone(), resource.shape.clone(), usage));
@@ -106,7 +111,7 @@ impl Arena {
                 }
                 own.push(index);
             }
-            assigned.insert(Arc::as_ptr(plan), (plan.clone(), own));
+            assigned.insert(Arc::as_ptr(plan), (plan.clone(), own.into_iter().collect()));
         }
         let mut encoder = gpu.encoder();
         let slot = |(name, mut shape, usage): (String, Shape, Usage)| {
@@ -141,17 +146,17 @@ impl Arena {
         self.slots.iter_mut().for_each(|slot| slot.holds = None);
     }
 
-    fn slot_of(&self, plan: &Arc<Plan>, resource: usize) -> usize {
+    fn slot_of(&self, plan: &Arc<Plan>, resource: ResourceId) -> usize {
         self.assigned[&Arc::as_ptr(plan)].1[resource]
     }
 
-    fn place(&self, plan: &Arc<Plan>, resource: usize) -> Place {
+    fn place(&self, plan: &Arc<Plan>, resource: ResourceId) -> Place {
         let slot = &self.slots[self.slot_of(plan, resource)];
         slot.whole.part(slot.offset..slot.offset + plan.resources[resource].shape.bytes())
     }
 
-    pub fn places(&self, plan: &Arc<Plan>) -> Vec<Place> {
-        (0..plan.resources.len()).map(|resource| self.place(plan, resource)).collect()
+    pub fn places(&self, plan: &Arc<Plan>) -> PerResource<Place> {
+        plan.resources.ids().map(|resource| self.place(plan, resource)).collect()
     }
 
     /// Adds the commands that give a build its contents.
@@ -163,7 +168,7 @@ impl Arena {
         encoder: &mut wgpu::CommandEncoder,
     ) {
         let plan = &spec.plan;
-        for (id, resource) in plan.resources.iter().enumerate() {
+        for (id, resource) in plan.resources.with_ids() {
             let is_reset = spec.mode.reset.covers(resource);
             let is_wanted = match what {
                 Load::Everything => true,

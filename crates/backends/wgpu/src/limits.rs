@@ -12,7 +12,7 @@ impl Gpu {
     pub fn admit(&self, plan: &Plan) -> Result<(), String> {
         let limits = self.device.limits();
         plan.programs.iter().try_for_each(|program| self.admit_program(program, &limits))?;
-        for (resource, usage) in plan.resources.iter().zip(Usage::of(plan)) {
+        for (resource, usage) in plan.resources.iter().zip(&Usage::of(plan)) {
             let size = || format!("the size of `{}`", resource.name);
             match &resource.shape {
                 Shape::Buffer { bytes } => {

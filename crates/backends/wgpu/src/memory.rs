@@ -1,7 +1,9 @@
 //! Buffers, textures and samplers on a device.
 
 use shader_bench_shader::Slot;
-use shader_bench_workload::{DrawCount, Groups, Plan, Shape, Step, Texture, TextureKind, Wrap};
+use shader_bench_workload::{
+    DrawCount, Groups, PerResource, Plan, Shape, Step, Texture, TextureKind, Wrap,
+};
 use wgpu::{BufferUsages, TextureUsages};
 
 use crate::device::Gpu;
@@ -22,8 +24,8 @@ impl Usage {
     };
 
     /// One for each of the plan's resources.
-    pub fn of(plan: &Plan) -> Vec<Self> {
-        let mut usages = vec![Self::COPIES; plan.resources.len()];
+    pub fn of(plan: &Plan) -> PerResource<Self> {
+        let mut usages = plan.resources.map(|_| Self::COPIES);
         for step in &plan.steps {
             for (binding, slot) in plan.slots(step) {
                 let usage = &mut usages[binding.resource];
@@ -134,7 +136,7 @@ pub(crate) struct Allocator {
 
 impl Allocator {
     /// Everything stays alive for the whole call, so the sum is also the peak.
-    pub fn allocate(&mut self, gpu: &Gpu, plan: &Plan) -> Vec<Place> {
+    pub fn allocate(&mut self, gpu: &Gpu, plan: &Plan) -> PerResource<Place> {
         let place = |(resource, usage): (&shader_bench_workload::Resource, Usage)| {
             let place = gpu.create(&resource.name, &resource.shape, usage);
             match &place {
@@ -145,6 +147,6 @@ impl Allocator {
             self.allocations += 1;
             place
         };
-        plan.resources.iter().zip(Usage::of(plan)).map(place).collect()
+        plan.resources.iter().zip(Usage::of(plan).iter().copied()).map(place).collect()
     }
 }

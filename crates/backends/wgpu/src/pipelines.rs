@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use shader_bench_record::RuntimeChecks;
 use shader_bench_shader::{Module, Program, Stage, StandIn};
-use shader_bench_workload::{Binding, Image, NoVerdict, Part, Plan, Step};
+use shader_bench_workload::{Binding, Image, NoVerdict, Part, PerResource, Plan, Step};
 
 use crate::device::{Gpu, without_source};
 use crate::place::{Place, attachment, view_of};
@@ -35,7 +35,7 @@ pub(crate) struct Compiled {
 /// One build, ready to be encoded on particular places.
 pub(crate) struct Bound {
     pub plan: Arc<Plan>,
-    pub places: Vec<Place>,
+    pub places: PerResource<Place>,
     pub(crate) pipelines: Vec<Pipeline>,
     /// For each step but a copy: an index into `pipelines`, and its bind groups.
     pub(crate) steps: Vec<Option<(usize, Vec<wgpu::BindGroup>)>>,
@@ -231,7 +231,7 @@ impl Compiled {
     }
 
     /// Makes bind groups for `places`.
-    pub fn bind(&self, gpu: &Gpu, places: Vec<Place>) -> Result<Bound, NoVerdict> {
+    pub fn bind(&self, gpu: &Gpu, places: PerResource<Place>) -> Result<Bound, NoVerdict> {
         let (pipelines, mut known) = (self.pipelines(gpu), HashMap::new());
         let steps = self.plan.steps.iter().zip(&self.recipe_of_step).map(|(step, &recipe)| {
             let make = || self.bind_groups(gpu, recipe.unwrap_or(0), step.bindings(), &places);
@@ -260,7 +260,7 @@ impl Compiled {
         gpu: &Gpu,
         recipe: usize,
         bindings: &[Binding],
-        places: &[Place],
+        places: &PerResource<Place>,
     ) -> Vec<wgpu::BindGroup> {
         let (recipe, layouts, _) = &self.recipes[recipe];
         let group = |(group, (entries, layout)): (u32, (&Vec<wgpu::BindGroupLayoutEntry>, _))| {

@@ -16,7 +16,7 @@ use shader_bench_runner::{
     Visit, Work,
 };
 use shader_bench_wgpu::WgpuBackend;
-use shader_bench_workload::{CasePlan, CaseSpec, Document, Source, Workload};
+use shader_bench_workload::{CasePlan, CaseSpec, Document, ResourceId, Source, Workload};
 
 const LIVING_ON_LEFTOVERS: [&str; 10] = [
     "spot-check",
@@ -76,7 +76,7 @@ fn skips(backend: &WgpuBackend, case: &CasePlan, mode: CallMode, work: Work) -> 
     let spec = ContestantSpec::new(plan.clone(), mode, &case.checks, &data, 0);
     backend.compile(contestant, spec).unwrap();
     backend.open_arena(&[(contestant, None)]);
-    let call = |venue, reads: &[usize]| {
+    let call = |venue, reads: &[ResourceId]| {
         let call = CheckedCall { venue, writes: &[], wipes: &[], steps: 0..0, reads };
         backend.call(contestant, &call).unwrap().contents
     };

@@ -195,6 +195,19 @@ fn each_candidate_of_a_written_workload_is_judged_by_itself() {
 }
 
 #[test]
+fn each_point_of_a_sweep_has_the_finding_and_the_points_still_race() {
+    let swept = |source: String| source.replace("size(64)", "size(GROUP)") + "override GROUP = 64;";
+    let source = swept(kernel("src[i]"));
+    let project = Project::new(&format!("{WORKLOAD}[sweep]\nGROUP = [32, 64]"), &source, &source);
+    for (old, new) in SWAP_BINDINGS {
+        project.replace("b/k.wgsl", old, new);
+    }
+    let outcome = project.compare().exits(5);
+    outcome.cases().iter().for_each(|case| assert_is(case, Interface("`src` is at binding 1")));
+    assert_eq!(outcome.record().races.len(), 1);
+}
+
+#[test]
 fn a_candidate_that_would_never_end_on_the_baselines_bytes_is_not_run_on_them() {
     let looping = |members: &str| {
         let spin = "fn spin(start: u32) -> u32 {

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use shader_bench_builds::Build;
 use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Judgement};
 use shader_bench_record::{Counts, Language, Profile, Work};
-use shader_bench_workload::{CaseSpec, Data, Document, Plan, Planner, Source, Workload};
+use shader_bench_workload::{
+    CaseSpec, Data, Document, Plan, Planner, ResourceId, Source, Workload,
+};
 
 /// `src` holds its own indexes.
 pub const WORKLOAD: &str = "sizes = [256]
@@ -166,7 +168,7 @@ pub struct Scripted {
 }
 
 impl Device for Scripted {
-    fn run(&mut self, steps: Range<usize>, reads: &[usize]) -> Result<Vec<Vec<u8>>, String> {
+    fn run(&mut self, steps: Range<usize>, reads: &[ResourceId]) -> Result<Vec<Vec<u8>>, String> {
         self.requests.push(steps);
         let bytes: Vec<_> = self.words.iter().flat_map(|word| word.to_le_bytes()).collect();
         if bytes.is_empty() { Err("no device".into()) } else { Ok(vec![bytes; reads.len()]) }
@@ -175,8 +177,7 @@ impl Device for Scripted {
 
 pub fn inspect(plan: &Arc<Plan>, device: &mut Scripted, budget: Budget) -> Inspection {
     let data = Data::new(&[Some(plan.clone())], ".".as_ref(), 1, None).unwrap();
-    let contents =
-        (0..plan.resources.len()).filter_map(|id| Some((id, data.contents(0, id)?.clone())));
+    let contents = plan.resources.ids().filter_map(|id| Some((id, data.contents(0, id)?.clone())));
     Inspector::new(plan, false).inspect(&contents.collect::<Vec<_>>(), device, budget)
 }
 

@@ -79,7 +79,7 @@ pub(super) fn hosted(
                 };
                 let place = (variable.group, variable.binding);
                 let bound = step.bindings().iter().find(|at| (at.group, at.binding) == place);
-                let Some(name) = bound.map(|bound| &*candidate.resources[bound.resource].0) else {
+                let Some(name) = bound.map(|bound| candidate.item_of(bound.resource)) else {
                     continue;
                 };
                 let Some(Ok(Named { layout, .. })) = found.get_mut(name) else { continue };
@@ -172,6 +172,7 @@ fn one(
     }
     let (runtime_checks, plan_sha256) = (plan.spec.runtime_checks, plan.spec.plan_sha256.clone());
     let (programs, steps) = (plan.programs.clone(), Vec::new());
+    let resources = resources.into_iter().collect();
     let mut made = Plan { resources, programs, steps, notes, runtime_checks, plan_sha256 };
     let continues = |step: &Step| step.draw().is_some_and(|draw| draw.continues);
     for pass in plan.steps.chunk_by(|_, (next, _)| continues(next)) {
@@ -227,7 +228,7 @@ fn bounded(
 ) -> Result<Step, InputError> {
     let (resources, bindings) = (&plan.resources, parts::settle(plan, &step, at)?);
     step.bindings_mut().copy_from_slice(&bindings);
-    let size = |resource: usize| resources[resource].shape.bytes();
+    let size = |resource| resources[resource].shape.bytes();
     match step {
         Step::Copy { from, to, ref mut bytes } => {
             if *bytes == 0 && size(from) == size(to) {

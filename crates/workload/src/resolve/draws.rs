@@ -87,7 +87,7 @@ pub(super) fn render_pass(
 /// workload gives no target gets one, since it would otherwise go unchecked.
 pub(super) fn close(supplier: &mut Supplier<'_, '_>, first: usize, mut pass: RenderPass) {
     let Some(&model) = pass.targets().next() else { return };
-    let like = supplier.plan.resources[model.image.resource].0.clone();
+    let like = supplier.plan.item_of(model.image.resource).to_owned();
     let fragments = supplier.plan.steps[first..]
         .iter()
         .filter_map(|(step, _)| Some(supplier.plan.programs[step.draw()?.fragment?].clone()));

@@ -41,14 +41,14 @@ fn widest<'a>(
 ) -> Result<Option<(Layout, &'a str)>, (&'a str, String)> {
     let partners = plan.steps.iter().filter_map(|(step, _)| {
         let Step::Copy { from, to, .. } = *step else { return None };
-        let [from, to] = [from, to].map(|resource| &*plan.resources[resource].0);
+        let [from, to] = [from, to].map(|resource| plan.item_of(resource));
         (from == name).then_some(to).or((to == name).then_some(from))
     });
     let declared =
         [name].into_iter().chain(partners).find(|name| declared_types(plan, name).next().is_some());
     let mut bindings = plan.steps.iter().flat_map(|(step, _)| step.bindings());
     let is_ranged = bindings
-        .any(|it| matches!(it.part, Part::Range { .. }) && plan.resources[it.resource].0 == name);
+        .any(|it| matches!(it.part, Part::Range { .. }) && plan.item_of(it.resource) == name);
     let layout = |(ty, label)| {
         let size = if is_ranged { ranged } else { sized };
         Ok((size(ty, item.spec.scalar, length).map_err(|cause| (label, cause))?, label))
@@ -141,7 +141,7 @@ fn hints<'a>(case: &CaseSpec, name: &str, item: &'a Item<'_>) -> Hints<'a> {
 
 fn is_drawn(plan: &UnrolledPlan<'_>, name: &str) -> bool {
     let draws = plan.steps.iter().filter_map(|(step, _)| step.draw());
-    draws.flat_map(Draw::buffers).any(|resource| plan.resources[resource].0 == name)
+    draws.flat_map(Draw::buffers).any(|resource| plan.item_of(resource) == name)
 }
 
 /// The layout of a buffer in each of `sharers`, with one name for each member that they share.

@@ -4,12 +4,13 @@ use shader_bench_builds::document::{At, InputError};
 use shader_bench_shader::{Access, Dimension, Slot};
 
 use super::merged::Class;
-use crate::binding::{Binding, Part, ResourceId, View};
+use crate::binding::{Binding, Part, View};
 use crate::draw::Image;
 use crate::draw_format::BindSpec;
 use crate::format::Amount;
 use crate::layout::Layout;
 use crate::plan::{Groups, Plan, Shape, Step};
+use crate::resource_id::ResourceId;
 use crate::scope::Scope;
 use crate::texture::{Texture, TextureKind};
 

@@ -19,10 +19,14 @@ pub(super) fn names_are_used(case: &CaseSpec, all: &[&UnrolledPlan<'_>]) -> Resu
     let mut known = HashSet::new();
     for plan in all {
         let touched = plan.steps.iter().flat_map(|(step, _)| step.resources());
-        known.extend(touched.map(|id| &plan.resources[id].0).chain(plan.declarations.keys()));
+        known.extend(
+            touched.map(|id| plan.item_of(id)).chain(plan.declarations.keys().map(String::as_str)),
+        );
     }
     for plan in all {
-        if let Some((name, item)) = plan.spec.items.iter().find(|(name, _)| !known.contains(name)) {
+        if let Some((name, item)) =
+            plan.spec.items.iter().find(|(name, _)| !known.contains(name.as_str()))
+        {
             return Err(undeclared(name, item, plan));
         }
     }

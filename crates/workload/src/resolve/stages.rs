@@ -3,7 +3,8 @@
 use shader_bench_builds::document::{At, InputError};
 use shader_bench_shader::Program;
 
-use crate::binding::{Binding, ResourceId};
+use crate::binding::Binding;
+use crate::resource_id::ResourceId;
 
 /// A step's bindings in order. Of two resources at one binding, the driver would see only one.
 pub(super) fn one_for_each_place<'a>(

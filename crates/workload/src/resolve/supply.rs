@@ -12,11 +12,12 @@ use super::programs::{self, ProgramKey, Reflector, has_override};
 use super::unrolled::{Fitting, Obstacle, UnrolledPlan};
 use super::variables::{self, Keys, Matcher};
 use super::{immediates, linking, locations, parts, stages};
-use crate::binding::{Binding, Part, ResourceId};
+use crate::binding::{Binding, Part};
 use crate::case::CaseSpec;
 use crate::format::{Amount, PassSpec};
 use crate::layout::Layout;
 use crate::plan::Role;
+use crate::resource_id::ResourceId;
 use crate::scope::{Scope, variables_in};
 
 /// The other builds that a build's plan is made after.
@@ -262,7 +263,7 @@ impl<'a, 'g> Supplier<'a, 'g> {
                 });
             }
         }
-        stages::one_for_each_place(bindings, |resource| &self.plan.resources[resource].0, at)
+        stages::one_for_each_place(bindings, |resource| self.plan.item_of(resource), at)
     }
 
     pub fn alias(&self, name: &str) -> String {
@@ -290,8 +291,8 @@ impl<'a, 'g> Supplier<'a, 'g> {
             varying.filter_map(|name| Some(format!("#{name}={}", scope.0.get(name)?))).collect();
         let scope = if settings.is_empty() { &self.case.scope } else { scope };
         let entry = self.plan.resources.entry(format!("{item}{settings}"));
-        let index = entry.index();
+        let id = ResourceId(entry.index());
         entry.or_insert_with(|| (item.to_owned(), scope.clone()));
-        index
+        id
     }
 }

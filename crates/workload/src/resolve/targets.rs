@@ -4,15 +4,15 @@ use shader_bench_builds::document::{At, InputError};
 use shader_bench_shader::Texel;
 
 use super::unrolled::UnrolledPlan;
-use crate::binding::ResourceId;
 use crate::draw::{Draw, Image, Target};
 use crate::plan::{Plan, Step};
+use crate::resource_id::ResourceId;
 use crate::state::{BlendFactor, BlendOperation, Compare};
 use crate::texture::TextureKind;
 
 /// Whether a texture is cleared and drawn to, and no step ever reads it.
 pub(super) fn is_left_unread(plan: &UnrolledPlan<'_>, item: &str) -> bool {
-    let is_it = |resource: ResourceId| plan.resources[resource].0 == item;
+    let is_it = |resource: ResourceId| plan.item_of(resource) == item;
     let steps = || plan.steps.iter().map(|(step, _)| step);
     let targets = || steps().filter_map(Step::draw).flat_map(|draw| draw.pass.targets());
     let own = || targets().filter(|it| is_it(it.image.resource));

@@ -35,7 +35,7 @@ fn suggested<'a>(plan: &'a UnrolledPlan<'_>, name: &str) -> Option<&'a str> {
     });
     let drawn = plan.steps.iter().find_map(|(step, _)| {
         let draw = step.draw()?;
-        let is_it = |it: &Target| plan.resources[it.image.resource].0 == name;
+        let is_it = |it: &Target| plan.item_of(it.image.resource) == name;
         if draw.pass.depth.as_ref().is_some_and(is_it) {
             return Some("depth32float");
         }

@@ -12,6 +12,7 @@ use super::variables::Keys;
 use crate::format::PassSpec;
 use crate::layout::Layout;
 use crate::plan::{Plan, Step};
+use crate::resource_id::ResourceId;
 use crate::scope::Scope;
 
 /// What stops one build at one case.
@@ -93,6 +94,11 @@ impl<'a> UnrolledPlan<'a> {
             notes,
             implied,
         }
+    }
+
+    /// The workload's name for a resource.
+    pub fn item_of(&self, resource: ResourceId) -> &str {
+        &self.resources[resource.0].0
     }
 
     pub fn fittings_of(&self, pass: *const PassSpec) -> impl Iterator<Item = &Fitting> {

@@ -31,7 +31,7 @@ fn filled(element: &str, arrays: &[&str]) -> Vec<Result<Vec<u8>, String>> {
         let case = spec.resolve(&builds).unwrap();
         spec.validate_data(&case).map_err(|error| error.to_string())?;
         let data = Data::new(&[case.builds[0].clone().ok()], folder.path(), 1, None).unwrap();
-        Ok(data.contents(0, 0).unwrap().to_vec())
+        Ok(data.contents(0, data.plan(0).unwrap().find("src").unwrap().0).unwrap().to_vec())
     };
     (0..arrays.len()).map(fill).collect()
 }

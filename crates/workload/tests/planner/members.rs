@@ -70,7 +70,7 @@ fn the_sources_names_serve_where_every_build_is_compiled() {
     let compiled = with_args("", "m: mat3x2f, count_0: u32").by_naga(true);
     for plan in plans(&valued("{ m = [1, 2, 3, 4, 5, 6], count = 3 }"), [&compiled, &compiled]) {
         assert_eq!(members(&plan, "args"), "m@0 count@24");
-        assert_eq!(plan.resources[2].layout.fields[0].levels, [(3, 8), (2, 4)]);
+        assert_eq!(plan.find("args").unwrap().1.layout.fields[0].levels, [(3, 8), (2, 4)]);
     }
 }
 
