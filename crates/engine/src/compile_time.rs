@@ -4,7 +4,7 @@
 //! process sees two builds, so none can gain from what another left in a cache in memory.
 
 use std::collections::{BTreeSet, HashMap};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
@@ -15,7 +15,7 @@ use shader_bench_workload::{CasePlan, Plan, Step};
 use crate::machine_code::identity;
 use crate::options::Options;
 use crate::progress::Cancellation;
-use crate::worker::{Event, Heard, Worker};
+use crate::worker::{Event, Worker};
 
 /// A case is a suspect if one build took this many times as long to get ready, and this much longer.
 /// A small shader that the driver has cached and one that it has not differ by less.
@@ -235,36 +235,16 @@ impl Session<'_> {
     }
 
     fn opened(&self, worker: &mut Worker) -> Result<(), String> {
-        let name = self.wait(worker, |event| match event {
-            Event::CompilerOpened(name) => Some(name),
-            _ => None,
-        });
-        (name?? == self.adapter).then_some(()).ok_or_else(|| "the adapter changed".to_owned())
+        let name = worker.compiler_opened(self.timeout, self.cancellation);
+        let name = name.map_err(|error| error.cause_in_driver())??;
+        (name == self.adapter).then_some(()).ok_or_else(|| "the adapter changed".to_owned())
     }
 
     fn created(&self, worker: &mut Worker) -> Result<Result<f64, String>, String> {
-        self.wait(worker, |event| match event {
+        let time = worker.wait_for(self.timeout, self.cancellation, |event| match event {
             Event::Created(time) => Some(time),
             _ => None,
-        })
-    }
-
-    fn wait<T>(&self, worker: &mut Worker, take: impl Fn(Event) -> Option<T>) -> Result<T, String> {
-        let start = Instant::now();
-        while start.elapsed() < self.timeout {
-            self.cancellation.check().map_err(|_| "the run was interrupted")?;
-            match worker.hear() {
-                Heard::Event(Event::Panicked(_)) | Heard::Ended(_) => {
-                    return Err("the driver crashed".to_owned());
-                }
-                Heard::Event(event) => {
-                    if let Some(taken) = take(event) {
-                        return Ok(taken);
-                    }
-                }
-                Heard::Nothing => {}
-            }
-        }
-        Err("the driver did not finish".to_owned())
+        });
+        time.map_err(|error| error.cause_in_driver())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use shader_bench_machine::Compiled;
 use shader_bench_record::{Case, MachineCode, Record, RuntimeChecks, Side, Status};
@@ -11,10 +11,13 @@ use shader_bench_workload::CasePlan;
 
 use crate::options::Options;
 use crate::progress::Cancellation;
-use crate::worker::{CompileOrder, Event, Heard, Worker};
+use crate::worker::{CompileOrder, Event, WaitError, Worker};
 
 /// The assembly that one record may hold.
 const MAX_ASSEMBLY_BYTES: usize = 8 << 20;
+
+const UNKNOWN_TARGET: &str =
+    "RADV does not know that GPU; it takes names such as navi21, vangogh and polaris10";
 
 /// A process for each GPU. They start early, so that their devices are open when they are needed.
 #[derive(Debug)]
@@ -234,35 +237,32 @@ impl Session<'_> {
                 Worker::spawn_compiler(self.options, self.target).map_err(|it| it.to_string())?,
             ),
         };
-        if process.is_open {
-            process.start(order).map_err(|error| error.to_string())?;
+        let cause = |error: WaitError| match error {
+            WaitError::Panicked(cause) => cause,
+            other => other.cause_in_driver(),
+        };
+        if !process.is_open {
+            let name = process.compiler_opened(self.timeout, self.cancellation);
+            let name = name.map_err(|error| match error {
+                WaitError::Ended(_) if self.target.is_some() => UNKNOWN_TARGET.to_owned(),
+                other => cause(other),
+            })??;
+            if name != self.adapter && self.target.is_none() {
+                return Err("Vulkan offered another GPU first".into());
+            }
+            process.is_open = true;
         }
-        let mut heard_at = Instant::now();
+        process.start(order).map_err(|error| error.to_string())?;
         while results.contains(&None) {
-            self.cancellation.check().map_err(|_| "the run was interrupted")?;
-            let cause = match process.hear() {
-                Heard::Event(Event::CompilerOpened(name)) => {
-                    if name? != self.adapter && self.target.is_none() {
-                        return Err("Vulkan offered another GPU first".into());
-                    }
-                    process.start(order).map_err(|error| error.to_string())?;
-                    (process.is_open, heard_at) = (true, Instant::now());
-                    continue;
-                }
-                Heard::Event(Event::Compiled(index, result)) => {
-                    (results[index], heard_at) = (Some(result), Instant::now());
-                    continue;
-                }
-                Heard::Event(Event::Panicked(cause)) => cause,
-                Heard::Ended(_) if !process.is_open && self.target.is_some() => {
-                    "RADV does not know that GPU; it takes names such as navi21, vangogh and polaris10"
-                        .into()
-                }
-                Heard::Ended(_) => "the driver crashed".into(),
-                _ if heard_at.elapsed() > self.timeout => "the driver did not finish".into(),
-                _ => continue,
-            };
-            return if process.is_open { Ok(Some(cause)) } else { Err(cause) };
+            let compiled = process.wait_for(self.timeout, self.cancellation, |event| match event {
+                Event::Compiled(index, result) => Some((index, result)),
+                _ => None,
+            });
+            match compiled {
+                Ok((index, result)) => results[index] = Some(result),
+                Err(error @ WaitError::Cancelled) => return Err(cause(error)),
+                Err(error) => return Ok(Some(cause(error))),
+            }
         }
         Ok(None)
     }

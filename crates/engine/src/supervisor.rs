@@ -1,6 +1,7 @@
 //! Watches workers, names the cause when one ends or hangs, and starts another for the rest.
 
 use std::collections::{HashMap, VecDeque};
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use shader_bench_runner::{Activity, Job, Phase, RacePlan, Settings, without_verdict};
@@ -13,12 +14,10 @@ use crate::journal::Journal;
 use crate::options::Options;
 use crate::progress::{Cancellation, Progress};
 use crate::validation;
-use crate::worker::{Event, Heard, Order, Told, Turn, Worker};
+use crate::worker::{Event, Order, Told, Turn, WaitError, Worker};
 
 /// A reference command is ended by the worker, which can then show its output.
 const REFERENCE_GRACE: Duration = Duration::from_secs(3);
-/// A longer gap between two looks at the clock means that this process was suspended.
-const LONGEST_TICK: Duration = Duration::from_secs(2);
 
 /// Of workers that share the GPU, one raises its clocks this often.
 const CLOCK_INTERVAL: Duration = Duration::from_secs(3);
@@ -61,6 +60,36 @@ impl Outstanding {
 
     fn is_empty(&self) -> bool {
         self.cases.is_empty() && self.races.is_empty()
+    }
+
+    /// The build that the worker is running.
+    fn build(&self) -> Option<usize> {
+        self.activity.as_ref()?.build
+    }
+
+    /// The case whose time limit the worker's activity counts against.
+    fn charged_case(&self) -> Option<&String> {
+        let Activity { case, phase, .. } = self.activity.as_ref()?;
+        (!matches!(phase, Phase::Reference | Phase::Witness | Phase::Race)).then_some(case)
+    }
+}
+
+/// The time that a worker has taken, in one wait for it.
+#[derive(Default)]
+struct Clocks {
+    in_activity: Duration,
+    by_case: HashMap<String, Duration>,
+}
+
+impl Clocks {
+    fn advance(&mut self, tick: Duration, outstanding: &mut Outstanding) {
+        self.in_activity += tick;
+        if let Some(case) = outstanding.charged_case() {
+            *self.by_case.entry(case.clone()).or_default() += tick;
+        }
+        if let Some(Activity { case, build: Some(0), .. }) = &outstanding.activity {
+            *outstanding.spent_in_baseline.entry(case.clone()).or_default() += tick;
+        }
     }
 }
 
@@ -173,65 +202,72 @@ impl Supervisor<'_, '_> {
 
     /// Returns why the worker must be replaced, unless it finished or the run was cancelled.
     fn watch(&mut self, worker: &mut Worker, outstanding: &mut Outstanding) -> Option<NoVerdict> {
+        if outstanding.is_empty() {
+            return None;
+        }
+        let mut clocks = Clocks::default();
+        let cancellation = self.cancellation;
+        let followed = worker.follow(cancellation, |event, tick| {
+            clocks.advance(tick, outstanding);
+            self.step(event, &mut clocks, outstanding)
+        });
+        match followed {
+            Ok(fault) => fault,
+            Err(WaitError::Panicked(cause) | WaitError::Ended(cause)) => {
+                Some(NoVerdict { build: outstanding.build(), ..NoVerdict::failed(cause) })
+            }
+            Err(WaitError::Cancelled | WaitError::TimedOut) => None,
+        }
+    }
+
+    /// Breaks when the worker has finished or waits, or with the fault if it is overdue.
+    fn step(
+        &mut self,
+        event: Option<Event>,
+        clocks: &mut Clocks,
+        outstanding: &mut Outstanding,
+    ) -> ControlFlow<Option<NoVerdict>> {
+        match (event, self.overdue(clocks, outstanding)) {
+            (Some(event @ (Event::Finished(_) | Event::Raced(_))), _) => {
+                self.take(event, outstanding);
+                clocks.in_activity = Duration::ZERO;
+            }
+            (Some(Event::Waiting), _) => {
+                outstanding.is_waiting = true;
+                return ControlFlow::Break(None);
+            }
+            (_, Some(fault)) => return ControlFlow::Break(Some(fault)),
+            (Some(Event::Activity(next)), None) => {
+                if outstanding.activity.as_ref().is_none_or(|last| last.case != next.case) {
+                    (self.journal.observer)(Progress::Running(&next.case));
+                }
+                outstanding.activity = Some(next);
+                clocks.in_activity = Duration::ZERO;
+            }
+            (Some(event), None) => self.take(event, outstanding),
+            (None, None) => {}
+        }
+        self.journal.save_if_due();
+        if outstanding.is_empty() { ControlFlow::Break(None) } else { ControlFlow::Continue(()) }
+    }
+
+    /// The fault of a worker that has passed its time limit.
+    fn overdue(&self, clocks: &Clocks, outstanding: &Outstanding) -> Option<NoVerdict> {
         let timeout = Duration::from_nanos(self.settings.profile.timeout_ns);
         // The limit is that of two builds. A group's cases take turns, so each is charged for its own.
         let allowed = timeout * self.settings.labels.len().max(2) as u32 / 2;
-        let mut spent = HashMap::<String, Duration>::new();
-        let (mut in_activity, mut looked_at) = (Duration::ZERO, Instant::now());
-        while !outstanding.is_empty() && !self.cancellation.is_cancelled() {
-            let heard = worker.hear();
-            let tick =
-                std::mem::replace(&mut looked_at, Instant::now()).elapsed().min(LONGEST_TICK);
-            in_activity += tick;
-            let is_overdue = match &outstanding.activity {
-                Some(Activity {
-                    phase: Phase::Reference | Phase::Witness | Phase::Race, ..
-                })
-                | None => in_activity > timeout + REFERENCE_GRACE,
-                Some(Activity { case, .. }) => {
-                    let spent = spent.entry(case.clone()).or_default();
-                    *spent += tick;
-                    *spent > allowed || in_activity > timeout
-                }
-            };
-            let build = outstanding.activity.as_ref().and_then(|activity| activity.build);
-            if let Some(Activity { case, build: Some(0), .. }) = &outstanding.activity {
-                *outstanding.spent_in_baseline.entry(case.clone()).or_default() += tick;
-            }
-            match heard {
-                Heard::Event(Event::Panicked(cause)) | Heard::Ended(cause) => {
-                    return Some(NoVerdict { build, ..NoVerdict::failed(cause) });
-                }
-                Heard::Event(event @ (Event::Finished(_) | Event::Raced(_))) => {
-                    self.take(event, outstanding);
-                    in_activity = Duration::ZERO;
-                }
-                Heard::Event(Event::Waiting) => {
-                    outstanding.is_waiting = true;
-                    return None;
-                }
-                _ if is_overdue => {
-                    let cause = format!(
-                        "it passed the limit of {} s, which --timeout sets",
-                        timeout.as_secs_f64()
-                    );
-                    // A build that was just there when the time ran out is not the cause.
-                    let build = build.filter(|_| in_activity > timeout / 2);
-                    let build = build.or(self.is_guess_too_long(outstanding, timeout).then_some(0));
-                    return Some(NoVerdict { build, ..NoVerdict::new(Cause::TimedOut, cause) });
-                }
-                Heard::Event(Event::Activity(next)) => {
-                    if outstanding.activity.as_ref().is_none_or(|it| it.case != next.case) {
-                        (self.journal.observer)(Progress::Running(&next.case));
-                    }
-                    (outstanding.activity, in_activity) = (Some(next), Duration::ZERO);
-                }
-                Heard::Event(event) => self.take(event, outstanding),
-                Heard::Nothing => {}
-            }
-            self.journal.save_if_due();
-        }
-        None
+        let is_overdue = match outstanding.charged_case() {
+            Some(case) => clocks.by_case[case] > allowed || clocks.in_activity > timeout,
+            None => clocks.in_activity > timeout + REFERENCE_GRACE,
+        };
+        is_overdue.then(|| {
+            let seconds = timeout.as_secs_f64();
+            let cause = format!("it passed the limit of {seconds} s, which --timeout sets");
+            // A build that was just there when the time ran out is not the cause.
+            let build = outstanding.build().filter(|_| clocks.in_activity > timeout / 2);
+            let build = build.or(self.is_guess_too_long(outstanding, timeout).then_some(0));
+            NoVerdict { build, ..NoVerdict::new(Cause::TimedOut, cause) }
+        })
     }
 
     /// Whether the running case is a corpus's guess that is slow in the baseline too.

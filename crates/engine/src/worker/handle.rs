@@ -1,6 +1,7 @@
 //! The supervisor's side.
 
 use std::io::{BufRead, BufReader, Write};
+use std::ops::ControlFlow;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
@@ -21,11 +22,29 @@ const OPEN_TIMEOUT: Duration = Duration::from_secs(120);
 /// A process that is stuck inside a driver may outlast SIGKILL.
 const REAP_TIMEOUT: Duration = Duration::from_millis(1500);
 
-pub enum Heard {
-    Event(Event),
-    Nothing,
+/// A longer gap between two looks at the clock means that this process was suspended.
+const LONGEST_TICK: Duration = Duration::from_secs(2);
+
+/// Why a wait for a worker came to nothing.
+pub enum WaitError {
+    Cancelled,
+    TimedOut,
+    /// With the panic's message.
+    Panicked(String),
     /// With how the process ended.
     Ended(String),
+}
+
+impl WaitError {
+    /// For a note on a worker that only has a driver compile.
+    pub fn cause_in_driver(&self) -> String {
+        match self {
+            Self::Cancelled => "the run was interrupted",
+            Self::TimedOut => "the driver did not finish",
+            Self::Panicked(_) | Self::Ended(_) => "the driver crashed",
+        }
+        .to_owned()
+    }
 }
 
 /// Dropping it kills the process.
@@ -100,45 +119,91 @@ impl Worker {
         cancellation: &Cancellation,
         observer: &mut Observer<'_>,
     ) -> Result<Machine, Error> {
-        let start = Instant::now();
-        let cause = loop {
-            cancellation.check()?;
-            match self.hear() {
-                Heard::Event(Event::Opened(Ok(machine))) => {
-                    self.is_open = true;
-                    return Ok(*machine);
-                }
-                Heard::Event(Event::Opened(Err(cause))) => break cause,
-                Heard::Event(Event::Panicked(cause)) | Heard::Ended(cause) => {
-                    break format!("cannot open the adapter: {cause}");
-                }
-                _ if start.elapsed() > OPEN_TIMEOUT => {
-                    break format!("the adapter did not open within {} s", OPEN_TIMEOUT.as_secs());
-                }
-                Heard::Event(Event::Printed(line)) => observer(Progress::Message(&line)),
-                _ => {}
+        let opened = self.wait_for(OPEN_TIMEOUT, cancellation, |event| match event {
+            Event::Opened(machine) => Some(machine),
+            Event::Printed(line) => {
+                observer(Progress::Message(&line));
+                None
             }
-        };
-        Err(Error::Worker(cause))
+            _ => None,
+        });
+        let machine = opened.map_err(|error| match error {
+            WaitError::Cancelled => Error::Cancelled,
+            WaitError::TimedOut => Error::Worker(format!(
+                "the adapter did not open within {} s",
+                OPEN_TIMEOUT.as_secs()
+            )),
+            WaitError::Panicked(cause) | WaitError::Ended(cause) => {
+                Error::Worker(format!("cannot open the adapter: {cause}"))
+            }
+        })?;
+        self.is_open = machine.is_ok();
+        machine.map(|machine| *machine).map_err(Error::Worker)
     }
 
-    /// If the worker has died, [`Self::hear`] says so.
+    /// If the worker has died, the next wait says so.
     pub fn start(&mut self, order: &impl serde::Serialize) -> Result<(), Error> {
         let line = serde_json::to_string(order).map_err(|it| Error::Worker(it.to_string()))? + "\n";
         let _ = self.child.stdin.as_mut().map(|stdin| stdin.write_all(line.as_bytes()));
         Ok(())
     }
 
-    /// Waits a moment at most.
-    pub fn hear(&mut self) -> Heard {
-        match self.events.recv_timeout(TICK) {
-            Ok(event) => Heard::Event(event),
-            Err(RecvTimeoutError::Timeout) => Heard::Nothing,
-            Err(RecvTimeoutError::Disconnected) => Heard::Ended(match self.reap() {
-                Some(status) => format!("the worker process crashed ({status})"),
-                None => "the worker process closed its pipe".to_owned(),
-            }),
+    /// Calls `step` until it breaks: for each event, and without one at least 20 times a second.
+    /// It also gets the time since its last call, less any for which this process was suspended.
+    pub fn follow<T>(
+        &mut self,
+        cancellation: &Cancellation,
+        mut step: impl FnMut(Option<Event>, Duration) -> ControlFlow<T>,
+    ) -> Result<T, WaitError> {
+        let mut looked_at = Instant::now();
+        while !cancellation.is_cancelled() {
+            let event = match self.events.recv_timeout(TICK) {
+                Ok(Event::Panicked(cause)) => return Err(WaitError::Panicked(cause)),
+                Ok(event) => Some(event),
+                Err(RecvTimeoutError::Timeout) => None,
+                Err(RecvTimeoutError::Disconnected) => {
+                    return Err(WaitError::Ended(match self.reap() {
+                        Some(status) => format!("the worker process crashed ({status})"),
+                        None => "the worker process closed its pipe".to_owned(),
+                    }));
+                }
+            };
+            let tick = std::mem::replace(&mut looked_at, Instant::now()).elapsed();
+            if let ControlFlow::Break(result) = step(event, tick.min(LONGEST_TICK)) {
+                return Ok(result);
+            }
         }
+        Err(WaitError::Cancelled)
+    }
+
+    /// Waits for the first event that `take` makes something of.
+    pub fn wait_for<T>(
+        &mut self,
+        limit: Duration,
+        cancellation: &Cancellation,
+        mut take: impl FnMut(Event) -> Option<T>,
+    ) -> Result<T, WaitError> {
+        let mut waited = Duration::ZERO;
+        self.follow(cancellation, |event, tick| {
+            waited += tick;
+            match event.and_then(&mut take) {
+                Some(taken) => ControlFlow::Break(Ok(taken)),
+                None if waited > limit => ControlFlow::Break(Err(WaitError::TimedOut)),
+                None => ControlFlow::Continue(()),
+            }
+        })?
+    }
+
+    /// Waits for the device of a worker that compiles, and gives its name or why it did not open.
+    pub fn compiler_opened(
+        &mut self,
+        limit: Duration,
+        cancellation: &Cancellation,
+    ) -> Result<Result<String, String>, WaitError> {
+        self.wait_for(limit, cancellation, |event| match event {
+            Event::CompilerOpened(name) => Some(name),
+            _ => None,
+        })
     }
 
     /// Kills the process, and gives what it had said but was not yet heard.

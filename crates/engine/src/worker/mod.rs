@@ -7,6 +7,6 @@ mod pipelines;
 mod protocol;
 mod serve;
 
-pub use self::handle::{Heard, Worker};
+pub use self::handle::{WaitError, Worker};
 pub use self::protocol::{CompileOrder, Event, Order, Told, Turn};
 pub use self::serve::serve_if_worker;
