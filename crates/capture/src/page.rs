@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -203,7 +204,7 @@ impl Visit<'_> {
                 return Err(CaptureError::NotRecorded("it is past the limit of 4 GiB".to_owned()));
             }
             News::Part(text) => {
-                let bytes = data_encoding::BASE64.decode(text.as_bytes());
+                let bytes = BASE64_STANDARD.decode(text);
                 self.file.extend(bytes.map_err(|it| CaptureError::Malformed(it.to_string()))?);
             }
             News::Done => return Ok(true),

@@ -1,7 +1,7 @@
 //! Time, in seconds since the Unix epoch.
 
 use std::sync::Arc;
-use std::time::{SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 pub const HOUR: u64 = 3600;
 pub const DAY: u64 = 24 * HOUR;
@@ -27,8 +27,11 @@ impl Clock {
     }
 }
 
+/// RFC 3339 has no year after 9999.
+const LAST_SECOND: u64 = 253_402_300_799;
+
 /// The day in UTC, as `YYYY-MM-DD`.
 pub fn date(seconds: u64) -> String {
-    let moment = time::UtcDateTime::from_unix_timestamp(seconds.try_into().unwrap_or(i64::MAX));
-    moment.map_or(time::Date::MAX, time::UtcDateTime::date).to_string()
+    let moment = UNIX_EPOCH + Duration::from_secs(seconds.min(LAST_SECOND));
+    humantime::format_rfc3339_seconds(moment).to_string()[.."YYYY-MM-DD".len()].to_owned()
 }

@@ -130,7 +130,9 @@ impl Store {
 
     /// A new file under [`RESULTS_FOLDER`], which is made only once there is something to write.
     pub fn fresh() -> Self {
-        let time = jiff::Timestamp::now().strftime("%Y-%m-%dT%H-%M-%SZ");
+        let time = humantime::format_rfc3339_seconds(std::time::SystemTime::now())
+            .to_string()
+            .replace(':', "-");
         let path =
             Path::new(RESULTS_FOLDER).join(format!("{time}-{:08x}.json", rand::random::<u32>()));
         Self { target: path.clone(), path, is_new: true, _claim: None }
