@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::error::BuildError;
 use crate::files::resolve;
 use crate::git::{self, Scope, Tree};
+use crate::git_runner::{Git, ask};
 use crate::load::Reader;
 use crate::shell::Deadline;
 use crate::spec::{BuildSpec, Origin};
@@ -34,10 +35,12 @@ impl Reader {
                 Ok(copy.filter(|copy| copy.exists()))
             }
             Origin::Git { revision, .. } if !candidates.is_empty() => {
-                let Some(relative) = changed_since(revision, &named, used) else { return Ok(None) };
+                let changed = ask(deadline, |git| changed_since(git, revision, &named, used))?;
+                let Some(relative) = changed else { return Ok(None) };
                 let scratch = self.new_scratch()?;
-                let checkout =
-                    git::check_out(revision, &relative, &scratch, (false, true), deadline);
+                let checkout = ask(deadline, |git| {
+                    git::check_out(git, revision, &relative, &scratch, (false, true))
+                })?;
                 Ok(checkout.ok().map(|checkout| checkout.path))
             }
             _ => Ok(None),
@@ -46,16 +49,16 @@ impl Reader {
 }
 
 /// The way to `named` from the current folder, if a workload there or a used file has changed.
-fn changed_since(revision: &str, named: &Path, used: &[PathBuf]) -> Option<PathBuf> {
+fn changed_since(git: &Git<'_>, revision: &str, named: &Path, used: &[PathBuf]) -> Option<PathBuf> {
     let here = resolve(Path::new(".")).ok()?;
-    let top = resolve(&git::top(&here)?).ok()?;
+    let top = resolve(&git::top(git, &here)?).ok()?;
     let used: Vec<_> = used.iter().filter_map(|file| resolve(file).ok()).collect();
     let is_relevant = |file: &Path| {
         let is_workload =
             file.starts_with(named) && file.extension().is_some_and(|own| own == "toml");
         is_workload || used.iter().any(|own| own == file)
     };
-    let changed = git::changed(revision, Tree::Working(&here), Scope::Repository, "ADMT");
+    let changed = git::changed(git, revision, Tree::Working(&here), Scope::Repository, "ADMT");
     changed.iter().find(|file| is_relevant(&top.join(file)))?;
     let up: PathBuf = here.strip_prefix(&top).ok()?.iter().map(|_| "..").collect();
     Some(up.join(named.strip_prefix(&top).ok()?))

@@ -18,6 +18,7 @@ use crate::error::BuildError;
 use crate::files::{portable, resolve};
 use crate::folder::Folder;
 use crate::git::{self, Tree};
+use crate::git_runner::{Git, ask};
 use crate::load::{Reader, Request};
 use crate::outputs::{Output, Variants};
 use crate::renames;
@@ -200,8 +201,9 @@ impl Reader {
             take::settings_of(&mut member.build, folder, &files)?;
             member.build.compile.flags.extend(request.compiler_flags(spec));
             if let (Origin::Path(path), None) = (&spec.origin, request.command) {
+                let names = files.iter().flat_map(|file| file.to_str());
                 member.build.info.revision =
-                    git::describe(path, files.iter().flat_map(|it| it.to_str()));
+                    ask(request.deadline, |git| git::describe(git, path, names))?;
             }
             let (root, noun) = (resolve(&folder.root).unwrap_or_default(), member.build.noun());
             let gaps = folder.gaps.iter().filter_map(|gap| gap.path.strip_prefix(&root).ok());
@@ -218,7 +220,7 @@ impl Reader {
         };
         in_parallel(usize::MAX, || corpus.pair(request.deadline))?;
         for (index, spec) in specs.iter().enumerate().skip(1) {
-            corpus.find_deleted(index, spec, request);
+            ask(request.deadline, |git| corpus.find_deleted(git, index, spec, request))?;
         }
         Ok(Some(corpus))
     }
@@ -256,7 +258,13 @@ impl Corpus {
         self.shaders.retain(|_, paired| paired.files.iter().any(Option::is_some));
     }
 
-    fn find_deleted(&mut self, index: usize, spec: &BuildSpec, request: Request<'_>) {
+    fn find_deleted(
+        &mut self,
+        git: &Git<'_>,
+        index: usize,
+        spec: &BuildSpec,
+        request: Request<'_>,
+    ) {
         let commit =
             |index: usize| self.members[index].build.info.revision.as_ref().map(|own| &*own.commit);
         let (Some(base), Some(own)) = (commit(0), commit(index)) else { return };
@@ -269,8 +277,8 @@ impl Corpus {
         for paired in self.shaders.values_mut().filter(|paired| !paired.is_in(index)) {
             let Some(file) = &paired.files[0] else { continue };
             let deletions = deletions.get_or_insert_with(|| match request.command {
-                Some(_) => Deletions::of_sources(base, tree),
-                None => Deletions::of_shaders(base, tree),
+                Some(_) => Deletions::of_sources(git, base, tree),
+                None => Deletions::of_shaders(git, base, tree),
             });
             paired.deleted_in.extend(deletions.explains(file).then_some(index));
         }

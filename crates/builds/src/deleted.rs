@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::git::{self, Tree};
+use crate::git_runner::Git;
 use crate::shader_like::{Likeness, likeness};
 
 /// What became of the files of a repository between the baseline and a candidate.
@@ -14,13 +15,13 @@ pub(crate) enum Deletions {
 }
 
 impl Deletions {
-    pub fn of_shaders(base: &str, tree: Tree<'_>) -> Self {
-        Self::Shaders(git::changed(base, tree, git::Scope::Folder, "D"))
+    pub fn of_shaders(git: &Git<'_>, base: &str, tree: Tree<'_>) -> Self {
+        Self::Shaders(git::changed(git, base, tree, git::Scope::Folder, "D"))
     }
 
-    pub fn of_sources(base: &str, tree: Tree<'_>) -> Self {
-        let deleted = git::changed(base, tree, git::Scope::Repository, "D");
-        let mut remaining = git::files(tree);
+    pub fn of_sources(git: &Git<'_>, base: &str, tree: Tree<'_>) -> Self {
+        let deleted = git::changed(git, base, tree, git::Scope::Repository, "D");
+        let mut remaining = git::files(git, tree);
         let extensions: Vec<_> = deleted.iter().map(|file| file.extension()).collect();
         let is_shader = |file: &Path| likeness(file).is_some_and(|kind| kind != Likeness::Shared);
         remaining.retain(|file| is_shader(file) || extensions.contains(&file.extension()));

@@ -14,6 +14,8 @@ pub enum BuildError {
     Command { build: String, error: CommandError, hints: String },
     #[error("{name} {error}\n{}", error.output)]
     Compiler { name: &'static str, error: CommandError },
+    #[error("git {0}\n  --build-timeout sets the limit")]
+    Git(CommandError),
     #[error("two builds are called `{0}`\n  give each a name of its own")]
     SameName(String),
     #[error("cannot make a temporary folder: {0}")]

@@ -10,9 +10,9 @@ use shader_bench_record::Revision;
 
 use crate::files::{folder_of, resolve};
 use crate::folder::{Gap, is_build_file};
+use crate::git_runner::{Git, command};
 use crate::os;
 use crate::shader_like::likeness;
-use crate::shell::{self, Deadline};
 use crate::source::kind::is_source;
 use crate::source::text;
 
@@ -27,52 +27,28 @@ pub(crate) struct Checkout {
     pub gaps: Vec<Gap>,
 }
 
-fn git(folder: &Path) -> Command {
-    let mut git = Command::new("git");
-    git.current_dir(folder).args(["--no-optional-locks", "--literal-pathspecs"]);
-    // Each of these would write inside `.git`, or run the user's hooks, on behalf of our index.
-    for setting in [
-        "core.splitIndex=false",
-        "core.sparseCheckout=false",
-        "core.fsmonitor=false",
-        &format!("core.hooksPath={}", os::NOWHERE),
-    ] {
-        git.args(["-c", setting]);
-    }
-    git
-}
-
-fn output(git: &mut Command) -> Result<Vec<u8>, String> {
-    let output = git.output().map_err(|error| format!("cannot run git: {error}"))?;
-    if !output.status.success() {
-        return Err(String::from_utf8_lossy(&output.stderr).trim().to_owned());
-    }
-    Ok(output.stdout)
-}
-
-fn line(folder: &Path, arguments: &[&str]) -> Result<PathBuf, String> {
-    let bytes = output(git(folder).args(arguments))?;
-    Ok(os::path_from_bytes(bytes.strip_suffix(b"\n").unwrap_or(&bytes)).into())
-}
-
-fn commit_of(folder: &Path, revision: &str) -> Option<String> {
+fn commit_of(git: &Git<'_>, folder: &Path, revision: &str) -> Option<String> {
     let commit =
-        line(folder, &["rev-parse", "--verify", "--quiet", &format!("{revision}^{{commit}}")]);
+        git.line(folder, &["rev-parse", "--verify", "--quiet", &format!("{revision}^{{commit}}")]);
     Some(commit.ok()?.to_str()?.to_owned())
 }
 
 /// The commit where `last` leaves `first`, and those from there to `last` by first parents. Each
 /// comes with its short name and its subject line.
-pub(crate) fn range(first: &str, last: &str) -> Result<Vec<[String; 3]>, String> {
+pub(crate) fn range(git: &Git<'_>, first: &str, last: &str) -> Result<Vec<[String; 3]>, String> {
     let here = Path::new(".");
-    line(here, &["rev-parse", "--git-dir"])?;
-    let [start, end] = [first, last].map(|it| commit_of(here, it).ok_or_else(|| unknown(it)));
+    git.line(here, &["rev-parse", "--git-dir"])?;
+    let [start, end] =
+        [first, last].map(|it| commit_of(git, here, it).ok_or_else(|| unknown(git, it)));
     let (start, end) = (start?, end?);
-    let base = line(here, &["merge-base", &start, &end])
+    let base = git
+        .line(here, &["merge-base", &start, &end])
         .map_err(|_| format!("`{first}` and `{last}` have no commit in common in this clone"))?;
     let base = base.to_string_lossy();
     let list = |which: &[&str]| {
-        output(git(here).args(["rev-list", "--no-commit-header", "--format=%H %h %s"]).args(which))
+        git.output(
+            command(here).args(["rev-list", "--no-commit-header", "--format=%H %h %s"]).args(which),
+        )
     };
     let later = ["--first-parent", "--ancestry-path", "--reverse", &format!("{base}..{end}"), "--"];
     let lines = [list(&["-1", &base, "--"])?, list(&later)?].concat();
@@ -95,14 +71,18 @@ fn entries(listed: &[u8]) -> impl Iterator<Item = (&[u8], &str, &Path)> {
 
 /// The commit under a folder or file of the working tree, if it is in a repository.
 /// The tree is dirty if a tracked file changed, or if one of the build's `files` is not tracked.
-pub(crate) fn describe<'a>(path: &Path, files: impl Iterator<Item = &'a str>) -> Option<Revision> {
+pub(crate) fn describe<'a>(
+    git: &Git<'_>,
+    path: &Path,
+    files: impl Iterator<Item = &'a str>,
+) -> Option<Revision> {
     let folder = if path.is_dir() { path } else { folder_of(path) };
-    let commit = commit_of(folder, "HEAD")?;
+    let commit = commit_of(git, folder, "HEAD")?;
     let changes =
-        output(git(folder).args(["status", "--porcelain", "--untracked-files=no"])).ok()?;
+        git.output(command(folder).args(["status", "--porcelain", "--untracked-files=no"])).ok()?;
     let files: Vec<_> = files.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
     let listing = ["ls-files", "--recurse-submodules", "-z", "--"];
-    let list = |files| output(git(folder).args(listing).args(files)).unwrap_or_default();
+    let list = |files| git.output(command(folder).args(listing).args(files)).unwrap_or_default();
     let tracked: Vec<_> = files.chunks(os::MAX_PATH_ARGUMENTS).flat_map(list).collect();
     let tracked = tracked.split(|&byte| byte == 0).map(os::path_from_bytes);
     let tracked: HashSet<_> = tracked.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
@@ -125,28 +105,28 @@ pub(crate) enum Scope {
     Repository,
 }
 
-pub(crate) fn top(folder: &Path) -> Option<PathBuf> {
-    line(folder, &["rev-parse", "--show-toplevel"]).ok()
-}
-
-/// The paths that a command lists. There are none if it fails, as it does outside a repository.
-fn paths(git: &mut Command) -> Vec<PathBuf> {
-    let listed = output(git).unwrap_or_default();
-    let names = listed.split(|&byte| byte == 0).filter(|name| !name.is_empty());
-    names.map(|name| os::path_from_bytes(name).to_owned()).collect()
+pub(crate) fn top(git: &Git<'_>, folder: &Path) -> Option<PathBuf> {
+    git.line(folder, &["rev-parse", "--show-toplevel"]).ok()
 }
 
 /// The files that differ from those of `base`, in one of the ways that `--diff-filter` names.
-pub(crate) fn changed(base: &str, tree: Tree<'_>, scope: Scope, filter: &str) -> Vec<PathBuf> {
+pub(crate) fn changed(
+    git: &Git<'_>,
+    base: &str,
+    tree: Tree<'_>,
+    scope: Scope,
+    filter: &str,
+) -> Vec<PathBuf> {
     let (place, commit, folder) = match tree {
         Tree::Working(folder) => (folder, None, folder),
         Tree::Commit(commit, folder) => (Path::new("."), Some(commit), folder),
     };
-    let Some(base) = commit_of(place, base) else { return Vec::new() };
-    let mut diff = git(place);
+    let Some(base) = commit_of(git, place, base) else { return Vec::new() };
+    let mut diff = command(place);
     diff.args(["diff", "--name-only", "-z", "--no-renames", "--no-relative"]);
-    let files = paths(diff.arg(format!("--diff-filter={filter}")).arg(base).args(commit).arg("--"));
-    let (Scope::Folder, Some(top), Ok(folder)) = (scope, top(place), resolve(folder)) else {
+    let files =
+        git.paths(diff.arg(format!("--diff-filter={filter}")).arg(base).args(commit).arg("--"));
+    let (Scope::Folder, Some(top), Ok(folder)) = (scope, top(git, place), resolve(folder)) else {
         return files;
     };
     let top = resolve(&top).unwrap_or(top);
@@ -157,9 +137,9 @@ pub(crate) fn changed(base: &str, tree: Tree<'_>, scope: Scope, filter: &str) ->
 }
 
 /// Every file of the repository that git does not ignore, from the top.
-pub(crate) fn files(tree: Tree<'_>) -> Vec<PathBuf> {
+pub(crate) fn files(git: &Git<'_>, tree: Tree<'_>) -> Vec<PathBuf> {
     match tree {
-        Tree::Commit(commit, _) => paths(git(Path::new(".")).args([
+        Tree::Commit(commit, _) => git.paths(command(Path::new(".")).args([
             "ls-tree",
             "-r",
             "-z",
@@ -168,8 +148,8 @@ pub(crate) fn files(tree: Tree<'_>) -> Vec<PathBuf> {
             commit,
         ])),
         Tree::Working(folder) => {
-            let Some(top) = top(folder) else { return Vec::new() };
-            let mut files = paths(git(&top).args([
+            let Some(top) = top(git, folder) else { return Vec::new() };
+            let mut files = git.paths(command(&top).args([
                 "ls-files",
                 "-z",
                 "--cached",
@@ -183,24 +163,26 @@ pub(crate) fn files(tree: Tree<'_>) -> Vec<PathBuf> {
 }
 
 /// What git ignores below a folder, from there. It is nothing if it ignores the folder itself.
-pub(crate) fn ignored(folder: &Path) -> HashSet<PathBuf> {
-    if output(Command::new("git").current_dir(folder).args(["check-ignore", "--quiet", "."]))
+pub(crate) fn ignored(git: &Git<'_>, folder: &Path) -> HashSet<PathBuf> {
+    if git
+        .output(Command::new("git").current_dir(folder).args(["check-ignore", "--quiet", "."]))
         .is_ok()
     {
         return HashSet::new();
     }
     let listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-    paths(git(folder).args(listing)).into_iter().collect()
+    git.paths(command(folder).args(listing)).into_iter().collect()
 }
 
 /// The submodules below a folder of the working tree that are not checked out.
-pub(crate) fn empty_submodules(folder: &Path) -> Vec<Gap> {
-    let listed = output(git(folder).args(["ls-files", "--stage", "-z"])).unwrap_or_default();
+pub(crate) fn empty_submodules(git: &Git<'_>, folder: &Path) -> Vec<Gap> {
+    let listed =
+        git.output(command(folder).args(["ls-files", "--stage", "-z"])).unwrap_or_default();
     let mut gaps = Vec::new();
     for (_, commit, path) in entries(&listed).filter(|(mode, ..)| *mode == SUBMODULE) {
         let inner = folder.join(path);
         if inner.join(".git").exists() {
-            gaps.extend(empty_submodules(&inner));
+            gaps.extend(empty_submodules(git, &inner));
         } else if !fs::read_dir(&inner).is_ok_and(|mut files| files.next().is_some()) {
             let cause = format!(
                 "the submodule {} is not checked out\n  run `git submodule update --init --recursive`",
@@ -215,17 +197,17 @@ pub(crate) fn empty_submodules(folder: &Path) -> Vec<Gap> {
 /// Writes a revision below `scratch`. A build command may read any file; without one, only
 /// shaders and settings matter, and the data of any workloads that are to be taken from it.
 pub(crate) fn check_out(
+    git: &Git<'_>,
     revision: &str,
     folder: &Path,
     scratch: &Path,
     (has_command, has_workloads): (bool, bool),
-    deadline: Deadline<'_>,
 ) -> Result<Checkout, String> {
     let here = Path::new(".");
-    let top = line(here, &["rev-parse", "--show-toplevel"])?;
-    let prefix = line(here, &["rev-parse", "--show-prefix"])?;
-    let database = line(here, &["rev-parse", "--absolute-git-dir"])?;
-    let commit = commit_of(here, revision).ok_or_else(|| unknown(revision))?;
+    let top = git.line(here, &["rev-parse", "--show-toplevel"])?;
+    let prefix = git.line(here, &["rev-parse", "--show-prefix"])?;
+    let database = git.line(here, &["rev-parse", "--absolute-git-dir"])?;
+    let commit = commit_of(git, here, revision).ok_or_else(|| unknown(git, revision))?;
 
     let (tree, index) = (scratch.join("tree"), scratch.join("index"));
     let (links, gaps, sources, documents) = Default::default();
@@ -239,7 +221,7 @@ pub(crate) fn check_out(
         index,
         is_whole,
         can_link,
-        deadline,
+        git,
         links,
         gaps,
         sources,
@@ -300,7 +282,7 @@ struct Writer<'a> {
     index: PathBuf,
     is_whole: bool,
     can_link: bool,
-    deadline: Deadline<'a>,
+    git: &'a Git<'a>,
     /// From the top of `tree`.
     links: Vec<PathBuf>,
     /// Absolute.
@@ -313,8 +295,8 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     /// A submodule may have no working tree any more, so `tree` takes its place.
-    fn git(&self, database: &Path, place: &Path) -> Command {
-        let mut git = git(&self.tree.join(place));
+    fn command(&self, database: &Path, place: &Path) -> Command {
+        let mut git = command(&self.tree.join(place));
         git.args(["-c", "core.autocrlf=false", "-c", "core.symlinks=true"]);
         git.args(["-c", "core.longpaths=true"]);
         git.env("GIT_DIR", database).env("GIT_WORK_TREE", ".").env("GIT_INDEX_FILE", &self.index);
@@ -326,15 +308,11 @@ impl Writer<'_> {
         likeness(path).is_some() && self.tree.join(path).starts_with(&self.named)
     }
 
-    fn run(&self, git: &mut Command) -> Result<(), String> {
-        shell::run(git, self.deadline).map_err(|error| format!("git {error}\n{}", error.output))
-    }
-
     fn write(&mut self, database: &Path, commit: &str, place: &Path) -> Result<(), String> {
         fs::create_dir_all(self.tree.join(place)).map_err(|error| error.to_string())?;
-        let git = || self.git(database, place);
-        self.run(git().args(["read-tree", "--no-recurse-submodules", commit]))?;
-        let listed = output(git().args(["ls-files", "--stage", "-z"]))?;
+        let command = || self.command(database, place);
+        self.git.output(command().args(["read-tree", "--no-recurse-submodules", commit]))?;
+        let listed = self.git.output(command().args(["ls-files", "--stage", "-z"]))?;
         let is_needed = |mode, path: &Path| match mode {
             LINK => self.can_link,
             _ => self.is_whole || is_build_file(path) || self.may_be_shader(&place.join(path)),
@@ -342,7 +320,7 @@ impl Writer<'_> {
         let files = entries(&listed).filter(|&(mode, _, path)| is_needed(mode, path));
         let files: Vec<_> = files.map(|(_, _, path)| path).collect();
         for files in files.chunks(os::MAX_PATH_ARGUMENTS) {
-            self.run(git().args(["checkout-index", "--"]).args(files))?;
+            self.git.output(command().args(["checkout-index", "--"]).args(files))?;
         }
         for (mode, object, path) in entries(&listed) {
             let name = path.file_name().filter(|_| !is_build_file(path));
@@ -380,7 +358,7 @@ impl Writer<'_> {
         let place = parent.2.join(path);
         fs::create_dir_all(self.tree.join(&place)).map_err(|error| error.to_string())?;
         let has_commit = |database: &PathBuf| {
-            output(self.git(database, &place).args(["cat-file", "-e", commit])).is_ok()
+            self.git.output(self.command(database, &place).args(["cat-file", "-e", commit])).is_ok()
         };
         let checked_out = self.top.join(&place).join(".git");
         let Some(database) =
@@ -399,17 +377,19 @@ impl Writer<'_> {
 
     /// Where git keeps a submodule's commits, even after it was moved, removed or deinitialised.
     fn stores(&self, (database, commit, place): (&Path, &str, &Path), path: &Path) -> Vec<PathBuf> {
-        let git = || self.git(database, place);
+        let command = || self.command(database, place);
         let blob = format!("{commit}:.gitmodules");
-        let settings = output(git().args(["config", "-z", "--list", "--blob", &blob]));
+        let settings = self.git.output(command().args(["config", "-z", "--list", "--blob", &blob]));
         let settings = String::from_utf8_lossy(&settings.unwrap_or_default()).into_owned();
         let name = settings.split('\0').find_map(|setting| {
             let (key, _) = setting.split_once('\n').filter(|it| Path::new(it.1) == path)?;
             key.strip_prefix("submodule.")?.strip_suffix(".path")
         });
         let folder = |option| {
-            let printed =
-                output(git().args(["rev-parse", "--path-format=absolute", option])).ok()?;
+            let printed = self
+                .git
+                .output(command().args(["rev-parse", "--path-format=absolute", option]))
+                .ok()?;
             Some(os::path_from_bytes(printed.trim_ascii_end()).join("modules").join(name?))
         };
         ["--git-dir", "--git-common-dir"].into_iter().filter_map(folder).collect()
@@ -441,8 +421,8 @@ impl Writer<'_> {
     }
 }
 
-fn unknown(revision: &str) -> String {
-    let shallow = line(Path::new("."), &["rev-parse", "--is-shallow-repository"]);
+fn unknown(git: &Git<'_>, revision: &str) -> String {
+    let shallow = git.line(Path::new("."), &["rev-parse", "--is-shallow-repository"]);
     if shallow.is_ok_and(|answer| answer == Path::new("true")) {
         return format!(
             "`{revision}` is not in this shallow clone\n  run `git fetch --unshallow`, \

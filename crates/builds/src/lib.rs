@@ -15,6 +15,7 @@ mod error;
 pub mod files;
 mod folder;
 mod git;
+mod git_runner;
 mod load;
 mod outputs;
 mod range;

@@ -15,6 +15,7 @@ use crate::error::BuildError;
 use crate::files::{folder_of, resolve};
 use crate::folder::{Folder, Gap};
 use crate::git;
+use crate::git_runner::ask;
 use crate::outputs::{Output, Variants};
 use crate::shell::{self, Deadline, Ending, Scratch};
 use crate::source::make::{Tools, make};
@@ -105,7 +106,7 @@ impl Reader {
                 (&mut folder, &spec.origin, request.command)
                 && follows_a_revision
             {
-                folder.ignored = git::ignored(path);
+                folder.ignored = ask(request.deadline, |git| git::ignored(git, path))?;
             }
             all.push((Opened { build, folder }, loader.outputs));
         }
@@ -227,10 +228,12 @@ impl Loader<'_> {
                 }
             }
             Origin::Path(path) => {
-                let place = Place { path, shown: &shown, gaps: git::empty_submodules(path) };
+                let gaps = ask(deadline, |git| git::empty_submodules(git, path))?;
+                let place = Place { path, shown: &shown, gaps };
                 let folder = self.produce(build, place, spec, role)?;
                 let files = build.shaders.values().map(|shader| &*shader.file);
-                build.info.revision = git::describe(path, files.filter(|_| command.is_none()));
+                let files = files.filter(|_| command.is_none());
+                build.info.revision = ask(deadline, |git| git::describe(git, path, files))?;
                 return Ok(folder);
             }
             Origin::Git { revision, folder } => {
@@ -238,7 +241,9 @@ impl Loader<'_> {
                     // Where no workload has been named, the revision may hold its own.
                     let (scratch, needs) =
                         (self.reader.new_scratch()?, (command.is_some(), wanted.is_empty()));
-                    let checkout = git::check_out(revision, folder, &scratch, needs, deadline);
+                    let checkout = ask(deadline, |git| {
+                        git::check_out(git, revision, folder, &scratch, needs)
+                    })?;
                     self.reader.checkouts.insert(self.index, checkout.map_err(failed)?);
                 }
                 let checkout = self.reader.checkouts[&self.index].clone();

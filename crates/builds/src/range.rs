@@ -4,13 +4,18 @@ use std::path::Path;
 
 use crate::error::BuildError;
 use crate::git;
+use crate::git_runner::ask;
+use crate::shell::Deadline;
 use crate::spec::{BuildSpec, Origin};
 
 /// All builds of a case are on the GPU at once.
 const MAX_COMMITS: usize = 100;
 
 /// The builds, with a range at their head replaced by its commits, the oldest first.
-pub fn with_commits(specs: &[BuildSpec]) -> Result<Vec<BuildSpec>, BuildError> {
+pub fn with_commits(
+    specs: &[BuildSpec],
+    deadline: Deadline<'_>,
+) -> Result<Vec<BuildSpec>, BuildError> {
     let refuse =
         |spec: &BuildSpec, cause| BuildError::file(Path::new(&spec.origin.to_string()), cause);
     if let Some(late) = specs.iter().skip(1).find(|it| it.is_range()) {
@@ -25,7 +30,8 @@ pub fn with_commits(specs: &[BuildSpec]) -> Result<Vec<BuildSpec>, BuildError> {
         return Ok(specs.to_vec());
     };
     let [first, last] = [first, last].map(|end| if end.is_empty() { "HEAD" } else { end });
-    let commits = git::range(first, last).map_err(|cause| refuse(spec, cause))?;
+    let commits =
+        ask(deadline, |git| git::range(git, first, last))?.map_err(|cause| refuse(spec, cause))?;
     match commits.len().saturating_sub(1) {
         0 => Err(refuse(
             spec,

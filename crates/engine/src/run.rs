@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::time::Instant;
 
+use shader_bench_builds::shell::Deadline;
 use shader_bench_builds::{BuildSpec, with_commits};
 use shader_bench_record::{Exhibits, Record};
 use shader_bench_runner::Settings;
@@ -95,7 +96,11 @@ impl<'a> Run<'a> {
 
     fn open(&mut self) -> Result<(Profiles, Inputs, Worker), Error> {
         if self.options.builds.iter().any(BuildSpec::is_range) {
-            self.options.to_mut().builds = with_commits(&self.options.builds)?;
+            let deadline = Deadline {
+                timeout: self.options.build_timeout,
+                cancelled: self.cancellation.flag(),
+            };
+            self.options.to_mut().builds = with_commits(&self.options.builds, deadline)?;
         }
         let options = &*self.options;
         options.validate()?;

@@ -97,3 +97,17 @@ fn a_run_that_is_killed_during_a_build_leaves_nothing_behind() {
         assert_eq!(project.shell(STATE), before);
     }
 }
+
+#[test]
+fn a_git_that_hangs_is_ended_and_named() {
+    let project = Project::copying();
+    project.write("bin/git", "#!/bin/sh\nexec /bin/sleep 1000").shell("chmod +x bin/git");
+    for builds in ["a b", "git:HEAD:a b", "git:HEAD~1..HEAD"] {
+        let mut command =
+            project.command(&format!("--workloads w.toml --build-timeout 0.2 {builds}"));
+        project
+            .outcome(command.env("PATH", project.path("bin")))
+            .refuses("git did not end within 0.2 s");
+    }
+    project.assert_nothing_is_left();
+}
