@@ -13,12 +13,12 @@ if ! node -e 'process.exit(Number(parseInt(process.versions.node) < 20))'; then
   PATH=$PWD/target/node/playwright/driver:$PATH
 fi
 cargo run --quiet --package shader-bench-report --example test_pages -- target/test-pages
-for browser in chromium firefox; do
-  TEST_BROWSER=$browser node --test --test-concurrency=1 --test-reporter=spec tests/browser/*.test.js
-done
-
 if [[ -z $bench ]]; then
   cargo build --quiet --bin bench
   bench=${CARGO_TARGET_DIR:-target}/debug/bench
 fi
+for browser in chromium firefox; do
+  TEST_BENCH=$bench TEST_BROWSER=$browser node --test --test-concurrency=1 --test-reporter=spec tests/browser/*.test.js
+done
+
 scripts/action/test.sh "$bench"

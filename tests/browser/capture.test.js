@@ -1,12 +1,15 @@
 // The recording script by hand: with no `bench` to drive it, it saves a file.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { chromium } from "playwright-core";
 import { REPOSITORY } from "./browser.js";
+
+const BENCH = process.env.TEST_BENCH ?? join(REPOSITORY, "target/debug/bench");
 
 /** With these, a browser without a window or a GPU can show a WebGPU canvas. */
 const WEBGPU = ["--enable-unsafe-webgpu", "--enable-features=Vulkan", "--use-angle=swiftshader", "--use-vulkan=swiftshader"];
@@ -32,7 +35,7 @@ test("the script saves a frame, and another on request, and sends nothing", { sk
   /** @type {string[]} */
   const requests = [];
   page.on("request", (request) => requests.push(request.url()));
-  await page.addInitScript({ path: join(REPOSITORY, "crates/capture/assets/record.js") });
+  await page.addInitScript({ content: execFileSync(BENCH, ["capture", "--script"], { encoding: "utf8" }) });
 
   const [first] = await Promise.all([page.waitForEvent("download"), page.goto(url)]);
   assert.deepEqual(await recording(first), { frame: 3, passes: ["move", "shadow", "light", "show"] });

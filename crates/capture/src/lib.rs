@@ -1,6 +1,6 @@
 //! Records a frame of a WebGPU page, and writes it as workloads and a build.
 //!
-//! [`SCRIPT`] does the recording in the page. [`record`] runs it in a browser, a [`Recording`] is
+//! [`script`] does the recording in the page. [`record`] runs it in a browser, a [`Recording`] is
 //! what it saves, and a [`Folder`] turns that into files.
 
 mod browser;
@@ -13,6 +13,7 @@ mod item;
 mod names;
 mod page;
 mod recording;
+mod script;
 mod shaders;
 mod state;
 mod tables;
@@ -20,5 +21,6 @@ mod tolerance;
 
 pub use error::CaptureError;
 pub use folder::{Folder, Summary};
-pub use page::{Request, SCRIPT, record};
+pub use page::{Clock, Request, record};
 pub use recording::{MAX_RECORDING_BYTES, Recording};
+pub use script::script;

@@ -5,25 +5,35 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::browser::Browser;
 use crate::devtools::{DevTools, Message};
 use crate::error::CaptureError;
 use crate::recording::MAX_RECORDING_BYTES;
+use crate::script::script;
 
-/// Records a frame in any browser, if it runs before the page's own scripts.
-pub const SCRIPT: &str = include_str!("../assets/record.js");
+/// The script takes no earlier frame by itself, unless the page stops.
+const EARLIEST_FRAME: u32 = 3;
 
 /// Gives the HTTP status, whether WebGPU is allowed, and whether it has an adapter.
 const PROBE: &str = "(async () => [performance.getEntriesByType('navigation')[0]?.responseStatus,
     isSecureContext, Boolean(await navigator.gpu?.requestAdapter())])()";
 
+/// What a page gets from `Date`, `performance.now`, animation frames and `Math.random`.
+#[derive(Clone, Copy, Debug, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Clock {
+    /// Time that counts frames, and seeded numbers. Frames wait while the page loads anything.
+    Fixed,
+    Real,
+}
+
 #[derive(Clone, Debug)]
 pub struct Request {
     pub url: String,
-    /// From 1. Default: the third, or the last if there are fewer.
+    /// From 1. Default: the first from the third on that has settled, or else the last.
     pub frame: Option<u32>,
     /// Parts of labels. If there are any, only passes that have one are recorded.
     pub passes: Vec<String>,
@@ -35,13 +45,14 @@ pub struct Request {
     pub browser: Option<PathBuf>,
     pub browser_flags: Vec<String>,
     pub is_shown: bool,
+    pub clock: Clock,
 }
 
 impl Request {
     fn script(&self) -> String {
-        let Self { frame, passes, limit_mib, is_shown, .. } = self;
-        let options = json!({ "frame": frame, "passes": passes, "limit": limit_mib, "isHeadless": !is_shown });
-        format!("globalThis.shaderBenchOptions = {options};\n{SCRIPT}")
+        let Self { frame, passes, limit_mib, is_shown, clock, .. } = self;
+        let options = json!({ "frame": frame, "passes": passes, "limit": limit_mib, "isHeadless": !is_shown, "clock": clock });
+        format!("globalThis.shaderBenchOptions = {options};\n{}", script())
     }
 }
 
@@ -67,8 +78,10 @@ struct Visit<'a> {
     probe: u64,
     frames: u32,
     last_news: Instant,
-    /// The first thing that went wrong in the page.
+    /// The page's first dialog, or the first error that it logged.
     complaint: Option<String>,
+    /// The first exception that it did not catch.
+    exception: Option<String>,
     /// The session and the context that began to send first.
     sender: Option<(String, Value)>,
     file: Vec<u8>,
@@ -88,6 +101,7 @@ pub fn record(request: &Request, cancelled: &AtomicBool) -> Result<Vec<u8>, Capt
         frames: 0,
         last_news: Instant::now(),
         complaint: None,
+        exception: None,
         sender: None,
         file: Vec::new(),
     };
@@ -179,7 +193,11 @@ impl Visit<'_> {
             "Runtime.exceptionThrown" => {
                 let thrown = text("/exceptionDetails/exception/description")
                     .or(text("/exceptionDetails/text"));
-                self.complaint = self.complaint.take().or(thrown.map(str::to_owned));
+                self.exception = self.exception.take().or(thrown.map(str::to_owned));
+            }
+            "Runtime.consoleAPICalled" if text("/type") == Some("error") => {
+                let logged = text("/args/0/value").or(text("/args/0/description"));
+                self.complaint = self.complaint.take().or(logged.map(str::to_owned));
             }
             "Inspector.targetCrashed" | "Inspector.detached" if is_tab => {
                 return Err(CaptureError::NotRecorded("its tab crashed or was closed".to_owned()));
@@ -199,6 +217,10 @@ impl Visit<'_> {
         match news {
             News::Frames(count) => self.frames = self.frames.max(count),
             News::Error(cause) => return Err(CaptureError::NotRecorded(cause)),
+            _ if self.sender.is_none() && self.has_broken_down() => {
+                let cause = format!("it went wrong before its frame was over{}", self.last_words());
+                return Err(CaptureError::NotRecorded(cause));
+            }
             _ if *self.sender.get_or_insert_with(|| sender.clone()) != sender => {}
             News::Part(_) if self.file.len() as u64 > MAX_RECORDING_BYTES => {
                 return Err(CaptureError::NotRecorded("it is past the limit of 4 GiB".to_owned()));
@@ -212,6 +234,19 @@ impl Visit<'_> {
         Ok(false)
     }
 
+    /// Whether the page threw, or complained and then stopped early. Its last frame is then not
+    /// the one that was meant.
+    fn has_broken_down(&self) -> bool {
+        let has_stopped = self.request.frame.is_none() && self.frames < EARLIEST_FRAME;
+        self.exception.is_some() || has_stopped && self.complaint.is_some()
+    }
+
+    fn last_words(&self) -> String {
+        let said = self.exception.as_ref().or(self.complaint.as_ref());
+        let line = said.and_then(|said| said.lines().next());
+        line.map(|line| format!("\n  the page said: {line:.300}")).unwrap_or_default()
+    }
+
     fn gave_up(&self) -> CaptureError {
         let Request { passes, timeout, frame, .. } = self.request;
         let (seconds, count) = (timeout.as_secs_f64(), self.frames);
@@ -223,8 +258,7 @@ impl Visit<'_> {
             }
             _ => format!("frame {count} of the page did not end in {seconds} s"),
         };
-        let complaint = self.complaint.iter().flat_map(|it| it.lines().next());
-        cause.extend(complaint.map(|it| format!("\n  the page said: {it:.300}")));
+        cause += &self.last_words();
         let way_out = match count {
             0 => "a page that loads slowly needs --timeout, and one that waits for a click --show",
             _ => "a slow page needs --timeout, a smaller --window, or --frame 1",

@@ -155,6 +155,7 @@ fn settable(workload: &Workload, builds: &[Build]) -> IndexSet<String> {
 fn drop_override(passes: &mut [PassSpec], name: &str) {
     for pass in passes {
         pass.overrides.shift_remove(name);
+        pass.vertex_overrides.shift_remove(name);
         drop_override(pass.passes.as_deref_mut().unwrap_or_default(), name);
     }
 }

@@ -360,6 +360,9 @@ pub struct PassSpec {
     pub bind: IndexMap<String, BindSpec>,
     #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
     pub overrides: IndexMap<String, Amount>,
+    /// For the vertex shader alone. They outrank `overrides`.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub vertex_overrides: IndexMap<String, Amount>,
     /// Immediates or push constants, written like a buffer's `value`.
     #[schemars(with = "Option<serde_json::Value>")]
     pub immediates: Option<toml::Value>,

@@ -252,6 +252,7 @@ fn draw(spec: &PassSpec, at: &At<'_>) -> Result<(), InputError> {
     ];
     let of_vertices = [
         ("vertex_entry", spec.vertex_entry.is_some()),
+        ("vertex_overrides", !spec.vertex_overrides.is_empty()),
         ("vertex_buffers", spec.vertex_buffers.is_some()),
         ("indices", spec.indices.is_some()),
         ("topology", spec.topology.is_some()),

@@ -173,6 +173,26 @@ fn set_geometry(
     Ok(())
 }
 
+/// WebGPU gives each stage its own constants, and a pass's `overrides` reach both. So the vertex
+/// shader also gets its own default for each that only the fragment shader was given.
+fn set_overrides(spec: &mut PassSpec, pipeline: &Pipeline, stages: &[(String, Program)]) {
+    let amounts = |stage: &recording::Stage| {
+        stage.constants.iter().map(|(key, &value)| (key.clone(), Amount::Number(value))).collect()
+    };
+    spec.overrides =
+        pipeline.compute.as_ref().or(pipeline.fragment.as_ref()).map(amounts).unwrap_or_default();
+    spec.vertex_overrides = pipeline.vertex.as_ref().map(amounts).unwrap_or_default();
+    for (_, vertex) in stages.iter().filter(|(_, program)| program.stage == Stage::Vertex) {
+        for key in spec.overrides.keys() {
+            let own = vertex.overrides.iter().find(|own| own.keys().any(|name| name == *key));
+            let value = own.and_then(|own| vertex.constant(own.names.first()?));
+            if let Some(value) = value {
+                spec.vertex_overrides.entry(key.clone()).or_insert(Amount::Number(value));
+            }
+        }
+    }
+}
+
 /// An entry of `passes`, and the threads of a direct dispatch. A draw has its targets' `extent`.
 pub(super) fn of(
     items: &mut Items<'_>,
@@ -204,12 +224,7 @@ pub(super) fn of(
     if extent.is_some() {
         set_geometry(&mut spec, items, pass, step, pipeline)?;
     }
-    for (name, &value) in pipeline.stages().flat_map(|(_, stage)| &stage.constants) {
-        let earlier = spec.overrides.insert(name.clone(), Amount::Number(value));
-        if earlier.is_some_and(|earlier| earlier != Amount::Number(value)) {
-            return Err(format!("its two stages give the override {name:?} two values"));
-        }
-    }
+    set_overrides(&mut spec, pipeline, stages);
     spec.bind = bindings(items, pass, step, stages)?;
     Ok((spec, threads))
 }

@@ -5,7 +5,7 @@ use anyhow::{Context, Result, bail};
 use clap::value_parser;
 use shader_bench_builds::read_limited;
 use shader_bench_capture::{
-    Folder, MAX_RECORDING_BYTES, Recording, Request, SCRIPT, Summary, record,
+    Clock, Folder, MAX_RECORDING_BYTES, Recording, Request, Summary, record, script,
 };
 use shader_bench_shader::STACK_BYTES;
 
@@ -29,7 +29,7 @@ pub struct Args {
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
 struct Page {
-    /// Which frame to take, from 1 [default: 3, or the last if there are fewer]
+    /// Which frame to take, from 1 [default: the first from 3 on that has settled, or else the last]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     frame: Option<u32>,
     /// Take only passes with this in their label, or in a pipeline's. May be repeated
@@ -47,6 +47,9 @@ struct Page {
     /// Show the browser's window, for a page that waits for a click or a login
     #[arg(long)]
     show: bool,
+    /// Leave the page its real clock and random numbers, with which two captures may differ
+    #[arg(long)]
+    real_time: bool,
     /// A Chromium or a Chrome [default: the one that is installed]
     #[arg(long, value_name = "PATH")]
     browser: Option<PathBuf>,
@@ -88,6 +91,7 @@ fn recording(source: &str, page: &Page) -> Result<Recording> {
         browser: page.browser.clone(),
         browser_flags: page.browser_flags.clone(),
         is_shown: page.show,
+        clock: if page.real_time { Clock::Real } else { Clock::Fixed },
     };
     Ok(Recording::parse(&record(&request, signals::catch()?.flag())?)?)
 }
@@ -123,7 +127,7 @@ fn lines(summary: &Summary, out: &Path) -> Vec<String> {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let (Some(source), Some(out)) = (&args.source, &args.out) else {
-        terminal::print(SCRIPT)?;
+        terminal::print(&script())?;
         return Ok(Exit::Passed);
     };
     let folder = Folder::new(out)?;

@@ -235,3 +235,40 @@ fn earlier_files_are_not_replaced_and_a_broken_recording_is_refused() {
     project.bench("capture odd --out new").refuses("it refers to what it does not hold");
     assert_eq!(project.read("out/shaders/mine.wgsl"), "edited");
 }
+
+#[test]
+fn a_page_cannot_see_the_recorder_and_may_pass_any_form_of_argument() {
+    let project = page(include_str!("../pages/arguments.html"));
+    capture(&project, "").exits(0).says("Captured frame 3").says("frame 1 dispatch, 1 draw");
+    replay(&project, "out/shaders").passes();
+}
+
+#[test]
+fn a_page_that_throws_or_complains_and_stops_is_an_error_with_its_message() {
+    for ending in ["throw new Error('out of luck')", "console.error('out of luck')"] {
+        let project = page(&computing(&format!("run('first', 'numbers[i] += 1;'); {ending};")));
+        capture(&project, "").refuses("out of luck");
+    }
+}
+
+#[test]
+fn two_captures_are_equal_and_wait_for_the_frame_to_settle() {
+    let project = page(&computing(
+        "let frames = 0, isLoaded = false;
+        createImageBitmap(new ImageData(512, 512)).then(() => (isLoaded = true));
+        requestAnimationFrame(function frame(time) {
+            const noise = [time, performance.now(), Date.now() % 1e6, new Date() % 1e6, Math.random() * 1e6];
+            device.queue.writeBuffer(numbers, 0, Uint32Array.from([...noise, isLoaded ? frames : 99]));
+            for (let pass = Math.min(++frames, 4); pass > 0; pass--) run('add', 'numbers[i] += 1;');
+            requestAnimationFrame(frame);
+        });",
+    ));
+    let data = |arguments| {
+        project.shell("rm -rf out");
+        capture(&project, arguments).exits(0).says("Captured frame 5");
+        files(&project, "out/workloads/data")
+    };
+    let first = data("");
+    assert_eq!(first, data(""));
+    assert_ne!(first, data("--real-time"));
+}

@@ -125,7 +125,7 @@ pub(crate) fn required_overrides(file: &ShaderFile) -> Result<Vec<String>, Shade
 fn text(file: &ShaderFile) -> Result<String, ShaderError> {
     let text = std::str::from_utf8(&file.bytes)
         .map_err(|error| ShaderError::new(format!("not UTF-8 text: {error}")))?;
-    Ok(needs::without_subgroups_directive(text.trim_start_matches('\u{feff}')))
+    Ok(needs::without_directives_for_browsers(text.trim_start_matches('\u{feff}')))
 }
 
 fn parse(file: &ShaderFile) -> Result<naga::Module, ShaderError> {

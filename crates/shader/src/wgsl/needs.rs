@@ -10,6 +10,24 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use crate::feature::Feature;
 
+/// The language features that Chromium 156 has. A name that no browser knows stays an error.
+const LANGUAGE_FEATURES: [&str; 14] = [
+    "buffer_view",
+    "fragment_depth",
+    "immediate_address_space",
+    "linear_indexing",
+    "packed_4x8_integer_dot_product",
+    "pointer_composite_access",
+    "readonly_and_readwrite_storage_textures",
+    "subgroup_id",
+    "subgroup_uniformity",
+    "swizzle_assignment",
+    "texture_and_sampler_let",
+    "texture_formats_tier1",
+    "uniform_buffer_standard_layout",
+    "unrestricted_pointer_parameters",
+];
+
 pub(super) fn validator(capabilities: Capabilities) -> Validator {
     Validator::new(ValidationFlags::all(), capabilities)
 }
@@ -79,10 +97,19 @@ fn blank(source: &mut String, place: Range<usize>) {
     source.replace_range(place, &spaces);
 }
 
-/// Browsers want `enable subgroups;`. naga has subgroups without it, and refuses it.
-pub(super) fn without_subgroups_directive(source: &str) -> String {
+/// Browsers want `enable subgroups;`. naga has subgroups without it, and refuses it. It also
+/// refuses `requires` for a feature that it lacks, though engines list features that they never use.
+/// That directive changes no meaning, and code that does use such a feature is still refused.
+pub(super) fn without_directives_for_browsers(source: &str) -> String {
     let mut text = source.to_owned();
-    let all = if source.contains("subgroups") { items(source) } else { Vec::new() };
+    let has_any = source.contains("subgroups") || source.contains("requires");
+    let all = if has_any { items(source) } else { Vec::new() };
+    let is_known = |word: &str| LANGUAGE_FEATURES.contains(&word) || [",", ";"].contains(&word);
+    for item in all.iter().filter(|item| item.tokens[0].1 == "requires") {
+        if item.words().skip(1).all(is_known) {
+            blank(&mut text, item.place.clone());
+        }
+    }
     for item in all.iter().filter(|item| item.tokens[0].1 == "enable") {
         if item.words().all(|word| ["enable", "subgroups", ",", ";"].contains(&word)) {
             blank(&mut text, item.place.clone());
@@ -151,9 +178,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn only_the_name_subgroups_goes_from_a_directive() {
+    fn only_what_browsers_know_and_naga_refuses_goes_from_a_directive() {
         for (written, left) in [
             ("enable subgroups;", ""),
+            ("requires subgroup_id, buffer_view;", ""),
+            ("requires subgroup_di;", "requires subgroup_di;"),
             ("enable /* a */ subgroups,;", ""),
             ("enable subgroups, f16;", "enable f16;"),
             ("enable f16, subgroups;", "enable f16, ;"),
@@ -162,7 +191,7 @@ mod tests {
                 "// enable subgroups; const subgroups = 1;",
             ),
         ] {
-            let text = without_subgroups_directive(written);
+            let text = without_directives_for_browsers(written);
             assert_eq!(text.len(), written.len());
             assert_eq!(Vec::from_iter(text.split_whitespace()).join(" "), left);
         }

@@ -89,8 +89,12 @@ fn pass_keys(
         return unknown("bind", "variable", key, variables().map(variables::shown).collect());
     }
     let overridable: Vec<_> = fittings().flat_map(|it| it.program.overridable()).collect();
-    if let Some(key) = pass.overrides.keys().find(|key| !overridable.contains(key)) {
-        return unknown("overrides", "override", key, overridable);
+    for (table, given) in
+        [("overrides", &pass.overrides), ("vertex_overrides", &pass.vertex_overrides)]
+    {
+        if let Some(key) = given.keys().find(|key| !overridable.contains(key)) {
+            return unknown(table, "override", key, overridable);
+        }
     }
     let members = member_names(fittings().filter_map(|it| it.immediates.as_ref()));
     let given = pass.immediates.iter().flat_map(by_member).map(|(key, _)| key);

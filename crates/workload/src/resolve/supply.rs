@@ -91,6 +91,10 @@ impl<'a, 'g> Supplier<'a, 'g> {
             let value = scope.number(amount, &at.key("overrides").key(name))?;
             overrides.insert(name.clone(), value.to_bits());
         }
+        for (name, amount) in pass.vertex_overrides.iter().filter(|_| stage == Stage::Vertex) {
+            let value = scope.number(amount, &at.key("vertex_overrides").key(name))?;
+            overrides.insert(name.clone(), value.to_bits());
+        }
         if let Some(made) = self.reflector.build.made.get(shader) {
             let listed = &self.case.workload.file.defines;
             let swept = self.case.point.keys();
