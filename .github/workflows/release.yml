@@ -19,9 +19,8 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # A Linux wheel asks for the glibc that it was built with, so these are the oldest runners.
-          - { runner: ubuntu-22.04, name: linux-x86_64 }
-          - { runner: ubuntu-22.04-arm, name: linux-aarch64 }
+          - { runner: ubuntu-24.04, name: linux-x86_64 }
+          - { runner: ubuntu-24.04-arm, name: linux-aarch64 }
           - { runner: macos-15, name: macos-arm64 }
           - { runner: windows-2025, name: windows-x86_64, suffix: .exe }
     runs-on: ${{ matrix.runner }}
@@ -45,7 +44,17 @@ jobs:
         run: scripts/setup.sh libvulkan1 mesa-vulkan-drivers
 
       - name: Build
+        if: runner.os != 'Linux'
         run: cargo build --release --locked --package shader-bench
+
+      # A program asks for the glibc that it was built with. This image has 2.28, as RHEL 8 does.
+      - name: Build for old Linux systems
+        if: runner.os == 'Linux'
+        run: |
+          docker run --rm --user "$(id -u):$(id -g)" --env HOME --workdir "$PWD" --volume "$PWD:$PWD" \
+            --volume "$HOME/.cargo:$HOME/.cargo" --volume "$HOME/.rustup:$HOME/.rustup" \
+            "quay.io/pypa/manylinux_2_28_$(uname -m)" \
+            "$HOME/.cargo/bin/cargo" build --release --locked --package shader-bench
 
       - name: Hold the tag against the version
         if: github.ref_type == 'tag'
