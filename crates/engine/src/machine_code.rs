@@ -16,6 +16,10 @@ use crate::worker::{CompileOrder, Event, WaitError, Worker};
 /// The assembly that one record may hold.
 const MAX_ASSEMBLY_BYTES: usize = 8 << 20;
 
+/// The names of these GPUs in Mesa 22.3, and in 24.0.
+const RENAMED_TARGETS: [[&str; 2]; 3] =
+    [["gfx1100", "navi31"], ["gfx1101", "navi32"], ["gfx1102", "navi33"]];
+
 const UNKNOWN_TARGET: &str =
     "RADV does not know that GPU; it takes names such as navi21, vangogh and polaris10";
 
@@ -195,6 +199,18 @@ fn store(
     causes
 }
 
+fn other_name(target: &str) -> Option<&'static str> {
+    let mut both_ways = RENAMED_TARGETS.into_iter().flat_map(|[old, new]| [(old, new), (new, old)]);
+    both_ways.find(|(own, _)| *own == target).map(|(_, other)| other)
+}
+
+fn cause(error: WaitError) -> String {
+    match error {
+        WaitError::Panicked(cause) => cause,
+        other => other.cause_in_driver(),
+    }
+}
+
 struct Session<'a> {
     options: &'a Options,
     target: Option<&'a str>,
@@ -225,33 +241,42 @@ impl Session<'_> {
         Ok(results.into_iter().flatten().collect())
     }
 
+    fn spawn(&self, target: Option<&str>) -> Result<Worker, String> {
+        Worker::spawn_compiler(self.options, target).map_err(|error| error.to_string())
+    }
+
+    /// RADV aborts on a name that it does not know, and then the GPU's other name is tried.
+    fn opened(&self, mut process: Worker) -> Result<Worker, String> {
+        let mut name = process.compiler_opened(self.timeout, self.cancellation);
+        if let (Err(WaitError::Ended(_)), Some(other)) = (&name, self.target.and_then(other_name)) {
+            process = self.spawn(Some(other))?;
+            name = process.compiler_opened(self.timeout, self.cancellation);
+        }
+        let name = name.map_err(|error| match error {
+            WaitError::Ended(_) if self.target.is_some() => UNKNOWN_TARGET.to_owned(),
+            other => cause(other),
+        })??;
+        if name != self.adapter && self.target.is_none() {
+            return Err("Vulkan offered another GPU first".into());
+        }
+        process.is_open = true;
+        Ok(process)
+    }
+
     /// Fails if the device does not open. Otherwise returns what ended the process early.
     fn attempt(
         &mut self,
         order: &CompileOrder,
         results: &mut [Option<Result<Compiled, String>>],
     ) -> Result<Option<String>, String> {
-        let process = match &mut *self.process {
+        let mut process = match self.process.take() {
             Some(process) => process,
-            none => none.insert(
-                Worker::spawn_compiler(self.options, self.target).map_err(|it| it.to_string())?,
-            ),
-        };
-        let cause = |error: WaitError| match error {
-            WaitError::Panicked(cause) => cause,
-            other => other.cause_in_driver(),
+            None => self.spawn(self.target)?,
         };
         if !process.is_open {
-            let name = process.compiler_opened(self.timeout, self.cancellation);
-            let name = name.map_err(|error| match error {
-                WaitError::Ended(_) if self.target.is_some() => UNKNOWN_TARGET.to_owned(),
-                other => cause(other),
-            })??;
-            if name != self.adapter && self.target.is_none() {
-                return Err("Vulkan offered another GPU first".into());
-            }
-            process.is_open = true;
+            process = self.opened(process)?;
         }
+        let process = self.process.insert(process);
         process.start(order).map_err(|error| error.to_string())?;
         while results.contains(&None) {
             let compiled = process.wait_for(self.timeout, self.cancellation, |event| match event {

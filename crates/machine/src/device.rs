@@ -18,8 +18,9 @@ pub enum Error {
     #[error("there is no Vulkan driver")]
     NoDriver,
     #[error(
-        "it takes Mesa's RADV driver, which was not found; on Debian or Ubuntu, install \
-         mesa-vulkan-drivers"
+        "it takes Mesa's RADV driver with its null device, which was not found; on Debian or \
+         Ubuntu, install mesa-vulkan-drivers. Current Mesa has dropped that device, so if it is \
+         installed, run where Mesa is older, as on Debian 12"
     )]
     NoRadv,
     #[error("the driver lacks Vulkan 1.2 or VK_KHR_pipeline_executable_properties")]

@@ -40,6 +40,13 @@ fn another_workgroup_size_is_never_equal_code() {
 }
 
 #[test]
+fn a_gpu_that_mesa_renamed_is_known_by_both_names() {
+    let project = Project::copying();
+    let run = project.outcome(&mut project.comparison("--target gfx1100 --target navi31")).passes();
+    assert_eq!(run.case().candidate.machine_code.len(), 2, "{}", run.stdout);
+}
+
+#[test]
 fn an_unknown_gpu_or_a_missing_driver_is_a_note() {
     let project = Project::copying();
     project
