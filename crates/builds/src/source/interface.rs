@@ -15,6 +15,10 @@ pub struct Unnumbered {
     resources: BTreeSet<String>,
     /// A vertex shader's outputs, or a fragment shader's inputs.
     varyings: BTreeSet<String>,
+    /// All of a stage's inputs and outputs.
+    locations: BTreeSet<String>,
+    /// The uniforms that stand in no block, and that the compiler gathers into one.
+    loose: BTreeSet<String>,
 }
 
 impl Unnumbered {
@@ -32,6 +36,18 @@ impl Unnumbered {
     /// Whether the compiler chose the varying's location.
     pub fn has_varying(&self, varying: &Location) -> bool {
         varying.name.as_ref().is_some_and(|name| self.varyings.contains(name))
+    }
+
+    /// The same for any input or output.
+    pub fn has_location(&self, location: &Location) -> bool {
+        location.name.as_ref().is_some_and(|name| self.locations.contains(name))
+    }
+
+    /// Whether the variable is the block that the compiler made of loose uniforms.
+    pub fn has_layout(&self, variable: &Variable) -> bool {
+        let Slot::Uniform(Type::Struct { members, .. }) = &variable.slot else { return false };
+        let is_loose = |name: &String| self.loose.contains(name);
+        members.iter().all(|member| member.name.as_ref().is_some_and(is_loose))
     }
 
     /// `code` is preprocessed.
@@ -54,6 +70,13 @@ impl Unnumbered {
             let is_resource = has_word(&rest, "uniform") || has_word(&rest, "buffer");
             if is_resource && !has_word(&qualifiers, "binding") {
                 found.resources.extend(names());
+            }
+            if has_word(&rest, "uniform") && !rest.contains('{') {
+                found.loose.extend(names());
+            }
+            let is_located = has_word(&rest, "in") || has_word(&rest, "out");
+            if is_located && !has_word(&qualifiers, "location") {
+                found.locations.extend(names());
             }
             if varying.is_some_and(|word| has_word(&rest, word))
                 && !has_word(&qualifiers, "location")
@@ -107,7 +130,7 @@ mod tests {
                     float f(in float argument) { return argument; } in Block { vec3 member; } block;\n\
                     layout(std140, binding = 1) uniform Camera { mat4 view; };\n\
                     layout(std140) uniform Light { vec3 colour; }; uniform sampler2D image; out vec4 own;";
-        let Unnumbered { resources, varyings } =
+        let Unnumbered { resources, varyings, .. } =
             Unnumbered::of(Dialect::Glsl, Stage::Fragment, code);
         assert!(["free", "member"].iter().all(|name| varyings.contains(*name)));
         assert!(!["fixed", "argument", "own"].iter().any(|name| varyings.contains(*name)));

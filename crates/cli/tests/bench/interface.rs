@@ -171,6 +171,33 @@ fn what_a_stage_declares_to_the_pipeline_is_compared() {
 }
 
 #[test]
+fn what_opengl_finds_by_name_may_be_declared_in_any_order() {
+    let source = "#version 330
+        uniform float gain; uniform float bias;
+        uniform sampler2D first; uniform sampler2D second;
+        layout(std140) uniform Light { float near; float far; };
+        in vec2 uv; in vec2 tint;
+        out vec4 colour;
+        void main() {
+            colour = texture(first, uv) * gain + texture(second, tint) * near + bias * bias + far;
+        }";
+    let uniforms = ("float gain; uniform float bias", "float bias; uniform float gain");
+    let samplers = ("first; uniform sampler2D second", "second; uniform sampler2D first");
+    let confuse = (
+        "texture(first, uv) * gain + texture(second,",
+        "texture(second, uv) * gain + texture(first,",
+    );
+    let members = &[("near; float far", "far; float near")];
+    compare_all(&[
+        ("uniforms.frag", source, &[uniforms], Right),
+        ("samplers.frag", source, &[samplers], Right),
+        ("varyings.frag", source, &[("uv; in vec2 tint", "tint; in vec2 uv")], Right),
+        ("confused.frag", source, &[samplers, confuse], Wrong),
+        ("block.frag", source, members, Interface("`far` of ")),
+    ]);
+}
+
+#[test]
 fn each_candidate_of_a_written_workload_is_judged_by_itself() {
     let value = "src[i] * args.gain + args.bias";
     let source = with_args("gain: u32, bias: u32", value);

@@ -1,21 +1,23 @@
 //! Says how a build's data is packed and bound otherwise than the baseline's.
 
 use indexmap::IndexSet;
-use shader_bench_shader::{Location, Variable};
+use shader_bench_shader::{Location, Program, Stage, Variable};
 
 use super::declarations::label;
-use super::hosted::{STRUCT_ALIGNMENT, host_binding, share_a_language};
+use super::hosted::{STRUCT_ALIGNMENT, host_binding, is_numbered_by_compiler, share_a_language};
 use super::positions::noun;
-use super::unrolled::{Fitting, Resolved};
+use super::unrolled::{Fitting, Resolved, UnrolledPlan};
 use crate::case::CaseSpec;
 use crate::layout::{Field, Layout};
-use crate::plan::{Plan, Resource, Shape, Step};
+use crate::plan::{Plan, Resource, Shape};
 
 const MAX_LISTED: usize = 3;
 
 pub(super) enum Difference {
     /// The build leaves members out, and the rest at most move up. The text is a note.
     Dropped(String),
+    /// The compiler has placed something elsewhere that a host program finds by its name.
+    FoundByName,
     /// A host program must change. The text is a phrase.
     Changed(String),
 }
@@ -133,59 +135,92 @@ fn of_resource(ours: &Resource, theirs: &Resource) -> Vec<Difference> {
     }
 }
 
-/// In the buffers and textures that the workload gives to all builds.
-pub(super) fn of_resources(case: &CaseSpec, own: &Plan, baseline: &Plan) -> Vec<Difference> {
+/// Each buffer and texture that the workload gives to all builds, in `own` and in `baseline`.
+fn shared_resources<'p>(
+    case: &CaseSpec,
+    own: &'p Plan,
+    baseline: &'p Plan,
+) -> Vec<(&'p Resource, &'p Resource)> {
     let file = &case.workload.file;
-    let pairs = file.buffers.keys().chain(file.textures.keys()).filter_map(|name| {
-        let [ours, theirs] = [own, baseline].map(|plan| plan.first_of(name));
-        ours.zip(theirs)
-    });
+    let names = file.buffers.keys().chain(file.textures.keys());
+    names.filter_map(|name| own.first_of(name).zip(baseline.first_of(name))).collect()
+}
+
+/// For two builds that may run different passes.
+pub(super) fn of_resources(case: &CaseSpec, own: &Plan, baseline: &Plan) -> Vec<Difference> {
+    let pairs = shared_resources(case, own, baseline).into_iter();
     pairs.flat_map(|(ours, theirs)| of_resource(ours, theirs)).collect()
 }
 
+/// Whether a buffer holds nothing but GLSL's loose uniforms, which OpenGL sets one by one.
+fn holds_loose_uniforms(plan: &UnrolledPlan<'_>, item: &str) -> bool {
+    plan.fittings.values().any(|fitting| {
+        let mut supplied = fitting.supplied();
+        supplied.any(|(variable, key)| key == item && fitting.unnumbered.has_layout(variable))
+    })
+}
+
+fn have_like_types(ours: &Layout, theirs: &Layout) -> bool {
+    let by_name = theirs.by_name();
+    ours.fields.iter().all(|field| {
+        let twin = by_name.get(&*field.name);
+        twin.is_none_or(|twin| twin.number == field.number && has_same_extents(field, twin))
+    })
+}
+
 /// `models` are the baseline's stages in the same pass, and `model` is the one of `own`'s stage.
-fn of_bindings(own: &Fitting, model: &Fitting, models: &[&Fitting]) -> Vec<String> {
+fn of_bindings(own: &Fitting, model: &Fitting, models: &[&Fitting]) -> Vec<Difference> {
     let has_like_numbers = share_a_language(&own.program, &model.program);
     let shown = |variable: &Variable| match host_binding(variable) {
         [0, binding] => format!("binding {binding}"),
         [group, binding] => format!("group {group}, binding {binding}"),
     };
-    let change = |(variable, key): (&Variable, &str)| {
-        let supplied = models.iter().flat_map(|model| model.supplied());
-        let twins: Vec<_> = supplied.filter(|(_, other)| *other == key).collect();
-        let has_stayed = twins.iter().any(|(twin, _)| host_binding(twin) == host_binding(variable));
-        match twins.first() {
-            Some(_) if has_stayed || !has_like_numbers => None,
-            Some(_) if variable.slot.is_combined() => None,
-            Some((twin, _)) => {
-                Some(format!("`{key}` is at {}, not {}", shown(variable), shown(twin)))
+    let difference = |(variable, key): (&Variable, &str)| {
+        let twins = models.iter().flat_map(|&model| {
+            let twins = model.supplied().filter(|(_, other)| *other == key);
+            twins.map(move |(twin, _)| (model, twin))
+        });
+        let twins: Vec<_> = twins.collect();
+        let has_stayed = twins.iter().any(|(_, twin)| host_binding(twin) == host_binding(variable));
+        Some(Difference::Changed(match twins.first() {
+            Some(_) if has_stayed || !has_like_numbers => return None,
+            // The sampler of a combined image sampler goes where its texture does.
+            Some((_, twin)) if variable.slot.is_combined() && twin.slot.is_combined() => {
+                return None;
             }
+            Some(&twin) if is_numbered_by_compiler((own, variable), twin) => {
+                return Some(Difference::FoundByName);
+            }
+            Some((_, twin)) => format!("`{key}` is at {}, not {}", shown(variable), shown(twin)),
             // A compiler may need a sampler to read texels that another language reads without one.
-            None if !has_like_numbers && noun(variable) == "sampler" => None,
-            None => Some(format!(
-                "it needs a {} at {}, and the baseline does not",
-                noun(variable),
-                shown(variable)
-            )),
-        }
+            None if !has_like_numbers && noun(variable) == "sampler" => return None,
+            None => {
+                let [noun, place] = [noun(variable), &shown(variable)];
+                format!("it needs a {noun} at {place}, and the baseline does not")
+            }
+        }))
     };
-    own.supplied().filter(|(variable, _)| variable.used).filter_map(change).collect()
+    own.supplied().filter(|(variable, _)| variable.used).filter_map(difference).collect()
 }
 
 /// The varyings between a draw's own two stages concern nothing else, and are left out.
-fn of_locations(plan: &Plan) -> IndexSet<String> {
-    let mut moved = IndexSet::new();
-    for draw in plan.steps.iter().filter_map(Step::draw) {
-        let [vertex, fragment] =
-            [draw.vertex, draw.fragment].map(|index| Some(&*plan.programs[index?]));
-        let inputs = vertex.or(fragment).into_iter().flat_map(|first| &first.inputs);
-        let outputs = fragment.or(vertex).into_iter().flat_map(|last| &last.outputs);
-        let has_moved = |own: &&Location| own.used && own.location != own.stands_for;
-        moved.extend(inputs.chain(outputs).filter(has_moved).map(|own| {
-            format!("{} is at location {}, not {}", label(own), own.location, own.stands_for)
-        }));
-    }
-    moved
+fn of_locations(own: &Fitting, model: &Fitting, models: &[&Fitting]) -> Vec<Difference> {
+    let Program { stage, inputs, outputs, .. } = &*own.program;
+    let is_alone = models.len() == 1;
+    let inputs = inputs.iter().filter(|_| is_alone || *stage == Stage::Vertex);
+    let outputs = outputs.iter().filter(|_| is_alone || *stage == Stage::Fragment);
+    let has_moved = |moved: &&Location| moved.used && moved.location != moved.stands_for;
+    let difference = |moved: &Location| {
+        let Location { location, stands_for, .. } = moved;
+        match own.unnumbered.has_location(moved) && model.unnumbered.has_location(moved) {
+            true => Difference::FoundByName,
+            false => Difference::Changed(format!(
+                "{} is at location {location}, not {stands_for}",
+                label(moved)
+            )),
+        }
+    };
+    inputs.chain(outputs).filter(has_moved).map(difference).collect()
 }
 
 /// For two builds that run the same passes.
@@ -194,11 +229,20 @@ pub(super) fn all(
     own: Resolved<'_, '_>,
     baseline: Resolved<'_, '_>,
 ) -> Vec<Difference> {
-    let mut found = of_resources(case, own.plan, baseline.plan);
+    let mut found = Vec::new();
+    for (ours, theirs) in shared_resources(case, own.plan, baseline.plan) {
+        let is_loose = |build: Resolved<'_, '_>| holds_loose_uniforms(build.unrolled, ours.item());
+        let differences = of_resource(ours, theirs);
+        match is_loose(own) && is_loose(baseline) && have_like_types(&ours.layout, &theirs.layout) {
+            true => found.extend(differences.first().map(|_| Difference::FoundByName)),
+            false => found.extend(differences),
+        }
+    }
     let pairs = own.unrolled.fittings.values().zip(&baseline.unrolled.fittings);
     for (fitting, (&(pass, _), model)) in pairs {
-        let models: Vec<_> = baseline.unrolled.fittings_of(pass).collect();
-        found.extend(of_bindings(fitting, model, &models).into_iter().map(Difference::Changed));
+        let models = baseline.unrolled.stages_of(pass);
+        found.extend(of_bindings(fitting, model, &models));
+        found.extend(of_locations(fitting, model, &models));
         let of_any_stage = || models.iter().find_map(|model| model.immediates.as_ref());
         match (&fitting.immediates, model.immediates.as_ref().or_else(of_any_stage)) {
             (Some(ours), Some(theirs)) => found.extend(of_layout("the immediates", ours, theirs)),
@@ -208,7 +252,6 @@ pub(super) fn all(
             (None, _) => {}
         }
     }
-    found.extend(of_locations(own.plan).into_iter().map(Difference::Changed));
     found
 }
 
@@ -222,15 +265,24 @@ pub(super) fn listed(phrases: Vec<String>) -> Option<String> {
     (!phrases.is_empty()).then(|| phrases.join("; "))
 }
 
-/// The phrases of the changes, and the notes on what was dropped.
-pub(super) fn sorted(differences: Vec<Difference>) -> (Vec<String>, IndexSet<String>) {
-    let mut changes = Vec::new();
-    let mut dropped = IndexSet::new();
-    for difference in differences {
-        match difference {
-            Difference::Changed(change) => changes.push(change),
-            Difference::Dropped(note) => drop(dropped.insert(note)),
+/// The differences between two builds, by kind.
+#[derive(Default)]
+pub(super) struct Sorted {
+    pub changes: Vec<String>,
+    pub dropped: IndexSet<String>,
+    pub is_any_found_by_name: bool,
+}
+
+impl From<Vec<Difference>> for Sorted {
+    fn from(differences: Vec<Difference>) -> Self {
+        let mut sorted = Self::default();
+        for difference in differences {
+            match difference {
+                Difference::Changed(change) => sorted.changes.push(change),
+                Difference::Dropped(note) => drop(sorted.dropped.insert(note)),
+                Difference::FoundByName => sorted.is_any_found_by_name = true,
+            }
         }
+        sorted
     }
-    (changes, dropped)
 }

@@ -56,6 +56,24 @@ pub(super) fn share_a_language(own: &Program, baseline: &Program) -> bool {
     source_language(own) == source_language(baseline)
 }
 
+/// Whether a variable's binding follows from the order of declarations, and so is none that a host
+/// program states. `own` and `baseline` each hold a variable with its stage.
+pub(super) fn is_numbered_by_compiler(
+    (own, variable): (&Fitting, &Variable),
+    (baseline, twin): (&Fitting, &Variable),
+) -> bool {
+    // OpenGL finds such a variable by its name. Direct3D goes by registers, whose bindings move up
+    // when another variable is dropped.
+    let has_only_dropped = || {
+        let mut rest = baseline.keys.iter();
+        own.keys.len() < baseline.keys.len()
+            && own.keys.iter().flatten().all(|key| rest.any(|other| other.as_ref() == Some(key)))
+    };
+    own.unnumbered.has_resource(variable)
+        && baseline.unnumbered.has_resource(twin)
+        && (source_language(&own.program) == SourceLanguage::Glsl || has_only_dropped())
+}
+
 /// The group and the binding at which a host program binds a variable. The sampler of a combined
 /// image sampler is bound with its texture.
 pub(super) fn host_binding(variable: &Variable) -> [u32; 2] {

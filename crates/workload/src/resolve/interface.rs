@@ -5,6 +5,7 @@
 
 use shader_bench_record::{Finding, FindingKind};
 
+use super::differences::Sorted;
 use super::hosted::{Host, Matching, share_a_language};
 use super::programs::Reflector;
 use super::supply::Models;
@@ -32,7 +33,7 @@ pub(super) struct Comparison<'r, 'a> {
 
 /// For a candidate whose layout is its own affair, so that a difference is only noted.
 pub(super) fn with_own_layout(case: &CaseSpec, mut plan: Plan, baseline: &Plan) -> Attempt {
-    let (changes, dropped) = differences::sorted(differences::of_resources(case, &plan, baseline));
+    let Sorted { changes, dropped, .. } = differences::of_resources(case, &plan, baseline).into();
     let changed = differences::listed(changes);
     plan.notes.extend(dropped);
     plan.notes
@@ -72,13 +73,17 @@ impl Comparison<'_, '_> {
         if declare_alike(own.unrolled, self.baseline.unrolled) {
             return Ok(vec![self.attempt(own, Vec::new())]);
         }
-        let (changes, dropped) =
-            differences::sorted(differences::all(self.case, own, self.baseline));
+        let Sorted { changes, dropped, is_any_found_by_name } =
+            differences::all(self.case, own, self.baseline).into();
         let with_notes = |changes| {
             let mut attempt = self.attempt(own, changes);
             attempt.plan.notes.extend(dropped.iter().cloned());
             attempt
         };
+        // A host that finds something by its name gives no build the baseline's bytes for it.
+        if is_any_found_by_name {
+            return Ok(vec![with_notes(changes)]);
+        }
         Ok(match (self.hosted(candidate), changes.is_empty(), dropped.is_empty()) {
             (Ok(hosted), false, _) => [hosted, vec![with_notes(changes)]].concat(),
             (Ok(hosted), true, false) => [vec![with_notes(changes)], hosted].concat(),

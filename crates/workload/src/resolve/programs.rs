@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use shader_bench_builds::{Build, Variant};
+use shader_bench_builds::{Build, Unnumbered, Variant};
 use shader_bench_shader::{Entry, Moves, Override, Program, ShaderError, Stage};
 
 use super::linking::Unlinked;
@@ -47,6 +47,15 @@ impl<'a> Reflector<'a> {
             module.and_then(|module| module.reflect_moved(entry, &key.moves)).map(Arc::new);
         self.done.borrow_mut().insert(key.clone(), reflected.clone());
         Some(reflected)
+    }
+
+    /// Empty unless the program was compiled here.
+    pub fn unnumbered(&self, key: &ProgramKey) -> Unnumbered {
+        let entry =
+            Entry { stage: key.stage, name: key.entry.as_deref(), overrides: &BTreeMap::new() };
+        let made = self.build.made.get(&key.shader);
+        let part = made.and_then(|made| made.part(&key.variant, entry)?.ok());
+        part.map(|part| part.unnumbered.clone()).unwrap_or_default()
     }
 
     /// None unless the stage was compiled here, and is sound.

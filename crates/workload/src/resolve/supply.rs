@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
+use shader_bench_builds::Unnumbered;
 use shader_bench_builds::document::{At, InputError};
 use shader_bench_shader::{Blame, Moves, Program, Stage, Variable};
 
@@ -39,6 +40,8 @@ pub(super) struct Supplier<'a, 'g> {
     reflector: &'g Reflector<'g>,
     models: Models<'g, 'a>,
     programs: HashMap<ProgramKey, usize>,
+    /// For each of the plan's programs.
+    unnumbered: Vec<Arc<Unnumbered>>,
     constants: HashMap<(usize, String), Option<f64>>,
     /// For each item, the loop variables that its contents use.
     varying: HashMap<&'a str, Vec<String>>,
@@ -57,7 +60,17 @@ impl<'a, 'g> Supplier<'a, 'g> {
             Some((&**name, used.filter(|variable| !case.scope.0.contains_key(variable)).collect()))
         });
         let (varying, (aliases, programs, constants)) = (varying.collect(), Default::default());
-        Self { case, plan, aliases, reflector, models, programs, constants, varying }
+        Self {
+            case,
+            plan,
+            aliases,
+            reflector,
+            models,
+            programs,
+            unnumbered: Vec::new(),
+            constants,
+            varying,
+        }
     }
 
     fn model(&self, pass: &PassSpec, stage: Stage) -> Option<&'g Fitting> {
@@ -113,6 +126,7 @@ impl<'a, 'g> Supplier<'a, 'g> {
             let program = self.reflect(key.clone(), self.model(pass, stage), at)?;
             self.programs.insert(key.clone(), self.plan.programs.len());
             self.plan.programs.push(program);
+            self.unnumbered.push(Arc::new(self.reflector.unnumbered(&key)));
         }
         Ok(self.programs[&key])
     }
@@ -191,7 +205,10 @@ impl<'a, 'g> Supplier<'a, 'g> {
             let program = self.plan.programs[index].clone();
             let keys = self.keys(pass, &program, at)?;
             let immediates = self.immediates(pass, &program, at)?;
-            self.plan.fittings.insert(key, Arc::new(Fitting { program, keys, immediates }));
+            let unnumbered = self.unnumbered[index].clone();
+            self.plan
+                .fittings
+                .insert(key, Arc::new(Fitting { program, keys, immediates, unnumbered }));
         }
         Ok(self.plan.fittings[&key].clone())
     }
@@ -207,7 +224,7 @@ impl<'a, 'g> Supplier<'a, 'g> {
             && (matching == Matching::ByBinding
                 || model.is_some_and(|model| hosted::share_a_language(program, &model.program)))
         {
-            return hosted::keys(program, &Vec::from_iter(baseline.fittings_of(pass)), at);
+            return hosted::keys(program, &baseline.stages_of(pass), at);
         }
         let guide = model.map(|model| (&*model.program, &model.keys));
         let (keys, note) = Matcher { program, pass, spec: self.plan.spec, guide, at }.run()?;

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use shader_bench_builds::Unnumbered;
 use shader_bench_builds::document::{At, InputError};
 use shader_bench_shader::{Program, ShaderError, Slot, Stage, Variable};
 
@@ -68,6 +69,8 @@ pub(super) struct Fitting {
     pub program: Arc<Program>,
     pub keys: Keys,
     pub immediates: Option<Layout>,
+    /// What the program's compiler numbered, since its source does not.
+    pub unnumbered: Arc<Unnumbered>,
 }
 
 impl Fitting {
@@ -103,6 +106,12 @@ impl<'a> UnrolledPlan<'a> {
 
     pub fn fittings_of(&self, pass: *const PassSpec) -> impl Iterator<Item = &Fitting> {
         self.fittings.iter().filter(move |(key, _)| key.0 == pass).map(|(_, fitting)| &**fitting)
+    }
+
+    /// One fitting for each stage of a pass, though a loop may give a stage several programs.
+    pub fn stages_of(&self, pass: *const PassSpec) -> Vec<&Fitting> {
+        let stages = [Stage::Compute, Stage::Vertex, Stage::Fragment].into_iter();
+        stages.filter_map(|stage| self.fitting(pass, stage)).collect()
     }
 
     pub fn fitting(&self, pass: *const PassSpec, stage: Stage) -> Option<&Fitting> {
