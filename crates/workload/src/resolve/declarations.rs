@@ -1,10 +1,11 @@
 //! What a candidate declares to its pipeline otherwise than the baseline. No check of values can
 //! show these differences, since each build's pipeline is made to fit it.
 
-use shader_bench_shader::{Dimension, Interpolation, Location, PipelineMode, Program, Slot, Texel};
+use shader_bench_shader::{
+    Dimension, Interpolation, Location, Override, PipelineMode, Program, Slot, Texel,
+};
 
 use super::hosted::share_a_language;
-use super::programs::counterpart;
 use super::unrolled::{Fitting, Resolved};
 use crate::draw::Draw;
 
@@ -16,7 +17,7 @@ pub(super) fn changes(own: Resolved<'_, '_>, baseline: Resolved<'_, '_>) -> Vec<
         found.extend(binding_types(fitting, model));
         found.extend(modes(&fitting.program, &model.program));
         if share_a_language(&fitting.program, &model.program) {
-            found.extend(names_for_the_host(&fitting.program, &model.program, own));
+            found.extend(names_for_the_host(&fitting.program, &model.program, baseline));
         }
     }
     for (step, model) in own.plan.steps.iter().zip(&baseline.plan.steps) {
@@ -112,30 +113,39 @@ fn modes(own: &Program, baseline: &Program) -> Vec<String> {
 }
 
 /// The entry point and the overrides. Vulkan names the one and numbers the others. WebGPU needs no
-/// name for a lone entry point, and names an override that has no id.
-fn names_for_the_host(own: &Program, baseline: &Program, plan: Resolved<'_, '_>) -> Vec<String> {
+/// name for a lone entry point, and names an override that has no id. `host` is the baseline's plan.
+fn names_for_the_host(own: &Program, baseline: &Program, host: Resolved<'_, '_>) -> Vec<String> {
     let mut found = Vec::new();
     if own.is_spirv() && own.artifact.entry != baseline.artifact.entry {
         let [ours, theirs] = [own, baseline].map(|program| &program.artifact.entry);
         found.push(format!("its entry point is `{ours}`, not `{theirs}`"));
     }
     let shown = |id: Option<u32>| id.map_or("no id".to_owned(), |id| format!("id {id}"));
+    let has_added = own.overrides.iter().any(|ours| !declares(baseline, ours));
     for theirs in &baseline.overrides {
-        let Some(name) = theirs.names.first() else { continue };
-        match own.overrides.iter().find(|ours| ours.names.contains(name)) {
-            Some(ours) if ours.id != theirs.id => found.push(format!(
+        let namesake = theirs.names.first().and_then(|name| {
+            Some((name, own.overrides.iter().find(|ours| ours.names.contains(name))?))
+        });
+        let set_by = theirs.keys().find(|key| host.unrolled.overridden.contains(key));
+        match (namesake, set_by) {
+            (Some((name, ours)), _) if ours.id != theirs.id => found.push(format!(
                 "the override `{name}` has {}, and in the baseline {}",
                 shown(ours.id),
                 shown(theirs.id)
             )),
-            None if theirs.id.is_none() && plan.unrolled.overridden.contains(name) => found.extend(
-                counterpart(name, own, baseline)
-                    .map(|ours| format!("the override `{name}` is called `{ours}`")),
-            ),
+            // An override that is only gone may have been folded into the code.
+            (None, Some(key)) if has_added && !declares(own, theirs) => {
+                found.push(format!("it has another override in place of `{key}`"));
+            }
             _ => {}
         }
     }
     found
+}
+
+/// Whether a program has an override that a host sets in the same way: by its id, or else by its name.
+fn declares(program: &Program, wanted: &Override) -> bool {
+    program.overrides.iter().any(|own| own.keys().next() == wanted.keys().next())
 }
 
 pub(super) fn label(location: &Location) -> String {

@@ -65,3 +65,16 @@ fn a_constant_id_with_two_defaults_is_resolved_or_refused() {
         32
     );
 }
+
+#[test]
+fn renaming_an_override_that_the_workload_sets_is_a_finding_and_folding_it_is_none() {
+    let source = wgsl(&format!("override GAIN = 3u; {BUFFERS}"), "dst[i] = src[i] * GAIN;");
+    let findings = |workload: &str, candidate: Shader| {
+        resolve_all(workload, &builds(&[&source, &candidate])).unwrap().remove(0).findings
+    };
+    let setting = &format!("{WORKLOAD}[overrides]\nGAIN = 3");
+    let renamed = findings(setting, source.replace("GAIN", "SCALE"));
+    assert_says(&renamed[0].1.message, "another override in place of `GAIN`");
+    assert_eq!(findings(setting, source.replace("override", "const")), []);
+    assert_eq!(findings(WORKLOAD, source.replace("GAIN", "SCALE")), []);
+}
