@@ -5,4 +5,6 @@
 #[path = "../../crates/spirv/tests/front_end/property.rs"]
 mod property;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = property::read_and_check(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    property::read_and_check(bytes);
+});

@@ -9,4 +9,6 @@ mod property;
 #[path = "../../crates/inspect/tests/inspect/support.rs"]
 mod support;
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| _ = property::inspect_and_check(bytes));
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+    property::inspect_and_check(bytes);
+});

@@ -145,6 +145,7 @@ impl<'a> Run<'a> {
             stated_seed: record.stated_seed(),
             order_seed: record.order_seed,
             fail_if_slower: record.fail_if_slower,
+            accept: record.accept.clone(),
             intervals: record.intervals(),
         };
 

@@ -55,7 +55,7 @@ impl Probe {
             .filter(|&id| plan.resources[id].layout.rows.count <= most_rows)
             .filter_map(filled)
             .collect();
-        let budget = Budget { effort, turns: MAX_TURNS, spot: None };
+        let budget = Budget { effort, turns: MAX_TURNS, ..Budget::FAULTS };
         let seen = Inspector::new(&plan, false).inspect(&contents, &mut NoDevice, budget);
         let runs_too_long =
             matches!(seen.obstacle, Some((_, Obstacle::TooLong | Obstacle::TooManyTurns(_))));

@@ -6,6 +6,7 @@ use shader_bench_record::{ChangedLines, Work};
 
 use crate::coverage::Coverage;
 use crate::faults::{Fault, Offence};
+use crate::footprint::Footprint;
 use crate::obstacle::Obstacle;
 use crate::sample::Spot;
 
@@ -31,8 +32,14 @@ pub struct Inspection {
 pub struct Judgement {
     /// Faults of the candidate alone that fail it, the gravest first.
     pub failures: Vec<String>,
+
+    /// Whether another order of the threads was seen to change the output, by one of those. Otherwise
+    /// they are undefined behaviour that a user may accept.
+    pub changes_output: bool,
     /// Its harmful faults, where the baseline is missing or could not be inspected.
     pub unexcused: Vec<String>,
+    /// The outputs that depend on the size of a subgroup, where the baseline's do not.
+    pub subgroup_needs: Vec<String>,
     /// Its other faults that the baseline lacks.
     pub own: Vec<String>,
     pub shared: Vec<String>,
@@ -42,22 +49,31 @@ pub struct Judgement {
 
 impl Inspection {
     pub(crate) fn add(&mut self, fault: Fault) {
-        match self.faults.iter_mut().find(|known| known.is_like(&fault)) {
-            Some(known) if known.is_certain || !fault.is_certain => {
-                known.reach = known.reach.max(fault.reach)
-            }
-            Some(known) => *known = Fault { reach: known.reach.max(fault.reach), ..fault },
-            None => self.faults.push(fault),
-        }
+        let is_same = |known: &&mut Fault| {
+            known.is_like(&fault)
+                && (known.site, known.is_certain) == (fault.site, fault.is_certain)
+        };
+        let Some(known) = self.faults.iter_mut().find(is_same) else {
+            return self.faults.push(fault);
+        };
+        known.reach = known.reach.max(fault.reach);
+        known.changes_output |= fault.changes_output;
+        known.footprint.merge(fault.footprint);
+    }
+
+    /// The first of its certain faults of each kind on each variable.
+    fn distinct_faults(&self) -> impl Iterator<Item = &Fault> {
+        distinct(self.faults.iter().filter(|fault| fault.is_certain)).into_iter()
     }
 
     /// Takes in the faults and reached lines of another call of the same build. `set` names its
     /// inputs, unless they are the timed ones.
     pub fn merge(&mut self, other: Self, set: Option<&str>) {
         for mut fault in other.faults {
-            fault.message = set.map_or(fault.message.clone(), |set| {
-                format!("on the inputs `{set}`, {}", fault.message)
-            });
+            if let Some(set) = set {
+                fault.message = format!("on the inputs `{set}`, {}", fault.message);
+                fault.footprint.name_inputs(set);
+            }
             self.add(fault);
         }
         self.has_gaps |= other.work.is_sampled || other.obstacle.is_some();
@@ -71,13 +87,15 @@ impl Inspection {
 
     /// Each variable that is accessed out of bounds, with how many elements past its end.
     pub fn strays(&self) -> impl Iterator<Item = (Option<&str>, u64)> {
-        let strays = self.faults.iter().filter(|it| it.is_certain && it.offence != Offence::Race);
-        strays.map(|fault| (fault.name.as_deref(), fault.reach))
+        self.distinct_faults().filter(|fault| fault.offence.is_stray()).map(|first| {
+            let alike = self.faults.iter().filter(|fault| fault.is_certain && fault.is_like(first));
+            (first.name.as_deref(), alike.map(|fault| fault.reach).max().unwrap_or(0))
+        })
     }
 
     /// Where its faults were seen.
     pub fn spots(&self) -> Vec<Spot> {
-        self.faults.iter().filter_map(|fault| fault.spot).collect()
+        self.distinct_faults().filter_map(|fault| fault.spot).collect()
     }
 
     /// Whether every invocation of every call was run.
@@ -99,20 +117,27 @@ impl Inspection {
         }
     }
 
-    /// Whether this build does what `fault` of `other` says. A variable that only one of them has
-    /// may be the same under another name.
-    fn shares(&self, fault: &Fault, other: &Self) -> bool {
+    /// How much this build does of what `fault` of `other` says. A variable that only one of them
+    /// has may be the same under another name.
+    fn share_in(&self, fault: &Fault, other: &Self) -> Share {
         let is_in = |build: &Self, fault: &Fault| {
-            fault.name.as_ref().is_some_and(|it| build.names.contains(it))
+            fault.name.as_ref().is_some_and(|name| build.names.contains(name))
         };
-        let is_comparable =
-            self.is_whole() && self.shapes == other.shapes && fault.offence == Offence::Store;
-        self.faults.iter().any(|own| {
+        let is_alike = |own: &&Fault| {
             let is_renamed = !is_in(self, fault) || !is_in(other, own);
             let is_same_kind = (own.offence, own.is_bound) == (fault.offence, fault.is_bound);
-            let is_as_far = !is_comparable || !own.is_bound || own.reach >= fault.reach;
-            (own.is_like(fault) && is_as_far) || (is_same_kind && is_renamed)
-        })
+            own.is_like(fault) || (is_same_kind && is_renamed)
+        };
+        let alike: Vec<_> = self.faults.iter().filter(is_alike).collect();
+        let Some(reach) = alike.iter().map(|own| own.reach).max() else { return Share::None };
+        // A sample has only some of the stray accesses.
+        if self.shapes != other.shapes || (fault.offence.is_stray() && !self.is_whole()) {
+            return Share::All;
+        }
+        let mut footprint = Footprint::default();
+        alike.iter().for_each(|own| footprint.merge(own.footprint.clone()));
+        let goes_farther = fault.offence == Offence::Store && fault.is_bound && fault.reach > reach;
+        if goes_farther || fault.footprint.exceeds(&footprint) { Share::Part } else { Share::All }
     }
 
     /// `has_bounds` says that the candidate's loads are checked as it runs, which makes a stray one
@@ -121,23 +146,52 @@ impl Inspection {
         let mut judgement = Judgement::default();
         let mut faults: Vec<_> = self.faults.iter().filter(|fault| fault.is_certain).collect();
         faults.sort_by_key(|fault| fault.offence);
-        for fault in faults {
-            let is_harmless = fault.offence == Offence::Load && has_bounds;
-            let list = match baseline {
-                Some(baseline) if baseline.shares(fault, self) => &mut judgement.shared,
-                _ if is_harmless => &mut judgement.own,
-                Some(baseline) if baseline.obstacle.is_none() => &mut judgement.failures,
+        let share = |fault| baseline.map_or(Share::None, |baseline| baseline.share_in(fault, self));
+        let (shared, new): (Vec<_>, Vec<_>) =
+            faults.into_iter().partition(|fault| share(fault) == Share::All);
+        judgement.shared =
+            distinct(shared).into_iter().map(|fault| fault.message.clone()).collect();
+        let is_known_to_be_new = baseline.is_some_and(|baseline| baseline.obstacle.is_none());
+        for fault in distinct(new) {
+            let list = match fault.offence {
+                Offence::Load if has_bounds => &mut judgement.own,
+                Offence::SubgroupSize => &mut judgement.subgroup_needs,
+                _ if is_known_to_be_new => {
+                    judgement.changes_output |= fault.changes_output;
+                    &mut judgement.failures
+                }
                 _ => &mut judgement.unexcused,
             };
-            list.push(fault.message.clone());
+            let remark = match share(fault) {
+                Share::Part => "; the baseline has such a fault too, but not all of this one",
+                _ => "",
+            };
+            list.push(format!("{}{remark}", fault.message));
         }
-        let is_shared = |fault: &Fault| {
-            self.faults.iter().any(|own| own.is_like(fault))
-                || baseline.is_some_and(|it| self.shares(fault, it))
-        };
-        let mended =
-            baseline.iter().flat_map(|it| &it.faults).filter(|it| it.is_certain && !is_shared(it));
-        judgement.mended = mended.map(|fault| fault.message.clone()).collect();
+        if let Some(baseline) = baseline {
+            let faults = baseline.distinct_faults();
+            let mended = faults.filter(|fault| self.share_in(fault, baseline) == Share::None);
+            judgement.mended = mended.map(|fault| fault.message.clone()).collect();
+        }
         judgement
     }
+}
+
+/// How much of one build's fault another build has too.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Share {
+    None,
+    Part,
+    All,
+}
+
+/// The first of each kind on each variable.
+fn distinct<'a>(faults: impl IntoIterator<Item = &'a Fault>) -> Vec<&'a Fault> {
+    let mut found = Vec::<&Fault>::new();
+    for fault in faults {
+        if !found.iter().any(|known| known.is_like(fault)) {
+            found.push(fault);
+        }
+    }
+    found
 }

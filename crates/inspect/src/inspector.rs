@@ -61,7 +61,13 @@ impl Inspector {
         let guards = |plan: &Plan| {
             plan.runtime_checks.loop_bounds && plan.programs.iter().any(|it| it.has_loops)
         };
+        let zeroes = |plan: &Plan| {
+            let has_memory =
+                plan.programs.iter().any(|program| program.artifact.code.workgroup_bytes > 0);
+            plan.runtime_checks.zero_workgroup_memory && has_memory
+        };
         guards(&self.plan) == guards(other)
+            && zeroes(&self.plan) == zeroes(other)
             && self.plan.steps == other.steps
             && self.plan.resources == other.resources
             && code(&self.plan) == code(other)
@@ -154,6 +160,7 @@ impl Inspector {
         seen.names.extend(plan.resources.iter().map(|resource| resource.item().to_owned()));
         for shader in shaders {
             seen.names.extend(shader.kernel.spaces.iter().filter_map(|space| space.name.clone()));
+            seen.names.extend(shader.graph.unset_variables.iter().flatten().cloned());
             seen.coverage.add(shader, shader.sites.iter().copied(), false);
         }
         let (stand_ins, are_exact) = self.stand_ins(shaders);

@@ -1,21 +1,23 @@
 //! An entry point, ready for the interpreter.
 //!
 //! What a block adds to the counts is known beforehand, but for what depends on addresses. So only
-//! the nodes that steer are run: those that decide an address or a branch.
+//! the nodes that steer are run: those that decide an address or a branch. A trial needs every
+//! value, and has a kernel of its own.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use shader_bench_shader::Stage;
 use shader_bench_spirv::Site;
 use shader_bench_spirv::alu::Alu;
 use shader_bench_spirv::graph::{
-    BlockId, Cell, Class, Graph, Kind, Node, NodeId, PerNode, Port, Space, SpaceId, Style, ZERO,
+    BlockId, Cell, Class, Graph, Kind, Node, NodeId, PerNode, Space, SpaceId, Style, ZERO,
 };
 
 use crate::cost::{Demand, Tally, latency};
 use crate::prices::Prices;
 use crate::schedule::Schedule;
-use crate::slice::{Need, Slice, Slicer};
+use crate::slice::{Need, Slicer};
+use crate::trust::Trust;
 
 /// The most that one instruction moves for each lane.
 const WIDEST_ACCESS: u64 = 16;
@@ -36,8 +38,12 @@ pub(crate) enum Action {
     Run(Kind),
     /// Counts the sectors or banks of an access. The index is into [`Kernel::touches`].
     Touch(Cell, Mode, usize),
-    /// Looks for a race.
+    /// Looks for a race, and for a read of what nothing wrote.
     Watch(Cell, Mode),
+    /// Looks for a quad that does not run together. The operand is a float of this width.
+    Derivative {
+        bits: u8,
+    },
 }
 
 /// Values are told by their registers here. Register 0 holds zeros.
@@ -59,6 +65,8 @@ pub(crate) struct Edge {
 #[derive(Debug, Default)]
 pub(crate) struct Section {
     pub steps: Vec<Step>,
+    /// What a visit counts for in a budget. The steps that have a budget of their own are not in it.
+    pub effort: u64,
     pub condition: Option<usize>,
     pub edges: Vec<Edge>,
     pub turns: u32,
@@ -83,48 +91,25 @@ pub(crate) struct Kernel {
     pub is_written: Vec<bool>,
     /// The site of each access that is counted.
     pub touches: Vec<Site>,
+    /// For each space whose uses are compared, the size of its smallest scalar.
+    pub pieces: Vec<Option<u8>>,
+    pub watches_storage: bool,
     pub has_barriers: bool,
+    pub has_outputs: bool,
+    pub is_of_vertices: bool,
+    /// The variables in registers whose first value may reach an effect, though nothing sets one.
+    pub unset_variables: BTreeSet<usize>,
     pub trust: Trust,
 }
 
-/// What keeps a run here from standing for a run on a GPU.
-#[derive(Debug, Default)]
-pub(crate) struct Trust {
-    /// A value that is only guessed decides an index or a branch.
-    pub is_guessing: bool,
-    /// The textures that decide one.
-    pub textures: Vec<SpaceId>,
-    pub uses_subgroups: bool,
-    /// An atomic on workgroup memory decides a branch, as it does in a lock.
-    pub may_lock: bool,
-    pub depends_on_order: bool,
-}
-
-fn trust(slicer: &Slicer<'_>, deciding: &Slice, steering: &Slice) -> Trust {
-    use spirv::BuiltIn::{NumSubgroups, SubgroupId, SubgroupLocalInvocationId, SubgroupSize};
-    let mut trust = Trust {
-        may_lock: slicer.slice(Need::Values, slicer.conditions()).raced.contains(&Class::Workgroup),
-        depends_on_order: !steering.raced.is_empty(),
-        ..Trust::default()
-    };
-    for (value, node) in slicer.graph.nodes.iter() {
-        match node.kind {
-            Kind::Barrier { waits: false, .. } => trust.uses_subgroups = true,
-            _ if !deciding.has(value) => {}
-            Kind::Compute(operation) => trust.is_guessing |= operation.alu == Alu::Approximately,
-            Kind::Texel { space, .. } => {
-                trust.is_guessing |= !slicer.writes[space].is_empty();
-                trust.textures.push(space);
-            }
-            Kind::Across(_)
-            | Kind::Input(Port::BuiltIn(
-                NumSubgroups | SubgroupId | SubgroupLocalInvocationId | SubgroupSize,
-                _,
-            )) => trust.uses_subgroups = true,
-            _ => {}
-        }
-    }
-    trust
+/// Which values a kernel computes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    /// Those that steer, each where a compiler would put it. The outputs of a vertex stage steer,
+    /// since they decide the fragments.
+    Steering,
+    /// All that an effect needs, each where the source has it. Nothing is counted.
+    Everything,
 }
 
 /// Marks each space whose contents reach one of `roots`, or the condition of a `select`.
@@ -149,6 +134,8 @@ type Piece = (BlockId, SpaceId, NodeId, u64, bool);
 struct Writer<'a> {
     graph: &'a Graph,
     schedule: &'a Schedule,
+    stage: Stage,
+    scope: Scope,
     kernel: Kernel,
     registers: HashMap<NodeId, usize>,
     /// The access that each piece of memory was last part of: its step, and the cells that it has.
@@ -156,10 +143,12 @@ struct Writer<'a> {
 }
 
 impl Kernel {
-    /// The outputs of a vertex stage are computed too, since they decide the fragments.
-    pub fn new(graph: &Graph, stage: Stage) -> Self {
+    pub fn new(graph: &Graph, stage: Stage, scope: Scope) -> Self {
         let slicer = Slicer::new(graph);
-        let schedule = Schedule::new(&slicer);
+        let mut schedule = Schedule::new(&slicer);
+        if scope == Scope::Everything {
+            schedule.blocks = graph.nodes.map(|node| node.block);
+        }
         let mut deciding = slicer.conditions();
         let mut addresses = Vec::new();
         for value in schedule.used.values() {
@@ -173,6 +162,11 @@ impl Kernel {
             }
         }
         let steering = slicer.slice(Need::Values, [&deciding[..], &addresses].concat());
+        let has = |is_wanted: fn(Kind) -> bool| slicer.nodes(is_wanted).next().is_some();
+        let unset = schedule.kept.values().filter_map(|value| match graph.node(value).kind {
+            Kind::Unset { variable, .. } => Some(variable),
+            _ => None,
+        });
         let kernel = Self {
             sections: graph.blocks.iter().map(|_| Section::default()).collect(),
             constants: Vec::new(),
@@ -182,20 +176,29 @@ impl Kernel {
             decides: deciding_spaces(&slicer, [&deciding[..], &addresses].concat()),
             is_written: slicer.writes.iter().map(|writes| !writes.is_empty()).collect(),
             touches: Vec::new(),
-            has_barriers: slicer
-                .nodes(|it| matches!(it, Kind::Barrier { waits: true, .. }))
-                .count()
-                > 0,
-            trust: trust(&slicer, &slicer.slice(Need::Values, deciding), &steering),
+            pieces: vec![None; graph.spaces.len()],
+            watches_storage: false,
+            has_barriers: has(|kind| matches!(kind, Kind::Barrier { waits: true, .. })),
+            has_outputs: has(|kind| matches!(kind, Kind::Output(_))),
+            is_of_vertices: stage == Stage::Vertex,
+            unset_variables: unset.collect(),
+            trust: Trust::new(
+                &slicer,
+                &slicer.slice(Need::Values, deciding),
+                &steering,
+                &schedule.kept,
+            ),
         };
-        let registers =
-            [ZERO].into_iter().chain(steering.values().filter(|&it| it != ZERO)).zip(0..).collect();
+        let computed = if scope == Scope::Everything { &schedule.used } else { &steering };
+        let computed = computed.values().filter(|&value| value != ZERO);
+        let registers = [ZERO].into_iter().chain(computed).zip(0..).collect();
+        let accesses = HashMap::new();
         let mut writer =
-            Writer { graph, schedule: &schedule, kernel, registers, accesses: HashMap::new() };
+            Writer { graph, schedule: &schedule, stage, scope, kernel, registers, accesses };
         let prices = Prices::new(&slicer, &schedule);
         let mut ready = graph.nodes.map(|_| 0.0);
         for value in schedule.used.values() {
-            writer.node(value, &prices, &mut ready, stage);
+            writer.node(value, &prices, &mut ready);
         }
         (0..graph.blocks.len()).for_each(|block| writer.exit(block, &prices));
         Self { registers: writer.registers.len(), ..writer.kernel }
@@ -205,16 +208,49 @@ impl Kernel {
 impl Writer<'_> {
     fn step(&mut self, value: NodeId, action: Action) -> usize {
         let node = self.graph.node(value);
-        let register = |it| self.registers.get(&it).copied().unwrap_or(0);
+        let register = |node| self.registers.get(&node).copied().unwrap_or(0);
         let step = Step {
             action,
             result: register(value),
             operands: node.operands.map(register),
             site: node.site,
         };
-        let steps = &mut self.kernel.sections[self.schedule.blocks[value]].steps;
-        steps.push(step);
-        steps.len() - 1
+        let is_counted = match action {
+            Action::Watch(cell, _) => self.graph.spaces[cell.space].class == Class::Workgroup,
+            Action::Derivative { .. } | Action::Run(Kind::Fence(_) | Kind::Discard { .. }) => false,
+            _ => true,
+        };
+        let section = &mut self.kernel.sections[self.schedule.blocks[value]];
+        section.effort += u64::from(is_counted);
+        section.steps.push(step);
+        section.steps.len() - 1
+    }
+
+    /// Adds a step that watches an access, unless nothing can be wrong with it.
+    fn watch(&mut self, value: NodeId, cell: Cell) {
+        let node = self.graph.node(value);
+        let space = &self.graph.spaces[cell.space];
+        let mut mode = self.mode(node);
+        match space.class {
+            Class::Workgroup => {}
+            Class::Storage
+                if self.stage == Stage::Compute && self.kernel.is_written[cell.space] =>
+            {
+                self.kernel.watches_storage = true;
+                // Only a constant is certainly the same in all workgroups.
+                if let Mode::Write(stored) = &mut mode {
+                    *stored = stored.filter(|&stored| self.graph.as_constant(stored).is_some());
+                }
+            }
+            Class::Private if space.may_be_unwritten => {
+                self.step(value, Action::Watch(cell, mode));
+                return;
+            }
+            _ => return,
+        }
+        let piece = &mut self.kernel.pieces[cell.space];
+        *piece = Some(piece.map_or(cell.bytes, |piece| piece.min(cell.bytes)));
+        self.step(value, Action::Watch(cell, mode));
     }
 
     fn mode(&self, node: Node) -> Mode {
@@ -228,20 +264,29 @@ impl Writer<'_> {
     }
 
     /// `ready` has the cycle of its block in which each node's result is there.
-    fn node(&mut self, value: NodeId, prices: &Prices<'_>, ready: &mut PerNode<f32>, stage: Stage) {
+    fn node(&mut self, value: NodeId, prices: &Prices<'_>, ready: &mut PerNode<f32>) {
         let node = self.graph.node(value);
         let block = self.schedule.blocks[value];
         let register = self.registers.get(&value).copied();
+        if let Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _) = node.kind {
+            self.watch(value, cell);
+        }
         match node.kind {
-            Kind::Constant(_) | Kind::Length { .. } | Kind::Extent { .. } => {
+            Kind::Constant(_) | Kind::Unset { .. } | Kind::Length { .. } | Kind::Extent { .. } => {
                 self.kernel.constants.extend(register.map(|register| (register, node.kind)))
             }
             Kind::Phi | Kind::Nothing => {}
-            Kind::Watch(cell) => _ = self.step(value, Action::Watch(cell, Mode::Read)),
-            Kind::Check { .. } | Kind::Barrier { .. } => {
+            Kind::Derivative => {
+                if let Kind::Compute(operation) = self.graph.node(node.operands[0]).kind
+                    && self.stage == Stage::Fragment
+                {
+                    self.step(value, Action::Derivative { bits: operation.bits });
+                }
+            }
+            Kind::Check { .. } | Kind::Barrier { .. } | Kind::Fence(_) | Kind::Discard { .. } => {
                 _ = self.step(value, Action::Run(node.kind))
             }
-            Kind::Output(_) if stage == Stage::Vertex => {
+            Kind::Output(_) if self.stage == Stage::Vertex => {
                 _ = self.step(value, Action::Run(node.kind))
             }
             _ if register.is_some() => _ = self.step(value, Action::Run(node.kind)),
@@ -253,18 +298,14 @@ impl Writer<'_> {
             | Kind::Texel { space, .. } => self.kernel.steers[space] |= register.is_some(),
             _ => {}
         }
-        if let Kind::Store(cell) | Kind::Atomic(cell, _) = node.kind
-            && self.graph.spaces[cell.space].class == Class::Workgroup
-        {
-            self.step(value, Action::Watch(cell, self.mode(node)));
-        }
-        if self.schedule.kept.has(value) {
+        if self.scope == Scope::Steering && self.schedule.kept.has(value) {
             let is_first = self.touch(value);
             let section = &mut self.kernel.sections[block];
             let latency =
                 prices.charge(value, is_first, section.charges.entry(node.site).or_default());
-            let beside = node.operands.iter().filter(|&&it| self.schedule.blocks[it] == block);
-            let start = beside.map(|&it| ready[it]).fold(0.0, f32::max);
+            let beside =
+                node.operands.iter().filter(|&&operand| self.schedule.blocks[operand] == block);
+            let start = beside.map(|&operand| ready[operand]).fold(0.0, f32::max);
             section.latency = section.latency.max(start);
             ready[value] = start + latency;
             // Nothing waits for an atomic whose result is not used.
@@ -297,12 +338,12 @@ impl Writer<'_> {
         let key = (block, cell.space, base, cell.offset / self.alignment(base), mode == Mode::Read);
         if matches!(node.kind, Kind::Load(_) | Kind::Store(_))
             && let Some((step, offsets)) =
-                self.accesses.get_mut(&key).filter(|it| !it.1.contains(&cell.offset))
+                self.accesses.get_mut(&key).filter(|(_, offsets)| !offsets.contains(&cell.offset))
         {
             offsets.push(cell.offset);
             let steps = &mut self.kernel.sections[block].steps;
             if let Some(Action::Touch(span, ..)) = step.map(|step| &mut steps[step].action) {
-                let end = |it: &Cell| it.offset.saturating_add(it.bytes.into());
+                let end = |cell: &Cell| cell.offset.saturating_add(cell.bytes.into());
                 let start = span.offset.min(cell.offset);
                 let end = end(span).max(end(&cell));
                 (span.offset, span.bytes) = (start, (end - start) as u8);
@@ -333,8 +374,11 @@ impl Writer<'_> {
         };
         section.edges =
             block.edges.iter().map(|edge| Edge { to: edge.to, moves: moves(edge) }).collect();
-        section.condition = block.condition.and_then(|it| self.registers.get(&it.0).copied());
-        (section.turns, section.sites) = (block.turns, block.sites.clone());
+        section.condition =
+            block.condition.and_then(|(condition, _)| self.registers.get(&condition).copied());
+        section.turns = block.turns;
+        section.sites = block.sites.clone();
+        section.effort += 1;
         if let Some((condition, site)) = block.condition.filter(|_| self.schedule.branches[id]) {
             let charge = section.charges.entry(site).or_default();
             charge[prices.instruction(condition)] += 1.0;
@@ -342,8 +386,9 @@ impl Writer<'_> {
             charge[Demand::Turns] +=
                 f64::from(is_header && self.graph.style == Style::CompiledWithLoopGuards);
         }
-        let sum =
-            |demand: Demand| section.charges.values().map(|it| it[demand]).sum::<f64>() as f32;
+        let sum = |demand: Demand| {
+            section.charges.values().map(|charge| charge[demand]).sum::<f64>() as f32
+        };
         section.latency =
             section.latency.max(sum(Demand::Instructions)) + latency::NEAR * sum(Demand::Barriers);
     }

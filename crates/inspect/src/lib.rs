@@ -1,9 +1,10 @@
-//! Looks inside a call by interpreting its shaders: counts its work, and finds stray accesses, races
-//! on workgroup memory and lines that no input reaches.
+//! Looks inside a call by interpreting its shaders: counts its work, and finds stray accesses, races,
+//! other undefined behaviour, and lines that no input reaches.
 //!
 //! A shader becomes SPIR-V, which `shader_bench_spirv` turns into a graph as a compiler would.
 //! A `Kernel` holds the part of the graph that decides addresses and branches, and a `Machine` runs
 //! that in groups of 32 lanes. No GPU and no clock has a say, so the results are the same everywhere.
+//! What looks wrong in that run goes to `trials`, which find out whether it matters.
 
 mod block_coverage;
 mod cost;
@@ -11,7 +12,9 @@ mod coverage;
 mod declarations;
 mod draws;
 mod faults;
+mod footprint;
 mod grid;
+mod hearing;
 mod inspection;
 mod inspector;
 mod kernel;
@@ -26,10 +29,12 @@ mod sample;
 mod schedule;
 mod shader;
 mod slice;
+mod trials;
+mod trust;
 
 pub use inspection::{Inspection, Judgement};
 pub use inspector::{DecidingMemory, Inspector};
 pub use obstacle::Obstacle;
-pub use passes::Budget;
+pub use passes::{Budget, SubgroupSizes};
 pub use resources::Device;
 pub use sample::Spot;

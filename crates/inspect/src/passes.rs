@@ -1,19 +1,21 @@
 //! One step of a call: its work, and what goes wrong in it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_record::Count;
-use shader_bench_workload::{Binding, Draw, Groups, ResourceId, Step, Topology};
+use shader_bench_workload::{Binding, Draw, Groups, ResourceId, Role, Step, Topology};
 
 use crate::cost::{self, Demand, Occupation, Tally};
 use crate::draws;
-use crate::faults::Fault;
+use crate::footprint::Aspect;
 use crate::grid::{Dispatch, Grid};
+use crate::hearing::Hearing;
 use crate::inspection::Inspection;
+use crate::lanes::LANES;
 use crate::machine::{Findings, Limits, Machine};
 use crate::obstacle::{Obstacle, Result};
 use crate::raster::Varyings;
-use crate::resources::{Resources, binding_of, marked};
+use crate::resources::{Resources, has_aliases, marked};
 use crate::sample::{self, Spot};
 use crate::shader::Shader;
 
@@ -29,14 +31,28 @@ pub struct Budget {
     pub turns: u32,
     /// Where another build has a fault. A sample then begins there, and its counts are of no use.
     pub spot: Option<Spot>,
+    pub subgroup_sizes: SubgroupSizes,
+}
+
+/// Whether a kernel that uses subgroups is also run with other sizes than 32, to compare its outputs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SubgroupSizes {
+    One,
+    All,
 }
 
 impl Budget {
-    pub const COUNTING: Self = Self { effort: 1 << 18, turns: u32::MAX / 2, spot: None };
+    pub const COUNTING: Self = Self {
+        effort: 1 << 18,
+        turns: u32::MAX / 2,
+        spot: None,
+        subgroup_sizes: SubgroupSizes::All,
+    };
     /// For inputs whose counts are not wanted.
-    pub const FAULTS: Self = Self { effort: 1 << 16, ..Self::COUNTING };
+    pub const FAULTS: Self =
+        Self { effort: 1 << 16, subgroup_sizes: SubgroupSizes::One, ..Self::COUNTING };
     /// For making sure that a baseline lacks a fault.
-    pub const THOROUGH: Self = Self { effort: MAX_EFFORT / 16, ..Self::COUNTING };
+    pub const THOROUGH: Self = Self { effort: MAX_EFFORT / 16, ..Self::FAULTS };
 }
 
 /// The work of one step.
@@ -85,7 +101,10 @@ pub(crate) fn written(step: &Step, shaders: &[Shader]) -> Vec<ResourceId> {
 
 /// One stage of a step.
 struct Stage<'a> {
+    step: usize,
     program: usize,
+    /// None in a draw.
+    dispatch: Option<&'a Dispatch>,
     bindings: &'a [Binding],
     immediates: &'a [u8],
     /// Whether the invocations are just those that a GPU would run.
@@ -95,7 +114,8 @@ struct Stage<'a> {
 
 impl Passes<'_> {
     pub fn run(&mut self, index: usize) -> Result<PassReading> {
-        let (plan, mut reading) = (self.resources.plan, PassReading::default());
+        let plan = self.resources.plan;
+        let mut reading = PassReading::default();
         let step = &plan.steps[index];
         self.resources.refresh(index, &steering(step, self.shaders))?;
         match *step {
@@ -114,13 +134,22 @@ impl Passes<'_> {
                     .code
                     .workgroup_size
                     .ok_or(Obstacle::Malformed)?;
-                let stage =
-                    Stage { program, bindings, immediates, is_exact: true, is_sampled: true };
-                self.stage(&stage, &Dispatch::new(workgroups, size), &mut reading)?;
+                let dispatch = &Dispatch::new(workgroups, size, LANES);
+                let stage = Stage {
+                    step: index,
+                    program,
+                    dispatch: Some(dispatch),
+                    bindings,
+                    immediates,
+                    is_exact: true,
+                    is_sampled: true,
+                };
+                self.stage(&stage, dispatch, &mut reading)?;
             }
-            Step::Draw(ref draw) => self.draw(draw, &mut reading)?,
+            Step::Draw(ref draw) => self.draw(index, draw, &mut reading)?,
             Step::Copy { bytes, .. } => {
-                let (total, sectors) = (&mut reading.total, bytes.div_ceil(32) as f64);
+                let total = &mut reading.total;
+                let sectors = bytes.div_ceil(32) as f64;
                 (total[Count::BytesLoaded], total[Count::BytesStored]) =
                     (bytes as f64, bytes as f64);
                 (total[Demand::SectorsRead], total[Demand::SectorsWritten]) = (sectors, sectors);
@@ -134,11 +163,20 @@ impl Passes<'_> {
         Ok(reading)
     }
 
-    fn draw(&mut self, draw: &Draw, reading: &mut PassReading) -> Result<()> {
-        let (bindings, immediates) = (&draw.bindings, &draw.immediates);
-        let mut stage =
-            Stage { program: 0, bindings, immediates, is_exact: true, is_sampled: false };
-        let (vertices, mut drawn) = (draws::vertices(draw, &self.resources)?, None);
+    fn draw(&mut self, step: usize, draw: &Draw, reading: &mut PassReading) -> Result<()> {
+        let bindings = &draw.bindings;
+        let immediates = &draw.immediates;
+        let mut stage = Stage {
+            step,
+            program: 0,
+            dispatch: None,
+            bindings,
+            immediates,
+            is_exact: true,
+            is_sampled: false,
+        };
+        let vertices = draws::vertices(draw, &self.resources)?;
+        let mut drawn = None;
         if let Some(program) = draw.vertex {
             // An index that restarts a strip is taken for a vertex here.
             stage.is_exact =
@@ -162,14 +200,16 @@ impl Passes<'_> {
         grid: &dyn Grid,
         reading: &mut PassReading,
     ) -> Result<(Varyings, bool)> {
-        let (shader, code) = (
-            &self.shaders[stage.program],
-            self.resources.plan.programs[stage.program].artifact.code,
-        );
-        let (kernel, trust) = (&shader.kernel, &shader.kernel.trust);
+        let shader = &self.shaders[stage.program];
+        let code = self.resources.plan.programs[stage.program].artifact.code;
+        let kernel = &shader.kernel;
+        let trust = &shader.kernel.trust;
         let bound = self.resources.bind(kernel, stage.bindings, stage.immediates);
-        let limits =
-            Limits { effort: MAX_EFFORT.saturating_sub(self.spent), turns: self.budget.turns };
+        let limits = Limits {
+            effort: MAX_EFFORT.saturating_sub(self.spent),
+            turns: self.budget.turns,
+            watched: self.budget.effort / 64,
+        };
         let budget = if stage.is_sampled { self.budget.effort } else { u64::MAX >> 8 };
         let sample =
             sample::run(|| Machine::new(kernel, grid, &bound, limits), budget, self.budget.spot);
@@ -178,15 +218,43 @@ impl Passes<'_> {
         self.seen.work.depends_on_order |= trust.depends_on_order;
         self.seen.shapes.push((code.workgroup_size, grid.workgroups()));
 
+        let may_need_more_lanes = trust.steers_by_subgroups && self.has_wide_subgroups;
         let is_exact = stage.is_exact
-            && !(trust.is_guessing
-                || sample.findings.has_guessed
-                || trust.uses_subgroups && self.has_wide_subgroups)
-            && trust
-                .textures
-                .iter()
-                .all(|&space| bound[space].image.is_some_and(|image| image.is_plain));
-        self.note(shader, stage, (&sample.findings, grid.workgroups()), is_exact);
+            && !sample.findings.has_guessed
+            && !may_need_more_lanes
+            && !has_aliases(kernel, stage.bindings);
+        let is_guessing =
+            trust.is_guessing || trust.textures.iter().any(|&space| !bound[space].is_plain_image());
+        self.note_reached(shader, &sample.findings);
+        let later_steps = &self.resources.plan.steps[stage.step + 1..];
+        let resources = &self.resources.plan.resources;
+        let shaders = self.shaders;
+        let mut hearing = Hearing {
+            shader,
+            grid,
+            bindings: stage.bindings,
+            immediates: stage.immediates,
+            step: stage.step,
+            resources: &mut self.resources,
+            findings: &sample.findings,
+            focus: self.budget.spot.map(|spot| spot.within(grid.workgroups())).unwrap_or_default(),
+            is_exact,
+            is_guessing,
+        };
+        let mut faults = hearing.faults(self.budget.effort);
+        if let (Some(dispatch), SubgroupSizes::All) = (stage.dispatch, self.budget.subgroup_sizes) {
+            let is_output = |binding: &Binding| {
+                matches!(resources[binding.resource].role, Role::Output | Role::InPlace { .. })
+                    && !later_steps
+                        .iter()
+                        .any(|step| written(step, shaders).contains(&binding.resource))
+            };
+            faults.extend(hearing.subgroup_faults(dispatch, is_output));
+        }
+        for mut fault in faults {
+            fault.footprint.add(Aspect::Steps, [stage.step as u64]);
+            self.seen.add(fault);
+        }
 
         let mut counted = sample.reading?;
         let warps = code.workgroup_size.map_or(8, |size| size.iter().product::<u32>().div_ceil(32));
@@ -202,40 +270,15 @@ impl Passes<'_> {
             sum.add(tally, 1.0, 1.0);
             *share += cost * tally.share_of(&total);
         }
-        Ok((sample.findings.outputs, is_exact))
+        Ok((sample.findings.outputs, is_exact && !is_guessing))
     }
 
-    fn note(
-        &mut self,
-        shader: &Shader,
-        stage: &Stage<'_>,
-        (findings, sides): (&Findings, [u64; 3]),
-        is_certain: bool,
-    ) {
-        let (kernel, seen) = (&shader.kernel, &mut self.seen);
-        seen.turns = seen.turns.max(findings.turns);
-        let reached =
-            kernel.sections.iter().zip(&findings.is_reached).filter(|(_, is_reached)| **is_reached);
-        let sites: std::collections::BTreeSet<_> =
+    fn note_reached(&mut self, shader: &Shader, findings: &Findings) {
+        self.seen.turns = self.seen.turns.max(findings.turns);
+        let sections = shader.kernel.sections.iter().zip(&findings.is_reached);
+        let reached = sections.filter(|(_, is_reached)| **is_reached);
+        let sites: BTreeSet<_> =
             reached.flat_map(|(section, _)| section.sites.iter().copied()).collect();
-        seen.coverage.add(shader, sites, true);
-        for (&(space, is_store), stray) in &findings.strays {
-            let space = &kernel.spaces[space];
-            let resource = binding_of(space, stage.bindings)
-                .map(|it| self.resources.plan.resources[it.resource].item());
-            seen.add(Fault {
-                is_certain,
-                spot: Some(Spot { workgroup: stray.workgroup, sides }),
-                ..Fault::stray(shader, space, resource, is_store, stray)
-            });
-        }
-        for (&space, (race, workgroup)) in &findings.races {
-            let is_certain = is_certain && !kernel.trust.may_lock;
-            seen.add(Fault {
-                is_certain,
-                spot: Some(Spot { workgroup: *workgroup, sides }),
-                ..Fault::race(shader, &kernel.spaces[space], race, *workgroup)
-            });
-        }
+        self.seen.coverage.add(shader, sites, true);
     }
 }

@@ -14,7 +14,7 @@ const COMPARISONS: [Alu; 4] = [Alu::ULess, Alu::SLess, Alu::FLess, Alu::FLessEq]
 fn instructions(Operation { alu, bits, to }: Operation, [_, b, shared]: [NodeId; 3]) -> (f64, f64) {
     use Alu::*;
     let (plain, slow) = match alu {
-        Offset | Nearest | Approximately | Keep | FNeg | FAbs | UResize => (0.0, 0.0),
+        Offset | Nearest | Approximately | Guessed | Keep | FNeg | FAbs | UResize => (0.0, 0.0),
         Xor if bits == 1 && b != ZERO => (0.0, 0.0),
         UDiv if shared == ZERO => (3.0, 0.0),
         SDiv if shared == ZERO => (4.0, 0.0),
@@ -128,7 +128,7 @@ impl<'a> Prices<'a> {
                 (1.0, 0.0)
             }
             Kind::Across(across) => {
-                let steps = if matches!(across, Across::Fold(_)) { 5.0 } else { 1.0 };
+                let steps = if matches!(across, Across::Fold(..)) { 5.0 } else { 1.0 };
                 tally[Demand::Wavefronts] += steps;
                 (2.0 * steps - 1.0, latency::NEAR * steps as f32)
             }

@@ -49,6 +49,7 @@ impl Grid for Vertices {
         filled(
             workgroup,
             (self.count() - workgroup[0] * VERTICES_IN_A_GROUP).min(VERTICES_IN_A_GROUP) as usize,
+            LANES,
         )
     }
 
@@ -59,7 +60,7 @@ impl Grid for Vertices {
             *value = match port {
                 Port::BuiltIn(BuiltIn::VertexIndex, _) => index,
                 Port::BuiltIn(BuiltIn::InstanceIndex, _) => instance,
-                Port::BuiltIn(..) => return of_subgroup(port),
+                Port::BuiltIn(..) => return of_subgroup(port, seat, LANES),
                 Port::Location { .. } => (self.attribute)(port, index, instance)?,
             };
         }
@@ -77,6 +78,8 @@ struct Triangle {
     /// Each vertex's weight at a pixel is `a * x + b * y + c`, over the sum of the three.
     weights: [[f64; 3]; 3],
     is_counter_clockwise: bool,
+    /// For each plane that cuts it, the distance of each vertex. What is below 0 is clipped.
+    clips: Vec<[f64; 3]>,
 }
 
 /// Every covered pixel has a fragment, whatever a depth test would say.
@@ -95,7 +98,7 @@ fn pixel(seat: &Seat, lane: usize) -> [u64; 2] {
 }
 
 impl Triangle {
-    /// Homogeneous coordinates need no clipping, and give weights that are right in perspective.
+    /// Homogeneous coordinates need no clipping at the sides, and give weights that are right in perspective.
     fn new(vertices: [usize; 3], corners: [[f64; 3]; 3]) -> Option<Self> {
         let weights = [(1, 2), (2, 0), (0, 1)].map(|(a, b)| {
             [(1, 2), (2, 0), (0, 1)]
@@ -103,7 +106,12 @@ impl Triangle {
         });
         let volume: f64 = (0..3).map(|axis| weights[0][axis] * corners[0][axis]).sum();
         let weights = weights.map(|row| row.map(|it| it * volume.signum()));
-        volume.is_normal().then_some(Self { vertices, weights, is_counter_clockwise: volume < 0.0 })
+        volume.is_normal().then_some(Self {
+            vertices,
+            weights,
+            is_counter_clockwise: volume < 0.0,
+            clips: Vec::new(),
+        })
     }
 
     fn weights_at(&self, [x, y]: [u64; 2]) -> [f64; 3] {
@@ -112,8 +120,12 @@ impl Triangle {
 
     /// A pixel on an edge belongs to the triangle to its right, or else to the one below.
     fn covers(&self, pixel: [u64; 2]) -> bool {
-        let mut edges = self.weights_at(pixel).into_iter().zip(self.weights);
+        let weights = self.weights_at(pixel);
+        let is_kept =
+            |distances: &[f64; 3]| (0..3).map(|at| weights[at] * distances[at]).sum::<f64>() >= 0.0;
+        let mut edges = weights.into_iter().zip(self.weights);
         edges.all(|(weight, [a, b, _])| (weight, a, b) > (0.0, 0.0, 0.0))
+            && self.clips.iter().all(is_kept)
     }
 }
 
@@ -136,9 +148,16 @@ impl Fragments {
                 [(w + x) * size[0] as f64 / 2.0, (w - y) * size[1] as f64 / 2.0, w]
             });
             let triangle = Triangle::new(vertices, corners);
-            let Some(triangle) = triangle.filter(|it| is_drawn(it.is_counter_clockwise)) else {
+            let Some(mut triangle) =
+                triangle.filter(|triangle| is_drawn(triangle.is_counter_clockwise))
+            else {
                 continue;
             };
+            let is_outside = |distances: [f64; 3]| distances.iter().all(|&distance| distance < 0.0);
+            if all.distances(BuiltIn::CullDistance, vertices).any(is_outside) {
+                continue;
+            }
+            triangle.clips = all.clips(vertices);
             let [across, down] = [0, 1].map(|axis| {
                 let places = corners.map(|corner| corner[axis] / corner[2] / TILE as f64);
                 let [least, most] =
@@ -161,6 +180,22 @@ impl Fragments {
         Some(all)
     }
 
+    /// The values of each component of a built-in output, at a triangle's vertices.
+    fn distances(&self, built_in: BuiltIn, vertices: [usize; 3]) -> impl Iterator<Item = [f64; 3]> {
+        let ports = (0..).map(move |component| Port::BuiltIn(built_in, component));
+        let written = ports.take_while(|port| self.varyings.contains_key(port));
+        written.map(move |port| vertices.map(|vertex| self.float(port, vertex)))
+    }
+
+    /// Of the near plane, the far plane and the shader's own, those that a vertex lies behind.
+    fn clips(&self, vertices: [usize; 3]) -> Vec<[f64; 3]> {
+        let position = |axis, vertex| self.float(Port::BuiltIn(BuiltIn::Position, axis), vertex);
+        let near = vertices.map(|vertex| position(2, vertex));
+        let far = vertices.map(|vertex| position(3, vertex) - position(2, vertex));
+        let planes = [near, far].into_iter().chain(self.distances(BuiltIn::ClipDistance, vertices));
+        planes.filter(|distances| distances.iter().any(|&distance| distance < 0.0)).collect()
+    }
+
     fn bits(&self, port: Port, vertex: usize) -> u64 {
         self.varyings.get(&port).and_then(|values| values.get(vertex)).copied().unwrap_or(0)
     }
@@ -180,7 +215,8 @@ impl Grid for Fragments {
         for &primitive in &self.bins[(workgroup[1] * self.workgroups()[0] + workgroup[0]) as usize]
         {
             for index in 0..(TILE * TILE) as usize / LANES {
-                let seat = Seat { workgroup, index, mask: 0, primitive: primitive as usize };
+                let first = seats.len() * LANES;
+                let seat = Seat { workgroup, index, first, mask: 0, primitive: primitive as usize };
                 let is_covered = |&lane: &usize| {
                     let [x, y] = pixel(&seat, lane);
                     x < self.size[0]
@@ -213,7 +249,7 @@ impl Grid for Fragments {
             }
             Port::BuiltIn(BuiltIn::FragCoord, _) => floats(&|lane| weighted(w, lane).recip()),
             Port::BuiltIn(BuiltIn::HelperInvocation, _) => [0; LANES],
-            Port::BuiltIn(..) => return of_subgroup(port),
+            Port::BuiltIn(..) => return of_subgroup(port, seat, LANES),
             Port::Location { is_flat, .. } => match port.unqualified() {
                 port if is_flat => [self.bits(port, triangle.vertices[0]); LANES],
                 port => floats(&|lane| weighted(port, lane)),

@@ -1,5 +1,6 @@
 //! What the resources hold before each step of a call.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -42,6 +43,27 @@ pub(crate) fn marked(kernel: &Kernel, flags: &[bool], bindings: &[Binding]) -> V
     spaces.filter_map(|(space, _)| Some(binding_of(space, bindings)?.resource)).collect()
 }
 
+/// Whether a kernel writes bytes of a buffer through one binding that it reads through another. The
+/// interpreter gives each binding its own copy, and so would miss those writes.
+pub(crate) fn has_aliases(kernel: &Kernel, bindings: &[Binding]) -> bool {
+    let bound = |flags: &[bool]| -> Vec<_> {
+        let spaces = kernel.spaces.iter().zip(flags).filter(|(_, is_marked)| **is_marked);
+        spaces.filter_map(|(space, _)| binding_of(space, bindings)).collect()
+    };
+    let bytes = |binding: &Binding| match binding.part {
+        Part::Range { offset, bytes } => offset..offset + bytes,
+        Part::Whole => 0..u64::MAX,
+        Part::View(_) => 0..0,
+    };
+    let are_aliases = |a: &Binding, b: &Binding| {
+        a.resource == b.resource
+            && (a.group, a.binding) != (b.group, b.binding)
+            && bytes(a).start.max(bytes(b).start) < bytes(a).end.min(bytes(b).end)
+    };
+    let read = bound(&kernel.steers);
+    bound(&kernel.is_written).iter().any(|a| read.iter().any(|b| are_aliases(a, b)))
+}
+
 impl<'a> Resources<'a> {
     pub fn new(plan: &'a Plan, first: &[(ResourceId, Bytes)], device: &'a mut dyn Device) -> Self {
         let mut contents = plan.resources.map(|_| Bytes::default());
@@ -51,11 +73,14 @@ impl<'a> Resources<'a> {
 
     /// Makes sure that `wanted` are as `step` finds them.
     pub fn refresh(&mut self, step: usize, wanted: &[ResourceId]) -> Result<()> {
-        let stale: Vec<_> =
-            wanted.iter().copied().filter(|&id| std::mem::take(&mut self.is_stale[id])).collect();
+        let stale = BTreeSet::from_iter(wanted.iter().copied().filter(|&id| self.is_stale[id]));
+        let stale = Vec::from_iter(stale);
         if !stale.is_empty() {
             let read = self.device.run(self.done..step, &stale).map_err(Obstacle::Device)?;
-            stale.iter().zip(read).for_each(|(&id, bytes)| self.contents[id] = Arc::new(bytes));
+            for (&id, bytes) in stale.iter().zip(read) {
+                self.contents[id] = Arc::new(bytes);
+                self.is_stale[id] = false;
+            }
             self.done = step;
         }
         Ok(())

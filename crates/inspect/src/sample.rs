@@ -18,26 +18,40 @@ pub(crate) struct Sample {
     pub effort: u64,
 }
 
-/// A part of a pass: one of its workgroups, and how many there are along each axis.
+/// A part of a pass: the one or two workgroups of a fault, and how many there are along each axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Spot {
-    pub(crate) workgroup: [u64; 3],
+    pub(crate) workgroups: [[u64; 3]; 2],
     pub(crate) sides: [u64; 3],
 }
 
 impl Spot {
     /// The workgroups that cover the same part of a pass with these sides.
-    fn within(self, sides: [u64; 3]) -> impl Iterator<Item = [u64; 3]> {
-        let along = move |axis: usize| {
-            let (at, theirs, ours) = (self.workgroup[axis], self.sides[axis], sides[axis]);
-            at * ours / theirs..((at + 1) * ours).div_ceil(theirs)
+    pub(crate) fn within(self, sides: [u64; 3]) -> Vec<[u64; 3]> {
+        let covering = |workgroup: [u64; 3]| {
+            let along = move |axis: usize| {
+                let scaled = |place: u64| place * sides[axis];
+                let first = scaled(workgroup[axis]) / self.sides[axis];
+                first..scaled(workgroup[axis] + 1).div_ceil(self.sides[axis])
+            };
+            let rows = along(2).flat_map(move |z| along(1).map(move |y| (y, z)));
+            rows.flat_map(move |(y, z)| along(0).map(move |x| [x, y, z])).take(MOST_IN_A_SPOT)
         };
-        let rows = along(2).flat_map(move |z| along(1).map(move |y| (y, z)));
-        rows.flat_map(move |(y, z)| along(0).map(move |x| [x, y, z])).take(MOST_IN_A_SPOT)
+        let [first, second] = self.workgroups;
+        covering(first)
+            .chain((second != first).then(|| covering(second)).into_iter().flatten())
+            .collect()
     }
 }
 
-fn place(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
+/// The workgroups next to the first along each axis. A race between workgroups is mostly one
+/// between neighbours, which a sample lacks.
+fn neighbours(sides: [u64; 3]) -> impl Iterator<Item = [u64; 3]> {
+    let axes = (0..3).filter(move |&axis| sides[axis] > 1);
+    axes.map(|axis| std::array::from_fn(|other| u64::from(other == axis)))
+}
+
+pub(crate) fn place(index: u64, [x, y, _]: [u64; 3]) -> [u64; 3] {
     [index % x, index / x % y, index / x / y]
 }
 
@@ -97,6 +111,12 @@ fn sampled(machine: &mut Machine<'_>, budget: u64) -> Result<(Reading, bool)> {
     }
     machine.read_into(&mut reading, others as f64 / taken.max(1) as f64);
 
+    for workgroup in neighbours(sides) {
+        if machine.watches_storage() && !machine.has_run(workgroup) {
+            machine.run(workgroup)?;
+        }
+    }
+
     // Where the last workgroups have nothing to do, a wrong guard shows in the last one that has.
     let (mut busy, mut idle) = (0, count - 1);
     let is_short = written.first() > written.last() && taken < others;
@@ -112,18 +132,23 @@ fn sampled(machine: &mut Machine<'_>, budget: u64) -> Result<(Reading, bool)> {
 /// `start` gives a machine on which nothing has run.
 pub(crate) fn run<'a>(start: impl Fn() -> Machine<'a>, budget: u64, spot: Option<Spot>) -> Sample {
     let mut machine = start();
+    let sides = machine.grid.workgroups();
+    let suspects = spot.map(|spot| spot.within(sides)).unwrap_or_default();
+    let ends = [[0; 3], sides.map(|side| side.saturating_sub(1))];
+    let focus: Vec<_> = ends.into_iter().chain(neighbours(sides)).chain(suspects.clone()).collect();
+    machine.focus = focus.clone();
     let result = match whole(&mut machine, budget).transpose() {
         Some(reading) => reading.map(|reading| (reading, true)),
         None => {
             machine = start();
-            let sides = machine.grid.workgroups();
-            let mut suspects = spot.into_iter().flat_map(|it| it.within(sides));
-            suspects.try_for_each(|it| machine.run(it)).and_then(|()| sampled(&mut machine, budget))
+            machine.focus = focus;
+            let searched = suspects.into_iter().try_for_each(|workgroup| machine.run(workgroup));
+            searched.and_then(|()| sampled(&mut machine, budget))
         }
     };
-    let is_whole = result.as_ref().is_ok_and(|it| it.1);
+    let is_whole = result.as_ref().is_ok_and(|(_, is_whole)| *is_whole);
     Sample {
-        reading: result.map(|it| it.0),
+        reading: result.map(|(reading, _)| reading),
         findings: machine.findings,
         is_whole,
         effort: machine.effort,

@@ -20,13 +20,14 @@ pub(crate) struct Schedule {
 
 impl Schedule {
     pub fn new(slicer: &Slicer<'_>) -> Self {
-        let checks = slicer.nodes(|kind| matches!(kind, Kind::Check { .. })).map(|it| it.0);
-        let roots = [slicer.effects(), slicer.conditions(), checks.collect()].concat();
-        let mut watches = slicer.graph.nodes.map(|_| Vec::new());
-        for (watch, node) in slicer.nodes(|kind| matches!(kind, Kind::Watch(_))) {
-            watches[node.operands[1]].push(watch);
+        let checks = slicer.nodes(|kind| matches!(kind, Kind::Check { .. } | Kind::Fence(_)));
+        let checks = checks.map(|(check, _)| check).collect();
+        let roots = [slicer.effects(), slicer.conditions(), checks].concat();
+        let mut markers = slicer.graph.nodes.map(|_| Vec::new());
+        for (marker, node) in slicer.nodes(|kind| kind == Kind::Derivative) {
+            markers[node.operands[0]].push(marker);
         }
-        let used = slicer.slice_with(Need::Work, roots, |value, more| more.extend(&watches[value]));
+        let used = slicer.slice_with(Need::Work, roots, |value, more| more.extend(&markers[value]));
         let blocks = place(slicer, &used);
         let (kept, branches) = keep(slicer, &blocks);
         Self { used, kept, branches, blocks, is_uniform: uniformity(slicer) }
@@ -159,7 +160,10 @@ fn uniformity(slicer: &Slicer<'_>) -> PerNode<bool> {
         for (value, node) in graph.nodes.iter() {
             let is = |value: &NodeId| is_uniform[*value];
             let holds = match node.kind {
-                Kind::Constant(_) | Kind::Length { .. } | Kind::Extent { .. } => true,
+                Kind::Constant(_)
+                | Kind::Unset { .. }
+                | Kind::Length { .. }
+                | Kind::Extent { .. } => true,
                 Kind::Input(Port::BuiltIn(built_in, _)) => matches!(
                     built_in,
                     BuiltIn::WorkgroupId

@@ -1,15 +1,19 @@
 //! One program of a plan, compiled for the interpreter.
 
-use shader_bench_record::RuntimeChecks;
-use shader_bench_shader::{self as shader, Program};
-use shader_bench_spirv::graph::Style;
-use shader_bench_spirv::{Functions, Index, Site, Sources, lower};
+use std::sync::{Arc, OnceLock};
 
-use crate::kernel::Kernel;
+use shader_bench_record::RuntimeChecks;
+use shader_bench_shader::{self as shader, Program, Stage};
+use shader_bench_spirv::graph::{Class, Graph, Kind, Style};
+use shader_bench_spirv::{Functions, Id, Index, Site, Sources, lower};
+
+use crate::kernel::{Kernel, Scope};
 use crate::obstacle::{Obstacle, Result};
 
 pub(crate) struct Shader {
+    /// It computes only what steers.
     pub kernel: Kernel,
+    pub graph: Graph,
     /// As in the record's artifacts.
     pub file: String,
     /// Covers the code whose labels `sources` has.
@@ -17,6 +21,24 @@ pub(crate) struct Shader {
     pub sources: Sources,
     /// Every statement of the entry point and of the functions that it calls.
     pub sites: Vec<Site>,
+    stage: Stage,
+    words: Arc<[u32]>,
+    entry: Id,
+    complete: OnceLock<Kernel>,
+    for_any_subgroup: OnceLock<Option<Kernel>>,
+}
+
+/// WGSL defines two things that its SPIR-V does not show.
+fn apply_rules_of_wgsl(graph: &mut Graph, checks: RuntimeChecks) {
+    for space in graph.spaces.iter_mut().filter(|space| space.class == Class::Workgroup) {
+        space.may_be_unwritten &= !checks.zero_workgroup_memory;
+    }
+    graph.nodes = graph.nodes.map(|&(mut node)| {
+        if let Kind::Discard { stays_as_helper } = &mut node.kind {
+            *stays_as_helper = true;
+        }
+        node
+    });
 }
 
 impl Shader {
@@ -28,17 +50,48 @@ impl Shader {
         let entry = program.function(&index).ok_or(Obstacle::Malformed)?;
         let has_guards = checks.loop_bounds && !program.is_spirv();
         let style = if has_guards { Style::CompiledWithLoopGuards } else { Style::Compiled };
-        let kernel = Kernel::new(&lower(&index, &functions, entry, style)?, program.stage);
+        let mut graph = lower(&index, &functions, entry, style)?;
         let file = program.artifact.file.clone();
         let sha256 = shader::sha256([&program.artifact.sha256, &program.artifact.entry]);
         let sites = functions.sites_under(entry);
         let mut sources = functions.sources;
-        if let (shader::Module::Wgsl { source, .. }, [only]) =
-            (&program.module, &mut sources.files[..])
-        {
-            (only.name, only.text) = (file.clone(), Some(source.to_string()));
+        if let shader::Module::Wgsl { source, .. } = &program.module {
+            apply_rules_of_wgsl(&mut graph, checks);
+            if let [only] = &mut sources.files[..] {
+                only.name = file.clone();
+                only.text = Some(source.to_string());
+            }
         }
-        Ok(Self { kernel, file, sha256, sources, sites })
+        Ok(Self {
+            kernel: Kernel::new(&graph, program.stage, Scope::Steering),
+            graph,
+            file,
+            sha256,
+            sources,
+            sites,
+            stage: program.stage,
+            words,
+            entry,
+            complete: OnceLock::new(),
+            for_any_subgroup: OnceLock::new(),
+        })
+    }
+
+    /// The kernel that computes every value. It has the same spaces as the other.
+    pub fn complete(&self) -> &Kernel {
+        self.complete.get_or_init(|| Kernel::new(&self.graph, self.stage, Scope::Everything))
+    }
+
+    /// A complete kernel for subgroups of any size, with spaces of its own. None if it is too large.
+    pub fn for_any_subgroup(&self) -> Option<&Kernel> {
+        let compile = || {
+            let index = Index::new(&self.words).ok()?;
+            let functions = Functions::new(&index).ok()?;
+            let graph =
+                lower(&index, &functions, self.entry, Style::CompiledForWideSubgroups).ok()?;
+            Some(Kernel::new(&graph, self.stage, Scope::Everything))
+        };
+        self.for_any_subgroup.get_or_init(compile).as_ref()
     }
 
     /// A file and, if the module has debug lines, a line.

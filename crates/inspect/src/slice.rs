@@ -42,7 +42,8 @@ impl Need {
     /// The operands of a node that are needed for this.
     pub fn operands(self, node: &Node) -> &[NodeId] {
         let count = match (node.kind, self) {
-            (Kind::Load(_) | Kind::Watch(_), _) => 1,
+            (Kind::Derivative, _) => 0,
+            (Kind::Load(_), _) => 1,
             (Kind::Compute(operation), Self::Values) => operation.alu.operands(),
             (Kind::Texel { .. } | Kind::Texture { .. }, Self::Values) => 2,
             _ => 3,
@@ -89,7 +90,7 @@ impl<'a> Slicer<'a> {
                 self.graph.spaces[cell.space].class == Class::Storage
             }
             Kind::Texture { is_store, .. } => is_store,
-            _ => matches!(kind, Kind::Barrier { .. } | Kind::Output(_) | Kind::Discard),
+            _ => matches!(kind, Kind::Barrier { .. } | Kind::Output(_) | Kind::Discard { .. }),
         };
         self.nodes(is_effect).map(|(value, _)| value).collect()
     }

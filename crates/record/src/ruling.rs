@@ -48,6 +48,12 @@ impl Acceptance {
         }
     }
 
+    /// Whether it accepts findings of a kind on a case, for the candidate of this name if it has one.
+    pub fn covers(&self, kind: FindingKind, case: &str, candidate_name: Option<&str>) -> bool {
+        let found = Found { name: case, candidate_name, finding: Finding::new(kind, "", "") };
+        self.pattern().is_ok_and(|pattern| Matcher { acceptance: self, pattern }.accepts(&found))
+    }
+
     fn pattern(&self) -> Result<Regex, regex_lite::Error> {
         Regex::new(self.case.as_deref().unwrap_or_default())
     }

@@ -44,6 +44,8 @@ struct Seen {
 /// What was seen in each build of a case.
 pub(crate) struct Inside {
     builds: PerBuild<Option<Seen>>,
+    /// Whether the user accepts undefined behaviour that leaves the output right.
+    accepts_undefined: PerBuild<bool>,
     has_wide_subgroups: bool,
     most_loop_turns: Option<u32>,
 }
@@ -152,9 +154,10 @@ impl Host for Guard<'_, '_, '_> {
 }
 
 impl Inside {
-    pub fn new(builds: usize, capabilities: Capabilities) -> Self {
+    pub fn new(accepts_undefined: PerBuild<bool>, capabilities: Capabilities) -> Self {
         Self {
-            builds: PerBuild::from_fn(builds, |_| None),
+            builds: PerBuild::from_fn(accepts_undefined.ids().count(), |_| None),
+            accepts_undefined,
             has_wide_subgroups: capabilities.has_wide_subgroups,
             most_loop_turns: capabilities.most_loop_turns,
         }
@@ -246,7 +249,8 @@ impl Inside {
         }
         checked?;
         self.search_for_changed_lines(build, host);
-        match self.judge(build).failures.first() {
+        let judgement = self.judge(build);
+        match judgement.failures.first().filter(|_| !self.is_accepted(build, &judgement)) {
             Some(failure) => {
                 Err(NoVerdict::new(Cause::WrongOutput, failure).of_build(build.index()))
             }
@@ -254,16 +258,23 @@ impl Inside {
         }
     }
 
-    /// A rare fault may lie in the candidate's sample, and outside the baseline's.
+    fn is_accepted(&self, build: BuildId, judgement: &Judgement) -> bool {
+        self.accepts_undefined[build] && !judgement.changes_output
+    }
+
+    /// A rare fault may lie in the candidate's sample and outside the baseline's, or in a workgroup
+    /// of the baseline whose buffers were not watched.
     fn search_baseline(&mut self, build: BuildId, host: &mut CheckHost<'_, '_>) {
         let spots = self.builds[build].as_ref().map(|it| it.inspection.spots()).unwrap_or_default();
-        let Some(seen) =
-            self.builds[BuildId::BASELINE].as_mut().filter(|it| !it.inspection.is_whole())
-        else {
+        let Some(seen) = self.builds[BuildId::BASELINE].as_mut() else {
             return;
         };
-        let near = spots.into_iter().map(|spot| Budget { spot: Some(spot), ..Budget::FAULTS });
-        let all = (!std::mem::replace(&mut seen.is_thorough, true)).then_some(Budget::THOROUGH);
+        // What was run whole must not become a sample, which would excuse more.
+        let is_whole = seen.inspection.is_whole();
+        let budget = if is_whole { Budget::THOROUGH } else { Budget::FAULTS };
+        let near = spots.into_iter().map(|spot| Budget { spot: Some(spot), ..budget });
+        let is_searched = is_whole || std::mem::replace(&mut seen.is_thorough, true);
+        let all = (!is_searched).then_some(Budget::THOROUGH);
         for budget in near.chain(all) {
             for (set, call) in &seen.calls {
                 seen.inspection.merge(seen.inspect(call, budget, host), set.as_deref());
@@ -418,19 +429,29 @@ impl Inside {
         entry.baseline.changed_lines = self.changed_lines(BuildId::BASELINE, build);
         entry.candidate.changed_lines = self.changed_lines(build, BuildId::BASELINE);
 
-        let Judgement { mut failures, unexcused, mut own, mut shared, mut mended } =
-            self.judge(build);
+        let judgement = self.judge(build);
+        let is_accepted = fault.is_none() && self.is_accepted(build, &judgement);
+        let Judgement {
+            mut failures,
+            unexcused,
+            subgroup_needs,
+            mut own,
+            mut shared,
+            mut mended,
+            ..
+        } = judgement;
+        let undefined = |remedy| move |fault| Finding::new(FindingKind::Undefined, fault, remedy);
+        if is_accepted {
+            entry.findings.extend(failures.drain(..).map(undefined("mend it")));
+        }
         if entry.is_changed() {
             entry.findings.extend(self.findings(build));
-            entry.findings.extend(unexcused.into_iter().map(|fault| {
-                Finding::new(
-                    FindingKind::Undefined,
-                    fault,
-                    "mend it; no baseline shows that it is old",
-                )
-            }));
+            let remedy = "mend it; no baseline shows that it is old";
+            entry.findings.extend(unexcused.into_iter().map(undefined(remedy)));
+            let remedy = "make it right for every size from 4 to 128";
+            entry.findings.extend(subgroup_needs.into_iter().map(undefined(remedy)));
         } else {
-            own.extend(unexcused);
+            own.extend(unexcused.into_iter().chain(subgroup_needs));
             entry.notes.extend(self.cut_loop(build).map(|finding| finding.message));
         }
         failures.retain(|failure| fault.is_none_or(|fault| fault.message != *failure));

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use shader_bench_record::{self as record, Cache, Profile, Race};
 use shader_bench_workload::CasePlan;
 
-use crate::ids::BuildId;
+use crate::ids::{BuildId, PerBuild};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
@@ -18,6 +18,7 @@ pub struct Settings {
     pub stated_seed: u64,
     pub order_seed: u64,
     pub fail_if_slower: Option<f64>,
+    pub accept: Vec<record::Acceptance>,
     /// How many intervals share the run's risk, in all shards together.
     pub intervals: usize,
 }
@@ -35,6 +36,17 @@ impl Settings {
     /// The name that tells a candidate's entries from those of the others, if there are others.
     pub fn candidate_name(&self, build: usize) -> Option<&str> {
         (self.labels.len() > 2).then(|| &*self.labels[build])
+    }
+
+    /// For each build, whether undefined behaviour that leaves its output right is accepted in a case.
+    pub(crate) fn accepts_undefined(&self, case: &CasePlan) -> PerBuild<bool> {
+        let is_accepted = |build: BuildId| {
+            let name = self.candidate_name(build.index());
+            self.accept
+                .iter()
+                .any(|entry| entry.covers(record::FindingKind::Undefined, &case.id, name))
+        };
+        PerBuild::from_fn(case.builds.len(), is_accepted)
     }
 
     /// A subject's entry for a case, before anything is measured.

@@ -85,7 +85,7 @@ impl<'a> Prepared<'a> {
             reset,
             checker: None,
             builds,
-            inside: Inside::new(case.builds.len(), context.capabilities),
+            inside: Inside::new(context.settings.accepts_undefined(&case), context.capabilities),
             agreement: None,
             notes,
             small: None,

@@ -19,15 +19,17 @@ pub enum Alu {
     PackedDot([bool; 2]),
     BitCount, BitReverse, LowestBit, HighestBit,
     UResize, SResize, FResize, UToFloat, SToFloat, FloatToU, FloatToS,
-    FAdd, FMul, FDiv, FReciprocal, FNeg, FAbs, FMin, FMax, FEq, FLess, FLessEq,
+    FAdd, FMul, FDiv, FReciprocal, FNeg, FAbs, FMin, FMax, FEq, FLess, FLessEq, FLessOrGreater,
     Floor, Ceil, Trunc, Round, Sqrt, InverseSqrt, Exp2, Log2, Sin, Cos, Tanh, Asin, Atan2,
     /// `a + b * c` in bytes, which a memory instruction computes for itself.
     Offset,
     /// The texel that a share `a` of a side of `b` texels lies in, which a sampler finds for itself.
     Nearest,
-    /// `a`, where a GPU may give something else.
+    /// `a`, where a GPU may give a float that is close to it.
     Approximately,
-    /// Nothing, but it needs its operands.
+    /// `a`, where a GPU may give something else altogether.
+    Guessed,
+    /// A hash of its operands, which stands for a list of them. It decides no other value.
     Keep,
 }
 
@@ -40,15 +42,18 @@ pub struct Operation {
     pub to: u8,
 }
 
+#[inline]
 pub fn ones(bits: u8) -> u64 {
     u64::MAX >> (64 - u32::from(bits.clamp(1, 64)))
 }
 
+#[inline]
 pub fn signed(value: u64, bits: u8) -> i64 {
     let unused = 64 - u32::from(bits.clamp(1, 64));
     ((value << unused) as i64) >> unused
 }
 
+#[inline]
 pub fn float(value: u64, bits: u8) -> f64 {
     match bits {
         32 => f32::from_bits(value as u32).into(),
@@ -58,6 +63,7 @@ pub fn float(value: u64, bits: u8) -> f64 {
 }
 
 /// Processors differ in the sign and payload of the NaN that an operation gives, so all are one here.
+#[inline]
 pub fn float_bits(value: f64, bits: u8) -> u64 {
     let value = if value.is_nan() { f64::from_bits(0x7ff8 << 48) } else { value };
     match bits {
@@ -80,7 +86,10 @@ impl Alu {
     pub fn commutes(self) -> bool {
         use Alu::*;
         matches!(self, Add | Mul | UMulHigh | SMulHigh | And | Or | Xor | Eq)
-            || matches!(self, UMin | UMax | SMin | SMax | FAdd | FMul | FMin | FMax | FEq)
+            || matches!(
+                self,
+                UMin | UMax | SMin | SMax | FAdd | FMul | FMin | FMax | FEq | FLessOrGreater
+            )
     }
 }
 
@@ -183,6 +192,9 @@ impl Operation {
             Alu::FEq => each!(|a, b| (f(a) == f(b)).into()),
             Alu::FLess => each!(|a, b| (f(a) < f(b)).into()),
             Alu::FLessEq => each!(|a, b| (f(a) <= f(b)).into()),
+            Alu::FLessOrGreater => {
+                each!(|a, b| f(a).partial_cmp(&f(b)).is_some_and(|order| order.is_ne()).into())
+            }
             Alu::FResize => out = floats(|a, _| a),
             Alu::FDiv => out = floats(|a, b| a / b),
             Alu::FMin => out = floats(libm::fminimum_num),
@@ -201,8 +213,9 @@ impl Operation {
             Alu::Asin => out = floats(|a, _| libm::asin(a)),
             Alu::Atan2 => out = floats(libm::atan2),
             Alu::Nearest => each!(|a, b| ((f(a) * b as f64) as u64).min(b.saturating_sub(1))),
-            Alu::Approximately => out = *a,
-            Alu::Reciprocal | Alu::FReciprocal | Alu::Keep => {}
+            Alu::Approximately | Alu::Guessed => out = *a,
+            Alu::Keep => each!(|a, b| a.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(b)),
+            Alu::Reciprocal | Alu::FReciprocal => {}
         }
         out
     }

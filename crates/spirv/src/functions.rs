@@ -38,8 +38,6 @@ pub(crate) struct Function<'a> {
 pub struct Functions<'a> {
     pub sources: Sources,
     pub(crate) by_id: HashMap<Id, Function<'a>>,
-    /// Whether any of them has an `OpMemoryBarrier`.
-    pub(crate) has_memory_barrier: bool,
 }
 
 /// The values that are integers of 64 bits. A switch on one has two words for each literal.
@@ -120,7 +118,7 @@ impl<'a> Functions<'a> {
                     if op == Some(Op::Switch) {
                         block.cases = cases(item, wide_integers)?;
                     }
-                    self.has_memory_barrier |= op == Some(Op::MemoryBarrier);
+
                     block.instructions.push((item, site));
                 }
             }

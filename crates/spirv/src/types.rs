@@ -126,14 +126,14 @@ impl Type {
         }
     }
 
-    /// The offset and the size of each scalar, in bytes.
-    pub(crate) fn cells(&self) -> Result<Vec<(u64, u8)>> {
+    /// The offset and the type of each scalar.
+    pub(crate) fn cells(&self) -> Result<Vec<(u64, &Self)>> {
         let mut cells = Vec::with_capacity(self.width()?);
         self.list_cells(0, &mut cells);
         Ok(cells)
     }
 
-    fn list_cells(&self, start: u64, cells: &mut Vec<(u64, u8)>) {
+    fn list_cells<'a>(&'a self, start: u64, cells: &mut Vec<(u64, &'a Self)>) {
         match (&self.form, self.parts()) {
             _ if self.scalars == 0 => {}
             (Form::Struct(members), _) => {
@@ -146,7 +146,7 @@ impl Type {
                     ty.list_cells(start.wrapping_add(index.wrapping_mul(*stride)), cells);
                 }
             }
-            _ => cells.push((start, self.bytes as u8)),
+            _ => cells.push((start, self)),
         }
     }
 

@@ -43,6 +43,21 @@ fn a_race_fails_though_the_output_is_right() {
 }
 
 #[test]
+fn undefined_behaviour_is_accepted_unless_another_order_changes_the_output() {
+    let of = |body: &str| format!("var<workgroup> s: array<u32, 64>;\n{}", shader(BUFFERS, body));
+    let right = of("s[i % 64u] = src[i]; workgroupBarrier(); dst[i] = s[i % 64u ^ 1u];");
+    let accepting = "--workloads . a b --accept undefined";
+
+    let stray = right.replace("workgroupBarrier();", "workgroupBarrier(); dst[i + 256u] = 1u;");
+    let project = Project::new(WORKLOAD, &right, &stray);
+    project.compare().fails(Status::WrongOutput, "stores out of bounds");
+    project.run(accepting).passes().says("undefined in w/256");
+
+    project.write("b/k.wgsl", right.replace("workgroupBarrier();", ""));
+    project.run(accepting).fails(Status::WrongOutput, "a race on `s`");
+}
+
+#[test]
 fn a_fault_outside_the_baselines_sample_is_not_held_against_the_candidate() {
     let workload = WORKLOAD.replace("[256]", "[262144]");
     let rare = "if i / 64u == 2001u { dst[i + 262144u] = 1u; } dst[i] = src[i];";

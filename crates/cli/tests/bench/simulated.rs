@@ -18,6 +18,7 @@ fn judged(project: &Project, shard: &Record, copies: [usize; 2], limit: f64) -> 
     let mut profile = shard.profile.clone();
     profile.blocks = vec![8, 12, 18];
     let settings = Settings {
+        accept: Vec::new(),
         labels: ["baseline", "candidate"].map(str::to_owned).into(),
         profile: profile.clone(),
         cache: shard.cache,

@@ -53,6 +53,17 @@ impl Memory {
         }
     }
 
+    /// Makes its first `bytes` bytes those of `pattern`, again and again. The others read as zeros.
+    pub fn fill(&mut self, bytes: u64, pattern: u64) {
+        let mut contents = pattern.to_le_bytes().repeat(bytes.div_ceil(8) as usize);
+        contents.truncate(bytes as usize);
+        self.contents = Arc::new(contents);
+    }
+
+    pub fn is_plain_image(&self) -> bool {
+        self.image.is_some_and(|image| image.is_plain)
+    }
+
     /// One channel, as a shader gets it.
     pub fn texel(&self, x: u64, y: u64, channel: u64) -> u64 {
         let Some(Image { size, channels, number, .. }) = self.image else { return 0 };

@@ -1,30 +1,39 @@
-//! Runs one workgroup at a time. Its warps take turns, each up to the next barrier.
+//! Runs one workgroup at a time. Its subgroups take turns, each up to the next barrier.
 
+mod across;
+mod experiment;
+mod findings;
 mod memory;
-mod races;
+mod order;
+mod race_log;
+mod shadow;
 mod state;
 mod steps;
 mod traffic;
+mod watch;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use shader_bench_record::Count;
 use shader_bench_spirv::Site;
-use shader_bench_spirv::graph::{Class, Kind, Space};
+use shader_bench_spirv::alu::ones;
+use shader_bench_spirv::graph::{BlockId, Class, Kind, Ordered, Space};
 
+pub(crate) use self::experiment::{Disturbance, Experiment, Target};
+pub(crate) use self::findings::{Detail, Evidence, Findings, MAX_STRAY_INDEXES, Subject, Suspect};
 pub(crate) use self::memory::{Image, Memory};
-pub(crate) use self::races::Race;
-use self::races::Shadow;
-pub(crate) use self::state::{Findings, Limits, Machine, Stray};
-use self::state::{Meter, Warp};
+use self::order::Order;
+pub(crate) use self::race_log::{RaceLog, RacingPairs, RacingRead};
+use self::shadow::Shadow;
+pub(crate) use self::shadow::{Act, Race};
+use self::state::{Allowance, MAX_INVOCATIONS, Meter, Warp};
+pub(crate) use self::state::{Limits, Machine};
 use self::traffic::Traffic;
 use crate::cost::{Occupation, Tally};
 use crate::grid::{Grid, Seat};
 use crate::kernel::{Action, Edge, Kernel};
 use crate::lanes::{LANES, lanes_of};
 use crate::obstacle::{Obstacle, Result};
-
-const MAX_INVOCATIONS: u64 = 1024;
 
 /// The work of some workgroups.
 #[derive(Clone, Default)]
@@ -33,16 +42,14 @@ pub(crate) struct Reading {
     pub occupation: Occupation,
 }
 
-fn shadow(kernel: &Kernel, space: usize) -> Shadow {
-    let sizes =
-        kernel.sections.iter().flat_map(|it| &it.steps).filter_map(|step| match step.action {
-            Action::Watch(cell, _) if cell.space == space => Some(cell.bytes.min(4)),
-            _ => None,
-        });
-    sizes.min().map(|piece| Shadow::new(kernel.spaces[space].bytes, piece)).unwrap_or_default()
-}
-
 impl Warp {
+    /// The first section at which any of its lanes wait.
+    fn next_section(&mut self) -> Option<BlockId> {
+        let ahead = self.waiting[self.section..].iter().position(|&mask| mask != 0);
+        self.section = ahead.map_or(self.waiting.len(), |ahead| self.section + ahead);
+        ahead.map(|_| self.section)
+    }
+
     fn follow(&mut self, edge: &Edge, mask: u32) {
         if mask == 0 {
             return;
@@ -68,21 +75,29 @@ impl<'a> Machine<'a> {
             Class::Private => Memory::of(space.bytes * MAX_INVOCATIONS),
             _ => bound.clone(),
         };
+        let shadow = |(space, piece): (&Space, &Option<u8>)| {
+            piece.map(|piece| Shadow::new(space.class, space.bytes, piece))
+        };
         let sections = kernel.sections.len();
         Self {
             kernel,
             grid,
             memories: kernel.spaces.iter().zip(bound).map(memory).collect(),
-            shadows: (0..kernel.spaces.len()).map(|space| shadow(kernel, space)).collect(),
+            shadows: kernel.spaces.iter().zip(&kernel.pieces).map(shadow).collect(),
+            written_private: HashSet::new(),
             traffic: Traffic::new(),
             warps: Vec::new(),
-            epoch: 0,
+            order: Order::default(),
             meter: Meter {
                 visits: vec![(0, 0); sections],
                 touches: vec![Tally::default(); kernel.touches.len()],
                 ..Meter::default()
             },
             limits,
+            watched: 0,
+            allowance: Allowance::default(),
+            focus: Vec::new(),
+            experiment: None,
             findings: Findings { is_reached: vec![false; sections], ..Findings::default() },
             effort: 0,
             writes: 0,
@@ -100,6 +115,14 @@ impl<'a> Machine<'a> {
                     .image
                     .map_or(1, |image| image.size[usize::from(axis).min(2)].into()),
                 Kind::Constant(bits) => bits,
+                Kind::Unset { variable, bits } => match self.disturbance() {
+                    Some(&Disturbance::Unset(only, garbage))
+                        if only.is_none_or(|only| only == variable) =>
+                    {
+                        garbage & ones(bits)
+                    }
+                    _ => 0,
+                },
                 _ => 0,
             });
         }
@@ -112,97 +135,145 @@ impl<'a> Machine<'a> {
             step: 0,
             turns: [0; LANES],
             phase: 0,
+            helpers: 0,
         }
     }
 
-    pub fn run(&mut self, workgroup: [u64; 3]) -> Result<()> {
-        let seats = self.grid.seats(workgroup);
+    fn begin_workgroup(&mut self, workgroup: [u64; 3], seats: &[Seat]) {
         for (space, memory) in self.kernel.spaces.iter().zip(&mut self.memories) {
             if space.class == Class::Workgroup && !memory.contents.is_empty() {
                 memory.contents = Default::default();
             }
         }
+        if let Some(&Disturbance::Unwritten(space, garbage)) = self.disturbance() {
+            let invocations = seats.last().map_or(0, |seat| seat.first + LANES) as u64;
+            let Space { class, bytes, .. } = self.kernel.spaces[space];
+            let copies = if class == Class::Private { invocations.min(MAX_INVOCATIONS) } else { 1 };
+            self.memories[space].fill(bytes * copies, garbage);
+        }
+        let is_watched = self.watched < self.limits.watched || self.focus.contains(&workgroup);
+        let accesses = if is_watched { self.limits.watched.saturating_mul(8) } else { 0 };
+        self.allowance = Allowance { storage: accesses, private: accesses };
+        self.written_private.clear();
         self.traffic.begin_workgroup();
-        self.epoch += 1;
+        self.order.begin_workgroup(workgroup);
         self.effort += 4 * seats.len() as u64 + 4;
         self.meter.workgroups += 1;
         self.meter.invocations +=
             seats.iter().map(|seat| u64::from(seat.mask.count_ones())).sum::<u64>();
+    }
 
-        // Without barriers each warp runs to its end, and so they can share their registers.
-        let together = if self.kernel.has_barriers { seats.len().max(1) } else { 1 };
+    pub fn run(&mut self, workgroup: [u64; 3]) -> Result<()> {
+        let seats = self.grid.seats(workgroup);
+        self.begin_workgroup(workgroup, &seats);
+        let writes_before = self.writes;
+
+        // Without barriers each subgroup runs to its end, and so they can share their registers.
+        let together =
+            if self.kernel.has_barriers { seats.len().max(1) } else { self.warps_in_a_subgroup() };
         let mut warps = std::mem::take(&mut self.warps);
         warps.resize_with(together, || self.new_warp());
         let mut longest = 0.0;
         for seats in seats.chunks(together) {
             for (warp, &seat) in warps.iter_mut().zip(seats) {
-                (warp.seat, warp.section, warp.turns) = (seat, 0, [0; LANES]);
+                warp.seat = seat;
+                warp.section = 0;
+                warp.turns = [0; LANES];
+                warp.phase = 0;
+                warp.helpers = 0;
                 warp.waiting[0] = seat.mask;
             }
-            longest = self.run_together(&mut warps)?.max(longest);
+            longest = self.run_together(&mut warps[..seats.len()])?.max(longest);
         }
         self.meter.latency += longest;
         self.warps = warps;
+        if self.writes > writes_before || (self.kernel.has_outputs && !seats.is_empty()) {
+            let first = self.findings.busy.map_or(workgroup, |[first, _]| first);
+            self.findings.busy = Some([first, workgroup]);
+        }
         Ok(())
+    }
+
+    fn warps_in_a_subgroup(&self) -> usize {
+        self.grid.subgroup_size().div_ceil(LANES)
     }
 
     /// Gives the cycles that they would take on a core by themselves.
     fn run_together(&mut self, warps: &mut [Warp]) -> Result<f64> {
         let mut latency = 0.0;
         loop {
-            let (mut longest, mut barrier) = (0.0, None);
-            for warp in warps.iter_mut() {
+            let mut longest = 0.0;
+            let mut barrier = None;
+            for subgroup in warps.chunks_mut(self.warps_in_a_subgroup()) {
                 let mut own = 0.0;
-                barrier = barrier.max(self.run_warp(warp, &mut own)?);
+                if let Some(orders) = self.run_subgroup(subgroup, &mut own)? {
+                    barrier = Some(barrier.unwrap_or_default() | orders);
+                }
                 longest = own.max(longest);
             }
             latency += longest;
             match barrier {
-                Some(orders) => self.epoch += u32::from(orders),
+                Some(orders) => self.order.barrier(orders),
                 None => return Ok(latency),
             }
         }
     }
 
-    /// If the warp stops at a barrier, says whether that orders workgroup memory.
-    fn run_warp(&mut self, warp: &mut Warp, latency: &mut f64) -> Result<Option<bool>> {
+    /// If the subgroup stops at a barrier, gives the memory that the barrier orders.
+    fn run_subgroup(&mut self, warps: &mut [Warp], latency: &mut f64) -> Result<Option<Ordered>> {
         let kernel = self.kernel;
-        while let Some(ahead) = warp.waiting[warp.section..].iter().position(|&mask| mask != 0) {
-            warp.section += ahead;
-            let (section, mask) = (&kernel.sections[warp.section], warp.waiting[warp.section]);
-            if warp.step == 0 {
+        while let Some(at) = warps.iter_mut().filter_map(Warp::next_section).min() {
+            let section = &kernel.sections[at];
+            let mut next = std::mem::take(&mut warps[0].step);
+            if next == 0 {
                 *latency += f64::from(section.latency);
-                self.enter(warp, mask)?;
-            }
-            while let Some(step) = section.steps.get(warp.step) {
-                warp.step += 1;
-                match step.action {
-                    Action::Run(Kind::Barrier { waits: true, orders }) => return Ok(Some(orders)),
-                    Action::Run(Kind::Barrier { orders, .. }) => warp.phase += u32::from(orders),
-                    _ => self.step(step, warp, mask),
+                for warp in warps.iter_mut().filter(|warp| warp.section == at) {
+                    self.enter(warp, warp.waiting[at])?;
                 }
             }
-            (warp.waiting[warp.section], warp.step) = (0, 0);
-            let taken = section.condition.map_or(mask, |condition| {
-                let lanes = warp.registers[condition].iter().enumerate();
-                mask & lanes.fold(0, |taken, (lane, &holds)| taken | (holds as u32 & 1) << lane)
-            });
-            section
-                .edges
-                .iter()
-                .zip([taken, mask ^ taken])
-                .for_each(|(edge, mask)| warp.follow(edge, mask));
+            while let Some(step) = section.steps.get(next) {
+                next += 1;
+                match step.action {
+                    Action::Run(Kind::Barrier { waits: true, orders }) => {
+                        warps[0].step = next;
+                        return Ok(Some(orders));
+                    }
+                    Action::Run(Kind::Barrier { orders, .. }) => {
+                        let passed = u32::from(self.order.orders_any(orders));
+                        warps.iter_mut().for_each(|warp| warp.phase += passed);
+                    }
+                    Action::Run(Kind::Fence(orders)) => self.order.fence(orders),
+                    Action::Run(Kind::Across(across)) => self.across(across, step, warps, at),
+                    _ => {
+                        for warp in warps.iter_mut() {
+                            let mask = warp.waiting[at];
+                            if mask != 0 {
+                                self.step(step, warp, mask);
+                            }
+                        }
+                    }
+                }
+            }
+            for warp in warps.iter_mut() {
+                let mask = std::mem::take(&mut warp.waiting[at]);
+                let taken = section.condition.map_or(mask, |condition| {
+                    let lanes = warp.registers[condition].iter().enumerate();
+                    mask & lanes.fold(0, |taken, (lane, &holds)| taken | (holds as u32 & 1) << lane)
+                });
+                for (edge, mask) in section.edges.iter().zip([taken, mask ^ taken]) {
+                    warp.follow(edge, mask);
+                }
+            }
         }
-        warp.section = warp.waiting.len();
         Ok(None)
     }
 
     fn enter(&mut self, warp: &mut Warp, mask: u32) -> Result<()> {
-        let (section, visits) =
-            (&self.kernel.sections[warp.section], &mut self.meter.visits[warp.section]);
+        let section = &self.kernel.sections[warp.section];
+        let visits = &mut self.meter.visits[warp.section];
         *visits = (visits.0 + 1, visits.1 + u64::from(mask.count_ones()));
         self.findings.is_reached[warp.section] = true;
-        self.effort += section.steps.len() as u64 + 1;
+        self.effort += section.effort;
         if section.turns > 0 {
             for (lane, turns) in warp.turns.iter_mut().enumerate() {
                 *turns += section.turns * (mask >> lane & 1);
@@ -220,11 +291,13 @@ impl<'a> Machine<'a> {
 
     /// Adds what has run since the last call, `scale` times.
     pub fn read_into(&mut self, reading: &mut Reading, scale: f64) {
-        let (meter, sites) = (&mut self.meter, &mut reading.sites);
+        let meter = &mut self.meter;
+        let sites = &mut reading.sites;
         for (section, visits) in self.kernel.sections.iter().zip(&mut meter.visits) {
             let (warps, lanes) = std::mem::take(visits);
             for (&site, charge) in section.charges.iter().filter(|_| warps > 0) {
-                let (tally, idle) = (sites.entry(site).or_default(), warps * LANES as u64 - lanes);
+                let tally = sites.entry(site).or_default();
+                let idle = warps * LANES as u64 - lanes;
                 tally.add(charge, lanes as f64 * scale, warps as f64 * scale);
                 tally[Count::IdleLanes] += charge[Count::Arithmetic] * idle as f64 * scale;
             }

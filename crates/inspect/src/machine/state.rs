@@ -1,46 +1,22 @@
-//! The state of the interpreter during one pass, and what it has seen.
+//! The state of the interpreter during one pass.
 
-use std::collections::BTreeMap;
+use std::collections::HashSet;
 
-use shader_bench_spirv::Site;
 use shader_bench_spirv::graph::{BlockId, SpaceId};
 
+use super::experiment::{Disturbance, Experiment};
+use super::findings::Findings;
 use super::memory::Memory;
-use super::races::{Race, Shadow};
+use super::order::Order;
+use super::shadow::Shadow;
 use super::traffic::Traffic;
 use crate::cost::Tally;
 use crate::grid::{Grid, Seat};
 use crate::kernel::Kernel;
 use crate::lanes::{LANES, Lanes};
-use crate::raster::Varyings;
 
-/// The first access past the end of a variable, of the stores or of the loads.
-#[derive(Clone, Debug)]
-pub(crate) struct Stray {
-    pub index: i128,
-    pub length: u64,
-    pub invocation: String,
-    pub workgroup: [u64; 3],
-    pub site: Site,
-    /// How many elements past the end the farthest of them lies.
-    pub reach: u64,
-}
-
-/// What a pass shows, however few of its workgroups run.
-#[derive(Default)]
-pub(crate) struct Findings {
-    /// By the space, and by whether they are stores.
-    pub strays: BTreeMap<(SpaceId, bool), Stray>,
-    /// With the workgroup.
-    pub races: BTreeMap<SpaceId, (Race, [u64; 3])>,
-    /// For each section.
-    pub is_reached: Vec<bool>,
-    /// The most turns of loops that one invocation took.
-    pub turns: u32,
-    /// Whether an input that is not modelled steered.
-    pub has_guessed: bool,
-    pub outputs: Varyings,
-}
+/// No workgroup has more. Each has its own copy of a private variable.
+pub(super) const MAX_INVOCATIONS: u64 = 1024;
 
 /// What the workgroups since the last reading did.
 #[derive(Default)]
@@ -53,24 +29,39 @@ pub(super) struct Meter {
     pub latency: f64,
 }
 
-/// Up to 32 invocations that run in lockstep.
+/// Up to 32 invocations that run in lockstep. A wider subgroup is several of them.
 pub(super) struct Warp {
     pub seat: Seat,
     pub registers: Vec<Lanes>,
     /// For each section, the lanes that go on there. The first with any runs next, so lanes that
     /// part at a branch meet again where it ends.
     pub waiting: Vec<u32>,
+    /// No lanes wait before this one.
     pub section: BlockId,
     /// The next step of that section, after a barrier.
     pub step: usize,
     pub turns: [u32; LANES],
+    /// Counts the barriers of its subgroup.
     pub phase: u32,
+    /// The fragments that were discarded, and go on only for the sake of derivatives.
+    pub helpers: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits {
     pub effort: u64,
     pub turns: u32,
+    /// Buffers and local arrays are watched in each workgroup until lanes have made this many
+    /// accesses to them, and after that only in the workgroups that are in focus. One workgroup is
+    /// watched for up to 8 times as many.
+    pub watched: u64,
+}
+
+/// The accesses by lanes that may still be watched in the current workgroup.
+#[derive(Default)]
+pub(super) struct Allowance {
+    pub storage: u64,
+    pub private: u64,
 }
 
 pub(crate) struct Machine<'a> {
@@ -78,15 +69,38 @@ pub(crate) struct Machine<'a> {
     pub(crate) grid: &'a dyn Grid,
     /// For each space.
     pub(super) memories: Vec<Memory>,
-    pub(super) shadows: Vec<Shadow>,
+    pub(super) shadows: Vec<Option<Shadow>>,
+    /// The scalars of local arrays that were written in this workgroup: space, invocation and offset.
+    pub(super) written_private: HashSet<(SpaceId, usize, u64)>,
     pub(super) traffic: Traffic,
     pub(super) warps: Vec<Warp>,
-    pub(super) epoch: u32,
+    pub(super) order: Order,
     pub(super) meter: Meter,
     pub(super) limits: Limits,
+    pub(super) watched: u64,
+    pub(super) allowance: Allowance,
+    /// The workgroups that are always watched.
+    pub focus: Vec<[u64; 3]>,
+    /// Only in a trial. It is set before anything runs.
+    pub experiment: Option<Experiment>,
     pub findings: Findings,
     /// Steps run so far, weighted by what they take here.
     pub effort: u64,
     /// Writes to buffers and textures so far.
     pub writes: u64,
+}
+
+impl Machine<'_> {
+    pub(super) fn disturbance(&self) -> Option<&Disturbance> {
+        self.experiment.as_ref().map(|experiment| &experiment.disturbance)
+    }
+
+    pub fn has_run(&self, workgroup: [u64; 3]) -> bool {
+        self.order.has_begun(workgroup)
+    }
+
+    /// Whether it can have a race between workgroups.
+    pub fn watches_storage(&self) -> bool {
+        self.kernel.watches_storage
+    }
 }

@@ -1,33 +1,28 @@
 //! One step, for the lanes of a warp that are active.
 
-use shader_bench_spirv::alu::{Operation, signed};
-use shader_bench_spirv::graph::{Across, Cell, Class, Kind, SpaceId, Update};
+use shader_bench_spirv::alu::{Operation, ones};
+use shader_bench_spirv::graph::{Cell, Class, Kind, Port, SpaceId, Update};
+use spirv::BuiltIn;
 
-use super::races::Use;
-use super::state::{Machine, Stray, Warp};
+use super::experiment::{Disturbance, Effect, Target, mixed};
+use super::order::Use;
+use super::race_log::Access;
+use super::shadow::Act;
+use super::state::{MAX_INVOCATIONS, Machine, Warp};
 use crate::kernel::{Action, Mode, Step};
 use crate::lanes::{LANES, Lanes, lanes_of};
 use crate::raster::Vertices;
 
-fn across(across: Across, [a, b, c]: [&Lanes; 3], mask: u32) -> Lanes {
-    match across {
-        Across::Shuffle => b.map(|lane| a[lane as usize % LANES]),
-        Across::First => [a[mask.trailing_zeros() as usize % LANES]; LANES],
-        Across::Ballot => [lanes_of(mask).map(|lane| (a[lane] & 1) << lane).sum(); LANES],
-        Across::Fold(operation) => std::array::from_fn(|lane| {
-            let taken = lanes_of(mask & b[lane] as u32).map(|lane| a[lane]);
-            taken.reduce(|x, y| operation.on_scalars([x, y, 0])).unwrap_or(c[lane])
-        }),
-    }
-}
-
 impl Machine<'_> {
     /// A private variable has a copy for each invocation. An address outside it stays outside.
     fn address(&self, cell: Cell, base: u64, warp: &Warp, lane: usize) -> u64 {
-        let (space, address) = (&self.kernel.spaces[cell.space], base.wrapping_add(cell.offset));
+        let space = &self.kernel.spaces[cell.space];
+        let address = base.wrapping_add(cell.offset);
         match space.class {
             Class::Private if address >= space.bytes => u64::MAX,
-            Class::Private => (warp.seat.index * LANES + lane) as u64 * space.bytes + address,
+            Class::Private => {
+                (warp.seat.first + lane) as u64 % MAX_INVOCATIONS * space.bytes + address
+            }
             _ => address,
         }
     }
@@ -38,11 +33,20 @@ impl Machine<'_> {
             Action::Run(kind) => kind,
             Action::Touch(cell, mode, index) => return self.touch(cell, mode, index, [a, b], mask),
             Action::Watch(cell, mode) => return self.watch(cell, mode, step, warp, mask),
+            Action::Derivative { bits } => return self.derivative(bits, step, warp, mask),
         };
         let mut result = match kind {
             // Lanes that are not active compute again what they have, since its operands are kept.
             Kind::Compute(operation) => {
-                return warp.registers[step.result] = operation.on_lanes(a, b, c);
+                warp.registers[step.result] = operation.on_lanes(a, b, c);
+                if let Some(disturbance) = self.disturbance() {
+                    disturbance.apply(
+                        operation,
+                        step.result as u64,
+                        &mut warp.registers[step.result],
+                    );
+                }
+                return;
             }
             Kind::Input(port) => {
                 let input = self.grid.input(&warp.seat, port);
@@ -50,7 +54,11 @@ impl Machine<'_> {
                 return warp.registers[step.result] = input.unwrap_or([0; LANES]);
             }
             Kind::Check { space, is_store, is_signed } => {
-                return self.check((space, is_store), is_signed, step, warp, mask);
+                let act = if is_store { Act::Writes } else { Act::Reads };
+                return self.check((space, act), is_signed, step, warp, mask);
+            }
+            Kind::Discard { stays_as_helper } => {
+                return warp.helpers |= if stays_as_helper { mask } else { 0 };
             }
             _ => warp.registers[step.result],
         };
@@ -62,6 +70,13 @@ impl Machine<'_> {
             {
                 result = [self.memories[cell.space].read(cell.offset, cell.bytes); LANES]
             }
+            Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _)
+                if self.experiment.is_some() =>
+            {
+                for lane in lanes_of(mask) {
+                    result[lane] = self.access_on_trial(kind, cell, step, warp, lane);
+                }
+            }
             Kind::Load(cell) => lanes_of(mask).for_each(|lane| {
                 result[lane] = self.memories[cell.space]
                     .read(self.address(cell, a[lane], warp, lane), cell.bytes)
@@ -72,100 +87,141 @@ impl Machine<'_> {
             }),
             Kind::Atomic(cell, update) => lanes_of(mask).for_each(|lane| {
                 let address = self.address(cell, a[lane], warp, lane);
-                result[lane] = self.update(cell, address, update, b[lane], c[lane]);
+                let memory = &mut self.memories[cell.space];
+                result[lane] = memory.read(address, cell.bytes);
+                if let Some(new) = updated(cell, update, result[lane], b[lane], c[lane]) {
+                    memory.write(address, cell.bytes, new);
+                }
             }),
-            Kind::Across(kind) => {
-                let all = across(kind, [a, b, c], mask);
-                lanes_of(mask).for_each(|lane| result[lane] = all[lane]);
-            }
-            Kind::Texel { space, channel } => lanes_of(mask).for_each(|lane| {
-                result[lane] = self.memories[space].texel(a[lane], b[lane], channel.into())
+            Kind::Texel { space, channel } => lanes_of(mask)
+                .for_each(|lane| result[lane] = self.texel(space, a[lane], b[lane], channel)),
+            Kind::Texture { space, is_store: true } => lanes_of(mask).for_each(|lane| {
+                self.note_effect(Target::Memory(space, mixed(a[lane]) ^ b[lane]), c[lane]);
             }),
-            Kind::Output(port) => {
-                let values = self.findings.outputs.entry(port.unqualified()).or_default();
-                values.resize(values.len().max(Vertices::position(&warp.seat, LANES)), 0);
-                lanes_of(mask)
-                    .for_each(|lane| values[Vertices::position(&warp.seat, lane)] = a[lane]);
-            }
+            Kind::Output(port) => self.output(port, warp, a, mask),
             _ => {}
         }
         warp.registers[step.result] = result;
     }
 
-    fn update(
-        &mut self,
-        cell: Cell,
-        address: u64,
-        update: Update,
-        value: u64,
-        expected: u64,
-    ) -> u64 {
-        let memory = &mut self.memories[cell.space];
-        let old = memory.read(address, cell.bytes);
-        let new = match update {
-            Update::Read => return old,
-            Update::CompareExchange if old != expected => return old,
-            Update::Exchange | Update::CompareExchange => value,
-            Update::With(alu) => Operation::new(alu, cell.bytes * 8).on_scalars([old, value, 0]),
-        };
-        memory.write(address, cell.bytes, new);
-        old
+    fn texel(&self, space: SpaceId, x: u64, y: u64, channel: u8) -> u64 {
+        let memory = &self.memories[space];
+        match self.disturbance() {
+            Some(Disturbance::Approximations { guess, .. })
+                if self.kernel.is_written[space] || !memory.is_plain_image() =>
+            {
+                guess & ones(32)
+            }
+            _ => memory.texel(x, y, channel.into()),
+        }
     }
 
-    fn check(
+    fn note_effect(&mut self, target: Target, value: u64) {
+        if let Some(experiment) = &mut self.experiment {
+            experiment.effects.insert(target, Effect { value, is_atomic: false });
+        }
+    }
+
+    fn output(&mut self, port: Port, warp: &Warp, values: &Lanes, mask: u32) {
+        if self.experiment.is_none() {
+            let all = self.findings.outputs.entry(port.unqualified()).or_default();
+            all.resize(all.len().max(Vertices::position(&warp.seat, LANES)), 0);
+            lanes_of(mask)
+                .for_each(|lane| all[Vertices::position(&warp.seat, lane)] = values[lane]);
+        // The next stage may not read a vertex's other outputs.
+        } else if !self.kernel.is_of_vertices || matches!(port, Port::BuiltIn(BuiltIn::Position, _))
+        {
+            for lane in lanes_of(mask) {
+                let target = Target::Port(port, warp.seat.workgroup, warp.seat.first + lane);
+                self.note_effect(target, values[lane]);
+            }
+        }
+    }
+
+    /// One lane's load, store or atomic operation, which a trial notes and may disturb. Gives what
+    /// it finds.
+    fn access_on_trial(
         &mut self,
-        key: (SpaceId, bool),
-        is_signed: bool,
+        kind: Kind,
+        cell: Cell,
         step: &Step,
         warp: &Warp,
-        mask: u32,
-    ) {
-        let (indexes, length) =
-            (&warp.registers[step.operands[0]], warp.registers[step.operands[1]][0]);
-        if indexes.iter().all(|&index| index < length) {
-            return;
+        lane: usize,
+    ) -> u64 {
+        let [base, value, expected] = step.operands.map(|register| warp.registers[register][lane]);
+        let address = self.address(cell, base, warp, lane);
+        let class = self.kernel.spaces[cell.space].class;
+        let memory = &mut self.memories[cell.space];
+        let old = memory.read(address, cell.bytes);
+        let Some(experiment) = self.experiment.as_mut().filter(|_| address < memory.bytes) else {
+            return old;
+        };
+        let new = match kind {
+            Kind::Store(_) => Some(value),
+            Kind::Atomic(_, update) => {
+                let mut operand = [value; LANES];
+                if let Update::With(alu) = update {
+                    let operation = Operation::new(alu, cell.bytes * 8);
+                    experiment.disturbance.apply(operation, step.result as u64, &mut operand);
+                }
+                updated(cell, update, old, operand[0], expected)
+            }
+            _ => None,
+        };
+        let is_atomic = matches!(kind, Kind::Atomic(..));
+        if let Some(new) = new {
+            memory.write(address, cell.bytes, new);
         }
-        for lane in lanes_of(mask).filter(|&lane| indexes[lane] >= length) {
-            let index = indexes[lane];
-            let stray = self.findings.strays.entry(key).or_insert_with(|| Stray {
-                index: if is_signed && index >> 32 == 0 {
-                    signed(index, 32).into()
-                } else {
-                    index.into()
-                },
-                length,
-                invocation: self.grid.name(&warp.seat, lane),
-                workgroup: warp.seat.workgroup,
-                site: step.site,
-                reach: 0,
-            });
-            stray.reach = stray.reach.max(index - length);
+        match new.filter(|_| class == Class::Storage) {
+            Some(value) => {
+                experiment
+                    .effects
+                    .insert(Target::Memory(cell.space, address), Effect { value, is_atomic });
+            }
+            None if class == Class::Storage => {
+                let buffer = self.kernel.spaces[cell.space].binding.unwrap_or_default();
+                let parts =
+                    [buffer.0.into(), buffer.1.into()].into_iter().chain(warp.seat.workgroup);
+                let hash = parts.fold(address, |hash, part| mixed(hash) ^ part);
+                experiment.loads = experiment.loads.wrapping_add(mixed(hash));
+            }
+            None => {}
+        }
+        let invocation = (warp.seat.first + lane) as u32;
+        let made = Use { invocation, ..self.order.now(class, warp.phase, step.site) };
+        let access = Access { made, address, is_atomic, old, new };
+        if let Some(log) = experiment.race_log.as_mut().filter(|log| log.space == cell.space) {
+            log.record(&self.order, access);
+        }
+        match &experiment.disturbance {
+            Disturbance::Reads(space, values) if *space == cell.space => {
+                values.get(&access.read_id()).map_or(old, |value| value & ones(8 * cell.bytes))
+            }
+            _ => old,
         }
     }
 
     fn touch(&mut self, cell: Cell, mode: Mode, index: usize, [a, b]: [&Lanes; 2], mask: u32) {
-        let (traffic, tally) = (&mut self.traffic, &mut self.meter.touches[index]);
+        let traffic = &mut self.traffic;
+        let tally = &mut self.meter.touches[index];
+        let class = self.kernel.spaces[cell.space].class;
         self.effort += 4;
-        match (self.kernel.spaces[cell.space].class, self.memories[cell.space].image) {
+        match (class, self.memories[cell.space].image) {
             (Class::Storage, _) => traffic.storage(cell, mode, a, mask, tally),
             (Class::Workgroup, _) => traffic.workgroup(cell, mode, a, mask, tally),
             (_, Some(image)) => traffic.texture(cell, mode, image, [a, b], mask, tally),
             _ => traffic.constant(a, mask, tally),
         }
-        self.writes += u64::from(
-            mode != Mode::Read && self.kernel.spaces[cell.space].class != Class::Workgroup,
-        );
+        self.writes += u64::from(mode != Mode::Read && class != Class::Workgroup);
     }
+}
 
-    fn watch(&mut self, cell: Cell, mode: Mode, step: &Step, warp: &Warp, mask: u32) {
-        self.effort += 6;
-        for lane in lanes_of(mask) {
-            let invocation = (warp.seat.index * LANES + lane) as u32;
-            let new = Use { invocation, epoch: self.epoch, phase: warp.phase, site: step.site };
-            let offset = warp.registers[step.operands[0]][lane].wrapping_add(cell.offset);
-            if let Some(race) = self.shadows[cell.space].record(offset, mode, new) {
-                self.findings.races.entry(cell.space).or_insert((race, warp.seat.workgroup));
-            }
-        }
+/// What an atomic operation stores in place of `old`, if anything.
+fn updated(cell: Cell, update: Update, old: u64, value: u64, expected: u64) -> Option<u64> {
+    match update {
+        Update::Read => None,
+        Update::CompareExchange if old != expected => None,
+        Update::Exchange | Update::CompareExchange => Some(value),
+        Update::With(alu) => Some(Operation::new(alu, cell.bytes * 8).on_scalars([old, value, 0])),
     }
 }

@@ -36,7 +36,7 @@ fn the_device_is_asked_only_for_what_steers() {
         Budget::COUNTING,
     );
     assert_eq!(Vec::from_iter(device.requests.iter().map(|it| (it.start, it.end))), [(0, 1)]);
-    assert_says(&steered.judge(None, false).own, "index 777 of `dst`");
+    assert_says(&steered.judge(None, false).unexcused, "index 777 of `dst`");
 }
 
 #[test]

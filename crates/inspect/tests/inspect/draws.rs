@@ -1,6 +1,6 @@
 //! Fragment shaders.
 
-use crate::support::{Shader, assert_says};
+use crate::support::{Shader, assert_says, through};
 
 const WORKLOAD: &str = "[buffers.src]
 length = 40
@@ -62,4 +62,61 @@ fn two_triangles_cover_each_of_their_pixels_once() {
     assert_eq!(shader.work_on(&workload).counts.invocations, 6 + 20 * 10);
     assert_eq!(shader.faults_on(&workload), [""; 0]);
     assert_says(&shader.replace("* 40.0", "* 42.0").faults_on(&workload), "the fragment at (19, ");
+}
+
+#[test]
+fn no_fragment_runs_past_the_near_or_the_far_plane() {
+    let workload = WORKLOAD.to_owned() + "vertex = 'k'\nvertices = 6\n";
+    let shader =
+        fragment("return textureLoad(picture, pixel, 0) * src[i32(floor(in.at.z * 40.0))];");
+    for (depth, rows) in [("uv.y * 2.0", 5), ("uv.y * 2.5 - 0.5", 4), ("1.5", 0)] {
+        let shader = shader.replace("1.0 - uv.y, 0.0", &format!("1.0 - uv.y, {depth}"));
+        assert_eq!(shader.faults_on(&workload), [""; 0]);
+        assert_eq!(shader.work_on(&workload).counts.invocations, 6 + 20 * rows);
+    }
+}
+
+#[test]
+fn a_derivative_is_a_fault_only_where_a_quad_parts_and_the_result_is_used() {
+    let faults = |body| {
+        let start = "let x = textureLoad(picture, pixel, 0) * src[pixel.x]; var y = x;";
+        fragment(&format!("{start}\n{body}\n return y;")).faults_on(WORKLOAD)
+    };
+    assert_says(
+        &faults("if x.r > 0.2 { y = dpdx(x); }"),
+        "takes a derivative or an implicit level of detail at k.wgsl:11",
+    );
+    assert_says(&faults("if pixel.y == 3u { return x; } y = fwidth(x);"), "the fragment at (0, 2)");
+    for body in [
+        "let d = dpdx(x); if x.r > 0.2 { y = d; }",
+        "if pixel.x >= 6u { y = dpdx(x); }",
+        "if src[0] > 0.0 { y = dpdx(x); }",
+        "if x.r > 0.2 { discard; } y = dpdx(x);",
+        "if x.r > 0.2 { y = select(x, dpdx(x), x.g > 2.0); }",
+    ] {
+        assert_eq!(faults(body), [""; 0], "{body}");
+    }
+}
+
+#[test]
+fn a_discard_in_glsl_ends_a_neighbour_that_a_sample_needs() {
+    let faults = |body| {
+        let source = format!(
+            "#version 450
+            #extension GL_EXT_demote_to_helper_invocation : enable
+            layout(binding = 0) readonly buffer B {{ float src[]; }};
+            layout(binding = 1) uniform sampler2D picture;
+            layout(location = 0) in vec2 uv; layout(location = 0) out vec4 colour;
+            void main() {{ bool is_cut = texture(picture, uv).r > src[0]; {body} }}"
+        );
+        through("glslangValidator", "-V -S frag", source.as_bytes()).faults_on(WORKLOAD)
+    };
+    assert_says(&faults("if (is_cut) discard; colour = texture(picture, uv.yx);"), "a neighbour");
+    for body in [
+        "colour = texture(picture, uv.yx); if (is_cut) discard;",
+        "if (is_cut) discard; colour = textureLod(picture, uv.yx, 0.0);",
+        "if (is_cut) demote; colour = texture(picture, uv.yx);",
+    ] {
+        assert_eq!(faults(body), [""; 0], "{body}");
+    }
 }

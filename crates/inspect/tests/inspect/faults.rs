@@ -114,6 +114,66 @@ fn a_value_that_is_only_guessed_blames_nobody() {
 }
 
 #[test]
+fn an_approximate_value_excuses_only_the_accesses_that_it_could_change() {
+    let power = "pow(f32(src[i] % 4u) + 1.0, 1.5)";
+    for (body, message) in [
+        (format!("if {power} > 0.5 {{ dst[i + 9000u] = 1u; }}"), "index 9000 of `dst`"),
+        (format!("dst[u32({power})] = 1u; if i == 7u {{ dst[300] = 1u; }}"), "index 300 of `dst`"),
+        (format!("dst[u32({power} * 10.0) + 230u] = 1u;"), "of `dst`"),
+    ] {
+        assert_says(&kernel(&body).faults(), message);
+    }
+    // The greatest power is 8, and a GPU may give a little less.
+    for body in [
+        format!("dst[u32({power}) * 32u] = 1u;"),
+        format!("if {power} >= 8.0 {{ dst[300] = 1u; }}"),
+    ] {
+        assert_eq!(kernel(&body).faults(), [""; 0], "{body}");
+    }
+}
+
+#[test]
+fn a_stray_access_of_the_baseline_excuses_only_its_own_indexes() {
+    let tile = "var<workgroup> tile: array<u32, 64>;";
+    for (old, added, message) in [
+        ("dst[i + 5000u] = 1u;", "dst[i + 1u] = 1u;", "index 256 of `dst`"),
+        ("dst[i] = src[i - 1u];", "dst[i] += src[i + 1u];", "index 256 of `src`"),
+        ("tile[lane - 1u] = i; dst[i] = 1u;", "tile[lane + 64u] = i;", "index 64 of `tile`"),
+    ] {
+        let judgement =
+            wgsl(tile, &format!("{old}\n{added}")).against(&wgsl(tile, old), WORKLOAD, false);
+        assert_says(&judgement.failures, message);
+        assert_eq!(judgement.shared.len(), 1);
+    }
+}
+
+#[test]
+fn two_views_of_a_buffer_see_the_same_bytes() {
+    let view = "layout(binding = 1) buffer C { int signed_dst[]; };";
+    let of = |index| {
+        glsl(view, &format!("dst[i] = 999u; signed_dst[i] = int({index}); dst[i] = src[dst[i]];"))
+    };
+    let workload = WORKLOAD.replace("output = true", "output = true\ntype = 'u32'");
+    assert_eq!(of("i").faults_on(&workload), [""; 0]);
+    assert_says(&of("i + 1u").faults_on(&workload), "index 256 of `src`");
+}
+
+#[test]
+fn a_nan_is_unequal_only_in_the_unordered_test() {
+    let body = "float x = uintBitsToFloat(src[i] | 0x7fc00000u); dst[x != 1.0 ? 300u : i] = 1u;";
+    let unordered = glsl("", body);
+    assert_says(&unordered.faults(), "index 300");
+    let with_opcode = |opcode: u8| {
+        let mut shader = unordered.clone();
+        let test = shader.1.as_chunks::<4>().0.iter().position(|word| *word == [183, 0, 5, 0]);
+        shader.1[4 * test.unwrap()] = opcode;
+        shader.faults().len()
+    };
+    // `OpFOrdEqual`, `OpFUnordEqual` and `OpFOrdNotEqual`.
+    assert_eq!([180, 181, 182].map(with_opcode), [0, 1, 0]);
+}
+
+#[test]
 fn a_long_loop_ends_the_inspection_and_not_the_process() {
     let endless = kernel("var x = src[i]; while x != 1000u { x = (x + 1u) % 512u; } dst[i] = x;")
         .plan(WORKLOAD);
@@ -132,7 +192,7 @@ fn an_unknown_instruction_leaves_no_counts_and_excuses_the_candidate() {
     let (_, obstacle) = unknown.inspect(WORKLOAD).obstacle.unwrap();
     assert_eq!(obstacle.to_string(), "it uses opcode 60000, which the inspector does not know");
     let judgement = kernel("dst[i + 1u] = 1u;").against(&unknown, WORKLOAD, false);
-    assert!(judgement.failures.is_empty() && judgement.own.len() == 1);
+    assert!(judgement.failures.is_empty() && judgement.unexcused.len() == 1);
 }
 
 #[test]

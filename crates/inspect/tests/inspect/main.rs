@@ -9,5 +9,8 @@ mod faults;
 mod property;
 mod races;
 mod rewrites;
+mod storage_races;
+mod subgroups;
 mod support;
+mod undefined;
 mod values;

@@ -20,7 +20,7 @@ pub fn inspect_and_check(bytes: &[u8]) -> bool {
     assert_eq!(first.obstacle, second.obstacle);
     assert_eq!(first.work(None), second.work(None));
     let judgement = first.judge(Some(&second), false);
-    assert!(judgement.failures.is_empty() && judgement.own.is_empty(), "{judgement:?}");
+    assert!(judgement.failures.is_empty() && judgement.unexcused.is_empty(), "{judgement:?}");
     assert!(judgement.mended.is_empty(), "{judgement:?}");
     first.work(None).inspect(|work| assert!(work.cost.is_finite() && work.cost >= 0.0)).is_some()
 }

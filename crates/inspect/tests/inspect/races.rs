@@ -1,6 +1,6 @@
 //! Races on workgroup memory, and the code that only looks like one.
 
-use shader_bench_inspect::{Budget, Inspector};
+use shader_bench_inspect::{Budget, Inspector, Judgement};
 
 use crate::support::{Scripted, WORKLOAD, assert_says, glsl, wgsl};
 
@@ -49,7 +49,8 @@ fn these_are_not() {
     ] {
         assert_eq!(wgsl(SHARED, body).faults(), [""; 0], "{body}");
     }
-    let lock = "bool done = false; while (!done) { if (atomicExchange(lock, 1u) == 0u) {
+    let lock = "if (lane == 0u) { lock = 0u; n = 0u; } barrier();
+        bool done = false; while (!done) { if (atomicExchange(lock, 1u) == 0u) {
         memoryBarrierShared(); n += i; memoryBarrierShared(); atomicExchange(lock, 0u); done = true; } }
         barrier(); dst[i] = n;";
     assert_eq!(glsl("shared uint lock, n;", lock).faults(), [""; 0]);
@@ -67,7 +68,7 @@ fn a_subgroup_barrier_orders_its_own_lanes_alone() {
     assert_says(&of(32).faults(), "a race");
     let on_wide_subgroups = Inspector::new(&of(32).plan(WORKLOAD), true);
     let inspection = on_wide_subgroups.inspect(&[], &mut Scripted::default(), Budget::COUNTING);
-    assert!(inspection.judge(None, false).own.is_empty());
+    assert!(inspection.judge(None, false).unexcused.is_empty());
 }
 
 #[test]
@@ -77,4 +78,79 @@ fn only_a_new_race_fails() {
     assert_says(&racy.against(&right, WORKLOAD, true).failures, "a race");
     assert_says(&racy.against(&racy, WORKLOAD, true).shared, "a race");
     assert_says(&right.against(&racy, WORKLOAD, true).mended, "a race");
+}
+
+#[test]
+fn a_subgroup_barrier_of_wgsl_orders_workgroup_memory() {
+    let of = |other| {
+        wgsl(SHARED, &format!("s[lane] = i; subgroupBarrier(); dst[i] = s[lane ^ {other}u];"))
+    };
+    assert_eq!(of(1).inspect(WORKLOAD).judge(None, false), Judgement::default());
+    assert_says(&of(32).faults(), "a race on `s`");
+}
+
+/// A sorting network in which both of a pair read both values, and only the lower one uses them.
+const SORT: &str = "s[lane] = src[i] * 2654435761u; workgroupBarrier();
+    for (var j = 32u; j > 0u; j >>= 1u) {
+        let a = s[lane]; let b = s[lane ^ j];
+        if a > b && (lane ^ j) > lane { s[lane] = b; s[lane ^ j] = a; }
+        workgroupBarrier(); // each turn
+    }
+    dst[i] = s[lane];";
+
+#[test]
+fn a_race_that_cannot_change_the_output_is_no_fault() {
+    for body in [
+        SORT,
+        &SORT
+            .replace("a > b && (lane ^ j) > lane {", "a > b { if (lane ^ j) > lane {")
+            .replace("= a; }", "= a; }}"),
+        "s[lane] = i; let x = s[lane ^ 1u]; dst[i] = select(i, x, src[i] > 999u);",
+        "s[lane / 2u] = i / 2u; workgroupBarrier(); dst[i] = s[lane / 2u];",
+        "s[select(63u, lane, lane < 9u)] = i; workgroupBarrier(); dst[i] = s[lane % 9u];",
+    ] {
+        assert_eq!(wgsl(SHARED, body).faults(), [""; 0], "{body}");
+    }
+}
+
+#[test]
+fn the_race_that_is_told_is_the_one_that_does_harm() {
+    let body = "s[lane] = i + 1u; let idle = s[lane ^ 1u];
+        let used = s[lane ^ 2u];
+        dst[i] = select(used, idle, src[i] > 999u);";
+    assert_says(&wgsl(SHARED, body).faults(), "reads it at k.wgsl:6");
+}
+
+#[test]
+fn a_race_of_the_baseline_excuses_only_itself() {
+    let sort = wgsl(SHARED, SORT);
+    let hasty =
+        sort.replace("workgroupBarrier(); // each turn", "if j > 4u { workgroupBarrier(); }");
+    assert_says(&hasty.against(&sort, WORKLOAD, true).failures, "a race on `s`");
+
+    let until = |last| {
+        wgsl(SHARED, REDUCTION)
+            .replace("workgroupBarrier();", &format!("if d > {last}u {{ workgroupBarrier(); }}"))
+    };
+    let judgement = until(8).against(&until(2), WORKLOAD, true);
+    assert_says(&judgement.failures, "the baseline has such a fault too, but not all of this one");
+    assert!(judgement.changes_output);
+    for excused in [
+        until(1),
+        until(2).replace("s[lane] += s[lane + d];", "\n s[lane] = s[d + lane] + s[lane];"),
+    ] {
+        let judgement = excused.against(&until(2), WORKLOAD, true);
+        assert!(judgement.failures.is_empty() && judgement.shared.len() == 1, "{judgement:?}");
+    }
+}
+
+#[test]
+fn a_race_that_every_order_survives_can_be_accepted() {
+    let right = wgsl(
+        SHARED,
+        "s[lane] = 2u; workgroupBarrier(); s[lane] = 4u; workgroupBarrier(); dst[i] = s[lane ^ 1u] % 2u;",
+    );
+    let judgement = right.replace("4u; workgroupBarrier();", "4u;").against(&right, WORKLOAD, true);
+    assert_says(&judgement.failures, "a race on `s`");
+    assert!(!judgement.changes_output);
 }

@@ -29,6 +29,9 @@ threads = ['n']
 /// A workload with this comment gets wgpu's guards on its loops.
 pub const GUARDED_LOOPS: &str = "# guarded loops\n";
 
+/// A workload with this comment does not have wgpu zero its workgroup memory.
+pub const UNZEROED: &str = "# unzeroed\n";
+
 pub fn sized(n: u64) -> String {
     WORKLOAD.replace("[256]", &format!("[{n}]"))
 }
@@ -56,7 +59,7 @@ pub fn kernel(body: &str) -> Shader {
 pub fn glsl(declarations: &str, body: &str) -> Shader {
     let source = format!(
         "#version 450
-        #extension GL_KHR_shader_subgroup_basic : enable
+        #extension GL_KHR_shader_subgroup_ballot : enable
         layout(local_size_x = 64) in; layout(binding = 0) readonly buffer A {{ uint src[]; }};
         layout(binding = 1) buffer B {{ uint dst[]; }}; {declarations}
         void main() {{ uint i = gl_GlobalInvocationID.x, lane = gl_LocalInvocationIndex;
@@ -106,6 +109,7 @@ impl Shader {
         let mut builds = [Build::empty("build")];
         builds[0].add("k", file, self.0, self.1.clone());
         builds[0].info.checks.loop_bounds = workload.contains(GUARDED_LOOPS);
+        builds[0].info.checks.zero_workgroup_memory = !workload.contains(UNZEROED);
         let profile = Profile {
             name: "test".into(),
             threshold: 0.01,
@@ -147,7 +151,7 @@ impl Shader {
     pub fn faults_on(&self, workload: &str) -> Vec<String> {
         let inspection = self.inspect(workload);
         assert_eq!(inspection.obstacle, None);
-        inspection.judge(None, false).own
+        inspection.judge(None, false).unexcused
     }
 
     #[track_caller]

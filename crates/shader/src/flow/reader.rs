@@ -218,6 +218,7 @@ impl Reader<'_> {
             Alu::Eq | Alu::FEq => (Equal, &[a, b]),
             Alu::ULess | Alu::SLess | Alu::FLess => (Less, &[a, b]),
             Alu::FLessEq => (Not, &[self.flow.apply(Less, &[b, a])]),
+            Alu::FLessOrGreater => (Not, &[self.flow.apply(Equal, &[a, b])]),
             Alu::Select => (Select, &[a, b, c]),
             Alu::FloatToU | Alu::FloatToS => (Truncate, &[a]),
             Alu::Offset => return None,

@@ -6,7 +6,8 @@ mod written;
 use std::collections::HashMap;
 
 pub use self::node::{
-    Across, BlockId, Cell, Class, Kind, Node, NodeId, PerNode, Port, Space, SpaceId, Update, ZERO,
+    Across, BlockId, Cell, Class, Kind, Node, NodeId, Ordered, PerNode, Port, Space, SpaceId, Span,
+    Update, ZERO,
 };
 pub use self::written::{Access, Address, Purpose, Subscript, TextureAccess, Written};
 use crate::alu::Alu;
@@ -24,6 +25,8 @@ pub enum Style {
     Compiled,
     /// The same, where wgpu guards each loop with a counter that keeps it from being unrolled.
     CompiledWithLoopGuards,
+    /// The same as `Compiled`, for subgroups of up to 128 lanes where the others have 32.
+    CompiledForWideSubgroups,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -63,6 +66,8 @@ pub struct Graph {
     pub blocks: Vec<Block>,
     pub spaces: Vec<Space>,
     pub written: Vec<Written>,
+    /// The name of each variable that starts with no value.
+    pub unset_variables: Vec<Option<String>>,
     /// Where new nodes go.
     pub(crate) current: BlockId,
     pub(crate) site: Site,
@@ -80,6 +85,7 @@ impl Graph {
             blocks: vec![Block::default()],
             spaces: Vec::new(),
             written: Vec::new(),
+            unset_variables: Vec::new(),
             current: 0,
             site: Site::NONE,
             known: HashMap::new(),

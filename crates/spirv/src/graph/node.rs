@@ -69,7 +69,7 @@ pub enum Class {
     Texture,
 }
 
-/// A variable in memory.
+/// A variable in memory. Variables at one binding are views of one space.
 #[derive(Clone, Debug)]
 pub struct Space {
     pub class: Class,
@@ -78,6 +78,26 @@ pub struct Space {
     pub binding: Option<(u32, u32)>,
     /// The size of a workgroup or private variable.
     pub bytes: u64,
+    /// Whether a workgroup or private variable may be read before it has been written as a whole.
+    pub may_be_unwritten: bool,
+}
+
+/// The memory in which a barrier or a fence puts the accesses before it ahead of those after it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Ordered {
+    pub workgroup: bool,
+    pub storage: bool,
+}
+
+impl std::ops::BitOr for Ordered {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self {
+            workgroup: self.workgroup || other.workgroup,
+            storage: self.storage || other.storage,
+        }
+    }
 }
 
 /// A scalar at `offset` from the address that is the node's first operand.
@@ -102,15 +122,34 @@ pub enum Across {
     /// The first operand, in the lane that the second names.
     Shuffle,
     First,
-    Ballot,
-    /// Over the lanes that the second operand has as a mask. The third is the result for none.
-    Fold(Operation),
+    /// One of the four words of a mask of the lanes in which the first operand holds.
+    Ballot {
+        word: u8,
+    },
+    /// The second operand is the result for no lanes.
+    Fold(Operation, Span),
+}
+
+/// The lanes that a fold takes in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Span {
+    /// Those in the same aligned run of this many.
+    Cluster(u8),
+    /// Those up to the lane itself, with it or without it.
+    Inclusive,
+    Exclusive,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Constant(u64),
     Input(Port),
+    /// What a variable in registers holds until it is set. `variable` is an index into the graph's
+    /// `unset_variables`.
+    Unset {
+        variable: usize,
+        bits: u8,
+    },
     /// The elements of an array that runs from `offset` to the end of a buffer.
     Length {
         space: SpaceId,
@@ -137,12 +176,16 @@ pub enum Kind {
         is_store: bool,
         is_signed: bool,
     },
-    /// Marks where the source reads workgroup memory. The second operand is the `Load`, which may move.
-    Watch(Cell),
+    /// Marks where the source needs all four fragments of a quad, to compute the first operand. That
+    /// node may move, and this one does not.
+    Derivative,
+    /// It waits for the whole workgroup, or else only for the subgroup.
     Barrier {
         waits: bool,
-        orders: bool,
+        orders: Ordered,
     },
+    /// Orders memory at the next barrier, or before the next atomic operation.
+    Fence(Ordered),
     Across(Across),
     /// At whole coordinates. The third operand keeps whatever else the access needs.
     Texture {
@@ -155,7 +198,10 @@ pub enum Kind {
         channel: u8,
     },
     Output(Port),
-    Discard,
+    /// A helper goes on beside its quad, so that derivatives stay defined.
+    Discard {
+        stays_as_helper: bool,
+    },
     /// A place in the order of accesses, and no more.
     Nothing,
     /// Only in a graph of the code as it is written. It is an index into the graph's `written`.

@@ -63,7 +63,7 @@ impl Graph {
 impl Lowering<'_> {
     pub(super) fn composite(&mut self, op: Op, item: Instruction<'_>) -> Result<bool> {
         let row = match op {
-            Op::Undef => vec![ZERO; self.result_type(item)?.width()?],
+            Op::Undef => self.unset(item.operand(1)?, &*self.result_type(item)?)?,
             Op::CopyObject | Op::SampledImage | Op::Image => {
                 self.values.insert(item.operand(1)?, self.value(item.operand(2)?)?);
                 return Ok(true);
@@ -124,7 +124,7 @@ impl Lowering<'_> {
             Op::SDot | Op::UDot | Op::SUDot => vec![self.integer_dot(op, item, ZERO)?],
             Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
                 let sum = self.integer_dot(op, item, self.scalar(item, 4)?)?;
-                vec![self.graph.unary(Alu::Approximately, 32, sum)]
+                vec![self.graph.unary(Alu::Guessed, 32, sum)]
             }
             _ => return Ok(false),
         };

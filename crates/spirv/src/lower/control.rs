@@ -144,7 +144,10 @@ impl<'a> Lowering<'a> {
         let tested = graph.node(graph.negated(condition).unwrap_or(condition)).operands;
         let is_there = |&id: &NodeId| {
             let node = graph.node(id);
-            let is_free = matches!(node.kind, Kind::Constant(_) | Kind::Input(_) | Kind::Phi);
+            let is_free = matches!(
+                node.kind,
+                Kind::Constant(_) | Kind::Unset { .. } | Kind::Input(_) | Kind::Phi
+            );
             graph.dominates(node.block, block) && (is_free || tested.contains(&id))
         };
         [yes, no].iter().all(is_there).then(|| {
@@ -208,7 +211,7 @@ impl<'a> Lowering<'a> {
         let most_turns = match self.graph.style {
             Style::AsWritten => 0,
             Style::CompiledWithLoopGuards => 1,
-            Style::Compiled => MAX_UNROLLED_TURNS,
+            Style::Compiled | Style::CompiledForWideSubgroups => MAX_UNROLLED_TURNS,
         };
         for turns in 1.. {
             let back = self.turn(frame, &blocks)?;
@@ -291,8 +294,9 @@ impl<'a> Lowering<'a> {
                     frame.arrive(frame.function.blocks.len(), self.leave());
                     return Ok(());
                 }
-                Some(Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation) => {
-                    self.graph.push(Kind::Discard, [ZERO; 3]);
+                Some(op @ (Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation)) => {
+                    let stays_as_helper = op == Op::DemoteToHelperInvocation;
+                    self.graph.push(Kind::Discard { stays_as_helper }, [ZERO; 3]);
                     return Ok(());
                 }
                 Some(Op::Unreachable) => return Ok(()),

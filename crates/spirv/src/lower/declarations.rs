@@ -83,7 +83,8 @@ impl Lowering<'_> {
                 return self.types.declare(self.index, item, length);
             }
             Op::ConstantTrue | Op::SpecConstantTrue => vec![self.graph.constant(1)],
-            Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull | Op::Undef => {
+            Op::Undef => self.unset(item.operand(1)?, &*self.result_type(item)?)?,
+            Op::ConstantFalse | Op::SpecConstantFalse | Op::ConstantNull => {
                 vec![ZERO; self.result_type(item)?.width()?]
             }
             Op::Constant | Op::SpecConstant => {

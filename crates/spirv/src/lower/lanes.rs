@@ -1,14 +1,16 @@
-//! Subgroup operations and derivatives, for groups of 32 lanes.
+//! Subgroup operations and derivatives.
+
+use std::ops::Range;
 
 use spirv::{BuiltIn, GroupOperation, Op};
 
 use super::state::Lowering;
 use crate::alu::{Alu, Operation, float_bits, ones};
 use crate::error::{Error, Result};
-use crate::graph::{Across, Graph, Kind, NodeId, Port, ZERO};
+use crate::graph::{Across, Graph, Kind, NodeId, Port, Span, Style, ZERO};
 use crate::words::Instruction;
 
-const ALL_LANES: u64 = u32::MAX as u64;
+const MAX_LANES: u8 = 128;
 
 fn folded(op: Op) -> Option<Alu> {
     Some(match op {
@@ -47,6 +49,17 @@ impl Graph {
         self.leaf(Kind::Input(Port::BuiltIn(built_in, 0)))
     }
 
+    /// The words of a ballot that can have a bit set.
+    fn ballot_words(&self) -> Range<u8> {
+        if self.style == Style::CompiledForWideSubgroups { 0..4 } else { 0..1 }
+    }
+
+    fn ballot(&mut self, condition: NodeId) -> Vec<NodeId> {
+        self.ballot_words()
+            .map(|word| self.across(Across::Ballot { word }, condition, ZERO))
+            .collect()
+    }
+
     fn across(&mut self, across: Across, a: NodeId, b: NodeId) -> NodeId {
         self.push(Kind::Across(across), [a, b, ZERO])
     }
@@ -59,35 +72,34 @@ impl Graph {
     }
 
     fn holds_nowhere(&mut self, condition: NodeId) -> NodeId {
-        let ballot = self.across(Across::Ballot, condition, ZERO);
-        self.binary(Alu::Eq, 32, ballot, ZERO)
+        let ballot = self.ballot(condition);
+        let any = self.fold(Alu::Or, 32, &ballot);
+        self.binary(Alu::Eq, 32, any, ZERO)
     }
 
     /// `step` is 1 along x and 2 along y, as the lanes of a quad lie.
     fn derivative(&mut self, bits: u8, value: NodeId, step: u64) -> NodeId {
-        let [up, down] = [(Alu::Or, step), (Alu::And, 31 ^ step)].map(|(alu, operand)| {
-            let operand = self.constant(operand);
-            self.neighbour(value, alu, operand)
-        });
+        let [up, down] =
+            [(Alu::Or, step), (Alu::And, u64::from(MAX_LANES - 1) ^ step)].map(|(alu, operand)| {
+                let operand = self.constant(operand);
+                self.neighbour(value, alu, operand)
+            });
         let change = self.subtract_floats(bits, up, down);
-        self.unary(Alu::Approximately, bits, change)
+        let guess = self.unary(Alu::Guessed, bits, change);
+        self.push(Kind::Derivative, [guess, ZERO, ZERO]);
+        guess
     }
 }
 
 impl Lowering<'_> {
-    /// The lanes that a reduction or a scan takes in, as a mask.
-    fn lanes_taken(&mut self, item: Instruction<'_>) -> Result<NodeId> {
+    /// The lanes that a reduction or a scan takes in.
+    fn span(&self, item: Instruction<'_>) -> Result<Span> {
         Ok(match GroupOperation::from_u32(item.operand(3)?).ok_or(Error::UNFIT_OPERAND)? {
-            GroupOperation::Reduce => self.graph.constant(ALL_LANES),
-            GroupOperation::InclusiveScan => self.graph.built_in(BuiltIn::SubgroupLeMask),
-            GroupOperation::ExclusiveScan => self.graph.built_in(BuiltIn::SubgroupLtMask),
+            GroupOperation::Reduce => Span::Cluster(MAX_LANES),
+            GroupOperation::InclusiveScan => Span::Inclusive,
+            GroupOperation::ExclusiveScan => Span::Exclusive,
             GroupOperation::ClusteredReduce => {
-                let size = self.constant(item, 5)?.clamp(1, 32);
-                let graph = &mut self.graph;
-                let lane = graph.built_in(BuiltIn::SubgroupLocalInvocationId);
-                let cluster = graph.constant(ones(size as u8));
-                let first = graph.with_integer(Alu::And, 32, lane, 32 - size);
-                graph.binary(Alu::Shl, 32, cluster, first)
+                Span::Cluster(self.constant(item, 5)?.clamp(1, MAX_LANES.into()) as u8)
             }
             other => return Err(Error::unknown(other)),
         })
@@ -115,26 +127,57 @@ impl Lowering<'_> {
         }))
     }
 
-    fn on_ballot(&mut self, op: Op, item: Instruction<'_>) -> Result<NodeId> {
-        if op == Op::GroupNonUniformBallotBitCount {
-            let taken = self.lanes_taken(item)?;
-            let ballot = self.scalar(item, 4)?;
-            let taken = self.graph.binary(Alu::And, 32, ballot, taken);
-            return Ok(self.graph.unary(Alu::BitCount, 32, taken));
+    fn ballot_count(&mut self, item: Instruction<'_>) -> Result<NodeId> {
+        let mask = match self.span(item)? {
+            Span::Cluster(_) => None,
+            Span::Inclusive => Some(BuiltIn::SubgroupLeMask),
+            Span::Exclusive => Some(BuiltIn::SubgroupLtMask),
+        };
+        let ballot = self.row(item, 4)?;
+        let graph = &mut self.graph;
+        let mut count = ZERO;
+        for (word, mut bits) in graph.ballot_words().zip(ballot.iter().copied()) {
+            if let Some(mask) = mask {
+                let taken = graph.leaf(Kind::Input(Port::BuiltIn(mask, word.into())));
+                bits = graph.binary(Alu::And, 32, bits, taken);
+            }
+            let own = graph.unary(Alu::BitCount, 32, bits);
+            count = graph.binary(Alu::Add, 32, count, own);
         }
-        let ballot = self.scalar(item, 3)?;
+        Ok(count)
+    }
+
+    /// Finds or tests one bit of a ballot. Each word gives an answer, and one of those is selected.
+    fn on_ballot(&mut self, op: Op, item: Instruction<'_>) -> Result<NodeId> {
+        let ballot = self.row(item, 3)?;
         let index = self.scalar(item, 4);
         let graph = &mut self.graph;
-        Ok(match op {
-            Op::GroupNonUniformBallotFindLSB => graph.unary(Alu::LowestBit, 32, ballot),
-            Op::GroupNonUniformBallotFindMSB => graph.unary(Alu::HighestBit, 32, ballot),
-            _ => {
-                let index =
-                    index.unwrap_or_else(|_| graph.built_in(BuiltIn::SubgroupLocalInvocationId));
-                let shifted = graph.binary(Alu::Shr, 32, ballot, index);
-                graph.with_integer(Alu::And, 32, shifted, 1)
-            }
-        })
+        let index = index.unwrap_or_else(|_| graph.built_in(BuiltIn::SubgroupLocalInvocationId));
+        let mut words: Vec<_> = graph.ballot_words().zip(ballot.iter().copied()).collect();
+        if op == Op::GroupNonUniformBallotFindLSB {
+            words.reverse();
+        }
+        let mut result = None;
+        for (word, bits) in words {
+            let first_lane = 32 * u64::from(word);
+            let (is_passed_over, answer) = match op {
+                Op::GroupNonUniformBallotFindLSB | Op::GroupNonUniformBallotFindMSB => {
+                    let is_lowest = op == Op::GroupNonUniformBallotFindLSB;
+                    let alu = if is_lowest { Alu::LowestBit } else { Alu::HighestBit };
+                    let bit = graph.unary(alu, 32, bits);
+                    let lane = graph.with_integer(Alu::Add, 32, bit, first_lane);
+                    (graph.binary(Alu::Eq, 32, bits, ZERO), lane)
+                }
+                _ => {
+                    let shifted = graph.binary(Alu::Shr, 32, bits, index);
+                    let bit = graph.with_integer(Alu::And, 32, shifted, 1);
+                    (graph.with_integer(Alu::ULess, 32, index, first_lane), bit)
+                }
+            };
+            result =
+                Some(result.map_or(answer, |other| graph.select(is_passed_over, other, answer)));
+        }
+        result.ok_or(Error::UNFIT_OPERAND)
     }
 
     fn vote(&mut self, op: Op, item: Instruction<'_>) -> Result<NodeId> {
@@ -168,13 +211,11 @@ impl Lowering<'_> {
                 vec![self.vote(op, item)?]
             }
             Op::GroupNonUniformBallot => {
-                vec![
-                    self.graph.across(Across::Ballot, self.scalar(item, 3)?, ZERO),
-                    ZERO,
-                    ZERO,
-                    ZERO,
-                ]
+                let mut words = self.graph.ballot(self.scalar(item, 3)?);
+                words.resize(4, ZERO);
+                words
             }
+            Op::GroupNonUniformBallotBitCount => vec![self.ballot_count(item)?],
             Op::GroupNonUniformBroadcastFirst => self
                 .each(&[self.row(item, 3)?], |graph, [value, ..]| {
                     graph.across(Across::First, value, ZERO)
@@ -189,7 +230,6 @@ impl Lowering<'_> {
             Op::GroupNonUniformRotateKHR if item.operands.len() == 5 => self.shuffled(op, item)?,
             Op::GroupNonUniformInverseBallot
             | Op::GroupNonUniformBallotBitExtract
-            | Op::GroupNonUniformBallotBitCount
             | Op::GroupNonUniformBallotFindLSB
             | Op::GroupNonUniformBallotFindMSB => vec![self.on_ballot(op, item)?],
             Op::DPdx | Op::DPdxFine | Op::DPdxCoarse | Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => {
@@ -208,11 +248,12 @@ impl Lowering<'_> {
             }
             _ => {
                 let Some(alu) = folded(op) else { return Ok(false) };
-                let taken = self.lanes_taken(item)?;
+
                 let (ty, row) = self.typed(item.operand(4)?)?;
-                let kind = Kind::Across(Across::Fold(Operation::new(alu, ty.bits)));
+                let kind =
+                    Kind::Across(Across::Fold(Operation::new(alu, ty.bits), self.span(item)?));
                 let none = self.graph.constant(identity(alu, ty.bits));
-                self.each(&[row], |graph, [value, ..]| graph.push(kind, [value, taken, none]))
+                self.each(&[row], |graph, [value, ..]| graph.push(kind, [value, none, ZERO]))
             }
         };
         self.define(item, row).map(|()| true)

@@ -1,6 +1,6 @@
 //! Variables, and the accesses to them.
 
-use spirv::{Decoration, MemorySemantics, Op, Scope, StorageClass};
+use spirv::{Decoration, Op, StorageClass};
 
 use super::state::{Bound, Lowering, Pointer, Value};
 use crate::alu::{Alu, Operation};
@@ -48,8 +48,8 @@ impl Lowering<'_> {
                 )?;
                 self.define(item, vec![length])?;
             }
-            Op::ControlBarrier => self.barrier(item)?,
-            Op::MemoryBarrier => self.forget_shared(Kind::Nothing),
+            Op::ControlBarrier => self.control_barrier(item)?,
+            Op::MemoryBarrier => self.memory_barrier(item)?,
             _ => return self.atomic(op, item),
         }
         Ok(true)
@@ -57,12 +57,12 @@ impl Lowering<'_> {
 
     pub(super) fn variable(&mut self, item: Instruction<'_>) -> Result<()> {
         let id = item.operand(1)?;
-
         let Form::Pointer(ty) = self.result_type(item)?.form.clone() else {
             return Err(Error::UNFIT_OPERAND);
         };
         let is_buffer_block = self.index.decoration(ty.id, None, Decoration::BufferBlock).is_some();
-        let class = match StorageClass::from_u32(item.operand(2)?).ok_or(Error::UNFIT_OPERAND)? {
+        let storage_class = StorageClass::from_u32(item.operand(2)?).ok_or(Error::UNFIT_OPERAND)?;
+        let class = match storage_class {
             StorageClass::StorageBuffer => Class::Storage,
             StorageClass::Uniform if is_buffer_block => Class::Storage,
             StorageClass::Uniform | StorageClass::PushConstant => Class::Constant,
@@ -80,9 +80,14 @@ impl Lowering<'_> {
         let is_in_registers = class == Class::Private
             && ty.scalars <= MAX_REGISTERS
             && !self.assumptions.spilled.contains(&id);
-        let slot =
+        let mut slot =
             self.assumptions.slot(id, if is_in_registers { ty.width()?.max(1) } else { 1 })?;
-        let space = (!is_in_registers).then(|| self.space(id, class, &ty, slot));
+        let mut space = None;
+        if !is_in_registers {
+            let found = self.space(id, class, &ty, slot);
+            space = Some(found.0);
+            slot = found.1;
+        }
         let pointer = Pointer {
             variable: id,
             space,
@@ -93,33 +98,63 @@ impl Lowering<'_> {
             bounds: Vec::new(),
             subscripts: Vec::new(),
         };
-        match self.row(item, 3) {
-            Ok(initial) if class == Class::Private => self.store(&pointer, &initial)?,
-            _ if is_in_registers => self.store(&pointer, &vec![ZERO; pointer.ty.width()?])?,
+        let is_of_interface = matches!(storage_class, StorageClass::Input | StorageClass::Output);
+        match (self.row(item, 3), space) {
+            (Ok(initial), _) if class == Class::Private => self.store(&pointer, &initial)?,
+            // A workgroup variable can only be initialised with zeros, which it starts with here.
+            (Ok(_), Some(space)) => _ = self.written_whole.insert(space, 0),
+            (_, Some(space)) if is_of_interface => _ = self.written_whole.insert(space, 0),
+            (_, None) if is_of_interface => {
+                self.store(&pointer, &vec![ZERO; pointer.ty.width()?])?
+            }
+            (_, None) => {
+                let unset = self.unset(id, &pointer.ty)?;
+                self.store(&pointer, &unset)?;
+            }
             _ => {}
         }
         self.values.insert(id, Value::Pointer(pointer));
         Ok(())
     }
 
-    fn space(&mut self, id: Id, class: Class, ty: &Type, slot: usize) -> SpaceId {
-        *self.spaces.entry(id).or_insert_with(|| {
-            let decoration = |decoration| self.index.decoration(id, None, decoration);
-            let is_read_only = decoration(Decoration::NonWritable).is_some()
-                || self.index.decoration(ty.id, Some(0), Decoration::NonWritable).is_some();
-            if matches!(class, Class::Storage | Class::Workgroup | Class::Texture) && !is_read_only
-            {
-                self.shared.push(slot);
+    /// The space of a variable in memory, and the slot of the last change to it. `slot` is the
+    /// variable's own, which it does not use if it is another view of a known buffer.
+    fn space(&mut self, id: Id, class: Class, ty: &Type, slot: usize) -> (SpaceId, usize) {
+        if let Some(&known) = self.spaces.get(&id) {
+            return known;
+        }
+        let name = self.index.name(id, None);
+        let binding = self.index.place(id);
+        let buffer = binding.filter(|_| class == Class::Storage);
+        let found = match buffer.and_then(|buffer| self.buffers.get(&buffer)) {
+            Some(&(space, slot)) => {
+                // No one view's name stands for the buffer.
+                self.graph.spaces[space].name = None;
+                (space, slot)
             }
-
-            self.graph.spaces.push(Space {
-                class,
-                name: self.index.name(id, None),
-                binding: self.index.place(id),
-                bytes: ty.bytes,
-            });
-            self.graph.spaces.len() - 1
-        })
+            None => {
+                let bytes = ty.bytes;
+                self.graph.spaces.push(Space {
+                    class,
+                    name,
+                    binding,
+                    bytes,
+                    may_be_unwritten: false,
+                });
+                (self.graph.spaces.len() - 1, slot)
+            }
+        };
+        self.buffers.extend(buffer.map(|buffer| (buffer, found)));
+        self.spaces.insert(id, found);
+        let is_read_only =
+            |id, member| self.index.decoration(id, member, Decoration::NonWritable).is_some();
+        if matches!(class, Class::Storage | Class::Workgroup | Class::Texture)
+            && !is_read_only(id, None)
+            && !is_read_only(ty.id, Some(0))
+        {
+            self.shared.push(found.1);
+        }
+        found
     }
 
     fn length(&mut self, ty: &Type, space: Option<SpaceId>, offset: u64) -> Result<NodeId> {
@@ -167,16 +202,36 @@ impl Lowering<'_> {
         Ok(())
     }
 
+    /// Holds an access against its bounds, and notes whether it may find the variable unwritten.
     fn check(&mut self, pointer: &Pointer, space: SpaceId, purpose: Purpose) {
         let is_store = !matches!(purpose, Purpose::Read | Purpose::Atomic(Update::Read));
+        let variable = &self.graph.spaces[space];
+        if matches!(variable.class, Class::Workgroup | Class::Private) {
+            let whole = self.written_whole.get(&space);
+            let is_written =
+                whole.is_some_and(|&block| self.graph.dominates(block, self.graph.current));
+            match purpose {
+                _ if is_written => {}
+                Purpose::Write
+                    if pointer.ty.bytes == variable.bytes && pointer.bounds.is_empty() =>
+                {
+                    self.written_whole.insert(space, self.graph.current);
+                }
+                Purpose::Write => {}
+                _ => self.graph.spaces[space].may_be_unwritten = true,
+            }
+        }
         for &Bound { index, length, is_signed } in &pointer.bounds {
             self.graph.share(Kind::Check { space, is_store, is_signed }, [index, length, ZERO]);
         }
     }
 
     fn cells(pointer: &Pointer, space: SpaceId) -> Result<Vec<Cell>> {
-        let cell =
-            |(offset, bytes)| Cell { space, offset: pointer.offset.wrapping_add(offset), bytes };
+        let cell = |(offset, scalar): (u64, &Type)| Cell {
+            space,
+            offset: pointer.offset.wrapping_add(offset),
+            bytes: scalar.bytes as u8,
+        };
         Ok(pointer.ty.cells()?.into_iter().map(cell).collect())
     }
 
@@ -203,11 +258,7 @@ impl Lowering<'_> {
                 return self.graph.node(store).operands[1];
             }
             self.recent.entry(space).or_default().read_at = self.graph.last_node();
-            let load = self.graph.share(Kind::Load(cell), operands);
-            if self.graph.spaces[space].class == Class::Workgroup {
-                self.graph.share(Kind::Watch(cell), [pointer.base, load, ZERO]);
-            }
-            load
+            self.graph.share(Kind::Load(cell), operands)
         };
         Ok(Self::cells(pointer, space)?.into_iter().map(load).collect())
     }
@@ -239,28 +290,23 @@ impl Lowering<'_> {
             if (recent.last, recent.base) != (last, pointer.base) {
                 recent.by_offset.clear();
             }
+            // Views of a buffer may have scalars of different sizes, which overlap.
+            for offset in
+                cell.offset.saturating_sub(7)..cell.offset.saturating_add(cell.bytes.into())
+            {
+                let is_overwritten = |&store: &NodeId| match self.graph.node(store).kind {
+                    Kind::Store(old) => offset.saturating_add(old.bytes.into()) > cell.offset,
+                    _ => true,
+                };
+                if recent.by_offset.get(&offset).is_some_and(is_overwritten) {
+                    recent.by_offset.remove(&offset);
+                }
+            }
             let store = self.graph.push(Kind::Store(cell), [pointer.base, value, ZERO]);
             (recent.last, recent.base) = (store, pointer.base);
             recent.by_offset.insert(cell.offset, store);
             self.slots.set(pointer.slot, &[store]);
         }
-        Ok(())
-    }
-
-    /// After this, memory that other invocations write must be read again.
-    fn forget_shared(&mut self, kind: Kind) {
-        let node = self.graph.push(kind, [ZERO; 3]);
-        self.shared.iter().for_each(|&slot| self.slots.set(slot, &[node]));
-    }
-
-    fn barrier(&mut self, item: Instruction<'_>) -> Result<()> {
-        let semantics = MemorySemantics::from_bits_truncate(self.constant(item, 2)? as u32);
-        // Some compilers leave the ordering of memory to an instruction of its own.
-        let orders = semantics.is_empty()
-            || semantics.contains(MemorySemantics::WORKGROUP_MEMORY)
-            || self.functions.has_memory_barrier;
-        let waits = self.constant(item, 0)? != Scope::Subgroup as u64;
-        self.forget_shared(Kind::Barrier { waits, orders });
         Ok(())
     }
 
@@ -306,6 +352,7 @@ impl Lowering<'_> {
             return self.define(item, row).map(|()| true);
         }
         self.check(&pointer, space, Purpose::Atomic(update));
+        self.fence_of_atomic(item, if has_result { 4 } else { 2 })?;
         let cell = *Self::cells(&pointer, space)?.first().ok_or(Error::UNFIT_OPERAND)?;
         let node = self.graph.push(Kind::Atomic(cell, update), [pointer.base, value, expected]);
         self.slots.set(pointer.slot, &[node]);

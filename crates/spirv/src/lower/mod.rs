@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod as_written;
+mod barriers;
 mod composites;
 mod control;
 mod declarations;

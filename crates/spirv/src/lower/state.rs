@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::slots::{MAX_SLOTS, Slots};
 use crate::error::{Error, Result};
 use crate::functions::Functions;
-use crate::graph::{Graph, NodeId, SpaceId, Style, Subscript, ZERO};
+use crate::graph::{BlockId, Graph, Kind, NodeId, SpaceId, Style, Subscript, ZERO};
 use crate::index::Index;
 use crate::types::{MAX_SCALARS, Type, Types};
 use crate::words::{Id, Instruction};
@@ -97,8 +97,14 @@ pub(super) struct Lowering<'a> {
     pub types: Types,
     pub values: HashMap<Id, Value>,
     pub slots: Slots,
-    /// Each variable in memory.
-    pub spaces: HashMap<Id, SpaceId>,
+    /// The space of each variable in memory, and the slot of the last change to it.
+    pub spaces: HashMap<Id, (SpaceId, usize)>,
+    /// The same for each storage buffer, by its group and binding.
+    pub buffers: HashMap<(u32, u32), (SpaceId, usize)>,
+    /// The block in which each space was last written as a whole.
+    pub written_whole: HashMap<SpaceId, BlockId>,
+    /// The position of each variable among the graph's `unset_variables`.
+    unset_variables: HashMap<Id, usize>,
     /// The slots of the last changes to memory that other invocations write.
     pub shared: Vec<usize>,
     pub recent: HashMap<SpaceId, RecentStores>,
@@ -127,6 +133,9 @@ impl<'a> Lowering<'a> {
             values: HashMap::new(),
             slots: Slots::default(),
             spaces: HashMap::new(),
+            buffers: HashMap::new(),
+            written_whole: HashMap::new(),
+            unset_variables: HashMap::new(),
             shared: Vec::new(),
             recent: HashMap::new(),
             walked: 0,
@@ -199,6 +208,21 @@ impl<'a> Lowering<'a> {
         }
         self.values.insert(item.operand(1)?, Value::Scalars(ty, row.into()));
         Ok(())
+    }
+
+    /// What a variable holds until it is set, or what an `OpUndef` gives.
+    pub fn unset(&mut self, id: Id, ty: &Type) -> Result<Vec<NodeId>> {
+        if self.is_as_written() {
+            return Ok(vec![ZERO; ty.width()?]);
+        }
+        let variable = *self.unset_variables.entry(id).or_insert_with(|| {
+            self.graph.unset_variables.push(self.index.name(id, None));
+            self.graph.unset_variables.len() - 1
+        });
+        let scalars = ty.cells()?.into_iter();
+        Ok(scalars
+            .map(|(_, scalar)| self.graph.leaf(Kind::Unset { variable, bits: scalar.bits }))
+            .collect())
     }
 
     /// Applies `function` to each component of up to four rows. A scalar stands for all components.

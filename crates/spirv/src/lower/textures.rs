@@ -41,11 +41,22 @@ impl Lowering<'_> {
             }
             Op::ImageQueryLevels | Op::ImageQuerySamples | Op::ImageQueryLod => {
                 let one = self.graph.constant(1);
-                let guess = Kind::Compute(Operation::new(Alu::Approximately, 32));
+                let guess = Kind::Compute(Operation::new(Alu::Guessed, 32));
                 vec![self.graph.share(guess, [one, ZERO, ZERO]); self.result_type(item)?.width()?]
             }
             _ => return Ok(false),
         };
+        let has_implicit_level = matches!(
+            op,
+            Op::ImageSampleImplicitLod
+                | Op::ImageSampleProjImplicitLod
+                | Op::ImageSampleDrefImplicitLod
+                | Op::ImageSampleProjDrefImplicitLod
+                | Op::ImageQueryLod
+        );
+        for &node in row.iter().filter(|_| has_implicit_level) {
+            self.graph.push(Kind::Derivative, [node, ZERO, ZERO]);
+        }
         self.define(item, row).map(|()| true)
     }
 
@@ -56,7 +67,7 @@ impl Lowering<'_> {
     fn extent(&mut self, space: SpaceId, axis: usize, level: NodeId) -> NodeId {
         let full = self.graph.leaf(Kind::Extent { space, axis: axis as u8 });
         match (axis, level) {
-            (2.., _) => self.graph.unary(Alu::Approximately, 32, full),
+            (2.., _) => self.graph.unary(Alu::Guessed, 32, full),
             (_, ZERO) => full,
             _ => {
                 let halved = self.graph.binary(Alu::Shr, 32, full, level);
@@ -106,7 +117,7 @@ impl Lowering<'_> {
             if is_exact && ty.bits == 32 {
                 texel
             } else {
-                self.graph.unary(Alu::Approximately, 32, texel)
+                self.graph.unary(Alu::Guessed, 32, texel)
             }
         };
         Ok((0..ty.width()?.min(4) as u8).map(channel).collect())

@@ -146,6 +146,6 @@ fn a_damaged_module_gives_an_error_or_a_sound_graph() {
             graphs += property::read_and_check(&bytes);
         }
         // Damage that always ended the reading early would test little.
-        assert!((300..2700).contains(&graphs), "{graphs}");
+        assert!((400..3600).contains(&graphs), "{graphs}");
     }
 }

@@ -3,7 +3,12 @@
 use shader_bench_spirv::graph::{Graph, Kind, Style};
 use shader_bench_spirv::{Declarations, Functions, Index, decode, lower};
 
-pub const STYLES: [Style; 3] = [Style::AsWritten, Style::Compiled, Style::CompiledWithLoopGuards];
+pub const STYLES: [Style; 4] = [
+    Style::AsWritten,
+    Style::Compiled,
+    Style::CompiledWithLoopGuards,
+    Style::CompiledForWideSubgroups,
+];
 
 /// Reads all that can be read of a module. Gives the number of graphs that it could be made into.
 pub fn read_and_check(bytes: &[u8]) -> usize {

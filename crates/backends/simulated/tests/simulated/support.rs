@@ -40,6 +40,7 @@ pub fn settings(builds: usize) -> Settings {
         stated_seed: 0,
         order_seed: 0,
         fail_if_slower: None,
+        accept: Vec::new(),
         intervals: CASES_IN_A_RUN,
     }
 }
