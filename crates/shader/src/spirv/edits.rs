@@ -35,11 +35,19 @@ pub(crate) fn with_sources(
     text_of: impl Fn(&str) -> Option<String>,
 ) -> Result<Vec<u8>, ShaderError> {
     let mut words = decode(bytes)?;
-    let lines = instructions(&words).filter(|item| item.op == Some(Op::Line));
+    embed_sources(&mut words, text_of)?;
+    Ok(bytes_of(&words))
+}
+
+pub(crate) fn embed_sources(
+    words: &mut Vec<u32>,
+    text_of: impl Fn(&str) -> Option<String>,
+) -> Result<(), ShaderError> {
+    let lines = instructions(words).filter(|item| item.op == Some(Op::Line));
     let referred: HashSet<_> = lines.filter_map(|line| line.operands.first().copied()).collect();
     let mut added = Vec::new();
     let mut end = HEADER_WORDS;
-    for path in instructions(&words).filter(|item| item.op == Some(Op::String)) {
+    for path in instructions(words).filter(|item| item.op == Some(Op::String)) {
         end = path.position + path.operands.len();
         let id = path.operand(0)?;
         let Some(text) = text_of(&path.string(1)).filter(|_| referred.contains(&id)) else {
@@ -57,7 +65,7 @@ pub(crate) fn with_sources(
         }
     }
     words.splice(end..end, added);
-    Ok(bytes_of(&words))
+    Ok(())
 }
 
 pub(crate) fn moved(bytes: &[u8], moves: &Moves) -> Result<Vec<u8>, ShaderError> {

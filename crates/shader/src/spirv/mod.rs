@@ -14,7 +14,7 @@ mod types;
 use shader_bench_spirv::{Declarations, Id, Index, decode};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
-pub(crate) use self::edits::{moved, with_sources, without_sources};
+pub(crate) use self::edits::{embed_sources, moved, with_sources, without_sources};
 pub(crate) use self::rewrite::rebound;
 use self::types::Types;
 use crate::entry::Entry;

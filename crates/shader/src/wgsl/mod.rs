@@ -2,11 +2,14 @@
 
 mod code;
 pub(crate) mod constants;
+mod lines;
 pub(crate) mod lower;
 mod needs;
+mod parsing;
 mod types;
 
 use std::error::Error;
+use std::rc::Rc;
 
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
 use naga::valid::{Capabilities, GlobalUse, ModuleInfo};
@@ -109,7 +112,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
 }
 
 pub(crate) fn entry_points(file: &ShaderFile) -> Result<Vec<(Stage, String)>, ShaderError> {
-    Ok(listed_entry_points(&parse(file)?))
+    Ok(listed_entry_points(&*parse(file)?))
 }
 
 pub(crate) fn overrides(file: &ShaderFile) -> Result<Vec<Override>, ShaderError> {
@@ -128,7 +131,7 @@ fn text(file: &ShaderFile) -> Result<String, ShaderError> {
     Ok(needs::without_directives_for_browsers(text.trim_start_matches('\u{feff}')))
 }
 
-fn parse(file: &ShaderFile) -> Result<naga::Module, ShaderError> {
+fn parse(file: &ShaderFile) -> Result<Rc<naga::Module>, ShaderError> {
     let source = &*text(file)?;
     let operators =
         |part: &str| part.bytes().filter(|byte| b"+-*/%&|^<>!~.[".contains(byte)).count();
@@ -136,7 +139,7 @@ fn parse(file: &ShaderFile) -> Result<naga::Module, ShaderError> {
         let cause = format!("an expression has more operators than the limit of {MAX_OPERATORS}");
         return Err(ShaderError::new(cause));
     }
-    naga::front::wgsl::parse_str(source).map_err(|error| {
+    parsing::parsed(source).map_err(|error| {
         let line = error.location(source).map(|place| place.line_number);
         let failing = line.and_then(|line| source.lines().nth(line as usize - 1)).unwrap_or("");
         let cause = if failing.trim_start().starts_with('#') {
