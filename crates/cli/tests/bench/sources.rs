@@ -77,7 +77,7 @@ fn a_module_beside_its_source_is_what_runs() {
     let project = tripling();
     project.write("b/k.comp", glsl("", "src[i] * 3u"));
     project.shell("glslangValidator -V b/k.comp -o b/k.spv");
-    project.write("b/k.comp", "not GLSL");
+    project.write("b/k.comp", "not GLSL").shell("mkdir bin; ln -s \"$(command -v spirv-val)\" bin");
     let outcome = compare_with_own_tools(&project).passes().says("k.spv and not k.comp");
     assert_eq!(outcome.record().builds.candidate.compiler, None);
 }
@@ -100,7 +100,8 @@ fn hlsl_is_compiled_for_each_entry_point_with_its_registers_apart() {
     let project = tripling();
     project.write("b/k.hlsl", HLSL).write("b/build.toml", "compile.with = 'glslangValidator'");
     project.write("a/k.wgsl", kernel("src[i] * 3u").replace("main", "triple"));
-    project.write("w.toml", format!("{WORKLOAD}entry = 'triple'")).compare().passes();
+    project.write("w.toml", format!("{WORKLOAD}entry = 'triple'"));
+    project.compare().leaves_unchecked(&[("k.hlsl", "entry point `same`")]);
     project.replace("b/k.hlsl", "* 3", "* 4").compare().fails(Status::WrongOutput, "`dst[");
 
     project.bench("init b/k.hlsl").refuses("one of: triple, same");
