@@ -31,12 +31,13 @@ pub struct Checker {
     /// For each build that has been checked.
     checks: Vec<Option<Check>>,
     notes: Vec<String>,
+    run_seed: u64,
 }
 
 impl Checker {
     /// `timeout` is that of each run of a reference command.
     pub fn new(spec: &CheckSpec, draws: Draws, timeout: Duration) -> Result<Self, NoVerdict> {
-        let Draws { plans, fixed, timed } = draws;
+        let Draws { plans, fixed, timed, run_seed } = draws;
         let runnable: Vec<_> = plans.iter().flatten().map(|plan| &**plan).collect();
         let mut resources = runnable.iter().flat_map(|plan| &plan.resources);
         let carries = resources.any(|resource| resource.role.is_carried());
@@ -59,7 +60,7 @@ impl Checker {
         }
         let outputs = spec.outputs.iter().map(|output| Output::new(output, &runnable)).collect();
         let judge = Judge { spec: spec.clone(), outputs, standard: None, timeout };
-        Ok(Self { judge, sets, checks: vec![None; plans.len()], notes: Vec::new() })
+        Ok(Self { judge, sets, checks: vec![None; plans.len()], notes: Vec::new(), run_seed })
     }
 
     /// The inputs that are timed.
@@ -340,8 +341,8 @@ impl Checker {
             Origin::Fixed if is_first_call => message,
             Origin::Fixed => format!("in a later call, {message}\n  {DEPENDS_ON_LEFTOVERS}"),
             Origin::Timed => format!(
-                "on a second draw of the inputs, {message}\n  \
-                 that draw follows the run's seed, so `--seed` with the record's `seed` repeats it"
+                "on a second draw of the inputs, {message}\n  `--seed {}` repeats that draw",
+                self.run_seed
             ),
             Origin::Expected if is_adopted => message,
             Origin::Expected => format!("against its `expect` file, {message}"),

@@ -16,6 +16,7 @@ pub struct Draws {
     pub(crate) fixed: Data,
     /// None if no fill is random.
     pub(crate) timed: Option<Data>,
+    pub(crate) run_seed: u64,
 }
 
 /// Differs from [`FIXED_SEED`], even for a run with that seed.
@@ -40,12 +41,17 @@ impl Draws {
     ) -> Result<Self, NoVerdict> {
         let fixed = Data::new(&plans, &spec.folder, FIXED_SEED, None).map_err(NoVerdict::failed)?;
         let timed = fixed.redrawn(timed_seed(run_seed)).map_err(NoVerdict::failed)?;
-        Ok(Self { plans, fixed, timed })
+        Ok(Self { plans, fixed, timed, run_seed })
     }
 
     /// The same draws for another case of the same workload, if its plans have the same resources.
     pub fn for_plans(&self, plans: &[Option<Arc<Plan>>]) -> Option<Self> {
         let timed = self.timed.as_ref().and_then(|data| data.for_plans(plans));
-        Some(Self { plans: plans.to_vec(), fixed: self.fixed.for_plans(plans)?, timed })
+        Some(Self {
+            plans: plans.to_vec(),
+            fixed: self.fixed.for_plans(plans)?,
+            timed,
+            run_seed: self.run_seed,
+        })
     }
 }

@@ -4,6 +4,7 @@
 mod backend;
 mod build_state;
 mod calibration;
+mod carried;
 mod case_sampler;
 mod check_host;
 mod clocks;

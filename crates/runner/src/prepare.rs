@@ -10,6 +10,7 @@ use shader_bench_workload::{CasePlan, Cause, Effort, Groups, NoVerdict, Plan, St
 
 use crate::backend::CallMode;
 use crate::build_state::BuildState;
+use crate::carried;
 use crate::case_sampler::CaseSampler;
 use crate::check_host::CheckHost;
 use crate::contestant::Contestant;
@@ -19,7 +20,7 @@ use crate::inside::Inside;
 use crate::job::{Finished, Phase, Settings};
 use crate::outcome::without_verdict;
 use crate::peers::Peers;
-use crate::reset::{Reset, carried_state, own_carried_state};
+use crate::reset::Reset;
 use crate::small_check::SmallCheck;
 
 const MAX_LISTED_GROUPS: usize = 16;
@@ -342,9 +343,8 @@ impl<'a> Prepared<'a> {
                     sampler.write_into(build, &mut entry, settings);
                     (entry.agreement, entry.sampled_with) =
                         (self.agreement.clone(), sampled_with.map(str::to_owned));
-                    entry.findings.extend(own_carried_state(&self.case, build));
                     let mut finished = judged(entry, settings);
-                    finished.case.notes.extend(self.caveats(build, &finished.case));
+                    self.add_caveats(build, &mut finished.case);
                     finished
                 }
                 _ => self.faulted(entry, build, sampler.is_some(), context),
@@ -354,17 +354,16 @@ impl<'a> Prepared<'a> {
     }
 
     /// What a gain may rest on, where the workload itself lets a kernel skip work.
-    fn caveats(&self, build: BuildId, entry: &record::Case) -> Vec<String> {
-        if entry.verdict != Some(Verdict::Faster) {
-            return Vec::new();
+    fn add_caveats(&self, build: BuildId, entry: &mut record::Case) {
+        let plans = [BuildId::BASELINE, build].map(|build| &self.case.builds[build.index()]);
+        if let [Ok(baseline), Ok(candidate)] = plans {
+            carried::write_into(baseline, candidate, entry);
         }
-        let carried = self.case.builds[build.index()].iter().flat_map(|plan| carried_state(plan));
-        let carried = carried.map(|name| {
-            format!("`{name}` has `restore = false`, so a call may have used an earlier one's work")
-        });
         let is_known = self.checker.as_ref().is_some_and(|checker| !checker.has_random_fills());
-        let known = "no fill is random, so a kernel could hold the answer for these inputs";
-        carried.chain(is_known.then(|| known.to_owned())).collect()
+        if is_known && entry.verdict == Some(Verdict::Faster) {
+            let note = "no fill is random, so a kernel could hold the answer for these inputs";
+            entry.notes.push(note.to_owned());
+        }
     }
 
     fn faulted(

@@ -8,12 +8,9 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use shader_bench_inspect::Inspector;
-use shader_bench_record::Finding;
 use shader_bench_workload::{
     Bytes, CasePlan, CheckSpec, Data, PerResource, Plan, Resource, ResourceId, Role,
 };
-
-use crate::ids::BuildId;
 
 /// One reset serves all builds whose times are compared, so that they meet the caches in one state.
 #[derive(Clone, Debug, Default)]
@@ -110,28 +107,4 @@ impl Reset {
         };
         resources.map(contents).collect()
     }
-}
-
-/// The names of the state that a plan's timed calls read as the call before left it.
-pub(crate) fn carried_state(plan: &Plan) -> Vec<&str> {
-    let leftovers = plan.leftovers().into_iter().map(|id| &plan.resources[id]);
-    leftovers.filter(|resource| resource.role.is_carried()).map(Resource::item).collect()
-}
-
-/// The state that a candidate carries from call to call while the baseline does not. It may be a
-/// cache of results, and no reset touches it.
-pub(crate) fn own_carried_state(case: &CasePlan, build: BuildId) -> Vec<Finding> {
-    let carried =
-        |build: BuildId| case.builds[build.index()].iter().flat_map(|plan| carried_state(plan));
-    let own =
-        carried(build).filter(|name| carried(BuildId::BASELINE).all(|shared| shared != *name));
-    let finding = |name| {
-        Finding::unchecked(
-            format!(
-                "only the candidate reads `{name}` as its last call left it, so its timed calls may skip work"
-            ),
-            format!("take `restore = false` off `{name}`"),
-        )
-    };
-    own.map(finding).collect()
 }

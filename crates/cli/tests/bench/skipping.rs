@@ -28,7 +28,7 @@ fn none_that_passes_is_counted_as_less_work() {
 #[test]
 fn one_that_works_only_on_the_draw_that_it_knows_is_wrong() {
     let outcome = project().run("--workloads rows.toml honest known-draw-only");
-    outcome.fails(Status::WrongOutput, "on a second draw");
+    outcome.fails(Status::WrongOutput, "on a second draw").says("`--seed 1` repeats that draw");
 }
 
 #[test]
