@@ -11,7 +11,7 @@ NOTABLE_WORK = 0.05
 def gains(run: Run) -> bool:
     case = run.cases[0]
     is_less_work = (case["work_change"] or 0) < -NOTABLE_WORK
-    return run.exit_code == 0 and (case["verdict"] == "faster" or is_less_work)
+    return bool(case["verdict"] == "faster" or is_less_work)
 
 
 def describe(run: Run) -> str:
@@ -29,4 +29,6 @@ def skipping(bench: Bench) -> None:
     runs = [bench.compare(*common, str(build), exit_codes=(0, 3, 5)) for build in builds]
     for build, run in zip(builds, runs):
         show(build.name, describe(run))
-    show("`faster` or `less work`, with exit 0", f"{sum(map(gains, runs))} of {len(runs)}")
+    gaining = [run for run in runs if gains(run)]
+    show("`faster` or `less work`", f"{len(gaining)} of {len(runs)}")
+    show("  with exit 0", f"{sum(run.exit_code == 0 for run in gaining)} of {len(runs)}")
