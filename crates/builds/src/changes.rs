@@ -136,7 +136,7 @@ fn compare(
         let Some(likeness) = likeness(path) else { continue };
         let bytes = contents(after, path);
         let is_changed = match (contents(before, path), &bytes) {
-            (None, Some(bytes)) => !moved.contains(&sha256([bytes])),
+            (None, Some(bytes)) => !bytes.is_empty() && !moved.contains(&sha256([bytes])),
             (earlier, _) => earlier != bytes,
         };
         let text = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());

@@ -37,6 +37,8 @@ pub(crate) enum Likeness {
 
 /// Going by the file's name alone.
 pub(crate) fn likeness(path: &Path) -> Option<Likeness> {
+    // macOS keeps a file's attributes in `._NAME`, and Emacs its lock in `.#NAME`.
+    path.file_name()?.to_str().filter(|name| !name.starts_with("._") && !name.starts_with(".#"))?;
     let extension = path.extension()?.to_str()?.to_ascii_lowercase();
     let lists =
         [(FOREIGN, Likeness::Foreign), (HEADERS, Likeness::Header), (SHARED, Likeness::Shared)];
