@@ -135,7 +135,7 @@ def measure(bench: Bench, count: int, *arguments: str) -> None:
     _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - began
     process.returncode = code = os.waitstatus_to_exitcode(status)
-    if code not in (0, 3):
+    if code not in (0, 3, 5):
         raise SystemExit(f"{process.args!r} exited with {code}")
     cases = json.loads(out.read_text())["cases"]
     figures = f"{seconds:.1f} s, peak {usage.ru_maxrss / 1024:.0f} MiB"

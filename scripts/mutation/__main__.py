@@ -18,6 +18,7 @@ TARGETS = {"written": 0.98, "guessed": 0.95}
 class Result:
     status: str
     message: str
+    is_unchecked: bool = False
 
 
 def workload(bench: Path, original: Variant, mode: str, folder: Path) -> str:
@@ -49,12 +50,20 @@ def run(
     command += ["--workloads", "workloads", "--baseline", "baseline", "--candidate", "candidate"]
     command += ["--out", "record.json"]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    if done.returncode not in (0, 3):
+    if done.returncode not in (0, 3, 5):
         raise SystemExit(f"bench exited with {done.returncode}:\n{done.stderr}")
-    cases = json.loads((folder / "record.json").read_text())["cases"]
+    record = json.loads((folder / "record.json").read_text())
+    cases = record["cases"]
+    subjects = {finding["subject"] for finding in record["findings"]}
+    unchecked = {case["workload"] for case in cases if case["id"] in subjects}
     # Of a workload's sizes, one that is not `ok` counts.
     cases.sort(key=lambda it: it["status"] != "ok")
-    return {it["workload"]: Result(it["status"], it["message"] or "") for it in cases}
+    return {
+        case["workload"]: Result(
+            case["status"], case["message"] or "", case["workload"] in unchecked
+        )
+        for case in cases
+    }
 
 
 def report(chosen: list[Variant], mode: str, results: dict[str, Result]) -> bool:
@@ -76,6 +85,9 @@ def report(chosen: list[Variant], mode: str, results: dict[str, Result]) -> bool
     print(f"  {len(mutants)} mutants, of which no valid input can expose {len(equivalent)}")
     print(f"  {caught} of {len(bugs)} caught ({caught / max(len(bugs), 1):.1%})")
     print(f"  {sum(it not in refused for it in rewrites)} of {len(rewrites)} rewrites pass")
+    for variant in rewrites + bugs:
+        if results[variant.name].is_unchecked and not is_caught(variant):
+            print(f"  unchecked {variant.kernel}, {variant.kind}, {variant.label}")
     for it in bugs:
         if not is_caught(it):
             print(f"  survives ({results[it.name].status}) {it.kernel}, {it.kind}, {it.label}")
