@@ -77,12 +77,11 @@ impl Coverage {
         self.files.iter().map(|(name, file)| (&**name, file, file.lines()))
     }
 
-    /// Without the source of both builds, blocks take the place of lines.
+    /// Where neither build has its source, blocks take the place of lines. Where just one has, the
+    /// other is a translation of it, in which no line counts as changed.
     pub fn changed_lines(&self, other: &Self) -> Vec<ChangedLines> {
-        if self.lacks_source || other.lacks_source {
-            // A build that could not be interpreted has no blocks to compare.
-            let is_known = other.lacks_source || !other.files.is_empty();
-            return if is_known { self.blocks.changed(&other.blocks) } else { Vec::new() };
+        if self.lacks_source && other.lacks_source {
+            return self.blocks.changed(&other.blocks);
         }
         let difference = Difference::new(self, other);
         let of_files = self.lines().filter_map(|(name, file, lines)| {

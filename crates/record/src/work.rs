@@ -151,7 +151,7 @@ words! {
     Unit {
         #[default]
         Line = "line",
-        /// Where a build has no source, they are the labels of blocks of SPIR-V.
+        /// Where neither build has its source, they are the labels of blocks of SPIR-V.
         Block = "block",
     }
 }

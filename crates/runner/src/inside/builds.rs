@@ -1,0 +1,201 @@
+//! Checks each build together with what is seen inside it, and holds that against the baseline.
+
+use std::cell::Cell;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Instant;
+
+use shader_bench_check::Checker;
+use shader_bench_inspect::{Budget, Inspection, Inspector, Judgement, Obstacle};
+use shader_bench_record as record;
+use shader_bench_workload::{Cause, NoVerdict, Plan};
+
+use super::seen::{Guard, Seen};
+use crate::backend::Capabilities;
+use crate::check_host::CheckHost;
+use crate::ids::{BuildId, PerBuild};
+
+/// A candidate on another plan may loop this often, or 16 times as often as the baseline does.
+const FALLBACK_TURNS: u32 = 65_535;
+
+/// What was seen in each build of a case.
+pub(crate) struct Inside {
+    pub(super) builds: PerBuild<Option<Seen>>,
+    /// Whether the user accepts undefined behaviour that leaves the output right.
+    accepts_undefined: PerBuild<bool>,
+    has_wide_subgroups: bool,
+    pub(super) most_loop_turns: Option<u32>,
+}
+
+impl Inside {
+    pub fn new(accepts_undefined: PerBuild<bool>, capabilities: Capabilities) -> Self {
+        Self {
+            builds: PerBuild::from_fn(accepts_undefined.ids().count(), |_| None),
+            accepts_undefined,
+            has_wide_subgroups: capabilities.has_wide_subgroups,
+            most_loop_turns: capabilities.most_loop_turns,
+        }
+    }
+
+    fn start(&self, plan: &Arc<Plan>, checker: &Checker) -> Seen {
+        let is_wgsl = |artifact: &record::Artifact| artifact.language == record::Language::Wgsl;
+        let has_bounds =
+            plan.runtime_checks.bounds && plan.programs.iter().all(|it| is_wgsl(&it.artifact));
+        let start = Instant::now();
+        match self
+            .builds
+            .values()
+            .flatten()
+            .find(|seen| seen.is_done && seen.inspector.serves(plan))
+        {
+            Some(twin) => Seen { has_bounds, elapsed: Cell::default(), ..twin.clone() },
+            None => Seen {
+                inspector: Rc::new(Inspector::new(plan, self.has_wide_subgroups)),
+                inspection: Inspection::default(),
+                on_timed_draw: None,
+                calls: Vec::new(),
+                risky_sets: checker.risky_sets().to_vec(),
+                left_out: Vec::new(),
+                is_done: false,
+                is_thorough: false,
+                has_bounds,
+                most_turns: self.most_loop_turns.unwrap_or(u32::MAX),
+                elapsed: Cell::new(start.elapsed()),
+            },
+        }
+    }
+
+    /// Fails if a candidate would loop far longer than the baseline. On bytes that it takes for
+    /// other members, it might otherwise hang the device.
+    pub fn ends(
+        &self,
+        build: BuildId,
+        plan: &Arc<Plan>,
+        checker: &Checker,
+        host: &mut CheckHost<'_, '_>,
+    ) -> Result<(), NoVerdict> {
+        let Some(baseline) = self.baseline_of(build).filter(|seen| seen.obstacle.is_none()) else {
+            return Ok(());
+        };
+        let turns = FALLBACK_TURNS.max(baseline.turns.saturating_mul(16));
+        let budget = Budget { turns, ..Budget::FAULTS };
+        match self
+            .start(plan, checker)
+            .inspect(&checker.first_call(build.index()), budget, host)
+            .obstacle
+        {
+            Some((_, why @ (Obstacle::TooManyTurns(_) | Obstacle::TooLong))) => {
+                Err(NoVerdict::new(Cause::WrongOutput, why).of_build(build.index()))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Checks a build's output, and then that it has no fault that the baseline lacks.
+    pub fn check(
+        &mut self,
+        build: BuildId,
+        plan: &Arc<Plan>,
+        checker: &mut Checker,
+        host: &mut CheckHost<'_, '_>,
+    ) -> Result<(), NoVerdict> {
+        let mut seen = self.start(plan, checker);
+        let fixed = checker.first_call(build.index());
+        let checked =
+            checker.check(build.index(), &mut Guard { host, seen: &mut seen, fixed: &fixed });
+        if let Err(fault) = &checked
+            && !matches!(fault.cause, Cause::WrongOutput | Cause::NotDeterministic)
+        {
+            return checked;
+        }
+        seen.inspect_fixed(&fixed, host);
+        if checked.is_ok()
+            && !seen.is_done
+            && self.builds.has_candidates()
+            && checker.has_random_fills()
+        {
+            seen.count_timed_draw(&fixed, &checker.timed_call(build.index()), host, plan);
+        }
+        seen.is_done = checked.is_ok();
+        self.builds[build] = Some(seen);
+        if !self.judge(build).failures.is_empty() {
+            self.search_baseline(build, host);
+        }
+        checked?;
+        self.search_for_changed_lines(build, host);
+        let judgement = self.judge(build);
+        match judgement.failures.first().filter(|_| !self.is_accepted(build, &judgement)) {
+            Some(failure) => {
+                Err(NoVerdict::new(Cause::WrongOutput, failure).of_build(build.index()))
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn is_accepted(&self, build: BuildId, judgement: &Judgement) -> bool {
+        self.accepts_undefined[build] && !judgement.changes_output
+    }
+
+    /// A rare fault may lie in the candidate's sample and outside the baseline's, or in a workgroup
+    /// of the baseline whose buffers were not watched.
+    fn search_baseline(&mut self, build: BuildId, host: &mut CheckHost<'_, '_>) {
+        let spots = self.builds[build].as_ref().map(|it| it.inspection.spots()).unwrap_or_default();
+        let Some(seen) = self.builds[BuildId::BASELINE].as_mut() else {
+            return;
+        };
+        // What was run whole must not become a sample, which would excuse more.
+        let is_whole = seen.inspection.is_whole();
+        let budget = if is_whole { Budget::THOROUGH } else { Budget::FAULTS };
+        let near = spots.into_iter().map(|spot| Budget { spot: Some(spot), ..budget });
+        let is_searched = is_whole || std::mem::replace(&mut seen.is_thorough, true);
+        let all = (!is_searched).then_some(Budget::THOROUGH);
+        for budget in near.chain(all) {
+            for (set, call) in &seen.calls {
+                seen.inspection.merge(seen.inspect(call, budget, host), set.as_deref());
+            }
+        }
+    }
+
+    /// A changed line that few invocations reach may lie outside the sample.
+    fn search_for_changed_lines(&mut self, build: BuildId, host: &mut CheckHost<'_, '_>) {
+        for (own, other) in [(build, BuildId::BASELINE), (BuildId::BASELINE, build)] {
+            let is_missed =
+                self.changed_lines(own, other).iter().any(|lines| !lines.missed.is_empty());
+            let Some(seen) = self.builds[own].as_mut().filter(|_| is_missed) else { continue };
+            if seen.inspection.is_whole() || std::mem::replace(&mut seen.is_thorough, true) {
+                continue;
+            }
+            for (_, call) in &seen.calls {
+                seen.inspection.merge_lines(seen.inspect(call, Budget::THOROUGH, host));
+            }
+        }
+    }
+
+    pub(super) fn changed_lines(&self, own: BuildId, other: BuildId) -> Vec<record::ChangedLines> {
+        let both = self.builds[own].as_ref().zip(self.builds[other].as_ref());
+        let both = both.filter(|_| own != other);
+        both.map(|(own, other)| own.inspection.changed_lines(&other.inspection)).unwrap_or_default()
+    }
+
+    /// Lets go of the inputs, once every build has been checked.
+    pub fn shrink(&mut self) {
+        self.builds.values_mut().flatten().for_each(|seen| seen.calls.clear());
+    }
+
+    pub fn work(&self, build: BuildId) -> Option<record::Work> {
+        self.builds[build].as_ref()?.inspection.work(None)
+    }
+
+    pub(super) fn baseline_of(&self, build: BuildId) -> Option<&Inspection> {
+        self.builds[BuildId::BASELINE]
+            .as_ref()
+            .filter(|_| build != BuildId::BASELINE)
+            .map(|seen| &seen.inspection)
+    }
+
+    pub(super) fn judge(&self, build: BuildId) -> Judgement {
+        let seen = self.builds[build].as_ref();
+        seen.map(|it| it.inspection.judge(self.baseline_of(build), it.has_bounds))
+            .unwrap_or_default()
+    }
+}

@@ -1,0 +1,7 @@
+//! Looks inside each build of a case as it is checked.
+
+mod builds;
+mod entry;
+mod seen;
+
+pub(crate) use self::builds::Inside;

@@ -1,0 +1,139 @@
+//! Interprets the calls of one build as the checker makes them.
+
+use std::cell::Cell;
+use std::ops::Range;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+use shader_bench_check::{Call, Host};
+use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Obstacle};
+use shader_bench_workload::{NoVerdict, Plan, ResourceId, Role};
+
+use crate::check_host::CheckHost;
+
+/// A further set may make an invocation loop this often, or four times as often as the fixed draw does.
+const FURTHER_TURNS: u32 = 20_000;
+
+/// What was seen in one build.
+#[derive(Clone)]
+pub(super) struct Seen {
+    pub inspector: Rc<Inspector>,
+    pub inspection: Inspection,
+    /// For its counts alone. None where the timed draw cannot give other counts than the fixed one.
+    pub on_timed_draw: Option<Inspection>,
+    /// Each call that was inspected, with the name of its further set.
+    pub calls: Vec<(Option<String>, Call)>,
+    pub risky_sets: Vec<String>,
+    /// The further sets that would loop too long, with the reason.
+    pub left_out: Vec<(String, Obstacle)>,
+    /// Whether every call has been inspected, and whether that was as thoroughly as can be.
+    pub is_done: bool,
+    pub is_thorough: bool,
+    pub has_bounds: bool,
+    /// The turns after which the adapter ends an invocation's loops.
+    pub most_turns: u32,
+    pub elapsed: Cell<Duration>,
+}
+
+struct Replay<'a, 'host, 'run>(&'a mut CheckHost<'host, 'run>, &'a Call);
+
+impl Device for Replay<'_, '_, '_> {
+    fn run(&mut self, steps: Range<usize>, reads: &[ResourceId]) -> Result<Vec<Vec<u8>>, String> {
+        self.0.run_steps(self.1, steps, reads).map_err(|fault| fault.message)
+    }
+}
+
+impl Seen {
+    /// The most turns of loops that an invocation takes, on either draw.
+    pub fn turns(&self) -> u32 {
+        self.inspection.turns.max(self.on_timed_draw.as_ref().map_or(0, |timed| timed.turns))
+    }
+
+    pub fn is_too_long(&self) -> bool {
+        matches!(self.inspection.obstacle, Some((_, Obstacle::TooLong)))
+    }
+
+    pub fn inspect(&self, call: &Call, budget: Budget, host: &mut CheckHost<'_, '_>) -> Inspection {
+        let start = Instant::now();
+        let found = self.inspector.inspect(&call.writes, &mut Replay(host, call), budget);
+        self.elapsed.update(|sum| sum + start.elapsed());
+        found
+    }
+
+    /// Not before the build's first call on the device, which is timed.
+    pub fn inspect_fixed(&mut self, call: &Call, host: &mut CheckHost<'_, '_>) {
+        if self.calls.is_empty() {
+            self.inspection = self.inspect(call, Budget::COUNTING, host);
+            self.calls.push((None, call.clone()));
+        }
+    }
+
+    pub fn count_timed_draw(
+        &mut self,
+        fixed: &Call,
+        timed: &Call,
+        host: &mut CheckHost<'_, '_>,
+        plan: &Plan,
+    ) {
+        let is_redrawn = |id: ResourceId| {
+            let [fixed, timed] =
+                [fixed, timed].map(|call| call.writes.iter().find(|(written, _)| *written == id));
+            plan.resources[id].role != Role::Input || fixed != timed
+        };
+        if self.inspection.obstacle.is_none() && self.inspector.is_steered_by(is_redrawn) {
+            self.on_timed_draw = Some(self.inspect(timed, Budget::COUNTING, host));
+        }
+    }
+
+    fn inspect_further(&mut self, set: &str, call: &Call, host: &mut CheckHost<'_, '_>) {
+        let is_risky = self.risky_sets.iter().any(|risky| risky == set);
+        if let Some((_, why)) = &self.inspection.obstacle {
+            self.left_out.extend(is_risky.then(|| (set.to_owned(), why.clone())));
+            return;
+        }
+        if !self.inspector.is_steered() {
+            return;
+        }
+        let turns = FURTHER_TURNS.max(self.inspection.turns.saturating_mul(4)).min(self.most_turns);
+        let mut found = self.inspect(call, Budget { turns, ..Budget::FAULTS }, host);
+        // Where the values decide how long a loop runs, a rare one may make it endless.
+        if found.turns != self.inspection.turns && found.obstacle.is_none() && !found.is_whole() {
+            found = self.inspect(call, Budget { turns, ..Budget::THOROUGH }, host);
+        }
+        match found.obstacle {
+            Some((_, why @ (Obstacle::TooManyTurns(_) | Obstacle::TooLong))) => {
+                self.left_out.push((set.to_owned(), why));
+            }
+            Some((_, why)) if is_risky => self.left_out.push((set.to_owned(), why)),
+            _ => {
+                self.inspection.merge(found, Some(set));
+                self.calls.push((Some(set.to_owned()), call.clone()));
+            }
+        }
+    }
+}
+
+/// Inspects each further set before it reaches the device.
+pub(super) struct Guard<'a, 'host, 'run> {
+    pub host: &'a mut CheckHost<'host, 'run>,
+    pub seen: &'a mut Seen,
+    pub fixed: &'a Call,
+}
+
+impl Host for Guard<'_, '_, '_> {
+    fn call(&mut self, call: &Call) -> Result<Vec<Vec<u8>>, NoVerdict> {
+        self.host.call(call)
+    }
+
+    fn before_reference(&mut self) {
+        self.host.before_reference();
+    }
+
+    fn admits(&mut self, set: &str, call: &Call) -> bool {
+        if !self.seen.is_done {
+            self.seen.inspect_fixed(self.fixed, self.host);
+            self.seen.inspect_further(set, call, self.host);
+        }
+        self.seen.left_out.iter().all(|(name, _)| name != set)
+    }
+}
