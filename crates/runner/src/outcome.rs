@@ -100,3 +100,11 @@ pub fn without_verdict(
     let details = faults.iter().filter_map(|fault| fault.detail.clone()).collect();
     Finished { case, details, images: images.collect() }
 }
+
+/// Where the adapter cut a loop short, other values do not show that a kernel is wrong.
+pub(crate) fn excuse_cut_loop(case: &mut record::Case, cut: Finding) {
+    if case.status == Status::WrongOutput {
+        case.status = Status::Unsupported;
+        case.message = Some(cut.message);
+    }
+}

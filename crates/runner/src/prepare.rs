@@ -18,7 +18,7 @@ use crate::context::Context;
 use crate::ids::{BuildId, ContestantId, PerBuild};
 use crate::inside::Inside;
 use crate::job::{Finished, Phase, Settings};
-use crate::outcome::without_verdict;
+use crate::outcome::{excuse_cut_loop, without_verdict};
 use crate::peers::Peers;
 use crate::reset::Reset;
 use crate::small_check::SmallCheck;
@@ -378,17 +378,14 @@ impl<'a> Prepared<'a> {
             passed && !was_timed && self.checker.as_ref().is_some_and(Checker::is_independent);
         let faults = [self.fault(BuildId::BASELINE), self.fault(build)];
         let mut finished = without_verdict(entry, faults, is_vouched_for, &context.settings.labels);
-        // Where the adapter cut a loop short, other values do not show a wrong kernel.
         let has_other_values = |build: BuildId| {
             let check = self.checker.as_ref().and_then(|checker| checker.check_of(build.index()));
             check.is_some_and(|check| !check.passed)
         };
-        if finished.case.status == Status::WrongOutput
-            && (has_other_values(BuildId::BASELINE) || has_other_values(build))
+        if (has_other_values(BuildId::BASELINE) || has_other_values(build))
             && let Some(cut) = self.inside.cut_loop(build)
         {
-            finished.case.status = Status::Unsupported;
-            finished.case.message = Some(cut.message);
+            excuse_cut_loop(&mut finished.case, cut);
         }
         finished
     }
