@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 
-use super::comments::{Line, Token};
+use super::tokens::{Line, Token};
 
 /// The code from one `#if`, `#elif` or `#else` to the next directive of its conditional, or the
 /// code that WESL's `@if`, `@elif` or `@else` governs.

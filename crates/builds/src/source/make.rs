@@ -9,10 +9,11 @@ use rayon::prelude::*;
 use shader_bench_record as record;
 use shader_bench_shader::{Blame, MAX_SHADER_BYTES, STACK_BYTES, ShaderError, ShaderFile, Stage};
 
-use super::comments::{self, Line};
+use super::comments;
 use super::compilers::{Compiler, Dialect, Installed};
 use super::interface::Unnumbered;
 use super::reading::{Files, Reading, Rejection};
+use super::tokens::Line;
 use super::unit::{Run, Unit};
 use super::{kind, paths, text};
 use crate::build::Build;

@@ -17,6 +17,7 @@ pub(crate) mod make;
 mod paths;
 pub(crate) mod reading;
 pub(crate) mod text;
+mod tokens;
 pub(crate) mod unit;
 mod wesl;
 mod wesl_conditions;

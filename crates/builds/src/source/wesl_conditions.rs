@@ -7,7 +7,7 @@ use wesl::{CompileOptions, NoMangler, VirtualResolver};
 use wgsl_parse::lexer::{Lexer, Token as Kind};
 
 use super::branches::{Branch, Outline, names_in, spelt};
-use super::comments::Token;
+use super::tokens::Token;
 use crate::defines::Defines;
 
 /// A module's tokens, by the linker's own lexer.

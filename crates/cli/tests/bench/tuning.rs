@@ -25,13 +25,13 @@ fn a_point_that_does_not_compile_is_named_and_skipped() {
 }
 
 #[test]
-fn a_workload_that_no_longer_fits_one_build_fails_its_own_cases() {
+fn a_build_that_takes_a_buffer_for_another_type_fails_its_own_cases() {
     let project = Project::copying();
     project.write("x.toml", WORKLOAD.replace(r#""k""#, "'x'"));
     project.write("a/x.wgsl", kernel("src[i]"));
     project.write("b/x.wgsl", kernel("u32(src[i])").replacen("array<u32>", "array<f32>", 1));
-    let outcome = project.compare().exits(3).says("x.toml:3: `src` is 256 × u32 in the baseline");
-    assert_eq!(outcome.statuses(), [Status::Ok, Status::Failed]);
+    let outcome = project.compare().exits(3).says("x/256: candidate: `dst[0]` is");
+    assert_eq!(outcome.statuses(), [Status::Ok, Status::WrongOutput]);
 }
 
 #[test]
