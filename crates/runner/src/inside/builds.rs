@@ -1,7 +1,6 @@
 //! Checks each build together with what is seen inside it, and holds that against the baseline.
 
 use std::cell::Cell;
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -50,7 +49,7 @@ impl Inside {
         {
             Some(twin) => Seen { has_bounds, elapsed: Cell::default(), ..twin.clone() },
             None => Seen {
-                inspector: Rc::new(Inspector::new(plan, self.has_wide_subgroups)),
+                inspector: Arc::new(Inspector::new(plan, self.has_wide_subgroups)),
                 inspection: Inspection::default(),
                 on_timed_draw: None,
                 calls: Vec::new(),
@@ -101,8 +100,9 @@ impl Inside {
     ) -> Result<(), NoVerdict> {
         let mut seen = self.start(plan, checker);
         let fixed = checker.first_call(build.index());
-        let checked =
-            checker.check(build.index(), &mut Guard { host, seen: &mut seen, fixed: &fixed });
+        let mut guard = Guard::new(host, &mut seen, &fixed);
+        let checked = checker.check(build.index(), &mut guard);
+        guard.wait();
         if let Err(fault) = &checked
             && !matches!(fault.cause, Cause::WrongOutput | Cause::NotDeterministic)
         {

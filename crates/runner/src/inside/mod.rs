@@ -1,5 +1,6 @@
 //! Looks inside each build of a case as it is checked.
 
+mod ahead;
 mod builds;
 mod entry;
 mod seen;

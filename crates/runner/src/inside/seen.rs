@@ -2,13 +2,14 @@
 
 use std::cell::Cell;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use shader_bench_check::{Call, Host};
 use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Obstacle};
 use shader_bench_workload::{NoVerdict, Plan, ResourceId, Role};
 
+use super::ahead::Ahead;
 use crate::check_host::CheckHost;
 
 /// A further set may make an invocation loop this often, or four times as often as the fixed draw does.
@@ -17,7 +18,7 @@ const FURTHER_TURNS: u32 = 20_000;
 /// What was seen in one build.
 #[derive(Clone)]
 pub(super) struct Seen {
-    pub inspector: Rc<Inspector>,
+    pub inspector: Arc<Inspector>,
     pub inspection: Inspection,
     /// For its counts alone. None where the timed draw cannot give other counts than the fixed one.
     pub on_timed_draw: Option<Inspection>,
@@ -113,16 +114,41 @@ impl Seen {
     }
 }
 
-/// Inspects each further set before it reaches the device.
+/// Inspects the fixed draw while a build is checked, and each further set before it reaches the device.
 pub(super) struct Guard<'a, 'host, 'run> {
-    pub host: &'a mut CheckHost<'host, 'run>,
-    pub seen: &'a mut Seen,
-    pub fixed: &'a Call,
+    host: &'a mut CheckHost<'host, 'run>,
+    seen: &'a mut Seen,
+    fixed: &'a Call,
+    has_called: bool,
+    ahead: Option<Ahead>,
+}
+
+impl<'a, 'host, 'run> Guard<'a, 'host, 'run> {
+    pub fn new(host: &'a mut CheckHost<'host, 'run>, seen: &'a mut Seen, fixed: &'a Call) -> Self {
+        Self { host, seen, fixed, has_called: false, ahead: None }
+    }
+
+    /// Waits for the other thread, so that it never runs beside a call that is timed.
+    pub fn wait(&mut self) {
+        let start = Instant::now();
+        if let Some(inspection) = self.ahead.take().and_then(Ahead::finish) {
+            self.seen.inspection = inspection;
+            self.seen.calls.push((None, self.fixed.clone()));
+        }
+        if !self.seen.is_done {
+            self.seen.elapsed.update(|sum| sum + start.elapsed());
+        }
+    }
 }
 
 impl Host for Guard<'_, '_, '_> {
     fn call(&mut self, call: &Call) -> Result<Vec<Vec<u8>>, NoVerdict> {
-        self.host.call(call)
+        let returned = self.host.call(call)?;
+        // The first call is timed, so the other thread starts after it.
+        if !std::mem::replace(&mut self.has_called, true) && self.seen.calls.is_empty() {
+            self.ahead = Ahead::start(self.seen.inspector.clone(), self.fixed);
+        }
+        Ok(returned)
     }
 
     fn before_reference(&mut self) {
@@ -130,6 +156,7 @@ impl Host for Guard<'_, '_, '_> {
     }
 
     fn admits(&mut self, set: &str, call: &Call) -> bool {
+        self.wait();
         if !self.seen.is_done {
             self.seen.inspect_fixed(self.fixed, self.host);
             self.seen.inspect_further(set, call, self.host);
