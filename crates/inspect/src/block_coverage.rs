@@ -1,4 +1,5 @@
-//! The blocks that no invocation reached, for builds that cannot be compared by their source.
+//! The blocks that no invocation reached, for where lines cannot tell: in builds without source,
+//! and within one line.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -10,6 +11,8 @@ use crate::shader::Shader;
 #[derive(Clone, Debug)]
 struct Block {
     computations: Vec<Computation>,
+    /// The file and the number of each line that it lies on.
+    lines: Vec<(String, u32)>,
     is_reached: bool,
 }
 
@@ -18,13 +21,21 @@ struct Block {
 pub(crate) struct BlockCoverage(BTreeMap<(String, String), BTreeMap<Id, Block>>);
 
 impl BlockCoverage {
-    pub fn add(&mut self, shader: &Shader, site: Site, is_reached: bool) {
-        let Some((label, computations)) = shader.sources.block(site) else { return };
+    /// When a block is first added, `sites` must have its statements before its own site.
+    pub fn add(&mut self, shader: &Shader, sites: &[Site], is_reached: bool) {
         let blocks = self.0.entry((shader.file.clone(), shader.sha256.clone())).or_default();
-        let block = blocks
-            .entry(label)
-            .or_insert_with(|| Block { computations: computations.to_vec(), is_reached });
-        block.is_reached |= is_reached;
+        let mut lines = Vec::new();
+        let mut last_line = None;
+        for &site in sites {
+            lines.extend(shader.sources.line(site));
+            last_line = lines.last().copied().or(last_line);
+            let Some((label, computations)) = shader.sources.block(site) else { continue };
+            // A compiler need not repeat a line that a block goes on with.
+            let own = lines.drain(..).chain(last_line).map(|(file, line)| (file.to_owned(), line));
+            let new =
+                || Block { computations: computations.to_vec(), lines: own.collect(), is_reached };
+            blocks.entry(label).or_insert_with(new).is_reached |= is_reached;
+        }
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -39,6 +50,15 @@ impl BlockCoverage {
 
     fn blocks(&self) -> impl Iterator<Item = &Block> {
         self.0.values().flat_map(BTreeMap::values)
+    }
+
+    /// The lines on which a changed block lies that was not reached.
+    pub fn missed_lines(&self, other: &Self) -> HashSet<(&str, u32)> {
+        let missed = self.changed(other).into_iter().flat_map(|changed| {
+            let blocks = &self.0[&(changed.file, changed.sha256)];
+            changed.missed.into_iter().flat_map(move |label| &blocks[&label].lines)
+        });
+        missed.map(|(file, line)| (&**file, *line)).collect()
     }
 
     /// A block is changed if it computes something that this build does more often than the other.

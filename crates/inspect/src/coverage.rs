@@ -42,9 +42,9 @@ impl Coverage {
         is_reached: bool,
     ) {
         self.lacks_source |= shader.sources.files.iter().all(|file| file.text.is_none());
-        for site in sites {
-            self.blocks.add(shader, site, is_reached);
-            let Some(position) = shader.sources.position(site) else { continue };
+        let sites = Vec::from_iter(sites);
+        self.blocks.add(shader, &sites, is_reached);
+        for position in sites.into_iter().filter_map(|site| shader.sources.position(site)) {
             let source = &shader.sources.files[position.file];
             let file = self.files.entry(source.name.clone()).or_default();
             file.text = file.text.take().or_else(|| source.text.clone());
@@ -84,9 +84,17 @@ impl Coverage {
             return self.blocks.changed(&other.blocks);
         }
         let difference = Difference::new(self, other);
+        // GLSL's debug lines have no columns, so only its blocks show a branch within one line.
+        let in_missed_blocks = self.blocks.missed_lines(&other.blocks);
         let of_files = self.lines().filter_map(|(name, file, lines)| {
+            let change = |line: &Line<'_>| match difference.of(line) {
+                Change::Reached if in_missed_blocks.contains(&(name, line.number)) => {
+                    Change::Missed
+                }
+                change => change,
+            };
             let numbers = |wanted: Change| -> Vec<_> {
-                let fitting = lines.iter().filter(|line| difference.of(line) == wanted);
+                let fitting = lines.iter().filter(|line| change(line) == wanted);
                 fitting.map(|line| line.number).collect()
             };
             let reached = numbers(Change::Reached);

@@ -85,3 +85,16 @@ fn spirv_without_its_source_is_compared_by_what_its_blocks_compute() {
     let assigning = |rare| compiled("x", rare, "--strip-debug");
     assert!(is_missed(&assigning("x = 7u"), &assigning("x = 8u")));
 }
+
+#[test]
+fn a_changed_branch_within_one_line_of_glsl_must_be_reached() {
+    let of = |limit: u32, factor: u32| {
+        let body =
+            format!("uint x = src[i];\n if (x > {limit}u) {{ x *= {factor}u; }}\n dst[i] = x;");
+        glsl("", &body).inspect(WORKLOAD)
+    };
+    let missed = |new: Inspection, old| new.changed_lines(&old).remove(0).missed;
+    assert_eq!(missed(of(1000, 5), of(1000, 3)), [7]);
+    assert_eq!(missed(of(2000, 3), of(1000, 3)), [0; 0]);
+    assert_eq!(missed(of(10, 5), of(10, 3)), [0; 0]);
+}
