@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::checkout::check_out;
 use crate::error::BuildError;
 use crate::files::resolve;
 use crate::git::{self, Scope, Tree};
@@ -39,7 +40,7 @@ impl Reader {
                 let Some(relative) = changed else { return Ok(None) };
                 let scratch = self.new_scratch()?;
                 let checkout = ask(deadline, |git| {
-                    git::check_out(git, revision, &relative, &scratch, (false, true))
+                    check_out(git, revision, &relative, &scratch, (false, true))
                 })?;
                 Ok(checkout.ok().map(|checkout| checkout.path))
             }

@@ -147,7 +147,7 @@ impl Folder {
     /// The plan files that can be seen, but for those behind links to folders.
     pub fn plan_files(&self) -> impl Iterator<Item = &PathBuf> {
         let files = self.listings[0].get_or_init(|| self.list(false)).files.iter();
-        files.filter(|file| file.to_string_lossy().ends_with(".plan.toml"))
+        files.filter(|file| is_plan(file))
     }
 
     /// Fails unless it is whole.
@@ -204,6 +204,10 @@ fn is_absence(error: &io::Error) -> bool {
 pub fn is_searched(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     !(name.starts_with('.') || name == "node_modules" || path.join("CACHEDIR.TAG").exists())
+}
+
+pub(crate) fn is_plan(file: &Path) -> bool {
+    file.to_string_lossy().ends_with(".plan.toml")
 }
 
 /// Whether a file could be part of a build, going by its name.

@@ -6,6 +6,7 @@
 mod baseline_copy;
 mod build;
 mod changes;
+mod checkout;
 mod corpus;
 mod counterparts;
 mod defines;

@@ -9,6 +9,7 @@ use shader_bench_record::{FileFinding, Language};
 
 use crate::build::Build;
 use crate::changes;
+use crate::checkout::{Checkout, check_out};
 use crate::counterparts::{self, Opened};
 use crate::defines::{self, Defines};
 use crate::error::BuildError;
@@ -57,7 +58,7 @@ pub struct Loaded {
 pub struct Reader {
     scratch: Vec<Scratch>,
     /// By a build's index.
-    checkouts: HashMap<usize, git::Checkout>,
+    checkouts: HashMap<usize, Checkout>,
     command_ns: HashMap<usize, u64>,
     written: HashMap<(usize, Defines), PathBuf>,
 }
@@ -241,9 +242,8 @@ impl Loader<'_> {
                     // Where no workload has been named, the revision may hold its own.
                     let (scratch, needs) =
                         (self.reader.new_scratch()?, (command.is_some(), wanted.is_empty()));
-                    let checkout = ask(deadline, |git| {
-                        git::check_out(git, revision, folder, &scratch, needs)
-                    })?;
+                    let checkout =
+                        ask(deadline, |git| check_out(git, revision, folder, &scratch, needs))?;
                     self.reader.checkouts.insert(self.index, checkout.map_err(failed)?);
                 }
                 let checkout = self.reader.checkouts[&self.index].clone();

@@ -61,6 +61,11 @@ pub(crate) fn stage_of(path: &Path) -> Option<Stage> {
     Some(split(path)?.0)
 }
 
+/// A source whose name states no stage, as a header's does not.
+pub(crate) fn is_stageless_source(path: &Path) -> bool {
+    is_source(path) && stage_of(path).is_none()
+}
+
 /// The file, and then the names that the shader's other stages would have.
 pub(crate) fn with_other_stages(path: &Path) -> Vec<PathBuf> {
     let others = split(path).into_iter().flat_map(|(own, stem, rest)| {

@@ -1,30 +1,28 @@
 //! Folders whose shaders are paired by their paths. Only hashes are kept; a shader is read, and
 //! compiled, when it is asked for.
 
+mod pairing;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rayon::prelude::*;
 use shader_bench_record::{FileFinding, Language};
 use shader_bench_shader::sha256;
 
 use crate::build::Build;
-use crate::changes;
 use crate::counterparts::Opened;
 use crate::defines::Defines;
-use crate::deleted::Deletions;
 use crate::error::BuildError;
 use crate::files::{portable, resolve};
-use crate::folder::Folder;
-use crate::git::{self, Tree};
-use crate::git_runner::{Git, ask};
+use crate::folder::{Folder, is_plan};
+use crate::git;
+use crate::git_runner::ask;
 use crate::load::{Reader, Request};
 use crate::outputs::{Output, Variants};
-use crate::renames;
 use crate::shell::Deadline;
 use crate::source::compilers::Installed;
-use crate::source::kind::{self, is_source, language_of};
+use crate::source::kind::{self, is_source, is_stageless_source, language_of};
 use crate::source::make::{Order, Tools, files_of, in_parallel, make};
 use crate::source::reading::{Files, digest};
 use crate::spec::{BuildSpec, Origin};
@@ -86,13 +84,6 @@ struct Member {
     included: Mutex<BTreeSet<PathBuf>>,
     /// Those that hold workloads.
     subfolders: Mutex<HashMap<PathBuf, Arc<Folder>>>,
-}
-
-/// A GLSL stage keeps its extension, so that it stands alone.
-fn short_name(file: &Path) -> String {
-    let is_stage =
-        kind::stage_of(file).is_some() && kind::stage_of(&file.with_extension("")).is_none();
-    portable(&if is_stage { file.to_owned() } else { file.with_extension("") })
 }
 
 impl Member {
@@ -227,123 +218,6 @@ impl Reader {
 }
 
 impl Corpus {
-    /// Gives a shader that a candidate lacks the added file that is most like it.
-    fn follow_renames(&mut self, index: usize) {
-        let only_in = |own: usize, other: usize| -> Vec<_> {
-            let Some(folder) = &self.members[own].folder else { return Vec::new() };
-            let lone = self.shaders.iter().filter(|(_, paired)| !paired.is_in(other));
-            let read = lone.filter_map(|(name, paired)| {
-                let file = paired.files[own].clone()?;
-                Some((name.clone(), read_shader(&folder.root.join(&file)).ok()?.1, file))
-            });
-            read.collect()
-        };
-        let gone = only_in(0, index);
-        let added = if gone.is_empty() { Vec::new() } else { only_in(index, 0) };
-        let old: Vec<_> = gone.iter().map(|(_, bytes, _)| &bytes[..]).collect();
-        let new: Vec<_> = added.iter().map(|(_, bytes, _)| &bytes[..]).collect();
-        for (old, new) in renames::pairs(&old, &new) {
-            let (old_name, _, old_file) = &gone[old];
-            let (new_name, _, new_file) = &added[new];
-            let Some(from) = self.shaders.get_mut(new_name) else { continue };
-            let hash = from.hashes[index].take();
-            from.files[index] = None;
-            let Some(to) = self.shaders.get_mut(old_name) else { continue };
-            to.files[index] = Some(new_file.clone());
-            to.hashes[index] = hash;
-            self.names.insert(new_file.clone(), old_name.clone());
-            let note = renames::note(old_file, new_file);
-            self.notes.extend((to.hashes[index] != to.hashes[0]).then_some(note));
-        }
-        self.shaders.retain(|_, paired| paired.files.iter().any(Option::is_some));
-    }
-
-    fn find_deleted(
-        &mut self,
-        git: &Git<'_>,
-        index: usize,
-        spec: &BuildSpec,
-        request: Request<'_>,
-    ) {
-        let commit =
-            |index: usize| self.members[index].build.info.revision.as_ref().map(|own| &*own.commit);
-        let (Some(base), Some(own)) = (commit(0), commit(index)) else { return };
-        let tree = match &spec.origin {
-            Origin::Git { folder, .. } => Tree::Commit(own, folder),
-            Origin::Path(folder) => Tree::Working(folder),
-            _ => return,
-        };
-        let mut deletions = None;
-        for paired in self.shaders.values_mut().filter(|paired| !paired.is_in(index)) {
-            let Some(file) = &paired.files[0] else { continue };
-            let deletions = deletions.get_or_insert_with(|| match request.command {
-                Some(_) => Deletions::of_sources(git, base, tree),
-                None => Deletions::of_shaders(git, base, tree),
-            });
-            paired.deleted_in.extend(deletions.explains(file).then_some(index));
-        }
-    }
-
-    fn pair(&mut self, deadline: Deadline<'_>) -> Result<(), BuildError> {
-        let tools = Tools { installed: &self.installed, defines: &self.defines, deadline };
-        let (mut ambiguous, count) = (HashSet::new(), self.members.len());
-        for member in &self.members {
-            let mut seen = HashSet::new();
-            ambiguous.extend(
-                member
-                    .shader_files()
-                    .map(|it| short_name(it))
-                    .filter(|it| !seen.insert(it.clone())),
-            );
-        }
-        for (index, member) in self.members.iter().enumerate() {
-            let Some(folder) = &member.folder else { continue };
-            let files: Vec<_> = member.shader_files().collect();
-            let hashed = files.par_iter().map(|file| member.hash(file, tools));
-            let hashed = hashed.collect::<Result<Vec<_>, _>>()?;
-            let included: HashSet<_> = hashed.iter().flatten().flat_map(|it| &it.1).collect();
-            if let Some(baseline) = self.members[0].folder.as_ref().filter(|_| index > 0) {
-                let read = files.iter().chain(&included).map(|&file| file.clone()).collect();
-                let name = (count > 2).then_some(&*member.build.label);
-                self.file_findings.extend(changes::unread(baseline, folder, &read, name));
-            }
-            for (file, hash) in files.into_iter().zip(&hashed) {
-                // A header counts through the shaders that include it.
-                let is_included =
-                    || resolve(&folder.root.join(file)).is_ok_and(|it| included.contains(&it));
-                if kind::stage_of(file).is_none() && is_source(file) && is_included() {
-                    continue;
-                }
-                let name = Some(short_name(file)).filter(|name| !ambiguous.contains(name));
-                let name = name.unwrap_or_else(|| portable(file));
-                self.names.insert(file.clone(), name.clone());
-                let paired = self.shaders.entry(name).or_insert_with(|| Paired::absent(count));
-                paired.files[index] = Some(file.clone());
-                paired.hashes[index] = hash.as_ref().map(|it| it.0.clone());
-            }
-        }
-        (1..count).for_each(|index| self.follow_renames(index));
-        for (index, Member { build, folder, files, .. }) in self.members.iter_mut().enumerate() {
-            let Some(folder) = folder else { continue };
-            let mut lines = Vec::new();
-            for (name, paired) in &self.shaders {
-                // What lies in a submodule that was never fetched has not been removed.
-                for file in paired.files.iter().flatten().take(paired.files[index].is_none().into())
-                {
-                    folder.has(file)?;
-                }
-                lines.extend(paired.hashes[index].as_ref().map(|hash| format!("{hash} {name}\n")));
-            }
-            for plan in files.iter().filter(|it| it.to_string_lossy().ends_with(".plan.toml")) {
-                let text = crate::source::text::read(&folder.root.join(plan)).unwrap_or_default();
-                lines.push(format!("{} {}\n", sha256([text]), portable(plan)));
-            }
-            lines.extend(self.defines.iter().map(|(name, value)| format!("{name}={value}\n")));
-            build.info.sha256 = sha256(lines);
-        }
-        Ok(())
-    }
-
     /// The builds with their settings and hashes, and no shaders.
     pub fn builds(&self) -> Vec<Build> {
         self.members.iter().map(|member| member.build.clone()).collect()
@@ -367,7 +241,7 @@ impl Corpus {
         let text = String::from_utf8_lossy(&bytes).to_lowercase();
         let has_entry_point =
             ["main", "numthreads", "[shader", "sv_"].iter().any(|mark| text.contains(mark));
-        is_source(file) && kind::stage_of(file).is_none() && !has_entry_point
+        is_stageless_source(file) && !has_entry_point
     }
 
     /// The TOML files that may be workloads, by their paths in a build. Each is of the first build
@@ -376,7 +250,7 @@ impl Corpus {
         let mut found = BTreeMap::new();
         for (index, Member { folder, files, .. }) in self.members.iter().enumerate().rev() {
             let others = files.iter().filter(|it| language_of(it).is_none());
-            for file in others.filter(|it| !it.to_string_lossy().ends_with(".plan.toml")) {
+            for file in others.filter(|file| !is_plan(file)) {
                 found.extend(
                     folder.as_ref().map(|folder| (&**file, (index, folder.root.join(file)))),
                 );
@@ -510,8 +384,7 @@ impl Corpus {
     pub fn is_header(&self, name: &str) -> bool {
         let mut files = self.shaders[name].files.iter().enumerate();
         files.all(|(index, file)| {
-            let is_header = |file: &PathBuf| is_source(file) && kind::stage_of(file).is_none();
-            file.as_ref().is_none_or(|file| is_header(file) && self.includes(index, file))
+            file.as_ref().is_none_or(|file| is_stageless_source(file) && self.includes(index, file))
         })
     }
 
