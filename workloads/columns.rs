@@ -53,7 +53,7 @@ impl Inputs {
     pub(crate) fn whole(&self, name: &str) -> Result<usize, String> {
         self.params
             .get(name)
-            .map_or_else(|| Ok(self.integers(name)?[0] as usize), |&it| Ok(it as usize))
+            .map_or_else(|| Ok(self.integers(name)?[0] as usize), |&value| Ok(value as usize))
     }
 
     pub(crate) fn float(&self, name: &str) -> Result<f64, String> {

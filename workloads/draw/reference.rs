@@ -13,7 +13,7 @@ fn sprites(inputs: &Inputs) -> Result<Columns, String> {
     for (((origin, extent), colour), &depth) in origins.iter().zip(extents).zip(colours).zip(depths)
     {
         let ([left, top], [wide, high]) =
-            (origin.map(|it| it as usize), extent.map(|it| it as usize));
+            (origin.map(|coordinate| coordinate as usize), extent.map(|side| side as usize));
         let alpha = 0.4 + 0.5 * colour[3];
         for y in top..height.min(top + high) {
             for x in left..width.min(left + wide) {

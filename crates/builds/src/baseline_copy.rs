@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::checkout::check_out;
+use crate::checkout::{Needs, check_out};
 use crate::error::BuildError;
 use crate::files::resolve;
 use crate::git::{self, Scope, Tree};
@@ -40,9 +40,12 @@ impl Reader {
                 let Some(relative) = changed else { return Ok(None) };
                 let scratch = self.new_scratch()?;
                 let checkout = ask(deadline, |git| {
-                    check_out(git, revision, &relative, &scratch, (false, true))
+                    check_out(git, revision, &relative, &scratch, Needs::Workloads)
                 })?;
-                Ok(checkout.ok().map(|checkout| checkout.path))
+                let failed = |cause| {
+                    BuildError::file(path, format!("cannot read its copy in {revision}: {cause}"))
+                };
+                Ok(checkout.map_err(failed)?.map(|checkout| checkout.path))
             }
             _ => Ok(None),
         }
@@ -57,7 +60,8 @@ fn changed_since(git: &Git<'_>, revision: &str, named: &Path, used: &[PathBuf]) 
     let is_relevant = |file: &Path| {
         let is_workload =
             file.starts_with(named) && file.extension().is_some_and(|own| own == "toml");
-        is_workload || used.iter().any(|own| own == file)
+        // Git names only the submodule or the link that a changed file lies under.
+        is_workload || named.starts_with(file) || used.iter().any(|own| own.starts_with(file))
     };
     let changed = git::changed(git, revision, Tree::Working(&here), Scope::Repository, "ADMT");
     changed.iter().find(|file| is_relevant(&top.join(file)))?;

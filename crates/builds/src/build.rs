@@ -136,9 +136,9 @@ impl Build {
     pub fn modules(&self, name: &str) -> Vec<&ShaderFile> {
         match self.made.get(name) {
             Some(made) => made.parts.values().flatten().flat_map(|part| &part.module).collect(),
-            None => {
-                Vec::from_iter(self.shaders.get(name).filter(|it| !is_source(it.file.as_ref())))
-            }
+            None => Vec::from_iter(
+                self.shaders.get(name).filter(|shader| !is_source(shader.file.as_ref())),
+            ),
         }
     }
 

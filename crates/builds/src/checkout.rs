@@ -27,15 +27,26 @@ pub(crate) struct Checkout {
     pub gaps: Vec<Gap>,
 }
 
-/// Writes a revision below `scratch`. A build command may read any file; without one, only
-/// shaders and settings matter, and the data of any workloads that are to be taken from it.
+/// Which files of a revision will be read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Needs {
+    /// With their settings, and what they include.
+    Shaders,
+    /// Those too, and the workloads with their data.
+    Workloads,
+    /// A build command may read any file.
+    Everything,
+}
+
+/// Writes a revision below `scratch`. None if it has nothing at `folder`.
 pub(crate) fn check_out(
     git: &Git<'_>,
     revision: &str,
     folder: &Path,
     scratch: &Path,
-    (has_command, has_workloads): (bool, bool),
-) -> Result<Checkout, String> {
+    needs: Needs,
+) -> Result<Option<Checkout>, String> {
+    let has_command = needs == Needs::Everything;
     let here = Path::new(".");
     let top = git.line(here, &["rev-parse", "--show-toplevel"])?;
     let prefix = git.line(here, &["rev-parse", "--show-prefix"])?;
@@ -72,16 +83,16 @@ pub(crate) fn check_out(
     let may_name_data = |file: &PathBuf| {
         let text = text::read(file).unwrap_or_default();
         text.contains("passes")
-            && ["file", "expect", "reference"].iter().any(|it| text.contains(it))
+            && ["file", "expect", "reference"].iter().any(|key| text.contains(key))
     };
     let may_name_headers = |file: &Path| {
         file.ends_with("build.toml") || text::read(file).is_ok_and(|text| text.contains("defines"))
     };
     let needs_more = || {
-        writer.links.iter().any(|it| is_build_file(it))
+        writer.links.iter().any(|link| is_build_file(link))
             || writer.sources.iter().any(names_others)
             || writer.documents.iter().filter(|file| may_name_headers(file)).any(names_others)
-            || has_workloads && writer.documents.iter().any(may_name_data)
+            || needs == Needs::Workloads && writer.documents.iter().any(may_name_data)
     };
     if !writer.is_whole && needs_more() {
         fs::remove_dir_all(&writer.tree).map_err(|error| error.to_string())?;
@@ -98,11 +109,11 @@ pub(crate) fn check_out(
         return Err(gap.cause.clone());
     }
     if !path.starts_with(&tree) || !path.exists() {
-        return Err(format!("that revision has no shaders at {}", folder.display()));
+        return Ok(None);
     }
     // A file's own name says which shader it is, whatever it links to.
     let path = if path.is_dir() { path } else { named };
-    Ok(Checkout { path, revision: Revision { commit, dirty: false }, gaps })
+    Ok(Some(Checkout { path, revision: Revision { commit, dirty: false }, gaps }))
 }
 
 /// Writes a commit and its submodules into `tree`.
@@ -173,7 +184,7 @@ impl Writer<'_> {
                 }
                 SUBMODULE => self.write_submodule((database, commit, place), path, object)?,
                 _ if is_source(path) => self.sources.push(self.tree.join(place).join(path)),
-                _ if path.extension().is_some_and(|it| it == "toml") => {
+                _ if path.extension().is_some_and(|extension| extension == "toml") => {
                     self.documents.push(self.tree.join(place).join(path));
                 }
                 _ => {}
@@ -215,7 +226,8 @@ impl Writer<'_> {
         let settings = self.git.output(command().args(["config", "-z", "--list", "--blob", &blob]));
         let settings = String::from_utf8_lossy(&settings.unwrap_or_default()).into_owned();
         let name = settings.split('\0').find_map(|setting| {
-            let (key, _) = setting.split_once('\n').filter(|it| Path::new(it.1) == path)?;
+            let (key, _) =
+                setting.split_once('\n').filter(|(_, value)| Path::new(value) == path)?;
             key.strip_prefix("submodule.")?.strip_suffix(".path")
         });
         let folder = |option| {

@@ -21,7 +21,7 @@ fn uses(build: &Build, file: &Path) -> bool {
 }
 
 fn listed(files: impl IntoIterator<Item = impl AsRef<Path>>) -> String {
-    let names: Vec<_> = files.into_iter().map(|it| it.as_ref().display().to_string()).collect();
+    let names: Vec<_> = files.into_iter().map(|file| file.as_ref().display().to_string()).collect();
     names.join(", ")
 }
 
@@ -35,7 +35,8 @@ pub(crate) fn reject_stand_ins(
     let (Some(folder), Some(_)) = (&baseline.folder, &candidate.folder) else { return Ok(()) };
     let (noun, mut moves) = (candidate.build.noun(), Vec::new());
     for (name, theirs) in &baseline.build.shaders {
-        let Some(own) = candidate.build.shaders.get(name).map(|it| PathBuf::from(&it.file)) else {
+        let Some(own) = candidate.build.shaders.get(name).map(|shader| PathBuf::from(&shader.file))
+        else {
             continue;
         };
         if own.parent() == Path::new(&theirs.file).parent() {

@@ -99,7 +99,9 @@ impl Folder {
             }
         }
         let mut targets = HashSet::new();
-        found.retain(|file| resolve(&self.root.join(file)).map_or(true, |it| targets.insert(it)));
+        found.retain(|file| {
+            resolve(&self.root.join(file)).map_or(true, |target| targets.insert(target))
+        });
         Ok(found)
     }
 
@@ -122,7 +124,9 @@ impl Folder {
         let places: Vec<_> = links.chain([root]).collect();
         let is_reached = |gap: &&Gap| {
             language_of(&gap.path).is_none()
-                && places.iter().any(|it| gap.path.starts_with(it) || it.starts_with(&gap.path))
+                && places
+                    .iter()
+                    .any(|place| gap.path.starts_with(place) || place.starts_with(&gap.path))
         };
         let broken = listing.broken.iter().find(|link| link.extension().is_none());
         let cause = match (self.gaps.iter().find(is_reached), broken) {
@@ -135,13 +139,13 @@ impl Folder {
 
     /// Every shader file, but for those behind links to folders.
     pub fn shader_files(&self) -> Result<impl Iterator<Item = &PathBuf>, BuildError> {
-        Ok(self.listing(false)?.files.iter().filter(|it| language_of(it).is_some()))
+        Ok(self.listing(false)?.files.iter().filter(|file| language_of(file).is_some()))
     }
 
     /// Every shader and TOML file, with those behind links and links that lead nowhere.
     pub fn all_files(&self) -> Result<impl Iterator<Item = &PathBuf>, BuildError> {
         let Listing { files, broken, .. } = self.listing(true)?;
-        Ok(files.iter().chain(broken.iter().filter(|it| language_of(it).is_some())))
+        Ok(files.iter().chain(broken.iter().filter(|file| language_of(file).is_some())))
     }
 
     /// The plan files that can be seen, but for those behind links to folders.
@@ -166,7 +170,9 @@ impl Folder {
         let relative = |path: &Path| path.strip_prefix(&self.root).unwrap_or(path).to_owned();
         let walk = WalkDir::new(&self.root).follow_links(follows_links).sort_by_file_name();
         let mut listing = Listing::default();
-        for entry in walk.into_iter().filter_entry(|it| it.depth() == 0 || is_searched(it.path())) {
+        for entry in
+            walk.into_iter().filter_entry(|entry| entry.depth() == 0 || is_searched(entry.path()))
+        {
             let error = match entry {
                 Ok(entry) => {
                     let is_wanted = is_build_file(entry.path()) && !entry.file_type().is_dir();
@@ -212,5 +218,5 @@ pub(crate) fn is_plan(file: &Path) -> bool {
 
 /// Whether a file could be part of a build, going by its name.
 pub(crate) fn is_build_file(path: &Path) -> bool {
-    language_of(path).is_some() || path.extension().is_some_and(|it| it == "toml")
+    language_of(path).is_some() || path.extension().is_some_and(|extension| extension == "toml")
 }

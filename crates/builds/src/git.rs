@@ -26,7 +26,7 @@ pub(crate) fn range(git: &Git<'_>, first: &str, last: &str) -> Result<Vec<[Strin
     let here = Path::new(".");
     git.line(here, &["rev-parse", "--git-dir"])?;
     let [start, end] =
-        [first, last].map(|it| commit_of(git, here, it).ok_or_else(|| unknown(git, it)));
+        [first, last].map(|end| commit_of(git, here, end).ok_or_else(|| unknown(git, end)));
     let (start, end) = (start?, end?);
     let base = git
         .line(here, &["merge-base", &start, &end])
@@ -69,7 +69,7 @@ pub(crate) fn describe<'a>(
         git.output(command(folder).args(["status", "--porcelain", "--untracked-files=no"])).ok()?;
     let files: Vec<_> = files.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
     let listing = ["ls-files", "--recurse-submodules", "-z", "--"];
-    let list = |files| git.paths(command(folder).args(listing).args(files));
+    let list = |files| git.paths_if_any(command(folder).args(listing).args(files));
     let tracked = files.chunks(os::MAX_PATH_ARGUMENTS).flat_map(list);
     let tracked: HashSet<_> = tracked.filter_map(|file| resolve(&folder.join(file)).ok()).collect();
     let dirty = !changes.is_empty() || !files.iter().all(|file| tracked.contains(file));
@@ -157,7 +157,7 @@ pub(crate) fn ignored(git: &Git<'_>, folder: &Path) -> HashSet<PathBuf> {
         return HashSet::new();
     }
     let listing = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
-    git.paths(command(folder).args(listing)).into_iter().collect()
+    git.paths_if_any(command(folder).args(listing)).into_iter().collect()
 }
 
 /// The submodules below a folder of the working tree that are not checked out.

@@ -9,7 +9,7 @@ use shader_bench_record::{FileFinding, Language};
 
 use crate::build::Build;
 use crate::changes;
-use crate::checkout::{Checkout, check_out};
+use crate::checkout::{Checkout, Needs, check_out};
 use crate::counterparts::{self, Opened};
 use crate::defines::{self, Defines};
 use crate::error::BuildError;
@@ -39,7 +39,7 @@ impl Request<'_> {
     /// A build command takes the flags for itself.
     pub(crate) fn compiler_flags(&self, spec: &BuildSpec) -> Vec<String> {
         let sets = spec.flags.iter().filter(|_| self.command.is_none());
-        sets.flat_map(|it| it.flags.split_whitespace()).map(Into::into).collect()
+        sets.flat_map(|set| set.flags.split_whitespace()).map(Into::into).collect()
     }
 }
 
@@ -137,9 +137,11 @@ impl Reader {
             }
             folder.iter().try_for_each(|folder| take::settings(build, folder))?;
             build.compile.flags.extend(request.compiler_flags(spec));
-            orders.extend(outputs[index].iter().flat_map(|it| it.orders((index, build), asked)));
+            orders.extend(
+                outputs[index].iter().flat_map(|output| output.orders((index, build), asked)),
+            );
         }
-        let mut builds: Vec<_> = opened.iter_mut().map(|it| &mut it.build).collect();
+        let mut builds: Vec<_> = opened.iter_mut().map(|taken| &mut taken.build).collect();
         let Request { defines, deadline, .. } = request;
         make(&mut builds, &orders, Tools { installed: &Default::default(), defines, deadline })?;
         builds.iter().try_for_each(|build| build.require_compilers())?;
@@ -161,8 +163,12 @@ impl Reader {
 
         let lasts =
             |spec: &BuildSpec| matches!(spec.origin, Origin::Path(_)) && request.command.is_none();
-        let sources = included.into_iter().zip(specs).filter(|it| lasts(it.1)).flat_map(|it| it.0);
-        let builds = opened.into_iter().map(|it| it.build).collect();
+        let sources = included
+            .into_iter()
+            .zip(specs)
+            .filter(|(_, spec)| lasts(spec))
+            .flat_map(|(files, _)| files);
+        let builds = opened.into_iter().map(|taken| taken.build).collect();
         Ok(Loaded { builds, notes: all_notes, sources: sources.collect(), file_findings })
     }
 }
@@ -214,7 +220,8 @@ impl Loader<'_> {
         let names = take::shader_names(wanted);
         match &spec.origin {
             Origin::Builtin(checks) => {
-                let kernels = shader_bench_suites::kernels().filter(|it| names.contains(it.0));
+                let kernels =
+                    shader_bench_suites::kernels().filter(|(kernel, _)| names.contains(kernel));
                 kernels.for_each(|(name, text)| add(name, Language::Wgsl, text.as_bytes()));
                 build.info.checks = *checks;
             }
@@ -239,11 +246,17 @@ impl Loader<'_> {
             }
             Origin::Git { revision, folder } => {
                 if !self.reader.checkouts.contains_key(&self.index) {
-                    // Where no workload has been named, the revision may hold its own.
-                    let (scratch, needs) =
-                        (self.reader.new_scratch()?, (command.is_some(), wanted.is_empty()));
+                    let scratch = self.reader.new_scratch()?;
+                    let needs = match command {
+                        Some(_) => Needs::Everything,
+                        // Where no workload has been named, the revision may hold its own.
+                        None if wanted.is_empty() => Needs::Workloads,
+                        None => Needs::Shaders,
+                    };
                     let checkout =
                         ask(deadline, |git| check_out(git, revision, folder, &scratch, needs))?;
+                    let absent = || format!("that revision has no shaders at {}", folder.display());
+                    let checkout = checkout.and_then(|found| found.ok_or_else(absent));
                     self.reader.checkouts.insert(self.index, checkout.map_err(failed)?);
                 }
                 let checkout = self.reader.checkouts[&self.index].clone();
@@ -277,7 +290,8 @@ impl Loader<'_> {
                 take::shaders_and_plans(build, &source, wanted, self.notes)?;
                 return Ok(Some(source));
             }
-            let (language, bytes) = take::read_shader(path).map_err(|it| failed(it.to_string()))?;
+            let (language, bytes) =
+                take::read_shader(path).map_err(|error| failed(error.to_string()))?;
             let file = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             build.add(take::name_of_single(path, wanted).map_err(failed)?, file, language, bytes);
             return take::settings(build, &source).map(|()| None);
@@ -308,11 +322,12 @@ impl Loader<'_> {
         command: impl Fn(&[String]) -> Command,
     ) -> Result<Folder, BuildError> {
         let Request { wanted, variants, defines, deadline, .. } = self.request;
-        let mut sets: BTreeSet<_> = variants.values().flatten().map(|it| &it.defines).collect();
+        let mut sets: BTreeSet<_> =
+            variants.values().flatten().map(|variant| &variant.defines).collect();
         let none = Defines::new();
         sets.extend(sets.is_empty().then_some(&none));
         let (is_varied, count, mut first) =
-            (sets.iter().any(|it| !it.is_empty()), sets.len(), None);
+            (sets.iter().any(|defines| !defines.is_empty()), sets.len(), None);
         for (index, set) in sets.into_iter().enumerate() {
             let key = (self.index, set.clone());
             let earlier = self.reader.written.get(&key).cloned();

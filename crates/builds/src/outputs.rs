@@ -33,9 +33,9 @@ impl Output {
     /// The variants of a shader that come from here.
     fn variants(&self, build: &Build, name: &str, asked: Asked<'_>) -> BTreeSet<Variant> {
         let plain = BTreeSet::from([Variant::default()]);
-        let users = asked.0.keys().filter(|it| take::needed(build, asked.0, it).contains(name));
+        let users = asked.0.keys().filter(|user| take::needed(build, asked.0, user).contains(name));
         let all = users.flat_map(|workload| asked.1.get(workload).unwrap_or(&plain));
-        all.filter(|it| self.defines.as_ref().is_none_or(|own| *own == it.defines))
+        all.filter(|variant| self.defines.as_ref().is_none_or(|own| *own == variant.defines))
             .cloned()
             .collect()
     }
@@ -59,7 +59,7 @@ impl Output {
     pub fn keep(&self, build: &mut Build, asked: Asked<'_>) {
         for (name, own) in build.shaders.clone().into_iter().filter(|_| self.defines.is_some()) {
             let module = match &self.shaders {
-                Ok(shaders) => match shaders.as_ref().and_then(|it| it.get(&name)) {
+                Ok(shaders) => match shaders.as_ref().and_then(|made| made.get(&name)) {
                     Some(shader) if !is_source(shader.file.as_ref()) => Ok(shader.clone()),
                     _ => continue,
                 },

@@ -18,7 +18,7 @@ pub fn with_commits(
 ) -> Result<Vec<BuildSpec>, BuildError> {
     let refuse =
         |spec: &BuildSpec, cause| BuildError::file(Path::new(&spec.origin.to_string()), cause);
-    if let Some(late) = specs.iter().skip(1).find(|it| it.is_range()) {
+    if let Some(late) = specs.iter().skip(1).find(|spec| spec.is_range()) {
         let cause = "a range begins with its own baseline\n  name it first, once, and under one set of flags";
         return Err(refuse(late, cause.to_owned()));
     }

@@ -52,9 +52,9 @@ struct Checks {
 pub(crate) fn apply(document: &Document, info: &mut record::Build) -> Result<Compile, InputError> {
     let Settings { name, version, commit, checks, compile } = document.parse()?;
     let [name, version, commit] =
-        [name, version, commit].map(|it| it.as_deref().map(without_paths));
-    info.compiler =
-        Some(Compiler { name, version, commit }).filter(|it| *it != Compiler::default());
+        [name, version, commit].map(|text| text.as_deref().map(without_paths));
+    info.compiler = Some(Compiler { name, version, commit })
+        .filter(|compiler| *compiler != Compiler::default());
     info.checks = RuntimeChecks {
         bounds: checks.bounds.unwrap_or(true),
         loop_bounds: checks.loop_bounds.unwrap_or(true),

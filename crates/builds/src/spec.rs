@@ -213,9 +213,10 @@ impl BuildSpec {
 pub(crate) fn names(specs: &[BuildSpec]) -> Result<Vec<String>, BuildError> {
     let is_one_source = specs
         .iter()
-        .all(|it| it.name.is_none() && it.origin == specs[0].origin && it.flags.is_some());
+        .all(|spec| spec.name.is_none() && spec.origin == specs[0].origin && spec.flags.is_some());
     let name = |spec: &BuildSpec| {
-        let is_twin = |it: &BuildSpec| it.origin != spec.origin && it.source() == spec.source();
+        let is_twin =
+            |other: &BuildSpec| other.origin != spec.origin && other.source() == spec.source();
         let parts = if specs.iter().any(is_twin) { 2 } else { 1 };
         let own = spec.name.clone().unwrap_or_else(|| spec.origin.shown(parts));
         match &spec.flags {
@@ -232,7 +233,7 @@ pub(crate) fn names(specs: &[BuildSpec]) -> Result<Vec<String>, BuildError> {
         }
         let numbered = (2..).map(|number| format!("{plain}#{number}"));
         names.extend(
-            [plain.clone()].into_iter().chain(numbered).find(|it| taken.insert(it.clone())),
+            [plain.clone()].into_iter().chain(numbered).find(|choice| taken.insert(choice.clone())),
         );
     }
     Ok(names)

@@ -89,8 +89,10 @@ fn candidates(
         let names = || wanted.values().flatten().map(String::as_str);
         !suffixes.iter().any(|suffix| belongs_to_another(file, name, names(), suffix))
     };
-    let files: Vec<PathBuf> = suffixes.iter().map(|it| format!("{name}{it}").into()).collect();
-    let files: Vec<_> = files.into_iter().filter(|it| kind::language_of(it).is_some()).collect();
+    let files: Vec<PathBuf> =
+        suffixes.iter().map(|suffix| format!("{name}{suffix}").into()).collect();
+    let files: Vec<_> =
+        files.into_iter().filter(|file| kind::language_of(file).is_some()).collect();
     let mut found = folder.find(&files, is_free)?;
     let stages = found.first().map(|first| kind::with_other_stages(first)).unwrap_or_default();
     found.retain(|file| !stages[1..].contains(file));
@@ -113,10 +115,13 @@ fn find_shader(
 /// An edit of a source would go unseen while a module that was compiled from it earlier is run.
 fn note_passed_sources(build: &Build, folder: &Folder, notes: &mut Vec<String>) {
     let mut passed = Vec::new();
-    for (name, shader) in build.shaders.iter().filter(|it| !is_source(it.1.file.as_ref())) {
+    for (name, shader) in
+        build.shaders.iter().filter(|(_, shader)| !is_source(shader.file.as_ref()))
+    {
         let stem = Path::new(&shader.file).with_extension("").display().to_string();
         let suffixes = SUFFIXES[1..].iter().copied().flatten();
-        let mut files = suffixes.flat_map(|it| [format!("{stem}{it}"), format!("{name}{it}")]);
+        let mut files =
+            suffixes.flat_map(|suffix| [format!("{stem}{suffix}"), format!("{name}{suffix}")]);
         let is_there = |file: &String| is_source(file.as_ref()) && folder.root.join(file).is_file();
         passed.extend(files.find(is_there).map(|file| format!("{} and not {file}", shader.file)));
     }
@@ -222,7 +227,8 @@ pub(crate) fn missing(build: &Build, wanted: &Wanted) -> BTreeSet<String> {
 
 /// Applies the `build.toml` at the top, or in a folder on the way to the shaders.
 pub(crate) fn settings(build: &mut Build, folder: &Folder) -> Result<(), BuildError> {
-    let shaders: Vec<_> = build.shaders.values().map(|it| PathBuf::from(&it.file)).collect();
+    let shaders: Vec<_> =
+        build.shaders.values().map(|shader| PathBuf::from(&shader.file)).collect();
     settings_of(build, folder, &shaders)
 }
 

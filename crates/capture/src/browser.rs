@@ -55,7 +55,7 @@ impl Browser {
         let paths: Vec<PathBuf> = named.map_or_else(os::browsers, |path| vec![path.to_owned()]);
         for path in paths {
             let failed = |cause: String| CaptureError::Browser { path: path.clone(), cause };
-            let profile = Scratch::new().map_err(|it| failed(format!("no profile: {it}")))?;
+            let profile = Scratch::new().map_err(|error| failed(format!("no profile: {error}")))?;
             let mut folder = std::ffi::OsString::from("--user-data-dir=");
             folder.push(profile.path());
             let mut command = Command::new(&path);

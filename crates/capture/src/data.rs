@@ -30,7 +30,7 @@ fn png(bytes: &[u8], Texture { size: [width, height, layers], format, .. }: &Tex
 impl DataFiles {
     /// Gives the file's path. An ordinary picture is stored as one.
     pub fn add(&mut self, bytes: &[u8], texture: Option<&Texture>) -> String {
-        let (file, extension) = match texture.filter(|it| is_picture(it)) {
+        let (file, extension) = match texture.filter(|texture| is_picture(texture)) {
             Some(texture) => (png(bytes, texture), "png"),
             None => (bytes.to_vec(), "bin"),
         };

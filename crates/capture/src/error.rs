@@ -19,7 +19,7 @@ pub enum CaptureError {
     NotRecorded(String),
     #[error("it is no whole recording: {0}")]
     Malformed(String),
-    #[error("no pass of the frame can be a workload{}", .0.iter().map(|it| format!("\n  {it}")).collect::<String>())]
+    #[error("no pass of the frame can be a workload{}", .0.iter().map(|reason| format!("\n  {reason}")).collect::<String>())]
     NothingReplays(Vec<String>),
     #[error("{} is there already\n  remove it, or choose another folder", .0.display())]
     Occupied(PathBuf),

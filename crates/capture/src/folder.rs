@@ -55,10 +55,10 @@ impl Writer<'_> {
     fn planned(&self, name: &str, text: &str) -> Result<BTreeSet<String>, String> {
         let document = Document { label: format!("{name}.toml"), text: text.to_owned() };
         let source = Source { name: name.to_owned(), document, folder: Some(self.folder.clone()) };
-        let case = CaseSpec::at_size(&Arc::new(Workload::new(source).map_err(|it| it.0)?), 1);
-        let plan = self.planner.resolve(&case).map_err(|it| it.0)?;
-        plan.builds[0].as_ref().map_err(|it| it.message.clone())?;
-        case.validate_data(&plan).map_err(|it| it.0)?;
+        let case = CaseSpec::at_size(&Arc::new(Workload::new(source).map_err(|error| error.0)?), 1);
+        let plan = self.planner.resolve(&case).map_err(|error| error.0)?;
+        plan.builds.baseline().as_ref().map_err(|fault| fault.message.clone())?;
+        case.validate_data(&plan).map_err(|error| error.0)?;
         Ok(case.workload.shaders())
     }
 
@@ -110,9 +110,9 @@ impl Writer<'_> {
     /// By its label, or else by its first pipeline's, or by that one's last shader.
     fn name_of(&self, pass: &Pass) -> String {
         let pipeline = pass.steps.first().map(|step| step.pipeline);
-        let label = pipeline.map(|it| &*self.recording.pipelines[it].label);
-        let stages = pipeline.and_then(|it| self.shaders.pipelines[it].as_ref().ok());
-        let shader = stages.and_then(|it| it.last()).map(|(name, _)| &**name);
+        let label = pipeline.map(|index| &*self.recording.pipelines[index].label);
+        let stages = pipeline.and_then(|index| self.shaders.pipelines[index].as_ref().ok());
+        let shader = stages.and_then(|stages| stages.last()).map(|(name, _)| &**name);
         plain([Some(&*pass.label), label, shader, Some("pass")].into_iter().flatten())
     }
 
@@ -126,7 +126,7 @@ impl Writer<'_> {
             }
         }
         let events: Vec<_> = events.into_iter().flatten().collect();
-        if events.iter().any(|it| it.pass().is_some()) {
+        if events.iter().any(|event| event.pass().is_some()) {
             self.add("frame", "The passes", &events)?;
         }
         let cut = "the frame goes on past the limit of 1,000 passes, and only those are taken";
@@ -138,8 +138,8 @@ impl Writer<'_> {
 impl Folder {
     /// Fails if a capture would replace anything.
     pub fn new(path: &Path) -> Result<Self, CaptureError> {
-        let is_there = |it: &PathBuf| it.symlink_metadata().is_ok();
-        let file = Some(path.to_owned()).filter(|it| is_there(it) && !it.is_dir());
+        let is_there = |file: &PathBuf| file.symlink_metadata().is_ok();
+        let file = Some(path.to_owned()).filter(|file| is_there(file) && !file.is_dir());
         match file.or(PARTS.map(|part| path.join(part)).into_iter().find(is_there)) {
             Some(taken) => Err(CaptureError::Occupied(taken)),
             None => Ok(Self(path.to_owned())),

@@ -41,7 +41,7 @@ impl Item {
     }
 
     pub fn access(&mut self, range: Range<u64>, access: Access) {
-        let is_read = self.read.iter().any(|it| it.start < range.end && range.start < it.end);
+        let is_read = self.read.iter().any(|read| read.start < range.end && range.start < read.end);
         let list = match access {
             Access::Write if is_read => return,
             Access::Write => &mut self.overwritten,
@@ -54,9 +54,10 @@ impl Item {
 
     /// Where each level of a view lies. None if the texture has no such part.
     pub fn ranges_of(&self, view: View) -> Option<Vec<Range<u64>>> {
-        let texture = self.texture.as_ref().filter(|it| view.level + view.levels <= it.levels)?;
+        let texture =
+            self.texture.as_ref().filter(|texture| view.level + view.levels <= texture.levels)?;
         let range = |level| {
-            let start: u64 = (0..level).map(|it| texture.bytes_at(it)).sum();
+            let start: u64 = (0..level).map(|finer| texture.bytes_at(finer)).sum();
             let layers = texture.size_at(level)[2];
             let at = |layer: u32| {
                 start + texture.bytes_at(level) / u64::from(layers) * u64::from(layer.min(layers))

@@ -227,7 +227,8 @@ impl Visit<'_> {
             }
             News::Part(text) => {
                 let bytes = BASE64_STANDARD.decode(text);
-                self.file.extend(bytes.map_err(|it| CaptureError::Malformed(it.to_string()))?);
+                self.file
+                    .extend(bytes.map_err(|error| CaptureError::Malformed(error.to_string()))?);
             }
             News::Done => return Ok(true),
         }
@@ -253,7 +254,7 @@ impl Visit<'_> {
         let mut cause = match count {
             0 if passes.is_empty() => format!("the page gave the GPU no pass in {seconds} s"),
             0 => format!("no pass had a label with any of {passes:?} in {seconds} s"),
-            _ if frame.is_some_and(|it| it > count) => {
+            _ if frame.is_some_and(|wanted| wanted > count) => {
                 format!("the page made no frame after frame {count} in {seconds} s")
             }
             _ => format!("frame {count} of the page did not end in {seconds} s"),

@@ -190,17 +190,17 @@ impl Recording {
             malformed("it does not begin as one\n  a page is given by its URL, with http://, https:// or file://")
         })?;
         let mut lines = rest.splitn(2, |&byte| byte == b'\n');
-        let mut it: Self = serde_json::from_slice(lines.next().unwrap_or_default())
+        let mut recording: Self = serde_json::from_slice(lines.next().unwrap_or_default())
             .map_err(|error| malformed(&error.to_string()))?;
         let mut data = lines.next().unwrap_or_default();
-        for &length in &it.lengths {
+        for &length in &recording.lengths {
             let (blob, rest) =
                 data.split_at_checked(length).ok_or_else(|| malformed("it is cut short"))?;
-            it.blobs.push(blob.to_vec());
+            recording.blobs.push(blob.to_vec());
             data = rest;
         }
-        it.link().ok_or_else(|| malformed("it refers to what it does not hold"))?;
-        Ok(it)
+        recording.link().ok_or_else(|| malformed("it refers to what it does not hold"))?;
+        Ok(recording)
     }
 
     /// Replaces each snapshot with its blob, and checks every index.
@@ -210,17 +210,21 @@ impl Recording {
         for event in &mut self.events {
             let mut resources = Vec::new();
             match event {
-                Event::Transfer(it) => resources.extend(it.from.into_iter().chain([it.to])),
+                Event::Transfer(transfer) => {
+                    resources.extend(transfer.from.into_iter().chain([transfer.to]))
+                }
                 Event::Pass(pass) => {
                     for (_, snapshot) in pass.before.iter_mut().chain(&mut pass.after) {
-                        *snapshot =
-                            *self.snapshots.get(*snapshot).filter(|&&it| it < self.blobs.len())?;
+                        *snapshot = *self
+                            .snapshots
+                            .get(*snapshot)
+                            .filter(|&&blob| blob < self.blobs.len())?;
                     }
                     is_sound &= pass.steps.iter().all(|step| step.pipeline < self.pipelines.len());
                     resources.extend(pass.resources());
                 }
             }
-            is_sound &= resources.iter().all(|&it| it < self.resources.len());
+            is_sound &= resources.iter().all(|&resource| resource < self.resources.len());
         }
         is_sound.then_some(())
     }
@@ -246,47 +250,60 @@ impl Pipeline {
 
 impl Pass {
     pub fn before(&self, resource: usize) -> Option<usize> {
-        self.before.iter().find(|it| it.0 == resource).map(|it| it.1)
+        self.before.iter().find(|(snapped, _)| *snapped == resource).map(|(_, blob)| *blob)
     }
 
     /// None for a target that is discarded.
     pub fn after(&self, resource: usize) -> Option<usize> {
-        self.after.iter().find(|it| it.0 == resource).map(|it| it.1)
+        self.after.iter().find(|(snapped, _)| *snapped == resource).map(|(_, blob)| *blob)
     }
 
     pub fn bound_views(&self) -> impl Iterator<Item = &View> {
-        self.steps.iter().flat_map(|step| &step.bindings).flat_map(|it| &it.view)
+        self.steps.iter().flat_map(|step| &step.bindings).flat_map(|binding| &binding.view)
     }
 
     fn resources(&self) -> impl Iterator<Item = usize> {
-        let colours =
-            self.colours.iter().flatten().flat_map(|it| it.resolve.iter().chain([&it.view]));
-        let views = colours.chain(self.depth.iter().map(|it| &it.view)).chain(self.bound_views());
+        let colours = self
+            .colours
+            .iter()
+            .flatten()
+            .flat_map(|colour| colour.resolve.iter().chain([&colour.view]));
+        let views =
+            colours.chain(self.depth.iter().map(|depth| &depth.view)).chain(self.bound_views());
         let ranges = self.steps.iter().flat_map(|step| {
-            let bound =
-                step.bindings.iter().map(|it| it.range).chain(step.vertices.iter().copied());
-            bound.chain([step.indirect, step.indices.as_ref().map(|it| it.range)]).flatten()
+            let bound = step
+                .bindings
+                .iter()
+                .map(|binding| binding.range)
+                .chain(step.vertices.iter().copied());
+            bound
+                .chain([step.indirect, step.indices.as_ref().map(|indices| indices.range)])
+                .flatten()
         });
-        views.map(|it| it.texture).chain(ranges.map(|it| it.buffer))
+        views.map(|view| view.texture).chain(ranges.map(|range| range.buffer))
     }
 }
 
 impl Resource {
     /// As it is seen through a view, which may have the sRGB twin of its format.
     pub fn texture(&self, view: &View) -> Result<Texture, String> {
-        let it = self.texture.as_ref().ok_or("a view is of no texture")?;
-        let name =
-            view.format.as_ref().filter(|_| !it.format.contains("stencil")).unwrap_or(&it.format);
+        let texture = self.texture.as_ref().ok_or("a view is of no texture")?;
+        let name = view
+            .format
+            .as_ref()
+            .filter(|_| !texture.format.contains("stencil"))
+            .unwrap_or(&texture.format);
         let format = Format::named(name).ok_or(format!("the format {name:?} is not supported"))?;
-        let kind = match &*it.dimension {
+        let kind = match &*texture.dimension {
             "1d" => TextureKind::Line,
             "3d" => TextureKind::Volume,
             _ => TextureKind::Flat,
         };
-        if it.size.contains(&0) || !(1..=16).contains(&it.levels) || it.samples == 0 {
+        if texture.size.contains(&0) || !(1..=16).contains(&texture.levels) || texture.samples == 0
+        {
             return Err("a texture has an impossible size".to_owned());
         }
-        let (levels, samples) = (it.levels.into(), it.samples.into());
-        Ok(Texture { size: it.size.map(u32::from), kind, levels, samples, format })
+        let (levels, samples) = (texture.levels.into(), texture.samples.into());
+        Ok(Texture { size: texture.size.map(u32::from), kind, levels, samples, format })
     }
 }

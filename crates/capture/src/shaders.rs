@@ -52,17 +52,19 @@ impl Shaders {
             let (module, entry) = (&recording.modules[stage.module], stage.entry_point.as_deref());
             let name: &mut String = by_code.entry(&module.code).or_insert_with(|| {
                 let is_shared =
-                    pipeline.stages().filter(|it| it.1.module == stage.module).count() > 1;
+                    pipeline.stages().filter(|(_, other)| other.module == stage.module).count() > 1;
                 let role = if is_shared { "draw".to_owned() } else { format!("{kind}") };
                 let of_pipeline = format!("{} {role}", pipeline.label);
-                let of_entry = entry.filter(|&it| it != "main" && !is_shared);
+                let of_entry = entry.filter(|&own_name| own_name != "main" && !is_shared);
                 let labels = [
                     Some(&*module.label),
                     of_entry.filter(|_| pipeline.label.is_empty()),
                     Some(&of_pipeline),
                 ];
                 let name = names.take(
-                    plain(labels.into_iter().flatten().map(|it| it.trim_end_matches(".wgsl"))),
+                    plain(
+                        labels.into_iter().flatten().map(|label| label.trim_end_matches(".wgsl")),
+                    ),
                     true,
                 );
                 build.add(
@@ -77,7 +79,8 @@ impl Shaders {
             let program = build.shaders[&*name].reflect(entry);
             Ok((name.clone(), program.map_err(|error| format!("wgpu refuses {error}"))?))
         };
-        let stages = |it| Pipeline::stages(it).map(|stage| reflect(it, stage)).collect();
+        let stages =
+            |pipeline| Pipeline::stages(pipeline).map(|stage| reflect(pipeline, stage)).collect();
         let pipelines: Vec<Result<Vec<_>, _>> = recording.pipelines.iter().map(stages).collect();
         let units = pipelines.iter().map(|stages| Unit::of(stages.as_deref().unwrap_or_default()));
         Self { build, units: units.collect(), pipelines }
@@ -88,6 +91,10 @@ impl Shaders {
     pub fn would_mistake(&self, name: &str, slot: Option<&Slot>) -> bool {
         let programs = self.pipelines.iter().flatten().flatten();
         let mut variables = programs.flat_map(|(_, program)| &program.variables);
-        variables.any(|it| !it.used && Some(&it.slot) != slot && variable_names(it).contains(&name))
+        variables.any(|variable| {
+            !variable.used
+                && Some(&variable.slot) != slot
+                && variable_names(variable).contains(&name)
+        })
     }
 }

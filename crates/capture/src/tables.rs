@@ -80,8 +80,9 @@ fn typed(item: &Item) -> Option<Form> {
 
 fn plain(item: &Item) -> Form {
     let fields = item.declared.iter().flat_map(|(_, ty)| Layout::of(ty).0.fields);
-    let numbers: Vec<_> = fields.map(|it| it.number).collect();
-    let common = numbers.first().copied().filter(|first| numbers.iter().all(|it| it == first));
+    let numbers: Vec<_> = fields.map(|field| field.number).collect();
+    let common =
+        numbers.first().copied().filter(|first| numbers.iter().all(|number| number == first));
     let (number, start) = item.indices.unwrap_or((common.unwrap_or(Number::U32), 0));
     let length = item.bytes.saturating_sub(start) / number.bytes() as u64;
     let layout = Layout::dense(number, length);
@@ -94,7 +95,7 @@ fn plain(item: &Item) -> Form {
         range: start..start + layout.bytes,
         layout,
         is_typed: false,
-        hides_floats: number.is_integer() && numbers.iter().any(|it| it.is_float()),
+        hides_floats: number.is_integer() && numbers.iter().any(|number| number.is_float()),
     }
 }
 
@@ -144,12 +145,12 @@ fn without_leftovers(item: &Item, offset: u64, start: &[u8], end: &[u8]) -> Opti
     let mut blank = start.to_vec();
     for range in &item.overwritten {
         let [from, to] = [range.start, range.end]
-            .map(|it| (it.saturating_sub(offset) as usize).min(start.len()));
+            .map(|edge| (edge.saturating_sub(offset) as usize).min(start.len()));
         let words = || {
             start[from..to]
                 .chunks(4)
                 .zip(end[from..to].chunks(4))
-                .filter(|(it, _)| it.iter().any(|&byte| byte != 0))
+                .filter(|(word, _)| word.iter().any(|&byte| byte != 0))
         };
         if 2 * words().filter(|(start, end)| start == end).count() > words().count() {
             blank[from..to].fill(0);
@@ -223,7 +224,7 @@ pub(crate) fn table(
     });
     let is_cleared = texture
         .zip(item.clear.as_ref())
-        .is_some_and(|(it, clear)| tolerance::is_cleared(it, &end, clear));
+        .is_some_and(|(texture, clear)| tolerance::is_cleared(texture, &end, clear));
     let is_telling = !is_zero(&end) && !is_cleared && start.is_none_or(|start| start != end);
     Table { spec, is_typed, of_page, is_telling, note }
 }

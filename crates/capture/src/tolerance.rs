@@ -28,7 +28,7 @@ fn share(count: f64, all: usize) -> Option<f64> {
 
 /// None for integers, which must be equal.
 pub(crate) fn of_buffer(layout: &Layout, start: &[u8], end: &[u8]) -> Option<ToleranceSpec> {
-    let numbers: Vec<_> = layout.fields.iter().map(|it| it.number).collect();
+    let numbers: Vec<_> = layout.fields.iter().map(|field| field.number).collect();
     let words = start.chunks(4).zip(end.chunks(4));
     let changed = words.filter(|(start, end)| start != end).count() as f64;
     numbers.iter().any(|number| !number.is_integer()).then(|| ToleranceSpec {
@@ -52,12 +52,15 @@ pub(crate) fn of_texture(texture: &Texture, end: &[u8]) -> ToleranceSpec {
         let &[.., width, channels] = &layout.shape(field)[..] else { continue };
         let is_edge = |&at: &usize| {
             let others = [channels, width * channels].map(|step| values.get(at + step as usize));
-            others.into_iter().flatten().any(|it| (it - values[at]).abs() > abs + rel * it.abs())
+            others
+                .into_iter()
+                .flatten()
+                .any(|other| (other - values[at]).abs() > abs + rel * other.abs())
         };
         (edges, all) = (edges + (0..values.len()).filter(is_edge).count(), all + values.len());
     }
-    let [rel, abs] =
-        [rel, abs].map(|it| format!("{it:.1e}").parse::<f64>().ok().filter(|&it| it > 0.0));
+    let [rel, abs] = [rel, abs]
+        .map(|bound| format!("{bound:.1e}").parse::<f64>().ok().filter(|&bound| bound > 0.0));
     ToleranceSpec { rel, abs, ulp: None, outliers: share(OF_EDGES * edges as f64, all) }
 }
 
@@ -65,7 +68,7 @@ pub(crate) fn of_texture(texture: &Texture, end: &[u8]) -> ToleranceSpec {
 pub(crate) fn is_cleared(texture: &Texture, end: &[u8], clear: &[f64]) -> bool {
     let (layout, texel) = (texture.layout(), texture.format.texel_bytes() as usize);
     let is_clear = |(value, clear): (f64, &f64)| (value - clear).abs() <= COLOUR_ABS;
-    end.chunks(texel).all(|it| it == &end[..texel])
+    end.chunks(texel).all(|pixel| pixel == &end[..texel])
         && values(&layout.unpack(&layout.fields[0], end))
             .take(texture.format.channels as usize)
             .zip(clear)

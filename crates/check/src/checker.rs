@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use shader_bench_record::{Check, FIXED_SEED, Reference};
-use shader_bench_workload::{Cause, CheckSpec, Data, NoVerdict};
+use shader_bench_workload::{BuildId, Cause, CheckSpec, Data, NoVerdict, PerBuild};
 
 use crate::compare::{Start, count_unwritten};
 use crate::draws::Draws;
@@ -23,13 +23,13 @@ const REPEATS_TIME: Duration = Duration::from_secs(2);
 const DEPENDS_ON_LEFTOVERS: &str = "its first call passed, so it has a race or uses what an earlier call left: \
     scratch that must be zero for each call needs `check = false`, and an output that is read needs a `fill`";
 
-/// Checks the builds of one case. Builds are told by their index.
+/// Checks the builds of one case.
 pub struct Checker {
     pub(crate) judge: Judge,
     /// The fixed draw comes first, and then the timed one.
     pub(crate) sets: Vec<InputSet>,
     /// For each build that has been checked.
-    checks: Vec<Option<Check>>,
+    checks: PerBuild<Option<Check>>,
     notes: Vec<String>,
     run_seed: u64,
 }
@@ -60,7 +60,13 @@ impl Checker {
         }
         let outputs = spec.outputs.iter().map(|output| Output::new(output, &runnable)).collect();
         let judge = Judge { spec: spec.clone(), outputs, standard: None, timeout };
-        Ok(Self { judge, sets, checks: vec![None; plans.len()], notes: Vec::new(), run_seed })
+        Ok(Self {
+            judge,
+            sets,
+            checks: plans.iter().map(|_| None).collect(),
+            notes: Vec::new(),
+            run_seed,
+        })
     }
 
     /// The inputs that are timed.
@@ -69,7 +75,7 @@ impl Checker {
     }
 
     /// A call of one build on the fixed draw, from the start.
-    pub fn first_call(&self, build: usize) -> Call {
+    pub fn first_call(&self, build: BuildId) -> Call {
         self.sets[0].call(&self.judge.outputs, build, Setup::FRESH, false)
     }
 
@@ -79,7 +85,7 @@ impl Checker {
     }
 
     /// The same on the timed draw.
-    pub fn timed_call(&self, build: usize) -> Call {
+    pub fn timed_call(&self, build: BuildId) -> Call {
         self.sets[self.timed_set()].call(&self.judge.outputs, build, Setup::FRESH, false)
     }
 
@@ -94,7 +100,7 @@ impl Checker {
     }
 
     /// How a build's check went, for the record.
-    pub fn check_of(&self, build: usize) -> Option<&Check> {
+    pub fn check_of(&self, build: BuildId) -> Option<&Check> {
         self.checks[build].as_ref()
     }
 
@@ -109,7 +115,7 @@ impl Checker {
 
     /// Checks a build on every set of inputs and under every poison. Where nothing else says what
     /// is right, the first build that passes does, so the baseline must go first.
-    pub fn check(&mut self, build: usize, host: &mut dyn Host) -> Result<(), NoVerdict> {
+    pub fn check(&mut self, build: BuildId, host: &mut dyn Host) -> Result<(), NoVerdict> {
         let sources = self.judge.sources(&self.judge.origin_of_files());
         let reference = if self.is_independent() { sources[0] } else { Reference::Baseline };
         let mut check =
@@ -127,14 +133,19 @@ impl Checker {
 
     fn run_all(
         &mut self,
-        build: usize,
+        build: BuildId,
         check: &mut Check,
         host: &mut dyn Host,
     ) -> Result<(), NoVerdict> {
         self.judge.consult_builtin_reference(&mut self.sets, host)?;
         let first = Setup { reads_inputs: true, ..Setup::FRESH };
         let mut results = self.run(0, build, first, host)?;
-        check.values = results.outputs.iter().flat_map(|it| &it.1).map(|it| it.len() as u64).sum();
+        check.values = results
+            .outputs
+            .iter()
+            .flat_map(|(_, columns)| columns)
+            .map(|column| column.len() as u64)
+            .sum();
         self.verify(0, build, first, &mut results, host)?;
         self.judge.rejects_corruption(&self.sets[0], results)?;
 
@@ -151,8 +162,9 @@ impl Checker {
         {
             let Start::Poison(poison) = *start else { continue };
             let members = expectation.members.iter().zip(columns);
-            check.unwritten +=
-                members.map(|(it, actual)| count_unwritten(it, actual, poison)).sum::<u64>();
+            check.unwritten += members
+                .map(|(expectation, actual)| count_unwritten(expectation, actual, poison))
+                .sum::<u64>();
         }
         if self.has_random_fills() {
             self.step(self.timed_set(), build, Setup::FRESH, host)?;
@@ -197,7 +209,7 @@ impl Checker {
     /// `memory` is [`Memory::Timed`], or [`Memory::Fresh`] for a build that is not timed.
     pub fn check_in_sequence(
         &mut self,
-        build: usize,
+        build: BuildId,
         memory: Memory,
         host: &mut dyn Host,
     ) -> Result<(), NoVerdict> {
@@ -242,7 +254,7 @@ impl Checker {
     fn run(
         &mut self,
         set: usize,
-        build: usize,
+        build: BuildId,
         setup: Setup,
         host: &mut dyn Host,
     ) -> Result<Results, NoVerdict> {
@@ -256,7 +268,7 @@ impl Checker {
     fn step(
         &mut self,
         set: usize,
-        build: usize,
+        build: BuildId,
         setup: Setup,
         host: &mut dyn Host,
     ) -> Result<Results, NoVerdict> {
@@ -267,7 +279,7 @@ impl Checker {
     fn verify(
         &mut self,
         set: usize,
-        build: usize,
+        build: BuildId,
         setup: Setup,
         results: &mut Results,
         host: &mut dyn Host,
@@ -279,11 +291,12 @@ impl Checker {
         }
         let data = &self.sets[set].data;
         let resources = data.plan(build).into_iter().flat_map(|plan| plan.resources.with_ids());
-        for (id, input) in resources.filter(|(_, it)| is_comparable_input(it) && setup.reads_inputs)
+        for (id, input) in
+            resources.filter(|(_, resource)| is_comparable_input(resource) && setup.reads_inputs)
         {
             const PART: usize = 1 << 18;
             let (given, found) =
-                (data.contents(build, id).map_or(&[][..], |it| it), &results.contents[id]);
+                (data.contents(build, id).map_or(&[][..], |bytes| bytes), &results.contents[id]);
             if given.par_chunks(PART).zip(found.par_chunks(PART)).any(|(a, b)| a != b)
                 && let Some(message) = explain::changed_input(data, build, (id, input), found)
             {
@@ -308,7 +321,7 @@ impl Checker {
     fn blame(
         &mut self,
         set: usize,
-        build: usize,
+        build: BuildId,
         setup: Setup,
         difference: Difference,
         host: &mut dyn Host,
@@ -336,7 +349,7 @@ impl Checker {
 
         let Difference { message, suggestion, images, .. } = difference;
         let suggestion = suggestion.filter(|_| origin != Origin::Expected);
-        let message = suggestion.map_or(message.clone(), |it| format!("{message}; {it}"));
+        let message = suggestion.map_or(message.clone(), |advice| format!("{message}; {advice}"));
         let message = match &origin {
             Origin::Fixed if is_first_call => message,
             Origin::Fixed => format!("in a later call, {message}\n  {DEPENDS_ON_LEFTOVERS}"),

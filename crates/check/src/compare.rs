@@ -84,7 +84,8 @@ pub(crate) fn compare_part(
         Start::Poison(poison) => Some(poison.bits(number)),
         Start::Data => None,
     };
-    let (marked, was) = (Poison::Marked.bits(number), expected.poison.map(|it| it.bits(number)));
+    let (marked, was) =
+        (Poison::Marked.bits(number), expected.poison.map(|poison| poison.bits(number)));
     for index in part {
         let (wanted, found) = (expected.values.get(index), actual.get(index));
         let (was_left, is_left) = (Some(wanted) == was, Some(found) == poison);

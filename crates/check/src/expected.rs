@@ -159,12 +159,14 @@ impl Expectation {
             self.members
                 .iter_mut()
                 .zip(&nudged.members)
-                .for_each(|(own, it)| own.note_movement(it));
+                .for_each(|(own, moved)| own.note_movement(moved));
         }
     }
 
     pub fn has_unwritten(&self) -> bool {
-        self.members.iter().any(|it| (0..it.values.len()).any(|index| it.is_unwritten(index)))
+        self.members
+            .iter()
+            .any(|member| (0..member.values.len()).any(|index| member.is_unwritten(index)))
     }
 }
 
@@ -175,7 +177,7 @@ impl<'a> Inputs<'a> {
     fn of(data: &'a Data, output: &Output) -> Self {
         let mut inputs = Self(Default::default());
         let Some((build, plan)) = data.plans().next() else { return inputs };
-        let is_other = |(_, it): &(_, &Resource)| it.name != output.spec.name;
+        let is_other = |(_, resource): &(_, &Resource)| resource.name != output.spec.name;
         for (id, resource) in plan.resources.with_ids().filter(is_other) {
             for (field, column) in resource.layout.fields.iter().zip(data.columns(build, id)) {
                 inputs.0.entry(&field.name).or_default().push(column);
@@ -187,6 +189,8 @@ impl<'a> Inputs<'a> {
     /// Those that have the member's name, type and length.
     fn like(&self, member: &Member) -> impl Iterator<Item = Column> {
         let named = self.0.get(&*member.field.name).into_iter().flatten().copied();
-        named.filter(|it| it.number == member.number && it.len() == member.length()).cloned()
+        named
+            .filter(|column| column.number == member.number && column.len() == member.length())
+            .cloned()
     }
 }

@@ -1,6 +1,6 @@
 //! Says what is wrong, in words and in images.
 
-use shader_bench_workload::{Column, Data, Resource, ResourceId, ToleranceSpec, files};
+use shader_bench_workload::{BuildId, Column, Data, Resource, ResourceId, ToleranceSpec, files};
 
 use crate::compare::{Start, Tally, Terms, compare};
 use crate::expected::{Expectation, Expected};
@@ -73,7 +73,8 @@ impl Mismatch<'_> {
         let Some(index) = self.tally.first_wrong else {
             return format!("`{}` has another count", self.output.spec.name);
         };
-        let [one, other] = [&expected.values, actual].map(|it| member.number.show(it.get(index)));
+        let [one, other] =
+            [&expected.values, actual].map(|values| member.number.show(values.get(index)));
         let place = self.output.place(member, index);
         format!(
             "`{place}` is {one} in one and {other} in the other; {} of {} values differ",
@@ -88,7 +89,7 @@ impl Mismatch<'_> {
         let stated = self.output.spec.tolerance;
         let members = || self.expectation.members.iter().zip(self.actual);
         if stated.outliers.is_some()
-            || members().any(|(it, actual)| it.values.len() != actual.len())
+            || members().any(|(expectation, actual)| expectation.values.len() != actual.len())
         {
             return None;
         }
@@ -109,12 +110,13 @@ impl Mismatch<'_> {
             let expected = expected.under(spec(amount));
             compare(&expected, actual, self.terms).fit(&expected) == Fit::Passes
         });
-        let loose: Vec<_> = members().map(|(it, _)| it.under(spec(10.0 * amount))).collect();
+        let loose: Vec<_> =
+            members().map(|(expectation, _)| expectation.under(spec(10.0 * amount))).collect();
         let ToleranceSpec { rel, abs, ulp, .. } = spec(amount);
         let keys = [
-            rel.map(|it| format!("rel = {it:e}")),
-            abs.map(|it| format!("abs = {it:e}")),
-            ulp.map(|it| format!("ulp = {it}")),
+            rel.map(|bound| format!("rel = {bound:e}")),
+            abs.map(|bound| format!("abs = {bound:e}")),
+            ulp.map(|steps| format!("ulp = {steps}")),
         ];
         let keys: Vec<_> = keys.into_iter().flatten().collect();
         (passes && weakness(self.output, &loose, design).is_none())
@@ -163,8 +165,9 @@ impl Mismatch<'_> {
 /// The largest error of a member in the unit of its tolerance, and as a share of the value.
 fn shortfall(expected: &Expected, actual: &Column, is_absolute: bool) -> (f64, f64) {
     let (number, tolerance) = (actual.number, expected.tolerance());
-    let differing = (0..actual.len())
-        .filter(|&it| !expected.is_unwritten(it) && !expected.accepts(it, actual.get(it)));
+    let differing = (0..actual.len()).filter(|&index| {
+        !expected.is_unwritten(index) && !expected.accepts(index, actual.get(index))
+    });
     let errors = differing.map(|index| {
         let wanted = number.value(expected.values.get(index));
         let error = (number.value(actual.get(index)) - wanted).abs();
@@ -174,13 +177,13 @@ fn shortfall(expected: &Expected, actual: &Column, is_absolute: bool) -> (f64, f
             _ => (share, share),
         }
     });
-    errors.fold((0.0, 0.0), |most, it| (most.0.max(it.0), most.1.max(it.1)))
+    errors.fold((0.0, 0.0), |most, error| (most.0.max(error.0), most.1.max(error.1)))
 }
 
 /// How an input differs from what it was given, if it does in anything but padding.
 pub(crate) fn changed_input(
     data: &Data,
-    build: usize,
+    build: BuildId,
     (id, resource): (ResourceId, &Resource),
     bytes: &[u8],
 ) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use shader_bench_workload::{Bytes, NoVerdict, ResourceId};
+use shader_bench_workload::{BuildId, Bytes, NoVerdict, ResourceId};
 
 /// Where a checked call runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,7 +19,7 @@ pub enum Memory {
 /// One run of a build's steps.
 #[derive(Clone, Debug)]
 pub struct Call {
-    pub build: usize,
+    pub build: BuildId,
     pub memory: Memory,
     /// Whole contents, written first.
     pub writes: Vec<(ResourceId, Bytes)>,

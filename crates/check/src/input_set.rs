@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use shader_bench_workload::{
-    Column, Data, NoVerdict, Plan, Resource, ResourceId, Role, Shape, Texture,
+    BuildId, Column, Data, NoVerdict, Plan, Resource, ResourceId, Role, Shape, Texture,
 };
 
 use crate::compare::Start;
@@ -68,7 +68,9 @@ pub(crate) struct Results {
 
 /// Whether it must come back as it was given, to the bit.
 pub(crate) fn is_comparable_input(resource: &Resource) -> bool {
-    let is_exact = |it: &Texture| it.is_copyable() || (it.samples == 1 && it.format.is_depth32());
+    let is_exact = |texture: &Texture| {
+        texture.is_copyable() || (texture.samples == 1 && texture.format.is_depth32())
+    };
     resource.role == Role::Input && resource.shape.texture().is_none_or(is_exact)
 }
 
@@ -77,8 +79,8 @@ pub(crate) fn is_comparable_input(resource: &Resource) -> bool {
 /// disturbed, while one that trusts an earlier call's results finds them gone.
 fn wipes(plan: &Plan) -> Vec<(ResourceId, std::ops::Range<u64>)> {
     const LEAST_BYTES: u64 = 256;
-    let scratch = plan.resources.with_ids().filter_map(|(id, it)| match it.shape {
-        Shape::Buffer { bytes } if it.role == Role::Scratch && bytes >= LEAST_BYTES => {
+    let scratch = plan.resources.with_ids().filter_map(|(id, resource)| match resource.shape {
+        Shape::Buffer { bytes } if resource.role == Role::Scratch && bytes >= LEAST_BYTES => {
             Some((id, bytes))
         }
         _ => None,
@@ -113,7 +115,7 @@ impl InputSet {
     }
 
     /// The call that `setup` describes. With `carries`, what is not restored is left as it is.
-    pub fn call(&self, outputs: &[Output], build: usize, setup: Setup, carries: bool) -> Call {
+    pub fn call(&self, outputs: &[Output], build: BuildId, setup: Setup, carries: bool) -> Call {
         let plan = self.data.plan(build).expect("only a build with a plan is checked");
         let mut writes = Vec::new();
         for (id, resource) in plan.resources.with_ids() {
@@ -122,7 +124,10 @@ impl InputSet {
                 role => carries && !role.is_restored(),
             };
             writes.extend(
-                self.data.contents(build, id).filter(|_| !is_there).map(|it| (id, it.clone())),
+                self.data
+                    .contents(build, id)
+                    .filter(|_| !is_there)
+                    .map(|bytes| (id, bytes.clone())),
             );
         }
         for (index, output) in outputs.iter().enumerate() {
@@ -133,12 +138,14 @@ impl InputSet {
             }
         }
         let is_counter = |name: &str| {
-            outputs.iter().any(|it| it.spec.counter.as_ref().is_some_and(|it| it.0 == name))
+            outputs.iter().any(|output| {
+                output.spec.counter.as_ref().is_some_and(|(counter, _)| counter == name)
+            })
         };
-        let reads = plan.resources.with_ids().filter(|(_, it)| {
-            it.role.is_checked()
-                || (is_comparable_input(it) && setup.reads_inputs)
-                || is_counter(&it.name)
+        let reads = plan.resources.with_ids().filter(|(_, resource)| {
+            resource.role.is_checked()
+                || (is_comparable_input(resource) && setup.reads_inputs)
+                || is_counter(&resource.name)
         });
         let wipes = if setup.wipes_scratch { wipes(plan) } else { Vec::new() };
         Call {
@@ -153,7 +160,7 @@ impl InputSet {
     pub fn run(
         &self,
         outputs: &[Output],
-        build: usize,
+        build: BuildId,
         setup: Setup,
         host: &mut dyn Host,
     ) -> Result<Results, NoVerdict> {
@@ -171,7 +178,7 @@ impl InputSet {
         let plan = self.data.plan(build).expect("only a build with a plan is checked");
         let mut contents = plan.resources.map(|_| Arc::default());
         for (&id, bytes) in
-            call.reads.iter().zip(host.call(&call).map_err(|it| it.of_build(build))?)
+            call.reads.iter().zip(host.call(&call).map_err(|fault| fault.of_build(build))?)
         {
             contents[id] = Arc::new(bytes);
         }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 use shader_bench_record::{FIXED_SEED, Reference};
-use shader_bench_workload::{Cause, CheckSpec, Column, NoVerdict, ReferenceSpec, Stream};
+use shader_bench_workload::{BuildId, Cause, CheckSpec, Column, NoVerdict, ReferenceSpec, Stream};
 
 use crate::compare::{Start, Tally, Terms, compare, compare_part};
 use crate::expected::{Expectation, Expected, Probing};
@@ -38,7 +38,7 @@ pub(crate) struct Judge {
     pub spec: CheckSpec,
     pub outputs: Vec<Output>,
     /// The build whose values are expected where nothing else says.
-    pub standard: Option<usize>,
+    pub standard: Option<BuildId>,
     pub timeout: Duration,
 }
 
@@ -86,7 +86,7 @@ impl Judge {
         let expectation = |(output, columns): (&Output, Option<_>)| {
             let mut expectation = Expectation::new(output, columns?, None, &set.data);
             if let Some(tolerance) = output.spec.expect_tolerance {
-                expectation.members.iter_mut().for_each(|it| *it = it.under(tolerance));
+                expectation.members.iter_mut().for_each(|member| *member = member.under(tolerance));
             }
             Some(expectation)
         };
@@ -250,7 +250,11 @@ impl Judge {
             nudged.adopt(&self.outputs, &results);
         }
         let known = nudged.expectations.into_iter().zip(sources);
-        Some(known.map(|(it, source)| it.filter(|_| source != Reference::File)).collect())
+        Some(
+            known
+                .map(|(expectation, source)| expectation.filter(|_| source != Reference::File))
+                .collect(),
+        )
     }
 
     /// Moves one value of each output just past its tolerance; the comparison must find it.

@@ -93,8 +93,9 @@ impl Output {
             members: spec.members(plans).into_iter().map(member).collect(),
             is_in_place: resource.is_some_and(|resource| resource.role != Role::Output),
             is_image: texture.is_some(),
-            holds_poison: texture.is_none_or(|it| {
-                it.is_copyable() && it.format.codec.is_none_or(|it| it == Codec::Bgra)
+            holds_poison: texture.is_none_or(|texture| {
+                texture.is_copyable()
+                    && texture.format.codec.is_none_or(|codec| codec == Codec::Bgra)
             }),
             spec: spec.clone(),
             marked: OnceLock::new(),
@@ -164,7 +165,9 @@ impl Output {
         };
         let mut declared = HashMap::new();
         if let Some((id, Resource { layout, .. })) = plan.find(&self.spec.name) {
-            declared.extend(layout.fields.iter().map(|it| (&it.name, (layout, it, &contents[id]))));
+            declared.extend(
+                layout.fields.iter().map(|field| (&field.name, (layout, field, &contents[id]))),
+            );
         }
         let column =
             |(member, fill): (&Member, Option<Column>)| match declared.get(&member.field.name) {
@@ -183,7 +186,9 @@ impl Output {
     /// Keeps the first `count` rows.
     pub fn cut(&self, columns: &mut [Column], count: Option<u64>) {
         let Some(count) = count else { return };
-        for (member, column) in self.members.iter().zip(columns).filter(|it| it.0.field.in_rows) {
+        for (member, column) in
+            self.members.iter().zip(columns).filter(|(member, _)| member.field.in_rows)
+        {
             column.truncate((count as usize).saturating_mul(member.width()));
         }
     }

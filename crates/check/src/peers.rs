@@ -28,14 +28,15 @@ impl Checker {
         let members = |index: usize| {
             let members = self.judge.outputs[index].members.iter();
             members
-                .map(|it| format!("{} {}", it.length(), it.number))
+                .map(|member| format!("{} {}", member.length(), member.number))
                 .collect::<Vec<_>>()
                 .join(", ")
         };
         let mut parts: Vec<_> = self.outputs_by_name().into_iter().map(members).collect();
         let resources =
-            self.data().plans().take(usize::from(has_inputs)).flat_map(|(_, it)| &it.resources);
-        let inputs = resources.filter(|it| it.role == Role::Input && it.item() == it.name);
+            self.data().plans().take(usize::from(has_inputs)).flat_map(|(_, plan)| &plan.resources);
+        let inputs = resources
+            .filter(|resource| resource.role == Role::Input && resource.item() == resource.name);
         parts.extend(inputs.map(|input| format!("{} {}", input.name, input.layout.rows.count)));
         parts.join("; ")
     }

@@ -74,8 +74,10 @@ pub(crate) fn compute(
     timeout: Duration,
 ) -> Result<Vec<Option<Vec<Column>>>, NoVerdict> {
     let plans: Vec<_> = data.plans().map(|(_, plan)| plan).collect();
-    let open: Vec<_> =
-        outputs.iter().filter(|it| it.spec.expect.is_none() && !it.spec.is_implied).collect();
+    let open: Vec<_> = outputs
+        .iter()
+        .filter(|output| output.spec.expect.is_none() && !output.spec.is_implied)
+        .collect();
     let computed = match &spec.reference {
         Some(ReferenceSpec::Builtin { builtin }) if !open.is_empty() => {
             from_cpu(spec, builtin, &inputs(data), &open)
@@ -98,7 +100,11 @@ pub(crate) fn compute(
     let counts: Vec<_> = outputs.iter().map(|output| count(output, outputs, &all, data)).collect();
     for ((output, columns), count) in outputs.iter().zip(&mut all).zip(counts) {
         let Some(columns) = columns else { continue };
-        output.members.iter().zip(&mut *columns).for_each(|(member, it)| *it = member.view(it));
+        output
+            .members
+            .iter()
+            .zip(&mut *columns)
+            .for_each(|(member, whole)| *whole = member.view(whole));
         output.cut(columns, count);
     }
     Ok(all)
@@ -112,16 +118,20 @@ fn count(
     data: &Data,
 ) -> Option<u64> {
     let (buffer, member) = output.spec.counter.as_ref()?;
-    let computed = outputs.iter().zip(stated).find(|(it, _)| it.spec.name == *buffer).and_then(
-        |(it, columns)| {
-            Some(&columns.as_ref()?[it.members.iter().position(|it| it.field.name == *member)?])
-        },
-    );
+    let computed =
+        outputs.iter().zip(stated).find(|(output, _)| output.spec.name == *buffer).and_then(
+            |(output, columns)| {
+                Some(
+                    &columns.as_ref()?
+                        [output.members.iter().position(|own| own.field.name == *member)?],
+                )
+            },
+        );
     let given = data.plans().find_map(|(build, plan)| {
-        let (id, input) = plan.find(buffer).filter(|(_, it)| it.role == Role::Input)?;
+        let (id, input) = plan.find(buffer).filter(|(_, resource)| resource.role == Role::Input)?;
         Some(
             &data.columns(build, id)
-                [input.layout.fields.iter().position(|it| it.name == *member)?],
+                [input.layout.fields.iter().position(|field| field.name == *member)?],
         )
     });
     computed.or(given).filter(|column| column.len() == 1).map(|column| column.get(0))
@@ -182,9 +192,12 @@ fn write_inputs(spec: &CheckSpec, folder: &Path, inputs: &[Input<'_>]) -> io::Re
     for members in inputs.chunk_by(|a, b| a.buffer == b.buffer) {
         let mut file =
             BufWriter::new(File::create(folder.join(format!("{}.npy", members[0].buffer)))?);
-        let by_row = members.iter().all(|it| it.by_row && it.shape[0] == members[0].shape[0]);
-        let members: Vec<_> =
-            members.iter().map(|it| (it.member, it.column, it.shape.clone())).collect();
+        let by_row =
+            members.iter().all(|member| member.by_row && member.shape[0] == members[0].shape[0]);
+        let members: Vec<_> = members
+            .iter()
+            .map(|member| (member.member, member.column, member.shape.clone()))
+            .collect();
         files::npy::write(&mut file, &members, by_row)?;
         file.flush()?;
     }

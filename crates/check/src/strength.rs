@@ -87,12 +87,17 @@ impl Design {
             _ => u64::MAX,
         });
         let mut programs = data.plans().flat_map(|(_, plan)| &plan.programs);
-        let columns = expectations.iter().flat_map(|it| &it.members).map(|it| &it.values);
+        let columns = expectations
+            .iter()
+            .flat_map(|expectation| &expectation.members)
+            .map(|member| &member.values);
         let small = columns.filter(|column| column.number.is_integer() && column.len() <= FEW);
         Self {
             has_atomics: programs.any(|program| program.artifact.code.atomics > 0),
             workgroups: workgroups.max().unwrap_or(0),
-            counts: small.flat_map(|it| (0..it.len()).map(|index| it.get(index))).collect(),
+            counts: small
+                .flat_map(|column| (0..column.len()).map(|index| column.get(index)))
+                .collect(),
         }
     }
 }
@@ -127,7 +132,8 @@ impl Examined<'_> {
     fn sameness(&self, lane: &[usize], limit: f64) -> Option<Weakness> {
         let (expected, number) = (self.expected, self.expected.values.number);
         let written = lane.iter().filter(|&&index| !expected.is_unwritten(index));
-        let mut values: Vec<_> = written.map(|&it| number.value(expected.values.get(it))).collect();
+        let mut values: Vec<_> =
+            written.map(|&index| number.value(expected.values.get(index))).collect();
         let is_near = |index: usize, value: f64| {
             number.value(expected.values.get(index)) == value
                 || (!number.is_integer() && expected.accepts(index, number.nearest(value)))
@@ -156,19 +162,22 @@ fn member_weakness(
         return Some(Weakness::Empty);
     }
     let count = if values.len() > FEW * expected.lanes { expected.lanes } else { 1 };
-    let it = Examined {
+    let examined = Examined {
         expected,
         lanes: (0..count).map(|at| sample(values.len(), at, count)).collect(),
     };
     let is_unwritten = |index| expected.is_unwritten(index);
     let is_nan = |index| is_unwritten(index) || number.value(values.get(index)).is_nan();
     let is_unchanged =
-        |index| expected.fill.as_ref().is_some_and(|it| expected.accepts(index, it.get(index)));
+        |index| expected.fill.as_ref().is_some_and(|fill| expected.accepts(index, fill.get(index)));
     let absolute = [
-        (it.is_all(is_unwritten), Weakness::Blank),
-        (it.is_all(|index| is_unwritten(index) || expected.accepts(index, 0)), Weakness::Zeros),
-        (it.is_all(is_nan), Weakness::NotANumber),
-        (it.is_all(is_unchanged), Weakness::Unchanged),
+        (examined.is_all(is_unwritten), Weakness::Blank),
+        (
+            examined.is_all(|index| is_unwritten(index) || expected.accepts(index, 0)),
+            Weakness::Zeros,
+        ),
+        (examined.is_all(is_nan), Weakness::NotANumber),
+        (examined.is_all(is_unchanged), Weakness::Unchanged),
     ];
     let found = absolute.into_iter().find(|(is_so, _)| *is_so).map(|(_, weakness)| weakness);
     if found.is_some() || is_sparse || values.len() <= FEW {
@@ -176,33 +185,35 @@ fn member_weakness(
     }
 
     let alike = MOST_ALIKE.min(1.0 - 2.0 * expected.outlier_share());
-    if it.is_mostly(MOST_MISSING, is_unwritten) {
-        let rows = (it.exceptions(usize::MAX, is_unwritten) / width) as u64;
+    if examined.is_mostly(MOST_MISSING, is_unwritten) {
+        let rows = (examined.exceptions(usize::MAX, is_unwritten) / width) as u64;
         return (!design.has_atomics && !design.counts.contains(&rows))
             .then_some(Weakness::Unwritten);
     }
-    if it.is_mostly(MOST_MISSING, is_nan) {
+    if examined.is_mostly(MOST_MISSING, is_nan) {
         return Some(Weakness::NotANumber);
     }
     if expected.fill.is_some() && design.has_atomics {
         return None;
     }
-    if it.is_mostly(alike, is_unchanged) {
-        let changed = it.exceptions(usize::MAX, is_unchanged) as u64;
+    if examined.is_mostly(alike, is_unchanged) {
+        let changed = examined.exceptions(usize::MAX, is_unchanged) as u64;
         let is_meant = changed >= design.workgroups.min(FEW as u64)
             || design.counts.contains(&(changed / width as u64));
         return (!is_meant || changed <= expected.allowed_outliers())
             .then_some(Weakness::Unchanged);
     }
-    let lanes: Option<Vec<_>> = it.lanes.iter().map(|lane| it.sameness(lane, alike)).collect();
+    let lanes: Option<Vec<_>> =
+        examined.lanes.iter().map(|lane| examined.sameness(lane, alike)).collect();
     lanes?.into_iter().max_by_key(|&weakness| weakness == Weakness::Saturated)
 }
 
 /// An output is weak if all of its members are. The one that is worst names the cause.
 pub(crate) fn weakness(output: &Output, members: &[Expected], design: &Design) -> Option<Weakness> {
     let weak = output.members.iter().zip(members);
-    let weak =
-        weak.map(|(member, it)| member_weakness(it, member.width(), output.spec.sparse, design));
+    let weak = weak.map(|(member, expected)| {
+        member_weakness(expected, member.width(), output.spec.sparse, design)
+    });
     let weak: Vec<_> = weak.collect::<Option<_>>()?;
     // A member that no build writes is padding, if others are written.
     weak.into_iter().max_by_key(|&weakness| (weakness != Weakness::Blank, weakness.is_decisive()))
@@ -217,7 +228,7 @@ pub(crate) fn reject_vacuous(
 ) -> Result<Vec<String>, NoVerdict> {
     let (mut weak, mut telling_values) = (Vec::new(), None);
     for (output, expectation) in outputs.iter().zip(expectations) {
-        let values: usize = expectation.members.iter().map(|it| it.values.len()).sum();
+        let values: usize = expectation.members.iter().map(|member| member.values.len()).sum();
         match weakness(output, &expectation.members, design) {
             Some(weakness) => weak.push((&output.spec.name, weakness, values)),
             None => telling_values = telling_values.max(Some(values)),
@@ -237,8 +248,9 @@ pub(crate) fn reject_vacuous(
                 format!("the check proves nothing ({})\n  {}", all.join("; "), weakness.way_out());
             Err(NoVerdict::new(Cause::ProvesNothing, message))
         }
-        None => {
-            Ok(weak.iter().map(|it| format!("the check says little of {}", said(it))).collect())
-        }
+        None => Ok(weak
+            .iter()
+            .map(|weakness| format!("the check says little of {}", said(weakness)))
+            .collect()),
     }
 }

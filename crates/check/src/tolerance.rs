@@ -90,10 +90,13 @@ impl Update {
         let number = expected.number;
         let value = |column: &Column, index: usize| number.value(column.get(index));
         states.iter().enumerate().find_map(|(state, before)| {
-            let changed = indexes.iter().filter(|&&it| before.get(it) != expected.get(it));
+            let changed = indexes.iter().filter(|&&index| before.get(index) != expected.get(index));
             let (sizes, changes): (Vec<_>, Vec<_>) = changed
-                .map(|&it| {
-                    (value(expected, it).abs(), (value(expected, it) - value(before, it)).abs())
+                .map(|&index| {
+                    (
+                        value(expected, index).abs(),
+                        (value(expected, index) - value(before, index)).abs(),
+                    )
                 })
                 .filter(|(_, change)| change.is_finite())
                 .unzip();
@@ -170,7 +173,7 @@ impl Tolerance {
             Self::Bound { rel, abs } => Some(abs + rel * wanted.abs()),
             Self::Scaled { rel, ref lanes } => {
                 let update = lanes[index % lanes.len()].update.as_ref();
-                let for_update = update.map_or(f64::INFINITY, |it| it.bound(index, wanted));
+                let for_update = update.map_or(f64::INFINITY, |update| update.bound(index, wanted));
                 // A GPU may flush an f32 below the normal range to 0.
                 let flushed = if number == Number::F32 { f32::MIN_POSITIVE.into() } else { 0.0 };
                 Some((rel * self.magnitude(index, wanted)).min(for_update).max(flushed))
@@ -245,7 +248,7 @@ impl Tolerance {
             }
         };
         let [least, most] =
-            [f64::NEG_INFINITY, f64::INFINITY].map(|it| number.rank(number.nearest(it)));
+            [f64::NEG_INFINITY, f64::INFINITY].map(|end| number.rank(number.nearest(end)));
         number.at_rank(rank.clamp(least, most))
     }
 }

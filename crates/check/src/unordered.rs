@@ -24,7 +24,9 @@ fn row_count(output: &Output, columns: &[Column]) -> usize {
 
 /// Row `row` becomes the one that was at `order[row]`.
 fn permute(output: &Output, columns: &mut [Column], order: &[usize]) {
-    for (member, column) in output.members.iter().zip(columns).filter(|it| it.0.field.in_rows) {
+    for (member, column) in
+        output.members.iter().zip(columns).filter(|(member, _)| member.field.in_rows)
+    {
         let width = member.width();
         let value = |index: usize| column.get(order[index / width] * width + index % width);
         *column = Column::from_fn(column.number, order.len() * width, value);

@@ -62,7 +62,7 @@ impl Args {
     pub fn refuse_unknown_word(&self) -> anyhow::Result<()> {
         let is_word = |text: &&String| text.chars().all(|c| c.is_ascii_lowercase());
         let word = self.comparison.builds.first().filter(is_word);
-        let Some(word) = word.filter(|it| *it != "builtin" && !Path::new(it).exists()) else {
+        let Some(word) = word.filter(|word| *word != "builtin" && !Path::new(word).exists()) else {
             return Ok(());
         };
         let command = Self::command();

@@ -81,13 +81,13 @@ fn apply(flags: &Flags, options: &mut Options) -> Result<()> {
     set(&mut options.cache, flags.cache);
     set(&mut options.fail_if_slower, flags.fail_if_slower.map(|percent| percent / 100.0));
     set(&mut options.fail_if_more_work, flags.fail_if_more_work.map(|percent| percent / 100.0));
-    set(&mut options.targets, Some(flags.target.clone()).filter(|it| !it.is_empty()));
+    set(&mut options.targets, Some(flags.target.clone()).filter(|targets| !targets.is_empty()));
     let size = |text: &String| parse_size(text).map_err(|cause| anyhow!("--size {text}: {cause}"));
     let sizes: Vec<_> = flags.size.iter().map(size).collect::<Result<_>>()?;
     set(&mut options.sizes, Some(sizes).filter(|sizes| !sizes.is_empty()));
     let given: Vec<Setting> =
-        flags.set.iter().map(|it| parse("--set ", it)).collect::<Result<_>>()?;
-    options.settings.retain(|earlier| given.iter().all(|it| it.name() != earlier.name()));
+        flags.set.iter().map(|text| parse("--set ", text)).collect::<Result<_>>()?;
+    options.settings.retain(|earlier| given.iter().all(|setting| setting.name() != earlier.name()));
     options.settings.extend(given);
     options.accept.extend(flags.accept.iter().map(Acceptance::from));
     options.accept.extend(flags.accept_everywhere.iter().copied().map(Acceptance::everywhere));
@@ -109,14 +109,15 @@ fn builds(
         texts.iter().map(|text| parse(flag, text)).collect()
     };
     let sets = if typed.flags.is_empty() { &project.flags } else { &typed.flags };
-    let sets: Vec<FlagSet> = sets.iter().map(|it| parse("--flags ", it)).collect::<Result<_>>()?;
+    let sets: Vec<FlagSet> =
+        sets.iter().map(|text| parse("--flags ", text)).collect::<Result<_>>()?;
     let mut sources = specs("--baseline ", typed.baseline.as_slice())?;
     let mut candidates = specs("--candidate ", &typed.candidate)?;
 
     if typed.builds.is_empty() {
         // A record lists each build under each set of flags, and not the sources.
         let recorded =
-            record.filter(|_| sets.is_empty()).into_iter().flat_map(|it| it.all_builds());
+            record.filter(|_| sets.is_empty()).into_iter().flat_map(|earlier| earlier.all_builds());
         let mut recorded = recorded.map(BuildSpec::recorded);
         let (first, others) = (recorded.next().flatten(), recorded.collect::<Option<Vec<_>>>());
         if sources.is_empty() {

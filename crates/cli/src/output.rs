@@ -82,7 +82,8 @@ pub fn summarise(
     record: &Record,
     outputs: Vec<(&str, &Output, Result<(), StoreError>)>,
 ) -> Vec<StoreError> {
-    let is_taken = outputs.iter().any(|it| matches!(it.1, Output::Standard(Standard::Output)));
+    let is_taken =
+        outputs.iter().any(|(_, output, _)| matches!(output, Output::Standard(Standard::Output)));
     let screen = if is_taken { Standard::Error } else { Standard::Output };
     let (mut text, mut failures) = (brief(record, screen.has_colour()), Vec::new());
     for (noun, output, written) in outputs {

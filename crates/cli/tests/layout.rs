@@ -41,7 +41,11 @@ fn read(file: PathBuf, module: &Module, sources: &mut BTreeMap<Module, Source>) 
     let mut children = Vec::new();
     for child in Regex::new(r"\bmod (\w+);").unwrap().captures_iter(&text) {
         let files = [format!("{}.rs", &child[1]), format!("{}/mod.rs", &child[1])];
-        let file = files.map(|it| folder.join(it)).into_iter().find(|it| it.exists()).unwrap();
+        let file = files
+            .map(|candidate| folder.join(candidate))
+            .into_iter()
+            .find(|path| path.exists())
+            .unwrap();
         read(file, &[&module[..], &[child[1].to_owned()]].concat(), sources);
         children.push(child[1].to_owned());
     }
@@ -53,7 +57,7 @@ fn read(file: PathBuf, module: &Module, sources: &mut BTreeMap<Module, Source>) 
         for path in expand(found.get(2).or(found.get(3)).unwrap().as_str()) {
             let first = path.split("::").next().unwrap();
             if !["crate", "super", "self"].contains(&first)
-                && !children.iter().any(|it| it == first)
+                && !children.iter().any(|child| child == first)
             {
                 continue;
             }
@@ -75,8 +79,10 @@ fn read(file: PathBuf, module: &Module, sources: &mut BTreeMap<Module, Source>) 
 fn definer<'a>(path: &[String], sources: &'a BTreeMap<Module, Source>) -> &'a Path {
     let length = (0..=path.len()).rfind(|&length| sources.contains_key(&path[..length])).unwrap();
     let source = &sources[&path[..length]];
-    let exported =
-        source.paths.iter().find(|(it, is_export)| *is_export && it.last() == path.get(length));
+    let exported = source
+        .paths
+        .iter()
+        .find(|(other, is_export)| *is_export && other.last() == path.get(length));
     exported.map_or(&source.file, |(path, _)| definer(path, sources))
 }
 
@@ -93,14 +99,14 @@ fn circles(root: PathBuf) -> BTreeSet<Vec<PathBuf>> {
         let further = reached[&*source.file].clone();
         reached
             .values_mut()
-            .filter(|it| it.contains(&*source.file))
-            .for_each(|it| it.extend(&further));
+            .filter(|files| files.contains(&*source.file))
+            .for_each(|files| files.extend(&further));
     }
     let circle = |(file, others): (&&Path, &BTreeSet<&Path>)| -> Vec<_> {
         others
             .iter()
             .filter(|other| reached[*other].contains(file))
-            .map(|it| it.to_path_buf())
+            .map(|other| other.to_path_buf())
             .collect()
     };
     reached.iter().map(circle).filter(|files| files.len() > 1).collect()
@@ -111,7 +117,8 @@ fn no_files_of_a_crate_import_each_other_in_a_circle() {
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
     let entries = [crates, &crates.join("backends")].map(|parent| fs::read_dir(parent).unwrap());
     let folders = entries.into_iter().flatten().map(|entry| entry.unwrap().path());
-    let roots = folders.flat_map(|it| ["src/lib.rs", "src/main.rs"].map(|root| it.join(root)));
+    let roots =
+        folders.flat_map(|folder| ["src/lib.rs", "src/main.rs"].map(|root| folder.join(root)));
     let found: Vec<_> = roots.filter(|root| root.exists()).flat_map(circles).collect();
     assert!(found.is_empty(), "{found:#?}");
 }

@@ -51,7 +51,7 @@ impl Bodies {
             let mut submission = original.clone();
             submission.adapter.name += &format!(" #{}", number % ADAPTERS);
             let blocks =
-                submission.cases.iter_mut().flat_map(|it| it.candidate.blocks_ns.first_mut());
+                submission.cases.iter_mut().flat_map(|case| case.candidate.blocks_ns.first_mut());
             for time in blocks.filter_map(|block| block.first_mut()) {
                 *time *= random.random_range(0.9..1.1);
             }

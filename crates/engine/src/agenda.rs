@@ -49,8 +49,11 @@ impl Agenda {
     }
 
     fn family(&self, all: &[&CasePlan], entries: &HashMap<&str, &Case>) -> Option<Family> {
-        let cases: Vec<_> =
-            all.iter().filter(|it| !entries.contains_key(&*it.id)).map(|&it| it.clone()).collect();
+        let cases: Vec<_> = all
+            .iter()
+            .filter(|case| !entries.contains_key(&*case.id))
+            .map(|&case| case.clone())
+            .collect();
         let first = cases.first()?;
         let is_vouched_for = all.iter().all(|case| case.checks.is_independent());
         let is_cross_checked =
@@ -63,9 +66,11 @@ impl Agenda {
             let is_first_of_its_kind = |case: &&CasePlan| {
                 let agreement = entries
                     .get(&*case.id)
-                    .filter(|it| it.status == Status::Ok)
-                    .and_then(|it| it.agreement.as_ref());
-                agreement.is_some_and(|it| it.same_as.as_ref() == Some(&case.id) && !it.is_trusted)
+                    .filter(|entry| entry.status == Status::Ok)
+                    .and_then(|entry| entry.agreement.as_ref());
+                agreement.is_some_and(|agreed| {
+                    agreed.same_as.as_ref() == Some(&case.id) && !agreed.is_trusted
+                })
             };
             let earlier =
                 all.iter().copied().filter(is_first_of_its_kind).map(|case| (case, false));
@@ -91,7 +96,7 @@ impl Agenda {
             let build =
                 settings.subjects().find(|&build| settings.candidate_name(build) == name)?;
             let cases =
-                entries.iter().map(|entry| plans.get(entry.shared_id()).map(|&it| it.clone()));
+                entries.iter().map(|entry| plans.get(entry.shared_id()).map(|&plan| plan.clone()));
             let plan =
                 RacePlan { family: family.to_owned(), build, cases: cases.collect::<Option<_>>()? };
             (!self.barred_races.contains(&plan.first_entrant(settings))).then_some(Job::Race(plan))

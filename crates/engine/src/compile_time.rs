@@ -10,7 +10,7 @@ use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
 use shader_bench_record::{Case, Pair, Record, Series, Side, Status};
-use shader_bench_workload::{CasePlan, Plan, Step};
+use shader_bench_workload::{BuildId, CasePlan, Plan, Step};
 
 use crate::machine_code::identity;
 use crate::options::Options;
@@ -39,12 +39,14 @@ fn is_suspect(entry: &Case, is_software: bool) -> bool {
         high > SUSPECT_RATIO * low && high - low > least
     };
     let ready = Pair::from_fn(|side| {
-        let (measured, call) = (entry.sides()[side], entry.times(side).map_or(0.0, |it| it.median));
+        let (measured, call) =
+            (entry.sides()[side], entry.times(side).map_or(0.0, |times| times.median));
         let first_ns = measured.first_call_ns.unwrap_or(0) as f64;
         measured.setup_ns.unwrap_or(0) as f64 + (first_ns - call).max(0.0)
     });
-    let instructions =
-        entry.sides().map(|it| it.artifacts.iter().map(|it| it.code.instructions as f64).sum());
+    let instructions = entry
+        .sides()
+        .map(|side| side.artifacts.iter().map(|artifact| artifact.code.instructions as f64).sum());
     differ(ready, if is_software { SOFTWARE_SUSPECT_NS } else { SUSPECT_NS })
         || differ(instructions, SUSPECT_INSTRUCTIONS)
 }
@@ -134,12 +136,12 @@ impl Compiling {
                 entry.candidate_name.as_ref().is_none_or(|own| *own == names[build].name)
             };
             let own = Pair { baseline: 0, candidate: (1..names.len()).find(is_own)? };
-            let plans = own.map(|build| case.builds[build].as_deref().ok()).both()?;
+            let plans = own.map(|build| case.builds[BuildId::at(build)].as_deref().ok()).both()?;
             let shaders = plans.map(|plan| {
-                BTreeSet::from_iter(plan.steps.iter().filter_map(|it| shaders_of(plan, it)))
+                BTreeSet::from_iter(plan.steps.iter().filter_map(|step| shaders_of(plan, step)))
             });
-            let is_changed =
-                shaders.baseline != shaders.candidate && shaders.iter().all(|it| !it.1.is_empty());
+            let is_changed = shaders.baseline != shaders.candidate
+                && shaders.iter().all(|(_, programs)| !programs.is_empty());
             is_changed.then(|| Changed {
                 entry: index,
                 sides: Pair::from_fn(|side| (own[side], builds[own[side]].add(plans[side]))),
@@ -210,11 +212,11 @@ impl Session<'_> {
         }
         // Two threads of one core would slow each other.
         let at_once =
-            std::thread::available_parallelism().map_or(1, |it| (it.get() / 2).clamp(1, 8));
+            std::thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 8));
         for wave in turns.chunks(at_once) {
             let spawned = wave.iter().map(|_| Worker::spawn_uncached(self.options));
             let mut workers =
-                spawned.collect::<Result<Vec<_>, _>>().map_err(|it| it.to_string())?;
+                spawned.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
             for worker in &mut workers {
                 self.opened(worker)?;
             }

@@ -38,7 +38,7 @@ impl Images {
         let is_free = |name: &String| {
             let folder = self.folder.join(name);
             !self.taken.contains(name)
-                && folder.symlink_metadata().map_or(true, |it| it.is_dir())
+                && folder.symlink_metadata().map_or(true, |metadata| metadata.is_dir())
                 && files.iter().all(|file| self.may_replace(&folder.join(file)))
         };
         let numbered = (2..).map(|number| format!("{id}-{number}"));
@@ -55,9 +55,10 @@ impl Images {
 
     fn may_replace(&self, path: &Path) -> bool {
         let is_png =
-            || read_limited(path, MAX_DATA_BYTES).is_ok_and(|it| it.starts_with(b"\x89PNG"));
+            || read_limited(path, MAX_DATA_BYTES).is_ok_and(|bytes| bytes.starts_with(b"\x89PNG"));
         let is_input = || FileId::at(path).is_some_and(|id| self.inputs.contains(&id));
-        path.symlink_metadata().map_or(true, |it| it.is_file() && !is_input() && is_png())
+        path.symlink_metadata()
+            .map_or(true, |metadata| metadata.is_file() && !is_input() && is_png())
     }
 }
 

@@ -59,7 +59,7 @@ impl Inputs {
             defines: &options
                 .defines
                 .iter()
-                .map(|it| (it.name.clone(), it.value.clone()))
+                .map(|define| (define.name.clone(), define.value.clone()))
                 .collect(),
             command: options.build_command.as_deref(),
             deadline: Deadline { timeout: options.build_timeout, cancelled: cancellation.flag() },
@@ -131,7 +131,9 @@ impl Inputs {
         let Loaded { mut builds, notes, sources, file_findings } = loaded?;
         validate(&mut builds, request.deadline);
         check_reach(options, |index| {
-            corpus.as_ref().map_or(!builds[index].made.is_empty(), |it| it.has_sources(index))
+            corpus
+                .as_ref()
+                .map_or(!builds[index].made.is_empty(), |corpus| corpus.has_sources(index))
         })?;
         if let Some(name) = &to_guess {
             workloads = guess(&builds[0], name, observer)?;
@@ -140,7 +142,10 @@ impl Inputs {
             // Each workload takes the settings that it knows later. One that none knows is refused here.
             adjustments.apply(&mut workloads.clone(), &builds)?;
         }
-        let scripts = workloads.iter().map(|it| (it.name().to_owned(), scripts::of(it))).collect();
+        let scripts = workloads
+            .iter()
+            .map(|workload| (workload.name().to_owned(), scripts::of(workload)))
+            .collect();
         let inputs = Self {
             workloads,
             candidates_workloads,

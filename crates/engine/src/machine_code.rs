@@ -32,9 +32,9 @@ pub type Programs = Vec<Vec<(Arc<Program>, RuntimeChecks)>>;
 
 pub fn programs_of(case: &CasePlan) -> Programs {
     let own = |plan: &Result<Arc<shader_bench_workload::Plan>, _>| {
-        let all = plan
-            .iter()
-            .flat_map(|plan| plan.programs.iter().map(|it| (it.clone(), plan.runtime_checks)));
+        let all = plan.iter().flat_map(|plan| {
+            plan.programs.iter().map(|program| (program.clone(), plan.runtime_checks))
+        });
         all.collect()
     };
     case.builds.iter().map(own).collect()
@@ -116,7 +116,9 @@ impl Compilers {
         options: &Options,
         cancellation: &Cancellation,
     ) {
-        let Some(adapter) = record.devices.first().map(|it| it.adapter.clone()) else { return };
+        let Some(adapter) = record.devices.first().map(|device| device.adapter.clone()) else {
+            return;
+        };
         // A GPU that fails as a whole is not tried again with later cases.
         self.0.retain_mut(|(target, process)| {
             let shaders = match target {
@@ -170,7 +172,7 @@ fn store(
                 // For a shader that cannot run, this is all that shows the candidate to be broken.
                 let case = &mut record.cases[entry];
                 let baseline =
-                    case.baseline.machine_code.iter().filter(|it| it.target == *target).count();
+                    case.baseline.machine_code.iter().filter(|code| code.target == *target).count();
                 if (case.status, side) == (Status::NotRunnable, Side::Candidate)
                     && baseline >= case.baseline.artifacts.len().max(1)
                 {
@@ -229,12 +231,14 @@ impl Session<'_> {
         let mut results = vec![None; programs.len()];
         let mut one_by_one = false;
         while results.contains(&None) {
-            let left = programs.iter().cloned().enumerate().filter(|it| results[it.0].is_none());
+            let left =
+                programs.iter().cloned().enumerate().filter(|(index, _)| results[*index].is_none());
             let order = CompileOrder { shaders: left.collect(), one_by_one };
             if let Some(cause) = self.attempt(&order, &mut results)? {
                 *self.process = None;
-                let blamed = results.iter_mut().find(|it| it.is_none()).filter(|_| one_by_one);
-                blamed.into_iter().for_each(|it| *it = Some(Err(cause.clone())));
+                let blamed =
+                    results.iter_mut().find(|result| result.is_none()).filter(|_| one_by_one);
+                blamed.into_iter().for_each(|result| *result = Some(Err(cause.clone())));
                 one_by_one = true;
             }
         }

@@ -60,6 +60,8 @@ pub fn new_record(
         means: Vec::new(),
         cases: Vec::new(),
         races: Vec::new(),
+        runtime: Default::default(),
+        further_runtimes: Vec::new(),
     };
     let Some(earlier) = &options.resumed else { return Ok(record) };
     if let Some(what) = earlier.mismatch(&record) {
@@ -75,8 +77,12 @@ pub fn new_record(
     let retried: HashSet<_> = retried.map(|case| case.shared_id()).collect();
     record.cases.retain(|case| !retried.contains(case.shared_id()));
     // A race without the points that are tried again would no longer be that of their sweep.
-    let families: HashSet<_> =
-        earlier.cases.iter().filter(|it| it.short_of_memory).flat_map(|it| &it.family).collect();
+    let families: HashSet<_> = earlier
+        .cases
+        .iter()
+        .filter(|case| case.short_of_memory)
+        .flat_map(|case| &case.family)
+        .collect();
     record.races.retain(|race| !families.contains(&race.family));
     Ok(record)
 }
@@ -100,8 +106,10 @@ fn notes(
         notes.push(format!("--set outranks the workloads with {}", selection.settings.join("; ")));
     }
     if !options.defines.is_empty() {
-        let shown =
-            options.defines.iter().map(|it| format!("-D{}", without_paths(&it.to_string())));
+        let shown = options
+            .defines
+            .iter()
+            .map(|define| format!("-D{}", without_paths(&define.to_string())));
         notes.push(format!("every build is compiled with {}", Vec::from_iter(shown).join(" ")));
     }
     if inputs.is_guessed {
@@ -112,12 +120,14 @@ fn notes(
     }
     let (baseline, candidates) = (&inputs.builds[0], &inputs.builds[1..]);
     let is_gl = machine.devices.iter().any(|device| device.adapter.backend == "gl");
-    if is_gl && candidates.iter().any(|it| it.info.checks != baseline.info.checks) {
+    if is_gl && candidates.iter().any(|candidate| candidate.info.checks != baseline.info.checks) {
         notes.push("the GL back end ignores the settings for bounds, loop and division checks, so the builds do not differ in those".to_owned());
     }
-    for (own, other) in candidates.iter().flat_map(|it| [(baseline, it), (it, baseline)]) {
+    for (own, other) in
+        candidates.iter().flat_map(|candidate| [(baseline, candidate), (candidate, baseline)])
+    {
         let is_checked_alone = own.shaders.iter().any(|(name, shader)| {
-            let theirs = other.shaders.get(name).map(|it| it.language);
+            let theirs = other.shaders.get(name).map(|shader| shader.language);
             shader.language == Language::Wgsl && theirs == Some(Language::Spirv)
         });
         if is_checked_alone && own.info.checks != RuntimeChecks::NONE {

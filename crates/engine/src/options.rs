@@ -143,7 +143,8 @@ impl Options {
         self.fail_if_slower = record.fail_if_slower;
         self.sizes.clone_from(&record.selection.sizes);
         // One that does not parse is left out, and the workloads' hash then differs.
-        self.settings = record.selection.settings.iter().flat_map(|it| it.parse()).collect();
+        self.settings =
+            record.selection.settings.iter().flat_map(|setting| setting.parse()).collect();
         self.fail_if_more_work = record.fail_if_more_work;
         let lacking = record.accept.iter().filter(|entry| !self.accept.contains(entry));
         self.accept.extend(Vec::from_iter(lacking.cloned()));
@@ -153,20 +154,25 @@ impl Options {
     }
 
     pub(crate) fn validate(&self) -> Result<(), Error> {
-        let has_folder = |it: &BuildSpec| matches!(it.origin, Origin::Path(_) | Origin::Git { .. });
+        let has_folder =
+            |spec: &BuildSpec| matches!(spec.origin, Origin::Path(_) | Origin::Git { .. });
         let has_command = self.build_command.is_some();
         let is_gpu_name = |name: &String| {
-            !name.is_empty() && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_')
+            !name.is_empty()
+                && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
         };
         self.accept.iter().try_for_each(Acceptance::validate).map_err(Error::Options)?;
         let faults = [
             (self.builds.is_empty(), "there is no build"),
-            (self.jobs.is_some_and(|it| !(1..=64).contains(&it)), "--jobs must be 1 to 64"),
+            (self.jobs.is_some_and(|jobs| !(1..=64).contains(&jobs)), "--jobs must be 1 to 64"),
             (
                 self.corpus == Some(true) && !self.builds.iter().all(BuildSpec::is_folder),
                 "--corpus needs builds that are folders or revisions",
             ),
-            (self.sizes.iter().any(|it| !(1..=1 << 53).contains(it)), "a size must be 1 to 2^53"),
+            (
+                self.sizes.iter().any(|size| !(1..=1 << 53).contains(size)),
+                "a size must be 1 to 2^53",
+            ),
             (
                 has_command && !self.builds.iter().any(has_folder),
                 "--build-command has no build to run in\n  name --baseline and --candidate",
@@ -180,7 +186,7 @@ impl Options {
                 "--fail-if-slower needs a baseline and a candidate",
             ),
             (
-                self.fail_if_slower.is_some_and(|it| !it.is_finite() || it < 0.0),
+                self.fail_if_slower.is_some_and(|percent| !percent.is_finite() || percent < 0.0),
                 "fail-if-slower must be a percentage of 0 or more",
             ),
             (
@@ -188,7 +194,7 @@ impl Options {
                 "--fail-if-more-work needs a baseline and a candidate",
             ),
             (
-                self.fail_if_more_work.is_some_and(|it| !it.is_finite() || it < 0.0),
+                self.fail_if_more_work.is_some_and(|percent| !percent.is_finite() || percent < 0.0),
                 "fail-if-more-work must be a percentage of 0 or more",
             ),
             (

@@ -49,7 +49,8 @@ pub fn run(
         let programs: HashMap<_, _> = planned.chain(settled).collect();
         compilers.add_to(&mut journal.record, &programs, options, cancellation);
     }
-    let entries = journal.record.cases.iter().filter(|it| compiling.wants(it, &journal.record));
+    let entries =
+        journal.record.cases.iter().filter(|entry| compiling.wants(entry, &journal.record));
     let wanted: HashSet<_> = entries.map(|entry| entry.shared_id().to_owned()).collect();
     let wanted: Vec<_> = all.into_iter().filter(|listed| wanted.contains(&listed.id)).collect();
     for listed in wanted.chunks(CASES_CREATED_AT_ONCE).take_while(|_| !cancellation.is_cancelled())
@@ -66,7 +67,7 @@ fn measure(
     workers: &mut Vec<Worker>,
 ) -> Result<bool, Error> {
     let done: HashSet<_> =
-        supervisor.journal.record.cases.iter().map(|it| it.shared_id().to_owned()).collect();
+        supervisor.journal.record.cases.iter().map(|entry| entry.shared_id().to_owned()).collect();
     let (mut light, heavy): (Vec<_>, Vec<_>) =
         spool.families.iter().partition(|family| family[0].is_light);
     light.retain(|family| !done.contains(&family[0].id));
@@ -120,7 +121,7 @@ fn enter(
 
 /// Those of the cases that went wrong go first, and then those whose time changed.
 fn sources(spool: &Spool, all: &[&Listed], record: &Record) -> Result<Sources, Error> {
-    let listed: HashMap<_, _> = all.iter().map(|&it| (&*it.id, it)).collect();
+    let listed: HashMap<_, _> = all.iter().map(|&case| (&*case.id, case)).collect();
     let rank = |case: &&Case| {
         let has_changed = matches!(case.verdict, Some(Verdict::Slower | Verdict::Faster));
         (!case.status.is_fault(), !has_changed, case.status != Status::Ok)
@@ -134,7 +135,7 @@ fn sources(spool: &Spool, all: &[&Listed], record: &Record) -> Result<Sources, E
             break;
         }
         for (hash, texts) in spool.sources(extent)? {
-            let length: usize = texts.iter().map(|it| it.1.len()).sum();
+            let length: usize = texts.iter().map(|(_, text)| text.len()).sum();
             bytes += sources.insert(hash, texts).map_or(length, |_| 0);
         }
     }

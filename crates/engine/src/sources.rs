@@ -22,7 +22,7 @@ pub(crate) fn of(builds: &[Build]) -> Sources {
 pub fn sources_at_hand(record: &Record) -> Exhibits {
     let measured = record.cases.iter().flat_map(|case| [&case.baseline, &case.candidate]);
     let files = measured.flat_map(|side| &side.artifacts).map(|artifact| &*artifact.file);
-    let names = files.map(|file| file.rsplit_once('.').map_or(file, |it| it.0).to_owned());
+    let names = files.map(|file| file.rsplit_once('.').map_or(file, |(stem, _)| stem).to_owned());
     let wanted = Wanted::from([(String::new(), names.collect())]);
     let read = |build: &record::Build| {
         let mut spec = BuildSpec::recorded(build)?;

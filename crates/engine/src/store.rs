@@ -117,7 +117,7 @@ impl Store {
         if extensions
             .iter()
             .flatten()
-            .any(|own| INPUT_EXTENSIONS.iter().any(|it| own.eq_ignore_ascii_case(it)))
+            .any(|own| INPUT_EXTENSIONS.iter().any(|extension| own.eq_ignore_ascii_case(extension)))
         {
             return refuse(&format!("that is the name of an input, and not of {noun}"));
         }
@@ -175,7 +175,9 @@ pub fn write_new(folder: &Path, files: &[(String, String)]) -> Result<(), StoreE
         let path = folder.join(name);
         if path.symlink_metadata().is_err() {
             absent.push((path, text));
-        } else if !read_limited(&path, text.len() as u64).is_ok_and(|it| it == text.as_bytes()) {
+        } else if !read_limited(&path, text.len() as u64)
+            .is_ok_and(|bytes| bytes == text.as_bytes())
+        {
             let cause = format!(
                 "{name} exists with other contents, so nothing was written\n  move it away first"
             );

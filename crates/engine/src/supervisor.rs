@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use shader_bench_runner::{Activity, Job, Phase, RacePlan, Settings, without_verdict};
 use shader_bench_wgpu::without_source;
-use shader_bench_workload::{Cause, NoVerdict};
+use shader_bench_workload::{BuildId, Cause, NoVerdict};
 
 use crate::agenda::Agenda;
 use crate::error::Error;
@@ -63,7 +63,7 @@ impl Outstanding {
     }
 
     /// The build that the worker is running.
-    fn build(&self) -> Option<usize> {
+    fn build(&self) -> Option<BuildId> {
         self.activity.as_ref()?.build
     }
 
@@ -87,7 +87,7 @@ impl Clocks {
         if let Some(case) = outstanding.charged_case() {
             *self.by_case.entry(case.clone()).or_default() += tick;
         }
-        if let Some(Activity { case, build: Some(0), .. }) = &outstanding.activity {
+        if let Some(Activity { case, build: Some(BuildId::BASELINE), .. }) = &outstanding.activity {
             *outstanding.spent_in_baseline.entry(case.clone()).or_default() += tick;
         }
     }
@@ -115,7 +115,7 @@ impl Supervisor<'_, '_> {
         workers.iter_mut().try_for_each(|worker| self.revive(worker))?;
         let (jobs, mut busy) = (self.agenda.jobs(&self.journal.record, &self.settings), Vec::new());
         for (worker, job) in
-            workers.iter_mut().zip(jobs.into_iter().filter(|it| matches!(it, Job::Family(_))))
+            workers.iter_mut().zip(jobs.into_iter().filter(|job| matches!(job, Job::Family(_))))
         {
             busy.push((self.start(worker, vec![job], true)?, worker));
         }
@@ -127,7 +127,7 @@ impl Supervisor<'_, '_> {
         if let [(index, crash)] = &crashes[..] {
             self.record_crash(crash.clone(), &busy[*index].0);
         }
-        for (outstanding, worker) in busy.iter_mut().filter(|it| it.0.is_waiting) {
+        for (outstanding, worker) in busy.iter_mut().filter(|(work, _)| work.is_waiting) {
             let mut clock_age = self.clocks_raised_at.elapsed();
             if clock_age > CLOCK_INTERVAL {
                 (clock_age, self.clocks_raised_at) = (2 * CLOCK_INTERVAL, Instant::now());
@@ -255,7 +255,7 @@ impl Supervisor<'_, '_> {
     fn overdue(&self, clocks: &Clocks, outstanding: &Outstanding) -> Option<NoVerdict> {
         let timeout = Duration::from_nanos(self.settings.profile.timeout_ns);
         // The limit is that of two builds. A group's cases take turns, so each is charged for its own.
-        let allowed = timeout * self.settings.labels.len().max(2) as u32 / 2;
+        let allowed = timeout * self.settings.labels.count().max(2) as u32 / 2;
         let is_overdue = match outstanding.charged_case() {
             Some(case) => clocks.by_case[case] > allowed || clocks.in_activity > timeout,
             None => clocks.in_activity > timeout + REFERENCE_GRACE,
@@ -265,7 +265,8 @@ impl Supervisor<'_, '_> {
             let cause = format!("it passed the limit of {seconds} s, which --timeout sets");
             // A build that was just there when the time ran out is not the cause.
             let build = outstanding.build().filter(|_| clocks.in_activity > timeout / 2);
-            let build = build.or(self.is_guess_too_long(outstanding, timeout).then_some(0));
+            let build =
+                build.or(self.is_guess_too_long(outstanding, timeout).then_some(BuildId::BASELINE));
             NoVerdict { build, ..NoVerdict::new(Cause::TimedOut, cause) }
         })
     }
@@ -295,7 +296,7 @@ impl Supervisor<'_, '_> {
         if activity.is_none() && *has_progressed {
             return;
         }
-        let during = match activity.as_ref().map(|it| (it.phase, &it.case)) {
+        let during = match activity.as_ref().map(|last| (last.phase, &last.case)) {
             _ if cases.is_empty() => {
                 return races.iter().take(1).for_each(|race| self.bar_race(race, &cause));
             }
@@ -326,7 +327,7 @@ impl Supervisor<'_, '_> {
             return;
         }
         // The case runs again without that build, since the others may still be right.
-        for (build, plan) in case.builds.iter_mut().enumerate() {
+        for (build, plan) in case.builds.ids().zip(case.builds.iter_mut()) {
             if let Ok(own) = &*plan
                 && fault.build.is_none_or(|blamed| blamed == build)
             {
@@ -339,7 +340,8 @@ impl Supervisor<'_, '_> {
         let settings = &self.settings;
         if settings.subjects().all(|build| case.builds[build].is_err()) {
             for build in settings.subjects() {
-                let faults = [0, build].map(|build| case.builds[build].as_ref().err());
+                let faults =
+                    [BuildId::BASELINE, build].map(|build| case.builds[build].as_ref().err());
                 self.journal.add(without_verdict(
                     settings.entry(case, build),
                     faults,

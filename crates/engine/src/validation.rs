@@ -22,7 +22,8 @@ fn complaint(program: &Program, cancellation: &Cancellation) -> Option<String> {
 
 /// Adds what is wrong with the plan's SPIR-V. The lines that quote it stay out of the message.
 pub fn explain(mut fault: NoVerdict, plan: &Plan, cancellation: &Cancellation) -> NoVerdict {
-    let found = plan.programs.iter().find_map(|it| Some((it, complaint(it, cancellation)?)));
+    let found =
+        plan.programs.iter().find_map(|program| Some((program, complaint(program, cancellation)?)));
     if let Some((program, said)) = found {
         let first = said.lines().next().unwrap_or_default();
         fault.message += &format!("; spirv-val says of {}: {first}", program.label);

@@ -51,7 +51,7 @@ fn fingerprint(path: &Path) -> Option<String> {
 }
 
 fn is_source(path: &Path) -> bool {
-    path.extension().is_some_and(|own| SOURCE_EXTENSIONS.iter().any(|it| own == *it))
+    path.extension().is_some_and(|own| SOURCE_EXTENSIONS.iter().any(|extension| own == *extension))
 }
 
 /// What editors write beside the file that they save.
@@ -65,10 +65,11 @@ impl Watcher {
     pub fn new(options: &Options, outputs: &[&Path]) -> Result<Self, Error> {
         let (sender, events) = mpsc::channel();
         let watcher =
-            notify::recommended_watcher(sender).map_err(|it| Error::Watch(it.to_string()))?;
+            notify::recommended_watcher(sender).map_err(|error| Error::Watch(error.to_string()))?;
         let outputs =
             outputs.iter().flat_map(|path| [path.to_path_buf(), Images::folder_beside(path)]);
-        let outputs = outputs.chain([RESULTS_FOLDER.into()]).flat_map(|it| resolve(&it)).collect();
+        let outputs =
+            outputs.chain([RESULTS_FOLDER.into()]).flat_map(|output| resolve(&output)).collect();
         let (takes_any_name, (folders, sources)) =
             (options.build_command.is_some(), Default::default());
         let mut new = Self { watcher, events, folders, sources, outputs, takes_any_name };
@@ -106,8 +107,9 @@ impl Watcher {
     fn add_folder(&mut self, root: &Path, depth: usize) -> Result<(), Error> {
         let is_output = |path: &Path| resolve(path).is_ok_and(|path| self.is_output(&path));
         let walk = WalkDir::new(root).follow_links(true).max_depth(depth).into_iter();
-        let walk = walk
-            .filter_entry(|it| it.depth() == 0 || is_searched(it.path()) && !is_output(it.path()));
+        let walk = walk.filter_entry(|entry| {
+            entry.depth() == 0 || is_searched(entry.path()) && !is_output(entry.path())
+        });
         for entry in Vec::from_iter(walk.flatten()) {
             if entry.file_type().is_dir() && entry.depth() < depth {
                 let Ok(folder) = resolve(entry.path()) else { continue };
@@ -137,7 +139,10 @@ impl Watcher {
     fn written(&self, counts: impl Fn(&Path) -> bool) -> BTreeSet<PathBuf> {
         let (mut paths, mut heard_at) = (BTreeSet::new(), Instant::now());
         while let Ok(event) = self.events.recv_timeout(QUIET.saturating_sub(heard_at.elapsed())) {
-            for path in event.into_iter().filter(|it| !it.kind.is_access()).flat_map(|it| it.paths)
+            for path in event
+                .into_iter()
+                .filter(|event| !event.kind.is_access())
+                .flat_map(|event| event.paths)
             {
                 if counts(&path) {
                     heard_at = Instant::now();

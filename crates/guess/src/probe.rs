@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use shader_bench_inspect::{Budget, Device, Inspector, Obstacle};
 use shader_bench_record::{Counts, Work};
-use shader_bench_workload::{Data, Groups, Plan, ResourceId, Step};
+use shader_bench_workload::{BuildId, Data, Groups, Plan, ResourceId, Step};
 
 /// lavapipe ends an invocation's loops here.
 const MAX_TURNS: u32 = 65_535;
@@ -48,7 +48,7 @@ impl Probe {
     /// Arrays of more than `most_rows` elements hold zeros.
     fn on(size: u64, plan: Arc<Plan>, effort: u64, most_rows: u64) -> Option<Self> {
         let data = Data::new(&[Some(plan.clone())], Path::new("."), SEED, None).ok()?;
-        let filled = |id| Some((id, data.contents(0, id)?.clone()));
+        let filled = |id| Some((id, data.contents(BuildId::BASELINE, id)?.clone()));
         let contents: Vec<_> = plan
             .resources
             .ids()

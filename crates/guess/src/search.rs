@@ -70,7 +70,13 @@ impl<'a> Trial<'a> {
     }
 
     fn plan(&self, size: u64) -> Option<Arc<Plan>> {
-        self.planner.resolve(&CaseSpec::at_size(&self.workload, size)).ok()?.builds.remove(0).ok()
+        self.planner
+            .resolve(&CaseSpec::at_size(&self.workload, size))
+            .ok()?
+            .builds
+            .baseline()
+            .clone()
+            .ok()
     }
 
     fn probe(&self, scale: f64, effort: u64) -> Option<Probe> {

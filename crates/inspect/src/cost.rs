@@ -104,8 +104,8 @@ pub(crate) fn resident(warps: usize, workgroup_bytes: u64) -> f64 {
 impl Tally {
     /// `lanes` scales the counts, and `warps` the demands.
     pub fn add(&mut self, other: &Self, lanes: f64, warps: f64) {
-        self.counts.iter_mut().zip(other.counts).for_each(|(sum, it)| *sum += it * lanes);
-        self.demands.iter_mut().zip(other.demands).for_each(|(sum, it)| *sum += it * warps);
+        self.counts.iter_mut().zip(other.counts).for_each(|(sum, count)| *sum += count * lanes);
+        self.demands.iter_mut().zip(other.demands).for_each(|(sum, demand)| *sum += demand * warps);
     }
 
     /// The cycles of each part: issue, special functions, the near memories, the far ones, atomics.

@@ -25,7 +25,11 @@ fn attribute(
     let Port::Location { location, component, .. } = port else { return None };
     let (buffer, memory, attribute) =
         draw.vertex_buffers.iter().zip(buffers).find_map(|(buffer, memory)| {
-            Some((buffer, memory, buffer.attributes.iter().find(|it| it.location == location)?))
+            Some((
+                buffer,
+                memory,
+                buffer.attributes.iter().find(|attribute| attribute.location == location)?,
+            ))
         })?;
     use shader_bench_workload::VertexFormat::*;
     let one = match attribute.format {
@@ -58,14 +62,15 @@ pub(crate) fn vertices(draw: &Draw, resources: &Resources<'_>) -> Result<Vertice
     if count * instances.max(1) > MAX_VERTICES {
         return Err(Obstacle::TooMany("vertices"));
     }
-    let list =
-        draw.indices.map(|it| (resources.whole(it.resource), if it.are_short { 2 } else { 4 }));
+    let list = draw
+        .indices
+        .map(|indices| (resources.whole(indices.resource), if indices.are_short { 2 } else { 4 }));
     let index = |at: u64| match &list {
         Some((memory, bytes)) => (memory.read(at * u64::from(*bytes), *bytes) + base) as u32,
         None => at as u32,
     };
     let buffers: Vec<_> =
-        draw.vertex_buffers.iter().map(|it| resources.whole(it.resource)).collect();
+        draw.vertex_buffers.iter().map(|buffer| resources.whole(buffer.resource)).collect();
     let draw = draw.clone();
     Ok(Vertices {
         indices: (first..first + count).map(index).collect(),
@@ -104,7 +109,9 @@ pub(crate) fn fragments(
     size: [u32; 2],
 ) -> Result<Fragments> {
     let (each, instances, varyings) = match drawn {
-        Some((it, varyings)) => (it.indices.len(), it.instances.clone().count(), varyings),
+        Some((assembled, varyings)) => {
+            (assembled.indices.len(), assembled.instances.clone().count(), varyings)
+        }
         None => (3, 1, full_screen(fragment)),
     };
     if draw.state.viewport.is_some() || draw.state.scissor.is_some() {

@@ -105,7 +105,7 @@ impl Inspection {
 
     /// `other` is the build that it is compared with.
     pub fn work(&self, other: Option<&Self>) -> Option<Work> {
-        let unreached = || self.coverage.unreached(other.map(|it| &it.coverage));
+        let unreached = || self.coverage.unreached(other.map(|inspection| &inspection.coverage));
         self.obstacle.is_none().then(|| Work { unreached: unreached(), ..self.work.clone() })
     }
 

@@ -44,8 +44,9 @@ impl Inspector {
     /// `has_wide_subgroups` says that the adapter may have more than 32 lanes in a subgroup. Code
     /// that was written for those is then not held to the 32 that are interpreted.
     pub fn new(plan: &Arc<Plan>, has_wide_subgroups: bool) -> Self {
-        let shaders = plan.programs.iter().map(|it| {
-            Shader::new(it, plan.runtime_checks).map_err(|why| (it.artifact.file.clone(), why))
+        let shaders = plan.programs.iter().map(|program| {
+            Shader::new(program, plan.runtime_checks)
+                .map_err(|why| (program.artifact.file.clone(), why))
         });
         Self { plan: plan.clone(), shaders: shaders.collect(), has_wide_subgroups }
     }
@@ -55,11 +56,11 @@ impl Inspector {
         let code = |plan: &Plan| {
             plan.programs
                 .iter()
-                .map(|it| (it.artifact.clone(), it.module.clone()))
+                .map(|program| (program.artifact.clone(), program.module.clone()))
                 .collect::<Vec<_>>()
         };
         let guards = |plan: &Plan| {
-            plan.runtime_checks.loop_bounds && plan.programs.iter().any(|it| it.has_loops)
+            plan.runtime_checks.loop_bounds && plan.programs.iter().any(|program| program.has_loops)
         };
         let zeroes = |plan: &Plan| {
             let has_memory =
@@ -116,9 +117,12 @@ impl Inspector {
         for (index, step) in steps.iter().enumerate() {
             let changed =
                 steering(step, shaders).into_iter().filter_map(|id| last_written[id]).max();
-            let mut recent =
-                distinct.iter().rev().take(MAX_INTERPRETED).filter(|&&it| Some(it) > changed);
-            let twin = recent.find(|&&it| steps[it] == *step).copied();
+            let mut recent = distinct
+                .iter()
+                .rev()
+                .take(MAX_INTERPRETED)
+                .filter(|&&earlier| Some(earlier) > changed);
+            let twin = recent.find(|&&earlier| steps[earlier] == *step).copied();
             stand_ins.push(twin.unwrap_or(index));
             distinct.extend(twin.is_none().then_some(index));
             written(step, shaders).into_iter().for_each(|id| last_written[id] = Some(index));
@@ -236,7 +240,8 @@ impl Inspector {
                 .programs()
                 .last()
                 .map(|&program| &self.plan.programs[program].artifact);
-            let (file, entry) = artifact.map(|it| (it.file.clone(), it.entry.clone())).unzip();
+            let (file, entry) =
+                artifact.map(|artifact| (artifact.file.clone(), artifact.entry.clone())).unzip();
             let (pass, cost, counts) =
                 (index as u32 + 1, rounded(cost), tally.counts().above_zero());
             work.passes.push(PassWork { pass, times, file, entry, cost, counts });

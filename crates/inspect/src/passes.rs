@@ -79,7 +79,7 @@ pub(crate) struct Passes<'a> {
 pub(crate) fn steering(step: &Step, shaders: &[Shader]) -> Vec<ResourceId> {
     let kernels = step.programs().into_iter().map(|program| &shaders[program].kernel);
     let mut resources: Vec<_> =
-        kernels.flat_map(|it| marked(it, &it.steers, step.bindings())).collect();
+        kernels.flat_map(|kernel| marked(kernel, &kernel.steers, step.bindings())).collect();
     if let Step::Dispatch { groups: Groups::Indirect { resource, .. }, .. } = step {
         resources.push(*resource);
     }
@@ -90,10 +90,10 @@ pub(crate) fn steering(step: &Step, shaders: &[Shader]) -> Vec<ResourceId> {
 pub(crate) fn written(step: &Step, shaders: &[Shader]) -> Vec<ResourceId> {
     let kernels = step.programs().into_iter().map(|program| &shaders[program].kernel);
     let mut resources: Vec<_> =
-        kernels.flat_map(|it| marked(it, &it.is_written, step.bindings())).collect();
+        kernels.flat_map(|kernel| marked(kernel, &kernel.is_written, step.bindings())).collect();
     match step {
         Step::Dispatch { .. } => {}
-        Step::Draw(draw) => resources.extend(draw.pass.images().map(|it| it.resource)),
+        Step::Draw(draw) => resources.extend(draw.pass.images().map(|image| image.resource)),
         Step::Copy { to, .. } => resources.push(*to),
     }
     resources

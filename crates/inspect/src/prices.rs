@@ -52,7 +52,8 @@ fn absorbs(user: Alu, operand: Alu) -> bool {
 
 /// Whether `user` selects the lesser or the greater of the two values that `test` compares.
 fn is_extreme(graph: &Graph, user: NodeId, test: NodeId) -> bool {
-    let compared = COMPARISONS.into_iter().find_map(|it| graph.as_result_of(it, test));
+    let compared =
+        COMPARISONS.into_iter().find_map(|comparison| graph.as_result_of(comparison, test));
     graph.as_result_of(Alu::Select, user).zip(compared).is_some_and(
         |([condition, yes, no], [a, b, _])| {
             condition == test && ([yes, no] == [a, b] || [yes, no] == [b, a])
@@ -87,12 +88,14 @@ impl<'a> Prices<'a> {
         let mut is_absorbed = graph.nodes.map(|_| false);
         let mut has_absorbed = graph.nodes.map(|_| false);
         for (value, user) in kept.values().filter_map(|value| Some((value, alu(value)?))) {
-            let plain = |it: NodeId| graph.as_result_of(Alu::FNeg, it).map_or(it, |it| it[0]);
-            let fits = |&it: &NodeId| {
-                let is_beside = schedule.blocks[it] == schedule.blocks[value];
-                let is_free = users[it] == 1 && !has_absorbed[it];
-                let is_fused = is_beside && alu(it).is_some_and(|it| absorbs(user, it));
-                is_free && (is_fused || is_extreme(graph, value, it))
+            let plain = |operand: NodeId| {
+                graph.as_result_of(Alu::FNeg, operand).map_or(operand, |operands| operands[0])
+            };
+            let fits = |&operand: &NodeId| {
+                let is_beside = schedule.blocks[operand] == schedule.blocks[value];
+                let is_free = users[operand] == 1 && !has_absorbed[operand];
+                let is_fused = is_beside && alu(operand).is_some_and(|inner| absorbs(user, inner));
+                is_free && (is_fused || is_extreme(graph, value, operand))
             };
             if let Some(operand) = graph.node(value).operands.map(plain).into_iter().find(fits) {
                 (is_absorbed[operand], has_absorbed[value]) = (true, true);

@@ -105,7 +105,7 @@ impl Triangle {
                 .map(|(i, j)| corners[a][i] * corners[b][j] - corners[a][j] * corners[b][i])
         });
         let volume: f64 = (0..3).map(|axis| weights[0][axis] * corners[0][axis]).sum();
-        let weights = weights.map(|row| row.map(|it| it * volume.signum()));
+        let weights = weights.map(|row| row.map(|weight| weight * volume.signum()));
         volume.is_normal().then_some(Self {
             vertices,
             weights,

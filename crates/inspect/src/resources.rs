@@ -34,7 +34,7 @@ pub(crate) struct Resources<'a> {
 }
 
 pub(crate) fn binding_of<'a>(space: &Space, bindings: &'a [Binding]) -> Option<&'a Binding> {
-    bindings.iter().find(|it| Some((it.group, it.binding)) == space.binding)
+    bindings.iter().find(|binding| Some((binding.group, binding.binding)) == space.binding)
 }
 
 /// The resources of the spaces that `flags` marks.

@@ -44,7 +44,7 @@ fn place(slicer: &Slicer<'_>, used: &Slice) -> PerNode<BlockId> {
     };
     let mut earliest = blocks.clone();
     for (value, node) in slicer.nodes(can_rise) {
-        earliest[value] = node.operands.iter().map(|&it| earliest[it]).max().unwrap_or(0);
+        earliest[value] = node.operands.iter().map(|&operand| earliest[operand]).max().unwrap_or(0);
     }
 
     let mut latest = graph.nodes.map(|_| None);
@@ -53,8 +53,9 @@ fn place(slicer: &Slicer<'_>, used: &Slice) -> PerNode<BlockId> {
         *known = Some(known.map_or(block, |known| graph.common_dominator(known, block)));
     };
     for (id, block) in graph.blocks.iter().enumerate() {
-        let moves = block.edges.iter().flat_map(|edge| &edge.moves).filter(|it| used.has(it.0));
-        for value in moves.map(|it| it.1).chain(block.condition.map(|it| it.0)) {
+        let moves =
+            block.edges.iter().flat_map(|edge| &edge.moves).filter(|(target, _)| used.has(*target));
+        for value in moves.map(|(_, source)| *source).chain(block.condition.map(|(test, _)| test)) {
             use_in(&mut latest, value, id);
         }
     }
@@ -77,7 +78,10 @@ fn place(slicer: &Slicer<'_>, used: &Slice) -> PerNode<BlockId> {
                 }
             }
         }
-        Need::Work.operands(&node).iter().for_each(|&it| use_in(&mut latest, it, blocks[value]));
+        Need::Work
+            .operands(&node)
+            .iter()
+            .for_each(|&operand| use_in(&mut latest, operand, blocks[value]));
     }
     blocks
 }
@@ -130,7 +134,9 @@ fn keep(slicer: &Slicer<'_>, blocks: &PerNode<BlockId>) -> (Slice, Vec<bool>) {
     let graph = slicer.graph;
     let after = post_dominators(slicer.graph);
     let mut deciders = vec![Vec::new(); graph.blocks.len()];
-    for (id, block) in graph.blocks.iter().enumerate().filter(|it| it.1.condition.is_some()) {
+    for (id, block) in
+        graph.blocks.iter().enumerate().filter(|(_, block)| block.condition.is_some())
+    {
         for edge in &block.edges {
             let way = std::iter::successors(Some(edge.to), |&at| after[at]);
             way.take_while(|&at| Some(at) != after[id] && at < graph.blocks.len())

@@ -78,9 +78,11 @@ impl Compiler {
             let all = instance.enumerate_physical_devices().unwrap_or_default().into_iter();
             let (physical, properties) = all
                 .map(|physical| (physical, instance.get_physical_device_properties(physical)))
-                .filter(|(_, it)| it.device_type != vk::PhysicalDeviceType::CPU)
-                .filter(|(_, it)| name_of(it).to_lowercase().contains(&part))
-                .min_by_key(|(_, it)| it.device_type != vk::PhysicalDeviceType::DISCRETE_GPU)
+                .filter(|(_, properties)| properties.device_type != vk::PhysicalDeviceType::CPU)
+                .filter(|(_, properties)| name_of(properties).to_lowercase().contains(&part))
+                .min_by_key(|(_, properties)| {
+                    properties.device_type != vk::PhysicalDeviceType::DISCRETE_GPU
+                })
                 .ok_or(missing)?;
             let (device, abilities) = create(&instance, physical, properties.api_version)?;
             let executables = khr::pipeline_executable_properties::Device::new(&instance, &device);
@@ -101,7 +103,9 @@ unsafe fn create(
 ) -> Result<(ash::Device, Abilities), Error> {
     // SAFETY: as the caller promises.
     let offered = unsafe { instance.enumerate_device_extension_properties(physical)? };
-    let has = |name: &CStr| offered.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+    let has = |name: &CStr| {
+        offered.iter().any(|extension| extension.extension_name_as_c_str() == Ok(name))
+    };
     if version < vk::API_VERSION_1_2 || !has(khr::pipeline_executable_properties::NAME) {
         return Err(Error::NoExtension);
     }

@@ -53,7 +53,8 @@ impl Compiler {
             .vertex_attribute_descriptions(&attributes);
 
         let count = outputs.iter().map(|output| output.location + 1).max().unwrap_or(1);
-        let colours = (0..count).map(|at| format(outputs.iter().find(|it| it.location == at)));
+        let colours =
+            (0..count).map(|at| format(outputs.iter().find(|output| output.location == at)));
         let written = vk::PipelineColorBlendAttachmentState::default()
             .color_write_mask(vk::ColorComponentFlags::RGBA);
         let written = vec![written; count as usize];

@@ -58,8 +58,10 @@ impl Compiler {
         let used = || program.variables.iter().filter(|variable| variable.used);
         let group = |group| {
             // Several views of one buffer share a binding.
-            let slots: BTreeMap<_, _> =
-                used().filter(|it| it.group == group).map(|it| (it.binding, &it.slot)).collect();
+            let slots: BTreeMap<_, _> = used()
+                .filter(|variable| variable.group == group)
+                .map(|variable| (variable.binding, &variable.slot))
+                .collect();
             let binding = |(binding, slot)| {
                 vk::DescriptorSetLayoutBinding::default()
                     .binding(binding)

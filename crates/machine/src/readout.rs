@@ -53,18 +53,20 @@ pub unsafe fn read(
     let (statistics, listing) = unsafe {
         let info = vk::PipelineInfoKHR::default().pipeline(pipeline);
         let executables = device.get_pipeline_executable_properties(&info)?;
-        let index = executables.iter().position(|it| it.stages.contains(stage));
+        let index = executables.iter().position(|executable| executable.stages.contains(stage));
         let info = vk::PipelineExecutableInfoKHR::default()
             .pipeline(pipeline)
             .executable_index(index.ok_or(Error::NoStatistics)? as u32);
         let all = device.get_pipeline_executable_statistics(&info)?;
-        let whole = all.iter().filter_map(|it| {
-            let value = match it.format {
-                vk::PipelineExecutableStatisticFormatKHR::UINT64 => it.value.u64,
-                vk::PipelineExecutableStatisticFormatKHR::INT64 => it.value.i64.try_into().ok()?,
+        let whole = all.iter().filter_map(|statistic| {
+            let value = match statistic.format {
+                vk::PipelineExecutableStatisticFormatKHR::UINT64 => statistic.value.u64,
+                vk::PipelineExecutableStatisticFormatKHR::INT64 => {
+                    statistic.value.i64.try_into().ok()?
+                }
                 _ => return None,
             };
-            Some((it.name_as_c_str().ok()?.to_str().ok()?, value))
+            Some((statistic.name_as_c_str().ok()?.to_str().ok()?, value))
         });
         (known(whole), listing(device, &info)?)
     };
@@ -88,9 +90,10 @@ unsafe fn listing(
 ) -> Result<Option<String>, Error> {
     // SAFETY: as the caller promises. Without a place for the data, this gives the sizes.
     let mut all = unsafe { device.get_pipeline_executable_internal_representations(info)? };
-    let is_assembly = |it: &vk::PipelineExecutableInternalRepresentationKHR<'_>| {
-        let name = it.name_as_c_str().unwrap_or_default().to_string_lossy().to_lowercase();
-        it.is_text == vk::TRUE && name.contains("assembly")
+    let is_assembly = |representation: &vk::PipelineExecutableInternalRepresentationKHR<'_>| {
+        let name =
+            representation.name_as_c_str().unwrap_or_default().to_string_lossy().to_lowercase();
+        representation.is_text == vk::TRUE && name.contains("assembly")
     };
     let Some(index) = all.iter().rposition(is_assembly) else { return Ok(None) };
     let (mut text, mut count) = (vec![0u8; all[index].data_size], all.len() as u32);
@@ -115,7 +118,8 @@ fn known<'a>(statistics: impl Iterator<Item = (&'a str, u64)>) -> BTreeMap<Stati
 }
 
 fn without_encodings(listing: &str) -> String {
-    let is_encoding = |text: &str| text.chars().all(|it| it.is_ascii_hexdigit() || it == ' ');
+    let is_encoding =
+        |text: &str| text.chars().all(|letter| letter.is_ascii_hexdigit() || letter == ' ');
     let instructions = listing.lines().map(|line| match line.rsplit_once(';') {
         Some((instruction, encoding)) if is_encoding(encoding) => instruction.trim(),
         _ => line.trim(),

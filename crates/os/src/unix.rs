@@ -142,7 +142,8 @@ impl FileId {
 
 /// Whether the path stands for a pipe, a device or a descriptor that this process was given.
 pub fn is_stream(path: &Path) -> bool {
-    path.metadata().is_ok_and(|it| !it.is_dir() && (!it.is_file() || is_descriptor(path)))
+    path.metadata()
+        .is_ok_and(|metadata| !metadata.is_dir() && (!metadata.is_file() || is_descriptor(path)))
 }
 
 fn is_descriptor(path: &Path) -> bool {
@@ -162,7 +163,7 @@ pub fn can_link(_folder: &Path) -> bool {
 
 /// Those of the file, or else of an ordinary new one before the umask.
 pub fn permissions_to_replace(target: &Path) -> Option<Permissions> {
-    Some(target.metadata().map_or(Permissions::from_mode(0o666), |it| it.permissions()))
+    Some(target.metadata().map_or(Permissions::from_mode(0o666), |metadata| metadata.permissions()))
 }
 
 /// Keeps other users out of a file that these options make.
@@ -177,8 +178,9 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
 
 /// From now on SIGINT, SIGTERM and SIGHUP leave their number and set the flag.
 pub fn catch_termination(flag: &Arc<AtomicBool>, number: &Arc<AtomicUsize>) -> io::Result<()> {
-    for signal in
-        [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|&it| it != SIGHUP || !is_ignored(it))
+    for signal in [SIGINT, SIGTERM, SIGHUP]
+        .into_iter()
+        .filter(|&signal| signal != SIGHUP || !is_ignored(signal))
     {
         signal_hook::flag::register_usize(signal, number.clone(), signal as usize)?;
         signal_hook::flag::register(signal, flag.clone())?;

@@ -90,7 +90,7 @@ fn a_shell_runs_every_line_and_gives_the_last_ones_status() {
 fn a_path_reaches_a_command_as_one_word() {
     let top = tempfile::tempdir().unwrap();
     assert!(os::shell_on("mkdir\n", &top.path().join(AWKWARD)).status().unwrap().success());
-    let names = fs::read_dir(&top).unwrap().map(|it| it.unwrap().file_name());
+    let names = fs::read_dir(&top).unwrap().map(|entry| entry.unwrap().file_name());
     assert_eq!(Vec::from_iter(names), [AWKWARD]);
 }
 

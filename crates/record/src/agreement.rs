@@ -27,7 +27,8 @@ fn same_as(case: &Case) -> Option<&str> {
 
 /// The output that counts as right: the one trusted output, or else that of more than half.
 fn accepted<'a>(cases: &[&'a Case]) -> Option<&'a str> {
-    let is_trusted = |case: &&Case| case.agreement.as_ref().is_some_and(|it| it.is_trusted);
+    let is_trusted =
+        |case: &&Case| case.agreement.as_ref().is_some_and(|agreement| agreement.is_trusted);
     let trusted: Vec<_> = cases.iter().copied().filter(is_trusted).collect();
     let voters = if trusted.is_empty() { cases } else { &trusted };
     let mut votes = BTreeMap::<&str, usize>::new();
@@ -37,7 +38,8 @@ fn accepted<'a>(cases: &[&'a Case]) -> Option<&'a str> {
         .for_each(|id| *votes.entry(id).or_default() += 1);
     // Defaults that are no point of the sweep are named by the cases that differ from them.
     let is_from_defaults = |case: &&Case| {
-        let difference = case.agreement.as_ref().and_then(|it| it.difference.as_ref());
+        let difference =
+            case.agreement.as_ref().and_then(|agreement| agreement.difference.as_ref());
         difference.is_some_and(|(other, _)| !cases.iter().any(|case| same_as(case) == Some(other)))
     };
     let has_vouched = cases.iter().any(|case| same_as(case).is_none());
@@ -50,7 +52,7 @@ fn accepted<'a>(cases: &[&'a Case]) -> Option<&'a str> {
 pub(crate) fn sort<'a>(cases: &[&'a Case]) -> Sorted<'a> {
     let mut shapes = Vec::<(Option<&str>, Vec<&Case>)>::new();
     for &case in cases {
-        let shape = case.agreement.as_ref().map(|it| &*it.shape);
+        let shape = case.agreement.as_ref().map(|agreement| &*agreement.shape);
         match shapes.iter_mut().find(|(known, _)| *known == shape) {
             Some((_, cases)) => cases.push(case),
             None => shapes.push((shape, vec![case])),
@@ -71,7 +73,8 @@ pub(crate) fn sort<'a>(cases: &[&'a Case]) -> Sorted<'a> {
         };
         // The first case had nothing to differ from, but the later ones say how they do from it.
         let of_later = |case: &Case| {
-            let mut later = field.iter().chain(&others).filter_map(|it| Some((&*it.id, own(it)?)));
+            let mut later =
+                field.iter().chain(&others).filter_map(|other| Some((&*other.id, own(other)?)));
             later
                 .find(|(_, (other, _))| Some(*other) == same_as(case))
                 .map(|(id, (_, place))| (id, place))

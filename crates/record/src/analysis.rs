@@ -85,14 +85,16 @@ impl Case {
         };
         let of_passes =
             self.estimate_on(Metric::GpuNs).filter(|_| self.comparison == Comparison::BothClocks);
-        (self.verdict, self.change) = estimate.map(|it| judge(self.metric, it)).unzip();
-        (self.gpu_verdict, self.gpu_change) = of_passes.map(|it| judge(Metric::GpuNs, it)).unzip();
-        self.verdict = self.verdict.map(|it| it.beyond_launch(self.launch_ns, self.launched_ns()));
+        (self.verdict, self.change) = estimate.map(|estimate| judge(self.metric, estimate)).unzip();
+        (self.gpu_verdict, self.gpu_change) =
+            of_passes.map(|estimate| judge(Metric::GpuNs, estimate)).unzip();
+        self.verdict =
+            self.verdict.map(|verdict| verdict.beyond_launch(self.launch_ns, self.launched_ns()));
         self.analyse_compiling(intervals);
         self.change_95 = estimate.map(|estimate| estimate.change(0.05));
         self.ranges = estimate.and(self.compare_ranges());
         self.drift = estimate.and(self.measure_drift());
-        Ok(())
+        self.without_checks.iter_mut().try_for_each(|other| other.analyse(profile, intervals))
     }
 
     fn summarise(&mut self) -> Result<(), &'static str> {
@@ -145,7 +147,7 @@ impl Record {
         let intervals = self.intervals();
         self.cases.iter_mut().try_for_each(|case| case.analyse(&self.profile, intervals))?;
         self.update_means();
-        Ok(())
+        self.further_runtimes.iter_mut().try_for_each(Self::analyse)
     }
 
     /// Computes `means` from the cases as they stand.
@@ -171,7 +173,8 @@ impl Record {
                 change: Estimate::weighted_sum(terms).change(risk),
             })
         };
-        let means = names.iter().flat_map(|name| scopes.iter().filter_map(|&it| mean(name, it)));
+        let means =
+            names.iter().flat_map(|name| scopes.iter().filter_map(|&scope| mean(name, scope)));
         self.means = means.collect();
     }
 }

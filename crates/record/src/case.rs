@@ -20,6 +20,9 @@ pub struct Case {
     /// With several candidates, the one that this entry is of.
     #[serde(default)]
     pub candidate_name: Option<String>,
+    /// With several runtimes, an id has an entry for each.
+    #[serde(default)]
+    pub runtime: RuntimeName,
     pub workload: String,
     /// In a corpus, the shader that this case stands for, unless a workload was written for it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -115,6 +118,10 @@ pub struct Case {
     pub inside_ns: Option<u64>,
     pub baseline: Measured,
     pub candidate: Measured,
+    /// Where WGSL builds differ in their loops: the same case, timed without wgpu's runtime checks.
+    /// It has samples, a change and a verdict. No gate reads it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub without_checks: Option<Box<Case>>,
 }
 
 impl Case {
@@ -192,6 +199,30 @@ pub struct Agreement {
     pub is_trusted: bool,
     /// The id of the first case whose output is another, and where the two differ.
     pub difference: Option<(String, String)>,
+}
+
+words! {
+    /// What `--on` chooses.
+    #[derive(Default)]
+    RuntimeName {
+        #[default]
+        Wgpu = "wgpu",
+        /// The installed Chromium or Chrome, without a window.
+        Chrome = "chrome",
+        /// Dawn's own build for Node.
+        Dawn = "dawn",
+        /// Whichever browser opened the printed address.
+        Browser = "browser",
+    }
+}
+
+impl std::str::FromStr for RuntimeName {
+    type Err = &'static str;
+
+    fn from_str(word: &str) -> Result<Self, Self::Err> {
+        let known = Self::ALL.iter().find(|name| name.word() == word);
+        known.copied().ok_or("expected wgpu, chrome, dawn or browser")
+    }
 }
 
 words! {

@@ -100,6 +100,7 @@ impl Acceptance {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Ruling {
     /// A case's id, or a file's path. With several candidates, it ends in `@` and a name.
+    /// With several runtimes, ` on ` and the runtime's name follow.
     pub subject: String,
     #[serde(flatten)]
     pub finding: Finding,

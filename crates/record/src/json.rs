@@ -51,7 +51,13 @@ impl Record {
         }
         let text = text.trim_start_matches('\u{feff}');
         match serde_json::from_str(text).map_err(ReadError::Malformed)? {
-            Header { schema: SCHEMA } => serde_json::from_str(text).map_err(ReadError::Malformed),
+            Header { schema: SCHEMA } => {
+                let mut record: Self = serde_json::from_str(text).map_err(ReadError::Malformed)?;
+                record
+                    .deal_cases()
+                    .map_err(|cause| ReadError::Malformed(serde::de::Error::custom(cause)))?;
+                Ok(record)
+            }
             Header { schema } => Err(ReadError::Schema(schema)),
         }
     }
@@ -60,7 +66,9 @@ impl Record {
     pub fn to_json(&self) -> String {
         let mut bytes = Vec::new();
         let mut serializer = serde_json::Serializer::with_formatter(&mut bytes, Lines::default());
-        self.serialize(&mut serializer).expect("a record has only string keys");
+        self.with_cases_gathered()
+            .serialize(&mut serializer)
+            .expect("a record has only string keys");
         bytes.push(b'\n');
         String::from_utf8(bytes).expect("JSON is UTF-8")
     }

@@ -21,6 +21,7 @@ mod ranking;
 mod rule;
 mod ruling;
 mod run;
+mod runtime;
 mod series;
 mod side;
 mod unchecked;
@@ -30,8 +31,8 @@ mod work;
 pub use agreement::Unranked;
 pub use analysis::{AnalysisError, block_differences};
 pub use case::{
-    Agreement, Case, Comparison, Kind, Metric, Ranges, Section, Standing, Status, Unrunnable,
-    Verdict,
+    Agreement, Case, Comparison, Kind, Metric, Ranges, RuntimeName, Section, Standing, Status,
+    Unrunnable, Verdict,
 };
 pub use change::{Change, Estimate};
 pub use compile::COMPILE_THRESHOLD;
@@ -46,7 +47,7 @@ pub use ranking::{Place, Ranking};
 pub use rule::{Gate, RUN_CONFIDENCE, Rule, Stopping};
 pub use run::{
     Adapter, Build, Cache, Compiler, Corpus, Device, FIXED_SEED, METHOD, Profile, Record, Revision,
-    RunStatus, RuntimeChecks, SCHEMA, Selection, Shard, Timer,
+    RunStatus, Runtime, RuntimeChecks, SCHEMA, Selection, Shard, Timer,
 };
 pub use series::Series;
 pub use side::{

@@ -28,8 +28,11 @@ impl Record {
         let hashes = |record: &Self| {
             record.all_builds().iter().map(|build| build.sha256.clone()).collect::<Vec<_>>()
         };
-        let adapters =
-            |record: &Self| record.devices.iter().map(|it| it.adapter.clone()).collect::<Vec<_>>();
+        let adapters = |record: &Self| {
+            record.devices.iter().map(|device| device.adapter.clone()).collect::<Vec<_>>()
+        };
+        let runtimes =
+            |record: &Self| Vec::from_iter(record.each_runtime().map(|own| own.runtime.clone()));
         let shards = |record: &Self| record.selection.shard.as_ref().map(|shard| shard.count);
         // A longer time limit changes no figure of the cases that finish.
         let profile =
@@ -37,6 +40,7 @@ impl Record {
         let aspects = [
             ("release and its method of measuring", self.method == other.method),
             ("builds", hashes(self) == hashes(other)),
+            ("runtime or its version", runtimes(self) == runtimes(other)),
             ("adapter or driver", adapters(self) == adapters(other)),
             ("profile", self.profile == profile),
             ("cache mode", self.cache == other.cache),
@@ -55,7 +59,9 @@ impl Record {
             ),
             ("number of shards", shards(self) == shards(other)),
         ];
-        aspects.into_iter().find(|(_, is_same)| !is_same).map(|(what, _)| what)
+        let own = aspects.into_iter().find(|(_, is_same)| !is_same).map(|(what, _)| what);
+        let mut further = self.further_runtimes.iter().zip(&other.further_runtimes);
+        own.or_else(|| further.find_map(|(ours, theirs)| ours.mismatch(theirs)))
     }
 
     /// Puts the cases in the order of the selection.
@@ -95,8 +101,18 @@ pub fn merge(records: Vec<(String, Record)>) -> Result<Record, MergeError> {
         return Err(MergeError::Missing { index, count });
     }
 
-    let seeds: Vec<_> = shards.values().map(|(_, shard)| shard.seed.to_string()).collect();
-    let mut shards = shards.into_values().map(|(_, record)| record);
+    join(shards.into_values().map(|(_, record)| record).collect())
+}
+
+/// The shards are all those of one comparison, in order.
+fn join(mut shards: Vec<Record>) -> Result<Record, MergeError> {
+    let mut further = Vec::new();
+    while let Some(last) = shards.iter_mut().map(|shard| shard.further_runtimes.pop()).collect() {
+        further.insert(0, join(last)?);
+    }
+    let count = shards.len();
+    let seeds: Vec<_> = shards.iter().map(|shard| shard.seed.to_string()).collect();
+    let mut shards = shards.into_iter();
     let mut whole = shards.next().ok_or(MergeError::Empty)?;
     for shard in shards {
         whole.started_at = whole.started_at.min(shard.started_at);
@@ -123,6 +139,5 @@ pub fn merge(records: Vec<(String, Record)>) -> Result<Record, MergeError> {
         return Err(MergeError::Cases);
     }
     whole.update_means();
-    whole.findings = whole.rulings();
-    Ok(whole)
+    Ok(whole.with_further_runtimes(further))
 }

@@ -11,9 +11,10 @@ impl Record {
     pub fn by_candidate(&self) -> Vec<Self> {
         match self.candidates.as_deref() {
             None | Some([]) => vec![self.clone()],
-            Some(candidates) => {
-                candidates.iter().map(|it| self.of_candidate(it, candidates)).collect()
-            }
+            Some(candidates) => candidates
+                .iter()
+                .map(|candidate| self.of_candidate(candidate, candidates))
+                .collect(),
         }
     }
 
@@ -21,8 +22,8 @@ impl Record {
         let name = Some(&*candidate.name);
         // A name may hold `@` itself, so the longest that fits is the one that is meant.
         let shared = |id: &String| {
-            let rests = all.iter().filter_map(|it| {
-                Some((id.strip_suffix(&Case::qualified("", Some(&it.name)))?, it))
+            let rests = all.iter().filter_map(|candidate| {
+                Some((id.strip_suffix(&Case::qualified("", Some(&candidate.name)))?, candidate))
             });
             let (rest, owner) = rests.min_by_key(|(rest, _)| rest.len())?;
             (owner.name == candidate.name).then(|| rest.to_owned())
@@ -33,7 +34,11 @@ impl Record {
             further_intervals: self.intervals().saturating_sub(ids.len()) as u32,
             cases: ids,
             left_out: own(&self.selection.left_out),
-            shard: self.selection.shard.as_ref().map(|it| Shard { cases: own(&it.cases), ..*it }),
+            shard: self
+                .selection
+                .shard
+                .as_ref()
+                .map(|shard| Shard { cases: own(&shard.cases), ..*shard }),
             ..self.selection.clone()
         };
         let cases = self.cases.iter().filter(|case| case.candidate_name.as_deref() == name);
@@ -53,6 +58,11 @@ impl Record {
             cases: cases.collect(),
             races: Vec::new(),
             file_findings: own_files.collect(),
+            further_runtimes: self
+                .further_runtimes
+                .iter()
+                .map(|further| further.of_candidate(candidate, all))
+                .collect(),
             ..self.clone()
         };
         record.update_means();

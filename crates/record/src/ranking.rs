@@ -72,16 +72,16 @@ impl Record {
     }
 
     fn race_of(&self, field: &[&Case]) -> Option<&Race> {
-        self.races
-            .iter()
-            .find(|race| race.entrants.iter().map(|it| &it.id).eq(field.iter().map(|it| &it.id)))
+        self.races.iter().find(|race| {
+            race.entrants.iter().map(|entrant| &entrant.id).eq(field.iter().map(|case| &case.id))
+        })
     }
 
     /// The points of each sweep that can be ranked and have not yet raced, with their family.
     pub fn open_races(&self) -> Vec<(&str, Vec<&Case>)> {
-        let fields = self
-            .families()
-            .flat_map(|(family, it)| it.fields.into_iter().map(move |field| (family, field)));
+        let fields = self.families().flat_map(|(family, groups)| {
+            groups.fields.into_iter().map(move |field| (family, field))
+        });
         let is_sweep = |field: &[&Case]| field.iter().any(|case| !case.point.is_empty());
         fields.filter(|(_, field)| is_sweep(field) && self.race_of(field).is_none()).collect()
     }
@@ -121,7 +121,7 @@ impl Record {
             let metric = entries.iter().map(|case| case.metric).max().unwrap_or_default();
             let builds = [(entries[0], Side::Baseline)]
                 .into_iter()
-                .chain(entries.iter().map(|&it| (it, Side::Candidate)));
+                .chain(entries.iter().map(|&entry| (entry, Side::Candidate)));
             let runners =
                 builds.filter_map(|(case, side)| Runner::new(case, side, metric)).collect();
             rankings.push(self.rank(entries[0].shared_id(), runners, metric, false));
@@ -165,8 +165,9 @@ impl Record {
         runners.sort_by(|a, b| a.place.median_ns.total_cmp(&b.place.median_ns));
         // Clocks drift, so among those that were sampled together, only times taken side by side count.
         let longest =
-            runners.iter().rev().max_by_key(|it| it.levels.as_ref().map_or(0, Levels::len));
-        let leads: Vec<_> = runners.iter().map(|it| Some(it.against(longest?)?.ratio())).collect();
+            runners.iter().rev().max_by_key(|runner| runner.levels.as_ref().map_or(0, Levels::len));
+        let leads: Vec<_> =
+            runners.iter().map(|runner| Some(runner.against(longest?)?.ratio())).collect();
         if has_raced || leads.iter().all(Option::is_some) {
             let mut ordered: Vec<_> =
                 leads.into_iter().map(|lead| lead.unwrap_or(f64::INFINITY)).zip(runners).collect();
@@ -175,16 +176,20 @@ impl Record {
         }
         let rule = self
             .rule(metric)
-            .for_pairs_among(runners.iter().filter(|it| it.levels.is_some()).count());
+            .for_pairs_among(runners.iter().filter(|runner| runner.levels.is_some()).count());
         let place = |(index, runner): (usize, &Runner<'a>)| {
-            let behind =
-                runner.against(&runners[0]).filter(|_| index > 0).map(|it| rule.change(&it));
+            let behind = runner
+                .against(&runners[0])
+                .filter(|_| index > 0)
+                .map(|estimate| rule.change(&estimate));
             let is_slower = behind.is_some_and(|by| rule.verdict(&by) == Verdict::Slower);
             Place { behind, is_beaten: runner.place.is_beaten || is_slower, ..runner.place.clone() }
         };
         let places: Vec<_> = runners.iter().enumerate().map(place).collect();
         let winner = match &places[..] {
-            [first, others @ ..] if !others.is_empty() && others.iter().all(|it| it.is_beaten) => {
+            [first, others @ ..]
+                if !others.is_empty() && others.iter().all(|other| other.is_beaten) =>
+            {
                 Some(first.case)
             }
             _ => None,

@@ -60,9 +60,16 @@ impl Acceptance {
 }
 
 impl Record {
-    /// Every finding of the run. The key `findings` is a copy of this.
+    /// Every finding of the run, on all its runtimes. The key `findings` is a copy of this.
     pub fn rulings(&self) -> Vec<Ruling> {
-        self.ruled(self.found())
+        let of_runtime = |record: &Self| {
+            let mut rulings = record.ruled(record.found());
+            for ruling in rulings.iter_mut().filter(|_| !self.further_runtimes.is_empty()) {
+                ruling.subject += &format!(" on {}", record.runtime.name);
+            }
+            rulings
+        };
+        self.each_runtime().flat_map(of_runtime).collect()
     }
 
     /// Holds findings from elsewhere, each with its case's id, against what this run accepts.
@@ -86,7 +93,7 @@ impl Record {
         if self.selection.shard.is_some() || self.status != RunStatus::Complete {
             return Vec::new();
         }
-        let found = self.found();
+        let found: Vec<_> = self.each_runtime().flat_map(Self::found).collect();
         let mut matchers = self.matchers();
         matchers.retain(|matcher| matcher.acceptance.case.is_some());
         matchers.retain(|matcher| !found.iter().any(|found| matcher.accepts(found)));

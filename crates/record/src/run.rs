@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::case::Case;
+use crate::case::{Case, RuntimeName};
 use crate::finding::{Acceptance, FileFinding, Ruling};
 use crate::means::Mean;
 use crate::pair::Pair;
@@ -15,7 +15,7 @@ use crate::race::Race;
 pub const SCHEMA: u32 = 1;
 
 /// How this release checks and measures. Raise it with any change that can move a status or a figure.
-pub const METHOD: u32 = 3;
+pub const METHOD: u32 = 4;
 
 fn first_method() -> u32 {
     1
@@ -52,6 +52,9 @@ pub struct Record {
     /// The GPUs that `--target` named.
     #[serde(default)]
     pub targets: Vec<String>,
+    /// What compiled and ran the shaders.
+    #[serde(default)]
+    pub runtime: Runtime,
     /// Whether a CPU ran the shaders. Such a run says nothing of a physical GPU.
     pub software_renderer: bool,
     /// The wgpu instance flags in force.
@@ -89,6 +92,17 @@ pub struct Record {
     /// The listings for `targets`, by the hash in `machine_code`.
     #[serde(default)]
     pub assembly: BTreeMap<String, String>,
+    /// With several runtimes, the keys above are of the first, and these are the records of the others.
+    /// In the file their `cases` are empty, since the first one's `cases` has an entry for each runtime.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub further_runtimes: Vec<Record>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Runtime {
+    pub name: RuntimeName,
+    /// The library or browser and its version, such as `Chromium 156.0.8078.73`. Null if it is not known.
+    pub version: Option<String>,
 }
 
 /// A run in progress reads `interrupted`, so that a killed run is labelled truly.
@@ -147,7 +161,7 @@ pub struct Adapter {
     pub device: u32,
     /// `discrete-gpu`, `integrated-gpu`, `virtual-gpu`, `cpu` or `other`.
     pub device_type: String,
-    /// `vulkan`, `metal` or `gl`.
+    /// `vulkan`, `metal`, `dx12` or `gl`; `webgpu` in a browser or Dawn.
     pub backend: String,
     pub driver: String,
     pub driver_info: String,

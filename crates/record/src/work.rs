@@ -158,7 +158,11 @@ words! {
 
 impl Counts {
     pub fn above_zero(&self) -> BTreeMap<Count, u64> {
-        Count::ALL.iter().map(|&count| (count, self[count])).filter(|it| it.1 > 0).collect()
+        Count::ALL
+            .iter()
+            .map(|&count| (count, self[count]))
+            .filter(|(_, amount)| *amount > 0)
+            .collect()
     }
 }
 

@@ -48,7 +48,7 @@ fn alternatives_have_a_winner_only_where_they_were_sampled_against_each_other() 
     let mut record = fixture();
     let winner = |record: &Record| {
         let rankings = record.rankings();
-        let ranking = rankings.iter().find(|it| it.family.starts_with("mix/")).unwrap();
+        let ranking = rankings.iter().find(|ranking| ranking.family.starts_with("mix/")).unwrap();
         (ranking.places[0].case.workload.clone(), ranking.winner.is_some())
     };
     assert_eq!(winner(&record), ("arithmetic/mix-4".to_owned(), true));

@@ -69,7 +69,7 @@ fn main() -> io::Result<()> {
     let mut exhibits = support::exhibits();
     let png = STANDARD.decode(WHITE_PIXEL).map_err(io::Error::other)?;
     let pictures =
-        ["actual", "expected", "difference"].map(|it| (format!("{it}.png"), png.clone()));
+        ["actual", "expected", "difference"].map(|kind| (format!("{kind}.png"), png.clone()));
     exhibits.pictures.insert("draw/1".into(), pictures.into());
     let mut empty = support::record(vec![]);
     empty.status = RunStatus::Interrupted;

@@ -44,7 +44,7 @@ impl Format {
             }
             Self::Csv => {
                 text.starts_with("id,")
-                    && text.lines().take(1).any(|it| it.contains(",equal_hashes,"))
+                    && text.lines().take(1).any(|header| header.contains(",equal_hashes,"))
             }
             Self::Trace => json()["otherData"]["notices"].is_string(),
             Self::Bencher => json().as_object().is_some_and(|benchmarks| {

@@ -120,7 +120,7 @@ fn a_sweep_ends_with_its_winner_or_with_its_ties() {
 #[test]
 fn a_run_folds_what_is_the_same_and_names_what_is_faster() {
     let mut cases: Vec<_> = (0..5).map(|n| case(&format!("still-{n}/1"), 0.0)).collect();
-    cases.iter_mut().for_each(|it| it.candidate.artifacts.clear());
+    cases.iter_mut().for_each(|case| case.candidate.artifacts.clear());
     cases.push(case("quick/1", -0.3));
     let record = record(cases);
     let short = words(&brief(&record, false));

@@ -53,7 +53,10 @@ fn range(changes: &[f64], code: &str) -> Record {
         build.subject = Some(build.name.to_uppercase());
     }
     for (case, digit) in record.cases.iter_mut().zip(code.chars()) {
-        case.candidate.artifacts.iter_mut().for_each(|it| it.sha256 = digit.to_string().repeat(64));
+        case.candidate
+            .artifacts
+            .iter_mut()
+            .for_each(|artifact| artifact.sha256 = digit.to_string().repeat(64));
     }
     record
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use shader_bench_record::{self as record, Cache, Counts, Kind, Series, Span, Timer};
 use shader_bench_workload::{
-    Bytes, CheckSpec, Data, HostInputs, NoVerdict, PerResource, Plan, ResourceId,
+    BuildId, Bytes, CheckSpec, Data, HostInputs, NoVerdict, PerResource, Plan, ResourceId,
 };
 
 use crate::host_memory;
@@ -126,7 +126,7 @@ impl ContestantSpec {
         mode: CallMode,
         checks: &CheckSpec,
         data: &Data,
-        build: usize,
+        build: BuildId,
     ) -> Self {
         let contents = mode.reset.contents(checks, data, build);
         Self { plan, mode, contents, inputs: data.host_inputs(build) }

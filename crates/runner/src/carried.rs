@@ -81,7 +81,11 @@ mod tests {
         let specs = CaseSpec::all(&[Arc::new(workload.unwrap())], &record.unwrap().profile);
         let plans = specs.unwrap()[0].resolve(&builds).unwrap().builds;
         let mut entry = record::Case { verdict: Some(verdict), ..record::Case::default() };
-        write_into(plans[0].as_ref().unwrap(), plans[1].as_ref().unwrap(), &mut entry);
+        write_into(
+            plans.baseline().as_ref().unwrap(),
+            plans.candidates()[0].as_ref().unwrap(),
+            &mut entry,
+        );
         [entry.findings.len(), entry.notes.len()]
     }
 

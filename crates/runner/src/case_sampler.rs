@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use rand::Rng;
 use shader_bench_record::{self as record, Comparison, Kind, Metric, Stopping};
-use shader_bench_workload::{NoVerdict, Plan};
+use shader_bench_workload::{BuildId, NoVerdict, Plan};
 
 use crate::clocks;
 use crate::contestant::Contestant;
 use crate::executor::Executor;
-use crate::ids::{BuildId, ContestantId};
+use crate::ids::ContestantId;
 use crate::job::Settings;
 use crate::sampler::Sampler;
 

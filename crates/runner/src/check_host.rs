@@ -7,13 +7,14 @@ use std::rc::Rc;
 use rand::RngExt;
 use shader_bench_check::{Call, Host, Memory};
 use shader_bench_record::Measured;
-use shader_bench_workload::{NoVerdict, ResourceId};
+use shader_bench_workload::{BuildId, NoVerdict, PerBuild, ResourceId};
 
 use crate::backend::{Backend, CheckedCall, FirstCall, Venue};
 use crate::build_state::BuildState;
 use crate::contestant::Contestant;
 use crate::context::Context;
-use crate::ids::{BuildId, ContestantId, PerBuild};
+use crate::ids::ContestantId;
+use crate::ids::DeviceId;
 use crate::job::Phase;
 
 /// The contestants that have been called. Their resources are freed when this is dropped.
@@ -69,10 +70,7 @@ impl<'a, 'run> CheckHost<'a, 'run> {
     /// Takes a build's probes, if its last call ran in the arena.
     pub fn probe(&mut self, build: BuildId) -> Result<(), NoVerdict> {
         let probes = self.context.backend.probes(self.contestant(build).id);
-        self.builds[build]
-            .measured
-            .probes
-            .extend(probes.map_err(|fault| fault.of_build(build.index()))?);
+        self.builds[build].measured.probes.extend(probes.map_err(|fault| fault.of_build(build))?);
         Ok(())
     }
 
@@ -84,9 +82,9 @@ impl<'a, 'run> CheckHost<'a, 'run> {
         steps: Range<usize>,
         reads: &[ResourceId],
     ) -> Result<Vec<Vec<u8>>, NoVerdict> {
-        let build = BuildId::at(call.build);
+        let build = call.build;
         let (venue, writes) = match steps.start {
-            0 => (Venue::Own(build.home_device()), &call.writes[..]),
+            0 => (Venue::Own(DeviceId::home_of(build)), &call.writes[..]),
             _ => (Venue::Kept, &[][..]),
         };
         self.send(build, &CheckedCall { venue, writes, wipes: &[], steps, reads })
@@ -105,7 +103,7 @@ impl<'a, 'run> CheckHost<'a, 'run> {
     /// As many calls as a build gets in a row in a visit: two batches, each with its untimed call.
     fn arena_venue(&mut self, build: BuildId) -> Venue {
         Venue::Arena {
-            device: build.home_device().other(),
+            device: DeviceId::home_of(build).other(),
             placement: self.context.fork_rng().random(),
             calls: if self.calls_in_a_batch > 1 { 2 * self.calls_in_a_batch + 2 } else { 1 },
         }
@@ -115,11 +113,11 @@ impl<'a, 'run> CheckHost<'a, 'run> {
 impl Host for CheckHost<'_, '_> {
     fn call(&mut self, call: &Call) -> Result<Vec<Vec<u8>>, NoVerdict> {
         let Call { build, memory, writes, wipes, reads } = call;
-        let build = BuildId::at(*build);
+        let build = *build;
         let case = self.contestant(build).case.clone();
         self.context.announce(&case, Some(build), self.phase);
         let venue = match memory {
-            Memory::Fresh => Venue::Own(build.home_device()),
+            Memory::Fresh => Venue::Own(DeviceId::home_of(build)),
             Memory::Kept => Venue::Kept,
             Memory::Timed => self.arena_venue(build),
         };
@@ -128,7 +126,7 @@ impl Host for CheckHost<'_, '_> {
     }
 
     fn before_reference(&mut self) {
-        let mut compiled = self.builds.values().flat_map(|state| &state.contestant);
+        let mut compiled = self.builds.iter().flat_map(|state| &state.contestant);
         let Some(contestant) = compiled.next() else { return };
         let phase = if self.phase == Phase::Witness { Phase::Witness } else { Phase::Reference };
         self.context.announce(&contestant.case, None, phase);

@@ -33,12 +33,19 @@ fn is_host_work_equal(kind: Kind, plans: [&Plan; 2]) -> bool {
         _ => false,
     };
     let [ours, theirs] = plans.map(|plan| {
-        let mut moved: Vec<_> = plan.resources.iter().filter(|it| is_moved(it.role)).collect();
+        let mut moved: Vec<_> =
+            plan.resources.iter().filter(|resource| is_moved(resource.role)).collect();
         moved.sort_by_key(|resource| &resource.name);
         let command = |step: &Step| (std::mem::discriminant(step), step.bindings().len());
         let commands: Vec<_> =
             plan.steps.iter().filter(|_| has_passes(kind)).map(command).collect();
-        (moved.into_iter().map(|it| (&it.name, &it.layout)).collect::<Vec<_>>(), commands)
+        (
+            moved
+                .into_iter()
+                .map(|resource| (&resource.name, &resource.layout))
+                .collect::<Vec<_>>(),
+            commands,
+        )
     });
     ours == theirs
 }
@@ -60,10 +67,10 @@ pub(crate) fn comparison(
 
 /// The intervals of a case besides one for each candidate: its ranking of builds, and second clocks.
 pub fn further_intervals(case: &CasePlan) -> usize {
-    let rankings = usize::from(case.builds.len() > 2);
-    let Ok(baseline) = &case.builds[0] else { return rankings };
+    let rankings = usize::from(case.builds.count() > 2);
+    let Ok(baseline) = case.builds.baseline() else { return rankings };
     let has_both_clocks = |candidate: &&Arc<Plan>| {
         comparison(case.kind, [baseline, candidate], true).1 == Comparison::BothClocks
     };
-    rankings + case.builds[1..].iter().flatten().filter(has_both_clocks).count()
+    rankings + case.builds.candidates().iter().flatten().filter(has_both_clocks).count()
 }

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use shader_bench_workload::{CasePlan, Data, NoVerdict, Plan};
+use shader_bench_workload::{BuildId, CasePlan, Data, NoVerdict, Plan};
 
 use crate::backend::{Backend, CallMode, ContestantSpec};
 use crate::context::Context;
-use crate::ids::{BuildId, ContestantId};
+use crate::ids::ContestantId;
 
 /// The backend releases it when it is dropped.
 pub(crate) struct Contestant {
@@ -28,13 +28,10 @@ impl Contestant {
         mode: CallMode,
         context: &mut Context<'_>,
     ) -> Result<Self, NoVerdict> {
-        let plan = case.builds[build.index()].clone()?;
+        let plan = case.builds[build].clone()?;
         let id = context.new_contestant_id();
         let backend = context.backend.clone();
-        backend.compile(
-            id,
-            ContestantSpec::new(plan.clone(), mode, &case.checks, data, build.index()),
-        )?;
+        backend.compile(id, ContestantSpec::new(plan.clone(), mode, &case.checks, data, build))?;
         Ok(Self { id, case: case.id.clone(), build, plan, data: data.clone(), backend })
     }
 }

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use shader_bench_check::Draws;
-use shader_bench_workload::Plan;
+use shader_bench_workload::{BuildId, Plan};
 
 use crate::backend::{Backend, Capabilities};
 use crate::host_memory::{self, DeviceMemory};
-use crate::ids::{BuildId, ContestantId};
+use crate::ids::ContestantId;
 use crate::job::{Activity, Observer, Phase, Settings};
 
 pub(crate) struct Context<'a> {
@@ -61,7 +61,6 @@ impl<'a> Context<'a> {
     }
 
     pub fn announce(&mut self, case: &str, build: Option<BuildId>, phase: Phase) {
-        let build = build.map(BuildId::index);
         self.observer.activity(Activity { case: case.to_owned(), build, phase });
     }
 }

@@ -33,7 +33,7 @@ impl Executor<'_, '_> {
         };
         backend.visit(visit, &mut announce).map_err(|VisitFault { contestant, fault }| {
             match contestant {
-                Some(id) => fault.of_build(find(id).build.index()),
+                Some(id) => fault.of_build(find(id).build),
                 None => fault,
             }
         })

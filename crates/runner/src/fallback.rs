@@ -35,14 +35,14 @@ pub(crate) fn prepare<'a>(
         for build in prepared.builds.ids() {
             let fault =
                 prepared.builds[build].fault.as_ref().filter(|fault| may_be_the_plans(fault));
-            let Some((fault, next)) = fault.zip(prepared.case.fallback(build.index())) else {
+            let Some((fault, next)) = fault.zip(prepared.case.fallback(build)) else {
                 continue;
             };
             match next.finding {
                 Some(_) => drop(reported.remove(&build)),
                 None => drop(reported.entry(build).or_insert_with(|| fault.clone())),
             }
-            has_fallen_back |= prepared.case.to_mut().fall_back(build.index());
+            has_fallen_back |= prepared.case.to_mut().fall_back(build);
         }
         if !has_fallen_back {
             for (build, first) in reported {

@@ -3,13 +3,12 @@
 use std::time::Instant;
 
 use shader_bench_check::Memory;
-use shader_bench_workload::NoVerdict;
+use shader_bench_workload::{BuildId, NoVerdict};
 
 use crate::case_sampler::{CaseSampler, Traits};
 use crate::check_host::CheckHost;
 use crate::context::Context;
 use crate::executor::Executor;
-use crate::ids::BuildId;
 use crate::job::{Family, Phase};
 use crate::peers::Peers;
 use crate::prepare::Prepared;
@@ -78,8 +77,10 @@ fn sample(members: Vec<Prepared<'_>>, context: &mut Context<'_>) {
             {
                 prepared.elapsed += share;
                 prepared.launch_ns = launch_ns;
-                let entries = prepared
-                    .entries(sampler.as_ref().map(|it| (it, sampled_with.as_deref())), context);
+                let entries = prepared.entries(
+                    sampler.as_ref().map(|sampler| (sampler, sampled_with.as_deref())),
+                    context,
+                );
                 context.observer.finished(entries);
             }
         }
@@ -143,7 +144,7 @@ impl Member<'_> {
             let host = CheckHost::new(context, &mut prepared.builds, Phase::LastCheck);
             let mut host = host.after_batches_of(calls);
             let checked = checker
-                .check_in_sequence(build.index(), Memory::Timed, &mut host)
+                .check_in_sequence(build, Memory::Timed, &mut host)
                 .and_then(|()| host.probe(build));
             checked.unwrap_or_else(|fault| prepared.fail(fault));
         }

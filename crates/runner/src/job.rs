@@ -2,14 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 use shader_bench_record::{self as record, Cache, Profile, Race};
-use shader_bench_workload::CasePlan;
-
-use crate::ids::{BuildId, PerBuild};
+use shader_bench_workload::{BuildId, CasePlan, PerBuild};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
-    /// What messages call each build: the baseline, and then each candidate.
-    pub labels: Vec<String>,
+    /// What messages call each build.
+    pub labels: PerBuild<String>,
     pub profile: Profile,
     pub cache: Cache,
     /// Of the timed data.
@@ -25,32 +23,28 @@ pub struct Settings {
 
 impl Settings {
     /// The builds that get an entry in the record: each candidate, or the one build alone.
-    pub fn subjects(&self) -> std::ops::Range<usize> {
-        usize::from(self.labels.len() > 1)..self.labels.len()
-    }
-
-    pub(crate) fn subject_ids(&self) -> impl Iterator<Item = BuildId> + use<> {
-        self.subjects().map(BuildId::at)
+    pub fn subjects(&self) -> impl Iterator<Item = BuildId> + use<> {
+        self.labels.ids().skip(self.labels.has_candidates().into())
     }
 
     /// The name that tells a candidate's entries from those of the others, if there are others.
-    pub fn candidate_name(&self, build: usize) -> Option<&str> {
-        (self.labels.len() > 2).then(|| &*self.labels[build])
+    pub fn candidate_name(&self, build: BuildId) -> Option<&str> {
+        (self.labels.count() > 2).then(|| &*self.labels[build])
     }
 
     /// For each build, whether undefined behaviour that leaves its output right is accepted in a case.
     pub(crate) fn accepts_undefined(&self, case: &CasePlan) -> PerBuild<bool> {
         let is_accepted = |build: BuildId| {
-            let name = self.candidate_name(build.index());
+            let name = self.candidate_name(build);
             self.accept
                 .iter()
                 .any(|entry| entry.covers(record::FindingKind::Undefined, &case.id, name))
         };
-        PerBuild::from_fn(case.builds.len(), is_accepted)
+        case.builds.ids().map(is_accepted).collect()
     }
 
     /// A subject's entry for a case, before anything is measured.
-    pub fn entry(&self, case: &CasePlan, build: usize) -> record::Case {
+    pub fn entry(&self, case: &CasePlan, build: BuildId) -> record::Case {
         let (entry, name) = (case.entry(self.stated_seed), self.candidate_name(build));
         let own_findings = case.findings.iter().filter(|(concerned, _)| *concerned == build);
         record::Case {
@@ -59,7 +53,7 @@ impl Settings {
             id: record::Case::qualified(&entry.id, name),
             family: entry.family.as_deref().map(|family| record::Case::qualified(family, name)),
             candidate_name: name.map(str::to_owned),
-            comparison: match self.labels.len() {
+            comparison: match self.labels.count() {
                 1 => record::Comparison::Alone,
                 _ => record::Comparison::OneClock,
             },
@@ -98,7 +92,7 @@ pub struct Witness {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RacePlan {
     pub family: String,
-    pub build: usize,
+    pub build: BuildId,
     #[serde(with = "shader_bench_workload::pooled")]
     pub cases: Vec<CasePlan>,
 }
@@ -115,7 +109,7 @@ impl RacePlan {
 pub struct Activity {
     /// The id of the case's plan.
     pub case: String,
-    pub build: Option<usize>,
+    pub build: Option<BuildId>,
     pub phase: Phase,
 }
 

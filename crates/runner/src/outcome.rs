@@ -1,7 +1,7 @@
 //! A case's status, from what went wrong and in which build. Nothing else decides one.
 
 use shader_bench_record::{self as record, Finding, Standing, Status, Unrunnable};
-use shader_bench_workload::{Cause, NoVerdict};
+use shader_bench_workload::{BuildId, Cause, NoVerdict, PerBuild};
 
 use crate::job::Finished;
 
@@ -34,10 +34,10 @@ fn status(baseline: Option<Cause>, candidate: Option<Cause>, is_vouched_for: boo
 /// Why a guess cannot run in the baseline, unless the candidate fails in a way of its own, or may
 /// be the cause.
 fn unrunnable([baseline, candidate]: [Option<&NoVerdict>; 2]) -> Option<Unrunnable> {
-    let fault = baseline.filter(|it| candidate.is_none_or(|own| own.cause == it.cause))?;
+    let fault = baseline.filter(|fault| candidate.is_none_or(|own| own.cause == fault.cause))?;
     match fault.cause {
         Cause::ProvesNothing => Some(Unrunnable::ProvesNothing),
-        _ if fault.build != Some(0) => None,
+        _ if fault.build != Some(BuildId::BASELINE) => None,
         Cause::Missing | Cause::ShortOfMemory | Cause::Skipped => None,
         Cause::PastLimit => Some(Unrunnable::Unsupported),
         Cause::WrongOutput | Cause::NotDeterministic => Some(Unrunnable::NotDeterministic),
@@ -52,11 +52,11 @@ pub fn without_verdict(
     mut case: record::Case,
     faults: [Option<&NoVerdict>; 2],
     is_vouched_for: bool,
-    labels: &[String],
+    labels: &PerBuild<String>,
 ) -> Finished {
     let [baseline, candidate] = faults;
     case.not_runnable = case.shader.as_ref().and_then(|_| unrunnable(faults));
-    let [old, new] = faults.map(|fault| fault.map(|it| it.cause));
+    let [old, new] = faults.map(|fault| fault.map(|fault| fault.cause));
     case.status = match case.not_runnable {
         Some(_) => Status::NotRunnable,
         None if case.shader.is_some() && new == Some(Cause::Missing) => Status::Removed,
@@ -91,7 +91,7 @@ pub fn without_verdict(
     }
     let images = faults.iter().flat_map(|fault| {
         let side = match fault.build {
-            Some(0) if labels.len() > 1 => "baseline-",
+            Some(BuildId::BASELINE) if labels.count() > 1 => "baseline-",
             Some(_) => "candidate-",
             None => "",
         };

@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use shader_bench_check::{Checker, Draws, Memory};
 use shader_bench_record::{self as record, Agreement, Counts, Measured, Side, Status, Verdict};
-use shader_bench_workload::{CasePlan, Cause, Effort, Groups, NoVerdict, Plan, Step};
+use shader_bench_workload::{
+    BuildId, CasePlan, Cause, Effort, Groups, NoVerdict, PerBuild, Plan, Step,
+};
 
 use crate::backend::CallMode;
 use crate::build_state::BuildState;
@@ -15,7 +17,7 @@ use crate::case_sampler::CaseSampler;
 use crate::check_host::CheckHost;
 use crate::contestant::Contestant;
 use crate::context::Context;
-use crate::ids::{BuildId, ContestantId, PerBuild};
+use crate::ids::ContestantId;
 use crate::inside::Inside;
 use crate::job::{Finished, Phase, Settings};
 use crate::outcome::{excuse_cut_loop, without_verdict};
@@ -66,20 +68,20 @@ impl<'a> Prepared<'a> {
     fn screened(case: Cow<'a, CasePlan>, reset: Reset, context: &Context<'_>) -> Self {
         let mut notes = Vec::new();
         let screen = |build: BuildId| {
-            let plan = &case.builds[build.index()];
+            let plan = &case.builds[build];
             let admit = |plan: &Arc<Plan>| {
                 context.backend.admit(plan).map_err(|lack| NoVerdict::new(Cause::PastLimit, lack))
             };
             let admitted = plan.as_ref().map_err(Clone::clone).and_then(admit);
             notes.extend(admitted.iter().flatten().cloned());
-            let effort = case.efforts[build.index()];
+            let effort = case.efforts[build];
             BuildState {
                 contestant: None,
-                fault: admitted.err().map(|fault| fault.of_build(build.index())),
+                fault: admitted.err().map(|fault| fault.of_build(build)),
                 measured: plan.as_ref().map(|plan| described(plan, effort)).unwrap_or_default(),
             }
         };
-        let builds = PerBuild::from_fn(case.builds.len(), screen);
+        let builds = case.builds.ids().map(screen).collect();
         // The builds' notes would say the same of different files.
         notes.truncate(1);
         Self {
@@ -101,7 +103,7 @@ impl<'a> Prepared<'a> {
     }
 
     fn has_a_right_subject(&self, settings: &Settings) -> bool {
-        settings.subject_ids().any(|build| self.fault(build).is_none())
+        settings.subjects().any(|build| self.fault(build).is_none())
     }
 
     /// Checks each build that can run. `peers` are the family's, if it is cross-checked.
@@ -118,7 +120,7 @@ impl<'a> Prepared<'a> {
             if let Some(small) = SmallCheck::case(&prepared.case, &prepared.builds, &checked) {
                 let other = Prepared::new(Cow::Borrowed(&small), &Reset::default(), None, context);
                 let seen =
-                    context.settings.subject_ids().map(|build| other.seen(build, context.settings));
+                    context.settings.subjects().map(|build| other.seen(build, context.settings));
                 let mut small = SmallCheck::new(small.size, seen.collect());
                 checked = small.weigh(&other.builds, &mut prepared.builds, checked);
                 prepared.small = Some(small);
@@ -156,9 +158,9 @@ impl<'a> Prepared<'a> {
     /// A fault of no build, or of a baseline that all others are held against, stops them all.
     pub fn fail(&mut self, fault: NoVerdict) {
         match fault.build {
-            Some(build) => self.builds[BuildId::at(build)].fault = Some(fault),
+            Some(build) => self.builds[build].fault = Some(fault),
             None => {
-                for state in self.builds.values_mut() {
+                for state in self.builds.iter_mut() {
                     state.fault.get_or_insert_with(|| fault.clone());
                 }
             }
@@ -167,7 +169,7 @@ impl<'a> Prepared<'a> {
 
     fn plans(&self) -> Vec<Option<Arc<Plan>>> {
         let plan = |build: BuildId| {
-            self.case.builds[build.index()].clone().ok().filter(|_| self.fault(build).is_none())
+            self.case.builds[build].clone().ok().filter(|_| self.fault(build).is_none())
         };
         self.builds.ids().map(plan).collect()
     }
@@ -206,7 +208,7 @@ impl<'a> Prepared<'a> {
         let reset = self.reset.clone();
         let mode = CallMode { kind: self.case.kind, cache: context.settings.cache, reset };
         Contestant::new(&self.case, build, checker.data(), mode, context)
-            .map_err(|fault| fault.of_build(build.index()))
+            .map_err(|fault| fault.of_build(build))
     }
 
     fn check(
@@ -244,14 +246,13 @@ impl<'a> Prepared<'a> {
                 let plan = contestant.plan.clone();
                 self.builds[build].contestant = Some(contestant);
                 let mut host = CheckHost::new(context, &mut self.builds, Phase::FirstCheck);
-                if self.case.fallback(build.index()).is_some() {
+                if self.case.fallback(build).is_some() {
                     self.inside.ends(build, &plan, checker, &mut host)?;
                 }
                 self.inside.check(build, &plan, checker, &mut host)?;
                 // Without a baseline nothing is timed, so the check after timing comes now.
-                baseline.map_or(Ok(()), |_| {
-                    checker.check_in_sequence(build.index(), Memory::Fresh, &mut host)
-                })
+                baseline
+                    .map_or(Ok(()), |_| checker.check_in_sequence(build, Memory::Fresh, &mut host))
             });
             match checked {
                 Err(fault) if fault.build.is_none() => return Err(fault),
@@ -277,7 +278,7 @@ impl<'a> Prepared<'a> {
 
     /// The contestants of the builds that are right so far.
     pub fn running(&self) -> impl Iterator<Item = &Contestant> {
-        self.builds.values().filter_map(BuildState::running)
+        self.builds.iter().filter_map(BuildState::running)
     }
 
     /// The work of each running contestant, where it could be counted.
@@ -288,13 +289,12 @@ impl<'a> Prepared<'a> {
     }
 
     /// A note that both plans have stands once; any other names its build.
-    fn plan_notes(&self, build: BuildId, labels: &[String]) -> Vec<String> {
-        let notes = |build: BuildId| {
-            self.case.builds[build.index()].as_ref().map_or(&[][..], |plan| &plan.notes)
-        };
+    fn plan_notes(&self, build: BuildId, labels: &PerBuild<String>) -> Vec<String> {
+        let notes =
+            |build: BuildId| self.case.builds[build].as_ref().map_or(&[][..], |plan| &plan.notes);
         let own = |build: BuildId, other: BuildId| {
             let own = notes(build).iter().filter(move |note| !notes(other).contains(note));
-            own.map(move |note| format!("{}: {note}", labels[build.index()]))
+            own.map(move |note| format!("{}: {note}", labels[build]))
         };
         let shared =
             notes(BuildId::BASELINE).iter().filter(|note| notes(build).contains(note)).cloned();
@@ -304,18 +304,16 @@ impl<'a> Prepared<'a> {
     /// A subject's entry, with all that its checks have shown.
     fn seen(&self, build: BuildId, settings: &Settings) -> record::Case {
         let measured = |build: BuildId| Measured {
-            check: self
-                .checker
-                .as_ref()
-                .and_then(|checker| checker.check_of(build.index()).cloned()),
+            check: self.checker.as_ref().and_then(|checker| checker.check_of(build).cloned()),
             ..self.builds[build].measured.clone()
         };
-        let mut entry = settings.entry(&self.case, build.index());
+        let mut entry = settings.entry(&self.case, build);
         entry.notes.extend(self.plan_notes(build, &settings.labels));
         entry
             .notes
             .extend(self.checker.iter().flat_map(Checker::notes).chain(&self.notes).cloned());
-        entry.elapsed_ns = Some(self.elapsed.as_nanos() as u64 / settings.subjects().len() as u64);
+        entry.elapsed_ns =
+            Some(self.elapsed.as_nanos() as u64 / settings.subjects().count() as u64);
         (entry.candidate, entry.launch_ns) = (measured(build), self.launch_ns);
         if build != BuildId::BASELINE {
             entry.baseline = measured(BuildId::BASELINE);
@@ -350,12 +348,12 @@ impl<'a> Prepared<'a> {
                 _ => self.faulted(entry, build, sampler.is_some(), context),
             }
         };
-        settings.subject_ids().map(entry).collect()
+        settings.subjects().map(entry).collect()
     }
 
     /// What a gain may rest on, where the workload itself lets a kernel skip work.
     fn add_caveats(&self, build: BuildId, entry: &mut record::Case) {
-        let plans = [BuildId::BASELINE, build].map(|build| &self.case.builds[build.index()]);
+        let plans = [BuildId::BASELINE, build].map(|build| &self.case.builds[build]);
         if let [Ok(baseline), Ok(candidate)] = plans {
             carried::write_into(baseline, candidate, entry);
         }
@@ -379,7 +377,7 @@ impl<'a> Prepared<'a> {
         let faults = [self.fault(BuildId::BASELINE), self.fault(build)];
         let mut finished = without_verdict(entry, faults, is_vouched_for, &context.settings.labels);
         let has_other_values = |build: BuildId| {
-            let check = self.checker.as_ref().and_then(|checker| checker.check_of(build.index()));
+            let check = self.checker.as_ref().and_then(|checker| checker.check_of(build));
             check.is_some_and(|check| !check.passed)
         };
         if (has_other_values(BuildId::BASELINE) || has_other_values(build))

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use shader_bench_inspect::Inspector;
 use shader_bench_workload::{
-    Bytes, CasePlan, CheckSpec, Data, PerResource, Plan, Resource, ResourceId, Role,
+    BuildId, Bytes, CasePlan, CheckSpec, Data, PerResource, Plan, Resource, ResourceId, Role,
 };
 
 /// One reset serves all builds whose times are compared, so that they meet the caches in one state.
@@ -92,7 +92,7 @@ impl Reset {
         &self,
         checks: &CheckSpec,
         data: &Data,
-        build: usize,
+        build: BuildId,
     ) -> PerResource<Option<Bytes>> {
         let resources = data.plan(build).into_iter().flat_map(|plan| plan.resources.with_ids());
         let contents = |(id, resource): (_, &Resource)| match resource.role {

@@ -2,10 +2,9 @@
 //! invocation can be interpreted.
 
 use shader_bench_record::{self as record, Unreached};
-use shader_bench_workload::{CasePlan, Cause, NoVerdict};
+use shader_bench_workload::{CasePlan, Cause, NoVerdict, PerBuild};
 
 use crate::build_state::BuildState;
-use crate::ids::PerBuild;
 
 pub(crate) struct SmallCheck {
     size: u64,
@@ -32,7 +31,7 @@ impl SmallCheck {
         let small =
             timed.small.as_deref().filter(|_| checked.as_ref().err().is_none_or(is_vacuous));
         let mut small = small?.clone();
-        for (plan, state) in small.builds.iter_mut().zip(builds.values()) {
+        for (plan, state) in small.builds.iter_mut().zip(builds.iter()) {
             state.fault.iter().for_each(|fault| *plan = Err(fault.clone()));
         }
         Some(small)
@@ -51,8 +50,8 @@ impl SmallCheck {
         checked: Result<(), NoVerdict>,
     ) -> Result<(), NoVerdict> {
         let size = self.size;
-        let own = || own.values().map(|state| &state.fault);
-        let faults = timed.values_mut().map(|state| &mut state.fault);
+        let own = || own.iter().map(|state| &state.fault);
+        let faults = timed.iter_mut().map(|state| &mut state.fault);
         for (fault, own) in faults.zip(own()).filter(|(fault, _)| fault.is_none()) {
             *fault = own
                 .clone()
@@ -69,10 +68,10 @@ impl SmallCheck {
     }
 
     pub fn write_into(&self, entry: &mut record::Case) {
-        let Some(small) = self.entries.iter().find(|it| it.id == entry.id) else { return };
+        let Some(small) = self.entries.iter().find(|own| own.id == entry.id) else { return };
         let is_new = |note: &&String| !entry.notes.contains(note);
         let notes =
-            small.notes.iter().filter(is_new).map(|it| format!("at n = {}, {it}", self.size));
+            small.notes.iter().filter(is_new).map(|note| format!("at n = {}, {note}", self.size));
         let notes: Vec<_> = notes.chain(self.note.clone()).collect();
         entry.notes.extend(notes);
         let findings = small.findings.iter().filter(|finding| !entry.findings.contains(finding));
@@ -84,7 +83,8 @@ impl SmallCheck {
                 timed.check.clone_from(&own.check);
             }
             if let (Some(timed), Some(own)) = (&mut timed.work, &own.work) {
-                let is_never = |it: &&Unreached| timed.unreached.iter().any(|at| overlaps(it, at));
+                let is_never =
+                    |range: &&Unreached| timed.unreached.iter().any(|at| overlaps(range, at));
                 timed.unreached = own.unreached.iter().filter(is_never).cloned().collect();
             }
         }

@@ -9,7 +9,6 @@ use crate::backend::CallMode;
 use crate::contestant::Contestant;
 use crate::context::Context;
 use crate::executor::Executor;
-use crate::ids::BuildId;
 use crate::job::{Phase, RacePlan};
 
 pub(crate) struct Track<'a, 'run> {
@@ -27,15 +26,15 @@ impl<'a, 'run> Track<'a, 'run> {
 
     fn contestant(&mut self, point: usize) -> Result<Contestant, NoVerdict> {
         let case = &self.plan.cases[point];
-        let build = BuildId::at(self.plan.build);
+        let build = self.plan.build;
         self.context.announce(&case.id, Some(build), Phase::Race);
-        let own = case.builds[build.index()].clone()?;
+        let own = case.builds[build].clone()?;
         // Points mostly differ in code alone, and then share their data.
         let twin = self.contestants.values().find(|other| other.plan.resources == own.resources);
         let data = match twin {
             Some(twin) => twin.data.clone(),
             None => {
-                let mut plans = vec![None; case.builds.len()];
+                let mut plans = vec![None; case.builds.count()];
                 plans[build.index()] = Some(own);
                 timed_data(&case.checks, &plans, self.context.settings.seed)?
             }

@@ -32,7 +32,11 @@ impl fmt::Display for Feature {
         match self {
             Self::Naga(bit) => {
                 let names = naga::valid::Capabilities::from_bits_retain(*bit).iter_names();
-                write!(f, "the capability {}", names.map(|it| it.0).collect::<String>())
+                write!(
+                    f,
+                    "the capability {}",
+                    names.map(|(flag_name, _)| flag_name).collect::<String>()
+                )
             }
             Self::Version(minor) => write!(f, "SPIR-V 1.{minor}"),
             Self::Capability(number) => match Capability::from_u32(*number) {

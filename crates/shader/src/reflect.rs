@@ -66,7 +66,8 @@ impl ShaderFile {
 impl Program {
     /// Gives the sampler that was split off at `group` and `binding` another binding in that group.
     pub fn move_sampler(&mut self, (group, binding): (u32, u32), to: u32) {
-        let is_there = |it: &&mut Variable| (it.group, it.binding) == (group, binding);
+        let is_there =
+            |variable: &&mut Variable| (variable.group, variable.binding) == (group, binding);
         self.variables.iter_mut().filter(is_there).for_each(|variable| variable.binding = to);
         let places = self.samplings.iter_mut().flatten();
         places.filter(|place| **place == (group, binding)).for_each(|place| place.1 = to);

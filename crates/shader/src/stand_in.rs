@@ -60,11 +60,15 @@ impl Location {
 
 /// The struct `Varyings`, with a position and a member `at_N` for each location.
 fn varyings(locations: &[Location]) -> String {
-    let has_halves = locations.iter().any(|it| it.scalar == Scalar::F16);
-    let member = |it: &Location| {
-        let needs_flat = it.texel() != Texel::Float && !it.interpolation.is_flat();
-        let how = if needs_flat { Interpolation::FLAT } else { it.interpolation };
-        format!("@location({0}) @interpolate({how}) at_{0}: {1},\n", it.location, it.type_name())
+    let has_halves = locations.iter().any(|location| location.scalar == Scalar::F16);
+    let member = |location: &Location| {
+        let needs_flat = location.texel() != Texel::Float && !location.interpolation.is_flat();
+        let how = if needs_flat { Interpolation::FLAT } else { location.interpolation };
+        format!(
+            "@location({0}) @interpolate({how}) at_{0}: {1},\n",
+            location.location,
+            location.type_name()
+        )
     };
     format!(
         "{}struct Varyings {{\n@builtin(position) position: vec4f,\n{}}}\n",
@@ -106,14 +110,18 @@ impl Program {
     }
 
     fn showing_wgsl(&self, targets: u32) -> String {
-        let term = |it: &Location| {
-            let (count, weight) = (it.components, 1.0 / f64::from(it.stands_for / targets + 1));
+        let term = |input: &Location| {
+            let (count, weight) =
+                (input.components, 1.0 / f64::from(input.stands_for / targets + 1));
             let floats = if count == 1 { "f32".to_owned() } else { format!("vec{count}f") };
             let zeros = ", 0.0".repeat(4 - count as usize);
-            format!(" + {weight:.6} * vec4f({floats}(given.at_{}){zeros})", it.location)
+            format!(" + {weight:.6} * vec4f({floats}(given.at_{}){zeros})", input.location)
         };
         let colour = |target| {
-            let own = self.outputs.iter().filter(|it| it.used && it.stands_for % targets == target);
+            let own = self
+                .outputs
+                .iter()
+                .filter(|output| output.used && output.stands_for % targets == target);
             format!("vec4f(){},", own.map(term).collect::<String>())
         };
         let member = |target| format!("@location({target}) at_{target}: vec4f,");

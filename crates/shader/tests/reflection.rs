@@ -51,10 +51,9 @@ fn both_languages_show_the_same_interface_and_the_same_costly_instructions() {
     let wgsl = reflect(Language::Wgsl, SOURCE.as_bytes()).unwrap();
     let spirv = reflect(Language::Spirv, &bytes(&spirv())).unwrap();
     for program in [&wgsl, &spirv] {
-        let variables = program
-            .variables
-            .iter()
-            .map(|it| (it.name.as_deref().unwrap(), it.group, it.binding, it.access));
+        let variables = program.variables.iter().map(|variable| {
+            (variable.name.as_deref().unwrap(), variable.group, variable.binding, variable.access)
+        });
         assert!(variables.eq([
             ("scale", 0, 0, Access::Read),
             ("items", 1, 4, Access::ReadWrite),

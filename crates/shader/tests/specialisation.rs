@@ -71,7 +71,9 @@ fn each_operation_gives_the_value_that_the_specification_defines() {
         ("float FAdd %odd %odd", 4097.0),
     ];
     let lines = |line: &dyn Fn(usize, &str) -> String| {
-        String::from_iter(operations.iter().enumerate().map(|(at, it)| line(at, it.0)))
+        String::from_iter(
+            operations.iter().enumerate().map(|(at, operation)| line(at, operation.0)),
+        )
     };
     let names = lines(&|at, _| format!("OpName %r{at} \"r{at}\"\n"));
     let results = lines(&|at, operation| format!("%r{at} = OpSpecConstantOp %{operation}\n"));
@@ -107,7 +109,7 @@ fn a_workgroup_array_is_counted_whatever_gives_its_length_and_never_as_nothing()
         void main() { tile[gl_LocalInvocationID.x] = y[1]; y[0] = tile[0]; }";
     let bytes = |overrides: &[(&str, f64)]| {
         reflect(&["glslangValidator", "-V"], source, overrides)
-            .map(|it| it.artifact.code.workgroup_bytes)
+            .map(|program| program.artifact.code.workgroup_bytes)
     };
     assert_eq!((bytes(&[]), bytes(&[("TAPS", 2.0)])), (Ok(400_000), Ok(16)));
     assert!(bytes(&[("PARTS", 0.0)]).unwrap_err().cause.contains("no positive constant"));

@@ -44,7 +44,7 @@ impl Submission {
                 .selection
                 .shard
                 .as_ref()
-                .map(|it| Shard { index: it.index, count: it.count }),
+                .map(|shard| Shard { index: shard.index, count: shard.count }),
             seed: record.stated_seed(),
             profile: Profile::ALL.into_iter().find(|known| known.name() == record.profile.name),
             cache: record.cache,
@@ -138,7 +138,7 @@ fn guessed_workloads(record: &Record) -> Vec<&str> {
     let file = Path::new(&record.builds.baseline.name);
     let stem = file.file_stem().filter(|_| record.method == 1 && file.extension().is_some());
     let is_guessed =
-        |name: &&str| record.selection.guessed_workloads || stem.is_some_and(|it| it == *name);
+        |name: &&str| record.selection.guessed_workloads || stem.is_some_and(|stem| stem == *name);
     let names = record.cases.iter().map(|case| &*case.workload).filter(is_guessed);
     Vec::from_iter(BTreeSet::from_iter(names))
 }
@@ -189,7 +189,7 @@ fn case(case: &record::Case, id: String, metric: Metric) -> Result<Case, Invalid
 /// Each with its block. The host's clock may have stopped before the last turn.
 fn samples(case: &record::Case, metric: Metric, side: Side) -> Result<Vec<(u32, f64)>, Invalid> {
     let blocks = &case.sides()[side].turns.block;
-    let times = case.times_on(metric, side).map_or(&[][..], |it| &it.samples);
+    let times = case.times_on(metric, side).map_or(&[][..], |times| &times.samples);
     if times.len() > blocks.len() {
         return Err(Invalid::case(&case.id, "its samples and their turns differ in number"));
     }

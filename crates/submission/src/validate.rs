@@ -109,7 +109,10 @@ fn validate_build(build: &Build) -> Result<(), (&'static str, &'static str)> {
     if build.commit.as_ref().is_some_and(|commit| !is_hex(commit, 7..=64)) {
         return Err(("commit", "must be 7 to 64 lower-case hexadecimal digits"));
     }
-    let stated = build.compiler.iter().flat_map(|it| [&it.name, &it.version, &it.commit]);
+    let stated = build
+        .compiler
+        .iter()
+        .flat_map(|compiler| [&compiler.name, &compiler.version, &compiler.commit]);
     stated.flatten().try_for_each(|text| label(text)).map_err(|cause| ("compiler", cause))
 }
 

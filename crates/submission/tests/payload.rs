@@ -54,7 +54,7 @@ fn slower_passes_are_sent_beside_a_whole_call_that_was_settled_sooner() {
     record.analyse().unwrap();
     let sent = Submission::from_record(&record).unwrap();
     let verdicts =
-        sent.cases.iter().map(|it| (&*it.id, it.analyse(&sent.judging).unwrap().verdict));
+        sent.cases.iter().map(|case| (&*case.id, case.analyse(&sent.judging).unwrap().verdict));
     let expected =
         [("memory/case-0/1024", Verdict::Same), ("memory/case-0/1024 (passes)", Verdict::Slower)];
     assert_eq!(Vec::from_iter(verdicts), expected);
@@ -71,7 +71,10 @@ fn the_samples_give_the_records_own_changes_and_verdicts() {
     assert_eq!(submission.cases.len(), 10);
     for (sent, case) in submission.cases.iter().zip(&record.cases) {
         let found = sent.analyse(&submission.judging);
-        assert_eq!(found.map(|it| (it.change, it.verdict)), case.change.zip(case.verdict));
+        assert_eq!(
+            found.map(|analysed| (analysed.change, analysed.verdict)),
+            case.change.zip(case.verdict)
+        );
     }
 }
 

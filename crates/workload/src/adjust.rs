@@ -43,7 +43,7 @@ impl FromStr for Setting {
     fn from_str(text: &str) -> Result<Self, String> {
         let parts = text.split_once('=').map(|(name, values)| (name.trim(), values));
         let (name, values) =
-            parts.filter(|it| !it.0.is_empty()).ok_or("expected NAME=VALUE[,VALUE...]")?;
+            parts.filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE[,VALUE...]")?;
         if name == "n" {
             return Err("`n` is the size, which --size sets".to_owned());
         }
@@ -118,9 +118,12 @@ impl Adjustments {
             workload.sha256 = sha256([format!("{} sizes {sizes:?}", workload.sha256)]);
             workload.has_given_sizes = true;
             workload.file.sizes =
-                Some(sizes.into_iter().map(|&it| Amount::Number(it as f64)).collect());
+                Some(sizes.into_iter().map(|&size| Amount::Number(size as f64)).collect());
         }
-        settings.iter().filter(|it| names.contains(&it.name)).for_each(|it| it.apply(workload));
+        settings
+            .iter()
+            .filter(|setting| names.contains(&setting.name))
+            .for_each(|setting| setting.apply(workload));
     }
 
     /// One for each name, sorted, with each value once.
@@ -145,11 +148,12 @@ fn settable(workload: &Workload, builds: &[Build]) -> IndexSet<String> {
         .names(&workload.source.document.root())
         .map(|(name, _)| name)
         .collect::<Vec<_>>();
-    let files = builds.iter().flat_map(|build| shaders.iter().flat_map(|it| build.modules(it)));
+    let files =
+        builds.iter().flat_map(|build| shaders.iter().flat_map(|shader| build.modules(shader)));
     let overrides = files.flat_map(|file| file.overrides().unwrap_or_default());
     let named = file.params.keys().chain(file.overrides.keys()).chain(swept);
     let named = named.chain(file.defines.keys()).cloned();
-    named.chain(overrides.flat_map(|it| it.keys())).collect()
+    named.chain(overrides.flat_map(|table| table.keys())).collect()
 }
 
 fn drop_override(passes: &mut [PassSpec], name: &str) {

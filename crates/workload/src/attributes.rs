@@ -82,7 +82,7 @@ pub(crate) fn described(
         };
         let count = id.size() / number.bytes() as u64;
         let alignment = id.size().min(4);
-        let (next, end) = all.last().map_or((0, 0), |it| (it.location + 1, it.field.end()));
+        let (next, end) = all.last().map_or((0, 0), |last| (last.location + 1, last.field.end()));
         let levels = Vec::from_iter((count > 1).then_some((count, number.bytes() as u64)));
         let field = Field {
             name: name.clone(),
@@ -102,7 +102,7 @@ pub(crate) fn described(
 
 /// The least stride that has room for them all.
 pub(crate) fn least_stride(attributes: &[Described]) -> u64 {
-    attributes.iter().map(|it| it.field.end()).max().unwrap_or(0).next_multiple_of(4)
+    attributes.iter().map(|attribute| attribute.field.end()).max().unwrap_or(0).next_multiple_of(4)
 }
 
 /// That of a buffer which no shader declares.
@@ -119,7 +119,7 @@ pub(crate) fn layout(
     let stride = stride.map_or(least_stride(&attributes), u64::from);
     let mut layout = Layout {
         rows: Rows { start: 0, stride, count: length.ok_or("it needs a `length`, in vertices")? },
-        fields: attributes.into_iter().map(|it| it.field).collect(),
+        fields: attributes.into_iter().map(|attribute| attribute.field).collect(),
         ..Layout::default()
     };
     layout.close().map(|()| layout)

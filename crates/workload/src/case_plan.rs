@@ -8,6 +8,7 @@ use shader_bench_builds::Build;
 use shader_bench_record::{self as record, Finding, FindingKind, Kind, Section, Standing};
 use shader_bench_shader::sha256;
 
+use crate::build_id::{BuildId, PerBuild};
 use crate::checks::CheckSpec;
 use crate::no_verdict::NoVerdict;
 use crate::plan::Plan;
@@ -32,17 +33,17 @@ pub struct CasePlan {
     pub elements: u64,
     pub counts_pixels: bool,
     pub bytes_moved: Option<u64>,
-    /// Each build's plan, or why it has none. The baseline is first.
-    pub builds: Vec<Result<Arc<Plan>, NoVerdict>>,
-    /// What planning left open, each with the index of the build that it concerns.
-    pub findings: Vec<(usize, Finding)>,
+    /// Each build's plan, or why it has none.
+    pub builds: PerBuild<Result<Arc<Plan>, NoVerdict>>,
+    /// What planning left open, each with the build that it concerns.
+    pub findings: Vec<(BuildId, Finding)>,
     /// The plans to try, in order, for a build that is wrong on the one that it has.
     pub fallbacks: Vec<Fallback>,
-    /// The builds whose change to a corpus's shader needs no check, by their indexes.
-    pub need_no_check: Vec<usize>,
+    /// The builds whose change to a corpus's shader needs no check.
+    pub need_no_check: Vec<BuildId>,
     pub standing: Option<Standing>,
     /// What it took to make each build's modules.
-    pub efforts: Vec<Effort>,
+    pub efforts: PerBuild<Effort>,
     /// The same case at its workload's `small_size`, if that is less. It is checked and not timed,
     /// and has the further sets of inputs in this one's place.
     pub small: Option<Box<CasePlan>>,
@@ -53,7 +54,7 @@ pub struct CasePlan {
 /// Another way to pack and bind a candidate's data.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Fallback {
-    pub build: usize,
+    pub build: BuildId,
     pub plan: Arc<Plan>,
     /// What a host program must change to run the candidate so.
     pub finding: Option<Finding>,
@@ -69,7 +70,8 @@ pub struct Effort {
 
 impl Effort {
     pub(crate) fn new(build: &Build, plan: &Plan) -> Self {
-        let modules = plan.programs.iter().map(|it| (&it.artifact.sha256, it.file_bytes));
+        let modules =
+            plan.programs.iter().map(|program| (&program.artifact.sha256, program.file_bytes));
         let modules: BTreeMap<_, _> = modules.collect();
         let times = modules.keys().filter_map(|&hash| build.compiler_ns.get(hash).copied());
         Self {
@@ -106,12 +108,12 @@ impl CasePlan {
     }
 
     /// The plan that a build would be tried on next.
-    pub fn fallback(&self, build: usize) -> Option<&Fallback> {
+    pub fn fallback(&self, build: BuildId) -> Option<&Fallback> {
         self.fallbacks.iter().find(|fallback| fallback.build == build)
     }
 
     /// Gives a build its next plan, with the finding that goes with that. Says whether it had one.
-    pub fn fall_back(&mut self, build: usize) -> bool {
+    pub fn fall_back(&mut self, build: BuildId) -> bool {
         let Some(next) = self.fallbacks.iter().position(|fallback| fallback.build == build) else {
             return false;
         };
@@ -134,7 +136,8 @@ impl CasePlan {
     pub fn is_changed(&self) -> bool {
         let essences = self.builds.iter().map(|plan| {
             let plan = plan.as_ref().ok()?;
-            let hashes: Vec<_> = plan.programs.iter().map(|it| &it.artifact.sha256).collect();
+            let hashes: Vec<_> =
+                plan.programs.iter().map(|program| &program.artifact.sha256).collect();
             Some((hashes, &plan.plan_sha256, plan.runtime_checks))
         });
         let essences: Vec<_> = essences.collect();

@@ -51,12 +51,13 @@ impl CheckSpec {
     /// Whether every output has a reference other than a build.
     pub fn is_independent(&self) -> bool {
         self.reference.is_some()
-            || self.outputs.iter().all(|it| it.expect.is_some() || it.is_implied)
+            || self.outputs.iter().all(|output| output.expect.is_some() || output.is_implied)
     }
 
     /// Whether the `expect` files are a check of their own, beside the one against the baseline.
     pub fn expects_apart(&self) -> bool {
-        self.expect_inputs.is_some() || self.outputs.iter().any(|it| it.expect_tolerance.is_some())
+        self.expect_inputs.is_some()
+            || self.outputs.iter().any(|output| output.expect_tolerance.is_some())
     }
 
     /// `plans` are those of the builds that have one, and `root` is the workload file's.
@@ -75,13 +76,18 @@ impl CheckSpec {
         }
         // A build with a plan of its own need not have the others' targets.
         let is_common =
-            |name| plans.iter().all(|it| it.plan_sha256.is_none() || it.find(name).is_some());
-        let outliers =
-            file.textures.values().filter_map(|it| it.tolerance?.outliers).reduce(f64::max);
+            |name| plans.iter().all(|plan| plan.plan_sha256.is_none() || plan.find(name).is_some());
+        let outliers = file
+            .textures
+            .values()
+            .filter_map(|texture| texture.tolerance?.outliers)
+            .reduce(f64::max);
         let tolerance = Some(ToleranceSpec { outliers, ..ToleranceSpec::default() });
         let spec = DataSpec { sparse: true, tolerance, ..DataSpec::default() };
         for Resource { name, role, .. } in plans.iter().take(1).flat_map(|plan| &plan.resources) {
-            if *role == Role::Output && is_common(name) && outputs.iter().all(|it| it.name != *name)
+            if *role == Role::Output
+                && is_common(name)
+                && outputs.iter().all(|output| output.name != *name)
             {
                 outputs.push(OutputSpec {
                     is_implied: true,
@@ -110,7 +116,9 @@ impl OutputSpec {
             tolerance: with_one_step(spec.tolerance.unwrap_or_default(), codec),
             is_implied: false,
             expect: spec.expect.clone(),
-            expect_tolerance: spec.expect_tolerance.map(|it| with_one_step(it, codec)),
+            expect_tolerance: spec
+                .expect_tolerance
+                .map(|tolerance| with_one_step(tolerance, codec)),
             unordered: spec.unordered,
             sparse: spec.sparse,
             counter: counter.map_err(|cause| at.key("count").error(cause))?,
@@ -131,10 +139,11 @@ impl OutputSpec {
             let cause = format!("`{}` holds no integers to unpack", join(name, key));
             return Err(at.key("packed").error(cause));
         }
-        let is_bound = |it: &ToleranceSpec| it.rel.or(it.abs).or(it.ulp).is_some();
+        let is_bound =
+            |tolerance: &ToleranceSpec| tolerance.rel.or(tolerance.abs).or(tolerance.ulp).is_some();
         let is_exact =
             |field: &&Field| field.number.is_integer() && output.packing(field).is_none();
-        if let Some((key, _)) = spec.tolerances().find(|(_, it)| is_bound(it))
+        if let Some((key, _)) = spec.tolerances().find(|(_, tolerance)| is_bound(tolerance))
             && fields.iter().all(is_exact)
         {
             return Err(at.key(key).error(
@@ -151,8 +160,9 @@ impl OutputSpec {
     /// The checked members that any build declares, each as the first to declare it lays it out.
     pub fn members<'a>(&self, plans: &[&'a Plan]) -> Vec<(&'a Layout, &'a Field)> {
         let resources = plans.iter().filter_map(|plan| Some(plan.find(&self.name)?.1));
-        let fields =
-            resources.flat_map(|it| it.layout.fields.iter().map(|field| (&it.layout, field)));
+        let fields = resources.flat_map(|resource| {
+            resource.layout.fields.iter().map(|field| (&resource.layout, field))
+        });
         let mut seen = HashSet::new();
         let is_checked = |field: &Field| !self.unchecked.iter().any(|key| covers(key, &field.name));
         fields.filter(|(_, field)| is_checked(field) && seen.insert(&field.name)).collect()
@@ -192,7 +202,9 @@ impl PackedSpec {
     fn by_member(&self) -> Vec<(&str, Packing)> {
         match self {
             Self::All(packing) => vec![("", *packing)],
-            Self::ByMember(members) => members.iter().map(|(key, it)| (&**key, *it)).collect(),
+            Self::ByMember(members) => {
+                members.iter().map(|(key, packing)| (&**key, *packing)).collect()
+            }
         }
     }
 }

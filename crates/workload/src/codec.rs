@@ -70,9 +70,10 @@ impl Codec {
             Self::Rgb9e5 => {
                 let values = [0, 1, 2].map(|at| half(channel(at)).to_f64().clamp(0.0, 65_408.0));
                 let mantissas = |exponent: u32| {
-                    values.map(|it| (it * (24.0 - f64::from(exponent)).exp2()).round() as u32)
+                    values.map(|value| (value * (24.0 - f64::from(exponent)).exp2()).round() as u32)
                 };
-                let exponent = (0..31).find(|&it| mantissas(it).iter().all(|&it| it < 512));
+                let exponent = (0..31)
+                    .find(|&exponent| mantissas(exponent).iter().all(|&mantissa| mantissa < 512));
                 let exponent = exponent.unwrap_or(31);
                 let [red, green, blue] = mantissas(exponent);
                 red | green << 9 | blue << 18 | exponent << 27

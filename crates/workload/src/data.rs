@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use crate::build_id::{BuildId, PerBuild};
 use crate::column::Column;
 use crate::files::{self, Reader};
 use crate::fill::{Fill, Stream};
@@ -32,12 +33,11 @@ struct Filled {
     bytes: Bytes,
 }
 
-/// Builds are told by their index. One without a plan gets no data.
+/// A build without a plan gets no data.
 #[derive(Clone)]
 pub struct Data {
-    plans: Vec<Option<Arc<Plan>>>,
-    /// For each build.
-    filled: Vec<PerResource<Option<Filled>>>,
+    plans: PerBuild<Option<Arc<Plan>>>,
+    filled: PerBuild<PerResource<Option<Filled>>>,
     /// The name under `[inputs]`, for a further set.
     set: Option<String>,
 }
@@ -59,7 +59,10 @@ impl Data {
         set: Option<&str>,
     ) -> Result<Self, FillError> {
         let files = &mut Reader::new(folder);
-        Self::build(plans, set, |_, _, resource, index| generate(resource, index, set, seed, files))
+        let plans = plans.iter().cloned().collect();
+        Self::build(&plans, set, |_, _, resource, index| {
+            generate(resource, index, set, seed, files)
+        })
     }
 
     /// The same values for other plans, if those have the same resources.
@@ -68,7 +71,7 @@ impl Data {
             Some(&plan.as_ref()?.resources)
         }
         let is_alike = self.plans.iter().map(resources).eq(plans.iter().map(resources));
-        is_alike.then(|| Self { plans: plans.to_vec(), ..self.clone() })
+        is_alike.then(|| Self { plans: plans.iter().cloned().collect(), ..self.clone() })
     }
 
     /// The same fills, drawn with another seed. None if no fill is random.
@@ -91,8 +94,9 @@ impl Data {
     /// The types of the floats that [`Self::nudged`] moves.
     pub fn nudgeable(&self) -> Vec<Number> {
         let resources = self.plans.iter().flatten().flat_map(|plan| &plan.resources);
-        let fields =
-            resources.flat_map(|it| it.layout.fields.iter().zip(it.fills_of(self.set.as_deref())));
+        let fields = resources.flat_map(|resource| {
+            resource.layout.fields.iter().zip(resource.fills_of(self.set.as_deref()))
+        });
         let moved = fields.filter(|(field, fill)| is_nudged(field.number, fill));
         moved.map(|(field, _)| field.number).collect()
     }
@@ -124,14 +128,14 @@ impl Data {
 
     /// `make` gets a build, one of its resources, and the index of a field.
     fn build(
-        plans: &[Option<Arc<Plan>>],
+        plans: &PerBuild<Option<Arc<Plan>>>,
         set: Option<&str>,
-        mut make: impl FnMut(usize, ResourceId, &Resource, usize) -> Result<Column, FillError>,
+        mut make: impl FnMut(BuildId, ResourceId, &Resource, usize) -> Result<Column, FillError>,
     ) -> Result<Self, FillError> {
         let mut made = HashMap::<(&str, &str), Vec<(Recipe<'_>, Column)>>::new();
         let mut packed = HashMap::<&str, Vec<(&Resource, Filled)>>::new();
-        let mut filled = vec![Vec::new(); plans.len()];
-        for (build, plan) in plans.iter().enumerate() {
+        let mut filled = plans.map(|_| Vec::new());
+        for (build, plan) in plans.with_ids() {
             for (id, resource) in plan.iter().flat_map(|plan| plan.resources.with_ids()) {
                 let twins = packed.entry(&resource.name).or_default();
                 let twin = twins.iter().find(|(twin, _)| *twin == resource);
@@ -148,7 +152,7 @@ impl Data {
                     let position = position.unwrap_or(known.len());
                     if position == known.len() {
                         let column = make(build, id, resource, columns.len())?;
-                        let rounded = resource.layout.codec.map(|it| it.rounded(&column));
+                        let rounded = resource.layout.codec.map(|codec| codec.rounded(&column));
                         known.push((recipe, rounded.unwrap_or(column)));
                     }
                     columns.push(known[position].1.clone());
@@ -158,32 +162,32 @@ impl Data {
                 filled[build].push(Some(own));
             }
         }
-        let filled = filled.into_iter().map(PerResource::from_iter).collect();
-        Ok(Self { plans: plans.to_vec(), filled, set: set.map(str::to_owned) })
+        let filled = filled.map(|own| own.iter().cloned().collect());
+        Ok(Self { plans: plans.clone(), filled, set: set.map(str::to_owned) })
     }
 
-    pub fn plan(&self, build: usize) -> Option<&Plan> {
+    pub fn plan(&self, build: BuildId) -> Option<&Plan> {
         self.plans[build].as_deref()
     }
 
-    /// The builds that have a plan, each with its index.
-    pub fn plans(&self) -> impl Iterator<Item = (usize, &Plan)> {
-        (0..self.plans.len()).filter_map(|build| Some((build, self.plan(build)?)))
+    /// The builds that have a plan.
+    pub fn plans(&self) -> impl Iterator<Item = (BuildId, &Plan)> {
+        self.plans.ids().filter_map(|build| Some((build, self.plan(build)?)))
     }
 
     /// A column for each field of a filled resource, and none for any other.
-    pub fn columns(&self, build: usize, resource: ResourceId) -> &[Column] {
+    pub fn columns(&self, build: BuildId, resource: ResourceId) -> &[Column] {
         self.filled[build][resource].as_ref().map_or(&[], |filled| &filled.columns)
     }
 
     /// What a filled resource holds before a call.
-    pub fn contents(&self, build: usize, resource: ResourceId) -> Option<&Bytes> {
+    pub fn contents(&self, build: BuildId, resource: ResourceId) -> Option<&Bytes> {
         self.filled[build][resource].as_ref().map(|filled| &filled.bytes)
     }
 
     /// The filled resources of one build, in the form that an application would hold them.
-    pub fn host_inputs(&self, build: usize) -> HostInputs {
-        let resources = self.plan(build).into_iter().flat_map(|it| it.resources.with_ids());
+    pub fn host_inputs(&self, build: BuildId) -> HostInputs {
+        let resources = self.plan(build).into_iter().flat_map(|plan| plan.resources.with_ids());
         let input = |(id, resource): (ResourceId, &Resource)| HostInput {
             id,
             layout: resource.layout.clone(),
@@ -202,7 +206,8 @@ pub(crate) fn validate_fills(plans: &[&Plan], folder: &Path) -> Result<(), FillE
             plans[..build].iter().flat_map(|plan| &plan.resources).all(|other| other != *own)
         };
         for resource in plan.resources.iter().filter(is_new) {
-            for set in [None].into_iter().chain(resource.further_fills.keys().map(|it| Some(&**it)))
+            for set in
+                [None].into_iter().chain(resource.further_fills.keys().map(|key| Some(&**key)))
             {
                 for (index, fill) in resource.fills_of(set).iter().enumerate() {
                     let can_fail = match fill {
@@ -213,9 +218,9 @@ pub(crate) fn validate_fills(plans: &[&Plan], folder: &Path) -> Result<(), FillE
                     // A build takes the values that an earlier one has for the member.
                     let field = &resource.layout.fields[index].name;
                     let mut earlier =
-                        plans[..build].iter().filter_map(|it| it.find(&resource.name));
+                        plans[..build].iter().filter_map(|plan| plan.find(&resource.name));
                     let is_shared = matches!(fill, Fill::File { name, .. } if files::is_raw(name))
-                        && earlier.any(|(_, it)| it.layout.field(field).is_some());
+                        && earlier.any(|(_, other)| other.layout.field(field).is_some());
                     if can_fail && !is_shared {
                         generate(resource, index, set, 0, files)?;
                     }

@@ -26,7 +26,8 @@ impl DefineSpec {
             Self::Integer(value) => Some(value.to_string()),
             Self::Float(value) => Some(format!("{value:?}")),
             Self::Text(text) => {
-                let is_arithmetic = Formula::parse(text).is_ok_and(|it| !it.variables().is_empty());
+                let is_arithmetic =
+                    Formula::parse(text).is_ok_and(|formula| !formula.variables().is_empty());
                 let value = scope.evaluate(text).ok().filter(|_| is_arithmetic);
                 Some(value.map_or(text.clone(), |value| value.to_string()))
             }
@@ -45,7 +46,7 @@ pub(crate) fn prepare(file: &mut WorkloadFile, root: &At<'_>) -> Result<(), Inpu
             return Err(at.error("`n` is the size\n  define another name as \"n\""));
         }
 
-        let is_word = |amount: &Amount| matches!(amount, Amount::Text(text) if !Formula::parse(text).is_ok_and(|it| it.variables().iter().all(|name| name == "n")));
+        let is_word = |amount: &Amount| matches!(amount, Amount::Text(text) if !Formula::parse(text).is_ok_and(|formula| formula.variables().iter().all(|name| name == "n")));
         let axes = file.sweep.grids_mut().iter_mut().filter_map(|grid| grid.get_mut(name));
         let axes: Vec<_> = axes.collect();
         if !axes.iter().flat_map(|axis| axis.values()).any(is_word) {
@@ -78,7 +79,7 @@ impl WorkloadFile {
     pub(crate) fn variant(&self, point: &Point, scope: &Scope) -> Variant {
         let swept = |name: &String, value: f64| {
             let axes = self.sweep.grids().iter().filter_map(|grid| grid.get(name));
-            let is_flag = axes.flat_map(Axis::values).any(|it| matches!(it, Amount::Flag(_)));
+            let is_flag = axes.flat_map(Axis::values).any(|value| matches!(value, Amount::Flag(_)));
             match (self.word(name, value), self.defines.get(name)) {
                 (Some(word), _) => Some(word.clone()),
                 (_, Some(DefineSpec::Flag(_))) if value == 0.0 => None,
@@ -88,7 +89,9 @@ impl WorkloadFile {
             }
         };
         let defines = self.defines.iter().filter_map(|(name, spec)| {
-            let text = point.get(name).map_or_else(|| spec.text(scope), |&it| swept(name, it));
+            let text = point
+                .get(name)
+                .map_or_else(|| spec.text(scope), |&swept_value| swept(name, swept_value));
             Some((name.clone(), text?))
         });
         let is_free = |name: &String| {
@@ -97,7 +100,7 @@ impl WorkloadFile {
                 && Define::new(name, "").is_ok()
         };
         let others = point.iter().filter(|(name, _)| is_free(name));
-        let others = others.filter_map(|(name, &it)| Some((name.clone(), swept(name, it)?)));
+        let others = others.filter_map(|(name, &value)| Some((name.clone(), swept(name, value)?)));
         Variant { defines: defines.collect(), swept: others.collect() }
     }
 }

@@ -122,7 +122,7 @@ impl RenderPass {
 
     /// The targets, and what they are resolved to.
     pub fn images(&self) -> impl Iterator<Item = Image> {
-        self.targets().flat_map(|it| [Some(it.image), it.resolve]).flatten()
+        self.targets().flat_map(|target| [Some(target.image), target.resolve]).flatten()
     }
 }
 
@@ -133,7 +133,7 @@ impl Draw {
             DrawCount::Indirect { resource, .. } => Some(resource),
             DrawCount::Direct { .. } => None,
         };
-        let vertices = self.vertex_buffers.iter().map(|it| it.resource);
-        vertices.chain(self.indices.map(|it| it.resource)).chain(indirect)
+        let vertices = self.vertex_buffers.iter().map(|buffer| buffer.resource);
+        vertices.chain(self.indices.map(|indices| indices.resource)).chain(indirect)
     }
 }

@@ -283,7 +283,8 @@ pub struct SamplerSpec {
 impl SamplerSpec {
     pub(crate) fn sampler(&self) -> Sampler {
         let Self { filter, lod, compare, anisotropy, .. } = *self;
-        let [minify, mipmap] = [self.minify, self.mipmap].map(|it| it.unwrap_or(filter));
+        let [minify, mipmap] =
+            [self.minify, self.mipmap].map(|own_filter| own_filter.unwrap_or(filter));
         let wrap = self.wrap.map(WrapSpec::each).unwrap_or_default();
         Sampler { filter, minify, mipmap, wrap, lod, compare, anisotropy }
     }

@@ -149,7 +149,7 @@ impl Parser<'_> {
     fn operation(&mut self, least: u8) -> Option<Node> {
         let (mut left, mut before) = (self.operand()?, 0);
         while let Some(&(_, precedence, apply)) =
-            OPERATORS.iter().find(|it| it.1 >= least && self.take(it.0).is_some())
+            OPERATORS.iter().find(|operator| operator.1 >= least && self.take(operator.0).is_some())
         {
             // `1 < x < 4` means one thing in C and another in Python.
             if (before, precedence) == (COMPARISON, COMPARISON) {
@@ -170,7 +170,10 @@ impl Parser<'_> {
             return Some(Node::Unary(|value| -value, Box::new(self.operation(POWER)?)));
         }
         if self.take("!").is_some() {
-            return Some(Node::Unary(|it| choose(it, 0.0, 1.0), Box::new(self.operation(POWER)?)));
+            return Some(Node::Unary(
+                |operand| choose(operand, 0.0, 1.0),
+                Box::new(self.operation(POWER)?),
+            ));
         }
         if self.take("(").is_some() {
             return self.until(")");
@@ -183,8 +186,11 @@ impl Parser<'_> {
                 || (is_number
                     && (c == '.' || ("+-".contains(c) && text[..at].ends_with(['e', 'E']))))
         };
-        let (word, rest) = text
-            .split_at(text.char_indices().find(|it| !continues(it)).map_or(text.len(), |it| it.0));
+        let (word, rest) = text.split_at(
+            text.char_indices()
+                .find(|letter| !continues(letter))
+                .map_or(text.len(), |(end, _)| end),
+        );
         self.rest = rest;
         if is_number || word.is_empty() {
             return word.replace('_', "").parse().ok().map(Node::Number);

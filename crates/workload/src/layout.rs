@@ -239,7 +239,7 @@ impl Layout {
             let mut bytes = HashSet::new();
             for field in &layout.fields {
                 let (offsets, length) =
-                    Some(field).filter(|it| it.width() <= MAX_COMPARED_VALUES)?.runs();
+                    Some(field).filter(|field| field.width() <= MAX_COMPARED_VALUES)?.runs();
                 bytes.extend(
                     offsets.iter().flat_map(|&at| at..at + length).map(|at| (field.in_rows, at)),
                 );
@@ -269,8 +269,9 @@ impl Layout {
         bytes[(self.bytes - self.excess) as usize..].fill(EXCESS_BYTE);
         let fields = self.fields.iter().zip(columns);
         if let Some(codec) = self.codec {
-            return fields
-                .for_each(|(it, column)| codec.pack(column, &mut bytes[it.offset as usize..]));
+            return fields.for_each(|(field, column)| {
+                codec.pack(column, &mut bytes[field.offset as usize..])
+            });
         }
         let fields: Vec<_> =
             fields.map(|(field, column)| (field.in_rows, field.runs(), &column.bytes)).collect();

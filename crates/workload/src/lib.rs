@@ -7,6 +7,7 @@ mod adjust;
 mod amount;
 mod attributes;
 mod binding;
+mod build_id;
 mod case;
 mod case_plan;
 mod checks;
@@ -39,6 +40,7 @@ mod texture_format;
 mod variants;
 mod workload;
 
+pub use crate::build_id::{BuildId, PerBuild};
 pub use adjust::{Adjustments, Setting, parse_size};
 pub use binding::{Binding, Part, View};
 pub use case::CaseSpec;

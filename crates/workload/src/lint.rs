@@ -23,7 +23,7 @@ pub(crate) fn workload(file: &WorkloadFile, document: &Document) -> Result<(), I
     }
     for (name, spec) in &file.samplers {
         let (at, sampler) = (root.key("samplers").key(name), spec.sampler());
-        let is_past = spec.anisotropy.is_some_and(|it| !(1..=16).contains(&it));
+        let is_past = spec.anisotropy.is_some_and(|anisotropy| !(1..=16).contains(&anisotropy));
         refuse(&at, &[("anisotropy", is_past)], "must be from 1 to 16")?;
         let is_nearest =
             [sampler.filter, sampler.minify, sampler.mipmap].contains(&Filter::Nearest);
@@ -44,7 +44,7 @@ pub(crate) fn workload(file: &WorkloadFile, document: &Document) -> Result<(), I
     }
     if let Some(set) = &file.expect_inputs {
         let is_expected =
-            file.buffers.values().chain(file.textures.values()).any(|it| it.expect.is_some());
+            file.buffers.values().chain(file.textures.values()).any(|item| item.expect.is_some());
         refuse(&root, &[("expect_inputs", !is_expected)], "needs an output with `expect`")?;
         let keys = [("expect_inputs", !file.inputs.contains_key(set))];
         refuse(&root, &keys, "must name a set under [inputs]")?;
@@ -110,7 +110,7 @@ pub(crate) fn data(
             ("attributes", !spec.attributes.is_empty()),
         ];
         refuse(at, &[&keys[..], &of_rows].concat(), "is for buffers, not textures")?;
-        let is_unfit = spec.size.as_ref().is_some_and(|it| !(1..=3).contains(&it.len()));
+        let is_unfit = spec.size.as_ref().is_some_and(|size| !(1..=3).contains(&size.len()));
         refuse(at, &[("size", is_unfit)], "takes one, two or three numbers")?;
     } else {
         refuse(
@@ -226,7 +226,7 @@ fn pass(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<(), InputError>
 
 /// Whether the pass names targets.
 fn targets(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<bool, InputError> {
-    let has_colours = spec.target.as_ref().is_some_and(|it| !it.list().is_empty());
+    let has_colours = spec.target.as_ref().is_some_and(|target| !target.list().is_empty());
     let targets = [("target", has_colours), ("depth", spec.depth.is_some())];
     let others = [("shader", spec.shader.is_some()), ("copy", spec.copy.is_some())];
     let has_targets = has_colours || spec.depth.is_some();
@@ -236,7 +236,7 @@ fn targets(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<bool, InputE
     } else if !has_targets {
         let stages = [("fragment", spec.fragment.is_some()), ("vertex", spec.vertex.is_some())];
         refuse(at, &stages, "needs `target`, a texture to draw to")?;
-    } else if others.iter().any(|it| it.1) {
+    } else if others.iter().any(|(_, is_given)| *is_given) {
         refuse(at, &targets, "needs `fragment`")?;
     }
     Ok(has_targets)
@@ -272,11 +272,11 @@ fn draw(spec: &PassSpec, at: &At<'_>) -> Result<(), InputError> {
         ("viewport", spec.viewport.is_some()),
         ("scissor", spec.scissor.is_some()),
     ];
-    let is_finite = |values: &[f32]| values.iter().all(|it| it.is_finite());
+    let is_finite = |values: &[f32]| values.iter().all(|value| value.is_finite());
     let floats = [
-        ("depth_bias", spec.depth_bias.is_some_and(|it| !is_finite(&[it.slope, it.clamp]))),
-        ("blend_constant", spec.blend_constant.is_some_and(|it| !is_finite(&it))),
-        ("viewport", spec.viewport.is_some_and(|it| !is_finite(&it))),
+        ("depth_bias", spec.depth_bias.is_some_and(|bias| !is_finite(&[bias.slope, bias.clamp]))),
+        ("blend_constant", spec.blend_constant.is_some_and(|constant| !is_finite(&constant))),
+        ("viewport", spec.viewport.is_some_and(|viewport| !is_finite(&viewport))),
     ];
     refuse(at, &floats, "must be finite")?;
     let is_unfit = |[_, _, width, height, near, far]: [f32; 6]| {

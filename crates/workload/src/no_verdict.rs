@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::build_id::BuildId;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Cause {
     /// The build lacks the kernel.
@@ -26,8 +28,8 @@ pub enum Cause {
 #[error("{message}")]
 pub struct NoVerdict {
     pub cause: Cause,
-    /// The index of the build to blame, if there is one.
-    pub build: Option<usize>,
+    /// The build to blame, if there is one.
+    pub build: Option<BuildId>,
     /// For the record: no source and no absolute path.
     pub message: String,
     /// For the terminal only.
@@ -45,7 +47,7 @@ impl NoVerdict {
         Self::new(Cause::Failed, message)
     }
 
-    pub fn of_build(self, build: usize) -> Self {
+    pub fn of_build(self, build: BuildId) -> Self {
         Self { build: Some(build), ..self }
     }
 }

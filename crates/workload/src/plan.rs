@@ -149,14 +149,15 @@ impl Plan {
 
     /// The width and height of a render pass's targets.
     pub fn extent(&self, pass: &RenderPass) -> [u32; 2] {
-        let size = pass.images().next().map(|it| self.texture(it.resource).size_at(it.level));
+        let size =
+            pass.images().next().map(|image| self.texture(image.resource).size_at(image.level));
         size.map_or([0; 2], |[width, height, _]| [width, height])
     }
 
     /// The pixels of all render passes, if the call ends in one.
     pub(crate) fn pixels(&self) -> Option<u64> {
         let pixels = |step: &Step| {
-            let [width, height] = self.extent(&step.draw().filter(|it| !it.continues)?.pass);
+            let [width, height] = self.extent(&step.draw().filter(|draw| !draw.continues)?.pass);
             Some(u64::from(width) * u64::from(height))
         };
         self.steps.last()?.draw()?;
@@ -169,10 +170,14 @@ impl Plan {
         let programs = step.programs();
         step.bindings().iter().filter_map(move |at| {
             let variables = programs.iter().flat_map(|&index| &self.programs[index].variables);
-            let own =
-                variables.filter(|it| it.used && (it.group, it.binding) == (at.group, at.binding));
-            let slots = own.map(|it| &it.slot);
-            Some((at, slots.max_by_key(|it| matches!(it, Slot::Storage { writable: true, .. }))?))
+            let own = variables.filter(|variable| {
+                variable.used && (variable.group, variable.binding) == (at.group, at.binding)
+            });
+            let slots = own.map(|variable| &variable.slot);
+            Some((
+                at,
+                slots.max_by_key(|slot| matches!(slot, Slot::Storage { writable: true, .. }))?,
+            ))
         })
     }
 }
@@ -220,7 +225,7 @@ impl Step {
             Self::Dispatch { groups: Groups::Indirect { resource, .. }, .. } => vec![resource],
             Self::Dispatch { .. } => Vec::new(),
             Self::Draw(ref draw) => {
-                draw.pass.images().map(|it| it.resource).chain(draw.buffers()).collect()
+                draw.pass.images().map(|image| image.resource).chain(draw.buffers()).collect()
             }
             Self::Copy { from, to, .. } => vec![from, to],
         };

@@ -30,7 +30,9 @@ fn plans(case: &mut CasePlan) -> Vec<&mut Arc<Plan>> {
 
 fn modules(cases: &mut [CasePlan]) -> impl Iterator<Item = &mut Module> {
     let plans = cases.iter_mut().flat_map(plans);
-    plans.flat_map(|plan| &mut Arc::make_mut(plan).programs).map(|it| &mut Arc::make_mut(it).module)
+    plans
+        .flat_map(|plan| &mut Arc::make_mut(plan).programs)
+        .map(|program| &mut Arc::make_mut(program).module)
 }
 
 pub fn serialize<S: Serializer>(cases: &[CasePlan], serializer: S) -> Result<S::Ok, S::Error> {

@@ -81,12 +81,14 @@ impl Blend {
     }
 
     pub fn has_constant(&self) -> bool {
-        self.factors().any(|it| matches!(it, BlendFactor::Constant | BlendFactor::OneMinusConstant))
+        self.factors()
+            .any(|factor| matches!(factor, BlendFactor::Constant | BlendFactor::OneMinusConstant))
     }
 
     pub fn is_dual_source(&self) -> bool {
         use BlendFactor::*;
-        self.factors().any(|it| matches!(it, Src1 | OneMinusSrc1 | Src1Alpha | OneMinusSrc1Alpha))
+        self.factors()
+            .any(|factor| matches!(factor, Src1 | OneMinusSrc1 | Src1Alpha | OneMinusSrc1Alpha))
     }
 }
 

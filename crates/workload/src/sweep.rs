@@ -96,8 +96,8 @@ pub(crate) fn points(
         axes(grid).map(|(_, axis)| axis.values().len()).fold(sizes.len(), usize::saturating_mul)
     };
     let all = file.sweep.grids().iter().map(product).fold(0, usize::saturating_add);
-    let is_filtered =
-        file.condition.is_some() || file.sweep.grids().iter().any(|it| it.contains_key(CONDITION));
+    let is_filtered = file.condition.is_some()
+        || file.sweep.grids().iter().any(|grid| grid.contains_key(CONDITION));
     if is_filtered && all > MAX_COMBINATIONS {
         return Err(at.error(format!(
             "this gives {all} combinations, past the limit of {MAX_COMBINATIONS}"
@@ -114,9 +114,13 @@ pub(crate) fn points(
                 .get(CONDITION)
                 .into_iter()
                 .flat_map(Axis::values)
-                .map(|it| (it, at.key(CONDITION)));
-            let conditions: Vec<_> =
-                file.condition.iter().map(|it| (it, root.key(CONDITION))).chain(own).collect();
+                .map(|value| (value, at.key(CONDITION)));
+            let conditions: Vec<_> = file
+                .condition
+                .iter()
+                .map(|condition| (condition, root.key(CONDITION)))
+                .chain(own)
+                .collect();
             // Tables may overlap, but a value that one lists twice is a slip, found by its id.
             let earlier = points.len();
             for point in combinations(grid, size, &at)? {

@@ -10,7 +10,7 @@ use crate::platform;
 pub enum OpenError {
     #[error(
         "no GPU adapter was found{}\n  {DRIVER_ADVICE}",
-        .0.as_ref().map(|it| format!(" for WGPU_BACKEND={it}")).unwrap_or_default()
+        .0.as_ref().map(|wanted| format!(" for WGPU_BACKEND={wanted}")).unwrap_or_default()
     )]
     NoAdapter(Option<String>),
     #[error("no adapter's name contains `{wanted}`\n  the adapters are: {}", found.join("; "))]
@@ -111,7 +111,7 @@ pub(crate) fn choose(name: Option<&str>) -> Result<[wgpu::Adapter; 2], OpenError
             let second = enumerate(&if is_gl { instances(Backends::GL).remove(0) } else { own })
                 .into_iter()
                 .nth(position)
-                .filter(|it| it.get_info() == first.get_info());
+                .filter(|twin| twin.get_info() == first.get_info());
             Ok([first, second.ok_or_else(no_adapter)?])
         }
         None if found.is_empty() => Err(no_adapter()),

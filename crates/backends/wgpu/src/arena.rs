@@ -57,8 +57,10 @@ fn address(contents: &Bytes) -> usize {
 /// its scratch changes nothing. Buffers share a slot whatever their size; others must be alike.
 fn slot_names(plans: &[Arc<Plan>]) -> Vec<PerResource<String>> {
     let mut sharers = HashMap::<&str, usize>::new();
-    for resource in
-        plans.iter().flat_map(|plan| &plan.resources).filter(|it| it.role != Role::Scratch)
+    for resource in plans
+        .iter()
+        .flat_map(|plan| &plan.resources)
+        .filter(|resource| resource.role != Role::Scratch)
     {
         *sharers.entry(&resource.name).or_default() += 1;
     }

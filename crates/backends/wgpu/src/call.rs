@@ -195,8 +195,9 @@ impl Caller<'_> {
 
     /// Submits `encoder` with the outputs' copies behind it, and brings them into host memory.
     fn read_back(&mut self, mut encoder: wgpu::CommandEncoder) -> Result<(), NoVerdict> {
-        let download =
-            self.gpu.download(self.bound.places_where(|it| it.role.is_checked()), &mut encoder);
+        let download = self
+            .gpu
+            .download(self.bound.places_where(|resource| resource.role.is_checked()), &mut encoder);
         self.gpu.finish(encoder);
         let outputs = &mut self.arena.host.outputs;
         download.read(self.gpu, |contents| {

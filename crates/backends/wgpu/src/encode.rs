@@ -38,7 +38,7 @@ impl Bound {
             .resources
             .iter()
             .zip(&self.places)
-            .filter(move |(it, _)| is_wanted(it))
+            .filter(move |(resource, _)| is_wanted(resource))
             .map(|(_, place)| place)
     }
 
@@ -125,7 +125,7 @@ impl Bound {
             Some(wgpu::RenderPassColorAttachment {
                 view: &self.attachments[image],
                 depth_slice: is_volume.then_some(image.layer),
-                resolve_target: resolve.map(|it| &self.attachments[&it]),
+                resolve_target: resolve.map(|image| &self.attachments[&image]),
                 ops: operations(clear(target).map(|[r, g, b, a]| wgpu::Color { r, g, b, a })),
             })
         });
@@ -134,8 +134,12 @@ impl Bound {
                 (&self.plan.texture(target.image.resource).format, clear(&target));
             wgpu::RenderPassDepthStencilAttachment {
                 view: &self.attachments[&target.image],
-                depth_ops: format.has_depth().then(|| operations(clear.map(|it| it[0] as f32))),
-                stencil_ops: format.has_stencil().then(|| operations(clear.map(|it| it[1] as u32))),
+                depth_ops: format
+                    .has_depth()
+                    .then(|| operations(clear.map(|values| values[0] as f32))),
+                stencil_ops: format
+                    .has_stencil()
+                    .then(|| operations(clear.map(|values| values[1] as u32))),
             }
         });
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
@@ -149,14 +153,14 @@ impl Bound {
     /// A viewport or a scissor outlasts its draw, so the next one must undo it.
     fn set_dynamic_state(&self, step: usize, draw: &Draw, pass: &mut wgpu::RenderPass<'_>) {
         let before = draw.continues.then(|| self.plan.steps[step - 1].draw()).flatten();
-        let states = || before.into_iter().chain([draw]).map(|it| &it.state);
+        let states = || before.into_iter().chain([draw]).map(|drawn| &drawn.state);
         let [across, down] = self.plan.extent(&draw.pass);
-        if states().any(|it| it.viewport.is_some()) {
+        if states().any(|state| state.viewport.is_some()) {
             let whole = [0.0, 0.0, across as f32, down as f32, 0.0, 1.0];
             let [x, y, width, height, near, far] = draw.state.viewport.unwrap_or(whole);
             pass.set_viewport(x, y, width, height, near, far);
         }
-        if states().any(|it| it.scissor.is_some()) {
+        if states().any(|state| state.scissor.is_some()) {
             let [x, y, width, height] = draw.state.scissor.unwrap_or([0, 0, across, down]);
             pass.set_scissor_rect(x, y, width, height);
         }

@@ -20,11 +20,13 @@ impl Gpu {
                 features_to_naga_capabilities(features, downlevel.flags).bits() & bit != 0
             };
             if !suffices(self.device.features()) {
-                let name = Features::all().iter_names().find(|it| suffices(it.1));
+                let name = Features::all().iter_names().find(|(_, flag)| suffices(*flag));
                 needs(
                     false,
                     file,
-                    name.map_or(feature.to_string(), |it| format!("the feature {}", it.0)),
+                    name.map_or(feature.to_string(), |(flag_name, _)| {
+                        format!("the feature {}", flag_name)
+                    }),
                 )?;
             }
         }
@@ -42,7 +44,7 @@ impl Gpu {
 }
 
 fn subgroup_note(label: &str, features: &[Feature], [least, most]: [u32; 2]) -> Option<String> {
-    let is_old = features.iter().any(|it| matches!(it, Feature::Version(..6)));
+    let is_old = features.iter().any(|feature| matches!(feature, Feature::Version(..6)));
     (is_old && least != most && features.contains(&Feature::SUBGROUPS)).then(|| {
         format!(
             "{label} uses subgroups, whose size the driver may choose from {least} to {most} here, \

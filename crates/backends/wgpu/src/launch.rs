@@ -98,7 +98,7 @@ impl Least {
                             resolve_target: None,
                             ops: Default::default(),
                         })],
-                        timestamp_writes: stamps.as_ref().map(|it| it.render()),
+                        timestamp_writes: stamps.as_ref().map(|stamps| stamps.render()),
                         ..Default::default()
                     });
                     pass.set_pipeline(pipeline);

@@ -181,7 +181,7 @@ impl Compiled {
                 .iter()
                 .map(|program| module(gpu, program, plan.runtime_checks))
                 .collect(),
-            stand_ins: sources.map(|it| (it.clone(), stand_in(gpu, it))).collect(),
+            stand_ins: sources.map(|source| (source.clone(), stand_in(gpu, source))).collect(),
             filler: has_gaps
                 .then(|| gpu.buffer("gap between bindings", 4, wgpu::BufferUsages::STORAGE)),
             recipes,
@@ -197,11 +197,11 @@ impl Compiled {
             pollster::block_on(module.get_compilation_info())
                 .messages
                 .into_iter()
-                .map(|it| (&program.label, it))
+                .map(|message| (&program.label, message))
         });
         match causes
             .into_iter()
-            .find(|(_, it)| it.message_type == wgpu::CompilationMessageType::Error)
+            .find(|(_, compiled)| compiled.message_type == wgpu::CompilationMessageType::Error)
         {
             Some((label, cause)) => {
                 let line =
@@ -239,7 +239,9 @@ impl Compiled {
         });
         let steps = steps.collect();
         let mut attachments = HashMap::new();
-        for image in self.plan.steps.iter().filter_map(Step::draw).flat_map(|it| it.pass.images()) {
+        for image in
+            self.plan.steps.iter().filter_map(Step::draw).flat_map(|drawn| drawn.pass.images())
+        {
             if let Place::Texture { texture, .. } = &places[image.resource] {
                 attachments
                     .entry(image)
@@ -265,11 +267,13 @@ impl Compiled {
         let (recipe, layouts, _) = &self.recipes[recipe];
         let group = |(group, (entries, layout)): (u32, (&Vec<wgpu::BindGroupLayoutEntry>, _))| {
             let hold = |&wgpu::BindGroupLayoutEntry { binding, ty, .. }| {
-                let own = bindings.iter().find(|it| (it.group, it.binding) == (group, binding));
+                let own =
+                    bindings.iter().find(|bound| (bound.group, bound.binding) == (group, binding));
                 let filler = || Some(Held::Borrowed(self.filler.as_ref()?.as_entire_binding()));
                 Some((
                     binding,
-                    own.map(|it| held(&places[it.resource], it.part, ty)).or_else(filler)?,
+                    own.map(|bound| held(&places[bound.resource], bound.part, ty))
+                        .or_else(filler)?,
                 ))
             };
             let all: Vec<_> = entries.iter().filter_map(hold).collect();
@@ -300,7 +304,7 @@ impl Compiled {
         let stage = |stage: Stage| {
             let mut programs = recipe.programs.iter().zip(&overrides);
             let Some((&index, constants)) =
-                programs.find(|it| self.plan.programs[*it.0].stage == stage)
+                programs.find(|(candidate, _)| self.plan.programs[**candidate].stage == stage)
             else {
                 let source = recipe.draw.as_ref()?.stand_in.as_ref()?;
                 return Some((&self.stand_ins[source], Some("main"), Default::default()));

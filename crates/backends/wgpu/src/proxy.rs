@@ -260,9 +260,10 @@ impl Gpu {
         for level in 0..shape.levels {
             for index in 0..proxy.depth_or_array_layers() {
                 let one = View { level, levels: 1, layer: index / shape.samples, layers: 1 };
-                let sources = aspects.iter().filter(|it| it.2).map(|&(binding, aspect, _)| {
-                    (binding, view_of(texture, one, TextureViewDimension::D2, aspect))
-                });
+                let sources =
+                    aspects.iter().filter(|aspect| aspect.2).map(|&(binding, aspect, _)| {
+                        (binding, view_of(texture, one, TextureViewDimension::D2, aspect))
+                    });
                 let (target, sources) = (attachment(&proxy, level, index), Vec::from_iter(sources));
                 self.cover(&target, &pipeline, &sources, index % shape.samples, encoder);
             }

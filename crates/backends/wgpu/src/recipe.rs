@@ -30,10 +30,9 @@ pub(crate) struct DrawRecipe {
 pub(crate) fn visibility(plan: &Plan, step: &Step, at: &Binding) -> ShaderStages {
     let programs = step.programs().into_iter().map(|index| &plan.programs[index]);
     let users = programs.filter(|program| {
-        program
-            .variables
-            .iter()
-            .any(|it| it.used && (it.group, it.binding) == (at.group, at.binding))
+        program.variables.iter().any(|variable| {
+            variable.used && (variable.group, variable.binding) == (at.group, at.binding)
+        })
     });
     let stages = users.map(|program| match program.stage {
         Stage::Compute => ShaderStages::COMPUTE,
@@ -141,15 +140,18 @@ fn blend_state(blend: Blend) -> wgpu::BlendState {
 
 fn draw_recipe(plan: &Plan, draw: &Draw) -> DrawRecipe {
     let (state, pass) = (&draw.state, &draw.pass);
-    let [vertex, fragment] = [draw.vertex, draw.fragment].map(|it| Some(&plan.programs[it?]));
+    let [vertex, fragment] =
+        [draw.vertex, draw.fragment].map(|program| Some(&plan.programs[program?]));
     let targets = pass.colours.iter().enumerate().map(|(location, target)| {
         let format = &plan.texture(target.as_ref()?.image.resource).format;
         // A channel that the shader leaves out would be undefined, so it keeps what it has.
         let written = fragment.map_or(4, |fragment| {
-            let own =
-                fragment.outputs.iter().find(|it| it.used && it.location as usize == location);
-            own.map_or(0, |it| {
-                if u64::from(it.components) < format.channels { it.components } else { 4 }
+            let own = fragment
+                .outputs
+                .iter()
+                .find(|output| output.used && output.location as usize == location);
+            own.map_or(0, |output| {
+                if u64::from(output.components) < format.channels { output.components } else { 4 }
             })
         });
         let masked = state.masked.get(location).unwrap_or(&0);
@@ -167,14 +169,14 @@ fn draw_recipe(plan: &Plan, draw: &Draw) -> DrawRecipe {
             pass_op: face.pass.into(),
         });
         let [read_mask, write_mask] =
-            [stencil.read_mask, stencil.write_mask].map(|it| it.unwrap_or(255).into());
+            [stencil.read_mask, stencil.write_mask].map(|mask| mask.unwrap_or(255).into());
         wgpu::StencilState { front, back, read_mask, write_mask }
     });
     let buffers = draw.vertex_buffers.iter().map(|buffer| {
-        let attributes = buffer.attributes.iter().map(|it| wgpu::VertexAttribute {
-            format: it.format,
-            offset: it.offset,
-            shader_location: it.location,
+        let attributes = buffer.attributes.iter().map(|attribute| wgpu::VertexAttribute {
+            format: attribute.format,
+            offset: attribute.offset,
+            shader_location: attribute.location,
         });
         (buffer.stride, buffer.step.into(), attributes.collect())
     });
@@ -186,7 +188,7 @@ fn draw_recipe(plan: &Plan, draw: &Draw) -> DrawRecipe {
             strip_index_format: draw
                 .indices
                 .filter(|_| is_strip)
-                .map(|it| index_format(it.are_short)),
+                .map(|indices| index_format(indices.are_short)),
             front_face: state.front.into(),
             cull_mode: state.cull.into(),
             ..Default::default()
@@ -203,7 +205,7 @@ fn draw_recipe(plan: &Plan, draw: &Draw) -> DrawRecipe {
             },
         }),
         multisample: wgpu::MultisampleState {
-            count: pass.images().next().map_or(1, |it| plan.texture(it.resource).samples),
+            count: pass.images().next().map_or(1, |image| plan.texture(image.resource).samples),
             mask: state.sample_mask.map_or(!0, u64::from),
             alpha_to_coverage_enabled: state.alpha_to_coverage,
         },
@@ -228,7 +230,8 @@ impl Recipe {
             Step::Draw(draw) => &draw.immediates,
             Step::Copy { .. } => return None,
         };
-        let count = step.bindings().iter().map(|it| it.group as usize + 1).max().unwrap_or(0);
+        let count =
+            step.bindings().iter().map(|binding| binding.group as usize + 1).max().unwrap_or(0);
         let mut groups = vec![Vec::new(); count];
         for (at, slot) in plan.slots(step) {
             groups[at.group as usize].push(wgpu::BindGroupLayoutEntry {
@@ -261,5 +264,6 @@ fn fill_gaps(entries: &mut Vec<wgpu::BindGroupLayoutEntry>) {
             count: None,
         })
     };
-    *entries = (0..entries.iter().map(|it| it.binding + 1).max().unwrap_or(0)).map(entry).collect();
+    *entries =
+        (0..entries.iter().map(|entry| entry.binding + 1).max().unwrap_or(0)).map(entry).collect();
 }

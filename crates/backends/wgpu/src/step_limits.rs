@@ -18,12 +18,12 @@ impl Gpu {
     }
 
     fn has_flag(&self, flag: DownlevelFlags, what: &str) -> Result<(), String> {
-        let name = flag.iter_names().next().map_or("", |it| it.0);
+        let name = flag.iter_names().next().map_or("", |(flag_name, _)| flag_name);
         needs(self.adapter.get_downlevel_capabilities().flags.contains(flag), what, name)
     }
 
     fn has_ability(&self, texture: &Texture, ability: Ability, what: &str) -> Result<(), String> {
-        let name = ability.iter_names().next().map_or("", |it| it.0);
+        let name = ability.iter_names().next().map_or("", |(flag_name, _)| flag_name);
         let has = self.abilities(texture).flags.contains(ability);
         needs(has, what, format_args!("{name} for {}", texture.format))
     }
@@ -135,11 +135,13 @@ impl Gpu {
     }
 
     fn admit_samplings(&self, plan: &Plan, step: &Step) -> Result<(), String> {
-        let find = |place| plan.slots(step).find(|(it, _)| (it.group, it.binding) == place);
+        let find =
+            |place| plan.slots(step).find(|(bound, _)| (bound.group, bound.binding) == place);
         for program in step.programs().into_iter().map(|index| &plan.programs[index]) {
             for pair in &program.samplings {
                 let [Some((image, slot)), Some((sampler, _))] = pair.map(find) else { continue };
-                let [image, sampler] = [image, sampler].map(|it| &plan.resources[it.resource]);
+                let [image, sampler] =
+                    [image, sampler].map(|bound| &plan.resources[bound.resource]);
                 let (Shape::Texture(texture), Shape::Sampler(how)) = (&image.shape, &sampler.shape)
                 else {
                     continue;
@@ -149,7 +151,7 @@ impl Gpu {
                 }
                 let what = &format!("filtering `{}` with `{}`", image.name, sampler.name);
                 self.has_ability(texture, Ability::FILTERABLE, what)?;
-                let is_float = slot.texture().is_some_and(|it| it.0 == Texel::Float);
+                let is_float = slot.texture().is_some_and(|(kind, _)| kind == Texel::Float);
                 if is_float && !program.is_spirv() && !self.filters(texture) {
                     return Err(format!(
                         "{what} needs a `texture_depth_2d`: wgpu filters no depth that is bound as floats"
@@ -189,7 +191,8 @@ impl Gpu {
         {
             let varyings =
                 if program.stage == Stage::Vertex { &program.outputs } else { &program.inputs };
-            let count = varyings.iter().map(|it| u64::from(it.location) + 1).max().unwrap_or(0);
+            let count =
+                varyings.iter().map(|varying| u64::from(varying.location) + 1).max().unwrap_or(0);
             let file = &program.artifact.file;
             limit!(
                 limits,
@@ -199,7 +202,7 @@ impl Gpu {
             )?;
         }
         if let [Some(vertex), Some(fragment)] =
-            [draw.vertex, draw.fragment].map(|it| Some(&plan.programs[it?]))
+            [draw.vertex, draw.fragment].map(|program| Some(&plan.programs[program?]))
             && vertex.is_spirv()
             && !fragment.is_spirv()
             && !fragment.inputs.is_empty()
@@ -249,10 +252,11 @@ impl Gpu {
         let slots: Vec<_> =
             plan.slots(step).map(|(at, slot)| (slot, visibility(plan, step, at))).collect();
         for stage in [ShaderStages::COMPUTE, ShaderStages::VERTEX, ShaderStages::FRAGMENT] {
-            let own = || slots.iter().filter(|it| it.1.contains(stage)).map(|it| it.0);
+            let own =
+                || slots.iter().filter(|(_, stages)| stages.contains(stage)).map(|&(slot, _)| slot);
             macro_rules! count {
                 ($limit:ident, $slot:pat, $what:literal) => {
-                    let count = own().filter(|it| matches!(it, $slot)).count();
+                    let count = own().filter(|declared| matches!(declared, $slot)).count();
                     limit!(limits, $limit, count, "the count of {} in one pass", $what)?
                 };
             }
@@ -261,8 +265,8 @@ impl Gpu {
             count!(max_sampled_textures_per_shader_stage, Slot::Texture { .. }, "textures");
             count!(max_storage_textures_per_shader_stage, Slot::StorageTexture { .. }, "textures");
             count!(max_samplers_per_shader_stage, Slot::Sampler { .. }, "samplers");
-            let writes = |it: &Slot| {
-                matches!(it, Slot::Storage { writable: true, .. } | Slot::StorageTexture { .. })
+            let writes = |slot: &Slot| {
+                matches!(slot, Slot::Storage { writable: true, .. } | Slot::StorageTexture { .. })
             };
             if stage == ShaderStages::VERTEX && own().any(writes) {
                 self.has_feature(Features::VERTEX_WRITABLE_STORAGE, "a vertex shader's storage")?;

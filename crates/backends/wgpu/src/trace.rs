@@ -87,7 +87,7 @@ fn describe(bound: &Bound, steps: &[usize]) -> (Stream, String) {
             Stream::Compute,
             step.programs()
                 .last()
-                .map(|&it| plan.programs[it].artifact.file.clone())
+                .map(|&program| plan.programs[program].artifact.file.clone())
                 .unwrap_or_default(),
         ),
         (_, count) => (Stream::Compute, format!("steps {} to {}", steps[0] + 1, steps[0] + count)),
@@ -139,7 +139,8 @@ pub(crate) fn first_call(
     first.setup_ns += upload_ns;
     let passes_ns = timeline.call(gpu, bound)?;
     let (reading_ns, mut encoder) = (timeline.now_ns(), gpu.encoder());
-    let outputs = gpu.download(bound.places_where(|it| it.role.is_checked()), &mut encoder);
+    let outputs =
+        gpu.download(bound.places_where(|resource| resource.role.is_checked()), &mut encoder);
     gpu.finish(encoder);
     let readback_ns =
         outputs.read(gpu, |_| timeline.close(Stream::Copy, "readback", reading_ns))?;

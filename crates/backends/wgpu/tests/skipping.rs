@@ -16,7 +16,7 @@ use shader_bench_runner::{
     Visit, Work,
 };
 use shader_bench_wgpu::WgpuBackend;
-use shader_bench_workload::{CasePlan, CaseSpec, Document, ResourceId, Source, Workload};
+use shader_bench_workload::{BuildId, CasePlan, CaseSpec, Document, ResourceId, Source, Workload};
 
 const LIVING_ON_LEFTOVERS: [&str; 10] = [
     "spot-check",
@@ -69,11 +69,11 @@ fn backend() -> WgpuBackend {
 
 /// How often a batch of timed calls reaches the line that skips work.
 fn skips(backend: &WgpuBackend, case: &CasePlan, mode: CallMode, work: Work) -> u32 {
-    let plan = case.builds[0].clone().unwrap();
+    let plan = case.builds.baseline().clone().unwrap();
     let data = timed_data(&case.checks, &[Some(plan.clone())], FIXED_SEED).unwrap();
     let contestant = ContestantId(0);
     let device = DeviceId::First;
-    let spec = ContestantSpec::new(plan.clone(), mode, &case.checks, &data, 0);
+    let spec = ContestantSpec::new(plan.clone(), mode, &case.checks, &data, BuildId::BASELINE);
     backend.compile(contestant, spec).unwrap();
     backend.open_arena(&[(contestant, None)]);
     let call = |venue, reads: &[ResourceId]| {

@@ -167,7 +167,8 @@ impl Reader {
                 subfolders: Mutex::default(),
             });
         }
-        let kernels: HashSet<_> = shader_bench_suites::kernels().map(|it| it.0).collect();
+        let kernels: HashSet<_> =
+            shader_bench_suites::kernels().map(|(kernel, _)| kernel).collect();
         let holds_kernels = |member: &Member| {
             let stems = member
                 .shader_files()
@@ -198,7 +199,7 @@ impl Reader {
             }
             let (root, noun) = (resolve(&folder.root).unwrap_or_default(), member.build.noun());
             let gaps = folder.gaps.iter().filter_map(|gap| gap.path.strip_prefix(&root).ok());
-            notes.extend(gaps.map(|it| format!("{} cannot be read in {noun}", it.display())));
+            notes.extend(gaps.map(|gap| format!("{} cannot be read in {noun}", gap.display())));
         }
         let mut corpus = Corpus {
             members,
@@ -249,7 +250,7 @@ impl Corpus {
     pub fn documents(&self) -> BTreeMap<&Path, (usize, PathBuf)> {
         let mut found = BTreeMap::new();
         for (index, Member { folder, files, .. }) in self.members.iter().enumerate().rev() {
-            let others = files.iter().filter(|it| language_of(it).is_none());
+            let others = files.iter().filter(|file| language_of(file).is_none());
             for file in others.filter(|file| !is_plan(file)) {
                 found.extend(
                     folder.as_ref().map(|folder| (&**file, (index, folder.root.join(file)))),
@@ -266,7 +267,8 @@ impl Corpus {
 
     /// The names of a build's shaders, with those of their other stages.
     pub fn names_in(&self, build: &Build) -> Vec<&str> {
-        let files = build.shaders.values().flat_map(|it| kind::with_other_stages(it.file.as_ref()));
+        let files =
+            build.shaders.values().flat_map(|shader| kind::with_other_stages(shader.file.as_ref()));
         files.filter_map(|file| self.names.get(&file)).map(String::as_str).collect()
     }
 

@@ -94,8 +94,8 @@ impl Corpus {
             ambiguous.extend(
                 member
                     .shader_files()
-                    .map(|it| short_name(it))
-                    .filter(|it| !seen.insert(it.clone())),
+                    .map(|file| short_name(file))
+                    .filter(|short| !seen.insert(short.clone())),
             );
         }
         for (index, member) in self.members.iter().enumerate() {
@@ -103,7 +103,8 @@ impl Corpus {
             let files: Vec<_> = member.shader_files().collect();
             let hashed = files.par_iter().map(|file| member.hash(file, tools));
             let hashed = hashed.collect::<Result<Vec<_>, _>>()?;
-            let included: HashSet<_> = hashed.iter().flatten().flat_map(|it| &it.1).collect();
+            let included: HashSet<_> =
+                hashed.iter().flatten().flat_map(|(_, headers)| headers).collect();
             if let Some(baseline) = self.members[0].folder.as_ref().filter(|_| index > 0) {
                 let read = files.iter().chain(&included).map(|&file| file.clone()).collect();
                 let name = (count > 2).then_some(&*member.build.label);
@@ -111,8 +112,10 @@ impl Corpus {
             }
             for (file, hash) in files.into_iter().zip(&hashed) {
                 // A header counts through the shaders that include it.
-                let is_included =
-                    || resolve(&folder.root.join(file)).is_ok_and(|it| included.contains(&it));
+                let is_included = || {
+                    resolve(&folder.root.join(file))
+                        .is_ok_and(|resolved| included.contains(&resolved))
+                };
                 if is_stageless_source(file) && is_included() {
                     continue;
                 }
@@ -121,7 +124,7 @@ impl Corpus {
                 self.names.insert(file.clone(), name.clone());
                 let paired = self.shaders.entry(name).or_insert_with(|| Paired::absent(count));
                 paired.files[index] = Some(file.clone());
-                paired.hashes[index] = hash.as_ref().map(|it| it.0.clone());
+                paired.hashes[index] = hash.as_ref().map(|(digest, _)| digest.clone());
             }
         }
         (1..count).for_each(|index| self.follow_renames(index));

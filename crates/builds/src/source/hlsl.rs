@@ -57,13 +57,15 @@ pub(super) fn entry_points(file: &Path, code: &str) -> Vec<(Stage, String)> {
     let mut found = Vec::new();
     for (head, _) in &blocks {
         let bare = attribute.replace_all(head, " ");
-        let Some(parts) = signature.captures(&bare).filter(|it| !called.contains(&it[2])) else {
+        let Some(parts) = signature.captures(&bare).filter(|found| !called.contains(&found[2]))
+        else {
             continue;
         };
         let mut results = format!("{} {}", &parts[1], &parts[4]);
-        results.extend(output.find_iter(&parts[3]).map(|it| format!(" {}", it.as_str())));
-        let is_result = |head: &str| matches!(Vec::from_iter(words(head))[..], [.., "struct", name] if words(&results).any(|it| it == name));
-        let members: String = blocks.iter().filter(|it| is_result(it.0)).map(|it| it.1).collect();
+        results.extend(output.find_iter(&parts[3]).map(|found| format!(" {}", found.as_str())));
+        let is_result = |head: &str| matches!(Vec::from_iter(words(head))[..], [.., "struct", name] if words(&results).any(|word| word == name));
+        let members: String =
+            blocks.iter().filter(|(block, _)| is_result(block)).map(|&(_, body)| body).collect();
         let results = (results + &members).to_lowercase();
         let stage = match kind::stage_of(file) {
             _ if head.to_lowercase().contains("numthreads") => Stage::Compute,
@@ -87,7 +89,10 @@ pub(super) fn shifts(code: &str) -> Vec<(char, u32)> {
     for found in register.captures_iter(code) {
         let kind = found[1].to_ascii_lowercase().remove(0);
         let number: u32 = found[2].parse().unwrap_or_default();
-        kinds.entry((found.get(3).map_or("0", |it| it.as_str()), number)).or_default().insert(kind);
+        kinds
+            .entry((found.get(3).map_or("0", |found| found.as_str()), number))
+            .or_default()
+            .insert(kind);
         let end = ends.entry(kind).or_default();
         *end = (number + 1).max(*end);
     }
@@ -128,7 +133,10 @@ mod tests {
             (Stage::Fragment, "layers"),
             (Stage::Compute, "sum"),
         ];
-        assert_eq!(entry_points("k.hlsl".as_ref(), CODE), expected.map(|it| (it.0, it.1.into())));
+        assert_eq!(
+            entry_points("k.hlsl".as_ref(), CODE),
+            expected.map(|(entry, stage)| (entry, stage.into()))
+        );
     }
 
     #[test]

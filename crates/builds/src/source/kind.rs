@@ -43,7 +43,7 @@ pub(crate) fn language_of(path: &Path) -> Option<Language> {
 }
 
 pub(crate) fn extension_of(stage: Stage) -> &'static str {
-    STAGES.iter().find(|it| it.1 == stage).map_or("", |it| it.0)
+    STAGES.iter().find(|(_, known)| *known == stage).map_or("", |(extension, _)| extension)
 }
 
 /// The stage that the name states, as `k.frag` and `k.frag.glsl` do, with the name around it.
@@ -69,7 +69,7 @@ pub(crate) fn is_stageless_source(path: &Path) -> bool {
 /// The file, and then the names that the shader's other stages would have.
 pub(crate) fn with_other_stages(path: &Path) -> Vec<PathBuf> {
     let others = split(path).into_iter().flat_map(|(own, stem, rest)| {
-        let stages = STAGES.iter().filter(move |it| it.1 != own);
+        let stages = STAGES.iter().filter(move |(_, other)| *other != own);
         stages.map(move |(extension, _)| path.with_file_name(format!("{stem}.{extension}{rest}")))
     });
     [path.to_owned()].into_iter().chain(others).collect()

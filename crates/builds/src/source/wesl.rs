@@ -26,8 +26,11 @@ const OWN: &str = "own";
 fn modules_in(folder: &Path) -> Option<PathBuf> {
     if let Ok(settings) = text::read(&folder.join("wesl.toml")) {
         let settings: toml::Table = settings.parse().unwrap_or_default();
-        let root = settings.get("root").or(settings.get("package").and_then(|it| it.get("root")));
-        return resolve(&folder.join(root.and_then(|it| it.as_str()).unwrap_or("shaders"))).ok();
+        let root = settings
+            .get("root")
+            .or(settings.get("package").and_then(|package| package.get("root")));
+        return resolve(&folder.join(root.and_then(|root| root.as_str()).unwrap_or("shaders")))
+            .ok();
     }
     folder.join("Cargo.toml").is_file().then(|| folder.join("src"))
 }
@@ -47,7 +50,11 @@ impl<'a> Packages<'a> {
     fn around(root: &Path, file: &Path, defines: &'a Defines) -> (Self, ModulePath) {
         let root = resolve(root).unwrap_or(root.to_owned());
         let file = root.join(file);
-        let own = file.ancestors().skip(1).filter_map(modules_in).find(|it| file.starts_with(it));
+        let own = file
+            .ancestors()
+            .skip(1)
+            .filter_map(modules_in)
+            .find(|modules| file.starts_with(modules));
         let own = own.unwrap_or(root);
         let inner = file.strip_prefix(&own).unwrap_or(&file).with_extension("");
         let names = inner.iter().map(|name| name.to_string_lossy().into_owned());
@@ -63,8 +70,10 @@ impl<'a> Packages<'a> {
         }
         let look = || {
             let names = [name.to_owned(), name.replace('_', "-"), format!("crates/{name}")];
-            let mut places =
-                self.own.ancestors().flat_map(|it| names.iter().map(|name| it.join(name)));
+            let mut places = self
+                .own
+                .ancestors()
+                .flat_map(|ancestor| names.iter().map(|name| ancestor.join(name)));
             places.find_map(|folder| modules_in(&folder))
         };
         self.others.borrow_mut().entry(name.to_owned()).or_insert_with(look).clone()
@@ -75,16 +84,16 @@ impl<'a> Packages<'a> {
         let folder = self.find(package).filter(|_| module.origin == PathOrigin::Absolute)?;
         let name = if names.is_empty() { "package".to_owned() } else { names.join("/") };
         ["wesl", "wgsl"]
-            .map(|it| folder.join(format!("{name}.{it}")))
+            .map(|extension| folder.join(format!("{name}.{extension}")))
             .into_iter()
-            .find(|it| it.is_file())
+            .find(|path| path.is_file())
     }
 
     /// The text of a module of `package`, with each path from a package spelt from the one root.
     fn rooted(&self, package: &str, source: &str) -> String {
         let start = pattern(r"(::\s*|[{,]\s*)?\b(\w+)::");
         let rooted = start.replace_all(source, |found: &Captures<'_>| {
-            let (before, name) = (found.get(1).map_or("", |it| it.as_str()), &found[2]);
+            let (before, name) = (found.get(1).map_or("", |found| found.as_str()), &found[2]);
             let real = match name {
                 _ if before.starts_with("::") || name == OWN => None,
                 "package" => Some(package),
@@ -143,9 +152,12 @@ impl Names {
     /// nothing else has that name.
     fn restore(self, mut wgsl: String) -> String {
         let declared = pattern(r"\b(?:var(?:<[^>]*>)?|override)\s+(\w+)");
-        let declared: Vec<_> = declared.captures_iter(&wgsl).map(|it| it[1].to_owned()).collect();
+        let declared: Vec<_> =
+            declared.captures_iter(&wgsl).map(|found| found[1].to_owned()).collect();
         let names = self.0.into_inner();
-        for (mangled, plain) in declared.iter().filter_map(|it| names.get_key_value(it)) {
+        for (mangled, plain) in
+            declared.iter().filter_map(|declaration| names.get_key_value(declaration))
+        {
             if !pattern(&format!(r"[^.\w]{}\b", regex_lite::escape(plain))).is_match(&wgsl) {
                 let mangled = pattern(&format!(r"\b{}\b", regex_lite::escape(mangled)));
                 wgsl = mangled.replace_all(&wgsl, &**plain).into_owned();

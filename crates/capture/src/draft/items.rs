@@ -46,7 +46,9 @@ impl<'a> Items<'a> {
 
     fn name(&mut self, label: &str, role: Role<'_>) -> String {
         let (own, slot): (_, Option<&Slot>) = match role {
-            Role::Variable(it) => (it.name.as_deref().unwrap_or_default(), Some(&it.slot)),
+            Role::Variable(variable) => {
+                (variable.name.as_deref().unwrap_or_default(), Some(&variable.slot))
+            }
             Role::Other(word) | Role::Overwritten(word) => (word, None),
         };
         let wish = plain(if slot.is_some() { [own, label] } else { [label, own] });
@@ -62,9 +64,9 @@ impl<'a> Items<'a> {
         first: Option<usize>,
         role: Role<'_>,
     ) -> Result<usize, String> {
-        let it = &self.recording.resources[resource];
-        let name = self.name(&it.label, role);
-        let bytes = texture.as_ref().map_or(it.bytes & !3, Texture::bytes);
+        let described = &self.recording.resources[resource];
+        let name = self.name(&described.label, role);
+        let bytes = texture.as_ref().map_or(described.bytes & !3, Texture::bytes);
         match first.map(|blob| self.recording.blobs[blob].len() as u64) {
             None if matches!(role, Role::Overwritten(_)) => {}
             length if length == Some(bytes) => {}
@@ -130,9 +132,9 @@ impl<'a> Items<'a> {
     ) -> Result<String, String> {
         let before = pass.before(range.buffer);
         let computed = self.latest.get(&(range.buffer, None)).map(|&index| &mut self.all[index]);
-        if let Some(item) = computed
-            .filter(|it| it.is_written && it.last == before && (number, start) == (Number::U32, 0))
-        {
+        if let Some(item) = computed.filter(|item| {
+            item.is_written && item.last == before && (number, start) == (Number::U32, 0)
+        }) {
             item.indices = Some((number, start));
             return self.raw(pass, range, "indices");
         }
@@ -165,7 +167,7 @@ impl<'a> Items<'a> {
             let item = &mut self.all[index];
             item.last = pass
                 .after(resource)
-                .filter(|&it| self.recording.blobs[it].len() as u64 == item.bytes);
+                .filter(|&blob| self.recording.blobs[blob].len() as u64 == item.bytes);
         }
         self.pass += 1;
     }
@@ -173,7 +175,7 @@ impl<'a> Items<'a> {
     /// The step that copies a pass's result to a buffer, if that then holds `blob`.
     pub fn copy(&mut self, from: usize, to: usize, blob: usize) -> Option<PassSpec> {
         let blobs = &self.recording.blobs;
-        let source = *self.latest.get(&(from, None)).filter(|&&it| self.all[it].is_written)?;
+        let source = *self.latest.get(&(from, None)).filter(|&&item| self.all[item].is_written)?;
         if !blobs[self.all[source].last?].starts_with(&blobs[blob]) {
             return None;
         }

@@ -42,7 +42,8 @@ fn entries(items: &mut Items<'_>, pass: &Pass) -> Result<(Vec<PassSpec>, u64), S
     let targets = targets::of(items, pass)?;
     let (mut steps, mut elements) = (Vec::new(), 0u64);
     for step in pass.steps.iter().filter(|step| !steps::is_empty(step, targets.is_some())) {
-        let (entry, threads) = steps::of(items, pass, step, targets.as_ref().map(|it| it.1))?;
+        let (entry, threads) =
+            steps::of(items, pass, step, targets.as_ref().map(|&(_, picture)| picture))?;
         steps.push(entry);
         elements = elements.saturating_add(threads);
     }
@@ -87,9 +88,10 @@ impl Replay {
                     elements = elements.saturating_add(count);
                 }
                 Event::Transfer(Transfer { call, to, from }) => {
-                    let mut later = events[at..].iter().filter_map(|it| it.pass());
-                    let Some(blob) =
-                        later.find_map(|it| it.before(*to)).filter(|_| !passes.is_empty())
+                    let mut later = events[at..].iter().filter_map(|event| event.pass());
+                    let Some(blob) = later
+                        .find_map(|later_pass| later_pass.before(*to))
+                        .filter(|_| !passes.is_empty())
                     else {
                         continue;
                     };
@@ -102,10 +104,11 @@ impl Replay {
         }
 
         // Samples take much room, and say little that their mean does not.
-        let is_plain =
-            |it: &&crate::item::Item| it.texture.as_ref().is_none_or(|it| it.samples == 1);
+        let is_plain = |item: &&crate::item::Item| {
+            item.texture.as_ref().is_none_or(|texture| texture.samples == 1)
+        };
         let has_plain =
-            items.all.iter().filter(is_plain).any(|it| it.is_written && it.last.is_some());
+            items.all.iter().filter(is_plain).any(|item| item.is_written && item.last.is_some());
         let mut workload = WorkloadFile::default();
         let mut files = DataFiles::default();
         let mut of_page = IndexMap::new();

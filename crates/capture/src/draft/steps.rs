@@ -35,7 +35,7 @@ fn buffer(
         return Err(format!("`{}` is bound past its end", item.name));
     }
     item.access(bytes.clone(), variable.access);
-    if !item.declared.iter().any(|it| it.0 == bytes && it.1 == *ty) {
+    if !item.declared.iter().any(|(size, declared)| *size == bytes && declared == ty) {
         item.declared.push((bytes, ty.clone()));
     }
     let part = BindSpec::Part(Box::new(PartSpec {
@@ -60,7 +60,7 @@ fn texture(
     let index = items.texture(pass, view, Role::Variable(variable))?;
     let item = &mut items.all[index];
     let (all_levels, all_layers) =
-        item.texture.as_ref().map_or((1, 1), |it| (it.levels, it.size[2]));
+        item.texture.as_ref().map_or((1, 1), |texture| (texture.levels, texture.size[2]));
     let (level, layer) = (view.level.unwrap_or(0).into(), view.layer.unwrap_or(0).into());
     let usual_layers = match dimension {
         Dimension::D1 | Dimension::D2 => 1,
@@ -103,20 +103,22 @@ fn bindings(
 ) -> Result<IndexMap<String, BindSpec>, String> {
     let all = || stages.iter().flat_map(|(_, program)| &program.variables);
     // What one variable reads may be what another writes.
-    let mut used: Vec<_> = all().filter(|it| it.used).collect();
-    used.sort_by_key(|it| it.access == Access::Write);
+    let mut used: Vec<_> = all().filter(|variable| variable.used).collect();
+    used.sort_by_key(|variable| variable.access == Access::Write);
     let mut bind = IndexMap::new();
     for variable @ Variable { group, binding, name, slot, .. } in used {
         let place = format!("{group}:{binding}");
-        let bound = step.bindings.iter().find(|it| (it.group, it.binding) == (*group, *binding));
-        let part = match bound.map(|it| (it.range, &it.view, &it.sampler)) {
+        let bound =
+            step.bindings.iter().find(|bound| (bound.group, bound.binding) == (*group, *binding));
+        let part = match bound.map(|bound| (bound.range, &bound.view, &bound.sampler)) {
             Some((Some(range), ..)) => buffer(items, pass, range, variable)?,
             Some((_, Some(view), _)) => texture(items, pass, view, variable)?,
             Some((.., Some(sampler))) => BindSpec::Whole(items.sampler(sampler, variable)?),
             _ => return Err(format!("nothing is bound at {place}")),
         };
-        let is_clear = all().all(|it| {
-            it.name != *name || (it.group, it.binding, &it.slot) == (*group, *binding, slot)
+        let is_clear = all().all(|other| {
+            other.name != *name
+                || (other.group, other.binding, &other.slot) == (*group, *binding, slot)
         });
         bind.insert(name.clone().filter(|_| is_clear).unwrap_or(place), part);
     }

@@ -56,26 +56,27 @@ fn drawn_to(
     )
 }
 
-fn depth(items: &mut Items<'_>, pass: &Pass, it: &Depth) -> Result<TargetTable, String> {
-    let (view, resource) = (&it.view, it.view.texture);
+fn depth(items: &mut Items<'_>, pass: &Pass, attached: &Depth) -> Result<TargetTable, String> {
+    let (view, resource) = (&attached.view, attached.view.texture);
     let texture = items.recording.resources[resource].texture(view)?;
-    let stencil = it.stencil_clear.map(|it| it & 255);
+    let stencil = attached.stencil_clear.map(|value| value & 255);
     let has_both = texture.format.has_depth() && texture.format.has_stencil();
     let apart = |items: &mut Items<'_>| {
         items.apart(resource, Some(texture.clone()), pass.before(resource), Role::Other("depth"))
     };
-    let index = match (it.depth_clear, stencil) {
+    let index = match (attached.depth_clear, stencil) {
         // wgpu would not let the pass read its own target.
-        _ if it.is_read_only && pass.bound_views().any(|it| it.texture == resource) => {
+        _ if attached.is_read_only && pass.bound_views().any(|bound| bound.texture == resource) => {
             apart(items)?
         }
-        _ if it.is_read_only => items.texture(pass, view, Role::Other("depth"))?,
+        _ if attached.is_read_only => items.texture(pass, view, Role::Other("depth"))?,
         // A workload clears both or neither, so this clear goes into what the texture starts with.
         (Some(_), None) | (None, Some(_)) if has_both => {
             let index = apart(items)?;
-            let (at, bits) =
-                stencil.map_or((0, it.depth_clear.unwrap_or(0.0).to_bits()), |it| (4, it));
-            let texels = items.all[index].ranges_of(image(view, None)).and_then(|mut it| it.pop());
+            let (at, bits) = stencil
+                .map_or((0, attached.depth_clear.unwrap_or(0.0).to_bits()), |stencil| (4, stencil));
+            let texels =
+                items.all[index].ranges_of(image(view, None)).and_then(|mut ranges| ranges.pop());
             items.all[index].preset = texels.map(|texels| (texels, at, bits.to_le_bytes()));
             items.make_latest(resource, index);
             items.note_written(index, resource);
@@ -110,19 +111,20 @@ pub(super) fn of(
         .colours
         .iter()
         .flatten()
-        .map(|it| &it.view)
-        .chain(pass.depth.iter().map(|it| &it.view));
+        .map(|colour| &colour.view)
+        .chain(pass.depth.iter().map(|depth| &depth.view));
     let Some(first) = views.next() else { return Ok(None) };
     let texture = items.recording.resources[first.texture].texture(first)?;
     let [width, height, _] = texture.size_at(image(first, None).level.min(texture.levels));
     let mut colours = Vec::new();
     for (location, colour) in pass.colours.iter().enumerate() {
-        let Some(it) = colour else { continue };
-        let clear = it.clear.as_deref();
-        let word = if it.resolve.is_some() { "samples" } else { "target" };
-        let mut target = loaded(drawn_to(items, pass, (&it.view, it.slice), clear, word)?, clear);
+        let Some(attached) = colour else { continue };
+        let clear = attached.clear.as_deref();
+        let word = if attached.resolve.is_some() { "samples" } else { "target" };
+        let mut target =
+            loaded(drawn_to(items, pass, (&attached.view, attached.slice), clear, word)?, clear);
         target.location = u8::try_from(location).ok().filter(|_| location != colours.len());
-        if let Some(view) = &it.resolve {
+        if let Some(view) = &attached.resolve {
             let clear = Some(clear.unwrap_or(&[0.0; 4]));
             let TargetTable { name, level, layer, .. } =
                 drawn_to(items, pass, (view, None), clear, "target")?;

@@ -1,6 +1,7 @@
 //! A kernel does not pass on what an earlier call left.
 
 use crate::support::{Buffers, Lab, N, SIGNED, map, partly};
+use shader_bench_workload::BuildId;
 
 #[test]
 fn a_result_that_depends_on_what_the_output_held_is_caught() {
@@ -28,7 +29,9 @@ fn a_result_that_depends_on_what_the_output_held_is_caught() {
             "",
         );
         let kernel = |join: fn(u32, u32) -> u32| {
-            move |it: &mut Buffers| it.store("y", 0, join(it.words("y")[0], it.words("x")[0]))
+            move |buffers: &mut Buffers| {
+                buffers.store("y", 0, join(buffers.words("y")[0], buffers.words("x")[0]))
+            }
         };
         lab.catches(&kernel(|_, new| new), &kernel(join));
     }
@@ -42,13 +45,13 @@ fn a_kernel_that_skips_outputs_that_look_finished_is_caught() {
 
 /// Works through `t`, unless `done` says that it has done so `limit` times.
 fn staged(limit: u32) -> impl Fn(&mut Buffers) {
-    move |it| {
-        let done = it.words("done")[0];
+    move |buffers| {
+        let done = buffers.words("done")[0];
         if done < limit {
-            (0..).zip(it.words("x")).for_each(|(index, x)| it.store("t", index, x + 1));
+            (0..).zip(buffers.words("x")).for_each(|(index, x)| buffers.store("t", index, x + 1));
         }
-        it.store("done", 0, done + 1);
-        (0..).zip(it.words("t")).for_each(|(index, t)| it.store("y", index, t));
+        buffers.store("done", 0, done + 1);
+        (0..).zip(buffers.words("t")).for_each(|(index, t)| buffers.store("y", index, t));
     }
 }
 
@@ -83,9 +86,9 @@ fn a_kernel_that_stops_working_only_after_several_calls_is_caught_after_timing()
 #[test]
 fn state_that_is_not_restored_is_checked_as_a_call_leaves_it() {
     let lab = with_scratch("fill = 'index'", "length = 1\ncheck = false\nrestore = false");
-    let once = |it: &mut Buffers| {
-        if it.words("done")[0] == 0 {
-            staged(1)(it);
+    let once = |buffers: &mut Buffers| {
+        if buffers.words("done")[0] == 0 {
+            staged(1)(buffers);
         }
     };
     assert!(lab.catches(&staged(u32::MAX), &once).contains("state that is not restored"));
@@ -102,9 +105,9 @@ fn a_kernel_that_is_right_for_one_draw_only_is_caught() {
 fn a_kernel_that_leaves_its_scratch_as_it_found_it_passes() {
     let lab =
         Lab::new("", &[("x", "f32", SIGNED), ("t", "f32", ""), ("y", "f32", "output = true")], "");
-    let kernel = |it: &mut Buffers| {
-        let (x, t) = (it.floats("x"), it.floats("t"));
-        (0..N).for_each(|i| it.store("y", i, (x[i] + t[i]).to_bits()));
+    let kernel = |buffers: &mut Buffers| {
+        let (x, t) = (buffers.floats("x"), buffers.floats("t"));
+        (0..N).for_each(|i| buffers.store("y", i, (x[i] + t[i]).to_bits()));
     };
     lab.passes(&kernel, &kernel);
 }
@@ -113,7 +116,9 @@ fn a_kernel_that_leaves_its_scratch_as_it_found_it_passes() {
 fn values_that_both_builds_leave_unwritten_are_counted_and_one_build_may_not_differ() {
     let some = |count: usize| partly(move |x, _, i| (i < count && x[i] > -0.5).then_some(x[i]));
     let checker = Lab::floats("").check(&some(N), &some(N)).unwrap();
-    assert!((N / 5..N / 3).contains(&(checker.check_of(1).unwrap().unwritten as usize)));
+    assert!(
+        (N / 5..N / 3).contains(&(checker.check_of(BuildId::at(1)).unwrap().unwritten as usize))
+    );
     assert!(Lab::floats("").catches(&some(N), &some(N - 9)).contains("was never written"));
     assert!(Lab::floats("").catches(&some(N - 9), &some(N)).contains("it left unwritten"));
 }

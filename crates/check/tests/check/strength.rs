@@ -58,10 +58,10 @@ fn a_small_update_of_a_large_buffer_keeps_working() {
 #[test]
 fn a_compaction_and_a_counter_keep_working() {
     let keep = |least: f32| {
-        move |it: &mut Buffers| {
-            let kept: Vec<_> = it.floats("x").into_iter().filter(|&x| x > least).collect();
-            (0..).zip(&kept).for_each(|(index, x)| it.store("y", index, x.to_bits()));
-            it.store("count", 0, kept.len() as u32);
+        move |buffers: &mut Buffers| {
+            let kept: Vec<_> = buffers.floats("x").into_iter().filter(|&x| x > least).collect();
+            (0..).zip(&kept).for_each(|(index, x)| buffers.store("y", index, x.to_bits()));
+            buffers.store("count", 0, kept.len() as u32);
         }
     };
     for (counter, y) in [
@@ -89,9 +89,11 @@ fn a_telling_total_does_not_vouch_for_a_saturated_array_but_quiet_flags_get_a_no
             "",
         )
     };
-    let kernel = |it: &mut Buffers| {
-        map(|_, _| 1.0)(it);
-        (0..it.words("z").len()).zip(it.words("x")).for_each(|(index, x)| it.store("z", index, x));
+    let kernel = |buffers: &mut Buffers| {
+        map(|_, _| 1.0)(buffers);
+        (0..buffers.words("z").len())
+            .zip(buffers.words("x"))
+            .for_each(|(index, x)| buffers.store("z", index, x));
     };
     lab("length = 1\noutput = true").proves_nothing(&kernel, "`y`: one constant");
     let checker = lab(&format!("length = {N}\noutput = true")).check(&kernel, &kernel).unwrap();

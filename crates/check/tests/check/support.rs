@@ -6,7 +6,9 @@ use shader_bench_builds::Build;
 use shader_bench_builds::document::Document;
 use shader_bench_check::{Call, Checker, Draws, Host, Memory};
 use shader_bench_record::{Language, Profile};
-use shader_bench_workload::{CasePlan, CaseSpec, Cause, NoVerdict, Plan, Source, Workload};
+use shader_bench_workload::{
+    BuildId, CasePlan, CaseSpec, Cause, NoVerdict, Plan, Source, Workload,
+};
 
 pub const N: usize = 4096;
 pub const SIGNED: &str = "fill = { random = [-1.0, 1.0] }";
@@ -36,7 +38,9 @@ pub fn partly(value: impl Fn(&[f32], &[f32], usize) -> Option<f32>) -> impl Fn(&
     move |buffers| {
         let (x, y) = (buffers.floats("x"), buffers.floats("y"));
         for index in 0..y.len() {
-            value(&x, &y, index).into_iter().for_each(|it| buffers.store("y", index, it.to_bits()));
+            value(&x, &y, index)
+                .into_iter()
+                .for_each(|result| buffers.store("y", index, result.to_bits()));
         }
     }
 }
@@ -54,11 +58,11 @@ struct Cpu<'a> {
 impl Host for Cpu<'_> {
     fn call(&mut self, call: &Call) -> Result<Vec<Vec<u8>>, NoVerdict> {
         let (resources, buffers) =
-            (&self.plans[call.build].resources, &mut self.buffers[call.build]);
+            (&self.plans[call.build.index()].resources, &mut self.buffers[call.build.index()]);
         if call.memory != Memory::Kept {
             buffers.0 = resources
                 .iter()
-                .map(|it| (it.name.clone(), vec![0; it.shape.bytes() as usize]))
+                .map(|resource| (resource.name.clone(), vec![0; resource.shape.bytes() as usize]))
                 .collect();
         }
         for (id, bytes) in &call.writes {
@@ -70,7 +74,7 @@ impl Host for Cpu<'_> {
                 .fill(0);
         }
         for _ in 0..if call.memory == Memory::Timed { 9 } else { 1 } {
-            self.kernels[call.build](buffers);
+            self.kernels[call.build.index()](buffers);
         }
         Ok(call.reads.iter().map(|&id| buffers.0[&resources[id].name].clone()).collect())
     }
@@ -121,9 +125,12 @@ impl Lab {
             Duration::from_secs(600),
         )?;
         let mut host = Cpu { plans, kernels: [baseline, candidate], buffers: Default::default() };
-        (0..2).try_for_each(|build| checker.check(build, &mut host))?;
+        self.0.builds.ids().try_for_each(|build| checker.check(build, &mut host))?;
         checker.reject_vacuous()?;
-        (0..2).try_for_each(|build| checker.check_in_sequence(build, Memory::Timed, &mut host))?;
+        self.0
+            .builds
+            .ids()
+            .try_for_each(|build| checker.check_in_sequence(build, Memory::Timed, &mut host))?;
         Ok(checker)
     }
 
@@ -137,7 +144,11 @@ impl Lab {
     pub fn catches(&self, baseline: Kernel<'_>, candidate: Kernel<'_>) -> String {
         self.passes(baseline, baseline);
         let fault = self.check(baseline, candidate).err().expect("the candidate passed");
-        assert_eq!((fault.cause, fault.build), (Cause::WrongOutput, Some(1)), "{fault}");
+        assert_eq!(
+            (fault.cause, fault.build),
+            (Cause::WrongOutput, Some(BuildId::at(1))),
+            "{fault}"
+        );
         fault.message
     }
 

@@ -7,7 +7,7 @@ const OUTPUT: &str = "output = true";
 #[test]
 fn hits_do_not_hide_behind_miss_markers_or_masks() {
     let markers: [fn(f32) -> f32; 4] = [|_| 1e30, |_| f32::MAX, |x| x - 1e9, |x| 1e20 * (2.0 + x)];
-    for (marker, share) in markers.into_iter().flat_map(|it| [(it, 0.2), (it, 0.85)]) {
+    for (marker, share) in markers.into_iter().flat_map(|marker| [(marker, 0.2), (marker, 0.85)]) {
         let kernel =
             |off: f32| map(move |x, i| if x[i] < share { marker(x[i]) } else { x[i] * off });
         Lab::floats("").catches(&kernel(1.0), &kernel(1.001));
@@ -25,7 +25,9 @@ fn a_small_component_does_not_hide_beside_large_ones() {
     let vectors = Lab::new("", &[("x", "vec4f", SIGNED), ("y", "vec4f", OUTPUT)], "");
     let is_small: [fn(usize) -> bool; 3] = [|i| i % 4 == 3, |i| i > 3 * N / 4, |i| i == 5];
     let flat = Lab::floats("");
-    for (lab, is_small) in is_small.into_iter().flat_map(|it| [(&vectors, it), (&flat, it)]) {
+    for (lab, is_small) in
+        is_small.into_iter().flat_map(|small| [(&vectors, small), (&flat, small)])
+    {
         let kernel =
             |off: f32| map(move |x, i| if is_small(i) { (x[i] + 2.0) * off } else { x[i] * 6.4e6 });
         lab.catches(&kernel(1.0), &kernel(0.5));
@@ -156,9 +158,9 @@ fn a_suggested_tolerance_passes_and_none_is_suggested_that_admits_anything() {
 fn packed_halves_take_a_tolerance() {
     let lab = |settings| Lab::new("", &[("x", "u32", "fill = 'bits'"), ("y", "u32", settings)], "");
     let halves = |steps: u32| {
-        move |it: &mut Buffers| {
-            (0..).zip(it.words("x")).for_each(|(i, x)| {
-                it.store("y", i, (x & 0x03f0_03f0 | 0x3c00_3c00) + (steps << 16))
+        move |buffers: &mut Buffers| {
+            (0..).zip(buffers.words("x")).for_each(|(i, x)| {
+                buffers.store("y", i, (x & 0x03f0_03f0 | 0x3c00_3c00) + (steps << 16))
             })
         }
     };

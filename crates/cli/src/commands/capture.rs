@@ -67,7 +67,7 @@ fn window(text: &str) -> Result<[u32; 2], &'static str> {
 
 fn recording(source: &str, page: &Page) -> Result<Recording> {
     let scheme = source.split_once("://").map(|(scheme, _)| scheme.to_lowercase());
-    if !scheme.is_some_and(|it| ["http", "https", "file"].contains(&&*it)) {
+    if !scheme.is_some_and(|scheme| ["http", "https", "file"].contains(&&*scheme)) {
         let bytes = read_limited(source.as_ref(), MAX_RECORDING_BYTES).with_context(|| {
             format!(
                 "{source} is no URL that begins with http://, https:// or file://, and no recording"
@@ -102,7 +102,7 @@ fn counted(count: usize, one: &str, many: &str) -> Option<String> {
 
 fn lines(summary: &Summary, out: &Path) -> Vec<String> {
     let Summary { frame, adapter, workloads, shaders, data_bytes, notes } = summary;
-    let width = workloads.iter().map(|it| it.0.len()).max().unwrap_or(0);
+    let width = workloads.iter().map(|(workload, ..)| workload.len()).max().unwrap_or(0);
     let mut lines = vec![format!("Captured frame {frame}, which ran on {adapter:?}:")];
     for (name, dispatches, draws) in workloads {
         let work =

@@ -71,13 +71,13 @@ fn watch(flags: &Flags, mut invocation: Invocation, cancellation: &Cancellation)
     let mut unreadable = None;
     loop {
         let outputs: Vec<&Path> =
-            invocation.out.iter().chain(&invocation.html).map(|it| &**it).collect();
+            invocation.out.iter().chain(&invocation.html).map(|path| &**path).collect();
         let mut watcher = Watcher::new(&invocation.options, &outputs)?;
         watcher.add_file(PROJECT_FILE.as_ref())?;
         let (mut display, mut followed) = (progress::display(), Ok(()));
         let observer = |progress: Progress<'_>| match progress {
             Progress::Read(files) if followed.is_ok() => {
-                followed = files.iter().try_for_each(|it| watcher.add_file(it))
+                followed = files.iter().try_for_each(|file| watcher.add_file(file))
             }
             other => display(other),
         };

@@ -141,7 +141,8 @@ fn for_folder(Args { shader: folder, entry, define }: &Args) -> Result<Exit> {
     let (mut files, mut lines, mut names) = (Vec::new(), Vec::new(), HashSet::new());
     let guessed: Vec<_> = record.cases.iter().filter(|case| case.shader.is_some()).collect();
     for case in guessed.iter().filter(|case| case.status != Status::Ok) {
-        let cause = case.message.as_deref().and_then(|it| it.lines().next()).unwrap_or_default();
+        let cause =
+            case.message.as_deref().and_then(|message| message.lines().next()).unwrap_or_default();
         let cause = cause.trim_start_matches("both builds: ").trim_start_matches("candidate: ");
         if texts.remove(&case.workload).is_some() || case.size == 0 {
             lines.push(format!("Left out {}: {cause}", case.workload));
@@ -174,6 +175,6 @@ fn for_folder(Args { shader: folder, entry, define }: &Args) -> Result<Exit> {
             terminal::quoted(folder)
         ),
     });
-    terminal::print_lines(lines.iter().flat_map(|it| it.lines()).map(str::to_owned))?;
+    terminal::print_lines(lines.iter().flat_map(|line| line.lines()).map(str::to_owned))?;
     Ok(if has_any { Exit::Passed } else { Exit::Faulty })
 }

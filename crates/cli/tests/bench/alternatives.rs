@@ -69,7 +69,9 @@ fn points_with_different_problem_shapes_are_not_ranked_against_each_other() {
     let outcome = Project::against_numpy(&workload, &kernel("src[i]"), "save('dst', load('src'))")
         .compare()
         .passes();
-    assert!(outcome.record().rankings()[0].unranked.iter().all(|it| it.1 == Unranked::OtherShape));
+    assert!(
+        outcome.record().rankings()[0].unranked.iter().all(|(_, why)| *why == Unranked::OtherShape)
+    );
     names_no_winner(outcome.says("same shape"));
 }
 
@@ -89,7 +91,7 @@ fn a_member_of_a_group_that_differs_from_the_others_is_not_ranked() {
         let ranking = outcome.record().rankings().remove(0);
         (
             ranking.places.len(),
-            Vec::from_iter(ranking.unranked.iter().map(|it| it.0.workload.clone())),
+            Vec::from_iter(ranking.unranked.iter().map(|(case, _)| case.workload.clone())),
         )
     };
     assert_eq!(workloads(&project.compare().passes().says("differs")), (2, vec!["odd".to_owned()]));
@@ -102,7 +104,7 @@ fn a_member_of_a_group_that_differs_from_the_others_is_not_ranked() {
 
 #[test]
 fn a_sweep_of_more_points_than_fit_a_heat_has_a_final_and_settings_to_paste() {
-    let groups: Vec<_> = (1..=20).map(|it| 4 * it).collect();
+    let groups: Vec<_> = (1..=20).map(|step| 4 * step).collect();
     let project = sweeping(&format!("[sweep]\nGROUP = {groups:?}"), 1);
     let outcome = project.run("--workloads w.toml a").passes().says("GROUP = ");
     let [race] = &outcome.record().races[..] else { panic!("{}", outcome.stdout) };

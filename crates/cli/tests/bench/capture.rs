@@ -60,7 +60,7 @@ fn capture(project: &Project, arguments: &str) -> Outcome {
 fn files(project: &Project, folder: &str) -> Vec<String> {
     let entries = fs::read_dir(project.path(folder)).unwrap();
     let mut names: Vec<_> =
-        entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
+        entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
     names.sort();
     names
 }
@@ -74,8 +74,8 @@ fn caught(project: &Project, builds: &str, [file, right, wrong]: [&str; 3]) -> V
     project.shell("rm -rf new; cp -r out/shaders new");
     project.replace(&format!("new/{file}.wgsl"), right, wrong);
     let outcome = replay(project, builds).exits(3);
-    let wrong = outcome.cases().iter().filter(|it| it.status == Status::WrongOutput);
-    wrong.map(|it| it.workload.clone()).collect()
+    let wrong = outcome.cases().iter().filter(|case| case.status == Status::WrongOutput);
+    wrong.map(|case| case.workload.clone()).collect()
 }
 
 #[test]
@@ -151,7 +151,7 @@ fn a_worker_that_computes_once_is_captured_and_its_labels_choose_no_path() {
     assert_eq!(files(&project, ""), ["out", "page.html"]);
     assert_eq!(files(&project, "out"), ["shaders", "workloads"]);
     let shaders = ["NUL-2", "Same", "a-evil-2J", "compute", "outside", "same-2", "tmp-x"];
-    assert_eq!(files(&project, "out/shaders"), shaders.map(|it| format!("{it}.wgsl")));
+    assert_eq!(files(&project, "out/shaders"), shaders.map(|shader| format!("{shader}.wgsl")));
     assert_eq!(replay(&project, "out/shaders").passes().cases().len(), 8);
 }
 

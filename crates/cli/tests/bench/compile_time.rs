@@ -66,5 +66,9 @@ fn a_compilers_time_and_a_commands_are_recorded() {
         project.outcome(command.args(["--build-command", "cp k.* \"$BENCH_OUT\""])).passes();
     let sides = outcome.case().sides();
     assert!(sides.baseline.compiler_ns.is_none() && sides.candidate.compiler_ns.is_some());
-    assert!(sides.iter().all(|(_, it)| it.command_ns.is_some() && it.module_bytes.is_some()));
+    assert!(
+        sides
+            .iter()
+            .all(|(_, measured)| measured.command_ns.is_some() && measured.module_bytes.is_some())
+    );
 }

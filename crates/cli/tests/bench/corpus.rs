@@ -13,7 +13,8 @@ const SILENT: &str = "var<private> x: u32;";
 fn corpus(shaders: &[(&str, &str, &str)]) -> Project {
     let project = Project::empty();
     for (path, old, new) in shaders {
-        for (build, text) in [("old", old), ("new", new)].into_iter().filter(|it| !it.1.is_empty())
+        for (build, text) in
+            [("old", old), ("new", new)].into_iter().filter(|(_, text)| !text.is_empty())
         {
             project.write(&format!("{build}/{path}"), text);
         }
@@ -50,8 +51,11 @@ fn every_kind_of_shader_is_listed_and_only_a_broken_one_is_a_fault() {
         ("zeros.wgsl", &kernel("src[i] * 0u"), &kernel("src[i] & 0u")),
     ]);
     let outcome = project.run("old new --target navi21 --html page.html").exits(5);
-    let kinds: Vec<_> =
-        outcome.cases().iter().map(|it| (&*it.workload, it.status, it.not_runnable)).collect();
+    let kinds: Vec<_> = outcome
+        .cases()
+        .iter()
+        .map(|case| (&*case.workload, case.status, case.not_runnable))
+        .collect();
     let cannot = |name, kind| (name, Status::NotRunnable, Some(kind));
     let expected = [
         ("a/blur", Status::Ok, None),
@@ -90,7 +94,7 @@ fn whatever_the_candidate_breaks_fails_the_run() {
     ]);
     let outcome = project.run("old new").exits(3);
     assert_eq!(outcome.cases().len(), 7);
-    assert!(outcome.statuses().iter().all(|it| it.is_fault()), "{}", outcome.stdout);
+    assert!(outcome.statuses().iter().all(|status| status.is_fault()), "{}", outcome.stdout);
 }
 
 #[test]

@@ -48,11 +48,14 @@ fn a_swept_specialisation_constant_is_no_define_and_each_variant_is_compiled_onc
     let script = format!("#!/bin/sh\necho \"$@\" >>../calls\nexec {} \"$@\"", real.trim());
     project.write("bin/glslangValidator", script).shell("chmod +x bin/*");
     let outcome = project.outcome(project.comparison("").env("PATH", project.path("bin"))).passes();
-    let sizes = outcome.cases().iter().map(|it| it.candidate.artifacts[0].code.workgroup_size);
-    assert_eq!(Vec::from_iter(sizes.take(4).map(|it| it.unwrap()[0])), [32, 32, 64, 64]);
+    let sizes = outcome.cases().iter().map(|case| case.candidate.artifacts[0].code.workgroup_size);
+    assert_eq!(Vec::from_iter(sizes.take(4).map(|size| size.unwrap()[0])), [32, 32, 64, 64]);
     let calls = project.read("calls");
     let calls: String = calls.lines().filter(|call| call.starts_with("-V ")).collect();
-    assert_eq!(["-DGROUP=32", "-DGROUP=64", "ZERO"].map(|it| calls.matches(it).count()), [1, 1, 0]);
+    assert_eq!(
+        ["-DGROUP=32", "-DGROUP=64", "ZERO"].map(|define| calls.matches(define).count()),
+        [1, 1, 0]
+    );
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn followed(text: &str) -> String {
     let mut output = String::new();
     for [prose, block] in parts.as_chunks().0 {
         let (language, body) = block.split_once('\n').unwrap();
-        match prose.trim_end().strip_suffix("`:").and_then(|it| it.rsplit('`').next()) {
+        match prose.trim_end().strip_suffix("`:").and_then(|before| before.rsplit('`').next()) {
             _ if language == "sh" => output += &project.shell(body),
             Some(file) if language != "text" => drop(project.write(file, body)),
             _ => assert_eq!(language, "text", "{body}"),
@@ -57,16 +57,20 @@ fn anchors(page: &str) -> Vec<String> {
     let headings = page.lines().filter_map(|line| line.strip_prefix('#'));
     let anchor = |heading: &str| {
         let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
-        words.replace(|it: char| !it.is_alphanumeric() && !"-_".contains(it), "")
+        words.replace(|letter: char| !letter.is_alphanumeric() && !"-_".contains(letter), "")
     };
     headings.map(anchor).collect()
 }
 
 #[test]
 fn every_link_of_the_manual_leads_somewhere() {
-    let folders = ["", "docs", "docs/guides", "docs/reference"].map(|it| repository().join(it));
-    let files = folders.iter().flat_map(|it| it.read_dir().unwrap()).map(|it| it.unwrap().path());
-    for page in files.filter(|file| file.extension().is_some_and(|it| it == "md")) {
+    let folders =
+        ["", "docs", "docs/guides", "docs/reference"].map(|folder| repository().join(folder));
+    let files = folders
+        .iter()
+        .flat_map(|folder| folder.read_dir().unwrap())
+        .map(|entry| entry.unwrap().path());
+    for page in files.filter(|file| file.extension().is_some_and(|extension| extension == "md")) {
         let text = std::fs::read_to_string(&page).unwrap();
         let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
         for link in links.filter(|link| !link.starts_with("https:")) {
@@ -147,7 +151,7 @@ fn the_published_schemas_are_current() {
 #[test]
 fn the_docs_name_every_key_of_a_workload_and_every_built_in_kernel() {
     let reference = ["workloads", "textures", "draws"]
-        .map(|it| read(&format!("docs/reference/{it}.md")))
+        .map(|page| read(&format!("docs/reference/{page}.md")))
         .concat();
     let schema: serde_json::Value =
         serde_json::from_str(&read("schemas/workload.schema.json")).unwrap();

@@ -183,7 +183,7 @@ fn samples_are_resolved_and_draws_share_a_pass() {
     );
     all.add("one-pass", &shared, BARS, &numpy, RECOLOURED);
     let outcome = all.run();
-    let case = outcome.cases().iter().find(|it| it.workload == "one-pass").unwrap();
+    let case = outcome.cases().iter().find(|case| case.workload == "one-pass").unwrap();
     assert_eq!((case.elements, case.counts_pixels), (Some(32), true));
 }
 

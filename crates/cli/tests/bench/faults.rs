@@ -31,7 +31,7 @@ fn start(project: &Project) -> Child {
     let child = project.comparison("").process_group(0).spawn().unwrap();
     wait_until("the first case was saved", || {
         project.path("waiting").exists()
-            && project.record("out.json").is_some_and(|it| it.cases.len() == 1)
+            && project.record("out.json").is_some_and(|record| record.cases.len() == 1)
     });
     child
 }

@@ -28,8 +28,10 @@ fn under_the_layer(project: &Project, mut command: Command) -> (Outcome, String)
 
 /// `b` is GLSL with these extensions, and must copy as `a` does.
 fn copying(extensions: &[&str], head: &str, value: &str) -> Project {
-    let lines: String =
-        extensions.iter().map(|it| format!("#extension GL_{it} : require\n")).collect();
+    let lines: String = extensions
+        .iter()
+        .map(|extension| format!("#extension GL_{extension} : require\n"))
+        .collect();
     let project = Project::empty();
     project.write("w.toml", WORKLOAD).write("a/k.wgsl", kernel("src[i]"));
     project.write("b/k.comp", glsl(&(lines + head), value));

@@ -65,7 +65,7 @@ fn a_build_command_runs_in_each_checkout() {
     let mut command = project.command("--workloads w.toml --baseline git:HEAD --candidate .");
     let outcome = project.outcome(command.args(["--build-command", "sh build.sh"])).passes();
     let names =
-        outcome.record().builds.as_ref().map(|it| it.compiler.clone().unwrap().name.unwrap());
+        outcome.record().builds.as_ref().map(|build| build.compiler.clone().unwrap().name.unwrap());
     assert_eq!((&*names.baseline, &*names.candidate), ("baseline", "candidate"));
     assert!(!outcome.record().to_json().contains("build.sh"));
 }

@@ -102,7 +102,7 @@ fn each_guard_of_the_builtin_kernels_is_caught_when_it_is_off_by_one() {
         let cases = outcome
             .cases()
             .iter()
-            .filter(|case| case.candidate.artifacts.iter().any(|it| it.file == file));
+            .filter(|case| case.candidate.artifacts.iter().any(|artifact| artifact.file == file));
         let texts: Vec<_> =
             cases.clone().flat_map(|case| case.message.iter().chain(&case.notes)).collect();
         assert!(texts.iter().any(|text| text.contains("out of bounds")), "{file}: {texts:?}");

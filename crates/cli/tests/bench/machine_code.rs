@@ -24,7 +24,8 @@ fn other_code_shows_as_a_diff_for_each_target_and_survives_a_merge() {
     let run = project.outcome(&mut project.comparison(arguments)).passes();
     let run = run.says("occupancy").says("+v_rcp").says("polaris10 k.wgsl:");
     assert!(!run.stdout.contains("same machine code"));
-    let size = run.case().sides().map(|it| it.machine_code[0].statistics[&Statistic::CodeBytes]);
+    let size =
+        run.case().sides().map(|side| side.machine_code[0].statistics[&Statistic::CodeBytes]);
     assert!(size.candidate > size.baseline);
     let merged: Record = merge(vec![(String::new(), run.record().clone())]).unwrap();
     assert_eq!(merged.assembly.len(), 4);

@@ -142,7 +142,8 @@ fn each_candidate_is_submitted_as_its_own_pair_without_its_name() {
             submission.builds.candidate.sha256,
             outcome.record().all_builds()[index + 1].sha256
         );
-        let found = submission.cases[0].analyse(&submission.judging).map(|it| it.change);
+        let found =
+            submission.cases[0].analyse(&submission.judging).map(|analysed| analysed.change);
         assert_eq!((&*submission.cases[0].id, found), ("w/128", outcome.cases()[index].change));
     }
 }

@@ -61,3 +61,14 @@ fn the_commit_of_a_named_workload_runs_too_where_it_differs() {
         .run(comparison)
         .leaves_unchecked(&[("k:baseline/256", "only as its workload was edited")]);
 }
+
+#[test]
+fn a_failure_of_git_is_not_taken_to_mean_that_the_workload_is_unchanged() {
+    let project = Project::empty();
+    project.write("s/k.wgsl", scaling("x[i] * 2.0")).write("workloads/k.toml", STRICT);
+    project.shell("git init -q && git add . && git commit -qm first");
+    project.write("s/k.wgsl", scaling("x[i] * 2.2")).write("workloads/k.toml", loose());
+    // Only the working tree's index is damaged, so the revision itself can still be read.
+    project.write(".git/index", "damaged");
+    project.run("--workloads workloads git:HEAD:s s").refuses("index");
+}

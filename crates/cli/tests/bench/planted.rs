@@ -54,10 +54,10 @@ impl Planted {
         let outcome = self.project.compare().exits(3);
         assert_eq!(outcome.cases().len(), self.expected.len());
         let missed = self.expected.iter().filter_map(|(name, output)| {
-            let case = outcome.cases().iter().find(|it| it.workload == *name).unwrap();
+            let case = outcome.cases().iter().find(|case| case.workload == *name).unwrap();
             let message = case.message.clone().unwrap_or_default();
             let is_caught = case.status == Status::WrongOutput
-                && case.baseline.check.as_ref().is_some_and(|it| it.passed)
+                && case.baseline.check.as_ref().is_some_and(|check| check.passed)
                 && message.starts_with("candidate: ")
                 && message.contains(output);
             (!is_caught).then(|| format!("{name}: {:?}: {message}", case.status))

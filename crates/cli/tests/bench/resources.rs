@@ -9,7 +9,7 @@ use crate::support::Project;
 fn reading(declarations: &str, value: &str) -> String {
     let declarations = (1..)
         .zip(declarations.split(';'))
-        .map(|(at, it)| format!("@group(0) @binding({at}) var {it};"));
+        .map(|(at, declaration)| format!("@group(0) @binding({at}) var {declaration};"));
     format!(
         "{}
         @group(0) @binding(0) var<storage, read_write> dst: array<vec4f>;

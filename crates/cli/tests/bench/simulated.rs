@@ -19,7 +19,7 @@ fn judged(project: &Project, shard: &Record, copies: [usize; 2], limit: f64) -> 
     profile.blocks = vec![8, 12, 18];
     let settings = Settings {
         accept: Vec::new(),
-        labels: ["baseline", "candidate"].map(str::to_owned).into(),
+        labels: ["baseline", "candidate"].into_iter().map(str::to_owned).collect(),
         profile: profile.clone(),
         cache: shard.cache,
         seed: shard.seed,

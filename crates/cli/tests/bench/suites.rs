@@ -71,7 +71,7 @@ fn every_workload_passes_its_cpu_reference_and_fills_the_record() {
         }
     }
     let candidate =
-        |name: &str| &record.cases.iter().find(|it| it.workload == name).unwrap().candidate;
+        |name: &str| &record.cases.iter().find(|case| case.workload == name).unwrap().candidate;
     assert_eq!(candidate("submission/apart").submissions, Some(16));
     assert_eq!(candidate("submission/together").submissions, Some(1));
     assert!(candidate("particle/fields-4").probes.keys().eq(["packing", "validation"]));

@@ -180,7 +180,8 @@ n = int(params['n'])
 
     pub fn finish(&self, child: Child) -> Outcome {
         let Output { status, stdout, stderr } = child.wait_with_output().unwrap();
-        let [stdout, stderr] = [stdout, stderr].map(|it| String::from_utf8_lossy(&it).into_owned());
+        let [stdout, stderr] =
+            [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         assert!(!stderr.contains("panicked"), "{stderr}");
         Outcome { code: status.code(), stdout, stderr, record: self.record("out.json") }
     }
@@ -243,7 +244,11 @@ impl Outcome {
     pub fn passes(self) -> Self {
         let outcome = self.exits(0);
         assert!(!outcome.cases().is_empty());
-        assert!(outcome.statuses().iter().all(|it| *it == Status::Ok), "{}", outcome.stdout);
+        assert!(
+            outcome.statuses().iter().all(|status| *status == Status::Ok),
+            "{}",
+            outcome.stdout
+        );
         outcome
     }
 

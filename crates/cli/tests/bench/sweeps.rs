@@ -58,6 +58,7 @@ fn each_case_records_its_codes_static_counts() {
             .replace("if i <", "tile[i % 64u] = src[i]; workgroupBarrier(); if i <");
     let outcome = Project::new(WORKLOAD, &kernel("src[i]"), &shared).compare().passes();
     let code = outcome.case().sides().map(|side| side.artifacts[0].code);
-    let counts = code.map(|it| (it.loads, it.stores, it.branches, it.barriers, it.workgroup_bytes));
+    let counts = code
+        .map(|code| (code.loads, code.stores, code.branches, code.barriers, code.workgroup_bytes));
     assert_eq!((counts.baseline, counts.candidate), ((1, 1, 1, 0, 0), (2, 2, 1, 1, 256)));
 }

@@ -84,7 +84,7 @@ fn guesses_catch(project: &Project, count: usize) {
     assert_eq!(outcome.cases().len(), count);
     for case in outcome.cases() {
         let is_caught = case.status == Status::WrongOutput
-            && case.baseline.check.as_ref().is_some_and(|it| it.passed);
+            && case.baseline.check.as_ref().is_some_and(|check| check.passed);
         assert!(is_caught, "{}: {:?} {:?}", case.id, case.status, case.message);
     }
     project.run("a --workloads .").passes();

@@ -40,7 +40,7 @@ pub fn gather<'a>(adapters: &[Group<'a, AdapterKey>]) -> Vec<Gathered<'a>> {
             }
         }
     }
-    for results in all.iter_mut().flat_map(|it| it.adapters.values_mut()).flatten() {
+    for results in all.iter_mut().flat_map(|case| case.adapters.values_mut()).flatten() {
         results.figures = Figures::of(&results.outcomes);
     }
     all

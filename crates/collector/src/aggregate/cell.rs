@@ -64,17 +64,20 @@ impl Cell {
         if let [only] = results {
             return Self { pooled: only.figures, drivers: Vec::new() };
         }
-        let mut pooled = Figures::of(results.iter().flat_map(|it| &it.outcomes));
-        let mut timed = Vec::from_iter(results.iter().filter(|it| it.figures.timed > 0));
-        let has = |it: &Results<'_>, verdict| it.figures.verdict == Some(verdict);
+        let mut pooled = Figures::of(results.iter().flat_map(|driver| &driver.outcomes));
+        let mut timed = Vec::from_iter(results.iter().filter(|results| results.figures.timed > 0));
+        let has = |results: &Results<'_>, verdict| results.figures.verdict == Some(verdict);
         let mut changes = [Verdict::Slower, Verdict::Faster].into_iter();
-        let found = changes.find(|&verdict| timed.iter().any(|it| has(it, verdict)));
+        let found = changes.find(|&verdict| timed.iter().any(|results| has(results, verdict)));
         pooled.verdict = found.or(pooled.verdict);
-        if found.is_none_or(|verdict| timed.iter().all(|it| has(it, verdict))) {
+        if found.is_none_or(|verdict| timed.iter().all(|results| has(results, verdict))) {
             timed.clear();
         }
-        timed.sort_by_key(|it| it.figures.verdict != found);
-        let own = |it: &Results<'_>| OnDriver { driver: it.driver.to_owned(), figures: it.figures };
+        timed.sort_by_key(|results| results.figures.verdict != found);
+        let own = |results: &Results<'_>| OnDriver {
+            driver: results.driver.to_owned(),
+            figures: results.figures,
+        };
         Self { pooled, drivers: timed.into_iter().take(DRIVERS_IN_A_CELL).map(own).collect() }
     }
 }
@@ -104,7 +107,7 @@ impl Figures {
             figures.median_change = Some(at(0.5));
             figures.spread = (timed > 1).then(|| Spread { p10: at(0.1), p90: at(0.9) });
             let prevails =
-                |one: &&Verdict| 2 * verdicts.iter().filter(|it| it == one).count() > timed;
+                |one: &&Verdict| 2 * verdicts.iter().filter(|other| other == one).count() > timed;
             figures.verdict =
                 Some(*Verdict::ALL.iter().find(prevails).unwrap_or(&Verdict::Unclear));
         }

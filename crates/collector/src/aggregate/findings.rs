@@ -74,7 +74,9 @@ impl Finding {
         let mut places = Vec::new();
         for case in cases {
             for (&adapter, all) in &case.adapters {
-                let weighed = all.iter().filter_map(|it| Some((kind.weight(&it.figures)?, it)));
+                let weighed = all
+                    .iter()
+                    .filter_map(|results| Some((kind.weight(&results.figures)?, results)));
                 places.extend(weighed.map(|(weight, results)| Place {
                     id: &case.case.id,
                     adapter: adapters[adapter].0,
@@ -93,7 +95,8 @@ impl Finding {
                 adapter: place.adapter.clone(),
                 driver: place.results.driver.to_owned(),
                 median_change: place.results.figures.median_change.filter(|_| kind >= Kind::Slower),
-                other_adapters: alike.map(|it| it.adapter).collect::<HashSet<_>>().len() - 1,
+                other_adapters: alike.map(|results| results.adapter).collect::<HashSet<_>>().len()
+                    - 1,
             }
         };
         let mut ids = HashSet::new();

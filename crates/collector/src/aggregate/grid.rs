@@ -66,7 +66,8 @@ impl Grid {
         room: Room,
     ) -> Self {
         let claim = |(place, case): (usize, &Gathered<'_>)| {
-            let results = Vec::from_iter(case.adapters.range(shown.clone()).flat_map(|(_, it)| it));
+            let results =
+                Vec::from_iter(case.adapters.range(shown.clone()).flat_map(|(_, drivers)| drivers));
             (!results.is_empty()).then(|| Claim::of(place, &results))
         };
         let mut claims = Vec::from_iter(all.iter().enumerate().filter_map(claim));
@@ -75,7 +76,8 @@ impl Grid {
         for (place, row) in all.iter().enumerate() {
             has_variants[row.first] |= hash(place) != hash(row.first);
         }
-        let (rows, findings) = (claims.len(), claims.iter().flat_map(|it| it.finding).count());
+        let (rows, findings) =
+            (claims.len(), claims.iter().flat_map(|claim| claim.finding).count());
         claims.sort_by(Claim::order);
         claims.truncate(findings.clamp(room.rows, room.findings));
         claims.sort_by_key(|claim| (all[claim.place].first, claim.place));
@@ -96,10 +98,14 @@ impl Grid {
 impl Claim {
     fn of(place: usize, results: &[&Results<'_>]) -> Self {
         let finding = Kind::ALL.into_iter().find_map(|kind| {
-            let weights = results.iter().filter_map(|it| kind.weight(&it.figures));
+            let weights = results.iter().filter_map(|results| kind.weight(&results.figures));
             Some((kind, weights.reduce(f64::max)?))
         });
-        Self { place, finding, records: results.iter().map(|it| it.figures.records).sum() }
+        Self {
+            place,
+            finding,
+            records: results.iter().map(|results| results.figures.records).sum(),
+        }
     }
 
     fn order(&self, other: &Self) -> std::cmp::Ordering {

@@ -108,9 +108,9 @@ impl Comparison {
         let recipe = recipes.iter().min_by_key(|(recipe, _)| recipe.profile.is_none());
         let mut adapters = group(records, |record| Some(&record.adapter));
         adapters.sort_by_key(|(adapter, _)| adapter.software);
-        let [first, end] =
-            [page - 1, page].map(|it| it.saturating_mul(ADAPTERS_PER_PAGE).min(adapters.len()));
-        let software = adapters.partition_point(|(it, _)| !it.software).clamp(first, end);
+        let [first, end] = [page - 1, page]
+            .map(|number| number.saturating_mul(ADAPTERS_PER_PAGE).min(adapters.len()));
+        let software = adapters.partition_point(|(adapter, _)| !adapter.software).clamp(first, end);
         let cases = cases::gather(&adapters);
         let results = || cases.iter().flat_map(|case| case.adapters.values()).flatten();
         Some(Self {
@@ -119,8 +119,8 @@ impl Comparison {
             cache: subject.cache,
             records: runs(records),
             adapters: adapters.len(),
-            wrong_outputs: results().map(|it| it.figures.wrong_outputs).sum(),
-            timed: results().map(|it| it.figures.timed).sum(),
+            wrong_outputs: results().map(|results| results.figures.wrong_outputs).sum(),
+            timed: results().map(|results| results.figures.timed).sum(),
             findings: Finding::all(&cases, &adapters),
             last_received_on: date(records.last()?.received_at),
             reproduce: recipe.map(|(recipe, _)| reproduce::command(subject, recipe)),

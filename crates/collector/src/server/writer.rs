@@ -96,11 +96,15 @@ fn work(mut store: Store, queue: &mpsc::Receiver<Job>, clock: &Clock) {
 
 fn commit(store: &mut Store, batch: Vec<Insert>, now: u64) {
     match store.insert(batch.iter().map(|insert| &insert.entry), now) {
-        Ok(all) => iter::zip(batch, all).for_each(|(it, stored)| drop(it.reply.send(Ok(stored)))),
+        Ok(all) => {
+            iter::zip(batch, all).for_each(|(request, stored)| drop(request.reply.send(Ok(stored))))
+        }
         // One record that does not fit must not cost the others their place.
         Err(StoreError::Full) if batch.len() > 1 => {
             batch.into_iter().for_each(|insert| commit(store, vec![insert], now));
         }
-        Err(error) => batch.into_iter().for_each(|it| drop(it.reply.send(Err((&error).into())))),
+        Err(error) => {
+            batch.into_iter().for_each(|request| drop(request.reply.send(Err((&error).into()))))
+        }
     }
 }

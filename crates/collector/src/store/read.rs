@@ -94,7 +94,8 @@ impl Snapshot<'_> {
         while let Some(row) = rows.next()? {
             let recipe = row.get_ref(4)?.as_str_or_null().map_err(damaged)?;
             let packed = row.get_ref(6)?.as_blob().map_err(damaged)?;
-            let outcomes = packed.as_chunks().0.iter().map(|it| Outcome::unpack(it).map(Some));
+            let outcomes =
+                packed.as_chunks().0.iter().map(|bytes| Outcome::unpack(bytes).map(Some));
             let prints: Vec<u8> = row.get(9)?;
             lineages.entry(row.get(8)?).or_default().push((summaries.len(), prints));
             summaries.push(Summary {

@@ -62,11 +62,14 @@ fn records_that_disagree_get_no_verdict() {
 
 #[test]
 fn each_adapter_has_a_column_and_software_renderers_stand_apart() {
-    let collector = collector_of(6, 2, |number, it| match number {
-        0 => it.software_renderer = true,
-        1 => (it.adapter.name, it.adapter.device_type) = ("llvmpipe".into(), "cpu".into()),
-        2 => (it.adapter.backend, _) = ("gl".into(), it.cases.remove(0)),
-        3 => it.adapter.driver_info = "2.0".into(),
+    let collector = collector_of(6, 2, |number, submission| match number {
+        0 => submission.software_renderer = true,
+        1 => {
+            (submission.adapter.name, submission.adapter.device_type) =
+                ("llvmpipe".into(), "cpu".into())
+        }
+        2 => (submission.adapter.backend, _) = ("gl".into(), submission.cases.remove(0)),
+        3 => submission.adapter.driver_info = "2.0".into(),
         _ => {}
     });
     let comparison = &collector.aggregates()["comparisons"][0];
@@ -80,12 +83,12 @@ fn each_adapter_has_a_column_and_software_renderers_stand_apart() {
 
 #[test]
 fn only_like_is_pooled_with_like() {
-    let collector = collector_of(7, 1, |number, it| match number {
-        0 => it.builds.candidate.sha256 = hash('f'),
-        1 => std::mem::swap(&mut it.builds.baseline, &mut it.builds.candidate),
-        2 => it.cache = Cache::Cold,
-        3 => it.cases[0].workload_sha256 = Some(hash('f')),
-        4 => it.cases[0].metric = Metric::HostNs,
+    let collector = collector_of(7, 1, |number, submission| match number {
+        0 => submission.builds.candidate.sha256 = hash('f'),
+        1 => std::mem::swap(&mut submission.builds.baseline, &mut submission.builds.candidate),
+        2 => submission.cache = Cache::Cold,
+        3 => submission.cases[0].workload_sha256 = Some(hash('f')),
+        4 => submission.cases[0].metric = Metric::HostNs,
         _ => {}
     });
     let comparisons = &collector.aggregates()["comparisons"];
@@ -98,9 +101,9 @@ fn only_like_is_pooled_with_like() {
 
 #[test]
 fn one_record_cannot_rename_a_build_that_others_agree_on() {
-    let collector = collector_of(3, 1, |number, it| {
+    let collector = collector_of(3, 1, |number, submission| {
         if number == 0 {
-            it.builds.candidate.builtin = None;
+            submission.builds.candidate.builtin = None;
         }
     });
     let builds = &collector.aggregates()["comparisons"][0]["builds"];
@@ -110,25 +113,28 @@ fn one_record_cannot_rename_a_build_that_others_agree_on() {
 #[test]
 fn built_in_suites_alone_get_a_command() {
     let command = |edit: fn(&mut Submission)| {
-        collector_of(1, 1, |_, it| edit(it)).aggregates()["comparisons"][0]["reproduce"].clone()
+        collector_of(1, 1, |_, submission| edit(submission)).aggregates()["comparisons"][0]["reproduce"].clone()
     };
     assert_eq!(
         command(|_| {}),
         "bench --profile quick --baseline builtin --candidate builtin:unchecked --seed 7"
     );
     assert_eq!(
-        command(
-            |it| (it.profile, it.builds.candidate.builtin, it.cache) = (None, None, Cache::Cold)
-        ),
+        command(|submission| (
+            submission.profile,
+            submission.builds.candidate.builtin,
+            submission.cache
+        ) = (None, None, Cache::Cold)),
         "bench --profile PROFILE --baseline builtin --candidate CANDIDATE --seed 7 --cache cold"
     );
-    assert_eq!(command(|it| it.builtin_workloads = false), Value::Null);
+    assert_eq!(command(|submission| submission.builtin_workloads = false), Value::Null);
 }
 
 #[test]
 fn comparisons_come_ten_to_a_page() {
-    let collector =
-        collector_of(11, 1, |number, it| it.builds.candidate.sha256 = format!("{number:064}"));
+    let collector = collector_of(11, 1, |number, submission| {
+        submission.builds.candidate.sha256 = format!("{number:064}")
+    });
     assert_eq!(collector.aggregates()["comparisons"].as_array().unwrap().len(), 10);
     assert!(collector.get("/").body.contains(r#"href="?page=2" rel="next""#));
     let last = collector.get("/aggregates.json?page=2").json();
@@ -140,9 +146,9 @@ fn comparisons_come_ten_to_a_page() {
 
 #[test]
 fn a_large_grid_is_shortened_keeps_wrong_outputs_and_leads_to_the_rest() {
-    let collector = collector_of(25, 160, |number, it| {
-        it.adapter.name = format!("GPU {number}");
-        it.cases[159].status = Status::WrongOutput;
+    let collector = collector_of(25, 160, |number, submission| {
+        submission.adapter.name = format!("GPU {number}");
+        submission.cases[159].status = Status::WrongOutput;
     });
     let comparison = &collector.aggregates()["comparisons"][0];
     assert_eq!(comparison["wrong_outputs"], 25);

@@ -56,7 +56,8 @@ fn the_operator_lists_exports_and_deletes_while_the_server_runs() {
     let process = Process::start(&mut command(&database));
     let mut sent = [submission(1, 2, 0.0), submission(2, 3, 0.0)];
     sent[0].adapter.name = "  Regretted GPU".to_owned();
-    let ids = sent.each_ref().map(|it| send(it, &process.url, PATIENCE).unwrap().id);
+    let ids =
+        sent.each_ref().map(|submission| send(submission, &process.url, PATIENCE).unwrap().id);
 
     let list = output(&database, &["list"]);
     let second = list.lines().nth(1).unwrap();
@@ -97,7 +98,7 @@ fn no_address_reaches_the_log_or_the_disk() {
 fn a_file_that_is_not_a_collectors_is_named_and_left_alone() {
     let folder = TempDir::new().unwrap();
     let [text, other, absent] =
-        ["notes.txt", "other.db", "absent.db"].map(|it| folder.path().join(it));
+        ["notes.txt", "other.db", "absent.db"].map(|file| folder.path().join(file));
     fs::write(&text, "Something else altogether. ".repeat(20)).unwrap();
     rusqlite::Connection::open(&other).unwrap().execute_batch("CREATE TABLE mine (x)").unwrap();
     for path in [&text, &other] {

@@ -62,7 +62,7 @@ fn the_daily_cleanup_erases_expired_records_and_no_others() {
     collector.set_time(EXPIRY - 1 + DAY);
     eventually("the old record's bytes are gone", || !is_there());
     assert_eq!(
-        Vec::from_iter(collector.store().list(START).unwrap().iter().map(|it| &it.id)),
+        Vec::from_iter(collector.store().list(START).unwrap().iter().map(|stored| &stored.id)),
         [&young]
     );
 

@@ -33,7 +33,9 @@ fn a_comparison_opens_with_its_findings_and_a_shortened_grid_keeps_their_rows() 
     let (comparison, page) = comparison_of(&[sent]);
 
     let findings = comparison["findings"].as_array().unwrap().iter();
-    let firsts = Value::from_iter(findings.map(|it| json!([it["kind"], it["named"][0]["id"]])));
+    let firsts = Value::from_iter(
+        findings.map(|finding| json!([finding["kind"], finding["named"][0]["id"]])),
+    );
     let id = |number| format!("memory/case-{number}/1024");
     let kinds = ["wrong", "failed", "fixed", "slower", "faster"];
     assert_eq!(firsts, Value::from_iter((0..5).map(|n| json!([kinds[n], id(199 - n)]))));
@@ -58,7 +60,9 @@ fn many_failures_do_not_push_a_regression_out_of_the_grid() {
 #[test]
 fn a_finding_on_an_adapter_of_a_later_page_is_named_on_the_first() {
     let mut all = Vec::from_iter((0..25).map(|seed| submission(seed, 1, 0.0)));
-    all.iter_mut().zip(0..).for_each(|(it, number)| it.adapter.name = format!("GPU {number}"));
+    all.iter_mut()
+        .zip(0..)
+        .for_each(|(submission, number)| submission.adapter.name = format!("GPU {number}"));
     scale(&mut all[24], 0, 2.0);
     assert!(between(&comparison_of(&all).1, "1 slower", "</dl>").contains("GPU 24"));
 }

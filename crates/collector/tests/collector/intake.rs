@@ -128,7 +128,9 @@ fn unfinished_uploads_hold_bounded_memory_and_give_it_back() {
     let held = [(); 4].map(|()| collector.begin("Content-Length: 1048576", &almost));
     held.iter().for_each(|stream| stream.set_nonblocking(true).unwrap());
     let mut answer = [0; 200];
-    eventually("one of four is turned away", || held.iter().any(|it| it.peek(&mut answer).is_ok()));
+    eventually("one of four is turned away", || {
+        held.iter().any(|connection| connection.peek(&mut answer).is_ok())
+    });
     assert!(answer.starts_with(b"HTTP/1.1 503"));
     drop(held);
     let padded = submission(1, 1, 0.0).to_json() + &almost[10_000..];

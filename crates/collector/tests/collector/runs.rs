@@ -89,7 +89,7 @@ fn assert_counts(collector: &Collector, runs: usize) {
     let all = collector.aggregates();
     let comparison = &all["comparisons"][0];
     let counts =
-        [&all, comparison, &comparison["hardware"]["adapters"][0]].map(|it| &it["records"]);
+        [&all, comparison, &comparison["hardware"]["adapters"][0]].map(|group| &group["records"]);
     assert_eq!(counts, [runs; 3].map(Value::from).each_ref());
     assert_eq!(cells(collector, "records"), json!([runs; CASES].to_vec()));
 }
@@ -176,8 +176,11 @@ fn a_record_that_claims_to_continue_anothers_run_takes_nothing_from_it() {
     let original = sent(&interrupted(&run(1), 3));
     let claims: [fn(&mut Submission); 3] = [
         |_| {},
-        |it| it.cases[0] = sent(&run(1)).cases.remove(0),
-        |it| (it.cases[0], it.judging.threshold) = (sent(&run(1)).cases.remove(0), 9.0),
+        |submission| submission.cases[0] = sent(&run(1)).cases.remove(0),
+        |submission| {
+            (submission.cases[0], submission.judging.threshold) =
+                (sent(&run(1)).cases.remove(0), 9.0)
+        },
     ];
     for claim in claims {
         let mut other = Submission { run: original.run.clone(), ..submission(2, CASES, 0.1) };
@@ -194,7 +197,7 @@ fn a_record_that_claims_to_continue_anothers_run_takes_nothing_from_it() {
 #[test]
 fn no_record_can_make_one_of_two_others() {
     let mut alike = [1, 2].map(|seed| sent(&shards(&failing_run(seed), 2)[0]));
-    alike.iter_mut().for_each(|it| it.shard = None);
+    alike.iter_mut().for_each(|submission| submission.shard = None);
     let whole = Submission { run: alike[0].run.clone(), ..sent(&failing_run(3)) };
     let again = Submission { run: alike[1].run.clone(), ..whole.clone() };
     let collector = collector_of(alike.into_iter().chain([whole, again]));
@@ -251,11 +254,11 @@ fn records_that_the_first_release_stored_count_once_and_none_is_lost() {
 
     let store = collector.store();
     let listed = store.list(START).unwrap();
-    let kept = listed.iter().map(|it| store.submission(&it.id, START).unwrap().unwrap());
+    let kept = listed.iter().map(|stored| store.submission(&stored.id, START).unwrap().unwrap());
     let fixture = include_str!("../../../submission/tests/fixtures/submission-1.json");
     let all = stored.iter().map(Submission::to_json).chain([elsewhere(&run(3)).to_json()]);
     assert!(kept.eq([fixture.to_owned()].into_iter().chain(all)));
-    assert!(listed.iter().all(|it| it.received_at == START));
+    assert!(listed.iter().all(|stored| stored.received_at == START));
 }
 
 #[test]

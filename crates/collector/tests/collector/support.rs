@@ -145,7 +145,10 @@ pub fn get(url: &str) -> Reply {
 pub fn post(root: &str, headers: &[(&str, &str)], body: &str) -> Result<Reply, ureq::Error> {
     let request = agent().post(format!("{root}/records"));
     Reply::read(
-        headers.iter().fold(request, |it, &(name, value)| it.header(name, value)).send(body)?,
+        headers
+            .iter()
+            .fold(request, |request, &(name, value)| request.header(name, value))
+            .send(body)?,
     )
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use shader_bench_builds::Build;
 use shader_bench_record::{FileFinding, Finding};
 use shader_bench_shader::{Entry, Program, ShaderError, ShaderFile, Stage};
-use shader_bench_workload::{CasePlan, Workload};
+use shader_bench_workload::{BuildId, CasePlan, Workload};
 
 /// For an override without a default, where a shader is only reflected.
 const STAND_IN_OVERRIDE: f64 = 4.0;
@@ -26,7 +26,8 @@ impl Runs {
     pub fn of(cases: &[CasePlan], builds: &[Build], workload: &Workload) -> Self {
         let mut runs = BTreeSet::new();
         for (build, own) in builds.iter().enumerate() {
-            let mut plans = cases.iter().flat_map(|case| &case.builds[build]).peekable();
+            let mut plans =
+                cases.iter().flat_map(|case| &case.builds[BuildId::at(build)]).peekable();
             if plans.peek().is_none() {
                 let names = workload.shaders();
                 let modules = names.iter().flat_map(|name| own.modules(name));

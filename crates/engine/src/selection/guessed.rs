@@ -10,7 +10,7 @@ use shader_bench_builds::{Build, Corpus, Variant, without_paths};
 use shader_bench_record::{Case, Comparison, Sources, Status, Unrunnable};
 use shader_bench_runner::Finished;
 use shader_bench_shader::{Access, Blame, Entry, Program, ShaderError, Slot, Stage};
-use shader_bench_workload::{Cause, NoVerdict, Planner, Source, Workload};
+use shader_bench_workload::{BuildId, Cause, NoVerdict, Planner, Source, Workload};
 
 use super::choice::entry_ids;
 use super::entry_points::reflect;
@@ -54,21 +54,23 @@ fn entry_points(build: &Build, name: &str) -> Result<Vec<Point>, ShaderError> {
     let mut points = Vec::new();
     for part in made.parts(&Variant::default()) {
         let module = part.module.as_ref().map_err(Clone::clone)?;
-        points.extend(part.entry.clone().map_or_else(|| module.entry_points(), |it| Ok(vec![it]))?);
+        points.extend(
+            part.entry.clone().map_or_else(|| module.entry_points(), |named| Ok(vec![named]))?,
+        );
     }
     Ok(points)
 }
 
 fn has_output(program: &Program) -> bool {
-    let is_written = |it: &shader_bench_shader::Variable| match it.slot {
-        Slot::Storage { writable, .. } => writable && it.access != Access::Read,
+    let is_written = |variable: &shader_bench_shader::Variable| match variable.slot {
+        Slot::Storage { writable, .. } => writable && variable.access != Access::Read,
         Slot::StorageTexture { access, .. } => access != Access::Read,
         _ => false,
     };
     program.stage == Stage::Vertex
         || program.writes_depth
         || !program.outputs.is_empty()
-        || program.variables.iter().any(|it| it.used && is_written(it))
+        || program.variables.iter().any(|variable| variable.used && is_written(variable))
 }
 
 struct Shader<'a> {
@@ -111,13 +113,13 @@ pub fn plan(
         });
         shader.held.push(held.unwrap_or_else(|fault| {
             build.shaders.clear();
-            Held::Broken(fault.of_build(index))
+            Held::Broken(fault.of_build(BuildId::at(index)))
         }));
     }
     validate(&mut shader.builds, planning.deadline);
     for (index, build) in shader.builds.iter().enumerate() {
         if let Some(rejection) = build.rejection() {
-            shader.held[index] = Held::Broken(fault(rejection).of_build(index));
+            shader.held[index] = Held::Broken(fault(rejection).of_build(BuildId::at(index)));
         }
     }
     let own = match &shader.held[0] {
@@ -139,7 +141,7 @@ pub fn plan(
     }
     let all = [own, added].concat();
     let is_covered =
-        |point: &Point| covered.is_some_and(|it| all.len() == 1 || it.contains(&point.1));
+        |point: &Point| covered.is_some_and(|entries| all.len() == 1 || entries.contains(&point.1));
     for point in all.iter().filter(|point| !is_covered(point)) {
         let has_namesake = all.iter().any(|other| other.1 == point.1 && other.0 != point.0);
         let workload = match all.len() {
@@ -175,7 +177,7 @@ impl Shader<'_> {
         match &self.held[index] {
             Held::Absent => None,
             Held::Broken(fault) | Held::Uncompiled(fault) => Some(Err(fault.clone())),
-            Held::Sound(_) => Some(guarded(|| reflected().map_err(|it| fault(&it)))),
+            Held::Sound(_) => Some(guarded(|| reflected().map_err(|error| fault(&error)))),
         }
     }
 
@@ -252,10 +254,9 @@ impl Shader<'_> {
                 Ok((text, mut cases)) => {
                     let mut exempt = Vec::from_iter(1..self.builds.len());
                     exempt.retain(|&index| self.needs_no_check(index, &sound));
-                    cases
-                        .planned
-                        .iter_mut()
-                        .for_each(|case| case.need_no_check.clone_from(&exempt));
+                    cases.planned.iter_mut().for_each(|case| {
+                        case.need_no_check = exempt.iter().copied().map(BuildId::at).collect()
+                    });
                     guessed.workloads.push((workload, text));
                     return guessed.cases.extend(cases);
                 }
@@ -305,7 +306,7 @@ impl Shader<'_> {
                 Err(own) => no_guess(&own),
             })?;
         for case in &mut cases.planned {
-            if let Err(fault) = &case.builds[0]
+            if let Err(fault) = case.builds.baseline()
                 && fault.cause != Cause::Skipped
             {
                 return Err(no_guess(fault));
@@ -362,8 +363,9 @@ impl Shader<'_> {
         };
         let entries = (usize::from(count > 1)..).zip(entry_ids(&self.builds, workload)).map(entry);
         let programs = programs.iter().zip(&self.builds);
-        let programs = programs
-            .map(|(own, build)| Vec::from_iter(own.clone().map(|it| (it, build.info.checks))));
+        let programs = programs.map(|(own, build)| {
+            Vec::from_iter(own.clone().map(|program| (program, build.info.checks)))
+        });
         Settled { entries: entries.collect(), programs: programs.collect() }
     }
 }

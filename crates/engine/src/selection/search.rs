@@ -213,7 +213,9 @@ impl Search<'_> {
             let mut faults = case.builds.iter().filter_map(|plan| plan.as_ref().err());
             faults.any(|fault| fault.cause == Cause::Missing)
         };
-        planned.retain(|case| case.builds[0].is_ok() && case.is_changed() && !is_deleted(case));
+        planned.retain(|case| {
+            case.builds.baseline().is_ok() && case.is_changed() && !is_deleted(case)
+        });
         let name = workload.name();
         for case in &mut planned {
             case.workload = format!("{name}:baseline");

@@ -56,7 +56,7 @@ pub fn summarise(records: &[Record], planted: &[u32]) -> Findings {
     let equivalent: Vec<_> = all
         .iter()
         .copied()
-        .filter(|it| it.status == Status::Ok && !it.workload.starts_with("planted/"))
+        .filter(|case| case.status == Status::Ok && !case.workload.starts_with("planted/"))
         .collect();
     let on_gpu: Vec<_> =
         equivalent.iter().copied().filter(|case| case.metric == Metric::GpuNs).collect();
@@ -65,7 +65,7 @@ pub fn summarise(records: &[Record], planted: &[u32]) -> Findings {
     let is_false = |case: &Case| matches!(case.verdict, Some(Verdict::Faster | Verdict::Slower));
     let false_verdicts = count(&equivalent, is_false);
     let own_scratch: Vec<_> =
-        equivalent.iter().copied().filter(|it| it.workload == OWN_SCRATCH).collect();
+        equivalent.iter().copied().filter(|case| case.workload == OWN_SCRATCH).collect();
     let (agreeing, repeated) = repeatability(records);
 
     let first = &records[0];
@@ -76,19 +76,17 @@ pub fn summarise(records: &[Record], planted: &[u32]) -> Findings {
                 .to_owned(),
         );
     }
-    lines.extend(
-        first
-            .devices
-            .first()
-            .map(|it| format!("Adapter       {} ({})", it.adapter.name, it.adapter.backend)),
-    );
+    lines.extend(first.devices.first().map(|device| {
+        format!("Adapter       {} ({})", device.adapter.name, device.adapter.backend)
+    }));
     lines.extend([
         format!("Profile       {}, runs: {}", first.profile.name, records.len()),
         format!(
             "Timer step    {}",
-            first
-                .timer
-                .map_or("none, so host time decides".to_owned(), |it| format!("{} ns", it.step_ns))
+            first.timer.map_or("none, so host time decides".to_owned(), |timer| format!(
+                "{} ns",
+                timer.step_ns
+            ))
         ),
         "\nBuilds that differ only in names and comments".to_owned(),
         format!("  False verdicts                  {}", share(false_verdicts, equivalent.len())),
@@ -99,7 +97,7 @@ pub fn summarise(records: &[Record], planted: &[u32]) -> Findings {
         format!("  95% intervals that cover 0      {}", share(covered, equivalent.len())),
         format!(
             "  GPU-timed cases called `same`   {}",
-            share(count(&on_gpu, |it| it.verdict == Some(Verdict::Same)), on_gpu.len())
+            share(count(&on_gpu, |case| case.verdict == Some(Verdict::Same)), on_gpu.len())
         ),
         "\nReal differences, from one process to the next".to_owned(),
         format!("  95% intervals that agree        {}", share(agreeing, repeated)),
@@ -159,7 +157,7 @@ pub fn summarise(records: &[Record], planted: &[u32]) -> Findings {
         }
         smallest.push(format!(
             "{} in the {} kernel",
-            resolved.map_or("none".to_owned(), |it| format!("{it}%")),
+            resolved.map_or("none".to_owned(), |percent| format!("{percent}%")),
             host.name
         ));
     }

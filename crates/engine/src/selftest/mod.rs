@@ -24,7 +24,7 @@ impl SelfTest {
     pub fn new(percentages: &[f64], adapter: Option<&str>) -> Result<Self, Error> {
         let thousandths = percentages.iter().map(|percent| (percent * 10.0).round() as u32);
         let mut planted: Vec<_> = thousandths.chain([findings::OBVIOUS]).collect();
-        if !planted.iter().all(|it| (1..=500).contains(it)) {
+        if !planted.iter().all(|percent| (1..=500).contains(percent)) {
             return Err(Error::Options("--plant takes percentages from 0.1 to 50".to_owned()));
         }
         planted.sort_unstable();

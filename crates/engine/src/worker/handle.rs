@@ -143,7 +143,8 @@ impl Worker {
 
     /// If the worker has died, the next wait says so.
     pub fn start(&mut self, order: &impl serde::Serialize) -> Result<(), Error> {
-        let line = serde_json::to_string(order).map_err(|it| Error::Worker(it.to_string()))? + "\n";
+        let line =
+            serde_json::to_string(order).map_err(|error| Error::Worker(error.to_string()))? + "\n";
         let _ = self.child.stdin.as_mut().map(|stdin| stdin.write_all(line.as_bytes()));
         Ok(())
     }

@@ -10,7 +10,9 @@ use super::protocol::Event;
 pub fn serve(adapter: Option<&str>) {
     let orders = orders::<Vec<Plan>>();
     let opened = PipelineTimer::open(adapter).map_err(|error| error.to_string());
-    send(&Event::CompilerOpened(opened.as_ref().map(|it| it.1.clone()).map_err(Clone::clone)));
+    send(&Event::CompilerOpened(
+        opened.as_ref().map(|(_, adapter)| adapter.clone()).map_err(Clone::clone),
+    ));
     let Ok((timer, _)) = opened else { leave(0) };
     for plan in orders.flatten() {
         let time = timer.time(&plan).map_err(|fault| fault.message);

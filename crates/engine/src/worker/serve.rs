@@ -18,7 +18,8 @@ static OWN_PROGRAM: OnceLock<Option<PathBuf>> = OnceLock::new();
 /// Call this first in `main`. In a process that was started as a worker it never returns; in any
 /// other it returns at once, and comparisons can then start this program as their worker.
 pub fn serve_if_worker() {
-    let mut arguments = std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned());
+    let mut arguments =
+        std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
     let flag = arguments.next().unwrap_or_default();
     if ![FLAG, COMPILER_FLAG, PIPELINES_FLAG].contains(&&*flag) {
         OWN_PROGRAM.get_or_init(|| std::env::current_exe().ok());

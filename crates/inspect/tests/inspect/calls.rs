@@ -25,8 +25,9 @@ fn the_device_is_asked_only_for_what_steers() {
         Budget::COUNTING,
     );
     let passes = plain.work(None).unwrap().passes;
-    let listed =
-        passes.iter().map(|it| (it.pass, it.entry.as_deref(), it.counts.get(&Count::Arithmetic)));
+    let listed = passes
+        .iter()
+        .map(|pass| (pass.pass, pass.entry.as_deref(), pass.counts.get(&Count::Arithmetic)));
     assert_eq!(Vec::from_iter(listed), [(1, Some("first"), None), (2, Some("main"), Some(&256))]);
     assert!(device.requests.is_empty());
 
@@ -35,7 +36,10 @@ fn the_device_is_asked_only_for_what_steers() {
         &mut device,
         Budget::COUNTING,
     );
-    assert_eq!(Vec::from_iter(device.requests.iter().map(|it| (it.start, it.end))), [(0, 1)]);
+    assert_eq!(
+        Vec::from_iter(device.requests.iter().map(|request| (request.start, request.end))),
+        [(0, 1)]
+    );
     assert_says(&steered.judge(None, false).unexcused, "index 777 of `dst`");
 }
 
@@ -53,6 +57,6 @@ fn an_indirect_dispatch_has_the_size_that_the_device_wrote() {
 fn repeated_passes_are_exact_and_listed_once() {
     let work = wgsl("", "dst[i] = src[i] * 3u;").work_on(&(WORKLOAD.to_owned() + "repeat = 100"));
     assert_eq!((work.counts.arithmetic, work.is_sampled), (25_600, false));
-    assert_eq!(Vec::from_iter(work.passes.iter().map(|it| (it.pass, it.times))), [(1, 100)]);
+    assert_eq!(Vec::from_iter(work.passes.iter().map(|pass| (pass.pass, pass.times))), [(1, 100)]);
     assert_eq!(work.lines[0].counts[&Count::Arithmetic], 25_600);
 }

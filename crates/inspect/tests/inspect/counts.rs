@@ -136,14 +136,16 @@ fn each_line_has_its_own_counts_and_they_add_up() {
     let work =
         kernel("let x = src[i * 8u % 256u];\n let y = x * x;\n dst[i] = y;").work_on(WORKLOAD);
     let of = |count| {
-        Vec::from_iter(work.lines.iter().filter_map(|it| Some((it.line, *it.counts.get(&count)?))))
+        Vec::from_iter(
+            work.lines.iter().filter_map(|line| Some((line.line, *line.counts.get(&count)?))),
+        )
     };
     assert_eq!(of(Count::MemorySectors), [(5, 256), (7, 32)]);
     assert_eq!(of(Count::Arithmetic), [(5, 512), (6, 256)]);
     assert!(work.lines.iter().all(|line| line.file == "k.wgsl"));
     assert!((work.lines.iter().map(|line| line.cost).sum::<f64>() / work.cost - 1.0).abs() < 1e-4);
     let lines = glsl("", "dst[i] = src[i];").work_on(WORKLOAD).lines;
-    assert_eq!(Vec::from_iter(lines.iter().map(|it| (&*it.file, it.line))), [("k.in", 6)]);
+    assert_eq!(Vec::from_iter(lines.iter().map(|line| (&*line.file, line.line))), [("k.in", 6)]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use shader_bench_builds::Build;
 use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Judgement};
 use shader_bench_record::{Counts, Language, Profile, Work};
 use shader_bench_workload::{
-    CaseSpec, Data, Document, Plan, Planner, ResourceId, Source, Workload,
+    BuildId, CaseSpec, Data, Document, Plan, Planner, ResourceId, Source, Workload,
 };
 
 /// `src` holds its own indexes.
@@ -125,9 +125,8 @@ impl Shader {
         let document = Document { label: "w.toml".into(), text: workload.into() };
         let source = Source { name: "w".into(), document, folder: Some(".".into()) };
         let cases = CaseSpec::all(&[Arc::new(Workload::new(source).unwrap())], &profile).unwrap();
-        let mut case =
-            Planner::new(&builds).resolve(&cases[0]).map_err(|error| error.to_string())?;
-        case.builds.remove(0).map_err(|fault| fault.message)
+        let case = Planner::new(&builds).resolve(&cases[0]).map_err(|error| error.to_string())?;
+        case.builds.baseline().clone().map_err(|fault| fault.message)
     }
 
     pub fn inspect(&self, workload: &str) -> Inspection {
@@ -181,7 +180,10 @@ impl Device for Scripted {
 
 pub fn inspect(plan: &Arc<Plan>, device: &mut Scripted, budget: Budget) -> Inspection {
     let data = Data::new(&[Some(plan.clone())], ".".as_ref(), 1, None).unwrap();
-    let contents = plan.resources.ids().filter_map(|id| Some((id, data.contents(0, id)?.clone())));
+    let contents = plan
+        .resources
+        .ids()
+        .filter_map(|id| Some((id, data.contents(BuildId::BASELINE, id)?.clone())));
     Inspector::new(plan, false).inspect(&contents.collect::<Vec<_>>(), device, budget)
 }
 

@@ -91,7 +91,7 @@ pub fn overall(record: &Record) -> Vec<Fact> {
         let own = record.cases.iter().filter(|case| is_own(&case.candidate_name));
         let faults = own.filter(|case| matches!(Outcome::of(case), Outcome::Fault(_))).count();
         let mean =
-            record.means.iter().find(|it| it.section.is_none() && is_own(&it.candidate_name));
+            record.means.iter().find(|mean| mean.section.is_none() && is_own(&mean.candidate_name));
         let reason = match mean {
             _ if faults > 0 => format!("is wrong or fails in {}", units::count(faults, "case")),
             Some(mean) if mean.cases as usize == total => {

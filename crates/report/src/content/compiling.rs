@@ -13,25 +13,26 @@ pub fn judged(case: &Case) -> Option<(Verdict, Change)> {
 }
 
 fn both<T>(values: Pair<Option<T>>, show: impl Fn(T) -> String) -> Option<String> {
-    values.both().map(|it| format!("{} → {}", show(it.baseline), show(it.candidate)))
+    values.both().map(|pair| format!("{} → {}", show(pair.baseline), show(pair.candidate)))
 }
 
 /// The change of the pipelines' time, with what was seen of the modules on a line of its own.
 pub fn detail(case: &Case) -> Option<String> {
     let (sides, change) = (case.sides(), units::change(&judged(case)?.1));
-    let times = both(sides.map(|it| it.pipeline_ns.as_ref()), |it| units::time(it.median))?;
+    let times =
+        both(sides.map(|side| side.pipeline_ns.as_ref()), |times| units::time(times.median))?;
     let once = |ns: u64| units::time(ns as f64);
     let seen = [
-        ("modules", both(sides.map(|it| it.module_bytes), units::bytes)),
-        ("compiler", both(sides.map(|it| it.compiler_ns), once)),
-        ("build command", both(sides.map(|it| it.command_ns), once)),
+        ("modules", both(sides.map(|side| side.module_bytes), units::bytes)),
+        ("compiler", both(sides.map(|side| side.compiler_ns), once)),
+        ("build command", both(sides.map(|side| side.command_ns), once)),
     ];
     let seen = seen.into_iter().filter_map(|(name, text)| Some(format!("{name} {}", text?)));
     Some(format!("{change}, {times}\n{}", Vec::from_iter(seen).join(", ")).trim_end().to_owned())
 }
 
 fn with(record: &Record, verdict: Verdict) -> Vec<&Case> {
-    let is_so = |case: &&Case| judged(case).is_some_and(|it| it.0 == verdict);
+    let is_so = |case: &&Case| judged(case).is_some_and(|(own, _)| own == verdict);
     record.cases.iter().filter(is_so).collect()
 }
 
@@ -49,7 +50,7 @@ pub fn tally(record: &Record) -> Vec<String> {
 pub fn facts(record: &Record, most: usize) -> Vec<Fact> {
     let mut facts = Vec::new();
     for verdict in [Verdict::Slower, Verdict::Faster] {
-        let size = |case: &Case| judged(case).map_or(0.0, |it| it.1.estimate.abs());
+        let size = |case: &Case| judged(case).map_or(0.0, |(_, change)| change.estimate.abs());
         let mut cases = with(record, verdict);
         cases.sort_by(|a, b| size(b).total_cmp(&size(a)));
         // The sizes of one workload have the same pipelines.

@@ -51,7 +51,7 @@ fn cause(case: &Case) -> Option<String> {
         Outcome::Slower => count(Side::Candidate, "more"),
         Outcome::Faster => count(Side::Baseline, "fewer"),
         Outcome::Fault(Status::WrongOutput) => {
-            match case.candidate.check.as_ref().is_some_and(|it| it.passed) {
+            match case.candidate.check.as_ref().is_some_and(|check| check.passed) {
                 true => "a stray access or a race".into(),
                 false => "other values".into(),
             }

@@ -41,7 +41,10 @@ fn versions<'a>(record: &Record, entries: &'a [Case]) -> Vec<Version<'a>> {
         });
         let is_same = *last.as_ref().unwrap_or(&code.baseline) == code.candidate;
         last = Some(code.candidate);
-        match versions.last_mut().filter(|it| is_same && it.change.is_some() == change.is_some()) {
+        match versions
+            .last_mut()
+            .filter(|last| is_same && last.change.is_some() == change.is_some())
+        {
             None => versions.push(Version { entry: Some(case), change }),
             Some(Version { entry: Some(_), change: Some(known) }) => {
                 let own = change.unwrap_or(*known);
@@ -74,7 +77,7 @@ fn steps_in_time(record: &Record, entries: &[Case]) -> Vec<Fact> {
         };
         let Some((before, step)) = (since..index).rev().find_map(differs) else { continue };
         since = index;
-        let suspects = versions[before + 1..=index].iter().filter_map(|it| it.entry);
+        let suspects = versions[before + 1..=index].iter().filter_map(|version| version.entry);
         let place = match Vec::from_iter(suspects.map(|case| commit(record, case)))[..] {
             [ref only] => format!("at {only}"),
             ref several => format!(

@@ -57,8 +57,8 @@ impl<'a> Matched<'a> {
 
     /// Equal figures do not show this. Only a driver that shows its code can.
     pub fn is_equal(self) -> bool {
-        self.0.both().is_some_and(|it| {
-            it.baseline.sha256.is_some() && it.baseline.sha256 == it.candidate.sha256
+        self.0.both().is_some_and(|code| {
+            code.baseline.sha256.is_some() && code.baseline.sha256 == code.candidate.sha256
         })
     }
 
@@ -71,7 +71,7 @@ impl<'a> Matched<'a> {
     fn figures(self) -> String {
         let figure = |(words, values): (&str, Pair<Option<u64>>)| {
             let values = distinct(values.baseline.into_iter().chain(values.candidate));
-            format!("{words} {}", Vec::from_iter(values.map(|it| it.to_string())).join(" → "))
+            format!("{words} {}", Vec::from_iter(values.map(|value| value.to_string())).join(" → "))
         };
         Vec::from_iter(self.statistics().into_iter().map(figure)).join(", ")
     }
@@ -103,7 +103,7 @@ pub fn equal(record: &Record) -> Vec<Fact> {
         let hashes = Pair::from_fn(|side| {
             let mut artifacts = case.sides()[side].artifacts.iter();
             let file = &code.0[side]?.file;
-            Some(&artifacts.find(|it| it.file == *file)?.sha256)
+            Some(&artifacts.find(|artifact| artifact.file == *file)?.sha256)
         });
         let checks = super::builds::of_case(record, case).map(|build| build.checks);
         code.is_equal()
@@ -126,8 +126,9 @@ pub fn facts(record: &Record, most: usize, diff_lines: usize) -> Vec<Fact> {
         .into_iter()
         .map(|(case, code)| ((code.gpu(), title(case, code), code.figures()), code));
     let mut shaders = grouped(keyed);
-    let is_steady =
-        |code: Matched<'_>| code.statistics().iter().all(|(_, it)| it.baseline == it.candidate);
+    let is_steady = |code: Matched<'_>| {
+        code.statistics().iter().all(|(_, values)| values.baseline == values.candidate)
+    };
     shaders.sort_by_key(|(_, codes)| (codes[0].target().is_none(), is_steady(codes[0])));
     let rest = shaders.len().saturating_sub(most);
     let mut facts = Vec::new();

@@ -24,7 +24,7 @@ pub fn hint(record: &Record) -> Option<Fact> {
     let is_witness = |case: &&&Case| case.metric == Metric::GpuNs || record.software_renderer;
     let witnesses = timed.iter().filter(is_witness);
     let wide = witnesses.clone().filter(|case| stayed_wide(record, case));
-    let swings: Vec<_> = wide.map(|case| swing(case)).filter(|&it| it > UNSTEADY).collect();
+    let swings: Vec<_> = wide.map(|case| swing(case)).filter(|&swung| swung > UNSTEADY).collect();
     if is_many(swings.len(), witnesses.count()) {
         let remedy = match record.software_renderer {
             true => "Leave the CPU's cores idle",

@@ -106,7 +106,7 @@ pub fn sentence(record: &Record, note: &str) -> String {
     let mut text = format!("{}.", note.trim_end().trim_end_matches('.'));
     let first = note.split([' ', ':', ',', '\'']).next().unwrap_or_default();
     let is_build =
-        record.candidates.is_some() && record.all_builds().iter().any(|it| it.name == first);
+        record.candidates.is_some() && record.all_builds().iter().any(|build| build.name == first);
     let is_word = !first.is_empty() && first.bytes().all(|byte| byte.is_ascii_lowercase());
     if is_word && !is_build && first != "wgpu" {
         text[..1].make_ascii_uppercase();

@@ -52,7 +52,7 @@ pub struct Names<'a> {
 impl<'a> Names<'a> {
     pub fn of(ranking: &Ranking<'a>) -> Self {
         let placed = ranking.places.iter().map(|place| place.case);
-        let cases: Vec<_> = placed.chain(ranking.unranked.iter().map(|it| it.0)).collect();
+        let cases: Vec<_> = placed.chain(ranking.unranked.iter().map(|&(case, _)| case)).collect();
         let segments = cases.iter().take(1).flat_map(|case| case.shared_id().split('/'));
         let if_shared = |(at, segment)| {
             let has_it = |case: &&Case| case.shared_id().split('/').nth(at) == Some(segment);
@@ -60,14 +60,17 @@ impl<'a> Names<'a> {
         };
         Self {
             shared: segments.enumerate().map(if_shared).collect(),
-            ending: Case::qualified("", cases.first().and_then(|it| it.candidate_name.as_deref())),
+            ending: Case::qualified(
+                "",
+                cases.first().and_then(|case| case.candidate_name.as_deref()),
+            ),
         }
     }
 
     fn of_id(&self, id: &str) -> String {
         let id = id.strip_suffix(&self.ending).unwrap_or(id);
         let is_own = |&(at, segment): &(usize, &str)| self.shared.get(at) != Some(&Some(segment));
-        let own: Vec<_> = id.split('/').enumerate().filter(is_own).map(|it| it.1).collect();
+        let own: Vec<_> = id.split('/').enumerate().filter(is_own).map(|(_, part)| part).collect();
         one_line(&if own.is_empty() { id.to_owned() } else { own.join("/") })
     }
 
@@ -88,7 +91,12 @@ fn claim(ranking: &Ranking<'_>) -> &'static str {
     match ranking.winner {
         Some(_) => "wins",
         // A point that lost a heat has no interval, and needs none.
-        None if if is_sweep { unpaired.all(|it| it) } else { unpaired.any(|it| it) } => {
+        None if if is_sweep {
+            unpaired.all(|is_unpaired| is_unpaired)
+        } else {
+            unpaired.any(|is_unpaired| is_unpaired)
+        } =>
+        {
             "(no winner: not all were sampled against each other)"
         }
         None => "(no clear winner)",
@@ -114,7 +122,7 @@ fn order(ranking: &Ranking<'_>, names: &Names<'_>) -> Option<Fact> {
 
 /// The leader of a sweep as lines of a workload, and the points that may be as good.
 pub fn settings(ranking: &Ranking<'_>, names: &Names<'_>) -> Vec<Fact> {
-    let sweep = ranking.places.split_first().filter(|(it, _)| !it.case.point.is_empty());
+    let sweep = ranking.places.split_first().filter(|(winner, _)| !winner.case.point.is_empty());
     let Some((first, others)) = sweep else { return Vec::new() };
     let head = format!(
         "{}: {} {}, at {} a call, of {}",
@@ -131,12 +139,16 @@ pub fn settings(ranking: &Ranking<'_>, names: &Names<'_>) -> Vec<Fact> {
     let lines = first.case.point.iter().map(|(name, number)| {
         // Of a define that is swept over words, only the id has the word.
         let mut settings = first.case.shared_id().rsplit(['/', ',']);
-        let word = settings.find_map(|it| it.strip_prefix(&**name)?.strip_prefix('='));
+        let word = settings.find_map(|setting| setting.strip_prefix(&**name)?.strip_prefix('='));
         let word = word.filter(|word| word.parse() != Ok(*number));
-        one_line(&format!("{name} = {}", word.map_or(number.to_string(), |it| format!("{it:?}"))))
+        one_line(&format!(
+            "{name} = {}",
+            word.map_or(number.to_string(), |text| format!("{text:?}"))
+        ))
     });
     let settings = Fact::new("best settings", lines.collect::<Vec<_>>().join("\n"));
-    let ties = others.iter().filter(|it| !it.is_beaten).map(|it| names.of_case(it.case));
+    let ties =
+        others.iter().filter(|place| !place.is_beaten).map(|place| names.of_case(place.case));
     let ties: Vec<_> = ties.collect();
     let ties = (!ties.is_empty()).then(|| {
         let text = format!("These cannot be told from it: {}", some_of(&ties, MOST_PLACES));
@@ -149,7 +161,7 @@ pub fn settings(ranking: &Ranking<'_>, names: &Names<'_>) -> Vec<Fact> {
 fn differing(ranking: &Ranking<'_>, names: &Names<'_>) -> Vec<Fact> {
     let differing = ranking.unranked.iter().filter_map(|&(case, why)| {
         let Unranked::Differs(from) = why else { return None };
-        Some((from.map(|it| it.0), (names.of_case(case), from.map(|it| it.1))))
+        Some((from.map(|(case, _)| case), (names.of_case(case), from.map(|(_, how)| how))))
     });
     let fact = |(other, cases): (Option<&str>, Vec<(String, Option<&str>)>)| {
         let (own, places): (Vec<_>, Vec<_>) = cases.into_iter().unzip();

@@ -55,7 +55,11 @@ pub fn driver(adapter: &Adapter) -> String {
 
 pub fn build(build: &Build) -> String {
     let mut parts = vec![build.name.clone()];
-    let source = build.source.iter().filter(|it| **it != build.name).map(|it| format!("from {it}"));
+    let source = build
+        .source
+        .iter()
+        .filter(|source| **source != build.name)
+        .map(|source| format!("from {source}"));
     match &build.subject {
         Some(subject) => parts.push(format!("“{subject}”")),
         None => parts.extend(source),

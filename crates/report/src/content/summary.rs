@@ -35,7 +35,8 @@ pub fn groups(record: &Record) -> Vec<Group<'_>> {
 
 pub fn headline(record: &Record) -> String {
     let extent = corpus::extent(record).map(|extent| extent + ". ");
-    let compiling = String::from_iter(compiling::tally(record).iter().map(|it| format!("; {it}")));
+    let compiling =
+        String::from_iter(compiling::tally(record).iter().map(|tally| format!("; {tally}")));
     let unchecked = match findings::unchecked_subjects(record).len() {
         0 => String::new(),
         count => format!(". {} not checked", units::count(count, "change")),

@@ -20,7 +20,9 @@ pub fn folded(record: &Record) -> (Vec<Table>, Option<String>) {
     let is_covered = |case: &Case| match Outcome::of(case) {
         _ if work::notable(record, case).is_some() => false,
         Outcome::Same | Outcome::SameWork | Outcome::NotCompared(Status::Skipped) => true,
-        Outcome::Measured => record.races.iter().any(|it| Some(&it.family) == case.family.as_ref()),
+        Outcome::Measured => {
+            record.races.iter().any(|race| Some(&race.family) == case.family.as_ref())
+        }
         _ => false,
     };
     let (folded, shown): (Vec<_>, Vec<_>) = builds::by_case(&record.cases)
@@ -68,7 +70,8 @@ impl Row {
 
 fn table(record: &Record, section: Section, cases: &[&[Case]]) -> Option<Table> {
     let mut entries = cases.iter().copied().flatten();
-    let has_bandwidth = entries.any(|it| rates::bytes_per_second(it, Side::Candidate).is_some());
+    let has_bandwidth =
+        entries.any(|entry| rates::bytes_per_second(entry, Side::Candidate).is_some());
     let copy = record.copy_bytes_per_second.filter(|_| has_bandwidth);
     let copy = copy.map(|rate| format!("a plain copy moves {}", units::bandwidth(rate)));
     let header = Row {
@@ -82,7 +85,7 @@ fn table(record: &Record, section: Section, cases: &[&[Case]]) -> Option<Table> 
     let means = record.means.iter().filter(|mean| mean.section == Some(section) && mean.cases > 1);
     // Under a few of its cases, a mean would seem to be theirs.
     let is_whole = cases.iter().copied().flatten().count()
-        == record.cases.iter().filter(|it| it.section == section).count();
+        == record.cases.iter().filter(|entry| entry.section == section).count();
     let means = means.filter(|_| is_whole).map(|mean| {
         let own = mean.candidate_name.as_ref().map(|name| format!(", {name}")).unwrap_or_default();
         let name = Cell::new(format!("geometric mean of {}{own}", mean.cases), "");
@@ -132,7 +135,7 @@ fn rows(record: &Record, case: &Case, name: String) -> Vec<Row> {
     };
     let change = super::change(case);
     let outcome = change.and(case.verdict).map_or(Outcome::of(case), Outcome::from);
-    let work = work::notable(record, case).map(|it| format!("work {}", units::percent(it)));
+    let work = work::notable(record, case).map(|change| format!("work {}", units::percent(change)));
     let remark = match outcome {
         _ if work.is_some() => work.as_deref().unwrap_or_default(),
         Outcome::SameWork => "in any build",
@@ -155,7 +158,9 @@ fn rows(record: &Record, case: &Case, name: String) -> Vec<Row> {
 
 fn time(case: &Case, metric: Metric, side: Side) -> Cell {
     let times = case.times_on(metric, side);
-    times.map(|it| Cell::new(units::time(it.median), units::spread(it))).unwrap_or_default()
+    times
+        .map(|times| Cell::new(units::time(times.median), units::spread(times)))
+        .unwrap_or_default()
 }
 
 pub fn change_cell(change: Option<Change>) -> Cell {

@@ -36,12 +36,13 @@ impl Measure<'_> {
 fn measures(case: &Case) -> BTreeMap<Measure<'_>, Pair<f64>> {
     let (mut all, sides) = (BTreeMap::<_, Pair<f64>>::new(), case.sides());
     if !matches!(case.status, Status::Ok | Status::NotRunnable)
-        || sides.iter().any(|it| it.1.artifacts.is_empty())
+        || sides.iter().any(|(_, side)| side.artifacts.is_empty())
     {
         return all;
     }
     for (index, (_, counter)) in code::COUNTERS.iter().enumerate() {
-        let sums = sides.map(|side| side.artifacts.iter().map(|it| counter(&it.code) as f64).sum());
+        let sums = sides
+            .map(|side| side.artifacts.iter().map(|artifact| counter(&artifact.code) as f64).sum());
         all.insert(Measure::Static(index), sums);
     }
     for matched in machine::matched(case) {
@@ -96,7 +97,7 @@ pub fn tables(record: &Record) -> Vec<Table> {
         let mean = record
             .means
             .iter()
-            .find(|it| it.section.is_none() && it.candidate_name.as_ref() == name);
+            .find(|mean| mean.section.is_none() && mean.candidate_name.as_ref() == name);
         if let Some(mean) = mean {
             let count = |outcome| cases.iter().filter(|case| Outcome::of(case) == outcome).count();
             let counts = [count(Outcome::Faster), count(Outcome::Slower), mean.cases as usize];
@@ -105,9 +106,11 @@ pub fn tables(record: &Record) -> Vec<Table> {
         }
         let changes: Vec<_> = cases.iter().filter_map(|case| case.gated_work()).collect();
         if !changes.is_empty() {
-            let mean =
-                (changes.iter().map(|it| it.ln_1p()).sum::<f64>() / changes.len() as f64).exp_m1();
-            let count = |sign: f64| changes.iter().filter(|&it| it * sign > work::NOTABLE).count();
+            let mean = (changes.iter().map(|change| change.ln_1p()).sum::<f64>()
+                / changes.len() as f64)
+                .exp_m1();
+            let count =
+                |sign: f64| changes.iter().filter(|&change| change * sign > work::NOTABLE).count();
             let (change, counts) =
                 (Cell::new(units::percent(mean), ""), [count(-1.0), count(1.0), changes.len()]);
             rows.push(row(
@@ -144,7 +147,7 @@ pub fn tables(record: &Record) -> Vec<Table> {
         let title = name.map_or("Totals".to_owned(), |name| format!("Totals of {name}"));
         let header = [&*title, "baseline", "candidate", "change", "helped", "hurt", "cases"];
         (!rows.is_empty())
-            .then(|| Table { header: header.map(|it| Cell::new(it, "")).into(), rows })
+            .then(|| Table { header: header.map(|title| Cell::new(title, "")).into(), rows })
     };
     candidates(record)
         .into_iter()
@@ -159,22 +162,24 @@ pub fn code_changes(record: &Record, most: usize) -> Vec<Fact> {
     let mut changed = Vec::new();
     for case in candidates(record)
         .into_iter()
-        .flat_map(|it| it.1)
+        .flat_map(|(_, cases)| cases)
         .filter(|_| record.selection.corpus.is_some())
     {
-        let mut own: Vec<_> =
-            measures(case).into_iter().filter(|(_, it)| it.baseline != it.candidate).collect();
+        let mut own: Vec<_> = measures(case)
+            .into_iter()
+            .filter(|(_, values)| values.baseline != values.candidate)
+            .collect();
         let rank = |measure| match measure {
             Measure::Machine(_, Statistic::Spills | Statistic::ScratchBytes) => 0,
             Measure::Machine(_, Statistic::Instructions | Statistic::CodeBytes) => 1,
             Measure::Machine(..) => 2,
             Measure::Static(_) => 3,
         };
-        own.sort_by_key(|it| rank(it.0));
+        own.sort_by_key(|&(measure, _)| rank(measure));
         let Some(&(measure, values)) = own.first() else { continue };
-        let figures = own
-            .iter()
-            .map(|(measure, it)| format!("{} {} → {}", measure.words(), it.baseline, it.candidate));
+        let figures = own.iter().map(|(measure, values)| {
+            format!("{} {} → {}", measure.words(), values.baseline, values.candidate)
+        });
         let unchecked = if case.status == Status::Ok { "" } else { " (not checked)" };
         let text = format!(
             "{}{unchecked}: {}",
@@ -184,13 +189,14 @@ pub fn code_changes(record: &Record, most: usize) -> Vec<Fact> {
         changed.push((measure.harm(values), text));
     }
     changed.sort_by(|a, b| b.0.abs().total_cmp(&a.0.abs()));
-    let (hurt, helped): (Vec<_>, Vec<_>) = changed.into_iter().partition(|it| it.0 > 0.0);
+    let (hurt, helped): (Vec<_>, Vec<_>) =
+        changed.into_iter().partition(|(growth, _)| *growth > 0.0);
     let listed = |(label, tone, lines): (&'static str, Tone, Vec<(f64, String)>)| {
         let rest = (lines.len() > most).then(|| format!("and {} more", lines.len() - most));
         lines
             .into_iter()
             .take(most)
-            .map(|it| it.1)
+            .map(|(_, line)| line)
             .chain(rest)
             .map(move |text| Fact::new(label, text).toned(tone))
     };

@@ -69,7 +69,10 @@ fn compared(Pair { baseline, candidate }: Pair<u64>, noun: &str) -> String {
 
 /// The count that rose most in the build that has `more`.
 pub fn leading_count(case: &Case, more: Side) -> Option<Count> {
-    scored_counts(case, more).into_iter().max_by(|a, b| a.0.total_cmp(&b.0)).map(|it| it.1)
+    scored_counts(case, more)
+        .into_iter()
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, count, _)| count)
 }
 
 fn counts(case: &Case, more: Side) -> Vec<(f64, String)> {

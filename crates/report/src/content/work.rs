@@ -45,7 +45,8 @@ pub fn tally(record: &Record) -> String {
     let [more, less] = changed(record).map(|(word, _, cases)| (cases.len(), word));
     let counted = record.cases.iter().filter_map(Case::gated_work).count();
     let all = [more, less, (counted - more.0 - less.0, "about as much work")];
-    let parts = all.iter().filter(|it| it.0 > 0).map(|(count, word)| format!("{count} {word}"));
+    let parts =
+        all.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}"));
     parts.collect::<Vec<_>>().join(", ")
 }
 
@@ -68,7 +69,8 @@ pub fn facts(record: &Record, most: usize) -> Vec<Fact> {
 pub fn gate(record: &Record) -> Vec<Fact> {
     let Some(limit) = record.fail_if_more_work else { return Vec::new() };
     let ids = |test: &dyn Fn(&Case) -> bool| {
-        let ids: Vec<_> = record.cases.iter().filter(|it| test(it)).map(|it| &it.id).collect();
+        let ids: Vec<_> =
+            record.cases.iter().filter(|case| test(case)).map(|case| &case.id).collect();
         (!ids.is_empty()).then(|| some_of(&ids, MOST_NAMED))
     };
     let shown = units::setting(limit);
@@ -93,7 +95,8 @@ pub fn gate(record: &Record) -> Vec<Fact> {
 
 /// What a reader must know of a case's counts.
 pub fn caveats(case: &Case) -> Vec<String> {
-    let any = |test: fn(&Work) -> bool| case.sides().iter().any(|(_, it)| it.work.iter().any(test));
+    let any =
+        |test: fn(&Work) -> bool| case.sides().iter().any(|(_, side)| side.work.iter().any(test));
     let varies = any(|work| work.depends_on_order).then(|| {
         "The work depends on the order of threads, so a GPU's counts vary from call to call".into()
     });
@@ -124,12 +127,13 @@ fn missed(record: &Record) -> Vec<Missed> {
             true => !has_findings,
             false => side == Side::Candidate && !record.selection.builtin_workloads,
         };
-        missed.extend(everywhere.into_iter().flatten().filter(is_listed).map(|it| {
-            let last = if it.last > it.first { format!("–{}", it.last) } else { String::new() };
+        missed.extend(everywhere.into_iter().flatten().filter(is_listed).map(|range| {
+            let last =
+                if range.last > range.first { format!("–{}", range.last) } else { String::new() };
             let whose = if record.is_alone() { String::new() } else { format!(" of {name}") };
             let whose = whose.replace(&format!(" of {side}"), &format!(" of the {side}"));
             Missed {
-                place: format!("{}:{}{last}{whose}", it.file, it.first),
+                place: format!("{}:{}{last}{whose}", range.file, range.first),
                 is_sampled: runs.iter().any(|(_, work)| work.is_sampled),
             }
         }));

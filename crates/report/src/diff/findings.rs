@@ -95,19 +95,22 @@ impl Diff {
         let unchecked = unchecked.map(|(case, _)| &case.id).chain(unfinished.map(|(id, _)| id));
 
         let added = || matching.added.iter().filter_map(|(id, held)| Some((id, held.case()?)));
-        let finished =
-            shared().filter_map(|(it, _)| Some((it.old.case(), (&it.id, it.new.case()?))));
+        let finished = shared()
+            .filter_map(|(entry, _)| Some((entry.old.case(), (&entry.id, entry.new.case()?))));
         let newly_wrong = finished
             .chain(added().map(|case| (None, case)))
             .filter(|&(before, (_, after))| is_newly_wrong(before, after));
         let compared = shared().flat_map(|(case, judged)| match judged {
-            Judged::Compared { whole, passes, is_gated: true } => {
-                [whole].into_iter().chain(passes).map(|it| (case.id.clone(), it.0)).collect()
-            }
+            Judged::Compared { whole, passes, is_gated: true } => [whole]
+                .into_iter()
+                .chain(passes)
+                .map(|&(change, _)| (case.id.clone(), change))
+                .collect(),
             _ => Vec::new(),
         });
         // An added case has only its own baseline to be held against.
-        let own = added().flat_map(|(id, case)| case.gated_changes().map(|it| (id.clone(), it)));
+        let own =
+            added().flat_map(|(id, case)| case.gated_changes().map(|change| (id.clone(), change)));
         let mut gated: Vec<_> = compared.chain(own).collect();
         let mut findings = rulings(new, &matching.gone);
         if let Some(limit) = fail_if_slower {
@@ -127,8 +130,9 @@ impl Diff {
             cases: changed.map(CaseDiff::of).collect(),
             gated,
         };
-        let knows_any =
-            judged.iter().any(|it| matches!(it, Judged::Compared { .. } | Judged::Unchanged));
+        let knows_any = judged
+            .iter()
+            .any(|judgement| matches!(judgement, Judged::Compared { .. } | Judged::Unchanged));
         let is_slower =
             |limit| diff.gated.iter().any(|(_, change)| Gate::of(change, limit) == Gate::Tripped);
         let is_incomplete = !diff.unchecked.is_empty() || new.status != RunStatus::Complete;

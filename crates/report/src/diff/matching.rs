@@ -45,17 +45,17 @@ fn held<'a>(record: &'a Record, other: Option<&'a Record>) -> Vec<(&'a str, Held
             std::mem::take(&mut left_out).into_iter().map(String::as_str).collect();
         let is_equal = |case: &&Case| match &case.shader {
             Some(shader) => equal.contains(&**shader),
-            None => case.candidate.artifacts.iter().all(|it| {
-                equal.contains(&*it.file)
-                    || it.file.rsplit_once('.').is_some_and(|it| equal.contains(it.0))
+            None => case.candidate.artifacts.iter().all(|artifact| {
+                equal.contains(&*artifact.file)
+                    || artifact.file.rsplit_once('.').is_some_and(|(stem, _)| equal.contains(stem))
             }),
         };
         let own: HashSet<_> = record.selection.cases.iter().collect();
         let cases =
-            other.into_iter().flat_map(|other| &other.cases).filter(|it| !own.contains(&it.id));
+            other.into_iter().flat_map(|other| &other.cases).filter(|case| !own.contains(&case.id));
         left_out.extend(
             cases
-                .filter(|it| it.shader.is_some() || !it.candidate.artifacts.is_empty())
+                .filter(|case| case.shader.is_some() || !case.candidate.artifacts.is_empty())
                 .filter(is_equal)
                 .map(|case| &case.id),
         );
@@ -92,8 +92,8 @@ pub fn of<'a>(old: &'a [Record], new: &'a [Record]) -> Matching<'a> {
     let (mut matching, mut followed) = (Matching::default(), HashSet::new());
     for (after, position) in new.iter().zip(predecessors(old, new)) {
         let earlier: HashMap<_, _> =
-            position.into_iter().flat_map(|it| held(&old[it], Some(after))).collect();
-        for (shared, now) in held(after, position.map(|it| &old[it])) {
+            position.into_iter().flat_map(|index| held(&old[index], Some(after))).collect();
+        for (shared, now) in held(after, position.map(|index| &old[index])) {
             let id = qualified(shared, after, new);
             match position.zip(earlier.get(shared)) {
                 Some((position, &then)) => {
@@ -120,7 +120,7 @@ pub fn of<'a>(old: &'a [Record], new: &'a [Record]) -> Matching<'a> {
 /// A build's hash covers just the shaders that its run's workloads use, so two runs of one commit
 /// may differ in it.
 pub fn is_same_build(first: &Build, second: &Build) -> bool {
-    let is_one_commit = first.revision.as_ref().is_some_and(|it| !it.dirty)
+    let is_one_commit = first.revision.as_ref().is_some_and(|revision| !revision.dirty)
         && (&first.revision, &first.name, &first.compiler)
             == (&second.revision, &second.name, &second.compiler)
         && first.checks == second.checks;

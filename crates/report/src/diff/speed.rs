@@ -130,7 +130,7 @@ fn case_obstacles(old: &Case, new: &Case) -> Vec<&'static str> {
         (!same_workload, "the workloads or their data differ"),
         (
             old.metric != new.metric
-                && ![old, new].iter().any(|it| it.comparison == Comparison::BothClocks),
+                && ![old, new].iter().any(|case| case.comparison == Comparison::BothClocks),
             "the clocks that decide differ",
         ),
     ])

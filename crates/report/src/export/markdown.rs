@@ -16,7 +16,7 @@ pub fn render(record: &Record) -> String {
     // A range names the commit that began a fault or a change, and not each one that has it.
     let is_range = history::is_one(record);
     let mut groups = summary::groups(record);
-    groups.retain(|it| !is_range || matches!(it.outcome, Outcome::NotCompared(_)));
+    groups.retain(|group| !is_range || matches!(group.outcome, Outcome::NotCompared(_)));
     let most = if corpus::is_one(record) { MOST_IN_A_CORPUS } else { usize::MAX };
     let listed = |wanted: fn(Outcome) -> bool| {
         let groups = groups.iter().filter(|group| wanted(group.outcome));
@@ -26,16 +26,16 @@ pub fn render(record: &Record) -> String {
     blocks.extend(setup::notices(record).into_iter().map(Block::Notice));
     blocks.extend([
         // Separate lists are shortened separately, so that no number of faults hides the gate.
-        Block::Facts(None, listed(|it| matches!(it, Outcome::Fault(_)))),
+        Block::Facts(None, listed(|outcome| matches!(outcome, Outcome::Fault(_)))),
         Block::Facts(None, findings::unchecked(&record.rulings(), most)),
         Block::Tables(totals::tables(record)),
         Block::Facts(None, if is_range { Vec::new() } else { work::facts(record, most) }),
-        Block::Facts(None, listed(|it| matches!(it, Outcome::Slower | Outcome::Mixed))),
+        Block::Facts(None, listed(|outcome| matches!(outcome, Outcome::Slower | Outcome::Mixed))),
         Block::Facts(None, summary::overall(record)),
         Block::Facts(None, findings::accepted(record, most)),
         Block::Facts(None, compiling::facts(record, most)),
-        Block::Facts(None, listed(|it| it == Outcome::Faster)),
-        Block::Facts(None, listed(|it| matches!(it, Outcome::NotCompared(_)))),
+        Block::Facts(None, listed(|outcome| outcome == Outcome::Faster)),
+        Block::Facts(None, listed(|outcome| matches!(outcome, Outcome::NotCompared(_)))),
         Block::Facts(Some(corpus::CAUSES_HEADING), corpus::causes(record, 10)),
         Block::Facts(Some(corpus::CODE_HEADING), totals::code_changes(record, most)),
         Block::Facts(Some("Setup"), setup::facts(record)),

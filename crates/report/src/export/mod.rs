@@ -40,8 +40,9 @@ fn tracked(record: &Record) -> impl Iterator<Item = (&Case, Tracked<'_>, Option<
         let on = |metric| {
             let percent = |change: f64| (100.0 * (1.0 + change)).clamp(0.0, f64::MAX);
             let estimate = crate::content::change(case).and(case.estimate_on(metric));
-            let change = estimate.map(|it| record.rule(metric).change(&it));
-            let relative = change.map(|it| [it.estimate, it.low, it.high].map(percent));
+            let change = estimate.map(|estimate| record.rule(metric).change(&estimate));
+            let relative =
+                change.map(|change| [change.estimate, change.low, change.high].map(percent));
             Some(Tracked { times: case.times_on(metric, Side::Candidate)?, relative })
         };
         let whole = case.kind.metric().max(case.metric);

@@ -72,15 +72,17 @@ fn write(record: &Record, tables: Vec<Block>, room: Room, colour: bool) -> Strin
     // A range names the commit that began a fault or a change, and not each one that has it.
     let is_range = history::is_one(record);
     let mut groups = summary::groups(record);
-    groups.retain(|it| match it.outcome {
+    groups.retain(|group| match group.outcome {
         Outcome::NotCompared(_) => !corpus::is_one(record) || room.names == usize::MAX,
         _ => !is_range,
     });
     let (faults, others): (Vec<_>, Vec<_>) =
         groups.iter().partition(|group| matches!(group.outcome, Outcome::Fault(_)));
-    let others =
-        others.iter().filter(|it| it.outcome != Outcome::Unclear && !it.outcome.is_uneventful());
-    let mut answer: Vec<_> = faults.iter().flat_map(|it| it.facts(record, room.faults)).collect();
+    let others = others
+        .iter()
+        .filter(|group| group.outcome != Outcome::Unclear && !group.outcome.is_uneventful());
+    let mut answer: Vec<_> =
+        faults.iter().flat_map(|group| group.facts(record, room.faults)).collect();
     answer.extend(findings::unchecked(&record.rulings(), room.faults));
     answer.extend(work::facts(record, room.cases).into_iter().filter(|_| !is_range));
     answer.extend(others.flat_map(|group| group.facts(record, room.cases)));

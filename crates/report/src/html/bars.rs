@@ -141,7 +141,11 @@ impl Measure {
     fn new(name: &'static str, values: Pair<Option<Value>>, unit: fn(f64) -> Unit) -> Self {
         let present = values.iter().filter_map(|(_, value)| Some(value.as_ref()?.0));
         let unit = present.reduce(f64::max).map(unit);
-        let base = values.baseline.or(values.candidate).map(|it| it.0).filter(|&value| value > 0.0);
+        let base = values
+            .baseline
+            .or(values.candidate)
+            .map(|(value, _)| value)
+            .filter(|&value| value > 0.0);
         let scaled = |value: f64| Some(((value / base? * 1e4).round() / 1e2).clamp(0.0, 1e6));
         let bar = |side: Side| {
             let (value, range) = values[side]?;

@@ -41,7 +41,8 @@ pub struct Detail<'a> {
 
 /// The cases that changed come first in their claim to the room for listings.
 pub fn all<'a>(record: &'a Record, exhibits: &Exhibits, axis: &Axis) -> Vec<Detail<'a>> {
-    let mut details: Vec<_> = record.cases.iter().map(|it| Detail::new(record, it, axis)).collect();
+    let mut details: Vec<_> =
+        record.cases.iter().map(|case| Detail::new(record, case, axis)).collect();
     let mut used = 0;
     for (index, case) in summary::groups(record).into_iter().flat_map(|group| group.cases) {
         if used > MAX_LISTING_BYTES {
@@ -54,11 +55,16 @@ pub fn all<'a>(record: &'a Record, exhibits: &Exhibits, axis: &Axis) -> Vec<Deta
         let diff = |code: machine::Matched<'_>| {
             (format!("{} for {}", code.name(), code.gpu()), code.assembly_diff(record))
         };
-        detail
-            .assembly
-            .extend(machine::matched(case).into_iter().map(diff).filter(|it| !it.1.is_empty()));
+        detail.assembly.extend(
+            machine::matched(case).into_iter().map(diff).filter(|(_, lines)| !lines.is_empty()),
+        );
         used += detail.listings.iter().map(Listing::bytes).sum::<usize>();
-        used += detail.assembly.iter().flat_map(|it| &it.1).map(|it| 30 + it.len()).sum::<usize>();
+        used += detail
+            .assembly
+            .iter()
+            .flat_map(|(_, lines)| lines)
+            .map(|line| 30 + line.len())
+            .sum::<usize>();
     }
     details
 }
@@ -100,7 +106,7 @@ fn work(case: &Case) -> Vec<Comparison> {
     for &count in Count::ALL {
         let amounts = works.map(|work| work.map(|work| work.counts[count]));
         if amounts.iter().any(|(_, amount)| amount.is_some_and(|amount| amount > 0)) {
-            whole.add(count.words(), amounts.map(|amount| amount.map(|it| it.to_string())));
+            whole.add(count.words(), amounts.map(|amount| amount.map(|value| value.to_string())));
         }
     }
     let mut passes = Comparison::new("Passes, with their shares of the estimated work");
@@ -110,8 +116,10 @@ fn work(case: &Case) -> Vec<Comparison> {
             let pass = work?.passes.get(at)?;
             let name = pass.file.as_deref().unwrap_or("a copy");
             let times = if pass.times > 1 { format!(" ×{}", pass.times) } else { String::new() };
-            let each =
-                pass.counts.iter().map(|(it, &n)| format!(", {} {}", units::amount(n), it.words()));
+            let each = pass
+                .counts
+                .iter()
+                .map(|(count, &n)| format!(", {} {}", units::amount(n), count.words()));
             let share = 100.0 * pass.cost / work?.cost.max(f64::MIN_POSITIVE);
             Some(format!(
                 "{name}{times}: {:.0}%{}",
@@ -136,7 +144,8 @@ fn machine_code(code: machine::Matched<'_>) -> Comparison {
 
 /// One for each clock that is judged.
 fn changes(case: &Case) -> Vec<String> {
-    match &content::judged_changes(case).map(|it| units::change(&it)).collect::<Vec<_>>()[..] {
+    match &content::judged_changes(case).map(|change| units::change(&change)).collect::<Vec<_>>()[..]
+    {
         [whole, passes] => vec![format!("call {whole}"), format!("passes {passes}")],
         one => one.to_vec(),
     }
@@ -156,7 +165,8 @@ fn facts(record: &Record, case: &Case) -> Vec<Fact> {
         ("too small", launch::of_case(case)),
         (
             "compile time",
-            compiling::judged(case).map(|(it, change)| format!("{it} {}", units::change(&change))),
+            compiling::judged(case)
+                .map(|(verdict, change)| format!("{verdict} {}", units::change(&change))),
         ),
         ("estimated work", case.gated_work().map(units::percent)),
         ("why", content::work::notable(record, case).and(content::why::of_work(case))),
@@ -204,10 +214,13 @@ fn times(case: &Case) -> Comparison {
 fn compile_times(case: &Case) -> Comparison {
     let (mut table, sides) = (Comparison::new("Compiling"), case.sides());
     let once = |ns: Option<u64>| ns.map(|ns| units::time(ns as f64));
-    table.add("pipelines, with no cache", sides.map(|it| it.pipeline_ns.as_ref().map(summarised)));
-    table.add("compiler, seen once", sides.map(|it| once(it.compiler_ns)));
-    table.add("build command, seen once", sides.map(|it| once(it.command_ns)));
-    table.add("modules", sides.map(|it| it.module_bytes.map(units::bytes)));
+    table.add(
+        "pipelines, with no cache",
+        sides.map(|side| side.pipeline_ns.as_ref().map(summarised)),
+    );
+    table.add("compiler, seen once", sides.map(|side| once(side.compiler_ns)));
+    table.add("build command, seen once", sides.map(|side| once(side.command_ns)));
+    table.add("modules", sides.map(|side| side.module_bytes.map(units::bytes)));
     table
 }
 

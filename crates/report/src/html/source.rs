@@ -31,7 +31,8 @@ type File<'a> = &'a (String, String);
 /// Pairs the files by name, and the rest in order.
 pub fn listings(case: &Case, sources: &Sources) -> Vec<Listing> {
     let Pair { mut baseline, candidate } = case.sides().map(|side| {
-        let files = side.artifacts.iter().filter_map(|it| sources.get(&it.sha256)).flatten();
+        let files =
+            side.artifacts.iter().filter_map(|artifact| sources.get(&artifact.sha256)).flatten();
         distinct(files).collect::<Vec<File<'_>>>()
     });
     let mut pairs = Vec::new();
@@ -60,7 +61,8 @@ fn listing(case: &Case, files: Pair<Option<File<'_>>>) -> Listing {
                 ChangeTag::Insert => "added",
                 ChangeTag::Equal => "kept",
             },
-            numbers: places.map(|place| place.map(|it| it.1.to_string()).unwrap_or_default()),
+            numbers: places
+                .map(|place| place.map(|(_, line)| line.to_string()).unwrap_or_default()),
             text: change.value().replace('\t', "    "),
             counts: Pair::from_fn(|side| {
                 let work = case.sides()[side].work.as_ref();
@@ -76,19 +78,24 @@ fn listing(case: &Case, files: Pair<Option<File<'_>>>) -> Listing {
 }
 
 fn counts(work: &Work, (file, number): (&str, u32)) -> String {
-    if work.unreached.iter().any(|it| it.file == file && (it.first..=it.last).contains(&number)) {
+    if work
+        .unreached
+        .iter()
+        .any(|range| range.file == file && (range.first..=range.last).contains(&number))
+    {
         return "not reached".into();
     }
-    let Some(line) = work.lines.iter().find(|it| it.file == file && it.line == number) else {
+    let Some(line) = work.lines.iter().find(|line| line.file == file && line.line == number) else {
         return String::new();
     };
-    let each = line.counts.iter().map(|(it, &n)| format!("{} {}", units::amount(n), it.words()));
+    let each =
+        line.counts.iter().map(|(count, &n)| format!("{} {}", units::amount(n), count.words()));
     each.collect::<Vec<_>>().join(", ")
 }
 
 fn shortened(rows: Vec<Row>) -> Vec<Row> {
     let matters =
-        |row: &Row| row.class != "kept" || row.counts.iter().any(|(_, it)| !it.is_empty());
+        |row: &Row| row.class != "kept" || row.counts.iter().any(|(_, text)| !text.is_empty());
     let is_shown = |at: usize| {
         let near = &rows[at.saturating_sub(CONTEXT)..rows.len().min(at + CONTEXT + 1)];
         rows.len() <= WHOLE_LINES || near.iter().any(matters)

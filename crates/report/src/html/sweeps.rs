@@ -27,15 +27,16 @@ pub struct Point {
 }
 
 pub fn charts(record: &Record) -> Vec<Sweep<'_>> {
-    let is_sweep = |it: &Ranking<'_>| it.places.iter().any(|place| !place.case.point.is_empty());
-    record.rankings().into_iter().filter(is_sweep).map(|it| chart(record, &it)).collect()
+    let is_sweep =
+        |ranking: &Ranking<'_>| ranking.places.iter().any(|place| !place.case.point.is_empty());
+    record.rankings().into_iter().filter(is_sweep).map(|ranking| chart(record, &ranking)).collect()
 }
 
 fn chart<'a>(record: &Record, ranking: &Ranking<'a>) -> Sweep<'a> {
     let (names, shown) = (Names::of(ranking), ranking.places.iter().take(MOST_POINTS));
     let longest = shown.clone().map(|place| place.median_ns).fold(f64::MIN_POSITIVE, f64::max);
     let point = |place: &Place<'_>| Point {
-        index: record.cases.iter().position(|it| std::ptr::eq(it, place.case)).unwrap_or(0),
+        index: record.cases.iter().position(|entry| std::ptr::eq(entry, place.case)).unwrap_or(0),
         name: names.of_case(place.case),
         time: units::time(place.median_ns),
         length: (place.median_ns / longest * 1e3).round().clamp(0.0, 1e3) / 10.0,

@@ -180,6 +180,8 @@ pub fn record(cases: Vec<Case>) -> Record {
         means: vec![],
         candidates: None,
         races: vec![],
+        runtime: Default::default(),
+        further_runtimes: Vec::new(),
         cases,
     };
     record.analyse().expect("the samples are well formed");
@@ -261,7 +263,7 @@ pub fn sweep(changes: &[f64]) -> Record {
     let mut record = alone(changes.iter().enumerate().map(point).collect());
     let entrant = |(case, &change): (&Case, &f64)| {
         let times = case.times(Side::Candidate).filter(|_| change <= 0.3);
-        let final_ns = times.map(|it| it.samples.clone()).unwrap_or_default();
+        let final_ns = times.map(|times| times.samples.clone()).unwrap_or_default();
         Entrant { id: case.id.clone(), lost_a_heat: change > 0.3, final_ns }
     };
     let entrants = record.cases.iter().zip(changes).map(entrant).collect();

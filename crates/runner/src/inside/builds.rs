@@ -7,12 +7,11 @@ use std::time::Instant;
 use shader_bench_check::Checker;
 use shader_bench_inspect::{Budget, Inspection, Inspector, Judgement, Obstacle};
 use shader_bench_record as record;
-use shader_bench_workload::{Cause, NoVerdict, Plan};
+use shader_bench_workload::{BuildId, Cause, NoVerdict, PerBuild, Plan};
 
 use super::seen::{Guard, Seen};
 use crate::backend::Capabilities;
 use crate::check_host::CheckHost;
-use crate::ids::{BuildId, PerBuild};
 
 /// A candidate on another plan may loop this often, or 16 times as often as the baseline does.
 const FALLBACK_TURNS: u32 = 65_535;
@@ -29,7 +28,7 @@ pub(crate) struct Inside {
 impl Inside {
     pub fn new(accepts_undefined: PerBuild<bool>, capabilities: Capabilities) -> Self {
         Self {
-            builds: PerBuild::from_fn(accepts_undefined.ids().count(), |_| None),
+            builds: accepts_undefined.map(|_| None),
             accepts_undefined,
             has_wide_subgroups: capabilities.has_wide_subgroups,
             most_loop_turns: capabilities.most_loop_turns,
@@ -38,14 +37,10 @@ impl Inside {
 
     fn start(&self, plan: &Arc<Plan>, checker: &Checker) -> Seen {
         let is_wgsl = |artifact: &record::Artifact| artifact.language == record::Language::Wgsl;
-        let has_bounds =
-            plan.runtime_checks.bounds && plan.programs.iter().all(|it| is_wgsl(&it.artifact));
+        let has_bounds = plan.runtime_checks.bounds
+            && plan.programs.iter().all(|program| is_wgsl(&program.artifact));
         let start = Instant::now();
-        match self
-            .builds
-            .values()
-            .flatten()
-            .find(|seen| seen.is_done && seen.inspector.serves(plan))
+        match self.builds.iter().flatten().find(|seen| seen.is_done && seen.inspector.serves(plan))
         {
             Some(twin) => Seen { has_bounds, elapsed: Cell::default(), ..twin.clone() },
             None => Seen {
@@ -78,13 +73,9 @@ impl Inside {
         };
         let turns = FALLBACK_TURNS.max(baseline.turns.saturating_mul(16));
         let budget = Budget { turns, ..Budget::FAULTS };
-        match self
-            .start(plan, checker)
-            .inspect(&checker.first_call(build.index()), budget, host)
-            .obstacle
-        {
+        match self.start(plan, checker).inspect(&checker.first_call(build), budget, host).obstacle {
             Some((_, why @ (Obstacle::TooManyTurns(_) | Obstacle::TooLong))) => {
-                Err(NoVerdict::new(Cause::WrongOutput, why).of_build(build.index()))
+                Err(NoVerdict::new(Cause::WrongOutput, why).of_build(build))
             }
             _ => Ok(()),
         }
@@ -99,9 +90,9 @@ impl Inside {
         host: &mut CheckHost<'_, '_>,
     ) -> Result<(), NoVerdict> {
         let mut seen = self.start(plan, checker);
-        let fixed = checker.first_call(build.index());
+        let fixed = checker.first_call(build);
         let mut guard = Guard::new(host, &mut seen, &fixed);
-        let checked = checker.check(build.index(), &mut guard);
+        let checked = checker.check(build, &mut guard);
         guard.wait();
         if let Err(fault) = &checked
             && !matches!(fault.cause, Cause::WrongOutput | Cause::NotDeterministic)
@@ -114,7 +105,7 @@ impl Inside {
             && self.builds.has_candidates()
             && checker.has_random_fills()
         {
-            seen.count_timed_draw(&fixed, &checker.timed_call(build.index()), host, plan);
+            seen.count_timed_draw(&fixed, &checker.timed_call(build), host, plan);
         }
         seen.is_done = checked.is_ok();
         self.builds[build] = Some(seen);
@@ -125,9 +116,7 @@ impl Inside {
         self.search_for_changed_lines(build, host);
         let judgement = self.judge(build);
         match judgement.failures.first().filter(|_| !self.is_accepted(build, &judgement)) {
-            Some(failure) => {
-                Err(NoVerdict::new(Cause::WrongOutput, failure).of_build(build.index()))
-            }
+            Some(failure) => Err(NoVerdict::new(Cause::WrongOutput, failure).of_build(build)),
             None => Ok(()),
         }
     }
@@ -139,7 +128,8 @@ impl Inside {
     /// A rare fault may lie in the candidate's sample and outside the baseline's, or in a workgroup
     /// of the baseline whose buffers were not watched.
     fn search_baseline(&mut self, build: BuildId, host: &mut CheckHost<'_, '_>) {
-        let spots = self.builds[build].as_ref().map(|it| it.inspection.spots()).unwrap_or_default();
+        let spots =
+            self.builds[build].as_ref().map(|seen| seen.inspection.spots()).unwrap_or_default();
         let Some(seen) = self.builds[BuildId::BASELINE].as_mut() else {
             return;
         };
@@ -179,7 +169,7 @@ impl Inside {
 
     /// Lets go of the inputs, once every build has been checked.
     pub fn shrink(&mut self) {
-        self.builds.values_mut().flatten().for_each(|seen| seen.calls.clear());
+        self.builds.iter_mut().flatten().for_each(|seen| seen.calls.clear());
     }
 
     pub fn work(&self, build: BuildId) -> Option<record::Work> {
@@ -195,7 +185,7 @@ impl Inside {
 
     pub(super) fn judge(&self, build: BuildId) -> Judgement {
         let seen = self.builds[build].as_ref();
-        seen.map(|it| it.inspection.judge(self.baseline_of(build), it.has_bounds))
+        seen.map(|seen| seen.inspection.judge(self.baseline_of(build), seen.has_bounds))
             .unwrap_or_default()
     }
 }

@@ -2,11 +2,10 @@
 
 use shader_bench_inspect::Judgement;
 use shader_bench_record::{self as record, Finding, FindingKind};
-use shader_bench_workload::NoVerdict;
+use shader_bench_workload::{BuildId, NoVerdict, PerBuild};
 
 use super::builds::Inside;
 use super::seen::Seen;
-use crate::ids::BuildId;
 use crate::timed_work::is_flattering;
 
 impl Inside {
@@ -96,12 +95,12 @@ impl Inside {
         build: BuildId,
         entry: &mut record::Case,
         fault: Option<&NoVerdict>,
-        labels: &[String],
+        labels: &PerBuild<String>,
     ) {
         let (baseline, candidate) =
-            (self.baseline_of(build), self.builds[build].as_ref().map(|it| &it.inspection));
-        entry.baseline.work = baseline.and_then(|it| it.work(candidate));
-        entry.candidate.work = candidate.and_then(|it| it.work(baseline));
+            (self.baseline_of(build), self.builds[build].as_ref().map(|seen| &seen.inspection));
+        entry.baseline.work = baseline.and_then(|inspection| inspection.work(candidate));
+        entry.candidate.work = candidate.and_then(|inspection| inspection.work(baseline));
         self.correct_work(build, entry);
         let own = self.builds.ids().filter(|id| [BuildId::BASELINE, build].contains(id));
         let times =
@@ -149,10 +148,10 @@ impl Inside {
             if old.contains(&remark) { shared.push(remark) } else { own.push(remark) }
         }
         for (whose, notes) in [
-            (&*labels[build.index()], failures),
-            (&labels[build.index()], own),
+            (&*labels[build], failures),
+            (&labels[build], own),
             ("both builds", shared),
-            (&labels[0], mended),
+            (labels.baseline(), mended),
         ] {
             entry.notes.extend(notes.into_iter().map(|note| format!("{whose}: {note}")));
         }

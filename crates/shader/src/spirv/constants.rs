@@ -39,7 +39,7 @@ pub(super) fn named(index: &Index<'_>, values: &Declarations) -> BTreeMap<String
     let mut numbers: Vec<_> = values.numbers().collect();
     numbers.sort_by_key(|&(id, _)| id);
     let keys = |(id, value)| {
-        let number = index.decoration(id, None, Decoration::SpecId).map(|it| it.to_string());
+        let number = index.decoration(id, None, Decoration::SpecId).map(|id| id.to_string());
         index.name(id, None).into_iter().chain(number).map(move |key| (key, value))
     };
     numbers.into_iter().flat_map(keys).collect()
@@ -57,7 +57,8 @@ pub(super) fn marked_size<'a>(index: &Index<'a>) -> Option<Instruction<'a>> {
 /// The constants that are a side of some workgroup.
 fn workgroup_sides(index: &Index<'_>) -> Vec<Id> {
     let modes = index.all(Op::ExecutionModeId);
-    let modes = modes.filter(|it| it.operands.get(1) == Some(&(ExecutionMode::LocalSizeId as u32)));
+    let modes =
+        modes.filter(|mode| mode.operands.get(1) == Some(&(ExecutionMode::LocalSizeId as u32)));
     // Beside the mode, glslang writes `gl_WorkGroupSize` as an unmarked composite of its own.
     let composites = index.all(Op::SpecConstantComposite);
     modes.chain(composites).flat_map(|item| &item.operands[2..]).copied().collect()
@@ -77,7 +78,7 @@ fn common_default(
         return Ok(None);
     }
     let yields = |id, value| value == 1.0 && sides.contains(&id) && index.name(id, None).is_none();
-    let mut stated = all.iter().filter(|&&(id, value)| !yields(id, value)).map(|it| it.1);
+    let mut stated = all.iter().filter(|&&(id, value)| !yields(id, value)).map(|(_, value)| *value);
     let first = stated.next();
     match first.zip(stated.find(|&other| Some(other) != first)) {
         Some((first, other)) => Err(ShaderError::request(format!(

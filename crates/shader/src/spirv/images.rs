@@ -41,9 +41,11 @@ impl ImageUse {
             }
             (Op::FunctionCall, [_, _, callee, arguments @ ..]) => {
                 let body = index.functions.get(callee).into_iter().flatten();
-                let head = body.take_while(|it| it.op != Some(Op::Label));
-                let parameters = head.filter(|it| it.op == Some(Op::FunctionParameter));
-                for (id, argument) in parameters.filter_map(|it| it.operands.get(1)).zip(arguments)
+                let head = body.take_while(|instruction| instruction.op != Some(Op::Label));
+                let parameters =
+                    head.filter(|instruction| instruction.op == Some(Op::FunctionParameter));
+                for (id, argument) in
+                    parameters.filter_map(|parameter| parameter.operands.get(1)).zip(arguments)
                 {
                     self.origins.entry(*id).or_default().push(*argument);
                 }
@@ -81,14 +83,16 @@ impl ImageUse {
     }
 
     pub fn samplings(&self, index: &Index<'_>) -> Vec<[(u32, u32); 2]> {
-        let places =
-            |id| Vec::from_iter(self.upstream([id]).iter().filter_map(|&it| index.place(it)));
+        let places = |id| {
+            Vec::from_iter(self.upstream([id]).iter().filter_map(|&source| index.place(source)))
+        };
         let mut found = BTreeSet::new();
         for [images, samplers] in self.pairs.values().map(|pair| pair.map(places)) {
             // A function that is given several of each does not say which go together.
             if images.len() == 1 || samplers.len() == 1 {
-                found
-                    .extend(images.iter().flat_map(|&it| samplers.iter().map(move |&by| [it, by])));
+                found.extend(
+                    images.iter().flat_map(|&image| samplers.iter().map(move |&by| [image, by])),
+                );
             }
         }
         found.into_iter().collect()
@@ -108,9 +112,12 @@ pub(super) fn name_split_samplers(variables: &mut [Variable]) {
         else {
             continue;
         };
-        let texture = variables.iter().find(|it| (it.group, it.binding) == (group, binding));
-        let name = texture
-            .and_then(|it| Some(it.name.as_ref()?.replace(|c: char| !c.is_alphanumeric(), "_")));
+        let texture = variables
+            .iter()
+            .find(|variable| (variable.group, variable.binding) == (group, binding));
+        let name = texture.and_then(|variable| {
+            Some(variable.name.as_ref()?.replace(|c: char| !c.is_alphanumeric(), "_"))
+        });
         variables[at].name =
             Some(name.unwrap_or_else(|| format!("binding_{group}_{binding}")) + "_sampler");
     }
@@ -154,7 +161,8 @@ pub(super) fn image(
         other => other,
     };
     let is_atomic = uses.atomic.contains(&variable);
-    let [reads, writes] = [&uses.read, &uses.written].map(|it| it.contains(&variable) || is_atomic);
+    let [reads, writes] =
+        [&uses.read, &uses.written].map(|users| users.contains(&variable) || is_atomic);
     let may_write = index.decoration(variable, None, Decoration::NonWritable).is_none();
     let access = Access::new(reads, writes || (may_write && !reads));
     let format = ImageFormat::from_u32(format).and_then(format_name);

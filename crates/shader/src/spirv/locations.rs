@@ -37,7 +37,7 @@ pub(super) fn of(
         let mut next = Location {
             location,
             // DXC writes `in.var.POSITION`.
-            name: index.name(id, None).and_then(|it| it.rsplit('.').next().map(str::to_owned)),
+            name: index.name(id, None).and_then(|path| path.rsplit('.').next().map(str::to_owned)),
             scalar: Scalar::F32,
             components: index.decoration(id, None, Decoration::Component).unwrap_or(0),
             interpolation: interpolation(index, id, None, Interpolation::default()),
@@ -143,7 +143,7 @@ impl Walk<'_> {
             _ => (scalar(ty)?, 1),
         };
         let components =
-            Some(next.components.saturating_add(count)).filter(|it| (1..=4).contains(it));
+            Some(next.components.saturating_add(count)).filter(|total| (1..=4).contains(total));
         let components = components.ok_or_else(|| malformed("a location has more than 4 parts"))?;
         let known = self.found.entry((next.location, next.is_second_source));
         let known = known.or_insert(Location {

@@ -71,23 +71,23 @@ pub(super) fn with_samplers_split(
     words: &[u32],
     index: &Index<'_>,
 ) -> Result<Vec<u32>, ShaderError> {
-    let images = index.all(Op::TypeSampledImage).map(|it| Ok((it.operand(0)?, it.operand(1)?)));
+    let images = index.all(Op::TypeSampledImage).map(|ty| Ok((ty.operand(0)?, ty.operand(1)?)));
     let images: HashMap<Id, Id> = images.collect::<Result<_, ShaderError>>()?;
-    let pointers = index.all(Op::TypePointer).filter_map(|it| match *it.operands {
+    let pointers = index.all(Op::TypePointer).filter_map(|pointer| match *pointer.operands {
         [id, _, pointee] if images.contains_key(&pointee) => Some(id),
         _ => None,
     });
     let pointers: HashSet<_> = pointers.collect();
-    let indexes_array = |it: Instruction<'_>| {
-        matches!(it.op, Some(Op::AccessChain | Op::InBoundsAccessChain))
-            && it.operands.first().is_some_and(|ty| pointers.contains(ty))
+    let indexes_array = |instruction: Instruction<'_>| {
+        matches!(instruction.op, Some(Op::AccessChain | Op::InBoundsAccessChain))
+            && instruction.operands.first().is_some_and(|ty| pointers.contains(ty))
     };
     if pointers.is_empty() || instructions(words).any(indexes_array) {
         return Ok(words.to_vec());
     }
 
     let mut out = Writer::new(words)?;
-    let declared = index.all(Op::TypeSampler).next().map(|it| it.operands[0]);
+    let declared = index.all(Op::TypeSampler).next().map(|ty| ty.operands[0]);
     let (sampler, sampler_pointer) = (declared.unwrap_or_else(|| out.id()), out.id());
     // For a combined type, the types of its two halves.
     let halves = |ty: &Id| match images.get(ty) {
@@ -105,7 +105,7 @@ pub(super) fn with_samplers_split(
         twins.extend(halves(&ty).map(|_| (id, (out.id(), ty))));
     }
     let with_twins = |ids: &[Id]| {
-        let both = ids.iter().flat_map(|id| [Some(*id), twins.get(id).map(|it| it.0)]);
+        let both = ids.iter().flat_map(|id| [Some(*id), twins.get(id).map(|&(twin, _)| twin)]);
         both.flatten().collect::<Vec<_>>()
     };
 
@@ -157,7 +157,7 @@ pub(super) fn with_samplers_split(
                 let [image, sampler] = halves(ty).unwrap_or_default();
                 let mut its = rest.to_vec();
                 if let Some(from) = its.first_mut().filter(|_| op != Op::Variable) {
-                    *from = twins.get(from).map_or(*from, |it| it.0);
+                    *from = twins.get(from).map_or(*from, |&(twin, _)| twin);
                 }
                 out.put(op, &[&[image, *id], rest].concat());
                 out.put(op, &[&[sampler, twins[id].0], &its[..]].concat());
@@ -190,7 +190,9 @@ fn position(index: &Index<'_>, function: Id) -> Option<(Id, Option<u32>, Id)> {
             return Some((id, None, ty));
         }
         let mut members = (0..).zip(&index.definition(ty).ok()?.operands[1..]);
-        members.find(|it| is_position(ty, Some(it.0))).map(|(member, &ty)| (id, Some(member), ty))
+        members
+            .find(|(member, _)| is_position(ty, Some(*member)))
+            .map(|(member, &ty)| (id, Some(member), ty))
     })
 }
 
@@ -207,8 +209,8 @@ pub(super) fn with_y_negated(words: &[u32], function: Id) -> Result<Vec<u32>, Sh
     for item in instructions(words) {
         if item.op == Some(Op::Function) {
             if let (Some(member), None) = (member, current) {
-                let declared = index.all(Op::TypeInt).find(|it| it.operands.get(1) == Some(&32));
-                let integer = declared.map(|it| it.operands[0]).unwrap_or_else(|| {
+                let declared = index.all(Op::TypeInt).find(|ty| ty.operands.get(1) == Some(&32));
+                let integer = declared.map(|ty| ty.operands[0]).unwrap_or_else(|| {
                     let id = out.id();
                     out.put(Op::TypeInt, &[id, 32, 1]);
                     id

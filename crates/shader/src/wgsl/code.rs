@@ -69,6 +69,8 @@ fn tally(code: &mut Code, function: &naga::Function, statement: &Statement) {
 pub(super) fn has_loops(module: &naga::Module) -> bool {
     let functions = module.functions.iter().map(|(_, function)| function);
     functions.chain(module.entry_points.iter().map(|point| &point.function)).any(|function| {
-        naga::proc::any_statement(&function.body, &mut |it| matches!(it, Statement::Loop { .. }))
+        naga::proc::any_statement(&function.body, &mut |statement| {
+            matches!(statement, Statement::Loop { .. })
+        })
     })
 }

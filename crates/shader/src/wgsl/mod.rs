@@ -73,29 +73,33 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     variables.sort_by_key(|variable| (variable.group, variable.binding));
 
     let function = &module.entry_points[index].function;
-    let arguments = function.arguments.iter().map(|it| (it.name.as_ref(), it.ty, &it.binding));
-    let inputs = arguments.flat_map(|it| types::bound_parts(&module, it));
-    let result = function.result.iter().map(|it| (None, it.ty, &it.binding));
-    let outputs: Vec<_> = result.flat_map(|it| types::bound_parts(&module, it)).collect();
+    let arguments = function
+        .arguments
+        .iter()
+        .map(|argument| (argument.name.as_ref(), argument.ty, &argument.binding));
+    let inputs = arguments.flat_map(|argument| types::bound_parts(&module, argument));
+    let result = function.result.iter().map(|result| (None, result.ty, &result.binding));
+    let outputs: Vec<_> = result.flat_map(|result| types::bound_parts(&module, result)).collect();
     let is_read = |(handle, expression): (Handle<naga::Expression>, &naga::Expression)| {
         matches!(expression, naga::Expression::FunctionArgument(_)) && usage[handle].ref_count > 0
     };
     let place = |handle: Handle<naga::GlobalVariable>| {
-        module.global_variables[handle].binding.map(|it| (it.group, it.binding))
+        module.global_variables[handle].binding.map(|binding| (binding.group, binding.binding))
     };
     let samplings = usage.sampling_set.iter();
-    let mut samplings: Vec<_> =
-        samplings.filter_map(|it| Some([place(it.image)?, place(it.sampler)?])).collect();
+    let mut samplings: Vec<_> = samplings
+        .filter_map(|sampling| Some([place(sampling.image)?, place(sampling.sampler)?]))
+        .collect();
     samplings.sort_unstable();
     let (least, features) = needs::least(source, &module, name);
     Ok(Program {
-        inputs: inputs.filter_map(|it| types::location(&module, it)).collect(),
-        outputs: outputs.iter().filter_map(|&it| types::location(&module, it)).collect(),
+        inputs: inputs.filter_map(|input| types::location(&module, input)).collect(),
+        outputs: outputs.iter().filter_map(|&output| types::location(&module, output)).collect(),
         file_bytes: file.bytes.len() as u64,
         reads_inputs: function.expressions.iter().any(is_read),
         writes_depth: outputs
             .iter()
-            .any(|it| *it.2 == naga::Binding::BuiltIn(naga::BuiltIn::FragDepth)),
+            .any(|output| *output.2 == naga::Binding::BuiltIn(naga::BuiltIn::FragDepth)),
         modes: types::modes(&module.entry_points[index], outputs.iter().map(|output| output.2)),
         samplings,
         label: file.label.clone(),

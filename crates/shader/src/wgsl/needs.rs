@@ -77,15 +77,15 @@ fn items(source: &str) -> Vec<Item<'_>> {
 
 impl<'a> Item<'a> {
     fn words(&self) -> impl Iterator<Item = &'a str> {
-        self.tokens.iter().map(|it| it.1)
+        self.tokens.iter().map(|&(_, word)| word)
     }
 
     /// The name of a function, a variable or a type.
     fn name(&self) -> Option<&'a str> {
         let mut words =
-            self.words().skip_while(|it| !["fn", "var", "struct", "alias"].contains(it));
+            self.words().skip_while(|word| !["fn", "var", "struct", "alias"].contains(word));
         match words.nth(1)? {
-            "<" => words.skip_while(|it| *it != ">").nth(1),
+            "<" => words.skip_while(|word| *word != ">").nth(1),
             name => Some(name),
         }
     }
@@ -125,7 +125,8 @@ pub(super) fn without_directives_for_browsers(source: &str) -> String {
 fn narrowed(source: &str, entry: &str) -> String {
     let (items, mut text) = (items(source), source.to_owned());
     let (mut reached, mut left) = (HashSet::from([entry]), Vec::from_iter(&items));
-    while let Some(at) = left.iter().position(|it| it.name().is_none_or(|it| reached.contains(it)))
+    while let Some(at) =
+        left.iter().position(|item| item.name().is_none_or(|name| reached.contains(name)))
     {
         reached.extend(left.swap_remove(at).words());
     }
@@ -151,10 +152,10 @@ fn needed(source: &str, module: &naga::Module, among: &[Capabilities]) -> Vec<Fe
         return Vec::new();
     }
     match among {
-        [] | [_] => among.iter().map(|it| Feature::Naga(it.bits())).collect(),
+        [] | [_] => among.iter().map(|flag| Feature::Naga(flag.bits())).collect(),
         _ => among
             .chunks(among.len().div_ceil(2))
-            .flat_map(|it| needed(source, module, it))
+            .flat_map(|half| needed(source, module, half))
             .collect(),
     }
 }

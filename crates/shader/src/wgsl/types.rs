@@ -77,7 +77,9 @@ pub(super) fn bound_parts<'a>(
         (Some(binding), _) => vec![(name, ty, binding)],
         (None, TypeInner::Struct { members, .. }) => members
             .iter()
-            .flat_map(|it| bound_parts(module, (it.name.as_ref(), it.ty, &it.binding)))
+            .flat_map(|member| {
+                bound_parts(module, (member.name.as_ref(), member.ty, &member.binding))
+            })
             .collect(),
         _ => Vec::new(),
     }

@@ -72,7 +72,9 @@ fn explain(error: ureq::Error, url: String, timeout: Duration) -> SendError {
         ureq::Error::Io(cause) if cause.kind() == ErrorKind::TimedOut => {
             SendError::TimedOut { url, timeout }
         }
-        ureq::Error::Io(cause) if cause.get_ref().is_some_and(|it| it.is::<rustls::Error>()) => {
+        ureq::Error::Io(cause)
+            if cause.get_ref().is_some_and(|inner| inner.is::<rustls::Error>()) =>
+        {
             SendError::Tls { url, cause: line(&cause) }
         }
         ureq::Error::Rustls(cause) => SendError::Tls { url, cause: line(&cause) },

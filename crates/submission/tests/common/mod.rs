@@ -95,6 +95,8 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
         means: Vec::new(),
         candidates: None,
         races: Vec::new(),
+        runtime: Default::default(),
+        further_runtimes: Vec::new(),
         cases,
     };
     record.analyse().unwrap();

@@ -63,7 +63,7 @@ pub(super) fn decode(
         (false, true) => 65_535.0,
         (false, false) => 255.0,
     };
-    let mip = member.strip_prefix("level").and_then(|it| it.parse::<u32>().ok()).unwrap_or(0);
+    let mip = member.strip_prefix("level").and_then(|level| level.parse::<u32>().ok()).unwrap_or(0);
     let layers: u64 = outer.iter().product();
     let [across, down] = [u64::from(frame.width), u64::from(frame.height) / layers];
     if [across, down].map(|side| (side >> mip).max(1)) != [width, height]
@@ -89,7 +89,8 @@ pub(super) fn decode(
         let rows = span(y, down, height).map(|y| (layer * down + y) * across);
         let pixels = rows.flat_map(|row| span(x, across, width).map(move |x| row + x));
         let levels = pixels.map(|at| f64::from(level((at * channels + channel) as usize)));
-        let (sum, count) = levels.fold((0.0, 0.0), |(sum, count), it| (sum + it, count + 1.0));
+        let (sum, count) =
+            levels.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
         if number.is_integer() { f64::round(sum / count) } else { sum / count / full }
     };
     let length = wanted.iter().product::<u64>() as usize;

@@ -21,14 +21,14 @@ pub(super) fn decode(
     let mut layout = layout.clone();
     let rows = &mut layout.rows;
     let of_rows = held.checked_sub(rows.start).filter(|_| may_be_short && rows.count > 0);
-    if let Some(of_rows) = of_rows.filter(|it| it % rows.stride == 0) {
+    if let Some(of_rows) = of_rows.filter(|bytes| bytes % rows.stride == 0) {
         rows.count = rows.count.min(of_rows / rows.stride);
     }
     let last_row = rows.start + rows.stride * rows.count.saturating_sub(1);
-    let end = |it: &Field| match it.in_rows {
+    let end = |field: &Field| match field.in_rows {
         true if layout.rows.count == 0 => 0,
-        true => last_row + it.end(),
-        false => it.end(),
+        true => last_row + field.end(),
+        false => field.end(),
     };
     let least = layout.fields.iter().map(end).max().filter(|_| layout.codec.is_none());
     if !(least.unwrap_or(layout.bytes)..=layout.bytes).contains(&held) {

@@ -45,25 +45,26 @@ fn addresses(ty: &Type, name: &str, at: u64, rows: u64, found: &mut BTreeMap<Str
     let own: Vec<_> = match *ty {
         Type::Scalar(_) => vec![at],
         Type::Vector { scalar, length } => {
-            (0..length.into()).map(|it: u64| at + it * scalar.bytes()).collect()
+            (0..length.into()).map(|component: u64| at + component * scalar.bytes()).collect()
         }
         Type::Matrix { columns, rows, column_stride, row_stride, .. } => {
             (0..u64::from(columns * rows))
-                .map(|it| {
-                    at + it / u64::from(rows) * column_stride + it % u64::from(rows) * row_stride
+                .map(|index| {
+                    at + index / u64::from(rows) * column_stride
+                        + index % u64::from(rows) * row_stride
                 })
                 .collect()
         }
         Type::Array { ref element, length, stride } => {
             return (0..length.unwrap_or(rows))
-                .for_each(|it| addresses(element, name, at + it * stride, rows, found));
+                .for_each(|index| addresses(element, name, at + index * stride, rows, found));
         }
         Type::Struct { ref members, .. } => {
-            return members.iter().for_each(|it| {
+            return members.iter().for_each(|member| {
                 addresses(
-                    &it.ty,
-                    &join(name, it.name.as_ref().unwrap()),
-                    at + it.offset,
+                    &member.ty,
+                    &join(name, member.name.as_ref().unwrap()),
+                    at + member.offset,
                     rows,
                     found,
                 );

@@ -120,7 +120,7 @@ impl Aligner<'_> {
 
     fn pair_up(&mut self, groups: Vec<Group>, model: &Layout) {
         let (mut replaced, mut added) = (HashSet::new(), Vec::new());
-        for [ours, theirs] in groups.into_iter().filter(|it| !it.iter().any(Vec::is_empty)) {
+        for [ours, theirs] in groups.into_iter().filter(|group| !group.iter().any(Vec::is_empty)) {
             let own: Vec<_> = ours.iter().map(|&at| &self.layout.fields[at]).collect();
             let other: Vec<_> = theirs.iter().map(|&at| &model.fields[at]).collect();
             let is_alike = |(a, b): (&&Field, &&Field)| {

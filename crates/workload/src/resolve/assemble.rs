@@ -152,7 +152,7 @@ fn one(
             plan.spec
                 .items
                 .get(item_name)
-                .is_some_and(|it| it.is_shared && it.role == Role::Scratch)
+                .is_some_and(|item| item.is_shared && item.role == Role::Scratch)
                 && targets::is_left_unread(plan, item_name)
         };
         let role = if shape.texture().is_some() && all.iter().all(is_result) {
@@ -164,7 +164,9 @@ fn one(
     }
 
     for name in case.workload.file.overrides.keys().chain(case.point.keys()) {
-        if !plan.overridden.contains(name) && all.iter().any(|it| it.overridden.contains(name)) {
+        if !plan.overridden.contains(name)
+            && all.iter().any(|other| other.overridden.contains(name))
+        {
             notes.push(format!(
                 "it has no override `{name}`, so only another build is changed by it"
             ));

@@ -28,7 +28,7 @@ fn by_target<T: Clone + Default>(
     Ok(targets
         .colours
         .iter()
-        .map(|it| it.and_then(|_| values.next()).unwrap_or_default())
+        .map(|colour| colour.and_then(|_| values.next()).unwrap_or_default())
         .collect())
 }
 
@@ -47,13 +47,15 @@ pub(super) fn of(
 ) -> Result<DrawState, InputError> {
     let blends = match &pass.blend {
         Some(BlendsSpec::All(spec)) => (Some(spec.blend()), None),
-        Some(BlendsSpec::Each(list)) => (None, Some(list.iter().map(|it| it.blend()).collect())),
+        Some(BlendsSpec::Each(list)) => {
+            (None, Some(list.iter().map(|spec| spec.blend()).collect()))
+        }
         None => (None, None),
     };
     let masks = match &pass.write_mask {
         Some(MasksSpec::All(channels)) => (Some(masked(channels, at)?), None),
         Some(MasksSpec::Each(list)) => {
-            (None, Some(list.iter().map(|it| masked(it, at)).collect::<Result<_, _>>()?))
+            (None, Some(list.iter().map(|mask| masked(mask, at)).collect::<Result<_, _>>()?))
         }
         None => (None, None),
     };
@@ -63,7 +65,8 @@ pub(super) fn of(
         ("depth_bias", pass.depth_bias.is_some()),
         ("stencil", pass.stencil.is_some()),
     ];
-    if let Some((key, _)) = tests.iter().find(|it| it.1 && targets.depth.is_none()) {
+    if let Some((key, _)) = tests.iter().find(|(_, is_given)| *is_given && targets.depth.is_none())
+    {
         return Err(at.key(key).error(format!("`{key}` needs `depth`, a texture to test against")));
     }
     let usual = if targets.depth.is_some() { Compare::Less } else { Compare::Always };

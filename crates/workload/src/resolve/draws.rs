@@ -28,8 +28,9 @@ fn target(
     scope: &Scope,
     at: &At<'_>,
 ) -> Result<Target, InputError> {
-    let count =
-        |amount: &Option<Amount>| amount.as_ref().map_or(Ok(0), |it| scope.count(it, 0, at));
+    let count = |amount: &Option<Amount>| {
+        amount.as_ref().map_or(Ok(0), |amount| scope.count(amount, 0, at))
+    };
     let resource = supplier.named(&spec.name, Class::Texture, scope, at)?;
     let image = Image { resource, level: count(&spec.level)?, layer: count(&spec.layer)? };
     let mut clear = default;
@@ -67,7 +68,7 @@ pub(super) fn render_pass(
     at: &At<'_>,
 ) -> Result<Option<RenderPass>, InputError> {
     let (mut colours, mut next, here) = (Vec::new(), 0, at.key("target"));
-    for spec in pass.target.iter().flat_map(|it| it.list()).map(TargetSpec::table) {
+    for spec in pass.target.iter().flat_map(|target| target.list()).map(TargetSpec::table) {
         let location = spec.location.map_or(next, usize::from);
         colours.resize(colours.len().max(location + 1), None);
         if colours[location].replace(target(supplier, &spec, [0.0; 4], scope, &here)?).is_some() {
@@ -105,8 +106,10 @@ pub(super) fn close(supplier: &mut Supplier<'_, '_>, first: usize, mut pass: Ren
             let image = Image { resource, ..model.image };
             Target { image, clear: model.clear.map(|_| clear), resolve: None }
         };
-        for output in
-            fragment.outputs.iter().filter(|it| it.used && (it.stands_for as usize) < MAX_TARGETS)
+        for output in fragment
+            .outputs
+            .iter()
+            .filter(|output| output.used && (output.stands_for as usize) < MAX_TARGETS)
         {
             let location = output.stands_for as usize;
             pass.colours.resize(pass.colours.len().max(location + 1), None);
@@ -140,7 +143,7 @@ fn vertex_buffers(
     for (name, item) in spec.items.iter().filter(|_| pass.vertex_buffers.is_none()) {
         let attributes = attributes::described(&item.spec.attributes, &item.at)?;
         let is_read = |location| vertex.inputs.iter().any(|input| input.stands_for == location);
-        let is_used = attributes.iter().any(|it| is_read(it.location));
+        let is_used = attributes.iter().any(|attribute| is_read(attribute.location));
         listed.extend(is_used.then(|| VertexBufferSpec::Named(name.clone())));
     }
     let buffer = |listed| {
@@ -173,7 +176,7 @@ fn count(
     at: &At<'_>,
 ) -> Result<DrawCount, InputError> {
     let count = |amount: &Option<Amount>, least, key| {
-        amount.as_ref().map_or(Ok(0), |it| scope.count(it, least, &at.key(key)))
+        amount.as_ref().map_or(Ok(0), |amount| scope.count(amount, least, &at.key(key)))
     };
     Ok(match &pass.indirect {
         Some(buffer) => DrawCount::Indirect {

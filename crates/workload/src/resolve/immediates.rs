@@ -47,7 +47,10 @@ pub(super) fn bytes(
     at: &At<'_>,
 ) -> Result<Vec<u8>, InputError> {
     let pack = |(fitting, scope): &(Arc<Fitting>, Scope), bytes: &mut Vec<u8>| {
-        let packed = fitting.immediates.as_ref().map_or(Ok(()), |it| pack(pass, it, scope, bytes));
+        let packed = fitting
+            .immediates
+            .as_ref()
+            .map_or(Ok(()), |immediates| pack(pass, immediates, scope, bytes));
         packed.map_err(|cause| unfit(&fitting.program, &cause, at))
     };
     let mut bytes = Vec::new();

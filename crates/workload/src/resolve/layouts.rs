@@ -47,8 +47,9 @@ fn widest<'a>(
     let declared =
         [name].into_iter().chain(partners).find(|name| declared_types(plan, name).next().is_some());
     let mut bindings = plan.steps.iter().flat_map(|(step, _)| step.bindings());
-    let is_ranged = bindings
-        .any(|it| matches!(it.part, Part::Range { .. }) && plan.item_of(it.resource) == name);
+    let is_ranged = bindings.any(|binding| {
+        matches!(binding.part, Part::Range { .. }) && plan.item_of(binding.resource) == name
+    });
     let layout = |(ty, label)| {
         let size = if is_ranged { ranged } else { sized };
         Ok((size(ty, item.spec.scalar, length).map_err(|cause| (label, cause))?, label))
@@ -92,15 +93,18 @@ fn declared<'a>(
 ) -> Result<(Layout, &'a str), InputError> {
     let item = &plan.spec.items[name];
     let length =
-        item.spec.length.as_ref().map(|it| case.scope.whole(it, 1, &item.at.key("length")));
+        item.spec.length.as_ref().map(|amount| case.scope.whole(amount, 1, &item.at.key("length")));
     let length = length.transpose()?;
-    let found = [plan].iter().chain(all).find_map(|it| widest(it, name, item, length).transpose());
+    let found =
+        [plan].iter().chain(all).find_map(|other| widest(other, name, item, length).transpose());
     // Vertices, indices and indirect counts need no shader to give them a type.
     let attributes = attributes::described(&item.spec.attributes, &item.at)?;
     let found = found.unwrap_or_else(|| {
         if !attributes.is_empty() && item.spec.scalar.is_none() {
             let layout = attributes::layout(attributes, item.spec.stride, length);
-            return layout.map(|it| (it, "a draw")).map_err(|cause| ("a draw", cause.to_owned()));
+            return layout
+                .map(|layout| (layout, "a draw"))
+                .map_err(|cause| ("a draw", cause.to_owned()));
         }
         let listed = item.contents().map(|(_, contents)| leaves(contents));
         let length = length.or(listed.filter(|&count| count > 1));
@@ -124,7 +128,8 @@ fn unfit(name: &str, item: &Item<'_>, label: &str, cause: &str) -> InputError {
 /// Every member that the workload names for a buffer.
 fn hints<'a>(case: &CaseSpec, name: &str, item: &'a Item<'_>) -> Hints<'a> {
     let (file, spec) = (&case.workload.file, &item.spec);
-    let counts = file.buffers.values().filter_map(|it| it.count.as_deref()?.split_once('.'));
+    let counts =
+        file.buffers.values().filter_map(|buffer| buffer.count.as_deref()?.split_once('.'));
     let counted = counts.filter(|(buffer, _)| *buffer == name).map(|(_, member)| member.to_owned());
     let list = item.contents().and_then(|(_, contents)| contents.as_array());
     let is_list = list.is_some_and(|list| !list.iter().any(toml::Value::is_table));
@@ -169,7 +174,7 @@ pub(super) fn buffer(
     let names = fields.map(|field| &*field.name).collect();
     let mut order = Vec::from_iter(0..sharers.len());
     order.sort_by_cached_key(|&at| {
-        Reverse(layouts[at].as_ref().ok().and_then(|it| it.authority(&hints[at], &names)))
+        Reverse(layouts[at].as_ref().ok().and_then(|layout| layout.authority(&hints[at], &names)))
     });
     let mut settled = Vec::new();
     for at in order {

@@ -90,7 +90,7 @@ impl Named {
     /// Applies what the workload says outright, and takes off decoration that hides those of
     /// its names that are `absent` from every build.
     pub fn new(mut layout: Layout, hints: &Hints<'_>, absent: &[&str]) -> Self {
-        if let Some(listed) = hints.listed.filter(|it| it.len() == layout.fields.len())
+        if let Some(listed) = hints.listed.filter(|listed| listed.len() == layout.fields.len())
             && (lacks_names(&layout) || is_bare(&layout))
         {
             assign(&mut layout, listed.iter().cloned());
@@ -101,8 +101,10 @@ impl Named {
 
         let runs = layout.fields.chunk_by(|a, b| split_matrix(a) == split_matrix(b));
         let joined = runs.flat_map(|run| {
-            let name = split_matrix(&run[0]).filter(|it| wanted.contains(it) && is_free(&run[0]));
-            name.and_then(|name| regroup::matrix(name, run)).map_or(run.to_vec(), |it| vec![it])
+            let name =
+                split_matrix(&run[0]).filter(|name| wanted.contains(name) && is_free(&run[0]));
+            name.and_then(|name| regroup::matrix(name, run))
+                .map_or(run.to_vec(), |matrix| vec![matrix])
         });
         layout.fields = joined.collect();
 
@@ -162,7 +164,9 @@ impl Named {
                 assign(&mut layout, first.fields.iter().map(|field| field.name.clone()));
             }
             _ if has_all => {
-                for (at, field) in layout.fields.iter_mut().enumerate().filter(|it| it.1.nameless) {
+                for (at, field) in
+                    layout.fields.iter_mut().enumerate().filter(|(_, field)| field.nameless)
+                {
                     (field.name, field.nameless) = (format!("nameless{at}"), false);
                 }
             }

@@ -42,11 +42,11 @@ pub(super) struct Item<'a> {
 impl Item<'_> {
     /// The `value` or the `fill`, and which of the two keys it is.
     pub fn contents(&self) -> Option<(&'static str, &toml::Value)> {
-        self.spec.value.as_ref().map(|it| ("value", it)).or(self
+        self.spec.value.as_ref().map(|value| ("value", value)).or(self
             .spec
             .fill
             .as_ref()
-            .map(|it| ("fill", it)))
+            .map(|fill| ("fill", fill)))
     }
 }
 

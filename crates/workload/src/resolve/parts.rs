@@ -27,12 +27,12 @@ pub(super) fn stated(
     let BindSpec::Part(part) = spec else { return Ok(Part::Whole) };
     let is_range = part.offset.is_some() || part.bytes.is_some();
     let is_view =
-        [&part.level, &part.levels, &part.layer, &part.layers].iter().any(|it| it.is_some());
+        [&part.level, &part.levels, &part.layer, &part.layers].iter().any(|given| given.is_some());
     let whole = |amount: &Option<Amount>, least, key| {
-        amount.as_ref().map_or(Ok(0), |it| scope.whole(it, least, &at.key(key)))
+        amount.as_ref().map_or(Ok(0), |amount| scope.whole(amount, least, &at.key(key)))
     };
     let count = |amount: &Option<Amount>, least, key, default| {
-        amount.as_ref().map_or(Ok(default), |it| scope.count(it, least, &at.key(key)))
+        amount.as_ref().map_or(Ok(default), |amount| scope.count(amount, least, &at.key(key)))
     };
     match (class, is_range, is_view) {
         (_, false, false) => Ok(Part::Whole),
@@ -55,7 +55,7 @@ pub(super) fn stated(
 }
 
 fn view(mut view: View, texture: &Texture, slot: &Slot) -> Result<View, String> {
-    let dimension = slot.texture().map_or(Dimension::D2, |it| it.1);
+    let dimension = slot.texture().map_or(Dimension::D2, |(_, dimension)| dimension);
     let is_storage = matches!(slot, Slot::StorageTexture { .. });
     let layers = if texture.kind == TextureKind::Flat { texture.size[2] } else { 1 };
     let is_array = matches!(dimension, Dimension::D2Array | Dimension::CubeArray);
@@ -146,7 +146,7 @@ enum Use {
 }
 
 fn uses(plan: &Plan, step: &Step) -> Vec<(ResourceId, Part, Use)> {
-    let is_spirv = step.programs().iter().all(|&it| plan.programs[it].is_spirv());
+    let is_spirv = step.programs().iter().all(|&program| plan.programs[program].is_spirv());
     let bound = plan.slots(step).map(|(binding, slot)| {
         let how = match *slot {
             Slot::Storage { writable: true, .. } => Use::Stored(Access::ReadWrite),
@@ -162,12 +162,12 @@ fn uses(plan: &Plan, step: &Step) -> Vec<(ResourceId, Part, Use)> {
             uses.push((resource, Part::Whole, Use::Read));
         }
         Step::Draw(draw) => {
-            uses.extend(draw.buffers().map(|it| (it, Part::Whole, Use::Read)));
+            uses.extend(draw.buffers().map(|buffer| (buffer, Part::Whole, Use::Read)));
             let target = |Image { resource, level, layer }| {
                 let is_flat = plan.resources[resource]
                     .shape
                     .texture()
-                    .is_some_and(|it| it.kind == TextureKind::Flat);
+                    .is_some_and(|texture| texture.kind == TextureKind::Flat);
                 let layer = if is_flat { layer } else { 0 };
                 (resource, Part::View(View { level, levels: 1, layer, layers: 1 }), Use::Target)
             };

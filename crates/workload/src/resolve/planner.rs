@@ -12,6 +12,7 @@ use super::interface::Attempt;
 use super::plans::{Attempts, plans};
 use super::programs::Reflector;
 use super::unrolled::Obstacle;
+use crate::build_id::BuildId;
 use crate::case::CaseSpec;
 use crate::case_plan::{CasePlan, Effort, Fallback};
 use crate::checks::CheckSpec;
@@ -49,14 +50,15 @@ impl<'a> Planner<'a> {
     fn at_one_size(&self, case: &CaseSpec) -> Result<CasePlan, InputError> {
         let plans = plans(case, &self.builds)?;
         if let Some(obstacle) = self.reason_to_skip(case, &plans) {
-            let skipped = |build| Err(NoVerdict::new(Cause::Skipped, obstacle).of_build(build));
+            let skipped =
+                |build| Err(NoVerdict::new(Cause::Skipped, obstacle).of_build(BuildId::at(build)));
             let builds = (0..plans.len()).map(skipped).collect();
             let untried = (0..plans.len()).filter(|&build| plans[build].is_ok());
             let finding = Finding::unchecked(
                 "it can run this point of the sweep, and the baseline cannot",
                 "leave the point out with `where`, until the baseline can run it",
             );
-            let findings = untried.map(|build| (build, finding.clone())).collect();
+            let findings = untried.map(|build| (BuildId::at(build), finding.clone())).collect();
             return Ok(CasePlan { findings, ..case_plan(case, &self.builds, builds)? });
         }
         if case.workload.source.folder.is_some() && plans.iter().all(Result::is_err) {
@@ -110,7 +112,9 @@ fn explained(plans: Vec<Attempts>) -> Vec<Result<Vec<Attempt>, NoVerdict>> {
         Obstacle::Unfit(error) => NoVerdict::failed(error),
     };
     let plans = plans.into_iter().enumerate();
-    plans.map(|(build, plan)| plan.map_err(|it| explain(it).of_build(build))).collect()
+    plans
+        .map(|(build, plan)| plan.map_err(|fault| explain(fault).of_build(BuildId::at(build))))
+        .collect()
 }
 
 fn case_plan(
@@ -122,15 +126,16 @@ fn case_plan(
     let mut findings = Vec::new();
     let mut fallbacks = Vec::new();
     for (build, attempts) in attempts.into_iter().enumerate() {
+        let id = BuildId::at(build);
         builds.push(attempts.map(|mut attempts| {
             let first = attempts.remove(0);
             let files = first.plan.programs.iter().map(|program| &program.artifact.file);
             let unvalidated = BTreeSet::from_iter(files)
                 .into_iter()
                 .filter_map(|file| sources[build].build.unvalidated(file).cloned());
-            findings.extend(first.finding.into_iter().chain(unvalidated).map(|own| (build, own)));
+            findings.extend(first.finding.into_iter().chain(unvalidated).map(|own| (id, own)));
             fallbacks.extend(attempts.into_iter().map(|Attempt { plan, finding }| Fallback {
-                build,
+                build: id,
                 plan: Arc::new(plan),
                 finding,
             }));
@@ -138,10 +143,10 @@ fn case_plan(
         }));
     }
     let (workload, plans) =
-        (&case.workload, Vec::from_iter(builds.iter().flatten().map(|it| &**it)));
+        (&case.workload, Vec::from_iter(builds.iter().flatten().map(|plan| &**plan)));
     let root = workload.source.document.root();
     let pixels =
-        plans.first().and_then(|it| it.pixels()).filter(|_| workload.file.elements.is_none());
+        plans.first().and_then(|plan| plan.pixels()).filter(|_| workload.file.elements.is_none());
     let effort = |(source, plan): (&Reflector<'_>, &Result<Arc<Plan>, _>)| {
         plan.as_ref().map(|plan| Effort::new(source.build, plan)).unwrap_or_default()
     };
@@ -172,6 +177,6 @@ fn case_plan(
             case.scope.0.clone(),
             workload.folder(),
         )?,
-        builds,
+        builds: builds.into_iter().collect(),
     })
 }

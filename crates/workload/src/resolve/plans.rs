@@ -55,7 +55,7 @@ pub(super) fn plans(
     if let Some(fault) = &case.fault {
         return Ok(vec![Err(fault.clone().into()); builds.len()]);
     }
-    let sources = builds.iter().map(|it| it.build);
+    let sources = builds.iter().map(|build| build.build);
     let specs = sources.map(|build| MergedSpec::new(case, build)).collect::<Result<Vec<_>, _>>()?;
     let unrolled = unroll_all(case, &specs, builds);
     let walked: Vec<_> = unrolled.iter().flatten().collect();

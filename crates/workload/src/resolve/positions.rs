@@ -52,7 +52,7 @@ fn outline(variable: &Variable) -> Outline {
         (
             run[0].number,
             run[0].in_rows,
-            run.iter().map(|it| it.width()).fold(0, u64::saturating_add),
+            run.iter().map(|field| field.width()).fold(0, u64::saturating_add),
         )
     });
     let compares = matches!(variable.slot, Slot::Sampler { compares: true, .. });
@@ -115,12 +115,13 @@ fn by_order(
     spares: &[Spare<'_>],
     is_like: Likeness<'_>,
 ) -> Option<Vec<usize>> {
-    let role = |it: &Variable| (noun(it), it.access == Access::Read);
+    let role = |variable: &Variable| (noun(variable), variable.access == Access::Read);
     let find = |(position, &variable): (usize, &&Variable)| {
         let is_peer = |other: &Variable| role(other) == role(variable) && is_like(variable, other);
-        let is_open = |at: &usize| spares[*at].model.is_some_and(|it| it.used && is_peer(it));
+        let is_open =
+            |at: &usize| spares[*at].model.is_some_and(|model| model.used && is_peer(model));
         let theirs: Vec<_> = (0..spares.len()).filter(is_open).collect();
-        let peers = |among: &[&Variable]| among.iter().filter(|it| is_peer(it)).count();
+        let peers = |among: &[&Variable]| among.iter().filter(|other| is_peer(other)).count();
         (theirs.len() == peers(variables)).then(|| theirs[peers(&variables[..position])])
     };
     variables.iter().enumerate().map(find).collect()

@@ -85,7 +85,7 @@ pub(super) fn has_override(program: &Program, key: &str) -> bool {
 /// The key in `program` of the override that `guide` calls `key`: one with a decorated name, or
 /// with no name and the same id.
 pub(super) fn counterpart(key: &str, program: &Program, guide: &Program) -> Option<String> {
-    let theirs = guide.overrides.iter().find(|it| it.keys().any(|own| own == key))?;
+    let theirs = guide.overrides.iter().find(|constant| constant.keys().any(|own| own == key))?;
     let is_decorated = |own: &String| {
         !has_override(guide, own)
             && theirs.names.iter().any(|other| stem(own) == *other || stem(other) == *own)

@@ -28,12 +28,12 @@ pub(super) fn default(key: &str) -> Option<Sampler> {
 pub(super) fn fallback(slot: &Slot, spec: &MergedSpec<'_>, is_added: bool) -> Option<String> {
     let &Slot::Sampler { compares, .. } = slot else { return None };
     let own = spec.items.iter().filter_map(|(name, item)| match item.class {
-        Class::Sampler(it) if it.compare.is_some() == compares => Some((name, it.sampler())),
+        Class::Sampler(spec) if spec.compare.is_some() == compares => Some((name, spec.sampler())),
         _ => None,
     });
     let own: Vec<_> = own.collect();
     match own.first().filter(|_| slot.is_combined()) {
-        Some(&(name, first)) if own.iter().all(|it| it.1 == first) => Some(name.clone()),
+        Some(&(name, first)) if own.iter().all(|(_, other)| *other == first) => Some(name.clone()),
         None if slot.is_combined() || is_added => {
             Some(if compares { COMPARING } else { PLAIN }.to_owned())
         }
@@ -45,17 +45,20 @@ pub(super) fn fallback(slot: &Slot, spec: &MergedSpec<'_>, is_added: bool) -> Op
 pub(super) fn place_split(plan: &mut Plan) {
     let variables = plan.programs.iter().flat_map(|program| &program.variables);
     let places = |is_combined| {
-        let own = variables.clone().filter(|it| it.slot.is_combined() == is_combined);
-        own.map(|it| (it.group, it.binding)).collect::<BTreeSet<_>>()
+        let own = variables.clone().filter(|variable| variable.slot.is_combined() == is_combined);
+        own.map(|variable| (variable.group, variable.binding)).collect::<BTreeSet<_>>()
     };
     let (split, mut taken) = (places(true), places(false));
     plan.notes.extend(split.first().map(|_| SPLIT.to_owned()));
     for from @ (group, _) in split {
-        let free = (0..).find(|&it| taken.insert((group, it))).expect("few bindings are taken");
+        let free =
+            (0..).find(|&binding| taken.insert((group, binding))).expect("few bindings are taken");
         for program in &mut plan.programs {
             Arc::make_mut(program).move_sampler(from, free);
         }
         let bindings = plan.steps.iter_mut().flat_map(|step| step.bindings_mut());
-        bindings.filter(|it| (it.group, it.binding) == from).for_each(|it| it.binding = free);
+        bindings
+            .filter(|bound| (bound.group, bound.binding) == from)
+            .for_each(|bound| bound.binding = free);
     }
 }

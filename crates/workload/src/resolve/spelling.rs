@@ -77,18 +77,19 @@ fn pass_keys(
         );
         Err(at.key(table).key(key).error(cause))
     };
-    let variables = || fittings().flat_map(|it| &it.program.variables);
+    let variables = || fittings().flat_map(|fitting| &fitting.program.variables);
     // A key may be a name that the compiler dropped, beside a number that stands in for it.
     let is_nameless = variables().any(|variable| variable_names(variable).is_empty());
     let is_bound = |key: &&String| {
-        fittings().flat_map(|it| it.keys.iter().flatten()).any(|used| used == *key)
+        fittings().flat_map(|fitting| fitting.keys.iter().flatten()).any(|used| used == *key)
             || variables().any(|variable| variable_names(variable).contains(&key.as_str()))
             || (is_nameless && owner.spec.items.contains_key(*key))
     };
     if let Some(key) = pass.bind.keys().find(|key| !is_bound(key)) {
         return unknown("bind", "variable", key, variables().map(variables::shown).collect());
     }
-    let overridable: Vec<_> = fittings().flat_map(|it| it.program.overridable()).collect();
+    let overridable: Vec<_> =
+        fittings().flat_map(|fitting| fitting.program.overridable()).collect();
     for (table, given) in
         [("overrides", &pass.overrides), ("vertex_overrides", &pass.vertex_overrides)]
     {
@@ -96,7 +97,7 @@ fn pass_keys(
             return unknown(table, "override", key, overridable);
         }
     }
-    let members = member_names(fittings().filter_map(|it| it.immediates.as_ref()));
+    let members = member_names(fittings().filter_map(|fitting| fitting.immediates.as_ref()));
     let given = pass.immediates.iter().flat_map(by_member).map(|(key, _)| key);
     match first_unknown(given.map(|key| ((), key)), &members) {
         Some(((), key)) => unknown(
@@ -163,8 +164,11 @@ fn overrides(case: &CaseSpec, all: &[&UnrolledPlan<'_>]) -> Result<(), InputErro
     if file.overrides.is_empty() && case.point.is_empty() {
         return Ok(());
     }
-    let overridable: Vec<_> =
-        all.iter().flat_map(|it| &it.programs).flat_map(|it| it.overridable()).collect();
+    let overridable: Vec<_> = all
+        .iter()
+        .flat_map(|plan| &plan.programs)
+        .flat_map(|program| program.overridable())
+        .collect();
     let settings = without(toml::Value::Table(document.parse()?), &["where"]);
     let (anywhere, beyond_extents) =
         (variables_in(&settings), variables_in(&without(settings, &["groups", "threads"])));
@@ -195,7 +199,7 @@ fn overrides(case: &CaseSpec, all: &[&UnrolledPlan<'_>]) -> Result<(), InputErro
 fn without(value: toml::Value, keys: &[&str]) -> toml::Value {
     match value {
         toml::Value::Array(items) => {
-            Vec::from_iter(items.into_iter().map(|it| without(it, keys))).into()
+            Vec::from_iter(items.into_iter().map(|item| without(item, keys))).into()
         }
         toml::Value::Table(table) => {
             let kept = table.into_iter().filter(|(key, _)| !keys.contains(&&**key));

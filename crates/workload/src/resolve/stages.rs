@@ -12,7 +12,7 @@ pub(super) fn one_for_each_place<'a>(
     name: impl Fn(ResourceId) -> &'a str,
     at: &At<'_>,
 ) -> Result<Vec<Binding>, InputError> {
-    let place = |it: &Binding| (it.group, it.binding);
+    let place = |bound: &Binding| (bound.group, bound.binding);
     bindings.sort_by_key(place);
     bindings.dedup();
     match bindings.windows(2).find(|pair| place(&pair[0]) == place(&pair[1])) {
@@ -34,8 +34,9 @@ pub(super) fn inputs_are_supplied(
     fragment: &Program,
     at: &At<'_>,
 ) -> Result<(), InputError> {
-    for input in fragment.inputs.iter().filter(|it| it.used) {
-        let output = vertex.outputs.iter().find(|it| it.used && it.location == input.location);
+    for input in fragment.inputs.iter().filter(|input| input.used) {
+        let output =
+            vertex.outputs.iter().find(|output| output.used && output.location == input.location);
         let how = match output {
             Some(it) if it.texel() == input.texel() && it.components >= input.components => {
                 continue;

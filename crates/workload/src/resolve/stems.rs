@@ -14,7 +14,7 @@ pub(super) fn stem(name: &str) -> String {
         if stem.is_empty() { part } else { stem }
     }
     let stem = name.split('.').map(part).collect::<Vec<_>>().join(".");
-    WRAPPERS.iter().find_map(|it| stem.strip_suffix(it)).unwrap_or(&stem).to_owned()
+    WRAPPERS.iter().find_map(|wrapper| stem.strip_suffix(wrapper)).unwrap_or(&stem).to_owned()
 }
 
 /// A variable's name without that of the parameter block which Slang puts before it.
@@ -53,7 +53,9 @@ pub(super) fn pair(ours: &[&str], theirs: &[&str], decorated: Decorated) -> Vec<
     const STRIPPED: [[bool; 2]; 4] = [[false, false], [true, false], [false, true], [true, true]];
     let mut is_free = [vec![true; ours.len()], vec![true; theirs.len()]];
     let mut pairs = Vec::new();
-    for stripped in STRIPPED.iter().filter(|it| !it[1] || decorated == Decorated::Either) {
+    for stripped in
+        STRIPPED.iter().filter(|stripped| !stripped[1] || decorated == Decorated::Either)
+    {
         let keys = |side: usize| {
             let names = [ours, theirs][side].iter().enumerate();
             let is_free = &is_free[side];

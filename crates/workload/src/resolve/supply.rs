@@ -146,7 +146,9 @@ impl<'a, 'g> Supplier<'a, 'g> {
         for (name, bits) in key.overrides.clone() {
             let own = match has_override(&program, &name) {
                 true => Some(name.clone()),
-                false => model.and_then(|it| programs::counterpart(&name, &program, &it.program)),
+                false => {
+                    model.and_then(|model| programs::counterpart(&name, &program, &model.program))
+                }
             };
             if let Some(own) = own {
                 key.overrides.entry(own).or_insert(bits);
@@ -271,8 +273,8 @@ impl<'a, 'g> Supplier<'a, 'g> {
                     continue;
                 }
                 let part = match (pass.bind.get(key), self.plan.spec.items.get(&item)) {
-                    (Some(spec), Some(it)) => {
-                        parts::stated(spec, it.class, scope, &at.key("bind").key(key))?
+                    (Some(spec), Some(fitted)) => {
+                        parts::stated(spec, fitted.class, scope, &at.key("bind").key(key))?
                     }
                     _ => Part::Whole,
                 };

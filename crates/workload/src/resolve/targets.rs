@@ -15,11 +15,12 @@ pub(super) fn is_left_unread(plan: &UnrolledPlan<'_>, item: &str) -> bool {
     let is_it = |resource: ResourceId| plan.item_of(resource) == item;
     let steps = || plan.steps.iter().map(|(step, _)| step);
     let targets = || steps().filter_map(Step::draw).flat_map(|draw| draw.pass.targets());
-    let own = || targets().filter(|it| is_it(it.image.resource));
-    let is_resolved_to = targets().any(|it| it.resolve.is_some_and(|it| is_it(it.resource)));
+    let own = || targets().filter(|target| is_it(target.image.resource));
+    let is_resolved_to =
+        targets().any(|target| target.resolve.is_some_and(|image| is_it(image.resource)));
     own().next().map_or(is_resolved_to, |first| first.clear.is_some())
-        && own().all(|it| it.resolve.is_none())
-        && !steps().flat_map(Step::bindings).any(|it| is_it(it.resource))
+        && own().all(|target| target.resolve.is_none())
+        && !steps().flat_map(Step::bindings).any(|binding| is_it(binding.resource))
 }
 
 /// What keeps an image from being drawn to in a pass of this size.
@@ -47,29 +48,33 @@ fn of_image(plan: &Plan, image: Image, extent: [u32; 2]) -> Option<String> {
 fn of_colour(plan: &Plan, draw: &Draw, location: usize, target: &Target) -> Option<String> {
     let texture = plan.texture(target.image.resource);
     let format = &texture.format;
-    let fragment = draw.fragment.map(|it| &plan.programs[it]);
-    let outputs =
-        || fragment.iter().flat_map(|it| &it.outputs).filter(|it| it.location as usize == location);
+    let fragment = draw.fragment.map(|program| &plan.programs[program]);
+    let outputs = || {
+        fragment
+            .iter()
+            .flat_map(|program| &program.outputs)
+            .filter(|output| output.location as usize == location)
+    };
     let (output, blend) = (outputs().next(), draw.state.blends.get(location).copied().flatten());
-    let label = fragment.map_or("a draw without `fragment`", |it| &it.label);
-    let texel = output.map(|it| it.texel()).or(fragment.is_none().then_some(Texel::Float));
-    let components = output.map_or(4, |it| it.components);
-    let reads_alpha = |it| {
+    let label = fragment.map_or("a draw without `fragment`", |program| &program.label);
+    let texel = output.map(|output| output.texel()).or(fragment.is_none().then_some(Texel::Float));
+    let components = output.map_or(4, |output| output.components);
+    let reads_alpha = |factor| {
         matches!(
-            it,
+            factor,
             BlendFactor::SrcAlpha | BlendFactor::OneMinusSrcAlpha | BlendFactor::SrcAlphaSaturated
         )
     };
-    let resolved = target.resolve.map(|it| plan.texture(it.resource));
+    let resolved = target.resolve.map(|image| plan.texture(image.resource));
     Some(match blend {
         _ if !format.is_colour() => format!("is {format}, so it goes under `depth`"),
-        _ if texel.is_some_and(|it| !format.holds(it)) => {
+        _ if texel.is_some_and(|kind| !format.holds(kind)) => {
             format!("is {format}, but {label} writes another kind of number at location {location}")
         }
-        _ if u64::from(components) < format.channels && fragment.is_some_and(|it| !it.is_spirv()) => {
+        _ if u64::from(components) < format.channels && fragment.is_some_and(|program| !program.is_spirv()) => {
             format!("is {format}, but {label} writes only {components} channels at location {location}")
         }
-        _ if resolved.is_some_and(|it| it.format != *format || it.samples > 1 || texture.samples == 1 || it.kind != TextureKind::Flat) => {
+        _ if resolved.is_some_and(|whole| whole.format != *format || whole.samples > 1 || texture.samples == 1 || whole.kind != TextureKind::Flat) => {
             "cannot be resolved: it needs `samples`, and `resolve` a flat texture of its format without".to_owned()
         }
         Some(_) if format.number.is_integer() => format!("is {format}, and integers cannot be blended"),
@@ -79,7 +84,7 @@ fn of_colour(plan: &Plan, draw: &Draw, location: usize, target: &Target) -> Opti
         Some(blend) if blend.is_dual_source() && draw.pass.colours.len() > 1 => {
             "is blended by a second source, so it must be the only target".to_owned()
         }
-        Some(blend) if blend.is_dual_source() && !outputs().any(|it| it.is_second_source) => {
+        Some(blend) if blend.is_dual_source() && !outputs().any(|output| output.is_second_source) => {
             format!("is blended by a second source that {label} does not write")
         }
         Some(blend)
@@ -97,7 +102,7 @@ fn of_colour(plan: &Plan, draw: &Draw, location: usize, target: &Target) -> Opti
 fn of_depth(plan: &Plan, draw: &Draw, target: &Target) -> Option<String> {
     let format = &plan.texture(target.image.resource).format;
     let [depth, stencil, ..] = target.clear.unwrap_or_default();
-    let writes_depth = draw.fragment.is_some_and(|it| plan.programs[it].writes_depth);
+    let writes_depth = draw.fragment.is_some_and(|program| plan.programs[program].writes_depth);
     Some(match () {
         _ if format.is_colour() || (writes_depth && !format.has_depth()) => {
             format!("is {format}, which has no depth")
@@ -120,19 +125,19 @@ pub(super) fn settle(draw: &mut Draw, plan: &Plan, at: &At<'_>) -> Result<(), In
     // No side is left past this level, and the fault is found below.
     let [width, height, _] = plan.texture(first.resource).size_at(first.level.min(31));
     let samples = plan.texture(first.resource).samples;
-    let images = pass.images().map(|it| (it, of_image(plan, it, [width, height])));
-    let counts = pass.targets().map(|it| {
-        let own = plan.texture(it.image.resource).samples;
+    let images = pass.images().map(|image| (image, of_image(plan, image, [width, height])));
+    let counts = pass.targets().map(|target| {
+        let own = plan.texture(target.image.resource).samples;
         (
-            it.image,
+            target.image,
             (own != samples)
                 .then(|| format!("has {own} samples, but the first target has {samples}")),
         )
     });
-    let colours = pass.colours.iter().enumerate().filter_map(|(location, it)| {
-        it.as_ref().map(|it| (it.image, of_colour(plan, draw, location, it)))
+    let colours = pass.colours.iter().enumerate().filter_map(|(location, colour)| {
+        colour.as_ref().map(|colour| (colour.image, of_colour(plan, draw, location, colour)))
     });
-    let depth = pass.depth.iter().map(|it| (it.image, of_depth(plan, draw, it)));
+    let depth = pass.depth.iter().map(|depth| (depth.image, of_depth(plan, draw, depth)));
     let fault = images
         .chain(counts)
         .chain(colours)
@@ -154,7 +159,7 @@ pub(super) fn settle(draw: &mut Draw, plan: &Plan, at: &At<'_>) -> Result<(), In
         let cause = "`alpha_to_coverage` needs targets with `samples`";
         return Err(at.key("alpha_to_coverage").error(cause));
     }
-    if !pass.depth.is_some_and(|it| plan.texture(it.image.resource).format.has_depth()) {
+    if !pass.depth.is_some_and(|depth| plan.texture(depth.image.resource).format.has_depth()) {
         (draw.state.depth_compare, draw.state.depth_write) = (Compare::Always, false);
     }
     Ok(())

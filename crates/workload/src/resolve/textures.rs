@@ -35,23 +35,25 @@ fn suggested<'a>(plan: &'a UnrolledPlan<'_>, name: &str) -> Option<&'a str> {
     });
     let drawn = plan.steps.iter().find_map(|(step, _)| {
         let draw = step.draw()?;
-        let is_it = |it: &Target| plan.item_of(it.image.resource) == name;
+        let is_it = |target: &Target| plan.item_of(target.image.resource) == name;
         if draw.pass.depth.as_ref().is_some_and(is_it) {
             return Some("depth32float");
         }
-        let location = draw.pass.colours.iter().position(|it| it.as_ref().is_some_and(is_it))?;
+        let location =
+            draw.pass.colours.iter().position(|colour| colour.as_ref().is_some_and(is_it))?;
         let mut outputs = plan.programs[draw.fragment?].outputs.iter();
-        wide(outputs.find(|it| it.location as usize == location)?.texel())
+        wide(outputs.find(|output| output.location as usize == location)?.texel())
     });
     drawn.or(declared)
 }
 
 fn format(name: &str, item: &Item<'_>, plans: &[&UnrolledPlan<'_>]) -> Result<Format, InputError> {
-    let stored =
-        plans.iter().flat_map(|plan| declarations(plan, name)).find_map(|it| match &it.0 {
+    let stored = plans.iter().flat_map(|plan| declarations(plan, name)).find_map(|declaration| {
+        match &declaration.0 {
             Slot::StorageTexture { format, .. } => format.as_deref(),
             _ => None,
-        });
+        }
+    });
     let suggested = || plans.iter().find_map(|plan| suggested(plan, name));
     let format = item.spec.format.as_deref().or(stored).or_else(suggested).unwrap_or("rgba8unorm");
     Format::named(format).ok_or_else(|| {
@@ -138,18 +140,20 @@ pub(super) fn texture(
     let (item, plans) = (&plan.spec.items[name], [&[plan], all].concat());
     let seen = plans.iter().flat_map(|plan| declarations(plan, name));
     let dimensions: Vec<_> = seen.filter_map(|(slot, _)| Some(slot.texture()?.1)).collect();
-    let is_cube = dimensions.iter().any(|it| matches!(it, Dimension::Cube | Dimension::CubeArray));
+    let is_cube = dimensions
+        .iter()
+        .any(|dimension| matches!(dimension, Dimension::Cube | Dimension::CubeArray));
     let sides = sides(case, name, item)?;
     let mut texture = Texture {
         size: [(0, 1), (1, 1), (2, if is_cube { 6 } else { 1 })]
             .map(|(at, default)| sides.get(at).copied().unwrap_or(default)),
-        kind: dimensions.first().map_or(TextureKind::Flat, |&it| kind(it)),
+        kind: dimensions.first().map_or(TextureKind::Flat, |&dimension| kind(dimension)),
         levels: 1,
         samples: item
             .spec
             .samples
             .as_ref()
-            .map_or(Ok(1), |it| case.scope.count(it, 1, &item.at.key("samples")))?,
+            .map_or(Ok(1), |amount| case.scope.count(amount, 1, &item.at.key("samples")))?,
         format: format(name, item, &plans)?,
     };
     let most = if texture.samples > 1 { 1 } else { texture.most_levels() };
@@ -182,7 +186,7 @@ pub(super) fn texture(
             format!("is {}, so it can hold no depth or stencil", noun(texture.kind)),
         ),
     ];
-    if let Some((_, key, cause)) = faults.into_iter().find(|it| it.0) {
+    if let Some((_, key, cause)) = faults.into_iter().find(|(is_faulty, ..)| *is_faulty) {
         return Err(item.at.key(key).error(format!("texture `{name}` {cause}")));
     }
     Ok(texture)

@@ -90,8 +90,10 @@ impl<'a> Walk<'a, '_> {
                 let value = scope.number(amount, &at)?;
                 self.define(&mut scope, name, value, &at)?;
             }
-            let repeat =
-                pass.repeat.as_ref().map_or(Ok(1), |it| scope.whole(it, 0, &at.key("repeat")))?;
+            let repeat = pass
+                .repeat
+                .as_ref()
+                .map_or(Ok(1), |amount| scope.whole(amount, 0, &at.key("repeat")))?;
             return (0..repeat).try_for_each(|_| self.turn(pass, &scope, at));
         };
         let here = at.key("for").key(name);
@@ -144,7 +146,7 @@ impl<'a> Walk<'a, '_> {
                 self.supplier.plan.spec.item(first, &at)?,
                 self.supplier.plan.spec.item(second, &at)?,
             ]
-            .map(|it| it.class.noun());
+            .map(|item| item.class.noun());
             if classes[0] != classes[1] {
                 return Err(at
                     .error(format!("a {} cannot trade places with a {}", classes[0], classes[1]))
@@ -180,7 +182,7 @@ impl<'a> Walk<'a, '_> {
                 offset: pass
                     .indirect_offset
                     .as_ref()
-                    .map_or(Ok(0), |it| local.whole(it, 0, &at.key("indirect_offset")))?,
+                    .map_or(Ok(0), |amount| local.whole(amount, 0, &at.key("indirect_offset")))?,
             },
             None => Groups::Direct(dispatch::groups(pass, &fitting.program, &local, at)?),
         };

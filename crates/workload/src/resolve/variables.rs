@@ -50,7 +50,7 @@ impl Matcher<'_> {
         self.by_position(&mut keys);
         let variables = &self.program.variables;
         if let Some((variable, _)) =
-            variables.iter().zip(&keys).find(|it| it.0.used && it.1.is_none())
+            variables.iter().zip(&keys).find(|(variable, key)| variable.used && key.is_none())
         {
             return Err(self.unmatched(variable, &keys));
         }
@@ -83,7 +83,8 @@ impl Matcher<'_> {
     /// does not, and a variable's own need only differ from those in use beside it.
     fn is_telling(&self, name: &str, variable: &Variable) -> bool {
         let is_own = variable.name.as_deref() == Some(name);
-        let mut others = self.program.variables.iter().filter(|it| place(it) != place(variable));
+        let mut others =
+            self.program.variables.iter().filter(|other| place(other) != place(variable));
         !others.any(|other| match is_own {
             true => other.name.as_deref() == Some(name) && (other.used || !variable.used),
             false => names(other).contains(&name),
@@ -124,25 +125,27 @@ impl Matcher<'_> {
     /// A variable that shares its binding with a supplied one is another view of the same buffer.
     fn share_among_views(&self, keys: &mut Keys) {
         let variables = &self.program.variables;
-        for (at, variable) in variables.iter().enumerate().filter(|(_, it)| it.used) {
+        for (at, variable) in variables.iter().enumerate().filter(|(_, variable)| variable.used) {
             let view = variables
                 .iter()
                 .zip(&*keys)
-                .find(|(it, key)| key.is_some() && is_view(it, variable));
+                .find(|(other, key)| key.is_some() && is_view(other, variable));
             keys[at] = keys[at].clone().or_else(|| view?.1.clone());
         }
     }
 
     /// The guide's variables, then the items with a `binding`, less all whose key is taken here.
     fn spares<'k>(&'k self, keys: &Keys) -> Vec<Spare<'k>> {
-        let is_taken = |key: &str| keys.iter().flatten().any(|it| it == key);
+        let is_taken = |key: &str| keys.iter().flatten().any(|taken| taken == key);
         let mut spares = Vec::<Spare<'_>>::new();
         let guide =
             self.guide.iter().flat_map(|(program, keys)| program.variables.iter().zip(*keys));
         for (model, key) in guide {
             let key = key.as_deref();
-            let is_listed = |it: &Spare<'_>| it.model.is_some_and(|it| is_view(it, model));
-            if !key.is_some_and(is_taken) && !spares.iter().any(|it| it.key == key && is_listed(it))
+            let is_listed =
+                |spare: &Spare<'_>| spare.model.is_some_and(|other| is_view(other, model));
+            if !key.is_some_and(is_taken)
+                && !spares.iter().any(|spare| spare.key == key && is_listed(spare))
             {
                 let stated = key.and_then(|key| self.stated(key));
                 spares.push(Spare { key, noun: noun(model), stated, model: Some(model) });
@@ -151,7 +154,7 @@ impl Matcher<'_> {
         let guided = spares.len();
         for key in self.spec.items.keys().filter(|key| !is_taken(key)) {
             if let Some(noun) = self.noun_of(key)
-                && !spares[..guided].iter().any(|it| it.key == Some(key))
+                && !spares[..guided].iter().any(|spare| spare.key == Some(key))
             {
                 spares.push(Spare { key: Some(key), noun, stated: self.stated(key), model: None });
             }
@@ -178,7 +181,8 @@ impl Matcher<'_> {
                 self.guide.is_none() && spare.stated.is_none() && !is_bound && has_one_shader
             }
         });
-        let theirs = spares.iter().map(|it| it.model.map(name).or(it.key).unwrap_or_default());
+        let theirs =
+            spares.iter().map(|spare| spare.model.map(name).or(spare.key).unwrap_or_default());
         let decorated = if self.guide.is_some() { Decorated::Either } else { Decorated::Ours };
         for (at, spare) in stems::pair(&own, &Vec::from_iter(theirs), decorated) {
             if spares[spare].noun == noun(&variables[open[at]]) {
@@ -196,12 +200,13 @@ impl Matcher<'_> {
             _ => false,
         };
         let is_unsupplied = |variable: &Variable| {
-            spares
-                .iter()
-                .any(|it| it.key.is_none() && it.model.is_some_and(|it| is_namesake(it, variable)))
+            spares.iter().any(|spare| {
+                spare.key.is_none() && spare.model.is_some_and(|model| is_namesake(model, variable))
+            })
         };
-        let mut open = variables.iter().zip(&*keys).filter(|(it, key)| it.used && key.is_none());
-        if open.any(|(it, _)| noun(it) != "sampler" && is_unsupplied(it)) {
+        let mut open =
+            variables.iter().zip(&*keys).filter(|(variable, key)| variable.used && key.is_none());
+        if open.any(|(variable, _)| noun(variable) != "sampler" && is_unsupplied(variable)) {
             spares.iter_mut().for_each(|spare| spare.model = None);
         }
         let mut has_moved = false;
@@ -211,7 +216,8 @@ impl Matcher<'_> {
         {
             let is_open = |&at: &usize| {
                 let variable = &variables[at];
-                let is_first = !variables[..at].iter().any(|it| it.used && is_view(it, variable));
+                let is_first =
+                    !variables[..at].iter().any(|other| other.used && is_view(other, variable));
                 keys[at].is_none()
                     && variable.used
                     && (noun(variable), variable.slot.is_combined()) == (kind, is_combined)
@@ -227,8 +233,9 @@ impl Matcher<'_> {
             }
             // A compiler may add a sampler where the guide reads texels without one.
             for at in open.into_iter().filter(|_| kind == "sampler") {
-                let is_left =
-                    |it: &Spare<'_>| it.noun == kind && it.model.is_some_and(|it| it.used);
+                let is_left = |spare: &Spare<'_>| {
+                    spare.noun == kind && spare.model.is_some_and(|model| model.used)
+                };
                 let is_added = self.guide.is_some() && !spares.iter().any(is_left);
                 if keys[at].is_none() {
                     keys[at] = samplers::fallback(&variables[at].slot, self.spec, is_added);
@@ -236,10 +243,13 @@ impl Matcher<'_> {
             }
         }
         // One that is not used still declares its item, and what it holds.
-        for (at, variable) in variables.iter().enumerate().filter(|it| !it.1.used && !has_moved) {
+        for (at, variable) in
+            variables.iter().enumerate().filter(|(_, variable)| !variable.used && !has_moved)
+        {
             let spares = self.spares(keys);
-            let is_there =
-                |it: &&Spare<'_>| (it.stated, it.noun) == (Some(place(variable)), noun(variable));
+            let is_there = |spare: &&Spare<'_>| {
+                (spare.stated, spare.noun) == (Some(place(variable)), noun(variable))
+            };
             if let [only] = Vec::from_iter(spares.iter().filter(is_there))[..] {
                 keys[at] = keys[at].take().or(only.key.map(str::to_owned));
             }
@@ -253,13 +263,20 @@ impl Matcher<'_> {
         let Self { program, spec, at, .. } = *self;
         let spares = self.spares(keys);
         let stated_at = |variable: &Variable| {
-            let there = spares
-                .iter()
-                .filter(|it| (it.stated, it.noun) == (Some(place(variable)), noun(variable)));
-            there.filter_map(|it| it.key).collect::<Vec<_>>()
+            let there = spares.iter().filter(|spare| {
+                (spare.stated, spare.noun) == (Some(place(variable)), noun(variable))
+            });
+            there.filter_map(|spare| spare.key).collect::<Vec<_>>()
         };
-        let open = program.variables.iter().zip(keys).filter(|(it, key)| it.used && key.is_none());
-        let variable = open.map(|(it, _)| it).find(|it| stated_at(it).len() != 1).unwrap_or(first);
+        let open = program
+            .variables
+            .iter()
+            .zip(keys)
+            .filter(|(variable, key)| variable.used && key.is_none());
+        let variable = open
+            .map(|(variable, _)| variable)
+            .find(|variable| stated_at(variable).len() != 1)
+            .unwrap_or(first);
         let (name, [group, binding]) = (shown(variable), place(variable));
         if let [first, second, ..] = stated_at(variable)[..] {
             return at.error(format!(

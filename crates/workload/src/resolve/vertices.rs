@@ -20,9 +20,9 @@ fn lay_out(
 ) -> Result<(), InputError> {
     let (name, item) = (&buffer.item, &spec.items[&buffer.item]);
     let mut all = attributes::described(&item.spec.attributes, &item.at)?;
-    let is_struct = layout.fields.iter().filter(|it| it.in_rows).count() > 1;
-    for Described { field, .. } in all.iter_mut().filter(|it| !it.is_placed) {
-        match layout.field(&field.name).filter(|it| it.in_rows) {
+    let is_struct = layout.fields.iter().filter(|field| field.in_rows).count() > 1;
+    for Described { field, .. } in all.iter_mut().filter(|attribute| !attribute.is_placed) {
+        match layout.field(&field.name).filter(|own| own.in_rows) {
             Some(member) => field.offset = member.offset,
             None if is_struct => {
                 let cause = format!(
@@ -59,7 +59,7 @@ pub(super) fn describe(
     }
     for attribute in all {
         let input = vertex.inputs.iter().find(|input| input.stands_for == attribute.location);
-        if input.is_some_and(|it| it.texel() != attribute.texel()) {
+        if input.is_some_and(|input| input.texel() != attribute.texel()) {
             return Err(at.key("attributes").error(format!(
                 "`{name}.{}` is {}, but {} reads another kind of number at location {}",
                 attribute.field.name,
@@ -83,7 +83,11 @@ fn inputs_have_one_source(draw: &Draw, vertex: &Program, at: &At<'_>) -> Result<
     for input in &vertex.inputs {
         let (label, location) = (&vertex.label, input.location);
         let sources = draw.vertex_buffers.iter().flat_map(|buffer| {
-            buffer.attributes.iter().filter(|it| it.location == location).map(|_| &buffer.item)
+            buffer
+                .attributes
+                .iter()
+                .filter(|attribute| attribute.location == location)
+                .map(|_| &buffer.item)
         });
         let cause = match sources.collect::<Vec<_>>()[..] {
             [] if input.used => format!(
@@ -108,7 +112,7 @@ pub(super) fn settle(
 ) -> Result<(), InputError> {
     // The buffer that ends first, for vertices and for instances.
     let (mut vertex_room, mut instance_room) = (None, None);
-    if let Some(vertex) = draw.vertex.map(|it| &plan.programs[it]) {
+    if let Some(vertex) = draw.vertex.map(|program| &plan.programs[program]) {
         for buffer in &mut draw.vertex_buffers {
             let resource = &plan.resources[buffer.resource];
             if !buffer.is_stated {
@@ -124,14 +128,14 @@ pub(super) fn settle(
     }
     if let Some(indices) = &mut draw.indices {
         let resource @ Resource { layout, .. } = &plan.resources[indices.resource];
-        let number = layout.fields.first().map_or(Number::U32, |it| it.number);
+        let number = layout.fields.first().map_or(Number::U32, |field| field.number);
         if !matches!(number, Number::U16 | Number::U32) || layout.fields.len() > 1 {
             return Err(at
                 .key("indices")
                 .error(format!("`{}` must hold u16 or u32 to be indices", resource.item())));
         }
         indices.are_short = number == Number::U16;
-        let held = layout.fields.first().map_or(layout.bytes / 4, |it| layout.values(it));
+        let held = layout.fields.first().map_or(layout.bytes / 4, |field| layout.values(field));
         vertex_room = Some((held, resource.item()));
     }
     let fit = |first: u32, count: &mut u32, room: Option<(u64, &str)>, (key, default)| {

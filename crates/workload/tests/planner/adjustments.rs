@@ -34,7 +34,7 @@ fn one_value_replaces_the_files_and_several_make_a_sweep() {
         (listed, &[], "TILE=32", "w/256/TILE=32,gain=2:8×2"),
     ] {
         let shown = |case: &CasePlan| {
-            let groups = groups(case.builds[0].as_ref().unwrap())[0];
+            let groups = groups(case.builds.baseline().as_ref().unwrap())[0];
             format!("{}:{groups}×{}", case.id, case.checks.params["gain"])
         };
         let cases = adjusted(tables, sizes, settings).unwrap();
@@ -71,7 +71,7 @@ fn a_name_that_nothing_has_and_a_value_that_is_no_number_are_refused() {
     }
     assert_eq!(" a = 1, n / 2 ".parse::<Setting>().unwrap().to_string(), "a=1,n / 2");
     assert_eq!(
-        ["1e3", "2^10", "0", "1.5", "n"].map(|it| parse_size(it).ok()),
+        ["1e3", "2^10", "0", "1.5", "n"].map(|text| parse_size(text).ok()),
         [Some(1000), Some(1024), None, None, None]
     );
 }

@@ -10,8 +10,8 @@ use crate::support::*;
 #[test]
 fn one_build_alone_has_a_plan_and_a_checked_output() {
     let case = resolve_all(WORKLOAD, &builds(&[&copying()])).unwrap().remove(0);
-    assert_eq!((&*case.id, case.builds.len(), case.elements), ("w/256", 1, 256));
-    assert_eq!(bound(case.builds[0].as_ref().unwrap()), "0=src 1=dst");
+    assert_eq!((&*case.id, case.builds.count(), case.elements), ("w/256", 1, 256));
+    assert_eq!(bound(case.builds.baseline().as_ref().unwrap()), "0=src 1=dst");
     assert_eq!(case.checks.outputs[0].name, "dst");
 }
 
@@ -28,11 +28,11 @@ fn every_candidate_is_named_after_the_baseline_and_a_faulty_one_costs_the_others
     ]);
     builds.push(build("empty", &[]));
     let case = resolve_all(&valued("{ bias = 1, gain = 2 }"), &builds).unwrap().remove(0);
-    let shown = case.builds.iter().enumerate().map(|(build, plan)| match plan {
+    let shown = case.builds.with_ids().map(|(build, plan)| match plan {
         Ok(plan) => members(plan, "args"),
         Err(fault) => {
             assert_eq!(fault.build, Some(build));
-            assert_eq!(fault.cause == Cause::Missing, build == 6);
+            assert_eq!(fault.cause == Cause::Missing, build.index() == 6);
             fault.message.clone()
         }
     });
@@ -84,7 +84,7 @@ fn plans_survive_json_with_each_shaders_code_once() {
         assert_eq!(json.matches("const MARK").count(), 1);
         let Job(read) = serde_json::from_str(&json).unwrap();
         assert_eq!(serde_json::to_value(&read).unwrap(), serde_json::to_value(&cases).unwrap());
-        let [sent, got] = [&cases, &read].map(|cases| cases[2].builds[0].as_ref().unwrap());
+        let [sent, got] = [&cases, &read].map(|cases| cases[2].builds.baseline().as_ref().unwrap());
         assert_eq!(
             (&got.resources, &got.programs[0].module),
             (&sent.resources, &sent.programs[0].module)

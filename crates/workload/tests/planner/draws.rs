@@ -129,14 +129,14 @@ const SAMPLED: &str = "sizes = [8]
 #[test]
 fn rewritten_spirv_is_valid_and_its_samplers_get_free_bindings() {
     let folder = tempfile::tempdir().unwrap();
-    for [vertex, fragment] in [stages(), stages().map(|it| it.stripped())] {
+    for [vertex, fragment] in [stages(), stages().map(|stage| stage.stripped())] {
         let case =
             resolve(SAMPLED, &[build("baseline", &[("v", &vertex), ("f", &fragment)])]).unwrap();
         let plan = case[0].as_ref().unwrap();
         let bound = plan.steps[0]
             .bindings()
             .iter()
-            .map(|it| (it.group, it.binding, &*plan.resources[it.resource].name));
+            .map(|bound| (bound.group, bound.binding, &*plan.resources[bound.resource].name));
         assert_eq!(
             bound.collect::<Vec<_>>(),
             [
@@ -155,7 +155,7 @@ fn rewritten_spirv_is_valid_and_its_samplers_get_free_bindings() {
             else {
                 panic!()
             };
-            std::fs::write(&file, Vec::from_iter(words.iter().flat_map(|it| it.to_le_bytes())))
+            std::fs::write(&file, Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes())))
                 .unwrap();
             let said = Command::new("spirv-val")
                 .args(["--target-env", "vulkan1.0"])
@@ -177,7 +177,7 @@ fn a_damaged_stage_is_rewritten_or_refused_without_a_panic() {
             damaged[stage].1[4 * word + 2 * (word % 2)] ^= 1 << (word % 5);
             let [vertex, fragment] = &damaged;
             let case = resolve(SAMPLED, &[build("baseline", &[("v", vertex), ("f", fragment)])]);
-            refused += usize::from(!case.is_ok_and(|it| it[0].is_ok()));
+            refused += usize::from(!case.is_ok_and(|plans| plans[0].is_ok()));
         }
     }
     assert!(refused > 20);

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use shader_bench_workload::{CaseSpec, Data};
+use shader_bench_workload::{BuildId, CaseSpec, Data};
 
 use crate::support::*;
 
@@ -30,8 +30,15 @@ fn filled(element: &str, arrays: &[&str]) -> Vec<Result<Vec<u8>, String>> {
             .remove(0);
         let case = spec.resolve(&builds).unwrap();
         spec.validate_data(&case).map_err(|error| error.to_string())?;
-        let data = Data::new(&[case.builds[0].clone().ok()], folder.path(), 1, None).unwrap();
-        Ok(data.contents(0, data.plan(0).unwrap().find("src").unwrap().0).unwrap().to_vec())
+        let data =
+            Data::new(&[case.builds.baseline().clone().ok()], folder.path(), 1, None).unwrap();
+        Ok(data
+            .contents(
+                BuildId::BASELINE,
+                data.plan(BuildId::BASELINE).unwrap().find("src").unwrap().0,
+            )
+            .unwrap()
+            .to_vec())
     };
     (0..arrays.len()).map(fill).collect()
 }
@@ -63,7 +70,7 @@ fn an_array_that_would_lose_values_is_refused() {
         ("x * 1j", "no integer or float"),
         ("x.astype(object)", "Python objects"),
     ];
-    for (index, error) in filled("vec2f", &faults.map(|it| it.0)).into_iter().enumerate() {
+    for (index, error) in filled("vec2f", &faults.map(|(fill, _)| fill)).into_iter().enumerate() {
         let error = error.unwrap_err();
         assert_says(&error, &format!("w.toml:5: `src`: x{index}.npy"));
         assert_says(&error, faults[index].1);

@@ -15,7 +15,8 @@ fn resolved(baseline: &str, candidate: &str) -> CasePlan {
 /// That of the second plan, where the first has the baseline's bytes and no finding.
 fn finding(baseline: &str, candidate: &str) -> String {
     let case = resolved(baseline, candidate);
-    let [old, new] = [0, 1].map(|build| case.builds[build].as_ref().unwrap());
+    let [old, new] =
+        [case.builds.baseline(), &case.builds.candidates()[0]].map(|plan| plan.as_ref().unwrap());
     assert!(old.resources == new.resources && case.findings.is_empty());
     case.fallbacks[0].finding.clone().unwrap().message
 }
@@ -44,7 +45,8 @@ fn another_offset_stride_or_matrix_order_is_named() {
     ] {
         assert_says(&finding(&plain, &other), wanted);
     }
-    let [tight, loose] = ["std430", "std140"].map(|it| bodies(it, "float tags[4]; float mass;"));
+    let [tight, loose] =
+        ["std430", "std140"].map(|packing| bodies(packing, "float tags[4]; float mass;"));
     assert_says(&finding(&tight, &loose), "`tags` of `src` has stride 16, not 4");
 }
 
@@ -53,7 +55,7 @@ fn a_candidate_that_only_drops_members_gets_its_own_layout_and_no_finding() {
     let wide = bodies("std430", "vec4 position; float mass; float age;");
     let narrow = bodies("std430", "float mass; float age;");
     let case = resolved(&wide, &narrow);
-    let plan = case.builds[1].as_ref().unwrap();
+    let plan = case.builds.candidates()[0].as_ref().unwrap();
     assert_eq!(members(plan, "src"), "mass@0 age@4");
     assert_eq!(plan.notes, ["it declares 2 of the members of `src`, and the baseline 3"]);
     assert!(case.findings.is_empty() && case.fallbacks[0].finding.is_none());

@@ -28,7 +28,10 @@ fn a_swap_trades_names_after_each_turn() {
     let [plan] = plans(&workload, [&copying()]);
     assert_eq!(steps(&plan), ["src dst", "dst src", "src dst"]);
     assert!(
-        plan.resources.iter().map(|it| it.role).eq([Role::State { restore: true }, Role::Output])
+        plan.resources
+            .iter()
+            .map(|resource| resource.role)
+            .eq([Role::State { restore: true }, Role::Output])
     );
 }
 

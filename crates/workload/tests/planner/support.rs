@@ -113,7 +113,11 @@ pub fn build(label: &str, shaders: &[(&str, &Shader)]) -> Build {
 /// A build for each shader, which it holds as `k`.
 pub fn builds(shaders: &[&Shader]) -> Vec<Build> {
     let label = |index| if index == 0 { "baseline" } else { "candidate" };
-    shaders.iter().enumerate().map(|(index, it)| build(label(index), &[("k", it)])).collect()
+    shaders
+        .iter()
+        .enumerate()
+        .map(|(index, shader)| build(label(index), &[("k", shader)]))
+        .collect()
 }
 
 pub fn profile() -> Profile {
@@ -139,24 +143,27 @@ pub fn workload_in(folder: &Path, name: &str, text: &str) -> Result<Arc<Workload
 
 pub fn cases(workload: &str) -> Result<Vec<CaseSpec>, String> {
     CaseSpec::all(&[workload_in(".".as_ref(), "w", workload)?], &profile())
-        .map_err(|it| it.to_string())
+        .map_err(|error| error.to_string())
 }
 
 pub fn resolve_all(workload: &str, builds: &[Build]) -> Result<Vec<CasePlan>, String> {
     let planner = Planner::new(builds);
-    cases(workload)?.iter().map(|case| planner.resolve(case).map_err(|it| it.to_string())).collect()
+    cases(workload)?
+        .iter()
+        .map(|case| planner.resolve(case).map_err(|error| error.to_string()))
+        .collect()
 }
 
 /// The first case: for each build, its message, or else the plan that is most its own.
 pub fn resolve(workload: &str, builds: &[Build]) -> Result<Vec<Result<Plan, String>>, String> {
     let mut case = resolve_all(workload, builds)?.remove(0);
-    for build in 0..builds.len() {
+    for build in case.builds.ids() {
         while case.fallbacks.iter().any(|next| next.build == build && next.finding.is_some()) {
             case.fall_back(build);
         }
     }
-    let plans = case.builds.into_iter();
-    Ok(plans.map(|plan| plan.map(Arc::unwrap_or_clone).map_err(|it| it.message)).collect())
+    let plans = case.builds.iter().cloned();
+    Ok(plans.map(|plan| plan.map(Arc::unwrap_or_clone).map_err(|fault| fault.message)).collect())
 }
 
 #[track_caller]
@@ -197,14 +204,15 @@ pub fn assert_says(text: &str, wanted: &str) {
 pub fn bound(plan: &Plan) -> String {
     let bindings = plan.steps[0].bindings().iter();
     Vec::from_iter(
-        bindings.map(|it| format!("{}={}", it.binding, plan.resources[it.resource].name)),
+        bindings.map(|bound| format!("{}={}", bound.binding, plan.resources[bound.resource].name)),
     )
     .join(" ")
 }
 
 /// A buffer's members with their offsets, as `gain@0 bias@4`.
 pub fn members(plan: &Plan, buffer: &str) -> String {
-    let fields = &plan.resources.iter().find(|it| it.name == buffer).unwrap().layout.fields;
+    let fields =
+        &plan.resources.iter().find(|resource| resource.name == buffer).unwrap().layout.fields;
     Vec::from_iter(fields.iter().map(|field| format!("{}@{}", field.name, field.offset))).join(" ")
 }
 

@@ -75,7 +75,7 @@ fn causes(workload: &str, shaders: &[&Shader]) -> Vec<Vec<Option<Cause>>> {
     let cases = resolve_all(workload, &builds(shaders)).unwrap();
     let of_builds = cases.into_iter().map(|case| case.builds);
     of_builds
-        .map(|builds| builds.iter().map(|it| Some(it.as_ref().err()?.cause)).collect())
+        .map(|builds| builds.iter().map(|plan| Some(plan.as_ref().err()?.cause)).collect())
         .collect()
 }
 
@@ -98,7 +98,7 @@ fn a_point_that_does_not_compile_or_divide_is_skipped_with_its_cause() {
         assert_eq!(causes(&workload, &[&tiled()]), [[SKIPPED], [None]]);
         // By itself, as when a filter or a shard leaves only this point.
         let alone = cases(&workload).unwrap()[0].resolve(&builds(&[&tiled()])).unwrap();
-        assert_says(&alone.builds[0].as_ref().unwrap_err().message, cause);
+        assert_says(&alone.builds.baseline().as_ref().unwrap_err().message, cause);
     }
 }
 
@@ -118,7 +118,7 @@ fn a_point_is_not_skipped_where_a_build_or_the_workload_is_at_fault() {
 
     let new = [build("baseline", &[]), build("candidate", &[("k", &tiled())])];
     let cases = resolve_all(&workload, &new).unwrap();
-    let causes = cases.iter().map(|case| case.builds[0].as_ref().unwrap_err().cause);
+    let causes = cases.iter().map(|case| case.builds.baseline().as_ref().unwrap_err().cause);
     assert!(causes.eq([Cause::Skipped, Cause::Missing]));
 }
 
@@ -126,7 +126,7 @@ fn a_point_is_not_skipped_where_a_build_or_the_workload_is_at_fault() {
 fn a_sweeps_case_can_be_had_at_the_shaders_own_defaults() {
     let (builds, workload) = (builds(&[&tiled()]), format!("{WORKLOAD}[sweep]\nTILE = [8, 16]"));
     let case = Planner::new(&builds).at_defaults(&cases(&workload).unwrap()[0]).unwrap();
-    assert_eq!((&*case.id, groups(case.builds[0].as_ref().unwrap())), ("w/256", [4, 1, 1]));
+    assert_eq!((&*case.id, groups(case.builds.baseline().as_ref().unwrap())), ("w/256", [4, 1, 1]));
     let without = crate::support::builds(&[&tiled().replace("TILE = 64u", "TILE: u32")]);
     assert!(Planner::new(&without).at_defaults(&cases(&workload).unwrap()[0]).is_none());
 }

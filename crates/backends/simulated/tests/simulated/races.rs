@@ -20,7 +20,11 @@ fn sweep(times_ns: &[f64], noise: Noise, rng: &mut ChaCha8Rng) -> (Record, Durat
         case
     };
     let cases = ids.iter().zip(times_ns).map(plan).collect();
-    let job = Job::Race(RacePlan { family: family.clone(), build: 0, cases });
+    let job = Job::Race(RacePlan {
+        family: family.clone(),
+        build: shader_bench_workload::BuildId::BASELINE,
+        cases,
+    });
     let (mut outcome, elapsed) = simulate(job, Clock::new(noise, rng), &settings, rng);
     let case = |id| {
         let (point, family) = ([("P".to_owned(), 0.0)].into(), Some(family.clone()));

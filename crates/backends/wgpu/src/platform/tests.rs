@@ -6,7 +6,7 @@ use shader_bench_builds::Build;
 use shader_bench_check::timed_data;
 use shader_bench_record::{Cache, Kind, Language, Record};
 use shader_bench_runner::{CallMode, ContestantSpec, DeviceId, Reset, Work};
-use shader_bench_workload::{CaseSpec, Document, Source, Workload};
+use shader_bench_workload::{BuildId, CaseSpec, Document, Source, Workload};
 use wgpu::{Backend, Backends, InstanceFlags};
 
 use super::{Platform, instances};
@@ -33,10 +33,10 @@ fn drawing(passes: u32, cache: Cache) -> ContestantSpec {
     let record = Record::from_json(include_str!("../../../../record/tests/fixtures/schema-1.json"));
     let specs = CaseSpec::all(&[Arc::new(workload)], &record.unwrap().profile).unwrap();
     let case = specs[0].resolve(&[build]).unwrap();
-    let plan = case.builds[0].clone().unwrap();
+    let plan = case.builds.baseline().clone().unwrap();
     let data = timed_data(&case.checks, &[Some(plan.clone())], 1).unwrap();
     let mode = CallMode { kind: Kind::Kernel, cache, reset: Reset::default() };
-    ContestantSpec::new(plan, mode, &case.checks, &data, 0)
+    ContestantSpec::new(plan, mode, &case.checks, &data, BuildId::BASELINE)
 }
 
 /// All that one stamped batch sends under an API's rules.

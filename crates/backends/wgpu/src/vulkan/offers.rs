@@ -98,7 +98,7 @@ fn float_modes(request: &mut Request<'_>) {
     let has: vk::PhysicalDeviceFloatControlsProperties<'_> = request.properties();
     macro_rules! offer_modes {
         ($($mode:ident: $($member:ident)+),+) => {$(
-            for (bits, _) in [16, 32, 64].into_iter().zip([$(has.$member),+]).filter(|it| it.1 != 0) {
+            for (bits, _) in [16, 32, 64].into_iter().zip([$(has.$member),+]).filter(|(_, flag)| *flag != 0) {
                 request.offer(true, &[C::$mode]);
                 request.offered.insert(Feature::FloatMode(ExecutionMode::$mode as u32, bits));
             }
@@ -225,6 +225,9 @@ fn bare_extensions(request: &mut Request<'_>) {
         ("AMD_gcn_shader", has(amd::gcn_shader::NAME)),
         ("KHR_non_semantic_info", request.extend(khr::shader_non_semantic_info::NAME, 3)),
     ];
-    let names = extensions.into_iter().filter(|it| it.1).map(|it| format!("SPV_{}", it.0));
+    let names = extensions
+        .into_iter()
+        .filter(|(_, is_offered)| *is_offered)
+        .map(|(extension, _)| format!("SPV_{}", extension));
     request.offered.extend(names.map(Feature::Extension));
 }

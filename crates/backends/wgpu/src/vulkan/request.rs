@@ -41,7 +41,9 @@ impl<'a> Request<'a> {
     }
 
     pub fn offer(&mut self, is_there: bool, capabilities: &[Capability]) {
-        self.offered.extend(capabilities.iter().filter(|_| is_there).map(|&it| Feature::of(it)));
+        self.offered.extend(
+            capabilities.iter().filter(|_| is_there).map(|&capability| Feature::of(capability)),
+        );
     }
 
     /// Whether the device has the extension, which is core from Vulkan 1.`since`. It is enabled.
@@ -96,7 +98,8 @@ impl<'a> Request<'a> {
             }
             if link.is_null() {
                 self.added.push(Box::new(T::default()));
-                let added = self.added.last_mut().and_then(|it| it.downcast_mut::<T>());
+                let added =
+                    self.added.last_mut().and_then(|structure| structure.downcast_mut::<T>());
                 link = std::ptr::from_mut(added.expect("it was just added")).cast();
                 (*link).p_next = self.info.p_next.cast_mut().cast();
                 self.info.p_next = link.cast();
