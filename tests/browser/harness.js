@@ -43,6 +43,14 @@ export function pageTest(name, { url, ...options }, body) {
   });
 }
 
+/** A case is filled in when it opens, with further folds. @param {Page} page */
+export async function openEverything(page) {
+  const open = () => page.locator("details").evaluateAll((all) => all.forEach((one) => one.setAttribute("open", "")));
+  await open();
+  await page.waitForFunction(() => !document.querySelector("[data-charts]"));
+  await open();
+}
+
 /** @param {Locator} locator */
 export async function box(locator) {
   const found = await locator.boundingBox();

@@ -1,19 +1,11 @@
 import assert from "node:assert/strict";
 import axe from "axe-core";
 import { testPage } from "./browser.js";
-import { box, near, pageTest, style } from "./harness.js";
-
-/** @typedef {import("./harness.js").Page} Page */
+import { box, near, openEverything, pageTest, style } from "./harness.js";
 
 const varied = { url: testPage("varied") };
 
-/** @param {Page} page */
-async function openEverything(page) {
-  await page.locator("details").evaluateAll((all) => all.forEach((one) => one.setAttribute("open", "")));
-  await page.waitForFunction(() => !document.querySelector("[data-charts]"));
-}
-
-for (const name of ["varied", "hostile", "empty", "several", "sweep", "counted", "pictured"]) {
+for (const name of ["varied", "hostile", "empty", "several", "raced", "counted", "pictured", "corpus", "runtimes"]) {
   for (const [colorScheme, width] of /** @type {const} */ ([["light", 1280], ["dark", 360]])) {
     const options = { url: testPage(name), colorScheme, viewport: { width, height: 800 } };
     pageTest(`the ${name} page fits ${width} px and passes axe-core in ${colorScheme}`, options, async (page) => {
@@ -37,7 +29,7 @@ for (const colorScheme of /** @type {const} */ (["light", "dark"])) {
 
 pageTest("results come worst first, then the sections, the plot and the method", varied, async (page) => {
   const badges = await page.locator("#results .badge").allTextContents();
-  assert.deepEqual(badges, ["1 wrong-output", "1 slower", "1 faster", "1 unclear", "1 unsupported"]);
+  assert.deepEqual(badges, ["1 wrong-output", "1 not checked", "1 slower", "1 faster", "1 unclear", "1 unsupported"]);
   const ids = await page.locator("section").evaluateAll((all) => all.map(({ id }) => id).join(" "));
   assert.equal(ids, "results setup application memory computation execution custom changes rankings method legend");
   assert.equal(await page.locator("#setup .device").count(), 1);
@@ -47,7 +39,7 @@ pageTest("markup in names and messages stays text", { url: testPage("hostile") }
   await openEverything(page);
   assert.equal(await page.locator("img").count(), 0);
   assert.equal(await page.locator("script").count(), 2);
-  for (const place of [".notice", "#results", ".card h3", ".case .id", ".block.accent >> nth=1"]) {
+  for (const place of [".notice", "#results", ".card h3", ".case .id", ".first .block.accent >> nth=1"]) {
     const text = await page.locator(place).first().textContent();
     assert.match(text ?? "", /<\/script><img src=x onerror=alert\(1\)>/, place);
   }
@@ -75,7 +67,7 @@ pageTest("the axis's zero stands over the rows' zero", varied, async (page) => {
 
 pageTest("a case opens by keyboard to its samples, tables and timelines", varied, async (page) => {
   const blur = page.locator("#case-0");
-  await blur.locator("summary").focus();
+  await blur.locator("summary").first().focus();
   await page.keyboard.press("Enter");
   await blur.locator("svg").waitFor();
   const dots = await blur.locator("circle").evaluateAll((all) => all.map((dot) => dot.getAttribute("class")));
@@ -84,7 +76,7 @@ pageTest("a case opens by keyboard to its samples, tables and timelines", varied
   const captions = await blur.locator("caption").allTextContents();
   assert.deepEqual(captions.map((text) => text.split(/[:,]/)[0]), ["Source", "Times", "Probes", "Counts", "Checks", "Code"]);
   assert.deepEqual(await blur.getByRole("row", { name: "loads" }).locator("td").allTextContents(), ["4", "2"]);
-  assert.equal(await blur.locator("gpu-timeline").count(), 2);
+  assert.equal(await blur.locator("gpu-timeline:visible").count(), 2);
   assert.equal(await blur.locator(".block.warning").first().textContent(), "upload (host-timed)");
 });
 
@@ -106,7 +98,7 @@ pageTest("without scripts the results and the tables are still there", { ...vari
 
 pageTest("a sweep's winner and its chart are on the first screen", { url: testPage("sweep") }, async (page) => {
   assert.ok((await box(page.getByText("TILE=16 wins").first())).bottom < 720);
-  const bars = page.locator(".sweep li i");
+  const bars = page.locator(".sweep ol i");
   const [best, worst] = [await box(bars.first()), await box(bars.last())];
   assert.ok(best.bottom < 720);
   near(worst.width / best.width, 1.9, 0.02);

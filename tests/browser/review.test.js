@@ -61,19 +61,42 @@ pageTest("a drag goes on when the pointer strays from the timeline", traced, asy
   near((await box(chart.getByTitle("upload"))).x, before.x - 300);
 });
 
-pageTest("a trace says which part of it the table has, and both builds share a scale", traced, async (page) => {
-  const sum = await page.locator(".trace > p").first().textContent();
-  const gpu = await page.getByRole("row", { name: /^GPU/ }).locator("td").first().textContent();
-  assert.match(sum ?? "", /passes took 15\.00 µs/);
-  assert.ok(sum?.includes(gpu?.split(" (")[0] ?? "?"), `${sum} lacks ${gpu}`);
+pageTest("a first call says that it is not the case's time, and both builds share a scale", traced, async (page) => {
+  assert.ok(await page.locator("#case-0").getByText("This is not the case's time").isVisible());
+  assert.equal(await page.locator("#case-0").getByText("A typical call").count(), 0);
   const uploads = page.getByTitle("upload");
   near((await box(uploads.last())).width / (await box(uploads.first())).width, 6 / 11, 0.01);
+});
+
+for (const [index, clock] of /** @type {const} */ ([[1, "GPU"], [2, "host"]])) {
+  pageTest(`a timeline is a typical call that adds up to the median ${clock} time`, { url: `${testPage("traced")}#case-${index}` }, async (page) => {
+    const traces = page.locator(".charts > .trace");
+    await traces.first().waitFor();
+    assert.equal(await page.locator("gpu-timeline:visible").count(), 2);
+    const above = (await page.locator(".inside dt:text-is('median call') + dd").textContent())?.split(" → ") ?? [];
+    const table = await page.getByRole("row", { name: new RegExp(`^${clock}`) }).locator("td").allTextContents();
+    assert.deepEqual(table.map((text) => text.split(" (")[0]), above);
+    for (const [side, median] of above.entries()) {
+      const trace = traces.nth(side);
+      assert.ok(await trace.getByText(`In all ${median}, the median ${clock} time.`).isVisible());
+      const drawn = (await trace.locator(".summary").textContent())?.match(/over ([\d.]+) µs/)?.[1];
+      near(Number(drawn), parseFloat(median), 0.1);
+    }
+  });
+}
+
+pageTest("passes of one name are numbered, and each has its share of the call", { url: `${testPage("traced")}#case-1` }, async (page) => {
+  const trace = page.locator(".charts > .trace").first();
+  await trace.waitFor();
+  assert.deepEqual(await trace.locator(".block").allTextContents(), ["1. blur.wgsl", "2. blur.wgsl", "3. tone.wgsl"]);
+  const buttons = await trace.locator(":scope > button").allTextContents();
+  assert.deepEqual(buttons.map((text) => Math.round(parseFloat(text.split(", ")[1] ?? ""))), [25, 50, 25]);
 });
 
 for (const viewport of [{ width: 1280, height: 720 }, { width: 390, height: 800 }]) {
   pageTest(`many changes leave a sweep's winner on the first screen at ${viewport.width} px`, { url: testPage("crowded"), viewport }, async (page) => {
     assert.ok((await box(page.getByText("TILE=16 wins").first())).bottom < viewport.height);
-    assert.ok((await box(page.locator(".sweep li i").first())).bottom < viewport.height);
+    assert.ok((await box(page.locator(".sweep ol i").first())).bottom < viewport.height);
   });
 }
 
@@ -99,7 +122,7 @@ pageTest("the percent axis does not hide a row that the keyboard reaches", { url
   }
 });
 
-pageTest("the legend is linked from the top, and has every word of a badge or a bar", { url: testPage("varied") }, async (page) => {
+for (const name of ["varied", "raced", "corpus"]) pageTest(`the legend is linked from the top, and has every word of the ${name} page's badges and bars`, { url: testPage(name) }, async (page) => {
   await page.locator("nav").getByRole("link", { name: "Legend" }).click();
   const defined = [...(await page.locator("#legend dt, #method b").allTextContents())].flatMap((it) => it.split(", "));
   const used = await page.locator(".case .badge, .measure b").allTextContents();

@@ -204,6 +204,25 @@ timelineTest("dragging pans", async (page) => {
   near((await box(page.getByTitle("blur"))).x, before.x - 300);
 });
 
+timelineTest("a drag neither pins the cursor nor chooses the block that it began on", async (page) => {
+  await set(page, { unitsPerMs: 1000 });
+  const [upload, blur] = [await box(page.getByTitle("upload")), await box(page.getByTitle("blur"))];
+  await page.mouse.click(upload.x + 800, upload.y + 5);
+  await page.mouse.move(blur.x + 100, blur.y + 5);
+  await page.mouse.down();
+  await page.mouse.move(blur.x - 200, blur.y + 5, { steps: 10 });
+  await page.mouse.up();
+  await page.mouse.move(blur.x - 200, blur.y + 300, { steps: 5 });
+  near(await currentTime(page), 0.8, 0.01);
+  await page.getByRole("button", { name: "Zoom in" }).click();
+  near(await currentTime(page), 0.5, 0.01);
+});
+
+timelineTest("the legend has the tones that the trace uses", async (page) => {
+  await set(page, { legend: { accent: "a pass", error: "wrong" }, streams: [{ label: "a", events: [{ label: "b", start: 0, duration: 1 }] }] });
+  assert.deepEqual(await page.locator(".legend li").allTextContents(), ["a pass"]);
+});
+
 timelineTest("a least duration sets the scale", async (page) => {
   const before = await box(page.getByTitle("blur"));
   await set(page, { leastDuration: 8 });

@@ -10,6 +10,7 @@ use crate::pair::Side;
 use crate::race::Race;
 use crate::rule::Rule;
 use crate::run::Record;
+use crate::series::Series;
 
 #[derive(Clone, Debug)]
 pub struct Ranking<'a> {
@@ -28,7 +29,10 @@ pub struct Place<'a> {
     pub case: &'a Case,
     /// Which of the case's builds this is: the candidate, but for one place in a ranking of builds.
     pub side: Side,
+    /// Of the case's own samples. In a race, those came before it and decided nothing.
     pub median_ns: f64,
+    /// The time of a call by which it has its place, if that was taken side by side with the others.
+    pub paired_ns: Option<f64>,
     /// Time over the first place's, minus one. Null unless the two were sampled against each other.
     pub behind: Option<Change>,
     /// Whether it was shown to be slower than the first place, or lost a heat.
@@ -44,8 +48,15 @@ struct Runner<'a> {
 impl<'a> Runner<'a> {
     fn new(case: &'a Case, side: Side, metric: Metric) -> Option<Self> {
         let median_ns = case.times_on(metric, side)?.median;
-        let place = Place { case, side, median_ns, behind: None, is_beaten: false };
+        let place =
+            Place { case, side, median_ns, paired_ns: None, behind: None, is_beaten: false };
         Some(Self { place, levels: case.levels(metric, side) })
+    }
+
+    /// The median of its blocks' times.
+    fn typical_ns(&self) -> Option<f64> {
+        let times = self.levels.as_ref()?.values().map(|level| level.exp());
+        Some(Series::new(times.collect())?.median)
     }
 
     fn against(&self, first: &Self) -> Option<Estimate> {
@@ -169,6 +180,10 @@ impl Record {
         let leads: Vec<_> =
             runners.iter().map(|runner| Some(runner.against(longest?)?.ratio())).collect();
         if has_raced || leads.iter().all(Option::is_some) {
+            let longest_ns = longest.and_then(Runner::typical_ns);
+            for (runner, lead) in runners.iter_mut().zip(&leads) {
+                runner.place.paired_ns = lead.zip(longest_ns).map(|(lead, ns)| lead * ns);
+            }
             let mut ordered: Vec<_> =
                 leads.into_iter().map(|lead| lead.unwrap_or(f64::INFINITY)).zip(runners).collect();
             ordered.sort_by(|a, b| a.0.total_cmp(&b.0));

@@ -62,8 +62,11 @@ pub struct Measured {
     pub plan_sha256: Option<String>,
     /// The distinct workgroup counts of the direct dispatches, in order of first use.
     pub groups: Vec<[u64; 3]>,
-    /// One traced call, with its upload and readback.
+    /// The first call, traced with its upload and readback.
     pub timeline: Vec<Span>,
+    /// A call as it was timed, traced after the samples. Empty where the call is just one step.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warm_timeline: Vec<Span>,
 }
 
 impl Measured {

@@ -3,7 +3,8 @@
 /**
  * @typedef {import("./gpu-timeline.js").Stream} Stream
  * @typedef {import("./gpu-timeline.js").GpuTimeline} GpuTimeline
- * @typedef {{ name: string, gpu: number | null, samples: number[], order: number[], block: number[], streams: Stream[] }} Side
+ * @typedef {{ caption: string, streams: Stream[] }} Call
+ * @typedef {{ name: string, samples: number[], order: number[], block: number[], typical: Call | null, first: Call | null }} Side
  * @typedef {{ baseline: Side, candidate: Side }} Sides
  */
 
@@ -11,7 +12,12 @@ const SIDES = /** @type {const} */ (["baseline", "candidate"]);
 const TIME_UNITS = /** @type {const} */ ([["s", 1e9], ["ms", 1e6], ["µs", 1e3]]);
 /** In interquartile ranges, as for the record's count of outliers. */
 const FENCE = 3;
-const MOST_PASSES = 16;
+const TONES = {
+  accent: "a pass, timed by the GPU",
+  error: "a pass of a build whose output is wrong",
+  success: "a copy, timed by the GPU",
+  warning: "timed by the host",
+};
 const PLOT = { top: 8, height: 144, gutter: 64 };
 
 /** @param {number} ns */
@@ -58,7 +64,7 @@ function samplesChart(sides) {
   figure.innerHTML = "<figcaption><h3>Samples in time order</h3></figcaption>";
   const sampled = SIDES.filter((side) => sides[side].samples.length > 0);
   const key = sampled.map((side) => `${side === "baseline" ? "○" : "●"} ${sides[side].name}`).join(", ");
-  const legend = Object.assign(document.createElement("p"), { textContent: `${key}. Upright lines part the blocks.` });
+  const legend = Object.assign(document.createElement("p"), { textContent: `${key}. Upright lines part the blocks, and level lines mark the times at the left.` });
   const off = points.filter(({ ns }) => isOff(ns)).length;
   if (off > 0) legend.append(` Red marks at the edge are off the scale: ${off} of ${points.length}.`);
   figure.firstElementChild?.append(legend);
@@ -80,44 +86,58 @@ function samplesChart(sides) {
   return [figure];
 }
 
-/** @param {Sides} sides */
+/**
+ * The first call is cold, so it is folded away wherever there is a typical one.
+ * @param {Sides} sides
+ */
 function timelines(sides) {
-  const traced = SIDES.filter((side) => sides[side].streams.some(({ events }) => events.length > 0));
-  if (traced.length === 0) return [];
-  const events = traced.flatMap((side) => sides[side].streams.flatMap((stream) => stream.events));
-  const leastDuration = events.reduce((end, { start, duration }) => Math.max(end, start + duration), 0);
+  const typical = traces(sides, "typical", "A typical call");
+  const first = traces(sides, "first", "The first call");
+  if (first.length === 0) return typical;
+  const cold = Object.assign(document.createElement("details"), { className: "first", open: typical.length === 0 });
+  cold.appendChild(document.createElement("summary")).textContent = "The first call, with its upload and readback";
   const about = Object.assign(document.createElement("p"), {
     className: "quiet",
     textContent:
-      "A traced call is seen once, apart from the samples. It uploads every input, times each pass by itself and " +
-      "reads every output back, so it can take far longer than a timed call. " +
-      "Square blocks are passes, round ones copies, and dashed ones were timed by the host.",
+      "This is not the case's time. The call is cold and seen once. It uploads every input, times each pass by " +
+      "itself and reads every output back, so it can take far longer than a timed call.",
   });
-  return [about, ...traced.map((side) => trace(sides[side], leastDuration))];
+  cold.append(about, ...first);
+  return [...typical, cold];
+}
+
+/**
+ * One kind of call for each build that has it, on one scale.
+ * @param {Sides} sides
+ * @param {"typical" | "first"} kind
+ * @param {string} title
+ */
+function traces(sides, kind, title) {
+  const calls = SIDES.flatMap((side) => {
+    const { name, [kind]: call } = sides[side];
+    return call ? [{ heading: `${title}: ${name}`, ...call }] : [];
+  });
+  const events = calls.flatMap(({ streams }) => streams.flatMap((stream) => stream.events));
+  const leastDuration = events.reduce((end, { start, duration }) => Math.max(end, start + duration), 0);
+  return calls.map((call) => trace(call, leastDuration));
 }
 
 /**
  * One build's timeline. Its passes can be a few pixels wide, so each has a button below it too.
- * @param {Side} side
+ * @param {Call & { heading: string }} call
  * @param {number} leastDuration
  */
-function trace({ name, gpu, streams }, leastDuration) {
+function trace({ heading, caption, streams }, leastDuration) {
   const chart = /** @type {GpuTimeline} */ (document.createElement("gpu-timeline"));
-  Object.assign(chart, { heading: `One traced call: ${name}`, leastDuration, streams });
+  Object.assign(chart, { heading, legend: TONES, leastDuration, streams });
   const whole = Object.assign(document.createElement("div"), { className: "trace" });
   whole.append(chart);
-  const passes = streams.find(({ label }) => label === "compute")?.events ?? [];
-  if (passes.length === 0) return whole;
-
-  const total = time(1e6 * passes.reduce((sum, { duration }) => sum + duration, 0));
-  const table = gpu === null ? "" : ` That is what to hold against the table's GPU time, ${time(gpu)}.`;
-  whole.appendChild(document.createElement("p")).textContent = `The passes took ${total} of this call.${table}`;
-  for (const pass of passes.slice(0, MOST_PASSES)) {
+  if (caption) whole.appendChild(document.createElement("p")).textContent = caption;
+  for (const pass of streams.find(({ label }) => label === "compute")?.events ?? []) {
     const button = whole.appendChild(document.createElement("button"));
     button.textContent = `${pass.label}, ${time(1e6 * pass.duration)}`;
     button.addEventListener("click", () => chart.enlarge(pass));
   }
-  if (passes.length > MOST_PASSES) whole.append(`and ${passes.length - MOST_PASSES} more`);
   return whole;
 }
 

@@ -26,7 +26,7 @@ const TEMPLATE = `<style>
   * { box-sizing: border-box; }
   figure { margin: 0; color: var(--text, CanvasText); }
   figcaption { display: flex; align-items: center; gap: 4px; margin-bottom: 4px; }
-  h3 { flex: 1; margin: 0; font-size: 1em; }
+  h3 { flex: 1; margin: 0; overflow-wrap: anywhere; font-size: 1em; }
   button { min-width: 28px; height: 28px; border: 1px solid var(--line, gray); border-radius: 4px;
     background: none; color: inherit; font: inherit; cursor: pointer; }
   button[aria-disabled="true"] { opacity: 0.4; cursor: default; }
@@ -40,9 +40,9 @@ const TEMPLATE = `<style>
   .ticks { position: relative; height: 20px; color: var(--muted, GrayText); }
   .ticks span { position: absolute; padding-left: 3px; border-left: 1px solid var(--line, gray); white-space: nowrap; }
   .lane { position: relative; background: color-mix(in srgb, var(--line, gray) 35%, transparent); }
-  .block { --fill: color-mix(in srgb, var(--tone) 28%, var(--surface, Canvas));
-    position: absolute; inset-block: 2px; border: 1px solid var(--tone); background: var(--fill);
-    line-height: 20px; text-indent: 4px; }
+  .block, .swatch { --fill: color-mix(in srgb, var(--tone) 28%, var(--surface, Canvas));
+    border: 1px solid var(--tone); background: var(--fill); }
+  .block { position: absolute; inset-block: 2px; line-height: 20px; text-indent: 4px; }
   /* A block too narrow for its label has it alongside, as far as the next block. */
   .block.beside span { position: absolute; left: 100%; max-width: calc(var(--gap) * var(--scale) * 1px); }
   .block.crowded span { display: none; }
@@ -51,6 +51,9 @@ const TEMPLATE = `<style>
   .warning { --tone: var(--warning, #a86f0a); border-style: dashed; }
   .error { --tone: var(--error, #d13b42);
     background: repeating-linear-gradient(45deg, var(--fill) 0 4px, var(--surface, Canvas) 4px 8px); }
+  .legend { display: flex; flex-wrap: wrap; gap: 0 14px; margin: 2px 0 0; padding: 0; list-style: none;
+    color: var(--muted, GrayText); font-size: 12px; }
+  .swatch { display: inline-block; width: 20px; height: 12px; margin-right: 4px; vertical-align: -2px; }
   .cursor { position: absolute; inset-block: 0; border-left: 1px dashed; pointer-events: none; }
   .keys { margin: 0; color: var(--muted, GrayText); font-size: 12px; }
   .summary { min-height: 2.9em; margin: 2px 0 0; color: var(--muted, GrayText); font-size: 12px; }
@@ -72,8 +75,9 @@ const TEMPLATE = `<style>
       <div class="canvas"><div class="ticks"></div><div class="lanes"></div><div class="cursor"></div></div>
     </div>
   </div>
+  <ul class="legend"></ul>
   <p class="summary" aria-live="polite" aria-atomic="true"></p>
-  <p class="keys">Click a block and press + to enlarge it. Drag to pan. Keys: ← → move, ↑ ↓ go to the next block, + − zoom.</p>
+  <p class="keys">The dashed line is the cursor. Click a block and press + to enlarge it. Drag to pan. Keys: ← → move, ↑ ↓ go to the next block, + − zoom.</p>
 </figure>`;
 
 /** @param {number} ms */
@@ -105,7 +109,9 @@ export class GpuTimeline extends HTMLElement {
   #chosen;
   /** @type {Map<HTMLElement, Span>} */
   #blocks = new Map();
-  /** @type {{ x: number, scrollLeft: number } | undefined} */
+  /** @type {Partial<Record<Tone, string>>} */
+  #legend = {};
+  /** A press of the pointer, which is a click until it has moved. @type {{ x: number, scrollLeft: number, isDrag: boolean } | undefined} */
   #grip;
 
   constructor() {
@@ -116,18 +122,23 @@ export class GpuTimeline extends HTMLElement {
       if (!this.#frame) this.#seek((clientX - this.#part("canvas").getBoundingClientRect().left) / this.#scale);
     };
     view.addEventListener("pointermove", (event) => {
-      const moved = this.#grip && event.buttons ? event.clientX - this.#grip.x : 0;
-      if (this.#grip && Math.abs(moved) > SLOP) view.scrollLeft = this.#grip.scrollLeft - moved;
-      else follow(event);
+      const grip = event.buttons ? this.#grip : undefined;
+      if (!grip) return follow(event);
+      grip.isDrag ||= Math.abs(event.clientX - grip.x) > SLOP;
+      if (grip.isDrag) view.scrollLeft = grip.scrollLeft - (event.clientX - grip.x);
     });
     this.#part("canvas").addEventListener("pointerdown", (event) => {
-      this.#grip = { x: event.clientX, scrollLeft: view.scrollLeft };
-      follow(event);
-      this.#pinned = this.#currentTime;
-      this.#chosen = this.#spanAt(event);
+      this.#grip = { x: event.clientX, scrollLeft: view.scrollLeft, isDrag: false };
       view.setPointerCapture(event.pointerId);
     });
-    view.addEventListener("pointerup", () => (this.#grip = undefined));
+    view.addEventListener("pointerup", (event) => {
+      if (this.#grip && !this.#grip.isDrag) {
+        follow(event);
+        this.#pinned = this.#currentTime;
+        this.#chosen = this.#spanAt(event);
+      }
+      this.#grip = undefined;
+    });
     view.addEventListener("pointerleave", () => {
       this.#grip = undefined;
       if (!this.#frame && this.#pinned !== undefined) this.currentTime = this.#pinned;
@@ -141,7 +152,7 @@ export class GpuTimeline extends HTMLElement {
 
   connectedCallback() {
     // A property set before the element was defined hides its accessor.
-    for (const name of ["heading", "leastDuration", "streams", "unitsPerMs", "currentTime"]) {
+    for (const name of ["heading", "legend", "leastDuration", "streams", "unitsPerMs", "currentTime"]) {
       const early = Object.getOwnPropertyDescriptor(this, name);
       if (early && Reflect.deleteProperty(this, name)) Reflect.set(this, name, early.value);
     }
@@ -158,6 +169,14 @@ export class GpuTimeline extends HTMLElement {
 
   set heading(text) { this.#root.querySelector("h3")?.replaceChildren(text); }
 
+  /** What each tone stands for. Those that the trace uses are shown below it. */
+  get legend() { return this.#legend; }
+
+  set legend(meanings) {
+    this.#legend = meanings;
+    this.#drawLegend();
+  }
+
   get streams() { return this.#streams; }
 
   set streams(streams) {
@@ -167,6 +186,7 @@ export class GpuTimeline extends HTMLElement {
     this.#chosen = undefined;
     this.#part("gutter").replaceChildren(...streams.map(({ label }) => create("div", "", label)));
     this.#part("lanes").replaceChildren(...streams.map((stream) => this.#lane(stream)));
+    this.#drawLegend();
     this.#layOut();
   }
 
@@ -232,6 +252,16 @@ export class GpuTimeline extends HTMLElement {
     return lane;
   }
 
+  #drawLegend() {
+    const used = new Set(this.#spans().map(({ tone = "accent" }) => String(tone)));
+    const items = Object.entries(this.#legend).filter(([tone]) => used.has(tone)).map(([tone, meaning]) => {
+      const item = document.createElement("li");
+      item.append(create("i", `swatch ${tone}`), meaning);
+      return item;
+    });
+    this.#part("legend").replaceChildren(...items);
+  }
+
   #layOut() {
     const duration = this.#duration || 1;
     const least = (this.#part("view").clientWidth || 1) / duration;
@@ -285,7 +315,8 @@ export class GpuTimeline extends HTMLElement {
     view.ariaValueText = position;
     const streams = this.#streams.map(({ label }) => label).join(", ") || "none";
     const events = `${spans.length} ${spans.length === 1 ? "event" : "events"}`;
-    const text = `Streams: ${streams}. ${events} over ${format(this.#duration)}. ${position}`;
+    const end = spans.reduce((latest, { start, duration }) => Math.max(latest, start + duration), 0);
+    const text = `Streams: ${streams}. ${events} over ${format(end)}. ${position}`;
     // A live region is read out again whenever it is written to.
     if (this.#part("summary").textContent !== text) this.#part("summary").textContent = text;
   }

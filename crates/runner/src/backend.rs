@@ -58,6 +58,12 @@ pub trait Backend {
         None
     }
 
+    /// Traces a warm call in the arena, prepared as a timed one is. It gives no spans where that
+    /// would add nothing to the samples, or where the backend cannot.
+    fn trace(&self, _id: ContestantId, _device: DeviceId) -> Result<Vec<Span>, NoVerdict> {
+        Ok(Vec::new())
+    }
+
     /// Times parts of a call on the host, where the contestant's last checked call ran in the arena.
     fn probes(&self, _id: ContestantId) -> Result<Vec<(String, Series)>, NoVerdict> {
         Ok(Vec::new())

@@ -67,6 +67,15 @@ impl<'a, 'run> CheckHost<'a, 'run> {
         self.builds[build].contestant.as_ref().expect("a build is compiled before it is checked")
     }
 
+    /// Traces a call as it was timed. The arena must be open.
+    pub fn trace(&mut self, build: BuildId) -> Result<(), NoVerdict> {
+        let case = self.contestant(build).case.clone();
+        self.context.announce(&case, Some(build), self.phase);
+        let spans = self.context.backend.trace(self.contestant(build).id, DeviceId::home_of(build));
+        self.builds[build].measured.warm_timeline = spans.map_err(|fault| fault.of_build(build))?;
+        Ok(())
+    }
+
     /// Takes a build's probes, if its last call ran in the arena.
     pub fn probe(&mut self, build: BuildId) -> Result<(), NoVerdict> {
         let probes = self.context.backend.probes(self.contestant(build).id);

@@ -131,7 +131,8 @@ impl Member<'_> {
         sampler.block(&mut executor, &mut rng)
     }
 
-    /// Checks each build again, on the device that it was not first checked on, and takes the probes.
+    /// Checks each build again, on the device that it was not first checked on, and takes its
+    /// probes and its trace.
     fn conclude(&mut self, context: &mut Context<'_>) {
         let (prepared, calls) =
             (&mut self.prepared, self.sampler.as_ref().map_or(1, CaseSampler::calls));
@@ -145,7 +146,8 @@ impl Member<'_> {
             let mut host = host.after_batches_of(calls);
             let checked = checker
                 .check_in_sequence(build, Memory::Timed, &mut host)
-                .and_then(|()| host.probe(build));
+                .and_then(|()| host.probe(build))
+                .and_then(|()| host.trace(build));
             checked.unwrap_or_else(|fault| prepared.fail(fault));
         }
     }

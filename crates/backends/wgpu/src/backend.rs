@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::time::Duration;
 
-use shader_bench_record::{Counts, Series};
+use shader_bench_record::{Counts, Metric, Series, Span};
 use shader_bench_runner::{
     Backend, Capabilities, CheckedCall, ContestantId, ContestantSpec, DeviceId, Machine, PerDevice,
     Returned, Visit, VisitFault, Visited,
@@ -13,10 +13,12 @@ use shader_bench_workload::{NoVerdict, Plan};
 
 use crate::adapter::{self, OpenError};
 use crate::arena::Arena;
+use crate::call::Caller;
 use crate::checked_call::Checks;
 use crate::clock_boost::ClockBoost;
 use crate::contestant::Contestant;
 use crate::devices::{DevicePair, Devices, GpuId};
+use crate::trace;
 use crate::unthreaded::{self, ThreadSetting};
 use crate::visit::{self, Visitor};
 
@@ -149,6 +151,21 @@ impl Backend for WgpuBackend {
         let state = self.state.borrow();
         let gpu = &self.devices[state.arenas.as_ref()?[DeviceId::First].gpu];
         gpu.launch_ns(&state.entries[&id].contestant.spec)
+    }
+
+    fn trace(&self, id: ContestantId, device: DeviceId) -> Result<Vec<Span>, NoVerdict> {
+        let State { entries, arenas } = &mut *self.state.borrow_mut();
+        let Contestant { spec, compiled, .. } = &entries[&id].contestant;
+        let is_one_timed_step = spec.plan.steps.len() == 1
+            && spec.mode.kind.metric() == Metric::GpuNs
+            && self.capabilities.timer_step_ns.is_some();
+        if is_one_timed_step {
+            return Ok(Vec::new());
+        }
+        let arena = &mut arenas.as_mut().expect("a trace needs an open arena")[device];
+        let gpu = &self.devices[arena.gpu];
+        let bound = compiled[&arena.gpu].bind(gpu, arena.places(&spec.plan))?;
+        trace::warm_call(&mut Caller { gpu, arena, spec, bound: &bound })
     }
 
     fn probes(&self, id: ContestantId) -> Result<Vec<(String, Series)>, NoVerdict> {

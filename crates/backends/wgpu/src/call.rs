@@ -148,7 +148,7 @@ impl Caller<'_> {
     }
 
     /// For the host's clock, the preparation must have ended before the call.
-    fn prepare_apart(&mut self) {
+    pub fn prepare_apart(&mut self) {
         if self.spec.mode.prepares() {
             let mut encoder = self.gpu.encoder();
             self.prepare(&mut encoder);
@@ -186,7 +186,7 @@ impl Caller<'_> {
         Ok(())
     }
 
-    fn upload(&self) {
+    pub fn upload(&self) {
         for (id, bytes) in self.spec.inputs.packed(&self.arena.host.staging) {
             self.gpu.write(&self.bound.places[id], bytes);
         }
@@ -194,7 +194,7 @@ impl Caller<'_> {
     }
 
     /// Submits `encoder` with the outputs' copies behind it, and brings them into host memory.
-    fn read_back(&mut self, mut encoder: wgpu::CommandEncoder) -> Result<(), NoVerdict> {
+    pub fn read_back(&mut self, mut encoder: wgpu::CommandEncoder) -> Result<(), NoVerdict> {
         let download = self
             .gpu
             .download(self.bound.places_where(|resource| resource.role.is_checked()), &mut encoder);

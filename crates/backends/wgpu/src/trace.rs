@@ -1,11 +1,12 @@
-//! Traces a build's first call.
+//! Traces a build's first call, and a warm call as it was timed.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
-use shader_bench_record::{Clock, Kind, Span, Stream};
+use shader_bench_record::{Artifact, Clock, Kind, Span, Stream};
 use shader_bench_runner::FirstCall;
-use shader_bench_workload::{Bytes, NoVerdict, ResourceId, Step};
+use shader_bench_workload::{Bytes, NoVerdict, Plan, ResourceId, Step};
 
+use crate::call::Caller;
 use crate::device::Gpu;
 use crate::pipelines::Bound;
 use crate::stopwatch::Before;
@@ -13,12 +14,34 @@ use crate::stopwatch::Before;
 /// More steps than this share spans, which keeps the record small.
 const MAX_TRACED_PASSES: usize = 24;
 
+/// Warm calls are traced until there are this many, or until they have taken this long.
+const MOST_WARM_CALLS: usize = 5;
+const WARM_CALLS_TIME: Duration = Duration::from_millis(10);
+
+/// How a traced call's steps reach the GPU.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Submit {
+    /// As a checked call's do, with a look at the counts of each indirect dispatch.
+    Checked,
+    Together,
+    EachPass,
+}
+
 struct Timeline {
     origin: Instant,
     spans: Vec<Span>,
 }
 
 impl Timeline {
+    fn start() -> Self {
+        Self { origin: Instant::now(), spans: Vec::new() }
+    }
+
+    fn finish(mut self) -> Vec<Span> {
+        self.spans.sort_by_key(|span| span.start_ns);
+        self.spans
+    }
+
     fn now_ns(&self) -> u64 {
         self.origin.elapsed().as_nanos() as u64
     }
@@ -36,22 +59,41 @@ impl Timeline {
         duration_ns
     }
 
+    fn on_host<T>(&mut self, stream: Stream, label: &str, work: impl FnOnce() -> T) -> T {
+        let start_ns = self.now_ns();
+        let result = work();
+        self.close(stream, label, start_ns);
+        result
+    }
+
     /// Runs one call with each step timed by itself, and returns the host's time for all of it.
-    fn call(&mut self, gpu: &Gpu, bound: &Bound) -> Result<u64, NoVerdict> {
+    fn call(&mut self, gpu: &Gpu, bound: &Bound, submit: Submit) -> Result<u64, NoVerdict> {
         let steps = bound.calls(1);
         let passes: Vec<_> = steps.chunks(steps.len().div_ceil(MAX_TRACED_PASSES)).collect();
-        let (begun_ns, mut encoder) = (self.now_ns(), gpu.encoder());
-        for steps in &passes {
-            let lap = gpu.stopwatch.borrow_mut().start_lap(Before::Nothing);
-            bound.encode_checked(gpu, steps, lap.as_ref(), &mut encoder)?;
-        }
-        let commands = encoder.finish();
+        let encoded = |passes: &[&[usize]]| {
+            let mut encoder = gpu.encoder();
+            for steps in passes {
+                let lap = gpu.stopwatch.borrow_mut().start_lap(Before::Nothing);
+                match submit {
+                    Submit::Checked => {
+                        bound.encode_checked(gpu, steps, lap.as_ref(), &mut encoder)?
+                    }
+                    _ => bound.encode(gpu, steps, lap.as_ref(), &mut encoder),
+                }
+            }
+            Ok::<_, NoVerdict>(encoder.finish())
+        };
+        let (first, later) =
+            passes.split_at(if submit == Submit::EachPass { 1 } else { passes.len() });
+        let begun_ns = self.now_ns();
+        let commands = self.on_host(Stream::Sync, "encode", || encoded(first))?;
         let submitted_ns = self.now_ns();
         gpu.submit_commands(commands);
+        for pass in later {
+            gpu.submit_commands(encoded(&[pass])?);
+        }
         self.close(Stream::Sync, "submit", submitted_ns);
-        let waiting_ns = self.now_ns();
-        gpu.wait();
-        self.close(Stream::Sync, "wait", waiting_ns);
+        self.on_host(Stream::Sync, "wait", || gpu.wait());
         let ended_ns = self.now_ns();
 
         let spans: Result<Vec<_>, _> = gpu.stopwatch.borrow_mut().read().into_iter().collect();
@@ -83,14 +125,22 @@ fn describe(bound: &Bound, steps: &[usize]) -> (Stream, String) {
         (Step::Copy { to, .. }, 1) => {
             (Stream::Copy, format!("copy to {}", plan.resources[*to].name))
         }
-        (step, 1) => (
-            Stream::Compute,
-            step.programs()
-                .last()
-                .map(|&program| plan.programs[program].artifact.file.clone())
-                .unwrap_or_default(),
-        ),
+        (step, 1) => {
+            let name = step.programs().last().map(|&program| program_name(plan, program));
+            (Stream::Compute, name.unwrap_or_default())
+        }
         (_, count) => (Stream::Compute, format!("steps {} to {}", steps[0] + 1, steps[0] + count)),
+    }
+}
+
+/// Its file, and its entry point too if the plan runs another of that file and stage.
+fn program_name(plan: &Plan, program: usize) -> String {
+    let own = &plan.programs[program];
+    let Artifact { file, entry, .. } = &own.artifact;
+    let mut alike = plan.programs.iter().filter(|other| other.stage == own.stage);
+    match alike.any(|other| other.artifact.file == *file && other.artifact.entry != *entry) {
+        true => format!("{file}:{entry}"),
+        false => file.clone(),
     }
 }
 
@@ -133,11 +183,11 @@ pub(crate) fn first_call(
     };
     // Poison is the check's business, and no part of the call.
     write(false);
-    let mut timeline = Timeline { origin: Instant::now(), spans: Vec::new() };
+    let mut timeline = Timeline::start();
     first.uploaded_bytes = write(true);
     let upload_ns = timeline.close(Stream::Copy, "upload", 0);
     first.setup_ns += upload_ns;
-    let passes_ns = timeline.call(gpu, bound)?;
+    let passes_ns = timeline.call(gpu, bound, Submit::Checked)?;
     let (reading_ns, mut encoder) = (timeline.now_ns(), gpu.encoder());
     let outputs =
         gpu.download(bound.places_where(|resource| resource.role.is_checked()), &mut encoder);
@@ -150,9 +200,49 @@ pub(crate) fn first_call(
         Kind::Readback => readback_ns,
         Kind::Kernel | Kind::Chain | Kind::OneSubmission | Kind::Submissions => passes_ns,
     };
-    timeline.spans.sort_by_key(|span| span.start_ns);
-    first.timeline = timeline.spans;
+    first.timeline = timeline.finish();
     Ok(())
+}
+
+/// Traces a few calls as they are timed, and gives the one whose steps took the median time.
+pub(crate) fn warm_call(caller: &mut Caller<'_>) -> Result<Vec<Span>, NoVerdict> {
+    // The build has just been timed and checked, so its pipelines need no untimed call.
+    caller.take_over(0);
+    let start = Instant::now();
+    let mut calls = Vec::new();
+    while calls.is_empty() || (calls.len() < MOST_WARM_CALLS && start.elapsed() < WARM_CALLS_TIME) {
+        caller.prepare_apart();
+        calls.push(timed_call(caller)?);
+    }
+    caller.gpu.validated()?;
+    calls.sort_by_key(|spans| {
+        let on = |clock| spans.iter().filter(move |span| span.clock == clock);
+        [Clock::Gpu, Clock::Host].map(|clock| on(clock).map(|span| span.duration_ns).sum::<u64>())
+    });
+    Ok(calls.swap_remove((calls.len() - 1) / 2))
+}
+
+/// All that a call of the contestant's kind includes.
+fn timed_call(caller: &mut Caller<'_>) -> Result<Vec<Span>, NoVerdict> {
+    let Caller { gpu, spec, bound, .. } = *caller;
+    let kind = spec.mode.kind;
+    let is_application = matches!(kind, Kind::Application | Kind::FieldReads);
+    let mut timeline = Timeline::start();
+    if is_application {
+        timeline
+            .on_host(Stream::Copy, "packing", || spec.inputs.pack(&mut caller.arena.host.staging));
+    }
+    if is_application || kind == Kind::Upload {
+        timeline.on_host(Stream::Copy, "upload", || caller.upload());
+    }
+    if !matches!(kind, Kind::Upload | Kind::Readback) {
+        let submit = if kind == Kind::Submissions { Submit::EachPass } else { Submit::Together };
+        timeline.call(gpu, bound, submit)?;
+    }
+    if is_application || kind == Kind::Readback {
+        timeline.on_host(Stream::Copy, "readback", || caller.read_back(gpu.encoder()))?;
+    }
+    Ok(timeline.finish())
 }
 
 #[cfg(test)]

@@ -184,3 +184,20 @@ fn more_groups_than_one_dimension_holds_are_folded() {
     let outcome = Project::against_numpy(&workload, &source, "save('dst', load('src'))").compare();
     assert_eq!(outcome.passes().case().candidate.groups, [[35_001, 2, 1]]);
 }
+
+#[test]
+fn a_call_of_several_passes_is_traced_warm_with_each_entry_point_named() {
+    let entry = |name| format!("@compute @workgroup_size(1) fn {name}() {{ dst[0] += src[0]; }}");
+    let source = [kernel("src[i]"), entry("again")].concat();
+    let buffers = WORKLOAD.split("[[passes]]").next().unwrap();
+    let workload = format!(
+        "{buffers}[[passes]]\nshader = 'k'\nentry = 'main'\nthreads = ['n']
+        [[passes]]\nshader = 'k'\nentry = 'again'\ngroups = [1]"
+    );
+    let outcome = Project::new(&workload, &source, &source).compare().passes();
+    for (_, measured) in outcome.case().sides().iter() {
+        let labels = measured.warm_timeline.iter().map(|span| &*span.label);
+        let steps = labels.filter(|label| !["encode", "submit", "wait"].contains(label));
+        assert_eq!(Vec::from_iter(steps), ["k.wgsl:main", "k.wgsl:again"]);
+    }
+}

@@ -70,6 +70,13 @@ fn every_workload_passes_its_cpu_reference_and_fills_the_record() {
             assert!(measured.timeline.len() >= 4, "{}", case.id);
         }
     }
+    let warm_labels = |name: &str| {
+        let case = record.cases.iter().find(|case| case.workload == name).unwrap();
+        Vec::from_iter(case.candidate.warm_timeline.iter().map(|span| &*span.label))
+    };
+    assert!(warm_labels("particle/fields-4").starts_with(&["packing", "upload"]));
+    assert!(warm_labels("submission/apart").len() > 16);
+    assert!(!warm_labels("image/chain").contains(&"upload"));
     let candidate =
         |name: &str| &record.cases.iter().find(|case| case.workload == name).unwrap().candidate;
     assert_eq!(candidate("submission/apart").submissions, Some(16));

@@ -35,7 +35,6 @@ pub fn accepted_ids(record: &Record, gate: FindingKind) -> HashSet<String> {
 pub fn unchecked(rulings: &[Ruling], most: usize) -> Vec<Fact> {
     let open = rulings.iter().filter(|ruling| ruling.is_unchecked());
     let groups = grouped(open.map(|ruling| (&ruling.finding, &ruling.subject)));
-    let kinds: Vec<_> = distinct(groups.iter().map(|(finding, _)| finding.kind)).collect();
     let listed = groups.iter().take(most).map(|(finding, subjects)| {
         let subjects = some_of(subjects, most);
         let text = format!("{subjects}: {}\nTo check it, {}.", finding.message, finding.remedy);
@@ -46,12 +45,17 @@ pub fn unchecked(rulings: &[Ruling], most: usize) -> Vec<Fact> {
         let text = format!("and {} more, which `bench report` lists", groups.len() - most);
         facts.push(Fact::new(FindingKind::Unchecked.to_string(), text).toned(Tone::Warning));
     }
-    if !kinds.is_empty() {
-        let flags: Vec<_> = kinds.iter().map(|kind| format!("--accept {kind}")).collect();
-        let text = format!("{}, or an [[accept]] entry in bench.toml", flags.join(" "));
-        facts.push(Fact::new("to accept", text));
-    }
+    facts.extend(how_to_accept(rulings).map(|text| Fact::new("to accept", text)));
     facts
+}
+
+/// What would let the open findings pass, if there are any.
+pub fn how_to_accept(rulings: &[Ruling]) -> Option<String> {
+    let open = rulings.iter().filter(|ruling| ruling.is_unchecked());
+    let kinds = distinct(open.map(|ruling| ruling.finding.kind));
+    let flags: Vec<_> = kinds.map(|kind| format!("--accept {kind}")).collect();
+    (!flags.is_empty())
+        .then(|| format!("{}, or an [[accept]] entry in bench.toml", flags.join(" ")))
 }
 
 /// What was accepted and why, with up to `most` subjects for each reason.
@@ -65,15 +69,20 @@ pub fn reasons(rulings: &[Ruling], most: usize) -> Vec<Fact> {
     grouped(distinct(accepted)).into_iter().map(fact).collect()
 }
 
-/// The same for a record, and then the `[[accept]]` entries that matched nothing.
+/// The same for a record, and then its unused entries.
 pub fn accepted(record: &Record, most: usize) -> Vec<Fact> {
+    [reasons(&record.rulings(), most), unused(record)].concat()
+}
+
+/// The `[[accept]]` entries that matched nothing.
+pub fn unused(record: &Record) -> Vec<Fact> {
     let idle = record.idle_acceptances().into_iter().map(|entry| {
         let pattern = entry.case.as_deref().unwrap_or_default();
         let text =
             format!("No finding matches the [[accept]] entry for {} in `{pattern}`.", entry.what);
         Fact::new("unused", text)
     });
-    reasons(&record.rulings(), most).into_iter().chain(idle).collect()
+    idle.collect()
 }
 
 /// One finding on one line, for a format that has no lists.

@@ -1,13 +1,18 @@
 //! The one word that stands for a case.
 
-use shader_bench_record::{Case, Comparison, Status, Verdict};
+use std::collections::HashMap;
 
+use shader_bench_record::{Case, Comparison, Record, Status, Verdict};
+
+use super::rankings;
 use crate::document::Tone;
 
 /// In the order of a summary: worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Outcome {
     Fault(Status),
+    /// One build alone, at a point whose output differs from that of its alternatives.
+    Wrong,
     Slower,
     /// Of two clocks, one says slower and the other faster.
     Mixed,
@@ -38,6 +43,7 @@ impl Outcome {
     pub fn word(self) -> String {
         match self {
             Self::Fault(status) | Self::NotCompared(status) => return status.to_string(),
+            Self::Wrong => "wrong",
             Self::Slower => "slower",
             Self::Mixed => "mixed",
             Self::Faster => "faster",
@@ -52,7 +58,7 @@ impl Outcome {
     pub fn tone(self) -> Tone {
         match self {
             Self::Fault(status) | Self::NotCompared(status) => status.into(),
-            Self::Slower => Tone::Bad,
+            Self::Wrong | Self::Slower => Tone::Bad,
             Self::Mixed | Self::Unclear => Tone::Warning,
             Self::Faster => Tone::Good,
             Self::Same | Self::SameWork | Self::Measured => Tone::Plain,
@@ -66,6 +72,30 @@ impl Outcome {
     /// Whether a count says all that there is to say.
     pub fn is_uneventful(self) -> bool {
         matches!(self, Self::Same | Self::SameWork | Self::Measured)
+    }
+}
+
+/// The outcomes of a record's cases, with what only their alternatives can show.
+pub struct Outcomes<'a> {
+    differences: HashMap<&'a str, String>,
+}
+
+impl<'a> Outcomes<'a> {
+    pub fn new(record: &'a Record) -> Self {
+        Self { differences: rankings::differences(record) }
+    }
+
+    /// A case that compares two builds keeps its verdict, which is true whatever its alternatives give.
+    pub fn of(&self, case: &Case) -> Outcome {
+        match Outcome::of(case) {
+            Outcome::Measured if self.difference(case).is_some() => Outcome::Wrong,
+            outcome => outcome,
+        }
+    }
+
+    /// How the case's output differs from that of its alternatives, if it does.
+    pub fn difference(&self, case: &Case) -> Option<&str> {
+        self.differences.get(&*case.id).map(String::as_str)
     }
 }
 

@@ -1,5 +1,7 @@
 //! The order of a sweep's points, or of a group's alternatives.
 
+use std::collections::HashMap;
+
 use shader_bench_record::{Case, Place, Ranking, Record, Unranked};
 
 use super::{grouped, some_of};
@@ -40,6 +42,28 @@ pub fn winners(record: &Record) -> Vec<Fact> {
         facts.extend(settings(&ranking, &names));
     }
     facts
+}
+
+/// By the id of each case whose output is not that of its alternatives: how it differs.
+pub fn differences(record: &Record) -> HashMap<&str, String> {
+    let mut differences = HashMap::new();
+    for ranking in record.rankings() {
+        let names = Names::of(&ranking);
+        for &(case, why) in &ranking.unranked {
+            let Unranked::Differs(from) = why else { continue };
+            let how = from.map_or("most others".into(), |(other, place)| {
+                format!("{}: {}", names.of_id(other), one_line(place))
+            });
+            differences
+                .insert(&*case.id, format!("not ranked: its output differs from that of {how}"));
+        }
+    }
+    differences
+}
+
+pub fn is_sweep(ranking: &Ranking<'_>) -> bool {
+    let placed = ranking.places.iter().map(|place| place.case);
+    placed.chain(ranking.unranked.iter().map(|&(case, _)| case)).any(|case| !case.point.is_empty())
 }
 
 /// Shortens ids by the path segments that all of a ranking's have in the same place.
@@ -86,19 +110,13 @@ pub fn listed(items: Vec<String>) -> String {
 }
 
 fn claim(ranking: &Ranking<'_>) -> &'static str {
-    let is_sweep = ranking.places.iter().any(|place| !place.case.point.is_empty());
-    let mut unpaired = ranking.places.iter().skip(1).map(|place| place.behind.is_none());
+    let others = ranking.places.iter().skip(1);
+    let paired = others.clone().filter(|place| place.behind.is_some()).count();
+    // A point that lost a heat has no interval, and needs none.
+    let lacks_intervals = if is_sweep(ranking) { paired == 0 } else { paired < others.len() };
     match ranking.winner {
         Some(_) => "wins",
-        // A point that lost a heat has no interval, and needs none.
-        None if if is_sweep {
-            unpaired.all(|is_unpaired| is_unpaired)
-        } else {
-            unpaired.any(|is_unpaired| is_unpaired)
-        } =>
-        {
-            "(no winner: not all were sampled against each other)"
-        }
+        None if lacks_intervals => "(no winner: not all were sampled against each other)",
         None => "(no clear winner)",
     }
 }
@@ -129,7 +147,7 @@ pub fn settings(ranking: &Ranking<'_>, names: &Names<'_>) -> Vec<Fact> {
         one_line(ranking.family),
         names.of_case(first.case),
         claim(ranking),
-        units::time(first.median_ns),
+        units::time(first.paired_ns.unwrap_or(first.median_ns)),
         units::count(ranking.places.len(), "point"),
     );
     let head = match ranking.winner {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use shader_bench_record::{Case, Change, Record};
 
-use super::outcome::Outcome;
+use super::outcome::{Outcome, Outcomes};
 use super::{
     builds, compiling, corpus, findings, gate, grouped, history, launch, machine, noise, rankings,
     some_of, why, work,
@@ -19,9 +19,10 @@ pub struct Group<'a> {
 }
 
 pub fn groups(record: &Record) -> Vec<Group<'_>> {
+    let outcomes = Outcomes::new(record);
     let mut groups = BTreeMap::<Outcome, Vec<_>>::new();
     for (index, case) in record.cases.iter().enumerate() {
-        groups.entry(Outcome::of(case)).or_default().push((index, case));
+        groups.entry(outcomes.of(case)).or_default().push((index, case));
     }
     let size = |case: &Case| {
         super::judged_changes(case).map(|change| change.estimate.abs()).fold(0.0, f64::max)

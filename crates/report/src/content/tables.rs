@@ -2,7 +2,7 @@
 
 use shader_bench_record::{Case, Change, Comparison, Metric, Record, Section, Side, Status};
 
-use super::outcome::Outcome;
+use super::outcome::{Outcome, Outcomes};
 use super::{builds, code, distinct, rates, section_title, work};
 use crate::document::{Cell, Table};
 use crate::units;
@@ -17,9 +17,11 @@ pub fn sections(record: &Record) -> Vec<Table> {
 /// Without the cases that a count or a ranking covers. Also says what those are.
 pub fn folded(record: &Record) -> (Vec<Table>, Option<String>) {
     let total = builds::by_case(&record.cases).count();
-    let is_covered = |case: &Case| match Outcome::of(case) {
+    let outcomes = Outcomes::new(record);
+    let is_covered = |case: &Case| match outcomes.of(case) {
         _ if work::notable(record, case).is_some() => false,
-        Outcome::Same | Outcome::SameWork | Outcome::NotCompared(Status::Skipped) => true,
+        Outcome::Same | Outcome::SameWork | Outcome::Wrong => true,
+        Outcome::NotCompared(Status::Skipped) => true,
         Outcome::Measured => {
             record.races.iter().any(|race| Some(&race.family) == case.family.as_ref())
         }
@@ -27,7 +29,8 @@ pub fn folded(record: &Record) -> (Vec<Table>, Option<String>) {
     };
     let (folded, shown): (Vec<_>, Vec<_>) = builds::by_case(&record.cases)
         .partition(|entries| total > FEW_CASES && entries.iter().all(is_covered));
-    let kinds = distinct(folded.iter().copied().flatten().map(|case| match Outcome::of(case) {
+    let kinds = distinct(folded.iter().copied().flatten().map(|case| match outcomes.of(case) {
+        Outcome::Wrong => "wrong",
         Outcome::Measured => "ranked below",
         Outcome::NotCompared(_) => "skipped",
         _ => "the same",
@@ -39,9 +42,10 @@ pub fn folded(record: &Record) -> (Vec<Table>, Option<String>) {
 }
 
 fn tables(record: &Record, cases: &[&[Case]]) -> Vec<Table> {
+    let outcomes = Outcomes::new(record);
     let table = |&section: &Section| {
         let own = cases.iter().copied().filter(|entries| entries[0].section == section);
-        table(record, section, &own.collect::<Vec<_>>())
+        table(record, &outcomes, section, &own.collect::<Vec<_>>())
     };
     Section::ALL.iter().filter_map(table).collect()
 }
@@ -68,7 +72,12 @@ impl Row {
     }
 }
 
-fn table(record: &Record, section: Section, cases: &[&[Case]]) -> Option<Table> {
+fn table(
+    record: &Record,
+    outcomes: &Outcomes<'_>,
+    section: Section,
+    cases: &[&[Case]],
+) -> Option<Table> {
     let mut entries = cases.iter().copied().flatten();
     let has_bandwidth =
         entries.any(|entry| rates::bytes_per_second(entry, Side::Candidate).is_some());
@@ -92,7 +101,9 @@ fn table(record: &Record, section: Section, cases: &[&[Case]]) -> Option<Table> 
         Row { name, change: change_cell(Some(mean.change)), ..Row::default() }
     });
     let rows = cases.iter().flat_map(|entries| match entries {
-        [only] if only.candidate_name.is_none() => rows(record, only, only.id.clone()),
+        [only] if only.candidate_name.is_none() => {
+            rows(record, only, outcomes.of(only), only.id.clone())
+        }
         several => rows_of_builds(record, several),
     });
     let rows = rows.chain(means).map(|row| row.cells(record)).collect();
@@ -115,13 +126,13 @@ fn rows_of_builds(record: &Record, entries: &[Case]) -> Vec<Row> {
                 ..Row::default()
             });
         }
-        all.extend(rows(record, case, names.candidate));
+        all.extend(rows(record, case, Outcome::of(case), names.candidate));
     }
     all
 }
 
 /// A whole call has a second row, for its other clock.
-fn rows(record: &Record, case: &Case, name: String) -> Vec<Row> {
+fn rows(record: &Record, case: &Case, outcome: Outcome, name: String) -> Vec<Row> {
     let row = |name, metric, change, outcome: Option<Outcome>, remark| {
         let tone = outcome.map(Outcome::tone).unwrap_or_default();
         Row {
@@ -134,7 +145,7 @@ fn rows(record: &Record, case: &Case, name: String) -> Vec<Row> {
         }
     };
     let change = super::change(case);
-    let outcome = change.and(case.verdict).map_or(Outcome::of(case), Outcome::from);
+    let outcome = change.and(case.verdict).map_or(outcome, Outcome::from);
     let work = work::notable(record, case).map(|change| format!("work {}", units::percent(change)));
     let remark = match outcome {
         _ if work.is_some() => work.as_deref().unwrap_or_default(),

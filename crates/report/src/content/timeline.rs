@@ -1,23 +1,31 @@
 //! One build's traced call, by stream.
 
-use shader_bench_record::{Clock, Measured, Span, Stream};
+use shader_bench_record::{Clock, Span, Stream};
 
+use super::distinct;
 use crate::plain::one_line;
 
 const STREAMS: [(Stream, &str); 3] =
     [(Stream::Compute, "compute"), (Stream::Copy, "copy"), (Stream::Sync, "sync")];
 
-/// Every stream by name, empty or not, with its spans in order of start.
-pub fn streams(measured: &Measured) -> [(&'static str, Vec<&Span>); 3] {
+pub type Labelled<'a> = (String, &'a Span);
+
+/// Every stream by name, empty or not, with its spans in order of start and their labels. If two
+/// spans of a stream have one name, all of its spans are numbered.
+pub fn streams(timeline: &[Span]) -> [(&'static str, Vec<Labelled<'_>>); 3] {
     STREAMS.map(|(stream, name)| {
-        let mut spans: Vec<_> =
-            measured.timeline.iter().filter(|span| span.stream == stream).collect();
+        let mut spans: Vec<_> = timeline.iter().filter(|span| span.stream == stream).collect();
         spans.sort_by_key(|span| span.start_ns);
-        (name, spans)
+        let mut labels: Vec<_> = spans.iter().map(|span| label(span)).collect();
+        if distinct(labels.iter()).count() < labels.len() {
+            labels =
+                (1..).zip(labels).map(|(number, label)| format!("{number}. {label}")).collect();
+        }
+        (name, labels.into_iter().zip(spans).collect())
     })
 }
 
-pub fn label(span: &Span) -> String {
+fn label(span: &Span) -> String {
     match span.clock {
         Clock::Gpu => one_line(&span.label),
         Clock::Host => format!("{} (host-timed)", one_line(&span.label)),

@@ -138,7 +138,9 @@ fn machine_code(case: &Case, more: Side) -> Vec<(f64, String)> {
 fn pass(case: &Case, more: Side) -> Option<String> {
     fn passes(side: &Measured) -> Vec<&Span> {
         let is_pass = |span: &&Span| (span.stream, span.clock) == (Stream::Compute, Clock::Gpu);
-        side.timeline.iter().filter(is_pass).collect()
+        let traced =
+            if side.warm_timeline.is_empty() { &side.timeline } else { &side.warm_timeline };
+        traced.iter().filter(is_pass).collect()
     }
     let spans = case.sides().map(passes);
     let medians = case.sides().map(|side| Some(side.gpu_ns.as_ref()?.median)).both()?;
@@ -155,7 +157,9 @@ fn pass(case: &Case, more: Side) -> Option<String> {
     let word = if more == Side::Candidate { "slower" } else { "faster" };
     let label = &spans.candidate[at].label;
     // In a long call, a span stands for several passes.
-    let is_one_pass = case.candidate.artifacts.iter().any(|artifact| artifact.file == *label);
+    let is_one_pass = case.candidate.artifacts.iter().any(|artifact| {
+        artifact.file == *label || format!("{}:{}", artifact.file, artifact.entry) == *label
+    });
     (agrees && is_one_pass && change.is_finite())
         .then(|| format!("pass {} ({label}) is {:.0}% {word}", at + 1, change.abs() * 100.0))
 }

@@ -1,9 +1,10 @@
 //! Chrome trace events, for Perfetto: a process for each case, a thread for each build's stream.
 
 use serde_json::{Value, json};
-use shader_bench_record::{Case, Record, Side, Span};
+use shader_bench_record::{Case, Record, Side};
 
 use crate::content::outcome::Outcome;
+use crate::content::timeline::Labelled;
 use crate::content::{builds, findings, setup, timeline};
 use crate::plain::one_line;
 
@@ -16,13 +17,14 @@ pub fn render(record: &Record) -> String {
         events.push(metadata("process_name", pid, pid, json!({ "name": name })));
         let names = builds::names(record, case);
         for side in Side::BOTH {
-            for (stream, spans) in timeline::streams(case.sides()[side]) {
+            for (stream, spans) in timeline::streams(&case.sides()[side].timeline) {
                 for track in without_overlaps(spans) {
                     // Perfetto takes thread ids to be unique across processes, as on Linux.
                     tid += 1;
                     let name = json!({ "name": format!("{} {stream}", names[side]) });
                     events.push(metadata("thread_name", pid, tid, name));
-                    events.extend(track.iter().map(|span| complete(span, stream, pid, tid)));
+                    events
+                        .extend(track.iter().map(|labelled| complete(labelled, stream, pid, tid)));
                 }
             }
         }
@@ -39,14 +41,15 @@ pub fn render(record: &Record) -> String {
 }
 
 /// The format lets a thread's events nest but not cross, so one that would moves to another.
-fn without_overlaps(spans: Vec<&Span>) -> Vec<Vec<&Span>> {
-    let mut tracks: Vec<Vec<&Span>> = Vec::new();
-    for span in spans {
-        let has_ended =
-            |last: &&Span| last.start_ns.saturating_add(last.duration_ns) <= span.start_ns;
+fn without_overlaps(spans: Vec<Labelled<'_>>) -> Vec<Vec<Labelled<'_>>> {
+    let mut tracks: Vec<Vec<Labelled<'_>>> = Vec::new();
+    for (label, span) in spans {
+        let has_ended = |(_, last): &Labelled<'_>| {
+            last.start_ns.saturating_add(last.duration_ns) <= span.start_ns
+        };
         match tracks.iter_mut().find(|track| track.last().is_some_and(has_ended)) {
-            Some(track) => track.push(span),
-            None => tracks.push(vec![span]),
+            Some(track) => track.push((label, span)),
+            None => tracks.push(vec![(label, span)]),
         }
     }
     tracks
@@ -56,10 +59,10 @@ fn metadata(name: &str, pid: usize, tid: usize, args: Value) -> Value {
     json!({ "ph": "M", "name": name, "pid": pid, "tid": tid, "args": args })
 }
 
-fn complete(span: &Span, stream: &str, pid: usize, tid: usize) -> Value {
+fn complete((label, span): &Labelled<'_>, stream: &str, pid: usize, tid: usize) -> Value {
     json!({
         "ph": "X",
-        "name": timeline::label(span),
+        "name": label,
         "cat": stream,
         "pid": pid,
         "tid": tid,

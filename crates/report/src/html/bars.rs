@@ -1,9 +1,11 @@
 //! Each section's bars, with the baseline at 100.
 
-use shader_bench_record::{Case, Mean, Measured, Metric, Pair, Record, Section, Series, Side};
+use std::collections::HashSet;
 
-use super::parts::Badge;
-use crate::content::{self, builds, section_title, summary};
+use shader_bench_record::{Mean, Measured, Metric, Pair, Record, Section, Series, Side};
+
+use super::entries::Entry;
+use crate::content::{self, builds, section_title};
 use crate::units::{self, Unit};
 
 /// Past this the baselines' bars would be too short to see, so taller bars are cut instead.
@@ -19,13 +21,8 @@ pub struct Chart<'a> {
 }
 
 pub struct Card<'a> {
-    pub index: usize,
-    pub id: &'a str,
+    pub entry: &'a Entry<'a>,
     pub names: Pair<String>,
-    pub badge: Badge,
-    pub detail: String,
-    /// A broken build gets no bars, which could show it as the quicker one.
-    pub is_faulty: bool,
     pub measures: [Measure; 4],
 }
 
@@ -76,15 +73,20 @@ impl Reading {
     }
 }
 
-pub fn charts(record: &Record) -> Vec<Chart<'_>> {
-    Section::ALL.iter().filter_map(|&section| chart(record, section)).collect()
+pub fn charts<'a>(record: &Record, entries: &[&'a Entry<'a>]) -> Vec<Chart<'a>> {
+    // For one build, a sweep's own chart has the times that ranked its points, and these are others.
+    let raced = record.races.iter().filter(|_| record.is_alone()).flat_map(|race| &race.entrants);
+    let raced: HashSet<_> = raced.map(|entrant| &entrant.id).collect();
+    let mut entries = entries.to_vec();
+    entries.retain(|entry| !raced.contains(&entry.case.id));
+    Section::ALL.iter().filter_map(|&section| chart(record, &entries, section)).collect()
 }
 
-fn chart(record: &Record, section: Section) -> Option<Chart<'_>> {
-    let cases = record.cases.iter().enumerate().filter(|(_, case)| case.section == section);
-    let cards: Vec<_> = cases.map(|(index, case)| card(record, index, case)).collect();
+fn chart<'a>(record: &Record, entries: &[&'a Entry<'a>], section: Section) -> Option<Chart<'a>> {
+    let own = entries.iter().filter(|entry| entry.case.section == section);
+    let cards: Vec<_> = own.map(|entry| card(record, entry)).collect();
     // A first call can be twenty times the other build's, from the driver's cache alone.
-    let measures = cards.iter().filter(|card| !card.is_faulty).flat_map(|card| &card.measures);
+    let measures = cards.iter().filter(|card| card.has_bars()).flat_map(|card| &card.measures);
     let steady = measures.filter(|measure| measure.reading != Reading::Single);
     let bars = steady.flat_map(|measure| measure.bars.iter().filter_map(|(_, bar)| bar.as_ref()));
     let tallest = bars.map(Bar::reach).fold(100.0, f64::max);
@@ -102,7 +104,8 @@ fn chart(record: &Record, section: Section) -> Option<Chart<'_>> {
     })
 }
 
-fn card<'a>(record: &Record, index: usize, case: &'a Case) -> Card<'a> {
+fn card<'a>(record: &Record, entry: &'a Entry<'a>) -> Card<'a> {
+    let case = entry.case;
     let change = content::change(case);
     let timed = |name, metric, series: fn(&Measured) -> Option<&Series>| {
         let values =
@@ -119,12 +122,8 @@ fn card<'a>(record: &Record, index: usize, case: &'a Case) -> Card<'a> {
         first_call.reading = Reading::Single;
     }
     Card {
-        index,
-        id: &case.id,
+        entry,
         names: builds::names(record, case),
-        badge: Badge::of(case),
-        detail: summary::detail(case),
-        is_faulty: case.status.is_fault(),
         measures: [
             timed("GPU", Metric::GpuNs, |side| side.gpu_ns.as_ref()),
             timed("host", Metric::HostNs, |side| side.host_ns.as_ref()),
@@ -182,9 +181,17 @@ impl Bar {
     }
 }
 
+impl Card<'_> {
+    /// A wrong build gets no bars, which could show it as the quicker one.
+    pub fn has_bars(&self) -> bool {
+        let mut bars = self.measures.iter().flat_map(|measure| measure.bars.iter());
+        !self.entry.is_wrong && bars.any(|(_, bar)| bar.is_some())
+    }
+}
+
 impl Chart<'_> {
     pub fn has_bars(&self) -> bool {
-        self.cards.iter().any(|card| !card.is_faulty)
+        self.cards.iter().any(Card::has_bars)
     }
 
     pub fn cuts(&self, bar: &Bar) -> bool {

@@ -11,15 +11,17 @@ const MOST_LISTED: usize = 25;
 
 #[derive(Template)]
 #[template(path = "corpus.html")]
-struct Section {
+struct Section<'a> {
+    prefix: &'a str,
     tables: Vec<Table>,
     causes: Vec<Fact>,
     code: Vec<Fact>,
 }
 
 /// Markup, with all of the record's text escaped.
-pub fn section(record: &Record) -> String {
+pub fn section(record: &Record, prefix: &str) -> String {
     let section = Section {
+        prefix,
         tables: totals::tables(record),
         causes: corpus::causes(record, MOST_LISTED),
         code: totals::code_changes(record, MOST_LISTED),

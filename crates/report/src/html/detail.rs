@@ -1,20 +1,21 @@
 //! What a case opens to.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
 use shader_bench_record::{
-    Case, Check, Clock, Count, Exhibits, Measured, Metric, Pair, Record, Reference, Series, Side,
-    Span, Stream, Work,
+    Case, Check, Count, Exhibits, Measured, Metric, Pair, Record, Reference, Series, Side, Status,
+    Work,
 };
 
-use super::parts::{Badge, Comparison};
+use super::entries::Entry;
+use super::parts::Comparison;
 use super::plot::{Axis, Mark};
-use super::provenance;
 use super::source::{self, Listing};
-use crate::content::{self, builds, code, compiling, launch, machine, rates, summary, timeline};
+use super::{missing_source, provenance, timeline};
+use crate::content::{self, builds, code, compiling, launch, machine, rates, summary};
 use crate::document::Fact;
 use crate::units;
 
@@ -22,8 +23,7 @@ use crate::units;
 const MAX_LISTING_BYTES: usize = 8 << 20;
 
 pub struct Detail<'a> {
-    pub id: &'a str,
-    pub badge: Badge,
+    pub entry: &'a Entry<'a>,
     pub changes: Vec<String>,
     pub marks: Vec<Mark>,
     pub facts: Vec<Fact>,
@@ -33,24 +33,35 @@ pub struct Detail<'a> {
     /// Each picture's name, and its PNG file in Base64.
     pub pictures: Vec<(String, String)>,
     pub listings: Vec<Listing>,
+    pub missing_source: Vec<Fact>,
     /// Each diff's title and lines.
     pub assembly: Vec<(String, Vec<String>)>,
     /// For the charts, which are drawn only when the case is opened.
     pub data: String,
 }
 
-/// The cases that changed come first in their claim to the room for listings.
-pub fn all<'a>(record: &'a Record, exhibits: &Exhibits, axis: &Axis) -> Vec<Detail<'a>> {
+/// One for each entry, in their order. The cases that changed come first in their claim to the room
+/// for listings.
+pub fn all<'a>(
+    record: &Record,
+    entries: &[&'a Entry<'a>],
+    exhibits: &Exhibits,
+    axis: &Axis,
+) -> Vec<Detail<'a>> {
     let mut details: Vec<_> =
-        record.cases.iter().map(|case| Detail::new(record, case, axis)).collect();
+        entries.iter().map(|entry| Detail::new(record, entry, axis)).collect();
+    let positions: HashMap<_, usize> = entries.iter().map(|entry| entry.index).zip(0..).collect();
     let mut used = 0;
     for (index, case) in summary::groups(record).into_iter().flat_map(|group| group.cases) {
         if used > MAX_LISTING_BYTES {
             break;
         }
-        let detail = &mut details[index];
+        let detail = &mut details[positions[&index]];
         detail.listings = source::listings(case, &exhibits.sources);
-        let pictures = exhibits.pictures.get(&case.id).into_iter().flatten();
+        detail.missing_source = missing_source::facts(record, case, &exhibits.sources);
+        // The case may be wrong on just one of several runtimes.
+        let pictures = exhibits.pictures.get(&case.id).filter(|_| case.status != Status::Ok);
+        let pictures = pictures.into_iter().flatten();
         detail.pictures.extend(pictures.map(|(name, png)| (name.clone(), STANDARD.encode(png))));
         let diff = |code: machine::Matched<'_>| {
             (format!("{} for {}", code.name(), code.gpu()), code.assembly_diff(record))
@@ -70,7 +81,8 @@ pub fn all<'a>(record: &'a Record, exhibits: &Exhibits, axis: &Axis) -> Vec<Deta
 }
 
 impl<'a> Detail<'a> {
-    fn new(record: &Record, case: &'a Case, axis: &Axis) -> Self {
+    fn new(record: &Record, entry: &'a Entry<'a>, axis: &Axis) -> Self {
+        let case = entry.case;
         let mut tables =
             vec![times(case), compile_times(case), probes(case), counts(case), checks(case)];
         tables.extend(work(case));
@@ -81,16 +93,16 @@ impl<'a> Detail<'a> {
         let columns = names.iter().map(|(_, name)| name.clone()).skip(record.is_alone().into());
         let columns: Vec<_> = columns.collect();
         Self {
-            id: &case.id,
-            badge: Badge::of(case),
+            entry,
             changes: changes(case),
             marks: axis.marks(record, case),
-            facts: facts(record, case),
+            facts: facts(record, entry),
             tables: tables.into_iter().map(|table| table.of(&columns)).collect(),
             data: json!(Pair::from_fn(|side| chart_data(case, side, &names[side]))).to_string(),
             names,
             pictures: Vec::new(),
             listings: Vec::new(),
+            missing_source: vec![missing_source::no_room()],
             assembly: Vec::new(),
         }
     }
@@ -151,7 +163,8 @@ fn changes(case: &Case) -> Vec<String> {
     }
 }
 
-fn facts(record: &Record, case: &Case) -> Vec<Fact> {
+fn facts(record: &Record, entry: &Entry<'_>) -> Vec<Fact> {
+    let case = entry.case;
     let clock = match case.metric {
         Metric::GpuNs if content::is_judged_by_passes(case) => "the GPU time of its passes",
         Metric::GpuNs => "GPU time",
@@ -160,8 +173,12 @@ fn facts(record: &Record, case: &Case) -> Vec<Fact> {
     let threshold = units::setting(record.rule(case.metric).threshold);
     let alone = content::change(case).and(case.change_95);
     let equal = case.has_equal_hashes();
+    let result = format!("{}\n{}", entry.detail, summary::cause(record, case).unwrap_or_default());
+    let result = Some(result.trim()).filter(|text| !text.is_empty());
+    let result = result.map(|text| Fact::new("result", text));
     let values = [
-        ("result", Some(summary::explained(record, case)).filter(|text| !text.is_empty())),
+        ("median call", medians(record, case)),
+        ("without wgpu's checks", case.without_checks.as_deref().map(summary::detail)),
         ("too small", launch::of_case(case)),
         (
             "compile time",
@@ -182,7 +199,20 @@ fn facts(record: &Record, case: &Case) -> Vec<Fact> {
     let copy = case.bytes_moved.and(provenance::copy_rate(record));
     let notes = case.notes.iter().cloned().chain(content::work::caveats(case));
     let notes = notes.map(|note| Fact::new("note", content::notes::sentence(record, &note)));
-    stated.chain(copy).chain(notes).collect()
+    let opening = result.into_iter().chain(entry.findings.iter().cloned());
+    opening.chain(stated).chain(copy).chain(notes).collect()
+}
+
+/// Each build's time on the clock that decides.
+fn medians(record: &Record, case: &Case) -> Option<String> {
+    let times = Side::BOTH.into_iter().filter_map(|side| case.times(side));
+    let times: Vec<_> = times.map(|series| units::time(series.median)).collect();
+    let mut entrants = record.races.iter().flat_map(|race| &race.entrants);
+    let remark = match entrants.any(|entrant| entrant.id == case.id) {
+        true => ", from samples taken before its sweep's race",
+        false => "",
+    };
+    (case.status == Status::Ok && !times.is_empty()).then(|| times.join(" → ") + remark)
 }
 
 fn summarised(series: &Series) -> String {
@@ -287,29 +317,12 @@ fn shader(shader: &code::Shader<'_>) -> Comparison {
 
 fn chart_data(case: &Case, side: Side, name: &str) -> Value {
     let measured = case.sides()[side];
-    let wrong = measured.check.as_ref().is_some_and(|check| !check.passed);
-    let event = |span: &&Span| {
-        json!({
-            "label": timeline::label(span),
-            "start": span.start_ns as f64 / 1e6,
-            "duration": span.duration_ns as f64 / 1e6,
-            "tone": match (span.stream, span.clock) {
-                (Stream::Compute, _) if wrong => "error",
-                (_, Clock::Host) => "warning",
-                (Stream::Compute, Clock::Gpu) => "accent",
-                (_, Clock::Gpu) => "success",
-            },
-        })
-    };
-    let streams = timeline::streams(measured).map(|(label, spans)| {
-        json!({ "label": label, "events": spans.iter().map(event).collect::<Vec<_>>() })
-    });
     json!({
         "name": name,
         "samples": case.times(side).map_or(&[][..], |series| &series.samples),
-        "gpu": measured.gpu_ns.as_ref().map(|series| series.median),
         "order": measured.turns.order,
         "block": measured.turns.block,
-        "streams": streams,
+        "typical": timeline::typical_call(case, side),
+        "first": timeline::first_call(case, side),
     })
 }

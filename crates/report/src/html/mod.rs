@@ -1,28 +1,34 @@
 //! The report as one page that needs no network.
 
 mod bars;
+mod body;
 mod corpus;
 mod detail;
+mod entries;
+mod findings;
+mod missing_source;
 mod parts;
 mod plot;
 mod provenance;
+mod results;
+mod runtimes;
 mod source;
 mod sweeps;
+mod timeline;
+
+use std::borrow::Cow;
 
 use askama::Template;
 use shader_bench_record::{Exhibits, Record};
 
-use self::parts::Comparison;
-use crate::content::outcome::Outcome;
-use crate::content::{builds, compiling, findings, machine, notes, rankings, setup, summary, work};
-use crate::document::Fact;
+use self::body::Placement;
+use self::runtimes::SideBySide;
+use crate::content::{setup, summary};
 use crate::plain::plain;
 
-/// The cases of one outcome that show without a click.
-const MOST_OPEN: usize = 8;
-
-/// The same for the cases with more work, and for those with less, which take more lines each.
-const MOST_WORK: usize = 3;
+/// With more cases, the browser skips what is out of view. That opens the page sooner, but blanks a
+/// full-page screenshot.
+const MOST_LAID_OUT: usize = 150;
 
 const STYLE: &str = concat!(
     include_str!("../../assets/page.css"),
@@ -35,82 +41,32 @@ const SCRIPTS: [&str; 2] =
 #[derive(Template)]
 #[template(path = "page.html")]
 struct Page<'a> {
-    record: &'a Record,
-    headline: String,
-    notices: Vec<String>,
-    groups: Vec<summary::Group<'a>>,
-    unchecked: Vec<Fact>,
-    work: Vec<Fact>,
-    machine_code: Vec<Fact>,
-    overall: Vec<Fact>,
-    setup: Vec<Fact>,
-    run: Vec<Fact>,
-    builds: Comparison,
-    devices: Vec<provenance::Snapshot>,
-    is_bad: bool,
-    sweeps: Vec<sweeps::Sweep<'a>>,
-    is_alone: bool,
-    build_rankings: Vec<Fact>,
-    rankings: Vec<Fact>,
-    sections: Vec<bars::Chart<'a>>,
-    axis: plot::Axis,
-    cases: Vec<detail::Detail<'a>>,
-}
-
-impl Page<'_> {
-    /// The estimated work comes after the faults, and before any time.
-    fn has_only_faults(&self) -> bool {
-        self.groups.iter().all(|group| group.outcome.is_fault())
-    }
-
-    fn has_bars(&self) -> bool {
-        self.sections.iter().any(bars::Chart::has_bars)
-    }
-
-    /// The case at `index`, if it has the first pictures of the page.
-    fn first_pictured(&self, index: &usize) -> Option<&detail::Detail<'_>> {
-        let first = self.cases.iter().position(|case| !case.pictures.is_empty())?;
-        self.cases.get(first).filter(|_| first == *index)
-    }
+    title: String,
+    is_long: bool,
+    side_by_side: Option<SideBySide<'a>>,
+    /// The markup for each runtime.
+    bodies: Vec<String>,
 }
 
 pub fn render(record: &Record, exhibits: &Exhibits) -> String {
-    let axis = plot::Axis::new(record);
-    let mut groups = summary::groups(record);
-    groups.retain(|group| !group.outcome.is_uneventful());
-    let sweeps = sweeps::charts(record);
-    let mut overall = [
-        compiling::facts(record, 10),
-        findings::accepted(record, usize::MAX),
-        summary::overall(record),
-    ]
-    .concat();
-    // The first sweep's answer stands beside the results, with its chart.
-    overall.retain(|fact| sweeps.first().is_none_or(|first| !first.answer.contains(fact)));
-    let page = Page {
-        record,
-        unchecked: findings::unchecked(&record.rulings(), usize::MAX),
-        work: work::facts(record, MOST_WORK),
-        machine_code: machine::facts(record, usize::MAX, 0),
-        headline: summary::headline(record),
-        notices: setup::notices(record),
-        groups,
-        overall,
-        setup: [setup::facts(record), notes::facts(record)].concat(),
-        run: provenance::run(record),
-        builds: provenance::builds(record),
-        devices: provenance::devices(record),
-        is_bad: record.trips_a_gate()
-            || record.has_unchecked_change()
-            || record.cases.iter().any(|case| case.status.is_fault()),
-        sweeps,
-        is_alone: record.is_alone(),
-        build_rankings: builds::rankings(record),
-        rankings: rankings::facts(record),
-        sections: bars::charts(record),
-        cases: detail::all(record, exhibits, &axis),
-        axis,
+    let records = record.by_runtime();
+    let side_by_side = SideBySide::of(&records);
+    let body = |(position, own): (usize, &Cow<'_, Record>)| {
+        let placement = Placement {
+            prefix: runtimes::prefix(position, own),
+            runtime: side_by_side.is_some().then(|| own.runtime.to_string()),
+        };
+        body::render(own, exhibits, &placement)
     };
-    // The template escapes markup. This covers what it leaves: characters that reorder text.
+    let page = Page {
+        title: match &side_by_side {
+            Some(table) => table.headline.clone(),
+            None => summary::headline(record),
+        },
+        is_long: records.iter().map(|own| own.cases.len()).sum::<usize>() > MOST_LAID_OUT,
+        bodies: records.iter().enumerate().map(body).collect(),
+        side_by_side,
+    };
+    // The templates escape markup. This covers what they leave: characters that reorder text.
     plain(&page.render().expect("formatting into a string cannot fail"))
 }

@@ -1,10 +1,13 @@
 //! What several parts of the page are made of.
 
-use shader_bench_record::{Case, Pair};
+use shader_bench_record::Pair;
 
 use crate::content::outcome::Outcome;
 use crate::document::Tone;
 use crate::plain::one_line;
+
+/// The items of one list that show without a click.
+pub const MOST_OPEN: usize = 8;
 
 /// A table with one column for each build.
 pub struct Comparison {
@@ -54,15 +57,14 @@ impl Comparison {
     }
 }
 
-/// A case's verdict or status.
+/// A word that stands for a case, such as its verdict.
 pub struct Badge {
     pub word: String,
     pub tone: Tone,
 }
 
 impl Badge {
-    pub fn of(case: &Case) -> Self {
-        let outcome = Outcome::of(case);
+    pub fn of(outcome: Outcome) -> Self {
         Self { word: outcome.word(), tone: outcome.tone() }
     }
 }
