@@ -3,11 +3,12 @@
 //! These types are part of the database's schema. A change to them needs a migration.
 
 use serde::{Deserialize, Serialize};
-use shader_bench_record::{Cache, Metric, Pair, Status, Verdict};
-use shader_bench_submission::{Build, Case, Judging, Profile, Submission};
+use shader_bench_record::{Cache, Metric, Pair, Runtime, RuntimeName};
+use shader_bench_submission::{Build, Case, Profile, Submission};
 
 use crate::digest::{json, sha256};
 use crate::lineage::Origin;
+use crate::outcome::CaseResult;
 
 pub struct Entry {
     /// The hash of `json`, so that a retry has the same id however it was formatted.
@@ -20,12 +21,13 @@ pub struct Entry {
     pub origin: Origin,
     pub subject: Subject,
     pub adapter: AdapterKey,
+    /// With the version of a runtime other than wgpu, which also compiles the shaders.
     pub driver: String,
     /// Null unless the workloads are the built-in suites.
     pub recipe: Option<Recipe>,
     pub cases: Vec<CaseKey>,
     /// Parallel to `cases`.
-    pub outcomes: Vec<Outcome>,
+    pub results: Vec<CaseResult>,
 }
 
 /// What was compared.
@@ -41,6 +43,11 @@ pub struct AdapterKey {
     pub software: bool,
     pub name: String,
     pub backend: String,
+    #[serde(default, skip_serializing_if = "is_wgpu")]
+    pub runtime: RuntimeName,
+    /// The runtime `browser` stands for any browser, so each gets a column of its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub browser: Option<String>,
 }
 
 /// A row of the grid. Cases with one id but other data or another clock are not pooled.
@@ -57,26 +64,12 @@ pub struct Recipe {
     pub seed: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Outcome {
-    Timed {
-        change: f64,
-        verdict: Verdict,
-    },
-    WrongOutput,
-    /// Failed or timed out.
-    Failed,
-    /// Part of its change was not checked, so its time counts for nothing.
-    Unchecked,
-    Fixed,
-    /// Unsupported or new.
-    Untimed,
-}
-
 impl Entry {
     /// Computes the statistics of a validated submission.
     pub fn of(submission: Submission) -> Self {
         let (text, origin) = (submission.to_json(), Origin::of(&submission));
+        let results =
+            submission.cases.iter().map(|case| CaseResult::of(case, &submission)).collect();
         let Submission { adapter, builds, cache, cases, judging, profile, seed, .. } = submission;
         let mode = if cache == Cache::Cold { "cold" } else { "warm" };
         let key = |case: Case| CaseKey {
@@ -86,78 +79,50 @@ impl Entry {
         };
         let comparison =
             sha256(&format!("{} {} {mode}", builds.baseline.sha256, builds.candidate.sha256));
-        let device = (&adapter, submission.software_renderer);
+        let settings = (&comparison, &adapter, submission.software_renderer, &submission.runtime);
+        let settings = sha256(&json(&(settings, judging, profile, seed)));
+        let runtime = submission.runtime.as_ref().map(|runtime| runtime.name).unwrap_or_default();
+        let mut version = submission.runtime.and_then(|runtime| runtime.version);
+        let browser = version.take_if(|_| runtime == RuntimeName::Browser);
+        let driver = format!("{} {}", adapter.driver, adapter.driver_info).trim().to_owned();
+        let driver = version.into_iter().chain([driver]).filter(|part| !part.is_empty());
         Self {
             id: sha256(&text),
             json: text,
-            settings: sha256(&json(&(&comparison, device, judging, profile, seed))),
+            settings,
             origin,
             comparison,
             subject: Subject { builds, cache },
-            driver: format!("{} {}", adapter.driver, adapter.driver_info).trim().to_owned(),
+            driver: Vec::from_iter(driver).join(", "),
             adapter: AdapterKey {
                 software: submission.software_renderer || adapter.device_type == "cpu",
                 name: adapter.name,
                 backend: adapter.backend,
+                runtime,
+                browser,
             },
             recipe: submission.builtin_workloads.then_some(Recipe { profile, seed }),
-            outcomes: cases.iter().map(|case| Outcome::of(case, &judging)).collect(),
+            results,
             cases: cases.into_iter().map(key).collect(),
         }
     }
 
     pub fn packed_outcomes(&self) -> Vec<u8> {
-        self.outcomes.iter().flat_map(|outcome| outcome.pack()).collect()
+        self.results.iter().flat_map(|result| result.packed_outcome()).collect()
+    }
+
+    pub fn packed_details(&self) -> Vec<u8> {
+        self.results.iter().flat_map(|result| result.packed_details()).collect()
     }
 }
 
-impl Outcome {
-    /// A tag, then the change as a little-endian `f64`.
-    pub const BYTES: usize = 9;
-
-    fn of(case: &Case, judging: &Judging) -> Self {
-        match (case.analyse(judging), case.status) {
-            (_, status) if case.unchecked && !status.is_fault() => Self::Unchecked,
-            (Some(found), _) => {
-                Self::Timed { change: found.change.estimate, verdict: found.verdict }
-            }
-            (None, Status::WrongOutput) => Self::WrongOutput,
-            (None, Status::Fixed) => Self::Fixed,
-            (None, status) if status.is_fault() => Self::Failed,
-            (None, _) => Self::Untimed,
-        }
+impl AdapterKey {
+    /// Such as `wgpu`, or `browser (Firefox 140.0)`.
+    pub fn runtime_label(&self) -> String {
+        Runtime { name: self.runtime, version: self.browser.clone() }.to_string()
     }
+}
 
-    fn pack(self) -> [u8; Self::BYTES] {
-        let (tag, change) = match self {
-            Self::Timed { change, verdict: Verdict::Faster } => (b'-', change),
-            Self::Timed { change, verdict: Verdict::Slower } => (b'+', change),
-            Self::Timed { change, verdict: Verdict::Same } => (b'=', change),
-            Self::Timed { change, verdict: Verdict::Unclear } => (b'?', change),
-            Self::WrongOutput => (b'w', 0.0),
-            Self::Failed => (b'f', 0.0),
-            Self::Unchecked => (b'c', 0.0),
-            Self::Fixed => (b'x', 0.0),
-            Self::Untimed => (b'u', 0.0),
-        };
-        let mut bytes = [tag; Self::BYTES];
-        bytes[1..].copy_from_slice(&change.to_le_bytes());
-        bytes
-    }
-
-    pub fn unpack(&[tag, change @ ..]: &[u8; Self::BYTES]) -> Option<Self> {
-        let timed = |verdict| Self::Timed { change: f64::from_le_bytes(change), verdict };
-        Some(match tag {
-            b'-' => timed(Verdict::Faster),
-            b'+' => timed(Verdict::Slower),
-            b'=' => timed(Verdict::Same),
-            b'?' => timed(Verdict::Unclear),
-            b'w' => Self::WrongOutput,
-            b'f' => Self::Failed,
-            b'c' => Self::Unchecked,
-            b'x' => Self::Fixed,
-            b'u' => Self::Untimed,
-            _ => return None,
-        })
-    }
+fn is_wgpu(runtime: &RuntimeName) -> bool {
+    *runtime == RuntimeName::Wgpu
 }

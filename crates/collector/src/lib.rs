@@ -9,13 +9,14 @@ mod digest;
 mod entry;
 mod limiter;
 mod lineage;
+mod outcome;
 mod page;
 mod sender;
 mod server;
 mod store;
 
 pub use clock::{Clock, DAY, HOUR, RETENTION_DAYS, date};
-pub use server::{Server, Settings};
+pub use server::{PublicUrl, Server, Settings};
 pub use store::{Listed, Store, StoreError};
 
 /// Unlike `eprintln!`, this does not panic when the log's reader has gone.

@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 
 use shader_bench_record::RunStatus;
-use shader_bench_submission::{Case, Shard, Submission};
+use shader_bench_submission::{Case, Shard, Submission, after_number};
 
 use crate::digest::{fingerprint, json};
 
@@ -26,7 +26,7 @@ pub struct Print {
     id: [u8; 8],
     pub result: [u8; 8],
     /// Two runs can fail alike, but do not take the same samples.
-    has_samples: bool,
+    pub has_samples: bool,
 }
 
 /// Why two records may be of one run, the best reason first.
@@ -62,7 +62,7 @@ impl Origin {
             start: submission.run.clone(),
             complete: submission.status == RunStatus::Complete,
             shard: submission.shard,
-            prints: submission.cases.iter().map(Print::of).collect(),
+            prints: Print::all(&submission.cases),
         }
     }
 
@@ -75,13 +75,28 @@ impl Origin {
 impl Print {
     pub const BYTES: usize = 17;
 
-    fn of(case: &Case) -> Self {
-        let mut blocks = case.baseline.blocks_ns.iter().chain(&case.candidate.blocks_ns);
-        Self {
-            id: fingerprint(&case.id),
-            result: fingerprint(&json(case)),
-            has_samples: blocks.any(|block| !block.is_empty()),
-        }
+    /// A print leaves out what a shard and its merge can give one case differently: its findings,
+    /// some of which only the merge can judge, and the number of a guessed workload. A numbered case
+    /// is known by its result, and by how many equal ones came before it.
+    fn all(cases: &[Case]) -> Vec<Self> {
+        let mut equal_ones = HashMap::<_, usize>::new();
+        let print = |case: &Case| {
+            let Case { workload_sha256, status, metric, launch_ns, baseline, candidate, .. } = case;
+            let rest = after_number(&case.id);
+            let name = (rest.is_some(), rest.unwrap_or(&case.id));
+            let measured = (workload_sha256, status, metric, launch_ns, baseline, candidate);
+            let content = fingerprint(&json(&(name, measured)));
+            let count = equal_ones.entry(content).or_default();
+            *count += 1;
+            let result = fingerprint(&json(&(content, count)));
+            let mut blocks = baseline.blocks_ns.iter().chain(&candidate.blocks_ns);
+            Self {
+                id: if rest.is_some() { result } else { fingerprint(&case.id) },
+                result,
+                has_samples: blocks.any(|block| !block.is_empty()),
+            }
+        };
+        cases.iter().map(print).collect()
     }
 
     pub fn pack(self) -> impl Iterator<Item = u8> {
@@ -121,12 +136,14 @@ impl<'a> Newcomer<'a> {
         if members.iter().all(|member| self.resumes(member)) {
             return true;
         }
-        let ids = || members.iter().flat_map(|member| &member.prints).map(|print| print.id);
-        // Shards share no case. To join lineages that do could make one result of two.
-        let can_join = !ids().any(|id| self.joined.contains(&id))
+        let prints = || members.iter().flat_map(|member| &member.prints);
+        // Shards share no case. To join lineages that do could make one result of two. Numbered cases
+        // without samples can look alike, which does not count where samples prove the tie.
+        let mut telling = prints().filter(|print| print.has_samples || tie != Tie::Samples);
+        let can_join = !telling.any(|print| self.joined.contains(&print.id))
             && (tie == Tie::Samples || members.iter().all(|member| self.fits_beside(member)));
         if can_join {
-            self.joined.extend(ids());
+            self.joined.extend(prints().map(|print| print.id));
         }
         can_join
     }

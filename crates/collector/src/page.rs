@@ -1,10 +1,17 @@
 //! The public page. The template escapes every value.
 
 use askama::Template;
-use shader_bench_record::{Cache, Metric, Pair};
-use shader_bench_submission::Build;
+use shader_bench_record::{Cache, FindingKind, Metric, Pair};
+use shader_bench_submission::{Build, file_hash};
 
-use crate::aggregate::{Aggregates, Comparison, Figures, Grid, Kind, Named};
+use crate::PublicUrl;
+use crate::aggregate::{Aggregates, Comparison, Figures, Grid, Kind, Named, Tally};
+
+/// The items of a list that show without a click.
+const OPEN_IN_A_LIST: usize = 3;
+
+/// About as many characters as a line has on a phone.
+const PHONE_LINE: usize = 34;
 
 #[derive(Template)]
 #[template(path = "page.html", whitespace = "minimize")]
@@ -12,6 +19,8 @@ pub struct Page<'a> {
     pub all: &'a Aggregates,
     /// Whether the page shows one comparison by itself.
     pub alone: bool,
+    /// This collector's, if it is known.
+    pub address: Option<PublicUrl>,
 }
 
 /// What a browser gets for an address that shows nothing.
@@ -62,12 +71,20 @@ impl Comparison {
         self.cache == Cache::Cold
     }
 
+    /// The digits by which to find the file of a corpus's shader: that of the gravest finding, if
+    /// one has any.
+    fn first_file_hash(&self) -> Option<&str> {
+        let named = self.findings.iter().flat_map(|finding| &finding.named).map(|case| &case.id);
+        let rows = self.grids().flat_map(|(_, grid)| &grid.rows).map(|row| &row.case.id);
+        named.chain(rows).find_map(|id| file_hash(id))
+    }
+
     /// What the findings leave unsaid. Where nothing was timed, their silence is no good news.
     fn not_found(&self) -> Option<&'static str> {
         let has =
             |kinds: &[Kind]| self.findings.iter().any(|finding| kinds.contains(&finding.kind));
-        let may_be_wrong = has(&[Kind::Wrong, Kind::Failed, Kind::Unchecked]);
-        match (may_be_wrong, has(&[Kind::Slower, Kind::Faster])) {
+        let may_be_wrong = has(&[Kind::Wrong, Kind::Failed, Kind::Unchecked, Kind::Accepted]);
+        match (may_be_wrong, has(&[Kind::Slower, Kind::Faster, Kind::Disputed])) {
             _ if self.timed == 0 => Some("No case was timed."),
             (false, false) => {
                 Some("No case is wrong or failed, and none is shown to be slower or faster.")
@@ -88,6 +105,8 @@ impl Kind {
             Self::Fixed => "fixed",
             Self::Slower => "slower",
             Self::Faster => "faster",
+            Self::Disputed => "disputed",
+            Self::Accepted => "accepted",
         }
     }
 }
@@ -99,16 +118,39 @@ fn tone(figures: &Figures) -> &'static str {
 
 /// A cell's verdict, or why it has none.
 fn word(figures: &Figures) -> String {
-    match (figures.verdict, tone(figures)) {
+    match (figures.times.verdict, tone(figures)) {
         (Some(verdict), _) => verdict.to_string(),
-        (None, "") => "not timed".to_owned(),
+        (None, "" | "accepted") => "not timed".to_owned(),
         (None, finding) => finding.to_owned(),
     }
 }
 
+/// Such as `1 slower` and `2 unclear`.
+fn verdicts(tally: &Tally) -> Vec<String> {
+    let Tally { slower, faster, same, unclear } = *tally;
+    let each = [(slower, "slower"), (faster, "faster"), (same, "same"), (unclear, "unclear")];
+    let present = each.into_iter().filter(|&(records, _)| records > 0);
+    present.map(|(records, word)| format!("{records} {word}")).collect()
+}
+
+fn kinds(kinds: &[FindingKind]) -> String {
+    Vec::from_iter(kinds.iter().map(|kind| kind.word())).join(" and ")
+}
+
+/// An id in the pieces between which a line may break. Each ends a name or a number, and a short
+/// id is one piece.
+fn pieces(id: &str) -> Vec<&str> {
+    let separators = id.match_indices(['/', ',']).map(|(at, _)| at);
+    let ends = separators.filter(|&at| id[..at].ends_with(char::is_alphanumeric)).map(|at| at + 1);
+    let mut bounds = vec![0];
+    bounds.extend(ends.filter(|_| id.len() > PHONE_LINE));
+    bounds.push(id.len());
+    bounds.windows(2).map(|bounds| &id[bounds[0]..bounds[1]]).collect()
+}
+
 fn setup(case: &Named) -> String {
     let software = if case.adapter.software { "software renderer" } else { "" };
-    let parts = [software, &case.adapter.backend, &case.driver];
+    let parts = [software, &case.adapter.runtime_label(), &case.adapter.backend, &case.driver];
     Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join(", ")
 }
 

@@ -257,6 +257,10 @@ pub struct Selection {
     /// Absent unless the builds' shaders were paired by their paths.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub corpus: Option<Corpus>,
+    /// In a corpus, by the name of each shader that was not left out: the SHA-256 of its file, in
+    /// the first build that has it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub file_hashes: BTreeMap<String, String>,
 }
 
 /// Counts of shader files, whatever `--filter` and `--shard` select.

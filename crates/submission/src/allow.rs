@@ -1,23 +1,47 @@
 //! The one place where a record's fields are copied into a submission.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap};
 
-use shader_bench_record::{self as record, Comparison, Metric, Pair, Record, Ruling, Side, Status};
+use shader_bench_record::{
+    self as record, Comparison, FindingKind, Metric, Pair, Record, Ruling, RuntimeName, Side,
+    Status,
+};
 
 use crate::json::sha256;
+use crate::names::PublicIds;
 use crate::text::{MAX_LABEL_CHARS, printable};
 use crate::{
     Adapter, Build, Builtin, Case, Check, Checks, Compiler, FORMAT, Invalid, Judging, Measured,
-    Profile, Shard, Submission,
+    Profile, Runtime, Shard, Submission,
 };
 
+/// All that is sent of the findings on a case or on some files.
+#[derive(Clone, Default, PartialEq)]
+struct Findings {
+    unchecked: bool,
+    accepted: BTreeSet<FindingKind>,
+}
+
+impl Findings {
+    fn add(&mut self, ruling: &Ruling) {
+        self.unchecked |= ruling.is_unchecked();
+        self.accepted.extend(ruling.accepted.as_ref().map(|_| ruling.finding.kind));
+    }
+}
+
 impl Submission {
-    /// One for each candidate, since a collector pools the results of pairs of builds.
+    /// One for each runtime and candidate, since a collector pools the results of pairs of builds.
     pub fn all_from_record(record: &Record) -> Result<Vec<Self>, Invalid> {
-        let mut record = record.clone();
-        record.cases = finished(&record).cloned().collect();
-        record.by_candidate().iter().map(Self::from_record).collect()
+        let mut pairs = Vec::new();
+        for own in record.by_runtime() {
+            let mut own = own.into_owned();
+            own.cases = finished(&own).cloned().collect();
+            // An interrupted run may not have come to its later runtimes.
+            if pairs.is_empty() || !own.cases.is_empty() {
+                pairs.extend(own.by_candidate());
+            }
+        }
+        pairs.iter().map(Self::from_record).collect()
     }
 
     /// Takes the allowed fields, and checks them as a collector will.
@@ -26,17 +50,31 @@ impl Submission {
             let cause = "a submission has one; `bench submit` sends one for each";
             return Err(Invalid::field("candidates", cause));
         }
+        if !record.further_runtimes.is_empty() {
+            let cause = "a submission has one runtime; `bench submit` sends one for each";
+            return Err(Invalid::field("further_runtimes", cause));
+        }
         let device =
             record.devices.first().ok_or(Invalid::field("devices", "no adapter was opened"))?;
-        let guessed = guessed_workloads(record);
-        let open = record.rulings().into_iter().filter(Ruling::is_unchecked);
-        let unchecked: BTreeSet<_> = open.map(|ruling| ruling.subject).collect();
+        let ids = PublicIds::new(record);
+        let rulings = record.rulings();
+        let mut findings = HashMap::<&str, Findings>::new();
+        for ruling in &rulings {
+            findings.entry(&ruling.subject).or_default().add(ruling);
+        }
         let cases = finished(record).flat_map(|case| {
-            let unchecked = unchecked.contains(&case.id);
-            judged(case, &guessed).map(move |case| Ok(Case { unchecked, ..case? }))
+            let own = findings.get(&*case.id).cloned().unwrap_or_default();
+            judged(case, ids.of(case)).map(move |case| {
+                Ok(Case { unchecked: own.unchecked, accepted: own.accepted.clone(), ..case? })
+            })
+        });
+        let runtime = (record.runtime.name != RuntimeName::Wgpu).then(|| Runtime {
+            name: record.runtime.name,
+            version: record.runtime.version.as_deref().map(label),
         });
         let submission = Self {
             format: FORMAT,
+            runtime,
             version: label(&record.version),
             run: sha256(format!("{} {}", record.started_at, record.order_seed).as_bytes()),
             status: record.status,
@@ -58,7 +96,7 @@ impl Submission {
             builds: record.builds.as_ref().map(build),
             builtin_workloads: record.selection.builtin_workloads,
             cases: cases
-                .chain(unchecked_files(record, &unchecked).map(Ok))
+                .chain(changed_files(record, &rulings).map(Ok))
                 .collect::<Result<_, Invalid>>()?,
         };
         submission.validate()?;
@@ -75,15 +113,20 @@ fn finished(record: &Record) -> impl Iterator<Item = &record::Case> {
 
 /// One case stands for all changed files that had none, since their names are the user's own.
 /// Every shard knows of them, so only the first sends it.
-fn unchecked_files(record: &Record, unchecked: &BTreeSet<String>) -> Option<Case> {
+fn changed_files(record: &Record, rulings: &[Ruling]) -> Option<Case> {
     let is_first = record.selection.shard.as_ref().is_none_or(|shard| shard.index == 1);
-    let has_any = record.file_findings.iter().any(|found| unchecked.contains(&found.file));
+    let files: BTreeSet<_> = record.file_findings.iter().map(|found| &found.file).collect();
+    let mut findings = Findings::default();
+    for ruling in rulings.iter().filter(|ruling| files.contains(&ruling.subject)) {
+        findings.add(ruling);
+    }
     let nothing = Measured { check: None, blocks_ns: Vec::new() };
-    (is_first && has_any).then(|| Case {
+    (is_first && findings != Findings::default()).then(|| Case {
         id: "(changed files with no case)".to_owned(),
         workload_sha256: None,
         status: Status::Unsupported,
-        unchecked: true,
+        unchecked: findings.unchecked,
+        accepted: findings.accepted,
         metric: Metric::GpuNs,
         launch_ns: None,
         baseline: nothing.clone(),
@@ -132,32 +175,8 @@ fn build(build: &record::Build) -> Build {
     }
 }
 
-/// The workloads that have their names from the user's shader file.
-fn guessed_workloads(record: &Record) -> Vec<&str> {
-    // A record of the first method does not say whether its workload was guessed.
-    let file = Path::new(&record.builds.baseline.name);
-    let stem = file.file_stem().filter(|_| record.method == 1 && file.extension().is_some());
-    let is_guessed =
-        |name: &&str| record.selection.guessed_workloads || stem.is_some_and(|stem| stem == *name);
-    let names = record.cases.iter().map(|case| &*case.workload).filter(is_guessed);
-    Vec::from_iter(BTreeSet::from_iter(names))
-}
-
-fn id(case: &record::Case, guessed: &[&str]) -> String {
-    let rest = case.id.strip_prefix(&case.workload).unwrap_or_default();
-    match guessed.iter().position(|name| *name == case.workload) {
-        None => case.id.clone(),
-        Some(0) => format!("guessed{rest}"),
-        Some(index) => format!("guessed-{}{rest}", index + 1),
-    }
-}
-
 /// A submitted case has one clock. Where both are judged, the passes go as a case of their own.
-fn judged(
-    own: &record::Case,
-    guessed: &[&str],
-) -> impl Iterator<Item = Result<Case, Invalid>> + use<> {
-    let id = id(own, guessed);
+fn judged(own: &record::Case, id: String) -> impl Iterator<Item = Result<Case, Invalid>> + use<> {
     let passes = own.gpu_verdict.map(|_| case(own, format!("{id} (passes)"), Metric::GpuNs));
     [case(own, id, own.metric)].into_iter().chain(passes)
 }
@@ -179,6 +198,7 @@ fn case(case: &record::Case, id: String, metric: Metric) -> Result<Case, Invalid
             status => status,
         },
         unchecked: false,
+        accepted: BTreeSet::new(),
         metric,
         launch_ns: case.launch_ns.filter(|_| metric == Metric::GpuNs),
         baseline,

@@ -8,6 +8,7 @@ mod analysis;
 #[cfg(feature = "client")]
 mod client;
 mod json;
+mod names;
 mod payload;
 mod reply;
 mod text;
@@ -16,9 +17,10 @@ mod validate;
 pub use analysis::Finding;
 #[cfg(feature = "client")]
 pub use client::{SendError, send};
+pub use names::{after_number, file_hash};
 pub use payload::{
     Adapter, Build, Builtin, Case, Check, Checks, Compiler, FORMAT, Judging, Measured, Profile,
-    Shard, Submission,
+    Runtime, Shard, Submission,
 };
 pub use reply::{Receipt, Refusal};
 pub use validate::{Invalid, MAX_CASES};

@@ -1,7 +1,11 @@
 //! Every field that leaves the machine.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
-use shader_bench_record::{Cache, Metric, Pair, Reference, RunStatus, Status};
+use shader_bench_record::{
+    Cache, FindingKind, Metric, Pair, Reference, RunStatus, RuntimeName, Status,
+};
 
 /// The version of the submission's format that this release writes.
 pub const FORMAT: u32 = 1;
@@ -27,11 +31,22 @@ pub struct Submission {
     pub profile: Option<Profile>,
     pub cache: Cache,
     pub judging: Judging,
+    /// Absent for wgpu.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<Runtime>,
     pub software_renderer: bool,
     pub adapter: Adapter,
     pub builds: Pair<Build>,
     pub builtin_workloads: bool,
     pub cases: Vec<Case>,
+}
+
+/// What compiled and ran the shaders.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Runtime {
+    pub name: RuntimeName,
+    /// The library or browser, and its version.
+    pub version: Option<String>,
 }
 
 /// Part `index` of `count`, counted from 1.
@@ -143,6 +158,9 @@ pub struct Case {
     /// Whether part of its change was not checked, and nobody accepted that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unchecked: bool,
+    /// The kinds of its findings that the user accepted. The reasons stay on the machine.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub accepted: BTreeSet<FindingKind>,
     /// The clock of the samples, which is the one that decides.
     pub metric: Metric,
     /// What a call with next to no work takes. Where that is most of a call, nothing is `same`.

@@ -82,7 +82,9 @@ impl Submission {
         };
         let risks = 1e-12..=1.0 - RUN_CONFIDENCE;
         let is_part = self.shard.is_none_or(|shard| (1..=shard.count).contains(&shard.index));
+        let runtime_version = self.runtime.as_ref().and_then(|runtime| runtime.version.as_deref());
         let results = [
+            ("runtime.version", label(runtime_version.unwrap_or_default())),
             ("version", label(&self.version)),
             ("run", sha256(&self.run)),
             ("shard", require(is_part, "its index must be 1 to its count")),

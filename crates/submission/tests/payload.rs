@@ -1,8 +1,8 @@
 mod common;
 
 use common::{PRIVATE, record};
-use shader_bench_record::{Case, Comparison, Compiler, Metric, Record, Status, Verdict};
-use shader_bench_submission::{Builtin, Profile, Submission};
+use shader_bench_record::{Case, Comparison, Compiler, Corpus, Metric, Record, Status, Verdict};
+use shader_bench_submission::{Builtin, Profile, Submission, file_hash};
 
 fn json(record: &Record) -> String {
     Submission::from_record(record).unwrap().to_json()
@@ -33,6 +33,31 @@ fn the_first_format_still_opens_and_is_written_byte_for_byte() {
     assert_eq!(submission.to_json(), released);
     let found = submission.cases[0].analyse(&submission.judging).unwrap();
     assert!((found.change.estimate - 0.25).abs() < 1e-12);
+}
+
+#[test]
+fn a_corpus_has_distinct_private_ids_that_no_other_case_affects() {
+    let mut corpus = record(1, 4, 8, 0.0);
+    corpus.selection.corpus = Some(Corpus { shaders: 4, equal: 0 });
+    for (number, case) in corpus.cases.iter_mut().enumerate() {
+        case.workload = format!("{PRIVATE}-{number}");
+        case.id = format!("{}/1024", case.workload);
+        case.shader = Some(case.workload.clone());
+    }
+    corpus.selection.cases = corpus.cases.iter().map(|case| case.id.clone()).collect();
+    // The others are as an earlier release recorded them: two equal ones, and one that never compiled.
+    corpus.selection.file_hashes.insert(corpus.cases[0].workload.clone(), common::hash('7'));
+    corpus.cases[3].baseline.artifacts.clear();
+    corpus.cases[3].candidate.artifacts.clear();
+    assert!(!json(&corpus).contains(PRIVATE));
+
+    let whole = Submission::from_record(&corpus).unwrap().cases;
+    let hashes = Vec::from_iter(whole.iter().map(|case| file_hash(&case.id)));
+    assert_eq!(hashes, [Some("777777777777"), Some("eeeeeeeeeeee"), Some("eeeeeeeeeeee"), None]);
+    for (case, sent) in corpus.cases.iter().zip(whole) {
+        let part = Record { cases: vec![case.clone()], ..corpus.clone() };
+        assert_eq!(Submission::from_record(&part).unwrap().cases[0].id, sent.id);
+    }
 }
 
 #[test]

@@ -260,6 +260,15 @@ impl Corpus {
         found
     }
 
+    /// The SHA-256 of a shader's file in the first build that has it, as `sha256sum` prints it for
+    /// a file with Unix line ends.
+    pub fn file_sha256(&self, name: &str) -> Option<String> {
+        let mut files = self.members.iter().zip(&self.shaders.get(name)?.files);
+        let path = files
+            .find_map(|(member, file)| Some(member.folder.as_ref()?.root.join(file.as_ref()?)))?;
+        Some(sha256([read_shader(&path).ok()?.1]))
+    }
+
     /// The name of the shader in a file.
     pub fn name_of(&self, file: &str) -> Option<&str> {
         self.names.get(Path::new(file)).map(String::as_str)

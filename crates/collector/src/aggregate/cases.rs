@@ -22,6 +22,11 @@ pub fn gather<'a>(adapters: &[Group<'a, AdapterKey>]) -> Vec<Gathered<'a>> {
         for (driver, records) in group(records.iter().copied(), |record| Some(&record.driver)) {
             for (cases, records) in group(records, |record| Some(&record.cases)) {
                 for (index, case) in cases.iter().enumerate() {
+                    let own = records.iter().filter_map(|record| *record.results.get(index)?);
+                    let mut own = own.peekable();
+                    if own.peek().is_none() {
+                        continue;
+                    }
                     let place = *places.entry(case).or_insert_with(|| {
                         let first = *firsts.entry(&case.id).or_insert(all.len());
                         all.push(Gathered { case, first, adapters: BTreeMap::new() });
@@ -30,18 +35,16 @@ pub fn gather<'a>(adapters: &[Group<'a, AdapterKey>]) -> Vec<Gathered<'a>> {
                     let results = all[place].adapters.entry(adapter).or_default();
                     if results.last().is_none_or(|last| !ptr::eq(last.driver, &**driver)) {
                         let figures = Figures::default();
-                        results.push(Results { driver, outcomes: Vec::new(), figures });
+                        results.push(Results { driver, each: Vec::new(), figures });
                     }
                     let last = results.len() - 1;
-                    let outcomes =
-                        records.iter().filter_map(|record| *record.outcomes.get(index)?);
-                    results[last].outcomes.extend(outcomes);
+                    results[last].each.extend(own);
                 }
             }
         }
     }
     for results in all.iter_mut().flat_map(|case| case.adapters.values_mut()).flatten() {
-        results.figures = Figures::of(&results.outcomes);
+        results.figures = Figures::of(&results.each);
     }
     all
 }

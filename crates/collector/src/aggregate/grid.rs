@@ -5,20 +5,18 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::cases::Gathered;
-use super::cell::{Cell, Results};
+use super::cell::{Cell, MOST_DRIVERS, Results};
 use super::findings::Kind;
 use super::group::{Group, group, runs};
 use crate::entry::{AdapterKey, CaseKey};
 
-const DRIVERS_SHOWN: usize = 3;
-
 #[derive(Debug, Serialize)]
 pub struct Grid {
-    /// The one with the most records first.
+    /// The one with the most records first. The runtimes of one adapter stand side by side.
     pub adapters: Vec<Column>,
     pub rows: Vec<Row>,
     pub rows_left_out: usize,
-    /// Those of them that are wrong, failed, unchecked, fixed, slower or faster.
+    /// Those of them that have a finding.
     pub findings_left_out: usize,
 }
 
@@ -26,8 +24,9 @@ pub struct Grid {
 pub struct Column {
     pub name: String,
     pub backend: String,
+    pub runtime: String,
     pub records: usize,
-    /// The commonest few.
+    /// The commonest first.
     pub drivers: Vec<String>,
     pub other_drivers: usize,
 }
@@ -42,12 +41,13 @@ pub struct Row {
     pub cells: Vec<Option<Cell>>,
 }
 
-/// How many rows a grid may have.
+/// How many rows a grid may have, and how many cases a finding may name.
 #[derive(Clone, Copy)]
 pub struct Room {
     pub rows: usize,
     /// Rows with a finding may make it longer.
     pub findings: usize,
+    pub named: usize,
 }
 
 /// A row's claim to be kept.
@@ -122,8 +122,9 @@ fn column((adapter, records): &Group<'_, AdapterKey>) -> Column {
     Column {
         name: adapter.name.clone(),
         backend: adapter.backend.clone(),
+        runtime: adapter.runtime_label(),
         records: runs(records.iter().copied()),
-        drivers: drivers.iter().take(DRIVERS_SHOWN).map(|&(driver, _)| driver.clone()).collect(),
-        other_drivers: drivers.len().saturating_sub(DRIVERS_SHOWN),
+        drivers: drivers.iter().take(MOST_DRIVERS).map(|&(driver, _)| driver.clone()).collect(),
+        other_drivers: drivers.len().saturating_sub(MOST_DRIVERS),
     }
 }

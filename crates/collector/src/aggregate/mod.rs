@@ -5,8 +5,10 @@ mod cell;
 mod findings;
 mod grid;
 mod group;
+mod pool;
 mod reproduce;
 
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::num::NonZeroUsize;
 
 use serde::{Deserialize, Serialize};
@@ -18,6 +20,7 @@ pub use self::findings::{Finding, Kind, Named};
 pub use self::grid::Grid;
 use self::grid::Room;
 use self::group::{group, runs};
+pub use self::pool::Tally;
 use crate::store::{Snapshot, Summary};
 use crate::{RETENTION_DAYS, StoreError, date};
 
@@ -27,8 +30,8 @@ const NOTICE: &str = "Reports are voluntary and unverified. Anyone can send one,
 // These bound a page's size, whatever has been submitted.
 const COMPARISONS_PER_PAGE: usize = 10;
 const ADAPTERS_PER_PAGE: usize = 24;
-const ROWS_IN_OVERVIEW: Room = Room { rows: 150, findings: 1000 };
-const ROWS_ALONE: Room = Room { rows: MAX_CASES, findings: MAX_CASES };
+const ROWS_IN_OVERVIEW: Room = Room { rows: 150, findings: 1000, named: 100 };
+const ROWS_ALONE: Room = Room { rows: MAX_CASES, findings: MAX_CASES, named: MAX_CASES };
 
 /// The query of the page and of its JSON.
 #[derive(Debug, Deserialize)]
@@ -64,6 +67,8 @@ pub struct Comparison {
     pub wrong_outputs: usize,
     /// Likewise: the results that were timed.
     pub timed: usize,
+    /// The cases that some adapter could not run, and that are no finding there.
+    pub not_run: usize,
     /// Those kinds that any case has, the gravest first.
     pub findings: Vec<Finding>,
     pub last_received_on: String,
@@ -107,12 +112,21 @@ impl Comparison {
         let recipes = group(records, |record| record.recipe.as_ref());
         let recipe = recipes.iter().min_by_key(|(recipe, _)| recipe.profile.is_none());
         let mut adapters = group(records, |record| Some(&record.adapter));
-        adapters.sort_by_key(|(adapter, _)| adapter.software);
+        let mut first_with_name = HashMap::new();
+        for (place, &(adapter, _)) in adapters.iter().enumerate() {
+            first_with_name.entry(&adapter.name).or_insert(place);
+        }
+        adapters.sort_by_key(|(adapter, _)| (adapter.software, first_with_name[&adapter.name]));
+        let reproducible = records.iter().filter(|record| record.recipe.is_some());
+        let runtimes: BTreeSet<_> = reproducible.map(|record| record.adapter.runtime).collect();
         let [first, end] = [page - 1, page]
             .map(|number| number.saturating_mul(ADAPTERS_PER_PAGE).min(adapters.len()));
         let software = adapters.partition_point(|(adapter, _)| !adapter.software).clamp(first, end);
         let cases = cases::gather(&adapters);
         let results = || cases.iter().flat_map(|case| case.adapters.values()).flatten();
+        let not_run = cases.iter().filter(|case| {
+            case.adapters.values().flatten().any(|results| results.figures.not_run > 0)
+        });
         Some(Self {
             id: id.to_owned(),
             builds: subject.builds.clone(),
@@ -121,9 +135,10 @@ impl Comparison {
             adapters: adapters.len(),
             wrong_outputs: results().map(|results| results.figures.wrong_outputs).sum(),
             timed: results().map(|results| results.figures.timed).sum(),
-            findings: Finding::all(&cases, &adapters),
+            not_run: not_run.map(|case| &case.case.id).collect::<HashSet<_>>().len(),
+            findings: Finding::all(&cases, &adapters, room.named),
             last_received_on: date(records.last()?.received_at),
-            reproduce: recipe.map(|(recipe, _)| reproduce::command(subject, recipe)),
+            reproduce: recipe.map(|(recipe, _)| reproduce::command(subject, recipe, &runtimes)),
             hardware: Grid::of(&cases, &adapters, first..software, room),
             software: Grid::of(&cases, &adapters, software..end, room),
         })

@@ -1,5 +1,6 @@
 //! The HTTP server.
 
+mod address;
 mod connections;
 mod housekeeping;
 mod intake;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use tokio::net::TcpListener;
 
+pub use self::address::PublicUrl;
 pub use self::state::{Server, Settings};
 
 impl Server {

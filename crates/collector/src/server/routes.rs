@@ -5,13 +5,13 @@ use std::sync::Arc;
 use askama::Template;
 use axum::extract::rejection::QueryRejection;
 use axum::extract::{Query, State};
-use axum::http::{HeaderValue, Method, StatusCode, Uri, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router, middleware};
 
 use super::refusal::Refused;
-use super::{Server, intake};
+use super::{PublicUrl, Server, intake};
 use crate::RETENTION_DAYS;
 use crate::aggregate::{Aggregates, View};
 use crate::page::{Missing, Page};
@@ -31,9 +31,11 @@ pub fn router(server: Arc<Server>) -> Router {
         .with_state(server)
 }
 
-async fn page(State(server): State<Arc<Server>>, asked: Asked) -> Response {
-    let shown =
-        show(&server, asked, |all, view| html(&Page { all, alone: view.comparison.is_some() }));
+async fn page(State(server): State<Arc<Server>>, headers: HeaderMap, asked: Asked) -> Response {
+    let address = server.settings.public_url.clone().or_else(|| PublicUrl::of_request(&headers));
+    let shown = show(&server, asked, |all, view| {
+        html(&Page { all, alone: view.comparison.is_some(), address })
+    });
     match shown.await {
         Err(refused) if refused.status.is_client_error() => {
             let reason = format!(
@@ -67,7 +69,7 @@ async fn json(State(server): State<Arc<Server>>, asked: Asked) -> Result<Respons
 async fn show(
     server: &Server,
     asked: Asked,
-    format: fn(&Aggregates, &View) -> Response,
+    format: impl FnOnce(&Aggregates, &View) -> Response + Send + 'static,
 ) -> Result<Response, Refused> {
     let Query(view) =
         asked.map_err(|cause| Refused::new(StatusCode::BAD_REQUEST, cause.body_text()))?;

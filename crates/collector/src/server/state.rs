@@ -8,6 +8,7 @@ use std::time::Duration;
 use ipnet::IpNet;
 use tokio::sync::Semaphore;
 
+use super::PublicUrl;
 use super::writer::Writer;
 use crate::limiter::Limiter;
 use crate::{Clock, Store, StoreError};
@@ -23,6 +24,8 @@ pub struct Settings {
     pub hourly_limit: u32,
     /// The peers whose `X-Forwarded-For` counts.
     pub trusted_proxies: Vec<IpNet>,
+    /// The address that readers reach it by. Without a proxy, each request tells that.
+    pub public_url: Option<PublicUrl>,
     /// How long a client may take over its headers, or send nothing of its body.
     pub stall_timeout: Duration,
     pub clock: Clock,
@@ -42,6 +45,7 @@ impl Default for Settings {
             max_database_bytes: u64::from(Self::MAX_DATABASE_MIB) << 20,
             hourly_limit: Self::HOURLY_LIMIT,
             trusted_proxies: Vec::new(),
+            public_url: None,
             stall_timeout: Duration::from_secs(20),
             clock: Clock::system(),
         }

@@ -1,14 +1,15 @@
 //! Reading records: summaries for the page, and submissions for the operator.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use rusqlite::{OptionalExtension, Row, Transaction, params};
 use serde::de::DeserializeOwned;
 
 use super::{Store, StoreError, cutoff};
-use crate::entry::{AdapterKey, CaseKey, Outcome, Recipe, Subject};
+use crate::entry::{AdapterKey, CaseKey, Recipe, Subject};
 use crate::lineage::Print;
+use crate::outcome::{CaseResult, Outcome};
 
 /// One line of the operator's list.
 #[derive(Debug)]
@@ -27,8 +28,8 @@ pub struct Summary {
     pub driver: Rc<String>,
     pub recipe: Option<Rc<Recipe>>,
     pub cases: Rc<Vec<CaseKey>>,
-    /// Parallel to `cases`. Nothing where an earlier record of the run has the same result.
-    pub outcomes: Vec<Option<Outcome>>,
+    /// Parallel to `cases`. Nothing where another record of the run stands for the same result.
+    pub results: Vec<Option<CaseResult>>,
     /// Shared by the records that count as one.
     pub tally: i64,
 }
@@ -48,7 +49,7 @@ impl Store {
         )?;
         let listed = statement.query_map([cutoff(now)], |row| {
             let (id, received_at, bytes, adapter): (_, i64, u32, _) = row.try_into()?;
-            let cases = bytes as usize / Outcome::BYTES;
+            let cases = bytes as usize / CaseResult::OUTCOME_BYTES;
             Ok(Listed { id, received_at: received_at as u64, cases, adapter })
         })?;
         Ok(listed.collect::<Result<_, _>>()?)
@@ -82,10 +83,12 @@ impl Snapshot<'_> {
 
     /// The records of one comparison, oldest first.
     pub fn summaries(&self, comparison: &str) -> Result<Vec<Summary>, StoreError> {
-        // A server of release 0.1.0 that still runs on this file gives its rows no lineage.
+        // An earlier release's server that still runs on this file gives its rows no details, and
+        // perhaps no lineage. They count as precise until the file is opened again.
         let mut statement = self.transaction.prepare_cached(
             "SELECT received_at, subject, adapter, driver, recipe, case_list, outcomes,
-             coalesce(tally, number), coalesce(lineage, number), coalesce(prints, x'') FROM records
+             coalesce(tally, number), coalesce(lineage, number), coalesce(prints, x''),
+             coalesce(details, zeroblob(length(outcomes))), coalesce(extent, 0) FROM records
              WHERE comparison = ? AND received_at > ? ORDER BY received_at, number",
         )?;
         let mut rows = statement.query(params![comparison, self.cutoff])?;
@@ -94,10 +97,13 @@ impl Snapshot<'_> {
         while let Some(row) = rows.next()? {
             let recipe = row.get_ref(4)?.as_str_or_null().map_err(damaged)?;
             let packed = row.get_ref(6)?.as_blob().map_err(damaged)?;
-            let outcomes =
-                packed.as_chunks().0.iter().map(|bytes| Outcome::unpack(bytes).map(Some));
-            let prints: Vec<u8> = row.get(9)?;
-            lineages.entry(row.get(8)?).or_default().push((summaries.len(), prints));
+            let details = row.get_ref(10)?.as_blob().map_err(damaged)?;
+            let results = packed.as_chunks().0.iter().zip(details.as_chunks().0);
+            let results =
+                results.map(|(outcome, details)| CaseResult::unpack(outcome, details).map(Some));
+            let member =
+                Member { place: summaries.len(), prints: row.get(9)?, extent: row.get(11)? };
+            lineages.entry(row.get(8)?).or_default().push(member);
             summaries.push(Summary {
                 received_at: row.get::<_, i64>(0)? as u64,
                 subject: shared(&mut subjects, text(row, 1)?, parse)?,
@@ -105,7 +111,7 @@ impl Snapshot<'_> {
                 driver: shared(&mut drivers, text(row, 3)?, |driver| Ok(driver.to_owned()))?,
                 recipe: recipe.map(|json| shared(&mut recipes, json, parse)).transpose()?,
                 cases: shared(&mut lists, text(row, 5)?, |hash| self.case_list(hash))?,
-                outcomes: Option::from_iter(outcomes)
+                results: Option::from_iter(results)
                     .ok_or_else(|| damaged("an outcome is unknown"))?,
                 tally: row.get(7)?,
             });
@@ -124,13 +130,32 @@ impl Snapshot<'_> {
     }
 }
 
-/// `members` holds the place and the prints of each record of one lineage.
-fn drop_repeats(summaries: &mut [Summary], members: &[(usize, Vec<u8>)]) {
-    let mut seen = HashSet::new();
-    for (place, prints) in members {
-        for (outcome, print) in summaries[*place].outcomes.iter_mut().zip(Print::unpack_all(prints))
-        {
-            *outcome = outcome.filter(|_| seen.insert(print.result));
+/// One record of a lineage.
+struct Member {
+    /// Among the summaries.
+    place: usize,
+    prints: Vec<u8>,
+    extent: i64,
+}
+
+/// Of the records that repeat a result, the largest keeps it, since a merge knows what its shards
+/// could not. But anyone can repeat a result that has no samples, so that never clears an `unchecked`.
+fn drop_repeats(summaries: &mut [Summary], members: &[Member]) {
+    let mut keepers = HashMap::new();
+    for member in members {
+        let results = &summaries[member.place].results;
+        for (result, print) in results.iter().flatten().zip(Print::unpack_all(&member.prints)) {
+            let must_stay = result.outcome == Outcome::Unchecked && !print.has_samples;
+            let claim = (must_stay, member.extent, member.place);
+            let keeper = keepers.entry(print.result).or_insert(claim);
+            *keeper = claim.max(*keeper);
+        }
+    }
+    for member in members {
+        let results = &mut summaries[member.place].results;
+        for (result, print) in results.iter_mut().zip(Print::unpack_all(&member.prints)) {
+            let (_, _, keeper) = keepers[&print.result];
+            *result = result.filter(|_| keeper == member.place);
         }
     }
 }

@@ -10,18 +10,22 @@ use crate::digest::fingerprint;
 use crate::entry::Entry;
 use crate::lineage::{Newcomer, Origin, Print};
 
-/// Fills in the columns of the records that release 0.1.0 stored, all or none.
+/// Fills in the columns of the records that an earlier release stored, all or none.
 pub fn place_earlier(connection: &mut Connection) -> Result<(), StoreError> {
     if unplaced(connection)?.is_empty() {
         return Ok(());
     }
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // A record must not be tied to what an earlier release made of it, or of those after it.
+    let forget =
+        "UPDATE records SET settings = NULL, lineage = NULL, tally = NULL WHERE details IS NULL";
+    transaction.execute(forget, [])?;
     for (number, id) in unplaced(&transaction)? {
         let sql = "SELECT json FROM submissions WHERE number = ?";
         let json: String = transaction.query_row(sql, [number], |row| row.get(0))?;
         let damaged = |cause| StoreError::Damaged(format!("{id}: {cause}"));
         let entry = Entry::of(serde_json::from_str(&json).map_err(damaged)?);
-        // That release did not tell a fixed case from one that was not run.
+        // Earlier releases told fewer outcomes apart.
         let sql = "UPDATE records SET outcomes = ? WHERE number = ?";
         transaction.execute(sql, params![entry.packed_outcomes(), number])?;
         place(&transaction, number, &entry)?;
@@ -30,11 +34,11 @@ pub fn place_earlier(connection: &mut Connection) -> Result<(), StoreError> {
 }
 
 fn unplaced(connection: &Connection) -> rusqlite::Result<Vec<(i64, String)>> {
-    let sql = "SELECT number, id FROM records WHERE lineage IS NULL ORDER BY number";
+    let sql = "SELECT number, id FROM records WHERE details IS NULL ORDER BY number";
     connection.prepare(sql)?.query_map([], |row| row.try_into())?.collect()
 }
 
-/// Gives the record at `number` its lineage and its tally.
+/// Gives the record at `number` its lineage, its tally and its details.
 pub fn place(connection: &Connection, number: i64, entry: &Entry) -> rusqlite::Result<()> {
     // A row's number would not do, since a later row can get it again.
     let own = i64::from_le_bytes(fingerprint(&entry.id));
@@ -54,7 +58,7 @@ pub fn place(connection: &Connection, number: i64, entry: &Entry) -> rusqlite::R
     connection
         .prepare_cached(
             "UPDATE records SET (settings, start, complete, shard_index, shard_count, extent,
-             prints, lineage, tally) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE number = ?",
+             prints, details, lineage, tally) = (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE number = ?",
         )?
         .execute(params![
             entry.settings,
@@ -64,6 +68,7 @@ pub fn place(connection: &Connection, number: i64, entry: &Entry) -> rusqlite::R
             origin.shard.map(|shard| shard.count),
             origin.extent(),
             Vec::from_iter(origin.prints.iter().flat_map(|print| print.pack())),
+            entry.packed_details(),
             own,
             tally,
             number,

@@ -5,7 +5,11 @@ use rusqlite::{Connection, TransactionBehavior};
 use super::StoreError;
 
 /// Step `n` leads from version `n` to `n + 1`. Append a step; never edit a released one.
-pub const MIGRATIONS: &[&str] = &[include_str!("001-records.sql"), include_str!("002-runs.sql")];
+pub const MIGRATIONS: &[&str] = &[
+    include_str!("001-records.sql"),
+    include_str!("002-runs.sql"),
+    include_str!("003-precision.sql"),
+];
 
 /// Marks the file as a collector's, so that a mistyped path cannot alter another database.
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"shbc");

@@ -14,16 +14,6 @@ fn scale(submission: &mut Submission, case: usize, factor: f64) {
     times.for_each(|time| *time *= factor);
 }
 
-fn comparison_of(submissions: &[Submission]) -> (Value, String) {
-    let collector = Collector::start();
-    submissions.iter().for_each(|submission| drop(collector.add(submission)));
-    (collector.aggregates()["comparisons"][0].clone(), collector.get("/").body)
-}
-
-fn between<'a>(page: &'a str, start: &str, end: &str) -> &'a str {
-    page.split_once(start).unwrap().1.split_once(end).unwrap().0
-}
-
 #[test]
 fn a_comparison_opens_with_its_findings_and_a_shortened_grid_keeps_their_rows() {
     let mut sent = submission(1, 200, 0.0);
@@ -130,7 +120,19 @@ fn a_dead_link_gets_a_page_that_leads_back() {
 fn the_legend_has_every_word_of_a_cell() {
     let page = Collector::start().get("/").body;
     let legend = between(&page, "id=\"legend\"", "</section>");
-    for word in ["wrong", "failed", "fixed", "slower", "faster", "same", "unclear", "not timed"] {
+    for word in [
+        "wrong",
+        "failed",
+        "unchecked",
+        "fixed",
+        "slower",
+        "faster",
+        "disputed",
+        "accepted",
+        "same",
+        "unclear",
+        "not timed",
+    ] {
         assert!(legend.contains(&format!(">{word}<")), "{word}");
     }
 }
@@ -159,12 +161,34 @@ fn a_run_with_unchecked_changes_gets_no_all_clear_and_names_no_file() {
     let sent = Submission::from_record(&record).unwrap();
     assert!(!sent.to_json().contains("secret"));
     let (comparison, page) = comparison_of(&[sent]);
-    let findings = comparison["findings"].as_array().unwrap().iter();
-    let counts =
-        Value::from_iter(findings.map(|finding| json!([finding["kind"], finding["cases"]])));
-    assert_eq!(counts, json!([["unchecked", 2], ["faster", 1]]));
+    assert_eq!(finding_counts(&comparison), json!([["unchecked", 2], ["faster", 1]]));
     assert!(page.contains("2 unchecked") && !page.contains("No case is wrong"), "{page}");
+    assert!(between(&page, ">unchecked</span></dt>", "</dd>").contains("exits with 5"));
 
-    record.accept.push(Acceptance::everywhere(FindingKind::Unchecked));
-    assert!(!Submission::from_record(&record).unwrap().to_json().contains("unchecked\":"));
+    let why = "a secret reason".to_owned();
+    record.accept.push(Acceptance { case: None, what: FindingKind::Unchecked, why });
+    let sent = Submission::from_record(&record).unwrap();
+    assert!(!sent.to_json().contains("secret"));
+    let (comparison, page) = comparison_of(&[sent]);
+    assert_eq!(finding_counts(&comparison), json!([["faster", 2], ["accepted", 2]]));
+    assert!(between(&page, "2 accepted", "</dd>").contains("as unchecked"));
+    assert!(!page.contains("No case is wrong"), "{page}");
+}
+
+#[test]
+fn an_all_clear_says_what_did_not_run() {
+    let mut sent = submission(1, 3, 0.0);
+    sent.cases[0].status = Status::Unsupported;
+    let page = comparison_of(&[sent]).1;
+    assert!(between(&page, "No case is wrong", "1 record on").contains("1 case did not run"));
+}
+
+#[test]
+fn a_list_too_long_for_the_overview_leads_to_a_page_that_has_all_of_it() {
+    let collector = Collector::start();
+    collector.add(&submission(1, 103, 0.3));
+    let overview = collector.get("/").body;
+    let link = between(between(&overview, "103 slower", "</dd>"), "href=\"", "\">All 103");
+    let alone = collector.get(&format!("/{link}")).body;
+    assert_eq!(between(&alone, "103 slower", "</dd>").matches("memory/case-").count(), 103);
 }

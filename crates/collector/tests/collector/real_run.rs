@@ -5,25 +5,19 @@ use crate::browser::dom;
 use crate::process::{Process, command};
 use crate::support::*;
 
-fn bench(folder: &TempDir, arguments: &[&str]) -> String {
-    let output = bench_command(folder).args(arguments).output().unwrap();
-    assert!(output.status.success(), "{arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap()
-}
-
 #[test]
 fn a_real_run_goes_to_a_real_collector_and_shows_in_chromium() {
     let folder = TempDir::new().unwrap();
-    bench(&folder, &["--filter", "memory/copy", "--out", "run.json"]);
+    bench(&folder, &["--filter", "memory/copy", "--out", "run.json"], 0);
     let record = Record::read(&folder.path().join("run.json")).unwrap();
     let collector = Process::start(&mut command(&database(&folder)));
     let aggregates = || get(&format!("{}/aggregates.json", collector.url)).json();
 
     let submit = ["submit", "run.json", "--to", &collector.url];
-    let dry_run = bench(&folder, &[&submit[..], &["--dry-run"]].concat());
+    let dry_run = bench(&folder, &[&submit[..], &["--dry-run"]].concat(), 0);
     assert_eq!(aggregates()["records"], 0);
-    assert!(bench(&folder, &submit).contains("stored the record"));
-    assert!(bench(&folder, &submit).contains("already has this record"));
+    assert!(bench(&folder, &submit, 0).contains("stored the record"));
+    assert!(bench(&folder, &submit, 0).contains("already has this record"));
     assert_eq!(post(&collector.url, &[], &dry_run).unwrap().json()["duplicate"], true);
 
     let (grid, heading) = match record.software_renderer {
@@ -44,7 +38,7 @@ fn a_real_run_goes_to_a_real_collector_and_shows_in_chromium() {
     // The command on the page must measure the same builds on the same data: the same cell.
     let shown = dom.split_once("class=\"command\">bench ").unwrap().1.split_once('<').unwrap().0;
     let again = format!("{shown} --filter memory/copy --out again.json");
-    bench(&folder, &Vec::from_iter(again.split(' ')));
-    bench(&folder, &["submit", "again.json", "--to", &collector.url]);
+    bench(&folder, &Vec::from_iter(again.split(' ')), 0);
+    bench(&folder, &["submit", "again.json", "--to", &collector.url], 0);
     assert_eq!(aggregates()["comparisons"][0][grid]["rows"][0]["cells"][0]["records"], 2);
 }

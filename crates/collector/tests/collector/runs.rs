@@ -148,6 +148,38 @@ fn a_shard_that_got_every_case_counts_once_with_its_merge() {
 }
 
 #[test]
+fn a_finding_that_only_the_merge_can_make_shows_once() {
+    let shards = shards(&run(1), 2);
+    let mut all = [&shards[0], &shards[1], &merged(&shards)].map(sent);
+    all[2].cases[0].unchecked = true;
+    for _ in 0..all.len() {
+        let collector = collector_of(all.clone());
+        assert_counts(&collector, 1);
+        assert_eq!(cells(&collector, "unchecked"), json!([1, 0, 0, 0, 0, 0]));
+        all.rotate_left(1);
+    }
+}
+
+#[test]
+fn shaders_that_an_earlier_release_numbered_anew_in_each_record_count_once() {
+    let mut run = run(1);
+    broken(&mut run.cases[2], Status::WrongOutput);
+    let shards = shards(&run, 2);
+    let mut all = [&shards[0], &shards[1], &merged(&shards)].map(sent);
+    for submission in &mut all {
+        for (number, case) in (2..).zip(&mut submission.cases) {
+            case.id = format!("guessed-{number}/1024");
+        }
+    }
+    for _ in 0..all.len() {
+        let collector = collector_of(all.clone());
+        assert_counts(&collector, 1);
+        assert_eq!(cells(&collector, "wrong_outputs"), json!([0, 1, 1, 0, 0, 0]));
+        all.rotate_left(1);
+    }
+}
+
+#[test]
 fn a_case_that_resume_tries_again_is_not_sent_before_that() {
     let resumed = run(1);
     let mut short = resumed.clone();

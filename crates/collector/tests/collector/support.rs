@@ -8,7 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use shader_bench_collector::{Clock, Server, Settings, Store};
 use shader_bench_submission::Submission;
 use tempfile::TempDir;
@@ -39,6 +39,31 @@ pub fn bench_command(folder: &TempDir) -> Command {
     let mut command = Command::new(bench);
     command.current_dir(folder);
     command
+}
+
+/// Its standard output, if it ends with `code`.
+pub fn bench(folder: &TempDir, arguments: &[&str], code: i32) -> String {
+    let output = bench_command(folder).args(arguments).output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert_eq!(output.status.code(), Some(code), "{arguments:?}: {errors}");
+    String::from_utf8(output.stdout).unwrap()
+}
+
+/// The only comparison of a collector that got these, and its page.
+pub fn comparison_of(submissions: &[Submission]) -> (Value, String) {
+    let collector = Collector::start();
+    submissions.iter().for_each(|submission| drop(collector.add(submission)));
+    (collector.aggregates()["comparisons"][0].clone(), collector.get("/").body)
+}
+
+/// Each finding's kind, with its count of cases.
+pub fn finding_counts(comparison: &Value) -> Value {
+    let findings = comparison["findings"].as_array().unwrap().iter();
+    findings.map(|finding| json!([finding["kind"], finding["cases"]])).collect()
+}
+
+pub fn between<'a>(page: &'a str, start: &str, end: &str) -> &'a str {
+    page.split_once(start).unwrap().1.split_once(end).unwrap().0
 }
 
 pub struct Collector {

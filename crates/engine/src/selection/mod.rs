@@ -151,6 +151,10 @@ fn describe(
     let equal: Vec<_> =
         shaders.filter(|(_, paired)| paired.is_equal()).map(|(name, _)| name).collect();
     let left_out = equal.iter().copied().filter(|_| reach == Reach::Changed).chain(&found.left_out);
+    let selected = corpus.iter().flat_map(|corpus| &corpus.shaders);
+    let selected = selected.filter(|(_, paired)| reach != Reach::Changed || !paired.is_equal());
+    let file_hashes =
+        selected.filter_map(|(name, _)| Some((name.clone(), corpus?.file_sha256(name)?)));
     Selection {
         builtin_workloads: corpus.is_none()
             && inputs.workloads.iter().all(|workload| workload.source.folder.is_none())
@@ -170,6 +174,7 @@ fn describe(
             shaders: corpus.shaders.len() as u32,
             equal: equal.len() as u32,
         }),
+        file_hashes: file_hashes.collect(),
     }
 }
 

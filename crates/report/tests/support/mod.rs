@@ -172,6 +172,7 @@ pub fn record(cases: Vec<Case>) -> Record {
             further_intervals: 0,
             shard: None,
             corpus: None,
+            file_hashes: Default::default(),
         },
         notes: vec![],
         accept: Vec::new(),

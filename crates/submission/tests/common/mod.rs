@@ -87,6 +87,7 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
             further_intervals: 0,
             shard: None,
             corpus: None,
+            file_hashes: Default::default(),
         },
         notes: vec![PRIVATE.to_owned()],
         accept: Vec::new(),

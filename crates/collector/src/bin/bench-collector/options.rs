@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, value_parser};
 use ipnet::IpNet;
-use shader_bench_collector::Settings;
+use shader_bench_collector::{PublicUrl, Settings};
 
 /// Collects shader-bench records from many devices, and shows their aggregates.
 ///
@@ -33,6 +33,10 @@ pub struct Serving {
     /// A reverse proxy whose X-Forwarded-For counts, as an address or a range. May be repeated
     #[arg(long, value_name = "IP[/BITS]", value_parser = range)]
     trusted_proxy: Vec<IpNet>,
+
+    /// Behind a proxy, the address that readers use, for the commands that the page shows
+    #[arg(long, value_name = "URL")]
+    public_url: Option<PublicUrl>,
 
     /// Posts that one address may make in an hour
     #[arg(long, value_name = "N", default_value_t = Settings::HOURLY_LIMIT)]
@@ -75,6 +79,7 @@ impl Serving {
             max_database_bytes: u64::from(self.max_db_mib) << 20,
             hourly_limit: self.hourly_limit,
             trusted_proxies: self.trusted_proxy.clone(),
+            public_url: self.public_url.clone(),
             ..Settings::default()
         }
     }
