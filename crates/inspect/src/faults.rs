@@ -1,6 +1,7 @@
 //! Faults that need not show in any output, and their messages.
 
 use shader_bench_spirv::Site;
+use shader_bench_spirv::domain::Breach;
 use shader_bench_spirv::graph::{Class, Space};
 
 use crate::footprint::Footprint;
@@ -19,6 +20,7 @@ pub(crate) enum Offence {
     /// The use of a variable that nothing wrote.
     Unwritten,
     Derivative,
+    Operands(Breach),
     SubgroupSize,
 }
 
@@ -118,7 +120,7 @@ impl Fault {
         }
     }
 
-    /// What the interpreter saw. Only a derivative has no variable.
+    /// What the interpreter saw. Only accesses to memory have a variable.
     pub fn seen(shader: &Shader, variable: Option<Variable<'_>>, evidence: &Evidence) -> Self {
         let Evidence { invocation, site, detail } = evidence;
         let place = shader.place(*site);
@@ -144,6 +146,14 @@ impl Fault {
                 );
                 Self::new(Offence::Unwritten, Some(variable), message)
             }
+            (Detail::Operands(breach, domain, [a, b]), _) => {
+                let message = format!(
+                    "{invocation} {} at {place}, which has no defined result, and the output \
+                     depends on it",
+                    domain.describe(a, b)
+                );
+                Self::new(Offence::Operands(breach), None, message)
+            }
             (Detail::Derivative, _) | (_, None) => {
                 let message = format!(
                     "{invocation} takes a derivative or an implicit level of detail at {place}, \
@@ -162,6 +172,11 @@ impl Fault {
             shader.file
         );
         Self { name: name.map(str::to_owned), ..Self::new(Offence::Unwritten, None, message) }
+    }
+
+    /// Stands for a breach that could not be looked for.
+    pub fn possible_breach(breach: Breach) -> Self {
+        Self { is_certain: false, ..Self::new(Offence::Operands(breach), None, String::new()) }
     }
 
     /// `sizes` are those at which the buffer is not written as it is with 32 lanes.

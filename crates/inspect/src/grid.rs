@@ -29,6 +29,11 @@ pub(crate) trait Grid {
     /// None for an input that is not modelled.
     fn input(&self, seat: &Seat, port: Port) -> Option<Lanes>;
 
+    /// Whether an input comes from a value that the stage before only approximated.
+    fn is_guessed(&self, _port: Port) -> bool {
+        false
+    }
+
     /// A seat has at most this many lanes, and a wider subgroup is several seats in a row.
     fn subgroup_size(&self) -> usize {
         LANES

@@ -1,5 +1,7 @@
 //! From what one stage of a step showed to its faults, by a trial of each suspect.
 
+mod operands;
+
 use std::collections::BTreeSet;
 
 use shader_bench_spirv::graph::{Class, SpaceId};
@@ -74,7 +76,8 @@ impl<'plan> Hearing<'_, 'plan> {
         Aspect::Parties { set: None, step: self.step, workgroups }
     }
 
-    /// `effort` bounds the search for variables in registers that are read before they are set.
+    /// `effort` bounds each search that no suspect points to: for variables in registers that are
+    /// read before they are set, and for operands outside their domain.
     pub fn faults(&mut self, effort: u64) -> Vec<Fault> {
         let findings = self.findings;
         let mut suspects: Vec<_> = findings.suspects.iter().collect();
@@ -92,6 +95,7 @@ impl<'plan> Hearing<'_, 'plan> {
             fault.is_certain &= !raced.contains(&fault.name);
         }
         faults.extend(self.unset_variables(effort));
+        faults.extend(self.operand_faults(effort));
         faults
     }
 
@@ -122,7 +126,7 @@ impl<'plan> Hearing<'_, 'plan> {
             Subject::Stray(space, ..) | Subject::Race(space) | Subject::Unwritten(space) => {
                 Some(self.variable(kernel, space))
             }
-            Subject::Derivative => None,
+            Subject::Derivative | Subject::Operands(..) => None,
         };
         let mut fault = Fault::seen(shader, variable, &suspect.evidence);
         fault.is_certain = is_certain;
@@ -133,7 +137,7 @@ impl<'plan> Hearing<'_, 'plan> {
         }
         match subject {
             _ if !is_certain => {}
-            Subject::Stray(..) => {}
+            Subject::Stray(..) | Subject::Operands(..) => {}
             Subject::Race(space)
                 if kernel.trust.may_lock && kernel.spaces[space].class == Class::Workgroup =>
             {

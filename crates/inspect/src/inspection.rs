@@ -10,6 +10,10 @@ use crate::footprint::Footprint;
 use crate::obstacle::Obstacle;
 use crate::sample::Spot;
 
+const MAX_SPOTS: usize = 16;
+/// A sample has only some of the stray accesses. Others may lie this many times as far past the end.
+const SAMPLE_FACTOR: u64 = 4;
+
 #[derive(Clone, Debug, Default)]
 pub struct Inspection {
     /// What ended the inspection early, with the file. Faults up to there still count.
@@ -95,7 +99,15 @@ impl Inspection {
 
     /// Where its faults were seen.
     pub fn spots(&self) -> Vec<Spot> {
-        self.distinct_faults().filter_map(|fault| fault.spot).collect()
+        let mut spots = Vec::new();
+        for spot in
+            self.faults.iter().filter(|fault| fault.is_certain).filter_map(|fault| fault.spot)
+        {
+            if !spots.contains(&spot) && spots.len() < MAX_SPOTS {
+                spots.push(spot);
+            }
+        }
+        spots
     }
 
     /// Whether every invocation of every call was run.
@@ -130,14 +142,19 @@ impl Inspection {
         };
         let alike: Vec<_> = self.faults.iter().filter(is_alike).collect();
         let Some(reach) = alike.iter().map(|own| own.reach).max() else { return Share::None };
-        // A sample has only some of the stray accesses.
-        if self.shapes != other.shapes || (fault.offence.is_stray() && !self.is_whole()) {
-            return Share::All;
-        }
         let mut footprint = Footprint::default();
         alike.iter().for_each(|own| footprint.merge(own.footprint.clone()));
-        let goes_farther = fault.offence == Offence::Store && fault.is_bound && fault.reach > reach;
-        if goes_farther || fault.footprint.exceeds(&footprint) { Share::Part } else { Share::All }
+        let exceeds = if self.shapes != other.shapes {
+            // Larger workgroups run farther over an end, by any factor.
+            fault.footprint.strays_elsewhere(&footprint, u64::MAX)
+        } else if fault.offence.is_stray() && !self.is_whole() {
+            fault.footprint.strays_elsewhere(&footprint, SAMPLE_FACTOR)
+        } else {
+            let is_farther =
+                fault.offence == Offence::Store && fault.is_bound && fault.reach > reach;
+            is_farther || fault.footprint.exceeds(&footprint)
+        };
+        if exceeds { Share::Part } else { Share::All }
     }
 
     /// `has_bounds` says that the candidate's loads are checked as it runs, which makes a stray one

@@ -67,19 +67,23 @@ impl Inspector {
                 plan.programs.iter().any(|program| program.artifact.code.workgroup_bytes > 0);
             plan.runtime_checks.zero_workgroup_memory && has_memory
         };
+        let divides_alike =
+            self.plan.runtime_checks.integer_division == other.runtime_checks.integer_division;
         guards(&self.plan) == guards(other)
+            && divides_alike
             && zeroes(&self.plan) == zeroes(other)
             && self.plan.steps == other.steps
             && self.plan.resources == other.resources
             && code(&self.plan) == code(other)
     }
 
-    /// Whether the contents of any resource decide an address or a branch.
-    pub fn is_steered(&self) -> bool {
-        self.is_steered_by(|_| true)
+    /// Whether other inputs may show other faults, or reach other lines.
+    pub fn depends_on_inputs(&self) -> bool {
+        let mut shaders = self.shaders.iter().flatten();
+        self.is_steered_by(|_| true) || shaders.any(|shader| shader.kernel.has_domains)
     }
 
-    /// The same, for the resources that `is_wanted` accepts.
+    /// Whether the contents of a resource that `is_wanted` accepts decide an address or a branch.
     pub fn is_steered_by(&self, is_wanted: impl Fn(ResourceId) -> bool) -> bool {
         let steers = |shaders: &[Shader]| {
             self.plan.steps.iter().flat_map(|step| steering(step, shaders)).any(&is_wanted)

@@ -96,6 +96,8 @@ pub(crate) struct Kernel {
     pub watches_storage: bool,
     pub has_barriers: bool,
     pub has_outputs: bool,
+    /// Whether an effect needs an instruction whose operands may lie outside its domain.
+    pub has_domains: bool,
     pub is_of_vertices: bool,
     /// The variables in registers whose first value may reach an effect, though nothing sets one.
     pub unset_variables: BTreeSet<usize>,
@@ -103,8 +105,8 @@ pub(crate) struct Kernel {
 }
 
 /// Which values a kernel computes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Scope {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
     /// Those that steer, each where a compiler would put it. The outputs of a vertex stage steer,
     /// since they decide the fragments.
     Steering,
@@ -146,8 +148,14 @@ impl Kernel {
     pub fn new(graph: &Graph, stage: Stage, scope: Scope) -> Self {
         let slicer = Slicer::new(graph);
         let mut schedule = Schedule::new(&slicer);
+        let domains = slicer.nodes(|kind| matches!(kind, Kind::Operands(_)));
+        let domains = domains.filter(|(_, marker)| schedule.kept.has(marker.operands[0]));
+        let domains: Vec<_> = domains.map(|(marker, _)| marker).collect();
+        let has_domains = !domains.is_empty();
         if scope == Scope::Everything {
             schedule.blocks = graph.nodes.map(|node| node.block);
+            schedule.used =
+                slicer.slice(Need::Work, schedule.used.values().chain(domains).collect());
         }
         let mut deciding = slicer.conditions();
         let mut addresses = Vec::new();
@@ -180,6 +188,7 @@ impl Kernel {
             watches_storage: false,
             has_barriers: has(|kind| matches!(kind, Kind::Barrier { waits: true, .. })),
             has_outputs: has(|kind| matches!(kind, Kind::Output(_))),
+            has_domains,
             is_of_vertices: stage == Stage::Vertex,
             unset_variables: unset.collect(),
             trust: Trust::new(
@@ -217,7 +226,8 @@ impl Writer<'_> {
         };
         let is_counted = match action {
             Action::Watch(cell, _) => self.graph.spaces[cell.space].class == Class::Workgroup,
-            Action::Derivative { .. } | Action::Run(Kind::Fence(_) | Kind::Discard { .. }) => false,
+            Action::Derivative { .. }
+            | Action::Run(Kind::Fence(_) | Kind::Discard { .. } | Kind::Operands(_)) => false,
             _ => true,
         };
         let section = &mut self.kernel.sections[self.schedule.blocks[value]];

@@ -34,6 +34,7 @@ mod trust;
 
 pub use inspection::{Inspection, Judgement};
 pub use inspector::{DecidingMemory, Inspector};
+pub use kernel::Scope;
 pub use obstacle::Obstacle;
 pub use passes::{Budget, SubgroupSizes};
 pub use resources::Device;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_record::Count;
+use shader_bench_spirv::graph::Port;
 use shader_bench_workload::{Binding, Draw, Groups, ResourceId, Role, Step, Topology};
 
 use crate::cost::{self, Demand, Occupation, Tally};
@@ -18,6 +19,7 @@ use crate::raster::Varyings;
 use crate::resources::{Resources, has_aliases, marked};
 use crate::sample::{self, Spot};
 use crate::shader::Shader;
+use crate::trust::guessed_outputs;
 
 /// No call takes the interpreter more steps than this, or about a second.
 const MAX_EFFORT: u64 = 1 << 25;
@@ -112,6 +114,15 @@ struct Stage<'a> {
     is_sampled: bool,
 }
 
+/// What a vertex stage hands to the next.
+struct Shaded {
+    outputs: Varyings,
+    /// The outputs that are only approximated.
+    guessed: Vec<Port>,
+    /// Whether a GPU may do just what was done here, but for those.
+    is_exact: bool,
+}
+
 impl Passes<'_> {
     pub fn run(&mut self, index: usize) -> Result<PassReading> {
         let plan = self.resources.plan;
@@ -177,29 +188,33 @@ impl Passes<'_> {
         };
         let vertices = draws::vertices(draw, &self.resources)?;
         let mut drawn = None;
+        let mut guessed = Vec::new();
         if let Some(program) = draw.vertex {
             // An index that restarts a strip is taken for a vertex here.
             stage.is_exact =
                 draw.indices.is_none() || draw.state.topology == Topology::TriangleList;
-            let (outputs, is_exact) =
-                self.stage(&Stage { program, ..stage }, &vertices, reading)?;
-            (drawn, stage.is_exact) = (Some((&vertices, outputs)), is_exact);
+            let shaded = self.stage(&Stage { program, ..stage }, &vertices, reading)?;
+            drawn = Some((&vertices, shaded.outputs));
+            guessed = shaded.guessed;
+            // The built-in outputs decide which fragments there are.
+            stage.is_exact =
+                shaded.is_exact && !guessed.iter().any(|port| matches!(port, Port::BuiltIn(..)));
         }
         let (plan, Some(program)) = (self.resources.plan, draw.fragment) else { return Ok(()) };
-        let fragments =
+        let mut fragments =
             draws::fragments(draw, &plan.programs[program], drawn, plan.extent(&draw.pass))?;
+        fragments.guessed = guessed;
         // A depth or stencil test may keep a fragment from running.
         stage.is_exact &= draw.pass.depth.is_none();
         self.stage(&Stage { program, is_sampled: true, ..stage }, &fragments, reading).map(drop)
     }
 
-    /// Gives the outputs of a vertex shader, and whether a GPU may do just what was done here.
     fn stage(
         &mut self,
         stage: &Stage<'_>,
         grid: &dyn Grid,
         reading: &mut PassReading,
-    ) -> Result<(Varyings, bool)> {
+    ) -> Result<Shaded> {
         let shader = &self.shaders[stage.program];
         let code = self.resources.plan.programs[stage.program].artifact.code;
         let kernel = &shader.kernel;
@@ -270,7 +285,9 @@ impl Passes<'_> {
             sum.add(tally, 1.0, 1.0);
             *share += cost * tally.share_of(&total);
         }
-        Ok((sample.findings.outputs, is_exact && !is_guessing))
+        let has_guessed_outputs = is_guessing && kernel.is_of_vertices;
+        let guessed = if has_guessed_outputs { guessed_outputs(&shader.graph) } else { Vec::new() };
+        Ok(Shaded { outputs: sample.findings.outputs, guessed, is_exact })
     }
 
     fn note_reached(&mut self, shader: &Shader, findings: &Findings) {

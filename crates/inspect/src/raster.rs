@@ -89,6 +89,8 @@ pub(crate) struct Fragments {
     triangles: Vec<Triangle>,
     /// For each tile, the triangles that may cover a part of it.
     bins: Vec<Vec<u32>>,
+    /// The varyings that are only approximated.
+    pub guessed: Vec<Port>,
 }
 
 fn pixel(seat: &Seat, lane: usize) -> [u64; 2] {
@@ -140,7 +142,8 @@ impl Fragments {
         const MAX_BINNED: u64 = 1 << 20;
         let tiles = size.map(|side| side.div_ceil(TILE));
         let bins = vec![Vec::new(); (tiles[0] * tiles[1]) as usize];
-        let (mut all, mut binned) = (Self { size, varyings, triangles: Vec::new(), bins }, 0);
+        let mut all = Self { size, varyings, triangles: Vec::new(), bins, guessed: Vec::new() };
+        let mut binned = 0;
         for vertices in triangles {
             let corners = vertices.map(|vertex| {
                 let [x, y, w] =
@@ -255,6 +258,10 @@ impl Grid for Fragments {
                 port => floats(&|lane| weighted(port, lane)),
             },
         })
+    }
+
+    fn is_guessed(&self, port: Port) -> bool {
+        self.guessed.contains(&port.unqualified())
     }
 
     fn name(&self, seat: &Seat, lane: usize) -> String {

@@ -66,6 +66,11 @@ fn scattered(count: u64) -> impl Iterator<Item = u64> {
     (0..count).map(move |turn| (u128::from(turn) * u128::from(stride) % u128::from(count)) as u64)
 }
 
+/// Every workgroup once, in that order.
+pub(crate) fn spread(sides: [u64; 3]) -> impl Iterator<Item = [u64; 3]> {
+    scattered(sides.iter().product()).map(move |index| place(index, sides))
+}
+
 /// Runs every workgroup in order, if that fits the budget.
 fn whole(machine: &mut Machine<'_>, budget: u64) -> Result<Option<Reading>> {
     let (sides, mut reading) = (machine.grid.workgroups(), Reading::default());

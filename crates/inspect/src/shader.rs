@@ -4,8 +4,11 @@ use std::sync::{Arc, OnceLock};
 
 use shader_bench_record::RuntimeChecks;
 use shader_bench_shader::{self as shader, Program, Stage};
-use shader_bench_spirv::graph::{Class, Graph, Kind, Style};
+use shader_bench_spirv::alu::Alu;
+use shader_bench_spirv::domain::Domain;
+use shader_bench_spirv::graph::{Class, Graph, Kind, Node, Style};
 use shader_bench_spirv::{Functions, Id, Index, Site, Sources, lower};
+use spirv::{Op, SourceLanguage};
 
 use crate::kernel::{Kernel, Scope};
 use crate::obstacle::{Obstacle, Result};
@@ -28,11 +31,31 @@ pub(crate) struct Shader {
     for_any_subgroup: OnceLock<Option<Kernel>>,
 }
 
-/// WGSL defines two things that its SPIR-V does not show.
+/// Takes away the marks of the instructions that a language defines for all operands.
+fn define_operands(graph: &mut Graph, is_defined: impl Fn(Domain) -> bool) {
+    graph.nodes = graph.nodes.map(|&node| match node.kind {
+        Kind::Operands(domain) if is_defined(domain) => Node { kind: Kind::Nothing, ..node },
+        _ => node,
+    });
+}
+
+fn is_of(domain: Domain, alus: &[Alu]) -> bool {
+    matches!(domain, Domain::Of(operation) if alus.contains(&operation.alu))
+}
+
+/// HLSL uses only the low bits of a shift's count.
+fn apply_rules_of_hlsl(graph: &mut Graph) {
+    define_operands(graph, |domain| is_of(domain, &[Alu::Shl, Alu::Shr, Alu::Sar]));
+}
+
+/// WGSL defines what its SPIR-V does not show: what workgroup memory holds at first, that `discard`
+/// leaves a helper, and a result for all operands. A build may turn off the first, and division's.
 fn apply_rules_of_wgsl(graph: &mut Graph, checks: RuntimeChecks) {
     for space in graph.spaces.iter_mut().filter(|space| space.class == Class::Workgroup) {
         space.may_be_unwritten &= !checks.zero_workgroup_memory;
     }
+    let divisions = [Alu::UDiv, Alu::SDiv, Alu::URem, Alu::SRem];
+    define_operands(graph, |domain| checks.integer_division || !is_of(domain, &divisions));
     graph.nodes = graph.nodes.map(|&(mut node)| {
         if let Kind::Discard { stays_as_helper } = &mut node.kind {
             *stays_as_helper = true;
@@ -55,6 +78,10 @@ impl Shader {
         let sha256 = shader::sha256([&program.artifact.sha256, &program.artifact.entry]);
         let sites = functions.sites_under(entry);
         let mut sources = functions.sources;
+        if index.all(Op::Source).any(|source| source.operand(0) == Ok(SourceLanguage::HLSL as u32))
+        {
+            apply_rules_of_hlsl(&mut graph);
+        }
         if let shader::Module::Wgsl { source, .. } = &program.module {
             apply_rules_of_wgsl(&mut graph, checks);
             if let [only] = &mut sources.files[..] {

@@ -98,17 +98,6 @@ impl Operation {
         Self { alu, bits, to: bits }
     }
 
-    /// Whether SPIR-V defines the result for these operands.
-    pub fn is_defined_for(self, a: u64, b: u64) -> bool {
-        let least = (ones(self.bits) >> 1) + 1;
-        match self.alu {
-            Alu::UDiv | Alu::URem => b != 0,
-            Alu::SDiv | Alu::SRem => b != 0 && (a, b) != (least, ones(self.bits)),
-            Alu::Shl | Alu::Shr | Alu::Sar => b < self.bits.into(),
-            _ => true,
-        }
-    }
-
     pub fn on_scalars(self, [a, b, c]: [u64; 3]) -> u64 {
         self.on_lanes(&[a], &[b], &[c])[0]
     }

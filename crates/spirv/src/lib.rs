@@ -11,6 +11,7 @@
 
 pub mod alu;
 mod computations;
+pub mod domain;
 mod error;
 mod functions;
 pub mod graph;

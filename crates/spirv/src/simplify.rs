@@ -1,7 +1,8 @@
 //! Arithmetic as any compiler leaves it, so that two spellings of one thing are one node.
 
 use crate::alu::{Alu, Operation, float_bits, ones};
-use crate::graph::{Graph, Kind, NodeId, Style, ZERO};
+use crate::domain::{Breach, Domain};
+use crate::graph::{Graph, Kind, Node, NodeId, Style, ZERO};
 
 impl Graph {
     pub(crate) fn unary(&mut self, alu: Alu, bits: u8, a: NodeId) -> NodeId {
@@ -52,7 +53,7 @@ impl Graph {
 
     pub(crate) fn compute(&mut self, operation: Operation, mut operands: [NodeId; 3]) -> NodeId {
         if let [Some(a), Some(b), Some(c)] = operands.map(|node| self.as_constant(node))
-            && operation.is_defined_for(a, b)
+            && !matches!(Domain::Of(operation).breach(a, b), Some(Breach::Shift | Breach::Division))
         {
             return self.constant(operation.on_scalars([a, b, c]));
         }
@@ -87,6 +88,9 @@ impl Graph {
         {
             return Some(simpler);
         }
+        if let Some(divisor) = self.divisor_of_remainder(a, b).filter(|_| alu == Sub) {
+            return Some(self.binary(SRem, bits, a, divisor));
+        }
         Some(match alu {
             Select if b == c => b,
             Select => match (self.as_constant(a), self.negated(a)) {
@@ -110,6 +114,14 @@ impl Graph {
         })
     }
 
+    /// The variable `b`, if `product` is `b * (a / b)`. naga writes the signed `a % b` as `a` less
+    /// that product, which is `a` where `b` is 0, and WGSL's remainder is 0 there.
+    fn divisor_of_remainder(&self, a: NodeId, product: NodeId) -> Option<NodeId> {
+        let [divisor, quotient, _] = self.as_result_of(Alu::Mul, product)?;
+        let [dividend, by, _] = self.as_result_of(Alu::SDiv, quotient)?;
+        ([dividend, by] == [a, divisor]).then_some(divisor)
+    }
+
     fn with_constant(&mut self, operation: Operation, a: NodeId, b: u64) -> Option<NodeId> {
         use Alu::*;
         let Operation { alu, bits, .. } = operation;
@@ -126,8 +138,9 @@ impl Graph {
             (UDiv, _) => self.with_integer(Shr, bits, a, power?),
             (URem, _) => self.with_integer(And, bits, a, power.map(|_| b - 1)?),
             (Add | Mul | And | Or | Xor | Shl | Shr, _) => {
-                let [inner, other, _] = self.as_result_of(alu, a)?;
-                let other = self.as_constant(other)?;
+                // A part of a bitcast may have been computed at a smaller width.
+                let Node { kind, operands: [inner, other, _], .. } = self.node(a);
+                let other = self.as_constant(other).filter(|_| kind == Kind::Compute(operation))?;
                 let both = match alu {
                     Shl | Shr => b.checked_add(other).filter(|&both| both < bits.into())?,
                     _ => operation.on_scalars([b, other, 0]),

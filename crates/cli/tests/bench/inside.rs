@@ -58,6 +58,27 @@ fn undefined_behaviour_is_accepted_unless_another_order_changes_the_output() {
 }
 
 #[test]
+fn an_undefined_operand_fails_though_the_output_is_right_and_can_be_accepted() {
+    let rotation = |count: &str| {
+        format!(
+            "#version 450
+            layout(local_size_x = 64) in;
+            layout(binding = 0) readonly buffer Src {{ uint src[]; }};
+            layout(binding = 1) writeonly buffer Dst {{ uint dst[]; }};
+            void main() {{
+                uint i = gl_GlobalInvocationID.x, x = src[i], by = src[i ^ 1u] % 32u;
+                dst[i] = x << by | x >> {count};
+            }}"
+        )
+    };
+    let project = Project::empty();
+    project.write("w.toml", WORKLOAD);
+    project.write("a/k.comp", rotation("(32u - by) % 32u")).write("b/k.comp", rotation("32u - by"));
+    project.compare().fails(Status::WrongOutput, "shifts 32 bits by 32 at k.comp:7");
+    project.run("--workloads . a b --accept undefined").passes().says("undefined in w/256");
+}
+
+#[test]
 fn a_fault_outside_the_baselines_sample_is_not_held_against_the_candidate() {
     let workload = WORKLOAD.replace("[256]", "[262144]");
     let rare = "if i / 64u == 2001u { dst[i + 262144u] = 1u; } dst[i] = src[i];";

@@ -2,7 +2,9 @@
 
 use std::collections::HashMap;
 
+use shader_bench_spirv::Site;
 use shader_bench_spirv::alu::{Alu, Operation, float, float_bits, ones};
+use shader_bench_spirv::domain::Breach;
 use shader_bench_spirv::graph::{Port, SpaceId};
 
 use super::race_log::{RaceLog, ReadId};
@@ -21,6 +23,9 @@ pub(crate) enum Disturbance {
     Unset(Option<usize>, u64),
     /// A derivative in a quad that does not run together gives this.
     Derivatives(f64),
+    /// An instruction whose operands breach its domain in this way gives these bits: in one
+    /// statement, or in all.
+    Operands { breach: Breach, site: Option<Site>, result: u64 },
     /// A guessed value has these bits, and an approximate one is this many times as large.
     Approximations { guess: u64, factor: f64 },
     /// Each sum and product of floats is off by more than rounding can make it. The seed picks the

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_spirv::Site;
+use shader_bench_spirv::domain::{Breach, Domain};
 use shader_bench_spirv::graph::SpaceId;
 
 use super::shadow::{Act, Race};
@@ -23,6 +24,8 @@ pub(crate) enum Subject {
     Unwritten(SpaceId),
     /// A derivative in a quad that does not run together.
     Derivative,
+    /// The operands outside their domain that one statement has.
+    Operands(Breach, Site),
 }
 
 /// Where a subject was first seen.
@@ -40,6 +43,7 @@ pub(crate) enum Detail {
     Race(Race),
     Unwritten { offset: u64 },
     Derivative,
+    Operands(Breach, Domain, [u64; 2]),
 }
 
 #[derive(Clone, Debug)]
@@ -73,7 +77,7 @@ pub(crate) struct Mark {
     pub subject: Subject,
     pub workgroup: [u64; 3],
     pub invocation: usize,
-    /// The index or the offset of the access.
+    /// The offset of a read or a write that is within its variable, or else 0.
     pub position: u64,
 }
 
@@ -89,7 +93,7 @@ pub(crate) struct Findings {
     pub is_reached: Vec<bool>,
     /// The most turns of loops that one invocation took.
     pub turns: u32,
-    /// Whether an input that is not modelled steered.
+    /// Whether an input that is not modelled, or is only guessed, was used.
     pub has_guessed: bool,
     pub outputs: Varyings,
 }

@@ -37,7 +37,8 @@ struct Workgroup {
     fences: u32,
     /// The fences that were followed by an atomic operation, which releases what came before them.
     released: u32,
-    /// Whether it has made an atomic operation, which may have acquired what another released.
+    has_made_atomic: bool,
+    /// Whether a fence has followed an atomic operation, which acquires what another released.
     has_acquired: bool,
 }
 
@@ -62,6 +63,7 @@ impl Order {
     pub fn fence(&mut self, orders: Ordered) {
         self.current.fenced = self.current.fenced | orders;
         self.current.fences += u32::from(orders.storage);
+        self.current.has_acquired |= orders.storage && self.current.has_made_atomic;
     }
 
     /// Some compilers leave the ordering of memory to a fence before the barrier.
@@ -79,7 +81,7 @@ impl Order {
 
     pub fn atomic_on_storage(&mut self) {
         self.current.released = self.current.fences;
-        self.current.has_acquired = true;
+        self.current.has_made_atomic = true;
     }
 
     /// A use by invocation 0 of the current workgroup.

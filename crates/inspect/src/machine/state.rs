@@ -95,6 +95,11 @@ impl Machine<'_> {
         self.experiment.as_ref().map(|experiment| &experiment.disturbance)
     }
 
+    /// What each space holds now.
+    pub fn memories(&self) -> &[Memory] {
+        &self.memories
+    }
+
     pub fn has_run(&self, workgroup: [u64; 3]) -> bool {
         self.order.has_begun(workgroup)
     }

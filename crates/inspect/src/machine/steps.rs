@@ -50,13 +50,14 @@ impl Machine<'_> {
             }
             Kind::Input(port) => {
                 let input = self.grid.input(&warp.seat, port);
-                self.findings.has_guessed |= input.is_none();
+                self.findings.has_guessed |= input.is_none() || self.grid.is_guessed(port);
                 return warp.registers[step.result] = input.unwrap_or([0; LANES]);
             }
             Kind::Check { space, is_store, is_signed } => {
                 let act = if is_store { Act::Writes } else { Act::Reads };
                 return self.check((space, act), is_signed, step, warp, mask);
             }
+            Kind::Operands(domain) => return self.check_operands(domain, step, warp, mask),
             Kind::Discard { stays_as_helper } => {
                 return warp.helpers |= if stays_as_helper { mask } else { 0 };
             }

@@ -1,6 +1,7 @@
 //! The steps that look for what may be wrong, and compute nothing.
 
-use shader_bench_spirv::alu::{float_bits, signed};
+use shader_bench_spirv::alu::{float_bits, ones, signed};
+use shader_bench_spirv::domain::Domain;
 use shader_bench_spirv::graph::{Cell, Class, SpaceId};
 
 use super::experiment::Disturbance;
@@ -60,10 +61,33 @@ impl Machine<'_> {
                 if is_signed && index >> 32 == 0 { signed(index, 32).into() } else { index.into() };
             let subject = Subject::Stray(space, act, step.site);
             let detail = Detail::Stray { act, index: shown, length };
-            let suspect = self.alarm(subject, detail, step, (warp, lane), index);
+            let suspect = self.alarm(subject, detail, step, (warp, lane), 0);
             suspect.reach = suspect.reach.max(index - length);
             if suspect.indexes.len() < MAX_STRAY_INDEXES {
                 suspect.indexes.insert(index);
+            }
+        }
+    }
+
+    /// Holds an instruction's operands against its domain.
+    pub(super) fn check_operands(
+        &mut self,
+        domain: Domain,
+        step: &Step,
+        warp: &mut Warp,
+        mask: u32,
+    ) {
+        for lane in lanes_of(mask) {
+            let [_, a, b] = step.operands.map(|register| warp.registers[register][lane]);
+            let Some(breach) = domain.breach(a, b) else { continue };
+            let detail = Detail::Operands(breach, domain, [a, b]);
+            self.alarm(Subject::Operands(breach, step.site), detail, step, (warp, lane), 0);
+            if let Some(&Disturbance::Operands { breach: wanted, site, result }) =
+                self.disturbance()
+                && breach == wanted
+                && site.is_none_or(|site| site == step.site)
+            {
+                warp.registers[step.operands[0]][lane] = result & ones(domain.result_bits());
             }
         }
     }

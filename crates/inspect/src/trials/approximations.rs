@@ -9,7 +9,8 @@ use crate::machine::{Disturbance, Experiment, Subject};
 /// Far more than `pow` may be off by, as a share of its result.
 const ERROR: f64 = 1.0 / 256.0;
 
-/// A subject is certain if one invocation makes the very same access in every run.
+/// A subject is certain if one invocation has the same part in it in every run. A stray access may
+/// have another index in each.
 pub(crate) fn certain_subjects(setting: Setting<'_>) -> BTreeSet<Subject> {
     let Some(trial) = setting.begin(Experiment::default(), MAX_EFFORT) else {
         return BTreeSet::new();

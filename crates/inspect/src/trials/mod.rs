@@ -6,12 +6,14 @@
 //! The kernel is at fault if that changes what it writes.
 
 mod approximations;
+mod operands;
 mod races;
 mod replay;
 mod subgroups;
 mod undefined;
 
 pub(crate) use self::approximations::certain_subjects;
+pub(crate) use self::operands::{HarmfulBreach, try_operands};
 pub(crate) use self::races::{HarmfulRace, try_race};
 pub(crate) use self::replay::{Outcome, Setting};
 pub(crate) use self::subgroups::try_subgroup_sizes;

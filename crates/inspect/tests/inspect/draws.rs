@@ -65,6 +65,20 @@ fn two_triangles_cover_each_of_their_pixels_once() {
 }
 
 #[test]
+fn an_approximate_varying_excuses_only_the_accesses_that_it_decides() {
+    let workload = WORKLOAD.to_owned() + "vertex = 'k'\nvertices = 6\n";
+    let faults = |index, old, new| {
+        let body = format!("return textureLoad(picture, pixel, 0) * in.uv.x * src[{index}];");
+        fragment(&body).replace(old, new).faults_on(&workload)
+    };
+    let curved = "1.0), vec2f(pow(uv.x + 1.0, 1.5) - 1.0, uv.y));";
+    assert_says(&faults("pixel.x + 21u", "1.0), uv);", curved), "index 40 of `src`");
+    assert_says(&faults("u32(in.uv.y * 43.0)", "1.0), uv);", curved), "of `src`");
+    assert_eq!(faults("u32(in.uv.x * 23.0)", "1.0), uv);", curved), [""; 0]);
+    assert_eq!(faults("pixel.x + 21u", "uv.x - 1.0", "pow(uv.x + 1.0, 1.001) - 2.0"), [""; 0]);
+}
+
+#[test]
 fn no_fragment_runs_past_the_near_or_the_far_plane() {
     let workload = WORKLOAD.to_owned() + "vertex = 'k'\nvertices = 6\n";
     let shader =
@@ -116,6 +130,7 @@ fn a_discard_in_glsl_ends_a_neighbour_that_a_sample_needs() {
         "colour = texture(picture, uv.yx); if (is_cut) discard;",
         "if (is_cut) discard; colour = textureLod(picture, uv.yx, 0.0);",
         "if (is_cut) demote; colour = texture(picture, uv.yx);",
+        "if (!helperInvocationEXT()) colour = texture(picture, interpolateAtCentroid(uv));",
     ] {
         assert_eq!(faults(body), [""; 0], "{body}");
     }

@@ -114,12 +114,28 @@ fn a_value_that_is_only_guessed_blames_nobody() {
 }
 
 #[test]
+fn what_an_atomic_finds_in_a_texture_is_only_guessed() {
+    let workload = WORKLOAD.to_owned()
+        + "[textures.t]\nsize = [4, 4]\nformat = 'r32uint'\nfill = 300\noutput = true\n";
+    let of = |index| {
+        let body = format!(
+            "uint found = imageAtomicMin(t, ivec2(i % 4u, 1), src[i]); dst[{index}] = found;"
+        );
+        glsl("layout(binding = 2, r32ui) uniform uimage2D t;", &body)
+    };
+    assert_eq!(of("i").work_on(&workload).counts.texture_accesses, 256);
+    assert_says(&of("i + 1u").faults_on(&workload), "index 256 of `dst`");
+    assert_eq!(of("found").faults_on(&workload), [""; 0]);
+}
+
+#[test]
 fn an_approximate_value_excuses_only_the_accesses_that_it_could_change() {
     let power = "pow(f32(src[i] % 4u) + 1.0, 1.5)";
     for (body, message) in [
         (format!("if {power} > 0.5 {{ dst[i + 9000u] = 1u; }}"), "index 9000 of `dst`"),
         (format!("dst[u32({power})] = 1u; if i == 7u {{ dst[300] = 1u; }}"), "index 300 of `dst`"),
         (format!("dst[u32({power} * 10.0) + 230u] = 1u;"), "of `dst`"),
+        (format!("dst[u32({power} * 1000.0) + i] = 1u;"), "of `dst`"),
     ] {
         assert_says(&kernel(&body).faults(), message);
     }
@@ -145,6 +161,25 @@ fn a_stray_access_of_the_baseline_excuses_only_its_own_indexes() {
         assert_says(&judgement.failures, message);
         assert_eq!(judgement.shared.len(), 1);
     }
+}
+
+#[test]
+fn neither_a_sample_nor_another_dispatch_excuses_a_stray_access_elsewhere() {
+    let baseline = kernel("dst[i] = 1u;");
+    let workload = sized(2_000_003);
+    assert!(baseline.work_on(&workload).is_sampled);
+    let is_blamed = |added: &str, size: &str| {
+        let candidate = kernel(&format!("dst[i] = 1u;\n{added}")).replace("size(64)", size);
+        let judgement = candidate.against(&baseline, &workload, false);
+        assert_eq!(judgement.shared.len(), 1);
+        !judgement.failures.is_empty()
+    };
+    for size in ["size(64)", "size(256)"] {
+        assert!(!is_blamed("", size));
+        assert!(is_blamed("dst[i - 1u] = 1u;", size));
+        assert!(is_blamed("dst[i + 0x10000000u] = 1u;", size));
+    }
+    assert!(is_blamed("dst[i + 5000u] = 1u;", "size(64)"));
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod coverage;
 mod damage;
 mod draws;
 mod faults;
+mod operands;
 mod property;
 mod races;
 mod rewrites;

@@ -57,6 +57,17 @@ fn these_are_not() {
 }
 
 #[test]
+fn an_atomic_that_decides_a_branch_is_no_lock_unless_it_releases() {
+    let body = "if (lane == 0u) n = 0u; s[lane] = 0u; memoryBarrierShared(); barrier();
+        uint place = atomicAdd(n, 1u); if (place < 50u) s[place] = i + 1u;
+        BARRIER dst[i] = s[lane ^ 1u];";
+    let faults =
+        |barrier| glsl("shared uint s[64], n;", &body.replace("BARRIER", barrier)).faults();
+    assert_eq!(faults("barrier();"), [""; 0]);
+    assert_says(&faults(""), "a race on `s`");
+}
+
+#[test]
 fn a_subgroup_barrier_orders_its_own_lanes_alone() {
     let of = |other| {
         glsl(

@@ -55,18 +55,27 @@ fn these_are_not_races() {
 }
 
 #[test]
-fn a_fence_and_an_atomic_hand_data_to_the_last_workgroup() {
-    let of = |fence| {
+fn a_release_and_an_acquire_hand_data_to_the_last_workgroup() {
+    let faults = |[before, semantics, after]: [&str; 3]| {
         let body = format!(
             "if (lane == 0u) {{
-                dst[2u + i / 64u] = src[i] + 1u; {fence}
-                if (atomicAdd(dst[0], 1u) == 3u) {{ {fence} dst[1] = dst[2] + dst[3] + dst[4] + dst[5]; }}
+                dst[2u + i / 64u] = src[i] + 1u; {before}
+                uint done = atomicAdd(dst[0], 1u, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_Semantics{semantics});
+                if (done == 3u) {{ {after} dst[1] = dst[2] + dst[3] + dst[4] + dst[5]; }}
             }}"
         );
-        glsl("", &body).faults_on(&WORKLOAD.replace("output = true", "output = true\nfill = 0"))
+        glsl("\n#extension GL_KHR_memory_scope_semantics : enable\n", &body)
+            .faults_on(&WORKLOAD.replace("output = true", "output = true\nfill = 0"))
     };
-    assert_eq!(of("memoryBarrierBuffer();"), [""; 0]);
-    assert_says(&of(""), "with nothing that orders them");
+    let fence = "memoryBarrierBuffer();";
+    for whole in [[fence, "Relaxed", fence], ["", "AcquireRelease", ""], [fence, "Acquire", ""]] {
+        assert_eq!(faults(whole), [""; 0], "{whole:?}");
+    }
+    for half in
+        [[fence, "Relaxed", ""], ["", "Relaxed", fence], ["", "Release", ""], ["", "Acquire", ""]]
+    {
+        assert_says(&faults(half), "with nothing that orders them");
+    }
 }
 
 #[test]

@@ -32,6 +32,9 @@ pub const GUARDED_LOOPS: &str = "# guarded loops\n";
 /// A workload with this comment does not have wgpu zero its workgroup memory.
 pub const UNZEROED: &str = "# unzeroed\n";
 
+/// A workload with this comment does not have wgpu guard its divisions.
+pub const UNCHECKED_DIVISION: &str = "# unchecked division\n";
+
 pub fn sized(n: u64) -> String {
     WORKLOAD.replace("[256]", &format!("[{n}]"))
 }
@@ -110,6 +113,7 @@ impl Shader {
         builds[0].add("k", file, self.0, self.1.clone());
         builds[0].info.checks.loop_bounds = workload.contains(GUARDED_LOOPS);
         builds[0].info.checks.zero_workgroup_memory = !workload.contains(UNZEROED);
+        builds[0].info.checks.integer_division = !workload.contains(UNCHECKED_DIVISION);
         let profile = Profile {
             name: "test".into(),
             threshold: 0.01,

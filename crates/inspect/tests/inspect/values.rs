@@ -16,6 +16,7 @@ fn wgsl_gives_what_its_specification_says() {
         ("u * 0x40000001u + 7u", 0x4000_000c),
         ("u32(s / 2 + 10) + 100u * u32(s % 3 + 10)", 808),
         ("u / (u - 5u) + u % (u - 5u)", 5),
+        ("u32(s / (s + 5) + 10) + 100u * u32(s % (s + 5))", 5),
         ("u32(s >> 1u) ^ (u32(s) >> 28u)", 0xffff_fff2),
         ("countOneBits(u) + 10u * firstLeadingBit(u) + 100u * countTrailingZeros(u * 8u)", 322),
         ("reverseBits(u) + countLeadingZeros(u) + u32(firstLeadingBit(s))", 0xa000_001f),
@@ -118,4 +119,12 @@ fn control_flow_and_memory_give_each_lane_its_own_value() {
             "{statements}"
         );
     }
+}
+
+#[test]
+fn a_narrow_shift_loses_its_high_bits_before_a_bitcast() {
+    let extension = "\n#extension GL_EXT_shader_explicit_arithmetic_types : enable\n";
+    let body = "u8vec4 bytes = u8vec4(0, uint8_t(src[i]) << 6, 0, 0);
+        if (i == 5u) dst[pack32(bytes) ^ 0x1000000u] = 1u;";
+    assert_eq!(value(glsl(extension, body)), 0x4000);
 }

@@ -92,7 +92,7 @@ impl Seen {
             self.left_out.extend(is_risky.then(|| (set.to_owned(), why.clone())));
             return;
         }
-        if !self.inspector.is_steered() {
+        if !self.inspector.depends_on_inputs() {
             return;
         }
         let turns = FURTHER_TURNS.max(self.inspection.turns.saturating_mul(4)).min(self.most_turns);

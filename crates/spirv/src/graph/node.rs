@@ -5,6 +5,7 @@ use std::ops::{Index, IndexMut};
 use spirv::BuiltIn;
 
 use crate::alu::{Alu, Operation};
+use crate::domain::Domain;
 use crate::sources::Site;
 
 /// A node of a graph. Operands come before their users, but for those of a `Phi`.
@@ -179,12 +180,15 @@ pub enum Kind {
     /// Marks where the source needs all four fragments of a quad, to compute the first operand. That
     /// node may move, and this one does not.
     Derivative,
+    /// Marks where the source has an instruction that is not defined for all operands. The first
+    /// operand is its result, and the others are its own two.
+    Operands(Domain),
     /// It waits for the whole workgroup, or else only for the subgroup.
     Barrier {
         waits: bool,
         orders: Ordered,
     },
-    /// Orders memory at the next barrier, or before the next atomic operation.
+    /// Orders memory at the next barrier, or against the atomic operations before and after it.
     Fence(Ordered),
     Across(Across),
     /// At whole coordinates. The third operand keeps whatever else the access needs.

@@ -4,8 +4,9 @@ use spirv::Op;
 
 use super::state::Lowering;
 use crate::alu::{Alu, Operation, float_bits, ones};
+use crate::domain::Domain;
 use crate::error::Result;
-use crate::graph::{Graph, NodeId, ZERO};
+use crate::graph::{Graph, Kind, NodeId, ZERO};
 use crate::words::Instruction;
 
 /// From the width of the operands, and one component of each operand.
@@ -219,6 +220,31 @@ impl Lowering<'_> {
         } else {
             return Ok(false);
         };
+        if !self.is_as_written() {
+            self.mark_domain(op, item, &row)?;
+        }
         self.define(item, row).map(|()| true)
+    }
+
+    /// Marks each of an instruction's results that may be undefined.
+    fn mark_domain(&mut self, op: Op, item: Instruction<'_>, results: &[NodeId]) -> Result<()> {
+        let (rows, bits) = self.rows(item, 2)?;
+        let alu = if op == Op::SMod { Some(Alu::SRem) } else { plain(op).or(conversion(op)) };
+        let (domain, first_operand) = match (op, alu) {
+            (Op::BitFieldUExtract | Op::BitFieldSExtract, _) => (Domain::BitField { bits }, 1),
+            (Op::BitFieldInsert, _) => (Domain::BitField { bits }, 2),
+            (_, Some(alu)) => {
+                (Domain::Of(Operation { alu, bits, to: self.result_type(item)?.bits }), 0)
+            }
+            _ => return Ok(()),
+        };
+        let operands = rows.into_iter().skip(first_operand).take(2);
+        let rows: Vec<_> = [results.into()].into_iter().chain(operands).collect();
+        self.each(&rows, |graph, [result, a, b, _]| {
+            let is_open = graph.as_constant(result).is_none()
+                && domain.can_be_breached(graph.as_constant(a), graph.as_constant(b));
+            if is_open { graph.share(Kind::Operands(domain), [result, a, b]) } else { ZERO }
+        });
+        Ok(())
     }
 }

@@ -42,13 +42,17 @@ impl Lowering<'_> {
         self.synchronise(Kind::Fence(ordered(self.semantics(item, 1)?)))
     }
 
-    /// An atomic operation that acquires or releases is a fence too. `operand` has its semantics.
-    pub(super) fn fence_of_atomic(&mut self, item: Instruction<'_>, operand: usize) -> Result<()> {
+    /// An atomic operation that releases has a fence before it, and one that acquires has one after
+    /// it. `operand` has its semantics, and `ordering` is one of those two.
+    pub(super) fn fence_of_atomic(
+        &mut self,
+        item: Instruction<'_>,
+        operand: usize,
+        ordering: MemorySemantics,
+    ) -> Result<()> {
         let semantics = self.semantics(item, operand)?;
-        let orderings = MemorySemantics::ACQUIRE
-            | MemorySemantics::RELEASE
-            | MemorySemantics::ACQUIRE_RELEASE
-            | MemorySemantics::SEQUENTIALLY_CONSISTENT;
+        let orderings =
+            ordering | MemorySemantics::ACQUIRE_RELEASE | MemorySemantics::SEQUENTIALLY_CONSISTENT;
         if semantics.intersects(orderings) {
             self.synchronise(Kind::Fence(ordered(semantics)))?;
         }

@@ -5,10 +5,10 @@ use std::ops::Range;
 use spirv::Op;
 
 use super::state::Lowering;
-use crate::alu::Alu;
+use crate::alu::{Alu, ones};
 use crate::error::{Error, Result};
 use crate::graph::{Graph, NodeId, ZERO};
-use crate::types::Type;
+use crate::types::{Number, Type};
 use crate::words::Instruction;
 
 const LARGEST_MATRIX: usize = 16;
@@ -39,6 +39,20 @@ impl Graph {
         self.fold(Alu::FAdd, bits, &products)
     }
 
+    fn saturating_sum(&mut self, number: Number, bits: u8, a: NodeId, b: NodeId) -> NodeId {
+        let sum = self.binary(Alu::Add, bits, a, b);
+        if number == Number::Unsigned {
+            let has_wrapped = self.binary(Alu::ULess, bits, sum, a);
+            let greatest = self.constant(ones(bits));
+            return self.select(has_wrapped, greatest, sum);
+        }
+        let is_down = self.binary(Alu::SLess, bits, b, ZERO);
+        let has_fallen = self.binary(Alu::SLess, bits, sum, a);
+        let has_wrapped = self.binary(Alu::Xor, 1, is_down, has_fallen);
+        let limit = self.with_integer(Alu::Add, bits, is_down, ones(bits) >> 1);
+        self.select(has_wrapped, limit, sum)
+    }
+
     /// The same bits as scalars of another width, the lowest first.
     pub(super) fn regroup(&mut self, row: &[NodeId], from: u8, to: u8) -> Vec<NodeId> {
         if from == to {
@@ -64,7 +78,8 @@ impl Lowering<'_> {
     pub(super) fn composite(&mut self, op: Op, item: Instruction<'_>) -> Result<bool> {
         let row = match op {
             Op::Undef => self.unset(item.operand(1)?, &*self.result_type(item)?)?,
-            Op::CopyObject | Op::SampledImage | Op::Image => {
+            Op::AssumeTrueKHR => return Ok(true),
+            Op::CopyObject | Op::ExpectKHR | Op::SampledImage | Op::Image => {
                 self.values.insert(item.operand(1)?, self.value(item.operand(2)?)?);
                 return Ok(true);
             }
@@ -121,10 +136,13 @@ impl Lowering<'_> {
             | Op::MatrixTimesVector
             | Op::MatrixTimesMatrix
             | Op::OuterProduct => self.product(op, item)?,
-            Op::SDot | Op::UDot | Op::SUDot => vec![self.integer_dot(op, item, ZERO)?],
+            Op::SDot | Op::UDot | Op::SUDot => vec![self.integer_dot(op, item)?],
             Op::SDotAccSat | Op::UDotAccSat | Op::SUDotAccSat => {
-                let sum = self.integer_dot(op, item, self.scalar(item, 4)?)?;
-                vec![self.graph.unary(Alu::Guessed, 32, sum)]
+                let dot = self.integer_dot(op, item)?;
+                let start = self.scalar(item, 4)?;
+                let number = if op == Op::UDotAccSat { Number::Unsigned } else { Number::Signed };
+                let bits = self.result_type(item)?.bits;
+                vec![self.graph.saturating_sum(number, bits, start, dot)]
             }
             _ => return Ok(false),
         };
@@ -145,7 +163,7 @@ impl Lowering<'_> {
         Ok(pairs.map(|(row, column)| self.graph.dot(ty.bits, row, column)).collect())
     }
 
-    fn integer_dot(&mut self, op: Op, item: Instruction<'_>, start: NodeId) -> Result<NodeId> {
+    fn integer_dot(&mut self, op: Op, item: Instruction<'_>) -> Result<NodeId> {
         let bits = self.result_type(item)?.bits;
         let signs = match op {
             Op::SDot | Op::SDotAccSat => [true, true],
@@ -154,7 +172,7 @@ impl Lowering<'_> {
         };
         let (ty, a) = self.typed(item.operand(2)?)?;
         let b = self.row(item, 3)?;
-        let mut sum = start;
+        let mut sum = ZERO;
         for (&a, &b) in a.iter().zip(b.iter()) {
             let term = if ty.scalars == 1 {
                 self.graph.binary(Alu::PackedDot(signs), bits, a, b)

@@ -6,10 +6,13 @@ use spirv::{GlslStd450Op as Glsl, Op};
 
 use super::arithmetic::Rule;
 use super::state::{Lowering, Row};
-use crate::alu::{Alu, ones};
+use crate::alu::{Alu, float_bits, ones};
 use crate::error::{Error, Result};
 use crate::graph::{Graph, NodeId, ZERO};
 use crate::words::Instruction;
+
+const INTERPOLATIONS: [Glsl; 3] =
+    [Glsl::InterpolateAtCentroid, Glsl::InterpolateAtSample, Glsl::InterpolateAtOffset];
 
 fn plain(op: Glsl) -> Option<Alu> {
     Some(match op {
@@ -189,6 +192,21 @@ fn rule(op: Glsl) -> Option<Rule> {
     })
 }
 
+/// `frexp`, from the fields of the float. A subnormal number is flushed to 0.
+fn fraction_and_exponent(graph: &mut Graph, bits: u8, x: NodeId) -> (NodeId, NodeId) {
+    let exponent_mask = float_bits(f64::INFINITY, bits);
+    let half = float_bits(0.5, bits);
+    let field = graph.with_integer(Alu::And, bits, x, exponent_mask);
+    let is_zero = graph.binary(Alu::Eq, bits, field, ZERO);
+    let rest = graph.binary(Alu::Xor, bits, x, field);
+    let fraction = graph.with_integer(Alu::Or, bits, rest, half);
+    let unbiased = graph.with_integer(Alu::Sub, bits, field, half);
+    let exponent =
+        graph.with_integer(Alu::Sar, bits, unbiased, exponent_mask.trailing_zeros().into());
+    let exponent = graph.convert(Alu::SResize, bits, 32, exponent);
+    (graph.select(is_zero, ZERO, fraction), graph.select(is_zero, ZERO, exponent))
+}
+
 /// The width of each field, and whether it is signed.
 fn normalised(op: Glsl) -> (u8, bool) {
     match op {
@@ -239,6 +257,9 @@ impl Lowering<'_> {
             self.each(&rows, |graph, operands| rule(graph, bits, operands))
         } else if matches!(op, Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct) {
             self.split(op, item)?
+        } else if INTERPOLATIONS.contains(&op) {
+            let at_centre = self.load(&self.pointer(item, 4)?)?;
+            at_centre.into_iter().map(|x| self.graph.unary(Alu::Guessed, 32, x)).collect()
         } else {
             let (rows, bits) = self.rows(item, 4).map_err(|_| Error::unknown(op))?;
             self.on_vectors(op, &rows, bits)?
@@ -254,18 +275,7 @@ impl Lowering<'_> {
                 let whole = graph.unary(Alu::Trunc, ty.bits, x);
                 (graph.subtract_floats(ty.bits, x, whole), whole)
             }
-            _ => {
-                let size = graph.unary(Alu::FAbs, ty.bits, x);
-                let log = graph.unary(Alu::Log2, ty.bits, size);
-                let log = graph.unary(Alu::Approximately, ty.bits, log);
-                let floor = graph.unary(Alu::Floor, ty.bits, log);
-                let exponent = affine(graph, ty.bits, floor, 1.0, 1.0);
-                let power = graph.unary(Alu::Exp2, ty.bits, exponent);
-                (
-                    graph.binary(Alu::FDiv, ty.bits, x, power),
-                    graph.convert(Alu::FloatToS, ty.bits, 32, exponent),
-                )
-            }
+            _ => fraction_and_exponent(graph, ty.bits, x),
         };
         let (first, second): (Vec<_>, Vec<_>) = row.iter().map(parts).unzip();
         if matches!(op, Glsl::ModfStruct | Glsl::FrexpStruct) {

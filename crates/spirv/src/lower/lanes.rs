@@ -8,6 +8,7 @@ use super::state::Lowering;
 use crate::alu::{Alu, Operation, float_bits, ones};
 use crate::error::{Error, Result};
 use crate::graph::{Across, Graph, Kind, NodeId, Port, Span, Style, ZERO};
+use crate::types::Number;
 use crate::words::Instruction;
 
 const MAX_LANES: u8 = 128;
@@ -89,6 +90,19 @@ impl Graph {
         self.push(Kind::Derivative, [guess, ZERO, ZERO]);
         guess
     }
+}
+
+/// The operation that took the place of one from before SPIR-V 1.3. It differs only in having a scope.
+fn successor(op: Op) -> Option<Op> {
+    Some(match op {
+        Op::SubgroupBallotKHR => Op::GroupNonUniformBallot,
+        Op::SubgroupFirstInvocationKHR => Op::GroupNonUniformBroadcastFirst,
+        Op::SubgroupReadInvocationKHR => Op::GroupNonUniformBroadcast,
+        Op::SubgroupAllKHR => Op::GroupNonUniformAll,
+        Op::SubgroupAnyKHR => Op::GroupNonUniformAny,
+        Op::SubgroupAllEqualKHR => Op::GroupNonUniformAllEqual,
+        _ => return None,
+    })
 }
 
 impl Lowering<'_> {
@@ -181,7 +195,8 @@ impl Lowering<'_> {
     }
 
     fn vote(&mut self, op: Op, item: Instruction<'_>) -> Result<NodeId> {
-        let row = self.row(item, 3)?;
+        let (ty, row) = self.typed(item.operand(3)?)?;
+        let equals = if ty.number() == Some(Number::Float) { Alu::FEq } else { Alu::Eq };
         let graph = &mut self.graph;
         if op == Op::GroupNonUniformAny {
             let none = graph.holds_nowhere(row[0]);
@@ -191,7 +206,7 @@ impl Lowering<'_> {
             Op::GroupNonUniformAll => value,
             _ => {
                 let first = graph.across(Across::First, value, ZERO);
-                graph.binary(Alu::Eq, 32, value, first)
+                graph.binary(equals, ty.bits, value, first)
             }
         };
         let agrees: Vec<_> = row.iter().map(agrees).collect();
@@ -201,6 +216,12 @@ impl Lowering<'_> {
     }
 
     pub(super) fn across_lanes(&mut self, op: Op, item: Instruction<'_>) -> Result<bool> {
+        if let Some(op) = successor(op) {
+            let unread_scope = 0;
+            let head = [item.operand(0)?, item.operand(1)?, unread_scope];
+            let operands = &[&head, item.operands_from(2)].concat();
+            return self.across_lanes(op, Instruction { operands, ..item });
+        }
         let row = match op {
             Op::GroupNonUniformElect => {
                 let lane = self.graph.built_in(BuiltIn::SubgroupLocalInvocationId);
@@ -232,6 +253,7 @@ impl Lowering<'_> {
             | Op::GroupNonUniformBallotBitExtract
             | Op::GroupNonUniformBallotFindLSB
             | Op::GroupNonUniformBallotFindMSB => vec![self.on_ballot(op, item)?],
+            Op::IsHelperInvocationEXT => vec![self.graph.built_in(BuiltIn::HelperInvocation)],
             Op::DPdx | Op::DPdxFine | Op::DPdxCoarse | Op::DPdy | Op::DPdyFine | Op::DPdyCoarse => {
                 let step =
                     if matches!(op, Op::DPdx | Op::DPdxFine | Op::DPdxCoarse) { 1 } else { 2 };

@@ -1,6 +1,6 @@
 //! Variables, and the accesses to them.
 
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, MemorySemantics, Op, StorageClass};
 
 use super::state::{Bound, Lowering, Pointer, Value};
 use crate::alu::{Alu, Operation};
@@ -330,7 +330,7 @@ impl Lowering<'_> {
             _ => return Ok(false),
         };
         let has_result = op != Op::AtomicStore;
-        let pointer = self.pointer(item, if has_result { 2 } else { 0 })?;
+        let target = if has_result { 2 } else { 0 };
         let [value, expected] = match op {
             Op::AtomicLoad => [ZERO; 2],
             Op::AtomicStore => [self.scalar(item, 3)?, ZERO],
@@ -340,6 +340,15 @@ impl Lowering<'_> {
             }
             _ => [self.scalar(item, 5)?, ZERO],
         };
+        if let Value::Texel(texture, at) = self.value(item.operand(target)?)? {
+            let found = self.atomic_on_texel(&texture, &at, value)?;
+            return if has_result {
+                self.define(item, vec![found]).map(|()| true)
+            } else {
+                Ok(true)
+            };
+        }
+        let pointer = self.pointer(item, target)?;
         let space = pointer.space.ok_or(Error::UNFIT_OPERAND)?;
         if self.is_as_written() {
             let row = match op {
@@ -352,10 +361,12 @@ impl Lowering<'_> {
             return self.define(item, row).map(|()| true);
         }
         self.check(&pointer, space, Purpose::Atomic(update));
-        self.fence_of_atomic(item, if has_result { 4 } else { 2 })?;
+        let semantics = if has_result { 4 } else { 2 };
+        self.fence_of_atomic(item, semantics, MemorySemantics::RELEASE)?;
         let cell = *Self::cells(&pointer, space)?.first().ok_or(Error::UNFIT_OPERAND)?;
         let node = self.graph.push(Kind::Atomic(cell, update), [pointer.base, value, expected]);
         self.slots.set(pointer.slot, &[node]);
+        self.fence_of_atomic(item, semantics, MemorySemantics::ACQUIRE)?;
         if has_result {
             self.define(item, vec![node])?;
         }

@@ -77,6 +77,8 @@ pub(super) enum Value {
     Scalars(Rc<Type>, Row),
     /// Also a texture or a sampler, which is told by its variable.
     Pointer(Pointer),
+    /// A pointer into a texture, with the coordinates.
+    Texel(Pointer, Row),
 }
 
 /// The latest stores to a space, which all have one base.
@@ -184,7 +186,7 @@ impl<'a> Lowering<'a> {
     pub fn pointer(&self, item: Instruction<'_>, operand: usize) -> Result<Pointer> {
         match self.value(item.operand(operand)?)? {
             Value::Pointer(pointer) => Ok(pointer),
-            Value::Scalars(..) => Err(Error::Unknown("a pointer that is computed".to_owned())),
+            _ => Err(Error::Unknown("a pointer that is computed".to_owned())),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use spirv::Op;
 
-use super::state::Lowering;
+use super::state::{Lowering, Pointer, Value};
 use crate::alu::{Alu, Operation};
 use crate::error::{Error, Result};
 use crate::graph::{Kind, NodeId, Purpose, SpaceId, ZERO};
@@ -23,13 +23,13 @@ impl Lowering<'_> {
             | Op::ImageGather
             | Op::ImageDrefGather => self.texels(item, 5, Purpose::Sample)?,
             Op::ImageWrite => {
-                let pointer = self.pointer(item, 0)?;
-                let at = self.row(item, 1)?;
-                let space = pointer.space.ok_or(Error::UNFIT_OPERAND)?;
-                let rest = self.kept(&[&at[at.len().min(2)..], &self.row(item, 2)?].concat());
-                let operands = [at[0], at.get(1).copied().unwrap_or(ZERO), rest];
-                let store = self.graph.push(Kind::Texture { space, is_store: true }, operands);
-                self.slots.set(pointer.slot, &[store]);
+                let texture = self.pointer(item, 0)?;
+                self.write_texel(&texture, &self.row(item, 1)?, &self.row(item, 2)?)?;
+                return Ok(true);
+            }
+            Op::ImageTexelPointer => {
+                let texel = Value::Texel(self.pointer(item, 2)?, self.row(item, 3)?);
+                self.values.insert(item.operand(1)?, texel);
                 return Ok(true);
             }
             Op::ImageQuerySize | Op::ImageQuerySizeLod => {
@@ -58,6 +58,39 @@ impl Lowering<'_> {
             self.graph.push(Kind::Derivative, [node, ZERO, ZERO]);
         }
         self.define(item, row).map(|()| true)
+    }
+
+    /// The layer and all four channels are kept, each at a place of its own.
+    fn write_texel(
+        &mut self,
+        texture: &Pointer,
+        at: &[NodeId],
+        texel: &[NodeId],
+    ) -> Result<NodeId> {
+        let space = texture.space.ok_or(Error::UNFIT_OPERAND)?;
+        let [x, y, layer] = [0, 1, 2].map(|axis| at.get(axis).copied().unwrap_or(ZERO));
+        let keep = Kind::Compute(Operation::new(Alu::Keep, 32));
+        let rest = (0..4).fold(layer, |kept, channel| {
+            self.graph.share(keep, [kept, texel.get(channel).copied().unwrap_or(ZERO), ZERO])
+        });
+        let store = self.graph.push(Kind::Texture { space, is_store: true }, [x, y, rest]);
+        self.slots.set(texture.slot, &[store]);
+        Ok(store)
+    }
+
+    /// Writes to a texture are not read back here, so what an atomic finds and leaves is guessed.
+    pub(super) fn atomic_on_texel(
+        &mut self,
+        texture: &Pointer,
+        at: &[NodeId],
+        value: NodeId,
+    ) -> Result<NodeId> {
+        let space = texture.space.ok_or(Error::UNFIT_OPERAND)?;
+        let left = self.graph.unary(Alu::Guessed, 32, value);
+        let access = self.write_texel(texture, at, &[left])?;
+        let [x, y, _] = self.graph.node(access).operands;
+        let found = self.graph.share(Kind::Texel { space, channel: 0 }, [x, y, access]);
+        Ok(self.graph.unary(Alu::Guessed, 32, found))
     }
 
     pub(super) fn texture_space(&self, item: Instruction<'_>, operand: usize) -> Result<SpaceId> {
