@@ -10,7 +10,7 @@ targets=(--lib)
 for file in crates/{,backends/}*/tests/{*,*/main}.rs; do
   name=$(basename "${file%/main.rs}" .rs)
   case $name in
-    '*' | bench | skipping | stages | timer) ;;
+    '*' | agreement | bench | skipping | stages | timer) ;;
     *) targets+=(--test "$name") ;;
   esac
 done

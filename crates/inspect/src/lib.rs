@@ -6,6 +6,7 @@
 //! that in groups of 32 lanes. No GPU and no clock has a say, so the results are the same everywhere.
 //! What looks wrong in that run goes to `trials`, which find out whether it matters.
 
+mod bare;
 mod block_coverage;
 mod cost;
 mod coverage;
@@ -32,6 +33,7 @@ mod slice;
 mod trials;
 mod trust;
 
+pub use bare::BareDispatch;
 pub use inspection::{Inspection, Judgement};
 pub use inspector::{DecidingMemory, Inspector};
 pub use kernel::Scope;
