@@ -61,7 +61,7 @@ pub(crate) fn of_texture(texture: &Texture, end: &[u8]) -> ToleranceSpec {
     }
     let [rel, abs] = [rel, abs]
         .map(|bound| format!("{bound:.1e}").parse::<f64>().ok().filter(|&bound| bound > 0.0));
-    ToleranceSpec { rel, abs, ulp: None, outliers: share(OF_EDGES * edges as f64, all) }
+    ToleranceSpec { rel, abs, ulp: None, nmse: None, outliers: share(OF_EDGES * edges as f64, all) }
 }
 
 /// Whether a target shows nothing but what it was cleared to.

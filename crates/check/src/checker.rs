@@ -3,15 +3,17 @@
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use shader_bench_record::{Check, FIXED_SEED, Reference};
+use shader_bench_record::{Case, Check, FIXED_SEED, Reference};
 use shader_bench_workload::{BuildId, Cause, CheckSpec, Data, NoVerdict, PerBuild};
 
 use crate::compare::{Start, count_unwritten};
+use crate::dispute::{Blamed, Dispute};
 use crate::draws::Draws;
 use crate::explain;
 use crate::host::{Call, Host, Memory};
 use crate::input_set::{InputSet, Origin, Results, Setup, is_comparable_input};
 use crate::judge::{Difference, Judge};
+use crate::origin::WrongValue;
 use crate::output::Output;
 use crate::poison::Poison;
 use crate::strength;
@@ -32,6 +34,8 @@ pub struct Checker {
     checks: PerBuild<Option<Check>>,
     notes: Vec<String>,
     run_seed: u64,
+    /// The last wrong value, if the interpreter could tell whether the adapter is at fault for it.
+    blamed: Option<Blamed>,
 }
 
 impl Checker {
@@ -59,13 +63,15 @@ impl Checker {
             sets.push(InputSet::new(Origin::Further(name.clone()), fixed_data(name)?));
         }
         let outputs = spec.outputs.iter().map(|output| Output::new(output, &runnable)).collect();
-        let judge = Judge { spec: spec.clone(), outputs, standard: None, timeout };
+        let judge =
+            Judge { spec: spec.clone(), outputs, standard: None, timeout, excused: Vec::new() };
         Ok(Self {
             judge,
             sets,
             checks: plans.iter().map(|_| None).collect(),
             notes: Vec::new(),
             run_seed,
+            blamed: None,
         })
     }
 
@@ -108,6 +114,20 @@ impl Checker {
         &self.notes
     }
 
+    /// Says in the entry of a build that has passed whether it did so only because of rounding.
+    /// Where that leaves a change unchecked it is a finding, and otherwise a note.
+    pub fn write_rounding_into(&self, build: BuildId, entry: &mut Case) {
+        if !self.check_of(build).is_some_and(|check| check.passed) {
+            return;
+        }
+        let mut own = self.judge.excused.iter().filter(|excused| excused.build == build);
+        match own.clone().find_map(|excused| excused.excuse.finding(&excused.origin)) {
+            Some(finding) if entry.is_changed() => entry.findings.push(finding),
+            Some(finding) => entry.notes.push(finding.message),
+            None => entry.notes.extend(own.next().map(|first| first.excuse.note(&first.origin))),
+        }
+    }
+
     /// The index of the set that is timed. Without a random fill, that is the fixed one.
     pub(crate) fn timed_set(&self) -> usize {
         self.sets.iter().position(|set| set.origin == Origin::Timed).unwrap_or(0)
@@ -124,6 +144,7 @@ impl Checker {
         let result = self.run_all(build, &mut check, host);
         if result.is_err() && standard == build {
             self.judge.standard = None;
+            self.judge.excused.clear();
             self.sets.iter_mut().for_each(|set| self.judge.forget_adopted(set));
         }
         (check.passed, check.corruption_detected) = (result.is_ok(), result.is_ok());
@@ -237,6 +258,12 @@ impl Checker {
         })
     }
 
+    /// For a build whose [`Self::check`] has just found a wrong output.
+    pub fn dispute(&mut self, build: BuildId, host: &mut dyn Host) -> Option<Dispute> {
+        let blamed = self.blamed.take().filter(|blamed| blamed.build == build)?;
+        blamed.dispute(&mut self.judge, &mut self.sets[blamed.set], host)
+    }
+
     /// Fails if a kernel that computes nothing would have passed on the fixed draw.
     pub fn reject_vacuous(&mut self) -> Result<(), NoVerdict> {
         let expectations: Vec<_> = self.sets[0].expectations.iter().flatten().collect();
@@ -285,7 +312,7 @@ impl Checker {
         host: &mut dyn Host,
     ) -> Result<(), NoVerdict> {
         if let Some(difference) =
-            self.judge.difference(&mut self.sets[set], &mut results.outputs, host)
+            self.judge.difference(&mut self.sets[set], Some(build), &mut results.outputs, host)
         {
             return Err(self.blame(set, build, setup, difference, host));
         }
@@ -313,7 +340,7 @@ impl Checker {
             |_| {
                 let mut results =
                     set.run(&self.judge.outputs, standard, Setup::FRESH, host).ok()?;
-                self.judge.difference(set, &mut results.outputs, host)
+                self.judge.difference(set, Some(standard), &mut results.outputs, host)
             },
         )
     }
@@ -347,9 +374,20 @@ impl Checker {
             return NoVerdict::new(Cause::NotDeterministic, message).of_build(standard);
         }
 
-        let Difference { message, suggestion, images, .. } = difference;
+        let Difference { output, value, message, pattern, suggestion, images, .. } = difference;
+        // A small error may be that of a lower precision, which the interpreter does not model.
+        let is_disputable = is_first_call && origin != Origin::Carried && suggestion.is_none();
+        self.blamed =
+            value.filter(|_| is_disputable).map(|value| Blamed { build, set, output, value });
         let suggestion = suggestion.filter(|_| origin != Origin::Expected);
         let message = suggestion.map_or(message.clone(), |advice| format!("{message}; {advice}"));
+        let stored = value.and_then(|value| {
+            let wrong =
+                WrongValue { set: &self.sets[set], outputs: &self.judge.outputs, output, value };
+            wrong.describe(build, (standard != build).then_some(standard), host)
+        });
+        let lines = [Some(message), pattern, stored];
+        let message = lines.into_iter().flatten().collect::<Vec<_>>().join("\n  ");
         let message = match &origin {
             Origin::Fixed if is_first_call => message,
             Origin::Fixed => format!("in a later call, {message}\n  {DEPENDS_ON_LEFTOVERS}"),

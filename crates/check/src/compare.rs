@@ -7,7 +7,7 @@ use shader_bench_workload::{CHUNK, Column};
 
 use crate::expected::{Expected, Probing};
 use crate::poison::Poison;
-use crate::tolerance::Fit;
+use crate::tolerance::{Fit, Tolerance};
 
 /// What the actual values held before the call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,6 +36,8 @@ pub(crate) struct Tally {
     pub unwritten: u64,
     /// The wrong values that cannot pass as outliers: unwritten, overwritten, NaN or infinite.
     pub gross: u64,
+    /// The sum of the squares of all finite errors, within the tolerance or not.
+    pub squares: f64,
 }
 
 impl Tally {
@@ -46,11 +48,18 @@ impl Tally {
             doubtful: self.doubtful + later.doubtful,
             unwritten: self.unwritten + later.unwritten,
             gross: self.gross + later.gross,
+            squares: self.squares + later.squares,
         }
     }
 
     pub fn fit(&self, expected: &Expected) -> Fit {
-        let allowed = if self.wrong > 0 { expected.allowed_outliers() } else { 0 };
+        if self.wrong == 0 {
+            return Fit::Passes;
+        }
+        let allowed = match *expected.tolerance() {
+            Tolerance::Squares { total, .. } if self.squares <= total => self.wrong,
+            _ => expected.allowed_outliers(),
+        };
         if self.gross > 0 || self.wrong - self.doubtful > allowed {
             Fit::Fails
         } else if self.wrong > allowed {
@@ -66,7 +75,15 @@ pub(crate) fn compare(expected: &Expected, actual: &Column, terms: Terms) -> Tal
     let length = actual.len();
     let chunk =
         |at: usize| compare_part(expected, actual, terms, at * CHUNK..length.min((at + 1) * CHUNK));
-    (0..length.div_ceil(CHUNK)).into_par_iter().map(chunk).reduce(Tally::default, Tally::then)
+    // They are added in one order, so that the sum of squares is the same in every run.
+    let chunks: Vec<_> = (0..length.div_ceil(CHUNK)).into_par_iter().map(chunk).collect();
+    chunks.into_iter().fold(Tally::default(), Tally::then)
+}
+
+/// For each value, whether it is past the tolerance.
+pub(crate) fn wrong_values(expected: &Expected, actual: &Column, terms: Terms) -> Vec<bool> {
+    let is_wrong = |index: usize| compare_part(expected, actual, terms, index..index + 1).wrong > 0;
+    (0..actual.len()).into_par_iter().with_min_len(CHUNK).map(is_wrong).collect()
 }
 
 pub(crate) fn compare_part(
@@ -95,6 +112,8 @@ pub(crate) fn compare_part(
         {
             continue;
         }
+        let error = number.value(found) - number.value(wanted);
+        tally.squares += if error.is_finite() { error * error } else { 0.0 };
         // A value that nothing wrote is no NaN that a kernel computed.
         let is_marked = number.is_float() && (wanted == marked || found == marked);
         let fit = if is_marked { Fit::Fails } else { expected.fit(index, found, terms.probing) };

@@ -81,6 +81,11 @@ impl Expected {
         (share * written as f64) as u64
     }
 
+    /// Whether the workload says how far a value may be off. Nothing widens that.
+    pub fn has_stated_bound(&self) -> bool {
+        self.spec.has_bound()
+    }
+
     pub fn outlier_share(&self) -> f64 {
         self.spec.outliers.unwrap_or(0.0)
     }

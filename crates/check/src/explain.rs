@@ -7,7 +7,7 @@ use crate::expected::{Expectation, Expected};
 use crate::output::Output;
 use crate::poison::Poison;
 use crate::strength::{Design, weakness};
-use crate::tolerance::{Fit, Tolerance, step_at};
+use crate::tolerance::{Fit, Tolerance, step_at, sum_of_squares};
 
 /// A larger difference is not taken for rounding, so no tolerance is suggested for it.
 const MOST_SUGGESTED: f64 = 0.02;
@@ -64,6 +64,10 @@ impl Mismatch<'_> {
         if expected.outlier_share() > 0.0 && self.tally.gross == 0 {
             message += &format!(", and `outliers` allows {}", expected.allowed_outliers());
         }
+        if let Tolerance::Squares { .. } = expected.tolerance() {
+            let nmse = normalised_squares(expected, &self.tally);
+            message += &format!(", and the normalised mean squared error is {nmse:.1e}");
+        }
         message
     }
 
@@ -94,7 +98,14 @@ impl Mismatch<'_> {
             return None;
         }
         let is_bytes = members().all(|(_, actual)| actual.number.is_normalised());
-        let needs = members().map(|(expected, actual)| shortfall(expected, actual, is_bytes));
+        let needs = members().map(|(expected, actual)| match stated.nmse {
+            Some(_) if actual.number.is_integer() => (0.0, 0.0),
+            Some(_) => {
+                let nmse = normalised_squares(expected, &compare(expected, actual, self.terms));
+                (nmse, nmse.sqrt())
+            }
+            None => shortfall(expected, actual, is_bytes),
+        });
         let (needed, share) = needs.fold((0f64, 0f64), |a, b| (a.0.max(b.0), a.1.max(b.1)));
         if needed == 0.0 || share > MOST_SUGGESTED {
             return None;
@@ -103,6 +114,7 @@ impl Mismatch<'_> {
         let amount = format!("{:.0e}", 2.0 * needed).parse::<f64>().ok()?;
         let spec = |amount: f64| match stated {
             ToleranceSpec { ulp: Some(_), .. } => ToleranceSpec { ulp: Some(amount), ..stated },
+            ToleranceSpec { nmse: Some(_), .. } => ToleranceSpec { nmse: Some(amount), ..stated },
             _ if is_bytes => ToleranceSpec { abs: Some(amount), ..stated },
             _ => ToleranceSpec { rel: Some(amount), ..stated },
         };
@@ -112,11 +124,12 @@ impl Mismatch<'_> {
         });
         let loose: Vec<_> =
             members().map(|(expectation, _)| expectation.under(spec(10.0 * amount))).collect();
-        let ToleranceSpec { rel, abs, ulp, .. } = spec(amount);
+        let ToleranceSpec { rel, abs, ulp, nmse, .. } = spec(amount);
         let keys = [
             rel.map(|bound| format!("rel = {bound:e}")),
             abs.map(|bound| format!("abs = {bound:e}")),
             ulp.map(|steps| format!("ulp = {steps}")),
+            nmse.map(|bound| format!("nmse = {bound:e}")),
         ];
         let keys: Vec<_> = keys.into_iter().flatten().collect();
         (passes && weakness(self.output, &loose, design).is_none())
@@ -160,6 +173,10 @@ impl Mismatch<'_> {
             .map(|(kind, bytes)| (format!("{}-{kind}.png", self.output.name_of(member)), bytes))
             .into()
     }
+}
+
+fn normalised_squares(expected: &Expected, tally: &Tally) -> f64 {
+    if tally.squares == 0.0 { 0.0 } else { tally.squares / sum_of_squares(&expected.values).0 }
 }
 
 /// The largest error of a member in the unit of its tolerance, and as a share of the value.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use shader_bench_inspect::Device;
 use shader_bench_workload::{BuildId, Bytes, NoVerdict, ResourceId};
 
 /// Where a checked call runs.
@@ -32,11 +33,32 @@ pub trait Host {
     /// Gives the contents of the call's `reads`, in their order.
     fn call(&mut self, call: &Call) -> Result<Vec<Vec<u8>>, NoVerdict>;
 
-    /// The reference is about to run, so that a hang is no build's fault.
+    /// Runs some of a call's steps on the build's own resources: afresh if they begin with the first,
+    /// and otherwise after those of the last request.
+    fn run_steps(
+        &mut self,
+        call: &Call,
+        steps: Range<usize>,
+        reads: &[ResourceId],
+    ) -> Result<Vec<Vec<u8>>, NoVerdict>;
+
+    /// A reference or the interpreter is about to run, so that a hang is no build's fault.
     fn before_reference(&mut self) {}
 
     /// Whether a build may run on a further set, whose first call this would be.
     fn admits(&mut self, _set: &str, _call: &Call) -> bool {
         true
+    }
+}
+
+/// Gives the interpreter what the earlier passes of a call write.
+pub struct EarlierPasses<'a> {
+    pub host: &'a mut dyn Host,
+    pub call: &'a Call,
+}
+
+impl Device for EarlierPasses<'_> {
+    fn run(&mut self, steps: Range<usize>, reads: &[ResourceId]) -> Result<Vec<Vec<u8>>, String> {
+        self.host.run_steps(self.call, steps, reads).map_err(|fault| fault.message)
     }
 }

@@ -157,6 +157,28 @@ impl InputSet {
         }
     }
 
+    /// A call from the start that does what the checked one does, for the interpreter to follow.
+    pub fn traced_call(
+        &self,
+        outputs: &[Output],
+        build: BuildId,
+        host: &mut dyn Host,
+    ) -> Result<Call, NoVerdict> {
+        let mut call = self.call(outputs, build, Setup::FRESH, false);
+        if self.origin == Origin::Carried {
+            let resources =
+                self.data.plan(build).into_iter().flat_map(|plan| plan.resources.with_ids());
+            call.reads = resources
+                .filter(|(_, resource)| resource.role.is_carried())
+                .map(|(id, _)| id)
+                .collect();
+            let carried = host.call(&call)?.into_iter().map(Arc::new);
+            call.writes.retain(|(id, _)| !call.reads.contains(id));
+            call.writes.extend(call.reads.iter().copied().zip(carried));
+        }
+        Ok(call)
+    }
+
     pub fn run(
         &self,
         outputs: &[Output],

@@ -6,15 +6,18 @@ use rayon::prelude::*;
 use shader_bench_record::{FIXED_SEED, Reference};
 use shader_bench_workload::{BuildId, Cause, CheckSpec, Column, NoVerdict, ReferenceSpec, Stream};
 
-use crate::compare::{Start, Tally, Terms, compare, compare_part};
+use crate::compare::{Start, Tally, Terms, compare, compare_part, wrong_values};
 use crate::expected::{Expectation, Expected, Probing};
 use crate::explain::Mismatch;
 use crate::host::Host;
 use crate::input_set::{InputSet, Origin, Results, Setup};
 use crate::output::Output;
+use crate::pattern;
+use crate::places::ValueId;
 use crate::reference;
+use crate::rounding::{Appeal, Excuse, Suspects};
 use crate::strength::Design;
-use crate::tolerance::{Fit, default_rel, step_at};
+use crate::tolerance::{Fit, Tolerance, default_rel, step_at};
 
 /// One nudge may by chance leave a sensitive value where it was. This many do so once in millions.
 const NUDGES: u32 = 6;
@@ -27,11 +30,31 @@ const VALUES_TO_A_THRESHOLD: usize = 1000;
 /// The first output that is not as expected.
 pub(crate) struct Difference {
     pub output: usize,
+    /// The value that the message shows. None where the count of values differs.
+    pub value: Option<ValueId>,
     pub message: String,
+    /// How the wrong values lie.
+    pub pattern: Option<String>,
     /// The same, for where neither side is known to be right.
     pub contrast: String,
     pub suggestion: Option<String>,
     pub images: Vec<(String, Vec<u8>)>,
+}
+
+/// An output of one build that passes on one set only because of rounding.
+pub(crate) struct Excused {
+    pub build: BuildId,
+    pub origin: Origin,
+    output: usize,
+    /// Of the values that differ. A later call that gives the same ones is not traced again.
+    digest: u64,
+    pub excuse: Excuse,
+}
+
+/// A member that is past its tolerance.
+struct Failure {
+    member: usize,
+    tally: Tally,
 }
 
 pub(crate) struct Judge {
@@ -40,6 +63,7 @@ pub(crate) struct Judge {
     /// The build whose values are expected where nothing else says.
     pub standard: Option<BuildId>,
     pub timeout: Duration,
+    pub excused: Vec<Excused>,
 }
 
 impl Judge {
@@ -118,54 +142,130 @@ impl Judge {
         }
     }
 
-    /// `actual` is sorted where its order is free. A float that is just past its tolerance gets
-    /// another chance: it may be the small difference of large terms, which shows when the inputs
-    /// are nudged. The build under test has no say in that.
+    /// `actual` is sorted where its order is free. `build` made it, or else another case did.
     pub fn difference(
-        &self,
+        &mut self,
         set: &mut InputSet,
+        build: Option<BuildId>,
         actual: &mut [(Start, Vec<Column>)],
         host: &mut dyn Host,
     ) -> Option<Difference> {
-        for (index, (output, (start, columns))) in self.outputs.iter().zip(actual).enumerate() {
+        for (index, (start, columns)) in actual.iter_mut().enumerate() {
+            let output = &self.outputs[index];
             arrange(output, set.expectations[index].as_ref()?, columns);
-            for member in 0..columns.len() {
-                let (terms, tally, fit) = loop {
-                    let skips_overflow = matches!(set.origin, Origin::Further(_));
-                    let terms = Terms { start: *start, probing: set.probing, skips_overflow };
-                    let expected = &set.expectations[index].as_ref()?.members[member];
-                    if expected.values.len() != columns[member].len() {
-                        break (terms, Tally::default(), Fit::Fails);
-                    }
-                    let tally = compare(expected, &columns[member], terms);
-                    match tally.fit(expected) {
-                        Fit::Doubtful => self.nudge(set, host),
-                        fit => break (terms, tally, fit),
-                    }
-                };
-                if fit == Fit::Fails
-                    && !self.lies_beside_threshold(set, (index, member), &columns[member], host)
-                {
-                    let all: Vec<_> = set.expectations.iter().flatten().collect();
-                    let mismatch = Mismatch {
-                        output,
-                        expectation: all[index],
-                        actual: columns,
-                        member,
-                        terms,
-                        tally,
-                    };
-                    return Some(Difference {
-                        output: index,
-                        message: mismatch.message(),
-                        contrast: mismatch.contrast(),
-                        suggestion: mismatch.suggestion(&Design::of(&set.data, &all)),
-                        images: mismatch.images(),
-                    });
-                }
+            let failures: Vec<_> = (0..columns.len())
+                .filter_map(|member| self.failure(set, (index, member), *start, columns, host))
+                .collect();
+            let Some(first) = failures.first() else { continue };
+
+            let terms = terms(set, *start);
+            let expectation = set.expectations[index].as_ref()?;
+            let mut is_wrong = vec![Vec::new(); columns.len()];
+            for &Failure { member, .. } in failures.iter().filter(|failure| failure.tally.wrong > 0)
+            {
+                is_wrong[member] =
+                    wrong_values(&expectation.members[member], &columns[member], terms);
             }
+            let mut suspects = Suspects::new(output, &expectation.members, columns, is_wrong);
+            if let Some(build) = build
+                && let Some(excused) =
+                    self.excuse(set, build, index, &failures, &mut suspects, host)
+            {
+                self.excused.push(excused);
+                continue;
+            }
+
+            let value = suspects.first_wrong().filter(|_| first.tally.wrong > 0);
+            let is_shown =
+                |failure: &&Failure| value.is_some_and(|own| own.member == failure.member);
+            let &Failure { member, tally } = failures.iter().find(is_shown).unwrap_or(first);
+            let tally = Tally { first_wrong: value.map(|value| value.index), ..tally };
+            let mismatch = Mismatch { output, expectation, actual: columns, member, terms, tally };
+            let axes = output.axes(&output.members[member], columns[member].len());
+            let pattern = pattern::describe(&suspects.is_wrong(member), &axes);
+            let all: Vec<_> = set.expectations.iter().flatten().collect();
+            return Some(Difference {
+                output: index,
+                value,
+                message: mismatch.message(),
+                pattern: pattern.filter(|_| !output.spec.unordered),
+                contrast: mismatch.contrast(),
+                suggestion: mismatch.suggestion(&Design::of(&set.data, &all)),
+                images: mismatch.images(),
+            });
         }
         None
+    }
+
+    /// A float that is just past its tolerance gets another chance: it may be the small difference
+    /// of large terms, which shows when the inputs are nudged. The build under test has no say in that.
+    fn failure(
+        &self,
+        set: &mut InputSet,
+        (output, member): (usize, usize),
+        start: Start,
+        columns: &[Column],
+        host: &mut dyn Host,
+    ) -> Option<Failure> {
+        let actual = &columns[member];
+        loop {
+            let expected = &set.expectations[output].as_ref()?.members[member];
+            if expected.values.len() != actual.len() {
+                return Some(Failure { member, tally: Tally::default() });
+            }
+            let tally = compare(expected, actual, terms(set, start));
+            match tally.fit(expected) {
+                Fit::Passes => return None,
+                Fit::Doubtful => self.nudge(set, host),
+                Fit::Fails if self.lies_beside_threshold(set, (output, member), actual, host) => {
+                    return None;
+                }
+                Fit::Fails => return Some(Failure { member, tally }),
+            }
+        }
+    }
+
+    /// Whether rounding in the standard build explains the values that differ. It widens no stated
+    /// tolerance, and never lets the standard build itself stray from a reference.
+    fn excuse(
+        &self,
+        set: &InputSet,
+        build: BuildId,
+        output: usize,
+        failures: &[Failure],
+        suspects: &mut Suspects<'_>,
+        host: &mut dyn Host,
+    ) -> Option<Excused> {
+        let standard = self.standard?;
+        let members = &set.expectations[output].as_ref()?.members;
+        let is_closed = |failure: &Failure| {
+            failure.tally.wrong == 0 || members[failure.member].has_stated_bound()
+        };
+        let is_own_judge =
+            build == standard && self.sources(&set.origin)[output] != Reference::Baseline;
+        if is_own_judge || failures.iter().any(is_closed) {
+            return None;
+        }
+        let digest = suspects.digest();
+        let origin = set.origin.clone();
+        let known = self
+            .excused
+            .iter()
+            .find(|known| (&known.origin, known.output, known.digest) == (&origin, output, digest));
+        if let Some(known) = known {
+            return Some(Excused { build, origin, output, digest, excuse: known.excuse.clone() });
+        }
+
+        let outliers = match failures.iter().any(|failure| failure.tally.gross > 0) {
+            true => None,
+            false => {
+                failures.iter().map(|failure| members[failure.member].allowed_outliers()).min()
+            }
+        };
+        let outliers = outliers.unwrap_or(0) as usize;
+        let appeal = Appeal { set, outputs: &self.outputs, output, build, standard, outliers };
+        let excuse = appeal.hear(suspects, host)?;
+        Some(Excused { build, origin, output, digest, excuse })
     }
 
     /// Whether the few values that are off are each right for inputs that differ by a rounding
@@ -277,7 +377,12 @@ impl Judge {
                 expected.tolerance().just_past(column.number, index, expected.values.get(index)),
             );
             let terms = Terms { start, probing: Probing::NOT_YET, skips_overflow: false };
-            if compare_part(expected, &column, terms, index..index + 1).wrong == 0 {
+            let tally = compare_part(expected, &column, terms, index..index + 1);
+            let is_accepted = match expected.tolerance() {
+                Tolerance::Squares { .. } => tally.fit(expected) == Fit::Passes,
+                _ => tally.wrong == 0,
+            };
+            if is_accepted {
                 let message = format!(
                     "the check accepted a corrupted value of `{}`\n  tighten its tolerance",
                     output.spec.name
@@ -287,6 +392,10 @@ impl Judge {
         }
         Ok(())
     }
+}
+
+fn terms(set: &InputSet, start: Start) -> Terms {
+    Terms { start, probing: set.probing, skips_overflow: matches!(set.origin, Origin::Further(_)) }
 }
 
 /// Puts the rows of an unordered output where the expected ones are.

@@ -8,6 +8,7 @@ use shader_bench_workload::{
     Plan, Resource, Role, join,
 };
 
+use crate::pattern::Axis;
 use crate::poison::Poison;
 
 /// A member that some build declares.
@@ -21,7 +22,7 @@ pub(crate) struct Member {
 
 impl Member {
     /// Compared values in one value of the field.
-    fn parts(&self) -> usize {
+    pub fn parts(&self) -> usize {
         self.field.number.bytes() / self.number.bytes()
     }
 
@@ -106,6 +107,28 @@ impl Output {
     pub fn place(&self, member: &Member, index: usize) -> String {
         let place = member.layout.describe(&self.spec.name, &member.field, index / member.parts());
         if member.parts() == 1 { place } else { format!("{place}[{}]", index % member.parts()) }
+    }
+
+    /// The dimensions of a member's compared values, the outermost first.
+    pub fn axes(&self, member: &Member, length: usize) -> Vec<Axis> {
+        let mut shape = member.layout.shape(&member.field);
+        shape.extend((member.parts() > 1).then_some(member.parts() as u64));
+        let nouns = |axis: usize| match (self.is_image, axis, shape.len() - 1 - axis) {
+            (true, _, 0) => "channel",
+            (true, _, 1) => "column",
+            (true, _, 2) => "row",
+            (true, ..) => "layer",
+            (false, 0, _) => "element",
+            (false, _, 0) => "component",
+            (false, ..) => "column",
+        };
+        let axis = |(at, &length): (usize, &u64)| Axis { noun: nouns(at), length: length as usize };
+        let mut axes: Vec<_> = shape.iter().enumerate().map(axis).collect();
+        // A `count` leaves fewer rows than the buffer has.
+        if let [rows, inner @ ..] = &mut axes[..] {
+            rows.length = length / inner.iter().map(|axis| axis.length).product::<usize>().max(1);
+        }
+        axes
     }
 
     pub fn name_of(&self, member: &Member) -> String {

@@ -60,7 +60,7 @@ impl Checker {
             for (index, columns) in self.outputs_by_name().into_iter().zip(outputs) {
                 actual[index].1.clone_from(columns);
             }
-            Some(self.judge.difference(&mut self.sets[set], &mut actual, host)?.contrast)
+            Some(self.judge.difference(&mut self.sets[set], None, &mut actual, host)?.contrast)
         })
     }
 }

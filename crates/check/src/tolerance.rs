@@ -32,6 +32,13 @@ pub(crate) fn step_at(number: Number, magnitude: f64) -> f64 {
     number.value(bits + 1) - number.value(bits)
 }
 
+/// Of the finite values, and how many those are.
+pub(crate) fn sum_of_squares(column: &Column) -> (f64, usize) {
+    let values = (0..column.len()).map(|index| column.number.value(column.get(index)));
+    let finite = values.filter(|value| value.is_finite());
+    finite.fold((0.0, 0), |(sum, count), value| (sum + value * value, count + 1))
+}
+
 #[derive(Debug)]
 pub(crate) enum Tolerance {
     Exact,
@@ -39,6 +46,12 @@ pub(crate) enum Tolerance {
     Bound {
         rel: f64,
         abs: f64,
+    },
+    /// The squares of all errors may add up to `total`. A value counts as off if its error is more
+    /// than `each`, which is its even share of that.
+    Squares {
+        total: f64,
+        each: f64,
     },
     /// `abs` was left out, and follows each value's own scale.
     Scaled {
@@ -132,10 +145,15 @@ impl Tolerance {
     ) -> Self {
         let number = expected.number;
         let rel = spec.rel.unwrap_or(default_rel(number));
-        match (spec.ulp, spec.abs) {
+        match spec {
             _ if number.is_integer() => Self::Exact,
-            (Some(steps), _) => Self::Steps(steps as i128),
-            (_, Some(abs)) => Self::Bound { rel, abs },
+            ToleranceSpec { nmse: Some(nmse), .. } => {
+                let (squares, count) = sum_of_squares(expected);
+                let total = nmse * squares;
+                Self::Squares { total, each: (total / count.max(1) as f64).sqrt() }
+            }
+            ToleranceSpec { ulp: Some(steps), .. } => Self::Steps(steps as i128),
+            ToleranceSpec { abs: Some(abs), .. } => Self::Bound { rel, abs },
             _ if number.is_normalised() => Self::Bound { rel, abs: ONE_STEP / number.scale().1 },
             _ => {
                 let count = if expected.len() >= LEAST_IN_A_LANE * lanes { lanes } else { 1 };
@@ -171,6 +189,7 @@ impl Tolerance {
         match *self {
             Self::Exact | Self::Steps(_) => None,
             Self::Bound { rel, abs } => Some(abs + rel * wanted.abs()),
+            Self::Squares { each, .. } => Some(each),
             Self::Scaled { rel, ref lanes } => {
                 let update = lanes[index % lanes.len()].update.as_ref();
                 let for_update = update.map_or(f64::INFINITY, |update| update.bound(index, wanted));
@@ -243,7 +262,10 @@ impl Tolerance {
             }
             _ => {
                 // The margin covers the rounding of this sum, which is all of a step for f64.
-                let bound = self.bound(number, index, wanted).unwrap_or(0.0) * (1.0 + 1e-12);
+                let bound = match *self {
+                    Self::Squares { total, .. } => total.sqrt(),
+                    _ => self.bound(number, index, wanted).unwrap_or(0.0),
+                } * (1.0 + 1e-12);
                 number.rank(number.nearest(wanted + direction as f64 * bound)) + direction
             }
         };

@@ -30,6 +30,7 @@ mod sample;
 mod schedule;
 mod shader;
 mod slice;
+mod trace;
 mod trials;
 mod trust;
 
@@ -41,3 +42,6 @@ pub use obstacle::Obstacle;
 pub use passes::{Budget, SubgroupSizes};
 pub use resources::Device;
 pub use sample::Spot;
+pub use trace::{
+    Location, Operations, Origin, Part, Parting, Rounding, Store, Stores, Tracer, interpret,
+};

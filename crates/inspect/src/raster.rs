@@ -11,7 +11,7 @@ use crate::lanes::{LANES, Lanes};
 
 const VERTICES_IN_A_GROUP: u64 = 256;
 /// The side of the square of pixels that stands for a workgroup. A group of lanes has 8 by 4 of them.
-const TILE: u64 = 16;
+pub(crate) const TILE: u64 = 16;
 
 /// For each output, its value for each vertex.
 pub(crate) type Varyings = HashMap<Port, Vec<u64>>;
@@ -93,7 +93,7 @@ pub(crate) struct Fragments {
     pub guessed: Vec<Port>,
 }
 
-fn pixel(seat: &Seat, lane: usize) -> [u64; 2] {
+pub(crate) fn pixel(seat: &Seat, lane: usize) -> [u64; 2] {
     let (lane, index) = (lane as u64, seat.index as u64);
     let (x, y) = ((lane >> 2 & 3) * 2 + (lane & 1), (lane >> 4) * 2 + (lane >> 1 & 1));
     [seat.workgroup[0] * TILE + index % 2 * 8 + x, seat.workgroup[1] * TILE + index / 2 * 4 + y]

@@ -83,22 +83,6 @@ impl<'a, 'run> CheckHost<'a, 'run> {
         Ok(())
     }
 
-    /// Runs some of a call's steps on the build's own resources: afresh if they begin with the first,
-    /// and otherwise after those of the last request.
-    pub fn run_steps(
-        &mut self,
-        call: &Call,
-        steps: Range<usize>,
-        reads: &[ResourceId],
-    ) -> Result<Vec<Vec<u8>>, NoVerdict> {
-        let build = call.build;
-        let (venue, writes) = match steps.start {
-            0 => (Venue::Own(DeviceId::home_of(build)), &call.writes[..]),
-            _ => (Venue::Kept, &[][..]),
-        };
-        self.send(build, &CheckedCall { venue, writes, wipes: &[], steps, reads })
-    }
-
     fn send(&mut self, build: BuildId, call: &CheckedCall<'_>) -> Result<Vec<Vec<u8>>, NoVerdict> {
         let id = self.contestant(build).id;
         self.called.contestants.insert(id);
@@ -132,6 +116,20 @@ impl Host for CheckHost<'_, '_> {
         };
         let steps = 0..self.contestant(build).plan.steps.len();
         self.send(build, &CheckedCall { venue, writes, wipes, steps, reads })
+    }
+
+    fn run_steps(
+        &mut self,
+        call: &Call,
+        steps: Range<usize>,
+        reads: &[ResourceId],
+    ) -> Result<Vec<Vec<u8>>, NoVerdict> {
+        let build = call.build;
+        let (venue, writes) = match steps.start {
+            0 => (Venue::Own(DeviceId::home_of(build)), &call.writes[..]),
+            _ => (Venue::Kept, &[][..]),
+        };
+        self.send(build, &CheckedCall { venue, writes, wipes: &[], steps, reads })
     }
 
     fn before_reference(&mut self) {

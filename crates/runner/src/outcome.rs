@@ -8,6 +8,7 @@ use crate::job::Finished;
 fn own_status(cause: Cause) -> Status {
     match cause {
         Cause::WrongOutput => Status::WrongOutput,
+        Cause::Miscompiled => Status::Unsupported,
         Cause::Skipped => Status::Skipped,
         Cause::TimedOut => Status::TimedOut,
         Cause::Missing
@@ -39,7 +40,7 @@ fn unrunnable([baseline, candidate]: [Option<&NoVerdict>; 2]) -> Option<Unrunnab
         Cause::ProvesNothing => Some(Unrunnable::ProvesNothing),
         _ if fault.build != Some(BuildId::BASELINE) => None,
         Cause::Missing | Cause::ShortOfMemory | Cause::Skipped => None,
-        Cause::PastLimit => Some(Unrunnable::Unsupported),
+        Cause::PastLimit | Cause::Miscompiled => Some(Unrunnable::Unsupported),
         Cause::WrongOutput | Cause::NotDeterministic => Some(Unrunnable::NotDeterministic),
         Cause::TimedOut => Some(Unrunnable::TimedOut),
         Cause::Failed => Some(Unrunnable::Failed),
@@ -79,6 +80,10 @@ pub fn without_verdict(
         _ => faults.iter().map(|fault| labelled(fault, &fault.message)).collect(),
     };
     case.message = Some(messages.join("\n"));
+    if new == Some(Cause::Miscompiled) {
+        let message = "the builds agree when they are interpreted, but not on this adapter";
+        case.findings.push(Finding::unchecked(message, "run it on another adapter or driver"));
+    }
     if case.standing == Some(Standing::Superseded) && case.status.is_fault() {
         case.status = Status::Skipped;
         case.findings.push(Finding::unchecked(

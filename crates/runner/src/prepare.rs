@@ -322,6 +322,7 @@ impl<'a> Prepared<'a> {
                 sides.into_iter().find(|&(build, _)| self.builds[build].contestant.is_some());
             entry.first_built = first.map(|(_, side)| side);
         }
+        self.checker.iter().for_each(|checker| checker.write_rounding_into(build, &mut entry));
         self.inside.write_into(build, &mut entry, self.fault(build), &settings.labels);
         self.small.iter().for_each(|small| small.write_into(&mut entry));
         entry

@@ -139,11 +139,9 @@ impl OutputSpec {
             let cause = format!("`{}` holds no integers to unpack", join(name, key));
             return Err(at.key("packed").error(cause));
         }
-        let is_bound =
-            |tolerance: &ToleranceSpec| tolerance.rel.or(tolerance.abs).or(tolerance.ulp).is_some();
         let is_exact =
             |field: &&Field| field.number.is_integer() && output.packing(field).is_none();
-        if let Some((key, _)) = spec.tolerances().find(|(_, tolerance)| is_bound(tolerance))
+        if let Some((key, _)) = spec.tolerances().find(|(_, tolerance)| tolerance.has_bound())
             && fields.iter().all(is_exact)
         {
             return Err(at.key(key).error(
@@ -188,7 +186,7 @@ impl OutputSpec {
 
 /// A packed format's steps are longer than those of the type that the host sees it as.
 fn with_one_step(stated: ToleranceSpec, codec: Option<Codec>) -> ToleranceSpec {
-    match (codec, stated.abs.or(stated.ulp)) {
+    match (codec, stated.abs.or(stated.ulp).or(stated.nmse)) {
         (Some(Codec::Rgb10a2Unorm), None) => ToleranceSpec { abs: Some(1.02 / 1023.0), ..stated },
         (Some(Codec::Rg11b10), None) if stated.rel.is_none() => {
             ToleranceSpec { ulp: Some(32.0), ..stated }

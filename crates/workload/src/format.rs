@@ -241,8 +241,18 @@ pub struct ToleranceSpec {
     pub rel: Option<f64>,
     pub abs: Option<f64>,
     pub ulp: Option<f64>,
+    /// In place of all the others, the normalised mean squared error that a member may have: the
+    /// sum of its squared errors over the sum of its squared expected values.
+    pub nmse: Option<f64>,
     /// The share of values that may lie outside the other bounds.
     pub outliers: Option<f64>,
+}
+
+impl ToleranceSpec {
+    /// Whether it says how far a value may be off, and does not leave that to the default.
+    pub fn has_bound(&self) -> bool {
+        self.rel.or(self.abs).or(self.ulp).or(self.nmse).is_some()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

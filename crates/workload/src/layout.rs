@@ -222,6 +222,39 @@ impl Layout {
         rows.into_iter().chain(field.levels.iter().map(|&(count, _)| count)).collect()
     }
 
+    /// Where one of a field's values begins.
+    pub fn address(&self, field: &Field, index: usize) -> u64 {
+        let mut rest = index as u64;
+        let mut address = field.offset;
+        for &(count, stride) in field.levels.iter().rev() {
+            address += rest % count * stride;
+            rest /= count;
+        }
+        if field.in_rows { address + self.rows.start + rest * self.rows.stride } else { address }
+    }
+
+    /// The value of a field that covers a byte.
+    pub fn index_at(&self, field: &Field, address: u64) -> Option<usize> {
+        let start = if field.in_rows { self.rows.start } else { 0 };
+        let mut rest = address.checked_sub(start + field.offset)?;
+        let mut index = 0;
+        // The levels of a row-major matrix are not in the order of their strides.
+        let mut weight = self.values(field);
+        let rows = field.in_rows.then_some((self.rows.count, self.rows.stride));
+        let weighted = rows.iter().chain(&field.levels).map(|&(count, stride)| {
+            weight /= count.max(1);
+            (stride, count, weight)
+        });
+        let mut levels: Vec<_> = weighted.collect();
+        levels.sort_unstable();
+        for (stride, count, weight) in levels.into_iter().rev() {
+            let steps = rest.checked_div(stride)?.min(count.checked_sub(1)?);
+            rest -= steps * stride;
+            index += steps * weight;
+        }
+        (rest < field.number.bytes() as u64).then_some(index as usize)
+    }
+
     /// The bytes that are not padding.
     pub fn value_bytes(&self) -> u64 {
         let bytes = |field: &Field| self.values(field).saturating_mul(field.number.bytes() as u64);

@@ -155,12 +155,18 @@ pub(crate) fn data(
     refuse(at, &keys, "needs `expect`")?;
     for (key, tolerance) in spec.tolerances() {
         let bounds = [tolerance.rel, tolerance.abs, tolerance.ulp, tolerance.outliers];
-        let is_unfit = bounds.iter().flatten().any(|bound| !bound.is_finite() || *bound < 0.0);
+        let is_unfit = bounds
+            .iter()
+            .flatten()
+            .chain(&tolerance.nmse)
+            .any(|bound| !bound.is_finite() || *bound < 0.0);
         refuse(at, &[(key, is_unfit)], "must be finite and not negative")?;
         let is_most = tolerance.outliers.is_some_and(|share| share >= 0.5);
         refuse(at, &[(key, is_most)], "takes `outliers` as a share under 0.5, such as 0.001")?;
         let is_mixed = tolerance.ulp.is_some() && tolerance.rel.or(tolerance.abs).is_some();
         refuse(at, &[(key, is_mixed)], "takes `ulp`, or `rel` and `abs`, but not both")?;
+        let has_company = tolerance.nmse.is_some() && bounds.iter().any(Option::is_some);
+        refuse(at, &[(key, has_company)], "takes `nmse` alone")?;
     }
     Ok(())
 }

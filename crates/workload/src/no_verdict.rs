@@ -15,6 +15,8 @@ pub enum Cause {
     /// This point of a sweep does not compile or divide, though another does.
     Skipped,
     WrongOutput,
+    /// The outputs differ on this adapter, and agree where the builds are interpreted.
+    Miscompiled,
     /// Two calls on the same inputs gave different outputs.
     NotDeterministic,
     /// A kernel that computes nothing would have passed.

@@ -78,6 +78,15 @@ impl Host for Cpu<'_> {
         }
         Ok(call.reads.iter().map(|&id| buffers.0[&resources[id].name].clone()).collect())
     }
+
+    fn run_steps(
+        &mut self,
+        _: &Call,
+        _: std::ops::Range<usize>,
+        _: &[shader_bench_workload::ResourceId],
+    ) -> Result<Vec<Vec<u8>>, NoVerdict> {
+        unreachable!("these plans have one step")
+    }
 }
 
 /// A case of `N` threads, whose buffers are arrays.

@@ -189,3 +189,21 @@ fn unordered_rows_of_floats_match_within_the_tolerance() {
     let twice = map(|x, i| x[if i < 2 { i + 2 } else { i }]);
     lab.catches(&map(|x, i| x[i]), &twice);
 }
+
+#[test]
+fn the_normalised_mean_squared_error_bounds_all_errors_together() {
+    let lab = Lab::floats("tolerance = { nmse = 1e-4 }");
+    let scaled = |factor: f32| map(move |x, i| x[i] * factor);
+    lab.passes(&scaled(1.0), &scaled(1.0099));
+    let message = lab.catches(&scaled(1.0), &scaled(1.0101));
+    assert!(message.contains("the normalised mean squared error is 1.0e-4"), "{message}");
+    assert!(message.contains("tolerance = { nmse = 2e-4 } would have passed"), "{message}");
+
+    // The squares of the inputs add up to about N / 3, so one value alone may be off by 0.37.
+    let spiked = |error: f32| map(move |x, i| if i == 9 { x[i] + error } else { x[i] });
+    lab.passes(&scaled(1.0), &spiked(0.35));
+    assert!(lab.catches(&scaled(1.0), &spiked(0.39)).contains("`y[9]`"));
+    lab.catches(&scaled(1.0), &spiked(f32::NAN));
+    lab.catches(&scaled(1.0), &partly(|x, _, i| (i > 0).then_some(x[i])));
+    Lab::floats("tolerance = { nmse = 9 }").proves_nothing(&scaled(1.0), "all zeros would pass");
+}

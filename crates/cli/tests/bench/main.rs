@@ -41,6 +41,7 @@ mod passes;
 mod planted;
 mod release;
 mod resources;
+mod rounding;
 mod seeds;
 mod selection;
 mod simulated;

@@ -5,6 +5,7 @@ mod experiment;
 mod findings;
 mod memory;
 mod order;
+mod probe;
 mod race_log;
 mod shadow;
 mod state;
@@ -23,6 +24,7 @@ pub(crate) use self::experiment::{Disturbance, Experiment, Target};
 pub(crate) use self::findings::{Detail, Evidence, Findings, MAX_STRAY_INDEXES, Subject, Suspect};
 pub(crate) use self::memory::{Image, Memory};
 use self::order::Order;
+pub(crate) use self::probe::{Probe, Probed};
 pub(crate) use self::race_log::{RaceLog, RacingPairs, RacingRead};
 use self::shadow::Shadow;
 pub(crate) use self::shadow::{Act, Race};
@@ -98,6 +100,7 @@ impl<'a> Machine<'a> {
             allowance: Allowance::default(),
             focus: Vec::new(),
             experiment: None,
+            probe: None,
             findings: Findings { is_reached: vec![false; sections], ..Findings::default() },
             effort: 0,
             writes: 0,
@@ -251,6 +254,17 @@ impl<'a> Machine<'a> {
                                 self.step(step, warp, mask);
                             }
                         }
+                    }
+                }
+                if let Some(probe) = &mut self.probe {
+                    for warp in warps.iter_mut().filter(|warp| warp.waiting[at] != 0) {
+                        let probed = Probed {
+                            seat: &warp.seat,
+                            mask: warp.waiting[at],
+                            registers: &mut warp.registers,
+                            memories: &mut self.memories,
+                        };
+                        self.effort += probe.after(step, probed);
                     }
                 }
             }

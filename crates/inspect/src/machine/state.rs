@@ -8,6 +8,7 @@ use super::experiment::{Disturbance, Experiment};
 use super::findings::Findings;
 use super::memory::Memory;
 use super::order::Order;
+use super::probe::Probe;
 use super::shadow::Shadow;
 use super::traffic::Traffic;
 use crate::cost::Tally;
@@ -83,6 +84,8 @@ pub(crate) struct Machine<'a> {
     pub focus: Vec<[u64; 3]>,
     /// Only in a trial. It is set before anything runs.
     pub experiment: Option<Experiment>,
+    /// Hears of each step but a barrier that waits.
+    pub probe: Option<&'a mut dyn Probe>,
     pub findings: Findings,
     /// Steps run so far, weighted by what they take here.
     pub effort: u64,

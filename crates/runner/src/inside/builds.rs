@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Instant;
 
-use shader_bench_check::Checker;
+use shader_bench_check::{Call, Checker, Dispute};
 use shader_bench_inspect::{Budget, Inspection, Inspector, Judgement, Obstacle};
 use shader_bench_record as record;
 use shader_bench_workload::{BuildId, Cause, NoVerdict, PerBuild, Plan};
@@ -112,13 +112,44 @@ impl Inside {
         if !self.judge(build).failures.is_empty() {
             self.search_baseline(build, host);
         }
-        checked?;
+        checked.map_err(|fault| self.with_second_opinion(fault, build, checker, host))?;
         self.search_for_changed_lines(build, host);
         let judgement = self.judge(build);
         match judgement.failures.first().filter(|_| !self.is_accepted(build, &judgement)) {
             Some(failure) => Err(NoVerdict::new(Cause::WrongOutput, failure).of_build(build)),
             None => Ok(()),
         }
+    }
+
+    /// A wrong output is the adapter's fault if the interpreter finds the builds to agree, and finds
+    /// nothing undefined in either of them.
+    fn with_second_opinion(
+        &self,
+        fault: NoVerdict,
+        build: BuildId,
+        checker: &mut Checker,
+        host: &mut CheckHost<'_, '_>,
+    ) -> NoVerdict {
+        let Some(Dispute { miscompiled, calls }) = checker.dispute(build, host) else {
+            return fault;
+        };
+        let mut is_defined = |call: &Call| {
+            self.builds[call.build].as_ref().is_some_and(|seen| {
+                let inspection = seen.inspect(call, Budget::THOROUGH, host);
+                let Judgement { failures, unexcused, own, .. } = inspection.judge(None, false);
+                inspection.is_whole() && [failures, unexcused, own].iter().all(Vec::is_empty)
+            })
+        };
+        if !calls.iter().all(&mut is_defined) {
+            return fault;
+        }
+        let whose = if miscompiled == build { "it" } else { "the baseline" };
+        let message = format!(
+            "the adapter's driver seems to miscompile {whose}, since the builds agree when they are \
+             interpreted\n  on the adapter, {}",
+            fault.message.lines().next().unwrap_or_default()
+        );
+        NoVerdict { cause: Cause::Miscompiled, message, ..fault }
     }
 
     pub(super) fn is_accepted(&self, build: BuildId, judgement: &Judgement) -> bool {

@@ -5,8 +5,8 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use shader_bench_check::{Call, Host};
-use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Obstacle};
+use shader_bench_check::{Call, EarlierPasses, Host};
+use shader_bench_inspect::{Budget, Inspection, Inspector, Obstacle};
 use shader_bench_workload::{NoVerdict, Plan, ResourceId, Role};
 
 use super::ahead::Ahead;
@@ -36,14 +36,6 @@ pub(super) struct Seen {
     pub elapsed: Cell<Duration>,
 }
 
-struct Replay<'a, 'host, 'run>(&'a mut CheckHost<'host, 'run>, &'a Call);
-
-impl Device for Replay<'_, '_, '_> {
-    fn run(&mut self, steps: Range<usize>, reads: &[ResourceId]) -> Result<Vec<Vec<u8>>, String> {
-        self.0.run_steps(self.1, steps, reads).map_err(|fault| fault.message)
-    }
-}
-
 impl Seen {
     /// The most turns of loops that an invocation takes, on either draw.
     pub fn turns(&self) -> u32 {
@@ -56,7 +48,7 @@ impl Seen {
 
     pub fn inspect(&self, call: &Call, budget: Budget, host: &mut CheckHost<'_, '_>) -> Inspection {
         let start = Instant::now();
-        let found = self.inspector.inspect(&call.writes, &mut Replay(host, call), budget);
+        let found = self.inspector.inspect(&call.writes, &mut EarlierPasses { host, call }, budget);
         self.elapsed.update(|sum| sum + start.elapsed());
         found
     }
@@ -149,6 +141,15 @@ impl Host for Guard<'_, '_, '_> {
             self.ahead = Ahead::start(self.seen.inspector.clone(), self.fixed);
         }
         Ok(returned)
+    }
+
+    fn run_steps(
+        &mut self,
+        call: &Call,
+        steps: Range<usize>,
+        reads: &[ResourceId],
+    ) -> Result<Vec<Vec<u8>>, NoVerdict> {
+        self.host.run_steps(call, steps, reads)
     }
 
     fn before_reference(&mut self) {

@@ -99,6 +99,8 @@ proptest! {
         for field in &layout.fields {
             let (stream, own, width) = (Stream::new(1, &field.name), &found[&field.name], field.number.bytes());
             for (index, &address) in own.iter().enumerate() {
+                prop_assert_eq!(layout.address(field, index), address);
+                prop_assert_eq!(layout.index_at(field, address + width as u64 - 1), Some(index));
                 expected[address as usize..][..width].copy_from_slice(&stream.bits(index).to_le_bytes()[..width]);
             }
             columns.push(Column::from_fn(field.number, own.len(), |index| stream.bits(index)));
