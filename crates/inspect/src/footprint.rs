@@ -83,11 +83,19 @@ impl Footprint {
             (Aspect::Indexes { .. }, Some(known)) if known.len() >= MAX_STRAY_INDEXES => false,
             (Aspect::Sound { .. }, _) => false,
             (Aspect::Spoiled { set, step }, Some(known)) => {
-                let sound = other.0.get(&Aspect::Sound { set: set.clone(), step: *step });
-                sound.is_some_and(|sound| numbers.difference(known).any(|new| sound.contains(new)))
+                let sound = Aspect::Sound { set: set.clone(), step: *step };
+                let spoiled_anew = other.count_sound(&sound, numbers.difference(known));
+                let mended = self.count_sound(&sound, known.difference(numbers));
+                // Other rounding can move a breach to other outputs, and spread it a little.
+                spoiled_anew > 2 * mended + known.len() / 4
             }
             (_, known) => known.is_some_and(|known| !numbers.is_subset(known)),
         })
+    }
+
+    /// How many of these outputs it was seen not to change.
+    fn count_sound<'a>(&self, sound: &Aspect, outputs: impl Iterator<Item = &'a u64>) -> usize {
+        self.0.get(sound).map_or(0, |sound| outputs.filter(|output| sound.contains(output)).count())
     }
 
     fn straying(&self) -> Straying {

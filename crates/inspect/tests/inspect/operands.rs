@@ -86,6 +86,16 @@ fn a_breach_in_the_baseline_excuses_its_kind_in_the_outputs_that_it_spoils() {
 }
 
 #[test]
+fn a_breach_that_rounding_moves_is_the_same_fault() {
+    let of = |angle| glsl("", &format!("dst[i] = uint(sin({angle}) * 99.0);"));
+    let baseline = of("float(src[i]) * 1234.567 * 7654.321");
+    let regrouped = of("float(src[i]) * (1234.567 * 7654.321)").against(&baseline, WORKLOAD, false);
+    assert!(regrouped.failures.is_empty() && regrouped.shared.len() == 1, "{regrouped:?}");
+    let always = of("float(src[i]) / 256.0 + 4.0").against(&baseline, WORKLOAD, false);
+    assert_says(&always.failures, "not all of this one");
+}
+
+#[test]
 fn a_breach_that_an_approximation_decides_blames_nobody() {
     let of = |offset| {
         glsl("", &format!("dst[i] = 1u << uint(pow(float(src[i] % 4u + 1u), 2.5) + {offset});"))

@@ -58,7 +58,8 @@ impl Writer {
         let divides =
             |ty: &Type| ty.rows.max(from.ty.rows).is_multiple_of(ty.rows.min(from.ty.rows));
         let to = self.pick(&Vec::from_iter(fitting.filter(divides)));
-        let value = self.emit(Op::Bitcast, to, &[from.id]);
+        let operand = self.shown(from);
+        let value = self.emit(Op::Bitcast, to, &[operand]);
         self.keep(value, Exact);
     }
 

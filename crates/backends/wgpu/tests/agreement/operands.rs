@@ -232,7 +232,7 @@ impl Writer {
     }
 
     /// The value itself, or else one that a compiler cannot know to be the same.
-    fn shown(&mut self, value: Value) -> Id {
+    pub fn shown(&mut self, value: Value) -> Id {
         if self.operands == Operands::Plain {
             return value.id;
         }

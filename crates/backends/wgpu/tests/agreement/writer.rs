@@ -82,8 +82,8 @@ pub struct Function {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operands {
     Plain,
-    /// For lavapipe. Mesa 22.3 folds some instructions wrongly: `unpackHalf2x16` and `packSnorm4x8`
-    /// of a constant, and `int64_t(x) >= 0`.
+    /// For lavapipe. Mesa 22.3 folds some instructions wrongly: `unpackHalf2x16`, `packSnorm4x8`
+    /// and `unpackUint4x16` of a constant, and `int64_t(x) >= 0`.
     Hidden,
 }
 
