@@ -45,6 +45,10 @@ pageTest("a case without its source says why, and how to get it", { url: testPag
   assert.match(reasons[3] ?? "", /No shader of this case was compiled/);
 });
 
+pageTest("a shader that equals another is listed under its own name", { url: `${testPage("sourceless")}#case-2` }, async (page) => {
+  assert.equal(await page.locator(".listing caption").textContent(), "Source: copy.wgsl");
+});
+
 pageTest("runtimes stand side by side, with their disagreement first", { url: testPage("runtimes") }, async (page) => {
   assert.match((await page.locator("h1").textContent()) ?? "", /disagree on 1 case/);
   assert.deepEqual(await page.locator("#runtimes th[scope=col] b").allTextContents(), ["wgpu (version 1)", "dawn (version 1)"]);

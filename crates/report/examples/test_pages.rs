@@ -114,10 +114,14 @@ fn corpus() -> Record {
 }
 
 /// The sources of one case lack the candidate's, and those of another are SPIR-V with none in it.
+/// The third runs a copy of the others' shader.
 fn sourceless() -> Record {
     let mut cases = ["moved/1", "stripped/1", "whole/1"].map(|id| support::case(id, 0.0)).to_vec();
     cases[0].candidate.artifacts[0].sha256 = "absent".into();
     cases[1].candidate.artifacts[0].sha256 = "bare".into();
+    for side in Side::BOTH {
+        cases[2].side_mut(side).artifacts[0].file = "copy.wgsl".into();
+    }
     cases.push(support::untimed("broken/1", Status::Failed, "it does not compile"));
     support::record(cases)
 }

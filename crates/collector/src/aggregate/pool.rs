@@ -90,10 +90,10 @@ impl Vote {
     fn on(verdict: Verdict, sorted: &[Timed]) -> Option<Self> {
         let supporters =
             Vec::from_iter(sorted.iter().copied().filter(|own| own.verdict == verdict));
-        let change = weighted_median(&supporters)?;
+        let found = weighted_median(&supporters)?.ln_1p();
         let has_a_vote = |record: &Timed| {
-            let distance = (record.change.ln_1p() - change.ln_1p()).abs();
-            record.verdict != Verdict::Unclear || distance > record.margin.max(LEAST_MARGIN)
+            record.verdict != Verdict::Unclear
+                || (record.change.ln_1p() - found).abs() > record.margin.max(LEAST_MARGIN)
         };
         let voters = Vec::from_iter(sorted.iter().copied().filter(has_a_vote));
         let opponents = voters.iter().filter(|record| record.verdict != verdict);

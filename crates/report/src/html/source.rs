@@ -1,6 +1,6 @@
 //! Both builds' sources as a diff, with each line's counts.
 
-use shader_bench_record::{Case, Pair, Side, Sources, Work};
+use shader_bench_record::{Artifact, Case, Language, Pair, Side, Sources, Work};
 use similar::{ChangeTag, TextDiff};
 
 use crate::content::{DIFF_TIME, distinct};
@@ -26,13 +26,21 @@ pub struct Row {
 }
 
 /// A file's name, as lines name it, and its text.
-type File<'a> = &'a (String, String);
+type File<'a> = (&'a str, &'a str);
+
+/// Equal WGSL files share one entry of `sources`, which has the name of only one of them.
+fn files_of<'a>(artifact: &'a Artifact, sources: &'a Sources) -> impl Iterator<Item = File<'a>> {
+    let files = sources.get(&artifact.sha256).into_iter().flatten();
+    files.map(|(name, text)| match artifact.language {
+        Language::Wgsl => (&*artifact.file, &**text),
+        Language::Spirv => (&**name, &**text),
+    })
+}
 
 /// Pairs the files by name, and the rest in order.
 pub fn listings(case: &Case, sources: &Sources) -> Vec<Listing> {
     let Pair { mut baseline, candidate } = case.sides().map(|side| {
-        let files =
-            side.artifacts.iter().filter_map(|artifact| sources.get(&artifact.sha256)).flatten();
+        let files = side.artifacts.iter().flat_map(|artifact| files_of(artifact, sources));
         distinct(files).collect::<Vec<File<'_>>>()
     });
     let mut pairs = Vec::new();
@@ -48,13 +56,13 @@ pub fn listings(case: &Case, sources: &Sources) -> Vec<Listing> {
 
 fn listing(case: &Case, files: Pair<Option<File<'_>>>) -> Listing {
     // A file without a counterpart may only be out of reach, so it is no change.
-    let text = |side: Side| files[side].or(files[side.other()]).map_or("", |file| &*file.1);
+    let text = |side: Side| files[side].or(files[side.other()]).map_or("", |file| file.1);
     let lines = Pair::from_fn(|side| text(side).lines().collect::<Vec<_>>());
     let diff =
         TextDiff::configure().timeout(DIFF_TIME).diff_slices(&lines.baseline, &lines.candidate);
     let row = |change: similar::Change<&str>| {
         let indexes = Pair { baseline: change.old_index(), candidate: change.new_index() };
-        let places = Pair::from_fn(|side| Some((&*files[side]?.0, indexes[side]? as u32 + 1)));
+        let places = Pair::from_fn(|side| Some((files[side]?.0, indexes[side]? as u32 + 1)));
         Row {
             class: match change.tag() {
                 ChangeTag::Delete => "removed",
@@ -70,7 +78,7 @@ fn listing(case: &Case, files: Pair<Option<File<'_>>>) -> Listing {
             }),
         }
     };
-    let names = distinct(files.baseline.into_iter().chain(files.candidate).map(|file| &*file.0));
+    let names = distinct(files.baseline.into_iter().chain(files.candidate).map(|file| file.0));
     Listing {
         title: names.collect::<Vec<_>>().join(" → "),
         rows: shortened(diff.iter_all_changes().map(row).collect()),
