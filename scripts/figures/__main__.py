@@ -10,6 +10,7 @@ import corpus
 import growth
 import matmul
 import peers
+import runtimes
 import skipping
 import timestamps
 import verdicts
@@ -38,6 +39,9 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "interrupt": growth.interrupt,
     "work": work.work,
     "timestamps": timestamps.timestamps,
+    "runtimes": runtimes.runtimes,
+    "dawn-equivalent": runtimes.dawn_equivalent,
+    "dawn-quick": runtimes.dawn_quick,
 }
 ON_A_GPU = [name for name in FIGURES if name not in ("shared-cores", "interrupt", "timestamps")]
 ON_A_SOFTWARE_RENDERER = [

@@ -20,10 +20,11 @@ function program(variable, names) {
 /**
  * Firefox takes the reader's preferences only at its start. Chromium takes them for each page.
  * @param {import("playwright-core").BrowserContextOptions} look
+ * @param {string[]} flags For Chromium.
  */
-export function launch({ colorScheme, reducedMotion } = {}) {
+export function launch({ colorScheme, reducedMotion } = {}, flags = ["--disable-gpu"]) {
   if (!IS_FIREFOX) {
-    return chromium.launch({ executablePath: program("CHROMIUM", ["chromium"]), args: ["--disable-gpu", "--disable-quic"] });
+    return chromium.launch({ executablePath: program("CHROMIUM", ["chromium"]), args: [...flags, "--disable-quic"] });
   }
   // This channel speaks WebDriver BiDi, so it needs no Firefox that was patched for Playwright.
   // Playwright is pinned, since its later releases send commands that Firefox ESR does not know.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use shader_bench_record::{self as record, Finding, Language, RuntimeChecks};
-use shader_bench_shader::{Blame, Entry, ShaderError, ShaderFile, sha256};
+use shader_bench_shader::{Blame, Entry, ShaderError, ShaderFile, WgslRules, sha256};
 
 use crate::document::Document;
 use crate::error::BuildError;
@@ -32,6 +32,8 @@ pub struct Build {
     /// What all runs of the build command took.
     pub command_ns: Option<u64>,
     pub(crate) validation: Validation,
+    /// For the shaders that are added.
+    pub(crate) rules: WgslRules,
 }
 
 /// What `spirv-val` found amiss with a build's modules.
@@ -76,6 +78,7 @@ impl Build {
             compiler_ns,
             command_ns,
             validation: Validation::default(),
+            rules: WgslRules::default(),
         }
     }
 
@@ -145,7 +148,10 @@ impl Build {
     /// Adds the shader that workloads call `name`. `file` is its path within the build.
     pub fn add(&mut self, name: &str, file: String, language: Language, bytes: Vec<u8>) {
         let label = format!("{}/{file}", self.label);
-        self.shaders.insert(name.to_owned(), ShaderFile { file, label, language, bytes });
+        self.shaders.insert(
+            name.to_owned(),
+            ShaderFile { file, label, language, bytes, rules: self.rules },
+        );
     }
 
     /// The label as part of a sentence.

@@ -6,6 +6,7 @@ use std::process::Command;
 use std::time::Instant;
 
 use shader_bench_record::{FileFinding, Language};
+use shader_bench_shader::WgslRules;
 
 use crate::build::Build;
 use crate::changes;
@@ -33,6 +34,7 @@ pub struct Request<'a> {
     /// Writes the shaders to `$BENCH_OUT`.
     pub command: Option<&'a str>,
     pub deadline: Deadline<'a>,
+    pub rules: WgslRules,
 }
 
 impl Request<'_> {
@@ -88,6 +90,7 @@ impl Reader {
         for (index, (spec, name)) in specs.iter().zip(spec::names(specs)?).enumerate() {
             let role = if index == 0 && specs.len() > 1 { "baseline" } else { "candidate" };
             let mut build = Build::empty(if index > 0 && specs.len() > 2 { &name } else { role });
+            build.rules = request.rules;
             build.info.source = Some(spec.source()).filter(|source| *source != name);
             (build.info.name, build.info.subject) = (name, spec.subject.clone());
             let mut loader = Loader { request, index, reader: self, notes, outputs: Vec::new() };
@@ -346,7 +349,8 @@ impl Loader<'_> {
                 Ok(()) => {
                     self.reader.written.insert(key, root.clone());
                     let folder = Folder::new(&root, Path::new("$BENCH_OUT"), Vec::new());
-                    let (mut own, mut notes) = (Build::empty(&build.label), Vec::new());
+                    let (mut own, mut notes) =
+                        (Build { rules: build.rules, ..Build::empty(&build.label) }, Vec::new());
                     take::shaders_and_plans(&mut own, &folder, wanted, &mut notes)?;
                     self.notes.extend(notes.into_iter().filter(|_| first.is_none()));
                     first.get_or_insert(folder);

@@ -3,10 +3,8 @@ use std::path::{Path, PathBuf};
 
 #[derive(Debug, thiserror::Error)]
 pub enum CaptureError {
-    #[error("no Chromium or Chrome was found\n  install one, or name it with --browser")]
-    NoBrowser,
-    #[error("the browser {}: {cause}", .path.display())]
-    Browser { path: PathBuf, cause: String },
+    #[error(transparent)]
+    Browser(#[from] shader_bench_chromium::BrowserError),
     #[error("the connection to the browser failed: {0}")]
     Connection(String),
     #[error("the page did not load: {0}")]

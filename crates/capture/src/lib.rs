@@ -3,7 +3,6 @@
 //! [`script`] does the recording in the page. [`record`] runs it in a browser, a [`Recording`] is
 //! what it saves, and a [`Folder`] turns that into files.
 
-mod browser;
 mod data;
 mod devtools;
 mod draft;

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use shader_bench_chromium::{Browser, Launch};
 
-use crate::browser::Browser;
 use crate::devtools::{DevTools, Message};
 use crate::error::CaptureError;
 use crate::recording::MAX_RECORDING_BYTES;
@@ -89,11 +89,15 @@ struct Visit<'a> {
 
 /// The bytes of a [`Recording`](crate::Recording).
 pub fn record(request: &Request, cancelled: &AtomicBool) -> Result<Vec<u8>, CaptureError> {
-    let browser =
-        Browser::start(request.browser.as_deref(), request.is_shown, &request.browser_flags)?;
+    let launch = Launch {
+        program: request.browser.clone(),
+        flags: request.browser_flags.clone(),
+        is_shown: request.is_shown,
+    };
+    let (_browser, address) = Browser::with_devtools(&launch)?;
     let mut visit = Visit {
         request,
-        tools: DevTools::connect(&browser.address)?,
+        tools: DevTools::connect(&address)?,
         tab: String::new(),
         readiness: 0,
         navigation: 0,

@@ -38,10 +38,12 @@ impl Exit {
     pub fn of(record: &Record, failures: &[StoreError]) -> Self {
         failures.iter().for_each(terminal::error);
         // One shard may hold just the cases that the adapter cannot run; the merged record decides.
-        if record.cases.iter().any(|case| case.status.is_fault())
-            || (none_ran(record) && record.selection.shard.is_none())
-            || record.status != RunStatus::Complete
-        {
+        let is_faulty = |own: &Record| {
+            own.cases.iter().any(|case| case.status.is_fault())
+                || (none_ran(own) && own.selection.shard.is_none())
+                || own.status != RunStatus::Complete
+        };
+        if record.each_runtime().any(is_faulty) {
             Self::Faulty
         } else if !failures.is_empty() {
             Self::NotDelivered

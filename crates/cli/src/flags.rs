@@ -97,6 +97,19 @@ pub struct Flags {
     /// Compile and check this many of a corpus's shaders at once [default: half the cores, up to 8]
     #[arg(short = 'j', long, value_name = "N")]
     pub jobs: Option<usize>,
+    /// Run on wgpu (the default), chrome, dawn or browser; several give a column each
+    #[arg(long, value_name = "RUNTIME[,RUNTIME]")]
+    #[serde(default, deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore")]
+    pub on: Vec<String>,
+    /// For --on chrome: a Chromium or a Chrome [default: the one that is installed]
+    #[arg(long, value_name = "PATH")]
+    pub browser: Option<PathBuf>,
+    /// For --on chrome: a further flag for the browser. May be repeated
+    #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
+    #[serde(default, deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore")]
+    pub browser_flag: Vec<String>,
     /// Use the adapter whose name contains this
     #[arg(long, value_name = "NAME")]
     pub adapter: Option<String>,

@@ -6,8 +6,10 @@ use std::time::Duration;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use shader_bench_builds::document::Document;
-use shader_bench_engine::{BuildSpec, Define, FlagSet, Options, Setting, Workloads, parse_size};
-use shader_bench_record::{Acceptance, Record};
+use shader_bench_engine::{
+    BuildSpec, Define, FlagSet, Options, Origin, Setting, Workloads, parse_size,
+};
+use shader_bench_record::{Acceptance, Record, RuntimeChecks, RuntimeName};
 
 use crate::flags::Flags;
 
@@ -41,6 +43,9 @@ impl Invocation {
         apply(typed, &mut options)?;
         if let Some(builds) = builds(typed, options.resumed.as_ref(), &project)? {
             options.builds = builds;
+        } else if options.runtimes != [RuntimeName::Wgpu] {
+            // Only wgpu can turn its checks off, so the built-in kernels are compared with themselves.
+            options.builds = vec![Origin::Builtin(RuntimeChecks::ALL).into(); 2];
         }
         // A project's gate is for its comparisons, and must not keep one build from being measured.
         if matches!(&options.builds[..], [only] if !only.is_range()) {
@@ -75,6 +80,12 @@ fn apply(flags: &Flags, options: &mut Options) -> Result<()> {
     set(&mut options.with_unchanged, flags.only_changed.map(|only| !only));
     set(&mut options.corpus, flags.corpus);
     set(&mut options.jobs, flags.jobs);
+    let runtimes =
+        flags.on.iter().flat_map(|list| list.split(',')).map(|name| parse("--on ", name.trim()));
+    let runtimes: Vec<RuntimeName> = runtimes.collect::<Result<_>>()?;
+    set(&mut options.runtimes, Some(runtimes).filter(|runtimes| !runtimes.is_empty()));
+    set(&mut options.browser, flags.browser.clone());
+    options.browser_flags.extend(flags.browser_flag.iter().cloned());
     set(&mut options.adapter, flags.adapter.clone());
     set(&mut options.seed, flags.seed);
     set(&mut options.timeout, seconds(flags.timeout, "timeout")?);

@@ -54,6 +54,7 @@ impl Inputs {
         observer: &mut Observer<'_>,
     ) -> Result<Self, Error> {
         let request = Request {
+            rules: options.wgsl_rules(),
             wanted: &Wanted::new(),
             variants: &Default::default(),
             defines: &options

@@ -1,6 +1,7 @@
 //! Takes finished cases into the record, onto the disk and to the observer.
 
-use std::collections::HashSet;
+use std::borrow::Cow;
+use std::collections::{HashSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use shader_bench_record::{Exhibits, Race, Record, RunStatus, Status};
@@ -19,7 +20,11 @@ const PAUSES_FOR_A_SAVE: u32 = 40;
 const MAX_PICTURE_BYTES: usize = 16 << 20;
 
 pub struct Journal<'a> {
+    /// Of the runtime whose turn it is.
     pub record: Record,
+    /// Of the runtimes before it, and of those after it.
+    finished: Vec<Record>,
+    waiting: VecDeque<Record>,
     pub exhibits: Exhibits,
     pub observer: &'a mut Observer<'a>,
     disk: Option<(&'a mut Store, Images)>,
@@ -34,16 +39,21 @@ pub struct Journal<'a> {
 
 impl<'a> Journal<'a> {
     /// Writes the record at once, so that a file that cannot be written is found before measuring.
+    /// There is one for each runtime.
     pub fn open(
-        record: Record,
+        records: Vec<Record>,
         disk: Option<(&'a mut Store, Images)>,
         observer: &'a mut Observer<'a>,
         start: Instant,
     ) -> Result<Self, StoreError> {
+        let mut waiting = VecDeque::from(records);
+        let record = waiting.pop_front().expect("a run has a runtime");
         let (earlier_ns, told) = (record.elapsed_ns, HashSet::new());
         let (save_at, has_news) = (start, false);
         let mut journal = Self {
             record,
+            finished: Vec::new(),
+            waiting,
             exhibits: Exhibits::default(),
             observer,
             disk,
@@ -57,24 +67,38 @@ impl<'a> Journal<'a> {
         Ok(journal)
     }
 
+    /// The last runtime stays.
+    pub fn go_to_next_runtime(&mut self) {
+        let Some(next) = self.waiting.pop_front() else { return };
+        self.update();
+        self.start = Instant::now();
+        self.earlier_ns = next.elapsed_ns;
+        self.finished.push(std::mem::replace(&mut self.record, next));
+    }
+
     pub fn tell(&mut self, message: String) {
         if self.told.insert(message.clone()) {
             (self.observer)(Progress::Message(&message));
         }
     }
 
-    pub fn add(&mut self, Finished { case, mut details, mut images }: Finished) {
+    pub fn add(&mut self, Finished { mut case, mut details, mut images }: Finished) {
+        case.runtime = self.record.runtime.name;
+        // The pictures of a further runtime must not replace those of the first.
+        let name = match self.finished.is_empty() {
+            true => case.id.clone(),
+            false => format!("{} on {}", case.id, case.runtime),
+        };
         // A corpus may have hundreds of these, and none is the candidate's doing.
         if case.status == Status::NotRunnable {
             (details, images) = Default::default();
         }
         details.into_iter().for_each(|detail| self.tell(detail));
         if let Some((_, folder)) = self.disk.as_mut().filter(|_| !images.is_empty()) {
-            let saved = folder.save(&case.id, &images);
+            let saved = folder.save(&name, &images);
             self.tell(match saved {
                 Ok(folder) => format!(
-                    "{}: the actual, expected and difference images are in {}",
-                    case.id,
+                    "{name}: the actual, expected and difference images are in {}",
                     folder.display()
                 ),
                 Err(error) => format!("warning: {error}"),
@@ -83,7 +107,7 @@ impl<'a> Journal<'a> {
         let kept = self.exhibits.pictures.values().flatten().chain(&images);
         if !images.is_empty() && kept.map(|(_, png)| png.len()).sum::<usize>() <= MAX_PICTURE_BYTES
         {
-            self.exhibits.pictures.insert(case.id.clone(), images);
+            self.exhibits.pictures.insert(name, images);
         }
         (self.observer)(Progress::Finished(&case));
         self.record.cases.push(case);
@@ -108,14 +132,27 @@ impl<'a> Journal<'a> {
         }
     }
 
-    fn save(&mut self) -> Result<(), StoreError> {
-        let start = Instant::now();
+    /// Brings the figures up to date that follow from the cases.
+    fn update(&mut self) {
         self.record.elapsed_ns =
             self.earlier_ns.saturating_add(self.start.elapsed().as_nanos() as u64);
         self.record.sort_cases();
         self.record.update_means();
         self.record.findings = self.record.rulings();
-        let json = self.disk.is_some().then(|| self.record.to_json());
+    }
+
+    fn whole(&self) -> Cow<'_, Record> {
+        if self.finished.is_empty() && self.waiting.is_empty() {
+            return Cow::Borrowed(&self.record);
+        }
+        let mut all = self.finished.iter().chain([&self.record]).chain(&self.waiting).cloned();
+        Cow::Owned(all.next().expect("a run has a runtime").with_further_runtimes(all))
+    }
+
+    fn save(&mut self) -> Result<(), StoreError> {
+        let start = Instant::now();
+        self.update();
+        let json = self.disk.is_some().then(|| self.whole().to_json());
         self.save_at = start + SAVE_INTERVAL.max(start.elapsed() * PAUSES_FOR_A_SAVE);
         self.disk.as_mut().zip(json).map_or(Ok(()), |((store, _), json)| store.write(&json))?;
         self.has_news = false;
@@ -125,9 +162,10 @@ impl<'a> Journal<'a> {
     /// The record, and whether all of it is on the disk.
     pub fn close(mut self, is_complete: bool) -> (Record, Result<(), StoreError>) {
         if is_complete {
-            self.record.status = RunStatus::Complete;
+            let all = self.finished.iter_mut().chain([&mut self.record]);
+            all.for_each(|record| record.status = RunStatus::Complete);
         }
         let saved = self.save();
-        (self.record, saved)
+        (self.whole().into_owned(), saved)
     }
 }

@@ -21,11 +21,11 @@ pub fn new_record(
     machine: Machine,
     profile: &Profile,
     selected: &Selected,
+    fresh_seed: u64,
 ) -> Result<Record, Error> {
     let builds: Vec<_> = inputs.builds.iter().map(|build| build.info.clone()).collect();
     let (baseline, candidates) = (&builds[0], &builds[1..]);
-    // Small enough for readers that hold every JSON number in a float.
-    let seed = options.seed.unwrap_or_else(|| rand::random::<u32>().into());
+    let seed = options.seed.unwrap_or(fresh_seed);
     let record = Record {
         schema: SCHEMA,
         version: env!("CARGO_PKG_VERSION").to_owned(),
@@ -60,7 +60,7 @@ pub fn new_record(
         means: Vec::new(),
         cases: Vec::new(),
         races: Vec::new(),
-        runtime: Default::default(),
+        runtime: machine.runtime,
         further_runtimes: Vec::new(),
     };
     let Some(earlier) = &options.resumed else { return Ok(record) };

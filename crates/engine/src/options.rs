@@ -1,12 +1,15 @@
 //! What to compare, and how.
 
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::time::Duration;
 
 use regex_lite::Regex;
 use shader_bench_builds::{BuildSpec, Define, Origin};
-use shader_bench_record::{Acceptance, Cache, Record, RuntimeChecks};
+use shader_bench_record::{Acceptance, Cache, Record, RuntimeChecks, RuntimeName};
+use shader_bench_shader::WgslRules;
 use shader_bench_workload::{Adjustments, Setting};
 
 use crate::error::Error;
@@ -44,6 +47,12 @@ pub struct Options {
     /// How many of a corpus's guesses are compiled and checked at once. Timing is always alone.
     /// By default, one for every two cores, and at most 8.
     pub jobs: Option<usize>,
+    /// The runtimes to compare the builds on, one after another. The record is the first one's, and
+    /// holds those of the others.
+    pub runtimes: Vec<RuntimeName>,
+    /// For the runtime `chrome`: a Chromium or a Chrome, in place of the installed one, and its further flags.
+    pub browser: Option<PathBuf>,
+    pub browser_flags: Vec<String>,
     /// Any part of the adapter's name.
     pub adapter: Option<String>,
     /// For data and order. Without it the data is always the same, and the order is drawn anew.
@@ -114,6 +123,9 @@ impl Default for Options {
             corpus: None,
             with_unchanged: false,
             jobs: None,
+            runtimes: vec![RuntimeName::Wgpu],
+            browser: None,
+            browser_flags: Vec::new(),
             adapter: None,
             seed: None,
             cache: Cache::default(),
@@ -136,7 +148,8 @@ impl Options {
         if shader_bench_profiles::ALL.iter().any(|(known, _)| *known == record.profile.name) {
             self.profile.clone_from(&record.profile.name);
         }
-        self.adapter = record.devices.first().map(|device| device.adapter.name.clone());
+        self.runtimes = record.each_runtime().map(|own| own.runtime.name).collect();
+        self.adapter = None;
         self.seed = Some(record.seed);
         self.timeout = Some(Duration::from_nanos(record.profile.timeout_ns));
         self.cache = record.cache;
@@ -164,6 +177,15 @@ impl Options {
         self.accept.iter().try_for_each(Acceptance::validate).map_err(Error::Options)?;
         let faults = [
             (self.builds.is_empty(), "there is no build"),
+            (self.runtimes.is_empty(), "there is no runtime"),
+            (
+                BTreeSet::from_iter(&self.runtimes).len() < self.runtimes.len(),
+                "--on names a runtime twice",
+            ),
+            (
+                !self.targets.is_empty() && !self.runtimes.contains(&RuntimeName::Wgpu),
+                "--target shows what wgpu's SPIR-V compiles to, so --on must name wgpu",
+            ),
             (self.jobs.is_some_and(|jobs| !(1..=64).contains(&jobs)), "--jobs must be 1 to 64"),
             (
                 self.corpus == Some(true) && !self.builds.iter().all(BuildSpec::is_folder),
@@ -208,6 +230,41 @@ impl Options {
         }
     }
 
+    pub(crate) fn wgsl_rules(&self) -> WgslRules {
+        if self.runtimes == [RuntimeName::Wgpu] {
+            WgslRules::OfNaga
+        } else {
+            WgslRules::OfTheRuntime
+        }
+    }
+
+    /// The options of the part of the run that is on one runtime.
+    pub(crate) fn on(&self, runtime: RuntimeName) -> Self {
+        let resumed = self
+            .resumed
+            .iter()
+            .flat_map(Record::by_runtime)
+            .find(|own| own.runtime.name == runtime);
+        let earlier_adapter = resumed
+            .iter()
+            .flat_map(|own| &own.devices)
+            .next()
+            .map(|device| device.adapter.name.clone());
+        Self {
+            runtimes: vec![runtime],
+            adapter: self.adapter.clone().or(earlier_adapter),
+            // Workers that share a GPU would each need a browser.
+            jobs: if runtime == RuntimeName::Wgpu { self.jobs } else { Some(1) },
+            resumed: resumed.map(Cow::into_owned),
+            ..self.clone()
+        }
+    }
+
+    /// For options that [`Self::on`] gave.
+    pub(crate) fn runtime(&self) -> RuntimeName {
+        self.runtimes[0]
+    }
+
     pub(crate) fn adjustments(&self) -> Adjustments {
         Adjustments { sizes: self.sizes.clone(), settings: self.settings.clone() }
     }
@@ -215,7 +272,7 @@ impl Options {
     /// Each once, as the driver spells it.
     pub(crate) fn target_names(&self) -> Vec<String> {
         let names = self.targets.iter().map(|name| name.trim().to_lowercase());
-        std::collections::BTreeSet::from_iter(names).into_iter().collect()
+        BTreeSet::from_iter(names).into_iter().collect()
     }
 
     pub(crate) fn pattern(&self) -> Result<Option<Regex>, Error> {

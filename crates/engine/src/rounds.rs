@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use shader_bench_record::{Case, Record, Sources, Status, Verdict};
+use shader_bench_record::{Case, Record, RuntimeName, Sources, Status, Verdict};
 
 use crate::agenda::Agenda;
 use crate::compile_time::Compiling;
@@ -30,17 +30,17 @@ pub fn run(
     spool: &Spool,
     supervisor: &mut Supervisor<'_, '_>,
     workers: &mut Vec<Worker>,
-    compilers: &mut Compilers,
-    compiling: Compiling,
+    compilers: Option<&mut (Compilers, Compiling)>,
 ) -> Result<bool, Error> {
     let ending = measure(spool, supervisor, workers);
-    workers.iter_mut().for_each(|worker| drop(worker.stop()));
+    // A page waits for the summary.
+    let done = workers.iter_mut().filter(|worker| worker.runtime != RuntimeName::Browser);
+    done.for_each(|worker| drop(worker.stop()));
     let Supervisor { journal, options, cancellation, .. } = supervisor;
     let all: Vec<_> = spool.families.iter().flatten().collect();
-    journal.exhibits.sources = sources(spool, &all, &journal.record)?;
-    if !ending? {
-        return Ok(false);
-    }
+    journal.exhibits.sources.extend(sources(spool, &all, &journal.record)?);
+    let is_done = ending?;
+    let Some((compilers, compiling)) = compilers.filter(|_| is_done) else { return Ok(is_done) };
     for cases in all.chunks(CASES_COMPILED_AT_ONCE) {
         let resolved = spool.cases(cases)?;
         let planned = resolved.planned.iter().map(|case| (case.id.clone(), programs_of(case)));

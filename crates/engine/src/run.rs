@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use shader_bench_builds::shell::Deadline;
 use shader_bench_builds::{BuildSpec, with_commits};
-use shader_bench_record::{Exhibits, Record};
-use shader_bench_runner::Settings;
+use shader_bench_record::{Exhibits, Record, RuntimeName};
+use shader_bench_runner::{Machine, Settings};
 use shader_bench_shader::STACK_BYTES;
 
 use crate::agenda::Agenda;
+use crate::compile_time::Compiling;
 use crate::error::Error;
 use crate::images::Images;
 use crate::inputs::Inputs;
@@ -21,6 +22,7 @@ use crate::profile::Profiles;
 use crate::progress::{Cancellation, Observer, Progress};
 use crate::rounds;
 use crate::selection::{Selected, select};
+use crate::spool::Spool;
 use crate::store::{Store, StoreError};
 use crate::supervisor::Supervisor;
 use crate::worker::Worker;
@@ -51,7 +53,36 @@ pub struct Outcome {
     /// For the HTML report.
     pub exhibits: Exhibits,
     /// Reaped when this is dropped, so that the report need not wait for the driver to let go.
-    _worker: (Vec<Worker>, Compilers),
+    parts: Vec<Part>,
+}
+
+/// The part of a run that is on one runtime.
+struct Part {
+    options: Options,
+    spool: Spool,
+    workers: Vec<Worker>,
+    /// Machine code and compile times are those of wgpu alone.
+    compilers: Option<(Compilers, Compiling)>,
+}
+
+impl std::fmt::Debug for Part {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.workers.fmt(formatter)
+    }
+}
+
+/// One for each runtime, with its options.
+type Workers = Vec<(Options, Worker)>;
+
+impl Outcome {
+    /// Puts a text on the page of the runtime `browser`, if that is still open. `text` gives its
+    /// headline and the rest.
+    pub fn show_in_browser(&mut self, text: impl Fn(&Record) -> [String; 2]) {
+        let workers = self.parts.iter_mut().flat_map(|part| &mut part.workers);
+        for worker in workers.filter(|worker| worker.runtime == RuntimeName::Browser) {
+            worker.show(text(&self.record));
+        }
+    }
 }
 
 impl<'a> Run<'a> {
@@ -83,18 +114,20 @@ impl<'a> Run<'a> {
         stacker::grow(STACK_BYTES, || self.measure())
     }
 
-    /// The ids of the cases that [`Self::compare`] would run.
+    /// The ids of the cases that [`Self::compare`] would run, on the first runtime.
     pub fn list(mut self) -> Result<Vec<String>, Error> {
         stacker::grow(STACK_BYTES, || {
-            let (profiles, inputs, mut worker) = self.open()?;
+            self.options.to_mut().runtimes.truncate(1);
+            let (profiles, inputs, mut workers) = self.open()?;
+            let (options, worker) = &mut workers[0];
             // The sizes depend on the adapter.
             let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
-            let selection = self.select(&inputs, &profiles, machine.software_renderer)?.selection;
+            let selection = self.select(options, &inputs, &profiles, &machine)?.selection;
             Ok(selection.shard.map_or(selection.cases, |shard| shard.cases))
         })
     }
 
-    fn open(&mut self) -> Result<(Profiles, Inputs, Worker), Error> {
+    fn open(&mut self) -> Result<(Profiles, Inputs, Workers), Error> {
         if self.options.builds.iter().any(BuildSpec::is_range) {
             let deadline = Deadline {
                 timeout: self.options.build_timeout,
@@ -104,68 +137,100 @@ impl<'a> Run<'a> {
         }
         let options = &*self.options;
         options.validate()?;
+        let is_on_them = |record: &Record| {
+            record.each_runtime().map(|own| &own.runtime.name).eq(&options.runtimes)
+        };
+        if !options.resumed.iter().all(is_on_them) {
+            return Err(Error::Changed("runtime"));
+        }
         let profiles = Profiles::load(&options.profile, options.timeout)?;
+        let spawn = || -> Result<Workers, Error> {
+            let each = options.runtimes.iter().map(|&runtime| options.on(runtime));
+            each.map(|own| Worker::spawn(&own).map(|worker| (own, worker))).collect()
+        };
         // Devices open while the inputs are read, but not beside a build, which may take minutes.
-        let early = options.build_command.is_none().then(|| Worker::spawn(options)).transpose()?;
+        let early = options.build_command.is_none().then(spawn).transpose()?;
         let inputs = Inputs::load(options, &profiles, &self.cancellation, &mut *self.observer)?;
-        Ok((profiles, inputs, early.map_or_else(|| Worker::spawn(options), Ok)?))
+        Ok((profiles, inputs, early.map_or_else(spawn, Ok)?))
     }
 
     fn select(
         &mut self,
+        options: &Options,
         inputs: &Inputs,
         profiles: &Profiles,
-        is_software: bool,
+        machine: &Machine,
     ) -> Result<Selected, Error> {
-        let adapter = (profiles.for_adapter(is_software), is_software);
-        select(inputs, &self.options, adapter, &self.cancellation, &mut *self.observer)
+        let adapter = (profiles.for_adapter(machine.software_renderer), machine.software_renderer);
+        select(inputs, options, adapter, &self.cancellation, &mut *self.observer)
     }
 
     fn measure(mut self) -> Result<Outcome, Error> {
         let start = Instant::now();
-        let (profiles, inputs, mut worker) = self.open()?;
-        let mut compilers = Compilers::start(&self.options);
-        let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
-        let selected = self.select(&inputs, &profiles, machine.software_renderer)?;
-        let profile = match inputs.corpus {
-            Some(_) => profiles.for_corpus(machine.software_renderer, selected.cases),
-            None => profiles.for_adapter(machine.software_renderer).clone(),
-        };
-        let compiling = profiles.compiling(machine.software_renderer);
-        let Self { options, mut observer, cancellation, store } = self;
-        let options = &*options;
-        let record = new_record(options, &inputs, machine, &profile, &selected)?;
-        let left = record.planned().len().saturating_sub(record.cases.len());
+        let (profiles, inputs, workers) = self.open()?;
+        // Small enough for readers that hold every JSON number in a float.
+        let fresh_seed = rand::random::<u32>().into();
+        let mut parts = Vec::new();
+        let mut records = Vec::new();
+        for (options, mut worker) in workers {
+            let compilers =
+                (options.runtime() == RuntimeName::Wgpu).then(|| Compilers::start(&options));
+            let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
+            let selected = self.select(&options, &inputs, &profiles, &machine)?;
+            let is_software = machine.software_renderer;
+            let profile = match inputs.corpus {
+                Some(_) => profiles.for_corpus(is_software, selected.cases),
+                None => profiles.for_adapter(is_software).clone(),
+            };
+            records.push(new_record(&options, &inputs, machine, &profile, &selected, fresh_seed)?);
+            let compilers = compilers.map(|compilers| (compilers, profiles.compiling(is_software)));
+            parts.push(Part { options, spool: selected.spool, workers: vec![worker], compilers });
+        }
+        let left =
+            records.iter().map(|own| own.planned().len().saturating_sub(own.cases.len())).sum();
 
-        let settings = Settings {
-            labels: inputs.builds.iter().map(|build| build.label.clone()).collect(),
-            profile: record.profile.clone(),
-            cache: record.cache,
-            seed: record.seed,
-            stated_seed: record.stated_seed(),
-            order_seed: record.order_seed,
-            fail_if_slower: record.fail_if_slower,
-            accept: record.accept.clone(),
-            intervals: record.intervals(),
-        };
-
+        let Self { mut observer, cancellation, store, .. } = self;
         let images = store.as_ref().map(|store| Images::beside(store.path(), &inputs.files()));
-        let mut journal = Journal::open(record, store.zip(images), &mut *observer, start)?;
+        let mut journal = Journal::open(records, store.zip(images), &mut *observer, start)?;
         (journal.observer)(Progress::Started(left));
-        let mut supervisor = Supervisor {
-            journal: &mut journal,
-            settings,
-            agenda: Agenda::default(),
-            options,
-            cancellation: &cancellation,
-            clocks_raised_at: start,
-        };
-        let mut workers = vec![worker];
-        let ending =
-            rounds::run(&selected.spool, &mut supervisor, &mut workers, &mut compilers, compiling);
+        let is_only_runtime = parts.len() == 1;
+        let mut ending = Ok(true);
+        for Part { options, spool, workers, compilers } in &mut parts {
+            let mut supervisor = Supervisor {
+                settings: settings(&journal.record, &inputs, is_only_runtime),
+                journal: &mut journal,
+                agenda: Agenda::default(),
+                options,
+                cancellation: &cancellation,
+                clocks_raised_at: start,
+            };
+            ending = rounds::run(spool, &mut supervisor, workers, compilers.as_mut());
+            if !matches!(ending, Ok(true)) {
+                break;
+            }
+            journal.go_to_next_runtime();
+        }
         let exhibits = std::mem::take(&mut journal.exhibits);
         let (record, saved) = journal.close(matches!(ending, Ok(true)));
         let stopped_by = ending.err().filter(|_| !cancellation.is_cancelled());
-        Ok(Outcome { record, stopped_by, saved, exhibits, _worker: (workers, compilers) })
+        Ok(Outcome { record, stopped_by, saved, exhibits, parts })
+    }
+}
+
+/// For the workers of `record`'s runtime.
+fn settings(record: &Record, inputs: &Inputs, is_only_runtime: bool) -> Settings {
+    // The GL back end adds its checks whatever it is asked.
+    let is_gl = record.devices.iter().any(|device| device.adapter.backend == "gl");
+    Settings {
+        labels: inputs.builds.iter().map(|build| build.label.clone()).collect(),
+        profile: record.profile.clone(),
+        cache: record.cache,
+        seed: record.seed,
+        stated_seed: record.stated_seed(),
+        order_seed: record.order_seed,
+        fail_if_slower: record.fail_if_slower,
+        accept: record.accept.clone(),
+        intervals: record.intervals(),
+        times_without_checks: is_only_runtime && record.runtime.name == RuntimeName::Wgpu && !is_gl,
     }
 }

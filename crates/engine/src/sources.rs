@@ -33,6 +33,7 @@ pub fn sources_at_hand(record: &Record) -> Exhibits {
         // A single file stands for a workload's only shader, whatever that is called.
         let only = spec.origin.only_shader().map(|name| [(String::new(), [name].into())].into());
         let request = Request {
+            rules: Default::default(),
             wanted: only.as_ref().unwrap_or(&wanted),
             variants: &[(String::new(), Default::default())].into(),
             defines: &Default::default(),

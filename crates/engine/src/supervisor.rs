@@ -4,6 +4,7 @@ use std::collections::{HashMap, VecDeque};
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
+use shader_bench_record::RuntimeName;
 use shader_bench_runner::{Activity, Job, Phase, RacePlan, Settings, without_verdict};
 use shader_bench_wgpu::without_source;
 use shader_bench_workload::{BuildId, Cause, NoVerdict};
@@ -70,7 +71,8 @@ impl Outstanding {
     /// The case whose time limit the worker's activity counts against.
     fn charged_case(&self) -> Option<&String> {
         let Activity { case, phase, .. } = self.activity.as_ref()?;
-        (!matches!(phase, Phase::Reference | Phase::Witness | Phase::Race)).then_some(case)
+        (!matches!(phase, Phase::Reference | Phase::Witness | Phase::WithoutChecks | Phase::Race))
+            .then_some(case)
     }
 }
 
@@ -103,9 +105,14 @@ impl Supervisor<'_, '_> {
             }
             self.revive(worker)?;
             let mut outstanding = self.start(worker, jobs, false)?;
-            if let Some(crash) = self.attend(worker, &mut outstanding) {
-                self.record_crash(crash, &outstanding);
+            let Some(crash) = self.attend(worker, &mut outstanding) else { continue };
+            // Only the user can open another page. The case stays open, since a tab or its device may go
+            // for reasons of its own.
+            if worker.runtime == RuntimeName::Browser {
+                let case = outstanding.activity.map(|last| format!("during {}, ", last.case));
+                return Err(Error::Worker(case.unwrap_or_default() + &crash.message));
             }
+            self.record_crash(crash, &outstanding);
         }
     }
 
@@ -165,7 +172,8 @@ impl Supervisor<'_, '_> {
         let (outstanding, settings) = (Outstanding::of(&jobs), self.settings.clone());
         // With one seed for all orders, their cases would share any luck of order and placement.
         self.settings.order_seed = settings.order_seed.wrapping_add(1);
-        worker.start(&Told::Order(Box::new(Order { settings, jobs, shares_gpu })))?;
+        let progress = [self.journal.record.cases.len(), self.journal.record.planned().len()];
+        worker.start(&Told::Order(Box::new(Order { settings, jobs, shares_gpu, progress })))?;
         Ok(outstanding)
     }
 
@@ -216,6 +224,7 @@ impl Supervisor<'_, '_> {
             Err(WaitError::Panicked(cause) | WaitError::Ended(cause)) => {
                 Some(NoVerdict { build: outstanding.build(), ..NoVerdict::failed(cause) })
             }
+
             Err(WaitError::Cancelled | WaitError::TimedOut) => None,
         }
     }
@@ -307,6 +316,14 @@ impl Supervisor<'_, '_> {
                     .record
                     .notes
                     .push(format!("no output could be held against that of {id}: {cause}"));
+            }
+            // The case runs again, since its builds were right with the checks that they asked for.
+            Some((Phase::WithoutChecks, id)) => {
+                self.settings.times_without_checks = false;
+                let note = format!(
+                    "nothing is timed without wgpu's checks from {id} on, since there {cause}"
+                );
+                return self.journal.record.notes.push(note);
             }
             None | Some((Phase::Data, _)) => "while preparing the case",
             Some((Phase::Reference, _)) => "in the reference",

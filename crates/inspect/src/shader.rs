@@ -66,8 +66,12 @@ fn apply_rules_of_wgsl(graph: &mut Graph, checks: RuntimeChecks) {
 
 impl Shader {
     pub fn new(program: &Program, checks: RuntimeChecks) -> Result<Self> {
-        let words =
-            program.as_spirv().ok_or(Obstacle::Unknown("WGSL with no SPIR-V form".to_owned()))?;
+        let lack = if program.is_outline {
+            "WGSL that naga cannot read"
+        } else {
+            "WGSL with no SPIR-V form"
+        };
+        let words = program.as_spirv().ok_or(Obstacle::Unknown(lack.to_owned()))?;
         let index = Index::new(&words)?;
         let functions = Functions::new(&index)?;
         let entry = program.function(&index).ok_or(Obstacle::Malformed)?;

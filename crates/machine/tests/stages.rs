@@ -32,7 +32,13 @@ fn each_stage_gives_its_own_code_and_runtime_checks_are_part_of_it() {
     let compiler = Compiler::open(Wanted::Target("navi21")).unwrap();
     let compile = |source: &str, stage, checks| {
         let (file, label) = ("k.wgsl".to_owned(), "k.wgsl".to_owned());
-        let file = ShaderFile { file, label, language: Language::Wgsl, bytes: source.into() };
+        let file = ShaderFile {
+            file,
+            label,
+            language: Language::Wgsl,
+            bytes: source.into(),
+            rules: Default::default(),
+        };
         let program = file.reflect(Entry { stage, name: None, overrides: &BTreeMap::new() });
         compiler.compile(&program.unwrap(), checks).unwrap()
     };

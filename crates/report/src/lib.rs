@@ -36,6 +36,11 @@ pub fn page(record: &Record, exhibits: &Exhibits) -> String {
     html::render(record, exhibits) + "\n"
 }
 
+/// The headline of a run, and its summary without tables.
+pub fn in_short(record: &Record) -> [String; 2] {
+    export::text::in_short(record)
+}
+
 /// The text that ends a run. It folds the cases that are the same into a count.
 pub fn brief(record: &Record, colour: bool) -> String {
     export::text::brief(record, colour)

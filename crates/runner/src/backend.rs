@@ -22,7 +22,7 @@ pub trait Backend {
 
     /// Holds a plan against the adapter before anything is allocated. The error names the limit or
     /// the feature that is lacking. A plan that can run may get a note for the record.
-    fn admit(&self, plan: &Plan) -> Result<Option<String>, String>;
+    fn admit(&self, plan: &Plan) -> Result<Option<String>, NoVerdict>;
 
     /// Compiles a plan for both devices. Later requests name it by `id`.
     fn compile(&self, id: ContestantId, spec: ContestantSpec) -> Result<(), NoVerdict>;
@@ -91,6 +91,7 @@ pub struct Capabilities {
 /// What a backend opened, for the record.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Machine {
+    pub runtime: record::Runtime,
     pub devices: Vec<record::Device>,
     pub software_renderer: bool,
     pub instance_flags: Vec<String>,

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use rand::Rng;
 use shader_bench_record::{self as record, Comparison, Kind, Metric, Stopping};
-use shader_bench_workload::{BuildId, NoVerdict, Plan};
+use shader_bench_workload::{BuildId, CasePlan, NoVerdict, Plan};
 
 use crate::clocks;
 use crate::contestant::Contestant;
 use crate::executor::Executor;
 use crate::ids::ContestantId;
 use crate::job::Settings;
+use crate::reset::Reset;
 use crate::sampler::Sampler;
 
 /// A build that passed its checks.
@@ -30,6 +31,20 @@ pub(crate) struct Traits {
     pub has_family: bool,
     /// Whether something is put back before each call.
     pub resets: bool,
+    /// The limit of `--fail-if-slower`, if it judges these samples.
+    pub gate: Option<f64>,
+}
+
+impl Traits {
+    pub fn of(case: &CasePlan, reset: &Reset, gate: Option<f64>) -> Self {
+        Self {
+            kind: case.kind,
+            is_sweep: case.is_sweep(),
+            has_family: case.family.is_some(),
+            resets: !reset.is_empty(),
+            gate,
+        }
+    }
 }
 
 pub(crate) struct CaseSampler {
@@ -77,8 +92,7 @@ impl CaseSampler {
                     deciding == metric || comparison == Comparison::BothClocks
                 }
             };
-            let stopping =
-                Stopping::new(&limits, metric, settings.intervals, settings.fail_if_slower);
+            let stopping = Stopping::new(&limits, metric, settings.intervals, self.traits.gate);
             let differences = || {
                 self.sampler.samples.differences(baseline.contestant, candidate.contestant, metric)
             };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use shader_bench_record::{Cache, Comparison, Kind, Metric};
 use shader_bench_workload::{CasePlan, Plan, Role, Step};
 
+use crate::loop_guards;
 use crate::sampler::Workset;
 
 /// Whether a call of this kind writes its inputs to the GPU, and thereby puts them back.
@@ -65,12 +66,16 @@ pub(crate) fn comparison(
     }
 }
 
-/// The intervals of a case besides one for each candidate: its ranking of builds, and second clocks.
+/// The intervals of a case besides one for each candidate: its ranking of builds, second clocks,
+/// and timings without checks.
 pub fn further_intervals(case: &CasePlan) -> usize {
     let rankings = usize::from(case.builds.count() > 2);
     let Ok(baseline) = case.builds.baseline() else { return rankings };
     let has_both_clocks = |candidate: &&Arc<Plan>| {
         comparison(case.kind, [baseline, candidate], true).1 == Comparison::BothClocks
     };
-    rankings + case.builds.candidates().iter().flatten().filter(has_both_clocks).count()
+    let candidates = || case.builds.candidates().iter().flatten();
+    let second_timings =
+        candidates().filter(|candidate| loop_guards::may_mislead(baseline, candidate));
+    rankings + candidates().filter(has_both_clocks).count() + second_timings.count()
 }

@@ -14,7 +14,7 @@ use crate::peers::Peers;
 use crate::prepare::Prepared;
 use crate::race::MOST_IN_A_HEAT;
 use crate::reset::Reset;
-use crate::{fallback, schedule};
+use crate::{fallback, schedule, without_checks};
 
 pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
     let mut peers = family.is_cross_checked.then(|| Peers::new(family.compares_input_shapes));
@@ -66,6 +66,7 @@ fn sample(members: Vec<Prepared<'_>>, context: &mut Context<'_>) {
         .map(|prepared| Some(Member { prepared, sampler: None, launch_ns: None }))
         .collect();
 
+    let mut timed_again = Vec::new();
     for round in 0.. {
         for index in schedule::rotation(round, count) {
             let Some(member) = &mut members[index] else { continue };
@@ -81,7 +82,10 @@ fn sample(members: Vec<Prepared<'_>>, context: &mut Context<'_>) {
                     sampler.as_ref().map(|sampler| (sampler, sampled_with.as_deref())),
                     context,
                 );
-                context.observer.finished(entries);
+                match without_checks::is_wanted(&prepared, context.settings) {
+                    true => timed_again.push((prepared, entries)),
+                    false => context.observer.finished(entries),
+                }
             }
         }
         if members.iter().all(Option::is_none) {
@@ -89,6 +93,10 @@ fn sample(members: Vec<Prepared<'_>>, context: &mut Context<'_>) {
         }
     }
     context.backend.close_arena();
+    for (prepared, mut entries) in timed_again {
+        without_checks::add_to(&mut entries, prepared, context);
+        context.observer.finished(entries);
+    }
 }
 
 impl Member<'_> {
@@ -117,12 +125,11 @@ impl Member<'_> {
         let sampler = match &mut self.sampler {
             Some(sampler) => sampler,
             None => {
-                let traits = Traits {
-                    kind: case.kind,
-                    is_sweep: case.is_sweep(),
-                    has_family: case.family.is_some(),
-                    resets: !self.prepared.reset.is_empty(),
-                };
+                let traits = Traits::of(
+                    case,
+                    &self.prepared.reset,
+                    executor.context.settings.fail_if_slower,
+                );
                 let sampler = CaseSampler::new(&mut executor, traits)?;
                 self.launch_ns = executor.context.backend.launch_ns(executor.contestants[0].id);
                 self.sampler.insert(sampler)

@@ -19,6 +19,8 @@ pub struct Settings {
     pub accept: Vec<record::Acceptance>,
     /// How many intervals share the run's risk, in all shards together.
     pub intervals: usize,
+    /// Whether builds that differ in their loops are timed a second time, without wgpu's checks.
+    pub times_without_checks: bool,
 }
 
 impl Settings {
@@ -121,6 +123,8 @@ pub enum Phase {
     FirstCheck,
     Timing,
     LastCheck,
+    /// The second timing, and its check.
+    WithoutChecks,
     Race,
 }
 

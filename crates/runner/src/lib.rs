@@ -17,6 +17,7 @@ mod host_memory;
 mod ids;
 mod inside;
 mod job;
+mod loop_guards;
 mod outcome;
 mod peers;
 mod prepare;
@@ -29,6 +30,7 @@ mod schedule;
 mod small_check;
 mod timed_work;
 mod track;
+mod without_checks;
 
 pub use crate::backend::{
     Backend, Batch, CallMode, Capabilities, CheckedCall, ContestantSpec, FirstCall, Machine,

@@ -8,7 +8,7 @@ use crate::job::Finished;
 fn own_status(cause: Cause) -> Status {
     match cause {
         Cause::WrongOutput => Status::WrongOutput,
-        Cause::Miscompiled => Status::Unsupported,
+        Cause::NotOnRuntime | Cause::Miscompiled => Status::Unsupported,
         Cause::Skipped => Status::Skipped,
         Cause::TimedOut => Status::TimedOut,
         Cause::Missing
@@ -24,6 +24,7 @@ fn own_status(cause: Cause) -> Status {
 fn status(baseline: Option<Cause>, candidate: Option<Cause>, is_vouched_for: bool) -> Status {
     match (baseline, candidate) {
         (Some(Cause::PastLimit | Cause::Missing), Some(Cause::PastLimit)) => Status::Unsupported,
+        (Some(Cause::NotOnRuntime), None | Some(Cause::PastLimit)) => Status::Unsupported,
         (_, Some(cause)) => own_status(cause),
         (Some(Cause::Missing), None) => Status::New,
         (Some(_), None) if is_vouched_for => Status::Fixed,
@@ -40,7 +41,7 @@ fn unrunnable([baseline, candidate]: [Option<&NoVerdict>; 2]) -> Option<Unrunnab
         Cause::ProvesNothing => Some(Unrunnable::ProvesNothing),
         _ if fault.build != Some(BuildId::BASELINE) => None,
         Cause::Missing | Cause::ShortOfMemory | Cause::Skipped => None,
-        Cause::PastLimit | Cause::Miscompiled => Some(Unrunnable::Unsupported),
+        Cause::PastLimit | Cause::NotOnRuntime | Cause::Miscompiled => Some(Unrunnable::Unsupported),
         Cause::WrongOutput | Cause::NotDeterministic => Some(Unrunnable::NotDeterministic),
         Cause::TimedOut => Some(Unrunnable::TimedOut),
         Cause::Failed => Some(Unrunnable::Failed),

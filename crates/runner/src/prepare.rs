@@ -34,7 +34,7 @@ pub(crate) struct Prepared<'a> {
     /// None if the case failed before it had data.
     pub checker: Option<Checker>,
     pub builds: PerBuild<BuildState>,
-    inside: Inside,
+    pub inside: Inside,
     agreement: Option<Agreement>,
     notes: Vec<String>,
     small: Option<SmallCheck>,
@@ -69,9 +69,7 @@ impl<'a> Prepared<'a> {
         let mut notes = Vec::new();
         let screen = |build: BuildId| {
             let plan = &case.builds[build];
-            let admit = |plan: &Arc<Plan>| {
-                context.backend.admit(plan).map_err(|lack| NoVerdict::new(Cause::PastLimit, lack))
-            };
+            let admit = |plan: &Arc<Plan>| context.backend.admit(plan);
             let admitted = plan.as_ref().map_err(Clone::clone).and_then(admit);
             notes.extend(admitted.iter().flatten().cloned());
             let effort = case.efforts[build];

@@ -22,6 +22,16 @@ pub struct ShaderFile {
     pub label: String,
     pub language: Language,
     pub bytes: Vec<u8>,
+    pub rules: WgslRules,
+}
+
+/// Who says whether WGSL is valid.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum WgslRules {
+    #[default]
+    OfNaga,
+    /// Where naga refuses a function's body, only the declarations are read, and the runtime decides.
+    OfTheRuntime,
 }
 
 impl ShaderFile {

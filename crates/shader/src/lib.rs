@@ -18,7 +18,7 @@ mod wgsl;
 pub use entry::Entry;
 pub use error::{Blame, ShaderError};
 pub use feature::Feature;
-pub use file::{MAX_SHADER_BYTES, STACK_BYTES, ShaderFile, sha256};
+pub use file::{MAX_SHADER_BYTES, STACK_BYTES, ShaderFile, WgslRules, sha256};
 pub use moves::Moves;
 pub use pipeline::{Interpolation, InterpolationKind, PipelineMode, Sampling};
 pub use program::{

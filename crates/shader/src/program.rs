@@ -45,6 +45,10 @@ pub struct Program {
     pub features: Vec<Feature>,
     /// Whether the file has a loop anywhere.
     pub has_loops: bool,
+    /// WGSL as the user wrote it, where `module` has another text.
+    pub written: Option<Arc<str>>,
+    /// Whether naga refused the WGSL, so that `module` has only its declarations.
+    pub is_outline: bool,
 }
 
 impl Program {

@@ -84,6 +84,15 @@ impl Program {
         })
     }
 
+    /// Equal for two programs whose WGSL runs the same loops. None for SPIR-V, or without a loop.
+    pub fn loops_sha256(&self) -> Option<String> {
+        let Module::Wgsl { source, overrides } = &self.module else { return None };
+        let words =
+            self.has_loops.then(|| wgsl::loops::looped_words(source, &self.artifact.entry))?;
+        (!words.is_empty())
+            .then(|| crate::file::sha256([words.join(" "), format!("{overrides:?}")]))
+    }
+
     /// WGSL gets debug lines, and none of the checks that wgpu would add.
     pub fn as_spirv(&self) -> Option<Arc<[u32]>> {
         self.words(Lines::Kept)
@@ -92,6 +101,7 @@ impl Program {
     fn words(&self, lines: Lines) -> Option<Arc<[u32]>> {
         let (source, overrides) = match &self.module {
             Module::Spirv(words) => return Some(words.clone()),
+            Module::Wgsl { .. } if self.is_outline => return None,
             Module::Wgsl { source, overrides } => (source, overrides),
         };
         let debug_info = (lines == Lines::Kept).then_some(spv::DebugInfo {

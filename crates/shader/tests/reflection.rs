@@ -25,8 +25,13 @@ const SOURCE: &str = "
     }";
 
 fn reflect(language: Language, bytes: &[u8]) -> Result<Program, ShaderError> {
-    let file =
-        ShaderFile { file: "k".into(), label: "build/k".into(), language, bytes: bytes.to_vec() };
+    let file = ShaderFile {
+        file: "k".into(),
+        label: "build/k".into(),
+        language,
+        bytes: bytes.to_vec(),
+        rules: Default::default(),
+    };
     file.reflect(Entry { stage: Stage::Compute, name: None, overrides: &BTreeMap::new() })
 }
 

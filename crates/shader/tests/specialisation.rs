@@ -17,7 +17,13 @@ fn reflect(
     let output = compiler.output().unwrap();
     assert!(output.status.success(), "{output:?}");
     let bytes = std::fs::read(folder.path().join("k.spv")).unwrap();
-    let file = ShaderFile { file: "k".into(), label: "k".into(), language: Language::Spirv, bytes };
+    let file = ShaderFile {
+        file: "k".into(),
+        label: "k".into(),
+        language: Language::Spirv,
+        bytes,
+        rules: Default::default(),
+    };
     let overrides = &overrides.iter().map(|&(name, value)| (name.to_owned(), value)).collect();
     file.reflect(Entry { stage: Stage::Compute, name: None, overrides })
 }

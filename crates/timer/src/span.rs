@@ -32,11 +32,18 @@ pub enum Invalid {
 #[derive(Clone, Debug, Default)]
 pub struct Referee {
     recent: std::collections::VecDeque<Span>,
+    step: Duration,
 }
 
 impl Referee {
     /// A stale pair is whatever its slots last held, and a set has this many pairs of slots.
     const REMEMBERED: usize = wgpu::QUERY_SET_MAX_QUERIES as usize / 2;
+
+    /// For a clock that moves in steps of this length. Browsers round theirs, so that several short
+    /// passes may rightly have the same timestamps.
+    pub fn with_step(step: Duration) -> Self {
+        Self { step, ..Self::default() }
+    }
 
     /// `host` is the time from before the submission to after the wait, where that is known.
     pub fn judge(
@@ -53,15 +60,16 @@ impl Referee {
             return Err(Invalid::Reversed);
         }
         let is_newest = self.recent.back().is_none_or(|last| start_ns > last.start_ns);
-        if !is_newest && self.recent.contains(&span) {
+        let is_within_a_step = span.duration() < self.step && self.recent.back() == Some(&span);
+        if !is_newest && !is_within_a_step && self.recent.contains(&span) {
             return Err(Invalid::Stale);
         }
         if self.recent.len() == Self::REMEMBERED {
             self.recent.pop_front();
         }
         self.recent.push_back(span);
-        if host.is_some_and(|host| span.duration() > host.mul_f64(1.5) + Duration::from_micros(100))
-        {
+        let slack = Duration::from_micros(100) + self.step;
+        if host.is_some_and(|host| span.duration() > host.mul_f64(1.5) + slack) {
             return Err(Invalid::LongerThanHost);
         }
         Ok(span)

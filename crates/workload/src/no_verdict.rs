@@ -10,6 +10,8 @@ pub enum Cause {
     Missing,
     /// The adapter lacks a feature, or the plan is past one of its limits.
     PastLimit,
+    /// The runtime has no way to run the build, on any adapter.
+    NotOnRuntime,
     /// The host has too little free memory.
     ShortOfMemory,
     /// This point of a sweep does not compile or divide, though another does.

@@ -9,7 +9,7 @@ use shader_bench_runner::{
     Backend, Capabilities, CheckedCall, ContestantId, ContestantSpec, Returned, Venue, Visit,
     VisitFault, Visited,
 };
-use shader_bench_workload::{NoVerdict, PerResource, Plan, Step};
+use shader_bench_workload::{Cause, NoVerdict, PerResource, Plan, Step};
 
 use crate::clock::Clock;
 
@@ -48,10 +48,11 @@ impl Backend for Simulated {
         Capabilities { timer_step_ns: Some(32.0), ..Capabilities::default() }
     }
 
-    fn admit(&self, plan: &Plan) -> Result<Option<String>, String> {
+    fn admit(&self, plan: &Plan) -> Result<Option<String>, NoVerdict> {
         match plan.programs.first() {
             Some(program) => {
-                Err(format!("{} is a shader, and only copies run here", program.label))
+                let lack = format!("{} is a shader, and only copies run here", program.label);
+                Err(NoVerdict::new(Cause::NotOnRuntime, lack))
             }
             None => Ok(None),
         }

@@ -77,11 +77,6 @@ pub fn list_adapters() -> Result<Vec<Listed>, OpenError> {
     if all.is_empty() { Err(no_adapter()) } else { Ok(all.iter().map(listed).collect()) }
 }
 
-/// The adapter that a run would use, without opening a device on it.
-pub fn find_adapter(name: Option<&str>) -> Result<record::Adapter, OpenError> {
-    Ok(describe(&choose(name)?[0].get_info()))
-}
-
 /// The best adapter whose name contains `name`, from two requests.
 pub(crate) fn choose(name: Option<&str>) -> Result<[wgpu::Adapter; 2], OpenError> {
     let wanted = name

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use shader_bench_record::{Counts, Metric, Series, Span};
@@ -9,7 +10,7 @@ use shader_bench_runner::{
     Backend, Capabilities, CheckedCall, ContestantId, ContestantSpec, DeviceId, Machine, PerDevice,
     Returned, Visit, VisitFault, Visited,
 };
-use shader_bench_workload::{NoVerdict, Plan};
+use shader_bench_workload::{Cause, NoVerdict, Plan};
 
 use crate::adapter::{self, OpenError};
 use crate::arena::Arena;
@@ -19,6 +20,7 @@ use crate::clock_boost::ClockBoost;
 use crate::contestant::Contestant;
 use crate::devices::{DevicePair, Devices, GpuId};
 use crate::trace;
+use crate::remote::Remote;
 use crate::unthreaded::{self, ThreadSetting};
 use crate::visit::{self, Visitor};
 
@@ -52,7 +54,18 @@ impl WgpuBackend {
         name: Option<&str>,
         threads: Option<&ThreadSetting>,
     ) -> Result<(Self, Machine), OpenError> {
-        let devices = Devices::open(name, threads)?;
+        Ok(Self::on(Devices::open(name, threads)?))
+    }
+
+    /// The same on an adapter whose devices are `remote`'s.
+    pub fn open_remote(
+        adapter: &wgpu::Adapter,
+        remote: Arc<dyn Remote>,
+    ) -> Result<(Self, Machine), OpenError> {
+        Ok(Self::on(Devices::open_remote(adapter, &remote)?))
+    }
+
+    fn on(devices: Devices) -> (Self, Machine) {
         let boost = ClockBoost::new(devices.first().adapter.clone());
         let machine = devices.probe();
         let info = devices.first().device.adapter_info();
@@ -62,7 +75,7 @@ impl WgpuBackend {
             has_wide_subgroups: info.subgroup_max_size > 32,
             most_loop_turns: adapter::is_llvmpipe(&info).then_some(LLVMPIPE_TURNS),
         };
-        Ok((Self { state: RefCell::default(), devices, capabilities, boost }, machine))
+        (Self { state: RefCell::default(), devices, capabilities, boost }, machine)
     }
 
     /// Says how long ago any process last raised the GPU's clocks, so that not each of them does.
@@ -78,9 +91,11 @@ impl Backend for WgpuBackend {
         self.capabilities
     }
 
-    fn admit(&self, plan: &Plan) -> Result<Option<String>, String> {
+    fn admit(&self, plan: &Plan) -> Result<Option<String>, NoVerdict> {
         let gpu = self.devices.first();
-        gpu.admit(plan).map(|()| gpu.subgroup_note(plan))
+        gpu.admit_to_runtime(plan)?;
+        gpu.admit(plan).map_err(|lack| NoVerdict::new(Cause::PastLimit, lack))?;
+        Ok(gpu.subgroup_note(plan))
     }
 
     fn compile(&self, id: ContestantId, spec: ContestantSpec) -> Result<(), NoVerdict> {

@@ -11,13 +11,15 @@ const SHADER: &str = "@group(0) @binding(0) var<storage, read_write> word: u32;
 #[derive(Clone)]
 pub(crate) struct TimestampBarrier {
     kernel: Kernel,
-    /// On Metal, a pass without work resolves to timestamps of zero.
+    /// On Metal, a pass without work resolves to timestamps of zero, and WebGPU may leave it out.
     groups: [u32; 2],
 }
 
 impl TimestampBarrier {
     pub fn new(device: &wgpu::Device) -> Self {
-        let groups = [(device.adapter_info().backend == wgpu::Backend::Metal).into(), 1];
+        let backend = device.adapter_info().backend;
+        let groups =
+            [matches!(backend, wgpu::Backend::Metal | wgpu::Backend::BrowserWebGpu).into(), 1];
         Self { kernel: Kernel::new(device, SHADER, "barrier", &[4]), groups }
     }
 

@@ -65,23 +65,24 @@ impl Caller<'_> {
 
     pub fn batch(&mut self, work: Work, calls: u32) -> Result<Taken, NoVerdict> {
         let start = Instant::now();
+        let gpu = self.gpu;
         let mode = &self.spec.mode;
         let mut taken = Taken::default();
         match work {
             Work::UnstampedPasses if mode.prepares() => {
                 for _ in 0..calls {
                     self.prepare_apart();
-                    taken.host += timed(|| {
-                        self.gpu.finish(self.encoded(&self.bound.calls(1)));
-                        Ok(())
-                    })?;
+                    taken.host +=
+                        gpu.host_time(|| gpu.finish(self.encoded(&self.bound.calls(1)))).1;
                 }
             }
             Work::Passes | Work::UnstampedPasses => {
-                let mut encoder = self.gpu.encoder();
-                taken.laps = self.passes(work, calls, &mut encoder);
-                self.gpu.finish(encoder);
-                taken.host = start.elapsed();
+                (taken.laps, taken.host) = gpu.host_time(|| {
+                    let mut encoder = gpu.encoder();
+                    let laps = self.passes(work, calls, &mut encoder);
+                    gpu.finish(encoder);
+                    laps
+                });
                 self.gpu.stopwatch.borrow_mut().bound_last(taken.laps, taken.host);
             }
             Work::WholeCall => {
@@ -93,7 +94,9 @@ impl Caller<'_> {
                     {
                         self.prepare_apart();
                     }
-                    taken.host += timed(|| self.whole_call())?;
+                    taken.host += timed(|| self.pack())?;
+                    let (called, time) = gpu.host_time(|| self.whole_call());
+                    taken.host += called.map(|()| time)?;
                 }
             }
         }
@@ -162,8 +165,20 @@ impl Caller<'_> {
         encoder
     }
 
+    /// The part of a whole call that needs no device.
+    fn pack(&mut self) -> Result<(), NoVerdict> {
+        if matches!(self.spec.mode.kind, Kind::Application | Kind::FieldReads) {
+            if !self.spec.inputs.validate() {
+                return Err(NoVerdict::failed("the inputs do not fit its interface"));
+            }
+            self.spec.inputs.pack(&mut self.arena.host.staging);
+        }
+        Ok(())
+    }
+
+    /// The rest of it.
     fn whole_call(&mut self) -> Result<(), NoVerdict> {
-        let (steps, inputs) = (self.bound.calls(1), &self.spec.inputs);
+        let steps = self.bound.calls(1);
         match self.spec.mode.kind {
             Kind::Kernel | Kind::Chain | Kind::OneSubmission => {
                 self.gpu.finish(self.encoded(&steps))
@@ -175,10 +190,6 @@ impl Caller<'_> {
             Kind::Upload => self.upload(),
             Kind::Readback => self.read_back(self.gpu.encoder())?,
             Kind::Application | Kind::FieldReads => {
-                if !inputs.validate() {
-                    return Err(NoVerdict::failed("the inputs do not fit its interface"));
-                }
-                inputs.pack(&mut self.arena.host.staging);
                 self.upload();
                 self.read_back(self.encoded(&steps))?;
             }
@@ -199,6 +210,11 @@ impl Caller<'_> {
             .gpu
             .download(self.bound.places_where(|resource| resource.role.is_checked()), &mut encoder);
         self.gpu.finish(encoder);
+        // A remote device has by now copied them into its own host's memory.
+        if self.gpu.remote.is_some() {
+            download.discard();
+            return Ok(());
+        }
         let outputs = &mut self.arena.host.outputs;
         download.read(self.gpu, |contents| {
             outputs.resize_with(contents.len(), Vec::new);
@@ -216,15 +232,27 @@ impl Caller<'_> {
         let probes = match self.spec.mode.kind {
             Kind::FieldReads => vec![
                 probe("validation", VALIDATIONS_IN_A_SAMPLE, || {
-                    std::hint::black_box(std::hint::black_box(inputs).validate());
-                    Ok(())
+                    timed(|| {
+                        for _ in 0..VALIDATIONS_IN_A_SAMPLE {
+                            std::hint::black_box(std::hint::black_box(inputs).validate());
+                        }
+                        Ok(())
+                    })
                 })?,
                 probe("packing", 1, || {
-                    inputs.pack(&mut self.arena.host.staging);
-                    Ok(())
+                    timed(|| {
+                        inputs.pack(&mut self.arena.host.staging);
+                        Ok(())
+                    })
                 })?,
             ],
-            Kind::Chain => vec![probe("readback", 1, || self.read_back(self.gpu.encoder()))?],
+            Kind::Chain => {
+                let gpu = self.gpu;
+                vec![probe("readback", 1, || {
+                    let (read, time) = gpu.host_time(|| self.read_back(gpu.encoder()));
+                    read.map(|()| time)
+                })?]
+            }
             _ => Vec::new(),
         };
         Ok(probes.into_iter().flatten().collect())
@@ -236,12 +264,13 @@ fn timed(work: impl FnOnce() -> Result<(), NoVerdict>) -> Result<Duration, NoVer
     work().map(|()| start.elapsed())
 }
 
+/// `time` does the work `repeats` times.
 fn probe(
     name: &str,
     repeats: u32,
-    mut work: impl FnMut() -> Result<(), NoVerdict>,
+    mut time: impl FnMut() -> Result<Duration, NoVerdict>,
 ) -> Result<Option<(String, Series)>, NoVerdict> {
-    let sample = |_| Ok(per_call(timed(|| (0..repeats).try_for_each(|_| work()))?, repeats));
+    let sample = |_| Ok(per_call(time()?, repeats));
     let samples = (0..PROBE_SAMPLES).map(sample).collect::<Result<_, _>>()?;
     Ok(Series::new(samples).map(|series| (name.to_owned(), series)))
 }

@@ -13,6 +13,7 @@ use wgpu::Features;
 use crate::adapter::OpenError;
 use crate::kernels::{Kernel, Sweep, is_software, scrubber};
 use crate::platform::{Isolation, Platform};
+use crate::remote::Remote;
 use crate::stopwatch::{Before, Opening, Stopwatch};
 
 /// Requested where the adapter has them, so that both devices are alike whatever the shaders need.
@@ -76,6 +77,7 @@ pub(crate) struct Gpu {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub platform: Platform,
+    pub remote: Option<Arc<dyn Remote>>,
     unsubmitted_passes: Cell<u32>,
     #[cfg(test)]
     pub sent: RefCell<Vec<Sent>>,
@@ -150,6 +152,7 @@ impl Gpu {
         let stopwatch = RefCell::new(Stopwatch::new(&device));
         Self {
             platform: Platform::of(adapter.get_info().backend),
+            remote: None,
             unsubmitted_passes: Cell::new(0),
             #[cfg(test)]
             sent: RefCell::default(),
@@ -166,6 +169,15 @@ impl Gpu {
             scrubbers: RefCell::default(),
             error,
         }
+    }
+
+    /// For an adapter whose devices are `remote`'s.
+    pub fn open_remote(
+        adapter: &wgpu::Adapter,
+        remote: Arc<dyn Remote>,
+    ) -> Result<Self, OpenError> {
+        let platform = Platform::of_remote(remote.isolation());
+        Ok(Self { platform, remote: Some(remote), ..Self::open(adapter)? })
     }
 
     pub fn is_software(&self) -> bool {
@@ -218,13 +230,24 @@ impl Gpu {
         kernel.dispatch_alone([groups, 1], encoder);
     }
 
-    /// Fails if wgpu has refused anything since the last call.
+    /// Fails if the runtime has refused anything since the last call.
     pub fn validated(&self) -> Result<(), NoVerdict> {
+        if self.remote.is_some() {
+            let _ = self.device.poll(wgpu::PollType::Poll);
+        }
         let Some(description) = self.error.lock().unwrap_or_else(PoisonError::into_inner).take()
         else {
             return Ok(());
         };
-        let message = format!("wgpu refused it: {}", without_source(&description));
+        let message = match &self.remote {
+            // Dawn's further lines may quote the shader.
+            Some(remote) => format!(
+                "{} refused it: {}",
+                remote.runtime().name,
+                description.lines().next().unwrap_or_default()
+            ),
+            None => format!("wgpu refused it: {}", without_source(&description)),
+        };
         Err(NoVerdict { detail: Some(description), ..NoVerdict::failed(message) })
     }
 
@@ -263,7 +286,8 @@ impl Gpu {
         #[cfg(test)]
         self.sent.borrow_mut().push(Sent::Wait);
         // A software device needs the core more than this thread does.
-        let (start, spins) = (Instant::now(), !self.is_software());
+        let spins = !self.is_software() && self.remote.is_none();
+        let start = Instant::now();
         while spins && start.elapsed() < SPINNING {
             if self.device.poll(wgpu::PollType::Poll).is_ok_and(|status| status.is_queue_empty()) {
                 return;

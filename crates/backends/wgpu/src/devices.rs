@@ -3,13 +3,20 @@
 use std::collections::BTreeMap;
 use std::ops::Index;
 use std::panic::resume_unwind;
+use std::sync::Arc;
+use std::time::Duration;
 
+use shader_bench_record::{Runtime, RuntimeName};
 use shader_bench_runner::{DeviceId, Machine};
 
 use crate::adapter::{self, OpenError};
 use crate::device::Gpu;
+use crate::remote::Remote;
 use crate::unthreaded::{self, ThreadSetting};
 use crate::{device_probe, platform};
+
+/// As the workspace's manifest asks for it.
+const WGPU_VERSION: &str = "31";
 
 /// Each pair has two devices with equal features and limits, each from its own adapter request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -65,6 +72,14 @@ impl Devices {
         Ok(Self(gpus))
     }
 
+    pub fn open_remote(
+        adapter: &wgpu::Adapter,
+        remote: &Arc<dyn Remote>,
+    ) -> Result<Self, OpenError> {
+        let open = |device| Ok((GpuId::usual(device), Gpu::open_remote(adapter, remote.clone())?));
+        DeviceId::BOTH.into_iter().map(open).collect::<Result<_, _>>().map(Self)
+    }
+
     /// The device that speaks for all, since they are alike.
     pub fn first(&self) -> &Gpu {
         &self[GpuId::usual(DeviceId::First)]
@@ -87,19 +102,40 @@ impl Devices {
             other => other.to_string(),
         });
         let measured = self.first().validated().map_err(|fault| fault.message).and(measured);
-        if measured.is_err() {
-            self.0.values().for_each(|gpu| gpu.stopwatch.borrow_mut().disable());
+        for gpu in self.0.values() {
+            match &measured {
+                Err(_) => gpu.stopwatch.borrow_mut().disable(),
+                Ok((timer, _)) if gpu.remote.is_some() => gpu
+                    .stopwatch
+                    .borrow_mut()
+                    .allow_for_step(Duration::from_nanos(timer.step_ns as u64)),
+                Ok(_) => {}
+            }
         }
+        let runtime = match &self.first().remote {
+            Some(remote) => remote.runtime().clone(),
+            None => Runtime { name: RuntimeName::Wgpu, version: Some(WGPU_VERSION.to_owned()) },
+        };
         let flags = platform::instance_flags(self.first().device.adapter_info().backend);
         let flags = flags.iter_names().map(|(name, _)| name);
         let flags = flags.chain(self.has(DevicePair::Unthreaded).then_some(unthreaded::SETTING));
         let snapshot = |device| adapter::snapshot(&self[GpuId::usual(device)].device);
         Machine {
+            runtime,
             devices: DeviceId::BOTH.map(snapshot).into(),
             software_renderer: self.first().is_software(),
             instance_flags: flags.map(str::to_owned).collect(),
             copy_bytes_per_second: measured.as_ref().ok().and_then(|(_, bandwidth)| *bandwidth),
             timer: measured.map(|(timer, _)| timer),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_recorded_version_of_wgpu_is_the_one_that_is_built() {
+        let line = format!("\nwgpu = {{ version = \"{}\"", super::WGPU_VERSION);
+        assert!(include_str!("../../../../Cargo.toml").contains(&line));
     }
 }

@@ -25,6 +25,7 @@ mod place;
 mod platform;
 mod proxy;
 mod recipe;
+mod remote;
 mod step_limits;
 mod stopwatch;
 mod trace;
@@ -34,8 +35,10 @@ mod visit;
 #[cfg(not(target_vendor = "apple"))]
 mod vulkan;
 
-pub use crate::adapter::{Listed, OpenError, find_adapter, list_adapters};
+pub use crate::adapter::{Listed, OpenError, list_adapters};
 pub use crate::backend::WgpuBackend;
 pub use crate::device::without_source;
 pub use crate::pipeline_timer::PipelineTimer;
+pub use crate::platform::Isolation;
+pub use crate::remote::Remote;
 pub use crate::unthreaded::ThreadSetting;

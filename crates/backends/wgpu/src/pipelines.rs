@@ -88,6 +88,9 @@ fn module(gpu: &Gpu, program: &Program, checks: RuntimeChecks) -> wgpu::ShaderMo
     let label = Some(&*program.label);
     match &program.module {
         Module::Wgsl { source, .. } => {
+            // The text that was made fit for naga is for naga alone, and an outline is never run.
+            let is_written = gpu.remote.is_some() || program.is_outline;
+            let source = program.written.as_ref().filter(|_| is_written).unwrap_or(source);
             let checks = wgpu::ShaderRuntimeChecks {
                 bounds_checks: checks.bounds,
                 force_loop_bounding: checks.loop_bounds,

@@ -4,7 +4,7 @@ use wgpu::{Backend, InstanceFlags};
 
 /// How other work is kept out of a lap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Isolation {
+pub enum Isolation {
     /// A barrier on any buffer waits for all earlier work.
     ByBarrier,
     /// Work is ordered resource by resource, so only an empty queue proves that the rest has ended.
@@ -19,6 +19,11 @@ pub(crate) struct Platform {
 }
 
 impl Platform {
+    /// WebGPU has no limit on the passes of a submission.
+    pub fn of_remote(isolation: Isolation) -> Self {
+        Self { isolation, most_unsubmitted_passes: u32::MAX }
+    }
+
     pub fn of(backend: Backend) -> Self {
         match backend {
             // A pass takes two command buffers, and wgpu loses the device at 4,096 unsubmitted ones.

@@ -114,6 +114,10 @@ impl Stopwatch {
         }
     }
 
+    pub fn allow_for_step(&mut self, step: Duration) {
+        self.referee = Referee::with_step(step);
+    }
+
     pub fn disable(&mut self) {
         self.set = None;
     }

@@ -187,6 +187,11 @@ impl Gpu {
 }
 
 impl Download {
+    /// For when nobody will look at the contents.
+    pub fn discard(self) {
+        self.0.iter().for_each(|part| part.staging.unmap());
+    }
+
     /// Lends `look` the contents, in the order of the places.
     pub fn read<T>(self, gpu: &Gpu, look: impl FnOnce(&[&[u8]]) -> T) -> Result<T, NoVerdict> {
         let views: Result<Vec<_>, _> =

@@ -264,7 +264,13 @@ impl Order {
             Ok(bytes) => {
                 let is_linked = unit.dialect == Dialect::Wesl;
                 let label = if is_linked { format!("{label} (linked)") } else { label };
-                let mut module = ShaderFile { file, label, language: self.shader.language, bytes };
+                let mut module = ShaderFile {
+                    file,
+                    label,
+                    language: self.shader.language,
+                    bytes,
+                    rules: self.shader.rules,
+                };
                 module.embed_sources(|path| {
                     Some(text::decode(reading.files.get(&paths::within(&unit.root, path)?)?))
                 });

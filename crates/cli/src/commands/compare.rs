@@ -43,7 +43,7 @@ fn compare(
     let observer = signals::ending_planning(observer);
     let run = Run::new(&invocation.options).cancelled_by(cancellation).on_progress(observer);
     let outcome = run.saved_to(out.store()).compare();
-    let outcome = outcome.map_err(|error| match (error, &invocation.resume) {
+    let mut outcome = outcome.map_err(|error| match (error, &invocation.resume) {
         (Error::Store(error), _) => early(error),
         (error @ Error::Changed(_), Some(path)) => {
             anyhow!("cannot resume {}: {error}", path.display())
@@ -54,6 +54,7 @@ fn compare(
         terminal::error(format!("{error}\n  finish the run later with --resume"));
     }
 
+    outcome.show_in_browser(shader_bench_report::in_short);
     let record = &outcome.record;
     let saved = if out.store().is_some() { outcome.saved } else { out.write(&record.to_json()) };
     let mut outputs = vec![("Record", &out, saved)];

@@ -24,7 +24,11 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let old = Record::read(&args.old)?;
     let mut new = Record::read(&args.new)?;
-    new.accept.extend(args.accept.iter().copied().map(Acceptance::everywhere));
+    for position in 0..new.each_runtime().count() {
+        new.on_runtime_mut(position)
+            .accept
+            .extend(args.accept.iter().copied().map(Acceptance::everywhere));
+    }
     let diff = Diff::new(&old, &new, args.fail_if_slower.map(|percent| percent / 100.0));
     terminal::print(&diff.render(args.format, Standard::Output.has_colour()))?;
     Ok(match diff.outcome() {

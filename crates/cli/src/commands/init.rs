@@ -31,6 +31,7 @@ pub struct Args {
 fn compiled(path: &Path, name: &str, defines: &[Define], cancelled: &AtomicBool) -> Result<Build> {
     let defines = defines.iter().map(|define| (define.name.clone(), define.value.clone()));
     let request = Request {
+        rules: Default::default(),
         wanted: &[(name.to_owned(), BTreeSet::from([name.to_owned()]))].into(),
         variants: &Default::default(),
         defines: &defines.collect(),

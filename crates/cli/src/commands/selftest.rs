@@ -4,7 +4,7 @@ use anyhow::Result;
 use shader_bench_engine::Options;
 use shader_bench_engine::selftest::SelfTest;
 use shader_bench_engine::store::write_new;
-use shader_bench_record::Cache;
+use shader_bench_record::{Cache, RuntimeName};
 
 use crate::exit::Exit;
 use crate::flags::{cache_parser, percent};
@@ -15,6 +15,9 @@ pub struct Args {
     /// quick (the default), standard, extended, or a TOML file
     #[arg(long, value_name = "NAME|FILE")]
     profile: Option<String>,
+    /// wgpu, chrome, dawn or browser
+    #[arg(long, value_name = "RUNTIME", default_value = "wgpu")]
+    on: RuntimeName,
     /// Use the adapter whose name contains this
     #[arg(long, value_name = "NAME")]
     adapter: Option<String>,
@@ -40,20 +43,22 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<Exit> {
     let cancellation = signals::catch()?;
-    let test = SelfTest::new(&args.plant, args.adapter.as_deref())?;
-    if let Some(folder) = &args.export {
-        write_new(folder, &test.files())?;
-        return Ok(Exit::Passed);
-    }
+
     let defaults = Options::default();
     let options = Options {
         profile: args.profile.clone().unwrap_or(defaults.profile),
         filter: args.filter.clone(),
+        runtimes: vec![args.on],
         adapter: args.adapter.clone(),
         seed: args.seed,
         cache: args.cache.unwrap_or_default(),
         ..defaults
     };
+    let test = SelfTest::new(&args.plant, &options, &cancellation, progress::display())?;
+    if let Some(folder) = &args.export {
+        write_new(folder, &test.files())?;
+        return Ok(Exit::Passed);
+    }
     let findings = test.run(&options, args.runs, &cancellation, progress::display())?;
     terminal::print_lines(&findings.lines)?;
     Ok(if findings.is_fit { Exit::Passed } else { Exit::Tripped })

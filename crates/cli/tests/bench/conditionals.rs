@@ -18,6 +18,7 @@ fn findings(project: &Project, defines: &[&str]) -> String {
     };
     let deadline = Deadline { timeout: Duration::MAX, cancelled: &AtomicBool::new(false) };
     let request = Request {
+        rules: Default::default(),
         wanted: &[("w".to_owned(), BTreeSet::from(["k".to_owned()]))].into(),
         variants: &[("w".to_owned(), defines.iter().map(variant).collect())].into(),
         defines: &Default::default(),

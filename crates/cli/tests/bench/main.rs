@@ -42,6 +42,7 @@ mod planted;
 mod release;
 mod resources;
 mod rounding;
+mod runtimes;
 mod seeds;
 mod selection;
 mod simulated;

@@ -18,6 +18,7 @@ fn judged(project: &Project, shard: &Record, copies: [usize; 2], limit: f64) -> 
     let mut profile = shard.profile.clone();
     profile.blocks = vec![8, 12, 18];
     let settings = Settings {
+        times_without_checks: false,
         accept: Vec::new(),
         labels: ["baseline", "candidate"].into_iter().map(str::to_owned).collect(),
         profile: profile.clone(),

@@ -12,6 +12,7 @@ use crate::options::{Options, Workloads};
 use crate::progress::{Cancellation, Progress};
 use crate::run::{Outcome, Run};
 use crate::store::write_new;
+use crate::worker::Worker;
 
 pub struct SelfTest {
     /// In thousandths, ascending.
@@ -20,8 +21,14 @@ pub struct SelfTest {
 }
 
 impl SelfTest {
-    /// `percentages` are the sizes of the extra work to plant. 30 is always among them.
-    pub fn new(percentages: &[f64], adapter: Option<&str>) -> Result<Self, Error> {
+    /// `percentages` are the sizes of the extra work to plant. 30 is always among them. The sizes
+    /// of the workloads depend on the adapter that `options` choose.
+    pub fn new(
+        percentages: &[f64],
+        options: &Options,
+        cancellation: &Cancellation,
+        mut observer: impl FnMut(Progress<'_>),
+    ) -> Result<Self, Error> {
         let thousandths = percentages.iter().map(|percent| (percent * 10.0).round() as u32);
         let mut planted: Vec<_> = thousandths.chain([findings::OBVIOUS]).collect();
         if !planted.iter().all(|percent| (1..=500).contains(percent)) {
@@ -29,9 +36,8 @@ impl SelfTest {
         }
         planted.sort_unstable();
         planted.dedup();
-        let adapter = shader_bench_wgpu::find_adapter(adapter)
-            .map_err(|error| Error::Worker(error.to_string()))?;
-        Ok(Self { planted, is_software: adapter.device_type == "cpu" })
+        let machine = Worker::spawn(options)?.opened(cancellation, &mut observer)?;
+        Ok(Self { planted, is_software: machine.software_renderer })
     }
 
     /// Paths and texts under `workloads/`, `baseline/` and `candidate/`.

@@ -8,10 +8,12 @@ use std::time::{Duration, Instant};
 
 use shader_bench_builds::os;
 use shader_bench_machine::FORCE_FAMILY;
+use shader_bench_record::RuntimeName;
 use shader_bench_runner::Machine;
+use shader_bench_web::Launch;
 use shader_bench_wgpu::PipelineTimer;
 
-use super::protocol::{COMPILER_FLAG, Event, FLAG, PIPELINES_FLAG, VERSION};
+use super::protocol::{COMPILER_FLAG, Event, FLAG, Opening, PIPELINES_FLAG, Told, VERSION};
 use super::serve::own_program;
 use crate::error::Error;
 use crate::options::Options;
@@ -19,6 +21,7 @@ use crate::progress::{Cancellation, Observer, Progress};
 
 const TICK: Duration = Duration::from_millis(50);
 const OPEN_TIMEOUT: Duration = Duration::from_secs(120);
+const SHOW_TIMEOUT: Duration = Duration::from_secs(10);
 /// A process that is stuck inside a driver may outlast SIGKILL.
 const REAP_TIMEOUT: Duration = Duration::from_millis(1500);
 
@@ -52,6 +55,7 @@ impl WaitError {
 pub struct Worker {
     child: Child,
     events: Receiver<Event>,
+    pub runtime: RuntimeName,
     /// Whether it has said that its devices are open.
     pub is_open: bool,
     pub is_stopped: bool,
@@ -76,7 +80,9 @@ fn listen(stdout: ChildStdout, events: &mpsc::Sender<Event>) {
 impl Worker {
     /// Returns at once; the worker opens its devices meanwhile.
     pub fn spawn(options: &Options) -> Result<Self, Error> {
-        Self::of(&mut Self::command(options, FLAG)?)
+        let mut worker = Self::of(&mut Self::command(options, FLAG)?)?;
+        worker.runtime = options.runtime();
+        Ok(worker)
     }
 
     /// One that compiles for the adapter, or for an AMD GPU that need not be there.
@@ -99,7 +105,16 @@ impl Worker {
             Error::Worker(cause.to_owned())
         })?;
         let mut command = Command::new(program);
-        command.args([flag, VERSION]).args(&options.adapter).envs(os::quiet_driver_variables());
+        let browser = Launch {
+            program: options.browser.clone(),
+            flags: options.browser_flags.clone(),
+            is_shown: false,
+        };
+        let opening =
+            Opening { runtime: options.runtime(), adapter: options.adapter.clone(), browser };
+        let opening = serde_json::to_string(&opening)
+            .map_err(|error| Error::Options(format!("--browser: {error}")))?;
+        command.args([flag, VERSION, &opening]).envs(os::quiet_driver_variables());
         Ok(command)
     }
 
@@ -111,7 +126,7 @@ impl Worker {
         let (stdout, (sender, events)) =
             (child.stdout.take().expect("it is piped"), mpsc::channel());
         std::thread::spawn(move || listen(stdout, &sender));
-        Ok(Self { child, events, is_open: false, is_stopped: false })
+        Ok(Self { child, events, runtime: RuntimeName::Wgpu, is_open: false, is_stopped: false })
     }
 
     pub fn opened(
@@ -119,7 +134,9 @@ impl Worker {
         cancellation: &Cancellation,
         observer: &mut Observer<'_>,
     ) -> Result<Machine, Error> {
-        let opened = self.wait_for(OPEN_TIMEOUT, cancellation, |event| match event {
+        // A person may take any time to open the page.
+        let limit = if self.runtime == RuntimeName::Browser { Duration::MAX } else { OPEN_TIMEOUT };
+        let opened = self.wait_for(limit, cancellation, |event| match event {
             Event::Opened(machine) => Some(machine),
             Event::Printed(line) => {
                 observer(Progress::Message(&line));
@@ -160,6 +177,7 @@ impl Worker {
         while !cancellation.is_cancelled() {
             let event = match self.events.recv_timeout(TICK) {
                 Ok(Event::Panicked(cause)) => return Err(WaitError::Panicked(cause)),
+
                 Ok(event) => Some(event),
                 Err(RecvTimeoutError::Timeout) => None,
                 Err(RecvTimeoutError::Disconnected) => {
@@ -205,6 +223,14 @@ impl Worker {
             Event::CompilerOpened(name) => Some(name),
             _ => None,
         })
+    }
+
+    /// Has its page show the headline and the rest of a summary.
+    pub fn show(&mut self, summary: [String; 2]) {
+        if !self.is_stopped && self.start(&Told::Summary(summary)).is_ok() {
+            let shown = |event| matches!(event, Event::Waiting).then_some(());
+            let _ = self.wait_for(SHOW_TIMEOUT, &Cancellation::default(), shown);
+        }
     }
 
     /// Kills the process, and gives what it had said but was not yet heard.

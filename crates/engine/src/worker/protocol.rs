@@ -5,17 +5,26 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use shader_bench_machine::Compiled;
-use shader_bench_record::{Race, RuntimeChecks};
+use shader_bench_record::{Race, RuntimeChecks, RuntimeName};
 use shader_bench_runner::{Activity, Finished, Job, Machine, Settings};
 use shader_bench_shader::Program;
+use shader_bench_web::Launch;
 
-/// A worker's first argument. [`VERSION`] follows, and then any adapter's name.
+/// A worker's first argument. [`VERSION`] follows, and then an [`Opening`] as JSON.
 pub const FLAG: &str = "--shader-bench-worker";
 /// In its place, for a worker that has a driver compile shaders and runs none.
 pub const COMPILER_FLAG: &str = "--shader-bench-compiler";
 /// The same for one that times the creation of pipelines. It is told a list of plans.
 pub const PIPELINES_FLAG: &str = "--shader-bench-pipelines";
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// What a worker is to open.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Opening {
+    pub runtime: RuntimeName,
+    pub adapter: Option<String>,
+    pub browser: Launch,
+}
 
 /// What a worker is told. When it has done all of it, it waits for more.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -24,6 +33,8 @@ pub struct Order {
     pub jobs: Vec<Job>,
     /// Whether other workers use the GPU, so that this one must wait for a [`Turn`] to time anything.
     pub shares_gpu: bool,
+    /// How many entries the run has so far, and how many it is to have.
+    pub progress: [usize; 2],
 }
 
 /// The other workers are idle.
@@ -37,6 +48,8 @@ pub struct Turn {
 pub enum Told {
     Order(Box<Order>),
     Turn(Turn),
+    /// The headline and the rest, for a page to show. [`Event::Waiting`] answers it.
+    Summary([String; 2]),
 }
 
 /// What a compiling worker is told.

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use shader_bench_builds::os;
-use shader_bench_record::Race;
-use shader_bench_runner::{Activity, Finished, Observer, Phase};
+use shader_bench_record::{Race, RuntimeName};
+use shader_bench_runner::{Activity, Finished, Machine, Observer, Phase};
+use shader_bench_web::{Host, Page};
 use shader_bench_wgpu::{ThreadSetting, WgpuBackend};
 
 use super::pipe::{leave, orders, send};
-use super::protocol::{COMPILER_FLAG, Event, FLAG, PIPELINES_FLAG, Told, VERSION};
+use super::protocol::{COMPILER_FLAG, Event, FLAG, Opening, PIPELINES_FLAG, Told, VERSION};
 
 /// Looked up early: a rebuild during a run unlinks the file that this process started from.
 static OWN_PROGRAM: OnceLock<Option<PathBuf>> = OnceLock::new();
@@ -23,13 +24,17 @@ pub fn serve_if_worker() {
     let flag = arguments.next().unwrap_or_default();
     if ![FLAG, COMPILER_FLAG, PIPELINES_FLAG].contains(&&*flag) {
         OWN_PROGRAM.get_or_init(|| std::env::current_exe().ok());
-    } else if arguments.next().as_deref() == Some(VERSION) {
-        let adapter = arguments.next();
+    } else if arguments.next().as_deref() == Some(VERSION)
+        && let Some(Ok(opening)) =
+            arguments.next().map(|text| serde_json::from_str::<Opening>(&text))
+    {
         if flag == COMPILER_FLAG {
-            super::compile::serve(adapter.as_deref());
+            super::compile::serve(opening.adapter.as_deref());
         }
-        let serve = if flag == PIPELINES_FLAG { super::pipelines::serve } else { serve };
-        stacker::grow(shader_bench_shader::STACK_BYTES, || serve(adapter.as_deref()));
+        stacker::grow(shader_bench_shader::STACK_BYTES, || match &*flag {
+            PIPELINES_FLAG => super::pipelines::serve(opening.adapter.as_deref()),
+            _ => serve(&opening),
+        });
     } else {
         send(&Event::Opened(Err(format!("the worker is of another version, {VERSION}"))));
         leave(0);
@@ -43,6 +48,9 @@ pub fn own_program() -> Option<&'static Path> {
 
 struct Pipe<'a> {
     backend: &'a WgpuBackend,
+    page: Option<&'a Page>,
+    /// As [`super::protocol::Order`] has it.
+    progress: [usize; 2],
     /// Where its turn comes from, while it has none.
     waits_for: Option<&'a mut dyn Iterator<Item = Told>>,
 }
@@ -54,10 +62,18 @@ impl Observer for Pipe<'_> {
             let Some(Told::Turn(turn)) = told.next() else { leave(0) };
             self.backend.clocks_were_raised(turn.clock_age);
         }
+        if let Some(page) = self.page.filter(|_| activity.phase != Phase::Timing) {
+            let [finished, planned] = self.progress;
+            page.show_progress(&format!(
+                "{finished} of {planned} cases are done. Now: {}",
+                activity.case
+            ));
+        }
         send(&Event::Activity(activity));
     }
 
     fn finished(&mut self, entries: Vec<Finished>) {
+        self.progress[0] += entries.len();
         send(&Event::Finished(entries));
     }
 
@@ -66,26 +82,57 @@ impl Observer for Pipe<'_> {
     }
 }
 
-fn serve(adapter: Option<&str>) {
+/// The page is that of the runtime `browser`.
+fn open(
+    opening: &Opening,
+    threads: Option<&ThreadSetting>,
+) -> Result<(WgpuBackend, Machine, Option<Arc<Page>>), String> {
+    let adapter = opening.adapter.as_deref();
+    let host = match opening.runtime {
+        RuntimeName::Wgpu => {
+            let (backend, machine) =
+                WgpuBackend::open(adapter, threads).map_err(|error| error.to_string())?;
+            return Ok((backend, machine, None));
+        }
+        RuntimeName::Chrome => Host::Chrome(&opening.browser),
+        RuntimeName::Dawn => Host::Dawn,
+        RuntimeName::Browser => Host::Browser(|text| send(&Event::Printed(text))),
+    };
+    let (backend, machine, page) = shader_bench_web::open(host, adapter)?;
+    Ok((backend, machine, (opening.runtime == RuntimeName::Browser).then_some(page)))
+}
+
+fn serve(opening: &Opening) {
     // SAFETY: `serve_if_worker` is called first in `main`, and this worker has started no thread yet.
     let threads = unsafe { ThreadSetting::reserve() };
     os::keep_freed_memory();
     // A program that has set up a logger of its own keeps it.
     let _ = env_logger::try_init_from_env(env_logger::Env::new().default_filter_or("off"));
     let mut orders = orders();
-    let (backend, machine) = match WgpuBackend::open(adapter, threads.as_ref()) {
+    let (backend, machine, page) = match open(opening, threads.as_ref()) {
         Ok(opened) => opened,
         Err(error) => {
-            send(&Event::Opened(Err(error.to_string())));
+            send(&Event::Opened(Err(error)));
             leave(0);
         }
     };
     send(&Event::Opened(Ok(Box::new(machine))));
     let backend = Rc::new(backend);
-    while let Some(Told::Order(order)) = orders.next() {
-        let waits_for = order.shares_gpu.then_some(&mut orders as _);
-        let mut pipe = Pipe { backend: &backend, waits_for };
-        shader_bench_runner::run(backend.clone(), &order.jobs, &order.settings, &mut pipe);
+    let page = page.as_deref();
+    while let Some(told) = orders.next() {
+        match told {
+            Told::Order(order) => {
+                let waits_for = order.shares_gpu.then_some(&mut orders as _);
+                let mut pipe =
+                    Pipe { backend: &backend, page, progress: order.progress, waits_for };
+                shader_bench_runner::run(backend.clone(), &order.jobs, &order.settings, &mut pipe);
+            }
+            Told::Summary([headline, summary]) => {
+                page.inspect(|page| page.show_summary(&headline, &summary));
+                send(&Event::Waiting);
+            }
+            Told::Turn(_) => break,
+        }
     }
     leave(0)
 }

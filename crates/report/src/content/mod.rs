@@ -14,6 +14,7 @@ pub mod notes;
 pub mod outcome;
 pub mod rankings;
 pub mod rates;
+pub mod runtimes;
 pub mod setup;
 pub mod summary;
 pub mod tables;

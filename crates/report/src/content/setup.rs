@@ -41,7 +41,13 @@ pub fn facts(record: &Record) -> Vec<Fact> {
     let adapter =
         record.devices.first().map(|device| Fact::new("adapter", adapter(&device.adapter)));
     let builds = builds::roles(record).into_iter().map(|(role, one)| Fact::new(role, build(one)));
-    adapter.into_iter().chain(builds).chain([Fact::new("profile", profile(record))]).collect()
+    let runtime = Fact::new("runtime", one_line(&record.runtime.to_string()));
+    adapter
+        .into_iter()
+        .chain([runtime])
+        .chain(builds)
+        .chain([Fact::new("profile", profile(record))])
+        .collect()
 }
 
 pub fn adapter(adapter: &Adapter) -> String {

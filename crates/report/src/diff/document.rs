@@ -16,10 +16,19 @@ impl Diff {
     /// `colour` affects the text format alone.
     pub fn render(&self, format: DiffFormat, colour: bool) -> String {
         match format {
-            DiffFormat::Text => terminal::write(&summary_last(self), colour),
-            DiffFormat::Markdown => markdown::write(&summary_first(self)),
+            DiffFormat::Text => terminal::write(&self.of_each_runtime(summary_last), colour),
+            DiffFormat::Markdown => markdown::write(&self.of_each_runtime(summary_first)),
             DiffFormat::Json => crate::export::json(self),
         }
+    }
+
+    fn of_each_runtime(&self, blocks: fn(&Self) -> Vec<Block>) -> Vec<Block> {
+        let is_named = !self.further_runtimes.is_empty();
+        let of_one = |diff: &Self| {
+            let title = is_named.then(|| Block::Title(format!("On {}", diff.runtime)));
+            title.into_iter().chain(blocks(diff))
+        };
+        [self].into_iter().chain(&self.further_runtimes).flat_map(of_one).collect()
     }
 }
 

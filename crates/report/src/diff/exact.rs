@@ -44,6 +44,8 @@ fn run_values(record: &Record) -> Values {
     let mut values = named(
         "",
         [
+            ("runtime", json!(record.runtime.name)),
+            ("runtime's version", json!(record.runtime.version)),
             ("adapter", json!(adapter.map(hardware))),
             ("driver", json!(adapter.map(setup::driver))),
             ("instance flags", json!(record.instance_flags)),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use shader_bench_record::{
-    Case, Change, Finding, Gate, Record, Ruling, RunStatus, Status, Verdict,
+    Case, Change, Finding, Gate, Record, Ruling, RunStatus, RuntimeName, Status, Verdict,
 };
 
 use super::exact::{self, Difference};
@@ -31,22 +31,26 @@ pub struct Diff {
     /// The changes that a limit judges.
     #[serde(skip)]
     pub(super) gated: Vec<(String, Change)>,
+    /// The keys above are of this runtime, but for `outcome`, which is the worst of all.
+    pub(super) runtime: RuntimeName,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) further_runtimes: Vec<Diff>,
 }
 
-/// What a limit made of a [`Diff`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+/// What a limit made of a [`Diff`]. A later one outranks an earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DiffOutcome {
     Passed,
-    /// The whole interval of a case lies above the limit.
-    Slower,
-    /// No case could be compared through a shared baseline.
-    NothingComparable,
-    /// Some case could not be compared, or the new run did not finish.
-    Incomplete,
     /// A case of the old record is gone, or the new run left part of its change unchecked.
     Unchecked,
-    /// A case gives wrong output, fails or times out, and did not before. Outranks the others.
+    /// Some case could not be compared, or the new run did not finish.
+    Incomplete,
+    /// No case could be compared through a shared baseline.
+    NothingComparable,
+    /// The whole interval of a case lies above the limit.
+    Slower,
+    /// A case gives wrong output, fails or times out, and did not before.
     NewlyWrong,
 }
 
@@ -85,6 +89,27 @@ pub(super) struct CaseDiff {
 impl Diff {
     /// `fail_if_slower` is a fraction: 0.02 for 2%.
     pub fn new(old: &Record, new: &Record, fail_if_slower: Option<f64>) -> Self {
+        let names = content::distinct(
+            new.each_runtime().chain(old.each_runtime()).map(|own| own.runtime.name),
+        );
+        let sides = [old, new].map(Record::by_runtime);
+        // A record that lacks the runtime offers its first, and is then found not to be comparable.
+        let pair = |name| {
+            sides
+                .each_ref()
+                .map(|each| each.iter().position(|own| own.runtime.name == name).unwrap_or(0))
+        };
+        let pairs = content::distinct(names.map(pair));
+        let mut diffs = pairs
+            .map(|[old, new]| Self::on_one_runtime(&sides[0][old], &sides[1][new], fail_if_slower));
+        let mut first = diffs.next().expect("a record has a runtime");
+        first.further_runtimes.extend(diffs);
+        first.outcome =
+            first.further_runtimes.iter().map(Self::outcome).fold(first.outcome, Ord::max);
+        first
+    }
+
+    fn on_one_runtime(old: &Record, new: &Record, fail_if_slower: Option<f64>) -> Self {
         let runs = [old, new].map(Record::by_candidate);
         let matching = matching::of(&runs[0], &runs[1]);
         let judged = speed::judge(old, new, &matching.shared);
@@ -129,6 +154,8 @@ impl Diff {
             findings,
             cases: changed.map(CaseDiff::of).collect(),
             gated,
+            runtime: new.runtime.name,
+            further_runtimes: Vec::new(),
         };
         let knows_any = judged
             .iter()

@@ -107,7 +107,13 @@ fn run_obstacles(old: &Record, new: &Record) -> Vec<&'static str> {
         of(old) != of(new)
     };
     let checks = |record: &Record| record.builds.as_ref().map(|build| build.checks);
+    let versions = old.runtime.version.as_ref().zip(new.runtime.version.as_ref());
     holding([
+        (old.runtime.name != new.runtime.name, "the runtimes differ"),
+        (
+            old.runtime.name == new.runtime.name && versions.is_some_and(|(old, new)| old != new),
+            "the runtime's versions differ",
+        ),
         (differs(super::exact::hardware), "the adapters differ"),
         (differs(setup::driver), "the drivers differ"),
         (checks(old) != checks(new), "the runtime checks differ"),
@@ -136,6 +142,6 @@ fn case_obstacles(old: &Case, new: &Case) -> Vec<&'static str> {
     ])
 }
 
-fn holding(conditions: [(bool, &'static str); 4]) -> Vec<&'static str> {
+fn holding<const N: usize>(conditions: [(bool, &'static str); N]) -> Vec<&'static str> {
     conditions.into_iter().filter_map(|(holds, reason)| holds.then_some(reason)).collect()
 }

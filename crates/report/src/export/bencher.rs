@@ -4,13 +4,19 @@ use serde_json::{Map, Value, json};
 use shader_bench_record::{Record, Side};
 
 use super::{Tracked, tracked};
-use crate::content::{findings, rates};
+use crate::content::{findings, rates, runtimes};
 use crate::plain::one_line;
 
 /// Bencher refuses a whole report that has a longer name.
 const MAX_NAME_BYTES: usize = 1024;
 
 pub fn render(record: &Record) -> String {
+    let each = record.by_runtime();
+    super::json(&Map::from_iter(each.iter().flat_map(|own| benchmarks(own))))
+}
+
+fn benchmarks(record: &Record) -> Map<String, Value> {
+    let name = |id: &str| name(&runtimes::series_name(record, id));
     let mut benchmarks = Map::new();
     for (case, whole, passes) in tracked(record) {
         let mut measures = json!({});
@@ -37,7 +43,7 @@ pub fn render(record: &Record) -> String {
         benchmarks.entry(name(&subject)).or_insert(json!({}))["unchecked"] =
             json!({ "value": 1.0 });
     }
-    super::json(&benchmarks)
+    benchmarks
 }
 
 fn bounded([value, lower, upper]: [f64; 3]) -> Value {

@@ -11,31 +11,45 @@ use crate::content::{self, builds, compiling, findings, gate, grouped, notes, ra
 use crate::plain::one_line;
 
 pub fn render(record: &Record) -> String {
+    let mut writer = WriterBuilder::new().terminator(Terminator::CRLF).from_writer(Vec::new());
+    for (position, own) in record.by_runtime().iter().enumerate() {
+        // The header stands once.
+        for row in rows(own).into_iter().skip(position.min(1)) {
+            writer.write_record(row).expect("rows have equal lengths");
+        }
+    }
+    String::from_utf8(writer.into_inner().expect("memory takes every write")).expect("CSV is UTF-8")
+}
+
+/// For one runtime, with the header.
+fn rows(record: &Record) -> Vec<Vec<String>> {
     let places = |rankings: Vec<Ranking<'_>>| -> Places {
         let numbered = rankings.iter().flat_map(|ranking| ranking.places.iter().zip(1..));
         let candidates = numbered.filter(|(place, _)| place.side == Side::Candidate);
         candidates.map(|(place, number)| (place.case.id.clone(), number)).collect()
     };
     let places = [record.build_rankings(), record.rankings()].map(places);
-    let mut writer = WriterBuilder::new().terminator(Terminator::CRLF).from_writer(Vec::new());
-    let mut write = |row: Vec<String>| writer.write_record(row).expect("rows have equal lengths");
+    let mut rows = Vec::new();
     let by_subject = record.rulings().into_iter().map(|ruling| (ruling.subject.clone(), ruling));
     let mut rulings: HashMap<_, _> = grouped(by_subject).into_iter().collect();
     let blank = columns(record, &Case::default(), &places, &[]);
     let header: Vec<_> = blank.into_iter().map(|(name, _)| name).collect();
-    write(header.clone());
+    rows.push(header.clone());
     for case in &record.cases {
         let own = rulings.remove(&case.id).unwrap_or_default();
-        write(columns(record, case, &places, &own).into_iter().map(|(_, value)| value).collect());
+        rows.push(
+            columns(record, case, &places, &own).into_iter().map(|(_, value)| value).collect(),
+        );
     }
     for found in &record.file_findings {
         let id = Case::qualified(&found.file, found.candidate_name.as_deref());
         let Some(own) = rulings.remove(&id) else { continue };
         let mut values = HashMap::from(finding_columns(&own));
         values.extend([("id", text(&id)), ("status", FindingKind::Unchecked.to_string())]);
-        write(header.iter().map(|name| values.remove(&**name).unwrap_or_default()).collect());
+        values.extend(runtime_columns(record, &Case::default()));
+        rows.push(header.iter().map(|name| values.remove(&**name).unwrap_or_default()).collect());
     }
-    String::from_utf8(writer.into_inner().expect("memory takes every write")).expect("CSV is UTF-8")
+    rows
 }
 
 /// Each ranked case's place, from 1.
@@ -133,7 +147,21 @@ fn columns(
         .chain(compile_columns(case))
         .chain([owned(("launch_ns", optional(case.launch_ns)))])
         .chain(finding_columns(rulings).map(owned))
+        .chain(runtime_columns(record, case).map(owned))
         .collect()
+}
+
+fn runtime_columns(record: &Record, case: &Case) -> [(&'static str, String); 4] {
+    let second = case.without_checks.as_deref();
+    [
+        ("runtime", record.runtime.name.to_string()),
+        ("runtime_version", optional(record.runtime.version.as_deref().map(text))),
+        ("verdict_without_checks", optional(second.and_then(|second| second.verdict))),
+        (
+            "change_without_checks",
+            optional(second.and_then(content::change).map(|change| change.estimate)),
+        ),
+    ]
 }
 
 fn compile_columns(case: &Case) -> impl Iterator<Item = (String, String)> {

@@ -5,7 +5,7 @@ use shader_bench_record::Record;
 
 use super::{Tracked, tracked};
 use crate::content::outcome::Outcome;
-use crate::content::{findings, notes, setup};
+use crate::content::{findings, notes, runtimes, setup};
 use crate::plain::one_line;
 
 pub const UNCHECKED_SERIES: &str = "unchecked changes";
@@ -21,12 +21,17 @@ struct Entry {
 }
 
 pub fn render(record: &Record) -> String {
+    super::json(&Vec::from_iter(record.by_runtime().iter().flat_map(|own| entries(own))))
+}
+
+fn entries(record: &Record) -> Vec<Entry> {
     let notices = setup::notices(record);
     let mut entries = Vec::new();
     for (case, whole, passes) in tracked(record) {
         let mut lines = notices.clone();
         lines.push(format!("{}, by {}", Outcome::of(case).word(), case.metric));
         lines.extend(record.devices.first().map(|device| setup::adapter(&device.adapter)));
+        lines.push(record.runtime.to_string());
         lines.extend(
             notes::lacks_reference(case).then(|| "checked only against the baseline".into()),
         );
@@ -34,7 +39,7 @@ pub fn render(record: &Record) -> String {
         let extra = lines.iter().map(|line| one_line(line)).collect::<Vec<_>>().join("\n");
         for (suffix, tracked) in [("", Some(whole)), (" (passes)", passes)] {
             let Some(Tracked { times, relative }) = tracked else { continue };
-            let name = one_line(&case.id) + suffix;
+            let name = one_line(&runtimes::series_name(record, &case.id)) + suffix;
             let relative = relative.map(|[value, low, high]| Entry {
                 name: format!("{name} (relative time)"),
                 unit: "% of baseline",
@@ -51,12 +56,12 @@ pub fn render(record: &Record) -> String {
     let lines: Vec<_> = findings::lines(record).iter().map(|line| one_line(line)).collect();
     if !lines.is_empty() {
         entries.push(Entry {
-            name: UNCHECKED_SERIES.to_owned(),
+            name: runtimes::series_name(record, UNCHECKED_SERIES),
             unit: "changes",
             value: findings::unchecked_subjects(record).len() as f64,
             range: String::new(),
             extra: lines.join("\n"),
         });
     }
-    super::json(&entries)
+    entries
 }

@@ -3,12 +3,16 @@
 use shader_bench_record::Record;
 
 use crate::content::outcome::Outcome;
+use crate::content::runtimes::{self, Row};
 use crate::content::{
     builds, compiling, corpus, findings, history, machine, notes, rankings, setup, summary, tables,
     totals, work,
 };
 use crate::document::{Block, Fact, terminal};
+use crate::plain::plain;
 use crate::units;
+
+const SUMMARY: &str = "Summary";
 
 /// The text that ends a run has no row for each case of a corpus that has more.
 const FEW_IN_A_CORPUS: usize = 12;
@@ -28,6 +32,58 @@ struct Room {
 }
 
 pub fn render(record: &Record, colour: bool) -> String {
+    terminal::write(&of_each_runtime(record, in_full, runtimes::rows(record)), colour)
+}
+
+pub fn brief(record: &Record, colour: bool) -> String {
+    let mut rows = runtimes::rows(record);
+    rows.retain(|row| !row.is_uneventful());
+    terminal::write(&of_each_runtime(record, in_brief, rows), colour)
+}
+
+/// The headline, and then the notices and the summary as plain lines, for a narrow screen.
+pub fn in_short(record: &Record) -> [String; 2] {
+    let mut lines = Vec::new();
+    let mut headline = String::new();
+    for block in of_each_runtime(record, in_brief, Vec::new()) {
+        match block {
+            Block::Title(text) => lines.push(std::mem::replace(&mut headline, text)),
+            Block::Notice(text) => lines.push(text),
+            Block::Facts(None | Some(SUMMARY), facts) => {
+                lines.extend(facts.iter().map(|fact| format!("{}: {}", fact.label, fact.text)));
+            }
+            Block::Facts(..) | Block::Tables(_) => {}
+        }
+    }
+    lines.retain(|line| !line.is_empty());
+    [headline, lines.join("\n\n")].map(|text| plain(&text))
+}
+
+/// Several runtimes share one table, of `rows`, in place of their own.
+fn of_each_runtime(
+    record: &Record,
+    parts: fn(&Record) -> (Vec<Block>, Room),
+    rows: Vec<Row<'_>>,
+) -> Vec<Block> {
+    if record.further_runtimes.is_empty() {
+        let (tables, room) = parts(record);
+        let mut blocks = blocks(record, tables, room);
+        blocks.push(Block::Title(summary::headline(record)));
+        return blocks;
+    }
+    let mut all = Vec::new();
+    for own in record.by_runtime() {
+        all.push(Block::Title(format!("On {}", own.runtime.name)));
+        all.extend(blocks(&own, Vec::new(), parts(&own).1));
+    }
+    all.extend([
+        Block::Tables(runtimes::table(record, &rows)),
+        Block::Title(runtimes::headline(record)),
+    ]);
+    all
+}
+
+fn in_full(record: &Record) -> (Vec<Block>, Room) {
     let all = usize::MAX;
     let room = Room {
         cases: all,
@@ -38,10 +94,10 @@ pub fn render(record: &Record, colour: bool) -> String {
         notes: all,
         names: all,
     };
-    write(record, vec![Block::Tables(tables::sections(record))], room, colour)
+    (vec![Block::Tables(tables::sections(record))], room)
 }
 
-pub fn brief(record: &Record, colour: bool) -> String {
+fn in_brief(record: &Record) -> (Vec<Block>, Room) {
     let all = usize::MAX;
     let mut room = Room {
         cases: 10,
@@ -64,10 +120,10 @@ pub fn brief(record: &Record, colour: bool) -> String {
         Fact::new("folded", format!("The tables leave out {cases}. `bench report` lists all."))
     });
     let tables = vec![Block::Tables(tables), Block::Facts(None, Vec::from_iter(folded))];
-    write(record, tables, room, colour)
+    (tables, room)
 }
 
-fn write(record: &Record, tables: Vec<Block>, room: Room, colour: bool) -> String {
+fn blocks(record: &Record, tables: Vec<Block>, room: Room) -> Vec<Block> {
     let mut blocks: Vec<_> = setup::notices(record).into_iter().map(Block::Notice).collect();
     // A range names the commit that began a fault or a change, and not each one that has it.
     let is_range = history::is_one(record);
@@ -104,8 +160,7 @@ fn write(record: &Record, tables: Vec<Block>, room: Room, colour: bool) -> Strin
         Block::Tables(totals::tables(record)),
         Block::Facts(Some(corpus::CODE_HEADING), totals::code_changes(record, room.cases)),
         Block::Facts(Some(corpus::CAUSES_HEADING), corpus::causes(record, room.names)),
-        Block::Facts(Some("Summary"), answer),
-        Block::Title(summary::headline(record)),
+        Block::Facts(Some(SUMMARY), answer),
     ]);
-    terminal::write(&blocks, colour)
+    blocks
 }

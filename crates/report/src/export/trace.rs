@@ -5,15 +5,22 @@ use shader_bench_record::{Case, Record, Side};
 
 use crate::content::outcome::Outcome;
 use crate::content::timeline::Labelled;
-use crate::content::{builds, findings, setup, timeline};
+use crate::content::{builds, findings, runtimes, setup, timeline};
 use crate::plain::one_line;
 
 pub fn render(record: &Record) -> String {
     let traced = |case: &&Case| case.sides().iter().any(|(_, side)| !side.timeline.is_empty());
     let mut events = Vec::new();
-    let mut tid = record.cases.len();
-    for (pid, case) in (1..).zip(record.cases.iter().filter(traced)) {
-        let name = format!("{} ({})", one_line(&case.id), Outcome::of(case).word());
+    let cases = record
+        .each_runtime()
+        .flat_map(|own| own.cases.iter().filter(traced).map(move |case| (own, case)));
+    let mut tid: usize = record.each_runtime().map(|own| own.cases.len()).sum();
+    for (pid, (own, case)) in (1..).zip(cases) {
+        let name = format!(
+            "{} ({})",
+            one_line(&runtimes::series_name(own, &case.id)),
+            Outcome::of(case).word()
+        );
         events.push(metadata("process_name", pid, pid, json!({ "name": name })));
         let names = builds::names(record, case);
         for side in Side::BOTH {
@@ -32,7 +39,8 @@ pub fn render(record: &Record) -> String {
     let candidates = builds::roles(record).into_iter().skip(usize::from(!record.is_alone()));
     let about = json!({
         "adapter": record.devices.first().map(|device| setup::adapter(&device.adapter)),
-        "baseline": (!record.is_alone()).then(|| setup::build(&record.builds.baseline)),
+        "runtime": one_line(&Vec::from_iter(record.each_runtime().map(|own| own.runtime.to_string())).join("; ")),
+    "baseline": (!record.is_alone()).then(|| setup::build(&record.builds.baseline)),
         "candidate": Vec::from_iter(candidates.map(|(_, build)| setup::build(build))).join("; "),
         "notices": one_line(&setup::notices(record).join(" ")),
         "findings": one_line(&findings::lines(record).join(" | ")),

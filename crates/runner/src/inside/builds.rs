@@ -203,6 +203,14 @@ impl Inside {
         self.builds.iter_mut().flatten().for_each(|seen| seen.calls.clear());
     }
 
+    /// Whether the interpreter ran the build to its end, and saw it do nothing that it must not.
+    pub fn is_faultless(&self, build: BuildId) -> bool {
+        let inspection = self.builds[build].as_ref().map(|seen| &seen.inspection);
+        inspection.is_some_and(|own| {
+            own.obstacle.is_none() && own.judge(None, false) == Judgement::default()
+        })
+    }
+
     pub fn work(&self, build: BuildId) -> Option<record::Work> {
         self.builds[build].as_ref()?.inspection.work(None)
     }

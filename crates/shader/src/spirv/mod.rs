@@ -109,6 +109,8 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     let mut features = needs::features(&index, words[1])?;
     features.extend(immediates.as_ref().map(|_| Feature::IMMEDIATES));
     Ok(Program {
+        written: None,
+        is_outline: false,
         label: file.label.clone(),
         artifact: file.artifact(&found[chosen].1, code),
         file_bytes: file.code().len() as u64,

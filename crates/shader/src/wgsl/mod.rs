@@ -2,9 +2,12 @@
 
 mod code;
 pub(crate) mod constants;
+mod items;
 mod lines;
+pub(crate) mod loops;
 pub(crate) mod lower;
 mod needs;
+mod outline;
 mod parsing;
 mod types;
 
@@ -18,15 +21,16 @@ use naga::{AddressSpace, Handle, ShaderStage};
 use self::constants::{described, given_overrides};
 use crate::entry::Entry;
 use crate::error::ShaderError;
-use crate::file::ShaderFile;
+use crate::file::{ShaderFile, WgslRules};
 use crate::program::{Access, Module, Override, Program, Stage, Variable};
 
 /// naga recurses once for each operator of a chain, and a stack overflow cannot be caught.
 const MAX_OPERATORS: usize = 10_000;
 
 pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, ShaderError> {
-    let source = &*text(file)?;
-    let module = parse(file)?;
+    let text = text(file)?;
+    let source = &*text.for_naga;
+    let module = parse_text(file, source)?;
     let info = validate(file, source, &module)?;
     let found = listed_entry_points(&module);
     let name = &found[entry.choose(&found)?].1;
@@ -45,9 +49,11 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         })?;
 
     let usage = info.get_entry_point(index);
+    let named = if text.is_outline { outline::used_names(text.written, name) } else { Vec::new() };
     let (mut variables, mut immediates) = (Vec::new(), None);
     for (handle, global) in module.global_variables.iter() {
-        let used = !usage[handle].is_empty();
+        let used = !usage[handle].is_empty()
+            || global.name.as_ref().is_some_and(|name| named.contains(name));
         let name = global.name.clone();
         let unfit = |cause| {
             let line = module.global_variables.get_span(handle).location(source).line_number;
@@ -92,7 +98,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         .collect();
     samplings.sort_unstable();
     let (least, features) = needs::least(source, &module, name);
-    Ok(Program {
+    let mut program = Program {
         inputs: inputs.filter_map(|input| types::location(&module, input)).collect(),
         outputs: outputs.iter().filter_map(|&output| types::location(&module, output)).collect(),
         file_bytes: file.bytes.len() as u64,
@@ -109,10 +115,16 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         overrides: module.overrides.iter().map(|(_, item)| described(item)).collect(),
         has_loops: code::has_loops(&resolved),
         features,
+        written: (least != text.written).then(|| text.written.into()),
+        is_outline: text.is_outline,
         module: Module::Wgsl { source: least.into(), overrides },
         variables,
         immediates,
-    })
+    };
+    if text.is_outline {
+        outline::assume_the_most(&mut program);
+    }
+    Ok(program)
 }
 
 pub(crate) fn entry_points(file: &ShaderFile) -> Result<Vec<(Stage, String)>, ShaderError> {
@@ -129,14 +141,30 @@ pub(crate) fn required_overrides(file: &ShaderFile) -> Result<Vec<String>, Shade
     Ok(required.filter_map(|(_, item)| item.name.clone()).collect())
 }
 
-fn text(file: &ShaderFile) -> Result<String, ShaderError> {
-    let text = std::str::from_utf8(&file.bytes)
+struct Text<'a> {
+    written: &'a str,
+    for_naga: String,
+    is_outline: bool,
+}
+
+fn text(file: &ShaderFile) -> Result<Text<'_>, ShaderError> {
+    let written = std::str::from_utf8(&file.bytes)
         .map_err(|error| ShaderError::new(format!("not UTF-8 text: {error}")))?;
-    Ok(needs::without_directives_for_browsers(text.trim_start_matches('\u{feff}')))
+    let written = written.trim_start_matches('\u{feff}');
+    let whole = needs::without_directives_for_browsers(written);
+    let is_taken = |source: &String| {
+        parse_text(file, source).is_ok_and(|module| validate(file, source, &module).is_ok())
+    };
+    let needs_outline = file.rules == WgslRules::OfTheRuntime && !is_taken(&whole);
+    let outline = needs_outline.then(|| outline::outline(written)).filter(is_taken);
+    Ok(Text { written, is_outline: outline.is_some(), for_naga: outline.unwrap_or(whole) })
 }
 
 fn parse(file: &ShaderFile) -> Result<Rc<naga::Module>, ShaderError> {
-    let source = &*text(file)?;
+    parse_text(file, &text(file)?.for_naga)
+}
+
+fn parse_text(file: &ShaderFile, source: &str) -> Result<Rc<naga::Module>, ShaderError> {
     let operators =
         |part: &str| part.bytes().filter(|byte| b"+-*/%&|^<>!~.[".contains(byte)).count();
     if source.split([';', ',', '{', '}']).any(|part| operators(part) > MAX_OPERATORS) {

@@ -2,12 +2,12 @@
 //!
 //! Text is only ever blanked, so that every line and column stays where it was.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
 use naga::front::wgsl::{Frontend, Options};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
+use super::items::{items, reached_names};
 use crate::feature::Feature;
 
 /// The language features that Chromium 156 has. A name that no browser knows stays an error.
@@ -30,65 +30,6 @@ const LANGUAGE_FEATURES: [&str; 14] = [
 
 pub(super) fn validator(capabilities: Capabilities) -> Validator {
     Validator::new(ValidationFlags::all(), capabilities)
-}
-
-/// Words and single other characters with their places, less comments.
-fn tokens(source: &str) -> Vec<(usize, &str)> {
-    let is_letter = |c: char| c.is_alphanumeric() || c == '_';
-    let (mut tokens, mut at, mut depth) = (Vec::new(), 0, 0usize);
-    while let Some(first) = source[at..].chars().next() {
-        let rest = &source[at..];
-        at += if rest.starts_with("/*") {
-            depth += 1;
-            2
-        } else if depth > 0 && rest.starts_with("*/") {
-            depth -= 1;
-            2
-        } else if depth > 0 || first.is_whitespace() {
-            first.len_utf8()
-        } else if rest.starts_with("//") {
-            rest.find('\n').unwrap_or(rest.len())
-        } else {
-            let length = rest.find(|c| !is_letter(c)).unwrap_or(rest.len()).max(first.len_utf8());
-            tokens.push((at, &rest[..length]));
-            length
-        };
-    }
-    tokens
-}
-
-/// A directive or a declaration at the top level.
-struct Item<'a> {
-    place: Range<usize>,
-    tokens: Vec<(usize, &'a str)>,
-}
-
-fn items(source: &str) -> Vec<Item<'_>> {
-    let (mut items, mut own, mut depth) = (Vec::new(), Vec::new(), 0);
-    for (at, token) in tokens(source) {
-        own.push((at, token));
-        depth += i32::from(token == "{") - i32::from(token == "}");
-        if depth == 0 && [";", "}"].contains(&token) {
-            items.push(Item { place: own[0].0..at + 1, tokens: std::mem::take(&mut own) });
-        }
-    }
-    items
-}
-
-impl<'a> Item<'a> {
-    fn words(&self) -> impl Iterator<Item = &'a str> {
-        self.tokens.iter().map(|&(_, word)| word)
-    }
-
-    /// The name of a function, a variable or a type.
-    fn name(&self) -> Option<&'a str> {
-        let mut words =
-            self.words().skip_while(|word| !["fn", "var", "struct", "alias"].contains(word));
-        match words.nth(1)? {
-            "<" => words.skip_while(|word| *word != ">").nth(1),
-            name => Some(name),
-        }
-    }
 }
 
 fn blank(source: &mut String, place: Range<usize>) {
@@ -124,13 +65,9 @@ pub(super) fn without_directives_for_browsers(source: &str) -> String {
 /// Without the functions, variables, types and extensions that `entry` does not reach.
 fn narrowed(source: &str, entry: &str) -> String {
     let (items, mut text) = (items(source), source.to_owned());
-    let (mut reached, mut left) = (HashSet::from([entry]), Vec::from_iter(&items));
-    while let Some(at) =
-        left.iter().position(|item| item.name().is_none_or(|name| reached.contains(name)))
-    {
-        reached.extend(left.swap_remove(at).words());
-    }
-    left.iter().for_each(|item| blank(&mut text, item.place.clone()));
+    let reached = reached_names(&items, [entry]);
+    let unreached = items.iter().filter(|item| !item.is_among(&reached));
+    unreached.for_each(|item| blank(&mut text, item.place.clone()));
     for item in items.iter().filter(|item| item.tokens[0].1 == "enable") {
         let mut without = text.clone();
         blank(&mut without, item.place.clone());

@@ -33,6 +33,7 @@ pub fn settings(builds: usize) -> Settings {
         timeout_ns: 60_000_000_000,
     };
     Settings {
+        times_without_checks: false,
         labels: (0..builds).map(|build| format!("b{build}")).collect(),
         profile,
         cache: Cache::Warm,

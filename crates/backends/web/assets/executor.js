@@ -1,0 +1,203 @@
+// Makes the WebGPU calls that bench sends, and says how long they took. It decides nothing.
+//
+// A frame, in either direction, is two 32-bit lengths, then JSON, then bytes. A request's JSON is a
+// list of calls. Objects have numbers, and `{"$": NUMBER}` in an argument stands for one.
+
+/**
+ * The number for the result, or 0; that of the receiver, or 0 for one of the commands below; the
+ * method; and its arguments.
+ * @typedef {[number, number, string, ...unknown[]]} Call
+ */
+/** @typedef {{ kind: "validation" | "fatal", message: string }} Fault */
+/** @typedef {{ version: string, show: (status: string, summary: string) => void }} Host */
+
+export const HEADER_BYTES = 8;
+
+/** @param {unknown} error */
+const messageOf = (error) => String(/** @type {Error} */ (error)?.message ?? error);
+
+/**
+ * The plain members of one of WebGPU's own objects, which JSON would not see.
+ * @param {object} object
+ */
+function members(object) {
+  const pairs = [];
+  for (const name in object) pairs.push([name, Reflect.get(object, name)]);
+  return Object.fromEntries(pairs.filter(([, value]) => typeof value !== "object"));
+}
+
+/**
+ * @param {unknown} reply
+ * @param {Uint8Array} bytes
+ */
+export function framed(reply, bytes = new Uint8Array()) {
+  const text = new TextEncoder().encode(JSON.stringify(reply));
+  const frame = new Uint8Array(HEADER_BYTES + text.length + bytes.length);
+  const header = new DataView(frame.buffer);
+  header.setUint32(0, text.length, true);
+  header.setUint32(4, bytes.length, true);
+  frame.set(text, HEADER_BYTES);
+  frame.set(bytes, HEADER_BYTES + text.length);
+  return frame;
+}
+
+/**
+ * Returns a function from a request to its reply. One must end before the next begins.
+ * @param {GPU} gpu
+ * @param {Host} host
+ */
+export function executor(gpu, host) {
+  /** @type {Map<number, any>} */
+  const objects = new Map();
+  /** @type {Set<GPUDevice>} */
+  const devices = new Set();
+  /** @type {Fault[]} */
+  const faults = [];
+  /** What the end of the request waits for. @type {Promise<unknown>[]} */
+  const waits = [];
+  /** @type {Promise<unknown>[]} */
+  const mappings = [];
+  /** @type {Uint8Array} */
+  let received = new Uint8Array();
+  /** @type {{ value?: unknown, bytes?: Uint8Array }} */
+  let answer = {};
+  let started = 0;
+
+  /** @param {unknown} error */
+  const refuse = (error) => void faults.push({ kind: "validation", message: messageOf(error) });
+  /** @param {string} message */
+  const giveUp = (message) => void faults.push({ kind: "fatal", message });
+
+  /** These are awaited before the next call. */
+  const questions = {
+    /** @param {GPURequestAdapterOptions} options */
+    async describe(options) {
+      const adapter = await gpu.requestAdapter(options);
+      answer.value = adapter && {
+        version: host.version,
+        info: members(adapter.info),
+        features: [...adapter.features],
+        limits: members(adapter.limits),
+      };
+    },
+    /**
+     * @param {GPURequestAdapterOptions} options
+     * @param {GPUDeviceDescriptor} descriptor
+     */
+    async open(options, descriptor) {
+      const device = await (await gpu.requestAdapter(options))?.requestDevice(descriptor);
+      if (!device) throw new Error("the adapter is gone");
+      device.onuncapturederror = ({ error }) => giveUp(error.message);
+      void device.lost.then(({ message }) => {
+        if (devices.delete(device)) giveUp(`the device was lost: ${message}`);
+      });
+      device.pushErrorScope("validation");
+      devices.add(device);
+      return device;
+    },
+    /** @param {GPUShaderModule} module */
+    async errors(module) {
+      const { messages } = await module.getCompilationInfo();
+      const errors = messages.filter(({ type }) => type === "error");
+      answer.value = errors.map(({ lineNum, message }) => [lineNum, message]);
+    },
+    /** @param {Promise<ArrayBuffer>} mapping */
+    async read(mapping) {
+      answer.bytes = new Uint8Array(await mapping);
+    },
+  };
+
+  const commands = {
+    /** @param {GPUDevice} device */
+    queue: (device) => device.queue,
+    /**
+     * @param {number} start
+     * @param {number} length
+     */
+    bytes: (start, length) => received.subarray(start, start + length),
+    /**
+     * Copies a range into host memory, and unmaps it again.
+     * @param {GPUBuffer} buffer
+     * @param {number} start
+     * @param {number} length
+     */
+    map(buffer, start, length) {
+      const READ = 1;
+      const copy = () => {
+        const contents = buffer.getMappedRange(start, length).slice(0);
+        buffer.unmap();
+        return contents;
+      };
+      const zeros = (/** @type {unknown} */ error) => refuse(error) ?? new ArrayBuffer(length);
+      const mapping = buffer.mapAsync(READ, start, length).then(copy).catch(zeros);
+      mappings.push(mapping);
+      return mapping;
+    },
+    /** @param {GPUQueue} queue */
+    wait: (queue) => waits.push(queue.onSubmittedWorkDone().catch(refuse), ...mappings.splice(0)),
+    startClock: () => (started = performance.now()),
+    /** @param {number} number */
+    forget: (number) => objects.delete(number),
+    /** @param {number} number */
+    destroy(number) {
+      devices.delete(objects.get(number));
+      objects.get(number)?.destroy();
+      objects.delete(number);
+    },
+    show: host.show,
+  };
+
+  /**
+   * Puts objects in the place of their numbers. WebGPU wants a member left out, and not null.
+   * @param {any} value
+   * @returns {any}
+   */
+  function resolved(value) {
+    if (value === null || typeof value !== "object") return value;
+    if (Array.isArray(value)) return value.map(resolved);
+    if ("$" in value) return objects.get(value.$);
+    for (const name in value) {
+      if (value[name] === null) delete value[name];
+      else value[name] = resolved(value[name]);
+    }
+    return value;
+  }
+
+  /** @param {GPUDevice} device */
+  function collectErrors(device) {
+    const first = device.popErrorScope();
+    device.pushErrorScope("validation");
+    // The runtime's own words go before an exception, which mostly follows from them.
+    const note = (/** @type {GPUError | null} */ error) =>
+      error && faults.unshift({ kind: "validation", message: error.message });
+    return first.then(note, refuse);
+  }
+
+  return async (/** @type {Uint8Array} */ frame) => {
+    const end = HEADER_BYTES + new DataView(frame.buffer, frame.byteOffset).getUint32(0, true);
+    /** @type {Call[]} */
+    const calls = JSON.parse(new TextDecoder().decode(frame.subarray(HEADER_BYTES, end)));
+    received = frame.subarray(end);
+    answer = {};
+    started = performance.now();
+    for (const [result, receiver, method, ...parameters] of calls) {
+      try {
+        const isQuestion = receiver === 0 && method in questions;
+        const object = receiver ? objects.get(receiver) : isQuestion ? questions : commands;
+        const value = object[method](...parameters.map(resolved));
+        const settled = isQuestion ? await value : value;
+        if (result) objects.set(result, settled);
+      } catch (error) {
+        refuse(error);
+      }
+    }
+    const hasCalledWebGpu = calls.some(([, receiver]) => receiver !== 0);
+    const errors = hasCalledWebGpu ? [...devices].map(collectErrors) : [];
+    await Promise.all(waits.splice(0));
+    const milliseconds = performance.now() - started;
+    await Promise.all(errors);
+    const fatal = faults.find(({ kind }) => kind === "fatal");
+    const [fault] = faults.splice(0);
+    return framed({ milliseconds, fault: fatal ?? fault, value: answer.value }, answer.bytes);
+  };
+}

@@ -1,0 +1,74 @@
+//! A device's queue.
+
+use serde_json::json;
+use wgpu::custom::*;
+
+use super::descriptors::copy_layout;
+use super::memory::{Buffer, HostBytes, Texture};
+use super::object::{Object, object, own};
+
+#[derive(Debug)]
+pub struct Queue(pub Object);
+
+impl QueueInterface for Queue {
+    fn write_buffer(&self, buffer: &DispatchBuffer, offset: u64, data: &[u8]) {
+        let buffer = Buffer::behind(buffer).reference();
+        self.0.session().lock().with_bytes(data, |session, bytes| {
+            session.call(self.0.number(), "writeBuffer", &[buffer, offset.into(), bytes]);
+        });
+    }
+
+    fn create_staging_buffer(&self, size: wgpu::BufferSize) -> Option<DispatchQueueWriteBuffer> {
+        Some(DispatchQueueWriteBuffer::custom(HostBytes(vec![0; size.get() as usize])))
+    }
+
+    /// The runtime validates the write when it is made.
+    fn validate_write_buffer(&self, _: &DispatchBuffer, _: u64, _: wgpu::BufferSize) -> Option<()> {
+        Some(())
+    }
+
+    fn write_staging_buffer(
+        &self,
+        buffer: &DispatchBuffer,
+        offset: u64,
+        staged: DispatchQueueWriteBuffer,
+    ) {
+        self.write_buffer(buffer, offset, &own(staged.as_custom::<HostBytes>()).0);
+    }
+
+    fn write_texture(
+        &self,
+        texture: wgpu::TexelCopyTextureInfo<'_>,
+        data: &[u8],
+        layout: wgpu::TexelCopyBufferLayout,
+        size: wgpu::Extent3d,
+    ) {
+        let texture = Texture::copied(&texture, None);
+        self.0.session().lock().with_bytes(data, |session, bytes| {
+            session.call(
+                self.0.number(),
+                "writeTexture",
+                &[texture, bytes, copy_layout(layout), json!(size)],
+            );
+        });
+    }
+
+    /// Submissions have no numbers here. A wait is always for all of them.
+    fn submit(&self, commands: &mut dyn Iterator<Item = DispatchCommandBuffer>) -> Option<u64> {
+        let commands: Vec<_> = commands.collect();
+        let references = commands.iter().map(|buffer| object(buffer.as_custom()).reference());
+        self.0.call("submit", &[references.collect()]);
+        None
+    }
+
+    /// WebGPU's timestamps are in nanoseconds.
+    fn get_timestamp_period(&self) -> f32 {
+        1.0
+    }
+
+    never_called! {
+        fn on_submitted_work_done(&Self, BoxSubmittedWorkDoneCallback);
+        fn compact_blas(&Self, &DispatchBlas) -> (Option<u64>, DispatchBlas);
+        fn present(&Self, &DispatchSurfaceOutputDetail);
+    }
+}
