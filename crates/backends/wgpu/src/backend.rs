@@ -19,8 +19,8 @@ use crate::checked_call::Checks;
 use crate::clock_boost::ClockBoost;
 use crate::contestant::Contestant;
 use crate::devices::{DevicePair, Devices, GpuId};
-use crate::trace;
 use crate::remote::Remote;
+use crate::trace;
 use crate::unthreaded::{self, ThreadSetting};
 use crate::visit::{self, Visitor};
 
