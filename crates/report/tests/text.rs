@@ -190,7 +190,8 @@ fn an_unknown_format_lists_the_valid_ones() {
 #[test]
 fn a_second_timing_is_shown_only_where_its_answer_is_another() {
     let summary = |with_checks, without_checks| {
-        let mut record = Record { fail_if_slower: Some(0.02), ..record(vec![case("a/1", with_checks)]) };
+        let mut record =
+            Record { fail_if_slower: Some(0.02), ..record(vec![case("a/1", with_checks)]) };
         record.cases[0].without_checks = Some(Box::new(case("a/1", without_checks)));
         record.analyse().unwrap();
         let text = shader_bench_report::brief(&record, false);
@@ -198,7 +199,8 @@ fn a_second_timing_is_shown_only_where_its_answer_is_another() {
     };
     let (opposite, is_tripped) = summary(0.56, -0.68);
     assert!(is_tripped && !summary(-0.68, 0.56).1);
-    for words in ["by runtime a/1: slower +56", "with wgpu's checks, and faster -68", "--on chrome"] {
+    for words in ["by runtime a/1: slower +56", "with wgpu's checks, and faster -68", "--on chrome"]
+    {
         assert!(opposite.contains(words), "{opposite}");
     }
     assert!(summary(-0.1, -0.6).0.contains("by runtime"));

@@ -86,6 +86,9 @@ pub struct Capabilities {
     pub has_wide_subgroups: bool,
     /// The turns after which the adapter ends all loops of an invocation, if it does.
     pub most_loop_turns: Option<u32>,
+    /// Whether it is a browser's WebGPU or Dawn. Each batch then costs a round trip, and no loop gets
+    /// wgpu's guard.
+    pub is_remote: bool,
 }
 
 /// What a backend opened, for the record.

@@ -20,6 +20,10 @@ const VERY_LONG_CALL_NS: f64 = 250e6;
 /// takes at least this long.
 const LEAST_PREPARED_BATCH_NS: u64 = 400_000;
 
+/// A remote batch costs about this much whatever its length, and its timestamps vary by some
+/// microseconds. So fewer and longer batches give the same precision sooner.
+const LEAST_REMOTE_BATCH_NS: u64 = 400_000;
+
 /// How one kind of work is batched. All contestants have the same number of calls.
 #[derive(Clone, Debug)]
 pub(crate) struct Pace {
@@ -92,7 +96,13 @@ impl Calibration<'_, '_, '_> {
         let step_ns = capabilities.timer_step_ns.unwrap_or(0.0);
         let is_back_to_back = self.is_back_to_back;
         let is_prepared = !is_back_to_back && work == Work::Passes;
-        let batch_ns = self.batch_ns.max(if is_prepared { LEAST_PREPARED_BATCH_NS } else { 0 });
+        let least_ns = match (capabilities.is_remote && work == Work::Passes, is_prepared) {
+            (false, false) => 0,
+            (false, true) => LEAST_PREPARED_BATCH_NS,
+            (true, false) => LEAST_REMOTE_BATCH_NS,
+            (true, true) => LEAST_PREPARED_BATCH_NS + 2 * LEAST_REMOTE_BATCH_NS,
+        };
+        let batch_ns = self.batch_ns.max(least_ns);
         let pace = |timings: Vec<Timing>| {
             let costs_ns: Vec<_> =
                 timings.iter().map(|timing| cost_ns(timing, is_back_to_back)).collect();

@@ -41,7 +41,9 @@ fn unrunnable([baseline, candidate]: [Option<&NoVerdict>; 2]) -> Option<Unrunnab
         Cause::ProvesNothing => Some(Unrunnable::ProvesNothing),
         _ if fault.build != Some(BuildId::BASELINE) => None,
         Cause::Missing | Cause::ShortOfMemory | Cause::Skipped => None,
-        Cause::PastLimit | Cause::NotOnRuntime | Cause::Miscompiled => Some(Unrunnable::Unsupported),
+        Cause::PastLimit | Cause::NotOnRuntime | Cause::Miscompiled => {
+            Some(Unrunnable::Unsupported)
+        }
         Cause::WrongOutput | Cause::NotDeterministic => Some(Unrunnable::NotDeterministic),
         Cause::TimedOut => Some(Unrunnable::TimedOut),
         Cause::Failed => Some(Unrunnable::Failed),

@@ -9,6 +9,7 @@
  * @typedef {[number, number, string, ...unknown[]]} Call
  */
 /** @typedef {{ kind: "validation" | "fatal", message: string }} Fault */
+/** @typedef {{ buffer: GPUBuffer, length: number, contents: Promise<Uint8Array>, isRead: boolean }} Mapping */
 /** @typedef {{ version: string, show: (status: string, summary: string) => void }} Host */
 
 export const HEADER_BYTES = 8;
@@ -27,18 +28,32 @@ function members(object) {
 }
 
 /**
+ * A frame in two parts, so that long bytes need not be copied.
  * @param {unknown} reply
  * @param {Uint8Array} bytes
  */
 export function framed(reply, bytes = new Uint8Array()) {
   const text = new TextEncoder().encode(JSON.stringify(reply));
-  const frame = new Uint8Array(HEADER_BYTES + text.length + bytes.length);
-  const header = new DataView(frame.buffer);
+  const head = new Uint8Array(HEADER_BYTES + text.length);
+  const header = new DataView(head.buffer);
   header.setUint32(0, text.length, true);
   header.setUint32(4, bytes.length, true);
-  frame.set(text, HEADER_BYTES);
-  frame.set(bytes, HEADER_BYTES + text.length);
-  return frame;
+  head.set(text, HEADER_BYTES);
+  return { head, bytes };
+}
+
+/**
+ * Both have the same length, of whole words.
+ * @param {Uint8Array} first
+ * @param {Uint8Array} second
+ */
+function areEqual(first, second) {
+  const ours = new Int32Array(first.buffer, first.byteOffset, first.length / 4);
+  const theirs = new Int32Array(second.buffer, second.byteOffset, ours.length);
+  for (let index = 0; index < ours.length; index++) {
+    if (ours[index] !== theirs[index]) return false;
+  }
+  return true;
 }
 
 /**
@@ -53,10 +68,8 @@ export function executor(gpu, host) {
   const devices = new Set();
   /** @type {Fault[]} */
   const faults = [];
-  /** What the end of the request waits for. @type {Promise<unknown>[]} */
-  const waits = [];
-  /** @type {Promise<unknown>[]} */
-  const mappings = [];
+  /** Where a timed readback ends. */
+  let hostMemory = new Uint8Array();
   /** @type {Uint8Array} */
   let received = new Uint8Array();
   /** @type {{ value?: unknown, bytes?: Uint8Array }} */
@@ -101,10 +114,29 @@ export function executor(gpu, host) {
       const errors = messages.filter(({ type }) => type === "error");
       answer.value = errors.map(({ lineNum, message }) => [lineNum, message]);
     },
-    /** @param {Promise<ArrayBuffer>} mapping */
-    async read(mapping) {
-      answer.bytes = new Uint8Array(await mapping);
+    /**
+     * Gives a mapping's contents. If those are one of `known`, only its position is sent.
+     * @param {Mapping} mapping
+     * @param {Uint8Array[]} known
+     */
+    async read(mapping, known) {
+      const contents = await mapping.contents;
+      mapping.isRead = true;
+      const position = known.findIndex((bytes) => areEqual(bytes, contents));
+      answer = position < 0 ? { bytes: contents.slice() } : { value: position };
+      return answer.bytes;
     },
+    /**
+     * Contents that nobody has read are still copied, as a program would.
+     * @param {Mapping} mapping
+     */
+    async unmap({ buffer, length, contents, isRead }) {
+      if (!isRead && hostMemory.length < length) hostMemory = new Uint8Array(length);
+      if (!isRead) hostMemory.set(await contents);
+      buffer.unmap();
+    },
+    /** @param {GPUQueue} queue */
+    wait: (queue) => queue.onSubmittedWorkDone(),
   };
 
   const commands = {
@@ -116,25 +148,23 @@ export function executor(gpu, host) {
      */
     bytes: (start, length) => received.subarray(start, start + length),
     /**
-     * Copies a range into host memory, and unmaps it again.
+     * @param {number} word
+     * @param {number} count
+     */
+    repeated: (word, count) => new Uint8Array(new Uint32Array(count).fill(word).buffer),
+    /**
      * @param {GPUBuffer} buffer
      * @param {number} start
      * @param {number} length
+     * @returns {Mapping}
      */
     map(buffer, start, length) {
       const READ = 1;
-      const copy = () => {
-        const contents = buffer.getMappedRange(start, length).slice(0);
-        buffer.unmap();
-        return contents;
-      };
-      const zeros = (/** @type {unknown} */ error) => refuse(error) ?? new ArrayBuffer(length);
-      const mapping = buffer.mapAsync(READ, start, length).then(copy).catch(zeros);
-      mappings.push(mapping);
-      return mapping;
+      const mapped = () => new Uint8Array(buffer.getMappedRange(start, length));
+      const zeros = (/** @type {unknown} */ error) => refuse(error) ?? new Uint8Array(length);
+      const contents = buffer.mapAsync(READ, start, length).then(mapped).catch(zeros);
+      return { buffer, length, contents, isRead: false };
     },
-    /** @param {GPUQueue} queue */
-    wait: (queue) => waits.push(queue.onSubmittedWorkDone().catch(refuse), ...mappings.splice(0)),
     startClock: () => (started = performance.now()),
     /** @param {number} number */
     forget: (number) => objects.delete(number),
@@ -191,11 +221,9 @@ export function executor(gpu, host) {
         refuse(error);
       }
     }
-    const hasCalledWebGpu = calls.some(([, receiver]) => receiver !== 0);
-    const errors = hasCalledWebGpu ? [...devices].map(collectErrors) : [];
-    await Promise.all(waits.splice(0));
     const milliseconds = performance.now() - started;
-    await Promise.all(errors);
+    const hasCalledWebGpu = calls.some(([, receiver]) => receiver !== 0);
+    if (hasCalledWebGpu) await Promise.all([...devices].map(collectErrors));
     const fatal = faults.find(({ kind }) => kind === "fatal");
     const [fault] = faults.splice(0);
     return framed({ milliseconds, fault: fatal ?? fault, value: answer.value }, answer.bytes);

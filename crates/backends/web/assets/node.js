@@ -27,13 +27,17 @@ const execute = await dawn().catch(({ message }) => async () =>
   framed({ milliseconds: 0, fault: { kind: "fatal", message } }),
 );
 
-const socket = connect({ host: "127.0.0.1", port: Number(process.env.BENCH_PORT), noDelay: true });
-socket.write(process.env.BENCH_TOKEN ?? "");
-socket.on("close", () => process.exit());
-
 let frame = new Uint8Array(HEADER_BYTES);
 let filled = 0;
-socket.on("data", (/** @type {Uint8Array} */ chunk) => {
+
+async function reply() {
+  const { head, bytes } = await execute(frame);
+  socket.write(head);
+  if (bytes.length > 0) socket.write(bytes);
+}
+
+/** @param {Uint8Array} chunk */
+function take(chunk) {
   while (chunk.length > 0) {
     const part = chunk.subarray(0, frame.length - filled);
     frame.set(part, filled);
@@ -41,7 +45,7 @@ socket.on("data", (/** @type {Uint8Array} */ chunk) => {
     chunk = chunk.subarray(part.length);
     if (filled < frame.length) return;
     if (frame.length > HEADER_BYTES) {
-      void execute(frame).then((reply) => socket.write(reply));
+      void reply();
       frame = new Uint8Array(HEADER_BYTES);
       filled = 0;
     } else {
@@ -51,4 +55,19 @@ socket.on("data", (/** @type {Uint8Array} */ chunk) => {
       frame = whole;
     }
   }
+}
+
+const socket = connect({
+  host: "127.0.0.1",
+  port: Number(process.env.BENCH_PORT),
+  noDelay: true,
+  onread: {
+    buffer: new Uint8Array(4 << 20),
+    callback(length, buffer) {
+      take(buffer.subarray(0, length));
+      return true;
+    },
+  },
 });
+socket.write(process.env.BENCH_TOKEN ?? "");
+socket.on("close", () => process.exit());

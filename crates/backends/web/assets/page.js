@@ -54,7 +54,13 @@ async function run() {
 
   const socket = new WebSocket(`ws://${location.host}${location.pathname}`);
   socket.binaryType = "arraybuffer";
-  socket.onmessage = async ({ data }) => socket.send(await execute(new Uint8Array(data)));
+  socket.onmessage = async ({ data }) => {
+    const { head, bytes } = await execute(new Uint8Array(data));
+    const frame = new Uint8Array(head.length + bytes.length);
+    frame.set(head);
+    frame.set(bytes, head.length);
+    socket.send(frame);
+  };
   socket.onclose = () => stop("bench has stopped, or uses another tab. Its terminal says more.");
   document.addEventListener("visibilitychange", () => {
     stop("Stopped, because the tab was hidden and so was slowed. bench keeps the finished cases.");

@@ -4,6 +4,7 @@
 //! which the [`WgpuBackend`] works as it does on any other.
 
 mod api;
+mod kept;
 mod link;
 mod node;
 mod script;
@@ -96,6 +97,8 @@ impl Remote for Page {
     }
 
     fn elapsed(&self) -> Duration {
-        self.session.lock().elapsed
+        let mut session = self.session.lock();
+        session.send();
+        session.elapsed
     }
 }

@@ -1,7 +1,9 @@
 //! The connection to an executor, and the frames that cross it.
 
+use std::io::Read;
+
 /// Two lengths: that of the JSON, and that of the bytes after it.
-pub const HEADER_BYTES: usize = 8;
+const HEADER_BYTES: usize = 8;
 
 /// Why an executor gave no reply.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,29 +13,45 @@ pub enum Broken {
     Malformed,
 }
 
+/// As it came from the executor.
+pub struct Frame {
+    pub json: Vec<u8>,
+    pub bytes: Vec<u8>,
+}
+
 pub trait Link: Send {
-    /// Sends a frame, and waits for the next one. A longer one than `most_bytes` is refused unread.
-    fn exchange(&mut self, frame: Vec<u8>, most_bytes: usize) -> Result<Vec<u8>, Broken>;
+    /// Sends a frame, which is `head` and then each of `contents`, and waits for the next one. A longer
+    /// one than `most_bytes` is refused unread.
+    fn exchange(
+        &mut self,
+        head: &[u8],
+        contents: &[&[u8]],
+        most_bytes: usize,
+    ) -> Result<Frame, Broken>;
 }
 
-pub fn framed(json: &[u8], bytes: &[u8]) -> Vec<u8> {
-    let length =
-        |part: &[u8]| u32::try_from(part.len()).expect("no frame is that long").to_le_bytes();
-    [&length(json)[..], &length(bytes), json, bytes].concat()
+/// A frame up to its bytes, which then begin at a whole word.
+pub fn head(json: &[u8], further_bytes: usize) -> Vec<u8> {
+    let json_bytes = json.len().next_multiple_of(4);
+    let word = |length: usize| u32::try_from(length).expect("no frame is that long").to_le_bytes();
+    let mut head = [&word(json_bytes)[..], &word(further_bytes), json].concat();
+    head.resize(HEADER_BYTES + json_bytes, b' ');
+    head
 }
 
-/// The lengths in a frame's header.
-pub fn lengths(header: &[u8; HEADER_BYTES]) -> [usize; 2] {
-    let words = header.as_chunks().0;
-    [0, 1].map(|word| u32::from_le_bytes(words[word]) as usize)
-}
-
-/// A frame's JSON and its bytes.
-pub fn parts(frame: &[u8]) -> Result<(&[u8], &[u8]), Broken> {
-    let (header, rest) = frame.split_first_chunk().ok_or(Broken::Malformed)?;
-    let [json_bytes, further_bytes] = lengths(header);
-    let parts = rest.split_at_checked(json_bytes);
-    parts.filter(|(_, bytes)| bytes.len() == further_bytes).ok_or(Broken::Malformed)
+/// Reads one frame.
+pub fn read(reader: &mut impl Read, most_bytes: usize) -> Result<Frame, Broken> {
+    let mut take = |length: usize| {
+        let mut bytes = vec![0; length];
+        reader.read_exact(&mut bytes).map(|()| bytes).map_err(|_| Broken::Closed)
+    };
+    let header = take(HEADER_BYTES)?;
+    let [json_bytes, further_bytes] =
+        [0, 1].map(|word| u32::from_le_bytes(header.as_chunks().0[word]) as usize);
+    if json_bytes.saturating_add(further_bytes) > most_bytes {
+        return Err(Broken::Malformed);
+    }
+    Ok(Frame { json: take(json_bytes)?, bytes: take(further_bytes)? })
 }
 
 /// A secret that the other end must show.

@@ -2,14 +2,14 @@
 //!
 //! Frames cross a socket on the loopback interface, since Dawn and drivers print to the standard streams.
 
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
 use shader_bench_os::ProcessTree;
 
-use crate::link::{Broken, HEADER_BYTES, Link, Token, lengths};
+use crate::link::{self, Broken, Frame, Link, Token};
 use crate::script;
 
 const POLL: Duration = Duration::from_millis(2);
@@ -17,7 +17,7 @@ const POLL: Duration = Duration::from_millis(2);
 const TOKEN_TIME: Duration = Duration::from_secs(5);
 
 pub struct Node {
-    stream: TcpStream,
+    stream: BufReader<TcpStream>,
     _tree: ProcessTree,
 }
 
@@ -41,21 +41,7 @@ impl Node {
         command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         let (mut child, tree) = ProcessTree::spawn(&mut command)?;
         child.stdin.take().expect("it is piped").write_all(script::for_node().as_bytes())?;
-        Ok(Self { stream: accept(&listener, &token, &mut child)?, _tree: tree })
-    }
-
-    fn try_exchange(&mut self, frame: &[u8], most_bytes: usize) -> io::Result<Vec<u8>> {
-        self.stream.write_all(frame)?;
-        let mut header = [0; HEADER_BYTES];
-        self.stream.read_exact(&mut header)?;
-        let length = HEADER_BYTES + lengths(&header).iter().sum::<usize>();
-        if length > most_bytes {
-            return Err(ErrorKind::InvalidData.into());
-        }
-        let mut reply = vec![0; length];
-        reply[..HEADER_BYTES].copy_from_slice(&header);
-        self.stream.read_exact(&mut reply[HEADER_BYTES..])?;
-        Ok(reply)
+        Ok(Self { stream: BufReader::new(accept(&listener, &token, &mut child)?), _tree: tree })
     }
 }
 
@@ -84,10 +70,16 @@ fn accept(listener: &TcpListener, token: &Token, child: &mut Child) -> io::Resul
 }
 
 impl Link for Node {
-    fn exchange(&mut self, frame: Vec<u8>, most_bytes: usize) -> Result<Vec<u8>, Broken> {
-        self.try_exchange(&frame, most_bytes).map_err(|error| match error.kind() {
-            ErrorKind::InvalidData => Broken::Malformed,
-            _ => Broken::Closed,
-        })
+    fn exchange(
+        &mut self,
+        head: &[u8],
+        contents: &[&[u8]],
+        most_bytes: usize,
+    ) -> Result<Frame, Broken> {
+        let mut parts = [head].into_iter().chain(contents.iter().copied());
+        parts
+            .try_for_each(|part| self.stream.get_mut().write_all(part))
+            .map_err(|_| Broken::Closed)?;
+        link::read(&mut self.stream, most_bytes)
     }
 }

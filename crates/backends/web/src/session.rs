@@ -2,23 +2,24 @@
 //!
 //! So a batch is recorded, submitted and timed in one piece there, and no time includes the connection.
 
-use std::collections::VecDeque;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 use shader_bench_record::RuntimeName;
 
+use crate::kept::{Contents, Kept};
 use crate::link::{self, Broken, Link};
 
 /// Of a reply, besides the bytes that were asked for.
 const MAX_JSON_BYTES: usize = 1 << 20;
-/// Calls go out early when their bytes pass this.
+/// Calls go out early when their contents pass one of these.
 const MAX_WAITING_BYTES: usize = 64 << 20;
-/// Long contents stay with the executor, up to this much, since most are written again and again.
-const MAX_KEPT_BYTES: usize = 96 << 20;
-const LEAST_KEPT_BYTES: usize = 16 << 10;
+const MAX_WAITING_CONTENTS: usize = 4096;
+/// Of the contents that both ends hold. A browser may be a phone's.
+const KEPT_BYTES: usize = 384 << 20;
+const KEPT_BYTES_IN_ANY_BROWSER: usize = 64 << 20;
 const LONGEST_REQUEST: Duration = Duration::from_secs(1 << 20);
 
 /// The executor's number for one of its objects.
@@ -62,10 +63,10 @@ pub struct State {
     link: Box<dyn Link>,
     /// A JSON array without its closing bracket, or nothing.
     calls: Vec<u8>,
-    bytes: Vec<u8>,
+    /// Those of the calls. Each is followed by zeros up to a whole word.
+    contents: Vec<Contents>,
     objects_so_far: u64,
-    /// The last to be used comes last.
-    kept: VecDeque<(Vec<u8>, Number)>,
+    kept: Kept<Number>,
     /// The executor's own time since the clock was started.
     pub elapsed: Duration,
     /// The first since it was last taken.
@@ -86,9 +87,13 @@ impl Session {
         Self(Mutex::new(State {
             link,
             calls: Vec::new(),
-            bytes: Vec::new(),
+            contents: Vec::new(),
             objects_so_far: 0,
-            kept: VecDeque::new(),
+            kept: Kept::new(if runtime == RuntimeName::Browser {
+                KEPT_BYTES_IN_ANY_BROWSER
+            } else {
+                KEPT_BYTES
+            }),
             elapsed: Duration::ZERO,
             refusal: None,
             runtime,
@@ -132,48 +137,91 @@ impl State {
         self.command(how, &[object.0.into()]);
     }
 
+    fn keep(&mut self, contents: Contents, number: Number) {
+        for forgotten in self.kept.keep(contents, number) {
+            self.release("forget", forgotten);
+        }
+    }
+
+    fn waiting_bytes(&self) -> usize {
+        self.contents.iter().map(|contents| contents.len().next_multiple_of(4)).sum()
+    }
+
+    /// Gives the executor a copy. Poison and zeros are one word again and again, so only that is sent.
+    fn hand_over(&mut self, contents: &Contents) -> Number {
+        if let (words @ [first, ..], []) = contents.as_chunks::<4>()
+            && words[1..] == words[..words.len() - 1]
+        {
+            return self.make(
+                Number::NONE,
+                "repeated",
+                &[u32::from_le_bytes(*first).into(), words.len().into()],
+            );
+        }
+        let place = [self.waiting_bytes().into(), contents.len().into()];
+        self.contents.push(contents.clone());
+        self.make(Number::NONE, "bytes", &place)
+    }
+
     /// Lends `make_call` an argument that holds these bytes.
     pub fn with_bytes(&mut self, bytes: &[u8], make_call: impl FnOnce(&mut Self, Value)) {
-        let known = self.kept.iter().position(|(kept, _)| kept == bytes);
-        let known = known.and_then(|position| self.kept.remove(position));
-        let number = known.as_ref().map(|(_, number)| *number).unwrap_or_else(|| {
-            let place = [self.bytes.len().into(), bytes.len().into()];
-            self.bytes.extend_from_slice(bytes);
-            self.make(Number::NONE, "bytes", &place)
+        let known = self.kept.of_length(bytes.len()).into_iter().find(|(kept, _)| **kept == bytes);
+        let (contents, number) = known.unwrap_or_else(|| {
+            let contents = Arc::new(bytes.to_vec());
+            let number = self.hand_over(&contents);
+            (contents, number)
         });
         make_call(self, number.reference());
-        match (LEAST_KEPT_BYTES..=MAX_KEPT_BYTES).contains(&bytes.len()) {
-            true => self.kept.push_back(known.unwrap_or_else(|| (bytes.to_vec(), number))),
-            false => self.release("forget", number),
-        }
-        while self.kept.iter().map(|(kept, _)| kept.len()).sum::<usize>() > MAX_KEPT_BYTES
-            && let Some((_, oldest)) = self.kept.pop_front()
-        {
-            self.release("forget", oldest);
-        }
-        if self.bytes.len() > MAX_WAITING_BYTES {
-            self.send(0);
+        self.keep(contents, number);
+        if self.contents.len() > MAX_WAITING_CONTENTS || self.waiting_bytes() > MAX_WAITING_BYTES {
+            self.send();
         }
     }
 
-    /// Has all calls made. The last one gives `answer_bytes` bytes. It panics if the executor can do
-    /// no more, as wgpu does for a lost device.
-    pub fn send(&mut self, answer_bytes: usize) -> Answer {
-        self.try_send(answer_bytes).unwrap_or_else(|cause| panic!("{cause}"))
+    /// Has all calls made, and gives the contents of a mapping of this length. It panics as
+    /// [`Self::send`] does.
+    pub fn read(&mut self, mapping: Number, length: usize) -> Contents {
+        let known = self.kept.of_length(length);
+        let references = known.iter().map(|(_, number)| number.reference()).collect();
+        let copy = self.make(Number::NONE, "read", &[mapping.reference(), references]);
+        let Answer { value, bytes } =
+            self.try_send(length).unwrap_or_else(|cause| panic!("{cause}"));
+        let (contents, number) =
+            match value.as_u64().and_then(|position| known.get(position as usize)) {
+                Some(same) => {
+                    self.release("forget", copy);
+                    same.clone()
+                }
+                None if bytes.len() == length => (Arc::new(bytes), copy),
+                None => panic!("{}", self.describe(Broken::Malformed)),
+            };
+        self.keep(contents.clone(), number);
+        contents
     }
 
-    pub fn try_send(&mut self, answer_bytes: usize) -> Result<Answer, String> {
-        if self.calls.is_empty() {
-            return Ok(Answer::default());
-        }
+    fn describe(&self, broken: Broken) -> String {
         let runtime = self.runtime;
-        let (reply, bytes) = self.exchange(answer_bytes).map_err(|broken| match broken {
+        match broken {
             Broken::Closed if runtime == RuntimeName::Browser => {
                 "the browser's tab was hidden or closed".to_owned()
             }
             Broken::Closed => format!("{runtime} crashed"),
             Broken::Malformed => format!("{runtime} sent a reply that makes no sense"),
-        })?;
+        }
+    }
+
+    /// Has all calls made, and gives what the last one answered. It panics if the executor can do no
+    /// more, as wgpu does for a lost device.
+    pub fn send(&mut self) -> Value {
+        self.try_send(0).unwrap_or_else(|cause| panic!("{cause}")).value
+    }
+
+    /// The answer may have up to `answer_bytes` bytes.
+    pub fn try_send(&mut self, answer_bytes: usize) -> Result<Answer, String> {
+        if self.calls.is_empty() {
+            return Ok(Answer::default());
+        }
+        let (reply, bytes) = self.exchange(answer_bytes).map_err(|broken| self.describe(broken))?;
         match reply.fault {
             Some(Fault::Fatal(cause)) => return Err(cause),
             Some(Fault::Validation(cause)) => drop(self.refusal.get_or_insert(cause)),
@@ -184,55 +232,65 @@ impl State {
 
     fn exchange(&mut self, answer_bytes: usize) -> Result<(Reply, Vec<u8>), Broken> {
         self.calls.push(b']');
+        let head = link::head(&std::mem::take(&mut self.calls), self.waiting_bytes());
+        let contents = std::mem::take(&mut self.contents);
+        let padded = contents.iter().flat_map(|bytes| {
+            [&bytes[..], &[0; 3][..bytes.len().next_multiple_of(4) - bytes.len()]]
+        });
         let frame =
-            link::framed(&std::mem::take(&mut self.calls), &std::mem::take(&mut self.bytes));
-        let frame = self.link.exchange(frame, MAX_JSON_BYTES + answer_bytes)?;
-        let (json, bytes) = link::parts(&frame)?;
-        let reply: Reply = serde_json::from_slice(json).map_err(|_| Broken::Malformed)?;
+            self.link.exchange(&head, &Vec::from_iter(padded), MAX_JSON_BYTES + answer_bytes)?;
+        let reply: Reply = serde_json::from_slice(&frame.json).map_err(|_| Broken::Malformed)?;
         let elapsed = Duration::try_from_secs_f64(reply.milliseconds / 1e3).ok();
-        let elapsed = elapsed.filter(|time| *time < LONGEST_REQUEST && bytes.len() == answer_bytes);
-        self.elapsed += elapsed.ok_or(Broken::Malformed)?;
-        Ok((reply, bytes.to_vec()))
+        self.elapsed += elapsed.filter(|time| *time < LONGEST_REQUEST).ok_or(Broken::Malformed)?;
+        Ok((reply, frame.bytes))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::panic::{AssertUnwindSafe, catch_unwind};
     use std::sync::mpsc;
 
     use super::*;
+    use crate::link::Frame;
 
-    /// Gives one reply to every request, and hands the requests on.
+    /// Gives one reply to every request, and hands on each request's contents.
     struct Parrot(Vec<u8>, mpsc::Sender<Vec<u8>>);
 
     impl Link for Parrot {
-        fn exchange(&mut self, frame: Vec<u8>, _: usize) -> Result<Vec<u8>, Broken> {
-            self.1.send(frame).unwrap();
-            Ok(self.0.clone())
+        fn exchange(
+            &mut self,
+            _: &[u8],
+            contents: &[&[u8]],
+            most_bytes: usize,
+        ) -> Result<Frame, Broken> {
+            self.1.send(contents.concat()).unwrap();
+            link::read(&mut &self.0[..], most_bytes)
         }
     }
 
-    fn replying(reply: Vec<u8>) -> (Session, mpsc::Receiver<Vec<u8>>) {
+    fn replying(json: &str, bytes: &[u8]) -> (Session, mpsc::Receiver<Vec<u8>>) {
         let (sender, requests) = mpsc::channel();
+        let reply = [&link::head(json.as_bytes(), bytes.len()), bytes].concat();
         (Session::new(Box::new(Parrot(reply, sender)), RuntimeName::Dawn), requests)
     }
 
     #[test]
     fn a_reply_that_no_executor_sends_ends_the_session() {
-        let sound = br#"{"milliseconds":1}"#;
-        for reply in [
-            Vec::new(),
-            vec![255; 8],
-            link::framed(b"{", b"1234"),
-            link::framed(br#"{"milliseconds":-1}"#, b"1234"),
-            link::framed(br#"{"milliseconds":1e300}"#, b"1234"),
-            link::framed(sound, b"123"),
-            [link::framed(sound, b"1234"), vec![0]].concat(),
+        let too_long = format!(r#"{{"milliseconds":1{}}}"#, " ".repeat(MAX_JSON_BYTES));
+        for (json, bytes) in [
+            ("{", "1234"),
+            (r#"{"milliseconds":-1}"#, "1234"),
+            (r#"{"milliseconds":1e300}"#, "1234"),
+            (r#"{"milliseconds":1}"#, "123"),
+            (r#"{"milliseconds":1,"value":0}"#, ""),
+            (&too_long, "1234"),
         ] {
-            let (session, _requests) = replying(reply);
-            session.lock().command("read", &[]);
+            let (session, _requests) = replying(json, bytes.as_bytes());
+            let panic = catch_unwind(AssertUnwindSafe(|| session.lock().read(Number::NONE, 4)))
+                .unwrap_err();
             assert_eq!(
-                session.lock().try_send(4).err().unwrap(),
+                panic.downcast_ref::<String>().unwrap(),
                 "dawn sent a reply that makes no sense"
             );
         }
@@ -240,14 +298,14 @@ mod tests {
 
     #[test]
     fn long_contents_cross_once_and_other_contents_are_not_taken_for_them() {
-        let (session, requests) = replying(link::framed(br#"{"milliseconds":1}"#, &[]));
-        let first = vec![1; LEAST_KEPT_BYTES];
-        let second = [&first[1..], &[2]].concat();
-        let sent = [&first, &second, &first].map(|bytes| {
+        let (session, requests) = replying(r#"{"milliseconds":1}"#, &[]);
+        let poison = vec![1; 1 << 16];
+        let [first, second] = [2, 3].map(|last| [&poison[1..], &[last]].concat());
+        let sent = [&poison, &first, &second, &first].map(|bytes| {
             session.lock().with_bytes(bytes, |state, argument| state.command("use", &[argument]));
-            session.lock().send(0);
-            link::parts(&requests.recv().unwrap()).unwrap().1.to_vec()
+            session.lock().send();
+            requests.recv().unwrap()
         });
-        assert_eq!(sent, [first, second, Vec::new()]);
+        assert_eq!(sent, [Vec::new(), first, second, Vec::new()]);
     }
 }

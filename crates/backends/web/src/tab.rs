@@ -7,7 +7,7 @@ use shader_bench_chromium::{Browser, Launch};
 use tungstenite::protocol::Role;
 use tungstenite::{Error, Message, WebSocket};
 
-use crate::link::{Broken, Link};
+use crate::link::{self, Broken, Frame, Link};
 use crate::server::Server;
 
 const POLL: Duration = Duration::from_millis(50);
@@ -73,7 +73,13 @@ impl Tab {
 }
 
 impl Link for Tab {
-    fn exchange(&mut self, frame: Vec<u8>, most_bytes: usize) -> Result<Vec<u8>, Broken> {
+    fn exchange(
+        &mut self,
+        head: &[u8],
+        contents: &[&[u8]],
+        most_bytes: usize,
+    ) -> Result<Frame, Broken> {
+        let frame = [&[head], contents].concat().concat();
         self.socket.set_config(|config| {
             config.max_message_size = Some(most_bytes);
             config.max_frame_size = Some(most_bytes);
@@ -81,7 +87,9 @@ impl Link for Tab {
         self.socket.send(Message::binary(frame)).map_err(|_| Broken::Closed)?;
         loop {
             return match self.socket.read() {
-                Ok(Message::Binary(reply)) => Ok(reply.into()),
+                Ok(Message::Binary(reply)) => {
+                    link::read(&mut &reply[..], most_bytes).map_err(|_| Broken::Malformed)
+                }
                 Ok(Message::Ping(_) | Message::Pong(_)) => continue,
 
                 Ok(Message::Text(_)) | Err(Error::Capacity(_)) => Err(Broken::Malformed),

@@ -73,6 +73,7 @@ impl WgpuBackend {
             is_software: machine.software_renderer,
             timer_step_ns: machine.timer.as_ref().ok().map(|timer| timer.step_ns),
             has_wide_subgroups: info.subgroup_max_size > 32,
+            is_remote: devices.first().remote.is_some(),
             most_loop_turns: adapter::is_llvmpipe(&info).then_some(LLVMPIPE_TURNS),
         };
         (Self { state: RefCell::default(), devices, capabilities, boost }, machine)

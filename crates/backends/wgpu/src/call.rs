@@ -57,7 +57,7 @@ impl Caller<'_> {
         let mut encoder = self.gpu.encoder();
         self.load(Load::Everything, &mut encoder);
         self.bound.encode(self.gpu, &self.bound.calls(untimed_calls), None, &mut encoder);
-        self.gpu.finish(encoder);
+        self.gpu.finish_before_later_work(encoder);
         if self.spec.mode.kind == Kind::Upload {
             self.spec.inputs.pack(&mut self.arena.host.staging);
         }
@@ -155,7 +155,7 @@ impl Caller<'_> {
         if self.spec.mode.prepares() {
             let mut encoder = self.gpu.encoder();
             self.prepare(&mut encoder);
-            self.gpu.finish(encoder);
+            self.gpu.finish_before_later_work(encoder);
         }
     }
 
@@ -209,12 +209,13 @@ impl Caller<'_> {
         let download = self
             .gpu
             .download(self.bound.places_where(|resource| resource.role.is_checked()), &mut encoder);
-        self.gpu.finish(encoder);
-        // A remote device has by now copied them into its own host's memory.
+        // A remote device copies them into its own host's memory.
         if self.gpu.remote.is_some() {
+            self.gpu.submit(encoder);
             download.discard();
             return Ok(());
         }
+        self.gpu.finish(encoder);
         let outputs = &mut self.arena.host.outputs;
         download.read(self.gpu, |contents| {
             outputs.resize_with(contents.len(), Vec::new);

@@ -190,7 +190,7 @@ impl Gpu {
             && self.device.features().contains(Features::TIMESTAMP_QUERY_INSIDE_PASSES);
         match (self.platform.isolation, opening) {
             (Isolation::ByWaiting, _) => {
-                self.finish(std::mem::replace(encoder, self.encoder()));
+                self.finish_before_later_work(std::mem::replace(encoder, self.encoder()));
                 Before::Nothing
             }
             (Isolation::ByBarrier, Opening::ComputePass) if stamps_inside_passes => {
@@ -203,7 +203,7 @@ impl Gpu {
     /// Keeps later work out of the lap that `encoder` ends with.
     pub fn fence_after_lap(&self, encoder: &mut wgpu::CommandEncoder) {
         if self.platform.isolation == Isolation::ByWaiting {
-            self.finish(std::mem::replace(encoder, self.encoder()));
+            self.finish_before_later_work(std::mem::replace(encoder, self.encoder()));
         }
     }
 

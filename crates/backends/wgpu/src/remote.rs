@@ -16,7 +16,7 @@ pub trait Remote: Send + Sync {
 
     fn start_clock(&self);
 
-    /// What the calls since [`Self::start_clock`] took there, without the time on their way.
+    /// Has the calls since [`Self::start_clock`] made, and says what they took there.
     fn elapsed(&self) -> Duration;
 }
 
@@ -30,6 +30,16 @@ impl Gpu {
         let there =
             self.remote.as_ref().map(|remote| remote.elapsed().max(Duration::from_micros(1)));
         (result, there.unwrap_or_else(|| start.elapsed()))
+    }
+
+    /// Submits, and keeps later work back until the queue is empty. On a remote device that saves a
+    /// round trip, and this may return sooner.
+    pub fn finish_before_later_work(&self, encoder: wgpu::CommandEncoder) {
+        self.submit(encoder);
+        match self.remote {
+            Some(_) => self.queue.on_submitted_work_done(|| {}),
+            None => self.wait(),
+        }
     }
 
     /// Fails for a plan that WebGPU has no way to run, on whatever adapter.

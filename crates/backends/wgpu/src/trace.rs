@@ -212,6 +212,7 @@ pub(crate) fn warm_call(caller: &mut Caller<'_>) -> Result<Vec<Span>, NoVerdict>
     let mut calls = Vec::new();
     while calls.is_empty() || (calls.len() < MOST_WARM_CALLS && start.elapsed() < WARM_CALLS_TIME) {
         caller.prepare_apart();
+        caller.gpu.wait();
         calls.push(timed_call(caller)?);
     }
     caller.gpu.validated()?;
@@ -240,7 +241,9 @@ fn timed_call(caller: &mut Caller<'_>) -> Result<Vec<Span>, NoVerdict> {
         timeline.call(gpu, bound, submit)?;
     }
     if is_application || kind == Kind::Readback {
-        timeline.on_host(Stream::Copy, "readback", || caller.read_back(gpu.encoder()))?;
+        timeline.on_host(Stream::Copy, "readback", || {
+            caller.read_back(gpu.encoder()).and(gpu.validated())
+        })?;
     }
     Ok(timeline.finish())
 }

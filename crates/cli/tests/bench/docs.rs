@@ -43,7 +43,10 @@ fn the_guide_to_speeding_up_a_kernel_works_step_by_step() {
 #[test]
 fn the_guide_to_measuring_in_a_browser_works_step_by_step() {
     let output = followed(&read("docs/guides/browser.md"));
-    assert!(output.contains("chrome (Chromium") && output.contains("The runtimes disagree on"), "{output}");
+    assert!(
+        output.contains("chrome (Chromium") && output.contains("The runtimes disagree on"),
+        "{output}"
+    );
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `--on`, with Chromium's software renderer. `tests/browser/runtimes.test.js` has the other runtimes.
 
-use shader_bench_record::{Record, RunStatus, RuntimeName, Status};
+use shader_bench_record::{Case, Record, RunStatus, RuntimeName, Status};
 
 use crate::support::{Project, WORKLOAD, kernel, shader};
 
@@ -176,6 +176,12 @@ fn changed_loops_are_timed_without_checks_too_where_that_is_safe() {
     assert!(stray.notes.iter().any(|note| note.contains("did not show that this is safe")));
     let second = unrolled.without_checks.as_ref().unwrap();
     assert!(second.change.is_some() && second.candidate.gpu_ns != unrolled.candidate.gpu_ns);
+
+    // Nor does the estimate of work charge Chrome for wgpu's guard.
+    let cost = |case: &Case| case.baseline.work.as_ref().unwrap().cost;
+    let in_chrome =
+        project.outcome(&mut project.comparison(&format!("{CHROME} --filter unrolled"))).passes();
+    assert!(in_chrome.case().without_checks.is_none() && cost(in_chrome.case()) < cost(unrolled));
 
     // A user who has chosen checks gets what was asked for.
     for build in ["a", "b"] {

@@ -22,6 +22,7 @@ pub(crate) struct Inside {
     /// Whether the user accepts undefined behaviour that leaves the output right.
     accepts_undefined: PerBuild<bool>,
     has_wide_subgroups: bool,
+    guards_loops: bool,
     pub(super) most_loop_turns: Option<u32>,
 }
 
@@ -31,6 +32,7 @@ impl Inside {
             builds: accepts_undefined.map(|_| None),
             accepts_undefined,
             has_wide_subgroups: capabilities.has_wide_subgroups,
+            guards_loops: !capabilities.is_remote,
             most_loop_turns: capabilities.most_loop_turns,
         }
     }
@@ -40,6 +42,11 @@ impl Inside {
         let has_bounds = plan.runtime_checks.bounds
             && plan.programs.iter().all(|program| is_wgsl(&program.artifact));
         let start = Instant::now();
+        let mut plan = plan.clone();
+        if !self.guards_loops {
+            Arc::make_mut(&mut plan).runtime_checks.loop_bounds = false;
+        }
+        let plan = &plan;
         match self.builds.iter().flatten().find(|seen| seen.is_done && seen.inspector.serves(plan))
         {
             Some(twin) => Seen { has_bounds, elapsed: Cell::default(), ..twin.clone() },

@@ -66,7 +66,8 @@ fn a_coarse_timers_step_is_found() {
 #[test]
 fn on_a_rounded_clock_short_passes_may_share_their_timestamps() {
     let mut referee = Referee::with_step(Duration::from_micros(100));
-    let mut judge = |start_us: u64, end_us: u64| referee.judge(start_us * 1000, end_us * 1000, None).map(drop);
+    let mut judge =
+        |start_us: u64, end_us: u64| referee.judge(start_us * 1000, end_us * 1000, None).map(drop);
     assert_eq!([judge(100, 100), judge(100, 100), judge(100, 300), judge(300, 300)], [Ok(()); 4]);
     assert_eq!(judge(100, 100), Err(Invalid::Stale));
 }

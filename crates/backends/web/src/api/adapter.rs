@@ -122,7 +122,7 @@ impl AdapterInterface for Adapter {
         let device = Device::new(object, self.features(), self.limits(), self.get_info());
         let queue = device.queue();
         let mut state = self.session.lock();
-        state.send(0);
+        state.send();
         let refusal = state.refusal.take();
         drop(state);
         Box::pin(std::future::ready(match refusal {

@@ -176,7 +176,7 @@ impl DeviceInterface for Device {
         if waits {
             session.command("wait", &[self.queue.reference()]);
         }
-        session.send(0);
+        session.send();
         if let Some((description, on_error)) = session.refusal.take().zip(self.on_error.get()) {
             on_error(wgpu::Error::Validation { source: description.clone().into(), description });
         }

@@ -7,13 +7,14 @@ use serde_json::{Value, json};
 use wgpu::custom::*;
 
 use super::object::{Fate, Object, own};
+use crate::kept::Contents;
 
 #[derive(Debug)]
 pub struct Buffer {
     pub object: Object,
     size: u64,
     usage: wgpu::BufferUsages,
-    /// The executor's copy of the mapped range. It crosses only if it is looked at.
+    /// The executor's mapping. Its contents cross only if they are looked at.
     mapping: Mutex<Option<(Range<u64>, Object)>>,
 }
 
@@ -38,10 +39,10 @@ impl Buffer {
 impl BufferInterface for Buffer {
     /// The callback need not wait: the executor holds a later reading back until the range is mapped.
     fn map_async(&self, _: wgpu::MapMode, range: Range<u64>, callback: BufferMapCallback) {
-        let copy = self
+        let mapping = self
             .object
             .make_by_command("map", &[range.start.into(), (range.end - range.start).into()]);
-        *self.mapping.lock().unwrap_or_else(PoisonError::into_inner) = Some((range, copy));
+        *self.mapping.lock().unwrap_or_else(PoisonError::into_inner) = Some((range, mapping));
         callback(Ok(()));
     }
 
@@ -50,17 +51,19 @@ impl BufferInterface for Buffer {
         wanted: Range<u64>,
     ) -> Result<DispatchBufferMappedRange, wgpu::MapRangeError> {
         let mapping = self.mapping.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let (range, copy) =
+        let (range, mapping) =
             mapping.filter(|(range, _)| *range == wanted).expect("a mapping is read whole");
-        let mut session = self.object.session().lock();
-        session.command("read", &[copy.reference()]);
-        let bytes = session.send((range.end - range.start) as usize).bytes;
-        drop(session);
-        Ok(DispatchBufferMappedRange::custom(HostBytes(bytes)))
+        let contents =
+            self.object.session().lock().read(mapping.number(), (range.end - range.start) as usize);
+        Ok(DispatchBufferMappedRange::custom(Mapped(contents)))
     }
 
     fn unmap(&self) {
-        self.mapping.lock().unwrap_or_else(PoisonError::into_inner).take();
+        if let Some((_, mapping)) =
+            self.mapping.lock().unwrap_or_else(PoisonError::into_inner).take()
+        {
+            self.object.session().lock().command("unmap", &[mapping.reference()]);
+        }
     }
 
     fn size(&self) -> u64 {
@@ -76,11 +79,10 @@ impl BufferInterface for Buffer {
     }
 }
 
-/// Bytes on their way to or from a buffer.
 #[derive(Debug)]
-pub struct HostBytes(pub Vec<u8>);
+struct Mapped(Contents);
 
-impl BufferMappedRangeInterface for HostBytes {
+impl BufferMappedRangeInterface for Mapped {
     unsafe fn read_slice(&self) -> &[u8] {
         &self.0
     }
@@ -90,7 +92,11 @@ impl BufferMappedRangeInterface for HostBytes {
     }
 }
 
-impl QueueWriteBufferInterface for HostBytes {
+/// Bytes on their way to a buffer.
+#[derive(Debug)]
+pub struct Staged(pub Vec<u8>);
+
+impl QueueWriteBufferInterface for Staged {
     fn len(&self) -> usize {
         self.0.len()
     }

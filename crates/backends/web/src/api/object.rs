@@ -137,8 +137,7 @@ impl ShaderModuleInterface for Object {
     fn get_compilation_info(&self) -> std::pin::Pin<Box<dyn ShaderCompilationInfoFuture>> {
         let mut session = self.session().lock();
         session.command("errors", &[self.reference()]);
-        let errors: Vec<(u32, String)> =
-            serde_json::from_value(session.send(0).value).unwrap_or_default();
+        let errors: Vec<(u32, String)> = serde_json::from_value(session.send()).unwrap_or_default();
         let message = |(line_number, message)| wgpu::CompilationMessage {
             message,
             message_type: wgpu::CompilationMessageType::Error,

@@ -4,7 +4,7 @@ use serde_json::json;
 use wgpu::custom::*;
 
 use super::descriptors::copy_layout;
-use super::memory::{Buffer, HostBytes, Texture};
+use super::memory::{Buffer, Staged, Texture};
 use super::object::{Object, object, own};
 
 #[derive(Debug)]
@@ -19,7 +19,7 @@ impl QueueInterface for Queue {
     }
 
     fn create_staging_buffer(&self, size: wgpu::BufferSize) -> Option<DispatchQueueWriteBuffer> {
-        Some(DispatchQueueWriteBuffer::custom(HostBytes(vec![0; size.get() as usize])))
+        Some(DispatchQueueWriteBuffer::custom(Staged(vec![0; size.get() as usize])))
     }
 
     /// The runtime validates the write when it is made.
@@ -33,7 +33,7 @@ impl QueueInterface for Queue {
         offset: u64,
         staged: DispatchQueueWriteBuffer,
     ) {
-        self.write_buffer(buffer, offset, &own(staged.as_custom::<HostBytes>()).0);
+        self.write_buffer(buffer, offset, &own(staged.as_custom::<Staged>()).0);
     }
 
     fn write_texture(
@@ -61,13 +61,19 @@ impl QueueInterface for Queue {
         None
     }
 
+    /// The executor waits before it makes any later call, so nothing here need wait for it.
+    fn on_submitted_work_done(&self, callback: BoxSubmittedWorkDoneCallback) {
+        self.0.session().lock().command("wait", &[self.0.reference()]);
+        callback();
+    }
+
     /// WebGPU's timestamps are in nanoseconds.
     fn get_timestamp_period(&self) -> f32 {
         1.0
     }
 
     never_called! {
-        fn on_submitted_work_done(&Self, BoxSubmittedWorkDoneCallback);
+
         fn compact_blas(&Self, &DispatchBlas) -> (Option<u64>, DispatchBlas);
         fn present(&Self, &DispatchSurfaceOutputDetail);
     }
