@@ -50,7 +50,7 @@ struct Page<'a> {
 
 pub fn render(record: &Record, exhibits: &Exhibits) -> String {
     let records = record.by_runtime();
-    let side_by_side = SideBySide::of(&records);
+    let side_by_side = SideBySide::of(record, &records);
     let body = |(position, own): (usize, &Cow<'_, Record>)| {
         let placement = Placement {
             prefix: runtimes::prefix(position, own),

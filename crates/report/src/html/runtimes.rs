@@ -1,13 +1,13 @@
 //! The table that opens a page of several runtimes, with a column for each.
 
 use std::borrow::Cow;
+use std::collections::HashMap;
 
 use shader_bench_record::{Record, Side};
 
 use super::parts::Badge;
 use super::{body, entries};
-use crate::content::outcome::Outcome;
-use crate::content::{self, distinct, findings, grouped, summary};
+use crate::content::{self, findings, runtimes, summary};
 use crate::document::Tone;
 use crate::units;
 
@@ -38,7 +38,6 @@ pub struct Cell {
     pub badges: Vec<Badge>,
     /// Its change, or for one build alone its time.
     pub figure: String,
-    outcome: Outcome,
 }
 
 /// What the anchors of a runtime begin with. Links to the first are those of a page with no other.
@@ -47,8 +46,8 @@ pub fn prefix(position: usize, record: &Record) -> String {
 }
 
 impl<'a> SideBySide<'a> {
-    /// `records` has one for each runtime. A single one needs no table.
-    pub fn of(records: &'a [Cow<'a, Record>]) -> Option<Self> {
+    /// `records` has one for each runtime of `whole`. A single one needs no table.
+    pub fn of(whole: &'a Record, records: &'a [Cow<'a, Record>]) -> Option<Self> {
         if records.len() < 2 {
             return None;
         }
@@ -58,48 +57,36 @@ impl<'a> SideBySide<'a> {
             unchecked: findings::notice(record),
         };
         let columns: Vec<_> = records.iter().enumerate().map(column).collect();
-        let mut rows = rows(&columns);
-        rows.sort_by_key(|row| !row.is_disputed);
+        let mut cells: Vec<_> = columns.iter().map(cells).collect();
+        let row = |row: runtimes::Row<'a>| Row {
+            id: row.id,
+            is_disputed: row.is_disputed(),
+            cells: cells.iter_mut().map(|own| own.remove(row.id)).collect(),
+        };
+        let rows = runtimes::rows(whole).into_iter().map(row).collect();
         let tones: Vec<_> = records.iter().map(|record| body::tone(record)).collect();
         let tone = [Tone::Bad, Tone::Warning].into_iter().find(|tone| tones.contains(tone));
-        let disputed = rows.iter().filter(|row| row.is_disputed).count();
-        let each = records
-            .iter()
-            .map(|record| format!("On {}, {}.", record.runtime.name, summary::headline(record)));
-        let mut sentences: Vec<_> = each.collect();
-        if disputed > 0 {
-            sentences
-                .insert(0, format!("The runtimes disagree on {}.", units::count(disputed, "case")));
-        }
-        Some(Self { headline: sentences.join(" "), tone: tone.unwrap_or_default(), columns, rows })
+        Some(Self {
+            headline: runtimes::headline(whole),
+            tone: tone.unwrap_or_default(),
+            columns,
+            rows,
+        })
     }
 }
 
-fn rows<'a>(columns: &[Column<'a>]) -> Vec<Row<'a>> {
-    let mut placed = Vec::new();
-    for (position, Column { record, prefix, .. }) in columns.iter().enumerate() {
-        for entry in entries::all(record, &record.rulings()) {
-            let case = entry.case;
-            let time = case.times(Side::Candidate).filter(|_| record.is_alone() && !entry.is_wrong);
-            let figure = match content::change(case) {
-                Some(_) => summary::detail(case),
-                None => time.map(|series| units::time(series.median)).unwrap_or_default(),
-            };
-            let anchor = format!("{prefix}case-{}", entry.index);
-            let cell = Cell { anchor, badges: entry.badges, figure, outcome: Outcome::of(case) };
-            placed.push((&*case.id, (position, cell)));
-        }
-    }
-    let row = |(id, own): (&'a str, Vec<(usize, Cell)>)| {
-        // `unclear` contradicts nothing.
-        let outcomes = own.iter().map(|(_, cell)| cell.outcome);
-        let is_disputed =
-            distinct(outcomes.filter(|&outcome| outcome != Outcome::Unclear)).count() > 1;
-        let mut cells: Vec<_> = columns.iter().map(|_| None).collect();
-        for (position, cell) in own {
-            cells[position] = Some(cell);
-        }
-        Row { id, is_disputed, cells }
+/// By each case's id.
+fn cells<'a>(column: &Column<'a>) -> HashMap<&'a str, Cell> {
+    let record = column.record;
+    let cell = |entry: entries::Entry<'a>| {
+        let case = entry.case;
+        let time = case.times(Side::Candidate).filter(|_| record.is_alone() && !entry.is_wrong);
+        let figure = match content::change(case) {
+            Some(_) => summary::detail(case),
+            None => time.map(|series| units::time(series.median)).unwrap_or_default(),
+        };
+        let anchor = format!("{}case-{}", column.prefix, entry.index);
+        (&*case.id, Cell { anchor, badges: entry.badges, figure })
     };
-    grouped(placed).into_iter().map(row).collect()
+    entries::all(record, &record.rulings()).into_iter().map(cell).collect()
 }
