@@ -35,7 +35,7 @@ async function version() {
   const chromium = brands.find(({ brand }) => brand === "Chromium");
   if (chromium) return `Chromium ${chromium.version}`;
   const [, name, number] = /(Firefox|Chrome|Version)\/([\d.]+)/.exec(navigator.userAgent) ?? [];
-  return name ? `${name.replace("Version", "Safari")} ${number}` : navigator.userAgent;
+  return name ? `${name.replace("Version", "Safari")} ${number}` : "an unknown browser";
 }
 
 async function run() {

@@ -26,6 +26,7 @@ mod platform;
 mod proxy;
 mod recipe;
 mod remote;
+mod remote_calls;
 mod step_limits;
 mod stopwatch;
 mod trace;

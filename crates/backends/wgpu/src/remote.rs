@@ -1,11 +1,9 @@
 //! Devices whose work is done in another process, by a browser or by Dawn.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use shader_bench_record::{Runtime, RuntimeChecks};
-use shader_bench_workload::{Cause, NoVerdict, Plan};
+use shader_bench_record::Runtime;
 
-use crate::device::Gpu;
 use crate::platform::Isolation;
 
 /// What wgpu's own interface cannot say of such a device. Its calls are gathered, and made when it is polled.
@@ -18,44 +16,4 @@ pub trait Remote: Send + Sync {
 
     /// Has the calls since [`Self::start_clock`] made, and says what they took there.
     fn elapsed(&self) -> Duration;
-}
-
-impl Gpu {
-    /// The host's time for some work on this device, which must end with a wait.
-    pub fn host_time<T>(&self, work: impl FnOnce() -> T) -> (T, Duration) {
-        self.remote.iter().for_each(|remote| remote.start_clock());
-        let start = Instant::now();
-        let result = work();
-        // A browser rounds its clock, and a time of zero is no sample.
-        let there =
-            self.remote.as_ref().map(|remote| remote.elapsed().max(Duration::from_micros(1)));
-        (result, there.unwrap_or_else(|| start.elapsed()))
-    }
-
-    /// Submits, and keeps later work back until the queue is empty. On a remote device that saves a
-    /// round trip, and this may return sooner.
-    pub fn finish_before_later_work(&self, encoder: wgpu::CommandEncoder) {
-        self.submit(encoder);
-        match self.remote {
-            Some(_) => self.queue.on_submitted_work_done(|| {}),
-            None => self.wait(),
-        }
-    }
-
-    /// Fails for a plan that WebGPU has no way to run, on whatever adapter.
-    pub fn admit_to_runtime(&self, plan: &Plan) -> Result<(), NoVerdict> {
-        let Some(remote) = &self.remote else { return Ok(()) };
-        let name = remote.runtime().name;
-        let lack = match plan.programs.iter().find(|program| program.is_spirv()) {
-            Some(program) => format!(
-                "{} is or compiles to SPIR-V, and {name} runs only WGSL",
-                program.artifact.file
-            ),
-            None if plan.runtime_checks == RuntimeChecks::ALL => return Ok(()),
-            None => {
-                format!("its runtime checks are turned off, and {name} runs no shader without them")
-            }
-        };
-        Err(NoVerdict::new(Cause::NotOnRuntime, lack))
-    }
 }

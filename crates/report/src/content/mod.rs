@@ -21,6 +21,7 @@ pub mod tables;
 pub mod timeline;
 pub mod totals;
 pub mod why;
+pub mod without_checks;
 pub mod work;
 
 use std::collections::{HashMap, HashSet};

@@ -1,4 +1,4 @@
-//! Where another runtime gives, or may give, another answer.
+//! The runtimes of one run, side by side.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use shader_bench_record::{Case, Record, RuntimeName};
 
 use super::outcome::Outcome;
 use super::{distinct, summary};
-use crate::document::{Cell, Fact, Table, Tone};
+use crate::document::{Cell, Table, Tone};
 use crate::units;
 
 /// One case, with its entry on each runtime that has it.
@@ -96,45 +96,4 @@ pub fn series_name(record: &Record, name: &str) -> String {
         RuntimeName::Wgpu => name.to_owned(),
         other => format!("{name} on {other}"),
     }
-}
-
-/// The second timing of a case, if its answer is another: by its verdict, or by more than the
-/// threshold and a quarter of the change.
-pub fn without_checks<'a>(record: &Record, case: &'a Case) -> Option<&'a Case> {
-    let second = case.without_checks.as_deref()?;
-    let (own, other) = (super::change(case)?, super::change(second)?);
-    let gap = (own.low.ln_1p() - other.high.ln_1p()).max(other.low.ln_1p() - own.high.ln_1p());
-    let size = own.estimate.ln_1p().abs().max(other.estimate.ln_1p().abs());
-    let threshold = record.rule(case.metric).threshold;
-    let has_other_verdict = Outcome::of(case) != Outcome::of(second);
-    (gap > threshold.max(size / 4.0) || (has_other_verdict && gap > 0.0)).then_some(second)
-}
-
-/// Both answers for each case that has two, and what each stands for.
-pub fn other_answers(record: &Record, most: usize) -> Vec<Fact> {
-    let answer = |case: &Case| match super::change(case) {
-        Some(change) => format!("{} {}", Outcome::of(case).word(), units::change(&change)),
-        None => Outcome::of(case).word(),
-    };
-    let both = |case: &Case| {
-        let second = without_checks(record, case)?;
-        Some(format!(
-            "{}: {} with wgpu's checks, and {} without them",
-            case.id,
-            answer(case),
-            answer(second)
-        ))
-    };
-    let mut lines: Vec<_> = record.cases.iter().filter_map(both).collect();
-    if lines.is_empty() {
-        return Vec::new();
-    }
-    let rest = lines.split_off(most.min(lines.len())).len();
-    lines.extend((rest > 0).then(|| format!("and {rest} more")));
-    lines.push(
-        "The first stands for a program on wgpu, which guards every loop, and is what gates judge. The \
-         second is nearer to Chrome and Dawn. Measure there with --on chrome or --on dawn."
-            .to_owned(),
-    );
-    vec![Fact::new("by runtime", lines.join("\n")).toned(Tone::Warning)]
 }

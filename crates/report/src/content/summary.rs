@@ -146,7 +146,7 @@ pub fn overall(record: &Record) -> Vec<Fact> {
     });
     let mut facts =
         Vec::from_iter(noise::hint(record).into_iter().chain(launch::hint(record)).chain(mean));
-    facts.extend(super::runtimes::other_answers(record, 10));
+    facts.extend(super::without_checks::other_answers(record, 10));
     facts.extend(machine::equal(record));
     facts.extend(if history::is_one(record) {
         history::facts(record)
