@@ -10,6 +10,7 @@ use shader_bench_builds::validation::validate;
 use shader_bench_builds::{
     Build, BuildError, BuildSpec, Corpus, Loaded, Origin, Reader, Request, Wanted,
 };
+use shader_bench_guess::{Guessed, guess_for_change};
 use shader_bench_record::FileFinding;
 use shader_bench_workload::{Source, Workload, variants};
 
@@ -137,7 +138,7 @@ impl Inputs {
                 .map_or(!builds[index].made.is_empty(), |corpus| corpus.has_sources(index))
         })?;
         if let Some(name) = &to_guess {
-            workloads = guess(&builds[0], name, observer)?;
+            workloads = guess(&builds, name, observer)?;
         }
         if corpus.is_none() {
             // Each workload takes the settings that it knows later. One that none knows is refused here.
@@ -224,13 +225,14 @@ fn unpack(inline: &[InlineWorkload], scratch: &Scratch) -> Result<Vec<Arc<Worklo
 }
 
 fn guess(
-    baseline: &Build,
+    builds: &[Build],
     name: &str,
     observer: &mut Observer<'_>,
 ) -> Result<Vec<Arc<Workload>>, InputError> {
-    let text = shader_bench_guess::guess(baseline, name, None)?.text();
+    let Guessed { draft, findings } = guess_for_change(builds, name, None)?;
+    let text = draft.text();
     observer(Progress::Guessed(&text));
     let document = Document { label: "the assumed workload".to_owned(), text };
     let source = Source { name: name.to_owned(), document, folder: Some(".".into()) };
-    Ok(vec![Arc::new(Workload::new(source)?)])
+    Ok(vec![Arc::new(Workload::new(source)?.with_findings(findings))])
 }

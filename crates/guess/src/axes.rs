@@ -4,7 +4,7 @@ use shader_bench_shader::flow::{Effect, Node};
 
 use crate::items::{Item, Source};
 use crate::limits::{Limit, Pace};
-use crate::names::{self, MARGINS, PITCHES, may_be_extent};
+use crate::names::{self, MARGINS, may_be_extent};
 use crate::reading::{Reading, Terms};
 use crate::shape::Demand;
 
@@ -60,13 +60,13 @@ impl<'a> Axis<'a> {
                 None if driven.iter().any(|(_, (_, folded))| folded.contains(&axis)) => {
                     Self::Unused
                 }
-                None if reading.uses_axis(axis) => Self::free(reading, axis, items),
+                None if reading.uses_axis(axis) => Self::free(reading, axis),
                 None => Self::Unused,
             }
         })
     }
 
-    fn free(reading: &Reading<'_>, axis: usize, items: &[Item]) -> Self {
+    fn free(reading: &Reading<'_>, axis: usize) -> Self {
         let one = Terms::number(1.0);
         let mut touches: Vec<_> =
             reading.flow.touches.iter().filter(|_| reading.is_compute).collect();
@@ -88,10 +88,7 @@ impl<'a> Axis<'a> {
             };
             let is_row = |row: &Terms| match row.constant() {
                 Some(length) => length >= step * f64::from(reading.size[axis]) && length > step,
-                None => row
-                    .only_atom()
-                    .and_then(|&node| reading.sources[node])
-                    .is_some_and(|source| !names::says(label(items, source), PITCHES)),
+                None => row.only_atom().is_some_and(|&node| reading.sources[node].is_some()),
             };
             let rows = others().map(|atom| varying.cofactor(atom)).filter(is_row);
             let row = rows.min_by_key(|row| row.constant().map(|length| length as u64));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use shader_bench_shader::flow::{Effect, Node, NodeId};
 use shader_bench_shader::{Slot, Texel};
+use shader_bench_workload::Number;
 use toml::Value;
 
 use crate::axes::label;
@@ -11,7 +12,7 @@ use crate::items::Source;
 use crate::names::{HIGHS, LOWS, TINY, says};
 use crate::poly::Sum;
 use crate::sizes::Sizes;
-use crate::usage::Usage;
+use crate::usage::{Usage, Zeros};
 use crate::values::{any_bits, magnitudes, random, scattered, short};
 
 /// Timed integers stay below this, which a kernel that is meant for small ones can take too.
@@ -25,7 +26,10 @@ pub(crate) enum Set {
     Negative,
     Ties,
     Small,
+    Masked,
+    Large,
     Bits,
+    Extremes,
     Turns,
     Settings,
     Mode(usize),
@@ -40,6 +44,9 @@ impl Set {
             Self::Negative => ("negative", "no value above 0"),
             Self::Ties => ("ties", "few different values, 0 among them"),
             Self::Small => ("small", "values near 0"),
+            Self::Masked => ("masked", "runs of -inf, as a mask leaves them"),
+            Self::Large => ("large", "halves whose sums overflow a half"),
+            Self::Extremes => ("extremes", "the least and the greatest integer, 0 and -1"),
             Self::Bits => ("bits", "integers of the full width"),
             Self::Turns => {
                 ("turns", "the same where they end loops; left out if those run too long")
@@ -177,6 +184,11 @@ impl Usage {
             if !self.looping.contains(&source) {
                 let [low, high] = if is_half { [-4.0, -1.0] } else { [-200.0, -110.0] };
                 contents.insert(Set::Negative, random(low, high));
+                contents.extend(is_half.then(|| (Set::Large, random(2000.0, 8000.0))));
+                if self.maskable.contains(&source) {
+                    let masked = format!("i % 13 < 3 ? -1 / 0 : {scattered} % 2 - 1");
+                    contents.insert(Set::Masked, masked.into());
+                }
                 if self.floored.contains(&source) && !is_half {
                     contents.insert(Set::Small, random(-0.002, 0.002));
                 }
@@ -212,6 +224,12 @@ impl Usage {
         let is_signed = sizes.items[item].layout.fields[field].number.encode(-1.0).is_ok();
         let mut contents = timed(random(if is_signed { -INTEGERS } else { 0 }, INTEGERS));
         contents.insert(Set::Bits, any_bits());
+        if sizes.items[item].layout.fields[field].number == Number::I32 {
+            let turn = format!("floor({scattered} % 5)");
+            let extremes =
+                format!("{turn} == 0 ? {} : {turn} == 1 ? {} : {turn} - 3", i32::MIN, i32::MAX);
+            contents.insert(Set::Extremes, extremes.into());
+        }
         contents.extend(is_signed.then(|| (Set::Negative, random(-INTEGERS, 0))));
         contents.extend(self.compared.contains(&source).then(|| (Set::Ties, random(0, 4))));
         contents
@@ -273,7 +291,7 @@ impl Usage {
                 .or(ends.then(|| Sum::number(12.0)));
         }
         let end = end.filter(|end| end.value() <= 65536.0).unwrap_or(sizes.shape.side(0));
-        let least = u8::from(self.avoids_zero && end.value() > 2.0);
+        let least = u8::from(self.zeros == Zeros::Avoided && end.value() > 2.0);
         (random(least, end.to_value()), end.shifted(-1.0))
     }
 }

@@ -1,7 +1,6 @@
 //! A workload from reading a shader, which lacks only its sizes.
 
-use std::collections::BTreeMap;
-use std::num::NonZeroU32;
+use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_builds::document::choices;
 use shader_bench_shader::{Entry, Program, ShaderError, ShaderFile, Stage};
@@ -9,10 +8,14 @@ use shader_bench_shader::{Entry, Program, ShaderError, ShaderFile, Stage};
 use shader_bench_workload::format::Amount;
 use shader_bench_workload::{Draft, Heading};
 
+use crate::items::{Item, Source};
+use crate::order::by_data_flow;
+use crate::passes::Kept;
 use crate::reading::Reading;
-use crate::shape::{Family, Shape};
+use crate::shape::Shape;
 use crate::sizes::Sizes;
-use crate::tables::{Amendments, Tables};
+use crate::tables::Tables;
+use crate::usage::Zeros;
 use crate::writer::Writer;
 use crate::{draws, items, passes};
 
@@ -20,53 +23,26 @@ use crate::{draws, items, passes};
 #[derive(Clone)]
 pub(crate) struct Guess<'a> {
     shader: &'a ShaderFile,
-    name: &'a str,
+    pub name: &'a str,
     entry: Option<&'a str>,
-    amendments: Amendments,
-    shape: Shape,
-    draft: Draft,
+    pub shape: Shape,
+    pub draft: Draft,
+    pub items: Vec<Item>,
+    pub kept: Vec<Kept>,
+    /// Whether any data bounds a loop.
+    pub steers_by_data: bool,
+    /// What has a part in an index into something of a fixed length.
+    pub picks: BTreeSet<Source>,
+    /// The items whose length the code asks for.
+    pub measured: BTreeSet<usize>,
+    /// For each entry point and axis, whether its workgroups are counted, and not its threads.
+    pub by_group: BTreeMap<String, [bool; 3]>,
 }
 
 impl Guess<'_> {
-    /// An `n` that suits the code, of about `scale` times the usual small one.
-    pub fn size(&self, scale: f64) -> u64 {
-        self.shape.scaled(scale)
-    }
-
-    /// The same with one buffer `factor` times as long.
-    pub fn lengthened(&self, buffer: &str, factor: u64) -> Result<Self, ShaderError> {
-        let mut amendments = self.amendments.clone();
-        *amendments.factors.entry(buffer.to_owned()).or_insert(1) *= factor;
-        for_entry(self.shader, self.name, self.entry, amendments)
-    }
-
     /// The same with no 0 among the integers that steer it.
     pub fn without_zeros(&self) -> Result<Self, ShaderError> {
-        let amendments = Amendments { avoids_zero: true, ..self.amendments.clone() };
-        for_entry(self.shader, self.name, self.entry, amendments)
-    }
-
-    /// The workload, with one size for a GPU and one for a software renderer.
-    pub fn workload(&self, size: u64, small_size: u64) -> Draft {
-        let reason = match self.shape.family {
-            Family::Odd => "odd, so that it ends within a workgroup",
-            Family::Multiples(_) => "whole workgroups and tiles, as the code needs",
-            Family::PowersOfTwo => "a power of two, as the code needs",
-        };
-        let mut draft = self.draft.clone();
-        draft.introduction = vec![
-            "Guessed from the shader's code: check each line, above all the uniforms.".to_owned(),
-            "The candidate is checked against the baseline, unless you add `expect`, or a line"
-                .to_owned(),
-            "such as reference = \"python3 reference.py\".".to_owned(),
-            format!("There is one case for each size, called n. This one is {reason}."),
-        ];
-        draft.file.sizes = Some(vec![Amount::Number(size as f64)]);
-        let small_size = u32::try_from(small_size).ok().filter(|_| small_size < size);
-        draft.file.small_size = small_size.and_then(NonZeroU32::new);
-        let comment = "n on a software renderer, and for the further inputs";
-        draft.comment(&Heading::Top, "small_size", comment);
-        draft
+        for_entry(self.shader, self.name, self.entry, Zeros::Avoided)
     }
 }
 
@@ -74,7 +50,7 @@ pub(crate) fn for_entry<'a>(
     shader: &'a ShaderFile,
     name: &'a str,
     only: Option<&'a str>,
-    amendments: Amendments,
+    zeros: Zeros,
 ) -> Result<Guess<'a>, ShaderError> {
     let required = shader.required_overrides()?;
     // They are often the sides of the workgroup, which must then stay small together.
@@ -99,11 +75,10 @@ pub(crate) fn for_entry<'a>(
     let named =
         |stage| points.iter().filter(move |point| point.0 == stage).map(|point| Some(&*point.1));
     let reflect = |stage, name| shader.reflect(Entry { stage, name, overrides: &overrides });
-    let mut programs = Vec::new();
-    for stage in [Stage::Compute, Stage::Fragment] {
-        for name in named(stage) {
-            programs.push(reflect(stage, name)?);
-        }
+    let kernels = named(Stage::Compute).map(|name| reflect(Stage::Compute, name));
+    let mut programs = by_data_flow(kernels.collect::<Result<_, _>>()?);
+    for name in named(Stage::Fragment) {
+        programs.push(reflect(Stage::Fragment, name)?);
     }
     let vertices = named(Stage::Vertex).map(|name| reflect(Stage::Vertex, name));
     let vertices = vertices.collect::<Result<Vec<_>, _>>()?;
@@ -120,7 +95,7 @@ pub(crate) fn for_entry<'a>(
     let readings: Vec<_> = readings.collect();
     let limits: Vec<_> = readings.iter().map(Reading::limits).collect();
     let taken = all.iter().flat_map(|program| program.overridable()).collect();
-    let tables = Tables::new(Sizes::new(&items, &readings, &limits, taken), &all, &amendments);
+    let tables = Tables::new(Sizes::new(&items, &readings, &limits, taken), &all, zeros);
     let kept = passes::kept(&items, &uses, &entries);
 
     let mut draft = with_constants(&tables.sizes, &overrides);
@@ -149,7 +124,35 @@ pub(crate) fn for_entry<'a>(
     steps.into_iter().for_each(|(entry, vertex)| writer.add_passes(&mut draft, entry, vertex));
     tables.add_inputs(&mut draft);
     let shape = tables.sizes.shape;
-    Ok(Guess { shader, name, entry: only, amendments, shape, draft })
+    let sources = readings.iter().flat_map(|reading| reading.sources.iter().flatten());
+    let measured = sources.filter_map(|source| match source {
+        Source::Length(item) => Some(*item),
+        _ => None,
+    });
+    let measured = measured.collect();
+    let picking = |reading: &Reading<'_>| {
+        reading.sources_of(reading.flow.fixed_indexes.iter().map(|&(index, _)| index))
+    };
+    let picks = readings.iter().flat_map(picking).collect();
+    let mut bounds =
+        readings.iter().flat_map(|reading| reading.sources_of(reading.looping.clone()));
+    let steers_by_data = bounds.any(|source| matches!(source, Source::Data(..)));
+    let axes =
+        tables.sizes.launches.iter().map(|launch| [0, 1, 2].map(|axis| launch[axis].by_group));
+    let by_group = entries.into_iter().zip(axes).collect();
+    Ok(Guess {
+        shader,
+        name,
+        entry: only,
+        shape,
+        draft,
+        items,
+        kept,
+        steers_by_data,
+        picks,
+        measured,
+        by_group,
+    })
 }
 
 /// A workload with nothing but its parameters and overrides.

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use shader_bench_shader::flow::{Effect, Flow, Node, Place};
-use shader_bench_shader::{Access, Program, Slot, Variable};
+use shader_bench_shader::{Access, Program, Scalar, Slot, Type, Variable};
 
 use crate::names::fresh;
-use shader_bench_workload::{Field, Layout, variable_names};
+use crate::views::common_scalar;
+use shader_bench_workload::{Field, Layout, Number, Resource, variable_names};
+use toml::Value;
 
 /// A field with more values than this is data, however it is read.
 const MAX_SETTINGS: u64 = 64;
@@ -25,6 +27,7 @@ pub(crate) enum Source {
     Side(usize, usize),
 }
 
+#[derive(Clone)]
 pub(crate) struct Item {
     pub name: String,
     pub place: Place,
@@ -36,6 +39,10 @@ pub(crate) struct Item {
     pub is_open: bool,
     /// For each field, the byte of each of its values if they are settings, or none if data.
     pub settings: Vec<Vec<u64>>,
+    /// For a buffer whose views differ in the size of an element, the scalar that it is an array of.
+    pub scalar: Option<Number>,
+    /// Its length is a multiple of this, so that each view has whole elements.
+    pub grain: u64,
 }
 
 impl Item {
@@ -44,7 +51,53 @@ impl Item {
             Slot::Uniform(ty) | Slot::Storage { ty, .. } => Layout::of(ty),
             _ => Default::default(),
         };
-        Self { name, place, slot, access, layout, is_open, settings: Vec::new() }
+        Self {
+            name,
+            place,
+            slot,
+            access,
+            layout,
+            is_open,
+            settings: Vec::new(),
+            scalar: None,
+            grain: 1,
+        }
+    }
+
+    /// A draw's vertex buffer, all of which is data.
+    pub fn of_vertices(resource: &Resource) -> Self {
+        let slot = Slot::Uniform(Type::Scalar(Scalar::F32));
+        let item = Self::new(resource.name.clone(), None, slot, Access::Read);
+        Self { layout: resource.layout.clone(), ..item }
+    }
+
+    /// The part of a value or a fill for the whole item that gives one setting or one field.
+    pub fn part_of<'v>(&self, whole: &'v mut Value, source: Source) -> Option<&'v mut Value> {
+        let (index, position) = match source {
+            Source::Setting(_, byte) => {
+                let index = self.settings.iter().position(|bytes| bytes.contains(&byte))?;
+                (index, (self.settings[index].len() > 1).then(|| self.setting(byte).1))
+            }
+            Source::Data(_, field) => (field, None),
+            _ => return None,
+        };
+        let part = match self.member_key(index) {
+            Some(key) => whole.get_mut(key)?,
+            None => whole,
+        };
+        match position {
+            Some(position) => part.get_mut(position),
+            None => Some(part),
+        }
+    }
+
+    /// What a table of values calls a field. None if the item is no struct.
+    pub fn member_key(&self, index: usize) -> Option<String> {
+        match (&self.layout.fields[..], self.layout.fields.get(index)?) {
+            ([only], _) if only.name.is_empty() || only.nameless => None,
+            (_, field) if field.nameless => Some(format!("f{index}")),
+            (_, field) => Some(field.name.clone()),
+        }
     }
 
     pub fn is_texture(&self) -> bool {
@@ -101,6 +154,7 @@ pub(crate) fn gather(programs: &[&Program], are_views: bool) -> (Vec<Item>, Vec<
     let mut items = Vec::<Item>::new();
     let mut all_uses = Vec::<Uses>::new();
     let mut known = HashMap::new();
+    let mut views = BTreeMap::<usize, Vec<Layout>>::new();
     for program in programs {
         let mut uses = Uses::new();
         for variable in program.variables.iter().filter(|variable| variable.used) {
@@ -121,6 +175,9 @@ pub(crate) fn gather(programs: &[&Program], are_views: bool) -> (Vec<Item>, Vec<
                     items.len() - 1
                 })
             });
+            if let Slot::Storage { ty, .. } = &variable.slot {
+                views.entry(item).or_default().push(Layout::of(ty).0);
+            }
             let both = |a, b| if a == b { a } else { Access::ReadWrite };
             items[item].access = both(items[item].access, access);
             uses.insert(
@@ -136,6 +193,14 @@ pub(crate) fn gather(programs: &[&Program], are_views: bool) -> (Vec<Item>, Vec<
                 .extend(same.is_none().then(|| Item::new(String::new(), None, slot, Access::Read)));
         }
         all_uses.push(uses);
+    }
+    for (index, views) in views {
+        let item = &mut items[index];
+        if let Some((scalar, grain)) = common_scalar(&views).filter(|_| item.is_open) {
+            item.layout = Layout::dense(scalar, 0);
+            item.scalar = Some(scalar);
+            item.grain = grain;
+        }
     }
     (items, all_uses)
 }
@@ -189,7 +254,10 @@ pub(crate) fn find_settings(items: &mut [Item], flows: &[Flow], uses: &[Uses]) {
         let is_immediate = item.place.is_none();
         let bytes = |(field, &is_data): (&Field, &bool)| {
             let count = field.width().saturating_mul(if field.in_rows { rows } else { 1 });
-            let is_data = is_data || (field.in_rows && has_data_rows) || count > MAX_SETTINGS;
+            let is_data = is_data
+                || (field.in_rows && has_data_rows)
+                || count > MAX_SETTINGS
+                || item.scalar.is_some();
             // Immediates take no fill.
             let is_listed = !is_data || (is_immediate && count <= 2048);
             if is_listed && count > 0 { item.bytes_of(field, rows) } else { Vec::new() }

@@ -1,9 +1,9 @@
 //! Guesses a workload from a shader alone.
 //!
 //! The aim is inputs that a right kernel survives and a wrong one does not. Both depend on what
-//! the code does with each value, so its data flow is read first, and names only settle what is
-//! left. That gives a workload whose lengths all follow from `n`. `search` then interprets it at a
-//! few sizes, to choose `n` and to mend what reading got wrong.
+//! the code does with each value, so its data flow is read first. That gives a workload whose
+//! lengths all follow from `n`. `search` starts from there, and has the interpreter judge further
+//! problems. `sizing` chooses the `n` that is timed.
 
 mod axes;
 mod bounds;
@@ -15,6 +15,7 @@ mod items;
 mod limits;
 mod loops;
 mod names;
+mod order;
 mod passes;
 mod poly;
 mod probe;
@@ -22,11 +23,37 @@ mod reading;
 mod search;
 mod shape;
 mod sizes;
+mod sizing;
 mod source;
 mod tables;
 mod textures;
 mod usage;
 mod values;
+mod views;
 mod writer;
 
-pub use crate::search::guess;
+use shader_bench_builds::Build;
+use shader_bench_builds::document::InputError;
+use shader_bench_workload::{Draft, Planner};
+
+pub use crate::search::Guessed;
+
+/// A workload for the shader `name`: for one entry point, or for all that one module holds.
+pub fn guess(baseline: &Build, name: &str, entry: Option<&str>) -> Result<Draft, InputError> {
+    Ok(guess_for_change(std::slice::from_ref(baseline), name, entry)?.draft)
+}
+
+/// The same, with further variations that test what each candidate changed. The baseline is the
+/// first of `builds`, and it alone decides what is timed.
+pub fn guess_for_change(
+    builds: &[Build],
+    name: &str,
+    entry: Option<&str>,
+) -> Result<Guessed, InputError> {
+    let planner = Planner::new(&builds[..1]);
+    let read = sizing::ending(guess::Guess::new(&builds[0], name, entry)?, &planner);
+    Ok(search::search(&read, &planner, builds).unwrap_or_else(|| Guessed {
+        draft: sizing::sized(read.draft.clone(), read.shape, name, &planner).draft,
+        findings: Vec::new(),
+    }))
+}

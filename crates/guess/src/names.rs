@@ -7,7 +7,7 @@ pub(crate) const HEIGHTS: &[&str] = &["h", "height", "rows", "ny"];
 /// Of a vector, which then has one component for each axis.
 pub(crate) const SHAPES: &[&str] =
     &["size", "dim", "dims", "shape", "extent", "resolution", "res", "viewport"];
-pub(crate) const PITCHES: &[&str] = &["stride", "pitch", "ld", "lda", "ldb", "ldc"];
+
 pub(crate) const MARGINS: &[&str] =
     &["offset", "start", "first", "begin", "radius", "halo", "border", "margin", "pad", "padding"];
 pub(crate) const TAPS: &[&str] = &["kernel", "filter", "taps", "ksize", "kw", "kh"];

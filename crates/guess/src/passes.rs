@@ -8,6 +8,7 @@ use crate::items::{Item, Uses};
 use crate::names::fresh;
 
 /// An entry point's result in an item that a later entry point writes too.
+#[derive(Clone)]
 pub(crate) struct Kept {
     pub entry: usize,
     pub item: usize,

@@ -5,12 +5,13 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use shader_bench_inspect::{Budget, Device, Inspector, Obstacle};
-use shader_bench_record::{Counts, Work};
+use shader_bench_inspect::{Budget, Device, Inspector, Obstacle, nanoseconds};
+use shader_bench_record::Work;
 use shader_bench_workload::{BuildId, Data, Groups, Plan, ResourceId, Step};
 
 /// lavapipe ends an invocation's loops here.
 const MAX_TURNS: u32 = 65_535;
+const PIXELS_IN_A_WORKGROUP: f64 = 256.0;
 const MAX_SETTINGS: u64 = 64;
 /// The sizes must not follow `--seed`.
 const SEED: u64 = 0;
@@ -30,6 +31,8 @@ pub struct Probe {
     /// None if it cannot be interpreted.
     pub work: Option<Work>,
     pub runs_too_long: bool,
+    /// Whether it has a stray access, a race or other undefined behaviour.
+    pub has_faults: bool,
     /// The variables that it accesses out of bounds, each with how many elements past the end.
     pub strays: BTreeMap<String, u64>,
 }
@@ -62,7 +65,15 @@ impl Probe {
         let mut strays: Vec<_> = seen.strays().collect();
         strays.sort_unstable();
         let strays = strays.into_iter().map(|(name, reach)| (name.unwrap_or("").to_owned(), reach));
-        Some(Self { size, work: seen.work(None), runs_too_long, strays: strays.collect(), plan })
+        let has_faults = !seen.judge(None, false).unexcused.is_empty();
+        Some(Self {
+            size,
+            work: seen.work(None),
+            runs_too_long,
+            has_faults,
+            strays: strays.collect(),
+            plan,
+        })
     }
 
     pub fn strays_no_more_than(&self, other: &Self) -> bool {
@@ -77,32 +88,30 @@ impl Probe {
             .sum()
     }
 
-    /// What the interpreter counted, or else as if each loop took some turns.
-    pub fn counts(&self) -> Counts {
-        self.work.as_ref().map(|work| work.counts).unwrap_or_else(|| {
-            let turns = if self.has_loops() { 64 } else { 1 };
-            let each: u64 =
-                self.plan.programs.iter().map(|program| program.artifact.code.instructions).sum();
-            let invocations = Extent::of(&self.plan).invocations as u64;
-            let arithmetic = invocations.saturating_mul(each * turns);
-            Counts { invocations, arithmetic, bytes_loaded: 16 * invocations, ..Counts::default() }
-        })
+    /// What a GPU takes beyond its launches for `scale` times the work, laid out as `extent` says.
+    /// None if the work was not counted.
+    pub fn nanoseconds(&self, extent: &Extent, scale: f64) -> Option<f64> {
+        let workgroups =
+            extent.workgroups.max(extent.pixels / PIXELS_IN_A_WORKGROUP) / extent.steps;
+        Some(nanoseconds(self.work.as_ref()?, scale, workgroups))
     }
 
     pub fn has_loops(&self) -> bool {
         self.plan.programs.iter().any(|program| program.has_loops)
     }
 
-    /// Arithmetic and accesses of a call.
+    /// Arithmetic and accesses of a call, or else as if each loop took some turns.
     pub fn operations(&self) -> f64 {
-        let counts = self.counts();
-        counts.arithmetic as f64 + accesses(&counts)
+        let Some(Work { counts, .. }) = &self.work else {
+            let turns = if self.has_loops() { 64.0 } else { 1.0 };
+            let programs = self.plan.programs.iter();
+            let each: u64 = programs.map(|program| program.artifact.code.instructions).sum();
+            return Extent::of(&self.plan).invocations * each as f64 * turns;
+        };
+        let words = (counts.bytes_loaded as f64 + counts.bytes_stored as f64) / 4.0;
+        let others = counts.workgroup_accesses + counts.atomics + counts.texture_accesses;
+        counts.arithmetic as f64 + words + others as f64
     }
-}
-
-fn accesses(counts: &Counts) -> f64 {
-    let words = (counts.bytes_loaded as f64 + counts.bytes_stored as f64) / 4.0;
-    words + (counts.workgroup_accesses + counts.atomics + counts.texture_accesses) as f64
 }
 
 /// What a plan says of its own size.
@@ -110,12 +119,12 @@ fn accesses(counts: &Counts) -> f64 {
 pub struct Extent {
     /// Threads and pixels, in all steps.
     pub invocations: f64,
-    pub workgroups: f64,
+    workgroups: f64,
     /// Along any axis of a dispatch, and of a texture.
     pub most_workgroups: u64,
     pub longest_side: u32,
     pub bytes: u64,
-    texture_bytes: u64,
+    pixels: f64,
     pub steps: f64,
 }
 
@@ -132,36 +141,15 @@ impl Extent {
                     groups.iter().copied().fold(extent.most_workgroups, u64::max);
             }
             let pixels = step.draw().map(|draw| plan.extent(&draw.pass).map(f64::from));
-            extent.invocations += pixels.map_or(0.0, |[width, height]| width * height);
+            extent.pixels += pixels.map_or(0.0, |[width, height]| width * height);
         }
+        extent.invocations += extent.pixels;
         for shape in plan.resources.iter().map(|resource| &resource.shape) {
             extent.bytes = extent.bytes.saturating_add(shape.bytes());
             if let Some(texture) = shape.texture() {
-                extent.texture_bytes = extent.texture_bytes.saturating_add(shape.bytes());
                 extent.longest_side = texture.size.into_iter().fold(extent.longest_side, u32::max);
             }
         }
         extent
-    }
-
-    /// About what a GPU like an H100 takes beyond its launches, if its invocations do `scale` times
-    /// `counts`. That is the time of its busiest part, or else of one invocation. It only has to be
-    /// right to within a factor of two or so.
-    ///
-    /// The interpreter's cost is no substitute. It is fitted to the ratio of two builds at one size,
-    /// and this must carry a time from a small size to a large one.
-    pub fn nanoseconds(&self, counts: &Counts, scale: f64) -> f64 {
-        let of = |count: u64| count as f64 * scale;
-        let moved = of(counts.bytes_loaded) + of(counts.bytes_stored) + self.texture_bytes as f64;
-        let parts = [
-            of(counts.arithmetic) / 40_000.0,
-            moved.min(self.bytes as f64 * self.steps) / 2_900.0,
-            of(counts.memory_sectors + counts.texture_accesses) / 900.0,
-            of(counts.workgroup_accesses + counts.barriers) / 7_000.0,
-            of(counts.atomics) / 200.0,
-            self.workgroups * 0.6,
-            (of(counts.arithmetic) + 10.0 * scale * accesses(counts)) / self.invocations.max(1.0),
-        ];
-        parts.into_iter().fold(0.0, f64::max)
     }
 }

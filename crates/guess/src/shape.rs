@@ -12,6 +12,8 @@ pub(crate) enum Family {
     /// For code that does not: multiples of this, which other workgroup sizes divide too.
     Multiples(u64),
     PowersOfTwo,
+    /// `n` multiplies one extent of a problem that the search found.
+    Found,
 }
 
 #[derive(Clone, Copy)]
@@ -82,6 +84,7 @@ impl Shape {
         match self.family {
             _ if scale == 1.0 => self.n,
             Family::Odd => 8 * steps(self.n - 3, 8) + 3,
+            Family::Found => steps(self.n, 1),
             Family::Multiples(unit) => unit * steps(self.n, unit),
             Family::PowersOfTwo => 1 << steps(self.n, 1).ilog2().max(3),
         }
@@ -94,7 +97,7 @@ impl Shape {
         let part = |by: u64| n.ceil_div(&Sum::number(by as f64));
         match self.family {
             _ if position == 0 => n,
-            Family::Odd => part(2 * position + 1).scaled(2.0).shifted(-1.0),
+            Family::Odd | Family::Found => part(2 * position + 1).scaled(2.0).shifted(-1.0),
             Family::Multiples(unit) => part(unit * (position + 1)).scaled(unit as f64),
             Family::PowersOfTwo => part(1 << position),
         }
@@ -106,7 +109,7 @@ impl Shape {
         let least = step.clamp(16, 2048) * 2;
         let turn = turn as u64;
         match self.family {
-            Family::Odd => least + 5 + 4 * turn,
+            Family::Odd | Family::Found => least + 5 + 4 * turn,
             Family::Multiples(_) => {
                 step.clamp(1, 2048) / gcd(step.clamp(1, 2048), 32) * 32 * (3 + 2 * turn)
             }

@@ -14,33 +14,20 @@ use crate::passes::{Kept, Way};
 use crate::reading::Reading;
 use crate::sizes::Sizes;
 use crate::textures;
-use crate::usage::Usage;
-
-/// What running a guess has shown, and reading the code did not.
-#[derive(Clone, Default)]
-pub(crate) struct Amendments {
-    /// By name: how many times as long as its indexes tell a buffer is to be.
-    pub factors: BTreeMap<String, u64>,
-    pub avoids_zero: bool,
-}
+use crate::usage::{Usage, Zeros};
 
 pub(crate) struct Tables<'a> {
     pub sizes: Sizes<'a>,
     pub programs: &'a [&'a Program],
     /// For each item.
     pub contents: Vec<Contents>,
-    amendments: &'a Amendments,
 }
 
 impl<'a> Tables<'a> {
-    pub fn new(
-        mut sizes: Sizes<'a>,
-        programs: &'a [&'a Program],
-        amendments: &'a Amendments,
-    ) -> Self {
-        let mut usage = Usage { avoids_zero: amendments.avoids_zero, ..Usage::of(&sizes) };
+    pub fn new(mut sizes: Sizes<'a>, programs: &'a [&'a Program], zeros: Zeros) -> Self {
+        let mut usage = Usage { zeros, ..Usage::of(&sizes) };
         let contents = (0..sizes.items.len()).map(|item| contents(&mut sizes, &mut usage, item));
-        Self { contents: contents.collect(), sizes, programs, amendments }
+        Self { contents: contents.collect(), sizes, programs }
     }
 
     /// Adds an item's table, or else that of an output which keeps a result of it.
@@ -58,10 +45,12 @@ impl<'a> Tables<'a> {
             return;
         }
         let heading = Heading::Resource(name.clone());
-        let factor = self.amendments.factors.get(&item.name).map_or(1.0, |&factor| factor as f64);
         let mut spec = DataSpec {
             binding,
-            length: item.is_open.then(|| self.sizes.length(index).scaled(factor).amount()),
+            length: item
+                .is_open
+                .then(|| self.sizes.length(index).scaled(item.grain as f64).amount()),
+            scalar: item.scalar,
             output: item.access != Access::Read,
             unordered: self.is_unordered(index),
             ..textures::texture(&self.sizes, index)
@@ -202,17 +191,14 @@ fn joined(
 /// One value for a plain type, and a table for a struct.
 fn by_member(item: &Item, mut fields: Vec<Contents>) -> Contents {
     let declared = &item.layout.fields;
-    if matches!(&declared[..], [only] if only.name.is_empty() || only.nameless) {
+    if declared.len() == 1 && item.member_key(0).is_none() {
         return fields.remove(0);
     }
     // Nameless members go by their position in the table.
     let is_nameless = declared.iter().any(|field| field.nameless);
     let listed = if is_nameless { Parts::All } else { Parts::Changed };
     let mut tables = joined(&fields, listed, |values| {
-        let member = |(position, value): (usize, Value)| match &declared[position] {
-            field if field.nameless => (format!("f{position}"), value),
-            field => (field.name.clone(), value),
-        };
+        let member = |(position, value)| (item.member_key(position).unwrap_or_default(), value);
         Value::Table(values.into_iter().map(member).collect())
     });
     // `*` is for members that only the candidate declares, as when a compiler drops unread ones.

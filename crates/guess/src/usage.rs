@@ -12,6 +12,15 @@ use crate::items::Source;
 use crate::reading::Reading;
 use crate::sizes::Sizes;
 
+/// Whether integers that steer may be 0.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Zeros {
+    #[default]
+    Allowed,
+    /// A 0 has been seen to make a loop endless.
+    Avoided,
+}
+
 /// How the code uses its sources, over all entry points.
 #[derive(Default)]
 pub(crate) struct Usage {
@@ -37,8 +46,9 @@ pub(crate) struct Usage {
     pub highs: BTreeSet<Source>,
     /// Fields that atomics update, and whether only downwards.
     pub atomics: BTreeMap<Source, bool>,
-    /// Whether a 0 has been seen to make a loop endless.
-    pub avoids_zero: bool,
+    /// Those whose maximum is taken and that go into an exponential, as a softmax's do.
+    pub maskable: BTreeSet<Source>,
+    pub zeros: Zeros,
     /// How many of each have a value so far.
     pub floats: u32,
     pub integers: u32,
@@ -67,6 +77,12 @@ impl Usage {
                 operands(Operation::Root).map(|sides| sides[0]).chain(divisors).collect(),
             ));
             usage.lows.extend(operands(Operation::Max).filter_map(|sides| reading.plain(sides[1])));
+            let greatest = operands(Operation::Max)
+                .filter(|sides| sides.iter().all(|&side| !reading.is_fixed[side]));
+            let greatest = reading.sources_of(greatest.flatten().copied());
+            let exponents =
+                reading.sources_of(operands(Operation::Exponential).map(|sides| sides[0]));
+            usage.maskable.extend(exponents.into_iter().filter(|source| greatest.contains(source)));
             let is_floor = |sides: &&[NodeId]| {
                 reading.is_fixed[sides[1]]
                     && reading.flow.constant(sides[1]).is_none_or(|floor| floor > 0.0)

@@ -17,13 +17,22 @@ pub(crate) fn magnitudes(low: f64, high: f64) -> Value {
     between("magnitudes", low, high)
 }
 
+/// For integers whose bits are floats of this width.
+pub(crate) fn float_bits(bits: u8, low: f64, high: f64) -> Value {
+    between(&format!("f{bits}_bits"), low, high)
+}
+
 pub(crate) fn any_bits() -> Value {
     "bits".into()
 }
 
-/// Rounded to four decimals, so that it is easy to read and to edit.
+/// Such a value is easy to read and to edit.
+pub(crate) fn to_four_decimals(value: f64) -> f64 {
+    (value * 1e4).round() / 1e4
+}
+
 pub(crate) fn short(value: f64) -> Value {
-    ((value * 1e4).round() / 1e4).into()
+    to_four_decimals(value).into()
 }
 
 /// Arithmetic over `i` whose fraction is spread evenly, and differently for each `salt`.

@@ -6,7 +6,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use shader_bench_record::{Count, Counts};
+use shader_bench_record::{Count, Counts, Work};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Demand {
@@ -78,6 +78,7 @@ pub(crate) mod latency {
 }
 
 const CORES: f64 = 132.0;
+const CYCLES_IN_A_NANOSECOND: f64 = 1.98;
 const BYTES_FOR_A_CORE: f64 = 32_768.0;
 const PASS: f64 = 2600.0;
 const WORKGROUP: f64 = 190.0;
@@ -95,6 +96,12 @@ pub(crate) fn cores(largest_buffer: u64) -> f64 {
 /// What a pass costs that does nothing.
 pub(crate) fn launch(cores: f64) -> f64 {
     PASS * cores
+}
+
+/// What a call takes beyond its launches on the whole GPU, if it does `scale` times `work` in this
+/// many workgroups. It is right to within a factor of two or so, which is enough to choose a size.
+pub fn nanoseconds(work: &Work, scale: f64, workgroups: f64) -> f64 {
+    (work.cost - work.launch_cost) * scale / workgroups.clamp(1.0, CORES) / CYCLES_IN_A_NANOSECOND
 }
 
 pub(crate) fn resident(warps: usize, workgroup_bytes: u64) -> f64 {

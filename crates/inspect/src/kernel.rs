@@ -82,6 +82,8 @@ pub(crate) struct Kernel {
     /// The registers that are the same throughout a pass.
     pub constants: Vec<(usize, Kind)>,
     pub registers: usize,
+    /// The node whose value each register holds.
+    pub nodes: Vec<NodeId>,
     pub spaces: Vec<Space>,
     /// For each space, whether its contents steer.
     pub steers: Vec<bool>,
@@ -179,6 +181,7 @@ impl Kernel {
             sections: graph.blocks.iter().map(|_| Section::default()).collect(),
             constants: Vec::new(),
             registers: 0,
+            nodes: Vec::new(),
             spaces: graph.spaces.clone(),
             steers: vec![false; graph.spaces.len()],
             decides: deciding_spaces(&slicer, [&deciding[..], &addresses].concat()),
@@ -200,7 +203,8 @@ impl Kernel {
         };
         let computed = if scope == Scope::Everything { &schedule.used } else { &steering };
         let computed = computed.values().filter(|&value| value != ZERO);
-        let registers = [ZERO].into_iter().chain(computed).zip(0..).collect();
+        let nodes: Vec<_> = [ZERO].into_iter().chain(computed).collect();
+        let registers = nodes.iter().copied().zip(0..).collect();
         let accesses = HashMap::new();
         let mut writer =
             Writer { graph, schedule: &schedule, stage, scope, kernel, registers, accesses };
@@ -210,7 +214,7 @@ impl Kernel {
             writer.node(value, &prices, &mut ready);
         }
         (0..graph.blocks.len()).for_each(|block| writer.exit(block, &prices));
-        Self { registers: writer.registers.len(), ..writer.kernel }
+        Self { registers: writer.registers.len(), nodes, ..writer.kernel }
     }
 }
 

@@ -25,6 +25,7 @@ mod obstacle;
 mod passes;
 mod prices;
 mod raster;
+pub mod rehearsal;
 mod resources;
 mod sample;
 mod schedule;
@@ -35,6 +36,7 @@ mod trials;
 mod trust;
 
 pub use bare::BareDispatch;
+pub use cost::nanoseconds;
 pub use inspection::{Inspection, Judgement};
 pub use inspector::{DecidingMemory, Inspector};
 pub use kernel::Scope;

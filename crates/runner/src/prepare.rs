@@ -17,13 +17,13 @@ use crate::case_sampler::CaseSampler;
 use crate::check_host::CheckHost;
 use crate::contestant::Contestant;
 use crate::context::Context;
+use crate::further_check::{Further, FurtherCheck, is_vacuous};
 use crate::ids::ContestantId;
 use crate::inside::Inside;
 use crate::job::{Finished, Phase, Settings};
 use crate::outcome::{excuse_cut_loop, without_verdict};
 use crate::peers::Peers;
 use crate::reset::Reset;
-use crate::small_check::SmallCheck;
 
 const MAX_LISTED_GROUPS: usize = 16;
 
@@ -37,7 +37,7 @@ pub(crate) struct Prepared<'a> {
     pub inside: Inside,
     agreement: Option<Agreement>,
     notes: Vec<String>,
-    small: Option<SmallCheck>,
+    further: Vec<FurtherCheck>,
     pub launch_ns: Option<f64>,
     pub elapsed: Duration,
 }
@@ -89,7 +89,7 @@ impl<'a> Prepared<'a> {
             inside: Inside::new(context.settings.accepts_undefined(&case), context.capabilities),
             agreement: None,
             notes,
-            small: None,
+            further: Vec::new(),
             launch_ns: None,
             elapsed: Duration::ZERO,
             case,
@@ -115,13 +115,18 @@ impl<'a> Prepared<'a> {
         let mut prepared = Self::screened(case, reset.clone(), context);
         if prepared.has_a_right_subject(context.settings) {
             let mut checked = prepared.check(peers, context);
-            if let Some(small) = SmallCheck::case(&prepared.case, &prepared.builds, &checked) {
-                let other = Prepared::new(Cow::Borrowed(&small), &Reset::default(), None, context);
+            for further in Further::all(&prepared.case) {
+                if checked.as_ref().is_err_and(|fault| !is_vacuous(fault)) {
+                    break;
+                }
+                let further = further.without_faulty(&prepared.builds);
+                let case = Cow::Borrowed(&further.case);
+                let other = Prepared::new(case, &Reset::default(), None, context);
                 let seen =
                     context.settings.subjects().map(|build| other.seen(build, context.settings));
-                let mut small = SmallCheck::new(small.size, seen.collect());
-                checked = small.weigh(&other.builds, &mut prepared.builds, checked);
-                prepared.small = Some(small);
+                let mut check = further.checked(&other.builds, seen.collect());
+                checked = check.weigh(&other.builds, &mut prepared.builds, checked);
+                prepared.further.push(check);
             }
             checked.unwrap_or_else(|fault| prepared.fail(fault));
         }
@@ -322,7 +327,7 @@ impl<'a> Prepared<'a> {
         }
         self.checker.iter().for_each(|checker| checker.write_rounding_into(build, &mut entry));
         self.inside.write_into(build, &mut entry, self.fault(build), &settings.labels);
-        self.small.iter().for_each(|small| small.write_into(&mut entry));
+        self.further.iter().for_each(|check| check.write_into(&mut entry));
         entry
     }
 

@@ -12,6 +12,7 @@ use crate::data::validate_fills;
 use crate::format::Amount;
 use crate::scope::Scope;
 use crate::sweep::{self, Point};
+use crate::variation;
 use crate::workload::Workload;
 
 /// One case as its workload describes it, before it meets any build.
@@ -105,6 +106,18 @@ impl CaseSpec {
         Some([Self { workload: Arc::new(workload), ..self.clone() }, small])
     }
 
+    /// The case in each variation of its workload, by name. Its sources are compiled as this case's are.
+    pub(crate) fn variations(&self) -> impl Iterator<Item = (&str, Self)> {
+        let file = &self.workload.file;
+        file.variations.iter().map(move |(name, variation)| {
+            let workload =
+                Workload { file: file.varied(variation), ..Workload::clone(&self.workload) };
+            let size = variation.size.or(file.small_size).map_or(self.size, |own| own.get().into());
+            let case = Self::new(&Arc::new(workload), size, &self.point, &self.points);
+            (&**name, Self { id: self.id.clone(), variant: self.variant.clone(), ..case })
+        })
+    }
+
     /// The cases of the same sweep at the same size, this one among them.
     pub(crate) fn sweep(&self) -> impl Iterator<Item = Self> {
         self.points.iter().map(|point| Self::new(&self.workload, self.size, point, &self.points))
@@ -132,6 +145,9 @@ impl CaseSpec {
     /// Reads every data file that the case names, so that a bad one is found before measuring.
     pub fn validate_data(&self, case: &CasePlan) -> Result<(), InputError> {
         case.small.iter().try_for_each(|small| self.validate_data(small))?;
+        for (name, varied) in &case.variations {
+            self.validate_data(varied).map_err(variation::within(name))?;
+        }
         let plans: Vec<_> = case.builds.iter().flatten().map(|plan| &**plan).collect();
         let folder = self.workload.folder();
         validate_fills(&plans, folder)

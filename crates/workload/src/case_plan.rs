@@ -47,6 +47,8 @@ pub struct CasePlan {
     /// The same case at its workload's `small_size`, if that is less. It is checked and not timed,
     /// and has the further sets of inputs in this one's place.
     pub small: Option<Box<CasePlan>>,
+    /// The case in each variation of its workload, by name. Those are checked and not timed.
+    pub variations: Vec<(String, CasePlan)>,
     /// With the parameters, and the folder in which files and commands start.
     pub checks: CheckSpec,
 }
@@ -121,10 +123,14 @@ impl CasePlan {
         self.builds[build] = Ok(plan);
         self.findings.retain(|(own, old)| (*own, old.kind) != (build, FindingKind::Interface));
         self.findings.extend(finding.map(|finding| (build, finding)));
-        if let Some(small) = &mut self.small {
-            small.fall_back(build);
-        }
+        self.further_mut().for_each(|further| _ = further.fall_back(build));
         true
+    }
+
+    /// The same case at the small size and in each variation.
+    fn further_mut(&mut self) -> impl Iterator<Item = &mut Self> {
+        let varied = self.variations.iter_mut().map(|(_, varied)| varied);
+        self.small.as_deref_mut().into_iter().chain(varied)
     }
 
     pub fn is_sweep(&self) -> bool {

@@ -254,6 +254,18 @@ fn generate(
 }
 
 impl Resource {
+    /// What it holds before a call, on its own fills or on those of a further set. Files start from
+    /// the current folder. None unless the host fills it.
+    pub fn contents(&self, seed: u64, set: Option<&str>) -> Result<Option<Bytes>, FillError> {
+        if !self.role.is_filled() {
+            return Ok(None);
+        }
+        let files = &mut Reader::new(Path::new("."));
+        let columns =
+            (0..self.layout.fields.len()).map(|index| generate(self, index, set, seed, files));
+        Ok(Some(self.layout.packed(&columns.collect::<Result<Vec<_>, _>>()?)))
+    }
+
     fn fills_of(&self, set: Option<&str>) -> &[Fill] {
         set.and_then(|set| self.further_fills.get(set)).unwrap_or(&self.fills)
     }

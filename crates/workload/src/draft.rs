@@ -12,6 +12,7 @@ const LISTS_OF_TABLES: [&str; 4] = ["buffers", "textures", "samplers", "inputs"]
 const TABLES: [&str; 3] = ["params", "overrides", "defines"];
 /// The keys of a buffer or a pass whose entries each get a line.
 const DOTTED: [&str; 3] = ["attributes", "bind", "overrides"];
+const DOTTED_IN_VARIATIONS: [&str; 2] = ["buffers", "textures"];
 
 /// A table of a workload file, as the place of a comment.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +24,7 @@ pub enum Heading {
     Inputs(String),
     /// By its position among the outermost passes.
     Pass(usize),
+    Variation(String),
 }
 
 /// A workload with its comments, on its way to a file.
@@ -64,7 +66,8 @@ impl Draft {
                 let name = name.get().to_owned();
                 match key {
                     "inputs" => self.add_comments(table, &Heading::Inputs(name)),
-                    _ => self.add_comments(with_dotted_keys(table), &Heading::Resource(name)),
+                    _ => self
+                        .add_comments(with_dotted_keys(table, &DOTTED), &Heading::Resource(name)),
                 }
             }
         }
@@ -78,6 +81,15 @@ impl Draft {
             unfolded_passes(root).into_iter().flat_map(|all| all.iter_mut()).enumerate()
         {
             self.add_comments(pass, &Heading::Pass(position));
+        }
+        if let Some(variations) = root.get_mut("variations").and_then(unfolded) {
+            variations.set_implicit(true);
+            for (name, item) in variations.iter_mut() {
+                let Some(table) = unfolded(item) else { continue };
+                with_dotted_keys(table, &DOTTED_IN_VARIATIONS);
+                unfolded_passes(table);
+                self.add_comments(table, &Heading::Variation(name.get().to_owned()));
+            }
         }
         self.add_comments(root, &Heading::Top);
         let lines = self.introduction.iter().map(|line| format!("# {}\n", one_line(line)));
@@ -111,8 +123,8 @@ fn unfolded(item: &mut Item) -> Option<&mut Table> {
     item.as_table_mut()
 }
 
-fn with_dotted_keys(table: &mut Table) -> &mut Table {
-    for key in DOTTED {
+fn with_dotted_keys<'a>(table: &'a mut Table, keys: &[&str]) -> &'a mut Table {
+    for &key in keys {
         if let Some(Value::InlineTable(inner)) = table.get_mut(key).and_then(Item::as_value_mut) {
             inner.set_dotted(true);
         }
@@ -127,7 +139,7 @@ fn unfolded_passes(table: &mut Table) -> Option<&mut ArrayOfTables> {
         std::mem::take(item).into_array_of_tables().map_or_else(|other| other, Item::ArrayOfTables);
     let passes = item.as_array_of_tables_mut()?;
     for pass in passes.iter_mut() {
-        unfolded_passes(with_dotted_keys(pass));
+        unfolded_passes(with_dotted_keys(pass, &DOTTED));
     }
     Some(passes)
 }

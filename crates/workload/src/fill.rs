@@ -18,6 +18,9 @@ use shader_bench_builds::document::choices;
 /// The key that stands for every member without a key of its own.
 pub(crate) const OTHERS: &str = "*";
 
+/// The fills that take two bounds.
+const RANGES: [&str; 4] = ["random", "magnitudes", "f16_bits", "f32_bits"];
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Fill {
     /// These bits, again and again.
@@ -31,6 +34,12 @@ pub(crate) enum Fill {
     },
     /// Floats of either sign, whose magnitudes are spread evenly in the logarithm.
     Magnitudes {
+        low: f64,
+        high: f64,
+    },
+    /// Integers that are filled with the bits of such floats.
+    FloatBits {
+        float: Number,
         low: f64,
         high: f64,
     },
@@ -53,7 +62,7 @@ pub(crate) enum Fill {
 
 fn is_one_fill(table: &toml::Table) -> bool {
     table.len() == 1
-        && (table.get("random").or(table.get("magnitudes")).is_some_and(Value::is_array)
+        && (RANGES.iter().any(|&key| table.get(key).is_some_and(Value::is_array))
             || table.get("file").is_some_and(Value::is_str))
 }
 
@@ -139,7 +148,7 @@ fn for_field(
     )
 }
 
-/// The two numbers of `random` or `magnitudes`.
+/// The two numbers of a fill that takes bounds.
 fn bounds(key: &str, value: &Value, scope: &Scope) -> Result<[f64; 2], String> {
     let unfit = || format!("`{key}` takes two finite numbers: [low, high]");
     let bound = |value: &Value| match value {
@@ -209,10 +218,7 @@ impl Fill {
                     Some(name) => {
                         Ok(Self::File { name: name.to_owned(), member: member.to_owned() })
                     }
-                    None => match table.get("magnitudes") {
-                        Some(bounds) => Self::magnitudes(bounds, number, scope),
-                        None => Self::random(&table["random"], number, scope),
-                    },
+                    None => Self::range(table, number, scope),
                 };
             }
             _ => {}
@@ -229,8 +235,27 @@ impl Fill {
     pub fn is_random(&self) -> bool {
         matches!(
             self,
-            Self::Bits | Self::Floats { .. } | Self::Magnitudes { .. } | Self::Integers { .. }
+            Self::Bits
+                | Self::Floats { .. }
+                | Self::FloatBits { .. }
+                | Self::Magnitudes { .. }
+                | Self::Integers { .. }
         )
+    }
+
+    fn range(table: &toml::Table, number: Number, scope: &Scope) -> Result<Self, String> {
+        let (key, value) = table.iter().next().expect("a fill is a table of one key");
+        let float = match &**key {
+            "magnitudes" => return Self::magnitudes(value, number, scope),
+            "f16_bits" => Number::F16,
+            "f32_bits" => Number::F32,
+            _ => return Self::random(value, number, scope),
+        };
+        if !number.is_integer() || number.bytes() < float.bytes() {
+            return Err(format!("`{key}` is for integers of at least {} bits", 8 * float.bytes()));
+        }
+        let [low, high] = bounds(key, value, scope)?;
+        float.encode(low).and(float.encode(high)).map(|_| Self::FloatBits { float, low, high })
     }
 
     fn magnitudes(value: &Value, number: Number, scope: &Scope) -> Result<Self, String> {
@@ -293,6 +318,15 @@ impl Fill {
                 Column::from_fn(number, length, |index| {
                     let unit = stream.unit(index);
                     number.nearest((low * (1.0 - unit) + high * unit).min(top))
+                })
+            }
+            Self::FloatBits { float, low, high } => {
+                let count = number.bytes() / float.bytes();
+                Column::from_fn(number, length, |index| {
+                    (0..count).fold(0, |bits, part| {
+                        let value = low + (high - low) * stream.unit(index * count + part);
+                        bits | float.nearest(value) << (8 * float.bytes() * part)
+                    })
                 })
             }
             Self::Magnitudes { low, high } => Column::from_fn(number, length, |index| {

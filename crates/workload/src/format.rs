@@ -79,6 +79,30 @@ pub struct WorkloadFile {
     pub expect_inputs: Option<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub passes: Vec<PassSpec>,
+    /// Further problems for the same shaders, which are checked and not timed.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub variations: IndexMap<String, VariationSpec>,
+}
+
+/// The workload with some of its parts replaced.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct VariationSpec {
+    /// Its `n`. Default: `small_size`, or else the case's own.
+    pub size: Option<NonZeroU32>,
+    /// Those of the workload's sets of `inputs` that are checked here too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<String>,
+    /// They outrank the workload's.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub overrides: IndexMap<String, Amount>,
+    /// Each takes the place of the workload's whole table of that name.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub buffers: IndexMap<String, DataSpec>,
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub textures: IndexMap<String, DataSpec>,
+    /// In place of all of the workload's passes.
+    pub passes: Option<Vec<PassSpec>>,
 }
 
 /// A build's own passes and scratch for one workload.
@@ -194,8 +218,8 @@ pub struct DataSpec {
     /// The contents: a number, arithmetic, a list, or a table by member.
     #[schemars(with = "Option<serde_json::Value>")]
     pub value: Option<toml::Value>,
-    /// Like `value`; also "index", "bits", { random = [low, high] }, { magnitudes = [low, high] }
-    /// and { file = "x.npy" }.
+    /// Like `value`; also "index", "bits", { random = [low, high] }, { magnitudes = [low, high] },
+    /// { f16_bits = [low, high] }, { f32_bits = [low, high] } and { file = "x.npy" }.
     #[schemars(with = "Option<serde_json::Value>")]
     pub fill: Option<toml::Value>,
     /// Checked after a call. With a fill as well, updated in place.

@@ -204,6 +204,17 @@ impl Layout {
         self.fields.iter().find(|field| field.name == name)
     }
 
+    /// The position of the field that has a value at this byte of the buffer.
+    pub fn field_holding(&self, byte: u64) -> Option<usize> {
+        // The rows may not be counted yet.
+        let rows = Rows { count: 1, ..self.rows };
+        let in_first_row =
+            byte.checked_sub(rows.start).and_then(|rest| rest.checked_rem(rows.stride));
+        let one_row = Self { rows, ..Self::default() };
+        let byte = in_first_row.map_or(byte, |rest| rows.start + rest);
+        self.fields.iter().position(|field| one_row.index_at(field, byte).is_some())
+    }
+
     /// For looking up many fields.
     pub fn by_name(&self) -> HashMap<&str, &Field> {
         self.fields.iter().map(|field| (&*field.name, field)).collect()

@@ -39,6 +39,7 @@ mod sweep;
 mod texture;
 mod texture_format;
 mod variants;
+mod variation;
 mod workload;
 
 pub use crate::build_id::{BuildId, PerBuild};

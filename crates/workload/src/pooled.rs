@@ -24,8 +24,9 @@ struct Pooled {
 
 fn plans(case: &mut CasePlan) -> Vec<&mut Arc<Plan>> {
     let fallbacks = case.fallbacks.iter_mut().map(|fallback| &mut fallback.plan);
-    let small = case.small.as_deref_mut().into_iter().flat_map(plans);
-    case.builds.iter_mut().flatten().chain(fallbacks).chain(small).collect()
+    let varied = case.variations.iter_mut().map(|(_, varied)| varied);
+    let further = case.small.as_deref_mut().into_iter().chain(varied).flat_map(plans);
+    case.builds.iter_mut().flatten().chain(fallbacks).chain(further).collect()
 }
 
 fn modules(cases: &mut [CasePlan]) -> impl Iterator<Item = &mut Module> {

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use shader_bench_record::Finding;
 use shader_bench_shader::sha256;
 use walkdir::WalkDir;
 
+use crate::build_id::BuildId;
 use crate::format::{Amount, ReferenceSpec, WorkloadFile};
-use crate::{defines, files, fill, lint};
+use crate::{defines, files, fill, lint, variation};
 use shader_bench_builds::document::{Document, InputError, choices};
 
 /// A workload file as it was read.
@@ -52,12 +54,15 @@ pub struct Workload {
     pub data_files: Vec<PathBuf>,
     /// Whether `--size` has replaced its sizes, which then hold on any adapter.
     pub(crate) has_given_sizes: bool,
+    /// What the search for a guess left unchecked, each with the candidate that it concerns.
+    pub(crate) findings: Vec<(BuildId, Finding)>,
 }
 
 impl Workload {
     pub fn new(source: Source) -> Result<Self, InputError> {
         let mut file: WorkloadFile = source.document.parse()?;
         lint::workload(&file, &source.document)?;
+        variation::lint(&file, &source.document)?;
         defines::prepare(&mut file, &source.document.root())?;
         if let Some(ReferenceSpec::Builtin { builtin }) = &file.reference {
             let known = || shader_bench_suites::references().map(|(name, _)| name);
@@ -67,10 +72,16 @@ impl Workload {
                 return Err(source.document.root().key("reference").error(cause));
             }
         }
-        let (sha256, timed_sha256, data_files, has_given_sizes) = Default::default();
-        let mut workload = Self { source, file, sha256, timed_sha256, data_files, has_given_sizes };
+        let (sha256, timed_sha256, data_files, has_given_sizes, findings) = Default::default();
+        let mut workload =
+            Self { source, file, sha256, timed_sha256, data_files, has_given_sizes, findings };
         workload.hash()?;
         Ok(workload)
+    }
+
+    /// Each of its cases then has these findings, each on the candidate that it is listed with.
+    pub fn with_findings(self, findings: Vec<(BuildId, Finding)>) -> Self {
+        Self { findings, ..self }
     }
 
     /// The built-in suites, by section and then by name.
@@ -151,7 +162,9 @@ impl Workload {
     }
 
     pub fn shaders(&self) -> BTreeSet<String> {
-        self.file.passes.iter().flat_map(|pass| pass.shaders()).map(str::to_owned).collect()
+        let varied = self.file.variations.values().flat_map(|own| own.passes.iter().flatten());
+        let passes = self.file.passes.iter().chain(varied);
+        passes.flat_map(|pass| pass.shaders()).map(str::to_owned).collect()
     }
 
     /// The line that runs in the workload's folder to compute the expected outputs.
@@ -171,7 +184,16 @@ impl Workload {
         let json = |table| serde_json::to_string(&table).expect("TOML has only string keys");
         let (mut parts, mut timed) =
             (vec![json(settings.clone())], vec![json(timed_settings(settings))]);
-        for (table, specs) in [("buffers", &self.file.buffers), ("textures", &self.file.textures)] {
+        let root = self.source.document.root();
+        let own = [(root.clone(), Timing::Timed, &self.file.buffers, &self.file.textures)];
+        let varied = self.file.variations.iter().map(|(name, variation)| {
+            let at = root.key("variations").key(name);
+            (at, Timing::Untimed, &variation.buffers, &variation.textures)
+        });
+        let tables = own.into_iter().chain(varied).flat_map(|(at, timing, buffers, textures)| {
+            [(at.key("buffers"), timing, buffers), (at.key("textures"), timing, textures)]
+        });
+        for (table, timing, specs) in tables {
             for (name, spec) in specs {
                 let further = self.file.inputs.values().filter_map(|set| set.get(name));
                 let fills =
@@ -179,11 +201,12 @@ impl Workload {
                 let inputs = fills
                     .filter_map(|(_, fill)| Some(("fill", fill.get("file")?.as_str()?.to_owned())));
                 for (key, file) in inputs.chain(spec.expect.clone().map(|file| ("expect", file))) {
-                    let at = self.source.document.root().key(table).key(name).key(key);
+                    let at = table.key(name).key(key);
                     let bytes =
                         files::read(self.folder(), &file).map_err(|cause| at.error(cause))?;
                     let hash = sha256([bytes]);
-                    timed.extend((key != "expect").then(|| hash.clone()));
+                    timed
+                        .extend((key != "expect" && timing == Timing::Timed).then(|| hash.clone()));
                     parts.push(hash);
                     self.data_files.push(self.folder().join(file));
                 }
@@ -192,6 +215,13 @@ impl Workload {
         (self.sha256, self.timed_sha256) = (sha256(parts), sha256(timed));
         Ok(())
     }
+}
+
+/// Whether a table belongs to the problem that is timed.
+#[derive(Clone, Copy, PartialEq)]
+enum Timing {
+    Timed,
+    Untimed,
 }
 
 /// Leaves out what only labels or checks a case, and the lists of cases, of which an id says enough.
@@ -208,6 +238,7 @@ fn timed_settings(mut settings: toml::Table) -> toml::Table {
         "where",
         "expect_inputs",
         "risky_inputs",
+        "variations",
     ];
     settings.retain(|key, _| !untimed.contains(&key));
     let tables = settings.iter_mut().filter(|(key, _)| ["buffers", "textures"].contains(&&***key));

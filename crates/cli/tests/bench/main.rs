@@ -43,6 +43,7 @@ mod release;
 mod resources;
 mod rounding;
 mod runtimes;
+mod search;
 mod seeds;
 mod selection;
 mod simulated;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use shader_bench_builds::document::Document;
 use shader_bench_builds::validation::validate;
 use shader_bench_builds::{Build, Corpus, Variant, without_paths};
+use shader_bench_guess::guess_for_change;
 use shader_bench_record::{Case, Comparison, Sources, Status, Unrunnable};
 use shader_bench_runner::Finished;
 use shader_bench_shader::{Access, Blame, Entry, Program, ShaderError, Slot, Stage};
@@ -284,12 +285,14 @@ impl Shader<'_> {
         let resolve = |builds: &[Build]| {
             guarded(|| {
                 let cases = || {
-                    let text = shader_bench_guess::guess(&builds[0], self.name, entry)?.text();
+                    let guessed = guess_for_change(builds, self.name, entry)?;
+                    let text = guessed.draft.text();
                     let document =
                         Document { label: "the guessed workload".to_owned(), text: text.clone() };
                     let source =
                         Source { name: name.to_owned(), document, folder: Some(".".into()) };
-                    let specs = self.planning.specs(&Arc::new(Workload::new(source)?), builds)?;
+                    let workload = Workload::new(source)?.with_findings(guessed.findings);
+                    let specs = self.planning.specs(&Arc::new(workload), builds)?;
                     let resolved = self.planning.resolve(&specs, &Planner::new(builds));
                     resolved.map(|resolved| (text, resolved))
                 };

@@ -107,6 +107,11 @@ impl Machine<'_> {
         self.order.has_begun(workgroup)
     }
 
+    /// For each section, how often a group of lanes has entered it since the last reading.
+    pub fn visits(&self) -> impl Iterator<Item = u64> {
+        self.meter.visits.iter().map(|&(warps, _)| warps)
+    }
+
     /// Whether it can have a race between workgroups.
     pub fn watches_storage(&self) -> bool {
         self.kernel.watches_storage

@@ -81,6 +81,7 @@ pub enum Operation {
     Truncate,
     /// A root, logarithm or power, whose first operand must not be negative.
     Root,
+    Exponential,
     Other,
 }
 

@@ -248,6 +248,7 @@ impl Reader<'_> {
             (Glsl::Sqrt | Glsl::InverseSqrt | Glsl::Log | Glsl::Log2 | Glsl::Pow, _) => {
                 flow.apply(Root, operands)
             }
+            (Glsl::Exp | Glsl::Exp2, _) => flow.apply(Exponential, operands),
             (Glsl::Step, &[edge, value]) => {
                 let is_below = flow.apply(Less, &[value, edge]);
                 flow.apply(Not, &[is_below])
@@ -266,6 +267,11 @@ impl Reader<'_> {
             Written::Function(function, _) => Some(self.function(*function, &operands)),
             Written::Unknown(_) => Some(self.flow.apply(Operation::Other, &operands)),
             Written::AnyOf(_) => Some(self.flow.add(Node::Merge(operands))),
+            Written::Component(components) => {
+                let index = self.node(node.operands[0]);
+                self.flow.fixed_indexes.push((index, components.len() as u64));
+                Some(self.flow.add(Node::Merge(operands)))
+            }
             Written::Access(access) => self.access(access, node.block),
             Written::Loaded(Address { space, offset, subscripts }) => {
                 let strides = subscripts.iter().map(|subscript| subscript.stride);

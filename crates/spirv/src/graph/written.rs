@@ -13,6 +13,8 @@ pub enum Written {
     Unknown(Vec<NodeId>),
     /// What a local variable with computed indexes holds: any one of these.
     AnyOf(Vec<NodeId>),
+    /// The one of a vector's components that the node's first operand picks.
+    Component(Vec<NodeId>),
     /// One load, store or atomic operation of the source. An atomic's result is this node.
     Access(Access),
     /// One scalar that a load gives.
@@ -75,7 +77,10 @@ impl Written {
             address.subscripts.iter().map(|subscript| subscript.index).collect::<Vec<_>>()
         };
         match self {
-            Self::Function(_, nodes) | Self::Unknown(nodes) | Self::AnyOf(nodes) => nodes.clone(),
+            Self::Function(_, nodes)
+            | Self::Unknown(nodes)
+            | Self::AnyOf(nodes)
+            | Self::Component(nodes) => nodes.clone(),
             Self::Access(access) => [&indexes(&access.address)[..], &access.values].concat(),
             Self::Loaded(address) => indexes(address),
             Self::TextureAccess(access) => {

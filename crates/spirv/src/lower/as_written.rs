@@ -49,7 +49,11 @@ impl Lowering<'_> {
                 let (rows, bits) = self.rows(item, 2)?;
                 self.each(&rows, |graph, [a, b, ..]| graph.binary(Alu::SRem, bits, a, b))
             }
-            Op::VectorExtractDynamic => vec![self.any_of(self.row(item, 2)?.to_vec())],
+            Op::VectorExtractDynamic => {
+                let components = Written::Component(self.row(item, 2)?.to_vec());
+                let index = self.scalar(item, 3)?;
+                vec![self.graph.push_written(components, index)]
+            }
             Op::VectorInsertDynamic => {
                 let new = self.scalar(item, 3)?;
                 self.row(item, 2)?.iter().map(|&old| self.any_of(vec![old, new])).collect()

@@ -18,6 +18,7 @@ use crate::case_plan::{CasePlan, Effort, Fallback};
 use crate::checks::CheckSpec;
 use crate::no_verdict::{Cause, NoVerdict};
 use crate::plan::Plan;
+use crate::variation;
 
 /// Resolves cases for one list of builds, the baseline first. It reflects each program once.
 pub struct Planner<'a> {
@@ -42,6 +43,18 @@ impl<'a> Planner<'a> {
     /// A user's workload that fits no build at any point is misspelt, which is an error. Where it
     /// fits one, the fault is another build's or the point's, and this case's alone.
     pub fn resolve(&self, case: &CaseSpec) -> Result<CasePlan, InputError> {
+        let mut planned = self.at_both_sizes(case)?;
+        planned.findings.extend(case.workload.findings.iter().cloned());
+        if planned.builds.iter().any(Result::is_ok) {
+            for (name, varied) in case.variations() {
+                let varied = self.at_one_size(&varied).map_err(variation::within(name))?;
+                planned.variations.push((name.to_owned(), varied));
+            }
+        }
+        Ok(planned)
+    }
+
+    fn at_both_sizes(&self, case: &CaseSpec) -> Result<CasePlan, InputError> {
         let Some([timed, small]) = case.split() else { return self.at_one_size(case) };
         let small = CasePlan { id: case.id.clone(), ..self.at_one_size(&small)? };
         Ok(CasePlan { small: Some(Box::new(small)), ..self.at_one_size(&timed)? })
@@ -153,6 +166,7 @@ fn case_plan(
     Ok(CasePlan {
         efforts: sources.iter().zip(&builds).map(effort).collect(),
         small: None,
+        variations: Vec::new(),
         findings,
         fallbacks,
         need_no_check: Vec::new(),

@@ -4,14 +4,16 @@
 //! Both follow from the baseline's code alone, by interpretation and with no clock. So a case has
 //! the same id in every run, and all builds get the same size.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use shader_bench_builds::Build;
-use shader_bench_builds::document::{Document, InputError};
-use shader_bench_workload::{CaseSpec, Draft, Plan, Planner, Source, Workload};
+use shader_bench_builds::document::Document;
+use shader_bench_workload::format::Amount;
+use shader_bench_workload::{CaseSpec, Draft, Heading, Plan, Planner, Source, Workload};
 
 use crate::guess::Guess;
 use crate::probe::{Extent, Probe};
+use crate::shape::{Family, Shape};
 
 /// In steps of the interpreter: for reached lines and rare strays, and for counts and the corners.
 const CAREFUL: u64 = 1 << 16;
@@ -36,75 +38,126 @@ const MAX_SIDE: u32 = 8_192;
 /// How far a shader with loops may grow if it cannot be interpreted.
 const MAX_BLIND_GROWTH: f64 = 32.0;
 
-/// A workload for the shader `name`: for one entry point, or for all that one module holds.
-pub fn guess(baseline: &Build, name: &str, entry: Option<&str>) -> Result<Draft, InputError> {
-    let guess = Guess::new(baseline, name, entry)?;
-    let planner = Planner::new(std::slice::from_ref(baseline));
-    // A guess that does not resolve says why when it is run.
-    let usual = guess.workload(guess.size(1.0), guess.size(1.0));
-    let sized = Trial::new(guess, name, &planner).and_then(|trial| {
-        let first = trial.probe(1.0, CAREFUL)?;
-        let (trial, first) = trial.ending(first);
-        let (scale, small) = trial.bearable(first);
-        let (trial, small) = trial.in_bounds(scale, small);
-        let larger = small.has_loops() || small.unreached_lines() > 0;
-        let larger = (larger && !small.runs_too_long).then(|| trial.probe(2.0 * scale, CAREFUL));
-        let (size, small_size) = trial.sizes(scale, &small, larger.flatten().as_ref());
-        Some(trial.guess.workload(size, small_size))
-    });
-    Ok(sized.unwrap_or(usual))
+/// A workload with its sizes.
+pub(crate) struct Sized {
+    pub draft: Draft,
+    /// Whether it resolves, ends soon, and stays within what every adapter allows.
+    pub can_run: bool,
+    pub has_faults: bool,
 }
 
-/// A guess that can be tried at any multiple of its usual size.
-struct Trial<'a> {
-    guess: Guess<'a>,
+/// `draft`, with one size for a GPU and one for a software renderer.
+fn with_sizes(mut draft: Draft, family: Family, size: u64, small_size: u64) -> Draft {
+    let reason = match family {
+        Family::Odd => "This one is odd, so that it ends within a workgroup.",
+        Family::Multiples(_) => "This one is whole workgroups and tiles, as the code needs.",
+        Family::PowersOfTwo => "This one is a power of two, as the code needs.",
+        Family::Found => "It multiplies a problem that a search found.",
+    };
+    draft.introduction = vec![
+        "Guessed from the shader's code: check each line, above all the uniforms.".to_owned(),
+        "The candidate is checked against the baseline, unless you add `expect`, or a line"
+            .to_owned(),
+        "such as reference = \"python3 reference.py\".".to_owned(),
+        format!("There is one case for each size, called n. {reason}"),
+    ];
+    draft.file.sizes = Some(vec![Amount::Number(size as f64)]);
+    let small_size = u32::try_from(small_size).ok().filter(|_| small_size < size);
+    draft.file.small_size = small_size.and_then(NonZeroU32::new);
+    let comment = "n on a software renderer, and for the further inputs";
+    draft.comment(&Heading::Top, "small_size", comment);
+    draft
+}
+
+/// Gives sizes to a workload whose lengths follow from `n`. `planner` is for the baseline alone.
+pub(crate) fn sized(draft: Draft, shape: Shape, name: &str, planner: &Planner<'_>) -> Sized {
+    let found = Scalable::new(draft.clone(), shape, name, planner).and_then(|workload| {
+        let (scale, small) = workload.bearable()?;
+        let (workload, small) = workload.in_bounds(scale, small);
+        let larger = small.has_loops() || small.unreached_lines() > 0;
+        let larger = (larger && !small.runs_too_long).then(|| workload.probe(2.0 * scale, CAREFUL));
+        let (size, small_size) = workload.sizes(scale, &small, larger.flatten().as_ref());
+        Some(Sized {
+            draft: with_sizes(workload.draft, shape.family, size, small_size),
+            can_run: !small.runs_too_long && small.operations() <= MAX_SMALL_OPERATIONS,
+            has_faults: small.has_faults,
+        })
+    });
+    // A guess that does not resolve says why when it is run.
+    found.unwrap_or_else(|| Sized {
+        draft: with_sizes(draft, shape.family, shape.n, shape.n),
+        can_run: false,
+        has_faults: false,
+    })
+}
+
+/// A loop that runs until a value is 1 may never end for a 0, which one seed draws and another
+/// does not. So a guess is tried on nothing but zeros, and gets none if it then never ends.
+pub(crate) fn ending<'a>(guess: Guess<'a>, planner: &Planner<'_>) -> Guess<'a> {
+    let probe = |guess: &Guess<'_>, effort| {
+        Scalable::new(guess.draft.clone(), guess.shape, guess.name, planner)?.probe(1.0, effort)
+    };
+    let amended = || {
+        let amended = guess.steers_by_data.then(|| guess.without_zeros().ok())??;
+        let matters = amended.draft.text() != guess.draft.text()
+            && probe(&guess, BRIEF)?.never_ends_on_zeros();
+        (matters && !probe(&amended, CAREFUL)?.runs_too_long).then_some(amended)
+    };
+    amended().unwrap_or(guess)
+}
+
+/// A workload that can be tried at any multiple of its usual size.
+struct Scalable<'a> {
+    draft: Draft,
+    shape: Shape,
     workload: Arc<Workload>,
     planner: &'a Planner<'a>,
 }
 
-impl<'a> Trial<'a> {
-    fn new(guess: Guess<'a>, name: &str, planner: &'a Planner<'a>) -> Option<Self> {
-        let document = Document { label: String::new(), text: guess.workload(1, 1).text() };
+/// Whether every adapter has what a plan needs.
+fn is_within_limits(extent: &Extent) -> bool {
+    extent.bytes <= MAX_BYTES
+        && extent.most_workgroups <= MAX_WORKGROUPS
+        && extent.longest_side <= MAX_SIDE
+}
+
+impl<'a> Scalable<'a> {
+    fn new(draft: Draft, shape: Shape, name: &str, planner: &'a Planner<'a>) -> Option<Self> {
+        let document = Document { label: String::new(), text: draft.text() };
         let source = Source { name: name.to_owned(), document, folder: None };
-        Some(Self { guess, workload: Arc::new(Workload::new(source).ok()?), planner })
+        Some(Self { draft, shape, workload: Arc::new(Workload::new(source).ok()?), planner })
     }
 
     fn plan(&self, size: u64) -> Option<Arc<Plan>> {
-        self.planner
-            .resolve(&CaseSpec::at_size(&self.workload, size))
-            .ok()?
-            .builds
-            .baseline()
-            .clone()
-            .ok()
+        let case = self.planner.resolve(&CaseSpec::at_size(&self.workload, size)).ok()?;
+        case.builds.baseline().clone().ok()
     }
 
     fn probe(&self, scale: f64, effort: u64) -> Option<Probe> {
-        let size = self.guess.size(scale);
-        let plan = self.plan(size).filter(|plan| Extent::of(plan).bytes <= 4 * MAX_BYTES)?;
+        let size = self.shape.scaled(scale);
+        let plan = self.plan(size).filter(|plan| is_within_limits(&Extent::of(plan)))?;
         Probe::new(size, plan, effort)
     }
 
-    /// A loop that runs until a value is 1 may never end for a 0, which one seed draws and another
-    /// does not. So it is tried on nothing but zeros.
-    fn ending(self, first: Probe) -> (Self, Probe) {
-        let amended = || {
-            let guess = self.guess.without_zeros().ok()?;
-            let differs = guess.workload(1, 1).text() != self.workload.source.document.text;
-            let matters = differs && first.never_ends_on_zeros();
-            let trial = Trial::new(matters.then_some(guess)?, self.workload.name(), self.planner)?;
-            let probe = trial.probe(1.0, CAREFUL).filter(|probe| !probe.runs_too_long)?;
-            Some((trial, probe))
+    /// The same with one buffer `factor` times as long.
+    fn lengthened(&self, buffer: &str, factor: u64) -> Option<Self> {
+        let mut draft = self.draft.clone();
+        let length = draft.file.buffers.get_mut(buffer)?.length.as_mut()?;
+        *length = match &*length {
+            Amount::Number(length) => Amount::Number(length * factor as f64),
+            sum if sum.to_string().contains(' ') => Amount::Text(format!("{factor} * ({sum})")),
+            name => Amount::Text(format!("{factor} * {name}")),
         };
-        first.has_loops().then(amended).flatten().unwrap_or((self, first))
+        Self::new(draft, self.shape, self.workload.name(), self.planner)
     }
 
     /// The scale at which a software renderer can run it, as far as the size decides that.
-    fn bearable(&self, first: Probe) -> (f64, Probe) {
+    fn bearable(&self) -> Option<(f64, Probe)> {
         let is_heavy =
             |probe: &Probe| probe.runs_too_long || probe.operations() > MAX_SMALL_OPERATIONS;
-        let mut best = (1.0, first);
-        let mut scale = 1.0;
+        let mut scales = (0..8).map(|halvings| 0.5_f64.powi(halvings));
+        let mut best = scales.find_map(|scale| Some((scale, self.probe(scale, CAREFUL)?)))?;
+        let mut scale = best.0;
         while is_heavy(&best.1) && scale > 1.0 / 16.0 {
             scale /= if best.1.runs_too_long { 4.0 } else { 2.0 };
             let is_lighter = |probe: &Probe| {
@@ -115,7 +168,7 @@ impl<'a> Trial<'a> {
                 best = (scale, probe);
             }
         }
-        best
+        Some(best)
     }
 
     /// Lengthens the buffers whose indexes the guess could not bound, where that ends their strays.
@@ -126,12 +179,11 @@ impl<'a> Trial<'a> {
                 let reach = *probe.strays.get(&name)?;
                 let factor = Some(reach.div_ceil(length).max(1) + 1)
                     .filter(|&factor| factor <= MAX_LENGTHENING);
-                let guess = self.guess.lengthened(&name, factor?).ok()?;
-                let trial = Trial::new(guess, self.workload.name(), self.planner)?;
-                let next = trial.probe(scale, CAREFUL)?;
+                let longer = self.lengthened(&name, factor?)?;
+                let next = longer.probe(scale, CAREFUL)?;
                 let is_mended =
                     !next.strays.contains_key(&name) && next.strays_no_more_than(&probe);
-                (is_mended && !next.runs_too_long).then_some((trial, next))
+                (is_mended && !next.runs_too_long).then_some((longer, next))
             };
             if let Some(mended) = longer() {
                 (self, probe) = mended;
@@ -154,7 +206,7 @@ impl<'a> Trial<'a> {
         let least = larger.filter(reaches_more).unwrap_or(small).size;
         let mut scale = self.worthwhile(scale, small, larger);
         // An array of fixed length may end before the size does.
-        while self.guess.size(scale) > least {
+        while self.shape.scaled(scale) > least {
             let probe = self.probe(scale, BRIEF);
             match probe.filter(|probe| !probe.runs_too_long && probe.strays_no_more_than(small)) {
                 Some(probe) => return (probe.size, least),
@@ -167,7 +219,6 @@ impl<'a> Trial<'a> {
     /// The least scale at which a GPU is busy, or else the greatest within the limits.
     fn worthwhile(&self, from: f64, small: &Probe, larger: Option<&Probe>) -> f64 {
         let first = Extent::of(&small.plan);
-        let counts = small.counts();
         // The power of `n` by which one invocation's work grows.
         let each = |probe: &Probe| probe.operations() / Extent::of(&probe.plan).invocations;
         let power = larger
@@ -178,17 +229,16 @@ impl<'a> Trial<'a> {
         let contends =
             small.has_loops() && small.work.as_ref().is_some_and(|work| work.depends_on_order);
 
-        let mut best = (from, first.nanoseconds(&counts, 1.0));
+        let mut best = (from, small.nanoseconds(&first, 1.0).unwrap_or(0.0));
         for scale in (1..=24).map(|step| from * (f64::from(step) / 2.0).exp2()) {
-            let size = self.guess.size(scale);
+            let size = self.shape.scaled(scale);
             let Some(extent) = self.plan(size).map(|plan| Extent::of(&plan)) else { break };
             let growth = extent.invocations / first.invocations;
             let work = growth * (size as f64 / small.size as f64).powf(power);
-            let time = extent.nanoseconds(&counts, work);
+            // Work that was not counted is taken to be enough once it fills the GPU.
+            let time = small.nanoseconds(&extent, work).unwrap_or(WORTH_NS * extent.steps);
             if time > MAX_CALL_NS
-                || extent.bytes > MAX_BYTES
-                || extent.most_workgroups > MAX_WORKGROUPS
-                || extent.longest_side > MAX_SIDE
+                || !is_within_limits(&extent)
                 || is_blind
                     && growth.max(extent.bytes as f64 / first.bytes as f64) > MAX_BLIND_GROWTH
             {

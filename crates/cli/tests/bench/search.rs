@@ -1,0 +1,149 @@
+//! The search behind a guess finds inputs that reading the code does not, and says what it could not test.
+
+use shader_bench_record::Status;
+
+use crate::support::{Outcome, Project, repository, shader};
+
+/// A kernel from `x` to `y` that stores `value`.
+fn kernel(value: &str) -> String {
+    let buffers = "@group(0) @binding(0) var<storage, read> x: array<f32>;
+        @group(0) @binding(1) var<storage, read_write> y: array<f32>;";
+    shader(buffers, &format!("if i >= arrayLength(&y) {{ return; }}\ny[i] = {value};"))
+}
+
+fn source(file: &str) -> String {
+    std::fs::read_to_string(repository().join("crates/guess/tests/shaders").join(file)).unwrap()
+}
+
+/// A project with `source` as `old/k.EXTENSION`, and with an edit of it in `new`.
+#[track_caller]
+fn edited(source: &str, extension: &str, [old, new]: [&str; 2]) -> Project {
+    assert!(source.contains(old), "the source lacks `{old}`");
+    let project = Project::empty();
+    project.write(&format!("old/k.{extension}"), source);
+    project.write(&format!("new/k.{extension}"), source.replacen(old, new, 1));
+    project
+}
+
+#[track_caller]
+fn compare(source: &str, extension: &str, edit: [&str; 2]) -> Outcome {
+    edited(source, extension, edit).run(&format!("old/k.{extension} new/k.{extension}"))
+}
+
+#[track_caller]
+fn catches(file: &str, bug: [&str; 2]) -> Outcome {
+    let (_, extension) = file.split_once('.').unwrap();
+    compare(&source(file), extension, bug).fails(Status::WrongOutput, "")
+}
+
+#[test]
+fn every_stride_of_a_tensor_matters_whatever_it_is_called() {
+    catches("strided.wgsl", ["i3 * p.stride_src03 + ", ""]);
+    catches("strided.wgsl", [" + i1 * p.stride_src01", ""]);
+    let rewrite = ["r % p.ne1", "r - i2 * p.ne1"];
+    compare(&source("strided.wgsl"), "wgsl", rewrite).passes();
+}
+
+#[test]
+fn init_writes_a_found_problem_that_catches_the_same_at_any_size() {
+    let project = edited(&source("strided.wgsl"), "wgsl", ["p.stride_dst3 +", "p.stride_src03 +"]);
+    project.bench("init old/k.wgsl").exits(0);
+    project.shell("mv old/k.toml k.toml");
+    project.run("old new --workloads k.toml").fails(Status::WrongOutput, "");
+    let larger = project.run("old old --workloads k.toml --size 3").passes();
+    assert!(
+        larger.case().notes.iter().all(|note| !note.contains("race")),
+        "{:?}",
+        larger.case().notes
+    );
+}
+
+#[test]
+fn workgroups_that_draw_tickets_are_several_and_their_tiles_are_in_order() {
+    catches("ticket.wgsl", ["63u - l", "l"]);
+    compare(&source("ticket.wgsl"), "wgsl", ["* 64u", "<< 6u"]).passes();
+}
+
+#[test]
+fn words_that_are_cast_to_floats_hold_floats() {
+    catches("scene.wgsl", ["+ m.y * p.y", "- 9.0 * m.x * p.y"]);
+    catches("dots.wgsl", ["dots[i].colour", "dots[i].radii"]);
+    compare(&source("dots.wgsl"), "wgsl", ["v % 2u", "v & 1u"]).passes();
+}
+
+#[test]
+fn a_softmax_gets_a_row_that_begins_with_a_mask() {
+    let two_passes = "for (var c = 1u; c < p.cols; c++) { m = max(m, x[b + c]); }
+    for (var c = 0u; c < p.cols; c++) { s += exp(x[b + c] - m); }";
+    let online = "for (var c = 0u; c < p.cols; c++) {
+        let k = max(m, x[b + c]); s = s * exp(m - k) + exp(x[b + c] - k); m = k; }";
+    catches("rows.wgsl", [two_passes, online]).says("`masked`");
+}
+
+#[test]
+fn entry_points_run_in_the_order_of_their_data_flow() {
+    let source = source("tally.wgsl");
+    let [head, tally, average] = source.split("\n\n").collect::<Vec<_>>()[..] else { panic!() };
+    let reversed = [head, average, tally].join("\n\n");
+    let outcome =
+        compare(&reversed, "wgsl", ["f32(i)", "f32(i + 5u)"]).fails(Status::WrongOutput, "");
+    assert!(outcome.stderr.find("\"tally\"") < outcome.stderr.find("\"average\""));
+}
+
+#[test]
+fn a_branch_behind_a_specialisation_constant_is_taken() {
+    let project = edited(&source("smooth.comp"), "comp", ["3.0 - 2.0", "3.0 + 2.0"]);
+    project.run("old new").fails(Status::WrongOutput, "in the variation");
+    compare(&source("smooth.comp"), "comp", ["2.0 * v", "v - v"]).passes();
+}
+
+#[test]
+fn two_views_of_one_buffer_are_both_read() {
+    catches("views.comp", ["a1[4*i+3]", "a1[4*i+2]"]);
+    compare(&source("views.comp"), "comp", ["vec4(1))", "vec4(0.5)) * 2.0"]).passes();
+}
+
+#[test]
+fn an_index_into_a_vector_stays_within_it() {
+    let source = "#version 450
+        layout(local_size_x = 64) in;
+        layout(binding = 0) buffer Dst { float dst[]; };
+        layout(binding = 1) readonly buffer Src { vec4 src[]; };
+        layout(binding = 2) readonly buffer Pick { uint pick[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            if (i < dst.length()) dst[i] = (src[i] * 2.0)[pick[i]];
+        }";
+    let chosen = "2.0 * src[i][pick[i] & 3u]";
+    compare(source, "comp", ["(src[i] * 2.0)[pick[i]]", chosen]).passes();
+}
+
+#[test]
+fn the_size_grows_to_an_element_that_only_the_candidate_treats_apart() {
+    let source = kernel("x[i] * 2.0");
+    let bug = ["x[i] * 2.0;", "x[i] * 2.0;\nif i == 5000u { y[i] = 0.0; }"];
+    let outcome = compare(&source, "wgsl", bug).fails(Status::WrongOutput, "[5000]");
+    assert_eq!(outcome.ids(), ["k/4099"]);
+}
+
+#[test]
+fn a_changed_line_whose_result_no_output_shows_is_unchecked() {
+    let source = kernel("x[i];\nlet glow = x[i] * 0.3;\ny[i] += min(glow, -1e9) * 1e-20");
+    let outcome = compare(&source, "wgsl", ["0.3", "0.7"]).exits(5);
+    outcome.says("a fault in these changed lines would show in no output");
+}
+
+#[test]
+fn a_written_variation_is_checked_with_its_own_lengths_and_passes() {
+    let project = edited(&kernel("x[i]"), "wgsl", ["= x[i]", "= select(x[i], 0.0, i == 300u)"]);
+    let workload = "sizes = [100]
+        buffers.x = { length = 'n', fill = { random = [1, 2] } }
+        buffers.y = { length = 'n', output = true }
+        passes = [{ shader = 'k', threads = ['n'] }]\n";
+    project.write("k.toml", workload).run("old new --workloads k.toml").passes();
+    project.write("k.toml", format!("{workload}variations.long.size = 400"));
+    let outcome = project.run("old new --workloads k.toml");
+    assert_eq!(outcome.fails(Status::WrongOutput, "in the variation `long`").ids(), ["k/100"]);
+    project.write("k.toml", format!("{workload}variations.long.buffers.z.length = 4"));
+    project.run("old new --workloads k.toml").refuses("the workload has no [buffers.z]");
+}

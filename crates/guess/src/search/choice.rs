@@ -1,0 +1,129 @@
+//! Chooses the few problems that are run on the adapter, besides the timed one.
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use shader_bench_record::Finding;
+
+use super::hunt::{Hunt, Pair};
+use super::planting::Showing;
+use super::trial::Trial;
+
+/// Each costs a compilation and a few calls.
+const MAX_FOR_THE_BASELINE: usize = 4;
+const MAX_FOR_A_CANDIDATE: usize = 6;
+/// A problem must add features of this weight, and of this share of the best problem's.
+const LEAST_GAIN: u32 = 8;
+const LEAST_SHARE: f64 = 0.02;
+/// A finding names this many lines.
+const MOST_LINES: usize = 8;
+
+/// The problems that add most to what `timed` covers, by the greedy method for set cover.
+pub(super) fn for_the_baseline(
+    kept: &[Rc<Trial>],
+    timed: &[Rc<Trial>],
+    best: &Trial,
+) -> Vec<Rc<Trial>> {
+    let mut covered: HashSet<_> =
+        timed.iter().flat_map(|trial| trial.features.keys().copied()).collect();
+    let least = LEAST_GAIN.max((LEAST_SHARE * f64::from(best.coverage())) as u32);
+    let mut chosen = Vec::new();
+    while chosen.len() < MAX_FOR_THE_BASELINE {
+        let gain = |trial: &Trial| -> u32 {
+            trial
+                .features
+                .iter()
+                .filter(|(key, _)| !covered.contains(*key))
+                .map(|(_, weight)| weight)
+                .sum()
+        };
+        let sound = kept.iter().filter(|trial| trial.blemishes.is_subset(&best.blemishes));
+        let next = sound.max_by_key(|trial| (gain(trial), trial.score as u64));
+        let Some(next) = next.filter(|trial| gain(trial) >= least) else { break };
+        covered.extend(next.features.keys());
+        chosen.push(next.clone());
+    }
+    chosen
+}
+
+/// What a hunt adds to the workload.
+#[derive(Default)]
+pub(super) struct Catch {
+    /// Each with what it is for.
+    pub problems: Vec<(Rc<Trial>, &'static str)>,
+    pub finding: Option<Finding>,
+}
+
+impl Hunt<'_, '_> {
+    /// All pairs: first those that are `run` anyway, and of those the cheapest.
+    fn in_order(&self, run: &[Rc<Pair>], position: usize) -> Vec<Rc<Pair>> {
+        let mut order = run.to_vec();
+        order.sort_by_key(|pair| (pair.set.is_some(), pair.sides[position].rehearsal.effort));
+        let others = self.pairs.iter().filter(|pair| !run.iter().any(|own| Rc::ptr_eq(own, pair)));
+        order.extend(others.cloned());
+        order
+    }
+
+    /// The first `chosen` pairs are run already. `effort` is the budget for planting faults.
+    pub fn catch(&mut self, chosen: usize, effort: u64) -> Catch {
+        let mut run = self.pairs[..chosen].to_vec();
+        let mut catch = Catch::default();
+        let mut add = |pair: &Rc<Pair>, purpose, run: &mut Vec<Rc<Pair>>| {
+            if catch.problems.len() < MAX_FOR_A_CANDIDATE
+                && !run.iter().any(|own| Rc::ptr_eq(&own.trial, &pair.trial))
+            {
+                catch.problems.push((pair.trial.clone(), purpose));
+                run.push(pair.clone());
+            }
+            run.iter().any(|own| Rc::ptr_eq(&own.trial, &pair.trial))
+        };
+        let widest = self.pairs.iter().rev().max_by(|a, b| a.gap.total_cmp(&b.gap));
+        if let Some(pair) = widest.filter(|pair| pair.gap > 0.0) {
+            add(pair, "the interpreter saw the builds differ", &mut run);
+        }
+        loop {
+            let reached: HashSet<_> =
+                run.iter().flat_map(|pair| pair.reached.iter().copied()).collect();
+            let gain =
+                |pair: &Pair| pair.reached.iter().filter(|site| !reached.contains(site)).count();
+            let next = self.pairs.iter().max_by_key(|pair| (gain(pair), pair.trial.score as u64));
+            let before = run.len();
+            next.filter(|pair| gain(pair) > 0)
+                .map(|pair| add(pair, "it reaches changed lines", &mut run));
+            if run.len() == before {
+                break;
+            }
+        }
+
+        self.explorer.allow(if self.is_decided() { 0 } else { effort });
+        let mut hidden = Vec::new();
+        for (position, whose) in [(1, "candidate"), (0, "baseline")] {
+            for (file, line) in self.changes[position].lines.clone() {
+                let mut showing = self.plant(&self.in_order(&run, position), position, &file, line);
+                if matches!(showing, Showing::Nowhere) {
+                    let others = self.add_the_rest();
+                    if let found @ Showing::On(_) = self.plant(&others, position, &file, line) {
+                        showing = found;
+                    }
+                }
+                let is_checked = match showing {
+                    Showing::On(pair) => {
+                        add(&pair, "a fault in a changed line would show", &mut run)
+                    }
+                    Showing::Nowhere => false,
+                    Showing::Untried => true,
+                };
+                hidden.extend((!is_checked).then(|| format!("the {whose}'s {file}:{line}")));
+            }
+        }
+        let rest = hidden.split_off(MOST_LINES.min(hidden.len()));
+        hidden.extend((!rest.is_empty()).then(|| format!("and {} more", rest.len())));
+        catch.finding = (!hidden.is_empty()).then(|| {
+            Finding::unchecked(
+                format!("a fault in these changed lines would show in no output: {}", hidden.join(", ")),
+                "write a workload with inputs on which they matter; `bench init` writes a first one",
+            )
+        });
+        catch
+    }
+}

@@ -1,0 +1,269 @@
+//! The graph that the interpreter runs, with where its values come from and where they go.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use shader_bench_inspect::rehearsal::Code;
+use shader_bench_spirv::Site;
+use shader_bench_spirv::alu::Alu;
+use shader_bench_spirv::graph::{Class, Graph, Kind, Node, NodeId, PerNode, Port};
+use shader_bench_workload::{Plan, Step};
+use spirv::BuiltIn;
+
+use super::problem::Template;
+use crate::items::Source;
+
+/// Of the nodes of one kind on one line, so many are told apart. Unrolled copies add nothing new.
+const DISTINCT_IN_A_LINE: u32 = 8;
+/// A slice ends after so many nodes.
+const MAX_SLICE: usize = 4096;
+
+pub(super) struct Dataflow {
+    pub code: Arc<Code>,
+    /// For each space, the item that is bound to it.
+    pub items: Vec<Option<usize>>,
+    pub sources: PerNode<Option<Source>>,
+    /// What decides each node's value. A load of a variable has all that is stored in it.
+    pub operands: PerNode<Vec<NodeId>>,
+    pub users: PerNode<Vec<NodeId>>,
+    /// Whether a node is the same in every invocation and at every turn of a loop.
+    pub is_fixed: PerNode<bool>,
+    /// Whether anything that the search varies has a part in a node.
+    pub is_open: PerNode<bool>,
+    /// Tells a node from others, and stays the same under other overrides.
+    pub keys: PerNode<u64>,
+}
+
+/// The sources and the axes of the dispatch that some nodes are computed from.
+#[derive(Default)]
+pub(super) struct Slice {
+    pub sources: Vec<Source>,
+    pub axes: Vec<usize>,
+    pub constants: Vec<u64>,
+}
+
+pub(super) fn key(parts: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    parts.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn bound_items(graph: &Graph, template: &Template, plan: &Plan, step: usize) -> Vec<Option<usize>> {
+    let item = |place: Option<(u32, u32)>| {
+        let mut bindings = plan.steps[step].bindings().iter();
+        let binding = bindings.find(|binding| Some((binding.group, binding.binding)) == place)?;
+        template.holders.get(&plan.resources[binding.resource].name).copied()
+    };
+    let spaces = graph.spaces.iter();
+    spaces
+        .map(|space| match (space.class, space.binding) {
+            (Class::Constant, None) => template.passes[step].immediates,
+            (_, place) => item(place),
+        })
+        .collect()
+}
+
+/// The field of a vertex buffer that a location reads.
+fn attribute(template: &Template, plan: &Plan, step: &Step, location: u32) -> Option<Source> {
+    step.draw()?.vertex_buffers.iter().find_map(|buffer| {
+        let attribute = buffer.attributes.iter().find(|own| own.location == location)?;
+        let item = *template.holders.get(&plan.resources[buffer.resource].name)?;
+        Some(Source::Data(item, template.items[item].layout.field_holding(attribute.offset)?))
+    })
+}
+
+fn operands(graph: &Graph) -> PerNode<Vec<NodeId>> {
+    let mut stored = vec![Vec::new(); graph.spaces.len()];
+    let mut all = graph.nodes.map(|node| match node.kind {
+        Kind::Compute(operation) => node.operands[..operation.alu.operands()].to_vec(),
+        Kind::Load(_) | Kind::Output(_) => node.operands[..1].to_vec(),
+        Kind::Derivative | Kind::Phi | Kind::Constant(_) | Kind::Input(_) => Vec::new(),
+        _ => node.operands[..2].to_vec(),
+    });
+    for &(phi, value) in
+        graph.blocks.iter().flat_map(|block| &block.edges).flat_map(|edge| &edge.moves)
+    {
+        all[phi].push(value);
+    }
+    for (_, node) in graph.nodes.iter() {
+        if let Kind::Store(cell) = node.kind
+            && matches!(graph.spaces[cell.space].class, Class::Workgroup | Class::Private)
+            && stored[cell.space].len() < 16
+        {
+            stored[cell.space].push(node.operands[1]);
+        }
+    }
+    for (id, node) in graph.nodes.iter() {
+        if let Kind::Load(cell) = node.kind {
+            all[id].extend(&stored[cell.space]);
+        }
+    }
+    all
+}
+
+impl Dataflow {
+    /// Of one of a step's programs.
+    pub fn new(code: Arc<Code>, template: &Template, plan: &Plan, step: usize) -> Self {
+        let graph = code.graph();
+        let items = bound_items(graph, template, plan, step);
+        let sources = graph.nodes.map(|node| match node.kind {
+            Kind::Load(cell) => {
+                let index = items[cell.space]?;
+                let item = &template.items[index];
+                let base = graph.as_constant(node.operands[0]);
+                let byte = cell.offset.wrapping_add(base.unwrap_or(0));
+                if base.is_some() && item.settings.iter().any(|bytes| bytes.contains(&byte)) {
+                    return Some(Source::Setting(index, byte));
+                }
+                let field = item.layout.field_holding(byte)?;
+                let is_data = item.settings.get(field).is_none_or(Vec::is_empty);
+                is_data.then_some(Source::Data(index, field))
+            }
+            Kind::Length { space, .. } => items[space].map(Source::Length),
+            Kind::Texel { space, .. } => items[space].map(|item| Source::Data(item, 0)),
+            Kind::Input(Port::Location { location, .. }) if code.is_of_vertices() => {
+                attribute(template, plan, &plan.steps[step], location)
+            }
+            _ => None,
+        });
+        let operands = operands(graph);
+        let mut users = graph.nodes.map(|_| Vec::new());
+        for (id, own) in operands.iter() {
+            own.iter().for_each(|&operand| users[operand].push(id));
+        }
+        let mut flow = Self {
+            items,
+            sources,
+            operands,
+            users,
+            is_fixed: graph.nodes.map(|_| false),
+            is_open: graph.nodes.map(|_| false),
+            keys: graph.nodes.map(|_| 0),
+            code: code.clone(),
+        };
+        flow.mark_nodes(step);
+        flow
+    }
+
+    fn mark_nodes(&mut self, step: usize) {
+        let code = self.code.clone();
+        let graph = code.graph();
+        let mut counts = HashMap::<_, u32>::new();
+        let mut open = Vec::new();
+        for (id, node) in graph.nodes.iter() {
+            let are_fixed = self.operands[id].iter().all(|&operand| self.is_fixed[operand]);
+            let block = &graph.blocks[node.block];
+            let fork = graph.blocks[block.dominator].condition;
+            self.is_fixed[id] = match node.kind {
+                Kind::Constant(_) | Kind::Length { .. } | Kind::Extent { .. } => true,
+                Kind::Input(Port::BuiltIn(BuiltIn::NumWorkgroups | BuiltIn::WorkgroupSize, _)) => {
+                    true
+                }
+                Kind::Compute(operation) => are_fixed && operation.alu != Alu::Keep,
+                Kind::Phi => {
+                    let is_chosen = fork.is_some_and(|(condition, _)| self.is_fixed[condition]);
+                    are_fixed && is_chosen && !block.follows_loop
+                }
+                _ => matches!(self.sources[id], Some(Source::Setting(..))),
+            };
+            let is_ticket = matches!(node.kind, Kind::Atomic(..));
+            open.extend(
+                (self.sources[id].is_some() || self.axis(id).is_some() || is_ticket).then_some(id),
+            );
+            let alu = self.alu(id);
+            let count = counts.entry((node.site, alu)).or_default();
+            let ordinal =
+                if node.site == Site::NONE { *count } else { *count % DISTINCT_IN_A_LINE };
+            self.keys[id] = key((self.site_key(step, node.site), alu, ordinal));
+            *count += 1;
+        }
+        for id in self.downstream(open) {
+            self.is_open[id] = true;
+        }
+    }
+
+    pub fn graph(&self) -> &Graph {
+        self.code.graph()
+    }
+
+    /// Tells a statement or a block from others, and stays the same under other overrides.
+    pub fn site_key(&self, step: usize, site: Site) -> u64 {
+        let sources = self.code.sources();
+        let label = sources.block(site).map(|(label, _)| label);
+        key((step, self.code.is_of_vertices(), sources.position(site), label))
+    }
+
+    pub fn alu(&self, node: NodeId) -> Option<Alu> {
+        match self.graph().node(node).kind {
+            Kind::Compute(operation) => Some(operation.alu),
+            _ => None,
+        }
+    }
+
+    /// The axis of a global id or of a workgroup's id.
+    pub fn axis(&self, node: NodeId) -> Option<usize> {
+        match self.graph().node(node).kind {
+            Kind::Input(Port::BuiltIn(
+                BuiltIn::GlobalInvocationId | BuiltIn::WorkgroupId,
+                axis,
+            )) => Some(axis as usize),
+            _ => None,
+        }
+    }
+
+    /// The axes along which workgroups can differ. Those that draw tickets do along the first.
+    pub fn axes(&self) -> BTreeSet<usize> {
+        let of_node = |(id, node): (NodeId, &Node)| match node.kind {
+            _ if self.users[id].is_empty() => None,
+            Kind::Atomic(..) => Some(0),
+            _ => self.axis(id),
+        };
+        self.graph().nodes.iter().filter_map(of_node).collect()
+    }
+
+    /// The nodes that read each source.
+    pub fn readers(&self) -> BTreeMap<Source, Vec<NodeId>> {
+        let mut readers = BTreeMap::<_, Vec<_>>::new();
+        for (id, source) in self.sources.iter() {
+            source.iter().for_each(|&source| readers.entry(source).or_default().push(id));
+        }
+        readers
+    }
+
+    /// Whether a source has a part in an index that the interpreter holds against a length.
+    pub fn is_held_to_bounds(&self, source: Source) -> bool {
+        let mut computed =
+            self.downstream(self.readers().remove(&source).unwrap_or_default()).into_iter();
+        computed.any(|node| matches!(self.graph().node(node).kind, Kind::Check { .. }))
+    }
+
+    /// These nodes, and all that are computed from them.
+    pub fn downstream(&self, mut pending: Vec<NodeId>) -> BTreeSet<NodeId> {
+        let mut found = BTreeSet::new();
+        while let Some(node) = pending.pop() {
+            if found.insert(node) {
+                pending.extend(&self.users[node]);
+            }
+        }
+        found
+    }
+
+    /// What a node is computed from, the nearest first. The place of a datum is no part of its value.
+    pub fn slice(&self, root: NodeId) -> Slice {
+        let mut slice = Slice::default();
+        let mut order = vec![root];
+        let mut seen = BTreeSet::from([root]);
+        for position in 0..MAX_SLICE {
+            let Some(&node) = order.get(position) else { break };
+            slice.axes.extend(self.axis(node).filter(|axis| !slice.axes.contains(axis)));
+            slice.constants.extend(self.graph().as_constant(node));
+            match self.sources[node] {
+                Some(source) if slice.sources.contains(&source) => {}
+                Some(source) => slice.sources.push(source),
+                None => order.extend(self.operands[node].iter().filter(|&&next| seen.insert(next))),
+            }
+        }
+        slice
+    }
+}

@@ -1,0 +1,84 @@
+//! Other fills for a field of data, which suit what the code does with it.
+
+use shader_bench_workload::Number;
+use toml::Value;
+
+use super::dice::Dice;
+use super::roles::Uses;
+use crate::values::{any_bits, float_bits, random, scattered};
+
+/// The bits of 0.5 as an f32, and the number of floats from there up to 2.
+const HALF: u32 = 0x3f00_0000;
+const TWO_OCTAVES: u32 = 1 << 24;
+
+/// Integers whose bits are ordinary floats, if the code takes them for floats. Where the same
+/// words also give indexes, the first `n` are those, and they point to the others.
+pub(super) fn as_floats(uses: &Uses, number: Number) -> Option<Value> {
+    let bits = uses.float_bits.filter(|&bits| usize::from(bits) <= 8 * number.bytes())?;
+    let fraction = format!("{} % 1", scattered(0));
+    Some(match bits {
+        32 if uses.is_index => format!(
+            "i < n ? n + floor({fraction} * n) : {HALF} + floor({fraction} * {TWO_OCTAVES})"
+        )
+        .into(),
+        16 | 32 if !uses.is_index => float_bits(bits, -1.0, 1.0),
+        _ => return None,
+    })
+}
+
+/// A third of the values are `constant`, and the others are what `others` gives.
+fn often(constant: f64, others: &str, salt: usize) -> Value {
+    format!("{} % 1 < 0.33 ? {constant} : {others}", scattered(salt + 5)).into()
+}
+
+/// `hint` is a value that something computed from the field is compared with.
+pub(super) fn floats(dice: &mut Dice, hint: Option<f64>, is_texture: bool) -> Value {
+    let salt = dice.between(0, 99) as usize;
+    match hint.filter(|hint| hint.abs() < 1e4 && dice.chance(0.6)) {
+        // A filter would give a value that is only nearly the constant.
+        Some(hint) if !is_texture && dice.chance(0.4) => {
+            often(hint, &format!("{} % 2 - 1", scattered(salt)), salt)
+        }
+        Some(hint) if hint != 0.0 => random((2.0 * hint).min(0.0), (2.0 * hint).max(0.0)),
+        _ => {
+            let (low, high) = dice.one_of([
+                (-1.0, 1.0),
+                (0.05, 1.0),
+                (0.0, 0.2),
+                (-4.0, 4.0),
+                (0.5, 4.0),
+                (0.0, 9.0),
+            ]);
+            random(low, high)
+        }
+    }
+}
+
+pub(super) fn integers(dice: &mut Dice, hint: Option<f64>, uses: &Uses, number: Number) -> Value {
+    let salt = dice.between(0, 99) as usize;
+    // No two threads may write to one place, whatever the seed.
+    if uses.scatters {
+        return dice.one_of(["i", "i + 1 - 2 * (i % 2)", "3 * i + i * i % 3"]).into();
+    }
+    if let Some(bits) =
+        uses.float_bits.filter(|_| !uses.is_index && as_floats(uses, number).is_some())
+    {
+        let (low, high) = dice.one_of([(-1.0, 1.0), (0.05, 1.0), (-4.0, 4.0)]);
+        return float_bits(bits, low, high);
+    }
+    let is_steering = uses.is_index || !uses.bounds.is_empty();
+    match hint.filter(|_| dice.chance(0.6)) {
+        Some(hint) if !(0.0..64.0).contains(&hint) && dice.chance(0.5) => {
+            let constant =
+                if number.encode(hint).is_ok() { hint } else { f64::from(hint as i32 as u32) };
+            often(constant, &format!("floor({} % 7)", scattered(salt)), salt)
+        }
+        Some(hint) if hint >= 0.0 => random(0, (hint * 1.3) as i64 + 3),
+        _ if !is_steering && dice.chance(0.3) => any_bits(),
+        _ if dice.chance(0.15) => "3 * i + i * i % 5".into(),
+        _ => {
+            let (low, high) = dice.one_of([(0, 2), (0, 4), (1, 8), (0, 24), (0, 100)]);
+            random(low, high)
+        }
+    }
+}

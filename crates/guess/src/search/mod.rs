@@ -1,0 +1,295 @@
+//! Searches for problems that test a shader, and a change to it, with the interpreter as the judge.
+//!
+//! The search is seeded, and its budget is counted in steps of the interpreter, so it gives the same
+//! on any machine. It goes in this order:
+//!
+//! 1. The problem that reading gave is rehearsed, and mended if it has flaws.
+//! 2. `explorer` climbs from that and from small fresh problems towards more coverage, and then
+//!    tries the overrides. The timed problem and a few variations follow from the baseline alone.
+//! 3. For each candidate, `hunt` looks for problems that reach its changed lines and tell it from
+//!    the baseline, and `planting` makes sure that those lines matter.
+
+mod choice;
+mod dataflow;
+mod dice;
+mod evaluation;
+mod explorer;
+mod fills;
+mod growth;
+mod hunt;
+mod moves;
+mod overrides;
+mod planting;
+mod problem;
+mod reciprocals;
+mod roles;
+mod settling;
+mod solving;
+mod strides;
+mod template;
+mod trial;
+mod trials;
+mod writing;
+
+use std::collections::HashSet;
+use std::rc::Rc;
+
+use shader_bench_builds::Build;
+use shader_bench_inspect::rehearsal::Manner;
+use shader_bench_record::Finding;
+use shader_bench_workload::{BuildId, Draft, Heading, Planner, WorkloadFile};
+
+use self::explorer::{Explorer, MAX_EFFORT};
+use self::hunt::Hunt;
+use self::problem::{Fitting, Problem, Template};
+use self::roles::Role;
+use self::trial::{Feature, Trial};
+use self::trials::{Sets, Trials};
+use crate::guess::Guess;
+use crate::items::Source;
+use crate::shape::{Family, Shape};
+use crate::sizing::{Sized, sized};
+
+/// The budget of each part, in steps of the interpreter. Together they take about two seconds.
+const FOR_MENDING: u64 = 1 << 20;
+const FOR_A_START: u64 = 2 << 20;
+const FOR_THE_BEST: u64 = 2 << 20;
+const FOR_OVERRIDES: u64 = 4 << 20;
+const FOR_GROWTH: u64 = 1 << 20;
+const FOR_CANDIDATES: u64 = 7 << 20;
+const FOR_PLANTING: u64 = 3 << 20;
+/// The reading's problem is made smaller until it takes no more than this.
+const SMALL_EFFORT: u64 = 1 << 16;
+/// A climb ends after so many problems in a row that gain nothing.
+const PATIENCE: u32 = 16;
+/// With more extents, strides and offsets than this, reading seldom gets them all right. Its problem
+/// is then timed only if it could be rehearsed.
+const FEW_INTEGERS: usize = 8;
+/// The workload's format allows no more.
+const MAX_VARIATIONS: usize = 16;
+
+/// A guessed workload, and what its search left unchecked.
+pub struct Guessed {
+    pub draft: Draft,
+    /// Each with the candidate that it concerns.
+    pub findings: Vec<(BuildId, Finding)>,
+}
+
+struct Search<'a> {
+    guess: &'a Guess<'a>,
+    planner: &'a Planner<'a>,
+    explorer: Explorer<'a>,
+    /// The problems that are run, each with what it is for. The first is the timed one, if that
+    /// could be rehearsed.
+    timed: Option<Rc<Trial>>,
+    variations: Vec<(Rc<Trial>, &'static str)>,
+}
+
+/// The template at the greatest of a few sizes that can be rehearsed quickly, or else at the least.
+fn template(guess: &Guess<'_>, planner: &Planner<'_>, builds: &[Build]) -> Option<Template> {
+    let mut found = None;
+    for scale in [1.0, 0.5, 0.25, 0.06] {
+        let sizes = [scale, 2.0].map(|scale| guess.shape.scaled(scale));
+        let Some(mut template) = Template::new(guess, planner, sizes) else { continue };
+        let mut trials = Trials::new(&template, guess.name, builds);
+        let staged = trials.staged(&template.start, BuildId::BASELINE, Sets::Without)?;
+        let is_quick = trials.rehearse(&staged, None, &Manner::Observed, SMALL_EFFORT).is_some();
+        template.learn(&staged);
+        found = Some(template);
+        if is_quick {
+            break;
+        }
+    }
+    found
+}
+
+/// None if the shader cannot be interpreted. `planner` is for the baseline alone.
+pub(crate) fn search(
+    guess: &Guess<'_>,
+    planner: &Planner<'_>,
+    builds: &[Build],
+) -> Option<Guessed> {
+    let template = template(guess, planner, builds)?;
+    let mut trials = Trials::new(&template, guess.name, builds);
+    let defaults = trials.staged(&template.start, BuildId::BASELINE, Sets::Without)?;
+    let explorer = Explorer::new(trials, defaults);
+    let mut search = Search { guess, planner, explorer, timed: None, variations: Vec::new() };
+    search.explore();
+    let mut draft = search.timed_draft();
+    search.try_overrides();
+    let findings = search.choose(&draft.file, builds);
+    for (position, (trial, purpose)) in search.variations.iter().enumerate().take(MAX_VARIATIONS) {
+        let name = format!("found-{}", position + 1);
+        draft.comment_on_table(
+            Heading::Variation(name.clone()),
+            format!("checked, not timed: {purpose}"),
+        );
+        let variation = search.explorer.trials.variation(trial, &draft.file);
+        draft.file.variations.insert(name, variation);
+    }
+    writing::drop_idle_parameters(&mut draft.file);
+    Some(Guessed { draft, findings })
+}
+
+impl Search<'_> {
+    /// Whether the search may lay the problem out anew. The sides of textures are the reading's, and
+    /// so is all that is tied to them.
+    fn may_reshape(&self) -> bool {
+        let file = &self.explorer.trials.template.file;
+        file.textures.is_empty()
+    }
+
+    /// How many extents, strides and offsets the shader has.
+    fn shaping_integers(&self) -> usize {
+        let defaults = &self.explorer.defaults;
+        let settings =
+            defaults.integers().into_iter().filter(|source| !matches!(source, Source::Data(..)));
+        settings.filter(|&source| defaults.role(source) > Role::Flag).count()
+    }
+
+    fn climb_from(&mut self, problem: Problem, effort: u64) {
+        self.explorer.allow(effort);
+        if let Some(start) = self.explorer.trial(problem, MAX_EFFORT / 2) {
+            self.explorer.climb(start, PATIENCE);
+        }
+    }
+
+    fn explore(&mut self) {
+        let start = self.explorer.trials.template.start.clone();
+        self.timed = self.explorer.trial(start.clone(), MAX_EFFORT / 2);
+        if let Some(read) = self.timed.clone() {
+            self.explorer.offer(&read);
+            self.explorer.allow(FOR_MENDING);
+            let mended = self.explorer.mend(read, 2 * PATIENCE);
+            if !self.may_reshape() {
+                self.explorer.allow(2 * FOR_A_START);
+                self.explorer.climb(mended.clone(), PATIENCE);
+            }
+            // The timed inputs stay as they were read, as far as they are of any use.
+            let usable = self.explorer.soundest(|_| !mended.is_usable);
+            self.timed = usable.or(Some(mended));
+        }
+        if self.may_reshape() {
+            let is_simple = self.shaping_integers() <= 1
+                && self.timed.as_ref().is_some_and(|timed| timed.is_clean());
+            if let Some(timed) = self.timed.clone().filter(|timed| is_simple && timed.is_usable) {
+                self.climb_from(
+                    self.explorer.with_own_shape(&timed.problem, &timed.staged),
+                    FOR_A_START,
+                );
+            } else {
+                let base = self.timed.as_ref().map_or(start, |timed| timed.problem.clone());
+                for extent in [None, None, Some(4.0), None] {
+                    let is_found = self
+                        .explorer
+                        .best(|trial| trial.is_clean() && trial.problem.shape.is_some())
+                        .is_some();
+                    if is_found && extent.is_some() {
+                        break;
+                    }
+                    let fresh = self.explorer.fresh(&base, extent);
+                    self.climb_from(fresh, FOR_A_START);
+                }
+            }
+        }
+        self.explorer.allow(FOR_THE_BEST);
+        let mut kept = self.explorer.kept.clone();
+        kept.sort_by(|a, b| b.score.total_cmp(&a.score));
+        for trial in kept {
+            self.explorer.climb_to_new(trial, PATIENCE / 2);
+        }
+    }
+
+    fn try_overrides(&mut self) {
+        let Some(best) = self.explorer.soundest(|_| true) else { return };
+        self.explorer.allow(FOR_OVERRIDES);
+        let swept = self.explorer.sweep_overrides(best.clone());
+        if !Rc::ptr_eq(&swept, &best) {
+            self.explorer.allow(FOR_A_START);
+            self.explorer.climb(swept, PATIENCE);
+        }
+    }
+
+    fn sized(&self, file: WorkloadFile, shape: Shape) -> Sized {
+        let mut draft = self.guess.draft.clone();
+        draft.file = file;
+        sized(draft, shape, self.guess.name, self.planner)
+    }
+
+    /// The reading's problem, unless it is unsound or a single workgroup and the search has a better one.
+    fn timed_draft(&mut self) -> Draft {
+        let template = self.explorer.trials.template;
+        let problem = self.timed.as_ref().map_or(&template.start, |timed| &timed.problem);
+        let mut file = template.file_of(problem, &Fitting::default());
+        problem.fills.keys().for_each(|&source| template.drop_from_sets(&mut file, source));
+        let read = self.sized(file, self.guess.shape);
+        let Some(best) = self.explorer.soundest(|trial| trial.problem.shape.is_some()) else {
+            return read.draft;
+        };
+        let has_workgroups = |trial: &Trial| {
+            trial
+                .marks
+                .iter()
+                .any(|mark| matches!(mark.feature, Feature::SecondWorkgroup(_)) && mark.is_there)
+        };
+        let is_outdone = |timed: &Trial| {
+            let has_reciprocals =
+                timed.staged.stages.iter().any(|stage| !stage.reciprocals.is_empty());
+            let is_flawed = has_reciprocals || !timed.blemishes.is_subset(&best.blemishes);
+            // A problem that was made smaller to be rehearsed has more workgroups when it is run.
+            let is_single = timed.problem.size == self.guess.shape.n && !has_workgroups(timed);
+            let is_dull = !timed.is_usable || is_single && has_workgroups(&best);
+            is_flawed || is_dull && best.coverage() >= timed.coverage()
+        };
+        let is_kept = match &self.timed {
+            Some(timed) => !is_outdone(timed),
+            None => self.shaping_integers() <= FEW_INTEGERS,
+        };
+        if is_kept
+            && read.can_run
+            && !(read.has_faults && (best.is_clean() || self.timed.is_none()))
+        {
+            return read.draft;
+        }
+        self.explorer.allow(FOR_GROWTH);
+        let file = self.explorer.growing(&best);
+        self.timed = Some(best);
+        self.sized(file, Shape { family: Family::Found, n: 1 }).draft
+    }
+
+    /// Chooses the variations, and gives what is left unchecked of each candidate.
+    fn choose(&mut self, timed: &WorkloadFile, builds: &[Build]) -> Vec<(BuildId, Finding)> {
+        let Some(best) = self.explorer.soundest(|_| true) else { return Vec::new() };
+        let chosen = choice::for_the_baseline(&self.explorer.kept, self.timed.as_slice(), &best);
+        self.variations
+            .extend(chosen.into_iter().map(|trial| (trial, "it covers more of the code")));
+        let candidates: Vec<_> = (1..builds.len()).map(BuildId::at).collect();
+        let share = candidates.len().max(1) as u64;
+        // A build that has folded an override into its code can only be held to the default.
+        for &candidate in &candidates {
+            let start = &self.explorer.trials.template.start;
+            let Some(plan) = self.explorer.trials.plan_for(start, candidate) else { continue };
+            let own: HashSet<_> =
+                plan.programs.iter().flat_map(|program| program.overridable()).collect();
+            self.variations
+                .retain(|(trial, _)| trial.problem.overrides.keys().all(|name| own.contains(name)));
+        }
+        let mut findings = Vec::new();
+        for candidate in candidates {
+            self.explorer.allow(FOR_CANDIDATES / share);
+            let Some(mut hunt) = Hunt::new(&mut self.explorer, candidate, &best) else { continue };
+            let run: Vec<_> =
+                self.timed.iter().chain(self.variations.iter().map(|(trial, _)| trial)).collect();
+            run.iter().for_each(|trial| hunt.add(trial, None));
+            if let Some(trial) = &self.timed {
+                timed.inputs.keys().for_each(|set| hunt.add(trial, Some(set)));
+            }
+            let chosen = hunt.pairs.len();
+            hunt.run();
+            let catch = hunt.catch(chosen, FOR_PLANTING / share);
+            self.variations.extend(catch.problems);
+            findings.extend(catch.finding.map(|finding| (candidate, finding)));
+        }
+        findings
+    }
+}

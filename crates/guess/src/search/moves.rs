@@ -1,0 +1,423 @@
+//! Changes a problem so that it may gain a feature that it lacks, or lose a flaw.
+//!
+//! Where a setting decides one side of a comparison, it is solved for from what the other side was
+//! seen to be, as the fuzzer Redqueen does. Otherwise something that the node is computed from gets
+//! another value that suits its role.
+
+use shader_bench_inspect::rehearsal::{Cover, Flaw, Rehearsal, Run, reads_floats};
+use shader_bench_spirv::alu::Alu;
+use shader_bench_spirv::graph::{Kind, NodeId};
+
+use super::dataflow::{Dataflow, Slice};
+use super::dice::Dice;
+use super::evaluation::Evaluation;
+use super::fills;
+use super::problem::{Problem, Template};
+use super::roles::Role;
+use super::settling::Settling;
+use super::solving::Goal;
+use super::trial::{Feature, Mark};
+use super::trials::Staged;
+use crate::items::Source;
+use crate::values::{random, to_four_decimals};
+
+/// Of a stage's comparisons, so many are looked through for a guard.
+const MAX_GUARDS: usize = 64;
+const MAX_GROUPS: f64 = 256.0;
+
+/// What a move is for.
+#[derive(Clone, Copy)]
+pub(super) enum Aim {
+    /// A feature that is missing.
+    Gain(Mark),
+    /// Other values at a node of this stage.
+    Stir(usize, NodeId),
+    Mend(usize, Flaw, NodeId),
+    /// Another value for anything.
+    Shake,
+    /// Extents and strides that are whole vectors, as fast paths want them.
+    Align,
+}
+
+pub(super) struct Mover<'a> {
+    pub template: &'a Template,
+    /// One build's view of the problem before the move.
+    pub staged: &'a Staged,
+    pub rehearsal: &'a Rehearsal,
+    pub before: &'a Problem,
+    pub problem: Problem,
+    pub dice: &'a mut Dice,
+}
+
+impl<'a> Mover<'a> {
+    fn flow(&self, stage: usize) -> &'a Dataflow {
+        &self.staged.stages[stage].flow
+    }
+
+    fn run(&self, stage: usize) -> &'a Run {
+        &self.rehearsal.runs[stage]
+    }
+
+    fn evaluation(&self, stage: usize) -> Evaluation<'a> {
+        Evaluation {
+            template: self.template,
+            flow: self.flow(stage),
+            run: self.run(stage),
+            values: &self.before.values,
+            changed: None,
+        }
+    }
+
+    /// With just the sources that the search may vary.
+    fn slice(&self, stage: usize, node: NodeId) -> Slice {
+        let mut slice = self.flow(stage).slice(node);
+        slice.sources.retain(|&source| self.template.is_free(self.before, source));
+        slice.axes.retain(|_| self.before.shape.is_some());
+        slice
+    }
+
+    fn set(&mut self, source: Source, value: f64) -> Option<()> {
+        self.template.number(source).encode(value).ok()?;
+        self.problem.values.insert(source, value).map(drop)
+    }
+
+    /// None if nothing can be done for the aim.
+    pub fn make(&mut self, aim: Aim) -> Option<()> {
+        match aim {
+            Aim::Gain(mark) => self.gain(mark),
+            Aim::Stir(stage, node) => self.stir(stage, node, None),
+            Aim::Mend(stage, flaw, node) => self.mend(stage, flaw, node),
+            Aim::Shake => {
+                let readers = self.staged.stages.iter().flat_map(|stage| stage.flow.readers());
+                let sources = readers.map(|(source, _)| source);
+                let free: Vec<_> =
+                    sources.filter(|&own| self.template.is_free(self.before, own)).collect();
+                let source = self.dice.pick(&free)?;
+                self.vary(source, None)
+            }
+            Aim::Align => {
+                let alignment = self.dice.one_of([4, 4, 8, 16, 32]);
+                self.problem.shape.as_mut()?.alignment = alignment;
+                for source in self.staged.integers() {
+                    let Some(&value) = self.before.values.get(&source) else { continue };
+                    let is_size = matches!(self.staged.role(source), Role::Extent | Role::Stride);
+                    if is_size && 2.0 * value > alignment as f64 {
+                        self.set(source, (value as u64).next_multiple_of(alignment) as f64);
+                    }
+                }
+                Some(())
+            }
+        }
+    }
+
+    fn gain(&mut self, Mark { feature, stage, node, .. }: Mark) -> Option<()> {
+        if let Feature::SecondWorkgroup(axis) = feature {
+            return self.raise(stage, axis, None);
+        }
+        let node = node?;
+        let directed = match feature {
+            _ if self.dice.chance(0.15) => None,
+            Feature::Roomy | Feature::SecondTurn | Feature::ThirdTurn => {
+                self.lengthen(stage, node, None)
+            }
+            Feature::Varies | Feature::Spreads if self.flow(stage).is_fixed[node] => {
+                let target = self.dice.between(2, 4);
+                self.solve(stage, node, None, target)
+            }
+            Feature::Varies | Feature::Spreads => self.spread(stage, node),
+            Feature::Remainder => {
+                let sources = self.slice(stage, node).sources;
+                let source = self.dice.pick(&sources)?;
+                let step = self.dice.between(1, 7);
+                self.set(source, self.before.values.get(&source)? + step)
+            }
+            _ => self.turn(stage, node, feature),
+        };
+        directed.or_else(|| {
+            let sides = self.run(stage).sides.get(&node).into_iter().flat_map(|sides| sides.ranges);
+            let hint = sides.rev().find(|[low, high]| low == high).map(|[only, _]| only);
+            self.stir(stage, node, hint)
+        })
+    }
+
+    /// Gives one of the settings that a fixed node is computed from the value that brings it near `target`.
+    fn solve(
+        &mut self,
+        stage: usize,
+        node: NodeId,
+        float_bits: Option<u8>,
+        target: f64,
+    ) -> Option<()> {
+        let sources = self.slice(stage, node).sources;
+        let source = self.dice.pick(&sources)?;
+        let goal = Goal { evaluation: self.evaluation(stage), node, float_bits };
+        self.set(source, goal.solve(source, target)?)
+    }
+
+    /// One side of a comparison that settings alone decide, with its position and the range of the other.
+    fn open_side(&mut self, stage: usize, test: NodeId) -> Option<(NodeId, usize, [f64; 2])> {
+        let flow = self.flow(stage);
+        let sides = self.run(stage).sides.get(&test)?;
+        let operands = flow.graph().node(test).operands;
+        let is_open = |&at: &usize| {
+            flow.is_fixed[operands[at]] && !self.slice(stage, operands[at]).sources.is_empty()
+        };
+        let open: Vec<_> = (0..2).filter(is_open).collect();
+        let position = self.dice.pick(&open)?;
+        Some((operands[position], position, sides.ranges[1 - position]))
+    }
+
+    /// Makes a comparison go the way that `feature` says.
+    fn turn(&mut self, stage: usize, test: NodeId, feature: Feature) -> Option<()> {
+        let Kind::Compute(operation) = self.flow(stage).graph().node(test).kind else {
+            return None;
+        };
+        let float_bits = reads_floats(operation.alu).then_some(operation.bits);
+        let (side, position, [low, high]) = self.open_side(stage, test)?;
+        // An idle workgroup is the only one that a guard on the workgroup's id turns away.
+        if self.dice.chance(0.25)
+            && float_bits.is_none()
+            && self.add_spare_group(stage, test).is_some()
+        {
+            return Some(());
+        }
+        let step =
+            if float_bits.is_some() { 0.25 + low.abs() / 2.0 } else { self.dice.between(1, 2) };
+        let target = match (feature, position) {
+            _ if low < high => low + (high - low) * (0.3 + 0.6 * self.dice.unit()),
+            (Feature::Equal | Feature::Same, _) => low,
+            (Feature::Below, 0) | (Feature::Above, 1) => low - step,
+            _ => high + step,
+        };
+        self.solve(
+            stage,
+            side,
+            float_bits,
+            if float_bits.is_some() { target } else { target.round() },
+        )
+    }
+
+    fn add_spare_group(&mut self, stage: usize, test: NodeId) -> Option<()> {
+        let axes = self.slice(stage, test).axes;
+        let axis = self.dice.pick(&axes)?;
+        let step = self.run(stage).step;
+        let shape = self.problem.shape.as_mut().filter(|shape| !shape.spare[axis])?;
+        shape.spare[axis] = true;
+        shape.groups[step][axis] += 1;
+        Some(())
+    }
+
+    /// Raises a bound `ratio`-fold, or else well past the greatest value that was held against it.
+    fn lengthen(&mut self, stage: usize, test: NodeId, ratio: Option<f64>) -> Option<()> {
+        let (side, position, [_, high]) = self.open_side(stage, test)?;
+        let [_, own] = self.run(stage).sides[&test].ranges[position];
+        let target = match ratio {
+            Some(ratio) => own * ratio,
+            None => high.max(own) * (1.1 + 1.2 * self.dice.unit()) + self.dice.between(1, 3),
+        };
+        self.solve(stage, side, None, target.round())
+    }
+
+    /// Gives an axis more work: more workgroups where the code trusts the dispatch, and otherwise a
+    /// higher bound in one of its guards.
+    fn raise(&mut self, stage: usize, axis: usize, ratio: Option<f64>) -> Option<()> {
+        let run = self.run(stage);
+        let flow = self.flow(stage);
+        let is_guard = |&test: &NodeId| {
+            let [a, b, _] = flow.graph().node(test).operands;
+            let guards = |bound: NodeId, id: NodeId| {
+                flow.is_fixed[bound] && flow.is_open[bound] && flow.slice(id).axes.contains(&axis)
+            };
+            !flow.alu(test).is_some_and(reads_floats) && (guards(a, b) || guards(b, a))
+        };
+        let guards: Vec<_> = run.sides.keys().copied().take(MAX_GUARDS).filter(is_guard).collect();
+        let is_open = run.covers?[axis] == Cover::Open;
+        let groups = &mut self.problem.shape.as_mut()?.groups[run.step][axis];
+        if is_open || guards.is_empty() || self.dice.chance(0.15) {
+            let more = ratio
+                .map_or(*groups as f64 + self.dice.between(1, 2), |ratio| *groups as f64 * ratio);
+            *groups = more.ceil().min(MAX_GROUPS) as u64;
+            return Some(());
+        }
+        // The first guard mostly keeps the others from being reached.
+        let first = if self.dice.chance(0.4) { guards.first().copied() } else { None };
+        let guard = first.or_else(|| self.dice.pick(&guards))?;
+        self.lengthen(stage, guard, ratio)
+    }
+
+    /// Makes a quotient take more values: by a dividend that is a multiple of the divisor, or by a
+    /// smaller divisor.
+    fn spread(&mut self, stage: usize, quotient: NodeId) -> Option<()> {
+        let flow = self.flow(stage);
+        let evaluation = self.evaluation(stage);
+        let [first, second, _] = flow.graph().node(quotient).operands;
+        let reciprocal =
+            self.staged.stages[stage].reciprocals.iter().find(|own| own.quotient == quotient);
+        let (dividend, divisor) = match (reciprocal, flow.alu(quotient)?) {
+            (Some(reciprocal), _) => (reciprocal.dividend, reciprocal.divisor(evaluation)?),
+            (_, Alu::UDiv | Alu::SDiv) => (first, evaluation.bits(second)?),
+            (_, Alu::Shr | Alu::Sar) => (first, 1 << evaluation.bits(second)?.min(31)),
+            _ => return None,
+        };
+        let [_, greatest] = self.run(stage).seen[dividend].range()?;
+        let axes = self.slice(stage, dividend).axes;
+        match self.dice.pick(&axes).filter(|_| self.dice.chance(0.7)) {
+            Some(axis) => {
+                let ratio = self.dice.between(2, 3) * divisor as f64 / (greatest + 1.0);
+                self.raise(stage, axis, Some(ratio))
+            }
+            None => self.solve(stage, second, None, ((greatest + 1.0) / 2.0).floor().max(1.0)),
+        }
+    }
+
+    /// `hint` is a constant that the node compares something with.
+    fn stir(&mut self, stage: usize, node: NodeId, hint: Option<f64>) -> Option<()> {
+        let Slice { sources, axes, .. } = self.slice(stage, node);
+        if let Some(axis) =
+            self.dice.pick(&axes).filter(|_| sources.is_empty() || self.dice.chance(0.25))
+        {
+            let sides = self.run(stage).sides.get(&node);
+            let least = sides.map(|sides| sides.ranges[0][1].min(sides.ranges[1][1]).max(1.0));
+            let ratio = hint.zip(least).map(|(hint, least)| 1.1 * hint / least);
+            return self.raise(stage, axis, ratio.filter(|&ratio| ratio > 1.1));
+        }
+        // Those that are nearest to the node have most say in it.
+        let position = self.dice.unit().powi(2) * sources.len() as f64;
+        self.vary(*sources.get(position as usize)?, hint)
+    }
+
+    fn vary(&mut self, source: Source, hint: Option<f64>) -> Option<()> {
+        let number = self.template.number(source);
+        let uses = self.staged.uses(source).last().cloned().unwrap_or_default();
+        if let Source::Data(item, _) = source {
+            let fill = match number.is_integer() {
+                true => fills::integers(self.dice, hint, &uses, number),
+                false => fills::floats(self.dice, hint, self.template.items[item].is_texture()),
+            };
+            self.problem.fills.insert(source, fill);
+            return Some(());
+        }
+        let own = *self.before.values.get(&source)?;
+        let small = self.dice.between(0, 4);
+        let value = match self.staged.role(source) {
+            _ if number.is_float() => {
+                let unit = 0.1 + 0.8 * self.dice.unit();
+                let choices = [
+                    own * 0.1,
+                    own * 0.4,
+                    own * 2.5,
+                    own * 8.0,
+                    unit,
+                    1.0 + 3.0 * unit,
+                    hint.unwrap_or(-own),
+                ];
+                to_four_decimals(self.dice.one_of(choices))
+            }
+            _ if uses.float_bits.is_some() => return None,
+            Role::Extent => {
+                let middling = self.dice.between(8, 40);
+                self.dice
+                    .one_of([
+                        own + 1.0,
+                        own - 1.0,
+                        2.0 * own + 1.0,
+                        (own / 2.0).ceil(),
+                        small + 2.0,
+                        middling,
+                    ])
+                    .max(1.0)
+            }
+            Role::Stride => own + small + 1.0,
+            Role::Factor => small.max(1.0),
+            Role::Offset => small,
+            Role::Shift => self.dice.between(0, 9),
+            Role::Flag | Role::Other => {
+                self.dice.one_of([small, small, 2.0 * own + 1.0, hint.unwrap_or(small + 5.0)])
+            }
+        };
+        self.set(source, value)
+    }
+
+    fn mend(&mut self, stage: usize, flaw: Flaw, node: NodeId) -> Option<()> {
+        let [index, length, _] = self.flow(stage).graph().node(node).operands;
+        let directed = match flaw {
+            _ if self.dice.chance(0.15) => None,
+            Flaw::Conflict => self.set_apart(stage, index),
+            Flaw::StrayLoad | Flaw::StrayStore => self.bring_within(stage, index, length),
+            _ => None,
+        };
+        directed.or_else(|| self.stir(stage, node, None)).or_else(|| self.make(Aim::Shake))
+    }
+
+    /// Keeps the threads from storing at one address.
+    fn set_apart(&mut self, stage: usize, address: NodeId) -> Option<()> {
+        let mut sources = self.slice(stage, address).sources;
+        sources.retain(|&source| {
+            !matches!(self.staged.role(source), Role::Stride | Role::Offset)
+                || matches!(source, Source::Data(..))
+        });
+        let source = self.dice.pick(&sources)?;
+        let Some(&own) = self.before.values.get(&source) else { return self.vary(source, None) };
+        let settling =
+            Settling { template: self.template, staged: self.staged, rehearsal: self.rehearsal };
+        if let Some(least) = settling
+            .least(self.before, source)
+            .filter(|&least| least > own && self.dice.chance(0.6))
+        {
+            return self.set(source, least);
+        }
+        let workgroup = self.staged.workgroups()[self.run(stage).step];
+        let side = f64::from(self.dice.one_of([workgroup[0], workgroup[0], workgroup[1]]));
+        let others: Vec<_> = self
+            .staged
+            .integers()
+            .iter()
+            .filter_map(|other| self.before.values.get(other))
+            .copied()
+            .collect();
+        let other = self.dice.pick(&others)?;
+        let value = self.dice.one_of([
+            (own / side).ceil() * side,
+            (own / side).ceil().max(2.0) * side,
+            other,
+            2.0 * own,
+        ]);
+        self.set(source, value.max(1.0))
+    }
+
+    /// Keeps an index below a length.
+    fn bring_within(&mut self, stage: usize, index: NodeId, length: NodeId) -> Option<()> {
+        let measured =
+            self.flow(stage).sources[length].filter(|&own| self.template.is_free(self.before, own));
+        let greatest = self.run(stage).seen[index].range().map(|[_, greatest]| greatest);
+        if let Some((source, greatest)) = measured.zip(greatest).filter(|_| self.dice.chance(0.5)) {
+            return self.set(source, greatest + 1.0);
+        }
+        let Slice { sources, axes, .. } = self.slice(stage, index);
+        if let Some(axis) =
+            self.dice.pick(&axes).filter(|_| sources.is_empty() || self.dice.chance(0.2))
+        {
+            return self.raise(stage, axis, Some(0.5));
+        }
+        let source = self.dice.pick(&sources)?;
+        let Some(&own) = self.before.values.get(&source) else {
+            let room = self.evaluation(stage).bits(length).unwrap_or(4).clamp(2, 24) as i64;
+            let is_scattering = self.staged.uses(source).any(|uses| uses.scatters);
+            let fill = match self.template.number(source).is_integer() {
+                true if is_scattering => return self.vary(source, None),
+                true => random(0, self.dice.one_of([room, 2])),
+                false => random(0.0, self.dice.one_of([room as f64, 1.0])),
+            };
+            self.problem.fills.insert(source, fill);
+            return Some(());
+        };
+        let value = match self.template.number(source).is_float() {
+            true => to_four_decimals(own / 4.0),
+            false => self
+                .dice
+                .one_of([0.0, 1.0, own - 1.0, (own / 2.0).floor(), (own / 8.0).ceil()])
+                .max(0.0),
+        };
+        self.set(source, value)
+    }
+}

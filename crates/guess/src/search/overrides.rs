@@ -1,0 +1,115 @@
+//! Other values for overrides and specialisation constants.
+//!
+//! Each value is compiled into the code, so nothing can be solved for. A default of 0 or 1 mostly
+//! stands for "off" or "none", and the host gives another. A greater one mostly tunes the kernel,
+//! must fit its fellows, and is left alone unless a changed line needs it.
+
+use std::rc::Rc;
+
+use super::explorer::Explorer;
+use super::problem::Problem;
+use super::trial::Trial;
+use super::trials::Staged;
+
+const MAX_OVERRIDES: usize = 48;
+/// A switch is counted up for as long as that reaches new statements, but no further than this.
+const MAX_CASES: u32 = 12;
+/// For an override that turns out to be the width of the workgroup.
+const WORKGROUP: f64 = 32.0;
+
+/// The name and the value of each override.
+pub(super) fn defaults(staged: &Staged) -> Vec<(String, f64)> {
+    let mut all = Vec::new();
+    for program in &staged.plan.programs {
+        let names = program.overrides.iter().filter_map(|own| own.keys().last());
+        for (name, value) in
+            names.filter_map(|name| program.constant(&name).map(|value| (name, value)))
+        {
+            all.extend(all.iter().all(|(known, _)| *known != name).then_some((name, value)));
+        }
+    }
+    all.truncate(MAX_OVERRIDES);
+    all
+}
+
+fn with(problem: &Problem, name: &str, value: f64) -> Problem {
+    let mut changed = problem.clone();
+    changed.overrides.insert(name.to_owned(), value);
+    changed
+}
+
+impl Explorer<'_> {
+    fn with_override(&mut self, current: &Trial, name: &str, value: f64) -> Option<Rc<Trial>> {
+        let trial =
+            self.trial(with(&current.problem, name, value), current.effort_of_a_neighbour())?;
+        let widths =
+            |trial: &Trial| Vec::from_iter(trial.staged.workgroups().iter().map(|size| size[0]));
+        // Some code takes an override in place of a setting unless it is 0. The setting is the easier to vary.
+        let remaining = trial.staged.integers();
+        if !current.staged.integers().iter().all(|source| remaining.contains(source))
+            && !self.reaches_more(&trial)
+        {
+            None
+        } else if trial.staged.workgroups() == current.staged.workgroups() {
+            Some(trial)
+        } else if widths(&trial) != widths(current) {
+            self.trial(with(&current.problem, name, WORKGROUP), current.effort_of_a_neighbour())
+        } else {
+            None
+        }
+    }
+
+    /// Tries the overrides one after another, and goes on from each value that makes a better test.
+    pub fn sweep_overrides(&mut self, mut current: Rc<Trial>) -> Rc<Trial> {
+        let mut overrides = defaults(&self.defaults);
+        overrides.retain(|(_, default)| [0.0, 1.0].contains(default));
+        let mut switches = Vec::new();
+        for (position, (name, default)) in overrides.iter().enumerate() {
+            // Neighbours, such as a width and a height, get different values.
+            let first = if *default == 1.0 { [3.0, 2.0][position % 2] } else { 1.0 };
+            let mut value = first;
+            let start = current.clone();
+            while self.has_budget() && value <= f64::from(MAX_CASES) {
+                let trial = self.with_override(&start, name, value);
+                // A boolean takes any other value for true, and so changes nothing.
+                let is_same = trial.as_ref().is_none_or(|trial| trial.features == start.features);
+                let reaches_more = trial.as_ref().is_some_and(|trial| self.reaches_more(trial));
+                if let Some(trial) = trial {
+                    self.offer(&trial);
+                    current = if trial.score >= current.score { trial } else { current };
+                }
+                if *default == 1.0 && is_same {
+                    switches.push((name, 0.0));
+                }
+                if !reaches_more || *default == 1.0 {
+                    break;
+                }
+                switches.extend([(name, value), (name, 0.0)]);
+                value += 1.0;
+            }
+        }
+        // The switches were tried before the other overrides had their values.
+        for (name, value) in switches {
+            let trial = self.has_budget().then(|| self.with_override(&current, name, value));
+            trial.flatten().iter().for_each(|trial| _ = self.offer(trial));
+        }
+        current
+    }
+
+    /// A problem with another value for one of `overrides`.
+    pub fn with_any_override(
+        &mut self,
+        trial: &Trial,
+        overrides: &[(String, f64)],
+    ) -> Option<Problem> {
+        let (name, default) = self.dice.pick(overrides)?;
+        let own = trial.problem.overrides.get(&name).copied().unwrap_or(default);
+        let small = self.dice.between(0, 7);
+        let value = match default {
+            0.0 | 1.0 => self.dice.one_of([f64::from(own == 0.0), own + 1.0, small]),
+            _ if default.fract() != 0.0 => own * self.dice.one_of([0.25, 4.0]),
+            _ => self.dice.one_of([2.0 * own, (own / 2.0).ceil(), small]),
+        };
+        Some(with(&trial.problem, &name, value))
+    }
+}

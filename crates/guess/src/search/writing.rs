@@ -1,0 +1,188 @@
+//! Writes a problem that was found as a workload, or as a variation of one.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use shader_bench_inspect::rehearsal::Manner;
+use shader_bench_spirv::graph::Kind;
+use shader_bench_workload::WorkloadFile;
+use shader_bench_workload::format::{DataSpec, VariationSpec};
+
+use super::problem::Fitting;
+use super::trial::Trial;
+use super::trials::Trials;
+use crate::items::Source;
+
+/// Elements past the end, in which a missing guard shows, and where a read finds no harmless 0.
+const SPARE: u64 = 17;
+/// For a buffer that the problem never touches.
+const LEAST_LENGTH: u64 = 4;
+
+/// Takes out the reading's parameters whose place a number has taken.
+pub(super) fn drop_idle_parameters(file: &mut WorkloadFile) {
+    let parameters = std::mem::take(&mut file.params);
+    let mut texts = Vec::new();
+    toml::Value::try_from(&*file).iter().for_each(|whole| collect_texts(whole, &mut texts));
+    // A parameter may use only those before it.
+    for (name, amount) in parameters.into_iter().rev() {
+        let mut words = texts
+            .iter()
+            .flat_map(|text| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_'));
+        if words.any(|word| word == name) {
+            texts.push(amount.to_string());
+            file.params.shift_insert(0, name, amount);
+        }
+    }
+}
+
+fn collect_texts(value: &toml::Value, texts: &mut Vec<String>) {
+    match value {
+        toml::Value::String(text) => texts.push(text.clone()),
+        toml::Value::Array(parts) => parts.iter().for_each(|part| collect_texts(part, texts)),
+        toml::Value::Table(parts) => parts.values().for_each(|part| collect_texts(part, texts)),
+        _ => {}
+    }
+}
+
+impl Trials<'_> {
+    /// Each buffer is as long as the accesses that were seen need.
+    pub fn fitting(&self, trial: &Trial) -> Fitting {
+        let template = self.template;
+        let mut reaches = BTreeMap::new();
+        for (stage, run) in trial.staged.stages.iter().zip(&trial.rehearsal.runs) {
+            for (item, &reach) in stage.flow.items.iter().zip(&run.reach) {
+                item.iter().for_each(|&item| {
+                    _ = reaches
+                        .entry(item)
+                        .and_modify(|own| *own = reach.max(*own))
+                        .or_insert(reach)
+                });
+            }
+        }
+        // Code that asks a buffer for its length may ask any of them.
+        let is_measured =
+            trial.problem.values.keys().any(|source| matches!(source, Source::Length(_)));
+        // Other data may hold a greater index.
+        let has_indexes = trial
+            .staged
+            .stages
+            .iter()
+            .flat_map(|stage| &stage.uses)
+            .any(|(source, uses)| matches!(source, Source::Data(..)) && uses.is_index);
+        let mut lengths = BTreeMap::new();
+        for (index, item) in template.items.iter().enumerate() {
+            if item.is_open && !trial.problem.values.contains_key(&Source::Length(index)) {
+                let bytes = reaches
+                    .get(&index)
+                    .map_or(0, |reach| reach.saturating_sub(item.layout.rows.start));
+                let room =
+                    trial.staged.plan.find(&item.name).map_or(0, |(_, own)| own.layout.rows.count);
+                let rows =
+                    bytes.div_ceil(item.layout.rows.stride.max(1)).min(room).max(LEAST_LENGTH);
+                let spare = match (is_measured, has_indexes) {
+                    (_, true)
+                        if !template
+                            .file
+                            .buffers
+                            .get(&item.name)
+                            .is_some_and(|spec| spec.output) =>
+                    {
+                        SPARE + rows / 4
+                    }
+                    (true, _) => 0,
+                    _ => SPARE.min(rows / 2),
+                };
+                lengths.insert(index, (rows + spare).next_multiple_of(item.grain));
+            }
+        }
+        Fitting { lengths, workgroups: trial.staged.workgroups() }
+    }
+
+    /// Whether each workgroup draws one ticket, as in a scan that takes a single pass. Its tile is
+    /// then the same, whichever workgroup gets to it.
+    fn draws_one_ticket_each(trial: &Trial) -> bool {
+        let groups = trial.staged.groups();
+        trial.staged.stages.iter().zip(&trial.rehearsal.runs).all(|(stage, run)| {
+            let count = groups[run.step].iter().product::<u64>() as f64;
+            let nodes = stage.flow.graph().nodes.iter();
+            let mut tickets = nodes.filter(|(id, node)| {
+                matches!(node.kind, Kind::Atomic(..)) && !stage.flow.users[*id].is_empty()
+            });
+            tickets.all(|(id, _)| {
+                run.seen[id]
+                    .range()
+                    .is_none_or(|[low, high]| count > 1.0 && high - low + 1.0 == count)
+            })
+        })
+    }
+
+    /// The workload of a problem, with its outputs described as they were seen to be.
+    pub fn file(&mut self, trial: &Trial) -> WorkloadFile {
+        let mut file = self.template.file_of(&trial.problem, &self.fitting(trial));
+        let outputs = &trial.rehearsal.outputs;
+        let is_any_unordered = file.buffers.values().any(|spec| spec.unordered);
+        let backwards = (is_any_unordered && Self::draws_one_ticket_each(trial))
+            .then(|| {
+                self.rehearse(
+                    &trial.staged,
+                    None,
+                    &Manner::Backwards,
+                    trial.effort_of_a_neighbour(),
+                )
+            })
+            .flatten();
+        let lengths = self.fitting(trial).lengths;
+        for (name, spec) in file.buffers.iter_mut().filter(|(_, spec)| spec.output) {
+            let Some(&index) = self.template.holders.get(name) else { continue };
+            let item = &self.template.items[index];
+            let Some(place) = item.place else { continue };
+            let mut steps = 0..self.template.passes.len();
+            let stored: usize = steps.clone().map(|step| outputs.count(step, place)).sum();
+            let width: u64 = item.layout.fields.iter().map(|field| field.width()).sum();
+            spec.sparse |=
+                lengths.get(&index).is_some_and(|length| 4 * (stored as u64) < length * width);
+            spec.unordered &= !backwards.as_ref().is_some_and(|own| {
+                steps.all(|step| outputs.agrees_with(&own.outputs, step, place))
+            });
+        }
+        file
+    }
+
+    /// Those of `timed`'s further sets of inputs that leave a problem's sizes, switches and fills alone.
+    pub fn fitting_sets(&self, trial: &Trial, timed: &WorkloadFile) -> Vec<String> {
+        let mut file = timed.clone();
+        let integers = trial
+            .problem
+            .values
+            .keys()
+            .filter(|&&source| self.template.number(source).is_integer());
+        for &source in integers.chain(trial.problem.fills.keys()) {
+            self.template.drop_from_sets(&mut file, source);
+        }
+        let whole = file
+            .inputs
+            .into_iter()
+            .filter(|(name, set)| timed.inputs[name] == *set && !timed.risky_inputs.contains(name));
+        whole.map(|(name, _)| name).collect()
+    }
+
+    /// A problem as its differences from the timed one.
+    pub fn variation(&mut self, trial: &Trial, timed: &WorkloadFile) -> VariationSpec {
+        let WorkloadFile { mut overrides, mut buffers, mut textures, passes, .. } =
+            self.file(trial);
+        let differs = |own: &DataSpec, known: Option<&DataSpec>| known != Some(own);
+        overrides.retain(|name, value| timed.overrides.get(name) != Some(value));
+        buffers.retain(|name, spec| differs(spec, timed.buffers.get(name)));
+        textures.retain(|name, spec| differs(spec, timed.textures.get(name)));
+        let [own, known] =
+            [&passes, &timed.passes].map(|passes| toml::Value::try_from(passes).ok());
+        VariationSpec {
+            size: u32::try_from(trial.problem.size).ok().and_then(NonZeroU32::new),
+            inputs: self.fitting_sets(trial, timed),
+            overrides,
+            buffers,
+            textures,
+            passes: (own != known).then_some(passes),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! What a rehearsal looks at, and what it does otherwise than the code says.
+
+use shader_bench_spirv::alu::{Alu, Operation, float, float_bits, ones};
+
+use super::operations::{gives_floats, gives_integers, is_comparison, rounds};
+use crate::lanes::Lanes;
+
+/// All but the first two give nothing but the outputs.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Manner {
+    Observed,
+    /// Also runs some workgroups past the end of each dispatch, to find how many it needs.
+    Measured,
+    /// The workgroups run in the opposite order.
+    Backwards,
+    /// Each rounded result is a few steps off, up or down as this seed has it.
+    Jittered(u64),
+    Planted(Planted),
+}
+
+/// A fault in each operation of one line. Where the line computes floats, its integers are left
+/// alone: they are mostly addresses, which other lines may share.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Planted {
+    pub file: String,
+    pub line: u32,
+    pub fault: Fault,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fault {
+    /// An integer or an index is one more, and a float an eighth more.
+    Small,
+    /// Each comparison gives the opposite.
+    Opposite,
+    /// For a value that cancels unless it overflows, as the maximum in a softmax does.
+    Large,
+    Zero,
+}
+
+impl Fault {
+    pub const ALL: [Self; 4] = [Self::Small, Self::Opposite, Self::Large, Self::Zero];
+
+    /// `line` has all operations of the line that this one is on.
+    pub fn applies_to(self, operation: Operation, line: &[Operation]) -> bool {
+        let alu = operation.alu;
+        match self {
+            Self::Opposite => is_comparison(alu),
+            _ if line.iter().any(|other| gives_floats(other.alu)) => gives_floats(alu),
+            _ => alu == Alu::Offset || (gives_integers(alu) && operation.bits > 1),
+        }
+    }
+
+    /// `stride` is the third operand, by which an address moves from one element to the next.
+    pub(super) fn apply(self, operation: Operation, stride: u64, results: &mut Lanes) {
+        let bits = operation.to;
+        let unit = if operation.alu == Alu::Offset { stride } else { 1 };
+        for result in results {
+            *result = match (self, gives_floats(operation.alu)) {
+                (Self::Opposite, _) => *result ^ 1,
+                (Self::Zero, _) => 0,
+                (Self::Small, true) => float_bits(float(*result, bits) * 1.125 + 0.0625, bits),
+                (Self::Large, true) => float_bits(float(*result, bits) * 4.0 + 300.0, bits),
+                (Self::Small, false) => result.wrapping_add(unit) & ones(bits),
+                (Self::Large, false) => result.wrapping_add(unit.wrapping_mul(1001)) & ones(bits),
+            };
+        }
+    }
+}
+
+/// Moves the results of an operation that rounds. Equal results stay equal, as they would on a GPU.
+pub(super) fn jitter(operation: Operation, seed: u64, results: &mut Lanes) {
+    let bits = operation.bits;
+    let error = if bits == 16 { 1.0 / 1024.0 } else { 1.0 / 2_097_152.0 };
+    for result in results.iter_mut().filter(|_| rounds(operation.alu)) {
+        let is_up = (*result ^ seed).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 63 == 0;
+        *result =
+            float_bits(float(*result, bits) * if is_up { 1.0 + error } else { 1.0 - error }, bits);
+    }
+}

@@ -1,0 +1,20 @@
+//! Runs the whole of a small call on the CPU, for a search that wants to know how good a test it is.
+//!
+//! An inspection samples a call and gives verdicts. A rehearsal runs every invocation and gives
+//! none: it tells the range of each value, which way each comparison went and what was stored, and
+//! it can plant a fault in a line to see whether the outputs show it.
+
+mod call;
+mod code;
+mod manner;
+mod operations;
+mod outputs;
+mod recorder;
+mod run;
+
+pub use self::call::{Rehearsal, rehearse};
+pub use self::code::{Change, Code};
+pub use self::manner::{Fault, Manner, Planted};
+pub use self::operations::{is_test, reads_floats};
+pub use self::outputs::Outputs;
+pub use self::run::{Cover, Flaw, Run, Seen, Sides};

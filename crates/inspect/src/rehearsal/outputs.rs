@@ -1,0 +1,104 @@
+//! All that a rehearsal stored or drew, and how far that lies from another's.
+
+use rustc_hash::FxHashMap;
+use shader_bench_workload::Number;
+
+/// A difference counts if it is this many times what rounding or the order of the threads makes.
+const BEYOND_NOISE: f64 = 8.0;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Place {
+    pub step: u32,
+    /// A group and a binding. None for an output of a stage.
+    pub binding: Option<(u32, u32)>,
+    /// An address, or a hash of a texel's or a fragment's place.
+    pub position: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Stored {
+    pub bits: u64,
+    pub number: Number,
+}
+
+#[derive(Clone, Default)]
+pub struct Outputs {
+    pub(super) values: FxHashMap<Place, Stored>,
+    /// A hash of what textures were asked for. The interpreter does not filter, so a level or a
+    /// fraction of a texel shows nowhere else.
+    pub(super) requests: u64,
+}
+
+impl Stored {
+    fn value(self) -> f64 {
+        self.number.value(self.bits)
+    }
+}
+
+impl Outputs {
+    pub fn are_finite(&self) -> bool {
+        self.values.values().all(|stored| stored.value().is_finite())
+    }
+
+    /// Whether there are any, and no one value makes up nearly all of them. A lone value must not be 0.
+    pub fn is_telling(&self) -> bool {
+        let mut counts = FxHashMap::<u64, usize>::default();
+        self.values.values().for_each(|stored| *counts.entry(stored.bits).or_default() += 1);
+        let all = self.values.len();
+        let is_lone = all == 1 && !counts.contains_key(&0);
+        is_lone || counts.into_values().max().is_some_and(|most| 100 * most <= 96 * all)
+    }
+
+    /// How many scalars a step stored through a binding.
+    pub fn count(&self, step: usize, binding: (u32, u32)) -> usize {
+        let is_own = |place: &&Place| (place.step, place.binding) == (step as u32, Some(binding));
+        self.values.keys().filter(is_own).count()
+    }
+
+    /// Whether a step stored the same through a binding in both.
+    pub fn agrees_with(&self, other: &Self, step: usize, binding: (u32, u32)) -> bool {
+        let mut own = self.values.iter();
+        own.all(|(place, stored)| {
+            (place.step, place.binding) != (step as u32, Some(binding))
+                || other.values.get(place) == Some(stored)
+        })
+    }
+
+    pub fn asks_textures_alike(&self, other: &Self) -> bool {
+        self.requests == other.requests
+    }
+
+    /// The greatest difference from `other`, from 0 to 1, relative to the value and to the usual
+    /// magnitude of its output. `noisy` are the same code's outputs under rounding or in another
+    /// order, and a value counts only as far as they agree on it. A value that is not finite here
+    /// does not count.
+    pub fn gap(&self, other: &Self, noisy: &[Self]) -> f64 {
+        let mut magnitudes = FxHashMap::<_, (f64, f64)>::default();
+        for (place, stored) in self.values.iter().filter(|(_, stored)| stored.value().is_finite()) {
+            let (sum, count) = magnitudes.entry((place.step, place.binding)).or_default();
+            *sum += stored.value().abs().sqrt();
+            *count += 1.0;
+        }
+        let of_value = |(place, stored): (&Place, &Stored)| {
+            let distance = |outputs: &Self| match outputs.values.get(place) {
+                Some(found) if found.bits == stored.bits => 0.0,
+                Some(found) if stored.number.is_float() => {
+                    let (sum, count) = magnitudes[&(place.step, place.binding)];
+                    let scale = stored.value().abs() + (sum / count).powi(2);
+                    ((found.value() - stored.value()).abs() / scale.max(f64::MIN_POSITIVE)).min(1.0)
+                }
+                _ => 1.0,
+            };
+            let own = if stored.value().is_finite() { distance(other) } else { 0.0 };
+            let is_noise =
+                own > 0.0 && noisy.iter().any(|noisy| BEYOND_NOISE * distance(noisy) > own);
+            if is_noise { 0.0 } else { own }
+        };
+        let is_new = |place: &Place| {
+            !self.values.contains_key(place)
+                && !noisy.iter().any(|noisy| noisy.values.contains_key(place))
+        };
+        let of_new = f64::from(other.values.keys().any(is_new));
+        self.values.iter().map(of_value).fold(of_new, f64::max)
+    }
+}

@@ -1,0 +1,395 @@
+//! Notes what each step of a rehearsal computed and stored.
+
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashSet};
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+use shader_bench_shader::{Program, Stage};
+use shader_bench_spirv::alu::{Alu, Operation, float};
+use shader_bench_spirv::graph::{Cell, Class, Kind, NodeId, Port, SpaceId, Update};
+use shader_bench_workload::{Layout, Number};
+use spirv::BuiltIn;
+
+use super::code::Code;
+use super::manner::{Fault, Manner, jitter};
+use super::operations::{gives_integers, is_test, reads_floats};
+use super::outputs::{Outputs, Place, Stored};
+use super::run::{Flaw, Seen, Sides};
+use crate::kernel::{Action, Step};
+use crate::lanes::{LANES, Lanes, lanes_of};
+use crate::machine::{Probe, Probed};
+
+/// What is known of one register before anything runs.
+#[derive(Clone, Default)]
+struct Register {
+    /// Whether a step sets it. Others are seen where they are used.
+    has_step: bool,
+    is_faulty: bool,
+    /// What it stores in a buffer.
+    number: Option<Number>,
+    /// The registers of the layer and the channels that it stores in a texture.
+    texel: Vec<usize>,
+}
+
+/// Which outputs of a stage are results of the call.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Ports {
+    All,
+    /// A fragment shader follows, and the others show in what that draws.
+    Position,
+}
+
+pub(super) struct Recorder<'a> {
+    code: &'a Code,
+    program: &'a Program,
+    step: u32,
+    ports: Ports,
+    manner: &'a Manner,
+    registers: Vec<Register>,
+    pub is_observing: bool,
+    /// These two have an entry for each register.
+    pub seen: Vec<Seen>,
+    pub sides: Vec<Sides>,
+    pub flaws: BTreeSet<(Flaw, NodeId)>,
+    /// For each space: the end of its farthest access, a store that replaced another value, and
+    /// whether it was read.
+    pub reach: Vec<u64>,
+    pub overwrites: Vec<Option<NodeId>>,
+    pub is_read: Vec<bool>,
+    pub outputs: Outputs,
+    /// Counts the outputs that were new. Where atomics sum up what is read, so does reading farther.
+    pub news: u64,
+    has_atomics: bool,
+}
+
+/// Lets a recorder be read between the workgroups of a machine that holds it.
+pub(super) struct Shared<'a, 'b>(pub &'a RefCell<Recorder<'b>>);
+
+impl Probe for Shared<'_, '_> {
+    fn after(&mut self, step: &Step, warp: Probed<'_>) -> u64 {
+        self.0.borrow_mut().after(step, warp)
+    }
+}
+
+fn signed(bits: u64) -> i64 {
+    if bits >> 32 == 0 { i64::from(bits as i32) } else { bits as i64 }
+}
+
+/// The values of the active lanes, with the first of them in place of the others.
+fn active(values: &Lanes, mask: u32) -> Lanes {
+    if mask == u32::MAX {
+        return *values;
+    }
+    let first = values[mask.trailing_zeros() as usize];
+    std::array::from_fn(|lane| if mask >> lane & 1 == 1 { values[lane] } else { first })
+}
+
+impl Seen {
+    fn add(&mut self, values: &Lanes, mask: u32) {
+        for bits in active(values, mask) {
+            self.least = self.least.min(signed(bits));
+            self.greatest = self.greatest.max(signed(bits));
+            self.ones |= bits;
+        }
+    }
+}
+
+impl Sides {
+    fn add(&mut self, operation: Operation, operands: [&Lanes; 2], mask: u32) {
+        let is_float = reads_floats(operation.alu);
+        let is_unsigned = matches!(operation.alu, Alu::ULess | Alu::UMin | Alu::UMax);
+        for lane in lanes_of(mask) {
+            let bits = operands.map(|operand| operand[lane]);
+            let values =
+                bits.map(
+                    |bits| if is_float { float(bits, operation.bits) } else { signed(bits) as f64 },
+                );
+            for (range, value) in self.ranges.iter_mut().zip(values) {
+                *range = [range[0].min(value), range[1].max(value)];
+            }
+            let [a, b] = if is_unsigned { bits.map(|bits| bits as f64) } else { values };
+            self.was_below |= a < b;
+            self.was_equal |= a == b;
+            self.was_above |= a > b;
+        }
+    }
+}
+
+fn registers(code: &Code, layouts: &[Option<&Layout>], manner: &Manner) -> Vec<Register> {
+    let kernel = &code.unwatched;
+    let steps = || kernel.sections.iter().flat_map(|section| &section.steps);
+    let mut operands = vec![[0; 3]; kernel.registers];
+    steps().for_each(|step| operands[step.result] = step.operands);
+    let mut registers = vec![Register::default(); kernel.registers];
+    for step in steps().filter(|step| step.result != 0) {
+        let register = &mut registers[step.result];
+        register.has_step = true;
+        match step.action {
+            Action::Run(Kind::Store(cell) | Kind::Atomic(cell, _)) => {
+                let field = layouts[cell.space]
+                    .and_then(|layout| Some(&layout.fields[layout.field_holding(cell.offset)?]));
+                let number = field.map(|field| field.number);
+                register.number = number.filter(|number| number.bytes() == usize::from(cell.bytes));
+            }
+            Action::Run(Kind::Texture { is_store: true, .. }) => {
+                let mut kept = step.operands[2];
+                for _ in 0..4 {
+                    register.texel.insert(0, operands[kept][1]);
+                    kept = operands[kept][0];
+                }
+                register.texel.insert(0, kept);
+            }
+            _ => {}
+        }
+    }
+    if let Manner::Planted(planted) = manner {
+        let own = steps()
+            .filter(|step| code.sources().line(step.site) == Some((&planted.file, planted.line)));
+        let computed = own.filter_map(|step| match step.action {
+            Action::Run(Kind::Compute(operation)) => Some((step.result, operation)),
+            _ => None,
+        });
+        let (results, line): (Vec<_>, Vec<_>) = computed.unzip();
+        let kinds = Vec::from_iter(HashSet::<_>::from_iter(line.iter().copied()));
+        for (result, operation) in results.into_iter().zip(line) {
+            registers[result].is_faulty = planted.fault.applies_to(operation, &kinds);
+        }
+    }
+    registers
+}
+
+impl<'a> Recorder<'a> {
+    /// `layouts` has that of the buffer in each space. `outputs` are those of the stages before.
+    pub fn new(
+        (code, program): (&'a Code, &'a Program),
+        (step, ports): (usize, Ports),
+        layouts: &[Option<&Layout>],
+        manner: &'a Manner,
+        outputs: Outputs,
+    ) -> Self {
+        let graph = code.graph();
+        let count = code.unwatched.registers;
+        let mut kinds = graph.nodes.iter().map(|(_, node)| node.kind);
+        Self {
+            code,
+            program,
+            step: step as u32,
+            ports,
+            manner,
+            registers: registers(code, layouts, manner),
+            is_observing: matches!(manner, Manner::Observed | Manner::Measured),
+            seen: vec![Seen::NOTHING; count],
+            sides: vec![Sides::NOTHING; count],
+            flaws: BTreeSet::new(),
+            reach: vec![0; graph.spaces.len()],
+            overwrites: vec![None; graph.spaces.len()],
+            is_read: vec![false; graph.spaces.len()],
+            outputs,
+            news: 0,
+            has_atomics: kinds
+                .any(|kind| matches!(kind, Kind::Atomic(_, update) if update != Update::Read)),
+        }
+    }
+
+    fn flaw(&mut self, flaw: Flaw, step: &Step) {
+        self.flaws.insert((flaw, self.code.unwatched.nodes[step.result]));
+    }
+
+    /// Gives the effort that it took.
+    fn after(&mut self, step: &Step, warp: Probed<'_>) -> u64 {
+        // The machine counts nothing for watching a buffer or a local array, or for an input.
+        let Action::Run(kind) = step.action else { return 4 };
+        let effort = match kind {
+            Kind::Compute(operation) => self.computed(operation, step, warp.registers, warp.mask),
+            Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _) => {
+                self.accessed(kind, cell, step, &warp)
+            }
+            Kind::Check { is_store, .. } => {
+                let [indexes, lengths, _] = step.operands.map(|register| &warp.registers[register]);
+                if lanes_of(warp.mask).any(|lane| indexes[lane] >= lengths[0]) {
+                    self.flaw(if is_store { Flaw::StrayStore } else { Flaw::StrayLoad }, step);
+                }
+                0
+            }
+            Kind::Texture { space, is_store } => {
+                self.asked(space, step, &warp);
+                if is_store { self.stored_texel(space, step, &warp) } else { 1 }
+            }
+            Kind::Input(_) if self.program.stage == Stage::Fragment => 16,
+            Kind::Output(port) => self.drew(Some(port), step, &warp),
+            Kind::Discard { .. } => self.drew(None, step, &warp),
+            _ => 0,
+        };
+        effort + if self.is_observing { self.observe(kind, step, &warp) } else { 0 }
+    }
+
+    fn observe(&mut self, kind: Kind, step: &Step, warp: &Probed<'_>) -> u64 {
+        let is_followed = match kind {
+            Kind::Compute(operation) => {
+                gives_integers(operation.alu) && operation.bits > 1
+                    || matches!(operation.alu, Alu::Offset | Alu::Select)
+            }
+            Kind::Input(_) | Kind::Atomic(..) => true,
+            Kind::Load(_) => false,
+            _ => return 0,
+        };
+        let mut effort = 0;
+        let own = &mut self.seen[step.result];
+        let is_new = own.least >= own.greatest;
+        // A load may give an index, and so its range is wanted, but a sample of it is enough.
+        if is_followed || is_new || matches!(kind, Kind::Load(_)) && warp.seat.first == 0 {
+            own.add(&warp.registers[step.result], warp.mask);
+            effort += 1;
+        }
+        let Kind::Compute(operation) = kind else { return effort };
+        let is_integer_test = is_test(operation.alu) && !reads_floats(operation.alu);
+        for &operand in step.operands.iter().filter(|_| is_followed || is_integer_test) {
+            let is_constant =
+                self.code.graph().as_constant(self.code.unwatched.nodes[operand]).is_some();
+            if !self.registers[operand].has_step && !is_constant {
+                self.seen[operand].add(&warp.registers[operand], warp.mask);
+            }
+        }
+        let [a, b, _] = step.operands.map(|register| &warp.registers[register]);
+        let sides = &mut self.sides[step.result];
+        if is_test(operation.alu)
+            && (is_integer_test
+                || !(sides.was_below && sides.was_above)
+                || matches!(operation.alu, Alu::FEq | Alu::FLessOrGreater))
+        {
+            sides.add(operation, [a, b], warp.mask);
+            effort += 2;
+        }
+        let is_nan =
+            |lane: usize| float(warp.registers[step.result][lane], operation.bits).is_nan();
+        let is_partial = matches!(
+            operation.alu,
+            Alu::FDiv | Alu::Sqrt | Alu::InverseSqrt | Alu::Log2 | Alu::Asin
+        );
+        if is_partial && lanes_of(warp.mask).any(is_nan) {
+            self.flaw(Flaw::Undefined, step);
+        }
+        effort
+    }
+
+    fn computed(
+        &mut self,
+        operation: Operation,
+        step: &Step,
+        registers: &mut [Lanes],
+        mask: u32,
+    ) -> u64 {
+        match operation.alu {
+            Alu::Keep => self.request(&registers[step.operands[1]], mask),
+            Alu::Nearest => self.request(&registers[step.operands[0]], mask),
+            _ => {}
+        }
+        let stride = registers[step.operands[2]][0];
+        let results = &mut registers[step.result];
+        match self.manner {
+            Manner::Jittered(seed) => jitter(operation, *seed, results),
+            Manner::Planted(planted) if self.registers[step.result].is_faulty => {
+                Fault::apply(planted.fault, operation, stride, results);
+            }
+            _ => return 0,
+        }
+        1
+    }
+
+    fn request(&mut self, values: &Lanes, mask: u32) {
+        self.outputs.requests =
+            FxBuildHasher.hash_one((self.outputs.requests, active(values, mask)));
+    }
+
+    /// Says whether it replaced another value.
+    fn output(&mut self, binding: Option<(u32, u32)>, position: u64, stored: Stored) -> bool {
+        let before =
+            self.outputs.values.insert(Place { step: self.step, binding, position }, stored);
+        self.news += u64::from(before.is_none());
+        before.is_some_and(|before| before != stored)
+    }
+
+    fn accessed(&mut self, kind: Kind, cell: Cell, step: &Step, warp: &Probed<'_>) -> u64 {
+        let space = &self.code.graph().spaces[cell.space];
+        if space.class != Class::Storage {
+            return 0;
+        }
+        let addresses = active(&warp.registers[step.operands[0]], warp.mask)
+            .map(|base| base.wrapping_add(cell.offset));
+        let end = addresses.into_iter().max().unwrap_or(0).saturating_add(cell.bytes.into());
+        self.news += u64::from(self.has_atomics && end > self.reach[cell.space]);
+        self.reach[cell.space] = self.reach[cell.space].max(end);
+        if matches!(kind, Kind::Load(_) | Kind::Atomic(_, Update::Read)) {
+            self.is_read[cell.space] = true;
+            return 1;
+        }
+        let number = self.registers[step.result].number.unwrap_or(Number::U64);
+        for lane in lanes_of(warp.mask) {
+            let bits = match kind {
+                Kind::Store(_) => warp.registers[step.operands[1]][lane],
+                _ => warp.memories[cell.space].read(addresses[lane], cell.bytes),
+            };
+            if self.output(space.binding, addresses[lane], Stored { bits, number }) {
+                self.overwrites[cell.space] = Some(self.code.unwatched.nodes[step.result]);
+            }
+        }
+        u64::from(warp.mask.count_ones()) / 2
+    }
+
+    fn asked(&mut self, space: SpaceId, step: &Step, warp: &Probed<'_>) {
+        let [x, y, _] = step.operands.map(|register| &warp.registers[register]);
+        self.request(x, warp.mask);
+        self.request(y, warp.mask);
+        let [width, height, _] =
+            warp.memories[space].image.map_or([0; 3], |image| image.size).map(u64::from);
+        if lanes_of(warp.mask).any(|lane| x[lane] >= width || y[lane] >= height) {
+            self.flaw(Flaw::StrayTexel, step);
+        }
+    }
+
+    fn stored_texel(&mut self, space: SpaceId, step: &Step, warp: &Probed<'_>) -> u64 {
+        let Some(image) = warp.memories[space].image else { return 0 };
+        let number = if image.number.is_integer() { Number::U32 } else { Number::F32 };
+        let binding = self.code.graph().spaces[space].binding;
+        let texel = self.registers[step.result].texel.clone();
+        for lane in lanes_of(warp.mask) {
+            let [x, y, layer] = [step.operands[0], step.operands[1], texel[0]]
+                .map(|register| warp.registers[register][lane]);
+            if x >= image.size[0].into() || y >= image.size[1].into() {
+                continue;
+            }
+            for (channel, &register) in texel[1..].iter().enumerate().take(image.channels as usize)
+            {
+                let stored = Stored { bits: warp.registers[register][lane], number };
+                self.output(binding, FxBuildHasher.hash_one((x, y, layer, channel)), stored);
+            }
+        }
+        LANES as u64
+    }
+
+    /// `port` is None for a fragment that is discarded.
+    fn drew(&mut self, port: Option<Port>, step: &Step, warp: &Probed<'_>) -> u64 {
+        let number = match port {
+            Some(Port::BuiltIn(BuiltIn::Position | BuiltIn::FragDepth, _)) => Number::F32,
+            Some(_) if self.ports == Ports::Position => return 0,
+            Some(Port::Location { location, .. }) => {
+                let declared =
+                    self.program.outputs.iter().find(|output| output.location == location);
+                declared.map_or(Number::F32, |output| output.scalar.into())
+            }
+            _ => Number::U32,
+        };
+        let seat = warp.seat;
+        for lane in lanes_of(warp.mask) {
+            let position =
+                FxBuildHasher.hash_one((port, seat.workgroup, seat.primitive, seat.index, lane));
+            self.output(
+                None,
+                position,
+                Stored { bits: warp.registers[step.operands[0]][lane], number },
+            );
+        }
+        u64::from(warp.mask.count_ones()) / 2
+    }
+}

@@ -1,0 +1,90 @@
+//! What was seen in one stage of one step.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use shader_bench_spirv::graph::{NodeId, PerNode};
+
+#[derive(Clone)]
+pub struct Run {
+    pub step: usize,
+    pub seen: PerNode<Seen>,
+    /// For each test that was reached.
+    pub sides: BTreeMap<NodeId, Sides>,
+    /// For each block, how often a group of lanes entered it.
+    pub visits: Vec<u64>,
+    /// Each with a node at which it shows.
+    pub flaws: BTreeSet<(Flaw, NodeId)>,
+    /// For each space, the byte just past the farthest access.
+    pub reach: Vec<u64>,
+    /// Along each axis, the workgroups up to the last one that did something new.
+    pub busy: [u64; 3],
+    /// For each axis of a dispatch that was measured.
+    pub covers: Option<[Cover; 3]>,
+}
+
+/// How many workgroups a dispatch needs along an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cover {
+    /// Further ones would do nothing new.
+    Needs(u64),
+    /// The code trusts the dispatch, and so any workgroup has work.
+    Open,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Flaw {
+    /// The order of the threads may decide what a buffer holds.
+    Conflict,
+    StrayStore,
+    StrayLoad,
+    StrayTexel,
+    /// On workgroup memory.
+    Race,
+    Unwritten,
+    /// An operation has no defined result, or gave NaN.
+    Undefined,
+}
+
+/// The values of a node in the lanes that ran it, as signed integers. Of a float, only whether
+/// they differ means anything.
+#[derive(Clone, Copy, Debug)]
+pub struct Seen {
+    pub(super) least: i64,
+    pub(super) greatest: i64,
+    /// The bits that any of them had.
+    pub ones: u64,
+}
+
+/// The operands of a comparison, a minimum or a maximum.
+#[derive(Clone, Copy, Debug)]
+pub struct Sides {
+    /// The least and the greatest value of each.
+    pub ranges: [[f64; 2]; 2],
+    /// How the first has stood to the second.
+    pub was_below: bool,
+    pub was_equal: bool,
+    pub was_above: bool,
+}
+
+impl Seen {
+    pub(super) const NOTHING: Self = Self { least: i64::MAX, greatest: i64::MIN, ones: 0 };
+
+    /// None if the node was not reached.
+    pub fn range(&self) -> Option<[f64; 2]> {
+        (self.least <= self.greatest).then_some([self.least as f64, self.greatest as f64])
+    }
+
+    /// Its bits, if it had just one value.
+    pub fn only(&self) -> Option<u64> {
+        (self.least == self.greatest).then_some(self.ones)
+    }
+}
+
+impl Sides {
+    pub(super) const NOTHING: Self = Self {
+        ranges: [[f64::INFINITY, f64::NEG_INFINITY]; 2],
+        was_below: false,
+        was_equal: false,
+        was_above: false,
+    };
+}
