@@ -98,6 +98,23 @@ fn a_branch_behind_a_specialisation_constant_is_taken() {
 }
 
 #[test]
+fn a_case_of_a_switch_among_the_immediates_is_found_past_a_value_that_no_case_takes() {
+    let source = "#version 450
+        layout(local_size_x = 64) in;
+        layout(push_constant) uniform P { uint op; } p;
+        layout(binding = 0) buffer X { float x[]; };
+        void main() {
+            float gain;
+            if (p.op == 1) { gain = 2.0; }
+            else if (p.op == 77) { gain = 3.0; }
+            else { return; }
+            if (gl_GlobalInvocationID.x < x.length()) x[gl_GlobalInvocationID.x] *= gain;
+        }";
+    compare(source, "comp", ["2.0", "2.5"]).fails(Status::WrongOutput, "");
+    compare(source, "comp", ["3.0", "3.5"]).fails(Status::WrongOutput, "");
+}
+
+#[test]
 fn two_views_of_one_buffer_are_both_read() {
     catches("views.comp", ["a1[4*i+3]", "a1[4*i+2]"]);
     compare(&source("views.comp"), "comp", ["vec4(1))", "vec4(0.5)) * 2.0"]).passes();

@@ -18,6 +18,8 @@ use crate::items::Source;
 const DISTINCT_IN_A_LINE: u32 = 8;
 /// A slice ends after so many nodes.
 const MAX_SLICE: usize = 4096;
+/// One for each loop that may lie within another, and one more.
+const ROUNDS_OF_ZEROS: usize = 5;
 
 pub(super) struct Dataflow {
     pub code: Arc<Code>,
@@ -33,6 +35,8 @@ pub(super) struct Dataflow {
     pub is_open: PerNode<bool>,
     /// Tells a node from others, and stays the same under other overrides.
     pub keys: PerNode<u64>,
+    /// How many of an integer's lowest bits are 0, whatever the inputs.
+    pub zeros: PerNode<u32>,
 }
 
 /// The sources and the axes of the dispatch that some nodes are computed from.
@@ -140,9 +144,11 @@ impl Dataflow {
             is_fixed: graph.nodes.map(|_| false),
             is_open: graph.nodes.map(|_| false),
             keys: graph.nodes.map(|_| 0),
+            zeros: graph.nodes.map(|_| u64::BITS),
             code: code.clone(),
         };
         flow.mark_nodes(step);
+        flow.count_zeros();
         flow
     }
 
@@ -180,6 +186,42 @@ impl Dataflow {
         }
         for id in self.downstream(open) {
             self.is_open[id] = true;
+        }
+    }
+
+    /// A loop's variable is first taken to have the zeros of its start, and loses them as its
+    /// later values come round.
+    fn count_zeros(&mut self) {
+        let graph = self.code.graph();
+        for _ in 0..ROUNDS_OF_ZEROS {
+            for (id, node) in graph.nodes.iter() {
+                let [a, b, c] = node.operands.map(|operand| self.zeros[operand]);
+                let shift =
+                    graph.as_constant(node.operands[1]).map_or(0, |bits| bits.min(64) as u32);
+                let zeros = match node.kind {
+                    Kind::Constant(bits) => bits.trailing_zeros(),
+                    Kind::Phi => {
+                        self.operands[id].iter().map(|&input| self.zeros[input]).min().unwrap_or(0)
+                    }
+                    Kind::Compute(operation) => match operation.alu {
+                        Alu::Add
+                        | Alu::Sub
+                        | Alu::Or
+                        | Alu::UMin
+                        | Alu::UMax
+                        | Alu::SMin
+                        | Alu::SMax => a.min(b),
+                        Alu::Mul => a + b,
+                        Alu::Shl => a + shift,
+                        Alu::And => a.max(b),
+                        Alu::Select => b.min(c),
+                        Alu::UResize | Alu::SResize => a,
+                        _ => 0,
+                    },
+                    _ => 0,
+                };
+                self.zeros[id] = zeros.min(u64::BITS);
+            }
         }
     }
 

@@ -47,6 +47,8 @@ pub(super) struct Explorer<'a> {
     /// The features of the kept problems, and of those of them that are clean.
     known: HashSet<u64>,
     known_clean: HashSet<u64>,
+    /// The statements that a problem of no use has reached.
+    glimpsed: HashSet<u64>,
     tried: HashSet<u64>,
     /// Shared by all calls of `climb_to_new`.
     tries_for_new: Tries,
@@ -98,6 +100,7 @@ impl<'a> Explorer<'a> {
             kept: Vec::new(),
             known: HashSet::new(),
             known_clean: HashSet::new(),
+            glimpsed: HashSet::new(),
             tried: HashSet::new(),
             tries_for_new: Tries::default(),
             defaults,
@@ -165,6 +168,16 @@ impl<'a> Explorer<'a> {
             mark.feature == Feature::Reached && is_statement && !self.known.contains(&mark.key)
         };
         trial.marks.iter().any(is_new)
+    }
+
+    /// Whether a problem of no use is the first to reach some statement. A value that no case of a
+    /// switch takes gives no output, and yet shows the tests for the other cases.
+    pub fn is_glimpse(&mut self, trial: &Trial) -> bool {
+        let reached =
+            trial.marks.iter().filter(|mark| mark.feature == Feature::Reached && !trial.is_usable);
+        let before = self.glimpsed.len();
+        self.glimpsed.extend(reached.map(|mark| mark.key).filter(|key| !self.known.contains(key)));
+        self.glimpsed.len() > before
     }
 
     /// Keeps a problem if it adds anything, and says whether it has a new feature.
@@ -282,6 +295,8 @@ impl<'a> Explorer<'a> {
             if trial.score >= current.score {
                 current = trial;
                 wants = self.wants(&current);
+            } else if self.is_glimpse(&trial) {
+                self.climb_to_new(trial, patience / 4);
             }
         }
         current
@@ -338,7 +353,7 @@ impl<'a> Explorer<'a> {
             };
             in_vain += 1;
             let Some(trial) = self.trial(problem, start.effort_of_a_neighbour()) else { continue };
-            if self.offer(&trial) {
+            if self.offer(&trial) || self.is_glimpse(&trial) {
                 in_vain = 0;
                 self.climb_to_new(trial, patience / 2);
             }

@@ -346,7 +346,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
             else {
                 continue;
             };
-            let is_new = self.explorer.offer(&trial);
+            let is_new = self.explorer.offer(&trial) || self.explorer.is_glimpse(&trial);
             if !self.admits(&trial) && is_new {
                 trial = self.explorer.climb(trial, 4);
             }

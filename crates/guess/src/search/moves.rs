@@ -187,6 +187,7 @@ impl<'a> Mover<'a> {
             _ if low < high => low + (high - low) * (0.3 + 0.6 * self.dice.unit()),
             (Feature::Equal | Feature::Same, _) => low,
             (Feature::Below, 0) | (Feature::Above, 1) => low - step,
+            (Feature::Different, _) if low >= step && self.dice.chance(0.5) => low - step,
             _ => high + step,
         };
         self.solve(

@@ -14,6 +14,8 @@ use crate::items::Source;
 use crate::limits::gcd;
 
 const MAX_STRIDE: f64 = 1_048_576.0;
+/// A bound is a multiple of no higher power of two.
+const MOST_ZEROS: u32 = 8;
 /// The threads along an axis that has no guard are a multiple of one of these, so that other
 /// workgroup sizes divide them too.
 const WHOLE_ROW: u64 = 256;
@@ -46,9 +48,9 @@ impl Settling<'_> {
         let mut bounds = Vec::new();
         for (stage, run) in self.staged.stages.iter().zip(&self.rehearsal.runs) {
             for bound in stage.uses.get(&source).iter().flat_map(|uses| &uses.bounds) {
-                let ones = run.seen[bound.other].ones;
-                if ones != 0 && run.sides.contains_key(&bound.test) {
-                    bounds.push(bound.divisor.map_or(1, |by| by << ones.trailing_zeros().min(8)));
+                let zeros = stage.flow.zeros[bound.other].min(MOST_ZEROS);
+                if run.sides.contains_key(&bound.test) {
+                    bounds.push(bound.divisor.map_or(1, |divisor| divisor << zeros));
                 }
             }
         }

@@ -30,21 +30,22 @@ impl Goal<'_> {
     }
 
     /// The least count at which a node that rises with it has reached `target`.
-    fn bisected(&self, source: Source, target: f64) -> f64 {
-        let counts: Vec<_> = (0..=GREATEST.ilog2()).map(|power| 1_u32 << power).collect();
+    fn bisected(&self, source: Source, target: f64) -> Option<f64> {
+        let mut counts = (0..=GREATEST.ilog2()).map(|power| 1_u32 << power);
         let is_short =
             |count: u32| self.value_with(source, count.into()).is_some_and(|value| value < target);
-        let mut high = counts.into_iter().find(|&count| !is_short(count)).unwrap_or(GREATEST);
+        let mut high = counts.find(|&count| !is_short(count))?;
         let mut low = high / 2;
         while low + 1 < high {
             let middle = low.midpoint(high);
             *if is_short(middle) { &mut low } else { &mut high } = middle;
         }
-        high.into()
+        Some(high.into())
     }
 
     fn integers(&self, source: Source, own: f64, target: f64) -> Vec<f64> {
-        let mut all = vec![target, self.bisected(source, target)];
+        let mut all = vec![target];
+        all.extend(self.bisected(source, target));
         all.extend((0..=12).map(f64::from).chain((-4..=4).map(|step| own + f64::from(step))));
         let bits = own as u32;
         for constant in self.evaluation.flow.slice(self.node).constants.into_iter().take(8) {
