@@ -5,7 +5,8 @@ use crate::{Columns, Inputs, Reference, outputs};
 pub const ALL: &[(&str, Reference)] = &[("mix", mix)];
 
 fn mix(inputs: &Inputs) -> Result<Columns, String> {
-    let (mut values, rounds) = (inputs.integers("src")?.to_vec(), inputs.whole("args.rounds")?);
+    let mut values = inputs.integers("src")?.to_vec();
+    let rounds = inputs.whole("args.rounds")?;
     values.par_chunks_mut(1024).for_each(|values| {
         for round in 0..rounds as u32 {
             for value in values.iter_mut() {

@@ -9,7 +9,8 @@ fn sprites(inputs: &Inputs) -> Result<Columns, String> {
     let extents = inputs.integers("sprites.extent")?.as_chunks::<2>().0;
     let colours = inputs.floats("sprites.colour")?.as_chunks::<4>().0;
     let depths = inputs.floats("sprites.depth")?;
-    let (mut canvas, mut nearest) = (vec![[0f32; 4]; width * height], vec![1f32; width * height]);
+    let mut canvas = vec![[0f32; 4]; width * height];
+    let mut nearest = vec![1f32; width * height];
     for (((origin, extent), colour), &depth) in origins.iter().zip(extents).zip(colours).zip(depths)
     {
         let ([left, top], [wide, high]) =

@@ -58,9 +58,11 @@ fn sharpen(inputs: &Inputs) -> Result<Columns, String> {
 /// Each texel of a level is the mean of the 2×2 below it. Where a side is 1 already, that repeats.
 fn mips(inputs: &Inputs) -> Result<Columns, String> {
     let mut width = inputs.whole("width")?;
-    let (mut image, mut levels) = (widened(inputs.floats("picture")?, width)?, Vec::new());
+    let mut image = widened(inputs.floats("picture")?, width)?;
+    let mut levels = Vec::new();
     while image.len() > 1 {
-        let (height, half) = (image.len() / width, (width / 2).max(1));
+        let height = image.len() / width;
+        let half = (width / 2).max(1);
         let mean = |index: usize| {
             let texel = |(dx, dy): (usize, usize)| {
                 image[(index / half * 2 + dy).min(height - 1) * width

@@ -34,7 +34,8 @@ fn planes(inputs: &Inputs, count: usize) -> Result<Columns, String> {
 
 /// The position advances by the stride, modulo 2^32, and is then taken modulo the length.
 fn stride(inputs: &Inputs) -> Result<Columns, String> {
-    let (source, stride) = (inputs.integers("src")?, inputs.whole("args.stride")? as u32);
+    let source = inputs.integers("src")?;
+    let stride = inputs.whole("args.stride")? as u32;
     let positions =
         std::iter::successors(Some(0u32), |position| Some(position.wrapping_add(stride)));
     let values =

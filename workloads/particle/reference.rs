@@ -19,11 +19,14 @@ fn narrowed(values: &[f64]) -> crate::Column {
 
 /// The force changes the velocity first, and the new velocity then moves the particle.
 fn integrate(inputs: &Inputs) -> Result<Columns, String> {
-    let (dt, force) = (inputs.float("args.dt")?, inputs.float("args.force")?);
+    let dt = inputs.float("args.dt")?;
+    let force = inputs.float("args.force")?;
     let advanced = |name, rates: &[f64]| -> Result<Vec<f64>, String> {
         Ok(field(inputs, name)?.iter().zip(rates).map(|(value, rate)| value + rate * dt).collect())
     };
-    let (mass, vx, vz) = (field(inputs, "mass")?, field(inputs, "vx")?, field(inputs, "vz")?);
+    let mass = field(inputs, "mass")?;
+    let vx = field(inputs, "vx")?;
+    let vz = field(inputs, "vz")?;
     let vy = advanced("vy", &mass.iter().map(|mass| force / mass).collect::<Vec<_>>())?;
     let age = advanced("age", &vec![1.0; mass.len()])?;
     let moved =

@@ -53,9 +53,11 @@ pub(crate) fn check_out(
     let database = git.line(here, &["rev-parse", "--absolute-git-dir"])?;
     let commit = commit_of(git, here, revision).ok_or_else(|| unknown(git, revision))?;
 
-    let (tree, index) = (scratch.join("tree"), scratch.join("index"));
+    let tree = scratch.join("tree");
+    let index = scratch.join("index");
     let (links, gaps, sources, documents) = Default::default();
-    let (is_whole, can_link) = (has_command, os::can_link(scratch));
+    let is_whole = has_command;
+    let can_link = os::can_link(scratch);
     let other_names = HashSet::new();
     let named = resolve(&tree.join(&prefix).join(folder)).map_err(|error| error.to_string())?;
     let mut writer = Writer {

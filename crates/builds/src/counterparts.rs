@@ -33,7 +33,8 @@ pub(crate) fn reject_stand_ins(
     notes: &mut Vec<String>,
 ) -> Result<(), BuildError> {
     let (Some(folder), Some(_)) = (&baseline.folder, &candidate.folder) else { return Ok(()) };
-    let (noun, mut moves) = (candidate.build.noun(), Vec::new());
+    let noun = candidate.build.noun();
+    let mut moves = Vec::new();
     for (name, theirs) in &baseline.build.shaders {
         let Some(own) = candidate.build.shaders.get(name).map(|shader| PathBuf::from(&shader.file))
         else {

@@ -78,7 +78,8 @@ impl At<'_> {
     pub fn error(&self, cause: impl Display) -> InputError {
         let root =
             DeTable::parse(&self.document.text).map(|root| DeValue::Table(root.into_inner()));
-        let (mut value, mut offset) = (root.as_ref().ok(), None);
+        let mut value = root.as_ref().ok();
+        let mut offset = None;
         for key in &self.path {
             let inner = value.and_then(|value| {
                 value.get(&**key).or_else(|| value.get(key.parse::<usize>().ok()?))

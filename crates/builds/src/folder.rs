@@ -33,6 +33,13 @@ pub(crate) struct Folder {
     listings: [OnceLock<Listing>; 2],
 }
 
+/// What a search does at a link to a folder.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Links {
+    Followed,
+    Skipped,
+}
+
 #[derive(Default)]
 struct Listing {
     files: Vec<PathBuf>,
@@ -93,9 +100,9 @@ impl Folder {
             let gaps: Vec<_> = gaps.map(Path::to_owned).collect();
             gaps.iter().filter(fits).try_for_each(|file| self.refuse_gap_at(file))?;
         }
-        for follows_links in [false, true] {
+        for links in [Links::Skipped, Links::Followed] {
             if found.is_empty() {
-                found.extend(self.listing(follows_links)?.files.iter().filter(fits).cloned());
+                found.extend(self.listing(links)?.files.iter().filter(fits).cloned());
             }
         }
         let mut targets = HashSet::new();
@@ -119,7 +126,7 @@ impl Folder {
     /// Fails unless all of the folder could be seen, so that what was not found is not there.
     pub fn confirm_absence(&self, shader: &str) -> Result<(), BuildError> {
         let root = resolve(&self.root).map_err(|error| BuildError::file(&self.shown, error))?;
-        let listing = self.listing(true)?;
+        let listing = self.listing(Links::Followed)?;
         let links = listing.broken.iter().filter_map(|link| resolve(&self.root.join(link)).ok());
         let places: Vec<_> = links.chain([root]).collect();
         let is_reached = |gap: &&Gap| {
@@ -139,25 +146,28 @@ impl Folder {
 
     /// Every shader file, but for those behind links to folders.
     pub fn shader_files(&self) -> Result<impl Iterator<Item = &PathBuf>, BuildError> {
-        Ok(self.listing(false)?.files.iter().filter(|file| language_of(file).is_some()))
+        Ok(self.listing(Links::Skipped)?.files.iter().filter(|file| language_of(file).is_some()))
     }
 
     /// Every shader and TOML file, with those behind links and links that lead nowhere.
     pub fn all_files(&self) -> Result<impl Iterator<Item = &PathBuf>, BuildError> {
-        let Listing { files, broken, .. } = self.listing(true)?;
+        let Listing { files, broken, .. } = self.listing(Links::Followed)?;
         Ok(files.iter().chain(broken.iter().filter(|file| language_of(file).is_some())))
     }
 
     /// The plan files that can be seen, but for those behind links to folders.
     pub fn plan_files(&self) -> impl Iterator<Item = &PathBuf> {
-        let files = self.listings[0].get_or_init(|| self.list(false)).files.iter();
+        let files = self.partial_listing(Links::Skipped).files.iter();
         files.filter(|file| is_plan(file))
     }
 
+    fn partial_listing(&self, links: Links) -> &Listing {
+        self.listings[links as usize].get_or_init(|| self.list(links))
+    }
+
     /// Fails unless it is whole.
-    fn listing(&self, follows_links: bool) -> Result<&Listing, BuildError> {
-        let listing =
-            self.listings[usize::from(follows_links)].get_or_init(|| self.list(follows_links));
+    fn listing(&self, links: Links) -> Result<&Listing, BuildError> {
+        let listing = self.partial_listing(links);
         match &listing.unreadable {
             Some((path, cause)) => {
                 Err(self.error(path, format!("it cannot be searched for shaders: {cause}")))
@@ -166,9 +176,10 @@ impl Folder {
         }
     }
 
-    fn list(&self, follows_links: bool) -> Listing {
+    fn list(&self, links: Links) -> Listing {
         let relative = |path: &Path| path.strip_prefix(&self.root).unwrap_or(path).to_owned();
-        let walk = WalkDir::new(&self.root).follow_links(follows_links).sort_by_file_name();
+        let walk =
+            WalkDir::new(&self.root).follow_links(links == Links::Followed).sort_by_file_name();
         let mut listing = Listing::default();
         for entry in
             walk.into_iter().filter_entry(|entry| entry.depth() == 0 || is_searched(entry.path()))

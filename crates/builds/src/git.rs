@@ -51,7 +51,8 @@ pub(crate) fn entries(listed: &[u8]) -> impl Iterator<Item = (&[u8], &str, &Path
     listed.split(|&byte| byte == 0).filter_map(|entry| {
         let tab = entry.iter().position(|&byte| byte == b'\t')?;
         let mut words = entry[..tab].split(|&byte| byte == b' ');
-        let (mode, object) = (words.next()?, str::from_utf8(words.next()?).ok()?);
+        let mode = words.next()?;
+        let object = str::from_utf8(words.next()?).ok()?;
         Some((mode, object, os::path_from_bytes(&entry[tab + 1..])))
     })
 }

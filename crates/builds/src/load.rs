@@ -132,7 +132,8 @@ impl Reader {
                 counterparts::follow_renames(baseline, candidate, request.wanted, notes)?;
             }
         }
-        let (asked, mut orders) = ((request.wanted, request.variants), Vec::new());
+        let asked = (request.wanted, request.variants);
+        let mut orders = Vec::new();
         for (index, (Opened { build, folder }, spec)) in opened.iter_mut().zip(specs).enumerate() {
             let may_be_empty = request.wanted.is_empty() || index > 0 && spec.subject.is_some();
             if build.shaders.is_empty() && !may_be_empty {
@@ -240,7 +241,7 @@ impl Loader<'_> {
             }
             Origin::Path(path) => {
                 let gaps = ask(deadline, |git| git::empty_submodules(git, path))?;
-                let place = Place { path, shown: &shown, gaps };
+                let place = OnDisk { path, shown: &shown, gaps };
                 let folder = self.produce(build, place, spec, role)?;
                 let files = build.shaders.values().map(|shader| &*shader.file);
                 let files = files.filter(|_| command.is_none());
@@ -264,7 +265,7 @@ impl Loader<'_> {
                 }
                 let checkout = self.reader.checkouts[&self.index].clone();
                 build.info.revision = Some(checkout.revision);
-                let place = Place { path: &checkout.path, shown: &shown, gaps: checkout.gaps };
+                let place = OnDisk { path: &checkout.path, shown: &shown, gaps: checkout.gaps };
                 return self.produce(build, place, spec, role);
             }
         }
@@ -275,7 +276,7 @@ impl Loader<'_> {
     fn produce(
         &mut self,
         build: &mut Build,
-        Place { path, shown, gaps }: Place<'_>,
+        OnDisk { path, shown, gaps }: OnDisk<'_>,
         spec: &BuildSpec,
         role: &str,
     ) -> Result<Option<Folder>, BuildError> {
@@ -329,8 +330,9 @@ impl Loader<'_> {
             variants.values().flatten().map(|variant| &variant.defines).collect();
         let none = Defines::new();
         sets.extend(sets.is_empty().then_some(&none));
-        let (is_varied, count, mut first) =
-            (sets.iter().any(|defines| !defines.is_empty()), sets.len(), None);
+        let is_varied = sets.iter().any(|defines| !defines.is_empty());
+        let count = sets.len();
+        let mut first = None;
         for (index, set) in sets.into_iter().enumerate() {
             let key = (self.index, set.clone());
             let earlier = self.reader.written.get(&key).cloned();
@@ -349,8 +351,8 @@ impl Loader<'_> {
                 Ok(()) => {
                     self.reader.written.insert(key, root.clone());
                     let folder = Folder::new(&root, Path::new("$BENCH_OUT"), Vec::new());
-                    let (mut own, mut notes) =
-                        (Build { rules: build.rules, ..Build::empty(&build.label) }, Vec::new());
+                    let mut own = Build { rules: build.rules, ..Build::empty(&build.label) };
+                    let mut notes = Vec::new();
                     take::shaders_and_plans(&mut own, &folder, wanted, &mut notes)?;
                     self.notes.extend(notes.into_iter().filter(|_| first.is_none()));
                     first.get_or_insert(folder);
@@ -377,7 +379,7 @@ impl Loader<'_> {
 }
 
 /// A folder or a file on the disk.
-struct Place<'a> {
+struct OnDisk<'a> {
     path: &'a Path,
     /// As errors name it.
     shown: &'a Path,

@@ -225,7 +225,8 @@ pub(crate) fn names(specs: &[BuildSpec]) -> Result<Vec<String>, BuildError> {
             None => own,
         }
     };
-    let (mut names, mut taken) = (Vec::new(), HashSet::new());
+    let mut names = Vec::new();
+    let mut taken = HashSet::new();
     for spec in specs {
         let plain = name(spec);
         if taken.contains(&plain) && (spec.name.is_some() || is_one_source) {

@@ -126,7 +126,8 @@ fn note_passed_sources(build: &Build, folder: &Folder, notes: &mut Vec<String>) 
         passed.extend(files.find(is_there).map(|file| format!("{} and not {file}", shader.file)));
     }
     if !passed.is_empty() {
-        let (noun, passed) = (build.noun(), passed.join(", "));
+        let noun = build.noun();
+        let passed = passed.join(", ");
         notes.push(format!("a compiled file goes before its source, so {noun} runs {passed}"));
     }
 }

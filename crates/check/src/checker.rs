@@ -82,7 +82,7 @@ impl Checker {
 
     /// A call of one build on the fixed draw, from the start.
     pub fn first_call(&self, build: BuildId) -> Call {
-        self.sets[0].call(&self.judge.outputs, build, Setup::FRESH, false)
+        self.sets[0].call(&self.judge.outputs, build, Setup::FRESH)
     }
 
     /// The further sets of inputs that run only where they are seen to end.
@@ -92,7 +92,7 @@ impl Checker {
 
     /// The same on the timed draw.
     pub fn timed_call(&self, build: BuildId) -> Call {
-        self.sets[self.timed_set()].call(&self.judge.outputs, build, Setup::FRESH, false)
+        self.sets[self.timed_set()].call(&self.judge.outputs, build, Setup::FRESH)
     }
 
     /// Whether any fill is random, so that no kernel can know the timed inputs.
@@ -200,8 +200,7 @@ impl Checker {
         let mut set = self.timed_set() + 1;
         while set < self.sets.len() {
             if let Origin::Further(name) = &self.sets[set].origin
-                && !host
-                    .admits(name, &self.sets[set].call(&self.judge.outputs, build, first, false))
+                && !host.admits(name, &self.sets[set].call(&self.judge.outputs, build, first))
             {
                 // No other build can be held against what the standard one has not run.
                 match self.judge.standard == Some(build) {
@@ -322,8 +321,8 @@ impl Checker {
             resources.filter(|(_, resource)| is_comparable_input(resource) && setup.reads_inputs)
         {
             const PART: usize = 1 << 18;
-            let (given, found) =
-                (data.contents(build, id).map_or(&[][..], |bytes| bytes), &results.contents[id]);
+            let given = data.contents(build, id).map_or(&[][..], |bytes| bytes);
+            let found = &results.contents[id];
             if given.par_chunks(PART).zip(found.par_chunks(PART)).any(|(a, b)| a != b)
                 && let Some(message) = explain::changed_input(data, build, (id, input), found)
             {
@@ -335,7 +334,9 @@ impl Checker {
 
     /// How the standard build differs from itself on a set, if it does.
     fn instability(&mut self, set: usize, host: &mut dyn Host) -> Option<Difference> {
-        let (start, standard, set) = (Instant::now(), self.judge.standard?, &mut self.sets[set]);
+        let start = Instant::now();
+        let standard = self.judge.standard?;
+        let set = &mut self.sets[set];
         (0..REPEATS).take_while(|&turn| turn == 0 || start.elapsed() < REPEATS_TIME).find_map(
             |_| {
                 let mut results =

@@ -92,7 +92,8 @@ pub(crate) fn compare_part(
     terms: Terms,
     part: Range<usize>,
 ) -> Tally {
-    let (number, mut tally) = (actual.number, Tally::default());
+    let number = actual.number;
+    let mut tally = Tally::default();
     let bytes = part.start * number.bytes()..part.end * number.bytes();
     if expected.values.bytes[bytes.clone()] == actual.bytes[bytes] {
         return tally;
@@ -101,11 +102,12 @@ pub(crate) fn compare_part(
         Start::Poison(poison) => Some(poison.bits(number)),
         Start::Data => None,
     };
-    let (marked, was) =
-        (Poison::Marked.bits(number), expected.poison.map(|poison| poison.bits(number)));
+    let marked = Poison::Marked.bits(number);
+    let was = expected.poison.map(|poison| poison.bits(number));
     for index in part {
         let (wanted, found) = (expected.values.get(index), actual.get(index));
-        let (was_left, is_left) = (Some(wanted) == was, Some(found) == poison);
+        let was_left = Some(wanted) == was;
+        let is_left = Some(found) == poison;
         if wanted == found
             || (was_left && (is_left || terms.start == Start::Data))
             || (terms.skips_overflow && !was_left && !number.value(wanted).is_finite())

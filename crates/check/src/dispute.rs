@@ -86,8 +86,7 @@ impl Blamed {
         }
         let is_own_astray = 2.0 * astray(&own) >= error.min(f64::MAX);
 
-        let calls =
-            [standard, self.build].map(|build| set.call(outputs, build, Setup::FRESH, false));
+        let calls = [standard, self.build].map(|build| set.call(outputs, build, Setup::FRESH));
         let is_right = if is_own_astray {
             judge.difference(set, Some(self.build), &mut own.outputs, host).is_none()
         } else {

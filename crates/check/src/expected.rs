@@ -46,7 +46,8 @@ impl Expected {
 
     /// The same values under another tolerance.
     pub fn under(&self, spec: ToleranceSpec) -> Self {
-        let (poison, fill) = (self.poison, self.fill.clone());
+        let poison = self.poison;
+        let fill = self.fill.clone();
         Self { poison, fill, ..Self::new(self.values.clone(), spec, self.lanes) }
     }
 
@@ -93,7 +94,8 @@ impl Expected {
     /// Takes note of how far each value is from what `nudged` inputs gave. Of a small update, only
     /// the change counts, since the state itself moves with its input.
     fn note_movement(&mut self, nudged: &Self) {
-        let (number, length) = (self.values.number, self.values.len());
+        let number = self.values.number;
+        let length = self.values.len();
         if !number.is_float() || nudged.values.len() != length {
             return;
         }

@@ -30,7 +30,8 @@ impl Mismatch<'_> {
 
     pub fn message(&self) -> String {
         let (member, (expected, actual)) = (&self.output.members[self.member], self.columns());
-        let (number, all) = (member.number, expected.values.len());
+        let number = member.number;
+        let all = expected.values.len();
         let Some(index) = self.tally.first_wrong else {
             let [wanted, found] = [all, actual.len()].map(|length| length / member.width());
             return format!(
@@ -181,7 +182,8 @@ fn normalised_squares(expected: &Expected, tally: &Tally) -> f64 {
 
 /// The largest error of a member in the unit of its tolerance, and as a share of the value.
 fn shortfall(expected: &Expected, actual: &Column, is_absolute: bool) -> (f64, f64) {
-    let (number, tolerance) = (actual.number, expected.tolerance());
+    let number = actual.number;
+    let tolerance = expected.tolerance();
     let differing = (0..actual.len()).filter(|&index| {
         !expected.is_unwritten(index) && !expected.accepts(index, actual.get(index))
     });
@@ -207,7 +209,8 @@ pub(crate) fn changed_input(
     resource.layout.fields.iter().zip(data.columns(build, id)).find_map(|(field, given)| {
         let found = resource.layout.unpack(field, bytes);
         let mut changed = (0..given.len()).filter(|&index| given.get(index) != found.get(index));
-        let (index, name) = (changed.next()?, resource.item());
+        let index = changed.next()?;
+        let name = resource.item();
         Some(format!(
             "input `{name}` changed at {index}: `{}` is {}, was {}; {} of {} values differ\n  \
              if the kernel should change it, set `output = true` or `check = false` on it",

@@ -114,14 +114,25 @@ impl InputSet {
         }
     }
 
-    /// The call that `setup` describes. With `carries`, what is not restored is left as it is.
-    pub fn call(&self, outputs: &[Output], build: BuildId, setup: Setup, carries: bool) -> Call {
+    /// The call that `setup` describes.
+    pub fn call(&self, outputs: &[Output], build: BuildId, setup: Setup) -> Call {
+        self.call_keeping(outputs, build, setup, |_| false)
+    }
+
+    /// The same, where resources of the `is_kept` roles stay as an earlier call left them.
+    fn call_keeping(
+        &self,
+        outputs: &[Output],
+        build: BuildId,
+        setup: Setup,
+        is_kept: fn(Role) -> bool,
+    ) -> Call {
         let plan = self.data.plan(build).expect("only a build with a plan is checked");
         let mut writes = Vec::new();
         for (id, resource) in plan.resources.with_ids() {
             let is_there = match resource.role {
                 Role::Input => setup.has_inputs,
-                role => carries && !role.is_restored(),
+                role => is_kept(role),
             };
             writes.extend(
                 self.data
@@ -164,7 +175,7 @@ impl InputSet {
         build: BuildId,
         host: &mut dyn Host,
     ) -> Result<Call, NoVerdict> {
-        let mut call = self.call(outputs, build, Setup::FRESH, false);
+        let mut call = self.call(outputs, build, Setup::FRESH);
         if self.origin == Origin::Carried {
             let resources =
                 self.data.plan(build).into_iter().flat_map(|plan| plan.resources.with_ids());
@@ -186,16 +197,12 @@ impl InputSet {
         setup: Setup,
         host: &mut dyn Host,
     ) -> Result<Results, NoVerdict> {
-        let mut call = self.call(outputs, build, setup, false);
+        let mut call = self.call(outputs, build, setup);
         if self.origin == Origin::Carried {
             host.call(&Call { reads: Vec::new(), ..call })
                 .map_err(|error| error.of_build(build))?;
-            call = self.call(
-                outputs,
-                build,
-                Setup { memory: Memory::Kept, has_inputs: true, ..setup },
-                true,
-            );
+            let again = Setup { memory: Memory::Kept, has_inputs: true, ..setup };
+            call = self.call_keeping(outputs, build, again, |role| !role.is_restored());
         }
         let plan = self.data.plan(build).expect("only a build with a plan is checked");
         let mut contents = plan.resources.map(|_| Arc::default());

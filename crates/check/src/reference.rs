@@ -31,10 +31,12 @@ struct Input<'a> {
 /// The members that any build declares, buffer by buffer. An input whose value varies with a loop
 /// is left out.
 fn inputs(data: &Data) -> Vec<Input<'_>> {
-    let (mut inputs, mut seen) = (Vec::new(), HashSet::new());
+    let mut inputs = Vec::new();
+    let mut seen = HashSet::new();
     for (build, plan) in data.plans() {
         for (id, resource) in plan.resources.with_ids() {
-            let (buffer, layout) = (resource.item(), &resource.layout);
+            let buffer = resource.item();
+            let layout = &resource.layout;
             for (field, column) in layout.fields.iter().zip(data.columns(build, id)) {
                 if buffer == resource.name && seen.insert((buffer, &field.name)) {
                     let by_row = field.in_rows && layout.rows.start == 0;
@@ -146,7 +148,8 @@ fn from_cpu(
     let (_, reference) =
         suites::references().find(|(known, _)| *known == name).ok_or("it does not exist")?;
     let convert = |input: &Input<'_>| {
-        let (column, number) = (input.column, input.column.number);
+        let column = input.column;
+        let number = input.column.number;
         let values =
             (0..column.len()).into_par_iter().with_min_len(CHUNK).map(|index| column.get(index));
         let column = match number {
@@ -172,7 +175,8 @@ fn from_cpu(
                 Column::from_fn(Number::F32, values.len(), |index| values[index].to_bits().into())
             }
         };
-        let (length, all) = (column.len() as u64, layout.values(field));
+        let length = column.len() as u64;
+        let all = layout.values(field);
         if length > all || (length < all && output.spec.counter.is_none()) {
             return Err(format!(
                 "it computes {length} values of `{name}`, but the buffer has {all}"

@@ -14,7 +14,8 @@ const MOST_RESIDUES: f64 = 0.1;
 
 /// Indexes of one of a column's `lanes`: all of them, or some that are spread without a period.
 pub(crate) fn sample(length: usize, lane: usize, lanes: usize) -> Vec<usize> {
-    let (rows, stream) = (length / lanes, Stream::new(0, "sample"));
+    let rows = length / lanes;
+    let stream = Stream::new(0, "sample");
     let count = rows.min(SAMPLE);
     let row = |part: usize| {
         let (start, end) = (part * rows / count, (part + 1) * rows / count);

@@ -130,7 +130,8 @@ impl Examined<'_> {
 
     /// Whether one component is constant or saturated.
     fn sameness(&self, lane: &[usize], limit: f64) -> Option<Weakness> {
-        let (expected, number) = (self.expected, self.expected.values.number);
+        let expected = self.expected;
+        let number = self.expected.values.number;
         let written = lane.iter().filter(|&&index| !expected.is_unwritten(index));
         let mut values: Vec<_> =
             written.map(|&index| number.value(expected.values.get(index))).collect();
@@ -157,7 +158,8 @@ fn member_weakness(
     is_sparse: bool,
     design: &Design,
 ) -> Option<Weakness> {
-    let (values, number) = (&expected.values, expected.values.number);
+    let values = &expected.values;
+    let number = expected.values.number;
     if values.is_empty() {
         return Some(Weakness::Empty);
     }
@@ -226,7 +228,8 @@ pub(crate) fn reject_vacuous(
     expectations: &[&Expectation],
     design: &Design,
 ) -> Result<Vec<String>, NoVerdict> {
-    let (mut weak, mut telling_values) = (Vec::new(), None);
+    let mut weak = Vec::new();
+    let mut telling_values = None;
     for (output, expectation) in outputs.iter().zip(expectations) {
         let values: usize = expectation.members.iter().map(|member| member.values.len()).sum();
         match weakness(output, &expectation.members, design) {

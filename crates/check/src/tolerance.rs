@@ -113,7 +113,8 @@ impl Update {
                 })
                 .filter(|(_, change)| change.is_finite())
                 .unzip();
-            let (size, usual_change) = (median(sizes)?, median(changes)?);
+            let size = median(sizes)?;
+            let usual_change = median(changes)?;
             // What differs from an input by rounding alone is a round trip, and no update.
             let is_own = is_in_place && state == 0;
             let is_real = is_own || usual_change > 4.0 * UPDATE_STEPS * step_at(number, size);

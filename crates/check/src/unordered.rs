@@ -35,7 +35,8 @@ fn permute(output: &Output, columns: &mut [Column], order: &[usize]) {
 
 /// NaNs of either sign go last together, since they count as equal.
 fn sort_key(column: &Column, index: usize) -> i128 {
-    let (number, bits) = (column.number, column.get(index));
+    let number = column.number;
+    let bits = column.get(index);
     if number.value(bits).is_nan() {
         i128::MAX - i128::from(bits != Poison::Marked.bits(number))
     } else {
@@ -95,7 +96,8 @@ impl RowOrder {
         };
         let mut order: Vec<_> = (0..row_count(output, columns)).collect();
         let strays: Vec<_> = order.par_iter().copied().filter(|&row| !matches(row, row)).collect();
-        let (mut is_taken, mut unpaired) = (vec![false; strays.len()], Vec::new());
+        let mut is_taken = vec![false; strays.len()];
+        let mut unpaired = Vec::new();
         for (position, &wanted) in strays.iter().enumerate() {
             let reach = if unpaired.len() < MOST_UNPAIRED { REACH.min(strays.len()) } else { 0 };
             let near = (1..=reach).flat_map(|by| [position.wrapping_sub(by), position + by]);

@@ -130,7 +130,8 @@ fn builds(
         let recorded =
             record.filter(|_| sets.is_empty()).into_iter().flat_map(|earlier| earlier.all_builds());
         let mut recorded = recorded.map(BuildSpec::recorded);
-        let (first, others) = (recorded.next().flatten(), recorded.collect::<Option<Vec<_>>>());
+        let first = recorded.next().flatten();
+        let others = recorded.collect::<Option<Vec<_>>>();
         if sources.is_empty() {
             sources = match first {
                 Some(first) => vec![first],

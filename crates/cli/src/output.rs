@@ -85,7 +85,8 @@ pub fn summarise(
     let is_taken =
         outputs.iter().any(|(_, output, _)| matches!(output, Output::Standard(Standard::Output)));
     let screen = if is_taken { Standard::Error } else { Standard::Output };
-    let (mut text, mut failures) = (brief(record, screen.has_colour()), Vec::new());
+    let mut text = brief(record, screen.has_colour());
+    let mut failures = Vec::new();
     for (noun, output, written) in outputs {
         match (written, output) {
             (Err(error), _) => failures.push(error),

@@ -5,7 +5,7 @@ use shader_bench_record::{Cache, FindingKind, Metric, Pair};
 use shader_bench_submission::{Build, file_hash};
 
 use crate::PublicUrl;
-use crate::aggregate::{Aggregates, Comparison, Figures, Grid, Kind, Named, Tally};
+use crate::aggregate::{Aggregates, Category, Comparison, Figures, Grid, Named, Tally};
 
 /// The items of a list that show without a click.
 const OPEN_IN_A_LIST: usize = 3;
@@ -82,9 +82,10 @@ impl Comparison {
     /// What the findings leave unsaid. Where nothing was timed, their silence is no good news.
     fn not_found(&self) -> Option<&'static str> {
         let has =
-            |kinds: &[Kind]| self.findings.iter().any(|finding| kinds.contains(&finding.kind));
-        let may_be_wrong = has(&[Kind::Wrong, Kind::Failed, Kind::Unchecked, Kind::Accepted]);
-        match (may_be_wrong, has(&[Kind::Slower, Kind::Faster, Kind::Disputed])) {
+            |kinds: &[Category]| self.findings.iter().any(|finding| kinds.contains(&finding.kind));
+        let may_be_wrong =
+            has(&[Category::Wrong, Category::Failed, Category::Unchecked, Category::Accepted]);
+        match (may_be_wrong, has(&[Category::Slower, Category::Faster, Category::Disputed])) {
             _ if self.timed == 0 => Some("No case was timed."),
             (false, false) => {
                 Some("No case is wrong or failed, and none is shown to be slower or faster.")
@@ -96,7 +97,7 @@ impl Comparison {
     }
 }
 
-impl Kind {
+impl Category {
     fn word(self) -> &'static str {
         match self {
             Self::Wrong => "wrong",
@@ -113,7 +114,7 @@ impl Kind {
 
 /// A cell's colour: that of its gravest finding.
 fn tone(figures: &Figures) -> &'static str {
-    Kind::ALL.into_iter().find(|kind| kind.weight(figures).is_some()).map_or("", Kind::word)
+    Category::ALL.into_iter().find(|kind| kind.weight(figures).is_some()).map_or("", Category::word)
 }
 
 /// A cell's verdict, or why it has none.

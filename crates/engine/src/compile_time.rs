@@ -39,8 +39,8 @@ fn is_suspect(entry: &Case, is_software: bool) -> bool {
         high > SUSPECT_RATIO * low && high - low > least
     };
     let ready = Pair::from_fn(|side| {
-        let (measured, call) =
-            (entry.sides()[side], entry.times(side).map_or(0.0, |times| times.median));
+        let measured = entry.sides()[side];
+        let call = entry.times(side).map_or(0.0, |times| times.median);
         let first_ns = measured.first_call_ns.unwrap_or(0) as f64;
         measured.setup_ns.unwrap_or(0) as f64 + (first_ns - call).max(0.0)
     });
@@ -60,7 +60,8 @@ fn shaders_of(plan: &Plan, step: &Step) -> Option<String> {
 
 /// A plan of one step, with just its programs.
 fn alone(plan: &Plan, step: &Step) -> Plan {
-    let (mut step, mut programs) = (step.clone(), Vec::new());
+    let mut step = step.clone();
+    let mut programs = Vec::new();
     let indexes = match &mut step {
         Step::Dispatch { program, .. } => vec![program],
         Step::Draw(draw) => draw.vertex.iter_mut().chain(&mut draw.fragment).collect(),

@@ -48,8 +48,10 @@ impl<'a> Journal<'a> {
     ) -> Result<Self, StoreError> {
         let mut waiting = VecDeque::from(records);
         let record = waiting.pop_front().expect("a run has a runtime");
-        let (earlier_ns, told) = (record.elapsed_ns, HashSet::new());
-        let (save_at, has_news) = (start, false);
+        let earlier_ns = record.elapsed_ns;
+        let told = HashSet::new();
+        let save_at = start;
+        let has_news = false;
         let mut journal = Self {
             record,
             finished: Vec::new(),

@@ -61,7 +61,8 @@ pub(crate) fn identity(program: &Program, checks: RuntimeChecks) -> String {
 impl Shaders {
     /// Those of the cases whose builds differ, or else `all`.
     fn of(record: &Record, cases: &HashMap<String, Programs>, all: bool) -> Self {
-        let (mut shaders, mut known) = (Self::default(), HashMap::new());
+        let mut shaders = Self::default();
+        let mut known = HashMap::new();
         for (index, entry) in record.cases.iter().enumerate() {
             let is_wanted = matches!(entry.status, Status::Ok | Status::NotRunnable);
             let Some(programs) = cases.get(entry.shared_id()).filter(|_| is_wanted) else {

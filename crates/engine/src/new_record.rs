@@ -24,7 +24,8 @@ pub fn new_record(
     fresh_seed: u64,
 ) -> Result<Record, Error> {
     let builds: Vec<_> = inputs.builds.iter().map(|build| build.info.clone()).collect();
-    let (baseline, candidates) = (&builds[0], &builds[1..]);
+    let baseline = &builds[0];
+    let candidates = &builds[1..];
     let seed = options.seed.unwrap_or(fresh_seed);
     let record = Record {
         schema: SCHEMA,
@@ -118,7 +119,8 @@ fn notes(
                 .to_owned(),
         );
     }
-    let (baseline, candidates) = (&inputs.builds[0], &inputs.builds[1..]);
+    let baseline = &inputs.builds[0];
+    let candidates = &inputs.builds[1..];
     let is_gl = machine.devices.iter().any(|device| device.adapter.backend == "gl");
     if is_gl && candidates.iter().any(|candidate| candidate.info.checks != baseline.info.checks) {
         notes.push("the GL back end ignores the settings for bounds, loop and division checks, so the builds do not differ in those".to_owned());

@@ -87,7 +87,8 @@ impl Profiles {
                     )));
                 }
             };
-        let (file, root) = (document.parse::<ProfileFile>()?, document.root());
+        let file = document.parse::<ProfileFile>()?;
+        let root = document.root();
         let profile = |limits: &Limits, at: At<'_>| -> Result<Profile, InputError> {
             let nanoseconds =
                 |value, scale: f64, at| positive(value, at).map(|value| (value * scale) as u64);

@@ -126,7 +126,9 @@ fn sources(spool: &Spool, all: &[&Listed], record: &Record) -> Result<Sources, E
         let has_changed = matches!(case.verdict, Some(Verdict::Slower | Verdict::Faster));
         (!case.status.is_fault(), !has_changed, case.status != Status::Ok)
     };
-    let (mut entries, mut sources, mut bytes) = (Vec::from_iter(&record.cases), Sources::new(), 0);
+    let mut entries = Vec::from_iter(&record.cases);
+    let mut sources = Sources::new();
+    let mut bytes = 0;
     entries.sort_by_key(rank);
     let mut seen = HashSet::new();
     let extents = entries.iter().filter_map(|entry| Some(listed.get(entry.shared_id())?.sources));

@@ -96,7 +96,8 @@ impl Claim {
 impl Store {
     /// Makes a missing folder and shows that the file may be written, without changing it yet.
     pub fn claim(path: &Path, kind: Kind<'_>) -> Result<Self, StoreError> {
-        let (unwritable, noun) = (StoreError::unwritable(path), kind.noun);
+        let unwritable = StoreError::unwritable(path);
+        let noun = kind.noun;
         let refuse = |cause: &str| Err(StoreError::refused(path, cause));
         let target = resolve(path).map_err(&unwritable)?;
         if target.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {

@@ -15,7 +15,7 @@ use crate::journal::Journal;
 use crate::options::Options;
 use crate::progress::{Cancellation, Progress};
 use crate::validation;
-use crate::worker::{Event, Order, Told, Turn, WaitError, Worker};
+use crate::worker::{Event, Order, Request, Timing, Turn, WaitError, Worker};
 
 /// A reference command is ended by the worker, which can then show its output.
 const REFERENCE_GRACE: Duration = Duration::from_secs(3);
@@ -104,7 +104,7 @@ impl Supervisor<'_, '_> {
                 return Ok(jobs.is_empty());
             }
             self.revive(worker)?;
-            let mut outstanding = self.start(worker, jobs, false)?;
+            let mut outstanding = self.start(worker, jobs, Timing::AtOnce)?;
             let Some(crash) = self.attend(worker, &mut outstanding) else { continue };
             // Only the user can open another page. The case stays open, since a tab or its device may go
             // for reasons of its own.
@@ -120,11 +120,12 @@ impl Supervisor<'_, '_> {
     /// cases in turn, while the others are idle. [`Self::run`] does whatever is left.
     pub fn run_together(&mut self, workers: &mut [Worker]) -> Result<(), Error> {
         workers.iter_mut().try_for_each(|worker| self.revive(worker))?;
-        let (jobs, mut busy) = (self.agenda.jobs(&self.journal.record, &self.settings), Vec::new());
+        let jobs = self.agenda.jobs(&self.journal.record, &self.settings);
+        let mut busy = Vec::new();
         for (worker, job) in
             workers.iter_mut().zip(jobs.into_iter().filter(|job| matches!(job, Job::Family(_))))
         {
-            busy.push((self.start(worker, vec![job], true)?, worker));
+            busy.push((self.start(worker, vec![job], Timing::InTurns)?, worker));
         }
         let mut crashes = Vec::new();
         for (index, (outstanding, worker)) in busy.iter_mut().enumerate() {
@@ -140,7 +141,7 @@ impl Supervisor<'_, '_> {
                 (clock_age, self.clocks_raised_at) = (2 * CLOCK_INTERVAL, Instant::now());
             }
             outstanding.is_waiting = false;
-            worker.start(&Told::Turn(Turn { clock_age }))?;
+            worker.start(&Request::Turn(Turn { clock_age }))?;
             if let Some(crash) = self.attend(worker, outstanding) {
                 self.record_crash(crash, outstanding);
             }
@@ -167,13 +168,14 @@ impl Supervisor<'_, '_> {
         &mut self,
         worker: &mut Worker,
         jobs: Vec<Job>,
-        shares_gpu: bool,
+        timing: Timing,
     ) -> Result<Outstanding, Error> {
-        let (outstanding, settings) = (Outstanding::of(&jobs), self.settings.clone());
+        let outstanding = Outstanding::of(&jobs);
+        let settings = self.settings.clone();
         // With one seed for all orders, their cases would share any luck of order and placement.
         self.settings.order_seed = settings.order_seed.wrapping_add(1);
         let progress = [self.journal.record.cases.len(), self.journal.record.planned().len()];
-        worker.start(&Told::Order(Box::new(Order { settings, jobs, shares_gpu, progress })))?;
+        worker.start(&Request::Order(Box::new(Order { settings, jobs, timing, progress })))?;
         Ok(outstanding)
     }
 

@@ -137,7 +137,8 @@ impl Watcher {
 
     /// The files that are written until no more of those that count have been for a moment.
     fn written(&self, counts: impl Fn(&Path) -> bool) -> BTreeSet<PathBuf> {
-        let (mut paths, mut heard_at) = (BTreeSet::new(), Instant::now());
+        let mut paths = BTreeSet::new();
+        let mut heard_at = Instant::now();
         while let Ok(event) = self.events.recv_timeout(QUIET.saturating_sub(heard_at.elapsed())) {
             for path in event
                 .into_iter()

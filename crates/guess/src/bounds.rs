@@ -109,7 +109,7 @@ impl<'a> Bounds<'a> {
             Node::Local(axis) => last(Sum::number(reading.size[axis].into())),
             Node::Group(axis) => last(self.launch.get(axis)?.groups.clone()),
             Node::Groups(axis) => Some(self.launch.get(axis)?.groups.clone()),
-            Node::Ticket => last(
+            Node::AtomicResult => last(
                 self.launch.iter().fold(Sum::number(1.0), |all, axis| all.times(&axis.threads)),
             ),
             Node::Merge(ref from) => self.widest(from, is_upper),

@@ -125,10 +125,9 @@ impl Sizes<'_> {
                 Some(end)
                     if name.is_empty()
                         || says(name, COUNTS)
-                        || limit
-                            .varying
-                            .atoms()
-                            .any(|&node| matches!(reading.flow.nodes[node], Node::Ticket)) =>
+                        || limit.varying.atoms().any(|&node| {
+                            matches!(reading.flow.nodes[node], Node::AtomicResult)
+                        }) =>
                 {
                     self.set(source, end)
                 }

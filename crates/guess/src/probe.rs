@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use shader_bench_inspect::{Budget, Device, Inspector, Obstacle, nanoseconds};
+use shader_bench_inspect::{Budget, Device, Inspector, Loads, Obstacle, nanoseconds};
 use shader_bench_record::Work;
 use shader_bench_workload::{BuildId, Data, Groups, Plan, ResourceId, Step};
 
@@ -59,13 +59,13 @@ impl Probe {
             .filter_map(filled)
             .collect();
         let budget = Budget { effort, turns: MAX_TURNS, ..Budget::FAULTS };
-        let seen = Inspector::new(&plan, false).inspect(&contents, &mut NoDevice, budget);
+        let seen = Inspector::new(&plan).inspect(&contents, &mut NoDevice, budget);
         let runs_too_long =
             matches!(seen.obstacle, Some((_, Obstacle::TooLong | Obstacle::TooManyTurns(_))));
         let mut strays: Vec<_> = seen.strays().collect();
         strays.sort_unstable();
         let strays = strays.into_iter().map(|(name, reach)| (name.unwrap_or("").to_owned(), reach));
-        let has_faults = !seen.judge(None, false).unexcused.is_empty();
+        let has_faults = !seen.judge(None, Loads::Unchecked).unexcused.is_empty();
         Some(Self {
             size,
             work: seen.work(None),

@@ -114,7 +114,7 @@ impl<'a> Tables<'a> {
                     && reading.uses.get(&touch.place).is_some_and(|&(used, _)| used == item)
             });
             let nodes = reading.upstream(own.flat_map(|touch| touch.indexes.clone()));
-            nodes.into_iter().any(|node| matches!(reading.flow.nodes[node], Node::Ticket))
+            nodes.into_iter().any(|node| matches!(reading.flow.nodes[node], Node::AtomicResult))
         };
         !self.sizes.items[item].is_texture() && self.sizes.readings.iter().any(takes_tickets)
     }

@@ -124,7 +124,8 @@ pub(crate) fn fragments(
     };
     let triangles = (0..instances).flat_map(|instance| {
         (0..each.saturating_sub(2)).step_by(step).map(move |at| {
-            let (first, turn) = (instance * each + at, usize::from(step == 1 && at % 2 == 1));
+            let first = instance * each + at;
+            let turn = usize::from(step == 1 && at % 2 == 1);
             [first, first + 1 + turn, first + 2 - turn]
         })
     });

@@ -51,6 +51,13 @@ pub struct Judgement {
     pub mended: Vec<String>,
 }
 
+/// Whether a build's loads are checked as it runs, which makes a stray one harmless.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Loads {
+    Checked,
+    Unchecked,
+}
+
 impl Inspection {
     pub(crate) fn add(&mut self, fault: Fault) {
         let is_same = |known: &&mut Fault| {
@@ -157,9 +164,8 @@ impl Inspection {
         if exceeds { Share::Part } else { Share::All }
     }
 
-    /// `has_bounds` says that the candidate's loads are checked as it runs, which makes a stray one
-    /// harmless. Without a baseline that could be inspected, no fault is known to be new.
-    pub fn judge(&self, baseline: Option<&Self>, has_bounds: bool) -> Judgement {
+    /// Without a baseline that could be inspected, no fault is known to be new.
+    pub fn judge(&self, baseline: Option<&Self>, loads: Loads) -> Judgement {
         let mut judgement = Judgement::default();
         let mut faults: Vec<_> = self.faults.iter().filter(|fault| fault.is_certain).collect();
         faults.sort_by_key(|fault| fault.offence);
@@ -171,7 +177,7 @@ impl Inspection {
         let is_known_to_be_new = baseline.is_some_and(|baseline| baseline.obstacle.is_none());
         for fault in distinct(new) {
             let list = match fault.offence {
-                Offence::Load if has_bounds => &mut judgement.own,
+                Offence::Load if loads == Loads::Checked => &mut judgement.own,
                 Offence::SubgroupSize => &mut judgement.subgroup_needs,
                 _ if is_known_to_be_new => {
                     judgement.changes_output |= fault.changes_output;

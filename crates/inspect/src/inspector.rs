@@ -41,14 +41,18 @@ fn rounded(cost: f64) -> f64 {
 }
 
 impl Inspector {
-    /// `has_wide_subgroups` says that the adapter may have more than 32 lanes in a subgroup. Code
-    /// that was written for those is then not held to the 32 that are interpreted.
-    pub fn new(plan: &Arc<Plan>, has_wide_subgroups: bool) -> Self {
+    pub fn new(plan: &Arc<Plan>) -> Self {
         let shaders = plan.programs.iter().map(|program| {
             Shader::new(program, plan.runtime_checks)
                 .map_err(|why| (program.artifact.file.clone(), why))
         });
-        Self { plan: plan.clone(), shaders: shaders.collect(), has_wide_subgroups }
+        Self { plan: plan.clone(), shaders: shaders.collect(), has_wide_subgroups: false }
+    }
+
+    /// For an adapter that may have more than 32 lanes in a subgroup. Code that was written for
+    /// those is then not held to the 32 that are interpreted.
+    pub fn for_wide_subgroups(self) -> Self {
+        Self { has_wide_subgroups: true, ..self }
     }
 
     /// Whether another plan would show just the same.
@@ -116,7 +120,8 @@ impl Inspector {
     /// For each step, the one that is interpreted for it. Also says whether those are exact.
     fn stand_ins(&self, shaders: &[Shader]) -> (Vec<usize>, bool) {
         let steps = &self.plan.steps;
-        let (mut stand_ins, mut distinct) = (Vec::new(), Vec::<usize>::new());
+        let mut stand_ins = Vec::new();
+        let mut distinct = Vec::<usize>::new();
         let mut last_written = self.plan.resources.map(|_| None);
         for (index, step) in steps.iter().enumerate() {
             let changed =
@@ -160,7 +165,8 @@ impl Inspector {
         device: &mut dyn Device,
         budget: Budget,
     ) -> Inspection {
-        let (plan, mut seen) = (&*self.plan, Inspection::default());
+        let plan = &*self.plan;
+        let mut seen = Inspection::default();
         let shaders = match &self.shaders {
             Ok(shaders) => shaders,
             Err(obstacle) => return Inspection { obstacle: Some(obstacle.clone()), ..seen },
@@ -213,7 +219,8 @@ impl Inspector {
         readings: &BTreeMap<usize, PassReading>,
         seen: &mut Inspection,
     ) {
-        let (steps, mut total) = (&self.plan.steps, Tally::default());
+        let steps = &self.plan.steps;
+        let mut total = Tally::default();
         let mut passes = Vec::<(usize, u32, Tally, f64)>::new();
         for (index, reading) in stand_ins.iter().map(|stand_in| &readings[stand_in]).enumerate() {
             let is_alike = |first: usize| {
@@ -246,8 +253,9 @@ impl Inspector {
                 .map(|&program| &self.plan.programs[program].artifact);
             let (file, entry) =
                 artifact.map(|artifact| (artifact.file.clone(), artifact.entry.clone())).unzip();
-            let (pass, cost, counts) =
-                (index as u32 + 1, rounded(cost), tally.counts().above_zero());
+            let pass = index as u32 + 1;
+            let cost = rounded(cost);
+            let counts = tally.counts().above_zero();
             work.passes.push(PassWork { pass, times, file, entry, cost, counts });
         }
         for (&(ref file, line), (tally, cost)) in lines {

@@ -37,7 +37,7 @@ mod trust;
 
 pub use bare::BareDispatch;
 pub use cost::nanoseconds;
-pub use inspection::{Inspection, Judgement};
+pub use inspection::{Inspection, Judgement, Loads};
 pub use inspector::{DecidingMemory, Inspector};
 pub use kernel::Scope;
 pub use obstacle::Obstacle;

@@ -35,7 +35,8 @@ impl Vertices {
     }
 
     fn vertex(&self, seat: &Seat, lane: usize) -> (u64, u64) {
-        let (position, each) = (Self::position(seat, lane), self.indices.len());
+        let position = Self::position(seat, lane);
+        let each = self.indices.len();
         (self.indices[position % each].into(), self.instances.start + (position / each) as u64)
     }
 }
@@ -94,7 +95,8 @@ pub(crate) struct Fragments {
 }
 
 pub(crate) fn pixel(seat: &Seat, lane: usize) -> [u64; 2] {
-    let (lane, index) = (lane as u64, seat.index as u64);
+    let lane = lane as u64;
+    let index = seat.index as u64;
     let (x, y) = ((lane >> 2 & 3) * 2 + (lane & 1), (lane >> 4) * 2 + (lane >> 1 & 1));
     [seat.workgroup[0] * TILE + index % 2 * 8 + x, seat.workgroup[1] * TILE + index / 2 * 4 + y]
 }

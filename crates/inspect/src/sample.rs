@@ -73,7 +73,8 @@ pub(crate) fn spread(sides: [u64; 3]) -> impl Iterator<Item = [u64; 3]> {
 
 /// Runs every workgroup in order, if that fits the budget.
 fn whole(machine: &mut Machine<'_>, budget: u64) -> Result<Option<Reading>> {
-    let (sides, mut reading) = (machine.grid.workgroups(), Reading::default());
+    let sides = machine.grid.workgroups();
+    let mut reading = Reading::default();
     let count: u64 = sides.iter().product();
     for index in 0..count {
         let is_too_long = match index {
@@ -92,7 +93,8 @@ fn whole(machine: &mut Machine<'_>, budget: u64) -> Result<Option<Reading>> {
 /// The first and last workgroups along each axis count once, and a sample stands for the others.
 /// Also says whether that came to all of them.
 fn sampled(machine: &mut Machine<'_>, budget: u64) -> Result<(Reading, bool)> {
-    let (sides, mut reading) = (machine.grid.workgroups(), Reading::default());
+    let sides = machine.grid.workgroups();
+    let mut reading = Reading::default();
     let (count, [x, y, z]) = (sides.iter().product::<u64>(), sides);
     let corner =
         |at: u64| (at & 1) * (x - 1) + (at >> 1 & 1) * (y - 1) * x + (at >> 2) * (z - 1) * x * y;
@@ -105,7 +107,9 @@ fn sampled(machine: &mut Machine<'_>, budget: u64) -> Result<(Reading, bool)> {
         corners.iter().map(|&index| has_written(machine, index)).collect::<Result<Vec<_>>>()?;
     machine.read_into(&mut reading, 1.0);
 
-    let (start, others, mut taken) = (machine.effort, count - corners.len() as u64, 0_u64);
+    let start = machine.effort;
+    let others = count - corners.len() as u64;
+    let mut taken = 0_u64;
     for index in scattered(count).filter(|index| !corners.contains(index)) {
         let allowed = if taken < LEAST_SAMPLE { OVERDRAFT * budget } else { budget };
         if taken > 1 && taken.is_power_of_two() && 2 * (machine.effort - start) > allowed {
@@ -123,7 +127,8 @@ fn sampled(machine: &mut Machine<'_>, budget: u64) -> Result<(Reading, bool)> {
     }
 
     // Where the last workgroups have nothing to do, a wrong guard shows in the last one that has.
-    let (mut busy, mut idle) = (0, count - 1);
+    let mut busy = 0;
+    let mut idle = count - 1;
     let is_short = written.first() > written.last() && taken < others;
     let limit = machine.effort + OVERDRAFT * budget;
     while is_short && idle - busy > 1 && machine.effort < limit {

@@ -96,7 +96,8 @@ unsafe fn listing(
         representation.is_text == vk::TRUE && name.contains("assembly")
     };
     let Some(index) = all.iter().rposition(is_assembly) else { return Ok(None) };
-    let (mut text, mut count) = (vec![0u8; all[index].data_size], all.len() as u32);
+    let mut text = vec![0u8; all[index].data_size];
+    let mut count = all.len() as u32;
     all[index].p_data = text.as_mut_ptr().cast();
     let fill = device.fp().get_pipeline_executable_internal_representations_khr;
     // SAFETY: `text` has the size that the driver asked for, and outlives the call.

@@ -43,7 +43,9 @@ impl Estimate {
 
     /// The weighted sum of independent estimates, with Satterthwaite's degrees of freedom.
     pub fn weighted_sum(terms: impl IntoIterator<Item = (f64, Self)>) -> Self {
-        let (mut mean, mut variance, mut spread) = (0.0, 0.0, 0.0);
+        let mut mean = 0.0;
+        let mut variance = 0.0;
+        let mut spread = 0.0;
         for (weight, term) in terms {
             let share = (weight * term.standard_error).powi(2);
             mean += weight * term.mean;

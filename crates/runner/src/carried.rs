@@ -18,7 +18,7 @@ fn carried_state(plan: &Plan) -> Vec<&str> {
 /// Whether carried state may decide a branch or an address, if only by way of other memory.
 fn may_steer(plan: &Arc<Plan>) -> bool {
     !carried_state(plan).is_empty()
-        && Inspector::new(plan, false).deciding_memory().is_none_or(|deciding| {
+        && Inspector::new(plan).deciding_memory().is_none_or(|deciding| {
             plan.leftovers().iter().any(|id| deciding.resources.contains(id))
         })
 }

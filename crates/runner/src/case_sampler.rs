@@ -81,8 +81,10 @@ impl CaseSampler {
         let settings = executor.context.settings;
         let contestants: Vec<_> = self.entered.iter().map(|entered| entered.contestant).collect();
         self.sampler.block(executor, &contestants, rng)?;
-        let (limits, blocks) = (self.sampler.limits(&settings.profile), self.sampler.blocks);
-        let (baseline, candidates) = (&self.entered[0], &self.entered[1..]);
+        let limits = self.sampler.limits(&settings.profile);
+        let blocks = self.sampler.blocks;
+        let baseline = &self.entered[0];
+        let candidates = &self.entered[1..];
         // The profile's time is that of two builds.
         let spent_ns = self.sampler.sampling_time.as_nanos() as u64 * 2 / contestants.len() as u64;
         let needs_more = |candidate: &Entered, metric| {

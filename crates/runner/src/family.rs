@@ -27,7 +27,8 @@ pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
     // The points of a sweep are ranked by a race, so each is sampled by itself.
     let room = context.backend.free_host_bytes() / 2;
     let reset = Reset::of_cases(&family.cases);
-    let (mut members, mut held) = (Vec::new(), 0u64);
+    let mut members = Vec::new();
+    let mut held = 0u64;
     for case in &family.cases {
         let needed = context.host_bytes(case.builds.iter().flatten());
         held = held.saturating_add(needed);
@@ -141,8 +142,8 @@ impl Member<'_> {
     /// Checks each build again, on the device that it was not first checked on, and takes its
     /// probes and its trace.
     fn conclude(&mut self, context: &mut Context<'_>) {
-        let (prepared, calls) =
-            (&mut self.prepared, self.sampler.as_ref().map_or(1, CaseSampler::calls));
+        let prepared = &mut self.prepared;
+        let calls = self.sampler.as_ref().map_or(1, CaseSampler::calls);
         let builds: Vec<_> = prepared.running().map(|contestant| contestant.build).collect();
         for build in builds {
             let is_baseline_right = prepared.fault(BuildId::BASELINE).is_none();

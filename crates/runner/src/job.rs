@@ -47,7 +47,8 @@ impl Settings {
 
     /// A subject's entry for a case, before anything is measured.
     pub fn entry(&self, case: &CasePlan, build: BuildId) -> record::Case {
-        let (entry, name) = (case.entry(self.stated_seed), self.candidate_name(build));
+        let entry = case.entry(self.stated_seed);
+        let name = self.candidate_name(build);
         let own_findings = case.findings.iter().filter(|(concerned, _)| *concerned == build);
         record::Case {
             findings: own_findings.map(|(_, finding)| finding.clone()).collect(),

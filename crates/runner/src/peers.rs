@@ -36,7 +36,8 @@ impl Peers {
         checker: &mut Checker,
         host: &mut dyn Host,
     ) -> Agreement {
-        let (shape, mut difference) = (self.shape(checker), None);
+        let shape = self.shape(checker);
+        let mut difference = None;
         for known in self.known.iter().filter(|known| known.shape == shape) {
             match checker.difference_from(&known.answer, host) {
                 Some(place) => drop(difference.get_or_insert((known.id.clone(), place))),

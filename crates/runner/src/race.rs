@@ -56,7 +56,8 @@ impl Contest {
         rng: &mut impl Rng,
     ) -> Result<(), NoVerdict> {
         self.sampler.block(executor, &self.running, rng)?;
-        let (samples, metric) = (&self.sampler.samples, self.metric());
+        let samples = &self.sampler.samples;
+        let metric = self.metric();
         let level = |&id: &ContestantId| {
             samples.times(id, metric).iter().map(|time| time.ln()).sum::<f64>()
         };
@@ -86,7 +87,8 @@ fn heat(
     rng: &mut impl Rng,
 ) -> Result<[Vec<usize>; 2], NoVerdict> {
     let mut executor = track.field(field)?;
-    let (mut contest, mut lost) = (Contest::new(&mut executor, rules)?, Vec::new());
+    let mut contest = Contest::new(&mut executor, rules)?;
+    let mut lost = Vec::new();
     let most = MOST_FINALISTS.min(rules.room - 1);
     while contest.sampler.blocks == 0
         || (contest.sampler.blocks < BLOCKS_IN_A_HEAT && contest.running.len() > most)
@@ -114,7 +116,8 @@ fn last_round(
     let mut contest = Contest::new(&mut executor, rules)?;
     loop {
         contest.block(&mut executor, rng)?;
-        let (limits, blocks) = (contest.sampler.limits(rules.profile), contest.sampler.blocks);
+        let limits = contest.sampler.limits(rules.profile);
+        let blocks = contest.sampler.blocks;
         if !limits.blocks.contains(&blocks) {
             continue;
         }
@@ -151,7 +154,8 @@ pub(crate) fn race(
         .into_iter()
         .map(|id| Entrant { id, lost_a_heat: false, final_ns: Vec::new() })
         .collect();
-    let (mut waiting, mut field) = (0..entrants.len(), Vec::new());
+    let mut waiting = 0..entrants.len();
+    let mut field = Vec::new();
     if entrants.len() <= MOST_FINALISTS.min(rules.room) {
         field.extend(&mut waiting);
     }

@@ -40,7 +40,7 @@ fn could_gain(plan: &Arc<Plan>) -> bool {
     if unasked_leftovers(plan).is_empty() && !is_unzeroed {
         return false;
     }
-    Inspector::new(plan, false).deciding_memory().is_none_or(|deciding| {
+    Inspector::new(plan).deciding_memory().is_none_or(|deciding| {
         // Restored resources count too, since a leftover may be copied to one before it decides.
         plan.leftovers().iter().any(|id| deciding.resources.contains(id))
             || (is_unzeroed && deciding.has_workgroup_memory)

@@ -36,7 +36,9 @@ pub fn run(
 }
 
 fn run_race(plan: &RacePlan, context: &mut Context<'_>) -> Result<Race, NoVerdict> {
-    let (start, settings, mut rng) = (Instant::now(), context.settings, context.fork_rng());
+    let start = Instant::now();
+    let settings = context.settings;
+    let mut rng = context.fork_rng();
     let kind = plan.cases.first().map(|case| case.kind).unwrap_or_default();
     let plans = plan.cases.iter().flat_map(|case| &case.builds[plan.build]);
     let reset = Reset::of_plans(&Vec::from_iter(plans));

@@ -82,7 +82,8 @@ impl ShaderFile {
     }
 
     pub(crate) fn artifact(&self, entry: &str, code: Code) -> Artifact {
-        let (file, sha256) = (self.file.clone(), self.sha256());
+        let file = self.file.clone();
+        let sha256 = self.sha256();
         Artifact { file, entry: entry.to_owned(), language: self.language, sha256, code }
     }
 }

@@ -27,8 +27,8 @@ impl Location {
         let place = f64::from(self.stands_for) * 4.0 + f64::from(component);
         // Steps of an irrational size never come back to the same value.
         let unit = |step: f64| ((place + 1.0) * step).fract();
-        let (angle, middle) =
-            (unit(0.618_034) * std::f64::consts::TAU, 0.35 + 0.3 * unit(0.414_214));
+        let angle = unit(0.618_034) * std::f64::consts::TAU;
+        let middle = 0.35 + 0.3 * unit(0.414_214);
         let (across, down) = (0.42 * angle.cos(), 0.42 * angle.sin());
         match (self.texel(), self.stands_for, component) {
             (Texel::Sint | Texel::Uint, ..) => {
@@ -111,8 +111,8 @@ impl Program {
 
     fn showing_wgsl(&self, targets: u32) -> String {
         let term = |input: &Location| {
-            let (count, weight) =
-                (input.components, 1.0 / f64::from(input.stands_for / targets + 1));
+            let count = input.components;
+            let weight = 1.0 / f64::from(input.stands_for / targets + 1);
             let floats = if count == 1 { "f32".to_owned() } else { format!("vec{count}f") };
             let zeros = ", 0.0".repeat(4 - count as usize);
             format!(" + {weight:.6} * vec4f({floats}(given.at_{}){zeros})", input.location)

@@ -26,7 +26,8 @@ impl fmt::Display for Receipt {
             write!(f, "The collector stored the record")?;
         }
         let plural = if self.cases == 1 { "" } else { "s" };
-        let (day, id) = (printable(&self.expires_on, 10), printable(&self.id, 64));
+        let day = printable(&self.expires_on, 10);
+        let id = printable(&self.id, 64);
         write!(f, ": {} case{plural}, kept until {day}.\n  id: {id}", self.cases)
     }
 }

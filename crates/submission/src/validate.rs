@@ -76,7 +76,8 @@ impl Submission {
     }
 
     fn validate_run(&self) -> Result<(), Invalid> {
-        let (adapter, judging) = (&self.adapter, &self.judging);
+        let adapter = &self.adapter;
+        let judging = &self.judging;
         let threshold = |value: f64| {
             require(value.is_finite() && value >= 0.0, "must be a fraction, zero or more")
         };

@@ -70,7 +70,8 @@ impl<P> Timed<P> {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         encode(&self.pipeline, &mut encoder, &stamps);
         let submission = self.device.queue().submit([encoder.finish()]);
-        let (callback, referee) = (self.callback.clone(), self.referee.clone());
+        let callback = self.callback.clone();
+        let referee = self.referee.clone();
         let measure = move || {
             claim.wait(&submission)?;
             claim.resolve(stamps.set.count());

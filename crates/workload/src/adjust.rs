@@ -87,7 +87,8 @@ impl Adjustments {
         if self.is_empty() {
             return Ok(());
         }
-        let (settings, mut known) = (self.merged(), IndexSet::new());
+        let settings = self.merged();
+        let mut known = IndexSet::new();
         for workload in workloads {
             let names = settable(workload, builds);
             self.adjust(Arc::make_mut(workload), &settings, &names);
@@ -104,7 +105,8 @@ impl Adjustments {
 
     /// The workloads with all but the values of overrides, which is enough to know their defines.
     pub fn before_builds(&self, workloads: &[Arc<Workload>]) -> Vec<Arc<Workload>> {
-        let (mut workloads, settings) = (workloads.to_vec(), self.merged());
+        let mut workloads = workloads.to_vec();
+        let settings = self.merged();
         for workload in workloads.iter_mut().filter(|_| !self.is_empty()) {
             let names = settable(workload, &[]);
             self.adjust(Arc::make_mut(workload), &settings, &names);
@@ -142,7 +144,8 @@ impl Adjustments {
 
 /// A shader that does not compile has no overrides to offer, and is reported with its cases.
 fn settable(workload: &Workload, builds: &[Build]) -> IndexSet<String> {
-    let (file, shaders) = (&workload.file, workload.shaders());
+    let file = &workload.file;
+    let shaders = workload.shaders();
     let swept = file
         .sweep
         .names(&workload.source.document.root())
@@ -170,7 +173,8 @@ impl Setting {
     }
 
     fn apply(&self, workload: &mut Workload) {
-        let (file, name) = (&mut workload.file, &self.name);
+        let file = &mut workload.file;
+        let name = &self.name;
         let is_swept = file.sweep.grids().iter().any(|grid| grid.contains_key(name));
         let is_parameter = file.params.contains_key(name);
         if !is_parameter && !is_swept {

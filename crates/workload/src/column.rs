@@ -103,7 +103,8 @@ impl Column {
             if !from.is_integer() {
                 return to.encode(from.value(bits));
             }
-            let (whole, converted) = (from.integer(bits), to.encode_integer(from.integer(bits))?);
+            let whole = from.integer(bits);
+            let converted = to.encode_integer(from.integer(bits))?;
             let is_exact = to.is_integer() || to.value(converted) as i128 == whole;
             if is_exact { Ok(converted) } else { Err(format!("{to} cannot hold {whole} exactly")) }
         })

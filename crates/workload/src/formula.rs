@@ -147,7 +147,8 @@ impl Parser<'_> {
     }
 
     fn operation(&mut self, least: u8) -> Option<Node> {
-        let (mut left, mut before) = (self.operand()?, 0);
+        let mut left = self.operand()?;
+        let mut before = 0;
         while let Some(&(_, precedence, apply)) =
             OPERATORS.iter().find(|operator| operator.1 >= least && self.take(operator.0).is_some())
         {

@@ -22,7 +22,8 @@ pub(crate) fn workload(file: &WorkloadFile, document: &Document) -> Result<(), I
         return Err(root.key("buffers").error(cause));
     }
     for (name, spec) in &file.samplers {
-        let (at, sampler) = (root.key("samplers").key(name), spec.sampler());
+        let at = root.key("samplers").key(name);
+        let sampler = spec.sampler();
         let is_past = spec.anisotropy.is_some_and(|anisotropy| !(1..=16).contains(&anisotropy));
         refuse(&at, &[("anisotropy", is_past)], "must be from 1 to 16")?;
         let is_nearest =

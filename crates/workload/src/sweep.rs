@@ -106,9 +106,11 @@ pub(crate) fn points(
     if all == 0 || (!is_filtered && all > MAX_CASES) {
         return Err(at.error(format!("this gives {all} cases, and there must be 1 to {MAX_CASES}")));
     }
-    let (mut found, mut count) = (Vec::new(), 0);
+    let mut found = Vec::new();
+    let mut count = 0;
     for &size in sizes {
-        let (mut points, mut seen) = (Vec::new(), HashSet::new());
+        let mut points = Vec::new();
+        let mut seen = HashSet::new();
         for (grid, at) in file.sweep.placed(root) {
             let own = grid
                 .get(CONDITION)

@@ -71,8 +71,8 @@ impl Texture {
             let [width, height, layers] = self.size_at(level).map(u64::from);
             let outer = [(self.samples.into(), self.samples > 1), (layers, self.size[2] > 1)];
             let outer = outer.into_iter().filter_map(|(count, is_there)| is_there.then_some(count));
-            let (mut levels, mut stride) =
-                (vec![(channels, number.bytes() as u64)], self.format.texel_bytes());
+            let mut levels = vec![(channels, number.bytes() as u64)];
+            let mut stride = self.format.texel_bytes();
             for count in [width, height].into_iter().chain(outer) {
                 levels.insert(0, (count, stride));
                 stride = stride.saturating_mul(count);
@@ -102,7 +102,8 @@ mod tests {
     /// The bytes of one texel, and the values that are read back from them.
     fn stored(format: &str, values: &[f64]) -> (u32, Vec<f64>) {
         let format = Format::named(format).unwrap();
-        let (number, kind) = (format.number, TextureKind::Flat);
+        let number = format.number;
+        let kind = TextureKind::Flat;
         let layout = Texture { size: [1; 3], kind, levels: 1, samples: 1, format }.layout();
         let bytes = layout
             .packed(&[Column::from_fn(number, values.len(), |at| number.nearest(values[at]))]);

@@ -15,7 +15,8 @@ impl Workload {
     /// Puts a define from the command line in place of the workload's own, and of a sweep over it,
     /// so that arithmetic sees the value that the compiler does.
     pub fn define(&mut self, define: &Define) {
-        let (file, name) = (&mut self.file, &define.name);
+        let file = &mut self.file;
+        let name = &define.name;
         let grids = file.sweep.grids_mut().iter_mut();
         let swept = grids.filter_map(|grid| grid.shift_remove(name)).count();
         if swept > 0 || file.defines.contains_key(name) {

@@ -83,7 +83,8 @@ pub(crate) fn choose(name: Option<&str>) -> Result<[wgpu::Adapter; 2], OpenError
         .map(str::to_owned)
         .or_else(|| std::env::var("WGPU_ADAPTER_NAME").ok())
         .unwrap_or_default();
-    let (mut found, mut matches) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut matches = Vec::new();
     for tier in backend_tiers() {
         for instance in instances(tier) {
             for (position, adapter) in enumerate(&instance).into_iter().enumerate() {

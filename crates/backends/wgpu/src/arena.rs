@@ -67,8 +67,8 @@ fn slot_names(plans: &[Arc<Plan>]) -> Vec<PerResource<String>> {
     let names = |plan: &Arc<Plan>| {
         let mut order: Vec<_> = plan.resources.ids().collect();
         order.sort_by_key(|&id| std::cmp::Reverse(plan.resources[id].shape.bytes()));
-        let (mut names, mut taken) =
-            (plan.resources.map(|_| String::new()), HashMap::<String, usize>::new());
+        let mut names = plan.resources.map(|_| String::new());
+        let mut taken = HashMap::<String, usize>::new();
         for id in order {
             let resource = &plan.resources[id];
             let class = match &resource.shape {
@@ -92,7 +92,8 @@ fn slot_names(plans: &[Arc<Plan>]) -> Vec<PerResource<String>> {
 
 impl Arena {
     pub fn new(gpu: &Gpu, id: GpuId, plans: &[Arc<Plan>]) -> Self {
-        let (mut needs, mut indexes) = (Vec::<(String, Shape, Usage)>::new(), HashMap::new());
+        let mut needs = Vec::<(String, Shape, Usage)>::new();
+        let mut indexes = HashMap::new();
         let mut assigned = HashMap::new();
         for (plan, names) in plans.iter().zip(slot_names(plans)) {
             let mut own = Vec::new();
@@ -181,8 +182,9 @@ impl Arena {
                 continue;
             }
             let is_constant = resource.role == Role::Input && !is_reset;
-            let (place, contents, slot) =
-                (self.place(plan, id), spec.contents[id].as_ref(), self.slot_of(plan, id));
+            let place = self.place(plan, id);
+            let contents = spec.contents[id].as_ref();
+            let slot = self.slot_of(plan, id);
             let holds = &mut self.slots[slot].holds;
             match contents {
                 Some(contents) if *holds == Some(address(contents)) && is_constant => {}

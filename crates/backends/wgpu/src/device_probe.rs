@@ -7,15 +7,16 @@ use shader_bench_timer::{Error, Span, step_ns};
 
 use crate::device::Gpu;
 use crate::kernels::{Kernel, Sweep, compute_pass};
-use crate::stopwatch::Before;
+use crate::stopwatch::{Before, Ends};
 
 /// The valid spans of `runs` passes, or the last error if fewer than half are valid.
 fn time(gpu: &Gpu, kernel: &Kernel, groups: [u32; 2], runs: usize) -> Result<Vec<Span>, Error> {
     for _ in 0..runs {
         let lap =
             gpu.stopwatch.borrow_mut().start_lap(Before::Nothing).ok_or(Error::Unsupported)?;
-        let (start, mut encoder) = (Instant::now(), gpu.encoder());
-        let stamps = lap.stamps(true, true, &mut encoder);
+        let start = Instant::now();
+        let mut encoder = gpu.encoder();
+        let stamps = lap.stamps(Ends::BOTH, &mut encoder);
         kernel.dispatch(groups, &mut compute_pass(&mut encoder, stamps.as_ref()));
         gpu.finish(encoder);
         gpu.stopwatch.borrow_mut().bound_last(1, start.elapsed());

@@ -10,7 +10,7 @@ use crate::kernels::compute_pass;
 use crate::pipelines::{Bound, Pipeline};
 use crate::place::Place;
 use crate::recipe::index_format;
-use crate::stopwatch::Lap;
+use crate::stopwatch::{Ends, Lap};
 
 /// The steps of each pass. Dispatches that follow each other share one, and wgpu puts a barrier
 /// between them. A copy counts as a pass.
@@ -52,13 +52,13 @@ impl Bound {
         let passes = passes(&self.plan, steps);
         for (index, steps) in passes.iter().enumerate() {
             gpu.make_room_for_a_pass(encoder);
-            let (is_first, is_last) = (index == 0, index + 1 == passes.len());
-            let stamps = |start, end, encoder: &mut _| lap?.stamps(start, end, encoder);
+            let ends = Ends { is_first: index == 0, is_last: index + 1 == passes.len() };
+            let stamps = |encoder: &mut _| lap?.stamps(ends, encoder);
             match self.plan.steps[steps[0]] {
                 Step::Dispatch { .. } => {
-                    let stamps = stamps(is_first, is_last, encoder);
+                    let stamps = stamps(encoder);
                     let mut pass = compute_pass(encoder, stamps.as_ref());
-                    if let Some(start) = lap.filter(|_| is_first).and_then(Lap::inner_start) {
+                    if let Some(start) = lap.filter(|_| ends.is_first).and_then(Lap::inner_start) {
                         let start = start.compute();
                         let index = start.beginning_of_pass_write_index;
                         index.inspect(|&at| pass.write_timestamp(start.query_set, at));
@@ -66,15 +66,15 @@ impl Bound {
                     self.dispatch(steps, &mut pass);
                 }
                 Step::Draw(ref draw) => {
-                    let stamps = stamps(is_first, is_last, encoder);
+                    let stamps = stamps(encoder);
                     let mut pass = self.render_pass(draw, stamps, encoder);
                     steps.iter().for_each(|&step| self.draw(step, &mut pass));
                 }
                 // Only a pass takes timestamps, so a copy at either end gets an idle one beside it.
                 Step::Copy { from, to, bytes } => {
-                    lap.inspect(|lap| lap.mark(is_first, false, encoder));
+                    lap.inspect(|lap| lap.mark(Ends { is_last: false, ..ends }, encoder));
                     self.places[from].copy_to(&self.places[to], Some(bytes), encoder);
-                    lap.inspect(|lap| lap.mark(false, is_last, encoder));
+                    lap.inspect(|lap| lap.mark(Ends { is_first: false, ..ends }, encoder));
                 }
             }
         }
@@ -130,8 +130,8 @@ impl Bound {
             })
         });
         let depth = draw.pass.depth.map(|target| {
-            let (format, clear) =
-                (&self.plan.texture(target.image.resource).format, clear(&target));
+            let format = &self.plan.texture(target.image.resource).format;
+            let clear = clear(&target);
             wgpu::RenderPassDepthStencilAttachment {
                 view: &self.attachments[&target.image],
                 depth_ops: format
@@ -198,8 +198,8 @@ impl Bound {
         }
         match draw.count {
             DrawCount::Direct { first, vertices, base_vertex, first_instance, instances } => {
-                let (vertices, instances) =
-                    (first..first + vertices, first_instance..first_instance + instances);
+                let vertices = first..first + vertices;
+                let instances = first_instance..first_instance + instances;
                 match draw.indices {
                     Some(_) => pass.draw_indexed(vertices, base_vertex as i32, instances),
                     None => pass.draw(vertices, instances),

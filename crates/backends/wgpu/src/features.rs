@@ -10,7 +10,8 @@ use crate::lack::needs;
 
 impl Gpu {
     pub(crate) fn admit_features(&self, program: &Program) -> Result<(), String> {
-        let (file, downlevel) = (&program.artifact.file, self.adapter.get_downlevel_capabilities());
+        let file = &program.artifact.file;
+        let downlevel = self.adapter.get_downlevel_capabilities();
         for feature in &program.features {
             let Feature::Naga(bit) = *feature else {
                 needs(self.spirv_features.contains(feature), file, feature)?;

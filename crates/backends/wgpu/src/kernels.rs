@@ -31,7 +31,8 @@ pub(crate) struct Kernel {
 
 impl Kernel {
     pub fn new(device: &wgpu::Device, source: &str, entry: &str, sizes: &[u64]) -> Self {
-        let (label, source) = (Some(entry), wgpu::ShaderSource::Wgsl(source.into()));
+        let label = Some(entry);
+        let source = wgpu::ShaderSource::Wgsl(source.into());
         let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
             label,
             layout: None,
@@ -97,26 +98,22 @@ pub(crate) struct Sweep {
 }
 
 impl Sweep {
-    fn new(device: &wgpu::Device, entry: &str, writes_all: bool) -> Self {
+    fn new(device: &wgpu::Device, entry: &str, output_bytes: fn(u64) -> u64) -> Self {
         // Several times the last-level cache of any current GPU; a CPU's is smaller, and slower to sweep.
         let bytes = if is_software(device) { 32 << 20 } else { 256 << 20 };
         let rows = device.limits().max_storage_buffer_binding_size.min(bytes)
             / (GROUPS_IN_A_ROW * GROUP_BYTES);
         let bytes = rows * GROUPS_IN_A_ROW * GROUP_BYTES;
-        let kernel = Kernel::new(
-            device,
-            include_str!("copy.wgsl"),
-            entry,
-            &[bytes, if writes_all { bytes } else { 16 }],
-        );
+        let kernel =
+            Kernel::new(device, include_str!("copy.wgsl"), entry, &[bytes, output_bytes(bytes)]);
         Self { kernel, groups: [GROUPS_IN_A_ROW as u32, rows as u32], bytes }
     }
 
     pub fn copying(device: &wgpu::Device) -> Self {
-        Self::new(device, "copy", true)
+        Self::new(device, "copy", |bytes| bytes)
     }
 
     pub fn evicting(device: &wgpu::Device) -> Self {
-        Self::new(device, "evict", false)
+        Self::new(device, "evict", |_| 16)
     }
 }

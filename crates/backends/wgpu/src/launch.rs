@@ -6,7 +6,7 @@ use shader_bench_workload::Step;
 
 use crate::device::Gpu;
 use crate::kernels::{Kernel, compute_pass};
-use crate::stopwatch::{Before, Lap, Opening};
+use crate::stopwatch::{Before, Ends, Lap, Opening};
 
 const RUNS: usize = 7;
 /// The launches that are timed together, as the calls of a batch are.
@@ -36,10 +36,12 @@ impl Least {
                 &[4096; 2],
             ));
         }
-        let (label, format) = (Some("launch"), wgpu::TextureFormat::Rgba8Unorm);
+        let label = Some("launch");
+        let format = wgpu::TextureFormat::Rgba8Unorm;
         let source = wgpu::ShaderSource::Wgsl(PIXEL.into());
         let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label, source });
-        let (entry_point, options) = (None, wgpu::PipelineCompilationOptions::default);
+        let entry_point = None;
+        let options = wgpu::PipelineCompilationOptions::default;
         let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label,
             layout: None,
@@ -79,7 +81,7 @@ impl Least {
     pub fn encode(&self, times: u32, lap: Option<&Lap>, encoder: &mut wgpu::CommandEncoder) {
         match self {
             Self::Dispatch(kernel) => {
-                let stamps = lap.and_then(|lap| lap.stamps(true, true, encoder));
+                let stamps = lap.and_then(|lap| lap.stamps(Ends::BOTH, encoder));
                 let mut pass = compute_pass(encoder, stamps.as_ref());
                 if let Some(start) = lap.and_then(Lap::inner_start) {
                     let start = start.compute();
@@ -90,7 +92,8 @@ impl Least {
             }
             Self::Draw(pipeline, view) => {
                 for turn in 1..=times {
-                    let stamps = lap.and_then(|lap| lap.stamps(turn == 1, turn == times, encoder));
+                    let ends = Ends { is_first: turn == 1, is_last: turn == times };
+                    let stamps = lap.and_then(|lap| lap.stamps(ends, encoder));
                     let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
                         color_attachments: &[Some(wgpu::RenderPassColorAttachment {
                             view,

@@ -65,7 +65,8 @@ impl PipelineTimer {
 
     /// From the modules' text or words to code that can run.
     pub fn time(&self, plan: &Plan) -> Result<Duration, NoVerdict> {
-        let (gpu, plan) = (&self.gpu, Arc::new(idle(plan)));
+        let gpu = &self.gpu;
+        let plan = Arc::new(idle(plan));
         let start = Instant::now();
         let compiled = Compiled::new(gpu, &plan)?;
         compiled.pipelines(gpu);
@@ -83,7 +84,8 @@ impl PipelineTimer {
             let mut encoder = gpu.encoder();
             bound.places.iter().for_each(|place| gpu.clear(place, &mut encoder));
             gpu.finish(encoder);
-            let (start, mut encoder) = (Instant::now(), gpu.encoder());
+            let start = Instant::now();
+            let mut encoder = gpu.encoder();
             bound.encode(gpu, &bound.calls(1), None, &mut encoder);
             gpu.finish(encoder);
             start.elapsed()

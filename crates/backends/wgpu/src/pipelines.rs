@@ -235,7 +235,8 @@ impl Compiled {
 
     /// Makes bind groups for `places`.
     pub fn bind(&self, gpu: &Gpu, places: PerResource<Place>) -> Result<Bound, NoVerdict> {
-        let (pipelines, mut known) = (self.pipelines(gpu), HashMap::new());
+        let pipelines = self.pipelines(gpu);
+        let mut known = HashMap::new();
         let steps = self.plan.steps.iter().zip(&self.recipe_of_step).map(|(step, &recipe)| {
             let make = || self.bind_groups(gpu, recipe.unwrap_or(0), step.bindings(), &places);
             Some((recipe?, known.entry((recipe, step.bindings())).or_insert_with(make).clone()))

@@ -30,7 +30,8 @@ fn scalar(shape: &Texture) -> &'static str {
 /// The fragment shader that reads one sample, whose number is the instance's. GL can load a
 /// depth only as a float.
 fn reading(shape: &Texture) -> String {
-    let (format, scalar) = (&shape.format, scalar(shape));
+    let format = &shape.format;
+    let scalar = scalar(shape);
     let kind = if shape.samples > 1 { "multisampled_2d" } else { "2d" };
     let load = |name| format!("textureLoad({name}, vec2u(pixel.at.xy), i32(pixel.index))");
     let depth = match format.number {
@@ -52,7 +53,8 @@ fn reading(shape: &Texture) -> String {
 /// The fragment shader that writes the layer whose number is the instance's: its colours or its
 /// depths, or else one `bit` of its stencil values.
 fn writing(shape: &Texture, bit: Option<u32>) -> String {
-    let (format, scalar) = (&shape.format, scalar(shape));
+    let format = &shape.format;
+    let scalar = scalar(shape);
     let (sample, layer) = match shape.samples {
         1 => ("", "pixel.index"),
         _ => (", @builtin(sample_index) sample: u32", "sample"),
@@ -114,7 +116,8 @@ impl Gpu {
         target: &wgpu::Texture,
         bit: Option<u32>,
     ) -> wgpu::RenderPipeline {
-        let (format, count) = (target.format(), target.sample_count());
+        let format = target.format();
+        let count = target.sample_count();
         let mut known = self.proxy_pipelines.borrow_mut();
         let pipeline =
             known.entry((fragment, format, count)).or_insert_with_key(|(fragment, ..)| {
@@ -250,7 +253,8 @@ impl Gpu {
         shape: &Texture,
         encoder: &mut wgpu::CommandEncoder,
     ) -> wgpu::Texture {
-        let (proxy, format) = (self.proxy(texture, shape), &shape.format);
+        let proxy = self.proxy(texture, shape);
+        let format = &shape.format;
         let pipeline = [self.proxy_pipeline(reading(shape), &proxy, None)];
         let aspects = [
             (0, TextureAspect::DepthOnly, format.has_depth()),
@@ -264,7 +268,8 @@ impl Gpu {
                     aspects.iter().filter(|aspect| aspect.2).map(|&(binding, aspect, _)| {
                         (binding, view_of(texture, one, TextureViewDimension::D2, aspect))
                     });
-                let (target, sources) = (attachment(&proxy, level, index), Vec::from_iter(sources));
+                let target = attachment(&proxy, level, index);
+                let sources = Vec::from_iter(sources);
                 self.cover(&target, &pipeline, &sources, index % shape.samples, encoder);
             }
         }

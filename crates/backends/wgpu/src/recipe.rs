@@ -56,7 +56,8 @@ fn view_dimension(dimension: Dimension) -> TextureViewDimension {
 impl Gpu {
     /// What this device can do with a texture's format.
     pub(crate) fn abilities(&self, texture: &Texture) -> wgpu::TextureFormatFeatures {
-        let (format, features) = (texture.format.id, self.device.features());
+        let format = texture.format.id;
+        let features = self.device.features();
         let mut abilities =
             match features.contains(wgpu::Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES) {
                 true => self.adapter.get_texture_format_features(format),
@@ -109,7 +110,8 @@ fn binding_type(
                 Access::Write => wgpu::StorageTextureAccess::WriteOnly,
                 Access::ReadWrite => wgpu::StorageTextureAccess::ReadWrite,
             };
-            let (format, view_dimension) = (texture.format.id, view_dimension(dimension));
+            let format = texture.format.id;
+            let view_dimension = view_dimension(dimension);
             wgpu::BindingType::StorageTexture { access, format, view_dimension }
         }
         (_, Shape::Sampler(sampler)) => wgpu::BindingType::Sampler(match sampler.compare {
@@ -139,7 +141,8 @@ fn blend_state(blend: Blend) -> wgpu::BlendState {
 }
 
 fn draw_recipe(plan: &Plan, draw: &Draw) -> DrawRecipe {
-    let (state, pass) = (&draw.state, &draw.pass);
+    let state = &draw.state;
+    let pass = &draw.pass;
     let [vertex, fragment] =
         [draw.vertex, draw.fragment].map(|program| Some(&plan.programs[program?]));
     let targets = pass.colours.iter().enumerate().map(|(location, target)| {

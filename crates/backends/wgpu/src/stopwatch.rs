@@ -63,13 +63,9 @@ impl Lap {
         self.set.stamps(start, None).ok()
     }
 
-    /// What the next pass writes: the start if it is the first, and the end if it is the last.
-    pub fn stamps(
-        &self,
-        is_first: bool,
-        is_last: bool,
-        encoder: &mut wgpu::CommandEncoder,
-    ) -> Option<Stamps> {
+    /// What the next pass writes.
+    pub fn stamps(&self, ends: Ends, encoder: &mut wgpu::CommandEncoder) -> Option<Stamps> {
+        let Ends { is_first, is_last } = ends;
         let mut start = is_first.then_some(2 * self.index);
         let barrier = &self.barrier;
         match self.start {
@@ -86,11 +82,22 @@ impl Lap {
     }
 
     /// Writes the same where there is no pass to do it.
-    pub fn mark(&self, is_first: bool, is_last: bool, encoder: &mut wgpu::CommandEncoder) {
-        if let Some(stamps) = self.stamps(is_first, is_last, encoder) {
+    pub fn mark(&self, ends: Ends, encoder: &mut wgpu::CommandEncoder) {
+        if let Some(stamps) = self.stamps(ends, encoder) {
             self.barrier.idle(&stamps, encoder);
         }
     }
+}
+
+/// Where a pass stands in its lap. The first writes the start, and the last the end.
+#[derive(Clone, Copy)]
+pub(crate) struct Ends {
+    pub is_first: bool,
+    pub is_last: bool,
+}
+
+impl Ends {
+    pub const BOTH: Self = Self { is_first: true, is_last: true };
 }
 
 pub(crate) struct Stopwatch {

@@ -105,7 +105,8 @@ impl Timeline {
                 },
             )),
             None => {
-                let (label, duration_ns) = (describe(bound, &steps).1, ended_ns - submitted_ns);
+                let label = describe(bound, &steps).1;
+                let duration_ns = ended_ns - submitted_ns;
                 self.spans.push(Span {
                     stream: Stream::Compute,
                     label,
@@ -188,7 +189,8 @@ pub(crate) fn first_call(
     let upload_ns = timeline.close(Stream::Copy, "upload", 0);
     first.setup_ns += upload_ns;
     let passes_ns = timeline.call(gpu, bound, Submit::Checked)?;
-    let (reading_ns, mut encoder) = (timeline.now_ns(), gpu.encoder());
+    let reading_ns = timeline.now_ns();
+    let mut encoder = gpu.encoder();
     let outputs =
         gpu.download(bound.places_where(|resource| resource.role.is_checked()), &mut encoder);
     gpu.finish(encoder);

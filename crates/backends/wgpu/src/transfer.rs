@@ -78,7 +78,8 @@ impl Gpu {
             return self.write(place, bytes);
         };
         if let Some(mut view) = self.queue.write_buffer_with(buffer, *offset, size) {
-            let (mut rest, mut parts) = (view.slice(..), Vec::new());
+            let mut rest = view.slice(..);
+            let mut parts = Vec::new();
             for from in bytes.chunks(PART_BYTES) {
                 let (part, later) = rest.split_at(from.len());
                 parts.push((part, from));

@@ -148,7 +148,8 @@ impl Reader {
         request: Request<'_>,
         (is_meant, is_filtered): (bool, bool),
     ) -> Result<Option<Corpus>, BuildError> {
-        let (mut notes, mut members) = (Vec::new(), Vec::new());
+        let mut notes = Vec::new();
+        let mut members = Vec::new();
         for (Opened { build, folder }, _) in self.open(specs, request, &mut notes)? {
             let mut files = Vec::new();
             if let Some(folder) = &folder {
@@ -197,7 +198,8 @@ impl Reader {
                 member.build.info.revision =
                     ask(request.deadline, |git| git::describe(git, path, names))?;
             }
-            let (root, noun) = (resolve(&folder.root).unwrap_or_default(), member.build.noun());
+            let root = resolve(&folder.root).unwrap_or_default();
+            let noun = member.build.noun();
             let gaps = folder.gaps.iter().filter_map(|gap| gap.path.strip_prefix(&root).ok());
             notes.extend(gaps.map(|gap| format!("{} cannot be read in {noun}", gap.display())));
         }
@@ -331,8 +333,8 @@ impl Corpus {
         let member = &self.members[index];
         let Some(top) = &member.folder else { return Ok(member.build.clone()) };
         let take = |folder: &Folder, name: &str| {
-            let (mut build, wanted) =
-                (member.build.clone(), [(name.to_owned(), shaders.clone())].into());
+            let mut build = member.build.clone();
+            let wanted = [(name.to_owned(), shaders.clone())].into();
             take::shaders_and_plans(&mut build, folder, &wanted, &mut Vec::new()).map(|()| build)
         };
         if let Some((place, name)) = workload.rsplit_once('/') {

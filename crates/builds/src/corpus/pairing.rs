@@ -88,7 +88,8 @@ impl Corpus {
 
     pub(super) fn pair(&mut self, deadline: Deadline<'_>) -> Result<(), BuildError> {
         let tools = Tools { installed: &self.installed, defines: &self.defines, deadline };
-        let (mut ambiguous, count) = (HashSet::new(), self.members.len());
+        let mut ambiguous = HashSet::new();
+        let count = self.members.len();
         for member in &self.members {
             let mut seen = HashSet::new();
             ambiguous.extend(

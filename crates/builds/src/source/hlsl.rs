@@ -28,7 +28,10 @@ pub(super) fn has_16_bit_types(code: &str) -> bool {
 
 /// What stands before each outermost `{`, back to the last declaration, and what the braces hold.
 fn blocks(code: &str) -> Vec<(&str, &str)> {
-    let (mut blocks, mut depth, mut start, mut open) = (Vec::new(), 0usize, 0, 0);
+    let mut blocks = Vec::new();
+    let mut depth = 0usize;
+    let mut start = 0;
+    let mut open = 0;
     for (at, letter) in code.char_indices() {
         match (letter, depth) {
             (';', 0) => start = at + 1,
@@ -52,8 +55,8 @@ pub(super) fn entry_points(file: &Path, code: &str) -> Vec<(Stage, String)> {
     let blocks = blocks(&code);
     let called: BTreeSet<_> = blocks.iter().flat_map(|(_, body)| words(body)).collect();
     let attribute = pattern(r"\[[^\[\]]*\]");
-    let (signature, output) =
-        (pattern(r"(?s)(\w+)\s+(\w+)\s*\((.*)\)(.*)"), pattern(r"\bout\b[^,]*"));
+    let signature = pattern(r"(?s)(\w+)\s+(\w+)\s*\((.*)\)(.*)");
+    let output = pattern(r"\bout\b[^,]*");
     let mut found = Vec::new();
     for (head, _) in &blocks {
         let bare = attribute.replace_all(head, " ");

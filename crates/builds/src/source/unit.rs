@@ -225,7 +225,8 @@ impl Unit {
                 .map_err(|error| BuildError::file(file, error))?,
             _ => Path::new(".").join(file),
         };
-        let (dialect, compiler) = (*dialect, *compiler);
+        let dialect = *dialect;
+        let compiler = *compiler;
         Ok(Invocation { compiler, dialect, root, file, input, stage, defines, settings })
     }
 

@@ -93,7 +93,8 @@ impl<'a> Packages<'a> {
     fn rooted(&self, package: &str, source: &str) -> String {
         let start = pattern(r"(::\s*|[{,]\s*)?\b(\w+)::");
         let rooted = start.replace_all(source, |found: &Captures<'_>| {
-            let (before, name) = (found.get(1).map_or("", |found| found.as_str()), &found[2]);
+            let before = found.get(1).map_or("", |found| found.as_str());
+            let name = &found[2];
             let real = match name {
                 _ if before.starts_with("::") || name == OWN => None,
                 "package" => Some(package),

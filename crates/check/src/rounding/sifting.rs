@@ -152,7 +152,8 @@ impl Sifting<'_, '_> {
     }
 
     fn run_round(&self, round: u64, parts: &BTreeSet<Part>, all: &mut [Traced]) {
-        let (tracer, members) = (self.tracer, &self.suspects.output.members);
+        let tracer = self.tracer;
+        let members = &self.suspects.output.members;
         let seeds = round * RUNS_IN_A_ROUND..(round + 1) * RUNS_IN_A_ROUND;
         // Other rounding may keep a loop from ending, and such a run says nothing.
         let run = |seed| tracer.run(parts, Rounding::Random(seed)).ok();

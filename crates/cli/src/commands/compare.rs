@@ -75,7 +75,8 @@ fn watch(flags: &Flags, mut invocation: Invocation, cancellation: &Cancellation)
             invocation.out.iter().chain(&invocation.html).map(|path| &**path).collect();
         let mut watcher = Watcher::new(&invocation.options, &outputs)?;
         watcher.add_file(PROJECT_FILE.as_ref())?;
-        let (mut display, mut followed) = (progress::display(), Ok(()));
+        let mut display = progress::display();
+        let mut followed = Ok(());
         let observer = |progress: Progress<'_>| match progress {
             Progress::Read(files) if followed.is_ok() => {
                 followed = files.iter().try_for_each(|file| watcher.add_file(file))

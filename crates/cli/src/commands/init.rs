@@ -122,8 +122,9 @@ fn for_folder(Args { shader: folder, entry, define }: &Args) -> Result<Exit> {
         defines: define.clone(),
         ..Options::default()
     };
-    let (cancellation, mut display, mut texts) =
-        (signals::catch()?, progress::display(), HashMap::new());
+    let cancellation = signals::catch()?;
+    let mut display = progress::display();
+    let mut texts = HashMap::new();
     let observer = |progress: Progress<'_>| match progress {
         Progress::GuessedInCorpus(name, text) => {
             drop(texts.insert(name.to_owned(), text.to_owned()))
@@ -139,7 +140,9 @@ fn for_folder(Args { shader: folder, entry, define }: &Args) -> Result<Exit> {
         return Err(error.into());
     }
 
-    let (mut files, mut lines, mut names) = (Vec::new(), Vec::new(), HashSet::new());
+    let mut files = Vec::new();
+    let mut lines = Vec::new();
+    let mut names = HashSet::new();
     let guessed: Vec<_> = record.cases.iter().filter(|case| case.shader.is_some()).collect();
     for case in guessed.iter().filter(|case| case.status != Status::Ok) {
         let cause =

@@ -5,11 +5,11 @@ use crate::terminal;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    kind: Kind,
+    kind: Schema,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Kind {
+enum Schema {
     Workload,
     Plan,
     Profile,
@@ -20,11 +20,11 @@ enum Kind {
 
 pub fn run(args: &Args) -> anyhow::Result<Exit> {
     let schema = match args.kind {
-        Kind::Workload => schema_for!(shader_bench_workload::WorkloadFile),
-        Kind::Plan => schema_for!(shader_bench_workload::PlanSpec),
-        Kind::Profile => schema_for!(shader_bench_engine::ProfileFile),
-        Kind::Config => schema_for!(crate::flags::Flags),
-        Kind::Record => schema_for!(shader_bench_record::Record),
+        Schema::Workload => schema_for!(shader_bench_workload::WorkloadFile),
+        Schema::Plan => schema_for!(shader_bench_workload::PlanSpec),
+        Schema::Profile => schema_for!(shader_bench_engine::ProfileFile),
+        Schema::Config => schema_for!(crate::flags::Flags),
+        Schema::Record => schema_for!(shader_bench_record::Record),
     };
     terminal::print(&(serde_json::to_string_pretty(&schema)? + "\n"))?;
     Ok(Exit::Passed)

@@ -13,7 +13,7 @@ use crate::entry::AdapterKey;
 /// In the order in which they are shown, and in which a shortened grid keeps their rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Kind {
+pub enum Category {
     Wrong,
     Failed,
     Unchecked,
@@ -26,7 +26,7 @@ pub enum Kind {
 
 #[derive(Debug, Serialize)]
 pub struct Finding {
-    pub kind: Kind,
+    pub kind: Category,
     /// The ids of which it holds on any driver of any adapter, shown or not.
     pub cases: usize,
     /// As many as the page has room for: those on physical GPUs first, and then the largest.
@@ -48,7 +48,7 @@ pub struct Named {
     pub other_adapters: usize,
 }
 
-impl Kind {
+impl Category {
     pub const ALL: [Self; 8] = [
         Self::Wrong,
         Self::Failed,
@@ -85,12 +85,12 @@ impl Finding {
         adapters: &[Group<'_, AdapterKey>],
         most: usize,
     ) -> Vec<Self> {
-        let all = Kind::ALL.into_iter().map(|kind| Self::of(kind, cases, adapters, most));
+        let all = Category::ALL.into_iter().map(|kind| Self::of(kind, cases, adapters, most));
         all.filter(|finding| finding.cases > 0).collect()
     }
 
     fn of(
-        kind: Kind,
+        kind: Category,
         cases: &[Gathered<'_>],
         adapters: &[Group<'_, AdapterKey>],
         most: usize,
@@ -101,7 +101,7 @@ impl Finding {
                 let weighed = all
                     .iter()
                     .filter_map(|results| Some((kind.weight(&results.figures)?, results)));
-                places.extend(weighed.map(|(weight, results)| Place {
+                places.extend(weighed.map(|(weight, results)| GridCell {
                     id: &case.case.id,
                     adapter: adapters[adapter].0,
                     results,
@@ -116,15 +116,15 @@ impl Finding {
         for place in &places {
             adapters_of.entry(place.id).or_default().insert(place.adapter);
         }
-        let name = |place: &Place<'_>| {
+        let name = |place: &GridCell<'_>| {
             let figures = &place.results.figures;
-            let is_a_change = matches!(kind, Kind::Slower | Kind::Faster);
+            let is_a_change = matches!(kind, Category::Slower | Category::Faster);
             Named {
                 id: place.id.to_owned(),
                 adapter: place.adapter.clone(),
                 driver: place.results.driver.to_owned(),
                 median_change: figures.times.median_change.filter(|_| is_a_change),
-                accepted: if kind == Kind::Accepted {
+                accepted: if kind == Category::Accepted {
                     figures.accepted_kinds.kinds()
                 } else {
                     Vec::new()
@@ -138,7 +138,7 @@ impl Finding {
     }
 }
 
-struct Place<'a> {
+struct GridCell<'a> {
     id: &'a str,
     adapter: &'a AdapterKey,
     results: &'a Results<'a>,

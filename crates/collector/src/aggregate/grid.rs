@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::cases::Gathered;
 use super::cell::{Cell, MOST_DRIVERS, Results};
-use super::findings::Kind;
+use super::findings::Category;
 use super::group::{Group, group, runs};
 use crate::entry::{AdapterKey, CaseKey};
 
@@ -54,7 +54,7 @@ pub struct Room {
 struct Claim {
     place: usize,
     /// Its gravest finding, and the weight of that.
-    finding: Option<(Kind, f64)>,
+    finding: Option<(Category, f64)>,
     records: usize,
 }
 
@@ -97,7 +97,7 @@ impl Grid {
 
 impl Claim {
     fn of(place: usize, results: &[&Results<'_>]) -> Self {
-        let finding = Kind::ALL.into_iter().find_map(|kind| {
+        let finding = Category::ALL.into_iter().find_map(|kind| {
             let weights = results.iter().filter_map(|results| kind.weight(&results.figures));
             Some((kind, weights.reduce(f64::max)?))
         });

@@ -16,7 +16,7 @@ use shader_bench_record::{Cache, Pair};
 use shader_bench_submission::{Build, MAX_CASES};
 
 pub use self::cell::Figures;
-pub use self::findings::{Finding, Kind, Named};
+pub use self::findings::{Category, Finding, Named};
 pub use self::grid::Grid;
 use self::grid::Room;
 use self::group::{group, runs};

@@ -136,10 +136,8 @@ pub fn summarise(records: &[Record], planted: &[u32]) -> Findings {
                 .collect();
             let estimates: Vec<_> =
                 trials.iter().filter_map(|case| Some(case.change?.estimate)).collect();
-            let (found, percent) = (
-                count(&trials, |case| case.verdict == Some(Verdict::Slower)),
-                f64::from(thousandths) / 10.0,
-            );
+            let found = count(&trials, |case| case.verdict == Some(Verdict::Slower));
+            let percent = f64::from(thousandths) / 10.0;
             if estimates.is_empty() {
                 continue;
             }

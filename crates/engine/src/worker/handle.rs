@@ -13,7 +13,7 @@ use shader_bench_runner::Machine;
 use shader_bench_web::Launch;
 use shader_bench_wgpu::PipelineTimer;
 
-use super::protocol::{COMPILER_FLAG, Event, FLAG, Opening, PIPELINES_FLAG, Told, VERSION};
+use super::protocol::{COMPILER_FLAG, Event, FLAG, Opening, PIPELINES_FLAG, Request, VERSION};
 use super::serve::own_program;
 use crate::error::Error;
 use crate::options::Options;
@@ -62,7 +62,8 @@ pub struct Worker {
 }
 
 fn listen(stdout: ChildStdout, events: &mpsc::Sender<Event>) {
-    let (mut reader, mut line) = (BufReader::with_capacity(1 << 16, stdout), Vec::new());
+    let mut reader = BufReader::with_capacity(1 << 16, stdout);
+    let mut line = Vec::new();
     while reader.read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
         match serde_json::from_slice(&line) {
             Ok(event) => drop(events.send(event)),
@@ -227,7 +228,7 @@ impl Worker {
 
     /// Has its page show the headline and the rest of a summary.
     pub fn show(&mut self, summary: [String; 2]) {
-        if !self.is_stopped && self.start(&Told::Summary(summary)).is_ok() {
+        if !self.is_stopped && self.start(&Request::Summary(summary)).is_ok() {
             let shown = |event| matches!(event, Event::Waiting).then_some(());
             let _ = self.wait_for(SHOW_TIMEOUT, &Cancellation::default(), shown);
         }

@@ -8,5 +8,5 @@ mod protocol;
 mod serve;
 
 pub use self::handle::{WaitError, Worker};
-pub use self::protocol::{CompileOrder, Event, Order, Told, Turn};
+pub use self::protocol::{CompileOrder, Event, Order, Request, Timing, Turn};
 pub use self::serve::serve_if_worker;

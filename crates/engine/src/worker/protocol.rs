@@ -31,10 +31,17 @@ pub struct Opening {
 pub struct Order {
     pub settings: Settings,
     pub jobs: Vec<Job>,
-    /// Whether other workers use the GPU, so that this one must wait for a [`Turn`] to time anything.
-    pub shares_gpu: bool,
+    pub timing: Timing,
     /// How many entries the run has so far, and how many it is to have.
     pub progress: [usize; 2],
+}
+
+/// When a worker may time its cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Timing {
+    AtOnce,
+    /// Other workers use the GPU, so it waits for a [`Turn`].
+    InTurns,
 }
 
 /// The other workers are idle.
@@ -44,8 +51,9 @@ pub struct Turn {
     pub clock_age: Duration,
 }
 
+/// From the parent to a worker.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub enum Told {
+pub enum Request {
     Order(Box<Order>),
     Turn(Turn),
     /// The headline and the rest, for a page to show. [`Event::Waiting`] answers it.

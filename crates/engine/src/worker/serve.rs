@@ -11,7 +11,9 @@ use shader_bench_web::{Host, Page};
 use shader_bench_wgpu::{ThreadSetting, WgpuBackend};
 
 use super::pipe::{leave, orders, send};
-use super::protocol::{COMPILER_FLAG, Event, FLAG, Opening, PIPELINES_FLAG, Told, VERSION};
+use super::protocol::{
+    COMPILER_FLAG, Event, FLAG, Opening, PIPELINES_FLAG, Request, Timing, VERSION,
+};
 
 /// Looked up early: a rebuild during a run unlinks the file that this process started from.
 static OWN_PROGRAM: OnceLock<Option<PathBuf>> = OnceLock::new();
@@ -52,14 +54,14 @@ struct Pipe<'a> {
     /// As [`super::protocol::Order`] has it.
     progress: [usize; 2],
     /// Where its turn comes from, while it has none.
-    waits_for: Option<&'a mut dyn Iterator<Item = Told>>,
+    waits_for: Option<&'a mut dyn Iterator<Item = Request>>,
 }
 
 impl Observer for Pipe<'_> {
     fn activity(&mut self, activity: Activity) {
         if let Some(told) = self.waits_for.take_if(|_| activity.phase == Phase::Timing) {
             send(&Event::Waiting);
-            let Some(Told::Turn(turn)) = told.next() else { leave(0) };
+            let Some(Request::Turn(turn)) = told.next() else { leave(0) };
             self.backend.clocks_were_raised(turn.clock_age);
         }
         if let Some(page) = self.page.filter(|_| activity.phase != Phase::Timing) {
@@ -121,17 +123,17 @@ fn serve(opening: &Opening) {
     let page = page.as_deref();
     while let Some(told) = orders.next() {
         match told {
-            Told::Order(order) => {
-                let waits_for = order.shares_gpu.then_some(&mut orders as _);
+            Request::Order(order) => {
+                let waits_for = (order.timing == Timing::InTurns).then_some(&mut orders as _);
                 let mut pipe =
                     Pipe { backend: &backend, page, progress: order.progress, waits_for };
                 shader_bench_runner::run(backend.clone(), &order.jobs, &order.settings, &mut pipe);
             }
-            Told::Summary([headline, summary]) => {
+            Request::Summary([headline, summary]) => {
                 page.inspect(|page| page.show_summary(&headline, &summary));
                 send(&Event::Waiting);
             }
-            Told::Turn(_) => break,
+            Request::Turn(_) => break,
         }
     }
     leave(0)

@@ -33,7 +33,8 @@ fn key(space: SpaceId, sector: u64) -> u64 {
 
 /// The distinct pieces of `size` bytes that accesses at ascending addresses touch.
 fn pieces(addresses: &[u64], bytes: u8, size: u64, mut each: impl FnMut(u64)) {
-    let (shift, mut next) = (size.trailing_zeros(), 0);
+    let shift = size.trailing_zeros();
+    let mut next = 0;
     for &address in addresses {
         let end = (address.saturating_add(u64::from(bytes) - 1) >> shift) + 1;
         (next.max(address >> shift)..end).for_each(&mut each);
@@ -48,7 +49,8 @@ fn most_alike(addresses: &[u64]) -> u64 {
 
 impl Traffic {
     pub fn new() -> Self {
-        let (cache, updates) = (vec![(0, 0); CACHED_SECTORS], vec![0; COUNTERS]);
+        let cache = vec![(0, 0); CACHED_SECTORS];
+        let updates = vec![0; COUNTERS];
         Self { cache, workgroup: 0, updates, addresses: Vec::with_capacity(LANES) }
     }
 
@@ -75,7 +77,8 @@ impl Traffic {
 
     /// Sends the gathered addresses to the far memory, and gives the count of their sectors.
     fn fetch(&mut self, cell: Cell, mode: Mode, tally: &mut Tally) -> u64 {
-        let (mut sectors, mut missed) = (0, 0);
+        let mut sectors = 0;
+        let mut missed = 0;
         pieces(&self.addresses, cell.bytes, SECTOR, |sector| {
             let entry = (key(cell.space, sector), self.workgroup);
             sectors += 1;
@@ -136,7 +139,8 @@ impl Traffic {
         tally: &mut Tally,
     ) {
         self.gather(mask, |lane| bases[lane].wrapping_add(cell.offset));
-        let (mut banks, mut words) = ([0_u32; BANKS], 0_u32);
+        let mut banks = [0_u32; BANKS];
+        let mut words = 0_u32;
         pieces(&self.addresses, cell.bytes, 4, |word| {
             banks[word as usize % BANKS] += 1;
             words += 1;

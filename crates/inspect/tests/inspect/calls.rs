@@ -1,6 +1,6 @@
 //! Calls of several steps.
 
-use shader_bench_inspect::Budget;
+use shader_bench_inspect::{Budget, Loads};
 use shader_bench_record::Count;
 
 use crate::support::{Scripted, Shader, WORKLOAD, assert_says, inspect, wgsl};
@@ -40,7 +40,7 @@ fn the_device_is_asked_only_for_what_steers() {
         Vec::from_iter(device.requests.iter().map(|request| (request.start, request.end))),
         [(0, 1)]
     );
-    assert_says(&steered.judge(None, false).unexcused, "index 777 of `dst`");
+    assert_says(&steered.judge(None, Loads::Unchecked).unexcused, "index 777 of `dst`");
 }
 
 #[test]

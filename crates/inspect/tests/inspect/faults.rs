@@ -1,6 +1,6 @@
 //! Stray accesses, and whose they are.
 
-use shader_bench_inspect::{Budget, Judgement, Obstacle};
+use shader_bench_inspect::{Budget, Judgement, Loads, Obstacle};
 
 use crate::support::{
     Scripted, WORKLOAD, assert_says, glsl, inspect, kernel, sized, through, wgsl,
@@ -62,33 +62,33 @@ fn an_access_that_is_never_made_is_no_fault() {
 #[test]
 fn a_new_store_fails_and_a_new_load_only_without_checks() {
     let (guarded, workload) = (kernel(GUARDED), sized(250));
-    assert_eq!(guarded.against(&guarded, &workload, false), Judgement::default());
-    let loose = guarded.replace(">=", ">").against(&guarded, &workload, true);
+    assert_eq!(guarded.against(&guarded, &workload, Loads::Unchecked), Judgement::default());
+    let loose = guarded.replace(">=", ">").against(&guarded, &workload, Loads::Checked);
     assert_says(&loose.failures, "stores out of bounds at k.wgsl:6: index 250 of `dst`");
     assert_says(&loose.own, "index 250 of `src`");
     let loading = guarded.replace("src[i];", "src[i + 1u];");
-    assert!(loading.against(&guarded, &workload, true).failures.is_empty());
-    assert_says(&loading.against(&guarded, &workload, false).failures, "loads");
-    assert_says(&guarded.against(&loading, &workload, false).mended, "loads");
+    assert!(loading.against(&guarded, &workload, Loads::Checked).failures.is_empty());
+    assert_says(&loading.against(&guarded, &workload, Loads::Unchecked).failures, "loads");
+    assert_says(&guarded.against(&loading, &workload, Loads::Unchecked).mended, "loads");
 }
 
 #[test]
 fn what_the_baseline_does_too_fails_nothing_unless_it_goes_farther() {
     let (unguarded, workload) = (kernel("dst[i] = 1u;"), sized(250));
     for alike in [unguarded.replace("1u", "2u"), unguarded.replace("size(64)", "size(100)")] {
-        let judgement = alike.against(&unguarded, &workload, false);
+        let judgement = alike.against(&unguarded, &workload, Loads::Unchecked);
         assert!(judgement.failures.is_empty() && judgement.shared.len() == 1, "{judgement:?}");
     }
     assert_eq!(
         kernel("dst[i] = 1u; dst[i + 5000u] = 1u;")
-            .against(&unguarded, &workload, true)
+            .against(&unguarded, &workload, Loads::Checked)
             .failures
             .len(),
         1
     );
     let local = kernel("var a: array<u32, 4>; a[i] = 1u; dst[i] = a[0];");
     let renamed = kernel("var b: array<u32, 4>; b[i] = 1u; dst[i] = b[0];");
-    assert!(renamed.against(&local, WORKLOAD, true).failures.is_empty());
+    assert!(renamed.against(&local, WORKLOAD, Loads::Checked).failures.is_empty());
 }
 
 #[test]
@@ -156,8 +156,11 @@ fn a_stray_access_of_the_baseline_excuses_only_its_own_indexes() {
         ("dst[i] = src[i - 1u];", "dst[i] += src[i + 1u];", "index 256 of `src`"),
         ("tile[lane - 1u] = i; dst[i] = 1u;", "tile[lane + 64u] = i;", "index 64 of `tile`"),
     ] {
-        let judgement =
-            wgsl(tile, &format!("{old}\n{added}")).against(&wgsl(tile, old), WORKLOAD, false);
+        let judgement = wgsl(tile, &format!("{old}\n{added}")).against(
+            &wgsl(tile, old),
+            WORKLOAD,
+            Loads::Unchecked,
+        );
         assert_says(&judgement.failures, message);
         assert_eq!(judgement.shared.len(), 1);
     }
@@ -170,7 +173,7 @@ fn neither_a_sample_nor_another_dispatch_excuses_a_stray_access_elsewhere() {
     assert!(baseline.work_on(&workload).is_sampled);
     let is_blamed = |added: &str, size: &str| {
         let candidate = kernel(&format!("dst[i] = 1u;\n{added}")).replace("size(64)", size);
-        let judgement = candidate.against(&baseline, &workload, false);
+        let judgement = candidate.against(&baseline, &workload, Loads::Unchecked);
         assert_eq!(judgement.shared.len(), 1);
         !judgement.failures.is_empty()
     };
@@ -226,7 +229,7 @@ fn an_unknown_instruction_leaves_no_counts_and_excuses_the_candidate() {
     unknown.1[4 * multiply..][..2].copy_from_slice(&60_000_u16.to_le_bytes());
     let (_, obstacle) = unknown.inspect(WORKLOAD).obstacle.unwrap();
     assert_eq!(obstacle.to_string(), "it uses opcode 60000, which the inspector does not know");
-    let judgement = kernel("dst[i + 1u] = 1u;").against(&unknown, WORKLOAD, false);
+    let judgement = kernel("dst[i + 1u] = 1u;").against(&unknown, WORKLOAD, Loads::Unchecked);
     assert!(judgement.failures.is_empty() && judgement.unexcused.len() == 1);
 }
 

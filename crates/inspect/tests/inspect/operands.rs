@@ -1,5 +1,7 @@
 //! Operands for which an instruction has no defined result.
 
+use shader_bench_inspect::Loads;
+
 use crate::support::{UNCHECKED_DIVISION, WORKLOAD, assert_says, glsl, kernel, sized, through};
 
 #[test]
@@ -76,7 +78,7 @@ fn a_breach_in_the_baseline_excuses_its_kind_in_the_outputs_that_it_spoils() {
     let of = |value| glsl("", &format!("dst[i] = {value};"));
     let baseline = of("i % src[i]");
     for size in [256, 1 << 21] {
-        let judge = |value| of(value).against(&baseline, &sized(size), false);
+        let judge = |value| of(value).against(&baseline, &sized(size), Loads::Unchecked);
         let rewritten = judge("(i + src[i]) % src[i]");
         assert!(rewritten.failures.is_empty() && rewritten.shared.len() == 1, "{rewritten:?}");
         assert_says(&judge("i % (src[i] & ~1u)").failures, "not all of this one");
@@ -89,9 +91,10 @@ fn a_breach_in_the_baseline_excuses_its_kind_in_the_outputs_that_it_spoils() {
 fn a_breach_that_rounding_moves_is_the_same_fault() {
     let of = |angle| glsl("", &format!("dst[i] = uint(sin({angle}) * 99.0);"));
     let baseline = of("float(src[i]) * 1234.567 * 7654.321");
-    let regrouped = of("float(src[i]) * (1234.567 * 7654.321)").against(&baseline, WORKLOAD, false);
+    let regrouped =
+        of("float(src[i]) * (1234.567 * 7654.321)").against(&baseline, WORKLOAD, Loads::Unchecked);
     assert!(regrouped.failures.is_empty() && regrouped.shared.len() == 1, "{regrouped:?}");
-    let always = of("float(src[i]) / 256.0 + 4.0").against(&baseline, WORKLOAD, false);
+    let always = of("float(src[i]) / 256.0 + 4.0").against(&baseline, WORKLOAD, Loads::Unchecked);
     assert_says(&always.failures, "not all of this one");
 }
 

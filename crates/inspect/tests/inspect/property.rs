@@ -1,7 +1,7 @@
 //! What must hold for any bytes in place of a SPIR-V kernel. The seeded test and the fuzz target
 //! share it.
 
-use shader_bench_inspect::Budget;
+use shader_bench_inspect::{Budget, Loads};
 
 use crate::support::{Scripted, Shader, inspect, sized};
 
@@ -19,7 +19,7 @@ pub fn inspect_and_check(bytes: &[u8]) -> bool {
     let [first, second] = [(); 2].map(|()| inspect(&plan, &mut Scripted::default(), budget));
     assert_eq!(first.obstacle, second.obstacle);
     assert_eq!(first.work(None), second.work(None));
-    let judgement = first.judge(Some(&second), false);
+    let judgement = first.judge(Some(&second), Loads::Unchecked);
     assert!(judgement.failures.is_empty() && judgement.unexcused.is_empty(), "{judgement:?}");
     assert!(judgement.mended.is_empty(), "{judgement:?}");
     first.work(None).inspect(|work| assert!(work.cost.is_finite() && work.cost >= 0.0)).is_some()

@@ -1,6 +1,6 @@
 //! Races on workgroup memory, and the code that only looks like one.
 
-use shader_bench_inspect::{Budget, Inspector, Judgement};
+use shader_bench_inspect::{Budget, Inspector, Judgement, Loads};
 
 use crate::support::{Scripted, WORKLOAD, assert_says, glsl, wgsl};
 
@@ -77,18 +77,18 @@ fn a_subgroup_barrier_orders_its_own_lanes_alone() {
     };
     assert_eq!(of(31).faults(), [""; 0]);
     assert_says(&of(32).faults(), "a race");
-    let on_wide_subgroups = Inspector::new(&of(32).plan(WORKLOAD), true);
+    let on_wide_subgroups = Inspector::new(&of(32).plan(WORKLOAD)).for_wide_subgroups();
     let inspection = on_wide_subgroups.inspect(&[], &mut Scripted::default(), Budget::COUNTING);
-    assert!(inspection.judge(None, false).unexcused.is_empty());
+    assert!(inspection.judge(None, Loads::Unchecked).unexcused.is_empty());
 }
 
 #[test]
 fn only_a_new_race_fails() {
     let (right, racy) =
         (wgsl(SHARED, REDUCTION), wgsl(SHARED, &REDUCTION.replace("workgroupBarrier();", "")));
-    assert_says(&racy.against(&right, WORKLOAD, true).failures, "a race");
-    assert_says(&racy.against(&racy, WORKLOAD, true).shared, "a race");
-    assert_says(&right.against(&racy, WORKLOAD, true).mended, "a race");
+    assert_says(&racy.against(&right, WORKLOAD, Loads::Checked).failures, "a race");
+    assert_says(&racy.against(&racy, WORKLOAD, Loads::Checked).shared, "a race");
+    assert_says(&right.against(&racy, WORKLOAD, Loads::Checked).mended, "a race");
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn a_subgroup_barrier_of_wgsl_orders_workgroup_memory() {
     let of = |other| {
         wgsl(SHARED, &format!("s[lane] = i; subgroupBarrier(); dst[i] = s[lane ^ {other}u];"))
     };
-    assert_eq!(of(1).inspect(WORKLOAD).judge(None, false), Judgement::default());
+    assert_eq!(of(1).inspect(WORKLOAD).judge(None, Loads::Unchecked), Judgement::default());
     assert_says(&of(32).faults(), "a race on `s`");
 }
 
@@ -137,20 +137,20 @@ fn a_race_of_the_baseline_excuses_only_itself() {
     let sort = wgsl(SHARED, SORT);
     let hasty =
         sort.replace("workgroupBarrier(); // each turn", "if j > 4u { workgroupBarrier(); }");
-    assert_says(&hasty.against(&sort, WORKLOAD, true).failures, "a race on `s`");
+    assert_says(&hasty.against(&sort, WORKLOAD, Loads::Checked).failures, "a race on `s`");
 
     let until = |last| {
         wgsl(SHARED, REDUCTION)
             .replace("workgroupBarrier();", &format!("if d > {last}u {{ workgroupBarrier(); }}"))
     };
-    let judgement = until(8).against(&until(2), WORKLOAD, true);
+    let judgement = until(8).against(&until(2), WORKLOAD, Loads::Checked);
     assert_says(&judgement.failures, "the baseline has such a fault too, but not all of this one");
     assert!(judgement.changes_output);
     for excused in [
         until(1),
         until(2).replace("s[lane] += s[lane + d];", "\n s[lane] = s[d + lane] + s[lane];"),
     ] {
-        let judgement = excused.against(&until(2), WORKLOAD, true);
+        let judgement = excused.against(&until(2), WORKLOAD, Loads::Checked);
         assert!(judgement.failures.is_empty() && judgement.shared.len() == 1, "{judgement:?}");
     }
 }
@@ -161,7 +161,8 @@ fn a_race_that_every_order_survives_can_be_accepted() {
         SHARED,
         "s[lane] = 2u; workgroupBarrier(); s[lane] = 4u; workgroupBarrier(); dst[i] = s[lane ^ 1u] % 2u;",
     );
-    let judgement = right.replace("4u; workgroupBarrier();", "4u;").against(&right, WORKLOAD, true);
+    let judgement =
+        right.replace("4u; workgroupBarrier();", "4u;").against(&right, WORKLOAD, Loads::Checked);
     assert_says(&judgement.failures, "a race on `s`");
     assert!(!judgement.changes_output);
 }

@@ -1,5 +1,7 @@
 //! Races on storage buffers, within a workgroup and between workgroups.
 
+use shader_bench_inspect::Loads;
+
 use crate::support::{WORKLOAD, assert_says, glsl, kernel, sized};
 
 /// The first invocation of each workgroup leaves a value for the others.
@@ -82,8 +84,12 @@ fn a_release_and_an_acquire_hand_data_to_the_last_workgroup() {
 fn a_race_that_follows_the_data_is_the_same_whoever_gets_them() {
     let any_wins =
         kernel("let x = src[i]; if x % 3u == 1u { dst[0] = x; } if i > 0u { dst[i] = 1u; }");
-    let judgement = any_wins.replace("src[i]", "src[255u - i]").against(&any_wins, WORKLOAD, true);
+    let judgement =
+        any_wins.replace("src[i]", "src[255u - i]").against(&any_wins, WORKLOAD, Loads::Checked);
     assert!(judgement.failures.is_empty() && judgement.shared.len() == 1, "{judgement:?}");
     let reading = any_wins.replace("dst[i] = 1u;", "dst[i] = dst[0];");
-    assert_says(&reading.against(&any_wins, WORKLOAD, true).failures, "not all of this one");
+    assert_says(
+        &reading.against(&any_wins, WORKLOAD, Loads::Checked).failures,
+        "not all of this one",
+    );
 }

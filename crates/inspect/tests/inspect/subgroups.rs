@@ -1,5 +1,7 @@
 //! Kernels that are right with subgroups of any size, and those that need one.
 
+use shader_bench_inspect::Loads;
+
 use crate::support::{Shader, WORKLOAD, glsl};
 
 /// `body` gives `x`, which the first invocation of each workgroup of 128 stores.
@@ -28,7 +30,7 @@ const ANY_SIZE: &str = "x = subgroupAdd(x); if lane == 0u { parts[local / size] 
 fn other_sizes(shader: &Shader) -> String {
     let inspection = shader.inspect(WORKLOAD);
     assert_eq!(inspection.obstacle, None);
-    let needs = inspection.judge(None, true).subgroup_needs;
+    let needs = inspection.judge(None, Loads::Checked).subgroup_needs;
     needs.iter().map(|need| need.rsplit_once("as with ").unwrap().1).collect()
 }
 
@@ -83,8 +85,8 @@ fn places_that_an_atomic_hands_out_may_differ() {
 #[test]
 fn a_need_that_the_baseline_has_too_is_not_the_candidates() {
     let for_32 = reduction("for (var d = 16u; d > 0u; d /= 2u) { x += subgroupShuffleXor(x, d); }");
-    let judgement = for_32.against(&for_32, WORKLOAD, true);
+    let judgement = for_32.against(&for_32, WORKLOAD, Loads::Checked);
     assert_eq!((judgement.subgroup_needs.len(), judgement.shared.len()), (0, 1));
-    let judgement = reduction("x = subgroupAdd(x);").against(&for_32, WORKLOAD, true);
+    let judgement = reduction("x = subgroupAdd(x);").against(&for_32, WORKLOAD, Loads::Checked);
     assert_eq!((judgement.subgroup_needs.len(), judgement.failures.len()), (1, 0));
 }

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use shader_bench_builds::Build;
-use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Judgement};
+use shader_bench_inspect::{Budget, Device, Inspection, Inspector, Judgement, Loads};
 use shader_bench_record::{Counts, Language, Profile, Work};
 use shader_bench_workload::{
     BuildId, CaseSpec, Data, Document, Plan, Planner, ResourceId, Source, Workload,
@@ -154,7 +154,7 @@ impl Shader {
     pub fn faults_on(&self, workload: &str) -> Vec<String> {
         let inspection = self.inspect(workload);
         assert_eq!(inspection.obstacle, None);
-        inspection.judge(None, false).unexcused
+        inspection.judge(None, Loads::Unchecked).unexcused
     }
 
     #[track_caller]
@@ -162,8 +162,8 @@ impl Shader {
         self.faults_on(WORKLOAD)
     }
 
-    pub fn against(&self, baseline: &Self, workload: &str, has_bounds: bool) -> Judgement {
-        self.inspect(workload).judge(Some(&baseline.inspect(workload)), has_bounds)
+    pub fn against(&self, baseline: &Self, workload: &str, loads: Loads) -> Judgement {
+        self.inspect(workload).judge(Some(&baseline.inspect(workload)), loads)
     }
 }
 
@@ -188,7 +188,7 @@ pub fn inspect(plan: &Arc<Plan>, device: &mut Scripted, budget: Budget) -> Inspe
         .resources
         .ids()
         .filter_map(|id| Some((id, data.contents(BuildId::BASELINE, id)?.clone())));
-    Inspector::new(plan, false).inspect(&contents.collect::<Vec<_>>(), device, budget)
+    Inspector::new(plan).inspect(&contents.collect::<Vec<_>>(), device, budget)
 }
 
 #[track_caller]

@@ -1,5 +1,7 @@
 //! Reads of memory that nothing wrote.
 
+use shader_bench_inspect::Loads;
+
 use crate::support::{UNZEROED, WORKLOAD, assert_says, glsl, wgsl};
 
 const PARTLY_FILLED: &str = "if (lane < 50u) { s[lane] = src[i]; } BARRIER();";
@@ -68,7 +70,10 @@ fn unwritten_memory_in_the_baseline_excuses_only_as_much() {
             format!("if (lane < {count}u) s[lane] = src[i]; barrier(); dst[i] = s[63u - lane];");
         glsl("shared uint s[64];", &body)
     };
-    assert_says(&filled(50).against(&filled(64), WORKLOAD, false).failures, "of `s`");
-    assert_says(&filled(50).against(&filled(60), WORKLOAD, false).failures, "not all of this one");
-    assert_says(&filled(60).against(&filled(50), WORKLOAD, false).shared, "of `s`");
+    assert_says(&filled(50).against(&filled(64), WORKLOAD, Loads::Unchecked).failures, "of `s`");
+    assert_says(
+        &filled(50).against(&filled(60), WORKLOAD, Loads::Unchecked).failures,
+        "not all of this one",
+    );
+    assert_says(&filled(60).against(&filled(50), WORKLOAD, Loads::Unchecked).shared, "of `s`");
 }

@@ -85,7 +85,8 @@ pub fn overall(record: &Record) -> Vec<Fact> {
         cases.filter(|case| super::change(case).is_some())
     };
     let total = compared().map(Case::shared_id).collect::<HashSet<_>>().len();
-    let (mut ranked, mut unranked) = (Vec::new(), Vec::new());
+    let mut ranked = Vec::new();
+    let mut unranked = Vec::new();
     for build in record.candidates.iter().flatten() {
         let is_own = |name: &Option<String>| name.as_ref() == Some(&build.name);
         let own = record.cases.iter().filter(|case| is_own(&case.candidate_name));

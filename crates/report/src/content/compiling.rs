@@ -18,7 +18,8 @@ fn both<T>(values: Pair<Option<T>>, show: impl Fn(T) -> String) -> Option<String
 
 /// The change of the pipelines' time, with what was seen of the modules on a line of its own.
 pub fn detail(case: &Case) -> Option<String> {
-    let (sides, change) = (case.sides(), units::change(&judged(case)?.1));
+    let sides = case.sides();
+    let change = units::change(&judged(case)?.1);
     let times =
         both(sides.map(|side| side.pipeline_ns.as_ref()), |times| units::time(times.median))?;
     let once = |ns: u64| units::time(ns as f64);

@@ -34,7 +34,8 @@ fn versions<'a>(record: &Record, entries: &'a [Case]) -> Vec<Version<'a>> {
     let mut versions = vec![Version { entry: None, change: Some(NO_CHANGE) }];
     let mut last = None;
     for case in entries {
-        let (change, builds) = (super::change(case), builds::of_case(record, case));
+        let change = super::change(case);
+        let builds = builds::of_case(record, case);
         let code = shader_bench_record::Pair::from_fn(|side| {
             let own = case.sides()[side];
             (own.identities(), &own.plan_sha256, builds[side].checks)
@@ -64,7 +65,9 @@ fn ratio(before: f64, after: f64) -> f64 {
 }
 
 fn steps_in_time(record: &Record, entries: &[Case]) -> Vec<Fact> {
-    let (versions, mut facts, mut since) = (versions(record, entries), Vec::new(), 0);
+    let versions = versions(record, entries);
+    let mut facts = Vec::new();
+    let mut since = 0;
     for (index, version) in versions.iter().enumerate() {
         let (Some(case), Some(now)) = (version.entry, version.change) else { continue };
         let threshold = record.rule(case.metric).threshold;
@@ -101,7 +104,8 @@ fn steps_in_time(record: &Record, entries: &[Case]) -> Vec<Fact> {
 }
 
 fn steps_in_status(record: &Record, entries: &[Case]) -> Vec<Fact> {
-    let (mut facts, mut before) = (Vec::new(), Status::Ok);
+    let mut facts = Vec::new();
+    let mut before = Status::Ok;
     for case in entries {
         let place = format!("{} at {}", one_line(case.shared_id()), commit(record, case));
         let message = case.message.as_deref().unwrap_or_default();
@@ -126,7 +130,8 @@ fn steps_in_status(record: &Record, entries: &[Case]) -> Vec<Fact> {
 
 /// Where a report speaks of estimated work. No clock enters it.
 fn steps_in_work(record: &Record, entries: &[Case]) -> Vec<Fact> {
-    let (mut facts, mut before) = (Vec::new(), 0.0);
+    let mut facts = Vec::new();
+    let mut before = 0.0;
     let least = record.fail_if_more_work.map_or(work::NOTABLE, |limit| limit.min(work::NOTABLE));
     for case in
         entries.iter().filter(|_| record.software_renderer || record.fail_if_more_work.is_some())

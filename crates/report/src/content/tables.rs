@@ -192,7 +192,8 @@ fn clock_and_rates(case: &Case, side: Side) -> String {
 
 /// The peak counts buffers alone, which says little of a draw.
 fn textures(case: &Case, side: Side) -> Option<String> {
-    let (first, own) = (case.baseline.texture_bytes, case.sides()[side].texture_bytes?);
+    let first = case.baseline.texture_bytes;
+    let own = case.sides()[side].texture_bytes?;
     match first.filter(|&first| first != own) {
         Some(first) => Some(format!("textures {} → {}", units::bytes(first), units::bytes(own))),
         None => (own > 0).then(|| format!("textures {}", units::bytes(own))),

@@ -34,7 +34,8 @@ impl Measure<'_> {
 
 /// Code that is wrong or broken is not counted, however small it is.
 fn measures(case: &Case) -> BTreeMap<Measure<'_>, Pair<f64>> {
-    let (mut all, sides) = (BTreeMap::<_, Pair<f64>>::new(), case.sides());
+    let mut all = BTreeMap::<_, Pair<f64>>::new();
+    let sides = case.sides();
     if !matches!(case.status, Status::Ok | Status::NotRunnable)
         || sides.iter().any(|(_, side)| side.artifacts.is_empty())
     {
@@ -111,8 +112,8 @@ pub fn tables(record: &Record) -> Vec<Table> {
                 .exp_m1();
             let count =
                 |sign: f64| changes.iter().filter(|&change| change * sign > work::NOTABLE).count();
-            let (change, counts) =
-                (Cell::new(units::percent(mean), ""), [count(-1.0), count(1.0), changes.len()]);
+            let change = Cell::new(units::percent(mean), "");
+            let counts = [count(-1.0), count(1.0), changes.len()];
             rows.push(row(
                 "estimated work, geometric mean".into(),
                 Default::default(),

@@ -89,7 +89,8 @@ pub fn of<'a>(old: &'a [Record], new: &'a [Record]) -> Matching<'a> {
     let qualified = |id: &str, run: &Record, all: &[Record]| {
         Case::qualified(id, (all.len() > 1).then_some(&run.builds.candidate.name))
     };
-    let (mut matching, mut followed) = (Matching::default(), HashSet::new());
+    let mut matching = Matching::default();
+    let mut followed = HashSet::new();
     for (after, position) in new.iter().zip(predecessors(old, new)) {
         let earlier: HashMap<_, _> =
             position.into_iter().flat_map(|index| held(&old[index], Some(after))).collect();

@@ -186,7 +186,8 @@ fn compile_columns(case: &Case) -> impl Iterator<Item = (String, String)> {
 }
 
 fn side_columns(case: &Case, side: Side) -> [(&'static str, String); 15] {
-    let (measured, times) = (case.sides()[side], case.times(side));
+    let measured = case.sides()[side];
+    let times = case.times(side);
     [
         ("median_ns", optional(times.map(|times| times.median))),
         ("p10_ns", optional(times.map(|times| times.p10))),

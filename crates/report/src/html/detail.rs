@@ -242,7 +242,8 @@ fn times(case: &Case) -> Comparison {
 }
 
 fn compile_times(case: &Case) -> Comparison {
-    let (mut table, sides) = (Comparison::new("Compiling"), case.sides());
+    let mut table = Comparison::new("Compiling");
+    let sides = case.sides();
     let once = |ns: Option<u64>| ns.map(|ns| units::time(ns as f64));
     table.add(
         "pipelines, with no cache",

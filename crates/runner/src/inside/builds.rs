@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use shader_bench_check::{Call, Checker, Dispute};
-use shader_bench_inspect::{Budget, Inspection, Inspector, Judgement, Obstacle};
+use shader_bench_inspect::{Budget, Inspection, Inspector, Judgement, Loads, Obstacle};
 use shader_bench_record as record;
 use shader_bench_workload::{BuildId, Cause, NoVerdict, PerBuild, Plan};
 
@@ -41,6 +41,7 @@ impl Inside {
         let is_wgsl = |artifact: &record::Artifact| artifact.language == record::Language::Wgsl;
         let has_bounds = plan.runtime_checks.bounds
             && plan.programs.iter().all(|program| is_wgsl(&program.artifact));
+        let loads = if has_bounds { Loads::Checked } else { Loads::Unchecked };
         let start = Instant::now();
         let mut plan = plan.clone();
         if !self.guards_loops {
@@ -49,9 +50,12 @@ impl Inside {
         let plan = &plan;
         match self.builds.iter().flatten().find(|seen| seen.is_done && seen.inspector.serves(plan))
         {
-            Some(twin) => Seen { has_bounds, elapsed: Cell::default(), ..twin.clone() },
+            Some(twin) => Seen { loads, elapsed: Cell::default(), ..twin.clone() },
             None => Seen {
-                inspector: Arc::new(Inspector::new(plan, self.has_wide_subgroups)),
+                inspector: Arc::new(match self.has_wide_subgroups {
+                    true => Inspector::new(plan).for_wide_subgroups(),
+                    false => Inspector::new(plan),
+                }),
                 inspection: Inspection::default(),
                 on_timed_draw: None,
                 calls: Vec::new(),
@@ -59,7 +63,7 @@ impl Inside {
                 left_out: Vec::new(),
                 is_done: false,
                 is_thorough: false,
-                has_bounds,
+                loads,
                 most_turns: self.most_loop_turns.unwrap_or(u32::MAX),
                 elapsed: Cell::new(start.elapsed()),
             },
@@ -143,7 +147,8 @@ impl Inside {
         let mut is_defined = |call: &Call| {
             self.builds[call.build].as_ref().is_some_and(|seen| {
                 let inspection = seen.inspect(call, Budget::THOROUGH, host);
-                let Judgement { failures, unexcused, own, .. } = inspection.judge(None, false);
+                let Judgement { failures, unexcused, own, .. } =
+                    inspection.judge(None, Loads::Unchecked);
                 inspection.is_whole() && [failures, unexcused, own].iter().all(Vec::is_empty)
             })
         };
@@ -214,7 +219,7 @@ impl Inside {
     pub fn is_faultless(&self, build: BuildId) -> bool {
         let inspection = self.builds[build].as_ref().map(|seen| &seen.inspection);
         inspection.is_some_and(|own| {
-            own.obstacle.is_none() && own.judge(None, false) == Judgement::default()
+            own.obstacle.is_none() && own.judge(None, Loads::Unchecked) == Judgement::default()
         })
     }
 
@@ -231,7 +236,7 @@ impl Inside {
 
     pub(super) fn judge(&self, build: BuildId) -> Judgement {
         let seen = self.builds[build].as_ref();
-        seen.map(|seen| seen.inspection.judge(self.baseline_of(build), seen.has_bounds))
+        seen.map(|seen| seen.inspection.judge(self.baseline_of(build), seen.loads))
             .unwrap_or_default()
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use shader_bench_check::{Call, EarlierPasses, Host};
-use shader_bench_inspect::{Budget, Inspection, Inspector, Obstacle};
+use shader_bench_inspect::{Budget, Inspection, Inspector, Loads, Obstacle};
 use shader_bench_workload::{NoVerdict, Plan, ResourceId, Role};
 
 use super::ahead::Ahead;
@@ -30,7 +30,7 @@ pub(super) struct Seen {
     /// Whether every call has been inspected, and whether that was as thoroughly as can be.
     pub is_done: bool,
     pub is_thorough: bool,
-    pub has_bounds: bool,
+    pub loads: Loads,
     /// The turns after which the adapter ends an invocation's loops.
     pub most_turns: u32,
     pub elapsed: Cell<Duration>,

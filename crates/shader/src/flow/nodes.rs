@@ -44,7 +44,7 @@ pub enum Node {
         indexes: Vec<(NodeId, u64)>,
     },
     /// What an atomic operation returns, which depends on the order of the threads.
-    Ticket,
+    AtomicResult,
     Apply(Operation, Vec<NodeId>),
     /// Any one of these.
     Merge(Vec<NodeId>),

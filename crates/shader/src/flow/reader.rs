@@ -337,7 +337,7 @@ impl Reader<'_> {
             }
             Class::Private | Class::Texture => {}
         }
-        matches!(access.purpose, Purpose::Atomic(_)).then(|| self.flow.add(Node::Ticket))
+        matches!(access.purpose, Purpose::Atomic(_)).then(|| self.flow.add(Node::AtomicResult))
     }
 
     /// The level of detail that an access picks, unless that is the first.

@@ -40,7 +40,8 @@ impl Usage {
             let pointer = item.operands.get(position)?;
             Some(*self.roots.get(pointer).unwrap_or(pointer))
         };
-        let (stored, operand) = (root(0), root(2));
+        let stored = root(0);
+        let operand = root(2);
         match item.op {
             Some(Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) => {
                 self.roots.extend(item.operands.get(1).copied().zip(operand));
@@ -67,8 +68,10 @@ pub(super) fn is_atomic(op: Op) -> bool {
 }
 
 pub(super) fn walk(index: &Index<'_>, entry: Id) -> Result<(Code, Usage), ShaderError> {
-    let (mut code, mut usage) = (Code::default(), Usage::default());
-    let (mut pending, mut called) = (vec![entry], HashSet::from([entry]));
+    let mut code = Code::default();
+    let mut usage = Usage::default();
+    let mut pending = vec![entry];
+    let mut called = HashSet::from([entry]);
     while let Some(function) = pending.pop() {
         let body =
             index.functions.get(&function).ok_or_else(|| malformed("a function is missing"))?;

@@ -96,7 +96,8 @@ pub(super) fn specialise(
 ) -> Result<Vec<u32>, ShaderError> {
     let index = Index::new(words)?;
     let mut patched = words.to_vec();
-    let (defaults, sides) = (Declarations::new(&index), workgroup_sides(&index));
+    let defaults = Declarations::new(&index);
+    let sides = workgroup_sides(&index);
     for (id, items) in by_id(&index) {
         let constant = described(&index, id, &items);
         let name = constant.keys().last().unwrap_or_default();

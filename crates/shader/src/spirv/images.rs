@@ -66,7 +66,8 @@ impl ImageUse {
     }
 
     fn upstream(&self, ids: impl IntoIterator<Item = Id>) -> HashSet<Id> {
-        let (mut pending, mut seen) = (Vec::from_iter(ids), HashSet::new());
+        let mut pending = Vec::from_iter(ids);
+        let mut seen = HashSet::new();
         while let Some(id) = pending.pop() {
             if seen.insert(id) {
                 pending.extend(self.origins.get(&id).into_iter().flatten());

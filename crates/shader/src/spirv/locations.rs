@@ -26,9 +26,11 @@ pub(super) fn of(
     variables: &[Instruction<'_>],
     mentioned: &HashSet<Id>,
 ) -> Result<Vec<Location>, ShaderError> {
-    let (index, mut walk) = (types.index, Walk { types, found: BTreeMap::new(), steps: 0 });
+    let index = types.index;
+    let mut walk = Walk { types, found: BTreeMap::new(), steps: 0 };
     for &variable in variables {
-        let (id, ty) = (variable.operand(1)?, types.declarations.pointee(variable)?);
+        let id = variable.operand(1)?;
+        let ty = types.declarations.pointee(variable)?;
         let first = index.decoration(id, None, Decoration::Location);
         let Some(location) = first.or(index.decoration(ty.id, Some(0), Decoration::Location))
         else {

@@ -71,7 +71,8 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
             ) => {
                 let (group, binding) =
                     index.place(id).ok_or_else(|| malformed("a variable has no binding"))?;
-                let (name, access) = (index.name(id, None), usage.access(id));
+                let name = index.name(id, None);
+                let access = usage.access(id);
                 match types.slot(item, &usage.images) {
                     Ok(slot) => {
                         let is_traced = usage.is_traced(id);

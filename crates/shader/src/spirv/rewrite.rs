@@ -88,7 +88,8 @@ pub(super) fn with_samplers_split(
 
     let mut out = Writer::new(words)?;
     let declared = index.all(Op::TypeSampler).next().map(|ty| ty.operands[0]);
-    let (sampler, sampler_pointer) = (declared.unwrap_or_else(|| out.id()), out.id());
+    let sampler = declared.unwrap_or_else(|| out.id());
+    let sampler_pointer = out.id();
     // For a combined type, the types of its two halves.
     let halves = |ty: &Id| match images.get(ty) {
         Some(&image) => Some([image, sampler]),
@@ -184,7 +185,8 @@ fn position(index: &Index<'_>, function: Id) -> Option<(Id, Option<u32>, Id)> {
         index.decoration(id, member, Decoration::BuiltIn) == Some(BuiltIn::Position as u32)
     };
     index.interface(function, StorageClass::Output).into_iter().find_map(|variable| {
-        let (id, pointer) = (variable.operands[1], index.definition(variable.operands[0]).ok()?);
+        let id = variable.operands[1];
+        let pointer = index.definition(variable.operands[0]).ok()?;
         let ty = pointer.operand(2).ok()?;
         if is_position(id, None) {
             return Some((id, None, ty));
@@ -203,9 +205,11 @@ pub(super) fn with_y_negated(words: &[u32], function: Id) -> Result<Vec<u32>, Sh
     let Some((variable, member, vector)) = position(&index, function) else {
         return Ok(words.to_vec());
     };
-    let (float, mut out) = (index.definition(vector)?.operand(1)?, Writer::new(words)?);
+    let float = index.definition(vector)?.operand(1)?;
+    let mut out = Writer::new(words)?;
     // The pointer type and the index that reach the member.
-    let (mut path, mut current) = (None, None);
+    let mut path = None;
+    let mut current = None;
     for item in instructions(words) {
         if item.op == Some(Op::Function) {
             if let (Some(member), None) = (member, current) {

@@ -11,7 +11,8 @@ pub(super) fn count(module: &naga::Module, entry: &str) -> Code {
     let point = point.expect("resolving overrides keeps the entry point");
     let workgroup_size = (point.stage == ShaderStage::Compute).then_some(point.workgroup_size);
     let mut code = Code { workgroup_size, ..Code::default() };
-    let (mut called, mut globals) = (BTreeSet::new(), BTreeSet::new());
+    let mut called = BTreeSet::new();
+    let mut globals = BTreeSet::new();
     let mut pending = vec![&point.function];
     while let Some(function) = pending.pop() {
         globals.extend(function.expressions.iter().filter_map(

@@ -6,7 +6,9 @@ use std::ops::Range;
 /// Words and single other characters with their places, less comments.
 fn tokens(source: &str) -> Vec<(usize, &str)> {
     let is_letter = |c: char| c.is_alphanumeric() || c == '_';
-    let (mut tokens, mut at, mut depth) = (Vec::new(), 0, 0usize);
+    let mut tokens = Vec::new();
+    let mut at = 0;
+    let mut depth = 0usize;
     while let Some(first) = source[at..].chars().next() {
         let rest = &source[at..];
         at += if rest.starts_with("/*") {
@@ -29,24 +31,26 @@ fn tokens(source: &str) -> Vec<(usize, &str)> {
 }
 
 /// A directive or a declaration at the top level.
-pub(super) struct Item<'a> {
+pub(super) struct Declaration<'a> {
     pub place: Range<usize>,
     pub tokens: Vec<(usize, &'a str)>,
 }
 
-pub(super) fn items(source: &str) -> Vec<Item<'_>> {
-    let (mut items, mut own, mut depth) = (Vec::new(), Vec::new(), 0);
+pub(super) fn items(source: &str) -> Vec<Declaration<'_>> {
+    let mut items = Vec::new();
+    let mut own = Vec::new();
+    let mut depth = 0;
     for (at, token) in tokens(source) {
         own.push((at, token));
         depth += i32::from(token == "{") - i32::from(token == "}");
         if depth == 0 && [";", "}"].contains(&token) {
-            items.push(Item { place: own[0].0..at + 1, tokens: std::mem::take(&mut own) });
+            items.push(Declaration { place: own[0].0..at + 1, tokens: std::mem::take(&mut own) });
         }
     }
     items
 }
 
-impl<'a> Item<'a> {
+impl<'a> Declaration<'a> {
     pub fn words(&self) -> impl Iterator<Item = &'a str> {
         self.tokens.iter().map(|&(_, word)| word)
     }
@@ -69,7 +73,7 @@ impl<'a> Item<'a> {
 
 /// These words, and all those in the declarations that they lead to.
 pub(super) fn reached_names<'a>(
-    items: &[Item<'a>],
+    items: &[Declaration<'a>],
     words: impl IntoIterator<Item = &'a str>,
 ) -> HashSet<&'a str> {
     let mut reached = HashSet::from_iter(words);

@@ -1,10 +1,10 @@
 //! The part of a shader's text that runs in loops.
 
-use super::items::{Item, items, reached_names};
+use super::items::{Declaration, items, reached_names};
 
 const KEYWORDS: [&str; 3] = ["for", "while", "loop"];
 
-fn words_in_loops<'a>(item: &Item<'a>) -> Vec<&'a str> {
+fn words_in_loops<'a>(item: &Declaration<'a>) -> Vec<&'a str> {
     let mut words = Vec::new();
     // The depth of braces within the outermost loop.
     let mut depth = None;
@@ -30,7 +30,7 @@ pub(crate) fn looped_words<'a>(source: &'a str, entry: &'a str) -> Vec<&'a str> 
     let mut words: Vec<_> = own.flat_map(words_in_loops).collect();
     if !words.is_empty() {
         let used = reached_names(&items, words.iter().copied());
-        words.extend(items.iter().filter(|item| item.is_among(&used)).flat_map(Item::words));
+        words.extend(items.iter().filter(|item| item.is_among(&used)).flat_map(Declaration::words));
     }
     words
 }

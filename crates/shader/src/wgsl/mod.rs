@@ -50,7 +50,8 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
 
     let usage = info.get_entry_point(index);
     let named = if text.is_outline { outline::used_names(text.written, name) } else { Vec::new() };
-    let (mut variables, mut immediates) = (Vec::new(), None);
+    let mut variables = Vec::new();
+    let mut immediates = None;
     for (handle, global) in module.global_variables.iter() {
         let used = !usage[handle].is_empty()
             || global.name.as_ref().is_some_and(|name| named.contains(name));

@@ -64,7 +64,8 @@ pub(super) fn without_directives_for_browsers(source: &str) -> String {
 
 /// Without the functions, variables, types and extensions that `entry` does not reach.
 fn narrowed(source: &str, entry: &str) -> String {
-    let (items, mut text) = (items(source), source.to_owned());
+    let items = items(source);
+    let mut text = source.to_owned();
     let reached = reached_names(&items, [entry]);
     let unreached = items.iter().filter(|item| !item.is_among(&reached));
     unreached.for_each(|item| blank(&mut text, item.place.clone()));

@@ -2,7 +2,7 @@
 //!
 //! That is enough to bind and run it on a runtime with another compiler.
 
-use super::items::{Item, items, reached_names};
+use super::items::{Declaration, items, reached_names};
 use crate::program::{Access, Program, Slot};
 
 /// The extensions that declarations can need.
@@ -25,7 +25,7 @@ pub(super) fn outline(source: &str) -> String {
 }
 
 /// With a body that does nothing. None for any other function.
-fn entry_point(source: &str, item: &Item<'_>, words: &[&str]) -> Option<String> {
+fn entry_point(source: &str, item: &Declaration<'_>, words: &[&str]) -> Option<String> {
     let position = |wanted: &str| words.iter().position(|word| *word == wanted);
     let text_before = |end: usize| Some(&source[item.place.start..item.tokens.get(end)?.0]);
     let function = position("fn")?;

@@ -85,8 +85,10 @@ impl<'a> Reader<'a> {
             }
         };
         let ((column, shape), wanted) = (decoded.map_err(in_file)?, layout.shape(field));
-        let (length, all) = (column.len() as u64, layout.values(field));
-        let is_short = may_be_short && field.in_rows && length < all && length % field.width() == 0;
+        let length = column.len() as u64;
+        let all = layout.values(field);
+        let is_short =
+            may_be_short && field.in_rows && length < all && length.is_multiple_of(field.width());
         let is_transposed =
             shape.len() > 1 && shape.len() == wanted.len() && shape[1..] != wanted[1..];
         if is_transposed || (length != all && !is_short) {

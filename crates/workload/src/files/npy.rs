@@ -110,7 +110,8 @@ impl Array {
         let dtype = header.dtype();
         let item = dtype.num_bytes().filter(|_| !header.uses_pickled_array());
         let item = item.ok_or("it holds Python objects, not numbers")? as u64;
-        let (held, needed) = ((bytes.len() - start) as u64, header.len().saturating_mul(item));
+        let held = (bytes.len() - start) as u64;
+        let needed = header.len().saturating_mul(item);
         if held < needed {
             return Err(format!("it is cut short: {held} of {needed} bytes of data"));
         }
@@ -204,7 +205,8 @@ pub fn write(
         ..Layout::default()
     };
     for (_, number, shape) in fields {
-        let (width, size) = (shape.iter().product::<u64>(), number.bytes() as u64);
+        let width = shape.iter().product::<u64>();
+        let size = number.bytes() as u64;
         layout
             .fields
             .push(Field { offset: layout.rows.stride, ..Field::bare(number, vec![(width, size)]) });

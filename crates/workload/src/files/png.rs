@@ -83,7 +83,8 @@ pub(super) fn decode(
         ));
     }
     let mean = |index: usize| {
-        let (pixel, channel) = (index as u64 / channels, index as u64 % channels);
+        let pixel = index as u64 / channels;
+        let channel = index as u64 % channels;
         let (x, y, layer) = (pixel % width, pixel / width % height, pixel / width / height);
         let span = |at: u64, from: u64, to: u64| at * from / to..(at + 1) * from / to;
         let rows = span(y, down, height).map(|y| (layer * down + y) * across);

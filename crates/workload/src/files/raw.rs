@@ -11,7 +11,8 @@ pub(super) fn decode(
     (layout, field): (&Layout, &Field),
     may_be_short: bool,
 ) -> Result<Column, String> {
-    let (held, dense) = (bytes.len() as u64, layout.values(field) * field.number.bytes() as u64);
+    let held = bytes.len() as u64;
+    let dense = layout.values(field) * field.number.bytes() as u64;
     if member != field.name || layout.codec.is_none() && layout.fields.len() == 1 && held == dense {
         return match held == dense {
             true => Ok(Column::new(field.number, bytes.to_vec())),

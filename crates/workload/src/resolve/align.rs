@@ -97,7 +97,8 @@ impl Aligner<'_> {
     /// The unpaired members, by the bytes that they share. In elements of another size, a member
     /// may have moved up into the place of one that was dropped, so offsets say nothing there.
     fn overlaps(&self, model: &Layout) -> Vec<Group> {
-        let (unpaired, mut spans) = (self.unpaired(model), Vec::new());
+        let unpaired = self.unpaired(model);
+        let mut spans = Vec::new();
         for (side, fields) in [&self.layout.fields, &model.fields].into_iter().enumerate() {
             for &at in &unpaired[side] {
                 let field = &fields[at];
@@ -107,7 +108,8 @@ impl Aligner<'_> {
             }
         }
         spans.sort_unstable();
-        let (mut groups, mut reach) = (Vec::<Group>::new(), (false, 0));
+        let mut groups = Vec::<Group>::new();
+        let mut reach = (false, 0);
         for (start, end, side, at) in spans {
             if start >= reach {
                 groups.push(Group::default());
@@ -119,7 +121,8 @@ impl Aligner<'_> {
     }
 
     fn pair_up(&mut self, groups: Vec<Group>, model: &Layout) {
-        let (mut replaced, mut added) = (HashSet::new(), Vec::new());
+        let mut replaced = HashSet::new();
+        let mut added = Vec::new();
         for [ours, theirs] in groups.into_iter().filter(|group| !group.iter().any(Vec::is_empty)) {
             let own: Vec<_> = ours.iter().map(|&at| &self.layout.fields[at]).collect();
             let other: Vec<_> = theirs.iter().map(|&at| &model.fields[at]).collect();

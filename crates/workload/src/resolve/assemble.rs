@@ -107,7 +107,8 @@ fn one(
     all: &[&UnrolledPlan<'_>],
 ) -> Result<Plan, InputError> {
     let mut notes: Vec<_> = plan.notes.iter().take(MAX_NOTES).cloned().collect();
-    let (mut shapes, mut resources) = (HashMap::new(), Vec::new());
+    let mut shapes = HashMap::new();
+    let mut resources = Vec::new();
     for (name, (item_name, scope)) in &plan.resources {
         if let Some(sampler) = samplers::default(item_name) {
             resources.push(unfilled(
@@ -172,8 +173,10 @@ fn one(
             ));
         }
     }
-    let (runtime_checks, plan_sha256) = (plan.spec.runtime_checks, plan.spec.plan_sha256.clone());
-    let (programs, steps) = (plan.programs.clone(), Vec::new());
+    let runtime_checks = plan.spec.runtime_checks;
+    let plan_sha256 = plan.spec.plan_sha256.clone();
+    let programs = plan.programs.clone();
+    let steps = Vec::new();
     let resources = resources.into_iter().collect();
     let mut made = Plan { resources, programs, steps, notes, runtime_checks, plan_sha256 };
     let continues = |step: &Step| step.draw().is_some_and(|draw| draw.continues);
@@ -204,7 +207,8 @@ fn filled(
     item: &Item<'_>,
     scope: &Scope,
 ) -> Result<Resource, InputError> {
-    let (name, layout) = (resource.item().to_owned(), &resource.layout);
+    let name = resource.item().to_owned();
+    let layout = &resource.layout;
     resource.fills = match item.contents() {
         Some((key, value)) => fill::for_layout(value, layout, scope).map_err(|cause| {
             item.at.key(key).error(format!("{} `{name}`: {cause}", item.class.noun()))
@@ -228,7 +232,8 @@ fn bounded(
     unrolled: &UnrolledPlan<'_>,
     at: &At<'_>,
 ) -> Result<Step, InputError> {
-    let (resources, bindings) = (&plan.resources, parts::settle(plan, &step, at)?);
+    let resources = &plan.resources;
+    let bindings = parts::settle(plan, &step, at)?;
     step.bindings_mut().copy_from_slice(&bindings);
     let size = |resource| resources[resource].shape.bytes();
     match step {

@@ -40,7 +40,8 @@ fn has_same_extents(ours: &Field, theirs: &Field) -> bool {
 
 /// Whether `narrow` is `wide` with members left out, and the rest at most moved up into their room.
 fn is_projection(narrow: &Layout, wide: &Layout) -> bool {
-    let (mut rest, mut has_room) = (wide.fields.iter(), false);
+    let mut rest = wide.fields.iter();
+    let mut has_room = false;
     let fits = |field: &Field| {
         let is_twin = |other: &&Field| {
             has_room |= other.name != field.name;

@@ -25,7 +25,8 @@ pub(super) fn groups(
     };
     let mut groups = extent(pass.groups.as_deref().unwrap_or_default(), "groups")?;
     if let Some(amounts) = &pass.threads {
-        let (threads, size) = (extent(amounts, "threads")?, workgroup_size(program).map(u64::from));
+        let threads = extent(amounts, "threads")?;
+        let size = workgroup_size(program).map(u64::from);
         groups = [0, 1, 2].map(|axis| threads[axis].div_ceil(size[axis]));
     }
     if pass.fold {

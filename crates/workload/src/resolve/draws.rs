@@ -67,7 +67,9 @@ pub(super) fn render_pass(
     scope: &Scope,
     at: &At<'_>,
 ) -> Result<Option<RenderPass>, InputError> {
-    let (mut colours, mut next, here) = (Vec::new(), 0, at.key("target"));
+    let mut colours = Vec::new();
+    let mut next = 0;
+    let here = at.key("target");
     for spec in pass.target.iter().flat_map(|target| target.list()).map(TargetSpec::table) {
         let location = spec.location.map_or(next, usize::from);
         colours.resize(colours.len().max(location + 1), None);
@@ -138,7 +140,8 @@ fn vertex_buffers(
     scope: &Scope,
     at: &At<'_>,
 ) -> Result<Vec<VertexBuffer>, InputError> {
-    let (spec, at) = (supplier.plan.spec, at.key("vertex_buffers"));
+    let spec = supplier.plan.spec;
+    let at = at.key("vertex_buffers");
     let mut listed = pass.vertex_buffers.clone().unwrap_or_default();
     for (name, item) in spec.items.iter().filter(|_| pass.vertex_buffers.is_none()) {
         let attributes = attributes::described(&item.spec.attributes, &item.at)?;
@@ -153,7 +156,8 @@ fn vertex_buffers(
             }
             VertexBufferSpec::Named(item) => VertexBuffer { item, ..VertexBuffer::default() },
             VertexBufferSpec::Table { name, attributes, offset, stride, step } => {
-                let (offset, is_stated) = (offset.into(), true);
+                let offset = offset.into();
+                let is_stated = true;
                 let mut buffer =
                     VertexBuffer { item: name, is_stated, offset, step, ..VertexBuffer::default() };
                 let all = attributes::described(&attributes, &at)?;

@@ -127,7 +127,8 @@ fn unfit(name: &str, item: &Item<'_>, label: &str, cause: &str) -> InputError {
 
 /// Every member that the workload names for a buffer.
 fn hints<'a>(case: &CaseSpec, name: &str, item: &'a Item<'_>) -> Hints<'a> {
-    let (file, spec) = (&case.workload.file, &item.spec);
+    let file = &case.workload.file;
+    let spec = &item.spec;
     let counts =
         file.buffers.values().filter_map(|buffer| buffer.count.as_deref()?.split_once('.'));
     let counted = counts.filter(|(buffer, _)| *buffer == name).map(|(_, member)| member.to_owned());
@@ -215,7 +216,8 @@ fn sized(ty: &Type, scalar: Option<Number>, length: Option<u64>) -> Result<Layou
             sum.saturating_add(field.width().saturating_mul(field.number.bytes() as u64))
         })
     };
-    let (header_bytes, row_bytes) = (scalar_bytes(false), scalar_bytes(true));
+    let header_bytes = scalar_bytes(false);
+    let row_bytes = scalar_bytes(true);
     if is_open {
         let length = length.ok_or("it holds a runtime-sized array, so it needs a `length`")?;
         layout.rows.count = match scalar {

@@ -108,10 +108,12 @@ impl Named {
         });
         layout.fields = joined.collect();
 
-        let (fields, mut renamings) = (&mut layout.fields, Vec::new());
+        let fields = &mut layout.fields;
+        let mut renamings = Vec::new();
         let own = fields.iter().map(|field| if is_free(field) { &*field.name } else { "" });
         for (at, key) in stems::pair(&Vec::from_iter(own), absent, Decorated::Ours) {
-            let (name, key) = (&mut fields[at].name, absent[key].to_owned());
+            let name = &mut fields[at].name;
+            let key = absent[key].to_owned();
             if *name != key {
                 renamings.push((std::mem::replace(name, key.clone()), key));
             }
@@ -121,7 +123,8 @@ impl Named {
 
     /// With no other build to go by, nameless members are those of `value`, or else numbered.
     pub fn alone(mut self, hints: &Hints<'_>) -> Result<Self, String> {
-        let (layout, count) = (&mut self.layout, hints.ordered.len());
+        let layout = &mut self.layout;
+        let count = hints.ordered.len();
         match hints.listed {
             _ if !lacks_names(layout) => {}
             Some(listed) => return Err(unequal(layout, listed.len(), "are listed in `members`")),

@@ -72,14 +72,16 @@ fn role(spec: &DataSpec, restore: Option<bool>) -> Role {
 
 impl<'a> MergedSpec<'a> {
     pub fn new(case: &'a CaseSpec, build: &'a Build) -> Result<Self, InputError> {
-        let (file, root) = (&case.workload.file, case.workload.source.document.root());
+        let file = &case.workload.file;
+        let root = case.workload.source.document.root();
         let mut items = IndexMap::new();
         for (class, table, specs) in [
             (Class::Buffer, "buffers", &file.buffers),
             (Class::Texture, "textures", &file.textures),
         ] {
             for (name, spec) in specs {
-                let (role, at) = (role(spec, file.restore), root.key(table).key(name));
+                let role = role(spec, file.restore);
+                let at = root.key(table).key(name);
                 items.insert(
                     name.clone(),
                     Item { class, spec: spec.clone(), role, at, is_shared: true },
@@ -115,7 +117,8 @@ impl<'a> MergedSpec<'a> {
     }
 
     fn apply(&mut self, document: &'a Document, restore: Option<bool>) -> Result<(), InputError> {
-        let (plan, root) = (document.parse::<PlanSpec>()?, document.root());
+        let plan = document.parse::<PlanSpec>()?;
+        let root = document.root();
         if let Some(passes) = plan.passes {
             (self.passes, self.passes_at) = (passes.into(), root.key("passes"));
             lint::passes(&self.passes, &self.passes_at)?;

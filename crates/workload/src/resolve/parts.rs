@@ -69,7 +69,8 @@ fn view(mut view: View, texture: &Texture, slot: &Slot) -> Result<View, String> 
         stated => stated,
     };
     let last = |first: u32, count: u32| u64::from(first) + u64::from(count) - 1;
-    let (level, layer) = (last(view.level, view.levels), last(view.layer, view.layers));
+    let level = last(view.level, view.levels);
+    let layer = last(view.layer, view.layers);
     Err(match () {
         _ if level >= texture.levels.into() => {
             format!("has no level {level}: its `levels` is {}", texture.levels)

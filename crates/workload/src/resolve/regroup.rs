@@ -42,7 +42,8 @@ fn placed(model: &Field, wanted: &[u64]) -> Option<Field> {
 /// The members `theirs`, laid over the scalars of `ours`. Both must hold the same scalars in the
 /// same order, and each member must be part of one on the other side, or be made up of such.
 pub(super) fn regrouped(ours: &[&Field], theirs: &[&Field]) -> Option<Vec<Field>> {
-    let (own_scalars, their_scalars) = (scalars(ours)?, scalars(theirs)?);
+    let own_scalars = scalars(ours)?;
+    let their_scalars = scalars(theirs)?;
     if own_scalars.len() != their_scalars.len() {
         return None;
     }
@@ -64,8 +65,8 @@ pub(super) fn regrouped(ours: &[&Field], theirs: &[&Field]) -> Option<Vec<Field>
 /// The matrix whose columns are these vectors, in order.
 pub(super) fn matrix(name: &str, columns: &[Field]) -> Option<Field> {
     let mut model = Field { name: name.to_owned(), ..columns.first()?.clone() };
-    let (step, inner) =
-        (columns.get(1)?.offset.checked_sub(model.offset)?, model.levels.len().checked_sub(1)?);
+    let step = columns.get(1)?.offset.checked_sub(model.offset)?;
+    let inner = model.levels.len().checked_sub(1)?;
     model.levels.insert(inner, (columns.len() as u64, step));
     regrouped(&Vec::from_iter(columns), &[&model])?.pop()
 }

@@ -48,7 +48,8 @@ pub(super) fn place_split(plan: &mut Plan) {
         let own = variables.clone().filter(|variable| variable.slot.is_combined() == is_combined);
         own.map(|variable| (variable.group, variable.binding)).collect::<BTreeSet<_>>()
     };
-    let (split, mut taken) = (places(true), places(false));
+    let split = places(true);
+    let mut taken = places(false);
     plan.notes.extend(split.first().map(|_| SPLIT.to_owned()));
     for from @ (group, _) in split {
         let free =

@@ -126,7 +126,8 @@ fn first_unknown<T>(
 
 /// Every member that the workload names is in some build.
 pub(super) fn members_exist(case: &CaseSpec, plans: &[&Plan]) -> Result<(), InputError> {
-    let (file, root) = (&case.workload.file, case.workload.source.document.root());
+    let file = &case.workload.file;
+    let root = case.workload.source.document.root();
     for (table, specs) in [("buffers", &file.buffers), ("textures", &file.textures)] {
         for (name, spec) in specs {
             let own = plans.iter().filter_map(|plan| plan.first_of(name));
@@ -160,7 +161,8 @@ pub(super) fn members_exist(case: &CaseSpec, plans: &[&Plan]) -> Result<(), Inpu
 
 /// A sweep over something that changes nothing would time the same code at every point.
 fn overrides(case: &CaseSpec, all: &[&UnrolledPlan<'_>]) -> Result<(), InputError> {
-    let (file, document) = (&case.workload.file, &case.workload.source.document);
+    let file = &case.workload.file;
+    let document = &case.workload.source.document;
     if file.overrides.is_empty() && case.point.is_empty() {
         return Ok(());
     }
@@ -170,8 +172,8 @@ fn overrides(case: &CaseSpec, all: &[&UnrolledPlan<'_>]) -> Result<(), InputErro
         .flat_map(|program| program.overridable())
         .collect();
     let settings = without(toml::Value::Table(document.parse()?), &["where"]);
-    let (anywhere, beyond_extents) =
-        (variables_in(&settings), variables_in(&without(settings, &["groups", "threads"])));
+    let anywhere = variables_in(&settings);
+    let beyond_extents = variables_in(&without(settings, &["groups", "threads"]));
     let is_parameter = |name: &String| {
         beyond_extents.contains(name) || (file.params.contains_key(name) && anywhere.contains(name))
     };

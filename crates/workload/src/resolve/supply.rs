@@ -171,7 +171,8 @@ impl<'a, 'g> Supplier<'a, 'g> {
         let used = amounts
             .flat_map(Amount::variables)
             .chain(pass.immediates.iter().flat_map(variables_in));
-        let (file, program) = (&self.case.workload.file, self.plan.programs[index].clone());
+        let file = &self.case.workload.file;
+        let program = self.plan.programs[index].clone();
         let guide = self.model(pass, program.stage).map(|model| &*model.program);
         let mut local = scope.clone();
         for name in used {

@@ -55,7 +55,8 @@ fn of_colour(plan: &Plan, draw: &Draw, location: usize, target: &Target) -> Opti
             .flat_map(|program| &program.outputs)
             .filter(|output| output.location as usize == location)
     };
-    let (output, blend) = (outputs().next(), draw.state.blends.get(location).copied().flatten());
+    let output = outputs().next();
+    let blend = draw.state.blends.get(location).copied().flatten();
     let label = fragment.map_or("a draw without `fragment`", |program| &program.label);
     let texel = output.map(|output| output.texel()).or(fragment.is_none().then_some(Texel::Float));
     let components = output.map_or(4, |output| output.components);

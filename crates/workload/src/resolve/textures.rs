@@ -137,7 +137,8 @@ pub(super) fn texture(
     plan: &UnrolledPlan<'_>,
     all: &[&UnrolledPlan<'_>],
 ) -> Result<Texture, InputError> {
-    let (item, plans) = (&plan.spec.items[name], [&[plan], all].concat());
+    let item = &plan.spec.items[name];
+    let plans = [&[plan], all].concat();
     let seen = plans.iter().flat_map(|plan| declarations(plan, name));
     let dimensions: Vec<_> = seen.filter_map(|(slot, _)| Some(slot.texture()?.1)).collect();
     let is_cube = dimensions
@@ -162,7 +163,8 @@ pub(super) fn texture(
         Some(Amount::Text(all)) if all == "all" => most,
         Some(levels) => case.scope.count(levels, 1, &item.at.key("levels"))?,
     };
-    let (is_flat, layers) = (texture.kind == TextureKind::Flat, texture.size[2]);
+    let is_flat = texture.kind == TextureKind::Flat;
+    let layers = texture.size[2];
     let faults = [
         (texture.levels > most, "levels", format!("can have no more than {most} levels")),
         (

@@ -57,7 +57,8 @@ impl Matcher<'_> {
         let inferred =
             variables.iter().zip(&keys).zip(named).filter_map(|((variable, key), named)| {
                 let key = key.as_deref().filter(|_| variable.used && named.is_none())?;
-                let (own, item) = (shown(variable), item_of(self.pass, key));
+                let own = shown(variable);
+                let item = item_of(self.pass, key);
                 (self.stated(key) != Some(place(variable))).then(|| match key {
                     _ if samplers::default(key).is_some() => {
                         format!("`{own}` gets a default sampler")
@@ -173,7 +174,8 @@ impl Matcher<'_> {
         let own: Vec<_> = open.iter().map(|&at| name(&variables[at])).collect();
         // A `binding` that is not the guide's was written for this build, and so outranks a stem.
         // With no guide, an item that this file lacks may be another file's.
-        let (mut spares, has_one_shader) = (self.spares(keys), self.spec.has_one_shader());
+        let mut spares = self.spares(keys);
+        let has_one_shader = self.spec.has_one_shader();
         spares.retain(|spare| match spare.model {
             Some(model) => spare.stated.is_none_or(|stated| stated == place(model)),
             None => {
@@ -193,7 +195,8 @@ impl Matcher<'_> {
     }
 
     fn by_position(&self, keys: &mut Keys) {
-        let (variables, mut spares) = (&self.program.variables, self.spares(keys));
+        let variables = &self.program.variables;
+        let mut spares = self.spares(keys);
         // A variable that the guide has too, and leaves unused, is none of the guide's others.
         let is_namesake = |a: &Variable, b: &Variable| match (&a.name, &b.name) {
             (Some(a), Some(b)) => a == b || stems::stem(a) == *b || *a == stems::stem(b),

@@ -18,7 +18,8 @@ fn lay_out(
     vertex: &Program,
     spec: &MergedSpec<'_>,
 ) -> Result<(), InputError> {
-    let (name, item) = (&buffer.item, &spec.items[&buffer.item]);
+    let name = &buffer.item;
+    let item = &spec.items[&buffer.item];
     let mut all = attributes::described(&item.spec.attributes, &item.at)?;
     let is_struct = layout.fields.iter().filter(|field| field.in_rows).count() > 1;
     for Described { field, .. } in all.iter_mut().filter(|attribute| !attribute.is_placed) {
@@ -49,7 +50,8 @@ pub(super) fn describe(
     vertex: &Program,
     at: &At<'_>,
 ) -> Result<(), InputError> {
-    let (name, least) = (&buffer.item, attributes::least_stride(&all).max(4));
+    let name = &buffer.item;
+    let least = attributes::least_stride(&all).max(4);
     if stride < least || !stride.is_multiple_of(4) {
         let cause = format!("the stride of `{name}` must be a multiple of 4, and at least {least}");
         return Err(at.key("stride").error(cause));
@@ -81,7 +83,8 @@ pub(super) fn describe(
 
 fn inputs_have_one_source(draw: &Draw, vertex: &Program, at: &At<'_>) -> Result<(), InputError> {
     for input in &vertex.inputs {
-        let (label, location) = (&vertex.label, input.location);
+        let label = &vertex.label;
+        let location = input.location;
         let sources = draw.vertex_buffers.iter().flat_map(|buffer| {
             buffer
                 .attributes
@@ -111,7 +114,8 @@ pub(super) fn settle(
     at: &At<'_>,
 ) -> Result<(), InputError> {
     // The buffer that ends first, for vertices and for instances.
-    let (mut vertex_room, mut instance_room) = (None, None);
+    let mut vertex_room = None;
+    let mut instance_room = None;
     if let Some(vertex) = draw.vertex.map(|program| &plan.programs[program]) {
         for buffer in &mut draw.vertex_buffers {
             let resource = &plan.resources[buffer.resource];

@@ -41,7 +41,8 @@ pub(super) fn open(
     let opened = unsafe {
         let instance = hal.shared_instance().raw_instance();
         let raw = instance.create_device(hal.raw_physical_device(), &info, None)?;
-        let (limits, hints) = (&descriptor.required_limits, &descriptor.memory_hints);
+        let limits = &descriptor.required_limits;
+        let hints = &descriptor.memory_hints;
         let device =
             hal.device_from_raw(raw, None, &request.extensions, wanted, limits, hints, 0, 0)?;
         adapter.create_device_from_hal(device, descriptor)?

@@ -6,7 +6,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use shader_bench_builds::Build;
 use shader_bench_check::timed_data;
-use shader_bench_inspect::{BareDispatch, Budget, Device, Inspector, Scope};
+use shader_bench_inspect::{BareDispatch, Budget, Device, Inspector, Loads, Scope};
 use shader_bench_record::{Cache, FIXED_SEED, Kind, Language, Record};
 use shader_bench_runner::{
     Backend, CallMode, CheckedCall, ContestantId, ContestantSpec, DeviceId, Reset, Venue,
@@ -141,9 +141,8 @@ impl Referee {
         let buffers = contents(seed);
         let ids = NAMES.map(|name| plan.find(name).unwrap().0);
         let writes: Vec<_> = ids.into_iter().zip(buffers.clone()).collect();
-        let inspection =
-            Inspector::new(&plan, false).inspect(&writes, &mut NoDevice, Budget::FAULTS);
-        if let Some(fault) = inspection.judge(None, false).unexcused.first() {
+        let inspection = Inspector::new(&plan).inspect(&writes, &mut NoDevice, Budget::FAULTS);
+        if let Some(fault) = inspection.judge(None, Loads::Unchecked).unexcused.first() {
             return Err(format!("it is blamed: {fault}"));
         }
 
