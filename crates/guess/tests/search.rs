@@ -100,6 +100,24 @@ fn a_multiplier_and_a_shift_divide_by_the_extent_that_they_stand_for() {
 }
 
 #[test]
+fn a_share_that_is_rounded_up_gets_a_count_that_does_not_divide_evenly() {
+    let source = kernel(
+        "count: u32, span: u32",
+        "let start = id.x / 64u * p.span;
+        if start >= p.count { return; }
+        let total = min(p.span, p.count - start);
+        let share = (total + 63u) / 64u;
+        let first = id.x % 64u * share;
+        for (var k = first; k < min(first + share, total); k++) { y[start + k] = x[start + k]; }",
+    );
+    let draft = guessed(&[&source]).draft;
+    let varied = draft.file.variations.values().filter_map(|variation| variation.buffers.get("p"));
+    let settings = varied.chain([&draft.file.buffers["p"]]).filter_map(|spec| spec.value.as_ref());
+    let mut spans = settings.filter_map(|value| value["span"].as_integer());
+    assert!(spans.any(|span| span > 64 && span % 64 != 0), "{}", draft.text());
+}
+
+#[test]
 fn a_loop_that_never_ends_and_an_index_without_bounds_end_the_search() {
     let endless =
         kernel("a: u32", "var v = x[id.x]; while p.a != p.a + 1u { v += 1.0; y[id.x] = v; }");

@@ -87,7 +87,12 @@ impl Explorer<'_> {
             (grown.is_usable && grown.blemishes.is_subset(&trial.blemishes)).then_some(grown)
         };
         let third = at(3).filter(|third| invocations(third) >= 2.0 * invocations(trial))?;
-        let is_linear = invocations(&third) <= 3.0 * invocations(trial)
+        // Where two axes grow, the workgroups that are written would grow with the square of `n`.
+        let mut steps = trial.staged.groups().into_iter().zip(third.staged.groups());
+        let has_one_axis =
+            steps.all(|(own, grown)| (0..3).filter(|&axis| grown[axis] > own[axis]).count() <= 1);
+        let is_linear = has_one_axis
+            && invocations(&third) <= 3.0 * invocations(trial)
             && third.rehearsal.effort <= 4 * trial.rehearsal.effort;
         let second = is_linear.then(|| at(2))??;
         let is_even = trial.problem.values.iter().all(|(source, first)| {

@@ -118,7 +118,7 @@ impl<'a> Mover<'a> {
         let directed = match feature {
             _ if self.dice.chance(0.15) => None,
             Feature::Roomy | Feature::SecondTurn | Feature::ThirdTurn => {
-                self.lengthen(stage, node, None)
+                self.lengthen(stage, node, None).or_else(|| self.amplify(stage, node))
             }
             Feature::Varies | Feature::Spreads if self.flow(stage).is_fixed[node] => {
                 let target = self.dice.between(2, 4);
@@ -219,6 +219,22 @@ impl<'a> Mover<'a> {
         self.solve(stage, side, None, target.round())
     }
 
+    /// Raises the greater extents that a node is computed from, all together. Raising one does
+    /// nothing where the code takes the least of several. Small ones mostly count rows or batches.
+    fn amplify(&mut self, stage: usize, node: NodeId) -> Option<()> {
+        let sources = self.slice(stage, node).sources.into_iter();
+        let extents = sources.filter(|&source| self.staged.role(source) == Role::Extent);
+        let extents: Vec<_> = extents
+            .filter_map(|source| Some((source, *self.before.values.get(&source)?)))
+            .collect();
+        let greatest = extents.iter().map(|&(_, value)| value).reduce(f64::max)?;
+        let ratio = 2.0 + 6.0 * self.dice.unit();
+        for (source, value) in extents.into_iter().filter(|&(_, value)| 8.0 * value >= greatest) {
+            self.set(source, (value * ratio).round());
+        }
+        Some(())
+    }
+
     /// Gives an axis more work: more workgroups where the code trusts the dispatch, and otherwise a
     /// higher bound in one of its guards.
     fn raise(&mut self, stage: usize, axis: usize, ratio: Option<f64>) -> Option<()> {
@@ -262,6 +278,9 @@ impl<'a> Mover<'a> {
         };
         let [_, greatest] = self.run(stage).seen[dividend].range()?;
         let axes = self.slice(stage, dividend).axes;
+        if flow.graph().as_constant(second).is_some() && self.dice.chance(0.5) {
+            return self.amplify(stage, dividend);
+        }
         match self.dice.pick(&axes).filter(|_| self.dice.chance(0.7)) {
             Some(axis) => {
                 let ratio = self.dice.between(2, 3) * divisor as f64 / (greatest + 1.0);

@@ -46,9 +46,11 @@ pub(super) struct Bound {
 pub(super) struct Uses {
     pub role: Role,
     pub bounds: Vec<Bound>,
-    /// The greatest constants that divide the source itself, and an index that it is part of.
+    /// The greatest constants that divide the source itself, a sum that it is part of, and a sum
+    /// that its multiples are part of. A division that rounds up does not count.
     pub own_divisor: u64,
-    pub index_divisor: u64,
+    pub sum_divisor: u64,
+    pub multiple_divisor: u64,
     /// Whether the code also takes what such a division leaves.
     pub has_remainder: bool,
     pub is_index: bool,
@@ -152,7 +154,10 @@ impl Walk<'_> {
         let other = if first == node { second } else { first };
         let constant = graph.as_constant(other);
         if let Some(divisor) = constant_divisor(alu, constant).filter(|_| first == node) {
-            let fitting = if divisor <= MAX_GRAIN { divisor } else { 1 };
+            let added =
+                graph.as_result_of(Alu::Add, node).and_then(|[_, last, _]| graph.as_constant(last));
+            let rounds_up = added == Some(divisor.wrapping_sub(1));
+            let fitting = if divisor <= MAX_GRAIN && !rounds_up { divisor.max(1) } else { 1 };
             match form {
                 Form::Fixed(Some(before)) => {
                     let both = (before * fitting).min(MAX_GRAIN);
@@ -160,7 +165,10 @@ impl Walk<'_> {
                     return self.follow(user, Form::Fixed(Some(both)));
                 }
                 Form::Fixed(None) | Form::Lowering => {}
-                _ => self.uses.index_divisor = self.uses.index_divisor.max(fitting),
+                Form::Added => self.uses.sum_divisor = self.uses.sum_divisor.max(fitting),
+                Form::Scaled => {
+                    self.uses.multiple_divisor = self.uses.multiple_divisor.max(fitting)
+                }
             }
             return self.follow(user, form);
         }

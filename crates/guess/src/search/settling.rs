@@ -59,7 +59,10 @@ impl Settling<'_> {
             return 1;
         }
         let own = bounds.into_iter().reduce(gcd).unwrap_or(greatest(|uses| uses.own_divisor));
-        let of_indexes = greatest(|uses| uses.index_divisor);
+        // An extent may be part of a sum that is halved or shared out, and need not divide evenly for that.
+        let is_offset = self.staged.role(source) == Role::Offset;
+        let of_sums = if is_offset { greatest(|uses| uses.sum_divisor) } else { 1 };
+        let of_indexes = greatest(|uses| uses.multiple_divisor).max(of_sums);
         own / gcd(own, of_indexes) * of_indexes
     }
 
