@@ -7,7 +7,7 @@ macro_rules! modules {
 }
 
 /// Each follows those that it imports.
-const MODULES: [(&str, &str); 17] = modules![
+const MODULES: [(&str, &str); 22] = modules![
     "hooks",
     "arguments",
     "origins",
@@ -16,12 +16,17 @@ const MODULES: [(&str, &str); 17] = modules![
     "canvas",
     "loading",
     "clock",
+    "timers",
+    "formats",
     "readback",
     "writability",
     "table",
     "pass",
+    "dispatches",
+    "transfer",
     "frame",
     "delivery",
+    "settling",
     "session",
     "animation",
     "main"

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use shader_bench_record::{Case, Check, FIXED_SEED, Reference};
+use shader_bench_record::{Case, Check, FIXED_SEED, Finding, Reference};
 use shader_bench_workload::{BuildId, Cause, CheckSpec, Data, NoVerdict, PerBuild};
 
 use crate::compare::{Start, count_unwritten};
@@ -33,6 +33,10 @@ pub struct Checker {
     /// For each build that has been checked.
     checks: PerBuild<Option<Check>>,
     notes: Vec<String>,
+    /// How an unedited capture differs from its application's own result, if it does.
+    mismatch: Option<String>,
+    /// Why the check of a captured pass proves nothing, if it does not.
+    vacuity: Option<String>,
     run_seed: u64,
     /// The last wrong value, if the interpreter could tell whether the adapter is at fault for it.
     blamed: Option<Blamed>,
@@ -70,6 +74,8 @@ impl Checker {
             sets,
             checks: plans.iter().map(|_| None).collect(),
             notes: Vec::new(),
+            mismatch: None,
+            vacuity: None,
             run_seed,
             blamed: None,
         })
@@ -125,6 +131,25 @@ impl Checker {
             Some(finding) if entry.is_changed() => entry.findings.push(finding),
             Some(finding) => entry.notes.push(finding.message),
             None => entry.notes.extend(own.next().map(|first| first.excuse.note(&first.origin))),
+        }
+    }
+
+    /// Says in the entry of a build that has passed what the check of a capture leaves open.
+    pub fn write_replay_into(&self, build: BuildId, entry: &mut Case) {
+        if !self.check_of(build).is_some_and(|check| check.passed) {
+            return;
+        }
+        entry.findings.extend(self.mismatch.iter().map(|mismatch| {
+            Finding::unchecked(
+                format!("the application's own shaders give another result here: {mismatch}"),
+                "capture it on this adapter; its result may depend on the device",
+            )
+        }));
+        match self.vacuity.clone() {
+            Some(vacuity) if entry.is_changed() => {
+                entry.findings.push(Finding::unchecked(vacuity, "capture a frame where it does more"));
+            }
+            vacuity => entry.notes.extend(vacuity),
         }
     }
 
@@ -218,6 +243,20 @@ impl Checker {
                     self.sets.remove(set);
                     self.notes.push("only calls on restored state are checked, since later ones are not deterministic".to_owned());
                 }
+                // The very shaders that made the `expect` files are not wrong for missing them.
+                Err(error)
+                    if error.cause == Cause::WrongOutput
+                        && self.sets[set].origin == Origin::Expected
+                        && build == BuildId::BASELINE
+                        && self.judge.spec.is_baseline_unedited =>
+                {
+                    self.sets.remove(set);
+                    self.judge.spec.forget_expect_files();
+                    self.judge.outputs.iter_mut().for_each(|output| output.spec.forget_expect_file());
+                    self.mismatch = error.message.lines().next().map(str::to_owned);
+                    self.blamed = None;
+                    check.reference = Reference::Baseline;
+                }
                 other => set += other.map(|_| 1)?,
             }
         }
@@ -267,8 +306,14 @@ impl Checker {
     pub fn reject_vacuous(&mut self) -> Result<(), NoVerdict> {
         let expectations: Vec<_> = self.sets[0].expectations.iter().flatten().collect();
         let design = strength::Design::of(&self.sets[0].data, &expectations);
-        let notes = strength::reject_vacuous(&self.judge.outputs, &expectations, &design)?;
-        self.notes.extend(notes);
+        match strength::reject_vacuous(&self.judge.outputs, &expectations, &design) {
+            Ok(notes) => self.notes.extend(notes),
+            // Nobody chose the inputs of a capture, so there is no mistake to mend.
+            Err(error) if self.judge.spec.is_captured => {
+                self.vacuity = error.message.lines().next().map(str::to_owned);
+            }
+            Err(error) => return Err(error),
+        }
         Ok(())
     }
 

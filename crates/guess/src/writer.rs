@@ -76,7 +76,7 @@ impl Writer<'_> {
         }
         add_bound(kept(Way::Apart).collect());
         for kept in kept(Way::Copied) {
-            let copy = CopySpec { from: source(kept), to: kept.name.clone(), bytes: None };
+            let copy = CopySpec::whole(source(kept), kept.name.clone());
             let heading = add(draft, PassSpec { copy: Some(copy), ..PassSpec::default() });
             let comment = "keeps this result for the check; delete it to time the kernels alone";
             draft.comment_on_table(heading, comment);

@@ -96,7 +96,7 @@ pub(crate) fn written(step: &Step, shaders: &[Shader]) -> Vec<ResourceId> {
     match step {
         Step::Dispatch { .. } => {}
         Step::Draw(draw) => resources.extend(draw.pass.images().map(|image| image.resource)),
-        Step::Copy { to, .. } => resources.push(*to),
+        Step::Copy(transfer) => resources.push(transfer.to.resource),
     }
     resources
 }
@@ -157,14 +157,18 @@ impl Passes<'_> {
                 };
                 self.stage(&stage, dispatch, &mut reading)?;
             }
+            Step::Draw(ref draw) if draw.is_empty() => {}
             Step::Draw(ref draw) => self.draw(index, draw, &mut reading)?,
-            Step::Copy { bytes, .. } => {
+            Step::Copy(transfer) => {
                 let total = &mut reading.total;
-                let sectors = bytes.div_ceil(32) as f64;
-                (total[Count::BytesLoaded], total[Count::BytesStored]) =
-                    (bytes as f64, bytes as f64);
-                (total[Demand::SectorsRead], total[Demand::SectorsWritten]) = (sectors, sectors);
-                total[Count::MemorySectors] = 2.0 * sectors;
+                let stored = transfer.bytes(plan);
+                let loaded = transfer.from.map_or(0, |_| stored);
+                let [read, written] = [loaded, stored].map(|bytes| bytes.div_ceil(32) as f64);
+                total[Count::BytesLoaded] = loaded as f64;
+                total[Count::BytesStored] = stored as f64;
+                total[Demand::SectorsRead] = read;
+                total[Demand::SectorsWritten] = written;
+                total[Count::MemorySectors] = read + written;
                 reading.cost = total.cost(
                     &Occupation { workgroups: self.cores, ..Occupation::default() },
                     self.cores,

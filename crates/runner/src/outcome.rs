@@ -116,3 +116,12 @@ pub(crate) fn excuse_cut_loop(case: &mut record::Case, cut: Finding) {
         case.message = Some(cut.message);
     }
 }
+
+/// Where an application's own shaders give another result in each call, no build can be blamed.
+pub(crate) fn excuse_varying_capture(case: &mut record::Case) {
+    case.status = Status::Unsupported;
+    case.findings.push(Finding::unchecked(
+        "the application's own shaders give another result in each call",
+        "set `unordered` or `unchecked` on the output, in the workload",
+    ));
+}

@@ -21,7 +21,7 @@ use crate::further_check::{Further, FurtherCheck, is_vacuous};
 use crate::ids::ContestantId;
 use crate::inside::Inside;
 use crate::job::{Finished, Phase, Settings};
-use crate::outcome::{excuse_cut_loop, without_verdict};
+use crate::outcome::{excuse_cut_loop, excuse_varying_capture, without_verdict};
 use crate::peers::Peers;
 use crate::reset::Reset;
 
@@ -325,7 +325,10 @@ impl<'a> Prepared<'a> {
                 sides.into_iter().find(|&(build, _)| self.builds[build].contestant.is_some());
             entry.first_built = first.map(|(_, side)| side);
         }
-        self.checker.iter().for_each(|checker| checker.write_rounding_into(build, &mut entry));
+        if let Some(checker) = &self.checker {
+            checker.write_rounding_into(build, &mut entry);
+            checker.write_replay_into(build, &mut entry);
+        }
         self.inside.write_into(build, &mut entry, self.fault(build), &settings.labels);
         self.further.iter().for_each(|check| check.write_into(&mut entry));
         entry
@@ -388,6 +391,10 @@ impl<'a> Prepared<'a> {
             && let Some(cut) = self.inside.cut_loop(build)
         {
             excuse_cut_loop(&mut finished.case, cut);
+        }
+        let varies = faults[0].is_some_and(|fault| fault.cause == Cause::NotDeterministic);
+        if varies && self.case.checks.is_baseline_unedited {
+            excuse_varying_capture(&mut finished.case);
         }
         finished
     }

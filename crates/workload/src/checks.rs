@@ -24,6 +24,10 @@ pub struct CheckSpec {
     pub risky_sets: Vec<String>,
     /// The one of them that the `expect` files hold for, if not the timed inputs.
     pub expect_inputs: Option<String>,
+    /// Whether the workload was captured from an application.
+    pub is_captured: bool,
+    /// Whether the baseline has the very shaders that the application ran.
+    pub is_baseline_unedited: bool,
     /// `n`, the parameters and the overrides, which a reference gets.
     pub params: BTreeMap<String, f64>,
     /// Where data files and the reference command start.
@@ -57,7 +61,14 @@ impl CheckSpec {
     /// Whether the `expect` files are a check of their own, beside the one against the baseline.
     pub fn expects_apart(&self) -> bool {
         self.expect_inputs.is_some()
+            || (self.is_captured && self.outputs.iter().any(|output| output.expect.is_some()))
             || self.outputs.iter().any(|output| output.expect_tolerance.is_some())
+    }
+
+    /// Leaves the baseline as the only reference.
+    pub fn forget_expect_files(&mut self) {
+        self.expect_inputs = None;
+        self.outputs.iter_mut().for_each(OutputSpec::forget_expect_file);
     }
 
     /// `plans` are those of the builds that have one, and `root` is the workload file's.
@@ -101,6 +112,8 @@ impl CheckSpec {
             input_sets: file.inputs.keys().cloned().collect(),
             risky_sets: file.risky_inputs.clone(),
             expect_inputs: file.expect_inputs.clone(),
+            is_captured: file.captured_with.is_some(),
+            is_baseline_unedited: false,
             params,
             folder: folder.to_owned(),
         })
@@ -153,6 +166,11 @@ impl OutputSpec {
             return Err(at.error("`unordered` and `count` need an array"));
         }
         Ok(output)
+    }
+
+    pub fn forget_expect_file(&mut self) {
+        self.expect = None;
+        self.expect_tolerance = None;
     }
 
     /// The checked members that any build declares, each as the first to declare it lays it out.

@@ -127,6 +127,27 @@ impl RenderPass {
 }
 
 impl Draw {
+    /// The one step of a render pass that only clears and resolves its targets.
+    pub(crate) fn empty() -> Self {
+        Self {
+            vertex: None,
+            fragment: None,
+            bindings: Vec::new(),
+            immediates: Vec::new(),
+            pass: RenderPass::default(),
+            continues: false,
+            state: DrawState::default(),
+            vertex_buffers: Vec::new(),
+            indices: None,
+            count: DrawCount::Direct { first: 0, vertices: 0, base_vertex: 0, first_instance: 0, instances: 0 },
+        }
+    }
+
+    /// Whether it runs no shader, so that its render pass only clears and resolves.
+    pub fn is_empty(&self) -> bool {
+        self.vertex.is_none() && self.fragment.is_none()
+    }
+
     /// The buffers that it reads other than through a binding.
     pub fn buffers(&self) -> impl Iterator<Item = ResourceId> {
         let indirect = match self.count {

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use shader_bench_record::{Kind, Section};
 
 pub use crate::amount::Amount;
+pub use crate::copy_format::{CopySpec, SiteSpec, SiteTable};
 use crate::draw_format::is_default;
 pub use crate::draw_format::{
     AttributeSpec, BindSpec, BlendSpec, BlendsSpec, ClearSpec, MasksSpec, NamedBlend, PartSpec,
@@ -77,6 +78,12 @@ pub struct WorkloadFile {
     pub risky_inputs: Vec<String>,
     /// The set of `inputs` that the `expect` files hold for. Default: the timed inputs.
     pub expect_inputs: Option<String>,
+    /// A hash of the shaders that a captured application ran. Where those very shaders fail their
+    /// check, the case is unchecked, and no build is blamed.
+    pub captured_with: Option<String>,
+    /// The passes of a captured frame that cannot be replayed. They leave the case unchecked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub passes: Vec<PassSpec>,
     /// Further problems for the same shaders, which are checked and not timed.
@@ -324,7 +331,7 @@ impl SamplerSpec {
     }
 }
 
-/// A dispatch (`shader`), a draw (`fragment` or `vertex`), a `copy`, or a list of `passes` to loop over.
+/// A dispatch (`shader`), a draw (`fragment` or `vertex`), a `copy`, a `clear`, or a list of `passes` to loop over.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PassSpec {
@@ -351,6 +358,9 @@ pub struct PassSpec {
     pub target: Option<TargetsSpec>,
     /// The texture that depths and stencil values are tested against.
     pub depth: Option<TargetSpec>,
+    /// Drops what a fragment shader writes where there is no target. Default: it gets one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub drop_outputs: bool,
     /// Default: the buffers whose `attributes` have a location that the vertex shader reads.
     pub vertex_buffers: Option<Vec<VertexBufferSpec>>,
     /// A buffer of u32, or with `type = "u16"`.
@@ -388,6 +398,9 @@ pub struct PassSpec {
     /// x, y, width and height.
     pub scissor: Option<[u32; 4]>,
     pub copy: Option<CopySpec>,
+    /// A buffer, or a range of one, that is set to zeros.
+    pub clear: Option<BindSpec>,
+    /// Beside `target` or `depth`, an empty list is a render pass that only clears and resolves.
     pub passes: Option<Vec<PassSpec>>,
     /// Shader variable, or "BINDING" or "GROUP:BINDING", = buffer, where the names differ or only
     /// a part of it is bound.
@@ -420,15 +433,6 @@ pub struct LoopSpec {
     pub to: Amount,
     /// Default: 1.
     pub step: Option<Amount>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct CopySpec {
-    pub from: String,
-    pub to: String,
-    /// Default: all of both buffers, which must then be of one size.
-    pub bytes: Option<Amount>,
 }
 
 impl PassSpec {

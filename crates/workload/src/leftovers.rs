@@ -91,9 +91,9 @@ impl Traffic {
                 self.read.insert(resource);
             }
             Step::Draw(ref draw) => self.add_draw(draw),
-            Step::Copy { from, to, .. } => {
-                self.read.insert(from);
-                self.written.insert(to);
+            Step::Copy(transfer) => {
+                self.read.extend(transfer.source());
+                self.written.insert(transfer.to.resource);
             }
         }
     }

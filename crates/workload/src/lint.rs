@@ -185,10 +185,11 @@ fn list(passes: &[PassSpec], is_inside: bool, at: &At<'_>) -> Result<(), InputEr
 }
 
 fn pass(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<(), InputError> {
-    let kinds = [spec.shader.is_some(), spec.is_draw(), spec.copy.is_some(), spec.passes.is_some()];
+    let transfers = [spec.copy.is_some(), spec.clear.is_some()];
+    let kinds = [&[spec.shader.is_some(), spec.is_draw(), spec.passes.is_some()][..], &transfers].concat();
     if kinds.iter().filter(|&&given| given).count() != 1 {
         return Err(
-            at.error("a pass takes exactly one of `shader`, `fragment`, `copy` and `passes`")
+            at.error("a pass takes exactly one of `shader`, `fragment`, `copy`, `clear` and `passes`")
         );
     }
     let extents = [
@@ -216,6 +217,7 @@ fn pass(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<(), InputError>
         "needs `indirect`",
     )?;
     let has_targets = targets(spec, is_inside, at)?;
+    refuse(at, &[("drop_outputs", spec.drop_outputs && !has_targets)], "needs `target` or `depth`")?;
     draw(spec, at)?;
     if spec.shader.is_none() && !spec.is_draw() {
         let keys = [
@@ -228,6 +230,7 @@ fn pass(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<(), InputError>
     }
     spec.passes
         .as_ref()
+        .filter(|inner| !(inner.is_empty() && has_targets))
         .map_or(Ok(()), |inner| list(inner, is_inside || has_targets, &at.key("passes")))
 }
 
@@ -235,7 +238,7 @@ fn pass(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<(), InputError>
 fn targets(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<bool, InputError> {
     let has_colours = spec.target.as_ref().is_some_and(|target| !target.list().is_empty());
     let targets = [("target", has_colours), ("depth", spec.depth.is_some())];
-    let others = [("shader", spec.shader.is_some()), ("copy", spec.copy.is_some())];
+    let others = [("shader", spec.shader.is_some()), ("copy", spec.copy.is_some()), ("clear", spec.clear.is_some())];
     let has_targets = has_colours || spec.depth.is_some();
     if is_inside {
         refuse(at, &targets, "is already set for all draws of this render pass")?;

@@ -14,6 +14,7 @@ use crate::layout::Layout;
 use crate::resource_id::{PerResource, ResourceId};
 use crate::state::Sampler;
 use crate::texture::Texture;
+use crate::transfer::Transfer;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -114,12 +115,8 @@ pub enum Step {
         groups: Groups,
     },
     Draw(Box<Draw>),
-    /// Copies the first `bytes` of one buffer to the start of another.
-    Copy {
-        from: ResourceId,
-        to: ResourceId,
-        bytes: u64,
-    },
+    /// A copy or a clear.
+    Copy(Transfer),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -227,7 +224,7 @@ impl Step {
             Self::Draw(ref draw) => {
                 draw.pass.images().map(|image| image.resource).chain(draw.buffers()).collect()
             }
-            Self::Copy { from, to, .. } => vec![from, to],
+            Self::Copy(transfer) => transfer.resources().collect(),
         };
         self.bindings().iter().map(|binding| binding.resource).chain(unbound).collect()
     }

@@ -44,8 +44,26 @@ impl Texture {
         }
     }
 
+    /// The blocks that hold a box of texels. A format that is not compressed has one texel in each.
+    pub fn blocks_of(&self, [width, height, layers]: [u32; 3]) -> [u32; 3] {
+        let [across, down] = self.format.block();
+        [width.div_ceil(across), height.div_ceil(down), layers]
+    }
+
+    /// The size of a level, rounded up to whole blocks.
+    pub(crate) fn stored_size_at(&self, level: u32) -> [u32; 3] {
+        let [across, down, layers] = self.blocks_of(self.size_at(level));
+        let [width, height] = self.format.block();
+        [across.saturating_mul(width), down.saturating_mul(height), layers]
+    }
+
     pub fn bytes_at(&self, level: u32) -> u64 {
-        let sides = self.size_at(level).into_iter().chain([self.samples]);
+        self.bytes_of(self.size_at(level))
+    }
+
+    /// Of a box of texels.
+    pub(crate) fn bytes_of(&self, size: [u32; 3]) -> u64 {
+        let sides = self.blocks_of(size).into_iter().chain([self.samples]);
         sides.fold(self.format.texel_bytes(), |bytes, side| bytes.saturating_mul(side.into()))
     }
 
@@ -68,7 +86,7 @@ impl Texture {
         };
         let mut layout = Layout { codec, ..Layout::default() };
         for level in 0..self.levels {
-            let [width, height, layers] = self.size_at(level).map(u64::from);
+            let [width, height, layers] = self.blocks_of(self.size_at(level)).map(u64::from);
             let outer = [(self.samples.into(), self.samples > 1), (layers, self.size[2] > 1)];
             let outer = outer.into_iter().filter_map(|(count, is_there)| is_there.then_some(count));
             let mut levels = vec![(channels, number.bytes() as u64)];
@@ -124,7 +142,21 @@ mod tests {
                 );
             }
         }
-        assert_eq!(Format::named("bc1-rgba-unorm"), None);
+        assert_eq!(Format::named("nv12"), None);
+    }
+
+    #[test]
+    fn each_level_of_a_compressed_texture_takes_whole_blocks() {
+        for (format, size, levels) in [
+            ("bc1-rgba-unorm", [12, 8, 1], [48, 16, 8, 8]),
+            ("bc7-rgba-unorm-srgb", [12, 8, 2], [192, 64, 32, 32]),
+            ("astc-6x5-unorm", [12, 15, 1], [96, 32, 16, 16]),
+        ] {
+            let format = Format::named(format).unwrap();
+            let texture = Texture { size, kind: TextureKind::Flat, levels: 4, samples: 1, format };
+            assert_eq!([0, 1, 2, 3].map(|level| texture.bytes_at(level)), levels, "{format}");
+            assert_eq!(texture.layout().bytes, texture.bytes());
+        }
     }
 
     #[test]

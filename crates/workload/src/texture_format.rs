@@ -80,6 +80,7 @@ impl fmt::Display for Format {
 }
 
 impl Format {
+    /// Those that are not compressed.
     pub fn all() -> impl Iterator<Item = Self> {
         FORMATS.into_iter().map(|(id, channels, number, codec)| Self {
             id,
@@ -89,12 +90,26 @@ impl Format {
         })
     }
 
-    /// By WebGPU's name for it.
+    /// By WebGPU's name for it. The host sees each block of a compressed format as one texel of
+    /// plain words.
     pub fn named(name: &str) -> Option<Self> {
-        let id: Result<_, serde::de::value::Error> =
+        let id: Result<TextureFormat, serde::de::value::Error> =
             TextureFormat::deserialize(name.into_deserializer());
         let id = id.ok()?;
+        if id.is_compressed() {
+            let channels = u64::from(id.block_copy_size(None)? / 4);
+            return Some(Self { id, channels, number: Number::U32, codec: None });
+        }
         Self::all().find(|format| format.id == id)
+    }
+
+    pub fn is_compressed(&self) -> bool {
+        self.id.is_compressed()
+    }
+
+    /// The width and the height of the texels that are stored together.
+    pub fn block(&self) -> [u32; 2] {
+        self.id.block_dimensions().into()
     }
 
     pub fn is_depth32(&self) -> bool {
@@ -131,6 +146,7 @@ impl Format {
     /// Whether a shader can see its texels as this.
     pub fn holds(&self, texel: Texel) -> bool {
         match (texel, self.number.integers()) {
+            _ if self.is_compressed() => texel == Texel::Float,
             (Texel::Depth, _) => self.has_depth(),
             (Texel::Uint, _) if self.has_stencil() => true,
             (Texel::Float, None) => true,
@@ -140,7 +156,7 @@ impl Format {
         }
     }
 
-    /// On the host.
+    /// On the host, of one texel or one compressed block.
     pub fn texel_bytes(&self) -> u64 {
         match self.codec {
             Some(Codec::DepthStencil) => 8,

@@ -237,6 +237,8 @@ fn timed_settings(mut settings: toml::Table) -> toml::Table {
         "sweep",
         "where",
         "expect_inputs",
+        "captured_with",
+        "left_out",
         "risky_inputs",
         "variations",
     ];

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use shader_bench_builds::Build;
 use shader_bench_record::{Case, Language, Profile, Race};
 use shader_bench_runner::{Activity, Finished, Job, Observer, Settings};
-use shader_bench_workload::{CasePlan, CaseSpec, Document, Plan, Source, Step, Workload};
+use shader_bench_workload::{CasePlan, CaseSpec, Document, Plan, Source, Step, Transfer, Workload};
 
 use crate::backend::Simulated;
 
@@ -31,7 +31,7 @@ pub fn copying_case(copies: &[usize], profile: &Profile) -> CasePlan {
 
     for (plan, &copies) in case.builds.iter_mut().flatten().zip(copies) {
         let [from, to] = ["src", "dst"].map(|name| plan.find(name).expect("it is declared").0);
-        let copy = Step::Copy { from, to, bytes: plan.resources[to].shape.bytes() };
+        let copy = Step::Copy(Transfer::between_starts(from, to, plan.resources[to].shape.bytes()));
         let copying = Plan { programs: Vec::new(), steps: vec![copy; copies], ..(**plan).clone() };
         *plan = Arc::new(copying);
     }

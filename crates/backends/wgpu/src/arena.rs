@@ -194,7 +194,7 @@ impl Arena {
                         gpu.write_in_parallel(&master, contents);
                         (contents.clone(), master)
                     });
-                    master.copy_to(&place, None, encoder);
+                    master.copy_to(&place, encoder);
                 }
                 None if resource.role == Role::Scratch => gpu.clear(&place, encoder),
                 None => {}

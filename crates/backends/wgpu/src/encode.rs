@@ -5,6 +5,7 @@ use shader_bench_workload::{
     Blend, Draw, DrawCount, Groups, Plan, Resource, Step, Target, TextureKind,
 };
 
+use crate::copies;
 use crate::device::Gpu;
 use crate::kernels::compute_pass;
 use crate::pipelines::{Bound, Pipeline};
@@ -71,9 +72,9 @@ impl Bound {
                     steps.iter().for_each(|&step| self.draw(step, &mut pass));
                 }
                 // Only a pass takes timestamps, so a copy at either end gets an idle one beside it.
-                Step::Copy { from, to, bytes } => {
+                Step::Copy(ref transfer) => {
                     lap.inspect(|lap| lap.mark(Ends { is_last: false, ..ends }, encoder));
-                    self.places[from].copy_to(&self.places[to], Some(bytes), encoder);
+                    copies::encode(transfer, &self.places, encoder);
                     lap.inspect(|lap| lap.mark(Ends { is_first: false, ..ends }, encoder));
                 }
             }

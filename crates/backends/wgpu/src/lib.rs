@@ -8,6 +8,7 @@ mod call;
 mod checked_call;
 mod clock_boost;
 mod contestant;
+mod copies;
 mod device;
 mod device_probe;
 mod devices;

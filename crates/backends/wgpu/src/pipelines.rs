@@ -24,7 +24,7 @@ pub(crate) struct Compiled {
     modules: Vec<wgpu::ShaderModule>,
     stand_ins: HashMap<StandIn, wgpu::ShaderModule>,
     recipes: Vec<(Recipe, Vec<wgpu::BindGroupLayout>, wgpu::PipelineLayout)>,
-    /// For each step, an index into `recipes`; none for a copy.
+    /// For each step, an index into `recipes`; none if it runs no shader.
     recipe_of_step: Vec<Option<usize>>,
     /// Bound in the gaps between a SPIR-V module's bindings.
     filler: Option<wgpu::Buffer>,
@@ -37,7 +37,7 @@ pub(crate) struct Bound {
     pub plan: Arc<Plan>,
     pub places: PerResource<Place>,
     pub(crate) pipelines: Vec<Pipeline>,
-    /// For each step but a copy: an index into `pipelines`, and its bind groups.
+    /// For each step that runs a shader: an index into `pipelines`, and its bind groups.
     pub(crate) steps: Vec<Option<(usize, Vec<wgpu::BindGroup>)>>,
     /// Of all that is drawn or resolved to.
     pub(crate) attachments: HashMap<Image, wgpu::TextureView>,

@@ -48,6 +48,7 @@ pub(crate) fn levels(
 ) -> impl Iterator<Item = (wgpu::TexelCopyTextureInfo<'_>, wgpu::Extent3d)> {
     (0..texture.mip_level_count()).map(|mip_level| {
         let size = texture.size().mip_level_size(mip_level, texture.dimension());
+        let size = size.physical_size(texture.format());
         (wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() }, size)
     })
 }
@@ -73,14 +74,14 @@ impl Place {
         buffer.slice(offset + start..offset + bytes)
     }
 
-    /// Copies all of a texture, or as much of a buffer as `self` has and `limit` allows.
-    pub fn copy_to(&self, target: &Self, limit: Option<u64>, encoder: &mut wgpu::CommandEncoder) {
+    /// Copies all of a texture, or as much of a buffer as `self` has.
+    pub fn copy_to(&self, target: &Self, encoder: &mut wgpu::CommandEncoder) {
         match (self, target) {
             (
                 Self::Buffer { buffer, offset, bytes },
                 Self::Buffer { buffer: to, offset: at, .. },
             ) => {
-                encoder.copy_buffer_to_buffer(buffer, *offset, to, *at, limit.unwrap_or(*bytes));
+                encoder.copy_buffer_to_buffer(buffer, *offset, to, *at, *bytes);
             }
             (Self::Texture { texture, .. }, Self::Texture { texture: to, .. }) => {
                 for ((from, size), (to, _)) in levels(texture).zip(levels(to)) {

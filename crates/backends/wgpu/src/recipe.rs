@@ -226,10 +226,11 @@ pub(crate) fn index_format(are_short: bool) -> wgpu::IndexFormat {
 }
 
 impl Recipe {
-    /// None for a copy.
+    /// None for a step that runs no shader.
     pub fn new(gpu: &Gpu, plan: &Plan, step: &Step) -> Option<Self> {
         let immediates = match step {
             Step::Dispatch { immediates, .. } => immediates,
+            Step::Draw(draw) if draw.is_empty() => return None,
             Step::Draw(draw) => &draw.immediates,
             Step::Copy { .. } => return None,
         };

@@ -123,9 +123,11 @@ impl Timeline {
 fn describe(bound: &Bound, steps: &[usize]) -> (Stream, String) {
     let plan = &bound.plan;
     match (&plan.steps[steps[0]], steps.len()) {
-        (Step::Copy { to, .. }, 1) => {
-            (Stream::Copy, format!("copy to {}", plan.resources[*to].name))
+        (Step::Copy(transfer), 1) => {
+            let verb = if transfer.from.is_some() { "copy to" } else { "clear" };
+            (Stream::Copy, format!("{verb} {}", plan.resources[transfer.to.resource].name))
         }
+        (Step::Draw(draw), 1) if draw.is_empty() => (Stream::Compute, "clear or resolve".to_owned()),
         (step, 1) => {
             let name = step.programs().last().map(|&program| program_name(plan, program));
             (Stream::Compute, name.unwrap_or_default())

@@ -25,14 +25,17 @@ struct Rows {
     bytes: u64,
     padded: u64,
     count: u64,
+    in_an_image: u32,
 }
 
 impl Rows {
     fn of(shape: &Texture) -> Vec<Self> {
         let level = |end: &mut u64, level| {
-            let bytes = u64::from(shape.size_at(level)[0]) * shape.format.texel_bytes();
+            let [across, down, _] = shape.blocks_of(shape.size_at(level));
+            let bytes = u64::from(across) * shape.format.texel_bytes();
             let padded = bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT.into());
-            let rows = Self { offset: *end, bytes, padded, count: shape.bytes_at(level) / bytes };
+            let count = shape.bytes_at(level) / bytes;
+            let rows = Self { offset: *end, bytes, padded, count, in_an_image: down };
             *end = rows.end();
             Some(rows)
         };
@@ -44,11 +47,11 @@ impl Rows {
     }
 }
 
-fn laid_out(offset: u64, row_bytes: u64, size: wgpu::Extent3d) -> wgpu::TexelCopyBufferLayout {
+fn laid_out(offset: u64, row_bytes: u64, rows_per_image: u32) -> wgpu::TexelCopyBufferLayout {
     wgpu::TexelCopyBufferLayout {
         offset,
         bytes_per_row: Some(row_bytes as u32),
-        rows_per_image: Some(size.height),
+        rows_per_image: Some(rows_per_image),
     }
 }
 
@@ -99,7 +102,7 @@ impl Gpu {
                     levels(proxy.as_ref().unwrap_or(texture)).zip(Rows::of(shape))
                 {
                     let (own, rest) = bytes.split_at((rows.bytes * rows.count) as usize);
-                    self.queue.write_texture(level, own, laid_out(0, rows.bytes, size), size);
+                    self.queue.write_texture(level, own, laid_out(0, rows.bytes, rows.in_an_image), size);
                     bytes = rest;
                 }
                 proxy.inspect(|proxy| self.draw_from_proxy(proxy, texture, shape));
@@ -165,7 +168,7 @@ impl Gpu {
                     for ((level, size), rows) in
                         levels(proxy.as_ref().unwrap_or(texture)).zip(&rows)
                     {
-                        let layout = laid_out(rows.offset, rows.padded, size);
+                        let layout = laid_out(rows.offset, rows.padded, rows.in_an_image);
                         encoder.copy_texture_to_buffer(
                             level,
                             wgpu::TexelCopyBufferInfo { buffer: &staging, layout },
@@ -175,7 +178,6 @@ impl Gpu {
                 }
                 _ => place.copy_to(
                     &Place::Buffer { buffer: staging.clone(), offset: 0, bytes },
-                    None,
                     encoder,
                 ),
             }

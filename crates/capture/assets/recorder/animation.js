@@ -4,6 +4,7 @@ import { advanceClock, readClock } from "./clock.js";
 import { isDriven } from "./delivery.js";
 import { around, asOwnWork, scope } from "./hooks.js";
 import { isLoading } from "./loading.js";
+import { fixTimers, isTimerDue } from "./timers.js";
 
 /** A page that never stops loading still gets a frame this often. */
 const LONGEST_HOLD_MS = 10000;
@@ -15,8 +16,8 @@ const LONGEST_HOLD_MS = 10000;
  * @param {"fixed" | "real"} clock
  */
 export function watchAnimation(session, clock) {
-  /** By the id that the page has, the id of the request that stands for it. @type {Map<number, number>} */
-  const postponed = new Map();
+  /** By the id of each callback that has yet to run, the id of the request that stands for it. @type {Map<number, number>} */
+  const waiting = new Map();
   let browserTime = -1;
   let lastRunTime = 0;
   let pageTime = 0;
@@ -24,7 +25,7 @@ export function watchAnimation(session, clock) {
   /** Decides once for all callbacks of a frame. @param {number} time */
   function beginTick(time) {
     browserTime = time;
-    session.isPageHeld = clock === "fixed" && isLoading() && time - lastRunTime < LONGEST_HOLD_MS;
+    session.isPageHeld = clock === "fixed" && (isLoading() || isTimerDue()) && time - lastRunTime < LONGEST_HOLD_MS;
     if (session.isPageHeld) return;
     lastRunTime = time;
     advanceClock();
@@ -36,23 +37,26 @@ export function watchAnimation(session, clock) {
     if (typeof callback !== "function") return proceed(...args);
     /** @param {number} time */
     function run(time) {
-      postponed.delete(id);
+      waiting.delete(id);
       // Later frames would only slow the readback.
       if (isDriven && !session.choice) return;
       if (time !== browserTime) beginTick(time);
-      if (session.isPageHeld) return void postponed.set(id, asOwnWork(() => scope.requestAnimationFrame(run)));
+      if (session.isPageHeld) return void waiting.set(id, asOwnWork(() => scope.requestAnimationFrame(run)));
       session.onAnimationCallback(time);
       callback(pageTime);
     }
     const id = proceed(run);
+    waiting.set(id, id);
     return id;
   });
 
   around(scope, "cancelAnimationFrame", (_, args, proceed) => {
-    const request = postponed.get(args[0]);
-    postponed.delete(args[0]);
+    const request = waiting.get(args[0]);
+    waiting.delete(args[0]);
     if (request === undefined) return proceed(...args);
-    session.isPageHeld &&= postponed.size > 0;
+    session.isPageHeld &&= waiting.size > 0;
     return proceed(request);
   });
+
+  if (clock === "fixed") fixTimers(() => waiting.size > 0);
 }

@@ -7,8 +7,8 @@ import { askedUsage } from "./usage.js";
 /** Each context's configuration, with the usage that the page asked for. @type {WeakMap<object, any>} */
 const configurations = new WeakMap();
 
-/** The textures that the page has had from a canvas. @type {WeakSet<object>} */
-export const canvasTextures = new WeakSet();
+/** The textures that the page has had from a canvas, each with its `alphaMode`. @type {WeakMap<object, string>} */
+export const canvasTextures = new WeakMap();
 
 /** @param {number} [asked] */
 const readableCanvasUsage = (asked = GPUTextureUsage.RENDER_ATTACHMENT) => asked | GPUTextureUsage.COPY_SRC;
@@ -56,7 +56,7 @@ export function watchCanvases(session) {
     const isKnown = configurations.has(context);
     const texture = session.isHeadless && isKnown ? unshownTexture(context, session.tick()) : proceed(...args);
     if (isKnown) askedUsage.set(texture, configurations.get(context).usage);
-    canvasTextures.add(texture);
+    canvasTextures.set(texture, configurations.get(context)?.alphaMode ?? "opaque");
     session.onTexture();
     return texture;
   });

@@ -3,7 +3,7 @@
 
 import { around, aroundAccessor, scope } from "./hooks.js";
 
-const FRAME_MS = 1000 / 60;
+export const FRAME_MS = 1000 / 60;
 const START_DATE = Date.UTC(2025, 0, 1, 12);
 
 /** The clock also moves after this many reads within one frame, so that a loop which waits for it ends. */
@@ -17,10 +17,13 @@ export function advanceClock() {
   reads = 0;
 }
 
-/** In milliseconds since the page started. */
+/** Since the page started. */
+export const elapsedMs = () => elapsedFrames * FRAME_MS;
+
+/** The same, as the page reads it. */
 export function readClock() {
   if (++reads > READS_PER_FRAME) advanceClock();
-  return elapsedFrames * FRAME_MS;
+  return elapsedMs();
 }
 
 export function fixClock() {

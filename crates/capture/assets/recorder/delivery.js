@@ -5,6 +5,7 @@ import { scope } from "./hooks.js";
 
 /** There when `bench` drives the browser. @type {((message: string) => void) | undefined} */
 const send = scope.shaderBenchSend;
+delete scope.shaderBenchSend;
 
 export const isDriven = Boolean(send);
 

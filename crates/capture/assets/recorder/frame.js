@@ -1,18 +1,42 @@
 // Records the work of one frame, and makes a file of it.
 
 import { canvasTextures } from "./canvas.js";
-import { destinationOf, originOf } from "./origins.js";
+import { dispatchesOf, isDispatch } from "./dispatches.js";
+import { decodedFormat } from "./formats.js";
+import { destinationOf, isExternal, originOf } from "./origins.js";
 import { Pass } from "./pass.js";
 import { bytesOf, takeSnapshot } from "./readback.js";
 import { Table } from "./table.js";
+import { repeatedForReading, transferOf } from "./transfer.js";
 
 /**
  * @typedef {import("./encoders.js").Call} Call
  * @typedef {import("./origins.js").Resource} Resource
+ * @typedef {import("./transfer.js").Transfer} Transfer
  */
 
 export const MIB = 1 << 20;
 export const MAX_PASSES = 1000;
+/** A compute pass with more dispatches than this stays whole. */
+const MOST_SPLIT = 32;
+
+/** The buffers that hold results of queries, which differ in every run. @type {WeakSet<object>} */
+const queryResults = new WeakSet();
+
+/** @param {GPUCommandEncoder} encoder @param {Call} call */
+function encode(encoder, { name, args, calls = [] }) {
+  const passEncoder = /** @type {any} */ (encoder)[name](...args);
+  for (const inner of calls) passEncoder[inner.name](...inner.args);
+}
+
+/** @param {Resource} resource */
+const isMapped = (resource) => resource instanceof GPUBuffer && Boolean(resource.usage & GPUBufferUsage.MAP_READ);
+
+/** No less than its snapshot takes, but for small textures. @param {Resource} resource */
+function roughBytes(resource) {
+  if (resource instanceof GPUTexture) return 16 * resource.width * resource.height * resource.depthOrArrayLayers;
+  return resource instanceof GPUBuffer ? resource.size : 0;
+}
 
 export class Frame {
   resources = new Table();
@@ -26,23 +50,31 @@ export class Frame {
   current = new Map();
   /** @type {Promise<unknown>[]} */
   validations = [];
+  /** What the recorded passes and copies have written. @type {Set<Resource | undefined>} */
+  results = new Set();
   bytes = 0;
   passes = 0;
 
-  /** @param {number} number @param {number} limit In MiB. @param {string} adapter */
-  constructor(number, limit, adapter) {
+  /** @param {number} number @param {import("./session.js").Choice} choice @param {import("./origins.js").Owner} owner */
+  constructor(number, { limit = 1024, passes = [] }, owner) {
     this.number = number;
     this.limit = limit;
-    this.adapter = adapter;
+    this.takesAll = passes.length === 0;
+    this.owner = owner;
   }
 
   /** @param {Resource} resource */
   resource(resource) {
     return this.resources.add(resource, () => {
-      if (resource instanceof GPUBuffer) return { label: resource.label, bytes: resource.size };
-      const { label, width, height, depthOrArrayLayers, dimension, format, mipLevelCount: levels, sampleCount: samples } = resource;
+      const { label } = resource;
+      if (resource instanceof GPUBuffer) return { label, bytes: resource.size };
+      if (isExternal(resource)) return { label, texture: { size: originOf(resource).size, dimension: "2d", format: "rgba8unorm", levels: 1, samples: 1 } };
+      const { width, height, depthOrArrayLayers, dimension, mipLevelCount: levels, sampleCount: samples } = resource;
+      const format = this.owner.isSoftware && dimension === "2d" ? decodedFormat(resource.format) : resource.format;
       const texture = { size: [width, height, depthOrArrayLayers], dimension, format, levels, samples };
-      return { label: canvasTextures.has(resource) ? "canvas" : label, texture };
+      const decodedFrom = format === resource.format ? undefined : resource.format;
+      const canvas = canvasTextures.get(resource);
+      return { label: canvas ? "canvas" : label, texture, decodedFrom, canvas };
     });
   }
 
@@ -68,7 +100,9 @@ export class Frame {
   read(device, encoder, resources) {
     const isAllowed = (/** @type {number} */ bytes) => (this.bytes += bytes) <= this.limit * MIB;
     for (const resource of resources) {
-      const taken = this.current.has(resource) ? undefined : takeSnapshot(device, encoder, resource, isAllowed);
+      if (this.current.has(resource)) continue;
+      const index = this.resource(resource);
+      const taken = takeSnapshot(device, encoder, resource, this.resources.rows[index].texture, isAllowed);
       if (taken) this.current.set(resource, this.snapshots.push(taken) - 1);
     }
     const known = [...resources].filter((resource) => this.current.has(resource));
@@ -76,41 +110,89 @@ export class Frame {
   }
 
   /**
-   * Does what the page's command buffers would, with snapshots around each wanted pass.
+   * Does what the page's command buffers would, with snapshots around each wanted pass and each run
+   * of copies and clears.
    * @param {GPUDevice} device
    * @param {Call[]} calls
    * @param {(call: Call) => boolean} isWanted
    */
   submit(device, calls, isWanted) {
-    /** @type {any[]} */
-    const passes = [];
+    const first = this.events.length;
     device.pushErrorScope("validation");
     const encoder = device.createCommandEncoder();
+    /** @type {Call[]} */
+    const between = [];
     for (const call of calls) {
-      const { name, args } = call;
-      const pass = call.calls && new Pass(this, call);
-      const isKept = pass && isWanted(call) && this.passes++ < MAX_PASSES;
-      const before = isKept && this.read(device, encoder, pass.needed);
-      const passEncoder = /** @type {any} */ (encoder)[name](...args);
-      for (const inner of call.calls ?? []) passEncoder[inner.name](...inner.args);
-      for (const changed of pass ? [...pass.written, ...pass.discarded] : [destinationOf(args)]) this.current.delete(changed);
-      if (isKept) {
-        const { label, colours, depth, steps, unknown } = pass;
-        passes.push({ label, colours, depth, steps, unknown: [...unknown], before, after: this.read(device, encoder, pass.written) });
-        this.events.push({ pass: passes.at(-1) });
-      } else if (!pass) this.noteTransfer(call);
+      if (!call.calls) {
+        between.push(call);
+        continue;
+      }
+      this.addCopies(device, encoder, between.splice(0));
+      const pass = new Pass(this, call);
+      if (!isWanted(call) || this.passes++ >= MAX_PASSES) this.run(encoder, call, pass);
+      else if (!this.isWorthSplitting(call, pass)) this.addPass(device, encoder, call, pass, "whole");
+      else for (const part of dispatchesOf(call)) this.addPass(device, encoder, part, new Pass(this, part), "part");
     }
+    this.addCopies(device, encoder, between);
     device.queue.submit([encoder.finish()]);
-    this.validations.push(device.popErrorScope().then((error) => passes.forEach((pass) => (pass.refusal = error?.message))));
+    const added = this.events.slice(first).flatMap(Object.values);
+    this.validations.push(device.popErrorScope().then((error) => added.forEach((event) => (event.refusal = error?.message))));
   }
 
-  /** @param {Call} call */
-  noteTransfer({ name, args }) {
-    const to = destinationOf(args);
-    if (!to) return;
-    const [from, start, , at, size] = args[1] === to ? [args[0], 0, to, 0, args[2]] : args;
-    const isWhole = name === "copyBufferToBuffer" && !start && !at && to instanceof GPUBuffer && (size ?? from.size) === to.size;
-    this.events.push({ transfer: { call: name, to: this.resource(to), from: isWhole ? this.resource(from) : null } });
+  /** Small differences between devices grow from one dispatch to the next, so each gets results of
+   * its own, unless those would take much of the limit. @param {Call} call @param {Pass} pass */
+  isWorthSplitting({ calls = [] }, pass) {
+    const count = calls.filter(isDispatch).length;
+    const bytes = count * [...pass.written].reduce((sum, resource) => sum + roughBytes(resource), 0);
+    return count > 1 && count <= MOST_SPLIT && this.events.length + count <= MAX_PASSES && this.bytes + bytes <= (this.limit * MIB) / 2;
+  }
+
+  /** @param {GPUCommandEncoder} encoder @param {Call} call @param {Pass} pass */
+  run(encoder, call, pass) {
+    encode(encoder, call);
+    for (const changed of [...pass.written, ...pass.discarded]) this.current.delete(changed);
+  }
+
+  /** @param {GPUDevice} device @param {GPUCommandEncoder} encoder @param {Call} call @param {Pass} pass @param {"whole" | "part"} extent */
+  addPass(device, encoder, call, pass, extent) {
+    const { label, colours, depth, steps, unknown, needed, written } = pass;
+    const before = this.read(device, encoder, needed);
+    this.run(encoder, call, pass);
+    for (const resource of written) this.results.add(resource);
+    const after = this.read(device, encoder, written);
+    this.events.push({ pass: { label, isPart: extent === "part", colours, depth, steps, unknown: [...unknown], before, after } });
+  }
+
+  /** Whether a copy or a clear belongs to the recording. Where passes were chosen, only a copy of
+   * their results does. @param {Transfer} transfer */
+  isKept({ from, to, bytes, size = [] }) {
+    if (from && queryResults.has(from.resource)) return false;
+    const isEmpty = bytes === 0 || size.includes(0);
+    const isIdle = !from && isMapped(to.resource);
+    return !isEmpty && !isIdle && this.passes < MAX_PASSES && (this.takesAll || this.results.has(from?.resource));
+  }
+
+  /** @param {GPUDevice} device @param {GPUCommandEncoder} encoder @param {Call[]} calls All that lies between two passes. */
+  addCopies(device, encoder, calls) {
+    for (const { name, args } of calls) if (name === "resolveQuerySet") queryResults.add(args[3]);
+    const kept = new Map(calls.map((call) => [call, transferOf(call)]));
+    for (const [call, transfer] of kept) if (!transfer || !this.isKept(transfer)) kept.delete(call);
+    const ends = [...kept.values()].flatMap((transfer) => [transfer?.from?.resource ?? [], transfer?.to.resource ?? []].flat());
+    const before = this.read(device, encoder, new Set(ends));
+    /** @type {Transfer[]} */
+    const transfers = [];
+    for (const call of calls) {
+      encode(encoder, call);
+      this.current.delete(destinationOf(call.args));
+      const transfer = kept.get(call);
+      if (transfer) transfers.push(isMapped(transfer.to.resource) ? repeatedForReading(device, encoder, transfer) : transfer);
+    }
+    if (transfers.length === 0) return;
+    const written = new Set(transfers.map(({ to }) => to.resource));
+    for (const resource of written) this.results.add(resource);
+    const indexed = (/** @type {Transfer["from"]} */ site) => site && { ...site, resource: this.resource(site.resource) };
+    const list = transfers.map((transfer) => ({ ...transfer, from: indexed(transfer.from), to: indexed(transfer.to) }));
+    this.events.push({ copies: { transfers: list, before, after: this.read(device, encoder, written) } });
   }
 
   /** Frees the snapshots of a frame that is not taken. */
@@ -133,7 +215,7 @@ export class Frame {
       snapshots.push(blobs.add(hash.join(), () => bytes));
     }
     const [resources, modules, pipelines] = [this.resources, this.modules, this.pipelines].map((table) => table.rows);
-    const about = { adapter: this.adapter, frame: this.number, isCut: this.passes >= MAX_PASSES, lengths: blobs.rows.map((blob) => blob.length) };
+    const about = { adapter: this.owner.adapter, frame: this.number, isCut: this.passes >= MAX_PASSES, lengths: blobs.rows.map((blob) => blob.length) };
     /** @param {string} _ @param {any} value */
     const wellFormed = (_, value) => (typeof value === "string" ? value.replace(/\p{Surrogate}/gu, "?") : value);
     const json = JSON.stringify({ ...about, resources, modules, pipelines, events: this.events, snapshots }, wellFormed);

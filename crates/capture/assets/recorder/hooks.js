@@ -49,6 +49,9 @@ export function methodsOf(prototype) {
   return properties.filter(([name, { value }]) => name !== "constructor" && typeof value === "function").map(([name]) => name);
 }
 
+/** A timer that the page's clock has no say in. @type {(callback: (value?: any) => void, ms: number) => void} */
+export const later = setTimeout.bind(scope);
+
 /** Runs after the current task and its promises. @param {() => void} callback */
 export function afterTask(callback) {
   const { port1, port2 } = new MessageChannel();

@@ -30,9 +30,14 @@ function watchQueues(session) {
     });
   }
 
+  around(GPUBuffer.prototype, "unmap", (buffer, args, proceed) => {
+    proceed(...args);
+    session.frame?.current.delete(buffer);
+  });
+
   // A page that computes once may well end with this.
   around(GPUDevice.prototype, "destroy", (_, args, proceed) => {
-    if (session.frame) void session.finish().then(() => proceed(...args));
+    if (session.frame || session.candidate) void session.finish().then(() => proceed(...args));
     else proceed(...args);
   });
 }
@@ -59,3 +64,4 @@ function install({ isHeadless = false, clock = "real", ...choice } = {}) {
 }
 
 if (scope.GPUDevice && !scope.shaderBench) install(scope.shaderBenchOptions);
+delete scope.shaderBenchOptions;

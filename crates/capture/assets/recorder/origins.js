@@ -3,16 +3,22 @@
 import { callAndCopy } from "./arguments.js";
 import { around, methodsOf } from "./hooks.js";
 
-/** @typedef {GPUBuffer | GPUTexture} Resource */
+/**
+ * @typedef {GPUBuffer | GPUTexture | GPUExternalTexture} Resource
+ * @typedef {{ device: GPUDevice, adapter: string, isSoftware: boolean }} Owner
+ */
 
 /** Each object's descriptor. A view's also has its `texture`. @type {WeakMap<object, any>} */
 export const origins = new WeakMap();
 
-/** @type {WeakMap<GPUQueue, { device: GPUDevice, adapter: string }>} */
+/** @type {WeakMap<GPUQueue, Owner>} */
 export const queues = new WeakMap();
 
 /** @param {any} value @returns {value is Resource} */
 const isResource = (value) => value instanceof GPUBuffer || value instanceof GPUTexture;
+
+/** @param {any} value @returns {value is GPUExternalTexture} */
+export const isExternal = (value) => value[Symbol.toStringTag] === "GPUExternalTexture";
 
 /** What a copy, a clear or a write changes. @param {any[]} args @returns {Resource | undefined} */
 export const destinationOf = (args) => args.flatMap((argument) => [argument, argument?.buffer, argument?.texture]).findLast(isResource);
@@ -26,8 +32,9 @@ export function watchOrigins() {
     const core = ["core-features-and-limits"].filter((name) => adapter.features.has(name));
     const { result } = callAndCopy(proceed, [descriptor ?? {}], { requiredFeatures: (asked = []) => [...asked, ...core] });
     return result.then((/** @type {GPUDevice} */ device) => {
-      const { vendor, architecture, description } = adapter.info ?? {};
-      queues.set(device.queue, { device, adapter: [vendor, architecture, description].filter(Boolean).join(" ") });
+      const { vendor, architecture, description, isFallbackAdapter } = adapter.info ?? {};
+      const isSoftware = isFallbackAdapter || architecture === "swiftshader";
+      queues.set(device.queue, { device, adapter: [vendor, architecture, description].filter(Boolean).join(" "), isSoftware });
       return device;
     });
   });
@@ -35,6 +42,13 @@ export function watchOrigins() {
   around(GPUTexture.prototype, "createView", (texture, args, proceed) => {
     const { result, copies } = callAndCopy(proceed, args);
     origins.set(result, { ...copies[0], texture });
+    return result;
+  });
+
+  around(GPUDevice.prototype, "importExternalTexture", (_, args, proceed) => {
+    const { result, copies } = callAndCopy(proceed, args);
+    const { source } = copies[0];
+    origins.set(result, { size: [source.videoWidth ?? source.displayWidth, source.videoHeight ?? source.displayHeight, 1] });
     return result;
   });
 

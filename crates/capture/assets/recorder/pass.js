@@ -2,7 +2,7 @@
 
 import { channelsOf, integerOf, optionalIntegerOf } from "./arguments.js";
 import { logs } from "./encoders.js";
-import { originOf } from "./origins.js";
+import { isExternal, originOf } from "./origins.js";
 import { writabilityOf } from "./writability.js";
 
 /**
@@ -94,10 +94,7 @@ export class Pass {
     return entries.flatMap((/** @type {any} */ { binding: number, resource }) => {
       const binding = integerOf(number);
       if (resource instanceof GPUSampler) return { group, binding, sampler: originOf(resource) };
-      if (resource[Symbol.toStringTag] === "GPUExternalTexture") {
-        this.unknown.add("importExternalTexture");
-        return [];
-      }
+      if (isExternal(resource)) return { group, binding, view: { texture: this.use(resource) } };
       const { buffer, offset, size } = resource instanceof GPUBuffer ? /** @type {GPUBufferBinding} */ ({ buffer: resource }) : resource;
       const whole = buffer ?? originOf(resource).texture;
       if (!whole) return [];

@@ -1,19 +1,15 @@
 // Reads the contents of buffers and textures back from the GPU.
 
+import { blockOf } from "./formats.js";
+import { isExternal, originOf } from "./origins.js";
 import { isCopyable } from "./usage.js";
 
 /**
  * @typedef {import("./origins.js").Resource} Resource
  * @typedef {{ offset: number, bytes: number, padded: number, count: number }} Rows
+ * @typedef {{ size: number[], dimension: string, format: GPUTextureFormat, levels: number, samples: number }} Shape
  * @typedef {{ staging: GPUBuffer, rows: Rows[] }} Snapshot
  */
-
-/** Undefined for a compressed format. @param {string} format */
-function texelBytes(format) {
-  if (/^(rgb10a2|rg11b10|rgb9e5)/.test(format)) return 4;
-  const [, channels, bits] = /^(r|rg|rgba|bgra)(8|16|32)/.exec(format) ?? [];
-  return channels && (channels.length * Number(bits)) / 8;
-}
 
 /**
  * What no copy reads is drawn to a texture of this format, by this expression of `a` and `stencil`.
@@ -26,45 +22,29 @@ function proxyOf(format) {
   return [format.startsWith("depth") ? "r32float" : format, "a"];
 }
 
+/** By fragment shader and format. @type {WeakMap<GPUDevice, Map<string, GPURenderPipeline>>} */
+const copyingPipelines = new WeakMap();
+
 /**
- * One sample of one image, as a texture that can be copied.
+ * A new texture that can be copied, with what the entry point `texel` gives for each pixel.
  * @param {GPUDevice} device
  * @param {GPUCommandEncoder} encoder
- * @param {GPUTexture} texture
- * @param {[number, number, number]} image Its level, layer and sample.
+ * @param {{ code: string, resources: GPUBindingResource[], format: GPUTextureFormat, size: number[] }} picture
  */
-function drawnCopy(device, encoder, texture, [baseMipLevel, baseArrayLayer, sample]) {
-  const [format, result] = proxyOf(texture.format);
-  /** @type {(format: string) => string} */
-  const scalar = (format) => (format.endsWith("uint") ? "u32" : format.endsWith("sint") ? "i32" : "f32");
-  /** @type {[string, string, GPUTextureAspect][]} */
-  const aspects = [];
-  if (texture.format.endsWith("stencil8")) aspects.push(["stencil", "u32", "stencil-only"]);
-  if (texture.format.startsWith("depth")) aspects.push(["a", "f32", "depth-only"]);
-  if (aspects.length === 0) aspects.push(["a", scalar(format), "all"]);
-  const kind = texture.sampleCount > 1 ? "texture_multisampled_2d" : "texture_2d";
-  const code = `
-    ${aspects.map(([, type], at) => `@group(0) @binding(${at}) var t${at}: ${kind}<${type}>;`).join("")}
-    @vertex fn corner(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
+function drawn(device, encoder, { code, resources, format, size }) {
+  const known = copyingPipelines.get(device) ?? new Map();
+  copyingPipelines.set(device, known);
+  if (!known.has(code + format)) {
+    const corner = `@vertex fn corner(@builtin(vertex_index) i: u32) -> @builtin(position) vec4f {
       return vec4f(f32(i & 1) * 4 - 1, f32(i & 2) * 2 - 1, 0, 1);
-    }
-    @fragment fn texel(@builtin(position) at: vec4f) -> @location(0) vec4<${scalar(format)}> {
-      ${aspects.map(([name], at) => `let ${name} = textureLoad(t${at}, vec2u(at.xy), ${sample});`).join("")}
-      return ${result};
     }`;
-  const module = device.createShaderModule({ code });
-  const fragment = { module, targets: [{ format }] };
-  const pipeline = device.createRenderPipeline({ layout: "auto", vertex: { module }, fragment });
-  const entries = aspects.map(([, , aspect], binding) => ({
-    binding,
-    resource: texture.createView({ dimension: "2d", aspect, baseMipLevel, mipLevelCount: 1, baseArrayLayer }),
-  }));
-  const size = [texture.width, texture.height].map((side) => Math.max(1, side >> baseMipLevel));
-  const usage = GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.COPY_SRC;
-  const copy = device.createTexture({ size, format, usage });
-  const pass = encoder.beginRenderPass({
-    colorAttachments: [{ view: copy.createView(), loadOp: "clear", storeOp: "store" }],
-  });
+    const module = device.createShaderModule({ code: code + corner });
+    known.set(code + format, device.createRenderPipeline({ layout: "auto", vertex: { module }, fragment: { module, targets: [{ format }] } }));
+  }
+  const pipeline = known.get(code + format);
+  const copy = device.createTexture({ size, format, usage: GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.COPY_SRC });
+  const pass = encoder.beginRenderPass({ colorAttachments: [{ view: copy.createView(), loadOp: "clear", storeOp: "store" }] });
+  const entries = resources.map((resource, binding) => ({ binding, resource }));
   pass.setPipeline(pipeline);
   pass.setBindGroup(0, device.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }));
   pass.draw(3);
@@ -73,48 +53,102 @@ function drawnCopy(device, encoder, texture, [baseMipLevel, baseArrayLayer, samp
 }
 
 /**
+ * How to draw one sample of one image.
+ * @param {GPUTexture} texture
+ * @param {GPUTextureFormat} stored The format that the recording gives it.
+ * @param {{ level: number, layer: number, sample: number }} image
+ */
+function imageOf(texture, stored, { level, layer, sample }) {
+  const [format, result] = proxyOf(stored);
+  const scalar = format.endsWith("uint") ? "u32" : format.endsWith("sint") ? "i32" : "f32";
+  /** @type {[string, string, GPUTextureAspect][]} */
+  const aspects = [];
+  if (stored.endsWith("stencil8")) aspects.push(["stencil", "u32", "stencil-only"]);
+  if (stored.startsWith("depth")) aspects.push(["a", "f32", "depth-only"]);
+  if (aspects.length === 0) aspects.push(["a", scalar, "all"]);
+  const kind = texture.sampleCount > 1 ? "texture_multisampled_2d" : "texture_2d";
+  const code = `
+    ${aspects.map(([, type], at) => `@group(0) @binding(${at}) var t${at}: ${kind}<${type}>;`).join("")}
+    @fragment fn texel(@builtin(position) at: vec4f) -> @location(0) vec4<${scalar}> {
+      ${aspects.map(([name], at) => `let ${name} = textureLoad(t${at}, vec2u(at.xy), ${sample});`).join("")}
+      return ${result};
+    }`;
+  const view = { baseMipLevel: level, mipLevelCount: 1, baseArrayLayer: layer };
+  return { code, format, resources: aspects.map(([, , aspect]) => texture.createView({ ...view, dimension: "2d", aspect })) };
+}
+
+/** How to draw the frame of a video. @param {GPUDevice} device @param {GPUExternalTexture} video */
+function frameOf(device, video) {
+  const [width, height] = originOf(video).size;
+  const code = `
+    @group(0) @binding(0) var video: texture_external;
+    @group(0) @binding(1) var linear: sampler;
+    @fragment fn texel(@builtin(position) at: vec4f) -> @location(0) vec4f {
+      return textureSampleBaseClampToEdge(video, linear, at.xy / vec2f(${width}, ${height}));
+    }`;
+  return { code, resources: [video, device.createSampler({ magFilter: "linear", minFilter: "linear" })] };
+}
+
+/** Where each level of a texture goes in a staging buffer, one after another. @param {Shape} shape */
+function levelsOf({ size, dimension, format, levels, samples }) {
+  const block = blockOf(proxyOf(format)[0]);
+  let end = 0;
+  return Array.from({ length: levels }, (_, level) => {
+    const [width = 1, height = 1, depth = 1] = size.map((side) => Math.max(1, side >> level));
+    const layers = dimension === "3d" ? depth : (size[2] ?? 1);
+    const across = Math.ceil(width / block.width);
+    const down = Math.ceil(height / block.height);
+    const bytes = across * block.bytes;
+    const rows = { offset: end, bytes, padded: Math.ceil(bytes / 256) * 256, count: down * layers * samples };
+    end += rows.padded * rows.count;
+    return { ...rows, end, level, layers, rowsPerImage: down, sides: [across * block.width, down * block.height] };
+  });
+}
+
+/**
+ * Undefined for what cannot be read.
+ * @param {GPUCommandEncoder} encoder
+ * @param {GPUBuffer} buffer
+ * @param {(bytes: number) => GPUBuffer | undefined} stagingOf
+ * @returns {Snapshot | undefined}
+ */
+function snapshotOfBuffer(encoder, buffer, stagingOf) {
+  const bytes = buffer.size - (buffer.size % 4);
+  const staging = buffer.usage & GPUBufferUsage.COPY_SRC ? stagingOf(bytes) : undefined;
+  if (staging) encoder.copyBufferToBuffer(buffer, 0, staging, 0, bytes);
+  return staging && { staging, rows: [{ offset: 0, bytes, padded: bytes, count: 1 }] };
+}
+
+/**
  * Levels, then layers, samples and rows. Undefined for what cannot be read.
  * @param {GPUDevice} device
  * @param {GPUCommandEncoder} encoder
  * @param {Resource} resource
+ * @param {Shape} shape Of a texture, as the recording has it.
  * @param {(bytes: number) => boolean} isAllowed
  * @returns {Snapshot | undefined}
  */
-export function takeSnapshot(device, encoder, resource, isAllowed) {
+export function takeSnapshot(device, encoder, resource, shape, isAllowed) {
   const usage = GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST;
-  if (resource instanceof GPUBuffer) {
-    const size = resource.size - (resource.size % 4);
-    if (!(resource.usage & GPUBufferUsage.COPY_SRC) || !isAllowed(size)) return undefined;
-    const staging = device.createBuffer({ size, usage });
-    encoder.copyBufferToBuffer(resource, 0, staging, 0, size);
-    return { staging, rows: [{ offset: 0, bytes: size, padded: size, count: 1 }] };
-  }
-  const { sampleCount, format } = resource;
-  const isPlain = isCopyable(format, sampleCount);
-  const texel = texelBytes(proxyOf(format)[0]);
-  if (!texel || !(resource.usage & GPUTextureUsage[isPlain ? "COPY_SRC" : "TEXTURE_BINDING"])) return undefined;
-  let size = 0;
-  const levels = Array.from({ length: resource.mipLevelCount }, (_, level) => {
-    const side = (/** @type {number} */ full) => Math.max(1, full >> level);
-    const [width, height] = [side(resource.width), side(resource.height)];
-    const layers = resource.dimension === "3d" ? side(resource.depthOrArrayLayers) : resource.depthOrArrayLayers;
-    const offset = size;
-    const padded = Math.ceil((width * texel) / 256) * 256;
-    const count = height * layers * sampleCount;
-    size += padded * count;
-    return { level, width, height, layers, offset, bytes: width * texel, padded, count };
-  });
-  if (!isAllowed(size)) return undefined;
-  const staging = device.createBuffer({ size, usage });
-  for (const { level, width, height, layers, offset, padded } of levels) {
-    const to = { buffer: staging, offset, bytesPerRow: padded, rowsPerImage: height };
-    if (isPlain) encoder.copyTextureToBuffer({ texture: resource, mipLevel: level }, to, [width, height, layers]);
-    for (let at = 0; !isPlain && at < layers * sampleCount; at++) {
-      const texture = drawnCopy(device, encoder, resource, [level, Math.floor(at / sampleCount), at % sampleCount]);
-      encoder.copyTextureToBuffer({ texture }, { ...to, offset: offset + at * padded * height }, [width, height]);
+  const stagingOf = (/** @type {number} */ size) => (isAllowed(size) ? device.createBuffer({ size, usage }) : undefined);
+  if (resource instanceof GPUBuffer) return snapshotOfBuffer(encoder, resource, stagingOf);
+  const { format, samples } = shape;
+  const isPlain = !isExternal(resource) && format === resource.format && isCopyable(format, samples);
+  if (!isExternal(resource) && !(resource.usage & GPUTextureUsage[isPlain ? "COPY_SRC" : "TEXTURE_BINDING"])) return undefined;
+  const rows = levelsOf(shape);
+  const staging = stagingOf(rows.at(-1)?.end ?? 0);
+  if (!staging) return undefined;
+  for (const { level, layers, sides, offset, padded, rowsPerImage } of rows) {
+    const to = { buffer: staging, offset, bytesPerRow: padded, rowsPerImage };
+    if (isPlain) encoder.copyTextureToBuffer({ texture: resource, mipLevel: level }, to, [...sides, layers]);
+    for (let at = 0; !isPlain && at < layers * samples; at++) {
+      const image = { level, layer: Math.floor(at / samples), sample: at % samples };
+      const picture = isExternal(resource) ? { ...frameOf(device, resource), format } : imageOf(resource, format, image);
+      const texture = drawn(device, encoder, { ...picture, size: sides });
+      encoder.copyTextureToBuffer({ texture }, { ...to, offset: offset + at * padded * rowsPerImage }, sides);
     }
   }
-  return { staging, rows: levels };
+  return { staging, rows };
 }
 
 /** @param {Snapshot} snapshot */

@@ -3,19 +3,24 @@
 import { deliver, reportError, reportFrames } from "./delivery.js";
 import { logs } from "./encoders.js";
 import { Frame, MAX_PASSES } from "./frame.js";
-import { afterTask, asOwnWork } from "./hooks.js";
-import { isCompiling } from "./loading.js";
+import { afterTask, asOwnWork, later } from "./hooks.js";
+import { isLoading } from "./loading.js";
 import { queues } from "./origins.js";
+import { Settling } from "./settling.js";
+import { watchNextTimers } from "./timers.js";
 
 /**
  * @typedef {import("./encoders.js").Call} Call
+ * @typedef {import("./origins.js").Owner} Owner
  * @typedef {{ frame?: number | null, passes?: string[], limit?: number }} Choice
  */
 
-/** The first frames of most pages only get ready. */
-const EARLIEST_FRAME = 3;
-/** A page whose frames never come to repeat is taken here. */
-const LATEST_FRAME = 30;
+/** A loading screen settles too. So a frame is taken only once this many more have brought no change. */
+const CONFIRMING_FRAMES = 30;
+/** A slow page gets fewer of those. */
+const CONFIRMING_MS = 20000;
+/** A page whose frames never settle is taken here. */
+const LATEST_FRAME = 300;
 /** A page that has been idle this long is done. One that has yet to draw to its canvas gets longer. */
 const IDLE_MS = 2000;
 const LOADING_MS = 15000;
@@ -23,10 +28,11 @@ const LOADING_MS = 15000;
 export class Session {
   /** Undefined once the frame is taken. @type {Choice | undefined} */
   choice;
-  /** @type {Frame | undefined} */
+  /** The frame that is being recorded, if any. @type {Frame | undefined} */
   frame;
-  /** For each frame so far, the names of its calls. @type {string[]} */
-  outlines = [];
+  /** A frame that has settled, and is taken unless the next ones change. @type {{ frame: Frame, isConfirmed(): boolean } | undefined} */
+  candidate;
+  settling = new Settling();
   isFrameOver = true;
   isInCallback = false;
   /** The times of the latest animation frame, and of the one in which this frame began. */
@@ -40,9 +46,9 @@ export class Session {
 
   /** Frames count from now on. @param {Choice} choice */
   start(choice) {
+    this.stop();
     this.choice = choice;
-    this.frame = undefined;
-    this.outlines = [];
+    this.settling = new Settling();
     this.isFrameOver = true;
     this.isInCallback = false;
   }
@@ -71,20 +77,44 @@ export class Session {
     return [args[0], ...pipelines].some((labelled) => labels.some((label) => String(labelled?.label ?? "").includes(label)));
   };
 
-  /** Whether the frame that has just ended is the one to take. By default it must have settled:
-   * it makes the calls of one of the two frames before it. */
-  isChosen() {
-    const count = this.outlines.length;
-    if (this.choice?.frame) return count === this.choice.frame;
-    const hasSettled = this.outlines.slice(-3, -1).includes(this.outlines.at(-1) ?? "");
-    return count >= LATEST_FRAME || (count >= EARLIEST_FRAME && hasSettled);
+  /** @param {Frame} frame */
+  nominate(frame) {
+    const haveTimersFired = watchNextTimers();
+    let isLate = false;
+    later(() => (isLate = true), CONFIRMING_MS);
+    const isConfirmed = () => isLate || (this.settling.frames >= frame.number + CONFIRMING_FRAMES && haveTimersFired());
+    this.candidate = { frame, isConfirmed };
+    this.frame = undefined;
   }
 
-  /** @param {Choice} choice @param {string} adapter */
-  beginFrame({ frame: chosen, limit = 1024 }, adapter) {
-    const number = this.outlines.push("");
+  /** @param {"so far" | "in all"} extent */
+  dropCandidateOnChange(extent) {
+    if (!this.candidate || !this.settling.hasChanged(extent)) return;
+    this.candidate.frame.discard();
+    this.candidate = undefined;
+  }
+
+  /** Whether the capture is over, now that a frame has ended. @param {Choice} choice */
+  endFrame(choice) {
+    if (choice.frame) return this.settling.frames === choice.frame;
+    this.dropCandidateOnChange("in all");
+    if (this.frame && this.settling.hasSettled()) this.nominate(this.frame);
+    const isLast = this.settling.frames >= LATEST_FRAME;
+    return this.candidate ? isLast || this.candidate.isConfirmed() : isLast && this.frame !== undefined;
+  }
+
+  /** Notes the passes of a submission, which may begin a frame. @param {Choice} choice @param {Owner} owner @param {Call[]} passes */
+  follow(choice, owner, passes) {
+    const isFirst = this.isFrameOver || (this.isInCallback && this.tick !== this.frameTick);
+    if (isFirst && this.endFrame(choice)) return void this.finish();
+    if (isFirst) this.settling.beginFrame();
+    this.settling.add(passes);
+    this.dropCandidateOnChange("so far");
+    if (!isFirst) return;
+    const number = this.settling.frames;
+    const isRecorded = choice.frame ? choice.frame === number : !this.candidate;
     this.frame?.discard();
-    this.frame = (chosen ?? number) === number ? new Frame(number, limit, adapter) : undefined;
+    this.frame = isRecorded ? new Frame(number, choice, owner) : undefined;
     this.isFrameOver = false;
     this.frameTick = this.tick;
     reportFrames(number);
@@ -97,37 +127,39 @@ export class Session {
     if (!this.choice || !owner) return false;
     const calls = buffers.flatMap((buffer) => logs.get(buffer) ?? []);
     const wanted = calls.filter(this.isWanted);
-    if (wanted.length > 0 && (this.isFrameOver || (this.isInCallback && this.tick !== this.frameTick))) {
-      if (this.isChosen()) void this.finish();
-      else this.beginFrame(this.choice, owner.adapter);
-    }
+    if (wanted.length > 0) this.follow(this.choice, owner, wanted);
     const { frame } = this;
-    if (!frame) return false;
-    this.outlines[frame.number - 1] += wanted.flatMap((pass) => pass.calls?.map((call) => call.name)).join();
     try {
-      asOwnWork(() => frame.submit(owner.device, calls, this.isWanted));
+      asOwnWork(() => frame?.submit(owner.device, calls, this.isWanted));
     } catch (error) {
       this.fail(error);
       return false;
     }
-    if (frame.passes >= MAX_PASSES) void this.finish();
+    if (frame && frame.passes >= MAX_PASSES) void this.finish();
     else if (wanted.length > 0) this.finishWhenIdle(queue).catch((error) => this.fail(error));
-    return true;
+    return frame !== undefined;
   }
 
   /** @param {GPUQueue} queue */
   async finishWhenIdle(queue) {
     const seen = ++this.submissions;
-    await queue.onSubmittedWorkDone();
-    do await new Promise((resolve) => setTimeout(resolve, this.canvas === "configured" ? LOADING_MS : IDLE_MS));
-    while ((isCompiling() || this.isPageHeld) && seen === this.submissions);
-    if (seen === this.submissions && this.frame) await this.finish();
+    await asOwnWork(() => queue.onSubmittedWorkDone());
+    const haveTimersFired = watchNextTimers();
+    do await new Promise((resolve) => later(resolve, this.canvas === "configured" ? LOADING_MS : IDLE_MS));
+    while ((isLoading() || this.isPageHeld || !haveTimersFired()) && seen === this.submissions);
+    if (seen === this.submissions) await this.finish();
   }
 
+  /** Takes the frame, unless one was asked for that has yet to come. */
   async finish() {
-    const { frame } = this;
-    this.stop();
-    await frame?.file().then(deliver).catch(reportError);
+    const frame = this.frame ?? this.candidate?.frame;
+    const { frames } = this.settling;
+    if (frame) {
+      this.stop();
+      await frame.file().then(deliver).catch(reportError);
+    } else if (this.choice && !this.choice.frame && frames > 0) {
+      this.fail(`it changed in the middle of frame ${frames}, and then stopped\n  take that one with --frame ${frames}`);
+    }
   }
 
   /** @param {any} error */
@@ -139,5 +171,6 @@ export class Session {
   stop() {
     this.choice = undefined;
     this.frame = undefined;
+    this.candidate = undefined;
   }
 }

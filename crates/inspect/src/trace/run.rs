@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use shader_bench_workload::{Bytes, Plan, ResourceId, Step};
+use shader_bench_workload::{Bytes, Extent, Plan, ResourceId, Site, Step, Transfer};
 
 use super::code::{Code, compile};
 use super::noise::{Operations, Rounding};
@@ -24,7 +24,8 @@ const BYTES_IN_A_STEP: u64 = 256;
 
 pub(super) enum Stage {
     Pass(Box<Pass>),
-    Copy { from: ResourceId, to: ResourceId, bytes: u64 },
+    /// Between buffers. One without a source writes zeros.
+    Copy { from: Option<Site>, to: Site, bytes: u64 },
 }
 
 /// The programs of a plan, and the effort that has been spent on them.
@@ -127,11 +128,12 @@ impl<'a> Run<'a> {
             }
             Stage::Copy { from, to, bytes } => {
                 self.spend(bytes / 2)?;
-                let words = contents[from].as_chunks::<4>().0;
+                let source = from.and_then(|site| contents[site.resource].get(site.offset as usize..));
+                let words = source.unwrap_or_default().as_chunks::<4>().0;
                 self.stores.extend(
                     (0..bytes / 4).map(|index| Store {
-                        resource: to,
-                        address: 4 * index,
+                        resource: to.resource,
+                        address: to.offset + 4 * index,
                         bytes: 4,
                         bits: words
                             .get(index as usize)
@@ -200,7 +202,7 @@ impl<'a> Interpreter<'a> {
         let mut run = Run::new(self, Rounding::Nearest, MAX_WHOLE_EFFORT);
         let stage = |&index: &usize| {
             let stage = match self.plan.steps[index] {
-                Step::Copy { from, to, bytes } => Stage::Copy { from, to, bytes },
+                Step::Copy(Transfer { from, to, extent: Extent::Bytes(bytes) }) => Stage::Copy { from, to, bytes },
                 _ => Stage::Pass(self.pass(index, contents)?),
             };
             run.stage(&stage, contents).map(|()| stage)

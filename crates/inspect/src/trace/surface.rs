@@ -44,7 +44,7 @@ impl Surface {
         let levels_before: u64 = (0..image.level).map(|level| texture.bytes_at(level)).sum();
         let layers_before = u64::from(image.layer) * width * height * format.texel_bytes();
         let is_plain = matches!(format.codec, None | Some(Codec::Bgra | Codec::Depth));
-        (is_plain && texture.samples == 1).then_some(Self {
+        (is_plain && texture.samples == 1 && !format.is_compressed()).then_some(Self {
             resource: image.resource,
             format,
             size: [width, height, layers.saturating_sub(image.layer.into())],

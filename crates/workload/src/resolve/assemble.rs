@@ -8,7 +8,7 @@ use shader_bench_shader::Slot;
 use super::members::Named;
 use super::merged::{Class, Item};
 use super::unrolled::{Resolved, UnrolledPlan};
-use super::{hosted, layouts, parts, samplers, targets, textures, vertices};
+use super::{hosted, layouts, parts, samplers, targets, textures, transfers, vertices};
 use crate::case::CaseSpec;
 use crate::fill::{self, Fill};
 use crate::layout::Layout;
@@ -235,27 +235,17 @@ fn bounded(
     let resources = &plan.resources;
     let bindings = parts::settle(plan, &step, at)?;
     step.bindings_mut().copy_from_slice(&bindings);
-    let size = |resource| resources[resource].shape.bytes();
     match step {
-        Step::Copy { from, to, ref mut bytes } => {
-            if *bytes == 0 && size(from) == size(to) {
-                *bytes = size(from);
-            }
-            if from == to || *bytes == 0 || *bytes % 4 != 0 || *bytes > size(from).min(size(to)) {
-                return Err(at.key("copy").error(format!(
-                    "cannot copy from `{}` ({} bytes) to `{}` ({} bytes)\n  \
-                     they must be two buffers of one size, or `bytes` a multiple of 4 that fits both",
-                    resources[from].name, size(from), resources[to].name, size(to)
-                )));
-            }
-        }
+        Step::Copy(ref mut transfer) => transfers::settle(transfer, plan, at)?,
         Step::Dispatch { groups: Groups::Indirect { resource, offset }, .. } => {
             vertices::counts_fit(&resources[resource], offset, 3, at)?;
         }
         Step::Dispatch { .. } => {}
         Step::Draw(ref mut draw) => {
             targets::settle(draw, plan, at)?;
-            vertices::settle(draw, plan, unrolled.spec, at)?;
+            if !draw.is_empty() {
+ vertices::settle(draw, plan, unrolled.spec, at)?;
+}
         }
     }
     Ok(step)

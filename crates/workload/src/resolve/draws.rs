@@ -87,15 +87,15 @@ pub(super) fn render_pass(
 }
 
 /// Puts the steps from `first` on into one render pass. What their fragment shaders write and the
-/// workload gives no target gets one, since it would otherwise go unchecked.
-pub(super) fn close(supplier: &mut Supplier<'_, '_>, first: usize, mut pass: RenderPass) {
+/// workload gives no target gets one, since it would otherwise go unchecked, unless `spec` drops it.
+pub(super) fn close(supplier: &mut Supplier<'_, '_>, spec: &PassSpec, first: usize, mut pass: RenderPass) {
     let Some(&model) = pass.targets().next() else { return };
     let like = supplier.plan.item_of(model.image.resource).to_owned();
     let fragments = supplier.plan.steps[first..]
         .iter()
         .filter_map(|(step, _)| Some(supplier.plan.programs[step.draw()?.fragment?].clone()));
     let fragments: Vec<_> = fragments.collect();
-    for fragment in &fragments {
+    for fragment in fragments.iter().filter(|_| !spec.drop_outputs) {
         let mut imply = |location: Option<usize>, format: String, clear| {
             let suffix = location.map_or("depth".to_owned(), |location| location.to_string());
             let name = format!("{like}@{suffix}");

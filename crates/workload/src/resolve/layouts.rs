@@ -15,6 +15,7 @@ use crate::fill::by_member;
 use crate::layout::Layout;
 use crate::number::Number;
 use crate::plan::{Role, Step};
+use crate::transfer::{Extent, Transfer};
 use shader_bench_builds::document::InputError;
 
 /// From one value of a fixed type to the next, where ranges pick them. Every adapter allows it.
@@ -40,8 +41,15 @@ fn widest<'a>(
     length: Option<u64>,
 ) -> Result<Option<(Layout, &'a str)>, (&'a str, String)> {
     let partners = plan.steps.iter().filter_map(|(step, _)| {
-        let Step::Copy { from, to, .. } = *step else { return None };
-        let [from, to] = [from, to].map(|resource| plan.item_of(resource));
+        let Step::Copy(Transfer { from: Some(from), to, extent: Extent::Bytes(bytes) }) = *step else {
+            return None;
+        };
+        // A copy of a part says nothing of the whole, where the workload has said what that is.
+        let is_stated = item.spec.scalar.is_some() && length.is_some();
+        if (from.offset, to.offset) != (0, 0) || (bytes > 0 && is_stated) {
+            return None;
+        }
+        let [from, to] = [from, to].map(|site| plan.item_of(site.resource));
         (from == name).then_some(to).or((to == name).then_some(from))
     });
     let declared =

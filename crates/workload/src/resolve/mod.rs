@@ -35,6 +35,7 @@ mod stems;
 mod supply;
 mod targets;
 mod textures;
+mod transfers;
 mod unroll;
 mod unrolled;
 mod variables;

@@ -13,6 +13,7 @@ use super::plans::{Attempts, plans};
 use super::programs::Reflector;
 use super::unrolled::Obstacle;
 use crate::build_id::BuildId;
+use crate::captured::{self, fingerprint};
 use crate::case::CaseSpec;
 use crate::case_plan::{CasePlan, Effort, Fallback};
 use crate::checks::CheckSpec;
@@ -163,6 +164,15 @@ fn case_plan(
     let effort = |(source, plan): (&Reflector<'_>, &Result<Arc<Plan>, _>)| {
         plan.as_ref().map(|plan| Effort::new(source.build, plan)).unwrap_or_default()
     };
+    let left_out = captured::left_out(&workload.file);
+    let subjects = (usize::from(builds.len() > 1)..builds.len()).map(BuildId::at);
+    findings.extend(subjects.filter_map(|build| Some((build, left_out.clone()?))));
+    let mut checks =
+        CheckSpec::new(&workload.file, &root, &plans, case.scope.0.clone(), workload.folder())?;
+    if let (Some(captured), Some(Ok(baseline))) = (&workload.file.captured_with, builds.first()) {
+        let programs = baseline.programs.iter().map(|program| &**program);
+        checks.is_baseline_unedited = fingerprint(programs) == *captured;
+    }
     Ok(CasePlan {
         efforts: sources.iter().zip(&builds).map(effort).collect(),
         small: None,
@@ -184,13 +194,7 @@ fn case_plan(
         elements: pixels.unwrap_or(case.elements),
         counts_pixels: pixels.is_some(),
         bytes_moved: case.bytes_moved,
-        checks: CheckSpec::new(
-            &workload.file,
-            &root,
-            &plans,
-            case.scope.0.clone(),
-            workload.folder(),
-        )?,
+        checks,
         builds: builds.into_iter().collect(),
     })
 }

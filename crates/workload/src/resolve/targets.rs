@@ -21,6 +21,7 @@ pub(super) fn is_left_unread(plan: &UnrolledPlan<'_>, item: &str) -> bool {
     own().next().map_or(is_resolved_to, |first| first.clear.is_some())
         && own().all(|target| target.resolve.is_none())
         && !steps().flat_map(Step::bindings).any(|binding| is_it(binding.resource))
+        && !steps().any(|step| matches!(step, Step::Copy(copy) if copy.source().is_some_and(is_it)))
 }
 
 /// What keeps an image from being drawn to in a pass of this size.
@@ -58,7 +59,8 @@ fn of_colour(plan: &Plan, draw: &Draw, location: usize, target: &Target) -> Opti
     let output = outputs().next();
     let blend = draw.state.blends.get(location).copied().flatten();
     let label = fragment.map_or("a draw without `fragment`", |program| &program.label);
-    let texel = output.map(|output| output.texel()).or(fragment.is_none().then_some(Texel::Float));
+    let shows_vertices = fragment.is_none() && !draw.is_empty();
+    let texel = output.map(|output| output.texel()).or(shows_vertices.then_some(Texel::Float));
     let components = output.map_or(4, |output| output.components);
     let reads_alpha = |factor| {
         matches!(

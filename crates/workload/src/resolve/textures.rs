@@ -165,7 +165,13 @@ pub(super) fn texture(
     };
     let is_flat = texture.kind == TextureKind::Flat;
     let layers = texture.size[2];
+    let [across, down] = texture.format.block();
     let faults = [
+        (
+            !texture.size[0].is_multiple_of(across) || !texture.size[1].is_multiple_of(down),
+            "size",
+            format!("is {}, so it must be whole blocks of {across} by {down}", texture.format),
+        ),
         (texture.levels > most, "levels", format!("can have no more than {most} levels")),
         (
             !texture.samples.is_power_of_two() || texture.samples > 16,

@@ -7,9 +7,9 @@ use super::merged::{Class, MergedSpec};
 use super::programs::Reflector;
 use super::supply::{Models, Supplier};
 use super::unrolled::{Obstacle, UnrolledPlan};
-use super::{dispatch, draws, immediates};
+use super::{dispatch, draws, immediates, transfers};
 use crate::case::CaseSpec;
-use crate::draw::RenderPass;
+use crate::draw::{Draw, RenderPass};
 use crate::format::PassSpec;
 use crate::plan::{Groups, Step};
 use crate::scope::Scope;
@@ -124,12 +124,13 @@ impl<'a> Walk<'a, '_> {
                 Some(Step::Draw(Box::new(draw)))
             }
             PassSpec { copy: Some(copy), .. } => {
-                let at = at.key("copy");
-                let from = self.supplier.named(&copy.from, Class::Buffer, scope, &at)?;
-                let to = self.supplier.named(&copy.to, Class::Buffer, scope, &at)?;
-                let bytes =
-                    copy.bytes.as_ref().map_or(Ok(0), |bytes| scope.whole(bytes, 4, &at))?;
-                Some(Step::Copy { from, to, bytes })
+                Some(Step::Copy(transfers::copy(&mut self.supplier, copy, scope, &at.key("copy"))?))
+            }
+            PassSpec { clear: Some(part), .. } => {
+                Some(Step::Copy(transfers::clear(&mut self.supplier, part, scope, &at.key("clear"))?))
+            }
+            PassSpec { passes: Some(inner), .. } if inner.is_empty() => {
+                Some(Step::Draw(Box::new(Draw::empty())))
             }
             _ => {
                 self.passes(pass.passes.as_deref().unwrap_or_default(), scope, &at.key("passes"))?;
@@ -138,7 +139,7 @@ impl<'a> Walk<'a, '_> {
         };
         self.supplier.plan.steps.extend(step.map(|step| (step, at.clone())));
         if let Some(targets) = begun {
-            draws::close(&mut self.supplier, first, targets);
+            draws::close(&mut self.supplier, pass, first, targets);
         }
         if let Some([first, second]) = &pass.swap {
             let at = at.key("swap");

@@ -49,7 +49,8 @@ fn copies_and_indirect_counts_must_lie_within_their_buffers() {
     let copy = format!(
         "{WORKLOAD}[buffers.spare]\nlength = 'n'\n[[passes]]\ncopy = {{ from = 'dst', to = 'spare' }}"
     );
-    assert!(matches!(plans(&copy, [&copying()])[0].steps[1], Step::Copy { bytes: 1024, .. }));
+    let [plan] = &plans(&copy, [&copying()])[..] else { panic!() };
+    assert!(matches!(plan.steps[1], Step::Copy(transfer) if transfer.bytes(plan) == 1024));
     assert_says(
         &refusal(&copy.replace("'spare' }", "'spare', bytes = 2048 }"), &copying()),
         "cannot copy",

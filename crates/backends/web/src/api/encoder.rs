@@ -29,6 +29,12 @@ impl Encoder {
         self.0.using(Buffer::behind(buffer))
     }
 
+    fn texels_in(&self, buffer: &TexelCopyBufferInfo<'_>) -> Value {
+        let mut texels = copy_layout(buffer.layout);
+        texels["buffer"] = self.0.using(Buffer::of(buffer.buffer));
+        texels
+    }
+
     fn view(&self, view: &wgpu::TextureView) -> Value {
         self.0.using(object(view.as_custom()))
     }
@@ -85,12 +91,18 @@ impl CommandEncoderInterface for Encoder {
         to: TexelCopyBufferInfo<'_>,
         size: Extent3d,
     ) {
-        let mut target = copy_layout(to.layout);
-        target["buffer"] = self.0.using(Buffer::of(to.buffer));
-        self.0.call(
-            "copyTextureToBuffer",
-            &[Texture::copied(&from, Some(&self.0)), target, json!(size)],
-        );
+        let from = Texture::copied(&from, Some(&self.0));
+        self.0.call("copyTextureToBuffer", &[from, self.texels_in(&to), json!(size)]);
+    }
+
+    fn copy_buffer_to_texture(
+        &self,
+        from: TexelCopyBufferInfo<'_>,
+        to: TexelCopyTextureInfo<'_>,
+        size: Extent3d,
+    ) {
+        let to = Texture::copied(&to, Some(&self.0));
+        self.0.call("copyBufferToTexture", &[self.texels_in(&from), to, json!(size)]);
     }
 
     fn copy_texture_to_texture(
@@ -164,7 +176,6 @@ impl CommandEncoderInterface for Encoder {
     }
 
     never_called! {
-        fn copy_buffer_to_texture(&Self, TexelCopyBufferInfo<'_>, TexelCopyTextureInfo<'_>, Extent3d);
         fn begin_ray_tracing_pass(&Self, &wgpu::RayTracingPassDescriptor<'_>) -> DispatchRayTracingPass;
         fn clear_texture(&Self, &DispatchTexture, &wgpu::ImageSubresourceRange);
         fn insert_debug_marker(&Self, &str);
