@@ -10,7 +10,7 @@ use toml::de::{DeTable, DeValue};
 use crate::files::read_limited;
 
 /// The largest TOML file that is read.
-pub const MAX_TOML_BYTES: u64 = 4 << 20;
+pub const MAX_TOML_BYTES: u64 = 32 << 20;
 
 /// Bad input: the file, the place, the cause and the way out.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use shader_bench_shader::{Access, Type};
-use shader_bench_workload::{Number, Texture, View};
+use shader_bench_workload::{Layout, Number, Texture, View};
 
 #[derive(Default)]
 pub(crate) struct Item {
@@ -24,6 +24,9 @@ pub(crate) struct Item {
     pub declared: Vec<(Range<u64>, Type)>,
     /// Whether it is also used without a binding.
     pub is_raw: bool,
+    /// For a buffer that the page maps: the item that it is a copy of, and the one type that holds.
+    pub copy_of: Option<usize>,
+    pub number: Option<Number>,
     /// The type of its indices, and the byte at which they begin.
     pub indices: Option<(Number, u64)>,
     /// A clear of the depths or of the stencil values alone: its texels, the offset in each, and the value.
@@ -38,6 +41,18 @@ pub(crate) struct Item {
 impl Item {
     pub fn new(name: String, texture: Option<Texture>, bytes: u64, first: Option<usize>) -> Self {
         Self { name, texture, bytes, first, last: first, ..Self::default() }
+    }
+
+    /// The type of each member that a shader declares in it.
+    pub fn numbers(&self) -> Vec<Number> {
+        let fields = self.declared.iter().flat_map(|(_, ty)| Layout::of(ty).0.fields);
+        fields.map(|field| field.number).chain(self.number).collect()
+    }
+
+    /// The type of all its values, if they have one.
+    pub fn common_number(&self) -> Option<Number> {
+        let numbers = self.numbers();
+        numbers.first().copied().filter(|first| numbers.iter().all(|number| number == first))
     }
 
     pub fn access(&mut self, range: Range<u64>, access: Access) {

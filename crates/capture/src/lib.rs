@@ -3,6 +3,7 @@
 //! [`script`] does the recording in the page. [`record`] runs it in a browser, a [`Recording`] is
 //! what it saves, and a [`Folder`] turns that into files.
 
+mod bare_transfers;
 mod data;
 mod devtools;
 mod draft;
@@ -17,9 +18,11 @@ mod shaders;
 mod state;
 mod tables;
 mod tolerance;
+mod writer;
 
 pub use error::CaptureError;
-pub use folder::{Folder, Summary};
+pub use folder::Folder;
 pub use page::{Clock, Request, record};
 pub use recording::{MAX_RECORDING_BYTES, Recording};
 pub use script::script;
+pub use writer::Summary;

@@ -1,12 +1,16 @@
 //! Names for files and resources, from whatever labels a page has.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 const MAX_LENGTH: usize = 40;
 
 /// Names that differ on every file system.
 #[derive(Default)]
-pub(crate) struct Names(HashSet<String>);
+pub(crate) struct Names {
+    taken: HashSet<String>,
+    /// For each wish, the last number that it was tried with.
+    numbers: HashMap<String, u32>,
+}
 
 /// The first label with a letter or a digit in it, with `-` for all other characters but `_`.
 pub(crate) fn plain<'a>(labels: impl IntoIterator<Item = &'a str>) -> String {
@@ -27,10 +31,15 @@ fn is_device(name: &str) -> bool {
 impl Names {
     /// `wish` is [`plain`]. It gets a number if it is taken, or not `is_free`.
     pub fn take(&mut self, wish: String, is_free: bool) -> String {
-        let numbered = (2..).map(|number| format!("{wish}-{number}"));
+        let number = self.numbers.entry(wish.clone()).or_insert(1);
+        let numbered = std::iter::repeat_with(|| {
+            *number += 1;
+            format!("{wish}-{number}")
+        });
         let mut names = is_free.then(|| wish.clone()).into_iter().chain(numbered);
-        let is_new =
-            |name: &String| !is_device(&name.to_lowercase()) && self.0.insert(name.to_lowercase());
+        let is_new = |name: &String| {
+            !is_device(&name.to_lowercase()) && self.taken.insert(name.to_lowercase())
+        };
         names.find(is_new).expect("numbers do not end")
     }
 }

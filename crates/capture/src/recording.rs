@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use serde_json::Value;
-use shader_bench_workload::{Format, Texture, TextureKind};
+use shader_bench_workload::{Format, Texture, TextureKind, Use};
 
+use crate::bare_transfers::{self, BareTransfer};
 use crate::error::CaptureError;
 
 pub const MAX_RECORDING_BYTES: u64 = 4 << 30;
@@ -32,12 +33,17 @@ pub struct Recording {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Resource {
     pub label: String,
     /// Of a buffer.
     #[serde(default)]
     pub bytes: u64,
     texture: Option<TextureSpec>,
+    /// The compressed format that the page had, where the recording has the texels instead.
+    pub decoded_from: Option<String>,
+    /// The `alphaMode` of the canvas that shows it.
+    canvas: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -87,20 +93,58 @@ pub(crate) struct Stage {
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Event {
     Pass(Box<Pass>),
-    Transfer(Transfer),
+    Copies(Copies),
+    Transfer(BareTransfer),
 }
 
-/// A copy or a clear.
+/// What resources held around an event. Each pair is a resource and its blob.
+#[derive(Default, Deserialize)]
+pub(crate) struct Snapshots {
+    pub before: Vec<(usize, usize)>,
+    pub after: Vec<(usize, usize)>,
+}
+
+/// The copies and clears that follow each other between two passes.
 #[derive(Deserialize)]
+pub(crate) struct Copies {
+    pub transfers: Vec<Transfer>,
+    /// The browser's validation error.
+    pub refusal: Option<String>,
+    #[serde(flatten)]
+    pub snapshots: Snapshots,
+}
+
+/// A copy, or without a source a clear. It has `bytes` or `size`.
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Transfer {
-    pub call: String,
-    pub to: usize,
-    /// Only where the start of one buffer fills all of another.
-    pub from: Option<usize>,
+    pub from: Option<Site>,
+    pub to: Site,
+    pub bytes: Option<u32>,
+    pub size: Option<[u32; 3]>,
+    /// Whether the page maps what it writes.
+    #[serde(default)]
+    pub is_read_back: bool,
+}
+
+/// Where one end of a transfer begins.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Site {
+    pub resource: usize,
+    pub offset: u32,
+    pub bytes_per_row: Option<u32>,
+    pub rows_per_image: Option<u32>,
+    pub level: u8,
+    pub origin: [u32; 3],
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub(crate) struct Pass {
+    /// Whether it is one dispatch of a pass that had several.
+    #[serde(default)]
+    pub is_part: bool,
     pub label: String,
     pub colours: Vec<Option<Colour>>,
     pub depth: Option<Depth>,
@@ -109,9 +153,8 @@ pub(crate) struct Pass {
     pub unknown: Vec<String>,
     /// The browser's validation error.
     pub refusal: Option<String>,
-    /// Resources, each with its blob.
-    before: Vec<(usize, usize)>,
-    after: Vec<(usize, usize)>,
+    #[serde(flatten)]
+    pub snapshots: Snapshots,
 }
 
 #[derive(Deserialize)]
@@ -131,7 +174,7 @@ pub(crate) struct Depth {
     pub is_read_only: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub(crate) struct View {
     pub texture: usize,
     pub format: Option<String>,
@@ -200,6 +243,7 @@ impl Recording {
             data = rest;
         }
         recording.link().ok_or_else(|| malformed("it refers to what it does not hold"))?;
+        bare_transfers::complete(&mut recording.events, &recording.blobs);
         Ok(recording)
     }
 
@@ -208,35 +252,41 @@ impl Recording {
         let mut stages = self.pipelines.iter().flat_map(Pipeline::stages);
         let mut is_sound = stages.all(|(_, stage)| stage.module < self.modules.len());
         for event in &mut self.events {
-            let mut resources = Vec::new();
-            match event {
-                Event::Transfer(transfer) => {
-                    resources.extend(transfer.from.into_iter().chain([transfer.to]))
+            let (resources, snapshots): (Vec<_>, _) = match event {
+                Event::Transfer(bare) => (bare.from.into_iter().chain([bare.to]).collect(), None),
+                Event::Copies(run) => {
+                    let sites =
+                        run.transfers.iter().flat_map(|own| own.from.iter().chain([&own.to]));
+                    (sites.map(|site| site.resource).collect(), Some(&mut run.snapshots))
                 }
                 Event::Pass(pass) => {
-                    for (_, snapshot) in pass.before.iter_mut().chain(&mut pass.after) {
-                        *snapshot = *self
-                            .snapshots
-                            .get(*snapshot)
-                            .filter(|&&blob| blob < self.blobs.len())?;
-                    }
                     is_sound &= pass.steps.iter().all(|step| step.pipeline < self.pipelines.len());
-                    resources.extend(pass.resources());
+                    (pass.resources().collect(), Some(&mut pass.snapshots))
+                }
+            };
+            if let Some(Snapshots { before, after }) = snapshots {
+                for (_, snapshot) in before.iter_mut().chain(after) {
+                    *snapshot = *self.snapshots.get(*snapshot)?;
+                    is_sound &= *snapshot < self.blobs.len();
                 }
             }
             is_sound &= resources.iter().all(|&resource| resource < self.resources.len());
         }
         is_sound.then_some(())
     }
-
-    pub(crate) fn passes(&self) -> impl Iterator<Item = (usize, &Pass)> {
-        self.events.iter().enumerate().filter_map(|(at, event)| Some((at, event.pass()?)))
-    }
 }
 
 impl Event {
     pub fn pass(&self) -> Option<&Pass> {
         if let Self::Pass(pass) = self { Some(pass) } else { None }
+    }
+
+    pub fn refusal(&self) -> Option<&str> {
+        match self {
+            Self::Pass(pass) => pass.refusal.as_deref(),
+            Self::Copies(run) => run.refusal.as_deref(),
+            Self::Transfer(_) => None,
+        }
     }
 }
 
@@ -248,7 +298,7 @@ impl Pipeline {
     }
 }
 
-impl Pass {
+impl Snapshots {
     pub fn before(&self, resource: usize) -> Option<usize> {
         self.before.iter().find(|(snapped, _)| *snapped == resource).map(|(_, blob)| *blob)
     }
@@ -257,7 +307,9 @@ impl Pass {
     pub fn after(&self, resource: usize) -> Option<usize> {
         self.after.iter().find(|(snapped, _)| *snapped == resource).map(|(_, blob)| *blob)
     }
+}
 
+impl Pass {
     pub fn bound_views(&self) -> impl Iterator<Item = &View> {
         self.steps.iter().flat_map(|step| &step.bindings).flat_map(|binding| &binding.view)
     }
@@ -285,13 +337,26 @@ impl Pass {
 }
 
 impl Resource {
+    pub fn is_texture(&self) -> bool {
+        self.texture.is_some()
+    }
+
+    /// How a canvas shows it, if one does.
+    pub fn shown_as(&self) -> Option<Use> {
+        match self.canvas.as_deref() {
+            Some("premultiplied") => Some(Use::ShownWithAlpha),
+            Some(_) => Some(Use::Shown),
+            None => None,
+        }
+    }
+
     /// As it is seen through a view, which may have the sRGB twin of its format.
     pub fn texture(&self, view: &View) -> Result<Texture, String> {
         let texture = self.texture.as_ref().ok_or("a view is of no texture")?;
         let name = view
             .format
             .as_ref()
-            .filter(|_| !texture.format.contains("stencil"))
+            .filter(|_| !texture.format.contains("stencil") && self.decoded_from.is_none())
             .unwrap_or(&texture.format);
         let format = Format::named(name).ok_or(format!("the format {name:?} is not supported"))?;
         let kind = match &*texture.dimension {

@@ -1,22 +1,28 @@
 //! A recording's modules as a build, and what each pipeline declares.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use shader_bench_builds::Build;
 use shader_bench_record::Language;
 use shader_bench_shader::flow::Node;
-use shader_bench_shader::{Entry, Program, Slot};
+use shader_bench_shader::{Entry, Program, Slot, Stage as StageKind, with_pictures_for_videos};
 use shader_bench_workload::variable_names;
 
 use crate::names::{Names, plain};
-use crate::recording::{Pipeline, Recording, Stage};
+use crate::recording::{Module, Pipeline, Recording, Stage};
+
+/// A stage, with the name of its shader.
+pub(crate) type NamedProgram = (String, Arc<Program>);
 
 pub(crate) struct Shaders {
     pub build: Build,
-    /// For each pipeline, its stages in order, each with its shader's name.
-    pub pipelines: Vec<Result<Vec<(String, Program)>, String>>,
+    /// For each pipeline, its stages in order.
+    pub pipelines: Vec<Result<Vec<NamedProgram>, String>>,
     /// For each pipeline, what a dispatch of it is counted in.
     pub units: Vec<Unit>,
+    /// By each name that it goes by, what each variable is that its entry point does not use.
+    unused: HashMap<String, Vec<Slot>>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,11 +34,11 @@ pub(crate) enum Unit {
 }
 
 impl Unit {
-    fn of(stages: &[(String, Program)]) -> Self {
-        let [(_, program @ Program { stage: shader_bench_shader::Stage::Compute, .. })] = stages
-        else {
+    fn of(stages: &[NamedProgram]) -> Self {
+        let [(_, program)] = stages else { return Self::Threads };
+        if program.stage != StageKind::Compute {
             return Self::Threads;
-        };
+        }
         // Code that is too long to follow has no nodes.
         let nodes = program.flow().nodes;
         let counts_groups = |node: &Node| matches!(node, Node::Group(_) | Node::Groups(_));
@@ -44,57 +50,61 @@ impl Unit {
     }
 }
 
+/// What a module is called, by its own label, or else by its first pipeline's or entry point's.
+fn wished_name(module: &Module, pipeline: &Pipeline, (kind, stage): (StageKind, &Stage)) -> String {
+    let is_shared = pipeline.stages().filter(|(_, other)| other.module == stage.module).count() > 1;
+    let role = if is_shared { "draw".to_owned() } else { format!("{kind}") };
+    let of_pipeline = format!("{} {role}", pipeline.label);
+    let of_entry = stage.entry_point.as_deref().filter(|&entry| entry != "main" && !is_shared);
+    let labels =
+        [Some(&*module.label), of_entry.filter(|_| pipeline.label.is_empty()), Some(&of_pipeline)];
+    plain(labels.into_iter().flatten().map(|label| label.trim_end_matches(".wgsl")))
+}
+
 impl Shaders {
     pub fn new(recording: &Recording) -> Self {
-        let (mut build, mut names, mut by_code) =
-            (Build::empty("shaders"), Names::default(), HashMap::new());
-        let mut reflect = |pipeline: &Pipeline, (kind, stage): (_, &Stage)| {
-            let (module, entry) = (&recording.modules[stage.module], stage.entry_point.as_deref());
+        let mut build = Build::empty("shaders");
+        let mut names = Names::default();
+        let mut by_code = HashMap::new();
+        let mut reflected = HashMap::new();
+        let mut unused = HashMap::<_, Vec<_>>::new();
+        let mut reflect = |pipeline: &Pipeline, (kind, stage): (StageKind, &Stage)| {
+            let module = &recording.modules[stage.module];
             let name: &mut String = by_code.entry(&module.code).or_insert_with(|| {
-                let is_shared =
-                    pipeline.stages().filter(|(_, other)| other.module == stage.module).count() > 1;
-                let role = if is_shared { "draw".to_owned() } else { format!("{kind}") };
-                let of_pipeline = format!("{} {role}", pipeline.label);
-                let of_entry = entry.filter(|&own_name| own_name != "main" && !is_shared);
-                let labels = [
-                    Some(&*module.label),
-                    of_entry.filter(|_| pipeline.label.is_empty()),
-                    Some(&of_pipeline),
-                ];
-                let name = names.take(
-                    plain(
-                        labels.into_iter().flatten().map(|label| label.trim_end_matches(".wgsl")),
-                    ),
-                    true,
-                );
-                build.add(
-                    &name,
-                    format!("{name}.wgsl"),
-                    Language::Wgsl,
-                    module.code.clone().into(),
-                );
+                let name = names.take(wished_name(module, pipeline, (kind, stage)), true);
+                let code = with_pictures_for_videos(&module.code);
+                build.add(&name, format!("{name}.wgsl"), Language::Wgsl, code.into());
                 name
             });
-            let entry = Entry { stage: kind, name: entry, overrides: &stage.constants };
-            let program = build.shaders[&*name].reflect(entry);
-            Ok((name.clone(), program.map_err(|error| format!("wgpu refuses {error}"))?))
+            let key =
+                (name.clone(), kind, stage.entry_point.clone(), format!("{:?}", stage.constants));
+            let program = reflected.entry(key).or_insert_with(|| {
+                let entry = Entry {
+                    stage: kind,
+                    name: stage.entry_point.as_deref(),
+                    overrides: &stage.constants,
+                };
+                let program = build.shaders[&*name].reflect(entry);
+                let program = program.map_err(|error| format!("wgpu refuses {error}"))?;
+                for variable in program.variables.iter().filter(|variable| !variable.used) {
+                    for name in variable_names(variable) {
+                        unused.entry(name.to_owned()).or_default().push(variable.slot.clone());
+                    }
+                }
+                Ok::<_, String>(Arc::new(program))
+            });
+            Ok((name.clone(), program.clone()?))
         };
         let stages =
             |pipeline| Pipeline::stages(pipeline).map(|stage| reflect(pipeline, stage)).collect();
         let pipelines: Vec<Result<Vec<_>, _>> = recording.pipelines.iter().map(stages).collect();
         let units = pipelines.iter().map(|stages| Unit::of(stages.as_deref().unwrap_or_default()));
-        Self { build, units: units.collect(), pipelines }
+        Self { build, units: units.collect(), pipelines, unused }
     }
 
     /// Whether a resource of this name would be taken for a variable of another type. Those in use
     /// are all bound, but the others go by their names.
     pub fn would_mistake(&self, name: &str, slot: Option<&Slot>) -> bool {
-        let programs = self.pipelines.iter().flatten().flatten();
-        let mut variables = programs.flat_map(|(_, program)| &program.variables);
-        variables.any(|variable| {
-            !variable.used
-                && Some(&variable.slot) != slot
-                && variable_names(variable).contains(&name)
-        })
+        self.unused.get(name).into_iter().flatten().any(|own| Some(own) != slot)
     }
 }

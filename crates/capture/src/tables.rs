@@ -14,12 +14,28 @@ use crate::tolerance;
 /// An input up to this size is written out in the workload, where it can be read and edited.
 const MAX_WRITTEN_OUT: u64 = 512;
 
+/// What an item that the passes write is held against.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Check {
+    Never,
+    AgainstBaseline,
+    /// And against the baseline.
+    AgainstPage,
+}
+
+/// What the timed calls find where the passes only write. The other is a further set of inputs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Start {
+    Blank,
+    AsInPage,
+}
+
 pub(crate) struct Table {
     pub spec: DataSpec,
     /// Whether a buffer is laid out as the shaders declare it, and so is bound whole.
     pub is_typed: bool,
-    /// The page's own contents, where the timed calls start from others.
-    pub of_page: Option<Value>,
+    /// The contents that the timed calls do not start from, where the two differ.
+    pub other_start: Option<Value>,
     /// Whether it ends as something that no idle shader would leave.
     pub is_telling: bool,
     pub note: Option<String>,
@@ -79,11 +95,8 @@ fn typed(item: &Item) -> Option<Form> {
 }
 
 fn plain(item: &Item) -> Form {
-    let fields = item.declared.iter().flat_map(|(_, ty)| Layout::of(ty).0.fields);
-    let numbers: Vec<_> = fields.map(|field| field.number).collect();
-    let common =
-        numbers.first().copied().filter(|first| numbers.iter().all(|number| number == first));
-    let (number, start) = item.indices.unwrap_or((common.unwrap_or(Number::U32), 0));
+    let numbers = item.numbers();
+    let (number, start) = item.indices.unwrap_or((item.common_number().unwrap_or(Number::U32), 0));
     let length = item.bytes.saturating_sub(start) / number.bytes() as u64;
     let layout = Layout::dense(number, length);
     Form {
@@ -141,73 +154,99 @@ fn written_out(layout: &Layout, bytes: &[u8]) -> Option<Value> {
 
 /// A frame often finds its own results from the frame before, and a shader that wrote nothing would
 /// then be right. This gives `start` with zeros there.
-fn without_leftovers(item: &Item, offset: u64, start: &[u8], end: &[u8]) -> Option<Vec<u8>> {
+fn without_leftovers(item: &Item, offset: u64, start: &[u8]) -> Option<Vec<u8>> {
     let mut blank = start.to_vec();
     for range in &item.overwritten {
         let [from, to] = [range.start, range.end]
             .map(|edge| (edge.saturating_sub(offset) as usize).min(start.len()));
-        let words = || {
-            start[from..to]
-                .chunks(4)
-                .zip(end[from..to].chunks(4))
-                .filter(|(word, _)| word.iter().any(|&byte| byte != 0))
-        };
-        if 2 * words().filter(|(start, end)| start == end).count() > words().count() {
-            blank[from..to].fill(0);
-        }
+        blank[from..to].fill(0);
     }
     Some(blank).filter(|blank| blank != start)
 }
 
-/// With `is_checked`, what the passes write to it is an output.
+/// Where the page maps a whole copy of a struct, the copy has that struct's members.
+pub(crate) fn lend_types(items: &mut [Item]) {
+    for index in 0..items.len() {
+        let source = items[index].copy_of.map(|source| &items[source]);
+        let is_alike =
+            |source: &&Item| source.bytes == items[index].bytes && typed(source).is_some();
+        if let Some(source) = source.filter(|_| items[index].number.is_none()).filter(is_alike) {
+            items[index].declared = source.declared.clone();
+        }
+    }
+}
+
+impl Form {
+    fn of(item: &Item) -> Self {
+        item.texture.as_ref().map(of_texture).or_else(|| typed(item)).unwrap_or_else(|| plain(item))
+    }
+
+    fn contents(&self, blob: &[u8]) -> Vec<u8> {
+        let mut bytes = blob.get(self.range.start as usize..).unwrap_or_default().to_vec();
+        bytes.resize((self.range.end - self.range.start) as usize, 0);
+        bytes
+    }
+
+    fn first_contents(&self, item: &Item, blobs: &[Vec<u8>]) -> Option<Vec<u8>> {
+        let mut bytes = self.contents(&blobs[item.first?]);
+        if let Some((texels, at, value)) = &item.preset {
+            let texels = bytes[texels.start as usize..texels.end as usize].chunks_exact_mut(8);
+            texels.for_each(|texel| texel[*at..][..4].copy_from_slice(value));
+        }
+        Some(bytes)
+    }
+}
+
+fn is_zero(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte == 0)
+}
+
+fn fill(bytes: &[u8], item: &Item, files: &mut DataFiles) -> Value {
+    if is_zero(bytes) {
+        return Value::Integer(0);
+    }
+    let file = files.add(bytes, item.texture.as_ref());
+    Value::Table([("file".to_owned(), file.into())].into_iter().collect())
+}
+
+/// The file with what an item held in the page when its last step had run.
+pub(crate) fn last_file(item: &Item, blobs: &[Vec<u8>], files: &mut DataFiles) -> Option<String> {
+    Some(files.add(&Form::of(item).contents(&blobs[item.last?]), item.texture.as_ref()))
+}
+
 pub(crate) fn table(
     item: &Item,
-    is_checked: bool,
+    check: Check,
+    timed: Start,
     blobs: &[Vec<u8>],
     files: &mut DataFiles,
 ) -> Table {
     let texture = item.texture.as_ref();
-    let form = texture.map(of_texture).or_else(|| typed(item)).unwrap_or_else(|| plain(item));
+    let form = Form::of(item);
+    let of_page = form.first_contents(item, blobs);
+    let last = item.last.filter(|_| item.is_written && check != Check::Never);
+    let end = last.map(|blob| form.contents(&blobs[blob]));
     let Form { mut spec, range, layout, is_typed, hides_floats } = form;
-    let contents = |blob: usize| {
-        let mut bytes = blobs[blob].get(range.start as usize..).unwrap_or_default().to_vec();
-        bytes.resize((range.end - range.start) as usize, 0);
-        bytes
+    let blank = of_page.as_ref().filter(|_| end.is_some());
+    let blank = blank.and_then(|bytes| without_leftovers(item, range.start, bytes));
+    let (start, other_start) = match (timed, blank) {
+        (Start::Blank, Some(blank)) => (Some(blank), of_page),
+        (_, blank) => (of_page, blank),
     };
-    let (mut start, end) = (
-        item.first.map(contents),
-        item.last.filter(|_| item.is_written && is_checked).map(contents),
-    );
-    if let (Some(start), Some((texels, at, value))) = (&mut start, &item.preset) {
-        let texels = start[texels.start as usize..texels.end as usize].chunks_exact_mut(8);
-        texels.for_each(|texel| texel[*at..][..4].copy_from_slice(value));
-    }
-    let is_zero = |bytes: &[u8]| bytes.iter().all(|&byte| byte == 0);
-    let mut fill = |bytes: &[u8]| match is_zero(bytes) {
-        true => Value::Integer(0),
-        false => Value::Table(
-            [("file".to_owned(), files.add(bytes, texture).into())].into_iter().collect(),
-        ),
-    };
-    let blank = start
-        .as_ref()
-        .zip(end.as_ref())
-        .and_then(|(start, end)| without_leftovers(item, range.start, start, end));
-    let of_page = start.as_deref().filter(|_| blank.is_some()).map(&mut fill);
-    let start = blank.or(start);
+    let other_start = other_start.map(|bytes| fill(&bytes, item, files));
     let is_small = is_typed && !item.is_written && layout.bytes <= MAX_WRITTEN_OUT;
     match start.as_ref().filter(|_| is_small).and_then(|bytes| written_out(&layout, bytes)) {
         Some(value) => spec.value = Some(value),
-        None => spec.fill = start.as_deref().map(fill),
+        None => spec.fill = start.as_deref().map(|bytes| fill(bytes, item, files)),
     }
     let Some(end) = end else {
         spec.check = (item.is_written && start.is_some()).then_some(false);
-        return Table { spec, is_typed, of_page, is_telling: false, note: None };
+        return Table { spec, is_typed, other_start, is_telling: false, note: None };
     };
 
     spec.output = true;
     spec.sparse = true;
-    if !hides_floats {
+    if check == Check::AgainstPage && !hides_floats {
         spec.expect = Some(files.add(&end, texture));
         spec.expect_tolerance = match texture {
             Some(texture) => Some(tolerance::of_texture(texture, &end)),
@@ -226,5 +265,5 @@ pub(crate) fn table(
         .zip(item.clear.as_ref())
         .is_some_and(|(texture, clear)| tolerance::is_cleared(texture, &end, clear));
     let is_telling = !is_zero(&end) && !is_cleared && start.is_none_or(|start| start != end);
-    Table { spec, is_typed, of_page, is_telling, note }
+    Table { spec, is_typed, other_start, is_telling, note }
 }

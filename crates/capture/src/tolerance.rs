@@ -10,6 +10,8 @@ const HALF_REL: f64 = 1e-2;
 /// They also interpolate and filter with few bits.
 const TEXTURE_REL: f64 = 1e-2;
 const COLOUR_ABS: f64 = 3.1 / 255.0;
+/// The least normal `f16`. A device may store what is smaller as 0.
+const LEAST_HALF: f64 = 6.2e-5;
 const DEPTH_REL: f64 = 1e-3;
 /// The share of the values that a pass changes which may fall on the other side of a comparison.
 const OF_CHANGED: f64 = 0.002;
@@ -38,12 +40,36 @@ pub(crate) fn of_buffer(layout: &Layout, start: &[u8], end: &[u8]) -> Option<Tol
     })
 }
 
+/// A bound that follows each value's size leaves no room in the black parts of a picture, such as
+/// around a glow. Where it has many, this is the bound of a usual value in its dimmest channel.
+fn of_dark_halves(texture: &Texture, end: &[u8]) -> Option<f64> {
+    let layout = texture.layout();
+    let channels = texture.format.channels as usize;
+    let mut lit = vec![Vec::new(); channels];
+    let mut all = 0;
+    for field in &layout.fields {
+        for value in values(&layout.unpack(field, end)).map(f64::abs) {
+            lit[all % channels]
+                .extend((LEAST_HALF..f64::INFINITY).contains(&value).then_some(value));
+            all += 1;
+        }
+    }
+    let dark = all - lit.iter().map(Vec::len).sum::<usize>();
+    let medians = lit.iter_mut().filter(|values| !values.is_empty()).map(|values| {
+        let middle = values.len() / 2;
+        *values.select_nth_unstable_by(middle, f64::total_cmp).1
+    });
+    let usual = medians.reduce(f64::min).unwrap_or(0.0);
+    (dark as f64 > MOST_OUTLIERS * all as f64).then(|| LEAST_HALF.max(TEXTURE_REL * usual))
+}
+
 pub(crate) fn of_texture(texture: &Texture, end: &[u8]) -> ToleranceSpec {
     let (layout, format) = (texture.layout(), &texture.format);
     let (rel, abs) = match format.number {
         number if number.is_integer() => (0.0, 0.0),
         number if number.is_normalised() && format.is_colour() => (0.0, COLOUR_ABS),
         _ if format.has_depth() => (DEPTH_REL, 0.0),
+        Number::F16 => (TEXTURE_REL, of_dark_halves(texture, end).unwrap_or(0.0)),
         _ => (TEXTURE_REL, 0.0),
     };
     let (mut edges, mut all) = (0, 0);

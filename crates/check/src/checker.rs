@@ -147,7 +147,9 @@ impl Checker {
         }));
         match self.vacuity.clone() {
             Some(vacuity) if entry.is_changed() => {
-                entry.findings.push(Finding::unchecked(vacuity, "capture a frame where it does more"));
+                entry
+                    .findings
+                    .push(Finding::unchecked(vacuity, "capture a frame where it does more"));
             }
             vacuity => entry.notes.extend(vacuity),
         }
@@ -252,7 +254,10 @@ impl Checker {
                 {
                     self.sets.remove(set);
                     self.judge.spec.forget_expect_files();
-                    self.judge.outputs.iter_mut().for_each(|output| output.spec.forget_expect_file());
+                    self.judge
+                        .outputs
+                        .iter_mut()
+                        .for_each(|output| output.spec.forget_expect_file());
                     self.mismatch = error.message.lines().next().map(str::to_owned);
                     self.blamed = None;
                     check.reference = Reference::Baseline;
@@ -304,9 +309,20 @@ impl Checker {
 
     /// Fails if a kernel that computes nothing would have passed on the fixed draw.
     pub fn reject_vacuous(&mut self) -> Result<(), NoVerdict> {
-        let expectations: Vec<_> = self.sets[0].expectations.iter().flatten().collect();
-        let design = strength::Design::of(&self.sets[0].data, &expectations);
-        match strength::reject_vacuous(&self.judge.outputs, &expectations, &design) {
+        let examine = |set: &InputSet| {
+            let expectations: Vec<_> = set.expectations.iter().flatten().collect();
+            let design = strength::Design::of(&set.data, &expectations);
+            strength::reject_vacuous(&self.judge.outputs, &expectations, &design)
+        };
+        // A captured frame may find its own results in place, and is then checked without them too.
+        let mut further = self.sets.iter().filter(|set| {
+            self.judge.spec.is_captured
+                && matches!(set.origin, Origin::Further(_))
+                && !set.expectations.is_empty()
+        });
+        let examined = examine(&self.sets[0])
+            .or_else(|error| further.find_map(|set| examine(set).ok()).ok_or(error));
+        match examined {
             Ok(notes) => self.notes.extend(notes),
             // Nobody chose the inputs of a capture, so there is no mistake to mend.
             Err(error) if self.judge.spec.is_captured => {

@@ -100,7 +100,8 @@ impl<'a> Resources<'a> {
             (Part::View(view), Some(texture)) => {
                 let Format { id, channels, number, codec } = texture.format;
                 let is_first = (view.level, view.layer, texture.samples) == (0, 0, 1);
-                let is_plain = is_first && codec.is_none() && !id.has_srgb_suffix() && !id.is_compressed();
+                let is_plain =
+                    is_first && codec.is_none() && !id.has_srgb_suffix() && !id.is_compressed();
                 let image = Image { size: texture.size_at(view.level), channels, number, is_plain };
                 Memory { image: Some(image), ..whole }
             }

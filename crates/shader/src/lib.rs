@@ -26,4 +26,5 @@ pub use program::{
     Texel, Type, Variable,
 };
 pub use stand_in::StandIn;
+pub use wgsl::external::with_pictures_for_videos;
 pub use wgsl::lower::wgsl_to_spirv;

@@ -139,7 +139,13 @@ impl Draw {
             state: DrawState::default(),
             vertex_buffers: Vec::new(),
             indices: None,
-            count: DrawCount::Direct { first: 0, vertices: 0, base_vertex: 0, first_instance: 0, instances: 0 },
+            count: DrawCount::Direct {
+                first: 0,
+                vertices: 0,
+                base_vertex: 0,
+                first_instance: 0,
+                instances: 0,
+            },
         }
     }
 

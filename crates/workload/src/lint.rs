@@ -186,11 +186,12 @@ fn list(passes: &[PassSpec], is_inside: bool, at: &At<'_>) -> Result<(), InputEr
 
 fn pass(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<(), InputError> {
     let transfers = [spec.copy.is_some(), spec.clear.is_some()];
-    let kinds = [&[spec.shader.is_some(), spec.is_draw(), spec.passes.is_some()][..], &transfers].concat();
+    let kinds =
+        [&[spec.shader.is_some(), spec.is_draw(), spec.passes.is_some()][..], &transfers].concat();
     if kinds.iter().filter(|&&given| given).count() != 1 {
-        return Err(
-            at.error("a pass takes exactly one of `shader`, `fragment`, `copy`, `clear` and `passes`")
-        );
+        return Err(at.error(
+            "a pass takes exactly one of `shader`, `fragment`, `copy`, `clear` and `passes`",
+        ));
     }
     let extents = [
         ("threads", spec.threads.is_some()),
@@ -217,7 +218,11 @@ fn pass(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<(), InputError>
         "needs `indirect`",
     )?;
     let has_targets = targets(spec, is_inside, at)?;
-    refuse(at, &[("drop_outputs", spec.drop_outputs && !has_targets)], "needs `target` or `depth`")?;
+    refuse(
+        at,
+        &[("drop_outputs", spec.drop_outputs && !has_targets)],
+        "needs `target` or `depth`",
+    )?;
     draw(spec, at)?;
     if spec.shader.is_none() && !spec.is_draw() {
         let keys = [
@@ -238,7 +243,11 @@ fn pass(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<(), InputError>
 fn targets(spec: &PassSpec, is_inside: bool, at: &At<'_>) -> Result<bool, InputError> {
     let has_colours = spec.target.as_ref().is_some_and(|target| !target.list().is_empty());
     let targets = [("target", has_colours), ("depth", spec.depth.is_some())];
-    let others = [("shader", spec.shader.is_some()), ("copy", spec.copy.is_some()), ("clear", spec.clear.is_some())];
+    let others = [
+        ("shader", spec.shader.is_some()),
+        ("copy", spec.copy.is_some()),
+        ("clear", spec.clear.is_some()),
+    ];
     let has_targets = has_colours || spec.depth.is_some();
     if is_inside {
         refuse(at, &targets, "is already set for all draws of this render pass")?;

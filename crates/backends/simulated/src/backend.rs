@@ -9,7 +9,7 @@ use shader_bench_runner::{
     Backend, Capabilities, CheckedCall, ContestantId, ContestantSpec, Returned, Venue, Visit,
     VisitFault, Visited,
 };
-use shader_bench_workload::{Extent, Transfer, Cause, NoVerdict, PerResource, Plan, Step};
+use shader_bench_workload::{Cause, Extent, NoVerdict, PerResource, Plan, Step, Transfer};
 
 use crate::clock::Clock;
 
@@ -80,9 +80,13 @@ impl Backend for Simulated {
         }
         let calls = if let Venue::Arena { calls, .. } = call.venue { calls } else { 1 };
         for step in (0..calls).flat_map(|_| &spec.plan.steps[call.steps.clone()]) {
-            if let Step::Copy(Transfer { from: Some(from), to, extent: Extent::Bytes(bytes) }) = *step {
-                let copied = memory[from.resource][from.offset as usize..][..bytes as usize].to_vec();
-                memory[to.resource][to.offset as usize..][..bytes as usize].copy_from_slice(&copied);
+            if let Step::Copy(Transfer { from: Some(from), to, extent: Extent::Bytes(bytes) }) =
+                *step
+            {
+                let copied =
+                    memory[from.resource][from.offset as usize..][..bytes as usize].to_vec();
+                memory[to.resource][to.offset as usize..][..bytes as usize]
+                    .copy_from_slice(&copied);
             }
         }
         let contents = call.reads.iter().map(|&id| memory[id].clone()).collect();

@@ -127,7 +127,9 @@ fn describe(bound: &Bound, steps: &[usize]) -> (Stream, String) {
             let verb = if transfer.from.is_some() { "copy to" } else { "clear" };
             (Stream::Copy, format!("{verb} {}", plan.resources[transfer.to.resource].name))
         }
-        (Step::Draw(draw), 1) if draw.is_empty() => (Stream::Compute, "clear or resolve".to_owned()),
+        (Step::Draw(draw), 1) if draw.is_empty() => {
+            (Stream::Compute, "clear or resolve".to_owned())
+        }
         (step, 1) => {
             let name = step.programs().last().map(|&program| program_name(plan, program));
             (Stream::Compute, name.unwrap_or_default())

@@ -102,7 +102,12 @@ impl Gpu {
                     levels(proxy.as_ref().unwrap_or(texture)).zip(Rows::of(shape))
                 {
                     let (own, rest) = bytes.split_at((rows.bytes * rows.count) as usize);
-                    self.queue.write_texture(level, own, laid_out(0, rows.bytes, rows.in_an_image), size);
+                    self.queue.write_texture(
+                        level,
+                        own,
+                        laid_out(0, rows.bytes, rows.in_an_image),
+                        size,
+                    );
                     bytes = rest;
                 }
                 proxy.inspect(|proxy| self.draw_from_proxy(proxy, texture, shape));
@@ -176,10 +181,8 @@ impl Gpu {
                         );
                     }
                 }
-                _ => place.copy_to(
-                    &Place::Buffer { buffer: staging.clone(), offset: 0, bytes },
-                    encoder,
-                ),
+                _ => place
+                    .copy_to(&Place::Buffer { buffer: staging.clone(), offset: 0, bytes }, encoder),
             }
             encoder.map_buffer_on_submit(&staging, wgpu::MapMode::Read, ..bytes, drop);
             parts.push((position, Part { staging, bytes, levels: rows }));

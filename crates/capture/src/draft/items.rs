@@ -1,27 +1,35 @@
 //! Finds the item that a resource of the page is, at each use.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use indexmap::IndexMap;
 use serde_json::Value;
 use shader_bench_shader::{Access, Slot, Variable};
-use shader_bench_workload::format::{Amount, CopySpec, PassSpec, SamplerSpec};
-use shader_bench_workload::{Format, Number, Texture};
+use shader_bench_workload::format::SamplerSpec;
+use shader_bench_workload::{Format, Number, Texture, Use};
 
 use crate::item::Item;
 use crate::names::{Names, plain};
-use crate::recording::{Pass, Range, Recording, View};
+use crate::recording::{Range, Recording, Snapshots, View};
 use crate::shaders::Shaders;
 use crate::state;
 
 pub(super) struct Items<'a> {
     pub recording: &'a Recording,
     pub shaders: &'a Shaders,
+    /// Of the event that is being described.
+    pub snapshots: &'a Snapshots,
     pub all: Vec<Item>,
     pub samplers: IndexMap<String, SamplerSpec>,
+    /// Those that some step runs.
+    pub pipelines: BTreeSet<usize>,
+    /// The items that hold a result which the page maps.
+    pub read_back: Vec<usize>,
     names: Names,
     /// By resource, and the format that it is seen in.
     latest: HashMap<(usize, Option<Format>), usize>,
+    /// By resource alone, in the order of their first writes.
+    last_written: IndexMap<usize, usize>,
     /// By blob, size of an index, and first byte.
     index_lists: HashMap<(usize, usize, u64), usize>,
     /// The items that this pass writes, each with its resource.
@@ -34,14 +42,28 @@ pub(super) struct Items<'a> {
 pub(super) enum Role<'a> {
     Variable(&'a Variable),
     Other(&'static str),
-    /// A target, all of which is cleared or resolved to.
+    /// All of it is cleared, resolved to or copied to.
     Overwritten(&'static str),
 }
 
 impl<'a> Items<'a> {
     pub fn new(recording: &'a Recording, shaders: &'a Shaders) -> Self {
-        let (all, samplers, names, latest, index_lists, written) = Default::default();
-        Self { recording, shaders, all, samplers, names, latest, index_lists, written, pass: 1 }
+        static NONE: Snapshots = Snapshots { before: Vec::new(), after: Vec::new() };
+        Self {
+            recording,
+            shaders,
+            snapshots: &NONE,
+            all: Vec::new(),
+            samplers: IndexMap::new(),
+            pipelines: BTreeSet::new(),
+            read_back: Vec::new(),
+            names: Names::default(),
+            latest: HashMap::new(),
+            last_written: IndexMap::new(),
+            index_lists: HashMap::new(),
+            written: Vec::new(),
+            pass: 1,
+        }
     }
 
     fn name(&mut self, label: &str, role: Role<'_>) -> String {
@@ -78,13 +100,14 @@ impl<'a> Items<'a> {
 
     fn find(
         &mut self,
-        pass: &Pass,
         resource: usize,
         texture: Option<Texture>,
         role: Role<'_>,
     ) -> Result<usize, String> {
-        let (key, before) =
-            ((resource, texture.as_ref().map(|texture| texture.format)), pass.before(resource));
+        let (key, before) = (
+            (resource, texture.as_ref().map(|texture| texture.format)),
+            self.snapshots.before(resource),
+        );
         let is_overwritten = matches!(role, Role::Overwritten(_));
         let goes_on = |&index: &usize| {
             let item = &self.all[index];
@@ -104,18 +127,18 @@ impl<'a> Items<'a> {
         item.pass = self.pass;
     }
 
-    pub fn texture(&mut self, pass: &Pass, view: &View, role: Role<'_>) -> Result<usize, String> {
+    pub fn texture(&mut self, view: &View, role: Role<'_>) -> Result<usize, String> {
         let texture = self.recording.resources[view.texture].texture(view)?;
-        self.find(pass, view.texture, Some(texture), role)
+        self.find(view.texture, Some(texture), role)
     }
 
-    pub fn buffer(&mut self, pass: &Pass, range: Range, role: Role<'_>) -> Result<usize, String> {
-        self.find(pass, range.buffer, None, role)
+    pub fn buffer(&mut self, resource: usize, role: Role<'_>) -> Result<usize, String> {
+        self.find(resource, None, role)
     }
 
     /// The name of a buffer that a step reads without a binding.
-    pub fn raw(&mut self, pass: &Pass, range: Range, word: &'static str) -> Result<String, String> {
-        let index = self.buffer(pass, range, Role::Other(word))?;
+    pub fn raw(&mut self, range: Range, word: &'static str) -> Result<String, String> {
+        let index = self.buffer(range.buffer, Role::Other(word))?;
         let item = &mut self.all[index];
         item.is_raw = true;
         item.access(0..item.bytes, Access::Read);
@@ -123,20 +146,14 @@ impl<'a> Items<'a> {
     }
 
     /// The name of a list of indices that begins at the byte `start` of its buffer.
-    pub fn indices(
-        &mut self,
-        pass: &Pass,
-        range: Range,
-        number: Number,
-        start: u64,
-    ) -> Result<String, String> {
-        let before = pass.before(range.buffer);
+    pub fn indices(&mut self, range: Range, number: Number, start: u64) -> Result<String, String> {
+        let before = self.snapshots.before(range.buffer);
         let computed = self.latest.get(&(range.buffer, None)).map(|&index| &mut self.all[index]);
         if let Some(item) = computed.filter(|item| {
             item.is_written && item.last == before && (number, start) == (Number::U32, 0)
         }) {
             item.indices = Some((number, start));
-            return self.raw(pass, range, "indices");
+            return self.raw(range, "indices");
         }
         let key = (before.unwrap_or(usize::MAX), number.bytes(), start);
         if !self.index_lists.contains_key(&key) {
@@ -159,38 +176,32 @@ impl<'a> Items<'a> {
 
     pub fn note_written(&mut self, index: usize, resource: usize) {
         self.all[index].is_written = true;
+        self.last_written.insert(resource, index);
         self.written.push((index, resource));
     }
 
-    pub fn end_pass(&mut self, pass: &Pass) {
+    /// Runs `describe` on one event, and then notes what the items that it wrote hold.
+    pub fn during<T>(
+        &mut self,
+        snapshots: &'a Snapshots,
+        describe: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.snapshots = snapshots;
+        let described = describe(self);
         for (index, resource) in self.written.drain(..) {
             let item = &mut self.all[index];
-            item.last = pass
-                .after(resource)
-                .filter(|&blob| self.recording.blobs[blob].len() as u64 == item.bytes);
+            let fits = |&blob: &usize| self.recording.blobs[blob].len() as u64 == item.bytes;
+            item.last = snapshots.after(resource).filter(fits);
         }
         self.pass += 1;
+        described
     }
 
-    /// The step that copies a pass's result to a buffer, if that then holds `blob`.
-    pub fn copy(&mut self, from: usize, to: usize, blob: usize) -> Option<PassSpec> {
-        let blobs = &self.recording.blobs;
-        let source = *self.latest.get(&(from, None)).filter(|&&item| self.all[item].is_written)?;
-        if !blobs[self.all[source].last?].starts_with(&blobs[blob]) {
-            return None;
-        }
-        let known = self.latest.get(&(to, None)).copied();
-        let target =
-            known.or_else(|| self.apart(to, None, None, Role::Overwritten("copy")).ok())?;
-        self.latest.insert((to, None), target);
-        let [source, target] = self.all.get_disjoint_mut([source, target]).ok()?;
-        source.access(0..target.bytes, Access::Read);
-        target.access(0..target.bytes, Access::Write);
-        (source.is_raw, target.is_raw, target.last) = (true, true, Some(blob));
-        // A new buffer holds only the copy, which is checked where it came from.
-        target.is_written |= target.first.is_some();
-        let bytes = Some(Amount::Number(target.bytes as f64));
-        let copy = CopySpec { from: source.name.clone(), to: target.name.clone(), bytes };
-        Some(PassSpec { copy: Some(copy), ..PassSpec::default() })
+    /// The items that a canvas shows in the end, and then those that the page reads back.
+    pub fn results(&self) -> impl Iterator<Item = (usize, Use)> {
+        let shown = self.last_written.iter().filter_map(|(&resource, &index)| {
+            Some((index, self.recording.resources[resource].shown_as()?))
+        });
+        shown.chain(self.read_back.iter().map(|&index| (index, Use::ReadBack)))
     }
 }

@@ -113,18 +113,18 @@ impl Replay {
             elements = elements.saturating_add(count);
         }
         let stages = items.pipelines.iter().flat_map(|&index| shaders.pipelines[index].iter());
+        let mut workload = WorkloadFile::default();
+        workload.sizes = Some(vec![1.into()]);
+        workload.section = Section::Application;
+        workload.elements = Some(Amount::Number(elements.clamp(1, 1 << 48) as f64));
+        workload.captured_with = Some(fingerprint(stages.flatten().map(|(_, program)| &**program)));
+        workload.samplers = std::mem::take(&mut items.samplers);
+        workload.passes = passes;
+        let passes = workload.passes.iter();
         let mut replay = Self {
-            dispatches: passes.iter().filter(|pass| pass.shader.is_some()).count(),
-            draws: passes.iter().filter_map(|pass| Some(pass.passes.as_ref()?.len())).sum(),
-            workload: WorkloadFile {
-                sizes: Some(vec![1.into()]),
-                section: Section::Application,
-                elements: Some(Amount::Number(elements.clamp(1, 1 << 48) as f64)),
-                captured_with: Some(fingerprint(stages.flatten().map(|(_, program)| &**program))),
-                samplers: std::mem::take(&mut items.samplers),
-                passes,
-                ..WorkloadFile::default()
-            },
+            dispatches: passes.clone().filter(|pass| pass.shader.is_some()).count(),
+            draws: passes.filter_map(|pass| Some(pass.passes.as_ref()?.len())).sum(),
+            workload,
             files: DataFiles::default(),
             notes: Vec::new(),
             is_telling: false,
@@ -145,10 +145,19 @@ impl Replay {
         Ok(replay)
     }
 
+    pub fn has_output(&self) -> bool {
+        self.workload
+            .buffers
+            .values()
+            .chain(self.workload.textures.values())
+            .any(|spec| spec.output)
+    }
+
     fn add_tables(&mut self, items: &Items<'_>, check: Check, scope: Scope) {
         let Self { workload, files, .. } = self;
         // Samples take much room, and say little that their mean does not.
-        let is_plain = |item: &&Item| item.texture.as_ref().is_none_or(|texture| texture.samples == 1);
+        let is_plain =
+            |item: &&Item| item.texture.as_ref().is_none_or(|texture| texture.samples == 1);
         let has_plain =
             items.all.iter().filter(is_plain).any(|item| item.is_written && item.last.is_some());
         let (start, further) = match scope {
@@ -163,7 +172,11 @@ impl Replay {
                 if item.texture.is_some() { &mut workload.textures } else { &mut workload.buffers };
             list.insert(item.name.clone(), table.spec);
             if let Some(fill) = table.other_start {
-                workload.inputs.entry(further.to_owned()).or_default().insert(item.name.clone(), fill);
+                workload
+                    .inputs
+                    .entry(further.to_owned())
+                    .or_default()
+                    .insert(item.name.clone(), fill);
             }
             typed.extend(table.is_typed.then_some(&*item.name));
             self.notes.extend(table.note);

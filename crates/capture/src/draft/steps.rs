@@ -6,8 +6,8 @@ use shader_bench_workload::format::{Amount, BindSpec, PartSpec, PassSpec};
 use shader_bench_workload::{Number, View};
 
 use super::items::{Items, Role};
-use crate::recording::{self, Pass, Pipeline, Range, Step};
-use crate::shaders::Unit;
+use crate::recording::{self, Pipeline, Range, Step};
+use crate::shaders::{NamedProgram, Unit};
 use crate::state;
 
 fn count(step: &Step, at: usize, default: i64) -> i64 {
@@ -19,16 +19,11 @@ pub(super) fn is_empty(step: &Step, is_draw: bool) -> bool {
     (0..if is_draw { 2 } else { 3 }).any(|at| count(step, at, 1) == 0)
 }
 
-fn buffer(
-    items: &mut Items<'_>,
-    pass: &Pass,
-    range: Range,
-    variable: &Variable,
-) -> Result<BindSpec, String> {
+fn buffer(items: &mut Items<'_>, range: Range, variable: &Variable) -> Result<BindSpec, String> {
     let (Slot::Uniform(ty) | Slot::Storage { ty, .. }) = &variable.slot else {
         return Err("a buffer is bound to what is none".to_owned());
     };
-    let index = items.buffer(pass, range, Role::Variable(variable))?;
+    let index = items.buffer(range.buffer, Role::Variable(variable))?;
     let (item, offset) = (&mut items.all[index], u64::from(range.offset));
     let bytes = offset..offset + u64::from(range.size & !3);
     if bytes.end > item.bytes {
@@ -52,12 +47,11 @@ fn buffer(
 
 fn texture(
     items: &mut Items<'_>,
-    pass: &Pass,
     view: &recording::View,
     variable: &Variable,
 ) -> Result<BindSpec, String> {
     let (_, dimension) = variable.slot.texture().ok_or("a texture is bound to what is none")?;
-    let index = items.texture(pass, view, Role::Variable(variable))?;
+    let index = items.texture(view, Role::Variable(variable))?;
     let item = &mut items.all[index];
     let (all_levels, all_layers) =
         item.texture.as_ref().map_or((1, 1), |texture| (texture.levels, texture.size[2]));
@@ -97,9 +91,8 @@ fn texture(
 /// By name where that is unambiguous, so that a candidate may move its bindings.
 fn bindings(
     items: &mut Items<'_>,
-    pass: &Pass,
     step: &Step,
-    stages: &[(String, Program)],
+    stages: &[NamedProgram],
 ) -> Result<IndexMap<String, BindSpec>, String> {
     let all = || stages.iter().flat_map(|(_, program)| &program.variables);
     // What one variable reads may be what another writes.
@@ -111,8 +104,8 @@ fn bindings(
         let bound =
             step.bindings.iter().find(|bound| (bound.group, bound.binding) == (*group, *binding));
         let part = match bound.map(|bound| (bound.range, &bound.view, &bound.sampler)) {
-            Some((Some(range), ..)) => buffer(items, pass, range, variable)?,
-            Some((_, Some(view), _)) => texture(items, pass, view, variable)?,
+            Some((Some(range), ..)) => buffer(items, range, variable)?,
+            Some((_, Some(view), _)) => texture(items, view, variable)?,
             Some((.., Some(sampler))) => BindSpec::Whole(items.sampler(sampler, variable)?),
             _ => return Err(format!("nothing is bound at {place}")),
         };
@@ -144,14 +137,13 @@ fn set_dispatch(spec: &mut PassSpec, step: &Step, program: &Program, unit: Unit)
 fn set_geometry(
     spec: &mut PassSpec,
     items: &mut Items<'_>,
-    pass: &Pass,
     step: &Step,
     pipeline: &Pipeline,
 ) -> Result<(), String> {
     let mut buffers = Vec::new();
     for (layout, range) in state::vertex_layouts(pipeline)?.into_iter().zip(&step.vertices) {
         if let Some((layout, range)) = layout.zip(*range) {
-            let name = items.raw(pass, range, "vertices")?;
+            let name = items.raw(range, "vertices")?;
             buffers.push(state::vertex_buffer(name, range.offset, layout));
         }
     }
@@ -161,7 +153,7 @@ fn set_geometry(
         let number = if format == "uint16" { Number::U16 } else { Number::U32 };
         let start = if step.indirect.is_some() { range.offset } else { 0 };
         first = first.saturating_add(i64::from(range.offset - start) / number.bytes() as i64);
-        spec.indices = Some(items.indices(pass, *range, number, start.into())?);
+        spec.indices = Some(items.indices(*range, number, start.into())?);
     }
     if step.indirect.is_none() {
         let amount = |count: i64| Some(Amount::Number(count as f64));
@@ -177,7 +169,7 @@ fn set_geometry(
 
 /// WebGPU gives each stage its own constants, and a pass's `overrides` reach both. So the vertex
 /// shader also gets its own default for each that only the fragment shader was given.
-fn set_overrides(spec: &mut PassSpec, pipeline: &Pipeline, stages: &[(String, Program)]) {
+fn set_overrides(spec: &mut PassSpec, pipeline: &Pipeline, stages: &[NamedProgram]) {
     let amounts = |stage: &recording::Stage| {
         stage.constants.iter().map(|(key, &value)| (key.clone(), Amount::Number(value))).collect()
     };
@@ -198,7 +190,6 @@ fn set_overrides(spec: &mut PassSpec, pipeline: &Pipeline, stages: &[(String, Pr
 /// An entry of `passes`, and the threads of a direct dispatch. A draw has its targets' `extent`.
 pub(super) fn of(
     items: &mut Items<'_>,
-    pass: &Pass,
     step: &Step,
     extent: Option<[u32; 2]>,
 ) -> Result<(PassSpec, u64), String> {
@@ -206,6 +197,7 @@ pub(super) fn of(
     let stages = items.shaders.pipelines[step.pipeline].as_ref().map_err(String::clone)?;
     let state = extent.map(|extent| state::draw(pipeline, step, extent)).transpose()?;
     let mut spec = state.unwrap_or_default();
+    items.pipelines.insert(step.pipeline);
     let mut threads = 0;
     for (name, program) in stages {
         let (shader, entry) = match program.stage {
@@ -220,13 +212,13 @@ pub(super) fn of(
         }
     }
     if let Some(range) = step.indirect {
-        spec.indirect = Some(items.raw(pass, range, "counts")?);
+        spec.indirect = Some(items.raw(range, "counts")?);
         spec.indirect_offset = (range.offset > 0).then(|| range.offset.into());
     }
     if extent.is_some() {
-        set_geometry(&mut spec, items, pass, step, pipeline)?;
+        set_geometry(&mut spec, items, step, pipeline)?;
     }
     set_overrides(&mut spec, pipeline, stages);
-    spec.bind = bindings(items, pass, step, stages)?;
+    spec.bind = bindings(items, step, stages)?;
     Ok((spec, threads))
 }

@@ -1,6 +1,6 @@
 //! The targets of a render pass.
 
-use shader_bench_shader::Access;
+use shader_bench_shader::{Access, Stage};
 use shader_bench_workload::format::{
     Amount, BindSpec, ClearSpec, PartSpec, PassSpec, TargetSpec, TargetTable, TargetsSpec,
 };
@@ -8,6 +8,7 @@ use shader_bench_workload::{self as workload, Texture};
 
 use super::items::{Items, Role};
 use crate::recording::{Depth, Pass, View};
+use crate::shaders::Shaders;
 
 /// One layer or slice at one level.
 fn image(view: &View, slice: Option<u16>) -> workload::View {
@@ -32,18 +33,14 @@ fn target(
 /// With `clear`, nothing of what the image held is left.
 fn drawn_to(
     items: &mut Items<'_>,
-    pass: &Pass,
     (view, slice): (&View, Option<u16>),
     clear: Option<&[f64]>,
     word: &'static str,
 ) -> Result<TargetTable, String> {
     let Texture { size, levels, .. } = items.recording.resources[view.texture].texture(view)?;
     let is_whole = clear.is_some() && (size[2], levels) == (1, 1);
-    let index = items.texture(
-        pass,
-        view,
-        if is_whole { Role::Overwritten(word) } else { Role::Other(word) },
-    )?;
+    let index =
+        items.texture(view, if is_whole { Role::Overwritten(word) } else { Role::Other(word) })?;
     items.note_written(index, view.texture);
     if let Some(clear) = clear {
         items.all[index].clear = Some(clear.to_vec());
@@ -62,14 +59,19 @@ fn depth(items: &mut Items<'_>, pass: &Pass, attached: &Depth) -> Result<TargetT
     let stencil = attached.stencil_clear.map(|value| value & 255);
     let has_both = texture.format.has_depth() && texture.format.has_stencil();
     let apart = |items: &mut Items<'_>| {
-        items.apart(resource, Some(texture.clone()), pass.before(resource), Role::Other("depth"))
+        items.apart(
+            resource,
+            Some(texture.clone()),
+            pass.snapshots.before(resource),
+            Role::Other("depth"),
+        )
     };
     let index = match (attached.depth_clear, stencil) {
         // wgpu would not let the pass read its own target.
         _ if attached.is_read_only && pass.bound_views().any(|bound| bound.texture == resource) => {
             apart(items)?
         }
-        _ if attached.is_read_only => items.texture(pass, view, Role::Other("depth"))?,
+        _ if attached.is_read_only => items.texture(view, Role::Other("depth"))?,
         // A workload clears both or neither, so this clear goes into what the texture starts with.
         (Some(_), None) | (None, Some(_)) if has_both => {
             let index = apart(items)?;
@@ -83,15 +85,12 @@ fn depth(items: &mut Items<'_>, pass: &Pass, attached: &Depth) -> Result<TargetT
             index
         }
         (None, None) => {
-            return Ok(loaded(drawn_to(items, pass, (view, None), None, "depth")?, None));
+            return Ok(loaded(drawn_to(items, (view, None), None, "depth")?, None));
         }
         (depth, stencil) => {
             let clear = [depth.unwrap_or(0.0).into(), stencil.unwrap_or(0).into()];
             let clear = &clear[..if texture.format.has_stencil() { 2 } else { 1 }];
-            return Ok(loaded(
-                drawn_to(items, pass, (view, None), Some(clear), "depth")?,
-                Some(clear),
-            ));
+            return Ok(loaded(drawn_to(items, (view, None), Some(clear), "depth")?, Some(clear)));
         }
     };
     Ok(loaded(target(items, index, image(view, None), Access::Read)?, None))
@@ -122,12 +121,12 @@ pub(super) fn of(
         let clear = attached.clear.as_deref();
         let word = if attached.resolve.is_some() { "samples" } else { "target" };
         let mut target =
-            loaded(drawn_to(items, pass, (&attached.view, attached.slice), clear, word)?, clear);
+            loaded(drawn_to(items, (&attached.view, attached.slice), clear, word)?, clear);
         target.location = u8::try_from(location).ok().filter(|_| location != colours.len());
         if let Some(view) = &attached.resolve {
             let clear = Some(clear.unwrap_or(&[0.0; 4]));
             let TargetTable { name, level, layer, .. } =
-                drawn_to(items, pass, (view, None), clear, "target")?;
+                drawn_to(items, (view, None), clear, "target")?;
             let part = PartSpec { name, level, layer, ..PartSpec::default() };
             target.resolve = Some(BindSpec::Part(Box::new(part)));
         }
@@ -140,4 +139,12 @@ pub(super) fn of(
         ..PassSpec::default()
     };
     Ok(Some((spec, [width, height])))
+}
+
+/// Whether a fragment shader writes a colour for which the pass has no target.
+pub(super) fn lacks_one(shaders: &Shaders, pass: &Pass) -> bool {
+    let stages = pass.steps.iter().flat_map(|step| &shaders.pipelines[step.pipeline]).flatten();
+    let fragments = stages.filter(|(_, program)| program.stage == Stage::Fragment);
+    let mut outputs = fragments.flat_map(|(_, program)| &program.outputs);
+    outputs.any(|output| pass.colours.get(output.location as usize).is_none_or(Option::is_none))
 }

@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::net::TcpListener;
 
 use shader_bench_record::{Reference, Status};
+use shader_bench_workload::{Manifest, Use};
 
 use crate::support::{BENCH, Outcome, Project};
 
@@ -91,16 +92,17 @@ fn a_frame_replays_as_the_page_drew_it_and_a_bug_in_any_pass_is_caught() {
     let outcome = replay(&project, "out/shaders").passes();
     assert_eq!(outcome.ids(), ["01-move/1", "02-shadow/1", "03-light/1", "04-show/1", "frame/1"]);
     for case in outcome.cases() {
-        assert_eq!(case.candidate.check.as_ref().unwrap().reference, Reference::File);
+        let wanted = if case.workload == "frame" { Reference::Baseline } else { Reference::File };
+        assert_eq!(case.candidate.check.as_ref().unwrap().reference, wanted);
     }
 
     // With no baseline, only the page's results can tell.
-    assert_eq!(caught(&project, "new", ["move", "* DRAG", "* DRAG * 1.001"]), ["01-move", "frame"]);
+    assert_eq!(caught(&project, "new", ["move", "* DRAG", "* DRAG * 1.001"]), ["01-move"]);
     assert_eq!(
         caught(&project, "new", ["sparks", "corner / 4", "corner / 5"]),
-        ["02-shadow", "03-light", "frame"]
+        ["02-shadow", "03-light"]
     );
-    assert_eq!(caught(&project, "new", ["show", "* 0.8", "* 0.75"]), ["04-show", "frame"]);
+    assert_eq!(caught(&project, "new", ["show", "* 0.8", "* 0.75"]), ["04-show"]);
     // Beside one, a change that is too small for them is found too.
     assert_eq!(
         caught(&project, "out/shaders new", ["move", "* DRAG", "* DRAG * 1.00005"]),
@@ -149,7 +151,7 @@ fn a_worker_that_computes_once_is_captured_and_its_labels_choose_no_path() {
     let outcome = capture(&project, "").exits(0).says("frame 7 dispatches");
     assert!(!outcome.stdout.contains('\x1b'));
     assert_eq!(files(&project, ""), ["out", "page.html"]);
-    assert_eq!(files(&project, "out"), ["shaders", "workloads"]);
+    assert_eq!(files(&project, "out"), ["capture.json", "shaders", "workloads"]);
     let shaders = ["NUL-2", "Same", "a-evil-2J", "compute", "outside", "same-2", "tmp-x"];
     assert_eq!(files(&project, "out/shaders"), shaders.map(|shader| format!("{shader}.wgsl")));
     assert_eq!(replay(&project, "out/shaders").passes().cases().len(), 8);
@@ -169,14 +171,85 @@ fn what_cannot_be_replayed_is_named_and_the_rest_is_kept() {
     ));
     capture(&project, "")
         .exits(0)
-        .says("02-idle is left out: it changes nothing")
+        .says("02-idle is only in the frame: it changes nothing")
         .says("03-invalid is left out: the browser refused it")
-        .says("04-immediate is left out: setImmediates cannot be replayed")
-        .says("frame: clearBuffer between passes is not replayed");
-    assert_eq!(
-        replay(&project, "out/shaders").passes().ids(),
-        ["01-good/1", "05-last/1", "frame/1"]
-    );
+        .says("04-immediate is left out: setImmediates cannot be replayed");
+    assert_eq!(Manifest::read(&project.path("out")).unwrap().left_out.len(), 2);
+    let outcome = replay(&project, "out/shaders").exits(5).says("it lacks a part of the frame");
+    assert_eq!(outcome.ids(), ["01-good/1", "05-last/1", "frame/1"]);
+}
+
+#[test]
+fn a_result_that_the_pages_own_shader_misses_is_unchecked_and_blames_no_build() {
+    let project = page(&computing("run('add', 'numbers[i] += 1;');"));
+    capture(&project, "").exits(0);
+    project.shell("cp -r out/shaders new; rm out/workloads/frame.toml");
+    let workload = project.read("out/workloads/01-add.toml");
+    let file = workload.split("expect = \"").nth(1).unwrap().split('"').next().unwrap();
+    project.write(&format!("out/workloads/{file}"), [7; 256]);
+    replay(&project, "out/shaders").exits(5).says("own shaders give another result here");
+    project.replace("new/add.wgsl", "+= 1", "+= 2 - 1");
+    replay(&project, "out/shaders new").exits(5);
+    assert_eq!(caught(&project, "out/shaders new", ["add", "+= 1", "+= 2"]), ["01-add"]);
+    assert_eq!(caught(&project, "new", ["add", "+= 1", "+= 2"]), ["01-add"]);
+}
+
+#[test]
+fn each_pass_of_a_chain_is_held_against_the_result_of_its_own_inputs() {
+    let project = page(include_str!("../pages/blur-chain.html"));
+    capture(&project, "").exits(0);
+    replay(&project, "out/shaders").passes();
+    assert_eq!(caught(&project, "new", ["fx", "/ 25", "/ 24"]), ["02-blur_fs"]);
+}
+
+#[test]
+fn a_frame_has_its_copies_clears_compressed_textures_and_videos() {
+    let project = page(include_str!("../pages/transfers.html"));
+    capture(&project, "").exits(0).says("frame 2 dispatches, 2 draws").says("etc2-rgb8unorm");
+    let manifest = Manifest::read(&project.path("out")).unwrap();
+    assert_eq!(manifest.left_out, []);
+    let labels = ["", "", "step", "step", "", "shadow", "", "", "", "show", "", ""];
+    assert_eq!(manifest.timed[0].labels, labels);
+    let results = manifest.results.iter().map(|result| (&*result.item, result.kind));
+    let wanted = [("canvas", Use::Shown), ("state", Use::ReadBack), ("pixels", Use::ReadBack)];
+    assert_eq!(Vec::from_iter(results), wanted);
+
+    // The whole chain, run here, must end in what the page showed and read.
+    let frame = "out/workloads/frame.toml";
+    assert!(project.read(frame).contains("format = \"bc1-rgba-unorm\""));
+    for result in &manifest.results {
+        let heading = format!(".{}]\n", result.item);
+        let bound = if result.item == "state" { "rel = 0" } else { "abs = 0.012" };
+        let file = result.file.as_ref().unwrap();
+        let keys = format!("expect = {file:?}\nexpect_tolerance = {{ {bound} }}\n");
+        project.replace(frame, &heading, &format!("{heading}{keys}"));
+    }
+    let outcome = replay(&project, "out/shaders").passes();
+    assert_eq!(outcome.ids(), ["01-age/1", "02-push/1", "04-shadow/1", "05-show/1", "frame/1"]);
+    assert!(!outcome.stdout.contains("has no target"));
+    replay(&project, "out/shaders --on chrome --filter frame").passes();
+    project.replace(frame, "origin = [2, 3, 1]", "origin = [2, 4, 1]");
+    replay(&project, "out/shaders --filter frame").exits(5).says("give another result here");
+}
+
+#[test]
+fn a_loading_screen_is_not_taken_and_timers_keep_to_the_clock() {
+    let project = page(&computing(
+        "let frames = 0, ticks = 0, scene = 'loading';
+        setTimeout(() => setTimeout(() => (scene = 'game'), 400), 300);
+        setInterval(() => ticks++, 40);
+        requestAnimationFrame(function frame() {
+            device.queue.writeBuffer(numbers, 0, Uint32Array.of(ticks, ++frames));
+            run(scene, `numbers[i] += ${scene.length};`);
+            requestAnimationFrame(frame);
+        });",
+    ));
+    let data = || {
+        project.shell("rm -rf out");
+        capture(&project, "").exits(0).says("01-game");
+        files(&project, "out/workloads/data")
+    };
+    assert_eq!(data(), data());
 }
 
 #[test]

@@ -84,8 +84,8 @@ fn input_past_a_stated_limit_is_refused() {
     project.compare().refuses("w.toml:1");
     project.write("w.toml", WORKLOAD).shell("truncate -s 65M b/k.wgsl");
     project.compare().refuses("b/k.wgsl: larger than the limit of 64 MiB");
-    project.shell("truncate -s 5M w.toml");
-    project.compare().refuses("w.toml: larger than the limit of 4 MiB");
+    project.shell("truncate -s 33M w.toml");
+    project.compare().refuses("w.toml: larger than the limit of 32 MiB");
 }
 
 #[test]

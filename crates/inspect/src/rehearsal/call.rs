@@ -81,10 +81,13 @@ pub fn rehearse(
             Step::Dispatch { .. } => {
                 return Err(Obstacle::Unknown("an indirect dispatch".to_owned()));
             }
+            Step::Draw(ref draw) if draw.is_empty() => {}
             Step::Draw(ref draw) => call.draw(index, draw)?,
-            Step::Copy { from, to, .. } => {
-                let bytes = call.contents.iter().rfind(|(id, _)| *id == from);
-                call.contents.push((to, bytes.map(|(_, bytes)| bytes.clone()).unwrap_or_default()));
+            // A guess copies only whole buffers.
+            Step::Copy(copy) => {
+                let source = call.contents.iter().rfind(|(id, _)| Some(*id) == copy.source());
+                let bytes = source.map(|(_, bytes)| bytes.clone()).unwrap_or_default();
+                call.contents.push((copy.to.resource, bytes));
             }
         }
     }

@@ -25,7 +25,11 @@ const BYTES_IN_A_STEP: u64 = 256;
 pub(super) enum Stage {
     Pass(Box<Pass>),
     /// Between buffers. One without a source writes zeros.
-    Copy { from: Option<Site>, to: Site, bytes: u64 },
+    Copy {
+        from: Option<Site>,
+        to: Site,
+        bytes: u64,
+    },
 }
 
 /// The programs of a plan, and the effort that has been spent on them.
@@ -128,7 +132,8 @@ impl<'a> Run<'a> {
             }
             Stage::Copy { from, to, bytes } => {
                 self.spend(bytes / 2)?;
-                let source = from.and_then(|site| contents[site.resource].get(site.offset as usize..));
+                let source =
+                    from.and_then(|site| contents[site.resource].get(site.offset as usize..));
                 let words = source.unwrap_or_default().as_chunks::<4>().0;
                 self.stores.extend(
                     (0..bytes / 4).map(|index| Store {
@@ -202,7 +207,9 @@ impl<'a> Interpreter<'a> {
         let mut run = Run::new(self, Rounding::Nearest, MAX_WHOLE_EFFORT);
         let stage = |&index: &usize| {
             let stage = match self.plan.steps[index] {
-                Step::Copy(Transfer { from, to, extent: Extent::Bytes(bytes) }) => Stage::Copy { from, to, bytes },
+                Step::Copy(Transfer { from, to, extent: Extent::Bytes(bytes) }) => {
+                    Stage::Copy { from, to, bytes }
+                }
                 _ => Stage::Pass(self.pass(index, contents)?),
             };
             run.stage(&stage, contents).map(|()| stage)

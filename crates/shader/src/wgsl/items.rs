@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 /// Words and single other characters with their places, less comments.
-fn tokens(source: &str) -> Vec<(usize, &str)> {
+pub(super) fn tokens(source: &str) -> Vec<(usize, &str)> {
     let is_letter = |c: char| c.is_alphanumeric() || c == '_';
     let mut tokens = Vec::new();
     let mut at = 0;

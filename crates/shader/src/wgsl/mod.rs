@@ -2,6 +2,7 @@
 
 mod code;
 pub(crate) mod constants;
+pub(crate) mod external;
 mod items;
 mod lines;
 pub(crate) mod loops;

@@ -244,8 +244,8 @@ fn bounded(
         Step::Draw(ref mut draw) => {
             targets::settle(draw, plan, at)?;
             if !draw.is_empty() {
- vertices::settle(draw, plan, unrolled.spec, at)?;
-}
+                vertices::settle(draw, plan, unrolled.spec, at)?;
+            }
         }
     }
     Ok(step)

@@ -88,7 +88,12 @@ pub(super) fn render_pass(
 
 /// Puts the steps from `first` on into one render pass. What their fragment shaders write and the
 /// workload gives no target gets one, since it would otherwise go unchecked, unless `spec` drops it.
-pub(super) fn close(supplier: &mut Supplier<'_, '_>, spec: &PassSpec, first: usize, mut pass: RenderPass) {
+pub(super) fn close(
+    supplier: &mut Supplier<'_, '_>,
+    spec: &PassSpec,
+    first: usize,
+    mut pass: RenderPass,
+) {
     let Some(&model) = pass.targets().next() else { return };
     let like = supplier.plan.item_of(model.image.resource).to_owned();
     let fragments = supplier.plan.steps[first..]

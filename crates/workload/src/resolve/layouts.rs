@@ -41,7 +41,8 @@ fn widest<'a>(
     length: Option<u64>,
 ) -> Result<Option<(Layout, &'a str)>, (&'a str, String)> {
     let partners = plan.steps.iter().filter_map(|(step, _)| {
-        let Step::Copy(Transfer { from: Some(from), to, extent: Extent::Bytes(bytes) }) = *step else {
+        let Step::Copy(Transfer { from: Some(from), to, extent: Extent::Bytes(bytes) }) = *step
+        else {
             return None;
         };
         // A copy of a part says nothing of the whole, where the workload has said what that is.

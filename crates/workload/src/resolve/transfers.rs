@@ -72,7 +72,8 @@ pub(super) fn copy(
 ) -> Result<Transfer, InputError> {
     let (from, source) = site(supplier, &spec.from, scope, at)?;
     let (to, destination) = site(supplier, &spec.to, scope, at)?;
-    let has_rows = [from, to].iter().any(|site| (site.bytes_per_row, site.rows_per_image) != (0, 0));
+    let has_rows =
+        [from, to].iter().any(|site| (site.bytes_per_row, site.rows_per_image) != (0, 0));
     let extent = match (source, destination, &spec.bytes) {
         (Class::Buffer, Class::Buffer, _) if spec.size.is_some() || has_rows => {
             return Err(at.error("a copy between buffers takes only `bytes` and offsets"));
@@ -133,7 +134,8 @@ fn fault_of_texture(texture: &Texture, site: Site, size: [u32; 3]) -> Option<Str
     let stored = texture.stored_size_at(site.level);
     let block = texture.format.block();
     let fits = |axis: usize| {
-        size[axis] > 0 && u64::from(site.origin[axis]) + u64::from(size[axis]) <= stored[axis].into()
+        size[axis] > 0
+            && u64::from(site.origin[axis]) + u64::from(size[axis]) <= stored[axis].into()
     };
     let is_aligned = |axis: usize| {
         [site.origin[axis], size[axis]].iter().all(|count| count.is_multiple_of(block[axis]))
@@ -180,9 +182,10 @@ fn settle_rows(site: &mut Site, bytes: u64, texture: &Texture, size: [u32; 3]) -
 fn fault_of_pair(from: Site, to: Site, layers: u32, plan: &Plan) -> Option<&'static str> {
     match [from, to].map(|site| plan.resources[site.resource].shape.texture()) {
         [Some(source), Some(destination)] => {
-            let kind = |texture: &Texture| (texture.format.id.remove_srgb_suffix(), texture.samples);
-            let shares_layers = source.kind != TextureKind::Flat
-                || from.origin[2].abs_diff(to.origin[2]) < layers;
+            let kind =
+                |texture: &Texture| (texture.format.id.remove_srgb_suffix(), texture.samples);
+            let shares_layers =
+                source.kind != TextureKind::Flat || from.origin[2].abs_diff(to.origin[2]) < layers;
             if kind(source) != kind(destination) {
                 return Some("two textures must have the same format and samples");
             }
@@ -200,7 +203,8 @@ fn fault_of_pair(from: Site, to: Site, layers: u32, plan: &Plan) -> Option<&'sta
 fn settle_texels(mut ends: [Site; 2], stated: [u32; 3], plan: &Plan) -> Result<Transfer, String> {
     let shape = |site: Site| &plan.resources[site.resource].shape;
     let name = |site: Site| &plan.resources[site.resource].name;
-    let textures = Vec::from_iter(ends.iter().filter_map(|&site| Some((site, shape(site).texture()?))));
+    let textures =
+        Vec::from_iter(ends.iter().filter_map(|&site| Some((site, shape(site).texture()?))));
     if let Some(&(site, _)) = textures.iter().find(|(site, texture)| site.level >= texture.levels) {
         return Err(format!("`{}` has no level {}", name(site), site.level));
     }
@@ -214,7 +218,11 @@ fn settle_texels(mut ends: [Site; 2], stated: [u32; 3], plan: &Plan) -> Result<T
         }
     }
     if let Some(cause) = fault_of_pair(ends[0], ends[1], size[2], plan) {
-        return Err(format!("cannot copy from `{}` to `{}`: {cause}", name(ends[0]), name(ends[1])));
+        return Err(format!(
+            "cannot copy from `{}` to `{}`: {cause}",
+            name(ends[0]),
+            name(ends[1])
+        ));
     }
     for site in ends.iter_mut().filter(|site| shape(**site).texture().is_none()) {
         if let Some(cause) = settle_rows(site, shape(*site).bytes(), texture, size) {

@@ -126,9 +126,12 @@ impl<'a> Walk<'a, '_> {
             PassSpec { copy: Some(copy), .. } => {
                 Some(Step::Copy(transfers::copy(&mut self.supplier, copy, scope, &at.key("copy"))?))
             }
-            PassSpec { clear: Some(part), .. } => {
-                Some(Step::Copy(transfers::clear(&mut self.supplier, part, scope, &at.key("clear"))?))
-            }
+            PassSpec { clear: Some(part), .. } => Some(Step::Copy(transfers::clear(
+                &mut self.supplier,
+                part,
+                scope,
+                &at.key("clear"),
+            )?)),
             PassSpec { passes: Some(inner), .. } if inner.is_empty() => {
                 Some(Step::Draw(Box::new(Draw::empty())))
             }

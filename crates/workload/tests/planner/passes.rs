@@ -62,3 +62,38 @@ fn copies_and_indirect_counts_must_lie_within_their_buffers() {
     assert_says(&refusal(&indirect, &copying()), "holds no three aligned counts at offset 4");
     assert_eq!(steps(&plans(&(indirect + "\nlength = 4"), [&copying()])[0]), ["src dst counts"]);
 }
+
+#[test]
+fn a_copy_of_texels_or_a_clear_is_completed_or_refused_by_webgpus_rules() {
+    let with = |keys: &str, pass: &str| {
+        format!(
+            "{WORKLOAD}[textures.t]\nsize = [8, 4]\n{keys}\n[[passes]]\n{pass}\n[[passes]]\ntarget = 't'\npasses = []"
+        )
+    };
+    for (pass, bytes) in [
+        ("copy = { from = 'dst', to = 't' }", 128),
+        ("copy = { from = { name = 't', origin = [6, 1, 0] }, to = 'dst' }", 24),
+        ("copy = { from = 't', to = { name = 't', level = 1 }, size = [4, 2, 1] }", 32),
+        ("clear = { name = 'dst', offset = 1000 }", 24),
+    ] {
+        let [plan] = plans(&with("levels = 2", pass), [&copying()]);
+        assert!(matches!(plan.steps[1], Step::Copy(copy) if copy.bytes(&plan) == bytes), "{pass}");
+        assert!(plan.steps[2].draw().unwrap().is_empty());
+    }
+    let from_buffer = "copy = { from = 'dst', to = 't' }";
+    for (keys, pass, cause) in [
+        ("", "copy = { from = 'dst', to = 't', size = [9, 1, 1] }", "do not fit"),
+        ("", "copy = { from = 'dst', to = 't', bytes = 4 }", "takes `size`"),
+        ("", "copy = { from = 'dst', to = { name = 't', level = 1 } }", "has no level 1"),
+        ("", "copy = { from = 'dst', to = { name = 't', offset = 4 } }", "is a texture"),
+        ("", "copy = { from = { name = 'dst', offset = 256 }, to = 't' }", "end at 1056"),
+        ("", "copy = { from = { name = 'dst', bytes_per_row = 32 }, to = 't' }", "multiple of 256"),
+        ("", "copy = { from = 't', to = 't' }", "other layers or another level"),
+        ("format = 'depth24plus'", from_buffer, "cannot be copied to or from a buffer"),
+        ("format = 'astc-5x4-unorm'", from_buffer, "whole blocks of 5 by 4"),
+        ("", "clear = { name = 'dst', offset = 2 }", "cannot clear"),
+        ("", "clear = 't'", "is not a buffer"),
+    ] {
+        assert_says(&refusal(&with(keys, pass), &copying()), cause);
+    }
+}
