@@ -17,6 +17,13 @@ use crate::script::script;
 /// The script takes no earlier frame by itself, unless the page stops.
 const EARLIEST_FRAME: u32 = 3;
 
+/// A page that has thrown cannot be captured. It gets this long to show a cause that says more.
+const TIMEOUT_AFTER_EXCEPTION: Duration = Duration::from_secs(10);
+
+/// With these the browser draws on SwiftShader too, and so can hand it a video's frames.
+const SOFTWARE_FLAGS: [&str; 3] =
+    ["--use-angle=swiftshader", "--enable-features=Vulkan", "--use-vulkan=swiftshader"];
+
 /// Gives the HTTP status, whether WebGPU is allowed, and whether it has an adapter.
 const PROBE: &str = "(async () => [performance.getEntriesByType('navigation')[0]?.responseStatus,
     isSecureContext, Boolean(await navigator.gpu?.requestAdapter())])()";
@@ -58,8 +65,10 @@ impl Request {
 
 /// What the script sends.
 #[derive(Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "camelCase")]
 enum News {
+    /// A software adapter could not take a picture or a video from the browser.
+    RefusedImage,
     Frames(u32),
     /// Of the file, in Base64.
     Part(String),
@@ -85,13 +94,24 @@ struct Visit<'a> {
     /// The session and the context that began to send first.
     sender: Option<(String, Value)>,
     file: Vec<u8>,
+    has_refused_an_image: bool,
 }
 
 /// The bytes of a [`Recording`](crate::Recording).
 pub fn record(request: &Request, cancelled: &AtomicBool) -> Result<Vec<u8>, CaptureError> {
+    if let Some(file) = visit(request, &[], cancelled)? {
+        return Ok(file);
+    }
+    let file = visit(request, &SOFTWARE_FLAGS, cancelled)?;
+    Ok(file.expect("only a visit without flags is broken off"))
+}
+
+/// None if the page needs [`SOFTWARE_FLAGS`], and `flags` is empty.
+fn visit(request: &Request, flags: &[&str], cancelled: &AtomicBool) -> Result<Option<Vec<u8>>, CaptureError> {
+    let own_flags = flags.iter().map(|&flag| flag.to_owned());
     let launch = Launch {
         program: request.browser.clone(),
-        flags: request.browser_flags.clone(),
+        flags: own_flags.chain(request.browser_flags.clone()).collect(),
         is_shown: request.is_shown,
     };
     let (_browser, address) = Browser::with_devtools(&launch)?;
@@ -108,14 +128,18 @@ pub fn record(request: &Request, cancelled: &AtomicBool) -> Result<Vec<u8>, Capt
         exception: None,
         sender: None,
         file: Vec::new(),
+        has_refused_an_image: false,
     };
     visit.attach_to_children("")?;
     while !cancelled.load(Ordering::Relaxed) {
         let message = visit.tools.next()?;
         if visit.take(message)? {
-            return Ok(visit.file);
+            return Ok(Some(visit.file));
         }
-        if visit.last_news.elapsed() > request.timeout {
+        if visit.has_refused_an_image && flags.is_empty() {
+            return Ok(None);
+        }
+        if visit.last_news.elapsed() > visit.timeout() {
             return Err(visit.gave_up());
         }
     }
@@ -219,6 +243,7 @@ impl Visit<'_> {
     fn hear(&mut self, news: News, sender: (String, Value)) -> Result<bool, CaptureError> {
         self.last_news = Instant::now();
         match news {
+            News::RefusedImage => self.has_refused_an_image = true,
             News::Frames(count) => self.frames = self.frames.max(count),
             News::Error(cause) => return Err(CaptureError::NotRecorded(cause)),
             _ if self.sender.is_none() && self.has_broken_down() => {
@@ -252,9 +277,16 @@ impl Visit<'_> {
         line.map(|line| format!("\n  the page said: {line:.300}")).unwrap_or_default()
     }
 
+    fn timeout(&self) -> Duration {
+        match self.exception {
+            Some(_) => self.request.timeout.min(TIMEOUT_AFTER_EXCEPTION),
+            None => self.request.timeout,
+        }
+    }
+
     fn gave_up(&self) -> CaptureError {
-        let Request { passes, timeout, frame, .. } = self.request;
-        let (seconds, count) = (timeout.as_secs_f64(), self.frames);
+        let Request { passes, frame, .. } = self.request;
+        let (seconds, count) = (self.timeout().as_secs_f64(), self.frames);
         let mut cause = match count {
             0 if passes.is_empty() => format!("the page gave the GPU no pass in {seconds} s"),
             0 => format!("no pass had a label with any of {passes:?} in {seconds} s"),
@@ -265,6 +297,7 @@ impl Visit<'_> {
         };
         cause += &self.last_words();
         let way_out = match count {
+            _ if self.exception.is_some() => "a page that throws is not captured",
             0 => "a page that loads slowly needs --timeout, and one that waits for a click --show",
             _ => "a slow page needs --timeout, a smaller --window, or --frame 1",
         };

@@ -14,6 +14,11 @@ export function reportFrames(frames) {
   send?.(JSON.stringify({ frames }));
 }
 
+/** Tells `bench` that a software adapter could not take a picture or a video from the browser. */
+export function reportRefusedImage() {
+  send?.('"refusedImage"');
+}
+
 /** @param {any} error */
 export function reportError(error) {
   if (send) send(JSON.stringify({ error: String(error?.message ?? error) }));

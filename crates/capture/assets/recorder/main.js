@@ -4,14 +4,28 @@ import { watchAnimation } from "./animation.js";
 import { callAndCopy } from "./arguments.js";
 import { watchCanvases } from "./canvas.js";
 import { fixClock } from "./clock.js";
+import { reportRefusedImage } from "./delivery.js";
 import { watchEncoders } from "./encoders.js";
 import { around, methodsOf, scope } from "./hooks.js";
 import { watchLoading } from "./loading.js";
-import { destinationOf, watchOrigins } from "./origins.js";
+import { destinationOf, queues, watchOrigins } from "./origins.js";
 import { Session } from "./session.js";
 import { widenUsage } from "./usage.js";
 
 /** @typedef {import("./session.js").Choice} Choice */
+
+function watchImages() {
+  for (const [prototype, name] of /** @type {const} */ ([[GPUDevice.prototype, "importExternalTexture"], [GPUQueue.prototype, "copyExternalImageToTexture"]])) {
+    around(prototype, name, (owner, args, proceed) => {
+      try {
+        return proceed(...args);
+      } catch (error) {
+        if (queues.get(owner.queue ?? owner)?.isSoftware) reportRefusedImage();
+        throw error;
+      }
+    });
+  }
+}
 
 /** @param {Session} session */
 function watchQueues(session) {
@@ -49,6 +63,7 @@ function install({ isHeadless = false, clock = "real", ...choice } = {}) {
   widenUsage();
   watchEncoders();
   watchLoading();
+  watchImages();
   watchQueues(session);
   watchAnimation(session, clock);
   watchCanvases({

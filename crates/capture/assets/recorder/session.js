@@ -7,7 +7,7 @@ import { afterTask, asOwnWork, later } from "./hooks.js";
 import { isLoading } from "./loading.js";
 import { queues } from "./origins.js";
 import { Settling } from "./settling.js";
-import { watchNextTimers } from "./timers.js";
+import { watchNextSeconds, watchNextTimers } from "./timers.js";
 
 /**
  * @typedef {import("./encoders.js").Call} Call
@@ -79,10 +79,15 @@ export class Session {
 
   /** @param {Frame} frame */
   nominate(frame) {
-    const haveTimersFired = watchNextTimers();
+    const haveTimersFired = watchNextSeconds();
     let isLate = false;
     later(() => (isLate = true), CONFIRMING_MS);
-    const isConfirmed = () => isLate || (this.settling.frames >= frame.number + CONFIRMING_FRAMES && haveTimersFired());
+    let lastNeeded = frame.number + CONFIRMING_FRAMES;
+    const isConfirmed = () => {
+      // A timer may fire after the next frame has begun, and so show only in the one after.
+      if (!haveTimersFired()) lastNeeded = Math.max(lastNeeded, this.settling.frames + 2);
+      return isLate || this.settling.frames >= lastNeeded;
+    };
     this.candidate = { frame, isConfirmed };
     this.frame = undefined;
   }

@@ -4,7 +4,7 @@
 import { FRAME_MS, elapsedMs } from "./clock.js";
 import { around, later, scope } from "./hooks.js";
 
-/** @typedef {{ due: number }} Timer */
+/** @typedef {{ due: number, repeats: boolean }} Timer */
 
 /** How often a timer that is early by the fixed clock looks again. */
 const POLL_MS = 4;
@@ -31,6 +31,13 @@ export function watchNextTimers() {
   return () => soon.every(([id, timer]) => timers.get(id) !== timer);
 }
 
+/** The same, but for an animated page: it also waits for the timeouts that those timers set. */
+export function watchNextSeconds() {
+  const end = elapsedMs() + SOON_MS;
+  const haveFired = watchNextTimers();
+  return () => haveFired() && [...timers.values()].every((timer) => timer.repeats || timer.due > end);
+}
+
 /** @param {() => boolean} isAnimating */
 export function fixTimers(isAnimating) {
   /** @param {Timer} timer */
@@ -48,12 +55,12 @@ export function fixTimers(isAnimating) {
         if (isPolling) later(fire, POLL_MS);
         if (isPolling || !timer) return;
         lastDue = Math.min(timer.due, elapsedMs() + FRAME_MS);
-        if (name === "setInterval") timers.set(id, { due: dueAfter(delay) });
+        if (timer.repeats) timers.set(id, { ...timer, due: dueAfter(delay) });
         else timers.delete(id);
         callback.apply(scope, rest);
       }
       const id = proceed(() => isPolling || fire(), delay);
-      timers.set(id, { due: dueAfter(delay) });
+      timers.set(id, { due: dueAfter(delay), repeats: name === "setInterval" });
       return id;
     });
   }

@@ -173,10 +173,10 @@ fn what_cannot_be_replayed_is_named_and_the_rest_is_kept() {
         .exits(0)
         .says("02-idle is only in the frame: it changes nothing")
         .says("03-invalid is left out: the browser refused it")
-        .says("04-immediate is left out: setImmediates cannot be replayed");
-    assert_eq!(Manifest::read(&project.path("out")).unwrap().left_out.len(), 2);
+        .says("05-immediate is left out: setImmediates cannot be replayed");
+    assert_eq!(Manifest::read(&project.path("out")).unwrap().left_out.len(), 3);
     let outcome = replay(&project, "out/shaders").exits(5).says("it lacks a part of the frame");
-    assert_eq!(outcome.ids(), ["01-good/1", "05-last/1", "frame/1"]);
+    assert_eq!(outcome.ids(), ["01-good/1", "06-last/1", "frame/1"]);
 }
 
 #[test]
