@@ -107,7 +107,11 @@ pub fn record(request: &Request, cancelled: &AtomicBool) -> Result<Vec<u8>, Capt
 }
 
 /// None if the page needs [`SOFTWARE_FLAGS`], and `flags` is empty.
-fn visit(request: &Request, flags: &[&str], cancelled: &AtomicBool) -> Result<Option<Vec<u8>>, CaptureError> {
+fn visit(
+    request: &Request,
+    flags: &[&str],
+    cancelled: &AtomicBool,
+) -> Result<Option<Vec<u8>>, CaptureError> {
     let own_flags = flags.iter().map(|&flag| flag.to_owned());
     let launch = Launch {
         program: request.browser.clone(),

@@ -255,7 +255,7 @@ pub(crate) fn table(
             }
         };
     }
-    let note = hides_floats.then(|| {
+    let note = (hides_floats && check == Check::AgainstPage).then(|| {
         format!(
             "`{}` is read as several types, so its bits are held against the baseline only",
             item.name

@@ -12,6 +12,8 @@ const TEXTURE_REL: f64 = 1e-2;
 const COLOUR_ABS: f64 = 3.1 / 255.0;
 /// The least normal `f16`. A device may store what is smaller as 0.
 const LEAST_HALF: f64 = 6.2e-5;
+/// The weights of a linear filter have 8 bits on most devices.
+const WEIGHT_STEP: f64 = 1.0 / 256.0;
 const DEPTH_REL: f64 = 1e-3;
 /// The share of the values that a pass changes which may fall on the other side of a comparison.
 const OF_CHANGED: f64 = 0.002;
@@ -41,7 +43,8 @@ pub(crate) fn of_buffer(layout: &Layout, start: &[u8], end: &[u8]) -> Option<Tol
 }
 
 /// A bound that follows each value's size leaves no room in the black parts of a picture, such as
-/// around a glow. Where it has many, this is the bound of a usual value in its dimmest channel.
+/// around a glow, where a filter's weights err by a share of the brighter texels. Where a picture
+/// has many, this is the bound of its dimmest channel.
 fn of_dark_halves(texture: &Texture, end: &[u8]) -> Option<f64> {
     let layout = texture.layout();
     let channels = texture.format.channels as usize;
@@ -55,12 +58,13 @@ fn of_dark_halves(texture: &Texture, end: &[u8]) -> Option<f64> {
         }
     }
     let dark = all - lit.iter().map(Vec::len).sum::<usize>();
-    let medians = lit.iter_mut().filter(|values| !values.is_empty()).map(|values| {
-        let middle = values.len() / 2;
-        *values.select_nth_unstable_by(middle, f64::total_cmp).1
+    let bounds = lit.iter_mut().filter(|values| !values.is_empty()).map(|values| {
+        values.sort_unstable_by(f64::total_cmp);
+        let of_filter = (WEIGHT_STEP * values[values.len() - 1]).min(COLOUR_ABS);
+        of_filter.max(TEXTURE_REL * values[values.len() / 2])
     });
-    let usual = medians.reduce(f64::min).unwrap_or(0.0);
-    (dark as f64 > MOST_OUTLIERS * all as f64).then(|| LEAST_HALF.max(TEXTURE_REL * usual))
+    let bound = bounds.reduce(f64::min).unwrap_or(0.0);
+    (dark as f64 > MOST_OUTLIERS * all as f64).then(|| LEAST_HALF.max(bound))
 }
 
 pub(crate) fn of_texture(texture: &Texture, end: &[u8]) -> ToleranceSpec {

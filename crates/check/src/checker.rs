@@ -315,13 +315,14 @@ impl Checker {
             strength::reject_vacuous(&self.judge.outputs, &expectations, &design)
         };
         // A captured frame may find its own results in place, and is then checked without them too.
-        let mut further = self.sets.iter().filter(|set| {
+        let further = self.sets.iter().filter(|set| {
             self.judge.spec.is_captured
                 && matches!(set.origin, Origin::Further(_))
                 && !set.expectations.is_empty()
         });
-        let examined = examine(&self.sets[0])
-            .or_else(|error| further.find_map(|set| examine(set).ok()).ok_or(error));
+        let results = std::iter::once(&self.sets[0]).chain(further).map(examine);
+        let weakness = |result: &Result<Vec<_>, _>| result.as_ref().map_or(usize::MAX, Vec::len);
+        let examined = results.min_by_key(weakness).expect("there is a first set");
         match examined {
             Ok(notes) => self.notes.extend(notes),
             // Nobody chose the inputs of a capture, so there is no mistake to mend.

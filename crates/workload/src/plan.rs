@@ -136,7 +136,10 @@ impl Plan {
 
     /// The first resource of one of the workload's buffers or textures.
     pub(crate) fn first_of(&self, item: &str) -> Option<&Resource> {
-        self.resources.iter().find(|resource| resource.item() == item)
+        self.resources
+            .iter()
+            .filter(|resource| resource.name.starts_with(item))
+            .find(|resource| resource.item() == item)
     }
 
     /// Of a resource that a draw has as a target.

@@ -57,6 +57,11 @@ pub(super) struct MergedSpec<'a> {
     pub passes_at: At<'a>,
     pub runtime_checks: RuntimeChecks,
     pub plan_sha256: Option<String>,
+    /// Whether a variable may take an item whose name is like its own. It may not where the item
+    /// could be another shader's, nor in a capture, which binds every variable itself.
+    pub matches_stems: bool,
+    /// Whether any item has a `binding`.
+    pub states_bindings: bool,
 }
 
 fn role(spec: &DataSpec, restore: Option<bool>) -> Role {
@@ -109,10 +114,16 @@ impl<'a> MergedSpec<'a> {
             passes_at: root.key("passes"),
             runtime_checks: build.info.checks,
             plan_sha256: plan.map(|plan| sha256([&plan.text])),
+            matches_stems: false,
+            states_bindings: false,
         };
         if let Some(plan) = plan {
             merged.apply(plan, file.restore)?;
         }
+        let shaders: Vec<_> = merged.passes.iter().flat_map(PassSpec::shaders).collect();
+        merged.matches_stems =
+            file.captured_with.is_none() && shaders.iter().all(|shader| *shader == shaders[0]);
+        merged.states_bindings = merged.items.values().any(|item| item.spec.binding.is_some());
         Ok(merged)
     }
 
@@ -153,11 +164,6 @@ impl<'a> MergedSpec<'a> {
             }
         }
         Ok(())
-    }
-
-    pub fn has_one_shader(&self) -> bool {
-        let shaders: Vec<_> = self.passes.iter().flat_map(PassSpec::shaders).collect();
-        shaders.iter().all(|shader| *shader == shaders[0])
     }
 
     /// The item that a pass names at `at`.

@@ -1,5 +1,7 @@
 //! Ranges of buffers and views of textures, and the uses of them that cannot go together.
 
+use std::collections::HashMap;
+
 use shader_bench_builds::document::{At, InputError};
 use shader_bench_shader::{Access, Dimension, Slot};
 
@@ -182,10 +184,10 @@ fn uses(plan: &Plan, step: &Step) -> Vec<(ResourceId, Part, Use)> {
 /// wgpu lets one dispatch, or one render pass, use what it writes in no other way. It tells the
 /// levels and layers of a texture apart, but not the ranges of a buffer.
 pub(super) fn go_together(plan: &Plan, steps: &[Step], at: &At<'_>) -> Result<(), InputError> {
-    let mut known = Vec::<(ResourceId, Part, Use)>::new();
+    let mut uses_so_far = HashMap::<ResourceId, Vec<(Part, Use)>>::new();
     for (resource, part, how) in steps.iter().flat_map(|step| uses(plan, step)) {
         let part = if let Part::View(_) = part { part } else { Part::Whole };
-        let clashes = |&(other, its, way): &(ResourceId, Part, Use)| {
+        let clashes = |&(its, way): &(Part, Use)| {
             let is_apart = matches!((part, its), (Part::View(a), Part::View(b)) if !a.overlaps(&b));
             let agree = match (how, way) {
                 (Use::Target, _) | (_, Use::Target) => false,
@@ -193,8 +195,9 @@ pub(super) fn go_together(plan: &Plan, steps: &[Step], at: &At<'_>) -> Result<()
                 (Use::Either, _) | (_, Use::Either) => true,
                 _ => how == way,
             };
-            other == resource && !is_apart && !agree
+            !is_apart && !agree
         };
+        let known = uses_so_far.entry(resource).or_default();
         if known.iter().any(clashes) {
             let resource = &plan.resources[resource];
             let way_out = match resource.shape {
@@ -208,8 +211,8 @@ pub(super) fn go_together(plan: &Plan, steps: &[Step], at: &At<'_>) -> Result<()
                 resource.item()
             )));
         }
-        if !known.contains(&(resource, part, how)) {
-            known.push((resource, part, how));
+        if !known.contains(&(part, how)) {
+            known.push((part, how));
         }
     }
     Ok(())

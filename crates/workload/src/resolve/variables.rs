@@ -135,8 +135,8 @@ impl Matcher<'_> {
         }
     }
 
-    /// The guide's variables, then the items with a `binding`, less all whose key is taken here.
-    fn spares<'k>(&'k self, keys: &Keys) -> Vec<Spare<'k>> {
+    /// The guide's variables, less all whose key is taken here.
+    fn spares_of_guide<'k>(&'k self, keys: &Keys) -> Vec<Spare<'k>> {
         let is_taken = |key: &str| keys.iter().flatten().any(|taken| taken == key);
         let mut spares = Vec::<Spare<'_>>::new();
         let guide =
@@ -152,6 +152,14 @@ impl Matcher<'_> {
                 spares.push(Spare { key, noun: noun(model), stated, model: Some(model) });
             }
         }
+        spares
+    }
+
+    /// Those, and then the items that are not taken. A captured frame has thousands of items, so
+    /// this is called only where it can matter.
+    fn spares<'k>(&'k self, keys: &Keys) -> Vec<Spare<'k>> {
+        let is_taken = |key: &str| keys.iter().flatten().any(|taken| taken == key);
+        let mut spares = self.spares_of_guide(keys);
         let guided = spares.len();
         for key in self.spec.items.keys().filter(|key| !is_taken(key)) {
             if let Some(noun) = self.noun_of(key)
@@ -171,16 +179,19 @@ impl Matcher<'_> {
         let variables = &self.program.variables;
         let is_open = |at: &usize| keys[*at].is_none() && !name(&variables[*at]).is_empty();
         let open: Vec<_> = (0..variables.len()).filter(is_open).collect();
+        if open.is_empty() {
+            return;
+        }
         let own: Vec<_> = open.iter().map(|&at| name(&variables[at])).collect();
         // A `binding` that is not the guide's was written for this build, and so outranks a stem.
         // With no guide, an item that this file lacks may be another file's.
-        let mut spares = self.spares(keys);
-        let has_one_shader = self.spec.has_one_shader();
+        let takes_items = self.guide.is_none() && self.spec.matches_stems;
+        let mut spares = if takes_items { self.spares(keys) } else { self.spares_of_guide(keys) };
         spares.retain(|spare| match spare.model {
             Some(model) => spare.stated.is_none_or(|stated| stated == place(model)),
             None => {
                 let is_bound = self.pass.bind.values().any(|item| Some(item.name()) == spare.key);
-                self.guide.is_none() && spare.stated.is_none() && !is_bound && has_one_shader
+                spare.stated.is_none() && !is_bound
             }
         });
         let theirs =
@@ -195,6 +206,12 @@ impl Matcher<'_> {
     }
 
     fn by_position(&self, keys: &mut Keys) {
+        let mut supplies = self.program.variables.iter().zip(&*keys);
+        if !self.spec.states_bindings
+            && supplies.all(|(variable, key)| key.is_some() || !variable.used)
+        {
+            return;
+        }
         let variables = &self.program.variables;
         let mut spares = self.spares(keys);
         // A variable that the guide has too, and leaves unused, is none of the guide's others.
