@@ -2,7 +2,7 @@
 
 use shader_bench_workload::{Extent, PerResource, Site, Transfer};
 
-use crate::place::Place;
+use crate::place::{Place, copy_between_textures};
 
 enum End<'a> {
     Buffer(wgpu::TexelCopyBufferInfo<'a>),
@@ -49,7 +49,7 @@ pub(crate) fn encode(
             let size = wgpu::Extent3d { width, height, depth_or_array_layers };
             match (from, to) {
                 (End::Texture(from), End::Texture(to)) => {
-                    encoder.copy_texture_to_texture(from, to, size);
+                    copy_between_textures(from, to, size, encoder);
                 }
                 (End::Texture(from), End::Buffer(to)) => {
                     encoder.copy_texture_to_buffer(from, to, size);

@@ -53,6 +53,25 @@ pub(crate) fn levels(
     })
 }
 
+/// Copies each layer of an array by itself. wgpu 31 panics if the layers of one copy were last
+/// used in different ways, as when a pass has drawn to one face of a cube.
+pub(crate) fn copy_between_textures(
+    mut from: wgpu::TexelCopyTextureInfo<'_>,
+    mut to: wgpu::TexelCopyTextureInfo<'_>,
+    size: wgpu::Extent3d,
+    encoder: &mut wgpu::CommandEncoder,
+) {
+    if [from, to].iter().all(|end| end.texture.dimension() == wgpu::TextureDimension::D3) {
+        return encoder.copy_texture_to_texture(from, to, size);
+    }
+    let layer = wgpu::Extent3d { depth_or_array_layers: 1, ..size };
+    for _ in 0..size.depth_or_array_layers {
+        encoder.copy_texture_to_texture(from, to, layer);
+        from.origin.z += 1;
+        to.origin.z += 1;
+    }
+}
+
 impl Place {
     /// Some of a buffer's bytes. Anything else stays whole.
     pub fn part(&self, range: Range<u64>) -> Self {
@@ -85,7 +104,7 @@ impl Place {
             }
             (Self::Texture { texture, .. }, Self::Texture { texture: to, .. }) => {
                 for ((from, size), (to, _)) in levels(texture).zip(levels(to)) {
-                    encoder.copy_texture_to_texture(from, to, size);
+                    copy_between_textures(from, to, size, encoder);
                 }
             }
             _ => {}

@@ -7,7 +7,7 @@ import { destinationOf, isExternal, originOf } from "./origins.js";
 import { Pass } from "./pass.js";
 import { bytesOf, takeSnapshot } from "./readback.js";
 import { Table } from "./table.js";
-import { repeatedForReading, transferOf } from "./transfer.js";
+import { encodeReadBack, toReadableBuffer, transferOf } from "./transfer.js";
 
 /**
  * @typedef {import("./encoders.js").Call} Call
@@ -174,18 +174,20 @@ export class Frame {
 
   /** @param {GPUDevice} device @param {GPUCommandEncoder} encoder @param {Call[]} calls All that lies between two passes. */
   addCopies(device, encoder, calls) {
-    for (const { name, args } of calls) if (name === "resolveQuerySet") queryResults.add(args[3]);
-    const kept = new Map(calls.map((call) => [call, transferOf(call)]));
-    for (const [call, transfer] of kept) if (!transfer || !this.isKept(transfer)) kept.delete(call);
-    const ends = [...kept.values()].flatMap((transfer) => [transfer?.from?.resource ?? [], transfer?.to.resource ?? []].flat());
-    const before = this.read(device, encoder, new Set(ends));
-    /** @type {Transfer[]} */
-    const transfers = [];
+    /** @type {Map<Call, Transfer>} */
+    const kept = new Map();
     for (const call of calls) {
-      encode(encoder, call);
-      this.current.delete(destinationOf(call.args));
+      if (call.name === "resolveQuerySet") queryResults.add(call.args[3]);
+      const transfer = transferOf(call);
+      if (transfer && this.isKept(transfer)) kept.set(call, isMapped(transfer.to.resource) ? toReadableBuffer(device, transfer) : transfer);
+    }
+    const transfers = [...kept.values()];
+    const before = this.read(device, encoder, new Set(transfers.flatMap(({ from, to }) => (from ? [from.resource, to.resource] : to.resource))));
+    for (const call of calls) {
       const transfer = kept.get(call);
-      if (transfer) transfers.push(isMapped(transfer.to.resource) ? repeatedForReading(device, encoder, transfer) : transfer);
+      encode(encoder, call);
+      if (transfer?.isReadBack) encodeReadBack(encoder, transfer);
+      for (const changed of [destinationOf(call.args), transfer?.to.resource]) this.current.delete(changed);
     }
     if (transfers.length === 0) return;
     const written = new Set(transfers.map(({ to }) => to.resource));

@@ -6,7 +6,7 @@ import { blockOf } from "./formats.js";
 /**
  * @typedef {import("./encoders.js").Call} Call
  * @typedef {import("./origins.js").Resource} Resource
- * @typedef {{ resource: Resource, offset?: number, bytesPerRow?: number, rowsPerImage?: number, level?: number, origin?: number[], aspect?: string }} Site
+ * @typedef {{ resource: Resource, offset?: number, bytesPerRow?: number, rowsPerImage?: number, level?: number, origin?: number[], aspect?: GPUTextureAspect }} Site
  * @typedef {{ from?: Site, to: Site, bytes?: number, size?: number[], isReadBack?: boolean }} Transfer
  */
 
@@ -34,30 +34,33 @@ export function transferOf({ name, args }) {
   return { from: siteOf(args[0]), to: siteOf(args[1]), size: tripleOf(args[2], ["width", "height", "depthOrArrayLayers"], 1) };
 }
 
+/** The bytes that a copy spans in its destination, which is a buffer. @param {Transfer} transfer */
+function spanOf({ from, to, bytes = 0, size: [width = 0, height = 0, layers = 0] = [] }) {
+  if (!(from?.resource instanceof GPUTexture)) return bytes;
+  const block = blockOf(from.resource.format);
+  const rows = (to.rowsPerImage ?? 0) * (layers - 1) + Math.ceil(height / block.height);
+  return (to.bytesPerRow ?? 0) * (rows - 1) + Math.ceil(width / block.width) * block.bytes;
+}
+
 /**
- * No copy can read a buffer that the page maps. So this makes the same copy once more, to the start
- * of a new buffer that stands for it in the recording.
+ * No copy can read a buffer that the page maps. This is the same copy, but to the start of a new
+ * buffer that stands for it in the recording.
  * @param {GPUDevice} device
- * @param {GPUCommandEncoder} encoder
  * @param {Transfer} transfer
  * @returns {Transfer}
  */
-export function repeatedForReading(device, encoder, transfer) {
-  const { from, to, bytes = 0, size = [] } = transfer;
+export function toReadableBuffer(device, transfer) {
+  const label = transfer.to.resource.label || "readback";
   const usage = GPUBufferUsage.COPY_SRC | GPUBufferUsage.COPY_DST;
-  const label = to.resource.label || "readback";
-  let buffer;
-  if (from?.resource instanceof GPUTexture) {
-    const [width = 0, height = 0, layers = 0] = size;
-    const block = blockOf(from.resource.format);
-    const rows = (to.rowsPerImage ?? 0) * (layers - 1) + Math.ceil(height / block.height);
-    const end = (to.bytesPerRow ?? 0) * (rows - 1) + Math.ceil(width / block.width) * block.bytes;
-    buffer = device.createBuffer({ label, size: Math.ceil(end / 4) * 4, usage });
-    const source = { texture: from.resource, mipLevel: from.level, origin: from.origin, aspect: /** @type {any} */ (from.aspect) };
-    encoder.copyTextureToBuffer(source, { buffer, bytesPerRow: to.bytesPerRow, rowsPerImage: to.rowsPerImage }, size);
-  } else {
-    buffer = device.createBuffer({ label, size: bytes, usage });
-    if (from?.resource instanceof GPUBuffer) encoder.copyBufferToBuffer(from.resource, from.offset ?? 0, buffer, 0, bytes);
-  }
-  return { ...transfer, to: { ...to, resource: buffer, offset: 0 }, isReadBack: true };
+  const resource = device.createBuffer({ label, size: Math.ceil(spanOf(transfer) / 4) * 4, usage });
+  return { ...transfer, to: { ...transfer.to, resource, offset: 0 }, isReadBack: true };
+}
+
+/** @param {GPUCommandEncoder} encoder @param {Transfer} transfer One that `toReadableBuffer` gave. */
+export function encodeReadBack(encoder, { from, to, bytes, size = [] }) {
+  const buffer = /** @type {GPUBuffer} */ (to.resource);
+  if (from?.resource instanceof GPUBuffer) encoder.copyBufferToBuffer(from.resource, from.offset ?? 0, buffer, 0, bytes);
+  if (!(from?.resource instanceof GPUTexture)) return;
+  const source = { texture: from.resource, mipLevel: from.level, origin: from.origin, aspect: from.aspect };
+  encoder.copyTextureToBuffer(source, { buffer, bytesPerRow: to.bytesPerRow, rowsPerImage: to.rowsPerImage }, size);
 }
