@@ -1,10 +1,20 @@
 name: shader-bench
-description: Compare a pull request's shaders with its merge base, and fail on wrong output, an unchecked change or a shown slowdown.
+description: Compare a pull request's shaders or its page with the version before, and fail on wrong output, an unchecked change or a shown slowdown.
 
 inputs:
   folder:
     description: The folder that holds the shaders, or in which build-command runs.
     default: .
+  baseline:
+    description: To compare applications in place of shaders, the URL of the old version's page, or its capture's folder.
+  candidate:
+    description: The same for the new version.
+  frame:
+    description: For URLs, which frame to compare. By default, the first that has settled in both.
+  window:
+    description: For URLs, the size of the page, such as 1280x720.
+  max-flip:
+    description: For applications, the mean FLIP error up to which a picture passes. By default, no visible change does.
   workloads:
     description: A workload file or a folder of them.
   build-command:
@@ -66,6 +76,11 @@ runs:
         INPUT_BENCH: ${{ inputs.bench }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_FOLDER: ${{ inputs.folder }}
+        INPUT_BASELINE: ${{ inputs.baseline }}
+        INPUT_CANDIDATE: ${{ inputs.candidate }}
+        INPUT_FRAME: ${{ inputs.frame }}
+        INPUT_WINDOW: ${{ inputs.window }}
+        INPUT_MAX_FLIP: ${{ inputs.max-flip }}
         INPUT_WORKLOADS: ${{ inputs.workloads }}
         INPUT_BUILD_COMMAND: ${{ inputs.build-command }}
         INPUT_FAIL_IF_SLOWER: ${{ inputs.fail-if-slower }}

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Compares HEAD with its merge base or joins shards, writes the job summary, and exits as bench did.
+# Compares HEAD with its merge base, compares two applications, or joins shards. Then it writes the
+# job summary, and exits as bench did.
 # action.yml describes the INPUT_ variables.
 set -euo pipefail
 
@@ -72,7 +73,13 @@ add() {
   if [[ -n $2 ]]; then options+=("--$1=$2"); fi
 }
 
-choose_comparison() {
+choose_applications() {
+  [[ -n ${INPUT_BASELINE:-} && -n ${INPUT_CANDIDATE:-} ]] ||
+    refuse 'set both of the inputs "baseline" and "candidate", or neither'
+  options=("--baseline=$INPUT_BASELINE" "--candidate=$INPUT_CANDIDATE")
+}
+
+choose_commits() {
   local base=${INPUT_BASE:-${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}} folder=${INPUT_FOLDER:-.}
   local said merge_base
   [[ -n $base ]] || refuse 'this is not a pull request, so set the input "base"'
@@ -86,6 +93,13 @@ $said"
   give actions/checkout the input \"fetch-depth: 0\""
 
   options=("--baseline=git:$(git rev-parse --short=12 "$merge_base"):$folder" "--candidate=git:HEAD:$folder")
+}
+
+choose_comparison() {
+  if [[ -n ${INPUT_BASELINE:-}${INPUT_CANDIDATE:-} ]]; then choose_applications; else choose_commits; fi
+  add frame "${INPUT_FRAME:-}"
+  add window "${INPUT_WINDOW:-}"
+  add max-flip "${INPUT_MAX_FLIP:-}"
   add workloads "${INPUT_WORKLOADS:-}"
   add build-command "${INPUT_BUILD_COMMAND:-}"
   # A software renderer's times say nothing of a GPU, so there the estimated work decides.

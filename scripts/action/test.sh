@@ -94,6 +94,17 @@ a_build_command_can_show_that_nothing_changed() {
   expect_summary "No change"
 }
 
+two_pages_are_compared_with_no_git_and_the_report_has_their_pictures() {
+  cp "$here/../../crates/cli/tests/pages/more-draws.html" "$scratch/page.html"
+  local -x INPUT_BASELINE=file://$scratch/page.html INPUT_WORKLOADS='' GITHUB_BASE_REF=''
+  expect_exit 2
+  expect_summary 'set both of the inputs'
+  INPUT_CANDIDATE="$INPUT_BASELINE?new" INPUT_MAX_FLIP=0.001 expect_exit 3
+  expect_summary "1 → 8 draws"
+  expect_summary "allows 0.001"
+  grep --quiet 'data:image/png' "$(output report)" || fail "the report has no picture"
+}
+
 a_shallow_clone_is_told_what_to_fetch() {
   propose 's/kept/result/g'
   git clone --quiet --depth 1 "file://$PWD" "$scratch/shallow"
@@ -208,6 +219,7 @@ for test in \
   with_no_gpu_the_estimated_work_decides_in_place_of_the_times \
   wrong_output_fails_the_job_and_keeps_the_artifacts \
   a_build_command_can_show_that_nothing_changed \
+  two_pages_are_compared_with_no_git_and_the_report_has_their_pictures \
   a_shallow_clone_is_told_what_to_fetch \
   inputs_stay_text \
   a_compilers_output_is_logged_while_workflow_commands_are_off \

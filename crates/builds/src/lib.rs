@@ -3,6 +3,7 @@
 //! What that takes is here too, for the crates above: users' files and TOML documents, and
 //! their commands.
 
+mod apart;
 mod baseline_copy;
 mod build;
 mod changes;
@@ -30,6 +31,7 @@ mod take;
 pub mod validation;
 mod variant;
 
+pub use apart::load_apart;
 pub use build::Build;
 pub use corpus::{Corpus, Paired};
 pub use defines::{Define, Defines};

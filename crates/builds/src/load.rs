@@ -70,6 +70,27 @@ pub fn load(specs: &[BuildSpec], request: Request<'_>) -> Result<Loaded, BuildEr
     Reader::default().load(specs, request)
 }
 
+fn role(index: usize, specs: &[BuildSpec]) -> &'static str {
+    if index == 0 && specs.len() > 1 { "baseline" } else { "candidate" }
+}
+
+/// Each build with its name and its label, and nothing in it yet.
+pub(crate) fn empty_builds(
+    specs: &[BuildSpec],
+    rules: WgslRules,
+) -> Result<Vec<Build>, BuildError> {
+    let empty = |(index, (spec, name)): (usize, (&BuildSpec, String))| {
+        let is_one_of_several = index > 0 && specs.len() > 2;
+        let mut build = Build::empty(if is_one_of_several { &name } else { role(index, specs) });
+        build.rules = rules;
+        build.info.source = Some(spec.source()).filter(|source| *source != name);
+        build.info.name = name;
+        build.info.subject.clone_from(&spec.subject);
+        build
+    };
+    Ok(specs.iter().zip(spec::names(specs)?).enumerate().map(empty).collect())
+}
+
 impl Reader {
     pub(crate) fn new_scratch(&mut self) -> Result<PathBuf, BuildError> {
         let scratch = Scratch::new().map_err(BuildError::Scratch)?;
@@ -87,12 +108,9 @@ impl Reader {
         notes: &mut Vec<String>,
     ) -> Result<Vec<(Opened, Vec<Output>)>, BuildError> {
         let mut all = Vec::new();
-        for (index, (spec, name)) in specs.iter().zip(spec::names(specs)?).enumerate() {
-            let role = if index == 0 && specs.len() > 1 { "baseline" } else { "candidate" };
-            let mut build = Build::empty(if index > 0 && specs.len() > 2 { &name } else { role });
-            build.rules = request.rules;
-            build.info.source = Some(spec.source()).filter(|source| *source != name);
-            (build.info.name, build.info.subject) = (name, spec.subject.clone());
+        let builds = empty_builds(specs, request.rules)?;
+        for (index, (spec, mut build)) in specs.iter().zip(builds).enumerate() {
+            let role = role(index, specs);
             let mut loader = Loader { request, index, reader: self, notes, outputs: Vec::new() };
             let mut folder = match loader.fill(&mut build, spec, role) {
                 Err(BuildError::Command { error, .. })
@@ -239,6 +257,7 @@ impl Loader<'_> {
                     }
                 }
             }
+            Origin::Url(_) => return Err(failed("a page must be captured first".to_owned())),
             Origin::Path(path) => {
                 let gaps = ask(deadline, |git| git::empty_submodules(git, path))?;
                 let place = OnDisk { path, shown: &shown, gaps };

@@ -27,6 +27,8 @@ pub enum Origin {
         /// It starts from the current folder, and is empty for that folder itself.
         folder: PathBuf,
     },
+    /// A WebGPU page, of which a frame is captured: `http`, `https` or `file`.
+    Url(String),
     /// One shader, which like a file stands for the workloads' only one.
     Shader(Language, Vec<u8>),
     /// Shaders by the names that workloads use.
@@ -59,6 +61,24 @@ fn split_name(text: &str) -> Option<(&str, &str)> {
     })
 }
 
+fn is_url(text: &str) -> bool {
+    let scheme = text.split_once("://").map(|(scheme, _)| scheme.to_lowercase());
+    scheme.is_some_and(|scheme| ["http", "https", "file"].contains(&&*scheme))
+}
+
+/// A URL may hold a password, a token in its query, or a user's folders. So the record gets only
+/// its host and path, or a file's last `parts`. The query is added where it tells two builds apart.
+fn shown_url(url: &str, parts: usize) -> String {
+    let (scheme, rest) = url.split_once("://").unwrap_or(("", url));
+    let (place, query) = rest.split_at(rest.find(['?', '#']).unwrap_or(rest.len()));
+    let mut kept: Vec<_> = place.split('/').collect();
+    kept[0] = kept[0].rsplit('@').next().unwrap_or_default();
+    if scheme.eq_ignore_ascii_case("file") {
+        kept.drain(..kept.len().saturating_sub(parts));
+    }
+    format!("{ELISION}/{}{}", kept.join("/"), if parts > 1 { query } else { "" })
+}
+
 impl FromStr for FlagSet {
     type Err = String;
 
@@ -89,6 +109,7 @@ impl FromStr for Origin {
             ("", _) => Err("a build cannot be empty".into()),
             ("builtin", _) => Ok(Self::Builtin(RuntimeChecks::ALL)),
             ("builtin:unchecked", _) => Ok(Self::Builtin(RuntimeChecks::NONE)),
+            _ if is_url(text) => Ok(Self::Url(text.to_owned())),
             (_, None) => Ok(Self::Path(text.into())),
             (_, Some(rest)) => {
                 let (revision, folder) = rest.split_once(':').unwrap_or((rest, ""));
@@ -115,6 +136,7 @@ impl fmt::Display for Origin {
                 write!(f, "git:{revision}")
             }
             Self::Git { revision, folder } => write!(f, "git:{revision}:{}", portable(folder)),
+            Self::Url(url) => f.write_str(url),
             Self::Shader(..) | Self::Shaders(_) => write!(f, "{ELISION}memory"),
         }
     }
@@ -127,7 +149,7 @@ impl Origin {
         let path = match self {
             Self::Path(path) | Self::Git { folder: path, .. } => path,
             Self::Shader(..) => return Some("shader".to_owned()),
-            Self::Builtin(_) | Self::Shaders(_) => return None,
+            Self::Builtin(_) | Self::Url(_) | Self::Shaders(_) => return None,
         };
         let stem = path.file_stem().filter(|_| path.is_file() || is_shader(path))?;
         Some(stem.to_string_lossy().into_owned())
@@ -147,6 +169,7 @@ impl Origin {
                 kept.reverse();
                 format!("{ELISION}/{}", kept.join("/"))
             }
+            Self::Url(url) => shown_url(url, parts),
             _ => self.to_string(),
         }
     }
@@ -264,6 +287,20 @@ mod tests {
             ["…/v1/k.wgsl", "…/v2/k.wgsl", "…/j.wgsl"]
         );
         assert!(named(&["x=a", "x=b"], &[]).is_err());
+    }
+
+    #[test]
+    fn the_name_of_a_page_has_no_password_and_no_needless_query() {
+        assert_eq!(
+            named(&["https://me:secret@a.test/app/?key=1", "http://b.test:8080/?key=2"], &[])
+                .unwrap(),
+            ["…/a.test/app/", "…/b.test:8080/"]
+        );
+        assert_eq!(
+            named(&["file:///home/me/site/a.html", "file:///home/me/site/a.html?new"], &[])
+                .unwrap(),
+            ["…/site/a.html", "…/site/a.html?new"]
+        );
     }
 
     #[test]

@@ -179,6 +179,14 @@ impl Checker {
         result
     }
 
+    /// Holds one call of a build against the `expect` files, and checks nothing else.
+    pub fn check_files(&mut self, build: BuildId, host: &mut dyn Host) -> Result<(), NoVerdict> {
+        let origin = self.judge.origin_of_files();
+        let set = self.sets.iter().position(|set| set.origin == origin).unwrap_or(0);
+        self.judge.standard = Some(build);
+        self.step(set, build, Setup::FRESH, host).map(drop)
+    }
+
     fn run_all(
         &mut self,
         build: BuildId,

@@ -45,7 +45,7 @@ pub struct Flags {
     /// quick (the default), standard, extended, or a TOML file
     #[arg(long, value_name = "NAME|FILE")]
     pub profile: Option<String>,
-    /// A folder, a shader file, git:REV[:FOLDER], git:A..B[:FOLDER], builtin or builtin:unchecked; NAME=BUILD names it
+    /// A folder, a shader file, a URL, a capture, git:REV[:FOLDER], git:A..B[:FOLDER], builtin or builtin:unchecked; NAME=BUILD names it
     #[arg(long, value_name = "BUILD")]
     pub baseline: Option<String>,
     /// Like --baseline, and may be repeated. With no build, builtin is compared with builtin:unchecked
@@ -102,14 +102,23 @@ pub struct Flags {
     #[serde(default, deserialize_with = "one_or_more")]
     #[schemars(with = "OneOrMore")]
     pub on: Vec<String>,
-    /// For --on chrome: a Chromium or a Chrome [default: the one that is installed]
+    /// For URLs and --on chrome: a Chromium or a Chrome [default: the one that is installed]
     #[arg(long, value_name = "PATH")]
     pub browser: Option<PathBuf>,
-    /// For --on chrome: a further flag for the browser. May be repeated
+    /// For URLs and --on chrome: a further flag for the browser. May be repeated
     #[arg(long, value_name = "FLAG", allow_hyphen_values = true)]
     #[serde(default, deserialize_with = "one_or_more")]
     #[schemars(with = "OneOrMore")]
     pub browser_flag: Vec<String>,
+    /// For URLs: which frame to compare, from 1 [default: the first that has settled in all]
+    #[arg(long, value_name = "N")]
+    pub frame: Option<u32>,
+    /// For URLs: the size of the page [default: 800x600]
+    #[arg(long, value_name = "WxH")]
+    pub window: Option<String>,
+    /// For URLs and captures: the mean FLIP error, 0 to 1, up to which a picture passes [default: no visible change]
+    #[arg(long, value_name = "MEAN")]
+    pub max_flip: Option<f64>,
     /// Use the adapter whose name contains this
     #[arg(long, value_name = "NAME")]
     pub adapter: Option<String>,
@@ -153,6 +162,13 @@ pub struct Flags {
     /// Run again whenever a shader, an include, a workload or its data is saved
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
     pub watch: Option<bool>,
+}
+
+pub fn window(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.parse().ok().filter(|side| (1..=16_384).contains(side));
+    let sides =
+        text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    sides.ok_or("expected a width and a height, such as 1280x720")
 }
 
 /// Takes `2` or `2%`.

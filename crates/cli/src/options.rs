@@ -11,7 +11,7 @@ use shader_bench_engine::{
 };
 use shader_bench_record::{Acceptance, Record, RuntimeChecks, RuntimeName};
 
-use crate::flags::Flags;
+use crate::flags::{Flags, window};
 
 pub const PROJECT_FILE: &str = "bench.toml";
 
@@ -46,6 +46,17 @@ impl Invocation {
         } else if options.runtimes != [RuntimeName::Wgpu] {
             // Only wgpu can turn its checks off, so the built-in kernels are compared with themselves.
             options.builds = vec![Origin::Builtin(RuntimeChecks::ALL).into(); 2];
+        }
+        // A project may compare both its shaders and its pages, and each has settings of its own.
+        if options.has_applications() {
+            options.workloads = typed.workloads.clone().map(Workloads::Path).unwrap_or_default();
+            options.build_command.clone_from(&typed.build_command);
+        } else {
+            options.max_flip = typed.max_flip;
+        }
+        if !options.builds.iter().any(|spec| matches!(spec.origin, Origin::Url(_))) {
+            options.frame = typed.frame;
+            options.window = options.window.filter(|_| typed.window.is_some());
         }
         // A project's gate is for its comparisons, and must not keep one build from being measured.
         if matches!(&options.builds[..], [only] if !only.is_range()) {
@@ -86,6 +97,10 @@ fn apply(flags: &Flags, options: &mut Options) -> Result<()> {
     set(&mut options.runtimes, Some(runtimes).filter(|runtimes| !runtimes.is_empty()));
     set(&mut options.browser, flags.browser.clone());
     options.browser_flags.extend(flags.browser_flag.iter().cloned());
+    let sides = |text: &String| window(text).map_err(|cause| anyhow!("--window {text}: {cause}"));
+    set(&mut options.frame, flags.frame);
+    set(&mut options.window, flags.window.as_ref().map(sides).transpose()?);
+    set(&mut options.max_flip, flags.max_flip);
     set(&mut options.adapter, flags.adapter.clone());
     set(&mut options.seed, flags.seed);
     set(&mut options.timeout, seconds(flags.timeout, "timeout")?);

@@ -19,6 +19,9 @@ pub fn display() -> impl FnMut(Progress<'_>) {
                 settings.join("\n  ")
             ));
         }
+        Progress::Capturing(url) if std::io::stderr().is_terminal() => {
+            terminal::tell(format!("Capturing {url}"));
+        }
         Progress::Started(cases) if cases > 0 && std::io::stderr().is_terminal() => {
             bar.finish_and_clear();
             terminal::tell("Close other programs that use the GPU while this runs.");

@@ -15,6 +15,9 @@ pub enum Error {
     Input(#[from] InputError),
     #[error(transparent)]
     Build(#[from] BuildError),
+    /// A build is a page, of which no frame could be captured.
+    #[error("{0}")]
+    Capture(String),
     /// The record to resume is of another comparison. This says what differs.
     #[error(
         "the run's {0} changed since\n  give the same --workloads, --profile, builds, \

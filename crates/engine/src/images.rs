@@ -1,10 +1,12 @@
 //! Keeps the pictures of wrong textures, in a folder for each case.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use shader_bench_builds::os::FileId;
 use shader_bench_builds::read_limited;
+use shader_bench_record::Record;
+use shader_bench_shader::sha256;
 use shader_bench_workload::MAX_DATA_BYTES;
 
 use crate::store::{StoreError, draft};
@@ -60,6 +62,25 @@ impl Images {
         path.symlink_metadata()
             .map_or(true, |metadata| metadata.is_file() && !is_input() && is_png())
     }
+}
+
+/// The pictures of the applications in the record at `path`, by case and runtime, as far as they
+/// still lie beside it. A file that has changed since is left out.
+pub fn pictures_at_hand(record: &Record, path: &Path) -> BTreeMap<String, Vec<(String, Vec<u8>)>> {
+    let listed = Images::folder_beside(path).read_dir().into_iter().flatten().flatten();
+    let folders: Vec<_> = listed.map(|entry| entry.path()).collect();
+    let find = |(name, hash): (&String, &String)| {
+        let file = Path::new(name).file_name()?;
+        let mut files =
+            folders.iter().flat_map(|own| read_limited(&own.join(file), MAX_DATA_BYTES));
+        Some((name.clone(), files.find(|png| sha256([png]) == *hash)?))
+    };
+    let cases = record.each_runtime().flat_map(|own| &own.cases);
+    let pictures = cases.filter_map(|case| {
+        let named = case.applications.as_ref()?.results.iter().flat_map(|result| &result.pictures);
+        Some((format!("{} on {}", case.id, case.runtime), named.filter_map(find).collect()))
+    });
+    pictures.collect()
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use shader_bench_builds::{
 };
 use shader_bench_guess::{Guessed, guess_for_change};
 use shader_bench_record::FileFinding;
-use shader_bench_workload::{Source, Workload, variants};
+use shader_bench_workload::{CasePlan, Source, Workload, variants};
 
 use crate::baseline_copies::{self, BaselineCopy};
 use crate::error::Error;
@@ -20,7 +20,7 @@ use crate::inline::InlineWorkload;
 use crate::options::{Options, Workloads};
 use crate::profile::Profiles;
 use crate::progress::{Cancellation, Observer, Progress};
-use crate::scripts;
+use crate::{application, scripts};
 
 pub struct Inputs {
     pub workloads: Vec<Arc<Workload>>,
@@ -39,9 +39,11 @@ pub struct Inputs {
     pub scripts: BTreeMap<String, Vec<(PathBuf, String)>>,
     /// If there is one, `builds` hold no shaders, and `workloads` are just those that were written.
     pub corpus: Option<Corpus>,
+    /// If the builds are applications, this is the run's one case, and there are no `workloads`.
+    pub applications: Option<CasePlan>,
     /// The sources in the working tree, and all that they include.
     sources: Vec<PathBuf>,
-    /// Holds the files of inline workloads.
+    /// Holds the files of inline workloads, or the captures of pages.
     _scratch: Option<Scratch>,
     /// Holds the checkouts, and what build commands wrote.
     _reader: Reader,
@@ -54,6 +56,9 @@ impl Inputs {
         cancellation: &Cancellation,
         observer: &mut Observer<'_>,
     ) -> Result<Self, Error> {
+        if application::are_compared(options)? {
+            return application::load(options, cancellation, observer).map(Self::of_applications);
+        }
         let request = Request {
             rules: options.wgsl_rules(),
             wanted: &Wanted::new(),
@@ -158,12 +163,31 @@ impl Inputs {
             is_guessed: to_guess.is_some(),
             scripts,
             corpus,
+            applications: None,
             sources,
             _scratch: scratch,
             _reader: reader,
         };
         observer(Progress::Read(&inputs.files()));
         Ok(inputs)
+    }
+
+    fn of_applications(loaded: application::Loaded) -> Self {
+        Self {
+            workloads: Vec::new(),
+            candidates_workloads: BTreeSet::new(),
+            baseline_copies: Vec::new(),
+            file_findings: Vec::new(),
+            builds: loaded.builds,
+            notes: Vec::new(),
+            is_guessed: false,
+            scripts: BTreeMap::new(),
+            corpus: None,
+            applications: Some(loaded.case),
+            sources: Vec::new(),
+            _scratch: Some(loaded.scratch),
+            _reader: Reader::default(),
+        }
     }
 
     /// The workloads' data files and scripts, and the builds' sources.

@@ -99,6 +99,9 @@ impl<'a> Journal<'a> {
         if let Some((_, folder)) = self.disk.as_mut().filter(|_| !images.is_empty()) {
             let saved = folder.save(&name, &images);
             self.tell(match saved {
+                Ok(folder) if case.applications.is_some() => {
+                    format!("{name}: both pictures and their errors are in {}", folder.display())
+                }
                 Ok(folder) => format!(
                     "{name}: the actual, expected and difference images are in {}",
                     folder.display()

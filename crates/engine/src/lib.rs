@@ -43,6 +43,7 @@
 //! ```
 
 mod agenda;
+mod application;
 mod baseline_copies;
 mod compile_time;
 mod error;
@@ -74,6 +75,7 @@ pub use shader_bench_record as record;
 pub use shader_bench_workload::{Setting, parse_size};
 
 pub use crate::error::Error;
+pub use crate::images::pictures_at_hand;
 pub use crate::inline::InlineWorkload;
 pub use crate::options::{Options, Shard, Workloads};
 pub use crate::profile::ProfileFile;

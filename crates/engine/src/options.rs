@@ -50,9 +50,16 @@ pub struct Options {
     /// The runtimes to compare the builds on, one after another. The record is the first one's, and
     /// holds those of the others.
     pub runtimes: Vec<RuntimeName>,
-    /// For the runtime `chrome`: a Chromium or a Chrome, in place of the installed one, and its further flags.
+    /// For pages and the runtime `chrome`: a Chromium or a Chrome, in place of the installed one, and its further flags.
     pub browser: Option<PathBuf>,
     pub browser_flags: Vec<String>,
+    /// For builds that are pages: the frame to take, from 1, and the width and height of the window.
+    /// By default, the first frame that has settled in all of them, at 800 by 600.
+    pub frame: Option<u32>,
+    pub window: Option<[u32; 2]>,
+    /// For builds that are applications: the mean FLIP error up to which a picture passes. By default
+    /// it passes if nobody could see a difference.
+    pub max_flip: Option<f64>,
     /// Any part of the adapter's name.
     pub adapter: Option<String>,
     /// For data and order. Without it the data is always the same, and the order is drawn anew.
@@ -126,6 +133,9 @@ impl Default for Options {
             runtimes: vec![RuntimeName::Wgpu],
             browser: None,
             browser_flags: Vec::new(),
+            frame: None,
+            window: None,
+            max_flip: None,
             adapter: None,
             seed: None,
             cache: Cache::default(),
@@ -185,6 +195,16 @@ impl Options {
             (
                 !self.targets.is_empty() && !self.runtimes.contains(&RuntimeName::Wgpu),
                 "--target shows what wgpu's SPIR-V compiles to, so --on must name wgpu",
+            ),
+            (
+                self.max_flip.is_some_and(|mean| !(0.0..=1.0).contains(&mean)),
+                "--max-flip must be 0 to 1",
+            ),
+            (self.frame == Some(0), "--frame counts from 1"),
+            (
+                (self.frame.is_some() || self.window.is_some())
+                    && !self.builds.iter().any(|spec| matches!(spec.origin, Origin::Url(_))),
+                "--frame and --window need a build that is a URL",
             ),
             (self.jobs.is_some_and(|jobs| !(1..=64).contains(&jobs)), "--jobs must be 1 to 64"),
             (

@@ -19,6 +19,8 @@ pub enum Progress<'a> {
     /// These files were read: workloads' data files and scripts, sources, and what those include.
     /// A corpus gives this a second time, once its sources are compiled.
     Read(&'a [PathBuf]),
+    /// A frame of the page with this URL is being captured.
+    Capturing(&'a str),
     /// Measuring begins, and this many cases will finish.
     Started(usize),
     /// The case with this id has the GPU.

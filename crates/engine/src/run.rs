@@ -10,6 +10,7 @@ use shader_bench_runner::{Machine, Settings};
 use shader_bench_shader::STACK_BYTES;
 
 use crate::agenda::Agenda;
+use crate::application;
 use crate::compile_time::Compiling;
 use crate::error::Error;
 use crate::images::Images;
@@ -135,6 +136,9 @@ impl<'a> Run<'a> {
             };
             self.options.to_mut().builds = with_commits(&self.options.builds, deadline)?;
         }
+        if let Some(edited) = application::with_edited_shaders(&self.options) {
+            self.options = Cow::Owned(edited);
+        }
         let options = &*self.options;
         options.validate()?;
         let is_on_them = |record: &Record| {
@@ -173,8 +177,9 @@ impl<'a> Run<'a> {
         let mut parts = Vec::new();
         let mut records = Vec::new();
         for (options, mut worker) in workers {
-            let compilers =
-                (options.runtime() == RuntimeName::Wgpu).then(|| Compilers::start(&options));
+            // The shaders of two applications are not paired one by one.
+            let has_code = options.runtime() == RuntimeName::Wgpu && inputs.applications.is_none();
+            let compilers = has_code.then(|| Compilers::start(&options));
             let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
             let selected = self.select(&options, &inputs, &profiles, &machine)?;
             let is_software = machine.software_renderer;

@@ -71,7 +71,7 @@ impl Outstanding {
     /// The case whose time limit the worker's activity counts against.
     fn charged_case(&self) -> Option<&String> {
         let Activity { case, phase, .. } = self.activity.as_ref()?;
-        (!matches!(phase, Phase::Reference | Phase::Witness | Phase::WithoutChecks | Phase::Race))
+        matches!(phase, Phase::Data | Phase::FirstCheck | Phase::Timing | Phase::LastCheck)
             .then_some(case)
     }
 }
@@ -330,6 +330,7 @@ impl Supervisor<'_, '_> {
             None | Some((Phase::Data, _)) => "while preparing the case",
             Some((Phase::Reference, _)) => "in the reference",
             Some((Phase::FirstCheck, _)) => "in the first call",
+            Some((Phase::Replay, _)) => "in its replay",
             Some((Phase::Timing | Phase::Race, _)) => "during timing",
             Some((Phase::LastCheck, _)) => "in the check after timing",
         };

@@ -3,18 +3,17 @@
 use shader_bench_shader::{Program, Texel};
 use shader_bench_spirv::alu::float_bits;
 use shader_bench_spirv::graph::Port;
-use shader_bench_workload::{Cull, Draw, DrawCount, StepMode, Topology, Winding};
+use shader_bench_workload::{
+    Cull, Draw, DrawCount, Number, StepMode, Topology, Winding, vertex_number,
+};
 use spirv::BuiltIn;
 
 use crate::machine::Memory;
 use crate::obstacle::{Obstacle, Result};
-use crate::raster::{Fragments, Varyings, Vertices};
+use crate::raster::{Fragments, Varyings, Vertices, Window};
 use crate::resources::Resources;
 
-/// The vertex stage cannot be sampled, since any vertex may matter to the fragments.
-const MAX_VERTICES: u64 = 1 << 18;
-
-/// Only attributes of 32-bit numbers are known.
+/// The attributes of the two packed formats are not known.
 fn attribute(
     draw: &Draw,
     buffers: &[Memory],
@@ -31,21 +30,22 @@ fn attribute(
                 buffer.attributes.iter().find(|attribute| attribute.location == location)?,
             ))
         })?;
-    use shader_bench_workload::VertexFormat::*;
-    let one = match attribute.format {
-        Float32 | Float32x2 | Float32x3 | Float32x4 => float_bits(1.0, 32),
-        Uint32 | Uint32x2 | Uint32x3 | Uint32x4 | Sint32 | Sint32x2 | Sint32x3 | Sint32x4 => 1,
-        _ => return None,
-    };
+    let number = vertex_number(attribute.format)?;
+    let bytes = number.bytes() as u64;
     let element = if buffer.step == StepMode::Vertex { index } else { instance };
     let start = buffer.offset + element * buffer.stride + attribute.offset;
-    Some(match u64::from(component) < attribute.format.size() / 4 {
-        true => memory.read(start + 4 * u64::from(component), 4),
-        false => one * u64::from(component == 3),
+    let stored = match u64::from(component) < attribute.format.size() / bytes {
+        true => memory.read(start + bytes * u64::from(component), bytes as _),
+        false => number.nearest(f64::from(component == 3)),
+    };
+    Some(match number {
+        Number::F32 => stored,
+        _ if number.is_integer() => u64::from(number.integer(stored) as u32),
+        _ => float_bits(number.value(stored), 32),
     })
 }
 
-pub(crate) fn vertices(draw: &Draw, resources: &Resources<'_>) -> Result<Vertices> {
+pub(crate) fn vertices(draw: &Draw, resources: &Resources<'_>, most: u64) -> Result<Vertices> {
     let [count, instances, first, base, first_instance] = match draw.count {
         DrawCount::Direct { first, vertices, base_vertex, first_instance, instances } => {
             [vertices, instances, first, base_vertex, first_instance].map(u64::from)
@@ -59,7 +59,7 @@ pub(crate) fn vertices(draw: &Draw, resources: &Resources<'_>) -> Result<Vertice
             }
         }
     };
-    if count * instances.max(1) > MAX_VERTICES {
+    if count * instances.max(1) > most {
         return Err(Obstacle::TooMany("vertices"));
     }
     let list = draw
@@ -114,9 +114,6 @@ pub(crate) fn fragments(
         }
         None => (3, 1, full_screen(fragment)),
     };
-    if draw.state.viewport.is_some() || draw.state.scissor.is_some() {
-        return Err(Obstacle::Unknown("a viewport or a scissor".to_owned()));
-    }
     let step = match draw.state.topology {
         Topology::TriangleList => 3,
         Topology::TriangleStrip => 1,
@@ -133,6 +130,6 @@ pub(crate) fn fragments(
         let is_front = is_counter_clockwise == (draw.state.front == Winding::Ccw);
         draw.state.cull != if is_front { Cull::Front } else { Cull::Back }
     };
-    Fragments::new(size.map(u64::from), varyings, triangles, is_drawn)
+    Fragments::new(Window::of(&draw.state, size), varyings, triangles, is_drawn)
         .ok_or(Obstacle::TooMany("fragments"))
 }

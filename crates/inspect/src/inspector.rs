@@ -22,9 +22,9 @@ const LEAST_EFFORT: u64 = 1 << 14;
 
 /// Inspects the calls of one build in one case.
 pub struct Inspector {
-    plan: Arc<Plan>,
+    pub(crate) plan: Arc<Plan>,
     /// For each program. Otherwise the first file that cannot be interpreted, and why.
-    shaders: Result<Vec<Shader>, (String, Obstacle)>,
+    pub(crate) shaders: Result<Vec<Shader>, (String, Obstacle)>,
     has_wide_subgroups: bool,
 }
 

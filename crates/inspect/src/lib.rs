@@ -9,6 +9,7 @@
 mod bare;
 mod block_coverage;
 mod cost;
+mod counting;
 mod coverage;
 mod declarations;
 mod draws;
@@ -37,11 +38,12 @@ mod trust;
 
 pub use bare::BareDispatch;
 pub use cost::nanoseconds;
+pub use counting::StepWork;
 pub use inspection::{Inspection, Judgement, Loads};
 pub use inspector::{DecidingMemory, Inspector};
 pub use kernel::Scope;
 pub use obstacle::Obstacle;
-pub use passes::{Budget, SubgroupSizes};
+pub use passes::{Budget, Purpose, SubgroupSizes};
 pub use resources::Device;
 pub use sample::Spot;
 pub use trace::{

@@ -34,6 +34,24 @@ pub struct Budget {
     /// Where another build has a fault. A sample then begins there, and its counts are of no use.
     pub spot: Option<Spot>,
     pub subgroup_sizes: SubgroupSizes,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    WorkAndFaults,
+    /// It takes larger draws, and passes over the few fragments of points and lines.
+    WorkAlone,
+}
+
+impl Purpose {
+    /// The vertex stage cannot be sampled, since any vertex may matter to the fragments.
+    pub(crate) fn most_vertices(self) -> u64 {
+        match self {
+            Self::WorkAndFaults => 1 << 18,
+            Self::WorkAlone => 1 << 21,
+        }
+    }
 }
 
 /// Whether a kernel that uses subgroups is also run with other sizes than 32, to compare its outputs.
@@ -49,6 +67,7 @@ impl Budget {
         turns: u32::MAX / 2,
         spot: None,
         subgroup_sizes: SubgroupSizes::All,
+        purpose: Purpose::WorkAndFaults,
     };
     /// For inputs whose counts are not wanted.
     pub const FAULTS: Self =
@@ -190,7 +209,8 @@ impl Passes<'_> {
             is_exact: true,
             is_sampled: false,
         };
-        let vertices = draws::vertices(draw, &self.resources)?;
+        let purpose = self.budget.purpose;
+        let vertices = draws::vertices(draw, &self.resources, purpose.most_vertices())?;
         let mut drawn = None;
         let mut guessed = Vec::new();
         if let Some(program) = draw.vertex {
@@ -205,6 +225,11 @@ impl Passes<'_> {
                 shaded.is_exact && !guessed.iter().any(|port| matches!(port, Port::BuiltIn(..)));
         }
         let (plan, Some(program)) = (self.resources.plan, draw.fragment) else { return Ok(()) };
+        let has_triangles =
+            matches!(draw.state.topology, Topology::TriangleList | Topology::TriangleStrip);
+        if purpose == Purpose::WorkAlone && !has_triangles {
+            return Ok(());
+        }
         let mut fragments =
             draws::fragments(draw, &plan.programs[program], drawn, plan.extent(&draw.pass))?;
         fragments.guessed = guessed;
@@ -260,8 +285,11 @@ impl Passes<'_> {
             is_exact,
             is_guessing,
         };
-        let mut faults = hearing.faults(self.budget.effort);
-        if let (Some(dispatch), SubgroupSizes::All) = (stage.dispatch, self.budget.subgroup_sizes) {
+        let wants_faults = self.budget.purpose == Purpose::WorkAndFaults;
+        let mut faults = if wants_faults { hearing.faults(self.budget.effort) } else { Vec::new() };
+        if let (Some(dispatch), SubgroupSizes::All) = (stage.dispatch, self.budget.subgroup_sizes)
+            && wants_faults
+        {
             let is_output = |binding: &Binding| {
                 matches!(resources[binding.resource].role, Role::Output | Role::InPlace { .. })
                     && !later_steps

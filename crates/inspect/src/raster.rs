@@ -1,9 +1,11 @@
 //! The vertices of a draw, and the fragments of its triangles.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use shader_bench_spirv::alu::{float, float_bits};
 use shader_bench_spirv::graph::Port;
+use shader_bench_workload::DrawState;
 use spirv::BuiltIn;
 
 use crate::grid::{Grid, Seat, filled, of_subgroup};
@@ -20,7 +22,7 @@ pub(crate) type Varyings = HashMap<Port, Vec<u64>>;
 pub(crate) struct Vertices {
     /// The index of each vertex of an instance.
     pub indices: Vec<u32>,
-    pub instances: std::ops::Range<u64>,
+    pub instances: Range<u64>,
     /// An attribute's value, for a vertex index and an instance.
     pub attribute: Box<dyn Fn(Port, u64, u64) -> Option<u64>>,
 }
@@ -83,9 +85,35 @@ struct Triangle {
     clips: Vec<[f64; 3]>,
 }
 
+/// The part of its targets that a draw is mapped to.
+pub(crate) struct Window {
+    size: [u64; 2],
+    /// The left, the top, the width, the height, and the nearest and the furthest depth.
+    viewport: [f64; 6],
+    /// The columns and the rows that lie within the targets, the viewport and the scissor.
+    open: [Range<u64>; 2],
+}
+
+impl Window {
+    pub fn of(state: &DrawState, size: [u32; 2]) -> Self {
+        let whole = [0.0, 0.0, size[0] as f32, size[1] as f32, 0.0, 1.0];
+        let viewport = state.viewport.unwrap_or(whole).map(f64::from);
+        let scissor = state.scissor.unwrap_or([0, 0, size[0], size[1]]).map(u64::from);
+        let size = size.map(u64::from);
+        // A pixel lies where its centre does.
+        let first_from = |place: f64| (place - 0.5).ceil() as u64;
+        let open = [0, 1].map(|axis| {
+            let start = first_from(viewport[axis]).max(scissor[axis]);
+            let end = first_from(viewport[axis] + viewport[axis + 2]);
+            start..end.min(scissor[axis] + scissor[axis + 2]).min(size[axis])
+        });
+        Self { size, viewport, open }
+    }
+}
+
 /// Every covered pixel has a fragment, whatever a depth test would say.
 pub(crate) struct Fragments {
-    size: [u64; 2],
+    window: Window,
     varyings: Varyings,
     triangles: Vec<Triangle>,
     /// For each tile, the triangles that may cover a part of it.
@@ -136,21 +164,22 @@ impl Triangle {
 impl Fragments {
     /// `is_drawn` hears whether a triangle is counter-clockwise. None if they cover too many tiles.
     pub fn new(
-        size: [u64; 2],
+        window: Window,
         varyings: Varyings,
         triangles: impl Iterator<Item = [usize; 3]>,
         is_drawn: impl Fn(bool) -> bool,
     ) -> Option<Self> {
-        const MAX_BINNED: u64 = 1 << 20;
-        let tiles = size.map(|side| side.div_ceil(TILE));
+        const MAX_BINNED: u64 = 1 << 22;
+        let [left, top, width, height, ..] = window.viewport;
+        let tiles = window.size.map(|side| side.div_ceil(TILE));
         let bins = vec![Vec::new(); (tiles[0] * tiles[1]) as usize];
-        let mut all = Self { size, varyings, triangles: Vec::new(), bins, guessed: Vec::new() };
+        let mut all = Self { window, varyings, triangles: Vec::new(), bins, guessed: Vec::new() };
         let mut binned = 0;
         for vertices in triangles {
             let corners = vertices.map(|vertex| {
                 let [x, y, w] =
                     [0, 1, 3].map(|axis| all.float(Port::BuiltIn(BuiltIn::Position, axis), vertex));
-                [(w + x) * size[0] as f64 / 2.0, (w - y) * size[1] as f64 / 2.0, w]
+                [left * w + (w + x) * width / 2.0, top * w + (w - y) * height / 2.0, w]
             });
             let triangle = Triangle::new(vertices, corners);
             let Some(mut triangle) =
@@ -212,7 +241,8 @@ impl Fragments {
 
 impl Grid for Fragments {
     fn workgroups(&self) -> [u64; 3] {
-        [self.size[0].div_ceil(TILE), self.size[1].div_ceil(TILE), 1]
+        let [across, down] = self.window.size.map(|side| side.div_ceil(TILE));
+        [across, down, 1]
     }
 
     fn seats(&self, workgroup: [u64; 3]) -> Vec<Seat> {
@@ -224,8 +254,8 @@ impl Grid for Fragments {
                 let seat = Seat { workgroup, index, first, mask: 0, primitive: primitive as usize };
                 let is_covered = |&lane: &usize| {
                     let [x, y] = pixel(&seat, lane);
-                    x < self.size[0]
-                        && y < self.size[1]
+                    self.window.open[0].contains(&x)
+                        && self.window.open[1].contains(&y)
                         && self.triangles[seat.primitive].covers([x, y])
                 };
                 let mask = (0..LANES).filter(is_covered).map(|lane| 1 << lane).sum();
@@ -250,7 +280,8 @@ impl Grid for Fragments {
                 floats(&|lane| pixel(seat, lane)[axis as usize] as f64 + 0.5)
             }
             Port::BuiltIn(BuiltIn::FragCoord, 2) => {
-                floats(&|lane| weighted(z, lane) / weighted(w, lane))
+                let [.., near, far] = self.window.viewport;
+                floats(&|lane| near + (far - near) * weighted(z, lane) / weighted(w, lane))
             }
             Port::BuiltIn(BuiltIn::FragCoord, _) => floats(&|lane| weighted(w, lane).recip()),
             Port::BuiltIn(BuiltIn::HelperInvocation, _) => [0; LANES],

@@ -48,8 +48,12 @@ impl Case {
     }
 
     fn differences(&self, metric: Metric) -> Option<Vec<f64>> {
+        self.timed_differences(metric).filter(|_| self.status == Status::Ok)
+    }
+
+    fn timed_differences(&self, metric: Metric) -> Option<Vec<f64>> {
         let levels = Pair::from_fn(|side| self.levels(metric, side)).both()?;
-        Some(paired(&levels.baseline, &levels.candidate)).filter(|_| self.status == Status::Ok)
+        Some(paired(&levels.baseline, &levels.candidate))
     }
 
     /// The log ratio of candidate to baseline, if the case is `ok`.
@@ -90,6 +94,10 @@ impl Case {
             of_passes.map(|estimate| judge(Metric::GpuNs, estimate)).unzip();
         self.verdict =
             self.verdict.map(|verdict| verdict.beyond_launch(self.launch_ns, self.launched_ns()));
+        if self.has_other_results() {
+            let timed = self.timed_differences(self.metric).and_then(|own| Estimate::of(&own));
+            self.change = timed.map(|estimate| judge(self.metric, estimate).1);
+        }
         self.analyse_compiling(intervals);
         self.change_95 = estimate.map(|estimate| estimate.change(0.05));
         self.ranges = estimate.and(self.compare_ranges());

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::application::Applications;
 use crate::change::Change;
 use crate::finding::Finding;
 use crate::pair::{Pair, Side};
@@ -122,6 +123,10 @@ pub struct Case {
     /// It has samples, a change and a verdict. No gate reads it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub without_checks: Option<Box<Case>>,
+    /// Where each build is an application. Such a case keeps its times and its `change` if it is
+    /// `wrong-output`, but gets no verdict.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub applications: Option<Applications>,
 }
 
 impl Case {
@@ -162,10 +167,15 @@ impl Case {
         !(is_equal || self.needs_no_check || self.comparison == Comparison::Alone)
     }
 
+    /// Whether the builds are applications whose results differ, and which are timed all the same.
+    pub fn has_other_results(&self) -> bool {
+        self.status == Status::WrongOutput && self.applications.is_some()
+    }
+
     /// The changes that `--fail-if-slower` judges. Either may trip it.
     pub fn gated_changes(&self) -> impl Iterator<Item = Change> {
         self.change
-            .filter(|_| self.comparison != Comparison::SameWork)
+            .filter(|_| self.comparison != Comparison::SameWork && !self.has_other_results())
             .into_iter()
             .chain(self.gpu_change)
     }

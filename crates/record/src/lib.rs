@@ -5,6 +5,7 @@
 
 mod agreement;
 mod analysis;
+mod application;
 mod case;
 mod change;
 mod compile;
@@ -30,6 +31,7 @@ mod work;
 
 pub use agreement::Unranked;
 pub use analysis::{AnalysisError, block_differences};
+pub use application::{Applications, ComparedResult, Flip, PairedPass, Pass, PassStatus};
 pub use case::{
     Agreement, Case, Comparison, Kind, Metric, Ranges, RuntimeName, Section, Standing, Status,
     Unrunnable, Verdict,

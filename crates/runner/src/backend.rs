@@ -64,6 +64,17 @@ pub trait Backend {
         Ok(Vec::new())
     }
 
+    /// Makes a warm call in the arena, and gives the nanoseconds of each range of its steps where the
+    /// GPU's clock has them. The ranges cover the steps in order.
+    fn time_steps(
+        &self,
+        _id: ContestantId,
+        _device: DeviceId,
+        _ranges: &[Range<usize>],
+    ) -> Result<Vec<Option<f64>>, NoVerdict> {
+        Ok(Vec::new())
+    }
+
     /// Times parts of a call on the host, where the contestant's last checked call ran in the arena.
     fn probes(&self, _id: ContestantId) -> Result<Vec<(String, Series)>, NoVerdict> {
         Ok(Vec::new())

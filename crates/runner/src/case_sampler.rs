@@ -72,6 +72,18 @@ impl CaseSampler {
         Ok(Self { traits, entered, sampler })
     }
 
+    /// Takes blocks until they are enough.
+    pub fn to_the_end(executor: &mut Executor<'_, '_>, traits: Traits) -> Result<Self, NoVerdict> {
+        let mut rng = executor.context.fork_rng();
+        let mut sampler = Self::new(executor, traits)?;
+        while !sampler.block(executor, &mut rng)? {}
+        Ok(sampler)
+    }
+
+    pub fn has_gpu_times(&self) -> bool {
+        self.sampler.has_gpu_times()
+    }
+
     /// Takes one more block, and says whether the case has now been sampled enough.
     pub fn block(
         &mut self,

@@ -38,7 +38,7 @@ pub(crate) struct CheckHost<'a, 'run> {
     called: Called,
 }
 
-fn note_first_call(first: FirstCall, measured: &mut Measured) {
+pub(crate) fn note_first_call(first: FirstCall, measured: &mut Measured) {
     measured.peak_buffer_bytes = Some(first.peak_buffer_bytes);
     measured.texture_bytes = Some(first.texture_bytes);
     measured.allocations = Some(first.allocations);

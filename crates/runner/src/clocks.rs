@@ -70,7 +70,9 @@ pub(crate) fn comparison(
 /// and timings without checks.
 pub fn further_intervals(case: &CasePlan) -> usize {
     let rankings = usize::from(case.builds.count() > 2);
-    let Ok(baseline) = case.builds.baseline() else { return rankings };
+    let (Ok(baseline), None) = (case.builds.baseline(), &case.applications) else {
+        return rankings;
+    };
     let has_both_clocks = |candidate: &&Arc<Plan>| {
         comparison(case.kind, [baseline, candidate], true).1 == Comparison::BothClocks
     };

@@ -29,10 +29,22 @@ impl Contestant {
         context: &mut Context<'_>,
     ) -> Result<Self, NoVerdict> {
         let plan = case.builds[build].clone()?;
+        let spec = ContestantSpec::new(plan, mode, &case.checks, data, build);
+        Self::compile(&case.id, build, spec, data.clone(), context)
+    }
+
+    pub fn compile(
+        case: &str,
+        build: BuildId,
+        spec: ContestantSpec,
+        data: Data,
+        context: &mut Context<'_>,
+    ) -> Result<Self, NoVerdict> {
+        let plan = spec.plan.clone();
         let id = context.new_contestant_id();
         let backend = context.backend.clone();
-        backend.compile(id, ContestantSpec::new(plan.clone(), mode, &case.checks, data, build))?;
-        Ok(Self { id, case: case.id.clone(), build, plan, data: data.clone(), backend })
+        backend.compile(id, spec)?;
+        Ok(Self { id, case: case.to_owned(), build, plan, data, backend })
     }
 }
 

@@ -122,6 +122,8 @@ pub enum Phase {
     Reference,
     Witness,
     FirstCheck,
+    /// One workload of an application runs. Each has the time limit to itself, since there may be hundreds.
+    Replay,
     Timing,
     LastCheck,
     /// The second timing, and its check.

@@ -1,6 +1,7 @@
 //! Checks the builds of a case, samples them in a crossover on two isolated devices, and races the
 //! points of a sweep. It reaches a runtime only through a [`Backend`].
 
+mod application;
 mod backend;
 mod build_state;
 mod calibration;

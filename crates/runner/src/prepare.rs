@@ -42,7 +42,7 @@ pub(crate) struct Prepared<'a> {
     pub elapsed: Duration,
 }
 
-fn described(plan: &Plan, effort: Effort) -> Measured {
+pub(crate) fn described(plan: &Plan, effort: Effort) -> Measured {
     let (Effort { compiler_ns, command_ns, module_bytes }, plan_sha256) =
         (effort, plan.plan_sha256.clone());
     let mut measured =
@@ -400,7 +400,7 @@ impl<'a> Prepared<'a> {
     }
 }
 
-fn judged(mut case: record::Case, settings: &Settings) -> Finished {
+pub(crate) fn judged(mut case: record::Case, settings: &Settings) -> Finished {
     case.status = Status::Ok;
     match case.analyse(&settings.profile, settings.intervals) {
         Ok(()) => Finished { case, details: Vec::new(), images: Vec::new() },

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use shader_bench_record::{self as record, Metric, Race};
-use shader_bench_workload::NoVerdict;
+use shader_bench_workload::{CasePlan, NoVerdict};
 
 use crate::backend::{Backend, CallMode};
 use crate::context::Context;
@@ -13,7 +13,7 @@ use crate::race::{self, MOST_IN_A_HEAT, Rules};
 use crate::reset::Reset;
 use crate::sampler::Workset;
 use crate::track::Track;
-use crate::{clocks, fallback, family};
+use crate::{application, clocks, fallback, family};
 
 /// Reports each case and each race once. Jobs finish one after another.
 pub fn run(
@@ -25,7 +25,12 @@ pub fn run(
     let mut context = Context::new(backend, settings, observer);
     for job in jobs {
         match job {
-            Job::Family(family) => family::run(family, &mut context),
+            Job::Family(family) => match &family.cases[..] {
+                [case @ CasePlan { applications: Some(applications), .. }] => {
+                    application::run(case, applications, &mut context);
+                }
+                _ => family::run(family, &mut context),
+            },
             Job::Race(plan) => {
                 let plan = fallback::settled(plan, &mut context);
                 let race = run_race(&plan, &mut context).map_err(|fault| fault.message);

@@ -124,10 +124,7 @@ fn take_blocks(
     traits: Traits,
     context: &mut Context<'_>,
 ) -> Result<CaseSampler, NoVerdict> {
-    let mut rng = context.fork_rng();
     let contestants = builds.iter().filter_map(BuildState::running).collect();
     let mut executor = Executor { context, contestants, phase: Phase::WithoutChecks };
-    let mut sampler = CaseSampler::new(&mut executor, traits)?;
-    while !sampler.block(&mut executor, &mut rng)? {}
-    Ok(sampler)
+    CaseSampler::to_the_end(&mut executor, traits)
 }

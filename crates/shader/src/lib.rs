@@ -7,6 +7,7 @@ mod error;
 mod feature;
 mod file;
 pub mod flow;
+mod likeness;
 mod moves;
 mod pipeline;
 mod program;
@@ -19,6 +20,7 @@ pub use entry::Entry;
 pub use error::{Blame, ShaderError};
 pub use feature::Feature;
 pub use file::{MAX_SHADER_BYTES, STACK_BYTES, ShaderFile, WgslRules, sha256};
+pub use likeness::Likeness;
 pub use moves::Moves;
 pub use pipeline::{Interpolation, InterpolationKind, PipelineMode, Sampling};
 pub use program::{

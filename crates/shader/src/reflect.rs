@@ -11,6 +11,7 @@ use crate::entry::Entry;
 use crate::error::ShaderError;
 use crate::file::ShaderFile;
 use crate::flow::{self, Flow};
+use crate::likeness::Likeness;
 use crate::moves::Moves;
 use crate::program::{Module, Override, Program, Stage, Variable};
 use crate::{spirv, wgsl};
@@ -96,6 +97,15 @@ impl Program {
     /// WGSL gets debug lines, and none of the checks that wgpu would add.
     pub fn as_spirv(&self) -> Option<Arc<[u32]>> {
         self.words(Lines::Kept)
+    }
+
+    /// WGSL that has no SPIR-V form is like nothing but its own text.
+    pub fn likeness(&self) -> Likeness {
+        let Some(words) = self.words(Lines::Dropped) else {
+            let sha256 = crate::file::sha256([&self.artifact.sha256, &self.artifact.entry]);
+            return Likeness { sha256, ..Likeness::default() };
+        };
+        Likeness::of(&words, Index::new(&words).ok().and_then(|index| self.function(&index)))
     }
 
     fn words(&self, lines: Lines) -> Option<Arc<[u32]>> {

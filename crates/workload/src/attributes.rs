@@ -32,6 +32,12 @@ fn formats() -> impl Iterator<Item = (VertexFormat, Number)> {
     BY_NUMBER.into_iter().flat_map(|(number, all)| all.iter().map(move |&format| (format, number)))
 }
 
+/// The number of each component, for a format whose components follow each other in their order.
+pub fn vertex_number(format: VertexFormat) -> Option<Number> {
+    let is_packed = matches!(format, VertexFormat::Unorm8x4Bgra | VertexFormat::Unorm10_10_10_2);
+    formats().find(|(known, _)| *known == format && !is_packed).map(|(_, number)| number)
+}
+
 /// WebGPU's name for a vertex format.
 pub(crate) fn name_of(format: VertexFormat) -> String {
     struct Name(VertexFormat);

@@ -8,8 +8,10 @@ use shader_bench_builds::Build;
 use shader_bench_record::{self as record, Finding, FindingKind, Kind, Section, Standing};
 use shader_bench_shader::sha256;
 
+use crate::application::Applications;
 use crate::build_id::{BuildId, PerBuild};
 use crate::checks::CheckSpec;
+use crate::manifest::Captured;
 use crate::no_verdict::NoVerdict;
 use crate::plan::Plan;
 
@@ -51,6 +53,8 @@ pub struct CasePlan {
     pub variations: Vec<(String, CasePlan)>,
     /// With the parameters, and the folder in which files and commands start.
     pub checks: CheckSpec,
+    /// Where each build is an application, these are run in place of `builds` and `checks`.
+    pub applications: Option<Box<Applications>>,
 }
 
 /// Another way to pack and bind a candidate's data.
@@ -85,6 +89,43 @@ impl Effort {
 }
 
 impl CasePlan {
+    /// The one case of a comparison of applications. Its `builds` only say which of them can run.
+    pub fn of_applications(applications: Applications) -> Self {
+        let baseline = applications.builds.baseline();
+        let name = match baseline.source {
+            Captured::Page => "frame",
+            Captured::Program => "program",
+        };
+        let builds = applications.builds.with_ids();
+        let builds =
+            builds.map(|(build, own)| own.first_plan().map_err(|fault| fault.of_build(build)));
+        Self {
+            id: name.to_owned(),
+            workload: name.to_owned(),
+            shader: None,
+            section: Section::Application,
+            kind: Kind::Kernel,
+            size: 1,
+            point: BTreeMap::new(),
+            family: None,
+            workload_sha256: baseline.timed_sha256.clone(),
+            timed_sha256: baseline.timed_sha256.clone(),
+            elements: 1,
+            counts_pixels: false,
+            bytes_moved: None,
+            builds: builds.collect(),
+            findings: Vec::new(),
+            fallbacks: Vec::new(),
+            need_no_check: Vec::new(),
+            standing: None,
+            efforts: applications.builds.map(|_| Effort::default()),
+            small: None,
+            variations: Vec::new(),
+            checks: baseline.timed[0].replay.checks.clone(),
+            applications: Some(Box::new(applications)),
+        }
+    }
+
     /// The case's entry in a record with this [`record::Record::stated_seed`], before anything is
     /// measured.
     pub fn entry(&self, stated_seed: u64) -> record::Case {
@@ -102,7 +143,7 @@ impl CasePlan {
             workload_sha256: hash(&self.workload_sha256, stated_seed),
             timed_work_sha256: Some(hash(&self.timed_sha256, record::FIXED_SEED)),
             metric: self.kind.metric(),
-            elements: Some(self.elements),
+            elements: self.applications.is_none().then_some(self.elements),
             counts_pixels: self.counts_pixels,
             bytes_moved: self.bytes_moved,
             ..record::Case::default()

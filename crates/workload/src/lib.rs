@@ -5,6 +5,7 @@
 
 mod adjust;
 mod amount;
+mod application;
 mod attributes;
 mod binding;
 mod build_id;
@@ -47,6 +48,8 @@ mod workload;
 
 pub use crate::build_id::{BuildId, PerBuild};
 pub use adjust::{Adjustments, Setting, parse_size};
+pub use application::{Application, Applications, Replay, TimedPart};
+pub use attributes::vertex_number;
 pub use binding::{Binding, Part, View};
 pub use captured::fingerprint;
 pub use case::CaseSpec;

@@ -9,6 +9,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use shader_bench_shader::Module;
 
+use crate::application::Application;
 use crate::case_plan::CasePlan;
 use crate::plan::Plan;
 
@@ -26,7 +27,9 @@ fn plans(case: &mut CasePlan) -> Vec<&mut Arc<Plan>> {
     let fallbacks = case.fallbacks.iter_mut().map(|fallback| &mut fallback.plan);
     let varied = case.variations.iter_mut().map(|(_, varied)| varied);
     let further = case.small.as_deref_mut().into_iter().chain(varied).flat_map(plans);
-    case.builds.iter_mut().flatten().chain(fallbacks).chain(further).collect()
+    let applications = case.applications.iter_mut().flat_map(|all| all.builds.iter_mut());
+    let replays = applications.flat_map(Application::plans_mut);
+    case.builds.iter_mut().flatten().chain(fallbacks).chain(further).chain(replays).collect()
 }
 
 fn modules(cases: &mut [CasePlan]) -> impl Iterator<Item = &mut Module> {

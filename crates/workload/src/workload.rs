@@ -157,6 +157,11 @@ impl Workload {
             && expected(self) == expected(other)
     }
 
+    /// Covers all that can change the time of a call, but for the shaders.
+    pub fn timed_sha256(&self) -> &str {
+        &self.timed_sha256
+    }
+
     pub fn name(&self) -> &str {
         &self.source.name
     }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -182,6 +183,20 @@ impl Backend for WgpuBackend {
         let gpu = &self.devices[arena.gpu];
         let bound = compiled[&arena.gpu].bind(gpu, arena.places(&spec.plan))?;
         trace::warm_call(&mut Caller { gpu, arena, spec, bound: &bound })
+    }
+
+    fn time_steps(
+        &self,
+        id: ContestantId,
+        device: DeviceId,
+        ranges: &[Range<usize>],
+    ) -> Result<Vec<Option<f64>>, NoVerdict> {
+        let State { entries, arenas } = &mut *self.state.borrow_mut();
+        let Contestant { spec, compiled, .. } = &entries[&id].contestant;
+        let arena = &mut arenas.as_mut().expect("timing needs an open arena")[device];
+        let gpu = &self.devices[arena.gpu];
+        let bound = compiled[&arena.gpu].bind(gpu, arena.places(&spec.plan))?;
+        trace::step_times(&mut Caller { gpu, arena, spec, bound: &bound }, ranges)
     }
 
     fn probes(&self, id: ContestantId) -> Result<Vec<(String, Series)>, NoVerdict> {

@@ -1,5 +1,6 @@
 //! Traces a build's first call, and a warm call as it was timed.
 
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use shader_bench_record::{Artifact, Clock, Kind, Span, Stream};
@@ -9,7 +10,7 @@ use shader_bench_workload::{Bytes, NoVerdict, Plan, ResourceId, Step};
 use crate::call::Caller;
 use crate::device::Gpu;
 use crate::pipelines::Bound;
-use crate::stopwatch::Before;
+use crate::stopwatch::{Before, MAX_LAPS};
 
 /// More steps than this share spans, which keeps the record small.
 const MAX_TRACED_PASSES: usize = 24;
@@ -227,6 +228,35 @@ pub(crate) fn warm_call(caller: &mut Caller<'_>) -> Result<Vec<Span>, NoVerdict>
         [Clock::Gpu, Clock::Host].map(|clock| on(clock).map(|span| span.duration_ns).sum::<u64>())
     });
     Ok(calls.swap_remove((calls.len() - 1) / 2))
+}
+
+/// Times each range of a call's steps. A range counts from the end of the one before it, if that is
+/// later than its own start, so the times of passes that overlap still add up to the call's.
+pub(crate) fn step_times(
+    caller: &mut Caller<'_>,
+    ranges: &[Range<usize>],
+) -> Result<Vec<Option<f64>>, NoVerdict> {
+    let Caller { gpu, bound, .. } = *caller;
+    caller.take_over((!gpu.is_software()).into());
+    caller.prepare_apart();
+    gpu.wait();
+    let mut times = Vec::new();
+    for ranges in ranges.chunks(MAX_LAPS as usize) {
+        let mut encoder = gpu.encoder();
+        for range in ranges {
+            let lap = gpu.stopwatch.borrow_mut().start_lap(Before::Nothing);
+            bound.encode(gpu, &Vec::from_iter(range.clone()), lap.as_ref(), &mut encoder);
+        }
+        gpu.finish(encoder);
+        let mut free_ns = 0;
+        times.extend(gpu.stopwatch.borrow_mut().read().into_iter().map(|span| {
+            let span = span.ok()?;
+            let start_ns = span.start_ns.max(free_ns);
+            free_ns = span.end_ns.max(start_ns);
+            Some((free_ns - start_ns) as f64)
+        }));
+    }
+    gpu.validated().map(|()| times)
 }
 
 /// All that a call of the contestant's kind includes.

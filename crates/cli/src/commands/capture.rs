@@ -10,6 +10,7 @@ use shader_bench_capture::{
 use shader_bench_shader::STACK_BYTES;
 
 use crate::exit::Exit;
+use crate::flags::window;
 use crate::{signals, terminal};
 
 #[derive(Debug, clap::Args)]
@@ -56,13 +57,6 @@ struct Page {
     /// Further flags for the browser
     #[arg(last = true, value_name = "FLAG")]
     browser_flags: Vec<String>,
-}
-
-fn window(text: &str) -> Result<[u32; 2], &'static str> {
-    let side = |text: &str| text.parse().ok().filter(|side| (1..=16_384).contains(side));
-    let sides =
-        text.split_once(['x', 'X']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
-    sides.ok_or("expected a width and a height, such as 1280x720")
 }
 
 fn recording(source: &str, page: &Page) -> Result<Recording> {

@@ -1,8 +1,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use shader_bench_engine::sources_at_hand;
-use shader_bench_record::Record;
+use shader_bench_engine::{pictures_at_hand, sources_at_hand};
+use shader_bench_record::{Exhibits, Record};
 use shader_bench_report::{Format, page, render};
 
 use crate::exit::Exit;
@@ -23,7 +23,10 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<Exit> {
     let record = Record::read(&args.record)?;
     let rendered = |colour| match args.format {
-        Format::Html => page(&record, &sources_at_hand(&record)),
+        Format::Html => {
+            let pictures = pictures_at_hand(&record, &args.record);
+            page(&record, &Exhibits { pictures, ..sources_at_hand(&record) })
+        }
         format => render(&record, format, colour),
     };
     match &args.out {

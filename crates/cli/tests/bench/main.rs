@@ -2,6 +2,7 @@
 
 mod accept;
 mod alternatives;
+mod applications;
 mod capture;
 mod cases;
 mod checks;
@@ -39,6 +40,7 @@ mod outputs;
 mod own_rules;
 mod passes;
 mod planted;
+mod programs;
 mod release;
 mod resources;
 mod rounding;

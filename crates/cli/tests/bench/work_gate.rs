@@ -30,3 +30,20 @@ fn the_limit_comes_from_the_project_and_stays_with_a_resumed_or_merged_record() 
     project.outcome(&mut project.comparison("--shard 2/2 --out 2.json")).exits(0);
     project.bench("merge out.json 2.json --out all.json").refuses("--fail-if-more-work limit");
 }
+
+#[test]
+fn a_draw_is_counted_within_its_viewport_and_its_scissor() {
+    let source = "@fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
+        return vec4f(at.xy / 64, 0.5, 1);
+    }";
+    let workload = "sizes = [1]
+textures.canvas = { size = [64, 64], format = 'rgba8unorm', output = true, sparse = true }
+[[passes]]
+fragment = 'k'
+target = 'canvas'
+viewport = [8, 16, 40, 20, 0, 1]
+scissor = [30, 0, 34, 26]";
+    let outcome = Project::new(workload, source, source).compare().passes();
+    let work = outcome.case().candidate.work.as_ref().unwrap();
+    assert_eq!(work.counts.invocations, (48 - 30) * (26 - 16));
+}

@@ -63,7 +63,7 @@ pub fn select(
     let mut file_findings = inputs.file_findings.clone();
     file_findings.retain(|found| !is_included(found, inputs));
     file_findings.extend(found.dropped.findings(&inputs.builds));
-    if inputs.corpus.is_none() && choice.takes_all() {
+    if inputs.corpus.is_none() && inputs.applications.is_none() && choice.takes_all() {
         file_findings.extend(entry_points::never_run(&inputs.builds, &found.runs));
     }
     file_findings.retain(|found| choice.takes_file(&found.file));
@@ -157,6 +157,7 @@ fn describe(
         selected.filter_map(|(name, _)| Some((name.clone(), corpus?.file_sha256(name)?)));
     Selection {
         builtin_workloads: corpus.is_none()
+            && inputs.applications.is_none()
             && inputs.workloads.iter().all(|workload| workload.source.folder.is_none())
             && options.sizes.is_empty()
             && options.settings.is_empty(),

@@ -76,6 +76,11 @@ pub struct Search<'a> {
 impl Search<'_> {
     pub fn all(&self, reach: Reach) -> Result<Found, Error> {
         let Inputs { workloads, baseline_copies, builds, corpus, .. } = self.inputs;
+        if let Some(case) = &self.inputs.applications {
+            let resolved = Resolved { planned: vec![case.clone()], ..Resolved::default() };
+            let cases = self.spool.add(&resolved, self.spool.add_sources(&Default::default())?)?;
+            return Ok(Found { cases, examples: vec![case.id.clone()], ..Found::default() });
+        }
         let named = workloads.iter().map(|workload| (workload, None));
         let copies = baseline_copies.iter().map(|copy| (&copy.workload, Some(copy.standing)));
         let all: Vec<_> = named.chain(copies).collect();

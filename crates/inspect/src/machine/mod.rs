@@ -168,6 +168,10 @@ impl<'a> Machine<'a> {
 
     pub fn run(&mut self, workgroup: [u64; 3]) -> Result<()> {
         let seats = self.grid.seats(workgroup);
+        // A GPU starts nothing for a tile that no triangle covers.
+        if seats.is_empty() {
+            return Ok(());
+        }
         self.begin_workgroup(workgroup, &seats);
         let writes_before = self.writes;
 

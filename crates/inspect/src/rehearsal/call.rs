@@ -17,6 +17,7 @@ use crate::grid::{Dispatch, Grid};
 use crate::lanes::LANES;
 use crate::machine::{Limits, Machine, Subject};
 use crate::obstacle::{Obstacle, Result};
+use crate::passes::Purpose;
 use crate::raster::Varyings;
 use crate::resources::{Device, Resources, binding_of};
 
@@ -210,8 +211,9 @@ fn observed(
 
 impl Call<'_> {
     fn draw(&mut self, step: usize, draw: &Draw) -> Result<()> {
+        let most = Purpose::WorkAndFaults.most_vertices();
         let vertices =
-            draws::vertices(draw, &Resources::new(self.plan, &self.contents, &mut NoDevice))?;
+            draws::vertices(draw, &Resources::new(self.plan, &self.contents, &mut NoDevice), most)?;
         let mut drawn = None;
         if let Some(program) = draw.vertex {
             let ports = if draw.fragment.is_some() { Ports::Position } else { Ports::All };

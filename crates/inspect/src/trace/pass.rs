@@ -15,6 +15,7 @@ use crate::grid::{Dispatch, Grid};
 use crate::lanes::LANES;
 use crate::machine::{Limits, Machine, Memory};
 use crate::obstacle::{Obstacle, Result};
+use crate::passes::Purpose;
 use crate::raster::Fragments;
 use crate::resources::{Device, Resources, binding_of};
 use crate::sample::place;
@@ -107,7 +108,7 @@ fn fragments(
     resources: &Resources<'_>,
     effort: u64,
 ) -> Result<Fragments> {
-    let vertices = draws::vertices(draw, resources)?;
+    let vertices = draws::vertices(draw, resources, Purpose::WorkAndFaults.most_vertices())?;
     let mut drawn = None;
     if let Some(program) = draw.vertex {
         let kernel = &shaders[program].kernel;

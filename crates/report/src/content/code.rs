@@ -9,7 +9,10 @@ pub fn is_identical(record: &Record, case: &Case) -> bool {
     let gets_checks = case.baseline.artifacts.iter().any(|one| one.language == Language::Wgsl);
     let builds = builds::of_case(record, case);
     let equal_checks = builds.baseline.checks == builds.candidate.checks;
-    case.has_equal_hashes() && (equal_checks || !gets_checks)
+    // Applications differ in their passes and their data too.
+    let equal_passes =
+        case.applications.is_none() || case.baseline.plan_sha256 == case.candidate.plan_sha256;
+    case.has_equal_hashes() && equal_passes && (equal_checks || !gets_checks)
 }
 
 pub fn entry_name(file: &str, entry: &str) -> String {
@@ -26,9 +29,13 @@ pub fn workgroup_size(size: [u32; 3]) -> String {
 /// The entry points that do the same job in the two builds.
 pub struct Shader<'a>(Pair<&'a [Artifact]>);
 
-/// Pairs a case's entry points in order. Plans of unequal length compare as wholes.
+/// Pairs a case's entry points in order. Plans of unequal length compare as wholes, and
+/// applications only by their passes.
 pub fn shaders(case: &Case) -> Vec<Shader<'_>> {
     let sides = case.sides().map(|side| side.artifacts.as_slice());
+    if case.applications.is_some() {
+        return Vec::new();
+    }
     if sides.baseline.len() != sides.candidate.len() {
         return vec![Shader(sides)];
     }

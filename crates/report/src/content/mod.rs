@@ -1,5 +1,6 @@
 //! The statements that reports make of a record, each worded once for every format.
 
+pub mod applications;
 pub mod builds;
 pub mod code;
 pub mod compiling;
@@ -12,6 +13,7 @@ pub mod machine;
 pub mod noise;
 pub mod notes;
 pub mod outcome;
+pub mod pass_table;
 pub mod rankings;
 pub mod rates;
 pub mod runtimes;
@@ -49,6 +51,11 @@ pub fn section_title(section: Section) -> &'static str {
 /// whose time cannot depend on the build.
 pub fn change(case: &Case) -> Option<Change> {
     case.change.filter(|_| case.status == Status::Ok && case.comparison != Comparison::SameWork)
+}
+
+/// The same, or else the change of applications whose results differ, which has no verdict.
+pub fn shown_change(case: &Case) -> Option<Change> {
+    change(case).or(case.change.filter(|_| case.has_other_results()))
 }
 
 /// The changes on each clock that has a verdict.

@@ -33,7 +33,9 @@ pub fn facts(record: &Record) -> Vec<Fact> {
 }
 
 pub fn lacks_reference(case: &Case) -> bool {
-    case.candidate.check.as_ref().is_some_and(|check| check.reference == Reference::Baseline)
+    // Each application is held against its own capture.
+    case.applications.is_none()
+        && case.candidate.check.as_ref().is_some_and(|check| check.reference == Reference::Baseline)
 }
 
 fn checked_against_baseline(record: &Record) -> Option<Fact> {
@@ -76,7 +78,7 @@ fn hashes(record: &Record) -> Option<Fact> {
             "Both builds ran the same shader files, but samples alone decide the verdict ({ids})."
         )
     } else {
-        let ids = ids_where(record, Case::has_equal_hashes)?;
+        let ids = ids_where(record, |case| case.has_equal_hashes() && case.applications.is_none())?;
         format!("Both builds ran the same shader files, with different runtime checks ({ids}).")
     };
     Some(Fact::new("hashes", text))

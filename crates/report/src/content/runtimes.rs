@@ -54,11 +54,12 @@ pub fn table(record: &Record, rows: &[Row<'_>]) -> Vec<Table> {
     let cell = |entry: &Option<&Case>| {
         let Some(case) = entry else { return Cell::new("not run", "") };
         let outcome = Outcome::of(case);
-        let text = match (super::change(case), case.times(shader_bench_record::Side::Candidate)) {
-            (Some(change), _) => units::change(&change),
-            (None, Some(times)) => units::time(times.median),
-            (None, None) => String::new(),
-        };
+        let text =
+            match (super::shown_change(case), case.times(shader_bench_record::Side::Candidate)) {
+                (Some(change), _) => units::change(&change),
+                (None, Some(times)) => units::time(times.median),
+                (None, None) => String::new(),
+            };
         Cell::new(outcome.word(), text).toned(outcome.tone())
     };
     let row = |row: &Row<'_>| {

@@ -6,8 +6,8 @@ use shader_bench_record::{Case, Change, Record};
 
 use super::outcome::{Outcome, Outcomes};
 use super::{
-    builds, compiling, corpus, findings, gate, grouped, history, launch, machine, noise, rankings,
-    some_of, why, work,
+    applications, builds, compiling, corpus, findings, gate, grouped, history, launch, machine,
+    noise, rankings, some_of, why, work,
 };
 use crate::document::Fact;
 use crate::units;
@@ -144,8 +144,8 @@ pub fn overall(record: &Record) -> Vec<Fact> {
         let text = format!("{} over {} timed cases", units::change(&mean.change), mean.cases);
         Fact::new("geometric mean", text)
     });
-    let mut facts =
-        Vec::from_iter(noise::hint(record).into_iter().chain(launch::hint(record)).chain(mean));
+    let mut facts = applications::facts(record);
+    facts.extend(noise::hint(record).into_iter().chain(launch::hint(record)).chain(mean));
     facts.extend(super::without_checks::other_answers(record, 10));
     facts.extend(machine::equal(record));
     facts.extend(if history::is_one(record) {

@@ -154,8 +154,10 @@ fn rows(record: &Record, case: &Case, outcome: Outcome, name: String) -> Vec<Row
         _ => "",
     };
     let name = Cell::new(name, clock_and_rates(case, Side::Candidate));
-    let first =
-        Row { peak: peak(record, case), ..row(name, case.metric, change, Some(outcome), remark) };
+    let first = Row {
+        peak: peak(record, case),
+        ..row(name, case.metric, super::shown_change(case), Some(outcome), remark)
+    };
     let second = if change.is_some() && case.comparison == Comparison::BothClocks {
         let outcome = case.gpu_verdict.map(Outcome::from);
         Some(row(Cell::new("  passes alone", ""), Metric::GpuNs, case.gpu_change, outcome, ""))

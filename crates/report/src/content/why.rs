@@ -4,6 +4,7 @@ use shader_bench_record::{
     Case, Clock, Count, Measured, Pair, Record, Side, Span, Statistic, Stream, Work,
 };
 
+use super::applications::{self, Ranking};
 use super::outcome::Outcome;
 use super::{builds, machine};
 use crate::plain::one_line;
@@ -23,6 +24,9 @@ pub fn of_time(record: &Record, case: &Case) -> Option<String> {
         _ => return None,
     };
     let more = if change > 0.0 { Side::Candidate } else { Side::Baseline };
+    if let Some(own) = &case.applications {
+        return applications::cause(own, Ranking::Time);
+    }
     let mut facts = Vec::from_iter(pass(case, more));
     facts.extend(largest([counts(case, more), machine_code(case, more)].concat()));
     facts.extend(launch(case));
@@ -35,6 +39,9 @@ pub fn of_time(record: &Record, case: &Case) -> Option<String> {
 
 /// For a case whose estimated work changed. No clock enters it.
 pub fn of_work(case: &Case) -> Option<String> {
+    if let Some(own) = &case.applications {
+        return applications::cause(own, Ranking::Work);
+    }
     let more = if case.work_change? > 0.0 { Side::Candidate } else { Side::Baseline };
     joined(largest(counts(case, more)).chain(launch(case)).collect())
 }

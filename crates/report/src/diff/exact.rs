@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_json::{Value, json};
-use shader_bench_record::{Adapter, Case, Measured, Record};
+use shader_bench_record::{Adapter, Case, Measured, Pass, Record, Side};
 
 use crate::content::{builds, setup};
 
@@ -86,8 +86,26 @@ fn case_values(case: &Case) -> Values {
         named("", [("status", json!(case.status)), ("workload hash", json!(case.workload_sha256))]);
     for (side, measured) in case.sides().iter() {
         values.extend(side_values(&format!("{side} "), measured));
+        values.extend(application_values(case, side));
     }
     values
+}
+
+/// They are null where the builds are no applications.
+fn application_values(case: &Case, side: Side) -> Values {
+    let total = |amount: fn(&Pass) -> u64| {
+        let passes = case.applications.as_ref()?.passes.iter();
+        let own = passes.filter_map(|paired| paired.sides()[side]);
+        Some(own.map(amount).fold(0, u64::saturating_add))
+    };
+    named(
+        &format!("{side} "),
+        [
+            ("passes", json!(total(|pass| pass.count))),
+            ("draws", json!(total(|pass| pass.draws))),
+            ("dispatches", json!(total(|pass| pass.dispatches))),
+        ],
+    )
 }
 
 fn side_values(prefix: &str, measured: &Measured) -> Values {

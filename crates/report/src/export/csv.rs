@@ -75,6 +75,7 @@ fn columns(
         if rulings.iter().any(is_accepted) { "accepted" } else { "tripped" }
     };
     let change = content::change(case);
+    let shown_change = content::shown_change(case);
     let gpu_change = change.and(case.gpu_change);
     let gate = record.fail_if_slower.and_then(|limit| {
         Some(match Gate::of(&gate::deciding(case, limit)?, limit) {
@@ -100,9 +101,9 @@ fn columns(
         ("status", case.status.to_string()),
         ("metric", case.metric.to_string()),
         ("verdict", optional(change.and(case.verdict))),
-        ("change", optional(change.map(|change| change.estimate))),
-        ("change_low", optional(change.map(|change| change.low))),
-        ("change_high", optional(change.map(|change| change.high))),
+        ("change", optional(shown_change.map(|change| change.estimate))),
+        ("change_low", optional(shown_change.map(|change| change.low))),
+        ("change_high", optional(shown_change.map(|change| change.high))),
         ("ranges", optional(case.ranges)),
         ("gate", optional(gate)),
         ("drift", optional(case.drift)),

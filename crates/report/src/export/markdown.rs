@@ -4,13 +4,14 @@ use shader_bench_record::Record;
 
 use crate::content::outcome::Outcome;
 use crate::content::{
-    builds, compiling, corpus, findings, history, machine, notes, rankings, runtimes, setup,
-    summary, tables, totals, work,
+    builds, compiling, corpus, findings, history, machine, notes, pass_table, rankings, runtimes,
+    setup, summary, tables, totals, work,
 };
 use crate::document::{Block, Fact, Table, markdown};
 
 /// Of each outcome, so that the totals and the causes still fit.
 const MOST_IN_A_CORPUS: usize = 20;
+const MOST_PASSES: usize = 30;
 const MOST_ROWS_OF_RUNTIMES: usize = 100;
 
 pub fn render(record: &Record) -> String {
@@ -52,6 +53,7 @@ fn blocks(record: &Record, title: String, tables: Vec<Table>) -> Vec<Block> {
         Block::Facts(None, if is_range { Vec::new() } else { work::facts(record, most) }),
         Block::Facts(None, listed(|outcome| matches!(outcome, Outcome::Slower | Outcome::Mixed))),
         Block::Facts(None, summary::overall(record)),
+        Block::Tables(pass_table::tables(record, MOST_PASSES)),
         Block::Facts(None, findings::accepted(record, most)),
         Block::Facts(None, compiling::facts(record, most)),
         Block::Facts(None, listed(|outcome| outcome == Outcome::Faster)),

@@ -5,8 +5,8 @@ use shader_bench_record::Record;
 use crate::content::outcome::Outcome;
 use crate::content::runtimes::{self, Row};
 use crate::content::{
-    builds, compiling, corpus, findings, history, machine, notes, rankings, setup, summary, tables,
-    totals, work,
+    builds, compiling, corpus, findings, history, machine, notes, pass_table, rankings, setup,
+    summary, tables, totals, work,
 };
 use crate::document::{Block, Fact, terminal};
 use crate::plain::plain;
@@ -150,6 +150,7 @@ fn blocks(record: &Record, tables: Vec<Block>, room: Room) -> Vec<Block> {
     blocks.push(Block::Facts(None, setup::facts(record)));
     blocks.extend(tables);
     blocks.extend([
+        Block::Tables(pass_table::tables(record, room.cases)),
         Block::Facts(Some(builds::HEADING), builds::rankings(record)),
         Block::Facts(Some(rankings::HEADING), rankings),
         Block::Facts(

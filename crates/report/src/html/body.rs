@@ -5,7 +5,7 @@ use shader_bench_record::{Exhibits, Record};
 
 use super::parts::{Comparison, MOST_OPEN};
 use super::results::Results;
-use super::{bars, corpus, detail, entries, plot, provenance, sweeps};
+use super::{applications, bars, corpus, detail, entries, plot, provenance, sweeps};
 use crate::content::{self, builds, machine, notes, rankings, setup, summary};
 use crate::document::{Fact, Tone};
 
@@ -29,6 +29,8 @@ struct Body<'a> {
     /// The notice that leads to the list of unchecked changes.
     unchecked: Option<String>,
     results: Results<'a>,
+    /// Markup.
+    applications: String,
     machine_code: Vec<Fact>,
     setup: Vec<Fact>,
     run: Vec<Fact>,
@@ -82,6 +84,7 @@ pub fn render(record: &Record, exhibits: &Exhibits, placement: &Placement) -> St
         notices,
         unchecked,
         results: Results::new(record, &entries, &rulings),
+        applications: applications::section(record, exhibits, &placement.prefix),
         machine_code: machine::facts(record, usize::MAX, 0),
         setup: [setup::facts(record), notes::facts(record)].concat(),
         run: provenance::run(record),

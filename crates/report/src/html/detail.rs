@@ -57,6 +57,11 @@ pub fn all<'a>(
             break;
         }
         let detail = &mut details[positions[&index]];
+        // An application's pictures and passes have a section of their own.
+        if case.applications.is_some() {
+            detail.missing_source.clear();
+            continue;
+        }
         detail.listings = source::listings(case, &exhibits.sources);
         detail.missing_source = missing_source::facts(record, case, &exhibits.sources);
         // The case may be wrong on just one of several runtimes.
@@ -154,10 +159,11 @@ fn machine_code(code: machine::Matched<'_>) -> Comparison {
     table
 }
 
-/// One for each clock that is judged.
+/// One for each clock that is judged, or the one of applications whose results differ.
 fn changes(case: &Case) -> Vec<String> {
-    match &content::judged_changes(case).map(|change| units::change(&change)).collect::<Vec<_>>()[..]
-    {
+    let unjudged = case.change.filter(|_| case.has_other_results());
+    let changes = content::judged_changes(case).chain(unjudged);
+    match &changes.map(|change| units::change(&change)).collect::<Vec<_>>()[..] {
         [whole, passes] => vec![format!("call {whole}"), format!("passes {passes}")],
         one => one.to_vec(),
     }
@@ -172,7 +178,7 @@ fn facts(record: &Record, entry: &Entry<'_>) -> Vec<Fact> {
     };
     let threshold = units::setting(record.rule(case.metric).threshold);
     let alone = content::change(case).and(case.change_95);
-    let equal = case.has_equal_hashes();
+    let equal = case.has_equal_hashes() && case.applications.is_none();
     let result = format!("{}\n{}", entry.detail, summary::cause(record, case).unwrap_or_default());
     let result = Some(result.trim()).filter(|text| !text.is_empty());
     let result = result.map(|text| Fact::new("result", text));

@@ -1,5 +1,6 @@
 //! The report as one page that needs no network.
 
+mod applications;
 mod bars;
 mod body;
 mod corpus;

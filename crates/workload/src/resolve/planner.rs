@@ -177,6 +177,7 @@ fn case_plan(
         efforts: sources.iter().zip(&builds).map(effort).collect(),
         small: None,
         variations: Vec::new(),
+        applications: None,
         findings,
         fallbacks,
         need_no_check: Vec::new(),

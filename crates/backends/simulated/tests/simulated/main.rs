@@ -1,5 +1,6 @@
 //! The real checks, sampler, stopping rule and race, against a backend with known times and noise.
 
+mod applications;
 mod races;
 mod support;
 mod verdicts;
