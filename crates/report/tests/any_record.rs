@@ -6,7 +6,9 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use shader_bench_record::Record;
+use shader_bench_record::{
+    Applications, Case, ComparedResult, Flip, PairedPass, Pass, PassStatus, Record, Status,
+};
 use shader_bench_report::{Diff, DiffFormat, Format, render};
 use textwrap::core::display_width;
 
@@ -55,6 +57,26 @@ fn edited(original: &Record, edits: &[(Index, Index)]) -> Record {
     record
 }
 
+/// Two versions of a page whose pictures differ, with a pass of each status.
+fn applications() -> Case {
+    let pass = |draws| {
+        let label = support::HOSTILE.to_owned();
+        let targets = vec![format!("{label}{draws}")];
+        Some(Pass { label, targets, draws, time_ns: Some(1e3), cost: Some(1e3), ..Pass::default() })
+    };
+    let pairs = [(pass(1), pass(1)), (pass(1), pass(2)), (pass(1), None), (None, pass(1))];
+    let mut passes = Vec::from(pairs.map(|(old, new)| PairedPass::new(old, new)));
+    passes.push(PairedPass { status: PassStatus::Alone, baseline: None, candidate: pass(1) });
+    let result = ComparedResult {
+        name: support::HOSTILE.to_owned(),
+        passed: true,
+        flip: Some(Flip { mean: 0.1, ..Flip::default() }),
+        ..ComparedResult::default()
+    };
+    let applications = Some(Applications { passes, results: vec![result] });
+    Case { status: Status::WrongOutput, applications, ..support::counted("frame", 0.4, 8) }
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         rng_seed: RngSeed::Fixed(1),
@@ -69,6 +91,7 @@ proptest! {
         let mut original = support::varied();
         original.cases.truncate(3);
         original.cases.push(support::counted("counted/1", 0.4, 8));
+        original.cases.push(applications());
         let record = edited(&original, &edits);
         let diffs = [Diff::new(&original, &record, Some(0.0)), Diff::new(&record, &record, None)];
         let reports = Format::NAMED.map(|(name, format)| (name, render(&record, format, false)));

@@ -1,7 +1,7 @@
 //! Two versions of an application: the passes that differ, and how alike their results are.
 
 use shader_bench_record::{
-    Applications, Case, ComparedResult, Flip, Pair, PairedPass, Pass, PassStatus, Record,
+    Applications, Case, ComparedResult, Flip, Pair, PairedPass, Pass, PassStatus, Record, Side,
 };
 
 use crate::document::Fact;
@@ -56,14 +56,26 @@ fn counts(both: Pair<&Pass>) -> Vec<String> {
     draws.into_iter().chain(from_to(both.map(|pass| pass.dispatches), "dispatches")).collect()
 }
 
+/// The others mostly follow it in their size and their samples.
+fn first_other_target(both: Pair<&Pass>) -> Option<String> {
+    let only_in = |side: Side| {
+        let mut own = both[side].targets.iter();
+        own.find(|target| !both[side.other()].targets.contains(target))
+    };
+    match (only_in(Side::Baseline), only_in(Side::Candidate)) {
+        (Some(old), Some(new)) => Some(format!("{old} → {new}")),
+        (Some(old), None) => Some(format!("no {old}")),
+        (None, Some(new)) => Some(format!("also {new}")),
+        (None, None) => from_to(both.map(|pass| pass.targets.len() as u64), "targets"),
+    }
+}
+
 /// What differs between two partners, besides their counts of draws and dispatches.
 fn differences(both: Pair<&Pass>) -> Vec<String> {
     let Pair { baseline: old, candidate: new } = both;
-    let targets = both.map(|pass| pass.targets.join(" + "));
     let has_equal_counts = counts(both).is_empty();
     let mut found = vec![
-        (old.targets != new.targets)
-            .then(|| format!("{} → {}", targets.baseline, targets.candidate)),
+        first_other_target(both),
         (old.code_sha256 != new.code_sha256).then(|| "other shaders".to_owned()),
         from_to(both.map(|pass| pass.vertices), "vertices").filter(|_| has_equal_counts),
         from_to(both.map(|pass| pass.workgroups), "workgroups").filter(|_| has_equal_counts),
@@ -83,7 +95,7 @@ pub(super) fn remark(paired: &PairedPass) -> String {
         (PassStatus::Same | PassStatus::Alone, _) => String::new(),
         _ => {
             let own = paired.candidate.as_ref().or(paired.baseline.as_ref());
-            own.map(|pass| pass.targets.join(" + ")).unwrap_or_default()
+            own.and_then(|pass| pass.targets.first().cloned()).unwrap_or_default()
         }
     }
 }
