@@ -1,5 +1,6 @@
 use std::io;
 use std::path::{Path, PathBuf};
+use std::process::ExitStatus;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CaptureError {
@@ -19,6 +20,22 @@ pub enum CaptureError {
     Malformed(String),
     #[error("no pass of the frame can be a workload{}", .0.iter().map(|reason| format!("\n  {reason}")).collect::<String>())]
     NothingReplays(Vec<String>),
+    #[error("a program can be captured only on Linux, with glibc")]
+    NoLayer,
+    #[error("{program} could not be run: {cause}")]
+    NotStarted { program: String, cause: io::Error },
+    #[error(
+        "{program} ended ({status}) without using Vulkan\n  \
+         if it did, it must use the Vulkan loader and pass its environment on, and TMPDIR must allow programs"
+    )]
+    NoVulkan { program: String, status: ExitStatus },
+    #[error(
+        "{program} ended ({status}) without a dispatch, and with {draws} draws\n  \
+         it used Vulkan, but may have found no device that it takes; only compute shaders are captured"
+    )]
+    NoDispatch { program: String, status: ExitStatus, draws: u64 },
+    #[error("no dispatch can be a workload{}", .0.iter().map(|reason| format!("\n  {reason}")).collect::<String>())]
+    NoDispatchReplays(Vec<String>),
     #[error("{} is there already\n  remove it, or choose another folder", .0.display())]
     Occupied(PathBuf),
     #[error("{}: {cause}", .path.display())]

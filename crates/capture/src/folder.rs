@@ -1,16 +1,12 @@
 //! The folder that a capture goes to: `workloads`, the build `shaders`, and the manifest.
 
-use std::fs;
 use std::path::{Path, PathBuf};
-
-use shader_bench_workload::Manifest;
 
 use crate::error::CaptureError;
 use crate::recording::Recording;
 use crate::shaders::Shaders;
-use crate::writer::{Summary, Writer, write};
-
-const PARTS: [&str; 3] = ["workloads", "shaders", Manifest::FILE];
+use crate::staging::{PARTS, Staging};
+use crate::writer::{Summary, Writer};
 
 pub struct Folder(PathBuf);
 
@@ -25,26 +21,15 @@ impl Folder {
         }
     }
 
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
     /// Needs a stack of [`shader_bench_shader::STACK_BYTES`].
     pub fn write(self, recording: &Recording) -> Result<Summary, CaptureError> {
-        let staging = fs::create_dir_all(&self.0).and_then(|()| tempfile::tempdir_in(&self.0));
-        let staging = staging.map_err(CaptureError::unwritable(&self.0))?;
-        let [workloads, build, manifest] = PARTS.map(|part| staging.path().join(part));
         let shaders = Shaders::new(recording);
-        let mut writer = Writer::new(recording, &shaders, workloads);
+        let mut writer = Writer::new(recording, &shaders, Staging::new(&self.0)?);
         writer.add_all()?;
-        if writer.summary.workloads.is_empty() {
-            return Err(CaptureError::NothingReplays(writer.summary.notes));
-        }
-        for shader in writer.used.iter().map(|name| &shaders.build.shaders[name]) {
-            write(&build.join(&shader.file), &shader.bytes)?;
-        }
-        write(&manifest, writer.manifest.to_json().as_bytes())?;
-        for part in PARTS {
-            let path = self.0.join(part);
-            fs::rename(staging.path().join(part), &path)
-                .map_err(CaptureError::unwritable(&path))?;
-        }
-        Ok(Summary { shaders: writer.used.len(), ..writer.summary })
+        writer.publish()
     }
 }

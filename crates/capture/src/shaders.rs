@@ -39,6 +39,10 @@ impl Unit {
         if program.stage != StageKind::Compute {
             return Self::Threads;
         }
+        Self::of_dispatch(program)
+    }
+
+    pub fn of_dispatch(program: &Program) -> Self {
         // Code that is too long to follow has no nodes.
         let nodes = program.flow().nodes;
         let counts_groups = |node: &Node| matches!(node, Node::Group(_) | Node::Groups(_));

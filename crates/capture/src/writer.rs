@@ -1,19 +1,15 @@
 //! Writes a workload for each pass of a recording and one for its frame, and says what is left out.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use shader_bench_workload::{
-    CaseSpec, Document, Draft, LeftOut, Manifest, Planner, Source, Timed, Workload,
-};
+use shader_bench_workload::{Draft, LeftOut, Manifest, Planner, Timed};
 
 use crate::draft::{FRAME, Replay, Scope};
 use crate::error::CaptureError;
 use crate::names::plain;
 use crate::recording::{Event, Pass, Recording};
 use crate::shaders::Shaders;
+use crate::staging::{Fate, Staging};
 
 /// What was written.
 #[derive(Debug, Default)]
@@ -33,57 +29,29 @@ pub(crate) struct Writer<'a> {
     recording: &'a Recording,
     shaders: &'a Shaders,
     planner: Planner<'a>,
-    folder: PathBuf,
-    pub summary: Summary,
-    pub manifest: Manifest,
-    /// The files and the shaders that some workload has.
-    files: BTreeSet<String>,
-    pub used: BTreeSet<String>,
-}
-
-/// What becomes of a workload that can be replayed.
-#[derive(Clone, Copy, PartialEq)]
-enum Fate {
-    Kept,
-    /// It is only tried, so that a fault in it does not cost the whole frame.
-    Dropped,
-}
-
-pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<(), CaptureError> {
-    let folder = path.parent().unwrap_or(path);
-    fs::create_dir_all(folder)
-        .and_then(|()| fs::write(path, bytes))
-        .map_err(CaptureError::unwritable(path))
+    staging: Staging,
+    summary: Summary,
+    manifest: Manifest,
+    /// The shaders that some workload has.
+    used: BTreeSet<String>,
 }
 
 impl<'a> Writer<'a> {
-    pub fn new(recording: &'a Recording, shaders: &'a Shaders, folder: PathBuf) -> Self {
+    pub fn new(recording: &'a Recording, shaders: &'a Shaders, staging: Staging) -> Self {
         let Recording { frame, adapter, .. } = recording;
         Self {
             recording,
             shaders,
             planner: Planner::new(std::slice::from_ref(&shaders.build)),
-            folder,
+            staging,
             summary: Summary { frame: *frame, adapter: adapter.clone(), ..Summary::default() },
             manifest: Manifest {
                 frame: Some(*frame),
                 adapter: adapter.clone(),
                 ..Manifest::default()
             },
-            files: BTreeSet::new(),
             used: BTreeSet::new(),
         }
-    }
-
-    /// Holds a workload against the shaders as `bench` will, and gives the names of those that it runs.
-    fn planned(&self, name: &str, text: &str) -> Result<BTreeSet<String>, String> {
-        let document = Document { label: format!("{name}.toml"), text: text.to_owned() };
-        let source = Source { name: name.to_owned(), document, folder: Some(self.folder.clone()) };
-        let case = CaseSpec::at_size(&Arc::new(Workload::new(source).map_err(|error| error.0)?), 1);
-        let plan = self.planner.resolve(&case).map_err(|error| error.0)?;
-        plan.builds.baseline().as_ref().map_err(|fault| fault.message.clone())?;
-        case.validate_data(&plan).map_err(|error| error.0)?;
-        Ok(case.workload.shaders())
     }
 
     fn leave_out(&mut self, name: &str, cause: &str) {
@@ -103,25 +71,14 @@ impl<'a> Writer<'a> {
         let Recording { frame, adapter, .. } = self.recording;
         let mut file = Draft::from(replay.workload);
         file.introduction.push(format!("{about} of frame {frame}, as it ran on {adapter:?}."));
-        let text = file.text();
-        let new: Vec<_> =
-            replay.files.0.iter().filter(|(path, _)| !self.files.contains(*path)).collect();
-        new.iter().try_for_each(|(path, bytes)| write(&self.folder.join(path), bytes))?;
-        let planned = self.planned(name, &text);
-        if let Err(cause) = &planned {
-            let cause = cause.lines().next().unwrap_or_default();
-            self.leave_out(name, &format!("a workload cannot hold it ({cause})"));
-        }
-        let (Ok(shaders), Fate::Kept) = (&planned, fate) else {
-            for path in new.iter().map(|(path, _)| self.folder.join(path)) {
-                fs::remove_file(&path).map_err(CaptureError::unwritable(&path))?;
+        match self.staging.add_workload(&self.planner, name, &file, &replay.files, fate)? {
+            Ok(_) if fate == Fate::Dropped => return Ok(true),
+            Ok(shaders) => self.used.extend(shaders),
+            Err(cause) => {
+                self.leave_out(name, &cause);
+                return Ok(false);
             }
-            return Ok(planned.is_ok());
-        };
-        write(&self.folder.join(format!("{name}.toml")), text.as_bytes())?;
-        self.used.extend(shaders.iter().cloned());
-        self.summary.data_bytes += new.iter().map(|(_, bytes)| bytes.len() as u64).sum::<u64>();
-        self.files.extend(new.iter().map(|(path, _)| (*path).clone()));
+        }
         self.summary.notes.extend(replay.notes.iter().map(|note| format!("{name}: {note}")));
         self.summary.workloads.push((name.to_owned(), replay.dispatches, replay.draws));
         Ok(true)
@@ -208,5 +165,17 @@ impl<'a> Writer<'a> {
             )
         }));
         self.add_frame(&events)
+    }
+
+    /// Moves what was added into the capture's folder.
+    pub fn publish(self) -> Result<Summary, CaptureError> {
+        let Self { shaders, staging, summary, manifest, used, .. } = self;
+        if summary.workloads.is_empty() {
+            return Err(CaptureError::NothingReplays(summary.notes));
+        }
+        used.iter().try_for_each(|name| staging.add_shader(&shaders.build.shaders[name]))?;
+        let data_bytes = staging.data_bytes;
+        staging.publish(&manifest)?;
+        Ok(Summary { shaders: used.len(), data_bytes, ..summary })
     }
 }

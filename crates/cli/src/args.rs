@@ -39,7 +39,7 @@ pub enum Command {
     Export(commands::export::Args),
     /// Write a workload file beside a shader, or beside each of a folder's that can run
     Init(commands::init::Args),
-    /// Write a frame of a WebGPU page as workloads, and its shaders as a build
+    /// Write a frame of a WebGPU page, or the dispatches of a Vulkan program, as workloads
     Capture(commands::capture::Args),
     /// Measure false verdicts and the smallest slowdown found on this machine
     Selftest(commands::selftest::Args),

@@ -23,10 +23,6 @@ const STACK_BYTES: usize = 8 << 20;
 
 fn main() -> ExitCode {
     shader_bench_engine::serve_if_worker();
-    for (name, value) in os::quiet_driver_variables() {
-        // SAFETY: no other thread has started yet.
-        unsafe { std::env::set_var(name, value) };
-    }
     env_logger::init_from_env(env_logger::Env::new().default_filter_or("off"));
     let exit = stacker::grow(STACK_BYTES, || run(Args::parse())).unwrap_or_else(|error| {
         signals::received().map_or_else(|| Exit::after(&error), Exit::Signal)
@@ -35,6 +31,13 @@ fn main() -> ExitCode {
 }
 
 fn run(args: Args) -> anyhow::Result<Exit> {
+    // A program that is captured gets the user's own environment.
+    if !matches!(&args.command, Some(Command::Capture(capture)) if capture.runs_a_program()) {
+        for (name, value) in os::quiet_driver_variables() {
+            // SAFETY: no other thread has started yet.
+            unsafe { std::env::set_var(name, value) };
+        }
+    }
     os::survive_file_size_limit()?;
     args.refuse_unknown_word()?;
     match args.command {

@@ -1,5 +1,6 @@
 //! The way into a shader's reflection, whatever its language.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use naga::back::spv;
@@ -57,6 +58,14 @@ impl ShaderFile {
             Language::Wgsl => wgsl::overrides(self),
             Language::Spirv => spirv::overrides(self),
         })
+    }
+
+    /// The overrides, by id, that a Vulkan program's specialisation constants give this SPIR-V.
+    pub fn override_values(
+        &self,
+        given: &[(u32, Vec<u8>)],
+    ) -> Result<BTreeMap<String, f64>, ShaderError> {
+        self.labelled(spirv::override_values(self, given))
     }
 
     fn labelled<T>(&self, result: Result<T, ShaderError>) -> Result<T, ShaderError> {

@@ -1,3 +1,4 @@
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -5,18 +6,21 @@ use anyhow::{Context, Result, bail};
 use clap::value_parser;
 use shader_bench_builds::read_limited;
 use shader_bench_capture::{
-    Clock, Folder, MAX_RECORDING_BYTES, Recording, Request, Summary, record, script,
+    Clock, Folder, MAX_RECORDING_BYTES, ProgramRequest, Recording, Request, Summary, record, script,
 };
 use shader_bench_shader::STACK_BYTES;
 
+use super::capture_program;
 use crate::exit::Exit;
 use crate::flags::window;
 use crate::{signals, terminal};
 
+const DEFAULT_LIMIT_MIB: u32 = 1024;
+
 #[derive(Debug, clap::Args)]
 pub struct Args {
     /// The URL of a WebGPU page, or a file that the recording script saved
-    #[arg(value_name = "URL|FILE", required_unless_present = "script")]
+    #[arg(value_name = "URL|FILE", required_unless_present_any = ["script", "run"])]
     source: Option<String>,
     /// The folder that gets `workloads` and the build `shaders`
     #[arg(long, value_name = "DIR", required_unless_present = "script")]
@@ -24,8 +28,17 @@ pub struct Args {
     /// Print the recording script, for use in any browser
     #[arg(long, exclusive = true)]
     script: bool,
+    /// Capture the dispatches of a Vulkan program. All that follows is its command line
+    #[arg(long, value_name = "PROGRAM", num_args = 1.., allow_hyphen_values = true, conflicts_with = "source")]
+    run: Vec<OsString>,
     #[command(flatten)]
     page: Page,
+}
+
+impl Args {
+    pub fn runs_a_program(&self) -> bool {
+        !self.run.is_empty()
+    }
 }
 
 #[derive(Debug, Default, PartialEq, clap::Args)]
@@ -79,7 +92,7 @@ fn recording(source: &str, page: &Page) -> Result<Recording> {
         url: source.to_owned(),
         frame: page.frame,
         passes: page.passes.clone(),
-        limit_mib: page.limit.unwrap_or(1024),
+        limit_mib: page.limit.unwrap_or(DEFAULT_LIMIT_MIB),
         window: page.window.unwrap_or([800, 600]),
         timeout: Duration::from_secs(page.timeout.unwrap_or(60).into()),
         browser: page.browser.clone(),
@@ -120,6 +133,16 @@ fn lines(summary: &Summary, out: &Path) -> Vec<String> {
 }
 
 pub fn run(args: &Args) -> Result<Exit> {
+    if let ([program, arguments @ ..], Some(out)) = (&args.run[..], &args.out) {
+        let limit = args.page.limit;
+        if args.page != (Page { limit, ..Page::default() }) {
+            bail!("--run takes no option but --out and --limit\n  the others are for a page");
+        }
+        let limit_mib = limit.unwrap_or(DEFAULT_LIMIT_MIB);
+        let request =
+            ProgramRequest { program: program.clone(), arguments: arguments.to_vec(), limit_mib };
+        return capture_program::run(&request, out);
+    }
     let (Some(source), Some(out)) = (&args.source, &args.out) else {
         terminal::print(&script())?;
         return Ok(Exit::Passed);

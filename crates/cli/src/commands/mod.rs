@@ -2,6 +2,7 @@
 
 pub mod adapters;
 pub mod capture;
+mod capture_program;
 pub mod compare;
 pub mod completions;
 pub mod diff;

@@ -34,6 +34,27 @@ pub(super) fn specialisable(index: &Index<'_>) -> Vec<Override> {
     by_id(index).iter().map(|(&id, items)| described(index, id, items)).collect()
 }
 
+/// The values that a Vulkan program's bytes stand for. Ids that the module lacks are passed over.
+pub(super) fn decoded(
+    index: &Index<'_>,
+    given: &[(u32, Vec<u8>)],
+) -> Result<BTreeMap<String, f64>, ShaderError> {
+    let declarations = Declarations::new(index);
+    let constants = by_id(index);
+    let mut values = BTreeMap::new();
+    for (id, bytes) in given {
+        let Some(item) = constants.get(id).and_then(|items| items.first()) else { continue };
+        let bits = bytes.iter().rev().fold(0, |bits: u64, &byte| bits << 8 | u64::from(byte));
+        let ty = declarations.ty(item.operand(0)?)?;
+        let value = match ty.number().filter(|_| item.op == Some(Op::SpecConstant)) {
+            Some(number) => number.value(bits, ty.bits),
+            None => f64::from(bits != 0),
+        };
+        values.insert(id.to_string(), value);
+    }
+    Ok(values)
+}
+
 /// Every scalar constant with a name, and each specialisation constant by its id as well.
 pub(super) fn named(index: &Index<'_>, values: &Declarations) -> BTreeMap<String, f64> {
     let mut numbers: Vec<_> = values.numbers().collect();

@@ -11,6 +11,8 @@ mod rewrite;
 mod scalar;
 mod types;
 
+use std::collections::BTreeMap;
+
 use shader_bench_spirv::{Declarations, Id, Index, decode};
 use spirv::{BuiltIn, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass};
 
@@ -31,6 +33,13 @@ pub(crate) fn overrides(file: &ShaderFile) -> Result<Vec<Override>, ShaderError>
     Ok(constants::specialisable(&Index::new(&decode(&file.bytes)?)?))
 }
 
+pub(crate) fn override_values(
+    file: &ShaderFile,
+    given: &[(u32, Vec<u8>)],
+) -> Result<BTreeMap<String, f64>, ShaderError> {
+    constants::decoded(&Index::new(&decode(&file.bytes)?)?, given)
+}
+
 pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, ShaderError> {
     let words = constants::specialise(&decode(&file.bytes)?, entry.overrides)?;
     let written = Index::new(&words)?;
@@ -43,6 +52,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         words = rewrite::with_y_negated(&words, functions[chosen])?;
     }
     let index = Index::new(&words)?;
+    let mut features = needs::features(&index, words[1])?;
     let declarations = Declarations::new(&index);
     let types = Types { index: &index, declarations: &declarations };
     let (_, mut usage) = code::walk(&index, functions[chosen])?;
@@ -107,7 +117,6 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
         ids.filter(|id| usage.mentioned.contains(id))
     };
     let locations = |class| locations::of(&types, &interface(class), &usage.mentioned);
-    let mut features = needs::features(&index, words[1])?;
     features.extend(immediates.as_ref().map(|_| Feature::IMMEDIATES));
     Ok(Program {
         written: None,
