@@ -15,6 +15,16 @@ bench=$scratch/venv/bin/bench
 if [[ -d venv/Scripts ]]; then bench=$scratch/venv/Scripts/bench.exe; fi
 "$here/../ports/smoke.sh" "$bench"
 
+# Only a layer that was loaded can tell that a program used Vulkan and dispatched nothing.
+if [[ $(uname) == Linux ]]; then
+  said=$("$bench" capture --out none --run "$bench" adapters 2>&1 || true)
+  if [[ $said != *"without a dispatch"* ]]; then
+    echo "FAILED: the wheel's Vulkan layer does not load: $said" >&2
+    exit 1
+  fi
+  echo "ok: the Vulkan layer"
+fi
+
 uvx=(uvx --quiet --cache-dir uv --offline --no-index --find-links "$wheels")
 version=$("$bench" --version)
 status=0

@@ -13,6 +13,9 @@ use crate::settings::Compile;
 use crate::source::kind::is_source;
 use crate::variant::{Made, Variant};
 
+/// By workload.
+pub type Plans = BTreeMap<String, Document>;
+
 /// A snapshot, so that editing a file during a run changes nothing.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Build {
@@ -25,8 +28,7 @@ pub struct Build {
     /// For the shaders that are compiled, or that a command writes anew for some defines.
     pub made: BTreeMap<String, Made>,
     pub(crate) compile: Compile,
-    /// By workload.
-    pub plans: BTreeMap<String, Document>,
+    pub plans: Plans,
     /// What its compiler took for each module that was made from a source, by the module's hash.
     pub compiler_ns: BTreeMap<String, u64>,
     /// What all runs of the build command took.
@@ -143,6 +145,14 @@ impl Build {
                 self.shaders.get(name).filter(|shader| !is_source(shader.file.as_ref())),
             ),
         }
+    }
+
+    /// Why a shader does not compile or cannot be read, if that is so.
+    pub(crate) fn fault_of(&self, name: &str) -> Option<ShaderError> {
+        let parts = self.made.get(name).into_iter().flat_map(|made| made.parts.values().flatten());
+        let of_source = parts.filter_map(|part| part.module.clone().err());
+        let modules = self.modules(name).into_iter();
+        of_source.chain(modules.filter_map(|module| module.entry_points().err())).next()
     }
 
     /// Adds the shader that workloads call `name`. `file` is its path within the build.

@@ -8,7 +8,7 @@ use std::time::Instant;
 use shader_bench_record::{FileFinding, Language};
 use shader_bench_shader::WgslRules;
 
-use crate::build::Build;
+use crate::build::{Build, Plans};
 use crate::changes;
 use crate::checkout::{Checkout, Needs, check_out};
 use crate::counterparts::{self, Opened};
@@ -58,6 +58,8 @@ pub struct Loaded {
 /// Keeps checkouts and commands' output, so that builds can be read twice and are made once.
 #[derive(Default)]
 pub struct Reader {
+    /// For each build, the plans that it is given from outside.
+    pub plans: Vec<Plans>,
     scratch: Vec<Scratch>,
     /// By a build's index.
     checkouts: HashMap<usize, Checkout>,
@@ -111,6 +113,7 @@ impl Reader {
         let builds = empty_builds(specs, request.rules)?;
         for (index, (spec, mut build)) in specs.iter().zip(builds).enumerate() {
             let role = role(index, specs);
+            build.plans = self.plans.get(index).cloned().unwrap_or_default();
             let mut loader = Loader { request, index, reader: self, notes, outputs: Vec::new() };
             let mut folder = match loader.fill(&mut build, spec, role) {
                 Err(BuildError::Command { error, .. })
@@ -370,7 +373,11 @@ impl Loader<'_> {
                 Ok(()) => {
                     self.reader.written.insert(key, root.clone());
                     let folder = Folder::new(&root, Path::new("$BENCH_OUT"), Vec::new());
-                    let mut own = Build { rules: build.rules, ..Build::empty(&build.label) };
+                    let mut own = Build {
+                        rules: build.rules,
+                        plans: build.plans.clone(),
+                        ..Build::empty(&build.label)
+                    };
                     let mut notes = Vec::new();
                     take::shaders_and_plans(&mut own, &folder, wanted, &mut notes)?;
                     self.notes.extend(notes.into_iter().filter(|_| first.is_none()));

@@ -233,7 +233,7 @@ impl BuildSpec {
 }
 
 /// A different name for each build: its own, or its origin and its flags.
-pub(crate) fn names(specs: &[BuildSpec]) -> Result<Vec<String>, BuildError> {
+pub fn names(specs: &[BuildSpec]) -> Result<Vec<String>, BuildError> {
     let is_one_source = specs
         .iter()
         .all(|spec| spec.name.is_none() && spec.origin == specs[0].origin && spec.flags.is_some());

@@ -147,6 +147,10 @@ fn planned_shaders(plan: &Document) -> Vec<String> {
     plan.parse().iter().flat_map(shaders_of).collect()
 }
 
+pub(crate) fn all_planned_shaders(build: &Build) -> BTreeSet<String> {
+    build.plans.values().flat_map(planned_shaders).collect()
+}
+
 /// A workload's plan lies at the top, or in a subfolder that holds the workload's shaders.
 fn find_plan(
     build: &Build,
@@ -207,7 +211,12 @@ pub(crate) fn shaders_and_plans(
     };
     shader_names(wanted).into_iter().try_for_each(|name| add(build, name))?;
     for workload in wanted.keys() {
-        let Some(plan) = find_plan(build, folder, (workload, wanted), notes)? else { continue };
+        // A plan that the build was given from outside goes before its own.
+        let plan = match build.plans.remove(workload) {
+            Some(given) => Some(given),
+            None => find_plan(build, folder, (workload, wanted), notes)?,
+        };
+        let Some(plan) = plan else { continue };
         planned_shaders(&plan).iter().try_for_each(|name| add(build, name))?;
         build.plans.insert(workload.clone(), plan);
     }

@@ -244,6 +244,15 @@ impl Checker {
                 }
                 continue;
             }
+            // A captured shader that met its `expect` files speaks for them. Their tolerance has no
+            // room for a candidate that rounds otherwise, and another set has the same inputs.
+            let has_proxy = self.judge.spec.is_baseline_unedited
+                && self.judge.standard == Some(BuildId::BASELINE)
+                && build != BuildId::BASELINE;
+            if has_proxy && self.sets[set].origin == Origin::Expected {
+                set += 1;
+                continue;
+            }
             match self.step(set, build, first, host) {
                 // Unchecked state may differ between runs, and so may all that follows from it.
                 Err(error)

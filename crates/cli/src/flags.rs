@@ -58,6 +58,11 @@ pub struct Flags {
     #[serde(default, deserialize_with = "one_or_more")]
     #[schemars(with = "OneOrMore")]
     pub flags: Vec<String>,
+    /// Give the build NAME a plan that lies outside it, as for an old revision. May be repeated
+    #[arg(long, value_name = "NAME=FILE")]
+    #[serde(default, deserialize_with = "one_or_more")]
+    #[schemars(with = "OneOrMore")]
+    pub plan: Vec<String>,
     /// Run once for each build, in its folder; writes the shaders to $BENCH_OUT
     #[arg(long, value_name = "CMD")]
     pub build_command: Option<String>,

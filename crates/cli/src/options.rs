@@ -108,6 +108,9 @@ fn apply(flags: &Flags, options: &mut Options) -> Result<()> {
     set(&mut options.fail_if_slower, flags.fail_if_slower.map(|percent| percent / 100.0));
     set(&mut options.fail_if_more_work, flags.fail_if_more_work.map(|percent| percent / 100.0));
     set(&mut options.targets, Some(flags.target.clone()).filter(|targets| !targets.is_empty()));
+    let plans: Vec<_> =
+        flags.plan.iter().map(|text| parse("--plan ", text)).collect::<Result<_>>()?;
+    set(&mut options.plans, Some(plans).filter(|plans| !plans.is_empty()));
     let size = |text: &String| parse_size(text).map_err(|cause| anyhow!("--size {text}: {cause}"));
     let sizes: Vec<_> = flags.size.iter().map(size).collect::<Result<_>>()?;
     set(&mut options.sizes, Some(sizes).filter(|sizes| !sizes.is_empty()));

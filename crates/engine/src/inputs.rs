@@ -15,9 +15,11 @@ use shader_bench_record::FileFinding;
 use shader_bench_workload::{CasePlan, Source, Workload, variants};
 
 use crate::baseline_copies::{self, BaselineCopy};
+use crate::edits;
 use crate::error::Error;
 use crate::inline::InlineWorkload;
 use crate::options::{Options, Workloads};
+use crate::plans;
 use crate::profile::Profiles;
 use crate::progress::{Cancellation, Observer, Progress};
 use crate::{application, scripts};
@@ -41,6 +43,8 @@ pub struct Inputs {
     pub corpus: Option<Corpus>,
     /// If the builds are applications, this is the run's one case, and there are no `workloads`.
     pub applications: Option<CasePlan>,
+    /// By workload, how often a captured program ran it. Empty for any other run.
+    pub counts: BTreeMap<String, u64>,
     /// The sources in the working tree, and all that they include.
     sources: Vec<PathBuf>,
     /// Holds the files of inline workloads, or the captures of pages.
@@ -96,7 +100,7 @@ impl Inputs {
             )
         });
         cancellation.check()?;
-        let corpus = corpus.transpose()?.flatten();
+        let mut corpus = corpus.transpose()?.flatten();
         let mut candidates_workloads = BTreeSet::new();
         let (mut workloads, to_guess) = match (named, &corpus, shaders) {
             (Some(named), ..) => (named, None),
@@ -125,6 +129,9 @@ impl Inputs {
             all_variants.entry(name).or_default().extend(own);
         }
         let variants = &all_variants;
+        reader.plans = plans::read(&options.plans, &options.builds, &wanted)?;
+        corpus.iter_mut().for_each(|corpus| corpus.give_plans(&reader.plans));
+        let program = edits::manifest(options)?.filter(|_| corpus.is_none());
         let loaded = match &corpus {
             Some(corpus) => Ok(Loaded {
                 builds: corpus.builds(),
@@ -132,10 +139,17 @@ impl Inputs {
                 sources: Vec::new(),
                 file_findings: corpus.file_findings.clone(),
             }),
+            None if program.is_some() => {
+                reader.load_edits(&options.builds, Request { wanted: &wanted, variants, ..request })
+            }
             None => reader.load(&options.builds, Request { wanted: &wanted, variants, ..request }),
         };
         cancellation.check()?;
-        let Loaded { mut builds, notes, sources, file_findings } = loaded?;
+        let Loaded { mut builds, notes, mut sources, mut file_findings } = loaded?;
+        sources.extend(options.plans.iter().map(|plan| plan.file.clone()));
+        file_findings
+            .extend(program.iter().flat_map(|manifest| edits::left_out(manifest, &builds)));
+        let timed = program.into_iter().flat_map(|manifest| manifest.timed);
         validate(&mut builds, request.deadline);
         check_reach(options, |index| {
             corpus
@@ -164,6 +178,7 @@ impl Inputs {
             scripts,
             corpus,
             applications: None,
+            counts: timed.map(|timed| (timed.workload, timed.count)).collect(),
             sources,
             _scratch: scratch,
             _reader: reader,
@@ -184,6 +199,7 @@ impl Inputs {
             scripts: BTreeMap::new(),
             corpus: None,
             applications: Some(loaded.case),
+            counts: BTreeMap::new(),
             sources: Vec::new(),
             _scratch: Some(loaded.scratch),
             _reader: Reader::default(),

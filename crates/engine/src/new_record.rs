@@ -59,6 +59,7 @@ pub fn new_record(
         file_findings: selected.file_findings.clone(),
         findings: Vec::new(),
         means: Vec::new(),
+        totals: Vec::new(),
         cases: Vec::new(),
         races: Vec::new(),
         runtime: machine.runtime,

@@ -14,12 +14,15 @@ use shader_bench_workload::{Adjustments, Setting};
 
 use crate::error::Error;
 use crate::inline::InlineWorkload;
+use crate::plans::OutsidePlan;
 
 /// The options of a comparison. The defaults are those of `bench` without arguments.
 #[derive(Clone, Debug)]
 pub struct Options {
     /// One or more. The first is the baseline, against which each other one is checked and timed.
     pub builds: Vec<BuildSpec>,
+    /// Plans for builds that do not hold them, as an old revision does not.
+    pub plans: Vec<OutsidePlan>,
     /// Runs in the folder of each build that has one, and writes the shaders to `$BENCH_OUT`.
     pub build_command: Option<String>,
     pub build_timeout: Duration,
@@ -116,6 +119,7 @@ impl Default for Options {
         let builtin = |checks| Origin::Builtin(checks).into();
         Self {
             builds: vec![builtin(RuntimeChecks::ALL), builtin(RuntimeChecks::NONE)],
+            plans: Vec::new(),
             build_command: None,
             build_timeout: Duration::from_secs(1800),
             defines: Vec::new(),

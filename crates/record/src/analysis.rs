@@ -9,6 +9,7 @@ use crate::pair::{Pair, Side};
 use crate::rule::{RUN_CONFIDENCE, Rule};
 use crate::run::{Profile, Record};
 use crate::series::Series;
+use crate::totals::Total;
 
 /// The mean log time of each block, by its number.
 pub(crate) type Levels = BTreeMap<u32, f64>;
@@ -158,7 +159,35 @@ impl Record {
         self.further_runtimes.iter_mut().try_for_each(Self::analyse)
     }
 
-    /// Computes `means` from the cases as they stand.
+    /// None if the candidate fails a case, or has none that is timed and counted.
+    fn total(&self, name: &Option<String>, risk: f64) -> Option<Total> {
+        let cases = self.cases.iter().filter(|case| case.candidate_name == *name);
+        if cases.clone().any(|case| case.status.is_fault()) {
+            return None;
+        }
+        // The points of a sweep are alternatives, and no parts of one sum.
+        let counted = cases.filter(|case| case.point.is_empty()).filter_map(|case| {
+            let count = *self.selection.counts.get(&case.workload)?;
+            let time = count as f64 * case.times(Side::Baseline)?.median;
+            Some((count, (time, case.unbiased_estimate()?)))
+        });
+        let (counts, terms): (Vec<_>, Vec<_>) = counted.unzip();
+        let baseline = Some(terms.iter().map(|(time, _)| time).sum::<f64>());
+        let baseline = baseline.filter(|time| time.is_normal())?;
+        let estimate = Estimate::of_sums(&terms);
+        let rule = Rule { threshold: self.profile.threshold, risk };
+        let change = rule.change(&estimate);
+        Some(Total {
+            candidate_name: name.clone(),
+            cases: counts.len() as u32,
+            dispatches: counts.into_iter().fold(0, u64::saturating_add),
+            time_ns: Pair { baseline, candidate: baseline * estimate.ratio() },
+            change,
+            verdict: rule.verdict(&change),
+        })
+    }
+
+    /// Computes `means` and `totals` from the cases as they stand.
     pub fn update_means(&mut self) {
         let estimates: Vec<_> =
             self.cases.iter().filter_map(|case| Some((case, case.unbiased_estimate()?))).collect();
@@ -184,5 +213,7 @@ impl Record {
         let means =
             names.iter().flat_map(|name| scopes.iter().filter_map(|&scope| mean(name, scope)));
         self.means = means.collect();
+        let risk = (1.0 - RUN_CONFIDENCE) / names.len() as f64;
+        self.totals = names.iter().filter_map(|name| self.total(name, risk)).collect();
     }
 }

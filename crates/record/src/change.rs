@@ -56,6 +56,15 @@ impl Estimate {
         Self { mean, standard_error: variance.sqrt(), degrees_of_freedom }
     }
 
+    /// The ratio of two sums of times. Each term is one time of the first sum, and its ratio.
+    /// The error follows by the delta method: each term counts by its share of the second sum.
+    pub fn of_sums(terms: &[(f64, Self)]) -> Self {
+        let first: f64 = terms.iter().map(|(time, _)| time).sum();
+        let second: f64 = terms.iter().map(|(time, term)| time * term.ratio()).sum();
+        let shares = terms.iter().map(|(time, term)| (time * term.ratio() / second, *term));
+        Self { mean: (second / first).ln(), ..Self::weighted_sum(shares) }
+    }
+
     /// The time of the second over that of the first.
     pub fn ratio(&self) -> f64 {
         self.mean.exp()
@@ -73,5 +82,20 @@ impl Estimate {
             low: ratio(self.mean - margin),
             high: ratio(self.mean + margin),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sum_of_times_changes_by_each_term_as_much_as_its_share() {
+        let around = |ratio: f64, error: f64| {
+            Estimate::of(&[ratio.ln() - error, ratio.ln() + error]).unwrap()
+        };
+        let total = Estimate::of_sums(&[(90.0, around(0.5, 0.03)), (10.0, around(1.5, 0.08))]);
+        assert!((total.ratio() - 0.6).abs() < 1e-12);
+        assert!((total.standard_error - (0.75f64 * 0.03).hypot(0.25 * 0.08)).abs() < 1e-12);
     }
 }

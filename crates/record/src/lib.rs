@@ -25,6 +25,7 @@ mod run;
 mod runtime;
 mod series;
 mod side;
+mod totals;
 mod unchecked;
 mod words;
 mod work;
@@ -56,4 +57,5 @@ pub use side::{
     Artifact, Check, Clock, Code, Exhibits, Language, Measured, Reference, Sources, Span, Stream,
     Turns,
 };
+pub use totals::Total;
 pub use work::{ChangedLines, Count, Counts, LineWork, PassWork, Unit, Unreached, Work};

@@ -10,6 +10,7 @@ use crate::finding::{Acceptance, FileFinding, Ruling};
 use crate::means::Mean;
 use crate::pair::Pair;
 use crate::race::Race;
+use crate::totals::Total;
 
 /// The version of the record's format that this release writes.
 pub const SCHEMA: u32 = 1;
@@ -84,6 +85,9 @@ pub struct Record {
     pub findings: Vec<Ruling>,
     /// Geometric mean changes: one for each section with a timed case, then the whole run's.
     pub means: Vec<Mean>,
+    /// For edited shaders of a captured program.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub totals: Vec<Total>,
     /// The finished cases, in the order of `selection.cases`.
     pub cases: Vec<Case>,
     /// One for each sweep whose points can be ranked.
@@ -261,6 +265,9 @@ pub struct Selection {
     /// the first build that has it.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub file_hashes: BTreeMap<String, String>,
+    /// By each workload of a captured program, selected or not: how often the program ran it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub counts: BTreeMap<String, u64>,
 }
 
 /// Counts of shader files, whatever `--filter` and `--shard` select.

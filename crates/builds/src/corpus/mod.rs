@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use shader_bench_record::{FileFinding, Language};
 use shader_bench_shader::sha256;
 
-use crate::build::Build;
+use crate::build::{Build, Plans};
 use crate::counterparts::Opened;
 use crate::defines::Defines;
 use crate::error::BuildError;
@@ -77,6 +77,8 @@ impl Paired {
 struct Member {
     /// With its settings, and no shader.
     build: Build,
+    /// Those that it is given from outside.
+    plans: Plans,
     /// None for a commit whose build command failed.
     folder: Option<Folder>,
     files: Vec<PathBuf>,
@@ -162,6 +164,7 @@ impl Reader {
             }
             members.push(Member {
                 build,
+                plans: Plans::new(),
                 folder,
                 files,
                 included: Mutex::default(),
@@ -226,6 +229,11 @@ impl Corpus {
         self.members.iter().map(|member| member.build.clone()).collect()
     }
 
+    /// Gives each build plans from outside it.
+    pub fn give_plans(&mut self, all: &[Plans]) {
+        self.members.iter_mut().zip(all).for_each(|(member, plans)| member.plans.clone_from(plans));
+    }
+
     /// Whether a build has a shader that must be compiled.
     pub fn has_sources(&self, index: usize) -> bool {
         self.members[index].shader_files().any(|file| is_source(file))
@@ -241,10 +249,7 @@ impl Corpus {
         let Ok((Language::Spirv, bytes)) = read_shader(&folder.root.join(file)) else {
             return false;
         };
-        let text = String::from_utf8_lossy(&bytes).to_lowercase();
-        let has_entry_point =
-            ["main", "numthreads", "[shader", "sv_"].iter().any(|mark| text.contains(mark));
-        is_stageless_source(file) && !has_entry_point
+        kind::may_be_header(file, &bytes)
     }
 
     /// The TOML files that may be workloads, by their paths in a build. Each is of the first build
@@ -334,6 +339,9 @@ impl Corpus {
         let Some(top) = &member.folder else { return Ok(member.build.clone()) };
         let take = |folder: &Folder, name: &str| {
             let mut build = member.build.clone();
+            build
+                .plans
+                .extend(member.plans.get(workload).map(|plan| (name.to_owned(), plan.clone())));
             let wanted = [(name.to_owned(), shaders.clone())].into();
             take::shaders_and_plans(&mut build, folder, &wanted, &mut Vec::new()).map(|()| build)
         };

@@ -66,6 +66,15 @@ pub(crate) fn is_stageless_source(path: &Path) -> bool {
     is_source(path) && stage_of(path).is_none()
 }
 
+/// Whether a file may be meant for others to include, and so need not compile alone.
+pub(crate) fn may_be_header(path: &Path, bytes: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(bytes).to_lowercase();
+    let mut words = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    let has_entry_point = words.any(|word| word == "main" || word == "mainimage")
+        || ["numthreads", "[shader", "sv_"].iter().any(|mark| text.contains(mark));
+    is_stageless_source(path) && !has_entry_point
+}
+
 /// The file, and then the names that the shader's other stages would have.
 pub(crate) fn with_other_stages(path: &Path) -> Vec<PathBuf> {
     let others = split(path).into_iter().flat_map(|(own, stem, rest)| {

@@ -61,6 +61,15 @@ fn the_guide_to_testing_a_compiler_works_step_by_step() {
     assert!(output.contains("naga + spirv-opt -O") && output.contains("4 cases"), "{output}");
 }
 
+#[test]
+fn the_guide_to_capturing_a_program_works_step_by_step() {
+    let output = followed(&read("docs/guides/programs.md"));
+    let output = output.split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_eq!(output.matches("Captured 52 of 52 dispatches").count(), 2, "{output}");
+    assert_eq!(output.matches("over 50 of the 52 captured dispatches").count(), 1, "{output}");
+    assert!(output.contains("2 cases: 2 wrong-output") && output.contains("exit 3"), "{output}");
+}
+
 /// As GitHub makes them.
 fn anchors(page: &str) -> Vec<String> {
     let headings = page.lines().filter_map(|line| line.strip_prefix('#'));

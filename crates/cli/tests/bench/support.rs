@@ -119,13 +119,13 @@ n = int(params['n'])
         self.write(name, text.replace(old, new))
     }
 
-    /// A program in this folder, with `bench` on its path and a temporary folder of its own.
+    /// A program in this folder, with `bench` and the examples on its path and a temporary folder of its own.
     pub fn program(&self, program: &str) -> Command {
         let bin = Path::new(BENCH).parent().unwrap().display();
         let mut command = Command::new(program);
         command.current_dir(self.path("")).stdin(Stdio::null());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
-        command.env("PATH", format!("{bin}:{}", std::env::var("PATH").unwrap()));
+        command.env("PATH", format!("{bin}:{bin}/examples:{}", std::env::var("PATH").unwrap()));
         command.env("TMPDIR", self.0.path().join("tmp")).env_remove("XDG_RUNTIME_DIR");
         command.env_remove("RUST_LOG");
         // Some tests run kernels that never end, which must not reach a physical GPU.

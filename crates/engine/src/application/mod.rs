@@ -11,6 +11,7 @@ use shader_bench_shader::sha256;
 use shader_bench_workload::{Applications, CasePlan};
 
 use self::resolve::{Capture, SHADERS, WORKLOADS, is_capture};
+use crate::edits;
 use crate::error::Error;
 use crate::options::{Options, Workloads};
 use crate::progress::{Cancellation, Observer};
@@ -62,6 +63,9 @@ pub fn with_edited_shaders(options: &Options) -> Option<Options> {
     let mut edited = options.clone();
     edited.builds[0].origin = Origin::Path(folder.join(SHADERS));
     edited.workloads = Workloads::Path(folder.join(WORKLOADS));
+    // An edit touches a few of a program's many shaders.
+    let is_program = matches!(edits::manifest(&edited), Ok(Some(_)));
+    edited.only_changed |= is_program && !options.with_unchanged;
     Some(edited)
 }
 
@@ -79,6 +83,7 @@ pub fn are_compared(options: &Options) -> Result<bool, Error> {
         (options.corpus == Some(true), "--corpus"),
         (options.build_command.is_some(), "--build-command"),
         (options.builds.iter().any(|spec| spec.flags.is_some()), "--flags"),
+        (!options.plans.is_empty(), "--plan"),
         (!options.defines.is_empty(), "-D"),
         (!options.sizes.is_empty(), "--size"),
         (!options.settings.is_empty(), "--set"),

@@ -176,6 +176,7 @@ fn describe(
             equal: equal.len() as u32,
         }),
         file_hashes: file_hashes.collect(),
+        counts: inputs.counts.clone(),
     }
 }
 

@@ -22,6 +22,7 @@ pub mod summary;
 pub mod tables;
 pub mod timeline;
 pub mod totals;
+pub mod weighted;
 pub mod why;
 pub mod without_checks;
 pub mod work;

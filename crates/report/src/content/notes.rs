@@ -23,10 +23,10 @@ pub fn facts(record: &Record) -> Vec<Fact> {
     facts.extend(work::unreached(record));
     let left_out = &record.selection.left_out;
     if !left_out.is_empty() && record.selection.corpus.is_none() {
-        let text = format!(
-            "These are unchanged, so they were not run: {}.",
-            some_of(left_out, usize::MAX)
-        );
+        // An edit leaves nearly all of a captured program's cases unchanged.
+        let most = if record.selection.counts.is_empty() { usize::MAX } else { 3 };
+        let text =
+            format!("These are unchanged, so they were not run: {}.", some_of(left_out, most));
         facts.push(Fact::new(format!("{} left out", left_out.len()), text));
     }
     facts

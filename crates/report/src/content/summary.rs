@@ -147,6 +147,7 @@ pub fn overall(record: &Record) -> Vec<Fact> {
     let mut facts = applications::facts(record);
     facts.extend(noise::hint(record).into_iter().chain(launch::hint(record)).chain(mean));
     facts.extend(super::without_checks::other_answers(record, 10));
+    facts.extend(super::weighted::totals(record));
     facts.extend(machine::equal(record));
     facts.extend(if history::is_one(record) {
         history::facts(record)
