@@ -61,7 +61,7 @@ class Bench:
         folder = self.logs / name
         if code := self.capture(name, url, folder):
             return [f"its capture exits with {code}"]
-        build = [folder / "shaders", "--workloads", folder / "workloads"]
+        build: list[str | Path] = [folder / "shaders", "--workloads", folder / "workloads"]
         code = self.run(name, *build, "--out", self.logs / f"{name}.json")
         return [f"its replay exits with {code}"] if code else []
 
