@@ -12,8 +12,6 @@ const TEXTURE_REL: f64 = 1e-2;
 const COLOUR_ABS: f64 = 3.1 / 255.0;
 /// The least normal `f16`. A device may store what is smaller as 0.
 const LEAST_HALF: f64 = 6.2e-5;
-/// The weights of a linear filter have 8 bits on most devices.
-const WEIGHT_STEP: f64 = 1.0 / 256.0;
 const DEPTH_REL: f64 = 1e-3;
 /// The share of the values that a pass changes which may fall on the other side of a comparison.
 const OF_CHANGED: f64 = 0.002;
@@ -43,28 +41,24 @@ pub(crate) fn of_buffer(layout: &Layout, start: &[u8], end: &[u8]) -> Option<Tol
 }
 
 /// A bound that follows each value's size leaves no room in the black parts of a picture, such as
-/// around a glow, where a filter's weights err by a share of the brighter texels. Where a picture
-/// has many, this is the bound of its dimmest channel.
+/// around a glow, where a filter errs by a share of the brighter texels. A picture with many gets
+/// the bound of normalised colours, scaled down to the brightest value of its dimmest channel.
 fn of_dark_halves(texture: &Texture, end: &[u8]) -> Option<f64> {
     let layout = texture.layout();
     let channels = texture.format.channels as usize;
-    let mut lit = vec![Vec::new(); channels];
+    let mut brightest = vec![0.0; channels];
+    let mut dark = 0;
     let mut all = 0;
     for field in &layout.fields {
         for value in values(&layout.unpack(field, end)).map(f64::abs) {
-            lit[all % channels]
-                .extend((LEAST_HALF..f64::INFINITY).contains(&value).then_some(value));
+            brightest[all % channels] = value.max(brightest[all % channels]);
+            dark += usize::from(value < LEAST_HALF);
             all += 1;
         }
     }
-    let dark = all - lit.iter().map(Vec::len).sum::<usize>();
-    let bounds = lit.iter_mut().filter(|values| !values.is_empty()).map(|values| {
-        values.sort_unstable_by(f64::total_cmp);
-        let of_filter = (WEIGHT_STEP * values[values.len() - 1]).min(COLOUR_ABS);
-        of_filter.max(TEXTURE_REL * values[values.len() / 2])
-    });
-    let bound = bounds.reduce(f64::min).unwrap_or(0.0);
-    (dark as f64 > MOST_OUTLIERS * all as f64).then(|| LEAST_HALF.max(bound))
+    let lit = brightest.into_iter().filter(|&value| value >= LEAST_HALF);
+    let scale = lit.reduce(f64::min).unwrap_or(0.0).min(1.0);
+    (dark as f64 > MOST_OUTLIERS * all as f64).then(|| LEAST_HALF.max(COLOUR_ABS * scale))
 }
 
 pub(crate) fn of_texture(texture: &Texture, end: &[u8]) -> ToleranceSpec {
@@ -103,4 +97,26 @@ pub(crate) fn is_cleared(texture: &Texture, end: &[u8], clear: &[f64]) -> bool {
             .take(texture.format.channels as usize)
             .zip(clear)
             .all(is_clear)
+}
+
+#[cfg(test)]
+mod tests {
+    use shader_bench_workload::{Format, TextureKind};
+
+    use super::*;
+
+    #[test]
+    fn only_a_picture_of_halves_with_black_parts_gets_a_bound_by_its_brightest_value() {
+        let format = Format::named("r16float").unwrap();
+        let texture =
+            Texture { size: [2, 1, 1], kind: TextureKind::Flat, levels: 1, samples: 1, format };
+        let abs = |texels: [f64; 2]| {
+            let bytes = texels.map(|value| (Number::F16.nearest(value) as u16).to_le_bytes());
+            of_texture(&texture, bytes.as_flattened()).abs
+        };
+        assert_eq!(abs([0.25, 0.5]), None);
+        assert_eq!(abs([0.0, 0.5]), Some(0.0061));
+        assert_eq!(abs([0.0, 900.0]), Some(0.012));
+        assert_eq!(abs([0.0, 0.0]), Some(LEAST_HALF));
+    }
 }
