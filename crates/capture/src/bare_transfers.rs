@@ -1,17 +1,6 @@
 //! Reads the copies and clears of recordings that have no snapshots around them.
 
-use serde::Deserialize;
-
-use crate::recording::{Copies, Event, Site, Snapshots, Transfer};
-
-/// A copy or a clear, as the first release's script recorded it.
-#[derive(Deserialize)]
-pub(crate) struct BareTransfer {
-    pub call: String,
-    pub to: usize,
-    /// Only where the start of one buffer fills all of another.
-    pub from: Option<usize>,
-}
+use crate::event::{BareTransfer, Copies, Event, Site, Snapshots, Transfer};
 
 impl BareTransfer {
     /// The copy of a pass's result that left `blob`, if it was one.

@@ -9,6 +9,7 @@ mod data;
 mod devtools;
 mod draft;
 mod error;
+mod event;
 mod folder;
 mod item;
 mod names;

@@ -12,7 +12,8 @@ use shader_bench_workload::{
     StencilOperation, StepMode, Topology, Winding, Wrap,
 };
 
-use crate::recording::{Pipeline, Step};
+use crate::event::Step;
+use crate::recording::Pipeline;
 
 /// Reads one of the page's descriptors. If it cannot be read, only its pass is left out.
 fn descriptor<T: DeserializeOwned + Default>(value: &Value) -> Result<T, String> {

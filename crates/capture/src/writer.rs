@@ -6,8 +6,9 @@ use shader_bench_workload::{Draft, LeftOut, Manifest, Planner, Timed};
 
 use crate::draft::{FRAME, Replay, Scope};
 use crate::error::CaptureError;
+use crate::event::{Event, Pass};
 use crate::names::plain;
-use crate::recording::{Event, Pass, Recording};
+use crate::recording::Recording;
 use crate::shaders::Shaders;
 use crate::staging::{Fate, Staging};
 

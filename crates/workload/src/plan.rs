@@ -14,7 +14,7 @@ use crate::layout::Layout;
 use crate::resource_id::{PerResource, ResourceId};
 use crate::state::Sampler;
 use crate::texture::Texture;
-use crate::transfer::Transfer;
+use crate::transfer::{Extent, Transfer};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plan {
@@ -179,6 +179,19 @@ impl Plan {
                 slots.max_by_key(|slot| matches!(slot, Slot::Storage { writable: true, .. }))?,
             ))
         })
+    }
+}
+
+impl Transfer {
+    /// How many bytes it writes.
+    pub fn bytes(&self, plan: &Plan) -> u64 {
+        match self.extent {
+            Extent::Bytes(bytes) => bytes,
+            Extent::Texels(size) => {
+                let mut shapes = self.resources().map(|id| &plan.resources[id].shape);
+                shapes.find_map(|shape| Some(shape.texture()?.bytes_of(size))).unwrap_or(0)
+            }
+        }
     }
 }
 

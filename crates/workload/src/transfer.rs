@@ -2,7 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::plan::Plan;
 use crate::resource_id::ResourceId;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,16 +57,5 @@ impl Transfer {
 
     pub fn resources(&self) -> impl Iterator<Item = ResourceId> + use<> {
         self.source().into_iter().chain([self.to.resource])
-    }
-
-    /// How many bytes it writes.
-    pub fn bytes(&self, plan: &Plan) -> u64 {
-        match self.extent {
-            Extent::Bytes(bytes) => bytes,
-            Extent::Texels(size) => {
-                let mut shapes = self.resources().map(|id| &plan.resources[id].shape);
-                shapes.find_map(|shape| Some(shape.texture()?.bytes_of(size))).unwrap_or(0)
-            }
-        }
     }
 }

@@ -9,8 +9,8 @@ use shader_bench_workload::format::{
 use shader_bench_workload::{self as workload, Codec};
 
 use super::items::{Items, Role};
+use crate::event::{Site, Transfer, View};
 use crate::item::Item;
-use crate::recording::{Site, Transfer, View};
 
 fn unless_zero(count: u32) -> Option<Amount> {
     (count > 0).then(|| count.into())

@@ -8,9 +8,10 @@ use shader_bench_shader::{Access, Slot, Variable};
 use shader_bench_workload::format::SamplerSpec;
 use shader_bench_workload::{Format, Number, Texture, Use};
 
+use crate::event::{Range, Snapshots, View};
 use crate::item::Item;
 use crate::names::{Names, plain};
-use crate::recording::{Range, Recording, Snapshots, View};
+use crate::recording::Recording;
 use crate::shaders::Shaders;
 use crate::state;
 

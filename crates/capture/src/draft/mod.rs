@@ -13,8 +13,9 @@ use shader_bench_workload::{Outcome, WorkloadFile, fingerprint};
 
 use self::items::Items;
 use crate::data::DataFiles;
+use crate::event::{Event, Pass};
 use crate::item::Item;
-use crate::recording::{Event, Pass, Recording};
+use crate::recording::Recording;
 use crate::shaders::Shaders;
 use crate::tables::{self, Check, Start};
 

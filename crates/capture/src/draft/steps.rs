@@ -6,7 +6,8 @@ use shader_bench_workload::format::{Amount, BindSpec, PartSpec, PassSpec};
 use shader_bench_workload::{Number, View};
 
 use super::items::{Items, Role};
-use crate::recording::{self, Pipeline, Range, Step};
+use crate::event::{self, Range, Step};
+use crate::recording::Pipeline;
 use crate::shaders::{NamedProgram, Unit};
 use crate::state;
 
@@ -47,7 +48,7 @@ fn buffer(items: &mut Items<'_>, range: Range, variable: &Variable) -> Result<Bi
 
 fn texture(
     items: &mut Items<'_>,
-    view: &recording::View,
+    view: &event::View,
     variable: &Variable,
 ) -> Result<BindSpec, String> {
     let (_, dimension) = variable.slot.texture().ok_or("a texture is bound to what is none")?;
@@ -149,7 +150,7 @@ fn set_geometry(
     }
     spec.vertex_buffers = Some(buffers);
     let mut first = count(step, 2, 0);
-    if let Some(recording::Indices { range, format }) = &step.indices {
+    if let Some(event::Indices { range, format }) = &step.indices {
         let number = if format == "uint16" { Number::U16 } else { Number::U32 };
         let start = if step.indirect.is_some() { range.offset } else { 0 };
         first = first.saturating_add(i64::from(range.offset - start) / number.bytes() as i64);
@@ -170,7 +171,7 @@ fn set_geometry(
 /// WebGPU gives each stage its own constants, and a pass's `overrides` reach both. So the vertex
 /// shader also gets its own default for each that only the fragment shader was given.
 fn set_overrides(spec: &mut PassSpec, pipeline: &Pipeline, stages: &[NamedProgram]) {
-    let amounts = |stage: &recording::Stage| {
+    let amounts = |stage: &crate::recording::Stage| {
         stage.constants.iter().map(|(key, &value)| (key.clone(), Amount::Number(value))).collect()
     };
     spec.overrides =

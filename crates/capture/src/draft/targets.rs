@@ -7,7 +7,7 @@ use shader_bench_workload::format::{
 use shader_bench_workload::{self as workload, Texture};
 
 use super::items::{Items, Role};
-use crate::recording::{Depth, Pass, View};
+use crate::event::{Depth, Pass, View};
 use crate::shaders::Shaders;
 
 /// One layer or slice at one level.
