@@ -66,6 +66,8 @@ pub(crate) struct Occupation {
     pub resident: f64,
     /// The cycles that each would take on a core by itself, added up.
     pub latency: f64,
+    /// Those of the slowest, which the pass cannot end before.
+    pub longest: f64,
     /// The atomic updates of the sector that gets the most.
     pub contention: f64,
 }
@@ -149,7 +151,7 @@ impl Tally {
         let waves = (workgroups / occupation.resident.max(1.0)).max(cores);
         let whole = [
             WORKGROUP * occupation.workgroups,
-            LATENCY * occupation.latency / workgroups * waves,
+            LATENCY * (occupation.latency / workgroups * waves).max(occupation.longest * cores),
             CONTENDED_ATOMIC * occupation.contention * cores,
         ];
         let parts = self.cycles().map(|cycles| cycles * idleness).into_iter().chain(whole);

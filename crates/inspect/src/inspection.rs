@@ -21,6 +21,8 @@ pub struct Inspection {
     /// The most turns of loops that one invocation took in one pass.
     pub turns: u32,
     pub(crate) work: Work,
+    /// How far sampling may have moved the cost of that.
+    pub(crate) cost_error: f64,
     pub(crate) faults: Vec<Fault>,
     pub(crate) coverage: Coverage,
     /// Of every resource and variable.
@@ -89,6 +91,13 @@ impl Inspection {
         }
         self.has_gaps |= other.work.is_sampled || other.obstacle.is_some();
         self.coverage.merge(other.coverage);
+    }
+
+    /// How far sampling may have moved the change of cost from `baseline`, as a fraction of its cost.
+    pub fn error_of_change(&self, baseline: &Self) -> f64 {
+        let [old, new] = [baseline, self].map(|seen| seen.cost_error / baseline.work.cost);
+        // With equal dispatches the same workgroups were sampled, so most of the two errors cancels.
+        if self.shapes == baseline.shapes { (new - old).abs() } else { libm::hypot(old, new) }
     }
 
     /// Takes in just the reached lines of another look at the same build.

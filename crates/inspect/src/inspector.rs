@@ -188,6 +188,7 @@ impl Inspector {
             seen,
             budget: Budget {
                 effort: (budget.effort / readings.len().max(1) as u64).max(LEAST_EFFORT),
+                effort_if_uneven: budget.effort_if_uneven / readings.len().max(1) as u64,
                 ..budget
             },
             spent: 0,
@@ -243,6 +244,7 @@ impl Inspector {
             }
         }
 
+        seen.cost_error = stand_ins.iter().map(|stand_in| readings[stand_in].error).sum();
         let work = &mut seen.work;
         (work.counts, work.cost) =
             (total.counts(), rounded(passes.iter().map(|pass| pass.3).sum()));

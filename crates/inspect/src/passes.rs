@@ -17,7 +17,7 @@ use crate::machine::{Findings, Limits, Machine};
 use crate::obstacle::{Obstacle, Result};
 use crate::raster::Varyings;
 use crate::resources::{Resources, has_aliases, marked};
-use crate::sample::{self, Spot};
+use crate::sample::{self, Efforts, Spot};
 use crate::shader::Shader;
 use crate::trust::guessed_outputs;
 
@@ -29,6 +29,8 @@ const MAX_EFFORT: u64 = 1 << 25;
 pub struct Budget {
     /// In steps of the interpreter. A call that needs far more is sampled.
     pub effort: u64,
+    /// What a sample may grow to where the workgroups may differ in their work.
+    pub effort_if_uneven: u64,
     /// The inspection ends when an invocation's loops pass this.
     pub turns: u32,
     /// Where another build has a fault. A sample then begins there, and its counts are of no use.
@@ -64,11 +66,14 @@ pub enum SubgroupSizes {
 impl Budget {
     pub const COUNTING: Self = Self {
         effort: 1 << 18,
+        effort_if_uneven: 0,
         turns: u32::MAX / 2,
         spot: None,
         subgroup_sizes: SubgroupSizes::All,
         purpose: Purpose::WorkAndFaults,
     };
+    /// For counts that a gate judges.
+    pub const GATING: Self = Self { effort_if_uneven: MAX_EFFORT / 4, ..Self::COUNTING };
     /// For inputs whose counts are not wanted.
     pub const FAULTS: Self =
         Self { effort: 1 << 16, subgroup_sizes: SubgroupSizes::One, ..Self::COUNTING };
@@ -81,6 +86,8 @@ impl Budget {
 pub(crate) struct PassReading {
     pub total: Tally,
     pub cost: f64,
+    /// How far sampling may have moved the cost.
+    pub error: f64,
     /// By file and line, with its share of the cost.
     pub lines: BTreeMap<(String, u32), (Tally, f64)>,
 }
@@ -254,9 +261,12 @@ impl Passes<'_> {
             turns: self.budget.turns,
             watched: self.budget.effort / 64,
         };
-        let budget = if stage.is_sampled { self.budget.effort } else { u64::MAX >> 8 };
+        let efforts = Efforts {
+            usual: if stage.is_sampled { self.budget.effort } else { u64::MAX >> 8 },
+            uneven: self.budget.effort_if_uneven,
+        };
         let sample =
-            sample::run(|| Machine::new(kernel, grid, &bound, limits), budget, self.budget.spot);
+            sample::run(|| Machine::new(kernel, grid, &bound, limits), efforts, self.budget.spot);
         self.spent += sample.effort;
         self.seen.work.is_sampled |= !sample.is_whole;
         self.seen.work.depends_on_order |= trust.depends_on_order;
@@ -311,6 +321,7 @@ impl Passes<'_> {
         let cost = total.cost(&counted.occupation, self.cores);
         reading.total.add(&total, 1.0, 1.0);
         reading.cost += cost;
+        reading.error += counted.error * (cost - cost::launch(self.cores));
         for (&site, tally) in &counted.sites {
             let Some((file, line)) = shader.sources.line(site) else { continue };
             let (sum, share) = reading.lines.entry((file.to_owned(), line)).or_default();

@@ -10,6 +10,44 @@ const LEAST_SAMPLE: u64 = 16;
 /// How far past its budget a pass may go for that, or to be run whole.
 const OVERDRAFT: u64 = 8;
 const MOST_IN_A_SPOT: usize = 32;
+/// Equal workgroups give no greater error.
+const ROUNDING: f64 = 1e-6;
+
+/// In steps of the interpreter.
+#[derive(Clone, Copy)]
+pub(crate) struct Efforts {
+    pub usual: u64,
+    /// For a pass whose workgroups may differ in their work: one with a loop, or whose sample is uneven.
+    pub uneven: u64,
+}
+
+/// The cycles of each workgroup of a sample.
+#[derive(Default)]
+struct Spread {
+    count: u64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Spread {
+    fn add(&mut self, cycles: f64) {
+        self.count += 1;
+        self.sum += cycles;
+        self.squares += cycles * cycles;
+    }
+
+    /// Two standard errors of the mean, as a fraction of it, for a sample without replacement.
+    fn error(&self, population: u64) -> f64 {
+        if self.count < 2 || self.sum == 0.0 {
+            return 0.0;
+        }
+        let count = self.count as f64;
+        let relative_variance = (self.squares * count / (self.sum * self.sum) - 1.0).max(0.0);
+        let unsampled = 1.0 - count / population as f64;
+        let error = 2.0 * (relative_variance * unsampled / (count - 1.0)).sqrt();
+        if error < ROUNDING { 0.0 } else { error }
+    }
+}
 
 pub(crate) struct Sample {
     pub reading: Result<Reading>,
@@ -92,7 +130,8 @@ fn whole(machine: &mut Machine<'_>, budget: u64) -> Result<Option<Reading>> {
 
 /// The first and last workgroups along each axis count once, and a sample stands for the others.
 /// Also says whether that came to all of them.
-fn sampled(machine: &mut Machine<'_>, budget: u64) -> Result<(Reading, bool)> {
+fn sampled(machine: &mut Machine<'_>, efforts: Efforts) -> Result<(Reading, bool)> {
+    let budget = efforts.usual;
     let sides = machine.grid.workgroups();
     let mut reading = Reading::default();
     let (count, [x, y, z]) = (sides.iter().product::<u64>(), sides);
@@ -109,15 +148,22 @@ fn sampled(machine: &mut Machine<'_>, budget: u64) -> Result<(Reading, bool)> {
 
     let start = machine.effort;
     let others = count - corners.len() as u64;
-    let mut taken = 0_u64;
+    let mut spread = Spread::default();
     for index in scattered(count).filter(|index| !corners.contains(index)) {
-        let allowed = if taken < LEAST_SAMPLE { OVERDRAFT * budget } else { budget };
-        if taken > 1 && taken.is_power_of_two() && 2 * (machine.effort - start) > allowed {
-            break;
+        if spread.count > 1 && spread.count.is_power_of_two() {
+            let may_differ = machine.has_loops() || spread.error(others) > 0.0;
+            let least = if spread.count < LEAST_SAMPLE { OVERDRAFT * budget } else { budget };
+            let allowed = if may_differ { least.max(efforts.uneven) } else { least };
+            if 2 * (machine.effort - start) > allowed {
+                break;
+            }
         }
+        let before = machine.cycles;
         machine.run(place(index, sides))?;
-        taken += 1;
+        spread.add(machine.cycles - before);
     }
+    let taken = spread.count;
+    reading.error = spread.error(others);
     machine.read_into(&mut reading, others as f64 / taken.max(1) as f64);
 
     for workgroup in neighbours(sides) {
@@ -140,20 +186,24 @@ fn sampled(machine: &mut Machine<'_>, budget: u64) -> Result<(Reading, bool)> {
 }
 
 /// `start` gives a machine on which nothing has run.
-pub(crate) fn run<'a>(start: impl Fn() -> Machine<'a>, budget: u64, spot: Option<Spot>) -> Sample {
+pub(crate) fn run<'a>(
+    start: impl Fn() -> Machine<'a>,
+    efforts: Efforts,
+    spot: Option<Spot>,
+) -> Sample {
     let mut machine = start();
     let sides = machine.grid.workgroups();
     let suspects = spot.map(|spot| spot.within(sides)).unwrap_or_default();
     let ends = [[0; 3], sides.map(|side| side.saturating_sub(1))];
     let focus: Vec<_> = ends.into_iter().chain(neighbours(sides)).chain(suspects.clone()).collect();
     machine.focus = focus.clone();
-    let result = match whole(&mut machine, budget).transpose() {
+    let result = match whole(&mut machine, efforts.usual).transpose() {
         Some(reading) => reading.map(|reading| (reading, true)),
         None => {
             machine = start();
             machine.focus = focus;
             let searched = suspects.into_iter().try_for_each(|workgroup| machine.run(workgroup));
-            searched.and_then(|()| sampled(&mut machine, budget))
+            searched.and_then(|()| sampled(&mut machine, efforts))
         }
     };
     let is_whole = result.as_ref().is_ok_and(|(_, is_whole)| *is_whole);

@@ -83,6 +83,9 @@ pub struct Case {
     /// The change of estimated cost, as a fraction: what `--fail-if-more-work` judges.
     #[serde(default)]
     pub work_change: Option<f64>,
+    /// How far that may be off, either way, because only a sample of the workgroups was counted.
+    #[serde(default)]
+    pub work_error: Option<f64>,
     /// The blocks that were taken before sampling could first stop. The means use just these.
     #[serde(default)]
     pub first_stop: Option<u32>,

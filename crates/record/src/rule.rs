@@ -1,6 +1,6 @@
 //! The decision rule: intervals, verdicts, when to stop sampling, and the gate.
 
-use crate::case::{Metric, Verdict};
+use crate::case::{Case, Metric, Verdict};
 use crate::change::{Change, Estimate};
 use crate::run::{Profile, Record};
 
@@ -106,7 +106,7 @@ impl<'a> Stopping<'a> {
     }
 }
 
-/// Where an interval lies against the limit of `--fail-if-slower`.
+/// Where an interval lies against the limit of a gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Gate {
     Passed,
@@ -124,6 +124,21 @@ impl Gate {
         } else {
             Self::Undecided
         }
+    }
+}
+
+impl Case {
+    /// What `--fail-if-more-work` makes of it, with the error of its sample allowed for.
+    pub fn work_gate(&self, limit: f64) -> Option<Gate> {
+        let change = self.gated_work()?;
+        let error = self.work_error.unwrap_or(0.0);
+        Some(if change - error > limit {
+            Gate::Tripped
+        } else if change + error <= limit {
+            Gate::Passed
+        } else {
+            Gate::Undecided
+        })
     }
 }
 

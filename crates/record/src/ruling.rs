@@ -136,7 +136,7 @@ impl Record {
     fn tripped_gates(&self, case: &Case) -> Vec<Finding> {
         let is_slower =
             |limit| case.gated_changes().any(|change| Gate::of(&change, limit) == Gate::Tripped);
-        let is_more_work = |limit| case.gated_work().is_some_and(|change| change > limit);
+        let is_more_work = |limit| case.work_gate(limit) == Some(Gate::Tripped);
         let mut findings = Vec::new();
         if self.fail_if_slower.is_some_and(is_slower) {
             findings.push(Finding::slower());

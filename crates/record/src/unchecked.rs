@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use crate::case::{Case, Comparison, Standing, Status, Unrunnable};
 use crate::finding::Finding;
 use crate::pair::Side;
+use crate::rule::Gate;
 use crate::run::Record;
 use crate::side::Reference;
 use crate::work::{ChangedLines, Unit};
@@ -164,6 +165,12 @@ impl<'a> Evidence<'a> {
                 "gate it on a GPU with --fail-if-slower; a note says what kept it from being counted",
             ));
         };
+        if case.work_gate(limit) == Some(Gate::Undecided) {
+            return Some(Finding::unchecked(
+                "its work was counted on a sample, which cannot tell whether it rose by more than --fail-if-more-work allows",
+                "run it at a smaller --size, or gate it on a GPU with --fail-if-slower",
+            ));
+        }
         let work = case.sides().map(|measured| measured.work.as_ref()).both()?;
         let is_hidden = change <= limit
             && work.baseline.is_mostly_launch()

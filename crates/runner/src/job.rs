@@ -16,6 +16,7 @@ pub struct Settings {
     pub stated_seed: u64,
     pub order_seed: u64,
     pub fail_if_slower: Option<f64>,
+    pub fail_if_more_work: Option<f64>,
     pub accept: Vec<record::Acceptance>,
     /// How many intervals share the run's risk, in all shards together.
     pub intervals: usize,

@@ -86,7 +86,7 @@ impl<'a> Prepared<'a> {
             reset,
             checker: None,
             builds,
-            inside: Inside::new(context.settings.accepts_undefined(&case), context.capabilities),
+            inside: Inside::new(&case, context.settings, context.capabilities),
             agreement: None,
             notes,
             further: Vec::new(),

@@ -47,3 +47,17 @@ scissor = [30, 0, 34, 26]";
     let work = outcome.case().candidate.work.as_ref().unwrap();
     assert_eq!(work.counts.invocations, (48 - 30) * (26 - 16));
 }
+
+#[test]
+fn another_workgroup_size_is_no_more_work_although_the_workgroups_differ() {
+    let padded = "@group(0) @binding(0) var<storage, read> src: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> dst: array<u32>;
+        @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+            var sum = 0u;
+            if id.x % 800u >= 500u { for (var t = 0u; t < 200u; t++) { sum += src[id.x / 2u + t]; } }
+            dst[id.x] = sum;
+        }";
+    let workload = WORKLOAD.replace("256", "102400");
+    let project = Project::new(&workload, padded, &padded.replace("(64)", "(128)"));
+    project.outcome(&mut project.comparison("--fail-if-more-work 5")).exits(0);
+}

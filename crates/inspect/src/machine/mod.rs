@@ -42,6 +42,8 @@ use crate::obstacle::{Obstacle, Result};
 pub(crate) struct Reading {
     pub sites: BTreeMap<Site, Tally>,
     pub occupation: Occupation,
+    /// How far a sample may be off, as a fraction.
+    pub error: f64,
 }
 
 impl Warp {
@@ -103,6 +105,7 @@ impl<'a> Machine<'a> {
             probe: None,
             findings: Findings { is_reached: vec![false; sections], ..Findings::default() },
             effort: 0,
+            cycles: 0.0,
             writes: 0,
         }
     }
@@ -193,12 +196,17 @@ impl<'a> Machine<'a> {
             longest = self.run_together(&mut warps[..seats.len()])?.max(longest);
         }
         self.meter.latency += longest;
+        self.meter.longest = self.meter.longest.max(longest);
         self.warps = warps;
         if self.writes > writes_before || (self.kernel.has_outputs && !seats.is_empty()) {
             let first = self.findings.busy.map_or(workgroup, |[first, _]| first);
             self.findings.busy = Some([first, workgroup]);
         }
         Ok(())
+    }
+
+    pub fn has_loops(&self) -> bool {
+        self.kernel.sections.iter().any(|section| section.turns > 0)
     }
 
     fn warps_in_a_subgroup(&self) -> usize {
@@ -292,6 +300,7 @@ impl<'a> Machine<'a> {
         *visits = (visits.0 + 1, visits.1 + u64::from(mask.count_ones()));
         self.findings.is_reached[warp.section] = true;
         self.effort += section.effort;
+        self.cycles += f64::from(section.latency);
         if section.turns > 0 {
             for (lane, turns) in warp.turns.iter_mut().enumerate() {
                 *turns += section.turns * (mask >> lane & 1);
@@ -327,6 +336,7 @@ impl<'a> Machine<'a> {
             std::mem::take(&mut meter.invocations) as f64 * scale;
         reading.occupation.workgroups += std::mem::take(&mut meter.workgroups) as f64 * scale;
         reading.occupation.latency += std::mem::take(&mut meter.latency) * scale;
+        reading.occupation.longest = reading.occupation.longest.max(meter.longest);
         reading.occupation.contention += self.traffic.take_contention() as f64 * scale;
     }
 }

@@ -28,6 +28,8 @@ pub(super) struct Meter {
     pub invocations: u64,
     pub workgroups: u64,
     pub latency: f64,
+    /// That of the slowest workgroup.
+    pub longest: f64,
 }
 
 /// Up to 32 invocations that run in lockstep. A wider subgroup is several of them.
@@ -89,6 +91,8 @@ pub(crate) struct Machine<'a> {
     pub findings: Findings,
     /// Steps run so far, weighted by what they take here.
     pub effort: u64,
+    /// The cycles that all groups of lanes would have taken so far, one after another.
+    pub cycles: f64,
     /// Writes to buffers and textures so far.
     pub writes: u64,
 }

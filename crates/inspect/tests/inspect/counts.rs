@@ -1,8 +1,9 @@
 //! 256 invocations are 8 groups of 32 lanes, and a group's row of words is 4 sectors.
 
+use shader_bench_inspect::Budget;
 use shader_bench_record::{Count, Counts};
 
-use crate::support::{WORKLOAD, glsl, kernel, sized, wgsl};
+use crate::support::{Scripted, WORKLOAD, glsl, inspect, kernel, sized, wgsl};
 
 const SHARED: &str = "var<workgroup> s: array<u32, 2112>;";
 
@@ -171,4 +172,33 @@ fn a_sample_is_close_and_the_same_each_time_where_they_are_not() {
         "{work:?}"
     );
     assert_eq!(work, shader.work_on(&sized(1 << 20)));
+}
+
+#[test]
+fn for_a_gate_one_long_workgroup_is_found_and_the_pass_waits_for_it() {
+    let cost = |turns: u32| {
+        let shader = kernel(&format!(
+            "var x = src[i]; let turns = select(2u, {turns}u, i / 64u == 1001u);
+            for (var t = 0u; t < turns; t++) {{ x = x * x + 1u; }} dst[i] = x;"
+        ));
+        let seen = inspect(&shader.plan(&sized(1 << 20)), &mut Scripted::default(), Budget::GATING);
+        seen.work(None).unwrap().cost
+    };
+    assert!(cost(20_000) > 2.0 * cost(3));
+}
+
+#[test]
+fn a_change_has_an_error_only_where_uneven_workgroups_were_sampled_apart() {
+    let error = |body: &str, size: &str| {
+        let shader = kernel(body);
+        let workload = sized(1 << 20);
+        shader
+            .replace("size(64)", size)
+            .inspect(&workload)
+            .error_of_change(&shader.inspect(&workload))
+    };
+    let uneven = "var x = 1u; for (var t = 0u; t < i / 64u % 97u; t++) { x *= 3u; } dst[i] = x;";
+    assert!(error(uneven, "size(128)") > 0.02);
+    assert_eq!(error(uneven, "size(64)"), 0.0);
+    assert_eq!(error("dst[i] = src[i];", "size(128)"), 0.0);
 }

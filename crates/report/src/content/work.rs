@@ -1,6 +1,6 @@
 //! The estimated work, its gate, and the lines that no input reached.
 
-use shader_bench_record::{Case, FindingKind, Record, Side, Unreached, Work};
+use shader_bench_record::{Case, FindingKind, Gate, Record, Side, Unreached, Work};
 
 use super::outcome::Outcome;
 use super::{builds, distinct, findings, grouped, some_of, why};
@@ -23,9 +23,10 @@ pub fn is_asked_for(record: &Record) -> bool {
 
 /// A case's change of estimated work, where the report speaks of that and it is worth a line.
 pub fn notable(record: &Record, case: &Case) -> Option<f64> {
-    let trips = |change: f64| record.fail_if_more_work.is_some_and(|limit| change > limit);
-    case.gated_work()
-        .filter(|&change| is_asked_for(record) && (change.abs() > NOTABLE || trips(change)))
+    let trips =
+        record.fail_if_more_work.and_then(|limit| case.work_gate(limit)) == Some(Gate::Tripped);
+    let least = NOTABLE.max(case.work_error.unwrap_or(0.0));
+    case.gated_work().filter(|&change| is_asked_for(record) && (change.abs() > least || trips))
 }
 
 /// A word, its tone, and the cases that it stands for, each with its change.
@@ -75,7 +76,7 @@ pub fn gate(record: &Record) -> Vec<Fact> {
     };
     let shown = units::setting(limit);
     let accepted = findings::accepted_ids(record, FindingKind::MoreWork);
-    let is_over = |case: &Case| case.gated_work().is_some_and(|change| change > limit);
+    let is_over = |case: &Case| case.work_gate(limit) == Some(Gate::Tripped);
     let tripped = ids(&|case| is_over(case) && !accepted.contains(&case.id)).map(|ids| {
         let text = format!("The estimated work rose by more than {shown}: {ids}");
         Fact::new("work gate tripped", text).toned(Tone::Bad)

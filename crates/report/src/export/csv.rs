@@ -84,13 +84,12 @@ fn columns(
             Gate::Tripped => tripped(FindingKind::Slower),
         })
     });
-    let work_gate = case.gated_work().zip(record.fail_if_more_work);
     let work_gate =
-        work_gate.map(
-            |(change, limit)| {
-                if change > limit { tripped(FindingKind::MoreWork) } else { "passed" }
-            },
-        );
+        record.fail_if_more_work.and_then(|limit| case.work_gate(limit)).map(|gate| match gate {
+            Gate::Passed => "passed",
+            Gate::Undecided => "undecided",
+            Gate::Tripped => tripped(FindingKind::MoreWork),
+        });
     let names = builds::of_case(record, case).map(|build| text(&build.name));
     let of_case = [
         ("id", text(&case.id)),

@@ -27,11 +27,11 @@ pub(super) struct Ahead(JoinHandle<Option<Inspection>>);
 
 impl Ahead {
     /// None if no thread can be started.
-    pub fn start(inspector: Arc<Inspector>, call: &Call) -> Option<Self> {
+    pub fn start(inspector: Arc<Inspector>, call: &Call, budget: Budget) -> Option<Self> {
         let writes = call.writes.clone();
         let inspect = move || {
             let mut device = NoDevice::default();
-            let inspection = inspector.inspect(&writes, &mut device, Budget::COUNTING);
+            let inspection = inspector.inspect(&writes, &mut device, budget);
             (!device.was_asked).then_some(inspection)
         };
         Builder::new().stack_size(STACK_BYTES).spawn(inspect).ok().map(Self)

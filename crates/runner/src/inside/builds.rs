@@ -7,11 +7,12 @@ use std::time::Instant;
 use shader_bench_check::{Call, Checker, Dispute};
 use shader_bench_inspect::{Budget, Inspection, Inspector, Judgement, Loads, Obstacle};
 use shader_bench_record as record;
-use shader_bench_workload::{BuildId, Cause, NoVerdict, PerBuild, Plan};
+use shader_bench_workload::{BuildId, CasePlan, Cause, NoVerdict, PerBuild, Plan};
 
 use super::seen::{Guard, Seen};
 use crate::backend::Capabilities;
 use crate::check_host::CheckHost;
+use crate::job::Settings;
 
 /// A candidate on another plan may loop this often, or 16 times as often as the baseline does.
 const FALLBACK_TURNS: u32 = 65_535;
@@ -21,14 +22,17 @@ pub(crate) struct Inside {
     pub(super) builds: PerBuild<Option<Seen>>,
     /// Whether the user accepts undefined behaviour that leaves the output right.
     accepts_undefined: PerBuild<bool>,
+    counting: Budget,
     has_wide_subgroups: bool,
     guards_loops: bool,
     pub(super) most_loop_turns: Option<u32>,
 }
 
 impl Inside {
-    pub fn new(accepts_undefined: PerBuild<bool>, capabilities: Capabilities) -> Self {
+    pub fn new(case: &CasePlan, settings: &Settings, capabilities: Capabilities) -> Self {
+        let accepts_undefined = settings.accepts_undefined(case);
         Self {
+            counting: settings.fail_if_more_work.map_or(Budget::COUNTING, |_| Budget::GATING),
             builds: accepts_undefined.map(|_| None),
             accepts_undefined,
             has_wide_subgroups: capabilities.has_wide_subgroups,
@@ -63,6 +67,7 @@ impl Inside {
                 left_out: Vec::new(),
                 is_done: false,
                 is_thorough: false,
+                counting: self.counting,
                 loads,
                 most_turns: self.most_loop_turns.unwrap_or(u32::MAX),
                 elapsed: Cell::new(start.elapsed()),

@@ -109,6 +109,8 @@ impl Inside {
         let both = entry.baseline.work.as_ref().zip(entry.candidate.work.as_ref());
         entry.work_change =
             both.and_then(|(old, new)| old.change_to(new)).filter(|_| fault.is_none());
+        let compared = baseline.zip(candidate).filter(|_| entry.work_change.is_some());
+        entry.work_error = compared.map(|(old, new)| new.error_of_change(old));
 
         entry.baseline.changed_lines = self.changed_lines(BuildId::BASELINE, build);
         entry.candidate.changed_lines = self.changed_lines(build, BuildId::BASELINE);

@@ -30,6 +30,7 @@ pub(super) struct Seen {
     /// Whether every call has been inspected, and whether that was as thoroughly as can be.
     pub is_done: bool,
     pub is_thorough: bool,
+    pub counting: Budget,
     pub loads: Loads,
     /// The turns after which the adapter ends an invocation's loops.
     pub most_turns: u32,
@@ -56,7 +57,7 @@ impl Seen {
     /// Not before the build's first call on the device, which is timed.
     pub fn inspect_fixed(&mut self, call: &Call, host: &mut CheckHost<'_, '_>) {
         if self.calls.is_empty() {
-            self.inspection = self.inspect(call, Budget::COUNTING, host);
+            self.inspection = self.inspect(call, self.counting, host);
             self.calls.push((None, call.clone()));
         }
     }
@@ -74,7 +75,7 @@ impl Seen {
             plan.resources[id].role != Role::Input || fixed != timed
         };
         if self.inspection.obstacle.is_none() && self.inspector.is_steered_by(is_redrawn) {
-            self.on_timed_draw = Some(self.inspect(timed, Budget::COUNTING, host));
+            self.on_timed_draw = Some(self.inspect(timed, self.counting, host));
         }
     }
 
@@ -138,7 +139,7 @@ impl Host for Guard<'_, '_, '_> {
         let returned = self.host.call(call)?;
         // The first call is timed, so the other thread starts after it.
         if !std::mem::replace(&mut self.has_called, true) && self.seen.calls.is_empty() {
-            self.ahead = Ahead::start(self.seen.inspector.clone(), self.fixed);
+            self.ahead = Ahead::start(self.seen.inspector.clone(), self.fixed, self.seen.counting);
         }
         Ok(returned)
     }

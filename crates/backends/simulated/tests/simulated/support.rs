@@ -34,6 +34,7 @@ pub fn settings(builds: usize) -> Settings {
     };
     Settings {
         times_without_checks: false,
+        fail_if_more_work: None,
         labels: (0..builds).map(|build| format!("b{build}")).collect(),
         profile,
         cache: Cache::Warm,
