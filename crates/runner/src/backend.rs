@@ -232,7 +232,7 @@ pub struct Visit {
     pub rebuilt: Vec<ContestantId>,
     pub batches: Vec<Batch>,
     /// Whether all batches may go in one submission, which leaves them no host time of their own. It is
-    /// for [`Work::Passes`] whose calls are prepared, and so stamped, one by one.
+    /// for [`Work::Passes`] on a remote device, or whose calls are prepared, and so stamped, one by one.
     pub is_joined: bool,
 }
 

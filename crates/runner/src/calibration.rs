@@ -20,9 +20,9 @@ const VERY_LONG_CALL_NS: f64 = 250e6;
 /// takes at least this long.
 const LEAST_PREPARED_BATCH_NS: u64 = 400_000;
 
-/// A remote batch costs about this much whatever its length, and its timestamps vary by some
-/// microseconds. So fewer and longer batches give the same precision sooner.
-const LEAST_REMOTE_BATCH_NS: u64 = 400_000;
+/// A remote visit costs much whatever its length, and its timestamps vary by a microsecond or so.
+/// So fewer and longer batches give the same precision sooner.
+const LEAST_REMOTE_BATCH_NS: u64 = 200_000;
 
 /// How one kind of work is batched. All contestants have the same number of calls.
 #[derive(Clone, Debug)]
@@ -100,7 +100,7 @@ impl Calibration<'_, '_, '_> {
             (false, false) => 0,
             (false, true) => LEAST_PREPARED_BATCH_NS,
             (true, false) => LEAST_REMOTE_BATCH_NS,
-            (true, true) => LEAST_PREPARED_BATCH_NS + 2 * LEAST_REMOTE_BATCH_NS,
+            (true, true) => 3 * LEAST_PREPARED_BATCH_NS,
         };
         let batch_ns = self.batch_ns.max(least_ns);
         let pace = |timings: Vec<Timing>| {

@@ -8,7 +8,7 @@ use rand::{Rng, RngExt};
 use shader_bench_record::{Metric, Profile};
 use shader_bench_workload::NoVerdict;
 
-use crate::backend::{Batch, Timing, Visit, Visited, Work};
+use crate::backend::{Batch, Capabilities, Timing, Visit, Visited, Work};
 use crate::calibration::{Calibration, LONG_CALL_NS, Pace};
 use crate::executor::Executor;
 use crate::ids::{ContestantId, DeviceId};
@@ -97,6 +97,7 @@ impl Sampler {
         let Workset { has_passes, has_whole_call, is_back_to_back } = self.workset;
         let has_timer =
             executor.context.capabilities.timer_step_ns.is_some() && self.timer_failure.is_none();
+        let is_remote = executor.context.capabilities.is_remote;
         let batch_ns = self.batch_ns;
         let mut calibration = Calibration {
             executor,
@@ -110,7 +111,10 @@ impl Sampler {
         self.hosted = match &self.stamped {
             _ if has_whole_call => Some(calibration.pace(Work::WholeCall)?),
             None => Some(calibration.pace(Work::UnstampedPasses)?),
-            Some(pace) if is_back_to_back || pace.slowest_ns() >= LONG_CALL_NS => None,
+            Some(pace) if pace.slowest_ns() >= LONG_CALL_NS => None,
+            Some(pace) if is_back_to_back => {
+                is_remote.then(|| Pace { work: Work::UnstampedPasses, ..pace.clone() })
+            }
             Some(pace) => Some(Pace { work: Work::UnstampedPasses, calls: 1, ..pace.clone() }),
         };
         self.calibration_time += calibration.elapsed;
@@ -197,7 +201,7 @@ impl Sampler {
         (device, turns): (DeviceId, &[ContestantId]),
         rng: &mut impl Rng,
     ) -> Result<Vec<Timing>, NoVerdict> {
-        let is_software = executor.context.capabilities.is_software;
+        let Capabilities { is_software, is_remote, .. } = executor.context.capabilities;
         let is_due = !is_software || self.blocks.is_multiple_of(SOFTWARE_BLOCKS_TO_A_PIPELINE);
         let is_renewed = |contestant: &ContestantId| is_due && !self.long.contains(contestant);
         let mut rebuilt: Vec<_> = turns.iter().copied().filter(is_renewed).collect();
@@ -215,7 +219,9 @@ impl Sampler {
         let lead_in = Batch { calls: if is_one_pass { pace.calls } else { 1 }, ..batch(&turns[0]) };
         let batches =
             leads_in.then_some(lead_in).into_iter().chain(turns.iter().map(batch)).collect();
-        let is_joined = pace.work == Work::Passes && !is_one_pass && self.long.is_empty();
+        // On a remote device, a submission and its wait cost more than a batch.
+        let is_joined =
+            pace.work == Work::Passes && (is_remote || !is_one_pass) && self.long.is_empty();
         let visit = Visit { device, placement: Some(rng.random()), rebuilt, batches, is_joined };
         let Visited { mut timings, elapsed } = executor.visit(&visit)?;
         self.sampling_time += elapsed;

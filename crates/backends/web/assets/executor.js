@@ -10,7 +10,12 @@
  */
 /** @typedef {{ kind: "validation" | "fatal", message: string }} Fault */
 /** @typedef {{ buffer: GPUBuffer, length: number, contents: Promise<Uint8Array>, isRead: boolean }} Mapping */
-/** @typedef {{ version: string, show: (status: string, summary: string) => void }} Host */
+/**
+ * @typedef {object} Host
+ * @property {string} version
+ * @property {(status: string, summary: string) => void} show
+ * @property {(first: Uint8Array, second: Uint8Array) => boolean} areEqual
+ */
 
 export const HEADER_BYTES = 8;
 
@@ -40,20 +45,6 @@ export function framed(reply, bytes = new Uint8Array()) {
   header.setUint32(4, bytes.length, true);
   head.set(text, HEADER_BYTES);
   return { head, bytes };
-}
-
-/**
- * Both have the same length, of whole words.
- * @param {Uint8Array} first
- * @param {Uint8Array} second
- */
-function areEqual(first, second) {
-  const ours = new Int32Array(first.buffer, first.byteOffset, first.length / 4);
-  const theirs = new Int32Array(second.buffer, second.byteOffset, ours.length);
-  for (let index = 0; index < ours.length; index++) {
-    if (ours[index] !== theirs[index]) return false;
-  }
-  return true;
 }
 
 /**
@@ -122,7 +113,7 @@ export function executor(gpu, host) {
     async read(mapping, known) {
       const contents = await mapping.contents;
       mapping.isRead = true;
-      const position = known.findIndex((bytes) => areEqual(bytes, contents));
+      const position = known.findIndex((bytes) => host.areEqual(bytes, contents));
       answer = position < 0 ? { bytes: contents.slice() } : { value: position };
       return answer.bytes;
     },

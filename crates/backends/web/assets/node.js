@@ -1,5 +1,6 @@
 // Runs the executor in Node, on Dawn. bench gives this to `node` after the text of its import.
 
+import { Buffer } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { connect } from "node:net";
@@ -20,7 +21,11 @@ async function dawn() {
   const { create } = await import(pathToFileURL(main).href);
   const { version } = JSON.parse(readFileSync(join(dirname(main), "package.json"), "utf8"));
   const gpu = create(["disable-dawn-features=timestamp_quantization"]);
-  return executor(gpu, { version: `webgpu ${version}`, show() {} });
+  return executor(gpu, {
+    version: `webgpu ${version}`,
+    show() {},
+    areEqual: (first, second) => Buffer.compare(first, second) === 0,
+  });
 }
 
 const execute = await dawn().catch(({ message }) => async () =>

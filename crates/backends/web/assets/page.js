@@ -38,6 +38,20 @@ async function version() {
   return name ? `${name.replace("Version", "Safari")} ${number}` : "an unknown browser";
 }
 
+/**
+ * Both have the same length, of whole words.
+ * @param {Uint8Array} first
+ * @param {Uint8Array} second
+ */
+function areEqual(first, second) {
+  const ours = new Int32Array(first.buffer, first.byteOffset, first.length / 4);
+  const theirs = new Int32Array(second.buffer, second.byteOffset, ours.length);
+  for (let index = 0; index < ours.length; index++) {
+    if (ours[index] !== theirs[index]) return false;
+  }
+  return true;
+}
+
 async function run() {
   // Nobody sees the page in a browser that bench started, so there the terminal must say it.
   const isWatched = location.hash !== "#unwatched";
@@ -45,7 +59,7 @@ async function run() {
     const lack = navigator.gpu ? "has WebGPU, but no adapter for it" : "has no WebGPU";
     return stop(`This browser ${lack}. Open the address in another; bench goes on waiting.`);
   }
-  const execute = executor(navigator.gpu, { version: await version(), show });
+  const execute = executor(navigator.gpu, { version: await version(), show, areEqual });
   while (document.hidden) {
     await new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
   }

@@ -69,6 +69,8 @@ pub struct State {
     kept: Kept<Number>,
     /// The executor's own time since the clock was started.
     pub elapsed: Duration,
+    /// Whether a mapping was asked for since the last request.
+    pub is_mapping: bool,
     /// The first since it was last taken.
     pub refusal: Option<String>,
     runtime: RuntimeName,
@@ -95,6 +97,7 @@ impl Session {
                 KEPT_BYTES
             }),
             elapsed: Duration::ZERO,
+            is_mapping: false,
             refusal: None,
             runtime,
         }))
@@ -231,6 +234,7 @@ impl State {
     }
 
     fn exchange(&mut self, answer_bytes: usize) -> Result<(Reply, Vec<u8>), Broken> {
+        self.is_mapping = false;
         self.calls.push(b']');
         let head = link::head(&std::mem::take(&mut self.calls), self.waiting_bytes());
         let contents = std::mem::take(&mut self.contents);

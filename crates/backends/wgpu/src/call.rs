@@ -106,26 +106,47 @@ impl Caller<'_> {
 
     /// Encodes the passes `calls` times, and returns how many laps that took: one for all, or one
     /// for each if something is restored or evicted between them.
-    pub fn passes(&mut self, work: Work, calls: u32, encoder: &mut wgpu::CommandEncoder) -> usize {
-        let gpu = self.gpu;
-        let bound = self.bound;
-        let encode_lap = |calls: u32, before: Before, encoder: &mut wgpu::CommandEncoder| {
-            let is_stamped = work == Work::Passes;
-            let lap = is_stamped.then(|| gpu.stopwatch.borrow_mut().start_lap(before)).flatten();
-            bound.encode(gpu, &bound.calls(calls), lap.as_ref(), encoder);
-            usize::from(lap.is_some())
-        };
-        if !self.spec.mode.prepares() {
-            return encode_lap(calls, Before::Nothing, encoder);
+    fn passes(&mut self, work: Work, calls: u32, encoder: &mut wgpu::CommandEncoder) -> usize {
+        if self.spec.mode.prepares() {
+            return self.passes_among_other_work(work, calls, encoder);
         }
-        let opening = Opening::of(&bound.plan.steps[0]);
+        self.lap(work, calls, Before::Nothing, encoder)
+    }
+
+    /// The same, where work before and after them in the submission must stay out of the laps.
+    pub fn passes_among_other_work(
+        &mut self,
+        work: Work,
+        calls: u32,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> usize {
+        let prepares = self.spec.mode.prepares();
+        let calls_in_a_lap = if prepares { 1 } else { calls };
+        let opening = Opening::of(&self.bound.plan.steps[0]);
         let mut laps = 0;
-        for _ in 0..calls {
-            self.prepare(encoder);
-            laps += encode_lap(1, gpu.fence_before_lap(opening, encoder), encoder);
-            gpu.fence_after_lap(encoder);
+        for _ in 0..calls / calls_in_a_lap {
+            if prepares {
+                self.prepare(encoder);
+            }
+            let before = self.gpu.fence_before_lap(opening, encoder);
+            laps += self.lap(work, calls_in_a_lap, before, encoder);
+            self.gpu.fence_after_lap(encoder);
         }
         laps
+    }
+
+    /// Gives 1 if the calls were stamped, and otherwise 0.
+    fn lap(
+        &self,
+        work: Work,
+        calls: u32,
+        before: Before,
+        encoder: &mut wgpu::CommandEncoder,
+    ) -> usize {
+        let is_stamped = work == Work::Passes;
+        let lap = is_stamped.then(|| self.gpu.stopwatch.borrow_mut().start_lap(before)).flatten();
+        self.bound.encode(self.gpu, &self.bound.calls(calls), lap.as_ref(), encoder);
+        usize::from(lap.is_some())
     }
 
     /// How many workgroups it takes for each core to run one.

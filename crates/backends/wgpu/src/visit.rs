@@ -123,7 +123,7 @@ impl Visitor<'_, '_> {
             caller.load(Load::Everything, &mut encoder);
             caller.bound.encode(gpu, &caller.bound.calls(1), None, &mut encoder);
             for batch in batches {
-                laps.push(caller.passes(batch.work, batch.calls, &mut encoder));
+                laps.push(caller.passes_among_other_work(batch.work, batch.calls, &mut encoder));
             }
         }
         gpu.finish(encoder);

@@ -176,7 +176,10 @@ impl DeviceInterface for Device {
         if waits {
             session.command("wait", &[self.queue.reference()]);
         }
-        session.send();
+        // A wait for a mapping goes out with its reading, which saves a round trip.
+        if !(waits && session.is_mapping) {
+            session.send();
+        }
         if let Some((description, on_error)) = session.refusal.take().zip(self.on_error.get()) {
             on_error(wgpu::Error::Validation { source: description.clone().into(), description });
         }

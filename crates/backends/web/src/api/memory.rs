@@ -43,6 +43,7 @@ impl BufferInterface for Buffer {
             .object
             .make_by_command("map", &[range.start.into(), (range.end - range.start).into()]);
         *self.mapping.lock().unwrap_or_else(PoisonError::into_inner) = Some((range, mapping));
+        self.object.session().lock().is_mapping = true;
         callback(Ok(()));
     }
 
