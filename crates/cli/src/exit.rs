@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use shader_bench_capture::CaptureError;
 use shader_bench_engine::store::StoreError;
-use shader_bench_record::{Case, Record, RunStatus, Status};
+use shader_bench_record::{Case, Record, RunStatus, Status, Unrunnable};
 
 use crate::terminal;
 
@@ -58,11 +58,15 @@ impl Exit {
 }
 
 /// Whether the whole comparison could not run. Where unchanged cases were left out, those that
-/// could not run are only unchecked.
+/// could not run are only unchecked, and so is a change whose guess failed.
 fn none_ran(record: &Record) -> bool {
+    let is_unchecked = |case: &Case| {
+        case.not_runnable.is_some_and(Unrunnable::is_of_the_guess) && case.is_changed()
+    };
     let is_idle = |case: &Case| {
         matches!(case.status, Status::Unsupported | Status::Skipped | Status::NotRunnable)
             && case.findings.is_empty()
+            && !is_unchecked(case)
     };
     !record.cases.is_empty()
         && record.selection.left_out.is_empty()

@@ -235,6 +235,7 @@ fn settings(record: &Record, inputs: &Inputs, is_only_runtime: bool) -> Settings
         order_seed: record.order_seed,
         fail_if_slower: record.fail_if_slower,
         fail_if_more_work: record.fail_if_more_work,
+        is_guessed: inputs.is_guessed,
         accept: record.accept.clone(),
         intervals: record.intervals(),
         times_without_checks: is_only_runtime && record.runtime.name == RuntimeName::Wgpu && !is_gl,

@@ -366,7 +366,7 @@ impl Supervisor<'_, '_> {
                     settings.entry(case, build),
                     faults,
                     false,
-                    &settings.labels,
+                    settings,
                 ));
             }
         }

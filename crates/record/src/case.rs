@@ -383,3 +383,10 @@ words! {
         Alone = "alone",
     }
 }
+
+impl Unrunnable {
+    /// Whether other inputs than the guessed ones may well run.
+    pub fn is_of_the_guess(self) -> bool {
+        matches!(self, Self::ProvesNothing | Self::NotDeterministic | Self::TimedOut)
+    }
+}

@@ -17,6 +17,8 @@ pub struct Settings {
     pub order_seed: u64,
     pub fail_if_slower: Option<f64>,
     pub fail_if_more_work: Option<f64>,
+    /// Whether the run is of one shader, on a guessed workload.
+    pub is_guessed: bool,
     pub accept: Vec<record::Acceptance>,
     /// How many intervals share the run's risk, in all shards together.
     pub intervals: usize,

@@ -1,9 +1,9 @@
 //! A case's status, from what went wrong and in which build. Nothing else decides one.
 
 use shader_bench_record::{self as record, Finding, Standing, Status, Unrunnable};
-use shader_bench_workload::{BuildId, Cause, NoVerdict, PerBuild};
+use shader_bench_workload::{BuildId, Cause, NoVerdict};
 
-use crate::job::Finished;
+use crate::job::{Finished, Settings};
 
 fn own_status(cause: Cause) -> Status {
     match cause {
@@ -51,15 +51,18 @@ fn unrunnable([baseline, candidate]: [Option<&NoVerdict>; 2]) -> Option<Unrunnab
 }
 
 /// An entry without a verdict. `faults` are the baseline's and the candidate's; a fault of no build,
-/// or of one build alone, stands for both. `labels` name the builds.
+/// or of one build alone, stands for both.
 pub fn without_verdict(
     mut case: record::Case,
     faults: [Option<&NoVerdict>; 2],
     is_vouched_for: bool,
-    labels: &PerBuild<String>,
+    settings: &Settings,
 ) -> Finished {
+    let labels = &settings.labels;
     let [baseline, candidate] = faults;
-    case.not_runnable = case.shader.as_ref().and_then(|_| unrunnable(faults));
+    // A corpus goes on whatever is wrong with a baseline. A lone shader is only not blamed for its guess.
+    case.not_runnable = unrunnable(faults)
+        .filter(|cause| case.shader.is_some() || (settings.is_guessed && cause.is_of_the_guess()));
     let [old, new] = faults.map(|fault| fault.map(|fault| fault.cause));
     case.status = match case.not_runnable {
         Some(_) => Status::NotRunnable,

@@ -382,7 +382,7 @@ impl<'a> Prepared<'a> {
         let is_vouched_for =
             passed && !was_timed && self.checker.as_ref().is_some_and(Checker::is_independent);
         let faults = [self.fault(BuildId::BASELINE), self.fault(build)];
-        let mut finished = without_verdict(entry, faults, is_vouched_for, &context.settings.labels);
+        let mut finished = without_verdict(entry, faults, is_vouched_for, context.settings);
         let has_other_values = |build: BuildId| {
             let check = self.checker.as_ref().and_then(|checker| checker.check_of(build));
             check.is_some_and(|check| !check.passed)
@@ -404,11 +404,8 @@ pub(crate) fn judged(mut case: record::Case, settings: &Settings) -> Finished {
     case.status = Status::Ok;
     match case.analyse(&settings.profile, settings.intervals) {
         Ok(()) => Finished { case, details: Vec::new(), images: Vec::new() },
-        Err(error) => without_verdict(
-            case,
-            [None, Some(&NoVerdict::failed(error.cause))],
-            false,
-            &settings.labels,
-        ),
+        Err(error) => {
+            without_verdict(case, [None, Some(&NoVerdict::failed(error.cause))], false, settings)
+        }
     }
 }

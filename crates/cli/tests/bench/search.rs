@@ -164,3 +164,22 @@ fn a_written_variation_is_checked_with_its_own_lengths_and_passes() {
     project.write("k.toml", format!("{workload}variations.long.buffers.z.length = 4"));
     project.run("old new --workloads k.toml").refuses("the workload has no [buffers.z]");
 }
+
+#[test]
+fn a_change_is_unchecked_and_not_blamed_where_the_guess_proves_nothing() {
+    let source = kernel("select(0.0, x[i], x[i] == 123.456 + f32(i))");
+    let outcome = compare(&source, "wgsl", ["123.456 + f32(i)", "f32(i) + 123.456"]).exits(5);
+    assert_eq!(outcome.case().status, Status::NotRunnable);
+}
+
+#[test]
+fn overrides_whose_defaults_turn_the_kernel_off_get_other_values() {
+    let buffers = "override gain = 0.0; override count = 0u;
+        @group(0) @binding(0) var<storage, read_write> y: array<f32>;";
+    for guard in ["arrayLength(&y)", "min(arrayLength(&y), 64u * count)"] {
+        let source =
+            shader(buffers, &format!("if i < {guard} {{ y[i] *= 1.0 + gain * f32(i % 4u); }}"));
+        compare(&source, "wgsl", ["i % 4u", "i & 3u"]).passes();
+        compare(&source, "wgsl", ["i % 4u", "i & 1u"]).fails(Status::WrongOutput, "");
+    }
+}

@@ -20,6 +20,7 @@ fn judged(project: &Project, shard: &Record, copies: [usize; 2], limit: f64) -> 
     let settings = Settings {
         times_without_checks: false,
         fail_if_more_work: None,
+        is_guessed: false,
         accept: Vec::new(),
         labels: ["baseline", "candidate"].into_iter().map(str::to_owned).collect(),
         profile: profile.clone(),

@@ -160,12 +160,15 @@ impl<'a> Explorer<'a> {
         None
     }
 
-    /// Whether a problem reaches a statement that none of the kept ones does.
-    pub fn reaches_more(&self, trial: &Trial) -> bool {
+    /// Whether a problem reaches a statement that neither `other` nor any kept one does.
+    pub fn reaches_more(&self, trial: &Trial, other: &Trial) -> bool {
         let is_new = |mark: &Mark| {
             let sources = trial.staged.stages[mark.stage].flow.code.sources();
             let is_statement = sources.files.is_empty() || sources.position(mark.site).is_some();
-            mark.feature == Feature::Reached && is_statement && !self.known.contains(&mark.key)
+            mark.feature == Feature::Reached
+                && is_statement
+                && !self.known.contains(&mark.key)
+                && !other.features.contains_key(&mark.key)
         };
         trial.marks.iter().any(is_new)
     }
@@ -367,7 +370,7 @@ impl<'a> Explorer<'a> {
     }
 
     /// A small problem in which each integer has a value that suits its role. With `extent`, all
-    /// extents have that value, which fits code that needs some of them to agree.
+    /// extents have that value, which fits code that needs some of them to agree, and all else is off.
     pub fn fresh(&mut self, start: &Problem, extent: Option<f64>) -> Problem {
         let mut problem = self.with_own_shape(start, &self.defaults);
         for (position, source) in self.defaults.integers().into_iter().enumerate() {
@@ -378,8 +381,8 @@ impl<'a> Explorer<'a> {
             *value = match self.defaults.role(source) {
                 _ if matches!(source, Source::Length(_)) => 37.0,
                 Role::Extent => extent.unwrap_or(self.dice.between(2, 6)),
-                Role::Factor => extent.unwrap_or(self.dice.between(2, 3)),
-                Role::Offset if extent.is_some() => 0.0,
+                Role::Factor => extent.unwrap_or(self.dice.between(2, 3)).min(4.0),
+                Role::Offset | Role::Flag if extent.is_some() => 0.0,
                 Role::Offset | Role::Shift => self.dice.between(1, 2),
                 // Any value that keeps the workgroups apart will do, until it is settled.
                 Role::Stride => (97 + 38 * position) as f64,

@@ -65,6 +65,9 @@ const PATIENCE: u32 = 16;
 /// With more extents, strides and offsets than this, reading seldom gets them all right. Its problem
 /// is then timed only if it could be rehearsed.
 const FEW_INTEGERS: usize = 8;
+/// The extents of the fresh problems that are tried if no other was of use. None draws them.
+const LAST_EXTENTS: [Option<f64>; 7] =
+    [Some(16.0), Some(2.0), None, Some(64.0), Some(8.0), None, Some(1.0)];
 /// The workload's format allows no more.
 const MAX_VARIATIONS: usize = 16;
 
@@ -83,6 +86,8 @@ struct Search<'a> {
     /// could be rehearsed.
     timed: Option<Rc<Trial>>,
     variations: Vec<(Rc<Trial>, &'static str)>,
+    /// Where the best climb from a fresh problem ended, although that may be of no use.
+    highest: Option<Rc<Trial>>,
 }
 
 /// The template at the greatest of a few sizes that can be rehearsed quickly, or else at the least.
@@ -113,7 +118,8 @@ pub(crate) fn search(
     let mut trials = Trials::new(&template, guess.name, builds);
     let defaults = trials.staged(&template.start, BuildId::BASELINE, Sets::Without)?;
     let explorer = Explorer::new(trials, defaults);
-    let mut search = Search { guess, planner, explorer, timed: None, variations: Vec::new() };
+    let mut search =
+        Search { guess, planner, explorer, timed: None, variations: Vec::new(), highest: None };
     search.explore();
     let mut draft = search.timed_draft();
     search.try_overrides();
@@ -150,7 +156,32 @@ impl Search<'_> {
     fn climb_from(&mut self, problem: Problem, effort: u64) {
         self.explorer.allow(effort);
         if let Some(start) = self.explorer.trial(problem, MAX_EFFORT / 2) {
-            self.explorer.climb(start, PATIENCE);
+            let end = self.explorer.climb(start, PATIENCE);
+            if self.highest.as_ref().is_none_or(|highest| end.score > highest.score) {
+                self.highest = Some(end);
+            }
+        }
+    }
+
+    /// Where nothing of use was found, the overrides' defaults may turn the kernel off, or its sizes
+    /// must suit its tiles.
+    fn try_harder(&mut self) {
+        if let Some(start) = self.highest.clone().or(self.timed.clone()) {
+            self.explorer.allow(FOR_OVERRIDES);
+            let swept = self.explorer.sweep_overrides(start);
+            self.explorer.allow(FOR_A_START);
+            self.explorer.climb(swept, PATIENCE);
+        }
+        if !self.may_reshape() {
+            self.timed = self.explorer.soundest(|_| true).or(self.timed.take());
+            return;
+        }
+        let base = self.explorer.trials.template.start.clone();
+        for extent in LAST_EXTENTS {
+            if self.explorer.kept.is_empty() {
+                let fresh = self.explorer.fresh(&base, extent);
+                self.climb_from(fresh, FOR_A_START);
+            }
         }
     }
 
@@ -191,6 +222,9 @@ impl Search<'_> {
                     self.climb_from(fresh, FOR_A_START);
                 }
             }
+        }
+        if self.explorer.kept.is_empty() {
+            self.try_harder();
         }
         self.explorer.allow(FOR_THE_BEST);
         let mut kept = self.explorer.kept.clone();

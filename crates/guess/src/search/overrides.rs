@@ -47,7 +47,7 @@ impl Explorer<'_> {
         // Some code takes an override in place of a setting unless it is 0. The setting is the easier to vary.
         let remaining = trial.staged.integers();
         if !current.staged.integers().iter().all(|source| remaining.contains(source))
-            && !self.reaches_more(&trial)
+            && !self.reaches_more(&trial, current)
         {
             None
         } else if trial.staged.workgroups() == current.staged.workgroups() {
@@ -69,13 +69,16 @@ impl Explorer<'_> {
             let first = if *default == 1.0 { [3.0, 2.0][position % 2] } else { 1.0 };
             let mut value = first;
             let start = current.clone();
+            let mut last = start.clone();
             while self.has_budget() && value <= f64::from(MAX_CASES) {
                 let trial = self.with_override(&start, name, value);
                 // A boolean takes any other value for true, and so changes nothing.
                 let is_same = trial.as_ref().is_none_or(|trial| trial.features == start.features);
-                let reaches_more = trial.as_ref().is_some_and(|trial| self.reaches_more(trial));
+                let reaches_more =
+                    trial.as_ref().is_some_and(|trial| self.reaches_more(trial, &last));
                 if let Some(trial) = trial {
                     self.offer(&trial);
+                    last = trial.clone();
                     current = if trial.score >= current.score { trial } else { current };
                 }
                 if *default == 1.0 && is_same {

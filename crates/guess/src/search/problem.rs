@@ -96,6 +96,13 @@ impl Template {
             Source::Data(..) => true,
             _ if !problem.values.contains_key(&source) => false,
             Source::Length(_) => problem.shape.is_some(),
+            // Only its name ties a lone float to a size.
+            Source::Setting(item, byte)
+                if self.number(source).is_float()
+                    && self.items[item].setting(byte).0.width() == 1 =>
+            {
+                true
+            }
             _ => problem.shape.is_some() || !self.sized.contains(&source),
         }
     }

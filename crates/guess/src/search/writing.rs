@@ -17,6 +17,8 @@ use crate::items::Source;
 const SPARE: u64 = 17;
 /// For a buffer that the problem never touches.
 const LEAST_LENGTH: u64 = 4;
+/// With so many scalars, the pixels that a mesh covers are a check, however few of all they are.
+const LEAST_DRAWN: usize = 256;
 
 /// Takes out the reading's parameters whose place a number has taken.
 pub(super) fn drop_idle_parameters(file: &mut WorkloadFile) {
@@ -144,6 +146,10 @@ impl Trials<'_> {
             spec.unordered &= !backwards.as_ref().is_some_and(|own| {
                 steps.all(|step| outputs.agrees_with(&own.outputs, step, place))
             });
+        }
+        let covers_a_part = file.passes.iter().any(|pass| pass.vertex.is_some());
+        for spec in file.textures.values_mut().filter(|spec| spec.output) {
+            spec.sparse |= covers_a_part && outputs.drawn() >= LEAST_DRAWN;
         }
         file
     }

@@ -272,6 +272,11 @@ impl Call<'_> {
         let mut run = || {
             let busy = run_all(&mut machine, &recorder, self.manner)?;
             self.rehearsal.effort += machine.effort;
+            for (space, before) in kernel.spaces.iter().zip(&bound) {
+                if let Some(binding) = space.binding.filter(|_| space.class == Class::Storage) {
+                    recorder.borrow_mut().outputs.note_unchanged(index, binding, before);
+                }
+            }
             self.rehearsal.outputs = recorder.borrow().outputs.clone();
             for (space, id) in
                 resources.iter().enumerate().filter(|(space, _)| kernel.is_written[*space])

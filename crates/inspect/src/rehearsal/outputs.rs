@@ -3,6 +3,8 @@
 use rustc_hash::FxHashMap;
 use shader_bench_workload::Number;
 
+use crate::machine::Memory;
+
 /// A difference counts if it is this many times what rounding or the order of the threads makes.
 const BEYOND_NOISE: f64 = 8.0;
 
@@ -27,6 +29,8 @@ pub struct Outputs {
     /// A hash of what textures were asked for. The interpreter does not filter, so a level or a
     /// fraction of a texel shows nowhere else.
     pub(super) requests: u64,
+    /// How many of the values are what their place held before.
+    pub(super) unchanged: usize,
 }
 
 impl Stored {
@@ -40,19 +44,35 @@ impl Outputs {
         self.values.values().all(|stored| stored.value().is_finite())
     }
 
-    /// Whether there are any, and no one value makes up nearly all of them. A lone value must not be 0.
+    /// Notes which of a step's values in a buffer are those that it held `before`.
+    pub(super) fn note_unchanged(&mut self, step: usize, binding: (u32, u32), before: &Memory) {
+        let is_unchanged = |(place, stored): &(&Place, &Stored)| {
+            (place.step, place.binding) == (step as u32, Some(binding))
+                && before.read(place.position, stored.number.bytes() as u8) == stored.bits
+        };
+        self.unchanged += self.values.iter().filter(is_unchanged).count();
+    }
+
+    /// Whether there are any, and neither one value nor what was there before makes up nearly all of
+    /// them. A lone value must not be 0.
     pub fn is_telling(&self) -> bool {
         let mut counts = FxHashMap::<u64, usize>::default();
         self.values.values().for_each(|stored| *counts.entry(stored.bits).or_default() += 1);
         let all = self.values.len();
         let is_lone = all == 1 && !counts.contains_key(&0);
-        is_lone || counts.into_values().max().is_some_and(|most| 100 * most <= 96 * all)
+        let is_few = |count: usize| 100 * count <= 96 * all;
+        is_few(self.unchanged) && (is_lone || counts.into_values().max().is_some_and(is_few))
     }
 
     /// How many scalars a step stored through a binding.
     pub fn count(&self, step: usize, binding: (u32, u32)) -> usize {
         let is_own = |place: &&Place| (place.step, place.binding) == (step as u32, Some(binding));
         self.values.keys().filter(is_own).count()
+    }
+
+    /// How many scalars the stages of draws gave.
+    pub fn drawn(&self) -> usize {
+        self.values.keys().filter(|place| place.binding.is_none()).count()
     }
 
     /// Whether a step stored the same through a binding in both.

@@ -76,6 +76,24 @@ fn signed(bits: u64) -> i64 {
     if bits >> 32 == 0 { i64::from(bits as i32) } else { bits as i64 }
 }
 
+/// An `f32` without what a texture of `format` cannot hold: what lies out of its range, or too near 0.
+fn as_held(bits: u64, format: Number) -> u64 {
+    let value = f32::from_bits(bits as u32);
+    let held = match format {
+        Number::F16 if value.abs() < 1e-4 => 0.0,
+        Number::Unorm8 | Number::Unorm16 => {
+            if value < 0.002 {
+                0.0
+            } else {
+                value.min(1.0)
+            }
+        }
+        Number::Snorm8 | Number::Snorm16 => value.clamp(-1.0, 1.0),
+        _ => return bits,
+    };
+    held.to_bits().into()
+}
+
 /// The values of the active lanes, with the first of them in place of the others.
 fn active(values: &Lanes, mask: u32) -> Lanes {
     if mask == u32::MAX {
@@ -361,7 +379,8 @@ impl<'a> Recorder<'a> {
             }
             for (channel, &register) in texel[1..].iter().enumerate().take(image.channels as usize)
             {
-                let stored = Stored { bits: warp.registers[register][lane], number };
+                let stored =
+                    Stored { bits: as_held(warp.registers[register][lane], image.number), number };
                 self.output(binding, FxBuildHasher.hash_one((x, y, layer, channel)), stored);
             }
         }

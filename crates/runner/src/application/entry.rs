@@ -31,13 +31,12 @@ fn passes(version: &Version<'_>) -> Vec<Pass> {
 
 impl Run<'_> {
     pub fn entry(&self, build: BuildId) -> Finished {
-        let labels = &self.settings.labels;
         let mut entry = self.settings.entry(self.case, build);
         let (Ok(baseline), Ok(candidate), Some(sampler)) =
             (self.versions.baseline(), &self.versions[build], &self.sampler)
         else {
             let faults = [BuildId::BASELINE, build].map(|own| self.versions[own].as_ref().err());
-            return without_verdict(entry, faults, false, labels);
+            return without_verdict(entry, faults, false, self.settings);
         };
         self.describe(build, candidate, Side::Candidate, &mut entry);
         if build != BuildId::BASELINE {
@@ -104,8 +103,7 @@ impl Run<'_> {
         let mut finished = judged(entry, self.settings);
         if !differences.is_empty() && finished.case.status == Status::Ok {
             let fault = NoVerdict::new(Cause::WrongOutput, differences.join("\n")).of_build(build);
-            finished =
-                without_verdict(finished.case, [None, Some(&fault)], false, &self.settings.labels);
+            finished = without_verdict(finished.case, [None, Some(&fault)], false, self.settings);
             let analysed = finished.case.analyse(&self.settings.profile, self.settings.intervals);
             analysed.expect("the same samples have just been analysed");
         }

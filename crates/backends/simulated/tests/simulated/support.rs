@@ -35,6 +35,7 @@ pub fn settings(builds: usize) -> Settings {
     Settings {
         times_without_checks: false,
         fail_if_more_work: None,
+        is_guessed: false,
         labels: (0..builds).map(|build| format!("b{build}")).collect(),
         profile,
         cache: Cache::Warm,
