@@ -216,12 +216,15 @@ impl Sampler {
         };
         let leads_in = !is_software && f64::from(pace.calls) * pace.slowest_ns() < LEAD_IN_BELOW_NS;
         let is_one_pass = self.workset.is_back_to_back && pace.work != Work::WholeCall;
-        let lead_in = Batch { calls: if is_one_pass { pace.calls } else { 1 }, ..batch(&turns[0]) };
-        let batches =
-            leads_in.then_some(lead_in).into_iter().chain(turns.iter().map(batch)).collect();
         // On a remote device, a submission and its wait cost more than a batch.
         let is_joined =
             pace.work == Work::Passes && (is_remote || !is_one_pass) && self.long.is_empty();
+        let lead_in = Batch {
+            calls: if is_one_pass && !is_joined { pace.calls } else { 1 },
+            ..batch(&turns[0])
+        };
+        let batches =
+            leads_in.then_some(lead_in).into_iter().chain(turns.iter().map(batch)).collect();
         let visit = Visit { device, placement: Some(rng.random()), rebuilt, batches, is_joined };
         let Visited { mut timings, elapsed } = executor.visit(&visit)?;
         self.sampling_time += elapsed;

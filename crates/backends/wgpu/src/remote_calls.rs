@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use shader_bench_record::RuntimeChecks;
+use shader_bench_record::{RuntimeChecks, RuntimeName};
 use shader_bench_workload::{Cause, NoVerdict, Plan};
 
 use crate::device::Gpu;
@@ -27,6 +27,23 @@ impl Gpu {
             Some(_) => self.queue.on_submitted_work_done(|| {}),
             None => self.wait(),
         }
+    }
+
+    /// Submits the last laps of a visit, and returns when they have ended. A remote device is asked for
+    /// their timestamps at once, which saves a round trip.
+    pub fn finish_laps(&self, encoder: wgpu::CommandEncoder) {
+        if self.remote.is_none() {
+            return self.finish(encoder);
+        }
+
+        self.submit(encoder);
+        self.stopwatch.borrow_mut().fetch();
+    }
+
+    /// Dawn answers a request for a pipeline with an equal one that still lives, and in JavaScript
+    /// nothing says when that dies. So making one anew gains nothing there.
+    pub fn shares_equal_pipelines(&self) -> bool {
+        self.remote.as_ref().is_some_and(|remote| remote.runtime().name != RuntimeName::Browser)
     }
 
     /// Fails for a plan that WebGPU has no way to run, on whatever adapter.

@@ -108,6 +108,8 @@ pub(crate) struct Stopwatch {
     referee: Referee,
     /// The host's time around each lap that has not been read.
     laps: Vec<Option<Duration>>,
+    /// Their timestamps, once those have come.
+    times: Option<Result<Vec<u64>, Error>>,
 }
 
 impl Stopwatch {
@@ -118,6 +120,7 @@ impl Stopwatch {
             is_software: is_software(device),
             referee: Referee::default(),
             laps: Vec::new(),
+            times: None,
         }
     }
 
@@ -151,11 +154,19 @@ impl Stopwatch {
         self.laps.iter_mut().rev().take(count).for_each(|lap| *lap = Some(host));
     }
 
+    /// Waits for the timestamps of the laps so far. No further lap may start until they are read.
+    pub fn fetch(&mut self) {
+        let count = 2 * self.laps.len() as u32;
+        if let Some(set) = self.set.as_ref().filter(|_| count > 0 && self.times.is_none()) {
+            self.times = Some(set.resolve_first(count).and_then(|()| set.read_blocking()));
+        }
+    }
+
     /// Every lap since the last reading, in order. The queue must be empty by now.
     pub fn read(&mut self) -> Vec<Result<Span, Error>> {
+        self.fetch();
         let laps = std::mem::take(&mut self.laps);
-        let Some(set) = self.set.as_ref().filter(|_| !laps.is_empty()) else { return Vec::new() };
-        let times = set.resolve_first(2 * laps.len() as u32).and_then(|()| set.read_blocking());
+        let Some(times) = self.times.take() else { return Vec::new() };
         let span = |(index, host): (usize, Option<Duration>)| {
             let times = times.as_ref().map_err(Clone::clone)?;
             Ok(self.referee.judge(times[2 * index], times[2 * index + 1], host)?)

@@ -94,7 +94,7 @@ impl Visitor<'_, '_> {
             (self.announce)(Some(id));
             let contestant = (self.contestant)(id);
             let compiled = &contestant.compiled[&self.arena.gpu];
-            if visit.rebuilt.contains(&id) {
+            if visit.rebuilt.contains(&id) && !self.gpu.shares_equal_pipelines() {
                 compiled.forget_pipelines();
             }
             let bound = compiled.bind(self.gpu, self.arena.places(&contestant.spec.plan));
@@ -126,7 +126,7 @@ impl Visitor<'_, '_> {
                 laps.push(caller.passes_among_other_work(batch.work, batch.calls, &mut encoder));
             }
         }
-        gpu.finish(encoder);
+        gpu.finish_laps(encoder);
         gpu.stopwatch.borrow_mut().bound_last(laps.iter().sum(), start.elapsed());
         let spent = start.elapsed() / laps.len() as u32;
         gpu.validated().map_err(|fault| VisitFault { contestant: None, fault })?;

@@ -256,6 +256,7 @@ impl Search<'_> {
         let problem = self.timed.as_ref().map_or(&template.start, |timed| &timed.problem);
         let mut file = template.file_of(problem, &Fitting::default());
         problem.fills.keys().for_each(|&source| template.drop_from_sets(&mut file, source));
+        self.timed.iter().for_each(|timed| writing::mark_sparse_targets(&mut file, timed));
         let read = self.sized(file, self.guess.shape);
         let Some(best) = self.explorer.soundest(|trial| trial.problem.shape.is_some()) else {
             return read.draft;

@@ -11,6 +11,7 @@ use shader_bench_inspect::rehearsal::{Cover, Flaw, Rehearsal, Run, Sides, reads_
 use shader_bench_spirv::Site;
 use shader_bench_spirv::alu::Alu;
 use shader_bench_spirv::graph::{BlockId, Kind, NodeId};
+use shader_bench_workload::WorkloadFile;
 
 use super::dataflow::{Dataflow, key};
 use super::problem::{Problem, Template};
@@ -23,6 +24,8 @@ const UNUSABLE: f64 = 0.4;
 /// A problem that takes more steps of the interpreter loses a share of its score for each doubling.
 const CHEAP: u64 = 1 << 14;
 const COSTLY: f64 = 0.005;
+/// A mesh that gives fewer scalars covers too few pixels for a check.
+const LEAST_DRAWN: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Feature {
@@ -212,6 +215,10 @@ pub(super) fn blemishes(staged: &Staged, rehearsal: &Rehearsal) -> BTreeSet<u64>
     keys
 }
 
+pub(super) fn draws_a_mesh(file: &WorkloadFile) -> bool {
+    file.passes.iter().any(|pass| pass.vertex.is_some() && pass.fragment.is_some())
+}
+
 /// How many of the settings and overrides have a value of their own. Equal values hide a swap,
 /// a 1 hides a lost factor and a 0 a lost term.
 fn distinct_values(problem: &Problem, staged: &Staged) -> usize {
@@ -248,6 +255,7 @@ impl Trial {
         let is_usable = is_covered
             && divides_rightly
             && rehearsal.outputs.is_telling()
+            && (!draws_a_mesh(&template.file) || rehearsal.outputs.drawn() >= LEAST_DRAWN)
             && !flaws.any(|(flaw, _)| matches!(flaw, Flaw::Conflict | Flaw::StrayStore));
         let mut score = f64::from(features.values().sum::<u32>())
             + 0.5 * distinct_values(&problem, &staged) as f64;

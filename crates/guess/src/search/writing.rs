@@ -9,7 +9,7 @@ use shader_bench_workload::WorkloadFile;
 use shader_bench_workload::format::{DataSpec, VariationSpec};
 
 use super::problem::Fitting;
-use super::trial::Trial;
+use super::trial::{Trial, draws_a_mesh};
 use super::trials::Trials;
 use crate::items::Source;
 
@@ -17,8 +17,14 @@ use crate::items::Source;
 const SPARE: u64 = 17;
 /// For a buffer that the problem never touches.
 const LEAST_LENGTH: u64 = 4;
-/// With so many scalars, the pixels that a mesh covers are a check, however few of all they are.
-const LEAST_DRAWN: usize = 256;
+
+/// A mesh that covers few of a target's pixels is still a check, if it covers enough to be usable.
+pub(super) fn mark_sparse_targets(file: &mut WorkloadFile, trial: &Trial) {
+    let is_sparse = trial.is_usable
+        && draws_a_mesh(file)
+        && (trial.rehearsal.outputs.drawn() as u64) < trial.problem.size.pow(2) / 2;
+    file.textures.values_mut().filter(|spec| spec.output).for_each(|spec| spec.sparse |= is_sparse);
+}
 
 /// Takes out the reading's parameters whose place a number has taken.
 pub(super) fn drop_idle_parameters(file: &mut WorkloadFile) {
@@ -147,10 +153,7 @@ impl Trials<'_> {
                 steps.all(|step| outputs.agrees_with(&own.outputs, step, place))
             });
         }
-        let covers_a_part = file.passes.iter().any(|pass| pass.vertex.is_some());
-        for spec in file.textures.values_mut().filter(|spec| spec.output) {
-            spec.sparse |= covers_a_part && outputs.drawn() >= LEAST_DRAWN;
-        }
+        mark_sparse_targets(&mut file, trial);
         file
     }
 
