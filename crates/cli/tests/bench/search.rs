@@ -183,3 +183,48 @@ fn overrides_whose_defaults_turn_the_kernel_off_get_other_values() {
         compare(&source, "wgsl", ["i % 4u", "i & 1u"]).fails(Status::WrongOutput, "");
     }
 }
+
+#[test]
+fn a_divisor_whose_default_is_0_is_not_timed_at_that() {
+    let source = "#version 450
+        layout(local_size_x = 64) in;
+        layout(constant_id = 0) const int factor = 0;
+        layout(constant_id = 1) const int mode = 0;
+        layout(binding = 0) readonly buffer X { float x[]; };
+        layout(binding = 1) buffer Y { float y[]; };
+        layout(push_constant) uniform P { int count; };
+        void main() {
+            int i = int(gl_GlobalInvocationID.x);
+            if (i >= count) return;
+            if (mode == 0) {
+                y[i] = x[i] + x[i / factor] * float(i % factor);
+            } else {
+                y[i] = x[i] * x[i / factor] + x[i / factor / 2] * float(i / factor + count);
+            }
+        }";
+    compare(source, "comp", ["i % factor", "i - i / factor * factor"]).passes();
+}
+
+#[test]
+fn an_index_whose_sign_is_tested_is_sometimes_negative() {
+    let buffers = "@group(0) @binding(0) var<storage, read> at: array<i32>;
+        @group(0) @binding(1) var<storage, read> x: array<f32>;
+        @group(0) @binding(2) var<storage, read_write> y: array<f32>;";
+    let body = "if i >= arrayLength(&y) { return; }
+        var value = f32(at[i] >= 0);
+        if at[i] >= 0 { value += x[at[i]]; }
+        y[i] = value;";
+    let edit = ["f32(at[i] >= 0)", "f32(at[i] >= -1)"];
+    compare(&shader(buffers, body), "wgsl", edit).fails(Status::WrongOutput, "");
+}
+
+#[test]
+fn floats_that_are_only_named_like_one_size_get_different_values() {
+    let source = "@group(0) @binding(0) var<uniform> inv_size: vec2f;
+        @group(0) @binding(1) var<uniform> input_size: vec2f;
+        @fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
+            return vec4f(at.xy * inv_size, at.yx * input_size);
+        }";
+    compare(source, "wgsl", ["at.yx * input_size", "at.yx * inv_size"])
+        .fails(Status::WrongOutput, "");
+}

@@ -44,6 +44,8 @@ pub(super) struct Explorer<'a> {
     pub budget: u64,
     /// Each is usable, and had a feature that none before it had, or a higher score.
     pub kept: Vec<Rc<Trial>>,
+    /// The problem that covers most, of those that store nothing telling.
+    pub idle: Option<Rc<Trial>>,
     /// The features of the kept problems, and of those of them that are clean.
     known: HashSet<u64>,
     known_clean: HashSet<u64>,
@@ -98,6 +100,7 @@ impl<'a> Explorer<'a> {
             dice: Dice::new(),
             budget: 0,
             kept: Vec::new(),
+            idle: None,
             known: HashSet::new(),
             known_clean: HashSet::new(),
             glimpsed: HashSet::new(),
@@ -186,6 +189,11 @@ impl<'a> Explorer<'a> {
     /// Keeps a problem if it adds anything, and says whether it has a new feature.
     pub fn offer(&mut self, trial: &Rc<Trial>) -> bool {
         if !trial.is_usable {
+            let is_broader =
+                self.idle.as_ref().is_none_or(|idle| trial.coverage() > idle.coverage());
+            if is_broader && !trial.rehearsal.outputs.is_telling() {
+                self.idle = Some(trial.clone());
+            }
             return false;
         }
         let known = if trial.is_clean() { &self.known_clean } else { &self.known };

@@ -67,7 +67,12 @@ pub(super) fn integers(dice: &mut Dice, hint: Option<f64>, uses: &Uses, number: 
         return float_bits(bits, low, high);
     }
     let is_steering = uses.is_index || !uses.bounds.is_empty();
+    let is_signed = number.encode(-1.0).is_ok();
     match hint.filter(|_| dice.chance(0.6)) {
+        Some(hint) if is_signed && hint.abs() <= 1.0 && dice.chance(0.6) => {
+            let reach = dice.one_of([2, 24]);
+            random(-reach, reach)
+        }
         Some(hint) if !(0.0..64.0).contains(&hint) && dice.chance(0.5) => {
             let constant =
                 if number.encode(hint).is_ok() { hint } else { f64::from(hint as i32 as u32) };

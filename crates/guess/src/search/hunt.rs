@@ -58,6 +58,8 @@ pub(super) struct Hunt<'a, 'b> {
     pub changes: [Change; 2],
     /// Those that both builds have.
     overrides: Vec<(String, f64)>,
+    /// A candidate that reads something new may take a size from there, and not from a float.
+    needs_float_sizes: bool,
     /// The flaws that no problem was found to be without, and the best score.
     tolerated: BTreeSet<u64>,
     best_score: f64,
@@ -109,6 +111,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
             candidate,
             changes: [Change::new(&old, &new), Change::new(&new, &old)],
             overrides,
+            needs_float_sizes: other.reads_more_than(&own),
             tolerated: best.blemishes.clone(),
             best_score: best.score,
             pairs: Vec::new(),
@@ -120,6 +123,8 @@ impl<'a, 'b> Hunt<'a, 'b> {
     fn admits(&self, trial: &Trial) -> bool {
         let is_shared = |name: &String| self.overrides.iter().any(|(shared, _)| shared == name);
         trial.is_usable
+            && (!self.needs_float_sizes
+                || self.explorer.trials.template.keeps_float_sizes(&trial.problem))
             && trial.blemishes.is_subset(&self.tolerated)
             && trial.problem.overrides.keys().all(is_shared)
     }

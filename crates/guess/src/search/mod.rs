@@ -163,19 +163,28 @@ impl Search<'_> {
         }
     }
 
-    /// Where nothing of use was found, the overrides' defaults may turn the kernel off, or its sizes
-    /// must suit its tiles.
-    fn try_harder(&mut self) {
-        if let Some(start) = self.highest.clone().or(self.timed.clone()) {
-            self.explorer.allow(FOR_OVERRIDES);
-            let swept = self.explorer.sweep_overrides(start);
+    /// The overrides' defaults may turn the kernel off, or some of it, or leave a divisor at 0.
+    fn wake(&mut self) {
+        let has_clean = self.explorer.best(Trial::is_clean).is_some();
+        let flawed = self.highest.clone().or(self.timed.clone()).filter(|_| !has_clean);
+        let Some(start) = flawed.or(self.explorer.idle.clone()) else { return };
+        self.sweep_from(start);
+        if !has_clean && !self.may_reshape() {
+            self.timed = self.explorer.soundest(|_| true).or(self.timed.take());
+        }
+    }
+
+    fn sweep_from(&mut self, start: Rc<Trial>) {
+        self.explorer.allow(FOR_OVERRIDES);
+        let swept = self.explorer.sweep_overrides(start.clone());
+        if !Rc::ptr_eq(&swept, &start) {
             self.explorer.allow(FOR_A_START);
             self.explorer.climb(swept, PATIENCE);
         }
-        if !self.may_reshape() {
-            self.timed = self.explorer.soundest(|_| true).or(self.timed.take());
-            return;
-        }
+    }
+
+    /// Where nothing of use was found, the sizes may have to suit the kernel's tiles.
+    fn try_other_extents(&mut self) {
         let base = self.explorer.trials.template.start.clone();
         for extent in LAST_EXTENTS {
             if self.explorer.kept.is_empty() {
@@ -223,8 +232,9 @@ impl Search<'_> {
                 }
             }
         }
-        if self.explorer.kept.is_empty() {
-            self.try_harder();
+        self.wake();
+        if self.may_reshape() {
+            self.try_other_extents();
         }
         self.explorer.allow(FOR_THE_BEST);
         let mut kept = self.explorer.kept.clone();
@@ -235,12 +245,8 @@ impl Search<'_> {
     }
 
     fn try_overrides(&mut self) {
-        let Some(best) = self.explorer.soundest(|_| true) else { return };
-        self.explorer.allow(FOR_OVERRIDES);
-        let swept = self.explorer.sweep_overrides(best.clone());
-        if !Rc::ptr_eq(&swept, &best) {
-            self.explorer.allow(FOR_A_START);
-            self.explorer.climb(swept, PATIENCE);
+        if let Some(best) = self.explorer.soundest(|_| true) {
+            self.sweep_from(best);
         }
     }
 
@@ -300,9 +306,15 @@ impl Search<'_> {
             .extend(chosen.into_iter().map(|trial| (trial, "it covers more of the code")));
         let candidates: Vec<_> = (1..builds.len()).map(BuildId::at).collect();
         let share = candidates.len().max(1) as u64;
-        // A build that has folded an override into its code can only be held to the default.
+        // A build that has folded an override into its code can only be held to the default. One that
+        // reads something new may take a size from there.
         for &candidate in &candidates {
-            let start = &self.explorer.trials.template.start;
+            let template = self.explorer.trials.template;
+            let start = &template.start;
+            let staged = self.explorer.trials.staged(start, candidate, Sets::Without);
+            if staged.is_none_or(|staged| staged.reads_more_than(&self.explorer.defaults)) {
+                self.variations.retain(|(trial, _)| template.keeps_float_sizes(&trial.problem));
+            }
             let Some(plan) = self.explorer.trials.plan_for(start, candidate) else { continue };
             let own: HashSet<_> =
                 plan.programs.iter().flat_map(|program| program.overridable()).collect();

@@ -327,6 +327,7 @@ impl<'a> Mover<'a> {
                     own * 0.4,
                     own * 2.5,
                     own * 8.0,
+                    own.abs().max(0.01).recip(),
                     unit,
                     1.0 + 3.0 * unit,
                     hint.unwrap_or(-own),

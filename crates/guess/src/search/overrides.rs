@@ -84,6 +84,14 @@ impl Explorer<'_> {
                 if *default == 1.0 && is_same {
                     switches.push((name, 0.0));
                 }
+                // A 1 hides a lost factor, so what is no switch is also tried at a value of its own.
+                if !reaches_more && value == 1.0 && self.has_budget() {
+                    let own = (2 + position % 5) as f64;
+                    if let Some(trial) = self.with_override(&start, name, own) {
+                        self.offer(&trial);
+                        current = if trial.score >= current.score { trial } else { current };
+                    }
+                }
                 if !reaches_more || *default == 1.0 {
                     break;
                 }

@@ -96,15 +96,17 @@ impl Template {
             Source::Data(..) => true,
             _ if !problem.values.contains_key(&source) => false,
             Source::Length(_) => problem.shape.is_some(),
-            // Only its name ties a lone float to a size.
-            Source::Setting(item, byte)
-                if self.number(source).is_float()
-                    && self.items[item].setting(byte).0.width() == 1 =>
-            {
-                true
-            }
+            // Only its name ties a float to a size.
+            Source::Setting(..) if self.number(source).is_float() => true,
             _ => problem.shape.is_some() || !self.sized.contains(&source),
         }
+    }
+
+    /// Whether the floats that follow from `n` still do, in a problem whose sizes are the reading's.
+    pub fn keeps_float_sizes(&self, problem: &Problem) -> bool {
+        let mut floats = self.sized.iter().filter(|&&source| self.number(source).is_float());
+        problem.shape.is_some()
+            || floats.all(|source| problem.values.get(source) == self.start.values.get(source))
     }
 
     /// Puts `value` in the place of a setting or a field, wherever the file gives that one.

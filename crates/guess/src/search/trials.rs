@@ -1,6 +1,6 @@
 //! Plans a problem as a run would, and has the interpreter rehearse it, within a budget.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -94,6 +94,15 @@ fn workgroup_sizes(plan: &Plan) -> Vec<[u32; 3]> {
 }
 
 impl Staged {
+    /// Whether it reads a setting, a size or some data that `other` does not.
+    pub fn reads_more_than(&self, other: &Self) -> bool {
+        let [own, known] = [self, other].map(|staged| {
+            let readers = staged.stages.iter().flat_map(|stage| stage.flow.readers().into_keys());
+            readers.collect::<BTreeSet<_>>()
+        });
+        !own.is_subset(&known)
+    }
+
     pub fn uses(&self, source: Source) -> impl Iterator<Item = &Uses> {
         self.stages.iter().filter_map(move |stage| stage.uses.get(&source))
     }

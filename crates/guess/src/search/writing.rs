@@ -6,8 +6,9 @@ use std::num::NonZeroU32;
 use shader_bench_inspect::rehearsal::Manner;
 use shader_bench_spirv::graph::Kind;
 use shader_bench_workload::WorkloadFile;
-use shader_bench_workload::format::{DataSpec, VariationSpec};
+use shader_bench_workload::format::{Amount, DataSpec, VariationSpec};
 
+use super::overrides;
 use super::problem::Fitting;
 use super::trial::{Trial, draws_a_mesh};
 use super::trials::Trials;
@@ -180,6 +181,12 @@ impl Trials<'_> {
         let WorkloadFile { mut overrides, mut buffers, mut textures, passes, .. } =
             self.file(trial);
         let differs = |own: &DataSpec, known: Option<&DataSpec>| known != Some(own);
+        // Where the timed problem changes an override, a default must be stated.
+        for (name, default) in overrides::defaults(&trial.staged) {
+            if timed.overrides.contains_key(&name) {
+                overrides.entry(name).or_insert(Amount::Number(default));
+            }
+        }
         overrides.retain(|name, value| timed.overrides.get(name) != Some(value));
         buffers.retain(|name, spec| differs(spec, timed.buffers.get(name)));
         textures.retain(|name, spec| differs(spec, timed.textures.get(name)));
