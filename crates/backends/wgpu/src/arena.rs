@@ -119,7 +119,9 @@ impl Arena {
         let mut encoder = gpu.encoder();
         let slot = |(name, mut shape, usage): (String, Shape, Usage)| {
             let mut positions = 1;
-            if let Shape::Buffer { bytes } = &mut shape {
+            // lavapipe 22.3 ignores an index buffer's offset in an indirect draw.
+            let is_pinned = gpu.is_software() && usage.buffer.contains(wgpu::BufferUsages::INDEX);
+            if let (Shape::Buffer { bytes }, false) = (&mut shape, is_pinned) {
                 let is_large = *bytes > SMALL_PAD_BYTES && !gpu.is_software();
                 let pad = if is_large { MAX_PAD_BYTES } else { SMALL_PAD_BYTES }
                     .min(gpu.device.limits().max_buffer_size - *bytes)
@@ -132,7 +134,11 @@ impl Arena {
         };
         let slots = needs.into_iter().map(slot).collect();
         gpu.submit(encoder);
-        Self { gpu: id, host: HostMemory::default(), slots, assigned, masters: HashMap::new() }
+        let mut arena =
+            Self { gpu: id, host: HostMemory::default(), slots, assigned, masters: HashMap::new() };
+        // A copy of the contents at the start of a slot would hide an offset that is ignored.
+        arena.shuffle(0);
+        arena
     }
 
     /// Moves every buffer. Places from before are then void.
