@@ -10,11 +10,12 @@ use crate::flags::Flags;
 
 const EXIT_CODES: &str = "\
 Exit codes:
-  0  the candidate ran correctly in every case that the adapter supports
+  0  every change was checked, and none is wrong
   1  --fail-if-slower or --fail-if-more-work tripped
   2  bad options or input, or no adapter
   3  a case gave wrong output, failed or timed out, or none could run
   4  the results could not be written or sent
+  5  a change was not checked
   130, 143  stopped by SIGINT or SIGTERM
 
 A bench.toml in the current folder supplies defaults for any option.";

@@ -74,7 +74,8 @@ pub struct Flags {
     /// The time limit of each compiler or build command [default: 1800]
     #[arg(long, value_name = "SECONDS")]
     pub build_timeout: Option<f64>,
-    /// A workload file or a folder of them [default: the built-in suites]
+    /// A workload file or a folder of them [default: a capture's own, the built-in suites if the
+    /// builds hold their kernels, or else a guess for each shader]
     #[arg(long, value_name = "PATH")]
     pub workloads: Option<PathBuf>,
     /// Run at this size in place of each workload's own. May be repeated

@@ -52,5 +52,6 @@ fn main() -> Result<ExitCode, Error> {
     let outcome = run.compare()?;
     print!("{}", render(&outcome.record, Format::Text, false));
     let has_fault = outcome.record.cases.iter().any(|case| case.status.is_fault());
-    outcome.stopped_by.map_or(Ok(ExitCode::from(u8::from(has_fault))), Err)
+    let has_failed = has_fault || outcome.record.has_unchecked_change();
+    outcome.stopped_by.map_or(Ok(ExitCode::from(u8::from(has_failed))), Err)
 }

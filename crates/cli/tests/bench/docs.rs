@@ -70,6 +70,43 @@ fn the_guide_to_capturing_a_program_works_step_by_step() {
     assert!(output.contains("2 cases: 2 wrong-output") && output.contains("exit 3"), "{output}");
 }
 
+#[test]
+fn the_guide_to_comparing_a_corpus_works_step_by_step() {
+    let output = followed(&read("docs/guides/corpus.md"));
+    assert!(
+        output.contains("became wrong") && output.contains("Divide by multiplying"),
+        "{output}"
+    );
+}
+
+#[test]
+fn the_example_of_a_source_works() {
+    let page = read("docs/reference/sources.md");
+    let output = followed(page.split_once("## Languages").unwrap().0);
+    assert!(output.contains("3 cases: 3 ok"), "{output}");
+}
+
+/// A page of our own, in place of those that the guides name.
+fn page_url() -> String {
+    format!("file://{}", repository().join("crates/cli/tests/pages/versions.html").display())
+}
+
+#[test]
+fn the_guide_to_capturing_a_page_works_step_by_step() {
+    let guide = read("docs/guides/capture.md").replace("BOIDS", &page_url());
+    let output = followed(guide.split_once("## In any browser").unwrap().0);
+    assert!(output.contains("Captured frame 3"), "{output}");
+}
+
+#[test]
+fn the_guide_to_comparing_two_versions_of_a_page_works_step_by_step() {
+    let guide = read("docs/guides/applications.md")
+        .replace("http://localhost:8001/", &page_url())
+        .replace("http://localhost:8002/", &format!("{}?instanced", page_url()));
+    let output = followed(guide.split_once("## Gate a pull").unwrap().0);
+    assert!(output.contains("the picture is the same"), "{output}");
+}
+
 /// As GitHub makes them.
 fn anchors(page: &str) -> Vec<String> {
     let headings = page.lines().filter_map(|line| line.strip_prefix('#'));

@@ -53,7 +53,8 @@ fn a_check_must_prove_something_at_one_of_the_two_sizes() {
     project.write("a.wgsl", guarded("y[i] = select(1.0, x[i], i < 2000u);"));
     project.run("a.wgsl a.wgsl --size 200000").passes().says("telling only at n = 4099");
     project.write("a.wgsl", guarded("y[i] = select(1.0, x[i], x[i] > 1e30);"));
-    project.run("a.wgsl a.wgsl --size 200000").fails(Status::Failed, "proves nothing");
+    let outcome = project.run("a.wgsl a.wgsl --size 200000").exits(3).says("proves nothing");
+    assert_eq!(outcome.statuses(), [Status::NotRunnable]);
 }
 
 #[test]
