@@ -29,7 +29,7 @@ def runtimes(bench: Bench) -> None:
 
 def dawn_equivalent(bench: Bench) -> None:
     pattern = f"{verdicts.BUILT_IN}|^planted/[am].*-1/"
-    runs = bench.repeat(27, *verdicts.known(bench, pattern), "--on", "dawn")
+    runs = bench.repeat(29, *verdicts.known(bench, pattern), "--on", "dawn")
     verdicts.show_equivalent(runs)
     verdicts.show_found(runs, 1)
 

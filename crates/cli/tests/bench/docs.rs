@@ -93,7 +93,8 @@ fn page_url() -> String {
 
 #[test]
 fn the_guide_to_capturing_a_page_works_step_by_step() {
-    let guide = read("docs/guides/capture.md").replace("BOIDS", &page_url());
+    let guide = read("docs/guides/capture.md")
+        .replace("http://localhost:8080/sample/computeBoids/index.html", &page_url());
     let output = followed(guide.split_once("## In any browser").unwrap().0);
     assert!(output.contains("Captured frame 3"), "{output}");
 }
