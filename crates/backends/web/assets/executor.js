@@ -57,6 +57,13 @@ export function executor(gpu, host) {
   const objects = new Map();
   /** @type {Set<GPUDevice>} */
   const devices = new Set();
+  /** @type {WeakMap<GPUQueue, GPUDevice>} */
+  const owners = new WeakMap();
+  /**
+   * The buffers that hold each of the contents that `load` was given.
+   * @type {WeakMap<Uint8Array, Map<GPUDevice, GPUBuffer>>}
+   */
+  const uploads = new WeakMap();
   /** @type {Fault[]} */
   const faults = [];
   /** Where a timed readback ends. */
@@ -132,7 +139,30 @@ export function executor(gpu, host) {
 
   const commands = {
     /** @param {GPUDevice} device */
-    queue: (device) => device.queue,
+    queue(device) {
+      const { queue } = device;
+      owners.set(queue, device);
+      return queue;
+    },
+    /**
+     * As `writeBuffer`, but a device gets each of the contents once, and copies them from then on.
+     * @param {GPUQueue} queue
+     * @param {GPUBuffer} buffer
+     * @param {number} offset
+     * @param {Uint8Array<ArrayBuffer>} bytes
+     */
+    load(queue, buffer, offset, bytes) {
+      const COPIES = 0x4 | 0x8;
+      const device = /** @type {GPUDevice} */ (owners.get(queue));
+      const copies = uploads.get(bytes) ?? new Map();
+      if (!copies.has(device)) {
+        uploads.set(bytes, copies.set(device, device.createBuffer({ size: bytes.length, usage: COPIES })));
+        queue.writeBuffer(copies.get(device), 0, bytes);
+      }
+      const encoder = device.createCommandEncoder();
+      encoder.copyBufferToBuffer(copies.get(device), 0, buffer, offset, bytes.length);
+      queue.submit([encoder.finish()]);
+    },
     /**
      * @param {number} start
      * @param {number} length
@@ -158,7 +188,10 @@ export function executor(gpu, host) {
     },
     startClock: () => (started = performance.now()),
     /** @param {number} number */
-    forget: (number) => objects.delete(number),
+    forget(number) {
+      uploads.get(objects.get(number))?.forEach((copy) => copy.destroy());
+      objects.delete(number);
+    },
     /** @param {number} number */
     destroy(number) {
       devices.delete(objects.get(number));

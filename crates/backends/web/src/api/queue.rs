@@ -7,6 +7,9 @@ use super::descriptors::copy_layout;
 use super::memory::{Buffer, Staged, Texture};
 use super::object::{Object, object, own};
 
+/// From this length on, a copy on the device is quicker than another upload.
+const LEAST_COPIED_BYTES: usize = 1 << 20;
+
 #[derive(Debug)]
 pub struct Queue(pub Object);
 
@@ -27,13 +30,21 @@ impl QueueInterface for Queue {
         Some(())
     }
 
+    /// These writes are never timed, and most repeat an earlier one.
     fn write_staging_buffer(
         &self,
         buffer: &DispatchBuffer,
         offset: u64,
         staged: DispatchQueueWriteBuffer,
     ) {
-        self.write_buffer(buffer, offset, &own(staged.as_custom::<Staged>()).0);
+        let Staged(data) = own(staged.as_custom::<Staged>());
+        if data.len() < LEAST_COPIED_BYTES {
+            return self.write_buffer(buffer, offset, data);
+        }
+        let buffer = Buffer::behind(buffer).reference();
+        self.0.session().lock().with_bytes(data, |session, bytes| {
+            session.command("load", &[self.0.reference(), buffer, offset.into(), bytes]);
+        });
     }
 
     fn write_texture(
