@@ -179,7 +179,10 @@ impl Drawing<'_> {
             0 | 1 => targets.pop().map(TargetsSpec::One),
             _ => Some(TargetsSpec::Many(targets)),
         };
-        let Some((vertex, reading)) = self.vertex else { return pass };
+        let Some((vertex, reading)) = self.vertex else {
+            pass.slanted = self.fragment.is_some_and(|own| own.reads_inputs).then_some(true);
+            return pass;
+        };
         pass.vertex = Some(self.shader.to_owned());
         pass.vertex_entry = Some(vertex.artifact.entry.clone());
         pass.instances = reading.flow.reads_instance.then(|| 3.into());

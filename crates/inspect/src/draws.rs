@@ -1,6 +1,6 @@
 //! A plan's draws, as vertices and fragments.
 
-use shader_bench_shader::{Program, Texel};
+use shader_bench_shader::{Program, Screen, Texel};
 use shader_bench_spirv::alu::float_bits;
 use shader_bench_spirv::graph::Port;
 use shader_bench_workload::{
@@ -82,13 +82,13 @@ pub(crate) fn vertices(draw: &Draw, resources: &Resources<'_>, most: u64) -> Res
 }
 
 /// The outputs of the vertex shader that stands in where a draw has none.
-fn full_screen(fragment: &Program) -> Varyings {
+fn full_screen(fragment: &Program, screen: Screen) -> Varyings {
     let corners = |[a, b, c]: [f64; 3], is_float: bool| {
         let values = [a, a + 2.0 * b, a + 2.0 * c];
         values.map(|value| if is_float { float_bits(value, 32) } else { value as u64 }).to_vec()
     };
-    let position = [(0, [-1.0, 2.0, 0.0]), (1, [1.0, 0.0, -2.0]), (3, [1.0, 0.0, 0.0])];
-    let mut varyings = Varyings::from(
+    let position = (0..).zip(screen.position());
+    let mut varyings = Varyings::from_iter(
         position
             .map(|(axis, plane)| (Port::BuiltIn(BuiltIn::Position, axis), corners(plane, true))),
     );
@@ -112,7 +112,7 @@ pub(crate) fn fragments(
         Some((assembled, varyings)) => {
             (assembled.indices.len(), assembled.instances.clone().count(), varyings)
         }
-        None => (3, 1, full_screen(fragment)),
+        None => (3, 1, full_screen(fragment, draw.state.screen())),
     };
     let step = match draw.state.topology {
         Topology::TriangleList => 3,

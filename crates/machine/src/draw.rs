@@ -2,7 +2,7 @@
 
 use ash::vk::{self, ShaderStageFlags};
 use shader_bench_record::RuntimeChecks;
-use shader_bench_shader::{Location, Module, Program, Stage, StandIn, Texel};
+use shader_bench_shader::{Location, Module, Program, Screen, Stage, StandIn, Texel};
 
 use crate::device::{CAPTURE, Compiler, Error};
 
@@ -27,7 +27,7 @@ impl Compiler {
                 (program.showing(1), ShaderStageFlags::FRAGMENT, &program.inputs[..], &[][..])
             }
             _ => {
-                let vertex = StandIn::Wgsl(program.full_screen_wgsl());
+                let vertex = StandIn::Wgsl(program.full_screen_wgsl(Screen::Flat));
                 (vertex, ShaderStageFlags::VERTEX, &[][..], &program.outputs[..])
             }
         };

@@ -27,6 +27,6 @@ pub use program::{
     Access, Dimension, Location, Module, Override, Program, Scalar, Slot, Stage, StructMember,
     Texel, Type, Variable,
 };
-pub use stand_in::StandIn;
+pub use stand_in::{Screen, StandIn};
 pub use wgsl::external::with_pictures_for_videos;
 pub use wgsl::lower::wgsl_to_spirv;

@@ -11,6 +11,27 @@ pub enum StandIn {
     Spirv(Vec<u32>),
 }
 
+/// How the full-screen triangle lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Screen {
+    /// At depth 0, with a w of 1.
+    Flat,
+    /// Its depth varies, and its w is not 1, so that all of a fragment's position matters.
+    Slanted,
+}
+
+impl Screen {
+    /// Each component of its position in clip space, as [`Location::varying`] gives one.
+    pub fn position(self) -> [[f64; 3]; 4] {
+        let (depth, w) = match self {
+            Self::Flat => ([0.0; 3], 1.0),
+            Self::Slanted => ([0.25, 0.25, 0.125], 4.0),
+        };
+        let planes = [[-1.0, 2.0, 0.0], [1.0, 0.0, -2.0], depth, [1.0, 0.0, 0.0]];
+        planes.map(|plane| plane.map(|term| term * w))
+    }
+}
+
 impl Location {
     /// The kind of texture that can be its target.
     pub fn texel(&self) -> Texel {
@@ -79,20 +100,21 @@ fn varyings(locations: &[Location]) -> String {
 
 impl Program {
     /// A vertex shader that covers the target with one triangle, and supplies this fragment shader.
-    pub fn full_screen_wgsl(&self) -> String {
+    pub fn full_screen_wgsl(&self, screen: Screen) -> String {
+        let plane = |[a, b, c]: [f64; 3]| format!("{a:.6} + {b:.6} * uv.x + {c:.6} * uv.y");
         let value = |input: &Location| {
             let parts = (0..input.components).map(|component| {
-                let [a, b, c] = input.varying(component);
-                format!("{}({a:.6} + {b:.6} * uv.x + {c:.6} * uv.y)", input.scalar_name())
+                format!("{}({})", input.scalar_name(), plane(input.varying(component)))
             });
             format!(", {}({})", input.type_name(), parts.collect::<Vec<_>>().join(", "))
         };
         format!(
             "{}@vertex fn main(@builtin(vertex_index) index: u32) -> Varyings {{
                 let uv = vec2f(f32(index & 1u), f32(index >> 1u)) * 2.0;
-                return Varyings(vec4f(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.0, 1.0){});
+                return Varyings(vec4f({}){});
             }}",
             varyings(&self.inputs),
+            screen.position().map(plane).join(", "),
             self.inputs.iter().map(value).collect::<String>()
         )
     }

@@ -23,7 +23,8 @@ pub enum Alu {
     Floor, Ceil, Trunc, Round, Sqrt, InverseSqrt, Exp2, Log2, Sin, Cos, Tanh, Asin, Atan2,
     /// `a + b * c` in bytes, which a memory instruction computes for itself.
     Offset,
-    /// The texel that a share `a` of a side of `b` texels lies in, which a sampler finds for itself.
+    /// The texel that a share `a` of a side of `b` texels lies in, moved on by `c` texels. A sampler
+    /// finds it for itself.
     Nearest,
     /// `a`, where a GPU may give a float that is close to it.
     Approximately,
@@ -201,7 +202,12 @@ impl Operation {
             Alu::Tanh => out = floats(|a, _| libm::tanh(a)),
             Alu::Asin => out = floats(|a, _| libm::asin(a)),
             Alu::Atan2 => out = floats(libm::atan2),
-            Alu::Nearest => each!(|a, b| ((f(a) * b as f64) as u64).min(b.saturating_sub(1))),
+            Alu::Nearest => {
+                out = std::array::from_fn(|lane| {
+                    let place = f(a[lane]) * b[lane] as f64 + signed(c[lane], 32) as f64;
+                    (place as u64).min(b[lane].saturating_sub(1))
+                })
+            }
             Alu::Approximately | Alu::Guessed => out = *a,
             Alu::Keep => each!(|a, b| a.wrapping_mul(0x9e37_79b9_7f4a_7c15).wrapping_add(b)),
             Alu::Reciprocal | Alu::FReciprocal => {}

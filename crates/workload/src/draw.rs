@@ -1,6 +1,7 @@
 //! One draw of a plan.
 
 use serde::{Deserialize, Serialize};
+use shader_bench_shader::Screen;
 use wgpu_types::VertexFormat;
 
 use crate::binding::Binding;
@@ -66,6 +67,15 @@ pub struct DrawState {
     /// Null for the whole target.
     pub viewport: Option<[f32; 6]>,
     pub scissor: Option<[u32; 4]>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_slanted: bool,
+}
+
+impl DrawState {
+    /// For a draw without a vertex shader.
+    pub fn screen(&self) -> Screen {
+        if self.is_slanted { Screen::Slanted } else { Screen::Flat }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

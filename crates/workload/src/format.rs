@@ -397,6 +397,8 @@ pub struct PassSpec {
     pub viewport: Option<[f32; 6]>,
     /// x, y, width and height.
     pub scissor: Option<[u32; 4]>,
+    /// For a fragment shader alone: its triangle has depths from 0.25 to 0.625, and a w of 4.
+    pub slanted: Option<bool>,
     pub copy: Option<CopySpec>,
     /// A buffer, or a range of one, that is set to zeros.
     pub clear: Option<BindSpec>,

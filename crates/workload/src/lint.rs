@@ -290,6 +290,7 @@ fn draw(spec: &PassSpec, at: &At<'_>) -> Result<(), InputError> {
         ("alpha_to_coverage", spec.alpha_to_coverage.is_some()),
         ("viewport", spec.viewport.is_some()),
         ("scissor", spec.scissor.is_some()),
+        ("slanted", spec.slanted.is_some()),
     ];
     let is_finite = |values: &[f32]| values.iter().all(|value| value.is_finite());
     let floats = [
@@ -314,6 +315,8 @@ fn draw(spec: &PassSpec, at: &At<'_>) -> Result<(), InputError> {
     }
     if spec.vertex.is_none() {
         refuse(at, &[&counts[..3], &of_vertices].concat(), "needs `vertex`")?;
+    } else {
+        refuse(at, &[("slanted", spec.slanted.is_some())], "and `vertex` cannot both be given")?;
     }
     if spec.indirect.is_some() {
         refuse(at, &counts, "and `indirect` cannot both be given")?;

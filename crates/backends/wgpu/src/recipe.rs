@@ -214,7 +214,9 @@ fn draw_recipe(plan: &Plan, draw: &Draw) -> DrawRecipe {
         },
         targets: targets.collect(),
         stand_in: match (vertex, fragment, pass.colours.len() as u32) {
-            (None, Some(fragment), _) => Some(StandIn::Wgsl(fragment.full_screen_wgsl())),
+            (None, Some(fragment), _) => {
+                Some(StandIn::Wgsl(fragment.full_screen_wgsl(state.screen())))
+            }
             (Some(vertex), None, targets @ 1..) => Some(vertex.showing(targets)),
             _ => None,
         },

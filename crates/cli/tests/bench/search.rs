@@ -228,3 +228,30 @@ fn floats_that_are_only_named_like_one_size_get_different_values() {
     compare(source, "wgsl", ["at.yx * input_size", "at.yx * inv_size"])
         .fails(Status::WrongOutput, "");
 }
+
+/// A fragment shader that gives `colour`.
+fn fragment(colour: &str) -> String {
+    format!(
+        "@group(0) @binding(0) var picture: texture_2d<f32>;
+        @group(0) @binding(1) var filtering: sampler;
+        @fragment fn main(@builtin(position) at: vec4f, @location(0) uv: vec2f) -> @location(0) vec4f {{
+            let here = textureSample(picture, filtering, uv);
+            let beside = textureSample(picture, filtering, uv, vec2(1, 0));
+            let half = here / 2.0;
+            return {colour};
+        }}"
+    )
+}
+
+#[test]
+fn the_depth_and_the_w_of_a_lone_fragment_shader_matter() {
+    let source = fragment("here * exp2(-at.z / at.w)");
+    for bug in [["at.z", "at.z * at.z"], ["/ at.w", "* at.w"]] {
+        compare(&source, "wgsl", bug).fails(Status::WrongOutput, "");
+    }
+}
+
+#[test]
+fn a_sample_with_an_offset_is_of_another_texel() {
+    compare(&fragment("half * (here - beside)"), "wgsl", ["here / 2.0", "here * 0.5"]).passes();
+}

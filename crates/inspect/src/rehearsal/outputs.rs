@@ -21,6 +21,8 @@ pub(super) struct Place {
 pub(super) struct Stored {
     pub bits: u64,
     pub number: Number,
+    /// Of a texel or a colour. It is 0 for a value in a buffer.
+    pub channel: u8,
 }
 
 #[derive(Clone, Default)]
@@ -53,15 +55,21 @@ impl Outputs {
         self.unchanged += self.values.iter().filter(is_unchanged).count();
     }
 
-    /// Whether there are any, and neither one value nor what was there before makes up nearly all of
-    /// them. A lone value must not be 0.
+    /// Whether there are any, and neither one value in each channel nor what was there before makes
+    /// up nearly all of them. A lone value must not be 0.
     pub fn is_telling(&self) -> bool {
-        let mut counts = FxHashMap::<u64, usize>::default();
-        self.values.values().for_each(|stored| *counts.entry(stored.bits).or_default() += 1);
+        let mut counts = FxHashMap::<_, usize>::default();
+        let mut commonest = [0; 4];
+        for stored in self.values.values() {
+            let count = counts.entry((stored.channel, stored.bits)).or_default();
+            *count += 1;
+            let most = &mut commonest[usize::from(stored.channel) % 4];
+            *most = (*count).max(*most);
+        }
         let all = self.values.len();
-        let is_lone = all == 1 && !counts.contains_key(&0);
+        let is_lone = all == 1 && !counts.contains_key(&(0, 0));
         let is_few = |count: usize| 100 * count <= 96 * all;
-        is_few(self.unchanged) && (is_lone || counts.into_values().max().is_some_and(is_few))
+        all > 0 && is_few(self.unchanged) && (is_lone || is_few(commonest.iter().sum()))
     }
 
     /// How many scalars a step stored through a binding.

@@ -348,7 +348,7 @@ impl<'a> Recorder<'a> {
                 Kind::Store(_) => warp.registers[step.operands[1]][lane],
                 _ => warp.memories[cell.space].read(addresses[lane], cell.bytes),
             };
-            if self.output(space.binding, addresses[lane], Stored { bits, number }) {
+            if self.output(space.binding, addresses[lane], Stored { bits, number, channel: 0 }) {
                 self.overwrites[cell.space] = Some(self.code.unwatched.nodes[step.result]);
             }
         }
@@ -379,8 +379,8 @@ impl<'a> Recorder<'a> {
             }
             for (channel, &register) in texel[1..].iter().enumerate().take(image.channels as usize)
             {
-                let stored =
-                    Stored { bits: as_held(warp.registers[register][lane], image.number), number };
+                let bits = as_held(warp.registers[register][lane], image.number);
+                let stored = Stored { bits, number, channel: channel as u8 };
                 self.output(binding, FxBuildHasher.hash_one((x, y, layer, channel)), stored);
             }
         }
@@ -399,6 +399,10 @@ impl<'a> Recorder<'a> {
             }
             _ => Number::U32,
         };
+        let channel = match port {
+            Some(Port::Location { component, .. }) => component as u8,
+            _ => 0,
+        };
         let seat = warp.seat;
         for lane in lanes_of(warp.mask) {
             let position =
@@ -406,7 +410,7 @@ impl<'a> Recorder<'a> {
             self.output(
                 None,
                 position,
-                Stored { bits: warp.registers[step.operands[0]][lane], number },
+                Stored { bits: warp.registers[step.operands[0]][lane], number, channel },
             );
         }
         u64::from(warp.mask.count_ones()) / 2

@@ -123,11 +123,9 @@ impl Recorder<'_> {
     /// The machine reads the nearest texel, which would not show how a sample follows its
     /// coordinates. Says whether the step is a sample.
     fn filter(&self, space: SpaceId, channel: u8, step: &Step, warp: &mut Probed<'_>) -> bool {
-        let coordinate = |axis: usize| {
-            self.code.operands_of(Alu::Nearest, step.operands[axis]).map(|operands| operands[0])
-        };
-        let (Bound::Texture(surface), Some(u), Some(v)) =
-            (self.pass.spaces[space], coordinate(0), coordinate(1))
+        let nearest = |axis: usize| self.code.operands_of(Alu::Nearest, step.operands[axis]);
+        let (Bound::Texture(surface), Some([u, _, right]), Some([v, _, down])) =
+            (self.pass.spaces[space], nearest(0), nearest(1))
         else {
             return false;
         };
@@ -135,9 +133,10 @@ impl Recorder<'_> {
         let noise = self.noise(&Step { result: u, ..*step });
         for lane in lanes_of(warp.mask) {
             let at = [u, v].map(|register| warp.registers[register][lane]);
+            let offset = [right, down].map(|register| warp.registers[register][lane] as i32);
             let memory = &warp.memories[space];
             if let Some(bits) =
-                surface.sample(memory, &self.pass.sampler, at, channel.into(), noise)
+                surface.sample(memory, &self.pass.sampler, at, offset, channel.into(), noise)
             {
                 warp.registers[step.result][lane] = bits;
             }

@@ -93,6 +93,7 @@ impl Surface {
         memory: &Memory,
         sampler: &Sampler,
         coordinates: [u64; 2],
+        offset: [i32; 2],
         channel: u64,
         noise: Option<Noise>,
     ) -> Option<u64> {
@@ -103,7 +104,7 @@ impl Surface {
         let [columns, rows] = [0, 1].map(|axis| {
             let coordinate = float(coordinates[axis], 32);
             let length = self.size[axis];
-            let place = coordinate * length as f64 - 0.5;
+            let place = coordinate * length as f64 + f64::from(offset[axis]) - 0.5;
             let first = place.floor();
             let weight = match (sampler.filter, noise) {
                 (Filter::Nearest, _) => (place - first).round(),

@@ -1,6 +1,6 @@
 //! Accesses to textures. A filtered sample is stood in for by the nearest texel.
 
-use spirv::Op;
+use spirv::{ImageOperands, Op};
 
 use super::state::{Lowering, Pointer, Value};
 use crate::alu::{Alu, Operation};
@@ -116,6 +116,17 @@ impl Lowering<'_> {
         values.fold(ZERO, |kept, &value| self.graph.share(keep, [kept, value, ZERO]))
     }
 
+    /// The texels by which an access is moved along each axis. It is empty if there is no offset.
+    fn texel_offset(&mut self, item: Instruction<'_>, options: usize) -> Result<Vec<NodeId>> {
+        let given = ImageOperands::from_bits_truncate(item.operand(options).unwrap_or(0));
+        if !given.intersects(ImageOperands::CONST_OFFSET | ImageOperands::OFFSET) {
+            return Ok(Vec::new());
+        }
+        let earlier = [(ImageOperands::BIAS, 1), (ImageOperands::LOD, 1), (ImageOperands::GRAD, 2)];
+        let earlier = earlier.into_iter().filter(|(option, _)| given.contains(*option));
+        Ok(self.row(item, options + 1 + earlier.map(|(_, words)| words).sum::<usize>())?.to_vec())
+    }
+
     /// `options` is the place of the mask of optional operands.
     fn texels(
         &mut self,
@@ -130,16 +141,20 @@ impl Lowering<'_> {
         for operand in (4..item.operands.len()).filter(|&operand| operand != options) {
             rest.extend(self.row(item, operand)?.iter().take(4));
         }
+        let offset = self.texel_offset(item, options)?;
         let is_sampled = purpose == Purpose::Sample;
         let is_exact = !is_sampled && rest.iter().all(|&value| value == ZERO);
         rest.push(self.slots.get(pointer.slot));
         let [x, y] = [0, 1].map(|axis| {
             let coordinate = at.get(axis).copied().unwrap_or(ZERO);
             let extent = self.extent(space, axis, ZERO);
-            if is_sampled {
-                self.graph.binary(Alu::Nearest, 32, coordinate, extent)
-            } else {
-                coordinate
+            match (is_sampled, offset.get(axis).copied().unwrap_or(ZERO)) {
+                (true, offset) => {
+                    let nearest = Kind::Compute(Operation::new(Alu::Nearest, 32));
+                    self.graph.share(nearest, [coordinate, extent, offset])
+                }
+                (false, ZERO) => coordinate,
+                (false, offset) => self.graph.binary(Alu::Add, 32, coordinate, offset),
             }
         });
         let rest = self.kept(&rest);

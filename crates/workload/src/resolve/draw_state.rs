@@ -85,5 +85,6 @@ pub(super) fn of(
         alpha_to_coverage: pass.alpha_to_coverage.unwrap_or_default(),
         viewport: pass.viewport,
         scissor: pass.scissor,
+        is_slanted: pass.slanted.unwrap_or_default(),
     })
 }
