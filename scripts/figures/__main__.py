@@ -21,6 +21,7 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "quick": verdicts.quick,
     "equivalent": verdicts.equivalent,
     "many-builds": verdicts.many_builds,
+    "planted": verdicts.planted,
     "own-scratch": verdicts.own_scratch,
     "skipping": skipping.skipping,
     "repeated": verdicts.repeated,
@@ -40,7 +41,8 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "work": work.work,
     "timestamps": timestamps.timestamps,
     "runtimes": runtimes.runtimes,
-    "dawn-equivalent": runtimes.dawn_equivalent,
+    "dawn-many-builds": lambda bench: verdicts.many_builds(bench, "--on", "dawn"),
+    "dawn-planted": lambda bench: verdicts.planted(bench, "--on", "dawn"),
     "dawn-quick": runtimes.dawn_quick,
 }
 ON_A_GPU = [name for name in FIGURES if name not in ("shared-cores", "interrupt", "timestamps")]

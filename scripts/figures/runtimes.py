@@ -27,13 +27,6 @@ def runtimes(bench: Bench) -> None:
         show(f"{own['id']}: wgpu; without checks; Dawn", "; ".join(map(answer, answers)))
 
 
-def dawn_equivalent(bench: Bench) -> None:
-    pattern = f"{verdicts.BUILT_IN}|^planted/[am].*-1/"
-    runs = bench.repeat(29, *verdicts.known(bench, pattern), "--on", "dawn")
-    verdicts.show_equivalent(runs)
-    verdicts.show_found(runs, 1)
-
-
 def dawn_quick(bench: Bench) -> None:
     """In turns with the default run on wgpu."""
     pairs = [(bench.compare(), bench.compare("--on", "dawn")) for _ in range(bench.runs or 5)]

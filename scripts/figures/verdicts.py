@@ -86,13 +86,17 @@ def equivalent(bench: Bench) -> None:
     show_found(runs, 1)
 
 
-def many_builds(bench: Bench) -> None:
+def planted(bench: Bench, *runtime: str) -> None:
+    show_found(bench.repeat(20, *known(bench, "^planted/[am].*-1/"), *runtime), 1)
+
+
+def many_builds(bench: Bench, *runtime: str) -> None:
     """Seven candidates at once, on the kernels that cost least to decide."""
     kernels = "^(arithmetic/|atomics/bins-1/|workgroup/|reduction/serial/|memory/...-1-of-1/)"
     _, baseline, _, candidate, *options = known(bench, kernels)
     candidates = [f"copy-{number}={candidate}" for number in range(7)]
     sizes = "65543,262147,524309"
-    show_equivalent(bench.repeat(45, baseline, *candidates, *options, "--size", sizes))
+    show_equivalent(bench.repeat(15, baseline, *candidates, *options, "--size", sizes, *runtime))
 
 
 def own_scratch(bench: Bench) -> None:
@@ -106,7 +110,7 @@ def own_scratch(bench: Bench) -> None:
 
 def repeated(bench: Bench) -> None:
     """The default comparison, whose differences are real. Their mean stands in for the truth."""
-    runs = bench.repeat(40)
+    runs = bench.repeat(10)
     columns = list(zip(*(run.cases for run in runs)))
     means = [statistics.mean(case["change"]["estimate"] for case in it) for it in columns]
 
