@@ -150,6 +150,13 @@ impl Triangle {
         self.weights.map(|[a, b, c]| a * (x as f64 + 0.5) + b * (y as f64 + 0.5) + c)
     }
 
+    /// Whether all pixels between these two corners lie outside one edge.
+    fn misses(&self, [left, top]: [u64; 2], [right, bottom]: [u64; 2]) -> bool {
+        let corners = [[left, top], [right, top], [left, bottom], [right, bottom]];
+        let weights = corners.map(|corner| self.weights_at(corner));
+        (0..3).any(|edge| weights.iter().all(|corner| corner[edge] < 0.0))
+    }
+
     /// A pixel on an edge belongs to the triangle to its right, or else to the one below.
     fn covers(&self, pixel: [u64; 2]) -> bool {
         let weights = self.weights_at(pixel);
@@ -252,6 +259,9 @@ impl Grid for Fragments {
             for index in 0..(TILE * TILE) as usize / LANES {
                 let first = seats.len() * LANES;
                 let seat = Seat { workgroup, index, first, mask: 0, primitive: primitive as usize };
+                if self.triangles[seat.primitive].misses(pixel(&seat, 0), pixel(&seat, LANES - 1)) {
+                    continue;
+                }
                 let is_covered = |&lane: &usize| {
                     let [x, y] = pixel(&seat, lane);
                     self.window.open[0].contains(&x)
