@@ -91,10 +91,6 @@ impl<'a> Journal<'a> {
             true => case.id.clone(),
             false => format!("{} on {}", case.id, case.runtime),
         };
-        if case.status != Status::Ok {
-            case.findings
-                .retain(|finding| *finding != shader_bench_guess::unconfirmed_difference());
-        }
         // A corpus may have hundreds of these, and none is the candidate's doing.
         if case.status == Status::NotRunnable {
             (details, images) = Default::default();

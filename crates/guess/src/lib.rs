@@ -36,7 +36,7 @@ use shader_bench_builds::Build;
 use shader_bench_builds::document::InputError;
 use shader_bench_workload::{Draft, Planner};
 
-pub use crate::search::{Guessed, unconfirmed_difference};
+pub use crate::search::Guessed;
 
 /// A workload for the shader `name`: for one entry point, or for all that one module holds.
 pub fn guess(baseline: &Build, name: &str, entry: Option<&str>) -> Result<Draft, InputError> {

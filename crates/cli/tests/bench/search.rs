@@ -269,15 +269,3 @@ fn a_change_to_the_size_of_points_is_not_checked_by_triangles() {
         }";
     compare(source, "vert", ["8.0", "4.0"]).exits(5).says("would show in no output");
 }
-
-#[test]
-fn a_difference_that_no_pixel_shows_does_not_pass() {
-    // The second triangle lies to the right of the target.
-    let source = "@vertex fn place(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-            var corners = array(vec2f(-1, -1), vec2f(1, -1), vec2f(-1, 1), vec2f(), vec2f(0, 1), vec2f(1, 0));
-            let shift = f32(index / 3u) * 4.0;
-            return vec4f(corners[index] + vec2f(shift, 0), 0.5, 1);
-        }
-        @fragment fn shade(@builtin(position) at: vec4f) -> @location(0) vec4f { return sin(at.xyxy); }";
-    compare(source, "wgsl", ["* 4.0", "* 8.0"]).exits(5).says("differ in the interpreter");
-}

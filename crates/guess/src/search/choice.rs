@@ -46,14 +46,6 @@ pub(super) fn for_the_baseline(
     chosen
 }
 
-/// For a candidate whose outputs plainly differ in the interpreter. It is moot if the adapter's check fails.
-pub fn unconfirmed_difference() -> Finding {
-    Finding::unchecked(
-        "the builds' results differ in the interpreter, but not in any output on the adapter",
-        "write a workload whose outputs show the change; `bench init` writes a first one",
-    )
-}
-
 /// What a hunt adds to the workload.
 #[derive(Default)]
 pub(super) struct Catch {
@@ -126,13 +118,12 @@ impl Hunt<'_, '_> {
         }
         let rest = hidden.split_off(MOST_LINES.min(hidden.len()));
         hidden.extend((!rest.is_empty()).then(|| format!("and {} more", rest.len())));
-        let unseen = (!hidden.is_empty()).then(|| {
+        catch.finding = (!hidden.is_empty()).then(|| {
             Finding::unchecked(
                 format!("a fault in these changed lines would show in no output: {}", hidden.join(", ")),
                 "write a workload with inputs on which they matter; `bench init` writes a first one",
             )
         });
-        catch.finding = unseen.or(self.is_decided().then(unconfirmed_difference));
         catch
     }
 }

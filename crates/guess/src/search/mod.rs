@@ -39,7 +39,6 @@ use shader_bench_inspect::rehearsal::Manner;
 use shader_bench_record::Finding;
 use shader_bench_workload::{BuildId, Draft, Heading, Planner, WorkloadFile};
 
-pub use self::choice::unconfirmed_difference;
 use self::explorer::{Explorer, MAX_EFFORT};
 use self::hunt::Hunt;
 use self::problem::{Fitting, Problem, Template};
