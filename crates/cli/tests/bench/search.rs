@@ -255,17 +255,3 @@ fn the_depth_and_the_w_of_a_lone_fragment_shader_matter() {
 fn a_sample_with_an_offset_is_of_another_texel() {
     compare(&fragment("half * (here - beside)"), "wgsl", ["here / 2.0", "here * 0.5"]).passes();
 }
-
-#[test]
-fn a_change_to_the_size_of_points_is_not_checked_by_triangles() {
-    let source = "#version 450
-        layout(location = 0) in vec3 position;
-        layout(location = 1) in float size;
-        layout(location = 0) out float shade;
-        void main() {
-            shade = size;
-            gl_Position = vec4(position.xy, 0.5, 1.0);
-            gl_PointSize = size * 8.0;
-        }";
-    compare(source, "vert", ["8.0", "4.0"]).exits(5).says("would show in no output");
-}

@@ -392,8 +392,6 @@ impl<'a> Recorder<'a> {
         let number = match port {
             Some(Port::BuiltIn(BuiltIn::Position | BuiltIn::FragDepth, _)) => Number::F32,
             Some(_) if self.ports == Ports::Position => return 0,
-            // A guess draws triangles, on which it has no effect.
-            Some(Port::BuiltIn(BuiltIn::PointSize, _)) => return 0,
             Some(Port::Location { location, .. }) => {
                 let declared =
                     self.program.outputs.iter().find(|output| output.location == location);
