@@ -18,6 +18,18 @@ fn the_built_in_suites_pass_in_chrome() {
     project.assert_nothing_is_left();
 }
 
+#[test]
+fn long_contents_that_a_device_holds_already_still_poison_each_output() {
+    let workload = WORKLOAD.replace("[256]", "[300000]");
+    let on_chrome = |candidate: &str| {
+        let project = Project::new(&workload, &kernel("src[i]"), candidate);
+        project.outcome(&mut project.comparison(CHROME))
+    };
+    on_chrome(&kernel("src[i] + 0u")).passes();
+    let short = kernel("src[i]").replace("arrayLength(&dst)", "arrayLength(&dst) - 1u");
+    on_chrome(&short).fails(Status::WrongOutput, "dst[299999]");
+}
+
 /// A corpus with a workload for each pair of a baseline and a candidate.
 fn pairs(all: &[(&str, String, String)]) -> Project {
     let project = Project::empty();
