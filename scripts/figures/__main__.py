@@ -12,13 +12,20 @@ import matmul
 import peers
 import runtimes
 import skipping
+import speed
 import timestamps
 import verdicts
 import work
 from harness import Bench
 
 FIGURES: dict[str, Callable[[Bench], None]] = {
-    "quick": verdicts.quick,
+    "quick": speed.profile("quick", 10),
+    "standard": speed.profile("standard", 1),
+    "extended": speed.profile("extended", 1),
+    "seven-builds": speed.seven_builds,
+    "large-matmul": speed.large_matmul,
+    "real-shaders": speed.real_shaders,
+    "frames": speed.frames,
     "equivalent": verdicts.equivalent,
     "many-builds": verdicts.many_builds,
     "planted": verdicts.planted,
@@ -26,10 +33,10 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "skipping": skipping.skipping,
     "repeated": verdicts.repeated,
     "whole-call": verdicts.whole_call,
-    "profiles": verdicts.profiles,
+    
     "tuning": matmul.tuning,
     "long": matmul.long_kernels,
-    "extended": verdicts.extended,
+    "extended-planted": verdicts.extended,
     "gate": verdicts.gate,
     "copy": peers.copy,
     "do-bench": peers.do_bench,
@@ -45,7 +52,8 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "dawn-planted": lambda bench: verdicts.planted(bench, "--on", "dawn"),
     "dawn-quick": runtimes.dawn_quick,
 }
-ON_A_GPU = [name for name in FIGURES if name not in ("shared-cores", "interrupt", "timestamps")]
+LEFT_OUT = ("shared-cores", "interrupt", "timestamps", "real-shaders", "frames")
+ON_A_GPU = [name for name in FIGURES if name not in LEFT_OUT]
 ON_A_SOFTWARE_RENDERER = [
     "quick",
     "skipping",
@@ -60,6 +68,8 @@ ON_A_SOFTWARE_RENDERER = [
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/figures", description=__doc__)
     parser.add_argument("--bench", type=Path, default=Path("target/release/bench"))
+    parser.add_argument("--against", type=Path, help="another bench, for the figures of speed")
+    parser.add_argument("--material", type=Path, help="a folder with shaders/ and frames/")
     parser.add_argument("--runs", type=int, help="fewer runs of each figure, for a first look")
     parser.add_argument("--keep", type=Path, help="a new folder to keep the records in")
     parser.add_argument("figure", nargs="*", help=f"of: {', '.join(FIGURES)}")
@@ -69,6 +79,9 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(args.bench.resolve(), (args.keep or Path(scratch)).resolve(), args.runs)
+        bench.material = args.material and args.material.resolve()
+        if args.against:
+            bench.other = Bench(args.against.resolve(), bench.folder / "other", args.runs)
         adapter = bench.call("adapters").splitlines()[:3]
         print(";".join(adapter).replace("  ", " "), flush=True)
         is_software = "software renderer" in adapter[1]

@@ -31,6 +31,10 @@ class Run:
 class Bench:
     def __init__(self, binary: Path, folder: Path, runs: int | None) -> None:
         self.binary, self.folder, self.runs, self.count = binary, folder, runs, 0
+        self.other: Bench | None = None
+        """Another version, to hold this one's speed against."""
+        self.material: Path | None = None
+        """Shaders and captures of other projects."""
         folder.mkdir(parents=True, exist_ok=True)
 
     def call(self, *arguments: str) -> str:

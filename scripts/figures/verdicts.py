@@ -43,12 +43,14 @@ def reach(case: Json) -> float:
     return float(100 * (case["change"]["high"] - case["change"]["low"]) / 2)
 
 
-def show_quick(runs: list[Run]) -> None:
-    def decided(run: Run) -> int:
-        return sum(
-            it["verdict"] != "unclear" or it["comparison"] == "same-work" for it in run.cases
-        )
+def decided(run: Run) -> int:
+    return sum(
+        case["verdict"] not in ("unclear", None) or case["comparison"] == "same-work"
+        for case in run.cases
+    )
 
+
+def show_quick(runs: list[Run]) -> None:
     show("whole process", spread((run.seconds for run in runs), " s"))
     inside = (sum(it["inside_ns"] for it in run.cases) / 1e9 for run in runs)
     added = (100 * part / (run.seconds - part) for part, run in zip(inside, runs))
@@ -60,15 +62,6 @@ def show_quick(runs: list[Run]) -> None:
     )
     medians = (statistics.median(map(reach, run.cases)) for run in runs)
     show("median reach of an interval", spread(medians, "%"))
-
-
-def quick(bench: Bench) -> None:
-    show_quick(bench.repeat(10, "--profile", "quick"))
-
-
-def profiles(bench: Bench) -> None:
-    for name in ("standard", "extended"):
-        show(name, f"{bench.compare('--profile', name).seconds:.1f} s")
 
 
 def show_equivalent(runs: list[Run]) -> None:

@@ -1,0 +1,93 @@
+"""How long real work takes. With `--against`, another `bench` does the same work in turns."""
+
+import random
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+import verdicts
+from harness import Bench, Run, share, show, spread
+from ladders.fitted import MATMUL
+
+ANY_ANSWER = (0, 1, 3, 5)
+
+
+def in_turns(bench: Bench, times: int, measure: Callable[[Bench], Run]) -> dict[str, list[Run]]:
+    binaries = {"this": bench} | ({"the other": bench.other} if bench.other else {})
+    runs: dict[str, list[Run]] = {name: [] for name in binaries}
+    for _ in range(bench.runs or times):
+        for name, binary in binaries.items():
+            runs[name].append(measure(binary))
+    return runs
+
+
+def show_times(runs: dict[str, list[Run]]) -> None:
+    for name, own in runs.items():
+        show(name, spread((run.seconds for run in own), " s"))
+        show("  peak memory", spread((run.peak_mib for run in own), " MiB", 0))
+        decided = spread(map(verdicts.decided, own), "", 0)
+        show(f"  of {len(own[0].cases)} cases, decided or the same work", decided)
+
+
+def profile(name: str, times: int) -> Callable[[Bench], None]:
+    return lambda bench: show_times(
+        in_turns(bench, times, lambda binary: binary.compare("--profile", name))
+    )
+
+
+def products(bench: Bench, rungs: list[int], side: int) -> None:
+    def measure(binary: Bench) -> Run:
+        binary.write("matmul.toml", MATMUL.workload().replace(str(MATMUL.size), str(side)))
+        for rung in rungs:
+            MATMUL.write_rung(rung, binary.folder / f"rung-{rung}")
+        builds = [f"rung-{rung}" for rung in rungs]
+        return binary.compare(*builds, "--workloads", "matmul.toml", exit_codes=ANY_ANSWER)
+
+    show_times(in_turns(bench, 3, measure))
+
+
+def seven_builds(bench: Bench) -> None:
+    products(bench, list(range(7)), MATMUL.size)
+
+
+def large_matmul(bench: Bench) -> None:
+    products(bench, [5, 6], 8192)
+
+
+def material(bench: Bench, name: str) -> Path:
+    if bench.material is None or not (bench.material / name).is_dir():
+        raise SystemExit(f"this figure needs --material FOLDER, with a folder `{name}` in it")
+    return bench.material / name
+
+
+def real_shaders(bench: Bench) -> None:
+    """`shaders/old` and `shaders/new` are two versions of a corpus. No driver has them cached."""
+    folder = material(bench, "shaders")
+
+    def measure(binary: Bench) -> Run:
+        cache = binary.folder / f"cache-{random.randrange(1 << 32)}"
+        cache.mkdir()
+        env = {"__GL_SHADER_DISK_CACHE_PATH": str(cache), "MESA_SHADER_CACHE_DIR": str(cache)}
+        builds = [str(folder / "old"), str(folder / "new")]
+        run = binary.compare(*builds, env=env, exit_codes=ANY_ANSWER)
+        shutil.rmtree(cache)
+        return run
+
+    show_times(in_turns(bench, 1, measure))
+
+
+def frames(bench: Bench) -> None:
+    """Each folder under `frames` is a capture, which is compared with itself."""
+    captures = sorted(material(bench, "frames").iterdir())
+    for name, binary in {"this": bench, "the other": bench.other}.items():
+        if binary is None:
+            continue
+        runs = [
+            binary.compare(*shaders, "--workloads", str(capture / "workloads"), exit_codes=ANY_ANSWER)
+            for capture in captures
+            for shaders in [[str(capture / "shaders")] * 2]
+        ]
+        timed = [case for run in runs for case in run.cases if case["verdict"]]
+        show(f"{name}: passes that stay unclear", share(c["verdict"] == "unclear" for c in timed))
+        show("  false verdicts", share(map(verdicts.is_false, timed)))
+        show("  time", f"{sum(run.seconds for run in runs):.1f} s")
