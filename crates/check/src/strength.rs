@@ -1,5 +1,6 @@
 //! Tests of the check itself: could a kernel that computes nothing have passed it?
 
+use shader_bench_inspect::rehearsal::MOST_ALIKE;
 use shader_bench_workload::{Cause, Data, Groups, NoVerdict, Step};
 
 use crate::expected::{Expectation, Expected};
@@ -8,8 +9,7 @@ use crate::scale::{median, sample};
 
 /// Past this share of values that are unwritten or NaN, an output proves next to nothing.
 const MOST_MISSING: f64 = 0.9;
-/// The same for values that are unchanged, constant or saturated, which real data often are.
-const MOST_ALIKE: f64 = 0.96;
+
 /// Up to this many values are a counter or a total, and no array.
 const FEW: usize = 16;
 

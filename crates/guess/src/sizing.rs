@@ -19,6 +19,8 @@ use crate::shape::{Family, Shape};
 const CAREFUL: u64 = 1 << 16;
 const BRIEF: u64 = 1 << 12;
 
+/// Of a guess's usual size, the least share that is tried.
+const LEAST_SCALE: f64 = 1.0 / 128.0;
 /// A software renderer takes some tens of milliseconds for this many.
 const MAX_SMALL_OPERATIONS: f64 = 1e8;
 /// A buffer is made up to this many times as long, in up to this many tries for all buffers.
@@ -91,6 +93,22 @@ pub(crate) fn sized(draft: Draft, shape: Shape, name: &str, planner: &Planner<'_
     })
 }
 
+/// Where the reading could not bound an index, its buffer may be longer than any adapter allows.
+/// Such a buffer is cut short, and what lies past its end is out of bounds for all builds alike.
+pub(crate) fn within_memory<'a>(mut guess: Guess<'a>, planner: &Planner<'_>) -> Guess<'a> {
+    let least = Scalable::new(guess.draft.clone(), guess.shape, guess.name, planner)
+        .and_then(|workload| workload.plan(guess.shape.scaled(LEAST_SCALE)));
+    let Some(plan) = least.filter(|plan| Extent::of(plan).bytes > MAX_BYTES) else { return guess };
+    let share = MAX_BYTES / 2 / plan.resources.iter().count() as u64;
+    for resource in plan.resources.iter().filter(|resource| resource.shape.bytes() > share) {
+        let spec = guess.draft.file.buffers.get_mut(&resource.name);
+        if let Some(length) = spec.and_then(|spec| spec.length.as_mut()) {
+            *length = Amount::Number((share / resource.layout.rows.stride.max(1)).max(1) as f64);
+        }
+    }
+    guess
+}
+
 /// A loop that runs until a value is 1 may never end for a 0, which one seed draws and another
 /// does not. So a guess is tried on nothing but zeros, and gets none if it then never ends.
 pub(crate) fn ending<'a>(guess: Guess<'a>, planner: &Planner<'_>) -> Guess<'a> {
@@ -155,7 +173,8 @@ impl<'a> Scalable<'a> {
     fn bearable(&self) -> Option<(f64, Probe)> {
         let is_heavy =
             |probe: &Probe| probe.runs_too_long || probe.operations() > MAX_SMALL_OPERATIONS;
-        let mut scales = (0..8).map(|halvings| 0.5_f64.powi(halvings));
+        let mut scales =
+            (0..).map(|halvings| 0.5_f64.powi(halvings)).take_while(|&scale| scale >= LEAST_SCALE);
         let mut best = scales.find_map(|scale| Some((scale, self.probe(scale, CAREFUL)?)))?;
         let mut scale = best.0;
         while is_heavy(&best.1) && scale > 1.0 / 16.0 {

@@ -61,6 +61,16 @@ impl BlockCoverage {
         missed.map(|(file, line)| (&**file, *line)).collect()
     }
 
+    /// The lines that hold the whole of a block that was not reached.
+    pub fn lines_of_missed_branches(&self) -> HashSet<(&str, u32)> {
+        let missed = self.blocks().filter(|block| !block.is_reached);
+        let lines = missed.filter_map(|block| {
+            let first = block.lines.first()?;
+            block.lines.iter().all(|line| line == first).then_some((&*first.0, first.1))
+        });
+        lines.collect()
+    }
+
     /// A block is changed if it computes something that this build does more often than the other.
     /// One that was missed is excused if the other build's missed blocks compute that too.
     pub fn changed(&self, other: &Self) -> Vec<ChangedLines> {

@@ -86,9 +86,16 @@ impl Coverage {
         let difference = Difference::new(self, other);
         // GLSL's debug lines have no columns, so only its blocks show a branch within one line.
         let in_missed_blocks = self.blocks.missed_lines(&other.blocks);
+        let with_missed_branches = self.blocks.lines_of_missed_branches();
         let of_files = self.lines().filter_map(|(name, file, lines)| {
             let change = |line: &Line<'_>| match difference.of(line) {
                 Change::Reached if in_missed_blocks.contains(&(name, line.number)) => {
+                    Change::Missed
+                }
+                Change::Reached
+                    if with_missed_branches.contains(&(name, line.number))
+                        && line.branch().is_some_and(|branch| difference.has_more_of(branch)) =>
+                {
                     Change::Missed
                 }
                 change => change,
@@ -172,6 +179,18 @@ impl File {
 }
 
 impl Line<'_> {
+    /// What follows the condition, if it is an `if` with its statement on the same line.
+    fn branch(&self) -> Option<&str> {
+        let line = code(self.statement.first()?).trim_start_matches(['}', ' ', '\t']);
+        let condition = line.trim_start_matches("else").trim_start().strip_prefix("if")?;
+        let mut depth = 0;
+        let end = condition.find(|letter| {
+            depth += i32::from(letter == '(') - i32::from(letter == ')');
+            letter == ')' && depth == 0
+        })?;
+        Some(&condition[end + 1..]).filter(|branch| branch.contains(';'))
+    }
+
     fn words(&self) -> impl Iterator<Item = &str> {
         self.statement.iter().flat_map(|line| words(code(line)))
     }
@@ -186,7 +205,8 @@ enum Change {
 
 /// What one build's source has, and another's lacks.
 struct Difference {
-    /// The other's code, without white space. It is empty if the other has no source.
+    /// This build's code and the other's, without white space. The latter is empty if it has no source.
+    ours: String,
     theirs: String,
     /// The lines that this build has more often than the other.
     surplus: HashSet<String>,
@@ -203,7 +223,8 @@ impl Difference {
         };
         let theirs = essences(other);
         let mut counts = HashMap::<String, i64>::new();
-        essences(own).into_iter().for_each(|line| *counts.entry(line).or_default() += 1);
+        let ours = essences(own);
+        ours.iter().for_each(|line| *counts.entry(line.clone()).or_default() += 1);
         theirs.iter().for_each(|line| *counts.entry(line.clone()).or_default() -= 1);
         counts.retain(|line, count| *count > 0 && line.contains(char::is_alphanumeric));
 
@@ -216,7 +237,14 @@ impl Difference {
         let idle_names =
             changed_names.iter().filter(|name| !used.contains(&***name)).cloned().collect();
         let surplus = counts.into_keys().collect();
-        Self { theirs: theirs.concat(), surplus, declarations, changed_names, idle_names }
+        let [ours, theirs] = [ours, theirs].map(|lines| lines.concat());
+        Self { ours, theirs, surplus, declarations, changed_names, idle_names }
+    }
+
+    /// Whether this build has a piece of code more often than the other.
+    fn has_more_of(&self, piece: &str) -> bool {
+        let piece = essence(piece);
+        self.ours.matches(&piece).count() > self.theirs.matches(&piece).count()
     }
 
     fn uses<'a>(&self, words: impl Iterator<Item = &'a str>, names: &HashSet<String>) -> bool {
@@ -231,7 +259,7 @@ impl Difference {
         let is_new = line.statement.iter().any(|part| self.surplus.contains(&essence(part)));
         let is_missed = line.missed.is_some_and(|missed| match line.is_partly_reached {
             true => {
-                is_new && !self.theirs.contains(&essence(missed))
+                is_new && self.has_more_of(missed)
                     || self.uses(words(code(missed)), &self.idle_names)
             }
             false => is_new || self.uses(line.words(), &self.idle_names),

@@ -5,7 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use shader_bench_check::{Checker, Draws, Memory};
-use shader_bench_record::{self as record, Agreement, Counts, Measured, Side, Status, Verdict};
+use shader_bench_record::{
+    self as record, Agreement, Counts, FindingKind, Measured, Side, Status, Verdict,
+};
 use shader_bench_workload::{
     BuildId, CasePlan, Cause, Effort, Groups, NoVerdict, PerBuild, Plan, Step,
 };
@@ -391,6 +393,10 @@ impl<'a> Prepared<'a> {
             && let Some(cut) = self.inside.cut_loop(build)
         {
             excuse_cut_loop(&mut finished.case, cut);
+        }
+        // What a check left open is of no interest once the output is known to be wrong.
+        if finished.case.status == Status::WrongOutput {
+            finished.case.findings.retain(|finding| finding.kind != FindingKind::Unchecked);
         }
         let varies = faults[0].is_some_and(|fault| fault.cause == Cause::NotDeterministic);
         if varies && self.case.checks.is_baseline_unedited {

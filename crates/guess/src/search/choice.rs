@@ -5,9 +5,10 @@ use std::rc::Rc;
 
 use shader_bench_record::Finding;
 
-use super::hunt::{Hunt, Pair};
+use super::hunt::{Hunt, PLAIN, Pair};
 use super::planting::Showing;
 use super::trial::Trial;
+use super::unsteady::Unsteady;
 
 /// Each costs a compilation and a few calls.
 const MAX_FOR_THE_BASELINE: usize = 4;
@@ -15,6 +16,9 @@ const MAX_FOR_A_CANDIDATE: usize = 6;
 /// A problem must add features of this weight, and of this share of the best problem's.
 const LEAST_GAIN: u32 = 8;
 const LEAST_SHARE: f64 = 0.02;
+/// In steps of the interpreter: what each of the first few lines that matter nowhere gets.
+const FOR_A_HIDDEN_LINE: u64 = 6 << 20;
+const MOST_SOUGHT: usize = 3;
 /// A finding names this many lines.
 const MOST_LINES: usize = 8;
 
@@ -51,7 +55,7 @@ pub(super) fn for_the_baseline(
 pub(super) struct Catch {
     /// Each with what it is for.
     pub problems: Vec<(Rc<Trial>, &'static str)>,
-    pub finding: Option<Finding>,
+    pub findings: Vec<Finding>,
 }
 
 impl Hunt<'_, '_> {
@@ -64,8 +68,27 @@ impl Hunt<'_, '_> {
         order
     }
 
+    /// For builds that differ plainly in something that the adapter's outputs need not show.
+    fn unseen_difference(&self, unsteady: &Unsteady) -> Option<Finding> {
+        let trials = &self.explorer.trials;
+        let differs = |pair: &Rc<Pair>| {
+            let [own, other] = pair.sides.each_ref().map(|side| {
+                side.rehearsal.outputs.geometry_and(|binding, address| {
+                    unsteady.covers(trials.template, binding, address)
+                })
+            });
+            own.gap(&other, &[]) >= PLAIN
+        };
+        (self.pairs.iter().any(differs) && !trials.has_fallback(self.candidate)).then(|| {
+            Finding::unchecked(
+                "the builds differ when they are interpreted, in a vertex's position or size or in a value that the order of the threads decides, and no output here shows that",
+                "write a workload that draws or stores as your program does; `bench init` writes a first one",
+            )
+        })
+    }
+
     /// The first `chosen` pairs are run already. `effort` is the budget for planting faults.
-    pub fn catch(&mut self, chosen: usize, effort: u64) -> Catch {
+    pub fn catch(&mut self, chosen: usize, effort: u64, unsteady: &Unsteady) -> Catch {
         let mut run = self.pairs[..chosen].to_vec();
         let mut catch = Catch::default();
         let mut add = |pair: &Rc<Pair>, purpose, run: &mut Vec<Rc<Pair>>| {
@@ -97,6 +120,7 @@ impl Hunt<'_, '_> {
 
         self.explorer.allow(if self.is_decided() { 0 } else { effort });
         let mut hidden = Vec::new();
+        let mut sought = 0;
         for (position, whose) in [(1, "candidate"), (0, "baseline")] {
             for (file, line) in self.changes[position].lines.clone() {
                 let mut showing = self.plant(&self.in_order(&run, position), position, &file, line);
@@ -105,6 +129,13 @@ impl Hunt<'_, '_> {
                     if let found @ Showing::On(_) = self.plant(&others, position, &file, line) {
                         showing = found;
                     }
+                }
+                if matches!(showing, Showing::Nowhere) && sought < MOST_SOUGHT {
+                    sought += 1;
+                    let left = self.explorer.budget.saturating_sub(self.explorer.trials.spent);
+                    self.explorer.allow(FOR_A_HIDDEN_LINE);
+                    showing = self.make_matter(position, &file, line).map_or(showing, Showing::On);
+                    self.explorer.allow(left);
                 }
                 let is_checked = match showing {
                     Showing::On(pair) => {
@@ -118,12 +149,13 @@ impl Hunt<'_, '_> {
         }
         let rest = hidden.split_off(MOST_LINES.min(hidden.len()));
         hidden.extend((!rest.is_empty()).then(|| format!("and {} more", rest.len())));
-        catch.finding = (!hidden.is_empty()).then(|| {
+        let finding = (!hidden.is_empty()).then(|| {
             Finding::unchecked(
                 format!("a fault in these changed lines would show in no output: {}", hidden.join(", ")),
                 "write a workload with inputs on which they matter; `bench init` writes a first one",
             )
         });
+        catch.findings.extend(finding.into_iter().chain(self.unseen_difference(unsteady)));
         catch
     }
 }

@@ -110,6 +110,11 @@ impl<'a> Explorer<'a> {
         }
     }
 
+    /// Lets every problem be tried once more, since they are now judged otherwise.
+    pub fn forget_tries(&mut self) {
+        self.tried.clear();
+    }
+
     pub fn has_budget(&self) -> bool {
         self.trials.spent < self.budget
     }

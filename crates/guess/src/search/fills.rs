@@ -48,6 +48,8 @@ pub(super) fn floats(dice: &mut Dice, hint: Option<f64>, is_texture: bool) -> Va
                 (-4.0, 4.0),
                 (0.5, 4.0),
                 (0.0, 9.0),
+                // Neighbours that are nearly equal, as in a picture.
+                (0.5, 0.51),
             ]);
             random(low, high)
         }
@@ -58,7 +60,8 @@ pub(super) fn integers(dice: &mut Dice, hint: Option<f64>, uses: &Uses, number: 
     let salt = dice.between(0, 99) as usize;
     // No two threads may write to one place, whatever the seed.
     if uses.scatters {
-        return dice.one_of(["i", "i + 1 - 2 * (i % 2)", "3 * i + i * i % 3"]).into();
+        let apart = ["i", "i + 1 - 2 * (i % 2)", "3 * i + i * i % 3", "16 * i + i % 3", "61 * i"];
+        return dice.one_of(apart).into();
     }
     if let Some(bits) =
         uses.float_bits.filter(|_| !uses.is_index && as_floats(uses, number).is_some())

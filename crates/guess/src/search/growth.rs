@@ -72,8 +72,8 @@ fn freeze_file(file: &mut WorkloadFile, size: u64) {
             freeze_text(text, size);
         }
     }
-    let own =
-        file.buffers.values_mut().flat_map(|spec| spec.fill.iter_mut().chain(&mut spec.value));
+    let specs = file.buffers.values_mut().chain(file.textures.values_mut());
+    let own = specs.flat_map(|spec| spec.fill.iter_mut().chain(&mut spec.value));
     own.chain(file.inputs.values_mut().flat_map(|set| set.values_mut()))
         .for_each(|value| freeze(value, size));
 }
@@ -141,6 +141,15 @@ impl Explorer<'_> {
             let [middle, last] = [&second_fit, &third_fit].map(|fitting| fitting.lengths[item]);
             let step = middle.saturating_sub(length).max(last.saturating_sub(middle));
             template.put_length(&mut file, *item, &line(length as f64, step as f64).amount());
+        }
+        for (item, sides) in &first.sides {
+            let grown = [0, 1].map(|axis| {
+                let [middle, last] =
+                    [&second_fit, &third_fit].map(|fitting| fitting.sides[item][axis]);
+                let step = middle.saturating_sub(sides[axis]).max(last.saturating_sub(middle));
+                line(sides[axis] as f64, step as f64).amount()
+            });
+            template.put_sides(&mut file, *item, &grown);
         }
         for (step, (own, last)) in
             trial.staged.groups().into_iter().zip(third.staged.groups()).enumerate()

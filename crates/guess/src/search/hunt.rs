@@ -15,18 +15,22 @@ use super::dataflow::{Dataflow, key};
 use super::explorer::{Explorer, Tries, Want, is_root};
 use super::moves::Aim;
 use super::overrides;
+use super::problem::Problem;
 use super::trial::{self, Feature, Mark, Trial};
 use super::trials::{Sets, Staged};
 
 /// A difference below this may pass the check, and one above the next is certain not to.
 const FAINT: f64 = 1e-4;
-const PLAIN: f64 = 0.05;
+pub(super) const PLAIN: f64 = 0.05;
 /// What a flaw counts for that only the candidate has. It may be harmless.
 const SUSPECT: f64 = 0.01;
 /// A problem with a lower share of the best score is too odd to blame a build on, unless a changed
 /// line needs it.
 const ORDINARY: f64 = 0.4;
-const PATIENCE: u32 = 40;
+const PATIENCE: u32 = 60;
+/// While a changed line is not reached, the hunt begins anew this often, with this many more steps each time.
+const FURTHER_ROUNDS: usize = 4;
+const FOR_A_ROUND: u64 = 6 << 20;
 const MAX_PAIRS: usize = 40;
 
 /// One build's rehearsal of a problem.
@@ -35,7 +39,7 @@ pub(super) struct Side {
     pub rehearsal: Rc<Rehearsal>,
     marks: Vec<Mark>,
     /// For each stage, its changed statements and blocks.
-    changed: Vec<BTreeSet<Site>>,
+    pub changed: Vec<BTreeSet<Site>>,
 }
 
 /// A problem in both builds, the baseline first.
@@ -53,11 +57,11 @@ pub(super) struct Pair {
 
 pub(super) struct Hunt<'a, 'b> {
     pub explorer: &'a mut Explorer<'b>,
-    candidate: BuildId,
+    pub candidate: BuildId,
     /// What each build has that the other lacks.
     pub changes: [Change; 2],
     /// Those that both builds have.
-    overrides: Vec<(String, f64)>,
+    pub overrides: Vec<(String, f64)>,
     /// A candidate that reads something new may take a size from there, and not from a float.
     needs_float_sizes: bool,
     /// The flaws that no problem was found to be without, and the best score.
@@ -120,21 +124,18 @@ impl<'a, 'b> Hunt<'a, 'b> {
         })
     }
 
-    fn admits(&self, trial: &Trial) -> bool {
+    pub fn admits(&self, trial: &Trial) -> bool {
         let is_shared = |name: &String| self.overrides.iter().any(|(shared, _)| shared == name);
         trial.is_usable
             && (!self.needs_float_sizes
                 || self.explorer.trials.template.keeps_float_sizes(&trial.problem))
-            && trial.blemishes.is_subset(&self.tolerated)
+            && trial.blemishes.difference(&trial.at_edges).all(|own| self.tolerated.contains(own))
             && trial.problem.overrides.keys().all(is_shared)
     }
 
     /// How far a candidate's outputs lie from those of the baseline, which gave `own`.
     fn gap(&mut self, own: &Side, other: &Side, set: Option<&str>) -> f64 {
         let outputs = &own.rehearsal.outputs;
-        if outputs.gap(&other.rehearsal.outputs, &[]) < FAINT {
-            return 0.0;
-        }
         let most_effort = 4 * own.rehearsal.effort;
         let manners = [Manner::Jittered(0), Manner::Jittered(u64::MAX / 3), Manner::Backwards];
         let noisy = manners.iter().filter_map(|manner| {
@@ -146,7 +147,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
             .unwrap_or(0.0)
     }
 
-    fn pair(&mut self, trial: &Rc<Trial>, set: Option<&str>) -> Option<Pair> {
+    pub fn pair(&mut self, trial: &Rc<Trial>, set: Option<&str>) -> Option<Pair> {
         let most_effort = trial.effort_of_a_neighbour();
         let mut side = |build: BuildId, change: &Change| {
             if build == BuildId::BASELINE && set.is_none() {
@@ -175,7 +176,13 @@ impl<'a, 'b> Hunt<'a, 'b> {
         let [own, other] =
             sides.each_ref().map(|side| trial::blemishes(&side.staged, &side.rehearsal));
         let suspicion = if other.is_subset(&own) { 0.0 } else { SUSPECT };
-        let gap = self.gap(&sides[0], &sides[1], set).max(suspicion);
+        let do_differ = sides[0].rehearsal.outputs.gap(&sides[1].rehearsal.outputs, &[]) >= FAINT;
+        let gap = if do_differ { self.gap(&sides[0], &sides[1], set) } else { 0.0 };
+        // What a build reads outside a texture must not be what it is blamed for.
+        if do_differ && gap == 0.0 && !trial.at_edges.is_subset(&self.tolerated) {
+            return None;
+        }
+        let gap = gap.max(suspicion);
         Some(Pair {
             trial: trial.clone(),
             set: set.map(str::to_owned),
@@ -189,9 +196,15 @@ impl<'a, 'b> Hunt<'a, 'b> {
     /// Rehearses a problem in both builds, and keeps it whatever it shows.
     pub fn add(&mut self, trial: &Rc<Trial>, set: Option<&str>) {
         if let Some(pair) = self.pair(trial, set) {
-            self.known.extend(&pair.features);
-            self.pairs.push(Rc::new(pair));
+            self.keep(pair);
         }
+    }
+
+    pub fn keep(&mut self, pair: Pair) -> Rc<Pair> {
+        self.known.extend(&pair.features);
+        let pair = Rc::new(pair);
+        self.pairs.push(pair.clone());
+        pair
     }
 
     /// Rehearses a problem in both builds, and keeps it if it shows anything new.
@@ -203,12 +216,13 @@ impl<'a, 'b> Hunt<'a, 'b> {
         }
         let is_new = pair.features.iter().any(|feature| !self.known.contains(feature));
         let has_room = self.pairs.len() < MAX_PAIRS;
-        if !(is_needed || pair.gap > 2.0 * self.widest_gap() || is_new && has_room) {
-            return None;
-        }
-        self.known.extend(&pair.features);
-        self.pairs.push(Rc::new(pair));
-        self.pairs.last().cloned()
+        let is_nearer = || {
+            let nearness = self.nearness(&pair);
+            nearness > 0.0 && self.pairs.iter().all(|other| self.nearness(other) < nearness)
+        };
+        let is_kept =
+            is_needed || pair.gap > 2.0 * self.widest_gap() || has_room && (is_new || is_nearer());
+        is_kept.then(|| self.keep(pair))
     }
 
     /// Adds the baseline's kept problems that have no pair yet, as far as the budget goes, and gives those.
@@ -232,18 +246,49 @@ impl<'a, 'b> Hunt<'a, 'b> {
         self.widest_gap() >= PLAIN
     }
 
+    /// A stage's changed statements and blocks that nothing has reached yet.
+    fn missed(&self, position: usize, side: &Side, stage: usize) -> BTreeSet<Site> {
+        let flow = &side.staged.stages[stage].flow;
+        let step = side.rehearsal.runs[stage].step;
+        let reached = |site| key((position, key((flow.site_key(step, site), Feature::Reached))));
+        let mut missed = side.changed[stage].clone();
+        missed.retain(|&site| !self.known.contains(&reached(site)));
+        missed
+    }
+
+    fn has_missed_any(&self, pair: &Pair) -> bool {
+        pair.sides.iter().enumerate().any(|(position, side)| {
+            (0..side.changed.len()).any(|stage| !self.missed(position, side, stage).is_empty())
+        })
+    }
+
+    /// Rises as a pair comes nearer to what nothing has reached, by the blocks that it still has to
+    /// enter. This is the approach level of search-based testing.
+    fn nearness(&self, pair: &Pair) -> f64 {
+        let mut nearness = 0.0;
+        for (position, side) in pair.sides.iter().enumerate() {
+            for (stage, run) in side.rehearsal.runs.iter().enumerate() {
+                let missed = self.missed(position, side, stage);
+                let blocks = &side.staged.stages[stage].flow.graph().blocks;
+                for id in (0..blocks.len())
+                    .filter(|&id| blocks[id].sites.iter().any(|site| missed.contains(site)))
+                {
+                    let way = std::iter::successors(Some(id), |&at| Some(blocks[at].dominator));
+                    let left = way.take_while(|&at| at > 0 && run.visits[at] == 0).count();
+                    nearness += 1.0 / (1 + left) as f64;
+                }
+            }
+        }
+        nearness
+    }
+
     /// The comparisons that keep a stage from changed blocks that nothing has reached yet, and
     /// whether such statements are missing from its code under these overrides.
     fn obstacles(&self, position: usize, side: &Side, stage: usize) -> (BTreeSet<NodeId>, bool) {
         let flow = &side.staged.stages[stage].flow;
         let run = &side.rehearsal.runs[stage];
         let blocks = &flow.graph().blocks;
-        let mut missed = side.changed[stage].clone();
-        missed.retain(|&site| {
-            !self
-                .known
-                .contains(&key((position, key((flow.site_key(run.step, site), Feature::Reached)))))
-        });
+        let missed = self.missed(position, side, stage);
         let mut tests = BTreeSet::new();
         let mut absent = missed.clone();
         for block in
@@ -263,7 +308,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
     /// Each with the position of the side that it is about, or none for another override.
     fn wants(&self, pair: &Pair) -> Vec<(Option<usize>, Want)> {
         let mut wants = vec![
-            (Some(0), Want { key: 0, weight: 2.0, most_tries: 16, aim: Aim::Shake }),
+            (Some(0), Want { key: 0, weight: 2.0, most_tries: 24, aim: Aim::Shake }),
             (Some(0), Want { key: 1, weight: 1.0, most_tries: 3, aim: Aim::Align }),
         ];
         let mut is_any_absent = false;
@@ -322,12 +367,55 @@ impl<'a, 'b> Hunt<'a, 'b> {
         {
             self.add(&trial, None);
         }
-        let starts =
-            self.pairs.iter().filter(|pair| pair.set.is_none() && self.admits(&pair.trial));
-        let merit = |pair: &Pair| {
-            (pair.trial.problem.shape.is_some(), pair.reached.len(), pair.trial.score as u64)
+        let Some(start) = self.starts().into_iter().next() else { return };
+        self.climb(start.clone());
+        for round in 0..FURTHER_ROUNDS {
+            if self.is_decided() || !self.has_missed_any(&start) {
+                return;
+            }
+            self.explorer.allow(FOR_A_ROUND);
+            let problems = if round == 0 { self.switch_on(&start) } else { Vec::new() };
+            problems.into_iter().for_each(|problem| self.climb_from(problem, &start.trial));
+            let starts = self.starts();
+            self.climb(starts[round / 2 % starts.len()].clone());
+        }
+    }
+
+    /// The pairs that a climb may start from, the most promising first.
+    fn starts(&self) -> Vec<Rc<Pair>> {
+        let mut starts = self.pairs.clone();
+        starts.retain(|pair| pair.set.is_none() && self.admits(&pair.trial));
+        starts.sort_by_cached_key(|pair| {
+            let nearness = (16.0 * self.nearness(pair)) as u64;
+            let merit = (
+                pair.trial.problem.shape.is_some(),
+                nearness,
+                pair.reached.len(),
+                pair.trial.score as u64,
+            );
+            std::cmp::Reverse(merit)
+        });
+        starts
+    }
+
+    /// The same from a problem that is like `neighbour`'s, and may have to be mended first.
+    fn climb_from(&mut self, problem: Problem, neighbour: &Trial) {
+        self.explorer.allow(FOR_A_ROUND / 2);
+        let Some(mut trial) = self.explorer.trial_again(problem, neighbour.effort_of_a_neighbour())
+        else {
+            return;
         };
-        let Some(mut current) = starts.max_by_key(|pair| merit(pair)).cloned() else { return };
+        if !self.admits(&trial) {
+            trial = self.explorer.climb(trial, PATIENCE / 4);
+        }
+        if let Some(pair) = self.admits(&trial).then(|| self.pair(&trial, None)).flatten() {
+            let pair = self.keep(pair);
+            self.climb(pair);
+        }
+    }
+
+    /// Moves on from a pair, for as long as that shows something new of the change.
+    fn climb(&mut self, mut current: Rc<Pair>) {
         let mut tries = Tries::default();
         let mut wants = self.wants(&current);
         let mut in_vain = 0;
@@ -360,7 +448,8 @@ impl<'a, 'b> Hunt<'a, 'b> {
             let next = self
                 .offer(&trial)
                 .or_else(|| is_step.then(|| self.pair(&trial, None).map(Rc::new))?);
-            if let Some(next) = next {
+            // A step must not lead away from a line that is still to be reached.
+            if let Some(next) = next.filter(|next| self.nearness(next) >= self.nearness(&current)) {
                 in_vain = 0;
                 current = next;
                 wants = self.wants(&current);

@@ -26,16 +26,18 @@ mod roles;
 mod settling;
 mod solving;
 mod strides;
+mod switches;
 mod template;
 mod trial;
 mod trials;
+mod unsteady;
 mod writing;
 
 use std::collections::HashSet;
 use std::rc::Rc;
 
 use shader_bench_builds::Build;
-use shader_bench_inspect::rehearsal::Manner;
+use shader_bench_inspect::rehearsal::{Flaw, Manner};
 use shader_bench_record::Finding;
 use shader_bench_workload::{BuildId, Draft, Heading, Planner, WorkloadFile};
 
@@ -45,6 +47,7 @@ use self::problem::{Fitting, Problem, Template};
 use self::roles::Role;
 use self::trial::{Feature, Trial};
 use self::trials::{Sets, Trials};
+use self::unsteady::Unsteady;
 use crate::guess::Guess;
 use crate::items::Source;
 use crate::shape::{Family, Shape};
@@ -57,7 +60,7 @@ const FOR_THE_BEST: u64 = 2 << 20;
 const FOR_OVERRIDES: u64 = 4 << 20;
 const FOR_GROWTH: u64 = 1 << 20;
 const FOR_CANDIDATES: u64 = 7 << 20;
-const FOR_PLANTING: u64 = 3 << 20;
+const FOR_PLANTING: u64 = 6 << 20;
 /// The reading's problem is made smaller until it takes no more than this.
 const SMALL_EFFORT: u64 = 1 << 16;
 /// A climb ends after so many problems in a row that gain nothing.
@@ -121,9 +124,18 @@ pub(crate) fn search(
     let mut search =
         Search { guess, planner, explorer, timed: None, variations: Vec::new(), highest: None };
     search.explore();
+    let strays = |trial: &Rc<Trial>| trial.rehearsal.has(Flaw::StrayStore);
+    if search.explorer.kept.is_empty() && search.timed.iter().chain(&search.highest).any(strays) {
+        template.always_strays.set(true);
+        search.explorer.forget_tries();
+        search.explore();
+    }
     let mut draft = search.timed_draft();
     search.try_overrides();
-    let findings = search.choose(&draft.file, builds);
+    let best = search.explorer.soundest(|_| true);
+    let sure = search.timed.iter().chain(&best).map(|trial| &**trial);
+    let unsteady = Unsteady::new(&mut search.explorer.trials, sure);
+    let findings = search.choose(&draft.file, builds, &unsteady);
     for (position, (trial, purpose)) in search.variations.iter().enumerate().take(MAX_VARIATIONS) {
         let name = format!("found-{}", position + 1);
         draft.comment_on_table(
@@ -133,16 +145,18 @@ pub(crate) fn search(
         let variation = search.explorer.trials.variation(trial, &draft.file);
         draft.file.variations.insert(name, variation);
     }
+    unsteady.leave_out(&template, &mut draft.file);
     writing::drop_idle_parameters(&mut draft.file);
     Some(Guessed { draft, findings })
 }
 
 impl Search<'_> {
-    /// Whether the search may lay the problem out anew. The sides of textures are the reading's, and
-    /// so is all that is tied to them.
     fn may_reshape(&self) -> bool {
-        let file = &self.explorer.trials.template.file;
-        file.textures.is_empty()
+        self.explorer.trials.template.may_reshape
+    }
+
+    fn has_textures(&self) -> bool {
+        !self.explorer.trials.template.file.textures.is_empty()
     }
 
     /// How many extents, strides and offsets the shader has.
@@ -201,7 +215,7 @@ impl Search<'_> {
             self.explorer.offer(&read);
             self.explorer.allow(FOR_MENDING);
             let mended = self.explorer.mend(read, 2 * PATIENCE);
-            if !self.may_reshape() {
+            if self.has_textures() {
                 self.explorer.allow(2 * FOR_A_START);
                 self.explorer.climb(mended.clone(), PATIENCE);
             }
@@ -262,7 +276,7 @@ impl Search<'_> {
         let problem = self.timed.as_ref().map_or(&template.start, |timed| &timed.problem);
         let mut file = template.file_of(problem, &Fitting::default());
         problem.fills.keys().for_each(|&source| template.drop_from_sets(&mut file, source));
-        self.timed.iter().for_each(|timed| writing::mark_sparse_targets(&mut file, timed));
+        self.timed.iter().for_each(|timed| writing::mark_idle_outputs(template, &mut file, timed));
         let read = self.sized(file, self.guess.shape);
         let Some(best) = self.explorer.soundest(|trial| trial.problem.shape.is_some()) else {
             return read.draft;
@@ -283,6 +297,8 @@ impl Search<'_> {
             is_flawed || is_dull && best.coverage() >= timed.coverage()
         };
         let is_kept = match &self.timed {
+            // A picture that the search has laid out anew is too small to be worth timing.
+            Some(timed) if self.has_textures() => !timed.rehearsal.has(Flaw::Conflict),
             Some(timed) => !is_outdone(timed),
             None => self.shaping_integers() <= FEW_INTEGERS,
         };
@@ -299,8 +315,15 @@ impl Search<'_> {
     }
 
     /// Chooses the variations, and gives what is left unchecked of each candidate.
-    fn choose(&mut self, timed: &WorkloadFile, builds: &[Build]) -> Vec<(BuildId, Finding)> {
-        let Some(best) = self.explorer.soundest(|_| true) else { return Vec::new() };
+    fn choose(
+        &mut self,
+        timed: &WorkloadFile,
+        builds: &[Build],
+        unsteady: &Unsteady,
+    ) -> Vec<(BuildId, Finding)> {
+        let Some(best) = self.explorer.soundest(|_| true).or(self.timed.clone()) else {
+            return Vec::new();
+        };
         let chosen = choice::for_the_baseline(&self.explorer.kept, self.timed.as_slice(), &best);
         self.variations
             .extend(chosen.into_iter().map(|trial| (trial, "it covers more of the code")));
@@ -333,9 +356,9 @@ impl Search<'_> {
             }
             let chosen = hunt.pairs.len();
             hunt.run();
-            let catch = hunt.catch(chosen, FOR_PLANTING / share);
+            let catch = hunt.catch(chosen, FOR_PLANTING / share, unsteady);
             self.variations.extend(catch.problems);
-            findings.extend(catch.finding.map(|finding| (candidate, finding)));
+            findings.extend(catch.findings.into_iter().map(|finding| (candidate, finding)));
         }
         findings
     }

@@ -184,6 +184,10 @@ impl<'a> Mover<'a> {
         let step =
             if float_bits.is_some() { 0.25 + low.abs() / 2.0 } else { self.dice.between(1, 2) };
         let target = match (feature, position) {
+            // Not every value between the ends need occur.
+            (Feature::Equal | Feature::Same, _) if self.dice.chance(0.5) => {
+                self.dice.one_of([low, high])
+            }
             _ if low < high => low + (high - low) * (0.3 + 0.6 * self.dice.unit()),
             (Feature::Equal | Feature::Same, _) => low,
             (Feature::Below, 0) | (Feature::Above, 1) => low - step,
@@ -331,6 +335,7 @@ impl<'a> Mover<'a> {
                     unit,
                     1.0 + 3.0 * unit,
                     hint.unwrap_or(-own),
+                    small.clamp(1.0, 2.0),
                 ];
                 to_four_decimals(self.dice.one_of(choices))
             }

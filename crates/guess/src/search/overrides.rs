@@ -32,7 +32,7 @@ pub(super) fn defaults(staged: &Staged) -> Vec<(String, f64)> {
     all
 }
 
-fn with(problem: &Problem, name: &str, value: f64) -> Problem {
+pub(super) fn with(problem: &Problem, name: &str, value: f64) -> Problem {
     let mut changed = problem.clone();
     changed.overrides.insert(name.to_owned(), value);
     changed
@@ -59,6 +59,13 @@ impl Explorer<'_> {
         }
     }
 
+    fn go_on_if_better(&mut self, trial: Rc<Trial>, current: &mut Rc<Trial>) {
+        self.offer(&trial);
+        if trial.score >= current.score {
+            *current = trial;
+        }
+    }
+
     /// Tries the overrides one after another, and goes on from each value that makes a better test.
     pub fn sweep_overrides(&mut self, mut current: Rc<Trial>) -> Rc<Trial> {
         let mut overrides = defaults(&self.defaults);
@@ -77,9 +84,8 @@ impl Explorer<'_> {
                 let reaches_more =
                     trial.as_ref().is_some_and(|trial| self.reaches_more(trial, &last));
                 if let Some(trial) = trial {
-                    self.offer(&trial);
                     last = trial.clone();
-                    current = if trial.score >= current.score { trial } else { current };
+                    self.go_on_if_better(trial, &mut current);
                 }
                 if *default == 1.0 && is_same {
                     switches.push((name, 0.0));
@@ -88,8 +94,7 @@ impl Explorer<'_> {
                 if !reaches_more && value == 1.0 && self.has_budget() {
                     let own = (2 + position % 5) as f64;
                     if let Some(trial) = self.with_override(&start, name, own) {
-                        self.offer(&trial);
-                        current = if trial.score >= current.score { trial } else { current };
+                        self.go_on_if_better(trial, &mut current);
                     }
                 }
                 if !reaches_more || *default == 1.0 {

@@ -1,5 +1,6 @@
 //! One point of the search, and the workload that it stands for.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_workload::format::{Amount, DataSpec, PassSpec};
@@ -63,6 +64,11 @@ pub(super) struct Template {
     /// Sources that are equal at every `n`, each with the one that it is kept equal to.
     pub followers: Vec<(Source, Source)>,
     pub needs_powers_of_two: bool,
+    /// Whether the search may lay the problem out anew. It may not where the code depends on the
+    /// sides of a texture, since the reading has tied those to much else.
+    pub may_reshape: bool,
+    /// Whether the shader seems to store out of bounds on any input.
+    pub always_strays: Cell<bool>,
 }
 
 /// What a problem's workload needs besides the problem.
@@ -70,6 +76,8 @@ pub(super) struct Template {
 pub(super) struct Fitting {
     /// By item. A buffer that is not listed keeps the reading's length.
     pub lengths: BTreeMap<usize, u64>,
+    /// The same for the width and height of textures.
+    pub sides: BTreeMap<usize, [u64; 2]>,
     /// The workgroup size of each step.
     pub workgroups: Vec<[u32; 3]>,
 }
@@ -144,6 +152,14 @@ impl Template {
         }
     }
 
+    /// The same for the width and the height of a texture.
+    pub fn put_sides(&self, file: &mut WorkloadFile, item: usize, sides: &[Amount; 2]) {
+        let specs = file.textures.iter_mut();
+        for (_, spec) in specs.filter(|(name, _)| self.holders.get(*name) == Some(&item)) {
+            spec.size = Some(sides.to_vec());
+        }
+    }
+
     /// Gives a pass the workgroups along each axis, whose size is `workgroup`.
     pub fn put_groups(
         &self,
@@ -181,6 +197,9 @@ impl Template {
         }
         for (&item, &length) in &fitting.lengths {
             self.put_length(&mut file, item, &Amount::Number(length as f64));
+        }
+        for (&item, sides) in &fitting.sides {
+            self.put_sides(&mut file, item, &sides.map(|side| Amount::Number(side as f64)));
         }
         for (name, &value) in &problem.overrides {
             file.overrides.insert(name.clone(), Amount::Number(value));

@@ -77,7 +77,8 @@ impl Settling<'_> {
                     .get(&source)
                     .is_some_and(|value| value % self.grain(source) as f64 != 0.0)
         };
-        self.template.file.textures.is_empty() && self.staged.integers().into_iter().any(is_broken)
+        (self.template.file.textures.is_empty() || problem.shape.is_some())
+            && self.staged.integers().into_iter().any(is_broken)
     }
 
     /// The least value of one source that keeps its multiples apart.

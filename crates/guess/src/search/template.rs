@@ -1,11 +1,14 @@
 //! Turns what reading gave into the search's starting point.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_record::FIXED_SEED;
-use shader_bench_shader::Slot;
+use shader_bench_shader::{Dimension, Slot};
+use shader_bench_spirv::graph::Kind;
 use shader_bench_workload::{BuildId, Plan, Planner, Step};
 
+use super::dataflow::Dataflow;
 use super::fills;
 use super::problem::{Pass, Problem, Template};
 use super::trials::{Staged, plan_of};
@@ -58,6 +61,8 @@ impl Template {
             sized: BTreeSet::new(),
             pinned: guess.picks.clone(),
             followers: Vec::new(),
+            may_reshape: false,
+            always_strays: Cell::new(false),
             needs_powers_of_two: guess.shape.family == Family::PowersOfTwo,
         };
         let values = template.values(&plan, &guess.measured);
@@ -121,10 +126,26 @@ impl Template {
         values
     }
 
+    /// Whether all textures are flat, and used as arrays are: by whole coordinates, and with no regard
+    /// for where they end.
+    fn has_only_open_textures(&self, staged: &Staged) -> bool {
+        let mut textures = self.items.iter().filter_map(|item| item.slot.texture());
+        let asks_for_sides = |flow: &Dataflow| {
+            let mut nodes = flow.graph().nodes.iter();
+            nodes.any(|(id, node)| {
+                matches!(node.kind, Kind::Extent { .. }) && !flow.users[id].is_empty()
+            })
+        };
+        textures.all(|(_, dimension)| dimension == Dimension::D2)
+            && staged.plan.steps.iter().all(|step| step.draw().is_none())
+            && !staged.stages.iter().any(|stage| asks_for_sides(&stage.flow))
+    }
+
     /// Takes in what the code that runs says of its integers. Words that it takes for floats get
     /// the bits of floats. A size that it does not read, and a length, stay equal to a size that
     /// it reads, since a candidate may read either.
     pub fn learn(&mut self, staged: &Staged) {
+        self.may_reshape = self.has_only_open_textures(staged);
         let used = staged.integers();
         for (position, &source) in used.iter().enumerate() {
             let Some(uses) = staged.uses(source).find(|uses| uses.float_bits.is_some()) else {

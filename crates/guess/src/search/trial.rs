@@ -72,6 +72,8 @@ pub(super) struct Trial {
     pub features: BTreeMap<u64, u32>,
     /// A key for each kind of flaw on each variable.
     pub blemishes: BTreeSet<u64>,
+    /// Those of them that are accesses outside a texture, as many filters make at its edges.
+    pub at_edges: BTreeSet<u64>,
     /// Whether it has telling outputs, which the order of the threads does not decide.
     pub is_usable: bool,
     pub score: f64,
@@ -197,10 +199,20 @@ pub(super) fn marks(staged: &Staged, rehearsal: &Rehearsal) -> Vec<Mark> {
 
 /// A key for each kind of flaw on each variable. Another build's are comparable.
 pub(super) fn blemishes(staged: &Staged, rehearsal: &Rehearsal) -> BTreeSet<u64> {
+    let mut keys = keys_of_flaws(staged, rehearsal, |_| true);
+    keys.extend((!rehearsal.outputs.are_finite()).then(|| key("not finite")));
+    keys
+}
+
+fn keys_of_flaws(
+    staged: &Staged,
+    rehearsal: &Rehearsal,
+    is_wanted: fn(Flaw) -> bool,
+) -> BTreeSet<u64> {
     let mut keys = BTreeSet::new();
     for (stage, run) in staged.stages.iter().zip(&rehearsal.runs) {
         let graph = stage.flow.graph();
-        for &(flaw, node) in &run.flaws {
+        for &(flaw, node) in run.flaws.iter().filter(|(flaw, _)| is_wanted(*flaw)) {
             let space = match graph.node(node).kind {
                 Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _) => Some(cell.space),
                 Kind::Check { space, .. } | Kind::Texture { space, .. } => Some(space),
@@ -211,7 +223,6 @@ pub(super) fn blemishes(staged: &Staged, rehearsal: &Rehearsal) -> BTreeSet<u64>
             keys.insert(key((run.step, flaw, variable, stage.flow.alu(node))));
         }
     }
-    keys.extend((!rehearsal.outputs.are_finite()).then(|| key("not finite")));
     keys
 }
 
@@ -248,7 +259,7 @@ impl Trial {
         let mut blemishes = blemishes(&staged, &rehearsal);
         let settling = Settling { template, staged: &staged, rehearsal: &rehearsal };
         blemishes.extend(settling.has_broken_vector(&problem).then(|| key("broken vector")));
-        let mut flaws = rehearsal.runs.iter().flat_map(|run| &run.flaws);
+        let at_edges = keys_of_flaws(&staged, &rehearsal, |flaw| flaw == Flaw::StrayTexel);
         // Only a problem with a shape of its own has multipliers that fit their divisors.
         let divides_rightly = problem.shape.is_some()
             || staged.stages.iter().all(|stage| stage.reciprocals.is_empty());
@@ -256,7 +267,8 @@ impl Trial {
             && divides_rightly
             && rehearsal.outputs.is_telling()
             && (!draws_a_mesh(&template.file) || rehearsal.outputs.drawn() >= LEAST_DRAWN)
-            && !flaws.any(|(flaw, _)| matches!(flaw, Flaw::Conflict | Flaw::StrayStore));
+            && !rehearsal.has(Flaw::Conflict)
+            && (template.always_strays.get() || !rehearsal.has(Flaw::StrayStore));
         let mut score = f64::from(features.values().sum::<u32>())
             + 0.5 * distinct_values(&problem, &staged) as f64;
         score *= 1.0 - COSTLY * f64::from((rehearsal.effort / CHEAP + 1).ilog2());
@@ -269,6 +281,7 @@ impl Trial {
             marks,
             features,
             blemishes,
+            at_edges,
             is_usable,
             score,
         }

@@ -10,8 +10,8 @@ use shader_bench_inspect::rehearsal::{Code, Manner, Rehearsal, rehearse};
 use shader_bench_record::FIXED_SEED;
 use shader_bench_shader::Program;
 use shader_bench_workload::{
-    self as workload, BuildId, Bytes, CaseSpec, Draft, Groups, Plan, Planner, Resource, ResourceId,
-    Step, Workload, WorkloadFile,
+    self as workload, BuildId, Bytes, CasePlan, CaseSpec, Draft, Groups, Plan, Planner, Resource,
+    ResourceId, Step, Workload, WorkloadFile,
 };
 
 use super::dataflow::Dataflow;
@@ -23,6 +23,8 @@ use crate::probe::Extent;
 
 /// While the search runs, each buffer whose length the code does not ask for has this many bytes.
 const ROOM: u64 = 512 << 10;
+/// The same for the sides of a texture, in a problem with a shape of its own.
+const ROOM_IN_A_TEXTURE: [u64; 2] = [384, 96];
 /// No problem has more bytes in all.
 const MAX_BYTES: u64 = 32 << 20;
 /// What every adapter allows, unless the shader's own defaults need more.
@@ -73,6 +75,13 @@ pub(super) struct Trials<'a> {
     pub spent: u64,
 }
 
+fn case_of(planner: &Planner<'_>, name: &str, file: WorkloadFile, size: u64) -> Option<CasePlan> {
+    let document = Document { label: String::new(), text: Draft::from(file).text() };
+    let source = workload::Source { name: name.to_owned(), document, folder: None };
+    let workload = Arc::new(Workload::new(source).ok()?);
+    planner.resolve(&CaseSpec::at_size(&workload, size)).ok()
+}
+
 /// A workload's plan for one build.
 pub(super) fn plan_of(
     planner: &Planner<'_>,
@@ -81,10 +90,7 @@ pub(super) fn plan_of(
     size: u64,
     build: BuildId,
 ) -> Option<Arc<Plan>> {
-    let document = Document { label: String::new(), text: Draft::from(file).text() };
-    let source = workload::Source { name: name.to_owned(), document, folder: None };
-    let workload = Arc::new(Workload::new(source).ok()?);
-    planner.resolve(&CaseSpec::at_size(&workload, size)).ok()?.builds[build].clone().ok()
+    case_of(planner, name, file, size)?.builds[build].clone().ok()
 }
 
 fn workgroup_sizes(plan: &Plan) -> Vec<[u32; 3]> {
@@ -183,6 +189,14 @@ impl<'a> Trials<'a> {
         self.plan(problem, &fitting, build, Sets::Without)
     }
 
+    /// Whether a candidate lays its inputs out otherwise, so that the run may give it other bytes than
+    /// a rehearsal does.
+    pub fn has_fallback(&self, build: BuildId) -> bool {
+        let Template { file, start, .. } = self.template;
+        case_of(&self.all, self.name, file.clone(), start.size)
+            .is_none_or(|case| case.fallback(build).is_some())
+    }
+
     /// With room to spare in each buffer.
     fn roomy(&mut self, problem: &Problem) -> Option<Fitting> {
         let items = self.template.items.iter().enumerate();
@@ -192,7 +206,13 @@ impl<'a> Trials<'a> {
         let rows = |(index, item): (usize, &Item)| {
             (index, (ROOM / item.layout.rows.stride.max(1)).max(64).next_multiple_of(item.grain))
         };
-        let mut fitting = Fitting { lengths: open.map(rows).collect(), workgroups: Vec::new() };
+        let items = self.template.items.iter().enumerate();
+        let textures = items.filter(|(_, item)| item.is_texture() && problem.shape.is_some());
+        let mut fitting = Fitting {
+            lengths: open.map(rows).collect(),
+            sides: textures.map(|(index, _)| (index, ROOM_IN_A_TEXTURE)).collect(),
+            workgroups: Vec::new(),
+        };
         let known = self.workgroups.iter().find(|(overrides, _)| *overrides == problem.overrides);
         fitting.workgroups = match known {
             Some((_, sizes)) => sizes.clone(),

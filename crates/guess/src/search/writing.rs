@@ -1,6 +1,6 @@
 //! Writes a problem that was found as a workload, or as a variation of one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU32;
 
 use shader_bench_inspect::rehearsal::Manner;
@@ -9,21 +9,40 @@ use shader_bench_workload::WorkloadFile;
 use shader_bench_workload::format::{Amount, DataSpec, VariationSpec};
 
 use super::overrides;
-use super::problem::Fitting;
+use super::problem::{Fitting, Template};
 use super::trial::{Trial, draws_a_mesh};
 use super::trials::Trials;
 use crate::items::Source;
 
 /// Elements past the end, in which a missing guard shows, and where a read finds no harmless 0.
 const SPARE: u64 = 17;
+const SPARE_TEXELS: [u64; 2] = [3, 1];
 /// For a buffer that the problem never touches.
 const LEAST_LENGTH: u64 = 4;
 
-/// A mesh that covers few of a target's pixels is still a check, if it covers enough to be usable.
-pub(super) fn mark_sparse_targets(file: &mut WorkloadFile, trial: &Trial) {
+/// What an output holds that a problem leaves alone. It is no value that a stray store is likely to have.
+const UNTOUCHED: i64 = 3;
+
+/// Says which outputs a problem is meant to leave alone, in part or wholly. Otherwise the run would
+/// take them for a sign that its check proves nothing.
+pub(super) fn mark_idle_outputs(template: &Template, file: &mut WorkloadFile, trial: &Trial) {
+    let outputs = &trial.rehearsal.outputs;
+    let specs = file.buffers.iter_mut().chain(&mut file.textures);
+    for (name, spec) in specs.filter(|(_, spec)| spec.output && trial.is_usable) {
+        let item = template.holders.get(name).map(|&item| &template.items[item]);
+        let Some(place) = item.and_then(|item| item.place) else { continue };
+        let mut counts = HashMap::<u64, usize>::new();
+        outputs.stored(place).for_each(|(_, bits)| *counts.entry(bits).or_default() += 1);
+        if counts.is_empty() && spec.fill.is_none() && spec.value.is_none() {
+            spec.fill = Some(UNTOUCHED.into());
+        }
+        let alike: usize = counts.values().filter(|&&count| count > 1).max().copied().unwrap_or(0);
+        spec.sparse |= spec.size.is_some() && 2 * alike > counts.values().sum();
+    }
+    // A mesh that covers few of a target's pixels is still a check, if it covers enough to be usable.
     let is_sparse = trial.is_usable
         && draws_a_mesh(file)
-        && (trial.rehearsal.outputs.drawn() as u64) < trial.problem.size.pow(2) / 2;
+        && (outputs.drawn() as u64) < trial.problem.size.pow(2) / 2;
     file.textures.values_mut().filter(|spec| spec.output).for_each(|spec| spec.sparse |= is_sparse);
 }
 
@@ -104,7 +123,22 @@ impl Trials<'_> {
                 lengths.insert(index, (rows + spare).next_multiple_of(item.grain));
             }
         }
-        Fitting { lengths, workgroups: trial.staged.workgroups() }
+        Fitting { lengths, sides: self.fitting_sides(trial), workgroups: trial.staged.workgroups() }
+    }
+
+    /// The same for the textures of a problem with a shape of its own.
+    fn fitting_sides(&self, trial: &Trial) -> BTreeMap<usize, [u64; 2]> {
+        let items = self.template.items.iter().enumerate();
+        let textures = items.filter(|(_, item)| item.is_texture() && trial.problem.shape.is_some());
+        let mut sides: BTreeMap<_, _> = textures.map(|(index, _)| (index, SPARE_TEXELS)).collect();
+        for (stage, run) in trial.staged.stages.iter().zip(&trial.rehearsal.runs) {
+            for (item, corner) in stage.flow.items.iter().zip(&run.corners) {
+                if let Some(own) = item.and_then(|item| sides.get_mut(&item)) {
+                    *own = [0, 1].map(|axis| own[axis].max(corner[axis] + SPARE_TEXELS[axis]));
+                }
+            }
+        }
+        sides
     }
 
     /// Whether each workgroup draws one ticket, as in a scan that takes a single pass. Its tile is
@@ -154,7 +188,7 @@ impl Trials<'_> {
                 steps.all(|step| outputs.agrees_with(&own.outputs, step, place))
             });
         }
-        mark_sparse_targets(&mut file, trial);
+        mark_idle_outputs(self.template, &mut file, trial);
         file
     }
 

@@ -37,6 +37,12 @@ pub struct Rehearsal {
     pub effort: u64,
 }
 
+impl Rehearsal {
+    pub fn has(&self, flaw: Flaw) -> bool {
+        self.runs.iter().flat_map(|run| &run.flaws).any(|(own, _)| *own == flaw)
+    }
+}
+
 /// Every step is interpreted, so none is asked of a device.
 struct NoDevice;
 
@@ -204,6 +210,7 @@ fn observed(
         visits: machine.visits().collect(),
         flaws: flaws(code, machine, recorder),
         reach: recorder.reach.clone(),
+        corners: recorder.corners.clone(),
         busy,
         covers: None,
     }

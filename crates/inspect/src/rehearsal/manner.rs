@@ -13,7 +13,8 @@ pub enum Manner {
     Measured,
     /// The workgroups run in the opposite order.
     Backwards,
-    /// Each rounded result is a few steps off, up or down as this seed has it.
+    /// Each rounded result is a few steps off, up or down as this seed has it. A texel outside its
+    /// texture is not 0.
     Jittered(u64),
     Planted(Planted),
 }

@@ -5,14 +5,25 @@ use shader_bench_workload::Number;
 
 use crate::machine::Memory;
 
+/// Outputs of which a greater share is alike, or unchanged, tell little.
+pub const MOST_ALIKE: f64 = 0.96;
 /// A difference counts if it is this many times what rounding or the order of the threads makes.
 const BEYOND_NOISE: f64 = 8.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Target {
+    /// The buffer or the texture at this group and binding.
+    Bound((u32, u32)),
+    /// A vertex's position, or its size as a point.
+    Geometry,
+    /// Another output of a stage.
+    Port,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Place {
     pub step: u32,
-    /// A group and a binding. None for an output of a stage.
-    pub binding: Option<(u32, u32)>,
+    pub target: Target,
     /// An address, or a hash of a texel's or a fragment's place.
     pub position: u64,
 }
@@ -49,7 +60,7 @@ impl Outputs {
     /// Notes which of a step's values in a buffer are those that it held `before`.
     pub(super) fn note_unchanged(&mut self, step: usize, binding: (u32, u32), before: &Memory) {
         let is_unchanged = |(place, stored): &(&Place, &Stored)| {
-            (place.step, place.binding) == (step as u32, Some(binding))
+            (place.step, place.target) == (step as u32, Target::Bound(binding))
                 && before.read(place.position, stored.number.bytes() as u8) == stored.bits
         };
         self.unchanged += self.values.iter().filter(is_unchanged).count();
@@ -68,28 +79,47 @@ impl Outputs {
         }
         let all = self.values.len();
         let is_lone = all == 1 && !counts.contains_key(&(0, 0));
-        let is_few = |count: usize| 100 * count <= 96 * all;
+        let is_few = |count: usize| count as f64 <= MOST_ALIKE * all as f64;
         all > 0 && is_few(self.unchanged) && (is_lone || is_few(commonest.iter().sum()))
     }
 
     /// How many scalars a step stored through a binding.
     pub fn count(&self, step: usize, binding: (u32, u32)) -> usize {
-        let is_own = |place: &&Place| (place.step, place.binding) == (step as u32, Some(binding));
+        let is_own =
+            |place: &&Place| (place.step, place.target) == (step as u32, Target::Bound(binding));
         self.values.keys().filter(is_own).count()
     }
 
     /// How many scalars the stages of draws gave.
     pub fn drawn(&self) -> usize {
-        self.values.keys().filter(|place| place.binding.is_none()).count()
+        self.values.keys().filter(|place| !matches!(place.target, Target::Bound(_))).count()
     }
 
     /// Whether a step stored the same through a binding in both.
     pub fn agrees_with(&self, other: &Self, step: usize, binding: (u32, u32)) -> bool {
         let mut own = self.values.iter();
         own.all(|(place, stored)| {
-            (place.step, place.binding) != (step as u32, Some(binding))
+            (place.step, place.target) != (step as u32, Target::Bound(binding))
                 || other.values.get(place) == Some(stored)
         })
+    }
+
+    /// The address and the bits of each scalar that any step stored through a binding.
+    pub fn stored(&self, binding: (u32, u32)) -> impl Iterator<Item = (u64, u64)> {
+        let own =
+            self.values.iter().filter(move |(place, _)| place.target == Target::Bound(binding));
+        own.map(|(place, stored)| (place.position, stored.bits))
+    }
+
+    /// Just the vertices' geometry, and what lies at the bindings and addresses that `is_wanted` accepts.
+    pub fn geometry_and(&self, is_wanted: impl Fn((u32, u32), u64) -> bool) -> Self {
+        let mut part = self.clone();
+        part.values.retain(|place, _| match place.target {
+            Target::Bound(binding) => is_wanted(binding, place.position),
+            Target::Geometry => true,
+            Target::Port => false,
+        });
+        part
     }
 
     pub fn asks_textures_alike(&self, other: &Self) -> bool {
@@ -103,7 +133,7 @@ impl Outputs {
     pub fn gap(&self, other: &Self, noisy: &[Self]) -> f64 {
         let mut magnitudes = FxHashMap::<_, (f64, f64)>::default();
         for (place, stored) in self.values.iter().filter(|(_, stored)| stored.value().is_finite()) {
-            let (sum, count) = magnitudes.entry((place.step, place.binding)).or_default();
+            let (sum, count) = magnitudes.entry((place.step, place.target)).or_default();
             *sum += stored.value().abs().sqrt();
             *count += 1.0;
         }
@@ -111,7 +141,7 @@ impl Outputs {
             let distance = |outputs: &Self| match outputs.values.get(place) {
                 Some(found) if found.bits == stored.bits => 0.0,
                 Some(found) if stored.number.is_float() => {
-                    let (sum, count) = magnitudes[&(place.step, place.binding)];
+                    let (sum, count) = magnitudes[&(place.step, place.target)];
                     let scale = stored.value().abs() + (sum / count).powi(2);
                     ((found.value() - stored.value()).abs() / scale.max(f64::MIN_POSITIVE)).min(1.0)
                 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use shader_bench_shader::{Program, Stage};
 use shader_bench_spirv::alu::{Alu, Operation, float};
 use shader_bench_spirv::graph::{Cell, Class, Kind, NodeId, Port, SpaceId, Update};
@@ -14,7 +14,7 @@ use spirv::BuiltIn;
 use super::code::Code;
 use super::manner::{Fault, Manner, jitter};
 use super::operations::{gives_integers, is_test, reads_floats};
-use super::outputs::{Outputs, Place, Stored};
+use super::outputs::{Outputs, Place, Stored, Target};
 use super::run::{Flaw, Seen, Sides};
 use crate::kernel::{Action, Step};
 use crate::lanes::{LANES, Lanes, lanes_of};
@@ -57,6 +57,10 @@ pub(super) struct Recorder<'a> {
     pub reach: Vec<u64>,
     pub overwrites: Vec<Option<NodeId>>,
     pub is_read: Vec<bool>,
+    /// As [`super::run::Run`] has them.
+    pub corners: Vec<[u64; 2]>,
+    /// By a hash of a texel's place, one of the invocation that stored it.
+    writers: FxHashMap<u64, u64>,
     pub outputs: Outputs,
     /// Counts the outputs that were new. Where atomics sum up what is read, so does reading farther.
     pub news: u64,
@@ -92,6 +96,24 @@ fn as_held(bits: u64, format: Number) -> u64 {
         _ => return bits,
     };
     held.to_bits().into()
+}
+
+/// The width and the height of the texture in a space.
+fn sides(space: SpaceId, warp: &Probed<'_>) -> [u64; 2] {
+    let [width, height, _] = warp.memories[space].image.map_or([0; 3], |image| image.size);
+    [width.into(), height.into()]
+}
+
+/// Devices differ in what they read outside a texture. Gives the effort.
+fn spoil_stray_texels(space: SpaceId, step: &Step, warp: &mut Probed<'_>) -> u64 {
+    let [width, height] = sides(space, warp);
+    for lane in lanes_of(warp.mask) {
+        let [x, y, _] = step.operands.map(|register| warp.registers[register][lane]);
+        if x >= width || y >= height {
+            warp.registers[step.result][lane] = 0.77_f32.to_bits().into();
+        }
+    }
+    1
 }
 
 /// The values of the active lanes, with the first of them in place of the others.
@@ -203,6 +225,8 @@ impl<'a> Recorder<'a> {
             reach: vec![0; graph.spaces.len()],
             overwrites: vec![None; graph.spaces.len()],
             is_read: vec![false; graph.spaces.len()],
+            corners: vec![[0; 2]; graph.spaces.len()],
+            writers: FxHashMap::default(),
             outputs,
             news: 0,
             has_atomics: kinds
@@ -215,7 +239,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Gives the effort that it took.
-    fn after(&mut self, step: &Step, warp: Probed<'_>) -> u64 {
+    fn after(&mut self, step: &Step, mut warp: Probed<'_>) -> u64 {
         // The machine counts nothing for watching a buffer or a local array, or for an input.
         let Action::Run(kind) = step.action else { return 4 };
         let effort = match kind {
@@ -233,6 +257,9 @@ impl<'a> Recorder<'a> {
             Kind::Texture { space, is_store } => {
                 self.asked(space, step, &warp);
                 if is_store { self.stored_texel(space, step, &warp) } else { 1 }
+            }
+            Kind::Texel { space, .. } if matches!(self.manner, Manner::Jittered(_)) => {
+                spoil_stray_texels(space, step, &mut warp)
             }
             Kind::Input(_) if self.program.stage == Stage::Fragment => 16,
             Kind::Output(port) => self.drew(Some(port), step, &warp),
@@ -321,9 +348,9 @@ impl<'a> Recorder<'a> {
     }
 
     /// Says whether it replaced another value.
-    fn output(&mut self, binding: Option<(u32, u32)>, position: u64, stored: Stored) -> bool {
+    fn output(&mut self, target: Target, position: u64, stored: Stored) -> bool {
         let before =
-            self.outputs.values.insert(Place { step: self.step, binding, position }, stored);
+            self.outputs.values.insert(Place { step: self.step, target, position }, stored);
         self.news += u64::from(before.is_none());
         before.is_some_and(|before| before != stored)
     }
@@ -348,7 +375,8 @@ impl<'a> Recorder<'a> {
                 Kind::Store(_) => warp.registers[step.operands[1]][lane],
                 _ => warp.memories[cell.space].read(addresses[lane], cell.bytes),
             };
-            if self.output(space.binding, addresses[lane], Stored { bits, number, channel: 0 }) {
+            let target = Target::Bound(space.binding.unwrap_or_default());
+            if self.output(target, addresses[lane], Stored { bits, number, channel: 0 }) {
                 self.overwrites[cell.space] = Some(self.code.unwatched.nodes[step.result]);
             }
         }
@@ -359,9 +387,18 @@ impl<'a> Recorder<'a> {
         let [x, y, _] = step.operands.map(|register| &warp.registers[register]);
         self.request(x, warp.mask);
         self.request(y, warp.mask);
-        let [width, height, _] =
-            warp.memories[space].image.map_or([0; 3], |image| image.size).map(u64::from);
-        if lanes_of(warp.mask).any(|lane| x[lane] >= width || y[lane] >= height) {
+        let [width, height] = sides(space, warp);
+        let mut has_strayed = false;
+        for lane in lanes_of(warp.mask) {
+            let [right, bottom] = &mut self.corners[space];
+            if x[lane] < width && y[lane] < height {
+                *right = (x[lane] + 1).max(*right);
+                *bottom = (y[lane] + 1).max(*bottom);
+            } else {
+                has_strayed = true;
+            }
+        }
+        if has_strayed {
             self.flaw(Flaw::StrayTexel, step);
         }
     }
@@ -369,7 +406,7 @@ impl<'a> Recorder<'a> {
     fn stored_texel(&mut self, space: SpaceId, step: &Step, warp: &Probed<'_>) -> u64 {
         let Some(image) = warp.memories[space].image else { return 0 };
         let number = if image.number.is_integer() { Number::U32 } else { Number::F32 };
-        let binding = self.code.graph().spaces[space].binding;
+        let binding = self.code.graph().spaces[space].binding.unwrap_or_default();
         let texel = self.registers[step.result].texel.clone();
         for lane in lanes_of(warp.mask) {
             let [x, y, layer] = [step.operands[0], step.operands[1], texel[0]]
@@ -377,11 +414,21 @@ impl<'a> Recorder<'a> {
             if x >= image.size[0].into() || y >= image.size[1].into() {
                 continue;
             }
+            let mut has_replaced = false;
             for (channel, &register) in texel[1..].iter().enumerate().take(image.channels as usize)
             {
                 let bits = as_held(warp.registers[register][lane], image.number);
                 let stored = Stored { bits, number, channel: channel as u8 };
-                self.output(binding, FxBuildHasher.hash_one((x, y, layer, channel)), stored);
+                let position = FxBuildHasher.hash_one((x, y, layer, channel));
+                has_replaced |= self.output(Target::Bound(binding), position, stored);
+            }
+            if self.is_observing && !self.has_atomics {
+                let writer = FxBuildHasher.hash_one((warp.seat.workgroup, warp.seat.first + lane));
+                let before =
+                    self.writers.insert(FxBuildHasher.hash_one((space, x, y, layer)), writer);
+                if has_replaced && before != Some(writer) && self.program.stage == Stage::Compute {
+                    self.flaw(Flaw::Conflict, step);
+                }
             }
         }
         LANES as u64
@@ -389,8 +436,11 @@ impl<'a> Recorder<'a> {
 
     /// `port` is None for a fragment that is discarded.
     fn drew(&mut self, port: Option<Port>, step: &Step, warp: &Probed<'_>) -> u64 {
+        let is_geometry =
+            matches!(port, Some(Port::BuiltIn(BuiltIn::Position | BuiltIn::PointSize, _)));
         let number = match port {
-            Some(Port::BuiltIn(BuiltIn::Position | BuiltIn::FragDepth, _)) => Number::F32,
+            _ if is_geometry => Number::F32,
+            Some(Port::BuiltIn(BuiltIn::FragDepth, _)) => Number::F32,
             Some(_) if self.ports == Ports::Position => return 0,
             Some(Port::Location { location, .. }) => {
                 let declared =
@@ -408,7 +458,7 @@ impl<'a> Recorder<'a> {
             let position =
                 FxBuildHasher.hash_one((port, seat.workgroup, seat.primitive, seat.index, lane));
             self.output(
-                None,
+                if is_geometry { Target::Geometry } else { Target::Port },
                 position,
                 Stored { bits: warp.registers[step.operands[0]][lane], number, channel },
             );

@@ -16,6 +16,8 @@ pub struct Run {
     pub flaws: BTreeSet<(Flaw, NodeId)>,
     /// For each space, the byte just past the farthest access.
     pub reach: Vec<u64>,
+    /// For each space, the column and the row just past the farthest texels that were accessed.
+    pub corners: Vec<[u64; 2]>,
     /// Along each axis, the workgroups up to the last one that did something new.
     pub busy: [u64; 3],
     /// For each axis of a dispatch that was measured.
