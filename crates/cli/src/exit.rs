@@ -61,7 +61,8 @@ impl Exit {
 /// could not run are only unchecked, and so is a change whose guess failed.
 fn none_ran(record: &Record) -> bool {
     let is_unchecked = |case: &Case| {
-        case.not_runnable.is_some_and(Unrunnable::is_of_the_guess) && case.is_changed()
+        let is_of_the_guess = |cause: Unrunnable| cause.is_of_the_guess() || case.shader.is_none();
+        case.not_runnable.is_some_and(is_of_the_guess) && case.is_changed()
     };
     let is_idle = |case: &Case| {
         matches!(case.status, Status::Unsupported | Status::Skipped | Status::NotRunnable)

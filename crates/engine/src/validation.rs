@@ -5,7 +5,7 @@ use std::time::Duration;
 use shader_bench_builds::shell::Deadline;
 use shader_bench_builds::validation::{Validity, validity};
 use shader_bench_shader::{Module, Program};
-use shader_bench_workload::{NoVerdict, Plan};
+use shader_bench_workload::{Cause, NoVerdict, Plan};
 
 use crate::progress::Cancellation;
 
@@ -20,7 +20,7 @@ fn complaint(program: &Program, cancellation: &Cancellation) -> Option<String> {
     }
 }
 
-/// Adds what is wrong with the plan's SPIR-V. The lines that quote it stay out of the message.
+/// For a plan that ended a worker. Adds what is wrong with its SPIR-V, if anything is. The lines that quote it stay out of the message.
 pub fn explain(mut fault: NoVerdict, plan: &Plan, cancellation: &Cancellation) -> NoVerdict {
     let found =
         plan.programs.iter().find_map(|program| Some((program, complaint(program, cancellation)?)));
@@ -28,6 +28,8 @@ pub fn explain(mut fault: NoVerdict, plan: &Plan, cancellation: &Cancellation) -
         let first = said.lines().next().unwrap_or_default();
         fault.message += &format!("; spirv-val says of {}: {first}", program.label);
         fault.detail = Some(said);
+    } else {
+        fault.cause = Cause::Crashed;
     }
     fault
 }

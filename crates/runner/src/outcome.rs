@@ -16,6 +16,7 @@ fn own_status(cause: Cause) -> Status {
         | Cause::ShortOfMemory
         | Cause::NotDeterministic
         | Cause::ProvesNothing
+        | Cause::Crashed
         | Cause::Failed => Status::Failed,
     }
 }
@@ -46,7 +47,7 @@ fn unrunnable([baseline, candidate]: [Option<&NoVerdict>; 2]) -> Option<Unrunnab
         }
         Cause::WrongOutput | Cause::NotDeterministic => Some(Unrunnable::NotDeterministic),
         Cause::TimedOut => Some(Unrunnable::TimedOut),
-        Cause::Failed => Some(Unrunnable::Failed),
+        Cause::Failed | Cause::Crashed => Some(Unrunnable::Failed),
     }
 }
 
@@ -61,9 +62,11 @@ pub fn without_verdict(
     let labels = &settings.labels;
     let [baseline, candidate] = faults;
     // A corpus goes on whatever is wrong with a baseline. A lone shader is only not blamed for its guess.
-    case.not_runnable = unrunnable(faults)
-        .filter(|cause| case.shader.is_some() || (settings.is_guessed && cause.is_of_the_guess()));
     let [old, new] = faults.map(|fault| fault.map(|fault| fault.cause));
+    let is_of_the_guess =
+        |cause: Unrunnable| cause.is_of_the_guess() || old == Some(Cause::Crashed);
+    case.not_runnable = unrunnable(faults)
+        .filter(|&cause| case.shader.is_some() || (settings.is_guessed && is_of_the_guess(cause)));
     case.status = match case.not_runnable {
         Some(_) => Status::NotRunnable,
         None if case.shader.is_some() && new == Some(Cause::Missing) => Status::Removed,

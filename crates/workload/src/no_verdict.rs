@@ -26,6 +26,8 @@ pub enum Cause {
     TimedOut,
     /// A shader does not compile or fit, or a command, the driver or the host failed.
     Failed,
+    /// It ended the worker, and no fault of its code is known.
+    Crashed,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]

@@ -118,9 +118,14 @@ impl Hunt<'_, '_> {
             }
         }
 
-        self.explorer.allow(if self.is_decided() { 0 } else { effort });
+        if self.is_decided() {
+            catch.findings.extend(self.unseen_difference(unsteady));
+            return catch;
+        }
+        self.explorer.allow(effort);
         let mut hidden = Vec::new();
         let mut sought = 0;
+        let never_equal = self.never_equal();
         for (position, whose) in [(1, "candidate"), (0, "baseline")] {
             for (file, line) in self.changes[position].lines.clone() {
                 let mut showing = self.plant(&self.in_order(&run, position), position, &file, line);
@@ -144,6 +149,8 @@ impl Hunt<'_, '_> {
                     Showing::Nowhere => false,
                     Showing::Untried => true,
                 };
+                let is_checked =
+                    is_checked && !never_equal.contains(&(position, file.clone(), line));
                 hidden.extend((!is_checked).then(|| format!("the {whose}'s {file}:{line}")));
             }
         }

@@ -69,6 +69,18 @@ pub(super) fn integers(dice: &mut Dice, hint: Option<f64>, uses: &Uses, number: 
         let (low, high) = dice.one_of([(-1.0, 1.0), (0.05, 1.0), (-4.0, 4.0)]);
         return float_bits(bits, low, high);
     }
+    // A word that is taken apart may hold several counts or indexes, each of them small.
+    if uses.has_remainder && number.bytes() == 4 && dice.chance(0.4) {
+        let byte = |at: usize| {
+            format!(
+                "{} * floor({} % {})",
+                1_u32 << (8 * at),
+                scattered(salt + 11 * at),
+                dice.one_of([1, 2, 4])
+            )
+        };
+        return Vec::from_iter((0..4).map(byte)).join(" + ").into();
+    }
     let is_steering = uses.is_index || !uses.bounds.is_empty();
     let is_signed = number.encode(-1.0).is_ok();
     match hint.filter(|_| dice.chance(0.6)) {

@@ -8,7 +8,8 @@ use std::rc::Rc;
 
 use shader_bench_inspect::rehearsal::{Change, Manner, Rehearsal};
 use shader_bench_spirv::Site;
-use shader_bench_spirv::graph::NodeId;
+use shader_bench_spirv::alu::Alu;
+use shader_bench_spirv::graph::{Block, NodeId};
 use shader_bench_workload::BuildId;
 
 use super::dataflow::{Dataflow, key};
@@ -256,10 +257,44 @@ impl<'a, 'b> Hunt<'a, 'b> {
         missed
     }
 
+    /// The changed lines with a test for equality that has never held, although it guards a statement.
+    /// A test that is always false could be replaced by any other such.
+    pub fn never_equal(&self) -> BTreeSet<(usize, String, u32)> {
+        let mut lines = BTreeSet::new();
+        for (position, side) in self.pairs.iter().flat_map(|pair| pair.sides.iter().enumerate()) {
+            let unmet = side.marks.iter().filter(|mark| {
+                mark.feature == Feature::Same
+                    && side.is_changed(mark)
+                    && !self.known.contains(&key((position, mark.key)))
+            });
+            for mark in unmet {
+                let flow = &side.staged.stages[mark.stage].flow;
+                let visits = &side.rehearsal.runs[mark.stage].visits;
+                let guards = |block: &Block| {
+                    block.condition.is_some_and(|(condition, _)| Some(condition) == mark.node)
+                        && block.edges.first().is_some_and(|edge| visits[edge.to] == 0)
+                };
+                let is_of_integers = mark
+                    .node
+                    .is_some_and(|node| flow.alu(node) == Some(Alu::Eq) && !flow.is_fixed[node]);
+                if is_of_integers && flow.graph().blocks.iter().any(guards) {
+                    lines.extend(
+                        flow.code
+                            .sources()
+                            .line(mark.site)
+                            .map(|(file, line)| (position, file.to_owned(), line)),
+                    );
+                }
+            }
+        }
+        lines
+    }
+
     fn has_missed_any(&self, pair: &Pair) -> bool {
-        pair.sides.iter().enumerate().any(|(position, side)| {
-            (0..side.changed.len()).any(|stage| !self.missed(position, side, stage).is_empty())
-        })
+        !self.never_equal().is_empty()
+            || pair.sides.iter().enumerate().any(|(position, side)| {
+                (0..side.changed.len()).any(|stage| !self.missed(position, side, stage).is_empty())
+            })
     }
 
     /// Rises as a pair comes nearer to what nothing has reached, by the blocks that it still has to
@@ -325,7 +360,10 @@ impl<'a, 'b> Hunt<'a, 'b> {
                     (false, _) if obstacles[mark.stage].0.contains(&node) => {
                         (20.0, 8, Aim::Gain(*mark))
                     }
-                    (false, true) if !self.known.contains(&own) => (4.0, 4, Aim::Gain(*mark)),
+                    (false, true) if !self.known.contains(&own) => {
+                        let is_rare = mark.feature == Feature::Same;
+                        (4.0, if is_rare { 12 } else { 4 }, Aim::Gain(*mark))
+                    }
                     (false, true) => (3.0, 2, Aim::Gain(*mark)),
                     (false, false)
                         if position == 0 && is_root(mark, &side.staged, &side.rehearsal) =>

@@ -71,6 +71,8 @@ const FEW_INTEGERS: usize = 8;
 /// The extents of the fresh problems that are tried if no other was of use. None draws them.
 const LAST_EXTENTS: [Option<f64>; 7] =
     [Some(16.0), Some(2.0), None, Some(64.0), Some(8.0), None, Some(1.0)];
+/// So many problems are run backwards, to see what the order of the threads decides.
+const MAX_REVERSED: usize = 12;
 /// The workload's format allows no more.
 const MAX_VARIATIONS: usize = 16;
 
@@ -132,9 +134,10 @@ pub(crate) fn search(
     }
     let mut draft = search.timed_draft();
     search.try_overrides();
-    let best = search.explorer.soundest(|_| true);
-    let sure = search.timed.iter().chain(&best).map(|trial| &**trial);
-    let unsteady = Unsteady::new(&mut search.explorer.trials, sure);
+    let mut kept = search.explorer.kept.clone();
+    kept.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let broadest = search.timed.iter().chain(kept.iter().take(MAX_REVERSED)).map(|trial| &**trial);
+    let unsteady = Unsteady::new(&mut search.explorer.trials, broadest);
     let findings = search.choose(&draft.file, builds, &unsteady);
     for (position, (trial, purpose)) in search.variations.iter().enumerate().take(MAX_VARIATIONS) {
         let name = format!("found-{}", position + 1);
