@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 packages=(
   gcc libc6-dev git libvulkan1 mesa-vulkan-drivers libegl1 libgl1-mesa-dri
   glslang-tools glslc spirv-tools vulkan-validationlayers
-  chromium firefox-esr curl python3-venv
+  chromium firefox-esr curl python3-venv sqlite3
 )
 command -v npm >/dev/null || packages+=(nodejs npm)
 scripts/setup.sh "${packages[@]}"

@@ -9,8 +9,10 @@ scratch=$(mktemp -d)
 trap 'cd / && rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-python -m venv --without-pip venv
-python -m pip --python venv install --quiet --no-index --find-links "$wheels" shader-bench
+# The commands are those of the guide.
+python -m venv venv
+guide=$(sed -n '/^pip install --no-index/,/^uvx /p' "$here/../../docs/guides/install.md")
+(cd "$wheels" && PATH=$scratch/venv/bin:$scratch/venv/Scripts:$PATH UV_CACHE_DIR=$scratch/uv bash -ec "$guide")
 bench=$scratch/venv/bin/bench
 if [[ -d venv/Scripts ]]; then bench=$scratch/venv/Scripts/bench.exe; fi
 "$here/../ports/smoke.sh" "$bench"

@@ -87,3 +87,8 @@ pub use crate::run::{Outcome, Run, compare};
 pub use crate::sources::sources_at_hand;
 pub use crate::watch::Watcher;
 pub use crate::worker::serve_if_worker;
+
+/// Runs the guide's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/guides/library.md")]
+struct Guide;

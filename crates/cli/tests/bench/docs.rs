@@ -80,6 +80,34 @@ fn the_guide_to_comparing_a_corpus_works_step_by_step() {
 }
 
 #[test]
+fn the_command_for_other_ci_systems_gates_a_branch() {
+    let guide = read("docs/guides/pull-requests.md");
+    let (_, command) = guide.split_once("```sh\n").unwrap();
+    let (command, _) = command.split_once("```").unwrap();
+    let command =
+        command.replace("--fail-if-slower 2", &format!("--fail-if-more-work 5 --profile {BRIEF}"));
+    let workload = "sizes = [16384]
+        buffers.args.value = { count = 'n', radius = 8 }
+        buffers.signal = { length = 'n', fill = { random = [0.0, 1.0] } }
+        buffers.smoothed = { length = 'n', output = true }
+        passes = [{ shader = 'smooth', threads = ['n'] }]";
+    let project = Project::empty();
+    project.write("workloads/smooth.toml", workload);
+    let commit = |version: &str| {
+        project.write("shaders/smooth.wgsl", read(&format!("examples/smooth/{version}.wgsl")));
+        project.shell("git init -q && git add shaders workloads && git commit -qm edit");
+    };
+    commit("new");
+    project.shell("git update-ref refs/remotes/origin/main HEAD");
+    commit("old");
+    project
+        .outcome(project.program("bash").args(["-c", &command]))
+        .exits(1)
+        .says("work gate tripped");
+    assert!(project.read("report.html").contains("smooth/16384"));
+}
+
+#[test]
 fn the_example_of_a_source_works() {
     let page = read("docs/reference/sources.md");
     let output = followed(page.split_once("## Languages").unwrap().0);

@@ -255,3 +255,125 @@ fn the_depth_and_the_w_of_a_lone_fragment_shader_matter() {
 fn a_sample_with_an_offset_is_of_another_texel() {
     compare(&fragment("half * (here - beside)"), "wgsl", ["here / 2.0", "here * 0.5"]).passes();
 }
+
+#[test]
+fn a_statement_that_one_value_of_a_constant_leaves_in_the_code_is_run() {
+    let source = "#version 450
+        layout(local_size_x = 64) in;
+        layout(constant_id = 0) const int blend = 0;
+        layout(binding = 0) buffer Y { float y[]; };
+        layout(binding = 1) readonly buffer X { float x[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            if (i >= y.length()) return;
+            float a = x[i], b = y[i], mixed = a * b;
+            if (blend == 19) mixed = a - b;
+            if (blend == 23) mixed = b - a;
+            y[i] = mixed;
+        }";
+    compare(source, "comp", ["= b - a", "= a - b"]).fails(Status::WrongOutput, "in the variation");
+    compare(source, "comp", ["= b - a", "= -(a - b)"]).passes();
+
+    // The other line has the same operation, so only the text tells that this one changed.
+    let workload = "sizes = [64]
+        buffers.x = { binding = 1, length = 'n', fill = { random = [1, 2] } }
+        buffers.y = { binding = 0, length = 'n', fill = { random = [1, 2] }, output = true }
+        passes = [{ shader = 'k', threads = ['n'] }]";
+    let project = edited(source, "comp", ["= b - a", "= a - b"]);
+    project.write("k.toml", workload).run("old new --workloads k.toml").exits(5).says("k.comp:11");
+}
+
+#[test]
+fn textures_that_serve_as_arrays_get_a_second_batch_and_room_for_a_stray_store() {
+    let source = "struct P { width: i32, height: i32, batches: i32 }
+        @group(0) @binding(0) var<uniform> p: P;
+        @group(0) @binding(1) var x: texture_2d<f32>;
+        @group(0) @binding(2) var y: texture_storage_2d<rgba32float, write>;
+        @compute @workgroup_size(8, 8) fn main(@builtin(global_invocation_id) id: vec3u) {
+            let column = 2 * i32(id.x);
+            if column >= p.width || i32(id.y) >= p.height * p.batches { return; }
+            let batch = i32(id.y) / p.height;
+            let row = p.height - 1 - i32(id.y) % p.height;
+            let texel = textureLoad(x, vec2i(column, row + batch * p.height), 0);
+            textureStore(y, vec2i(column, i32(id.y)), texel);
+            if column + 1 < p.width { textureStore(y, vec2i(column + 1, i32(id.y)), -texel); }
+        }";
+    compare(source, "wgsl", ["row + batch * p.height", "row"]).fails(Status::WrongOutput, "");
+    compare(source, "wgsl", ["column + 1 <", "column <"]).fails(Status::WrongOutput, "");
+    compare(source, "wgsl", ["i32(id.y) % p.height", "i32(id.y) + batch * p.height"]).passes();
+}
+
+#[test]
+fn an_output_that_the_timed_inputs_leave_alone_is_checked_where_it_is_written() {
+    let buffers = "override lanes = 1u;
+        @group(0) @binding(0) var<storage, read> x: array<f32>;
+        @group(0) @binding(1) var<storage, read_write> narrow: array<f32>;
+        @group(0) @binding(2) var<storage, read_write> wide: array<vec4f>;";
+    let body = "if i >= arrayLength(&x) { return; }
+        if lanes == 4u {
+            wide[i] = vec4f(x[i] * 3.0);
+        } else {
+            narrow[i] = x[i] * 2.0;
+        }";
+    let source = shader(buffers, body);
+    compare(&source, "wgsl", ["x[i] * 2.0", "x[i] + x[i]"]).passes();
+    compare(&source, "wgsl", ["* 3.0", "* 4.0"]).fails(Status::WrongOutput, "in the variation");
+}
+
+#[test]
+fn offsets_from_a_counter_are_compared_by_the_interpreter_alone() {
+    let buffers = "struct Run { length: u32, start: u32 }
+        @group(0) @binding(0) var<storage, read> x: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> runs: array<Run>;
+        @group(0) @binding(2) var<storage, read_write> used: atomic<u32>;";
+    let body = "if i >= arrayLength(&x) { return; }
+        let length = x[i] % 8u + 1u;
+        let start = atomicAdd(&used, length);
+        runs[i] = Run(length, start);";
+    let source = shader(buffers, body);
+    compare(&source, "wgsl", ["% 8u + 1u", "% 8u + 2u"]).fails(Status::WrongOutput, "");
+    compare(&source, "wgsl", ["x[i] % 8u", "(x[i] & 7u)"]).passes();
+    let outcome = compare(&source, "wgsl", ["length, start)", "length, start + length)"]);
+    outcome.exits(5).says("differ when they are interpreted");
+}
+
+#[test]
+fn a_change_of_a_points_size_does_not_pass() {
+    let source = "#version 450
+        layout(location = 0) in vec3 position;
+        layout(location = 1) in float radius;
+        void main() {
+            gl_Position = vec4(position.xy, 0.5 + 0.4 * position.z, 1.0);
+            gl_PointSize = 8.0 * radius;
+        }";
+    compare(source, "vert", ["8.0 *", "9.0 *"]).exits(5).says("position or size");
+    compare(source, "vert", ["8.0 * radius", "radius / 0.125"]).passes();
+}
+
+#[test]
+fn a_shader_that_always_stores_out_of_bounds_is_still_searched() {
+    let buffers = "struct P { limit: f32 }
+        @group(0) @binding(0) var<uniform> p: P;
+        @group(0) @binding(1) var<storage, read> x: array<f32>;
+        @group(0) @binding(2) var<storage, read_write> y: array<f32>;
+        @group(0) @binding(3) var<storage, read_write> flags: array<u32, 16>;";
+    let body = "if i >= arrayLength(&y) { return; }
+        flags[i] = 1u;
+        y[i] = x[i];
+        if p.limit > 40.0 {
+            y[i] = x[i] * 2.0;
+        }";
+    compare(&shader(buffers, body), "wgsl", ["* 2.0", "* 2.5"]).fails(Status::WrongOutput, "");
+}
+
+#[test]
+fn a_changed_test_that_never_held_is_unchecked() {
+    let buffers = "@group(0) @binding(0) var<storage, read> x: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> y: array<u32>;";
+    let body = "if i >= arrayLength(&y) { return; }
+        y[i] = x[i];
+        if (x[i] ^ (x[i] >> 7u)) * 2654435761u + i == 123456789u {
+            y[i] = 0u;
+        }";
+    compare(&shader(buffers, body), "wgsl", ["+ i ==", "- i =="]).exits(5).says("k.wgsl:8");
+}

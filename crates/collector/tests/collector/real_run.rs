@@ -1,3 +1,6 @@
+use std::path::Path;
+use std::process::Command;
+
 use shader_bench_record::Record;
 use tempfile::TempDir;
 
@@ -41,4 +44,32 @@ fn a_real_run_goes_to_a_real_collector_and_shows_in_chromium() {
     bench(&folder, &Vec::from_iter(again.split(' ')), 0);
     bench(&folder, &["submit", "again.json", "--to", &collector.url], 0);
     assert_eq!(aggregates()["comparisons"][0][grid]["rows"][0]["cells"][0]["records"], 2);
+}
+
+#[test]
+fn the_guide_works_step_by_step() {
+    let guide = include_str!("../../../../docs/guides/collector.md");
+    let blocks = guide.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let [_install, send, _host, look_after] = Vec::from_iter(blocks)[..] else { panic!("{guide}") };
+    let folder = TempDir::new().unwrap();
+    let collector = Process::start(&mut command(&folder.path().join("results.db")));
+    let programs = Path::new(env!("CARGO_BIN_EXE_bench-collector")).parent().unwrap();
+    let run = |script: &str| {
+        let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+        let mut shell = Command::new("bash");
+        let output =
+            shell.args(["-ec", script]).env("PATH", path).current_dir(&folder).output().unwrap();
+        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    };
+
+    let send = send.replace("http://127.0.0.1:8080", &collector.url);
+    let sent = run(&send.replace("bench --out", "bench --filter memory/copy --out"));
+    assert!(sent.contains("stored the record"), "{sent}");
+    let list = look_after.lines().next().unwrap();
+    let listed = run(list);
+    let id = listed.split_whitespace().find(|word| word.len() > 8 && sent.contains(word)).unwrap();
+    let exported = run(&look_after.replace("[ID...]", id).replace("ID...", id));
+    assert!(exported.contains("memory/copy"), "{exported}");
+    assert!(!run(list).contains(id) && folder.path().join("copy.db").is_file());
 }

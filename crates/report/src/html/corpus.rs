@@ -7,7 +7,7 @@ use crate::content::{corpus, totals};
 use crate::document::{Fact, Table};
 
 /// Of the cases whose code grew, and of those whose code shrank.
-const MOST_LISTED: usize = 25;
+const MOST_OPEN: usize = 25;
 
 #[derive(Template)]
 #[template(path = "corpus.html")]
@@ -23,8 +23,8 @@ pub fn section(record: &Record, prefix: &str) -> String {
     let section = Section {
         prefix,
         tables: totals::tables(record),
-        causes: corpus::causes(record, MOST_LISTED),
-        code: totals::code_changes(record, MOST_LISTED),
+        causes: corpus::causes(record, usize::MAX),
+        code: totals::code_changes(record, usize::MAX),
     };
     section.render().expect("formatting into a string cannot fail")
 }

@@ -9,9 +9,6 @@ use crate::content::outcome::Outcome;
 use crate::content::{self, builds, compiling, history, rankings, summary, work};
 use crate::document::Fact;
 
-/// The cases with more work, and those with less, that are named. Each takes several lines.
-const MOST_WORK: usize = 3;
-const MOST_COMPILED: usize = 10;
 
 pub struct Results<'a> {
     pub wrong: Vec<Group<'a>>,
@@ -58,7 +55,7 @@ impl<'a> Results<'a> {
             groups.filter(|group| !group.outcome.is_uneventful()).partition(Group::is_wrong);
         let builds = if history::is_one(record) { Vec::new() } else { builds::overall(record) };
         let sweeps = sweeps::charts(record);
-        let mut overall = compiling::facts(record, MOST_COMPILED);
+        let mut overall = compiling::facts(record, usize::MAX);
         overall.extend(content::findings::unused(record));
         overall.extend(summary::overall(record));
         // These stand in panels of their own. For one build alone, so do the wrong points.
@@ -69,7 +66,7 @@ impl<'a> Results<'a> {
         Self {
             wrong,
             findings: findings::lists(record, rulings),
-            work: work::facts(record, MOST_WORK),
+            work: work::facts(record, usize::MAX),
             others,
             overall,
             builds,
