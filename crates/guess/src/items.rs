@@ -17,7 +17,7 @@ const MAX_SETTINGS: u64 = 64;
 pub(crate) type Uses = BTreeMap<Place, (usize, Access)>;
 
 /// Something outside the code that a value comes from, by its item.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Source {
     /// One scalar that all threads see, at this byte.
     Setting(usize, u64),
@@ -98,6 +98,12 @@ impl Item {
             (_, field) if field.nameless => Some(format!("f{index}")),
             (_, field) => Some(field.name.clone()),
         }
+    }
+
+    /// Whether it may have any length. It may not where its elements are listed one by one.
+    pub fn can_be_resized(&self) -> bool {
+        let mut fields = self.layout.fields.iter().zip(&self.settings);
+        self.is_open && fields.all(|(field, settings)| !field.in_rows || settings.is_empty())
     }
 
     pub fn is_texture(&self) -> bool {

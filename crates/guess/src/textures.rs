@@ -24,8 +24,11 @@ pub(crate) fn texture(sizes: &Sizes<'_>, item: usize) -> DataSpec {
         }
         (Slot::StorageTexture { .. }, _) => None,
         (_, Texel::Float) => Some("rgba16float"),
-        (_, Texel::Uint) => Some("rgba8uint"),
-        (_, Texel::Sint) => Some("rgba8sint"),
+        // No wider integers need have samples.
+        (Slot::Texture { multisampled: true, .. }, Texel::Uint) => Some("rgba8uint"),
+        (Slot::Texture { multisampled: true, .. }, Texel::Sint) => Some("rgba8sint"),
+        (_, Texel::Uint) => Some("rgba32uint"),
+        (_, Texel::Sint) => Some("rgba32sint"),
         (_, Texel::Depth) => Some("depth32float"),
     };
     let has_levels =

@@ -173,6 +173,16 @@ impl Sifting<'_, '_> {
         traced.spread.explains(wanted, found)
     }
 
+    /// The same for a value that many parts add to. Independent errors add up as their squares do.
+    fn is_explained_as_a_sum(&self, traced: &Traced) -> bool {
+        let (_, error) = self.suspects.size_and_error(traced.value);
+        let parts = self.tracer.contributors();
+        let is_integer = self.suspects.output.members[traced.value.member].number.is_integer();
+        let least = if is_integer { self.tracer.least_step() } else { 0.0 };
+        let allowance = traced.spread.allowance().max(least) * (parts as f64).sqrt();
+        parts > 1 && error <= allowance
+    }
+
     /// Whether one run alone threw it past the default tolerance.
     fn has_leapt(&self, traced: &Traced) -> bool {
         let expected = &self.suspects.expected[traced.value.member];
@@ -218,9 +228,10 @@ impl Sifting<'_, '_> {
             }
             let Traced { value, spread, .. } = *traced;
             let most = telling(&self.telling, value);
-            let state = match self.is_explained(traced) {
+            let state = match self.is_explained(traced) || self.is_explained_as_a_sum(traced) {
                 true if spread.reach() > most => State::Loose,
                 true => State::Explained,
+
                 false if spread.is_near(self.suspects.bits(value)[0]) => State::Unexplained,
                 false if usual.explains(self.suspects, value, most) => State::Explained,
                 false => State::Unexplained,

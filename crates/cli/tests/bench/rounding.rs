@@ -311,3 +311,27 @@ fn a_wrong_output_names_its_pattern_its_invocation_and_the_line_where_the_values
         .fails(Status::WrongOutput, "the wrong values lie in the last 2 elements")
         .says("in the baseline, invocation (254, 0, 0) stores `dst[254]` at k.wgsl:8");
 }
+
+#[test]
+fn a_sum_in_fixed_point_over_many_workgroups_may_differ_by_the_rounding_of_all_of_them() {
+    let source = |term: &str| {
+        let buffers = "@group(0) @binding(0) var<storage, read> x: array<f32>;
+            @group(0) @binding(1) var<storage, read_write> sums: array<atomic<i32>>;";
+        let body = format!(
+            "for (var k = 0u; k < 64u; k++) {{
+                let v = x[(i + k) % arrayLength(&x)];
+                atomicAdd(&sums[k], i32({term}));
+            }}"
+        );
+        crate::support::shader(buffers, &body)
+    };
+    let workload = "sizes = [32768]
+        buffers.x = { length = 'n', fill = { random = [-1.0, 1.0] } }
+        buffers.sums = { length = 64, fill = 0, output = true }
+        passes = [{ shader = 'k', threads = ['n'] }]";
+    let compare = |term: &str| {
+        Project::new(workload, &source("v * 1.1 * f32(k + 3u) * 33333.3"), &source(term)).compare()
+    };
+    assert_eq!(compare("v * (f32(k + 3u) * 36666.63)").case().status, Status::Ok);
+    compare("v * 1.101 * f32(k + 3u) * 33333.3").fails(Status::WrongOutput, "");
+}

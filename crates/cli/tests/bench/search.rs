@@ -377,3 +377,109 @@ fn a_changed_test_that_never_held_is_unchecked() {
         }";
     compare(&shader(buffers, body), "wgsl", ["+ i ==", "- i =="]).exits(5).says("k.wgsl:8");
 }
+
+#[test]
+fn a_change_of_an_index_that_is_stored_as_a_float_does_not_pass() {
+    let buffers = "@group(0) @binding(0) var<storage, read_write> y: array<vec2f>;";
+    let source = shader(
+        buffers,
+        "if i < arrayLength(&y) { y[i] = vec2f(bitcast<f32>(3u * i + 1u), f32(i)); }",
+    );
+    assert_ne!(compare(&source, "wgsl", ["+ 1u", "+ 2u"]).code, Some(0));
+    compare(&source, "wgsl", ["3u * i", "i + 2u * i"]).passes();
+}
+
+#[test]
+fn the_high_bits_of_an_integer_texture_are_set() {
+    let buffers = "@group(0) @binding(0) var x: texture_2d<u32>;
+        @group(0) @binding(1) var y: texture_storage_2d<r32uint, write>;";
+    let body = "if any(id.xy >= textureDimensions(y)) { return; }
+        let word = textureLoad(x, id.xy, 0).r;
+        textureStore(y, id.xy, vec4u(word % 32u + (word >> 20u) * 3u));";
+    compare(&shader(buffers, body), "wgsl", ["* 3u", "* 5u"]).fails(Status::WrongOutput, "");
+}
+
+#[test]
+fn divisors_that_take_an_index_apart_are_multiples_of_each_other() {
+    let buffers = "struct P { count: u32, plane: u32, width: u32, pitch: u32 }
+        @group(0) @binding(0) var<uniform> p: P;
+        @group(0) @binding(1) var<storage, read_write> y: array<u32>;";
+    let body = "if i >= p.count { return; }
+        let rest = i % p.plane;
+        y[i] = i / p.plane * 10000u + rest / p.width * 100u + rest % p.width;";
+    let source = shader(buffers, body);
+    compare(&source, "wgsl", ["rest % p.width", "i % p.width"]).passes();
+    compare(&source, "wgsl", ["rest / p.width", "i / p.width"]).fails(Status::WrongOutput, "");
+}
+
+#[test]
+fn a_second_result_in_one_buffer_gets_an_offset_that_clears_the_first() {
+    let buffers = "struct P { rows: u32, second: u32 }
+        @group(0) @binding(0) var<uniform> p: P;
+        @group(0) @binding(1) var<storage, read> x: array<f32>;
+        @group(0) @binding(2) var<storage, read_write> y: array<f32>;";
+    let body = "var sum = 0.0;
+        for (var row = 0u; row < p.rows; row++) {
+            sum += x[row + i];
+            y[i * p.rows + row] = sum;
+        }
+        y[p.second + i] = 2.0 * sum;";
+    let source = shader(buffers, body);
+    compare(&source, "wgsl", ["2.0 * sum", "sum + sum"]).passes();
+    compare(&source, "wgsl", ["2.0 * sum", "3.0 * sum"]).fails(Status::WrongOutput, "");
+}
+
+#[test]
+fn settings_in_an_array_of_open_length_are_searched() {
+    let buffers = "@group(0) @binding(0) var<storage, read> limits: array<vec2f>;
+        @group(0) @binding(1) var<storage, read_write> y: array<f32>;";
+    let body = "if i >= arrayLength(&y) { return; }
+        y[i] = f32(i) * limits[0].y;
+        if limits[1].x > 50.0 {
+            y[i] += 1.0;
+        }";
+    compare(&shader(buffers, body), "wgsl", ["+= 1.0", "+= 9.0"]).fails(Status::WrongOutput, "");
+}
+
+#[test]
+fn two_views_of_one_buffer_each_get_whole_elements() {
+    let source = "#version 450
+        layout(local_size_x = 64) in;
+        struct Five { uint words[5]; };
+        struct Six { uint words[6]; };
+        layout(binding = 0) buffer A { Five fives[]; };
+        layout(binding = 0) buffer B { Six sixes[]; };
+        layout(push_constant) uniform P { uint count, wide; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            if (i >= count) return;
+            if (wide == 1) sixes[i].words[5] = 2 * i; else fives[i].words[4] = 3 * i;
+        }";
+    compare(source, "comp", ["2 * i", "i + i"]).passes();
+}
+
+#[test]
+fn a_count_that_is_a_constant_gets_values_for_two_rounds_and_for_a_tail_of_one() {
+    let source = "#version 450
+        layout(local_size_x = 64) in;
+        layout(constant_id = 0) const int depth = 0;
+        layout(binding = 0) readonly buffer X { float x[]; };
+        layout(binding = 1) buffer Y { float y[]; };
+        shared float tile[64];
+        void main() {
+            uint i = gl_GlobalInvocationID.x, lane = gl_LocalInvocationID.x;
+            float sum = 0.0;
+            int at = 0;
+            for (; at + 7 < depth; at += 8) {
+                tile[lane] = x[i + at];
+                barrier();
+                sum += tile[63 - lane];
+                barrier(); // before the next round
+            }
+            if (at < depth) sum += x[i];
+            y[i] = sum;
+        }";
+    compare(source, "comp", ["barrier(); // before", "// before"]).fails(Status::WrongOutput, "");
+    compare(source, "comp", ["(at < depth)", "(at + 1 < depth)"]).fails(Status::WrongOutput, "");
+    compare(source, "comp", ["63 - lane", "lane ^ 63u"]).passes();
+}

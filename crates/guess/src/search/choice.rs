@@ -1,11 +1,13 @@
 //! Chooses the few problems that are run on the adapter, besides the timed one.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 use std::rc::Rc;
 
 use shader_bench_record::Finding;
 
-use super::hunt::{Hunt, PLAIN, Pair};
+use super::hunt::Hunt;
+use super::mutation::Mutation;
+use super::pair::{PLAIN, Pair};
 use super::planting::Showing;
 use super::trial::Trial;
 use super::unsteady::Unsteady;
@@ -16,9 +18,8 @@ const MAX_FOR_A_CANDIDATE: usize = 6;
 /// A problem must add features of this weight, and of this share of the best problem's.
 const LEAST_GAIN: u32 = 8;
 const LEAST_SHARE: f64 = 0.02;
-/// In steps of the interpreter: what each of the first few lines that matter nowhere gets.
-const FOR_A_HIDDEN_LINE: u64 = 6 << 20;
-const MOST_SOUGHT: usize = 3;
+/// New problems are looked for on behalf of so many faults that show nowhere.
+const MOST_SEARCHES: usize = 3;
 /// A finding names this many lines.
 const MOST_LINES: usize = 8;
 
@@ -73,7 +74,7 @@ impl Hunt<'_, '_> {
         let trials = &self.explorer.trials;
         let differs = |pair: &Rc<Pair>| {
             let [own, other] = pair.sides.each_ref().map(|side| {
-                side.rehearsal.outputs.geometry_and(|binding, address| {
+                side.rehearsal.outputs.hard_to_see(|binding, address| {
                     unsteady.covers(trials.template, binding, address)
                 })
             });
@@ -81,7 +82,7 @@ impl Hunt<'_, '_> {
         };
         (self.pairs.iter().any(differs) && !trials.has_fallback(self.candidate)).then(|| {
             Finding::unchecked(
-                "the builds differ when they are interpreted, in a vertex's position or size or in a value that the order of the threads decides, and no output here shows that",
+                "the builds differ when they are interpreted, but no check here can see it: it is in a vertex's position or size, an integer that is stored as a float, or a value that the order of the threads decides",
                 "write a workload that draws or stores as your program does; `bench init` writes a first one",
             )
         })
@@ -124,34 +125,37 @@ impl Hunt<'_, '_> {
         }
         self.explorer.allow(effort);
         let mut hidden = Vec::new();
-        let mut sought = 0;
+        let mut searches = MOST_SEARCHES;
         let never_equal = self.never_equal();
-        for (position, whose) in [(1, "candidate"), (0, "baseline")] {
-            for (file, line) in self.changes[position].lines.clone() {
-                let mut showing = self.plant(&self.in_order(&run, position), position, &file, line);
-                if matches!(showing, Showing::Nowhere) {
-                    let others = self.add_the_rest();
-                    if let found @ Showing::On(_) = self.plant(&others, position, &file, line) {
-                        showing = found;
-                    }
-                }
-                if matches!(showing, Showing::Nowhere) && sought < MOST_SOUGHT {
-                    sought += 1;
-                    let left = self.explorer.budget.saturating_sub(self.explorer.trials.spent);
-                    self.explorer.allow(FOR_A_HIDDEN_LINE);
-                    showing = self.make_matter(position, &file, line).map_or(showing, Showing::On);
-                    self.explorer.allow(left);
-                }
-                let is_checked = match showing {
+        let lines = self.changes.each_ref().map(|change| change.lines.clone());
+        let whole = |position: usize| {
+            lines[position].iter().map(move |(file, line)| Mutation {
+                position,
+                file,
+                line: *line,
+                part: None,
+            })
+        };
+        let mut pending = VecDeque::from_iter(whole(1).chain(whole(0)));
+        while let Some(mutation) = pending.pop_front() {
+            let Mutation { position, file, line, part } = mutation;
+            let is_checked =
+                match self.show(&self.in_order(&run, position), mutation, &mut searches) {
                     Showing::On(pair) => {
+                        pending
+                            .extend(mutation.parts(&pair).into_iter().filter(|_| part.is_none()));
                         add(&pair, "a fault in a changed line would show", &mut run)
                     }
                     Showing::Nowhere => false,
                     Showing::Untried => true,
                 };
-                let is_checked =
-                    is_checked && !never_equal.contains(&(position, file.clone(), line));
-                hidden.extend((!is_checked).then(|| format!("the {whose}'s {file}:{line}")));
+            if !is_checked
+                || part.is_none() && never_equal.contains(&(position, file.to_owned(), line))
+            {
+                hidden.push(format!(
+                    "the {}'s {file}:{line} ZZ{part:?}{is_checked}",
+                    ["baseline", "candidate"][position]
+                ));
             }
         }
         let rest = hidden.split_off(MOST_LINES.min(hidden.len()));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use shader_bench_inspect::rehearsal::Code;
 use shader_bench_spirv::Site;
 use shader_bench_spirv::alu::Alu;
-use shader_bench_spirv::graph::{Class, Graph, Kind, Node, NodeId, PerNode, Port};
+use shader_bench_spirv::graph::{Class, Graph, Kind, Node, NodeId, PerNode, Port, Update};
 use shader_bench_workload::{Plan, Step};
 use spirv::BuiltIn;
 
@@ -112,7 +112,7 @@ impl Dataflow {
         let graph = code.graph();
         let items = bound_items(graph, template, plan, step);
         let sources = graph.nodes.map(|node| match node.kind {
-            Kind::Load(cell) => {
+            Kind::Load(cell) | Kind::Atomic(cell, Update::Read) => {
                 let index = items[cell.space]?;
                 let item = &template.items[index];
                 let base = graph.as_constant(node.operands[0]);

@@ -20,6 +20,8 @@ use crate::items::Source;
 pub(super) const MAX_EFFORT: u64 = 1 << 20;
 /// A problem is rehearsed at most this often, until its strides and its dispatch stay as they are.
 const ROUNDS: usize = 3;
+/// Outputs with less variety are worth a change of the inputs.
+const DULL: f64 = 0.25;
 const MAX_KEPT: usize = 48;
 /// A problem that avoids a flaw by covering a lower share of the code is no proof that it can be avoided.
 const MUCH: f64 = 0.6;
@@ -46,6 +48,8 @@ pub(super) struct Explorer<'a> {
     pub kept: Vec<Rc<Trial>>,
     /// The problem that covers most, of those that store nothing telling.
     pub idle: Option<Rc<Trial>>,
+    /// The best of those whose stores collide.
+    pub tangled: Option<Rc<Trial>>,
     /// The features of the kept problems, and of those of them that are clean.
     known: HashSet<u64>,
     known_clean: HashSet<u64>,
@@ -101,6 +105,7 @@ impl<'a> Explorer<'a> {
             budget: 0,
             kept: Vec::new(),
             idle: None,
+            tangled: None,
             known: HashSet::new(),
             known_clean: HashSet::new(),
             glimpsed: HashSet::new(),
@@ -161,7 +166,29 @@ impl<'a> Explorer<'a> {
             let settled =
                 Settling { template, staged: &staged, rehearsal: &rehearsal }.settled(&problem);
             if settled == problem || round == ROUNDS {
-                return Some(Rc::new(Trial::new(template, problem, staged, rehearsal)));
+                let t = Trial::new(template, problem, staged, rehearsal);
+                if std::env::var("SDBG").is_ok() {
+                    eprintln!(
+                        "ZZ {}k use={} sc={:.0} cov={} eff={} var={:.2} bl={} {:?} {:?} {:?} {:?} {:?}",
+                        self.trials.spent >> 10,
+                        t.is_usable,
+                        t.score,
+                        t.coverage(),
+                        t.rehearsal.effort,
+                        t.rehearsal.outputs.variety(),
+                        t.blemishes.len(),
+                        t.rehearsal
+                            .runs
+                            .iter()
+                            .flat_map(|r| r.flaws.iter().map(|f| f.0))
+                            .collect::<std::collections::BTreeSet<_>>(),
+                        t.problem.values.values(),
+                        t.problem.shape.as_ref().map(|s| &s.groups),
+                        t.problem.overrides,
+                        t.problem.fills.len()
+                    );
+                } //ZZ
+                return Some(Rc::new(t));
             }
             problem = settled;
         }
@@ -194,6 +221,10 @@ impl<'a> Explorer<'a> {
     /// Keeps a problem if it adds anything, and says whether it has a new feature.
     pub fn offer(&mut self, trial: &Rc<Trial>) -> bool {
         if !trial.is_usable {
+            let is_best = self.tangled.as_ref().is_none_or(|tangled| trial.score > tangled.score);
+            if is_best && trial.rehearsal.has(Flaw::Conflict) && trial.problem.shape.is_some() {
+                self.tangled = Some(trial.clone());
+            }
             let is_broader =
                 self.idle.as_ref().is_none_or(|idle| trial.coverage() > idle.coverage());
             if is_broader && !trial.rehearsal.outputs.is_telling() {
@@ -256,7 +287,7 @@ impl<'a> Explorer<'a> {
                 });
             }
         }
-        if !trial.is_clean() {
+        if !trial.is_clean() || trial.rehearsal.outputs.variety() < DULL {
             wants.push(Want { key: 0, weight: share / 4.0, most_tries: 12, aim: Aim::Shake });
         }
         if !wants.is_empty() && trial.problem.shape.is_some() {

@@ -34,6 +34,13 @@ fn often(constant: f64, others: &str, salt: usize) -> Value {
 /// `hint` is a value that something computed from the field is compared with.
 pub(super) fn floats(dice: &mut Dice, hint: Option<f64>, is_texture: bool) -> Value {
     let salt = dice.between(0, 99) as usize;
+    // A tile or a row may be nothing but one value, as in a mask. The others lie on either side of it.
+    if let Some(hint) = hint.filter(|hint| hint.abs() < 1e5 && !is_texture && dice.chance(0.3)) {
+        let run = dice.one_of([64, 256, 1024]);
+        let others = format!("{} % 2 - {}", scattered(salt), dice.one_of([0, 1, 2]));
+        let rare = format!("{} % 1 < 0.1", scattered(salt + 5));
+        return format!("floor(i / {run}) % 2 == 0 ? {hint} : {rare} ? {hint} : {others}").into();
+    }
     match hint.filter(|hint| hint.abs() < 1e4 && dice.chance(0.6)) {
         // A filter would give a value that is only nearly the constant.
         Some(hint) if !is_texture && dice.chance(0.4) => {
@@ -61,7 +68,15 @@ pub(super) fn integers(dice: &mut Dice, hint: Option<f64>, uses: &Uses, number: 
     // No two threads may write to one place, whatever the seed.
     if uses.scatters {
         let apart = ["i", "i + 1 - 2 * (i % 2)", "3 * i + i * i % 3", "16 * i + i % 3", "61 * i"];
-        return dice.one_of(apart).into();
+        let place = dice.one_of(apart);
+        // A key may lie in the high bits, and sorted keys repeat.
+        return match (uses.shift, dice.chance(0.6)) {
+            (8..=32, true) => {
+                format!("2 ^ {} * {} + i % 7", uses.shift, dice.one_of(["i", "floor(i / 3)"]))
+                    .into()
+            }
+            _ => place.into(),
+        };
     }
     if let Some(bits) =
         uses.float_bits.filter(|_| !uses.is_index && as_floats(uses, number).is_some())
@@ -80,6 +95,9 @@ pub(super) fn integers(dice: &mut Dice, hint: Option<f64>, uses: &Uses, number: 
             )
         };
         return Vec::from_iter((0..4).map(byte)).join(" + ").into();
+    }
+    if uses.shift >= 8 && !uses.is_index && dice.chance(0.5) {
+        return any_bits();
     }
     let is_steering = uses.is_index || !uses.bounds.is_empty();
     let is_signed = number.encode(-1.0).is_ok();

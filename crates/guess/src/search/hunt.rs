@@ -6,25 +6,16 @@
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
-use shader_bench_inspect::rehearsal::{Change, Manner, Rehearsal};
-use shader_bench_spirv::Site;
-use shader_bench_spirv::alu::Alu;
-use shader_bench_spirv::graph::{Block, NodeId};
+use shader_bench_inspect::rehearsal::Change;
 use shader_bench_workload::BuildId;
 
-use super::dataflow::{Dataflow, key};
-use super::explorer::{Explorer, Tries, Want, is_root};
-use super::moves::Aim;
+use super::explorer::{Explorer, Tries};
 use super::overrides;
+use super::pair::{PLAIN, Pair};
 use super::problem::Problem;
-use super::trial::{self, Feature, Mark, Trial};
+use super::trial::Trial;
 use super::trials::{Sets, Staged};
 
-/// A difference below this may pass the check, and one above the next is certain not to.
-const FAINT: f64 = 1e-4;
-pub(super) const PLAIN: f64 = 0.05;
-/// What a flaw counts for that only the candidate has. It may be harmless.
-const SUSPECT: f64 = 0.01;
 /// A problem with a lower share of the best score is too odd to blame a build on, unless a changed
 /// line needs it.
 const ORDINARY: f64 = 0.4;
@@ -33,28 +24,6 @@ const PATIENCE: u32 = 60;
 const FURTHER_ROUNDS: usize = 4;
 const FOR_A_ROUND: u64 = 6 << 20;
 const MAX_PAIRS: usize = 40;
-
-/// One build's rehearsal of a problem.
-pub(super) struct Side {
-    pub staged: Staged,
-    pub rehearsal: Rc<Rehearsal>,
-    marks: Vec<Mark>,
-    /// For each stage, its changed statements and blocks.
-    pub changed: Vec<BTreeSet<Site>>,
-}
-
-/// A problem in both builds, the baseline first.
-pub(super) struct Pair {
-    pub trial: Rc<Trial>,
-    /// The further set of inputs that it was rehearsed on.
-    pub set: Option<String>,
-    pub sides: [Side; 2],
-    /// The keys of the changed statements that it reached, and of all its features on those.
-    pub reached: BTreeSet<u64>,
-    features: BTreeSet<u64>,
-    /// How far the outputs differ, beyond what rounding explains.
-    pub gap: f64,
-}
 
 pub(super) struct Hunt<'a, 'b> {
     pub explorer: &'a mut Explorer<'b>,
@@ -66,30 +35,11 @@ pub(super) struct Hunt<'a, 'b> {
     /// A candidate that reads something new may take a size from there, and not from a float.
     needs_float_sizes: bool,
     /// The flaws that no problem was found to be without, and the best score.
-    tolerated: BTreeSet<u64>,
+    pub tolerated: BTreeSet<u64>,
     best_score: f64,
     pub pairs: Vec<Rc<Pair>>,
-    known: HashSet<u64>,
-}
-
-impl Side {
-    fn new(staged: Staged, rehearsal: Rc<Rehearsal>, change: &Change) -> Self {
-        let changed = staged.stages.iter().map(|stage| change.sites(&stage.flow.code)).collect();
-        Self { marks: trial::marks(&staged, &rehearsal), staged, rehearsal, changed }
-    }
-
-    fn is_changed(&self, mark: &Mark) -> bool {
-        self.changed[mark.stage].contains(&mark.site)
-    }
-}
-
-/// The comparisons that a condition is made of.
-fn tests_of(flow: &Dataflow, condition: NodeId, depth: u32, found: &mut BTreeSet<NodeId>) {
-    if found.insert(condition) && depth > 0 {
-        flow.operands[condition]
-            .iter()
-            .for_each(|&operand| tests_of(flow, operand, depth - 1, found));
-    }
+    /// The features that the pairs have on changed statements.
+    pub known: HashSet<u64>,
 }
 
 impl<'a, 'b> Hunt<'a, 'b> {
@@ -132,66 +82,6 @@ impl<'a, 'b> Hunt<'a, 'b> {
                 || self.explorer.trials.template.keeps_float_sizes(&trial.problem))
             && trial.blemishes.difference(&trial.at_edges).all(|own| self.tolerated.contains(own))
             && trial.problem.overrides.keys().all(is_shared)
-    }
-
-    /// How far a candidate's outputs lie from those of the baseline, which gave `own`.
-    fn gap(&mut self, own: &Side, other: &Side, set: Option<&str>) -> f64 {
-        let outputs = &own.rehearsal.outputs;
-        let most_effort = 4 * own.rehearsal.effort;
-        let manners = [Manner::Jittered(0), Manner::Jittered(u64::MAX / 3), Manner::Backwards];
-        let noisy = manners.iter().filter_map(|manner| {
-            self.explorer.trials.rehearse(&own.staged, set, manner, most_effort)
-        });
-        let noisy: Vec<_> = noisy.map(|rehearsal| rehearsal.outputs).collect();
-        Some(outputs.gap(&other.rehearsal.outputs, &noisy))
-            .filter(|&gap| gap >= FAINT)
-            .unwrap_or(0.0)
-    }
-
-    pub fn pair(&mut self, trial: &Rc<Trial>, set: Option<&str>) -> Option<Pair> {
-        let most_effort = trial.effort_of_a_neighbour();
-        let mut side = |build: BuildId, change: &Change| {
-            if build == BuildId::BASELINE && set.is_none() {
-                return Some(Side::new(trial.staged.clone(), trial.rehearsal.clone(), change));
-            }
-            let trials = &mut self.explorer.trials;
-            let staged = trials.staged(
-                &trial.problem,
-                build,
-                if set.is_some() { Sets::With } else { Sets::Without },
-            )?;
-            let rehearsal = trials.rehearse(&staged, set, &Manner::Observed, most_effort)?;
-            Some(Side::new(staged, Rc::new(rehearsal), change))
-        };
-        let sides =
-            [side(BuildId::BASELINE, &self.changes[0])?, side(self.candidate, &self.changes[1])?];
-        let mut reached = BTreeSet::new();
-        let mut features = BTreeSet::new();
-        for (position, side) in sides.iter().enumerate() {
-            for mark in side.marks.iter().filter(|mark| mark.is_there && side.is_changed(mark)) {
-                reached
-                    .extend((mark.feature == Feature::Reached).then(|| key((position, mark.key))));
-                features.insert(key((position, mark.key)));
-            }
-        }
-        let [own, other] =
-            sides.each_ref().map(|side| trial::blemishes(&side.staged, &side.rehearsal));
-        let suspicion = if other.is_subset(&own) { 0.0 } else { SUSPECT };
-        let do_differ = sides[0].rehearsal.outputs.gap(&sides[1].rehearsal.outputs, &[]) >= FAINT;
-        let gap = if do_differ { self.gap(&sides[0], &sides[1], set) } else { 0.0 };
-        // What a build reads outside a texture must not be what it is blamed for.
-        if do_differ && gap == 0.0 && !trial.at_edges.is_subset(&self.tolerated) {
-            return None;
-        }
-        let gap = gap.max(suspicion);
-        Some(Pair {
-            trial: trial.clone(),
-            set: set.map(str::to_owned),
-            sides,
-            reached,
-            features,
-            gap,
-        })
     }
 
     /// Rehearses a problem in both builds, and keeps it whatever it shows.
@@ -247,145 +137,6 @@ impl<'a, 'b> Hunt<'a, 'b> {
         self.widest_gap() >= PLAIN
     }
 
-    /// A stage's changed statements and blocks that nothing has reached yet.
-    fn missed(&self, position: usize, side: &Side, stage: usize) -> BTreeSet<Site> {
-        let flow = &side.staged.stages[stage].flow;
-        let step = side.rehearsal.runs[stage].step;
-        let reached = |site| key((position, key((flow.site_key(step, site), Feature::Reached))));
-        let mut missed = side.changed[stage].clone();
-        missed.retain(|&site| !self.known.contains(&reached(site)));
-        missed
-    }
-
-    /// The changed lines with a test for equality that has never held, although it guards a statement.
-    /// A test that is always false could be replaced by any other such.
-    pub fn never_equal(&self) -> BTreeSet<(usize, String, u32)> {
-        let mut lines = BTreeSet::new();
-        for (position, side) in self.pairs.iter().flat_map(|pair| pair.sides.iter().enumerate()) {
-            let unmet = side.marks.iter().filter(|mark| {
-                mark.feature == Feature::Same
-                    && side.is_changed(mark)
-                    && !self.known.contains(&key((position, mark.key)))
-            });
-            for mark in unmet {
-                let flow = &side.staged.stages[mark.stage].flow;
-                let visits = &side.rehearsal.runs[mark.stage].visits;
-                let guards = |block: &Block| {
-                    block.condition.is_some_and(|(condition, _)| Some(condition) == mark.node)
-                        && block.edges.first().is_some_and(|edge| visits[edge.to] == 0)
-                };
-                let is_of_integers = mark
-                    .node
-                    .is_some_and(|node| flow.alu(node) == Some(Alu::Eq) && !flow.is_fixed[node]);
-                if is_of_integers && flow.graph().blocks.iter().any(guards) {
-                    lines.extend(
-                        flow.code
-                            .sources()
-                            .line(mark.site)
-                            .map(|(file, line)| (position, file.to_owned(), line)),
-                    );
-                }
-            }
-        }
-        lines
-    }
-
-    fn has_missed_any(&self, pair: &Pair) -> bool {
-        !self.never_equal().is_empty()
-            || pair.sides.iter().enumerate().any(|(position, side)| {
-                (0..side.changed.len()).any(|stage| !self.missed(position, side, stage).is_empty())
-            })
-    }
-
-    /// Rises as a pair comes nearer to what nothing has reached, by the blocks that it still has to
-    /// enter. This is the approach level of search-based testing.
-    fn nearness(&self, pair: &Pair) -> f64 {
-        let mut nearness = 0.0;
-        for (position, side) in pair.sides.iter().enumerate() {
-            for (stage, run) in side.rehearsal.runs.iter().enumerate() {
-                let missed = self.missed(position, side, stage);
-                let blocks = &side.staged.stages[stage].flow.graph().blocks;
-                for id in (0..blocks.len())
-                    .filter(|&id| blocks[id].sites.iter().any(|site| missed.contains(site)))
-                {
-                    let way = std::iter::successors(Some(id), |&at| Some(blocks[at].dominator));
-                    let left = way.take_while(|&at| at > 0 && run.visits[at] == 0).count();
-                    nearness += 1.0 / (1 + left) as f64;
-                }
-            }
-        }
-        nearness
-    }
-
-    /// The comparisons that keep a stage from changed blocks that nothing has reached yet, and
-    /// whether such statements are missing from its code under these overrides.
-    fn obstacles(&self, position: usize, side: &Side, stage: usize) -> (BTreeSet<NodeId>, bool) {
-        let flow = &side.staged.stages[stage].flow;
-        let run = &side.rehearsal.runs[stage];
-        let blocks = &flow.graph().blocks;
-        let missed = self.missed(position, side, stage);
-        let mut tests = BTreeSet::new();
-        let mut absent = missed.clone();
-        for block in
-            blocks.iter().filter(|block| block.sites.iter().any(|site| missed.contains(site)))
-        {
-            block.sites.iter().for_each(|site| _ = absent.remove(site));
-            let above = std::iter::successors(Some(block.dominator), |&at| {
-                (at > 0).then(|| blocks[at].dominator)
-            });
-            let conditions =
-                above.filter(|&at| run.visits[at] > 0).filter_map(|at| blocks[at].condition);
-            conditions.take(3).for_each(|(condition, _)| tests_of(flow, condition, 3, &mut tests));
-        }
-        (tests, !absent.is_empty())
-    }
-
-    /// Each with the position of the side that it is about, or none for another override.
-    fn wants(&self, pair: &Pair) -> Vec<(Option<usize>, Want)> {
-        let mut wants = vec![
-            (Some(0), Want { key: 0, weight: 2.0, most_tries: 24, aim: Aim::Shake }),
-            (Some(0), Want { key: 1, weight: 1.0, most_tries: 3, aim: Aim::Align }),
-        ];
-        let mut is_any_absent = false;
-        let mut listed = HashSet::new();
-        for (position, side) in pair.sides.iter().enumerate() {
-            let obstacles: Vec<_> = (0..side.changed.len())
-                .map(|stage| self.obstacles(position, side, stage))
-                .collect();
-            is_any_absent |= obstacles.iter().any(|(_, is_absent)| *is_absent);
-            for mark in &side.marks {
-                let Some(node) = mark.node else { continue };
-                let own = key((position, mark.key));
-                let (weight, most_tries, aim) = match (mark.is_there, side.is_changed(mark)) {
-                    (false, _) if obstacles[mark.stage].0.contains(&node) => {
-                        (20.0, 8, Aim::Gain(*mark))
-                    }
-                    (false, true) if !self.known.contains(&own) => {
-                        let is_rare = mark.feature == Feature::Same;
-                        (4.0, if is_rare { 12 } else { 4 }, Aim::Gain(*mark))
-                    }
-                    (false, true) => (3.0, 2, Aim::Gain(*mark)),
-                    (false, false)
-                        if position == 0 && is_root(mark, &side.staged, &side.rehearsal) =>
-                    {
-                        (0.1, 1, Aim::Gain(*mark))
-                    }
-                    (true, true) => (1.5, 3, Aim::Stir(mark.stage, node)),
-                    _ => continue,
-                };
-                wants.extend(
-                    listed
-                        .insert(own)
-                        .then_some((Some(position), Want { key: own, weight, most_tries, aim })),
-                );
-            }
-        }
-        let count = self.overrides.len() as u32;
-        let (weight, most_tries) = if is_any_absent { (100.0, 6 * count) } else { (4.0, count) };
-        wants.push((None, Want { key: 2, weight, most_tries, aim: Aim::Shake }));
-        wants
-    }
-
     /// Goes through the problems that were kept for the baseline, and then climbs on from them.
     pub fn run(&mut self) {
         let mut kept = self.explorer.kept.clone();
@@ -407,6 +158,17 @@ impl<'a, 'b> Hunt<'a, 'b> {
         }
         let Some(start) = self.starts().into_iter().next() else { return };
         self.climb(start.clone());
+        self.explorer.allow(FOR_A_ROUND);
+        for problem in self.other_counts(&start) {
+            if self.is_decided() || !self.explorer.has_budget() {
+                break;
+            }
+            if let Some(trial) =
+                self.explorer.trial(problem, 4 * start.trial.effort_of_a_neighbour())
+            {
+                self.offer(&trial);
+            }
+        }
         for round in 0..FURTHER_ROUNDS {
             if self.is_decided() || !self.has_missed_any(&start) {
                 return;

@@ -9,18 +9,23 @@
 //! 3. For each candidate, `hunt` looks for problems that reach its changed lines and tell it from
 //!    the baseline, and `planting` makes sure that those lines matter.
 
+mod approach;
 mod choice;
 mod dataflow;
 mod dice;
 mod evaluation;
 mod explorer;
 mod fills;
+mod fingerprints;
 mod growth;
 mod hunt;
 mod moves;
+mod mutation;
 mod overrides;
+mod pair;
 mod planting;
 mod problem;
+mod radices;
 mod reciprocals;
 mod roles;
 mod settling;
@@ -31,6 +36,7 @@ mod template;
 mod trial;
 mod trials;
 mod unsteady;
+mod untangling;
 mod writing;
 
 use std::collections::HashSet;
@@ -171,8 +177,8 @@ impl Search<'_> {
     }
 
     fn climb_from(&mut self, problem: Problem, effort: u64) {
-        self.explorer.allow(effort);
         if let Some(start) = self.explorer.trial(problem, MAX_EFFORT / 2) {
+            self.explorer.allow(effort.max(start.effort_of_a_climb()));
             let end = self.explorer.climb(start, PATIENCE);
             if self.highest.as_ref().is_none_or(|highest| end.score > highest.score) {
                 self.highest = Some(end);
@@ -198,6 +204,17 @@ impl Search<'_> {
             self.explorer.allow(FOR_A_START);
             self.explorer.climb(swept, PATIENCE);
         }
+    }
+
+    /// Where the problems that cover most have stores that collide, the best of them is mended.
+    fn untangle(&mut self) {
+        let covered = self.explorer.kept.iter().map(|trial| trial.coverage()).max().unwrap_or(0);
+        let is_broader = |trial: &Rc<Trial>| f64::from(trial.coverage()) > 1.1 * f64::from(covered);
+        let Some(tangled) = self.explorer.tangled.take().filter(is_broader) else { return };
+        self.explorer.allow(FOR_A_START.max(2 * tangled.effort_of_a_climb()));
+        let untangled = self.explorer.untangle(tangled);
+        self.explorer.allow(FOR_A_START.max(untangled.effort_of_a_climb()));
+        self.explorer.climb(untangled, PATIENCE);
     }
 
     /// Where nothing of use was found, the sizes may have to suit the kernel's tiles.
@@ -250,6 +267,7 @@ impl Search<'_> {
             }
         }
         self.wake();
+        self.untangle();
         if self.may_reshape() {
             self.try_other_extents();
         }

@@ -331,6 +331,7 @@ impl<'a> Mover<'a> {
                     own * 0.4,
                     own * 2.5,
                     own * 8.0,
+                    own * 60.0,
                     own.abs().max(0.01).recip(),
                     unit,
                     1.0 + 3.0 * unit,
@@ -340,6 +341,7 @@ impl<'a> Mover<'a> {
                 to_four_decimals(self.dice.one_of(choices))
             }
             _ if uses.float_bits.is_some() => return None,
+            _ if hint == Some(0.0) && self.dice.chance(0.3) => 0.0,
             Role::Extent => {
                 let middling = self.dice.between(8, 40);
                 self.dice
@@ -378,6 +380,7 @@ impl<'a> Mover<'a> {
     /// Keeps the threads from storing at one address.
     fn set_apart(&mut self, stage: usize, address: NodeId) -> Option<()> {
         let mut sources = self.slice(stage, address).sources;
+
         sources.retain(|&source| {
             !matches!(self.staged.role(source), Role::Stride | Role::Offset)
                 || matches!(source, Source::Data(..))

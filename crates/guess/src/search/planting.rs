@@ -5,12 +5,13 @@
 
 use std::rc::Rc;
 
-use shader_bench_inspect::rehearsal::{Fault, Manner, Planted};
-use shader_bench_spirv::alu::Operation;
-use shader_bench_spirv::graph::{Kind, NodeId};
+use shader_bench_inspect::rehearsal::Manner;
 
-use super::hunt::{Hunt, Pair, Side};
+use super::hunt::Hunt;
 use super::moves::Aim;
+use super::mutation::Mutation;
+use super::pair::Pair;
+use super::trial::Mark;
 
 /// A change of the outputs that the check is certain to see.
 const VISIBLE: f64 = 1e-3;
@@ -18,6 +19,8 @@ const VISIBLE: f64 = 1e-3;
 const MAX_PROBLEMS: usize = 24;
 /// The new problems that are tried for a line that matters on none of those.
 const MAX_MOVES: usize = 48;
+/// In steps of the interpreter, for all of them.
+const FOR_A_SEARCH: u64 = 6 << 20;
 
 /// What planting a fault in one line came to.
 pub(super) enum Showing {
@@ -28,71 +31,29 @@ pub(super) enum Showing {
     Untried,
 }
 
-/// An operation of a line, in a block that was entered.
-struct Entered {
-    stage: usize,
-    node: NodeId,
-    operation: Operation,
-    /// It does not where nothing uses its result.
-    has_run: bool,
-}
-
-fn entered(side: &Side, file: &str, line: u32) -> Vec<Entered> {
-    let mut all = Vec::new();
-    for (stage, (own, run)) in side.staged.stages.iter().zip(&side.rehearsal.runs).enumerate() {
-        for (id, node) in own.flow.graph().nodes.iter() {
-            if let Kind::Compute(operation) = node.kind
-                && own.flow.code.sources().line(node.site) == Some((file, line))
-            {
-                let has_run = run.seen[id].range().is_some();
-                let is_entered = has_run || run.visits[node.block] > 0;
-                all.extend(is_entered.then_some(Entered { stage, node: id, operation, has_run }));
-            }
-        }
-    }
-    all
-}
-
-/// The faults that some operation on a line can have, of those that ran.
-fn faults(side: &Side, file: &str, line: u32) -> Vec<Fault> {
-    let mut operations = Vec::new();
-    for own in entered(side, file, line) {
-        if own.has_run && !operations.contains(&own.operation) {
-            operations.push(own.operation);
-        }
-    }
-    let applies = |fault: &Fault| {
-        operations.iter().any(|&operation| fault.applies_to(operation, &operations))
-    };
-    Fault::ALL.into_iter().filter(applies).collect()
-}
-
 impl Hunt<'_, '_> {
-    /// `position` is 0 for a line of the baseline, and 1 for one of the candidate.
-    pub fn plant(&mut self, pairs: &[Rc<Pair>], position: usize, file: &str, line: u32) -> Showing {
+    fn plant(&mut self, pairs: &[Rc<Pair>], mutation: Mutation<'_>) -> Showing {
         // What is dead code under some overrides may be needed under others.
         let is_dead = |pair: &Rc<Pair>| {
-            let own = entered(&pair.sides[position], file, line);
+            let own = mutation.entered(pair);
             !own.is_empty() && own.iter().all(|own| !own.has_run)
         };
         let may_be_off = !self.overrides.is_empty()
             && pairs.iter().any(is_dead)
-            && pairs.iter().all(|pair| faults(&pair.sides[position], file, line).is_empty());
+            && pairs.iter().all(|pair| mutation.faults(pair).is_empty());
         let mut showing = if may_be_off { Showing::Nowhere } else { Showing::Untried };
-        let reaching = pairs.iter().map(|pair| (pair, faults(&pair.sides[position], file, line)));
+        let reaching = pairs.iter().map(|pair| (pair, mutation.faults(pair)));
         for (pair, faults) in reaching.filter(|(_, faults)| !faults.is_empty()).take(MAX_PROBLEMS) {
-            let side = &pair.sides[position];
+            let side = &pair.sides[mutation.position];
             let sound = &side.rehearsal.outputs;
-            for fault in faults {
+            for planted in faults {
                 if !self.explorer.has_budget() {
                     return showing;
                 }
-                let manner = Manner::Planted(Planted { file: file.to_owned(), line, fault });
-                let trials = &mut self.explorer.trials;
-                let faulty = trials.rehearse(
+                let faulty = self.explorer.trials.rehearse(
                     &side.staged,
                     pair.set.as_deref(),
-                    &manner,
+                    &Manner::Planted(planted),
                     3 * side.rehearsal.effort,
                 );
                 // A loop that no longer ends shows too.
@@ -108,9 +69,33 @@ impl Hunt<'_, '_> {
         showing
     }
 
+    /// Tries `pairs`, then the baseline's other problems, and then new ones if any of `searches` is left.
+    pub fn show(
+        &mut self,
+        pairs: &[Rc<Pair>],
+        mutation: Mutation<'_>,
+        searches: &mut usize,
+    ) -> Showing {
+        let showing = self.plant(pairs, mutation);
+        if !matches!(showing, Showing::Nowhere) {
+            return showing;
+        }
+        let others = self.add_the_rest();
+        if let found @ Showing::On(_) = self.plant(&others, mutation) {
+            return found;
+        }
+        let Some(rest) = searches.checked_sub(1) else { return showing };
+        *searches = rest;
+        let left = self.explorer.budget.saturating_sub(self.explorer.trials.spent);
+        self.explorer.allow(FOR_A_SEARCH);
+        let found = self.make_matter(mutation);
+        self.explorer.allow(left);
+        found.map_or(showing, Showing::On)
+    }
+
     /// Walks on from the problems that reach a line, until it matters on one.
-    pub fn make_matter(&mut self, position: usize, file: &str, line: u32) -> Option<Rc<Pair>> {
-        let reaches = |pair: &Pair| !entered(&pair.sides[position], file, line).is_empty();
+    fn make_matter(&mut self, mutation: Mutation<'_>) -> Option<Rc<Pair>> {
+        let reaches = |pair: &Pair| !mutation.entered(pair).is_empty();
         let starts =
             self.pairs.iter().filter(|pair| pair.set.is_none() && self.admits(&pair.trial));
         let merit =
@@ -121,12 +106,11 @@ impl Hunt<'_, '_> {
             if !self.explorer.has_budget() {
                 break;
             }
-            let Some(pair) = self.neighbour(&current, position, file, line).filter(reaches) else {
+            let Some(pair) = self.neighbour(&current, mutation).filter(reaches) else {
                 continue;
             };
             let pair = Rc::new(pair);
-            if let Showing::On(pair) = self.plant(std::slice::from_ref(&pair), position, file, line)
-            {
+            if let Showing::On(pair) = self.plant(std::slice::from_ref(&pair), mutation) {
                 self.pairs.push(pair.clone());
                 return Some(pair);
             }
@@ -137,19 +121,27 @@ impl Hunt<'_, '_> {
         None
     }
 
-    /// A problem with another value for something that meets a line's result on its way out.
-    fn neighbour(&mut self, pair: &Pair, position: usize, file: &str, line: u32) -> Option<Pair> {
-        let side = &pair.sides[position];
+    /// A problem with another value for something that goes into a line, or meets its result.
+    fn neighbour(&mut self, pair: &Pair, mutation: Mutation<'_>) -> Option<Pair> {
+        let side = &pair.sides[mutation.position];
         let explorer = &mut *self.explorer;
         let problem = if !self.overrides.is_empty() && explorer.dice.chance(0.3) {
             explorer.with_any_override(&pair.trial, &self.overrides)
         } else {
-            let own = entered(side, file, line);
+            let own = mutation.entered(pair);
             let stage = own.first()?.stage;
-            let nodes = own.iter().filter(|own| own.stage == stage).map(|own| own.node);
-            let later = side.staged.stages[stage].flow.downstream(nodes.collect());
-            let node = explorer.dice.pick(&Vec::from_iter(later))?;
-            let aim = explorer.dice.one_of([Aim::Stir(stage, node), Aim::Shake]);
+            let nodes =
+                Vec::from_iter(own.iter().filter(|own| own.stage == stage).map(|own| own.node));
+            let is_missing = |mark: &&Mark| {
+                !mark.is_there
+                    && mark.stage == stage
+                    && mark.node.is_some_and(|node| nodes.contains(&node))
+            };
+            let gain =
+                explorer.dice.pick(&Vec::from_iter(side.marks.iter().filter(is_missing).copied()));
+            let later = side.staged.stages[stage].flow.downstream(nodes);
+            let stir = Aim::Stir(stage, explorer.dice.pick(&Vec::from_iter(later))?);
+            let aim = explorer.dice.one_of([stir, Aim::Shake, gain.map_or(stir, Aim::Gain)]);
             explorer.moved(&pair.trial, (&side.staged, &side.rehearsal), aim)
         };
         let trial = explorer.trial(problem?, pair.trial.effort_of_a_neighbour())?;

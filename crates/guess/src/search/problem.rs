@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
+use shader_bench_shader::Texel;
 use shader_bench_workload::format::{Amount, DataSpec, PassSpec};
 use shader_bench_workload::{Number, WorkloadFile};
 use toml::Value;
@@ -90,9 +91,15 @@ impl Template {
     pub fn number(&self, source: Source) -> Number {
         match source {
             Source::Setting(item, byte) => self.items[item].setting(byte).0.number,
-            Source::Data(item, field) => {
-                self.items[item].layout.fields.get(field).map_or(Number::F32, |field| field.number)
-            }
+            Source::Data(item, field) => match self.items[item].slot.texture() {
+                Some((Texel::Uint, _)) => Number::U32,
+                Some((Texel::Sint, _)) => Number::I32,
+                _ => self.items[item]
+                    .layout
+                    .fields
+                    .get(field)
+                    .map_or(Number::F32, |field| field.number),
+            },
             Source::Length(_) | Source::Side(..) => Number::U32,
         }
     }

@@ -53,6 +53,8 @@ pub(super) struct Uses {
     pub multiple_divisor: u64,
     /// Whether the code also takes what such a division leaves.
     pub has_remainder: bool,
+    /// The most bits by which the source itself is shifted to the right.
+    pub shift: u32,
     pub is_index: bool,
     /// Whether it is part of the address of a store to a buffer.
     pub scatters: bool,
@@ -154,6 +156,9 @@ impl Walk<'_> {
         let other = if first == node { second } else { first };
         let constant = graph.as_constant(other);
         if let Some(divisor) = constant_divisor(alu, constant).filter(|_| first == node) {
+            if flow.sources[node].is_some() && divisor.is_power_of_two() {
+                self.uses.shift = self.uses.shift.max(divisor.ilog2());
+            }
             let added =
                 graph.as_result_of(Alu::Add, node).and_then(|[_, last, _]| graph.as_constant(last));
             let rounds_up = added == Some(divisor.wrapping_sub(1));

@@ -7,6 +7,7 @@ use shader_bench_inspect::rehearsal::{Cover, Rehearsal};
 
 use super::evaluation::Evaluation;
 use super::problem::{Problem, Template};
+use super::radices::Nesting;
 use super::roles::{Role, Uses};
 use super::strides::Addresses;
 use super::trials::Staged;
@@ -77,8 +78,13 @@ impl Settling<'_> {
                     .get(&source)
                     .is_some_and(|value| value % self.grain(source) as f64 != 0.0)
         };
+        let is_uneven = |(outer, inner): &Nesting| {
+            let values = problem.values.get(outer).zip(problem.values.get(inner));
+            values.is_some_and(|(outer, inner)| outer % inner != 0.0)
+        };
+        let mut nestings = self.staged.stages.iter().flat_map(|stage| &stage.nestings);
         (self.template.file.textures.is_empty() || problem.shape.is_some())
-            && self.staged.integers().into_iter().any(is_broken)
+            && (self.staged.integers().into_iter().any(is_broken) || nestings.any(is_uneven))
     }
 
     /// The least value of one source that keeps its multiples apart.
@@ -138,6 +144,10 @@ impl Settling<'_> {
                 Role::Offset => rounded_up(*value, self.grain(source).max(alignment)),
                 _ => *value,
             };
+        }
+        for (outer, inner) in self.staged.stages.iter().flat_map(|stage| &stage.nestings) {
+            let grain = problem.values.get(inner).map_or(1, |&value| (value as u64).max(1));
+            problem.values.entry(*outer).and_modify(|value| *value = rounded_up(*value, grain));
         }
         let mut derived = Vec::new();
         for (stage, evaluation) in self.staged.stages.iter().zip(self.evaluations(&problem)) {

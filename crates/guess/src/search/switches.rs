@@ -9,13 +9,17 @@ use std::rc::Rc;
 use shader_bench_workload::BuildId;
 
 use super::dataflow::key;
-use super::hunt::{Hunt, Pair};
+use super::hunt::Hunt;
 use super::overrides::with;
+use super::pair::Pair;
 use super::problem::Problem;
 use super::trials::{Sets, Staged};
 
 /// A line may lie within this many conditions on different overrides.
 const MAX_DEPTH: u32 = 3;
+/// For an override that counts something: enough for two rounds of a loop over tiles, and a tail.
+const LARGE_COUNT: f64 = 37.0;
+const MAX_COUNTS: usize = 8;
 
 /// One override with one value, on top of a problem that has had `depth` such changes.
 struct Attempt {
@@ -67,10 +71,11 @@ impl Hunt<'_, '_> {
             compared_values(staged, name).into_iter().map(move |value| (name, *default, value))
         });
         let flags = self.overrides.iter().filter(|(_, default)| [0.0, 1.0].contains(default));
-        let flipped =
-            flags.flat_map(|(name, default)| [0.0, 1.0].map(|value| (name, *default, value)));
+        let flags = [0.0, 1.0, LARGE_COUNT]
+            .into_iter()
+            .flat_map(|value| flags.clone().map(move |(name, default)| (name, *default, value)));
         let mut listed = HashSet::new();
-        let changes = named.chain(flipped).filter(|&(name, default, value)| {
+        let changes = named.chain(flags).filter(|&(name, default, value)| {
             base.overrides.get(name).copied().unwrap_or(default) != value
                 && listed.insert((name, value.to_bits()))
         });
@@ -82,6 +87,38 @@ impl Hunt<'_, '_> {
                 depth,
             })
             .collect()
+    }
+
+    /// Problems like `start`'s, with a count that the search has chosen at its least, doubled and large.
+    /// A loop over such a count is unrolled, so no coverage shows how often it turns.
+    pub fn other_counts(&self, start: &Pair) -> Vec<Problem> {
+        let problem = &start.trial.problem;
+        let is_count = |name: &&String| compared_values(&start.trial.staged, name).is_empty();
+        let mut names = Vec::from_iter(problem.overrides.keys().filter(is_count));
+        let lines = self.changed_text(start);
+        names.sort_by_key(|name| {
+            !lines.split(|letter| !is_in_a_word(letter)).any(|word| word == *name)
+        });
+        let values = |name: &String| {
+            [1.0, LARGE_COUNT, 2.0 * problem.overrides[name] + 1.0]
+                .map(|value| with(problem, name, value))
+        };
+        names.into_iter().take(MAX_COUNTS).flat_map(values).collect()
+    }
+
+    /// The changed lines of both builds.
+    fn changed_text(&self, pair: &Pair) -> String {
+        let mut text = Vec::new();
+        for (side, change) in pair.sides.iter().zip(&self.changes) {
+            for file in side.staged.stages.iter().flat_map(|stage| &stage.flow.code.sources().files)
+            {
+                let lines = file.text.iter().flat_map(|text| text.lines()).zip(1..);
+                let changed = lines
+                    .filter(|&(_, number)| change.lines.contains(&(file.name.clone(), number)));
+                text.extend(changed.map(|(line, _)| line));
+            }
+        }
+        text.join("\n")
     }
 
     /// Problems like `start`'s whose code has changed statements that no pair's code has.

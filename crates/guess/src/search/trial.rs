@@ -21,8 +21,13 @@ use super::trials::Staged;
 /// Each kind of flaw on each variable leaves this share of a problem's score.
 const BLEMISHED: f64 = 0.85;
 const UNUSABLE: f64 = 0.4;
+/// The share that it loses if its outputs are all alike.
+const MONOTONOUS: f64 = 0.2;
+/// The same if all of its stores collide. A climb then sees when fewer do.
+const OVERLAPPING: f64 = 0.5;
 /// A problem that takes more steps of the interpreter loses a share of its score for each doubling.
 const CHEAP: u64 = 1 << 14;
+const MOST_FOR_A_CLIMB: u64 = 10 << 20;
 const COSTLY: f64 = 0.005;
 /// A mesh that gives fewer scalars covers too few pixels for a check.
 const LEAST_DRAWN: usize = 256;
@@ -274,6 +279,10 @@ impl Trial {
         score *= 1.0 - COSTLY * f64::from((rehearsal.effort / CHEAP + 1).ilog2());
         score *= blemishes.iter().take(4).map(|_| BLEMISHED).product::<f64>();
         score *= if is_usable { 1.0 } else { UNUSABLE };
+        if rehearsal.has(Flaw::Conflict) {
+            score *= 1.0 - OVERLAPPING * rehearsal.outputs.overlap();
+        }
+        score *= 1.0 - MONOTONOUS * (1.0 - rehearsal.outputs.variety().sqrt()).powi(2);
         Self {
             problem,
             staged,
@@ -290,6 +299,11 @@ impl Trial {
     /// The most that a problem one move away may take.
     pub fn effort_of_a_neighbour(&self) -> u64 {
         6 * self.rehearsal.effort + 16 * CHEAP
+    }
+
+    /// What it takes to try some dozens of its neighbours, within a bound.
+    pub fn effort_of_a_climb(&self) -> u64 {
+        (48 * self.rehearsal.effort).min(MOST_FOR_A_CLIMB)
     }
 
     /// The weight of all its features.

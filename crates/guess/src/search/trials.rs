@@ -15,7 +15,9 @@ use shader_bench_workload::{
 };
 
 use super::dataflow::Dataflow;
+use super::fingerprints::Fingerprints;
 use super::problem::{Fitting, Overrides, Problem, Template};
+use super::radices::{self, Nesting};
 use super::reciprocals::{self, Reciprocal};
 use super::roles::{self, Uses};
 use crate::items::{Item, Source};
@@ -44,6 +46,8 @@ pub(super) struct Stage {
     /// Of its integers.
     pub uses: BTreeMap<Source, Uses>,
     pub reciprocals: Vec<Reciprocal>,
+    pub nestings: Vec<Nesting>,
+    pub fingerprints: Fingerprints,
 }
 
 /// A problem as one build would run it.
@@ -79,7 +83,14 @@ fn case_of(planner: &Planner<'_>, name: &str, file: WorkloadFile, size: u64) -> 
     let document = Document { label: String::new(), text: Draft::from(file).text() };
     let source = workload::Source { name: name.to_owned(), document, folder: None };
     let workload = Arc::new(Workload::new(source).ok()?);
-    planner.resolve(&CaseSpec::at_size(&workload, size)).ok()
+    planner
+        .resolve(&CaseSpec::at_size(&workload, size))
+        .inspect_err(|e| {
+            if std::env::var("SDBG").is_ok() {
+                eprintln!("ZZ {e:?}")
+            }
+        })
+        .ok() //ZZ
 }
 
 /// A workload's plan for one build.
@@ -201,7 +212,7 @@ impl<'a> Trials<'a> {
     fn roomy(&mut self, problem: &Problem) -> Option<Fitting> {
         let items = self.template.items.iter().enumerate();
         let open = items.filter(|(index, item)| {
-            item.is_open && !problem.values.contains_key(&Source::Length(*index))
+            item.can_be_resized() && !problem.values.contains_key(&Source::Length(*index))
         });
         let rows = |(index, item): (usize, &Item)| {
             (index, (ROOM / item.layout.rows.stride.max(1)).max(64).next_multiple_of(item.grain))
@@ -234,7 +245,13 @@ impl<'a> Trials<'a> {
             let stage = Code::new(program, plan.runtime_checks).map(|code| {
                 let flow = Dataflow::new(Arc::new(code), self.template, plan, step);
                 let uses = roles::uses(&flow, |source| self.template.number(source).is_integer());
-                Rc::new(Stage { reciprocals: reciprocals::find(&flow), uses, flow })
+                Rc::new(Stage {
+                    reciprocals: reciprocals::find(&flow),
+                    nestings: radices::find(&flow),
+                    fingerprints: Fingerprints::new(flow.graph(), &flow.operands),
+                    uses,
+                    flow,
+                })
             });
             let nodes = stage.as_ref().map_or(1 << 14, |stage| stage.flow.graph().nodes.count());
             self.spent += nodes as u64 * EFFORT_OF_A_NODE + program.file_bytes / 2;
@@ -301,6 +318,11 @@ impl<'a> Trials<'a> {
         let mut allowance = most_effort;
         let rehearsal = rehearse(&staged.plan, &codes, contents, manner, &mut allowance);
         self.spent += most_effort - allowance;
+        if let Err(e) = &rehearsal
+            && std::env::var("SDBG").is_ok()
+        {
+            eprintln!("ZZ {e:?}");
+        } //ZZ
         rehearsal.ok()
     }
 }

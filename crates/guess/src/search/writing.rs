@@ -37,7 +37,13 @@ pub(super) fn mark_idle_outputs(template: &Template, file: &mut WorkloadFile, tr
             spec.fill = Some(UNTOUCHED.into());
         }
         let alike: usize = counts.values().filter(|&&count| count > 1).max().copied().unwrap_or(0);
-        spec.sparse |= spec.size.is_some() && 2 * alike > counts.values().sum();
+        let stored: usize = counts.values().sum();
+        let texture = trial.staged.plan.find(name).and_then(|(_, own)| own.shape.texture());
+        // In a problem with a shape of its own, the texture is cut to what is stored.
+        let texels = texture
+            .filter(|_| trial.problem.shape.is_none())
+            .map_or(0, |own| own.size[0] * own.size[1]);
+        spec.sparse |= texture.is_some() && (2 * alike > stored || stored < texels as usize / 2);
     }
     // A mesh that covers few of a target's pixels is still a check, if it covers enough to be usable.
     let is_sparse = trial.is_usable
@@ -99,7 +105,7 @@ impl Trials<'_> {
             .any(|(source, uses)| matches!(source, Source::Data(..)) && uses.is_index);
         let mut lengths = BTreeMap::new();
         for (index, item) in template.items.iter().enumerate() {
-            if item.is_open && !trial.problem.values.contains_key(&Source::Length(index)) {
+            if item.can_be_resized() && !trial.problem.values.contains_key(&Source::Length(index)) {
                 let bytes = reaches
                     .get(&index)
                     .map_or(0, |reach| reach.saturating_sub(item.layout.rows.start));

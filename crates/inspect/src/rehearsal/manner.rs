@@ -1,6 +1,9 @@
 //! What a rehearsal looks at, and what it does otherwise than the code says.
 
+use std::collections::BTreeSet;
+
 use shader_bench_spirv::alu::{Alu, Operation, float, float_bits, ones};
+use shader_bench_spirv::graph::NodeId;
 
 use super::operations::{gives_floats, gives_integers, is_comparison, rounds};
 use crate::lanes::Lanes;
@@ -19,12 +22,11 @@ pub enum Manner {
     Planted(Planted),
 }
 
-/// A fault in each operation of one line. Where the line computes floats, its integers are left
-/// alone: they are mostly addresses, which other lines may share.
+/// One fault, in each of some operations.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Planted {
-    pub file: String,
-    pub line: u32,
+    /// Each with its step, and whether it is in the vertex shader.
+    pub nodes: BTreeSet<(usize, bool, NodeId)>,
     pub fault: Fault,
 }
 
@@ -36,13 +38,18 @@ pub enum Fault {
     Opposite,
     /// For a value that cancels unless it overflows, as the maximum in a softmax does.
     Large,
+    /// A comparison never holds.
     Zero,
+    /// A comparison always holds.
+    One,
 }
 
 impl Fault {
-    pub const ALL: [Self; 4] = [Self::Small, Self::Opposite, Self::Large, Self::Zero];
+    /// Those that are planted in a whole line.
+    pub const OF_A_LINE: [Self; 4] = [Self::Small, Self::Opposite, Self::Large, Self::Zero];
 
-    /// `line` has all operations of the line that this one is on.
+    /// `line` has all operations of the line that this one is on. Where that computes floats, its
+    /// integers are left alone: they are mostly addresses, which other lines may share.
     pub fn applies_to(self, operation: Operation, line: &[Operation]) -> bool {
         let alu = operation.alu;
         match self {
@@ -60,6 +67,7 @@ impl Fault {
             *result = match (self, gives_floats(operation.alu)) {
                 (Self::Opposite, _) => *result ^ 1,
                 (Self::Zero, _) => 0,
+                (Self::One, _) => 1,
                 (Self::Small, true) => float_bits(float(*result, bits) * 1.125 + 0.0625, bits),
                 (Self::Large, true) => float_bits(float(*result, bits) * 4.0 + 300.0, bits),
                 (Self::Small, false) => result.wrapping_add(unit) & ones(bits),

@@ -15,6 +15,6 @@ mod run;
 pub use self::call::{Rehearsal, rehearse};
 pub use self::code::{Change, Code};
 pub use self::manner::{Fault, Manner, Planted};
-pub use self::operations::{is_test, reads_floats};
+pub use self::operations::{is_comparison, is_test, reads_floats};
 pub use self::outputs::{MOST_ALIKE, Outputs};
 pub use self::run::{Cover, Flaw, Run, Seen, Sides};

@@ -7,7 +7,7 @@ pub fn is_test(alu: Alu) -> bool {
     is_comparison(alu) || matches!(alu, UMin | UMax | SMin | SMax | FMin | FMax)
 }
 
-pub(super) fn is_comparison(alu: Alu) -> bool {
+pub fn is_comparison(alu: Alu) -> bool {
     matches!(alu, Eq | ULess | SLess | FEq | FLess | FLessEq | FLessOrGreater)
 }
 

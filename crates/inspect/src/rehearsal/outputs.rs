@@ -1,5 +1,7 @@
 //! All that a rehearsal stored or drew, and how far that lies from another's.
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
 use shader_bench_workload::Number;
 
@@ -34,6 +36,8 @@ pub(super) struct Stored {
     pub number: Number,
     /// Of a texel or a colour. It is 0 for a value in a buffer.
     pub channel: u8,
+    /// Whether it is an integer in the place of a float. A tolerance would pass any small one.
+    pub is_disguised: bool,
 }
 
 #[derive(Clone, Default)]
@@ -44,6 +48,10 @@ pub struct Outputs {
     pub(super) requests: u64,
     /// How many of the values are what their place held before.
     pub(super) unchanged: usize,
+    /// Known once it is first asked for, which is after the rehearsal.
+    variety: OnceCell<f64>,
+    /// The stores that replaced another value of the same step.
+    pub(super) replaced: usize,
 }
 
 impl Stored {
@@ -66,21 +74,32 @@ impl Outputs {
         self.unchanged += self.values.iter().filter(is_unchanged).count();
     }
 
-    /// Whether there are any, and neither one value in each channel nor what was there before makes
-    /// up nearly all of them. A lone value must not be 0.
+    /// The share of the values that are neither the commonest of their channel, nor what was there before.
+    pub fn variety(&self) -> f64 {
+        *self.variety.get_or_init(|| {
+            let mut counts = FxHashMap::<_, usize>::default();
+            let mut commonest = [0; 4];
+            for stored in self.values.values() {
+                let count = counts.entry((stored.channel, stored.bits)).or_default();
+                *count += 1;
+                let most = &mut commonest[usize::from(stored.channel) % 4];
+                *most = (*count).max(*most);
+            }
+            let all = self.values.len();
+            // A lone value must not be 0.
+            let is_lone = all == 1 && !counts.contains_key(&(0, 0));
+            let alike = if is_lone { 0 } else { commonest.iter().sum() };
+            (all - self.unchanged.max(alike).min(all)) as f64 / all.max(1) as f64
+        })
+    }
+
+    /// The share of all stores that replaced another one's value.
+    pub fn overlap(&self) -> f64 {
+        self.replaced as f64 / (self.replaced + self.values.len()).max(1) as f64
+    }
+
     pub fn is_telling(&self) -> bool {
-        let mut counts = FxHashMap::<_, usize>::default();
-        let mut commonest = [0; 4];
-        for stored in self.values.values() {
-            let count = counts.entry((stored.channel, stored.bits)).or_default();
-            *count += 1;
-            let most = &mut commonest[usize::from(stored.channel) % 4];
-            *most = (*count).max(*most);
-        }
-        let all = self.values.len();
-        let is_lone = all == 1 && !counts.contains_key(&(0, 0));
-        let is_few = |count: usize| count as f64 <= MOST_ALIKE * all as f64;
-        all > 0 && is_few(self.unchanged) && (is_lone || is_few(commonest.iter().sum()))
+        self.variety() >= 1.0 - MOST_ALIKE
     }
 
     /// How many scalars a step stored through a binding.
@@ -111,11 +130,11 @@ impl Outputs {
         own.map(|(place, stored)| (place.position, stored.bits))
     }
 
-    /// Just the vertices' geometry, and what lies at the bindings and addresses that `is_wanted` accepts.
-    pub fn geometry_and(&self, is_wanted: impl Fn((u32, u32), u64) -> bool) -> Self {
+    /// Just the vertices' geometry, the integers in the place of floats, and what lies at the bindings and addresses that `is_wanted` accepts.
+    pub fn hard_to_see(&self, is_wanted: impl Fn((u32, u32), u64) -> bool) -> Self {
         let mut part = self.clone();
-        part.values.retain(|place, _| match place.target {
-            Target::Bound(binding) => is_wanted(binding, place.position),
+        part.values.retain(|place, stored| match place.target {
+            Target::Bound(binding) => stored.is_disguised || is_wanted(binding, place.position),
             Target::Geometry => true,
             Target::Port => false,
         });
@@ -140,7 +159,7 @@ impl Outputs {
         let of_value = |(place, stored): (&Place, &Stored)| {
             let distance = |outputs: &Self| match outputs.values.get(place) {
                 Some(found) if found.bits == stored.bits => 0.0,
-                Some(found) if stored.number.is_float() => {
+                Some(found) if stored.number.is_float() && !stored.is_disguised => {
                     let (sum, count) = magnitudes[&(place.step, place.target)];
                     let scale = stored.value().abs() + (sum / count).powi(2);
                     ((found.value() - stored.value()).abs() / scale.max(f64::MIN_POSITIVE)).min(1.0)

@@ -1,7 +1,7 @@
 //! Notes what each step of a rehearsal computed and stored.
 
 use std::cell::RefCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -28,6 +28,8 @@ struct Register {
     is_faulty: bool,
     /// What it stores in a buffer.
     number: Option<Number>,
+    /// Whether that is a float, and is given an integer.
+    is_disguised: bool,
     /// The registers of the layer and the channels that it stores in a texture.
     texel: Vec<usize>,
 }
@@ -156,7 +158,12 @@ impl Sides {
     }
 }
 
-fn registers(code: &Code, layouts: &[Option<&Layout>], manner: &Manner) -> Vec<Register> {
+fn registers(
+    code: &Code,
+    step: usize,
+    layouts: &[Option<&Layout>],
+    manner: &Manner,
+) -> Vec<Register> {
     let kernel = &code.unwatched;
     let steps = || kernel.sections.iter().flat_map(|section| &section.steps);
     let mut operands = vec![[0; 3]; kernel.registers];
@@ -171,6 +178,10 @@ fn registers(code: &Code, layouts: &[Option<&Layout>], manner: &Manner) -> Vec<R
                     .and_then(|layout| Some(&layout.fields[layout.field_holding(cell.offset)?]));
                 let number = field.map(|field| field.number);
                 register.number = number.filter(|number| number.bytes() == usize::from(cell.bytes));
+                let value = code.graph().node(kernel.nodes[step.operands[1]]);
+                // Other operations on bits may well build a float.
+                let is_count = matches!(value.kind, Kind::Compute(operation) if matches!(operation.alu, Alu::Add | Alu::Sub | Alu::Mul));
+                register.is_disguised = is_count && number.is_some_and(Number::is_float);
             }
             Action::Run(Kind::Texture { is_store: true, .. }) => {
                 let mut kept = step.operands[2];
@@ -184,16 +195,8 @@ fn registers(code: &Code, layouts: &[Option<&Layout>], manner: &Manner) -> Vec<R
         }
     }
     if let Manner::Planted(planted) = manner {
-        let own = steps()
-            .filter(|step| code.sources().line(step.site) == Some((&planted.file, planted.line)));
-        let computed = own.filter_map(|step| match step.action {
-            Action::Run(Kind::Compute(operation)) => Some((step.result, operation)),
-            _ => None,
-        });
-        let (results, line): (Vec<_>, Vec<_>) = computed.unzip();
-        let kinds = Vec::from_iter(HashSet::<_>::from_iter(line.iter().copied()));
-        for (result, operation) in results.into_iter().zip(line) {
-            registers[result].is_faulty = planted.fault.applies_to(operation, &kinds);
+        for (register, &node) in registers.iter_mut().zip(&kernel.nodes) {
+            register.is_faulty = planted.nodes.contains(&(step, code.is_of_vertices(), node));
         }
     }
     registers
@@ -217,7 +220,7 @@ impl<'a> Recorder<'a> {
             step: step as u32,
             ports,
             manner,
-            registers: registers(code, layouts, manner),
+            registers: registers(code, step, layouts, manner),
             is_observing: matches!(manner, Manner::Observed | Manner::Measured),
             seen: vec![Seen::NOTHING; count],
             sides: vec![Sides::NOTHING; count],
@@ -352,7 +355,9 @@ impl<'a> Recorder<'a> {
         let before =
             self.outputs.values.insert(Place { step: self.step, target, position }, stored);
         self.news += u64::from(before.is_none());
-        before.is_some_and(|before| before != stored)
+        let has_replaced = before.is_some_and(|before| before != stored);
+        self.outputs.replaced += usize::from(has_replaced);
+        has_replaced
     }
 
     fn accessed(&mut self, kind: Kind, cell: Cell, step: &Step, warp: &Probed<'_>) -> u64 {
@@ -375,8 +380,14 @@ impl<'a> Recorder<'a> {
                 Kind::Store(_) => warp.registers[step.operands[1]][lane],
                 _ => warp.memories[cell.space].read(addresses[lane], cell.bytes),
             };
+            // Any greater value is an ordinary float, to which a tolerance does justice.
+            let is_disguised = self.registers[step.result].is_disguised && bits < 1 << 23;
             let target = Target::Bound(space.binding.unwrap_or_default());
-            if self.output(target, addresses[lane], Stored { bits, number, channel: 0 }) {
+            if self.output(
+                target,
+                addresses[lane],
+                Stored { bits, number, channel: 0, is_disguised },
+            ) {
                 self.overwrites[cell.space] = Some(self.code.unwatched.nodes[step.result]);
             }
         }
@@ -418,7 +429,7 @@ impl<'a> Recorder<'a> {
             for (channel, &register) in texel[1..].iter().enumerate().take(image.channels as usize)
             {
                 let bits = as_held(warp.registers[register][lane], image.number);
-                let stored = Stored { bits, number, channel: channel as u8 };
+                let stored = Stored { bits, number, channel: channel as u8, is_disguised: false };
                 let position = FxBuildHasher.hash_one((x, y, layer, channel));
                 has_replaced |= self.output(Target::Bound(binding), position, stored);
             }
@@ -460,7 +471,12 @@ impl<'a> Recorder<'a> {
             self.output(
                 if is_geometry { Target::Geometry } else { Target::Port },
                 position,
-                Stored { bits: warp.registers[step.operands[0]][lane], number, channel },
+                Stored {
+                    bits: warp.registers[step.operands[0]][lane],
+                    number,
+                    channel,
+                    is_disguised: false,
+                },
             );
         }
         u64::from(warp.mask.count_ones()) / 2

@@ -70,6 +70,12 @@ impl Code {
         })
     }
 
+    /// Whether a float that is converted to an integer has a part in what it stores.
+    pub fn stores_fixed_point(&self) -> bool {
+        let converts = |kind| matches!(kind, Kind::Compute(operation) if matches!(operation.alu, Alu::FloatToU | Alu::FloatToS));
+        self.steps().any(|step| self.is_data[step.result] && kind(step).is_some_and(converts))
+    }
+
     pub fn producer(&self, register: usize) -> Option<&Step> {
         self.producers[register].as_ref()
     }

@@ -153,6 +153,23 @@ impl<'a> Tracer<'a> {
         is_exact(&self.interpreter)
     }
 
+    /// How many parts may add to one value. A run of one part shows only its own share of that.
+    pub fn contributors(&self) -> u64 {
+        match &self.extent {
+            Extent::LastPass(pass)
+                if self.interpreter.codes[pass.program].has_storage_atomics() =>
+            {
+                pass.workgroup_count()
+            }
+            _ => 1,
+        }
+    }
+
+    /// The step by which one part's share of an integer sum can move, even if no run has shown that.
+    pub fn least_step(&self) -> f64 {
+        f64::from(self.interpreter.codes.iter().any(|code| code.stores_fixed_point()))
+    }
+
     /// What some parts store in the resource.
     pub fn run(&self, parts: &BTreeSet<Part>, rounding: Rounding<'_>) -> Result<Stores> {
         self.finish(&mut Run::new(&self.interpreter, rounding, MAX_RUN_EFFORT), parts)
@@ -206,6 +223,12 @@ impl<'a> Tracer<'a> {
             return None;
         }
         let sides = pass.grid.workgroups();
+        // Any workgroup may add to a sum.
+        if self.contributors() > 1 {
+            return self
+                .run(&BTreeSet::from_iter(Locator::examples(sides)), Rounding::Nearest)
+                .ok();
+        }
         let locator = self.locator.get_or_init(|| {
             let examples = BTreeSet::from_iter(Locator::examples(sides));
             Some(Locator::new(sides, &self.run(&examples, Rounding::Nearest).ok()?))

@@ -9,7 +9,6 @@ use crate::content::outcome::Outcome;
 use crate::content::{self, builds, compiling, history, rankings, summary, work};
 use crate::document::Fact;
 
-
 pub struct Results<'a> {
     pub wrong: Vec<Group<'a>>,
     pub findings: Vec<findings::List<'a>>,
