@@ -13,6 +13,7 @@ import peers
 import runtimes
 import skipping
 import speed
+import steps
 import timestamps
 import verdicts
 import work
@@ -33,7 +34,6 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "skipping": skipping.skipping,
     "repeated": verdicts.repeated,
     "whole-call": verdicts.whole_call,
-    
     "tuning": matmul.tuning,
     "long": matmul.long_kernels,
     "extended-planted": verdicts.extended,
@@ -46,6 +46,8 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "corpus": corpus.corpus,
     "interrupt": growth.interrupt,
     "work": work.work,
+    "fitted-ladders": steps.fitted,
+    "held-out-ladders": steps.held_out,
     "timestamps": timestamps.timestamps,
     "runtimes": runtimes.runtimes,
     "dawn-many-builds": lambda bench: verdicts.many_builds(bench, "--on", "dawn"),

@@ -83,7 +83,9 @@ def frames(bench: Bench) -> None:
         if binary is None:
             continue
         runs = [
-            binary.compare(*shaders, "--workloads", str(capture / "workloads"), exit_codes=ANY_ANSWER)
+            binary.compare(
+                *shaders, "--workloads", str(capture / "workloads"), exit_codes=ANY_ANSWER
+            )
             for capture in captures
             for shaders in [[str(capture / "shaders")] * 2]
         ]

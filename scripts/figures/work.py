@@ -114,7 +114,10 @@ def work(bench: Bench) -> None:
     show("pairs, and the seconds that they took", f"{len(pairs)}, {run.seconds:.1f}")
     for label, is_fitted in (("fitted half", True), ("other half", False)):
         half = [name for name, it in pairs.items() if it.get("is_fitted", False) == is_fitted]
-        tell(f"work, {label}", {name: cases[name]["work_change"] > GATE for name in half}, times)
+        trips = {name: cases[name]["work_range"][0] > GATE for name in half}
+        tell(f"work, {label}", trips, times)
+        doubts = [name for name in half if not trips[name] and cases[name]["work_range"][1] > GATE]
+        show(f"work, {label}: cannot tell", f"{len(doubts)} of {len(half)} {' '.join(doubts)}")
         if is_software:
             slower = {name: cases[name]["change"]["low"] > GATE for name in half}
             tell(f"this renderer's times, {label}", slower, times)

@@ -49,6 +49,7 @@ pub fn new_record(
         devices: machine.devices,
         timer: machine.timer.ok(),
         copy_bytes_per_second: machine.copy_bytes_per_second,
+        operations_per_second: machine.operations_per_second,
         builds: Pair {
             baseline: baseline.clone(),
             candidate: candidates.first().unwrap_or(baseline).clone(),

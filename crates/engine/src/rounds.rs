@@ -15,6 +15,9 @@ use crate::worker::Worker;
 const MOST_WORKERS: usize = 8;
 /// A further worker pays for opening its devices only if it gets this many cases.
 const CASES_FOR_A_WORKER: usize = 8;
+/// Each of several workers checks so many before any is timed. One slow check then holds up the
+/// others for less of the time, and their data is still small.
+const GUESSES_IN_A_BATCH: usize = 5;
 /// The guesses that one worker is given at once, if there is no other.
 const GUESSES_IN_AN_ORDER: usize = 16;
 /// Other cases are given in whole families, until an order has this many.
@@ -78,7 +81,9 @@ fn measure(
         workers.push(Worker::spawn(supervisor.options)?);
     }
     let light: Vec<_> = light.into_iter().flatten().collect();
-    for order in light.chunks(if count > 1 { count } else { GUESSES_IN_AN_ORDER }) {
+    for order in
+        light.chunks(if count > 1 { count * GUESSES_IN_A_BATCH } else { GUESSES_IN_AN_ORDER })
+    {
         enter(spool, order, supervisor)?;
         if count > 1 {
             supervisor.run_together(workers)?;

@@ -53,6 +53,10 @@ impl Outstanding {
                 Job::Family(family) => {
                     outstanding.cases.extend(family.cases.iter().map(|case| case.id.clone()))
                 }
+                Job::Batch(families) => {
+                    let cases = families.iter().flat_map(|family| &family.cases);
+                    outstanding.cases.extend(cases.map(|case| case.id.clone()));
+                }
                 Job::Race(race) => outstanding.races.push_back(race.clone()),
             }
         }
@@ -116,16 +120,22 @@ impl Supervisor<'_, '_> {
         }
     }
 
-    /// Gives each worker one job. They compile and check at the same time, and then time their
+    /// Deals the families out to the workers. They compile and check at the same time, and then time their
     /// cases in turn, while the others are idle. [`Self::run`] does whatever is left.
     pub fn run_together(&mut self, workers: &mut [Worker]) -> Result<(), Error> {
         workers.iter_mut().try_for_each(|worker| self.revive(worker))?;
         let jobs = self.agenda.jobs(&self.journal.record, &self.settings);
+        let mut batches = vec![Vec::new(); workers.len()];
+        for (index, job) in jobs.into_iter().enumerate() {
+            if let Job::Family(family) = job {
+                batches[index % workers.len()].push(family);
+            }
+        }
         let mut busy = Vec::new();
-        for (worker, job) in
-            workers.iter_mut().zip(jobs.into_iter().filter(|job| matches!(job, Job::Family(_))))
+        for (worker, batch) in
+            workers.iter_mut().zip(batches).filter(|(_, batch)| !batch.is_empty())
         {
-            busy.push((self.start(worker, vec![job], Timing::InTurns)?, worker));
+            busy.push((self.start(worker, vec![Job::Batch(batch)], Timing::InTurns)?, worker));
         }
         let mut crashes = Vec::new();
         for (index, (outstanding, worker)) in busy.iter_mut().enumerate() {

@@ -110,6 +110,8 @@ impl Usage {
             Some((3, 2)) => 0.15 + 0.1 * unit,
             Some(_) => (0.03 + 0.1 * unit) * sign,
             _ if is_matrix => (0.2 + 0.7 * unit) * sign,
+            // Such a float stands for a count, and any usual one would be cut to 0.
+            _ if self.truncated.contains(&source) => f64::from(3 + self.floats % 3),
             _ if says(name, TINY) => 0.01 + 0.02 * unit,
             _ if says(name, LOWS) => 0.1 + 0.15 * unit,
             _ if says(name, HIGHS) || self.highs.contains(&source) => 0.6 + 0.3 * unit,

@@ -1,4 +1,4 @@
-//! A buffer that several variables share, each with elements of another size.
+//! A buffer that several variables share, each with elements of another kind.
 
 use shader_bench_workload::{Layout, Number};
 
@@ -6,12 +6,14 @@ use crate::limits::gcd;
 
 /// The scalar that such a buffer is an array of, and the fewest of those that are whole elements of
 /// each view.
-/// None if the views agree on the size of an element.
+/// None if the views agree on the size of an element, and on the names of its members.
 ///
 /// The scalar is the narrowest float of any view, so that no view finds a NaN.
 pub(crate) fn common_scalar(views: &[Layout]) -> Option<(Number, u64)> {
     let strides = views.iter().map(|view| view.rows.stride);
-    if strides.clone().max() == strides.clone().min() {
+    let names =
+        views.iter().map(|view| Vec::from_iter(view.fields.iter().map(|field| &field.name)));
+    if strides.clone().max() == strides.clone().min() && names.clone().max() == names.min() {
         return None;
     }
     let bytes =

@@ -1,10 +1,10 @@
 //! From what a pass asks of each part of a GPU to one estimate, in cycles of one of its cores.
 //!
 //! The parts work at the same time, so the busiest of them decides most of the cost. The weights are
-//! fitted to an H200, on the pairs of the figure `work`. Reads weigh twice what that fit gives, since
-//! the data of those pairs fits its cache.
+//! fitted to an H200, on half of the pairs of the figure `work`, and on `fitted-ladders`. Reads
+//! weigh twice what the pairs give, since their data fits its cache.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{AddAssign, Index, IndexMut};
 
 use shader_bench_record::{Count, Counts, Work};
 
@@ -68,8 +68,20 @@ pub(crate) struct Occupation {
     pub latency: f64,
     /// Those of the slowest, which the pass cannot end before.
     pub longest: f64,
-    /// The atomic updates of the sector that gets the most.
+    /// The atomic updates of the slice of memory that gets the most.
     pub contention: f64,
+    /// Of the buffers and textures that it binds.
+    pub data_bytes: f64,
+}
+
+/// The parts of a GPU that a pass can keep busy.
+const PARTS: usize = 9;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Cost {
+    pub cycles: f64,
+    /// The same on other GPUs, in each of which one part is slower or faster by [`DOUBT`].
+    doubted: [f64; 2 * PARTS],
 }
 
 /// Cycles until a result is there.
@@ -86,6 +98,11 @@ const PASS: f64 = 2600.0;
 const WORKGROUP: f64 = 190.0;
 const CONTENDED_ATOMIC: f64 = 1.5;
 const LATENCY: f64 = 0.69;
+/// The data of a pass stays in the last cache up to this size, and none of it at half as much again.
+const CACHE: f64 = 32.0 * 1024.0 * 1024.0;
+const UNCACHED_SECTOR: f64 = 2.4;
+/// How far the time of any one part may be off.
+const DOUBT: f64 = 2.0;
 /// How far the busiest part hides the others. With 1 they would add up.
 const OVERLAP: f64 = 3.0;
 
@@ -145,16 +162,42 @@ impl Tally {
         counts
     }
 
-    pub fn cost(&self, occupation: &Occupation, cores: f64) -> f64 {
+    pub fn cost(&self, occupation: &Occupation, cores: f64) -> Cost {
         let workgroups = occupation.workgroups.max(1.0);
         let idleness = (cores / workgroups).max(1.0);
         let waves = (workgroups / occupation.resident.max(1.0)).max(cores);
+        let sectors = self[Demand::SectorsRead] + self[Demand::SectorsWritten];
+        let uncached = ((occupation.data_bytes - CACHE) / (CACHE / 2.0)).clamp(0.0, 1.0);
         let whole = [
             WORKGROUP * occupation.workgroups,
             LATENCY * (occupation.latency / workgroups * waves).max(occupation.longest * cores),
             CONTENDED_ATOMIC * occupation.contention * cores,
+            UNCACHED_SECTOR * uncached * sectors.min(occupation.data_bytes / 32.0),
         ];
         let parts = self.cycles().map(|cycles| cycles * idleness).into_iter().chain(whole);
-        launch(cores) + libm::pow(parts.map(|part| libm::pow(part, OVERLAP)).sum(), OVERLAP.recip())
+        let powers = Vec::from_iter(parts.map(|part| libm::pow(part, OVERLAP)));
+        let sum: f64 = powers.iter().sum();
+        let cost = |sum: f64| launch(cores) + libm::pow(sum.max(0.0), OVERLAP.recip());
+        let doubted = |index: usize| {
+            let factor = [DOUBT, DOUBT.recip()][index % 2];
+            cost(sum + powers[index / 2] * (libm::pow(factor, OVERLAP) - 1.0))
+        };
+        Cost { cycles: cost(sum), doubted: std::array::from_fn(doubted) }
+    }
+}
+
+impl AddAssign for Cost {
+    fn add_assign(&mut self, other: Self) {
+        self.cycles += other.cycles;
+        self.doubted.iter_mut().zip(other.doubted).for_each(|(sum, own)| *sum += own);
+    }
+}
+
+impl Cost {
+    /// The least and the greatest change from `baseline` on any of the GPUs, as fractions.
+    pub fn changes_from(&self, baseline: &Self) -> [f64; 2] {
+        let own = self.cycles / baseline.cycles - 1.0;
+        let others = self.doubted.iter().zip(baseline.doubted).map(|(new, old)| new / old - 1.0);
+        others.fold([own; 2], |[low, high], change| [low.min(change), high.max(change)])
     }
 }

@@ -74,7 +74,7 @@ impl Inspector {
             counted.push(match passes.run(index) {
                 Ok(reading) => Ok(StepWork {
                     counts: reading.total.counts(),
-                    cost: reading.cost + cost_of_targets(plan, step),
+                    cost: reading.cost.cycles + cost_of_targets(plan, step),
                 }),
                 Err(why) => Err((file.unwrap_or_default(), why)),
             });

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use shader_bench_record::{ChangedLines, Work};
 
+use crate::cost::Cost;
 use crate::coverage::Coverage;
 use crate::faults::{Fault, Offence};
 use crate::footprint::Footprint;
@@ -21,7 +22,8 @@ pub struct Inspection {
     /// The most turns of loops that one invocation took in one pass.
     pub turns: u32,
     pub(crate) work: Work,
-    /// How far sampling may have moved the cost of that.
+    /// The cost of that, and how far sampling may have moved it.
+    pub(crate) cost: Cost,
     pub(crate) cost_error: f64,
     pub(crate) faults: Vec<Fault>,
     pub(crate) coverage: Coverage,
@@ -98,6 +100,13 @@ impl Inspection {
         let [old, new] = [baseline, self].map(|seen| seen.cost_error / baseline.work.cost);
         // With equal dispatches the same workgroups were sampled, so most of the two errors cancels.
         if self.shapes == baseline.shapes { (new - old).abs() } else { libm::hypot(old, new) }
+    }
+
+    /// The least and the greatest change of cost from `baseline` that the model and the sample allow.
+    pub fn range_of_change(&self, baseline: &Self) -> [f64; 2] {
+        let [low, high] = self.cost.changes_from(&baseline.cost);
+        let error = self.error_of_change(baseline);
+        [low - error, high + error].map(|change| (change * 1e6).round() / 1e6)
     }
 
     /// Takes in just the reached lines of another look at the same build.

@@ -231,7 +231,8 @@ impl Inspector {
             let at = passes.iter().position(|pass| is_alike(pass.0)).unwrap_or(passes.len());
             passes.resize(passes.len().max(at + 1), (index, 0, Tally::default(), 0.0));
             let (_, times, tally, cost) = &mut passes[at];
-            (*times, *cost) = (*times + 1, *cost + reading.cost);
+            (*times, *cost) = (*times + 1, *cost + reading.cost.cycles);
+            seen.cost += reading.cost;
             [tally, &mut total].into_iter().for_each(|sum| sum.add(&reading.total, 1.0, 1.0));
         }
         let mut lines = BTreeMap::<&(String, u32), (Tally, f64)>::new();

@@ -6,7 +6,7 @@ use shader_bench_record::Count;
 use shader_bench_spirv::graph::Port;
 use shader_bench_workload::{Binding, Draw, Groups, ResourceId, Role, Step, Topology};
 
-use crate::cost::{self, Demand, Occupation, Tally};
+use crate::cost::{self, Cost, Demand, Occupation, Tally};
 use crate::draws;
 use crate::footprint::Aspect;
 use crate::grid::{Dispatch, Grid};
@@ -85,7 +85,7 @@ impl Budget {
 #[derive(Clone, Default)]
 pub(crate) struct PassReading {
     pub total: Tally,
-    pub cost: f64,
+    pub cost: Cost,
     /// How far sampling may have moved the cost.
     pub error: f64,
     /// By file and line, with its share of the cost.
@@ -196,7 +196,11 @@ impl Passes<'_> {
                 total[Demand::SectorsWritten] = written;
                 total[Count::MemorySectors] = read + written;
                 reading.cost = total.cost(
-                    &Occupation { workgroups: self.cores, ..Occupation::default() },
+                    &Occupation {
+                        workgroups: self.cores,
+                        data_bytes: (loaded + stored) as f64,
+                        ..Occupation::default()
+                    },
                     self.cores,
                 );
             }
@@ -318,9 +322,11 @@ impl Passes<'_> {
         counted.occupation.resident = cost::resident(warps as usize, code.workgroup_bytes);
         let mut total = Tally::default();
         counted.sites.values().for_each(|tally| total.add(tally, 1.0, 1.0));
+        counted.occupation.data_bytes = bound.iter().map(|memory| memory.bytes as f64).sum();
         let cost = total.cost(&counted.occupation, self.cores);
         reading.total.add(&total, 1.0, 1.0);
         reading.cost += cost;
+        let cost = cost.cycles;
         reading.error += counted.error * (cost - cost::launch(self.cores));
         for (&site, tally) in &counted.sites {
             let Some((file, line)) = shader.sources.line(site) else { continue };

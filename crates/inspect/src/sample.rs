@@ -9,6 +9,7 @@ use crate::obstacle::Result;
 const LEAST_SAMPLE: u64 = 16;
 /// How far past its budget a pass may go for that, or to be run whole.
 const OVERDRAFT: u64 = 8;
+
 const MOST_IN_A_SPOT: usize = 32;
 /// Equal workgroups give no greater error.
 const ROUNDING: f64 = 1e-6;
@@ -185,6 +186,40 @@ fn sampled(machine: &mut Machine<'_>, efforts: Efforts) -> Result<(Reading, bool
     Ok((reading, taken == others))
 }
 
+/// Whether just the first workgroup has run, and a sample of its like would pass the interpreter's limit.
+fn is_too_long_for_a_sample(machine: &Machine<'_>) -> bool {
+    let sides = machine.grid.workgroups();
+    let axes = sides.iter().filter(|&&side| side > 1).count() as u32;
+    // The corners, two others, and the neighbours of the first.
+    let least = (1 << axes) + 2 + u64::from(axes);
+    !machine.has_run(place(1, sides))
+        && machine.effort.saturating_mul(least) > machine.most_effort()
+}
+
+/// For workgroups so long that the interpreter's limit allows only `room` more after the first, which
+/// has run. The last counts once, and one from the middle or else the first stands for the others.
+fn few(machine: &mut Machine<'_>, room: u64) -> Result<Reading> {
+    let sides = machine.grid.workgroups();
+    let count: u64 = sides.iter().product();
+    let mut reading = Reading::default();
+    let middle = scattered(count).find(|index| ![0, count - 1].contains(index));
+    let others =
+        Vec::from_iter([Some(count - 1), middle].into_iter().flatten().take(room as usize));
+    let rest = (count - others.len() as u64) as f64;
+    let has_middle = others.len() == 2;
+    let mut cycles = vec![machine.cycles];
+    machine.read_into(&mut reading, if has_middle { 1.0 } else { rest });
+    for (index, scale) in others.into_iter().zip([1.0, rest]) {
+        let before = machine.cycles;
+        machine.run(place(index, sides))?;
+        machine.read_into(&mut reading, scale);
+        cycles.push(machine.cycles - before);
+    }
+    let usual = cycles[if has_middle { 2 } else { 0 }];
+    reading.error = cycles.iter().map(|own| (own / usual - 1.0).abs()).fold(0.0, f64::max);
+    Ok(reading)
+}
+
 /// `start` gives a machine on which nothing has run.
 pub(crate) fn run<'a>(
     start: impl Fn() -> Machine<'a>,
@@ -199,6 +234,10 @@ pub(crate) fn run<'a>(
     machine.focus = focus.clone();
     let result = match whole(&mut machine, efforts.usual).transpose() {
         Some(reading) => reading.map(|reading| (reading, true)),
+        None if is_too_long_for_a_sample(&machine) && suspects.is_empty() => {
+            let room = (machine.most_effort() * 3 / 4 / machine.effort).saturating_sub(1);
+            few(&mut machine, room).map(|reading| (reading, false))
+        }
         None => {
             machine = start();
             machine.focus = focus;

@@ -83,9 +83,10 @@ pub struct Case {
     /// The change of estimated cost, as a fraction: what `--fail-if-more-work` judges.
     #[serde(default)]
     pub work_change: Option<f64>,
-    /// How far that may be off, either way, because only a sample of the workgroups was counted.
+    /// The least and the greatest that it may be, given the error of a sample of the workgroups, and
+    /// that any one part of a GPU may be twice or half as fast as the model has it.
     #[serde(default)]
-    pub work_error: Option<f64>,
+    pub work_range: Option<[f64; 2]>,
     /// The blocks that were taken before sampling could first stop. The means use just these.
     #[serde(default)]
     pub first_stop: Option<u32>,

@@ -129,7 +129,7 @@ fn join(mut shards: Vec<Record>) -> Result<Record, MergeError> {
     }
     whole.selection.shard = None;
     whole.notes.push(format!(
-        "this record was merged from {count} shards; its order seed, timer and copy bandwidth are the first one's"
+        "this record was merged from {count} shards; its order seed, timer and limits are the first one's"
     ));
     if seeds.iter().any(|seed| *seed != seeds[0]) {
         whole.notes.push(format!("the shards' seeds were {}, in order", seeds.join(", ")));

@@ -117,9 +117,13 @@ pub enum Gate {
 
 impl Gate {
     pub fn of(change: &Change, limit: f64) -> Self {
-        if change.low > limit {
+        Self::between([change.low, change.high], limit)
+    }
+
+    fn between([low, high]: [f64; 2], limit: f64) -> Self {
+        if low > limit {
             Self::Tripped
-        } else if change.high < limit {
+        } else if high <= limit {
             Self::Passed
         } else {
             Self::Undecided
@@ -128,17 +132,10 @@ impl Gate {
 }
 
 impl Case {
-    /// What `--fail-if-more-work` makes of it, with the error of its sample allowed for.
+    /// What `--fail-if-more-work` makes of it, with the doubts of the estimate allowed for.
     pub fn work_gate(&self, limit: f64) -> Option<Gate> {
         let change = self.gated_work()?;
-        let error = self.work_error.unwrap_or(0.0);
-        Some(if change - error > limit {
-            Gate::Tripped
-        } else if change + error <= limit {
-            Gate::Passed
-        } else {
-            Gate::Undecided
-        })
+        Some(Gate::between(self.work_range.unwrap_or([change; 2]), limit))
     }
 }
 

@@ -16,7 +16,7 @@ use crate::totals::Total;
 pub const SCHEMA: u32 = 1;
 
 /// How this release checks and measures. Raise it with any change that can move a status or a figure.
-pub const METHOD: u32 = 4;
+pub const METHOD: u32 = 5;
 
 fn first_method() -> u32 {
     1
@@ -66,6 +66,9 @@ pub struct Record {
     pub timer: Option<Timer>,
     /// Bytes read plus bytes written each second by a plain copy kernel.
     pub copy_bytes_per_second: Option<f64>,
+    /// Of a kernel that only multiplies and adds `f32` values. Null on a software renderer.
+    #[serde(default)]
+    pub operations_per_second: Option<f64>,
     /// With several candidates, `candidate` is the first. One build alone stands under both keys.
     pub builds: Pair<Build>,
     /// Every candidate, unless there is exactly one. Empty for one build alone.

@@ -165,10 +165,13 @@ impl<'a> Evidence<'a> {
                 "gate it on a GPU with --fail-if-slower; a note says what kept it from being counted",
             ));
         };
-        if case.work_gate(limit) == Some(Gate::Undecided) {
+        if let (Some(Gate::Undecided), Some(range)) = (case.work_gate(limit), case.work_range) {
+            let [low, high] = range.map(|change| 100.0 * change);
             return Some(Finding::unchecked(
-                "its work was counted on a sample, which cannot tell whether it rose by more than --fail-if-more-work allows",
-                "run it at a smaller --size, or gate it on a GPU with --fail-if-slower",
+                format!(
+                    "the estimate cannot tell whether its work rose by more than --fail-if-more-work allows: the change lies between {low:+.1}% and {high:+.1}%"
+                ),
+                "gate it on a GPU with --fail-if-slower; if a sample was counted, a smaller --size may do",
             ));
         }
         let work = case.sides().map(|measured| measured.work.as_ref()).both()?;

@@ -145,3 +145,34 @@ fn a_page_sets_each_lines_counts_beside_the_diff_and_keeps_source_as_text() {
     assert!(row("added").contains("x[8 * i]") && row("added").contains("32768 memory sectors"));
     assert!(!html.contains("<img"));
 }
+
+#[test]
+fn a_limit_within_the_range_of_the_estimate_leaves_the_change_unchecked() {
+    let gated = |range| Record {
+        fail_if_more_work: Some(0.05),
+        ..record(vec![Case { work_range: Some(range), ..counted("a/1", 0.0, 2) }])
+    };
+    assert!(gated([0.2, 0.9]).trips_a_gate());
+    let doubtful = gated([-0.1, 0.9]);
+    assert!(!doubtful.trips_a_gate() && doubtful.has_unchecked_change());
+    assert_says(&doubtful, "lies between -10.0% and +90.0%");
+    assert_says(&Record { software_renderer: true, ..doubtful }, "1 more or less work");
+}
+
+#[test]
+fn a_case_has_its_share_of_the_limit_that_binds() {
+    let with = |bytes_loaded, arithmetic| {
+        let mut case = Case { bytes_moved: None, ..counted("a/1", 0.5, 1) };
+        let seconds = case.times(Side::Candidate).unwrap().median / 1e9;
+        let own = &mut case.candidate;
+        (own.peak_buffer_bytes, own.texture_bytes) = (Some(900), None);
+        own.work.as_mut().unwrap().counts =
+            Counts { bytes_loaded, arithmetic, ..Counts::default() };
+        let limit = Some(1000.0 / seconds);
+        Record { copy_bytes_per_second: limit, operations_per_second: limit, ..record(vec![case]) }
+    };
+    assert_says(&with(600, 200), "60% of peak bandwidth");
+    assert_says(&with(600, 700), "70% of peak arithmetic");
+    assert_says(&with(50_000, 700), "90% of peak bandwidth");
+    assert!(!text(&Record { operations_per_second: None, ..with(600, 200) }).contains("of peak"));
+}

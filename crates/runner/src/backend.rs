@@ -112,6 +112,7 @@ pub struct Machine {
     /// Or why timestamps are of no use here.
     pub timer: Result<Timer, String>,
     pub copy_bytes_per_second: Option<f64>,
+    pub operations_per_second: Option<f64>,
 }
 
 /// How all builds of a case are called when they are timed.

@@ -16,7 +16,28 @@ use crate::race::MOST_IN_A_HEAT;
 use crate::reset::Reset;
 use crate::{fallback, schedule, without_checks};
 
+const MOST_BYTES_IN_A_BATCH: u64 = 512 << 20;
+
 pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
+    sample(check(family, context), context);
+}
+
+pub(crate) fn run_batch(families: &[Family], context: &mut Context<'_>) {
+    let mut checked = Vec::new();
+    let mut held = 0;
+    for (position, family) in families.iter().enumerate() {
+        checked.push(check(family, context));
+        held +=
+            context.host_bytes(family.cases.iter().flat_map(|case| case.builds.iter().flatten()));
+        if held > MOST_BYTES_IN_A_BATCH || position + 1 == families.len() {
+            checked.drain(..).for_each(|members| sample(members, context));
+            held = 0;
+        }
+    }
+}
+
+/// Gives the members that are still to be sampled.
+fn check<'a>(family: &'a Family, context: &mut Context<'_>) -> Vec<Prepared<'a>> {
     let mut peers = family.is_cross_checked.then(|| Peers::new(family.compares_input_shapes));
     for witness in &family.witnesses {
         peers
@@ -45,7 +66,7 @@ pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
         }
     }
     context.last_draws = None;
-    sample(members, context);
+    members
 }
 
 struct Member<'a> {

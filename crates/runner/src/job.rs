@@ -71,6 +71,8 @@ impl Settings {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Job {
     Family(Family),
+    /// Families that are all checked before any is timed, as far as their data allows.
+    Batch(Vec<Family>),
     Race(RacePlan),
 }
 

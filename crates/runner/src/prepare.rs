@@ -222,7 +222,9 @@ impl<'a> Prepared<'a> {
         context: &mut Context<'_>,
     ) -> Result<(), NoVerdict> {
         let mut checker = self.checker(context)?;
+        self.inside.look_ahead(&self.plans(), &checker);
         let result = self.check_builds(&mut checker, context);
+        self.inside.stop_looking_ahead();
         if result.is_ok() && self.is_timed(context.settings) {
             let mut host = CheckHost::new(context, &mut self.builds, Phase::FirstCheck);
             self.agreement = peers.map(|peers| peers.judge(&self.case.id, &mut checker, &mut host));

@@ -25,6 +25,7 @@ pub fn run(
     let mut context = Context::new(backend, settings, observer);
     for job in jobs {
         match job {
+            Job::Batch(families) => family::run_batch(families, &mut context),
             Job::Family(family) => match &family.cases[..] {
                 [case @ CasePlan { applications: Some(applications), .. }] => {
                     application::run(case, applications, &mut context);

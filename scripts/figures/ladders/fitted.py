@@ -104,7 +104,9 @@ REDUCTION = Ladder(
             "scattered addresses",
             1024,
             ONE_EACH,
-            doubling("let at = 2u * step * lane;\nif at < 1024u { parts[at] += parts[at + step]; }"),
+            doubling(
+                "let at = 2u * step * lane;\nif at < 1024u { parts[at] += parts[at + step]; }"
+            ),
         ),
         block_sum("halving", 1024, ONE_EACH, tree(1024)),
         block_sum(

@@ -217,7 +217,9 @@ workgroupBarrier();
 var sums: array<f32, {values}>;
 {each("k", 32, f"let weight = b[k]; {add}")}
 {unrolled("i", values, f"c[id.x * {values}u + i] = sums[i];")}"""
-    declarations = shared("tile", span + 96) + f"fn padded(at: u32) -> u32 {{ return at{padding}; }}"
+    declarations = (
+        shared("tile", span + 96) + f"fn padded(at: u32) -> u32 {{ return at{padding}; }}"
+    )
     return Rung(name, "256", [f"n / {span}"], body, declarations)
 
 

@@ -1,4 +1,4 @@
-//! Measures a device's timer and its copy bandwidth.
+//! Measures a device's timer, its copy bandwidth and its rate of arithmetic.
 
 use std::time::Instant;
 
@@ -6,7 +6,7 @@ use shader_bench_record::Timer;
 use shader_bench_timer::{Error, Span, step_ns};
 
 use crate::device::Gpu;
-use crate::kernels::{Kernel, Sweep, compute_pass};
+use crate::kernels::{Kernel, Sweep, calculator, compute_pass};
 use crate::stopwatch::{Before, Ends};
 
 /// The valid spans of `runs` passes, or the last error if fewer than half are valid.
@@ -29,16 +29,40 @@ fn time(gpu: &Gpu, kernel: &Kernel, groups: [u32; 2], runs: usize) -> Result<Vec
     }
 }
 
-/// The timer, and the bytes that a copy reads and writes in a second; or why timestamps are of no use.
-pub(crate) fn probe(gpu: &Gpu) -> Result<(Timer, Option<f64>), Error> {
+/// What was measured of a device.
+pub(crate) struct Probed {
+    pub timer: Timer,
+    /// Read and written by a copy.
+    pub bytes_per_second: Option<f64>,
+    /// None on a software renderer, whose limits are of no interest.
+    pub operations_per_second: Option<f64>,
+}
+
+/// At the median of the spans.
+fn rate(amount: u64, mut spans: Vec<Span>) -> Option<f64> {
+    spans.sort_by_key(Span::duration);
+    let seconds = spans[spans.len() / 2].duration().as_secs_f64();
+    (seconds > 0.0).then(|| (amount as f64 / seconds).round())
+}
+
+fn operations_per_second(gpu: &Gpu) -> Option<f64> {
+    const GROUPS: u32 = 16_384;
+    let (kernel, operations) = calculator(&gpu.device);
+    rate(operations * u64::from(GROUPS), time(gpu, &kernel, [GROUPS, 1], 3).ok()?)
+}
+
+/// Fails with why timestamps are of no use.
+pub(crate) fn probe(gpu: &Gpu) -> Result<Probed, Error> {
     let Sweep { kernel, groups, bytes } = Sweep::copying(&gpu.device);
-    let mut copies = time(gpu, &kernel, groups, if gpu.is_software() { 5 } else { 15 })?;
+    let copies = time(gpu, &kernel, groups, if gpu.is_software() { 5 } else { 15 })?;
     let period = gpu.queue.get_timestamp_period();
     let timer = Timer {
         period_ns: period.into(),
         step_ns: step_ns(&time(gpu, &kernel, [1, 1], 24)?, period),
     };
-    copies.sort_by_key(Span::duration);
-    let seconds = copies[copies.len() / 2].duration().as_secs_f64();
-    Ok((timer, (seconds > 0.0).then(|| ((2 * bytes) as f64 / seconds).round())))
+    Ok(Probed {
+        timer,
+        bytes_per_second: rate(2 * bytes, copies),
+        operations_per_second: (!gpu.is_software()).then(|| operations_per_second(gpu)).flatten(),
+    })
 }

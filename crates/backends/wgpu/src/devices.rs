@@ -11,9 +11,10 @@ use shader_bench_runner::{DeviceId, Machine};
 
 use crate::adapter::{self, OpenError};
 use crate::device::Gpu;
+use crate::device_probe::{self, Probed};
+use crate::platform;
 use crate::remote::Remote;
 use crate::unthreaded::{self, ThreadSetting};
-use crate::{device_probe, platform};
 
 /// As the workspace's manifest asks for it.
 const WGPU_VERSION: &str = "31";
@@ -93,7 +94,7 @@ impl Devices {
         self.0.keys().any(|id| id.pair == pair)
     }
 
-    /// Measures the timer and the copy bandwidth. A timer that fails is not used again.
+    /// Measures the timer and the device's limits. A timer that fails is not used again.
     pub fn probe(&self) -> Machine {
         let measured = device_probe::probe(self.first()).map_err(|error| match error {
             shader_bench_timer::Error::Unsupported => {
@@ -105,7 +106,7 @@ impl Devices {
         for gpu in self.0.values() {
             match &measured {
                 Err(_) => gpu.stopwatch.borrow_mut().disable(),
-                Ok((timer, _)) if gpu.remote.is_some() => gpu
+                Ok(Probed { timer, .. }) if gpu.remote.is_some() => gpu
                     .stopwatch
                     .borrow_mut()
                     .allow_for_step(Duration::from_nanos(timer.step_ns as u64)),
@@ -125,8 +126,9 @@ impl Devices {
             devices: DeviceId::BOTH.map(snapshot).into(),
             software_renderer: self.first().is_software(),
             instance_flags: flags.map(str::to_owned).collect(),
-            copy_bytes_per_second: measured.as_ref().ok().and_then(|(_, bandwidth)| *bandwidth),
-            timer: measured.map(|(timer, _)| timer),
+            copy_bytes_per_second: measured.as_ref().ok().and_then(|own| own.bytes_per_second),
+            operations_per_second: measured.as_ref().ok().and_then(|own| own.operations_per_second),
+            timer: measured.map(|own| own.timer),
         }
     }
 }

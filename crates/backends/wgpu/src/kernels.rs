@@ -1,4 +1,4 @@
-//! The runner's own kernels: they measure the timer and the copy bandwidth, evict caches, and
+//! The runner's own kernels: they measure the timer and the device's limits, evict caches, and
 //! overwrite workgroup memory.
 
 use shader_bench_timer::Stamps;
@@ -87,6 +87,13 @@ pub(crate) fn scrubber(device: &wgpu::Device, bytes: u64) -> Kernel {
     let bytes = bytes.min(device.limits().max_compute_workgroup_storage_size.into());
     let source = format!("const WORDS = {}u;\n{}", bytes.div_ceil(4), include_str!("scrub.wgsl"));
     Kernel::new(device, &source, "scrub", &[4])
+}
+
+/// A kernel that does nothing but multiply and add, and the operations of each of its workgroups.
+pub(crate) fn calculator(device: &wgpu::Device) -> (Kernel, u64) {
+    const TURNS: u64 = 8;
+    let source = format!("const TURNS = {TURNS}u;\n{}", include_str!("arithmetic.wgsl"));
+    (Kernel::new(device, &source, "multiply_and_add", &[GROUP_BYTES]), 256 * TURNS * 64 * 4 * 2)
 }
 
 /// A kernel that goes through more memory than any cache holds.

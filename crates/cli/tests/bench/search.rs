@@ -483,3 +483,53 @@ fn a_count_that_is_a_constant_gets_values_for_two_rounds_and_for_a_tail_of_one()
     compare(source, "comp", ["(at < depth)", "(at + 1 < depth)"]).fails(Status::WrongOutput, "");
     compare(source, "comp", ["63 - lane", "lane ^ 63u"]).passes();
 }
+
+#[test]
+fn a_changed_factor_is_tried_where_the_other_factor_is_not_zero() {
+    let buffers = "override axis = 233u;
+        struct P { count: u32, width: u32, step: u32 }
+        @group(0) @binding(0) var<uniform> p: P;
+        @group(0) @binding(1) var<storage, read> x: array<f32>;
+        @group(0) @binding(2) var<storage, read_write> y: array<f32>;";
+    let body = "if i >= p.count { return; }
+        var batch = 0u;
+        for (var k = 0u; k < p.width % 4u + 4u; k++) { batch += select(0u, i % 3u, k == axis); }
+        y[i] = x[batch * p.step + i] + f32(p.width);";
+    let source = shader(buffers, body);
+    compare(&source, "wgsl", ["batch * p.step", "batch * p.width"]).fails(Status::WrongOutput, "");
+}
+
+#[test]
+fn a_limit_that_no_input_meets_cannot_be_dropped_unseen() {
+    let limited = "f32(min(u32(sin(x[i]) * 8.0 + 8.0), 31u))";
+    let edit = [limited, "f32(u32(sin(x[i]) * 8.0 + 8.0))"];
+    compare(&kernel(limited), "wgsl", edit).exits(5).says("would show in no output");
+    compare(&kernel(limited), "wgsl", ["* 8.0 + 8.0)", "* 8.0 + 4.0 + 4.0)"]).passes();
+}
+
+#[test]
+fn a_float_that_stands_for_a_count_is_not_cut_to_zero() {
+    let buffers = "@group(0) @binding(0) var<uniform> cells: vec2f;
+        @group(0) @binding(1) var<storage, read> x: array<u32>;
+        @group(0) @binding(2) var<storage, read_write> y: array<u32>;";
+    let body = "if i >= arrayLength(&y) { return; }\ny[i] = x[i] * u32(cells.x) * u32(cells.y);";
+    let outcome = compare(&shader(buffers, body), "wgsl", ["cells.y", "cells.x"]);
+    assert!(!outcome.fails(Status::WrongOutput, "").stdout.contains("in the variation"));
+}
+
+#[test]
+fn views_of_one_size_may_name_their_members_otherwise() {
+    let source = "#version 450
+        layout(local_size_x = 64) in;
+        struct Apart { float d; float m; };
+        struct Joined { vec2 dm; };
+        layout(binding = 0) readonly buffer A { Apart apart[]; };
+        layout(binding = 0) readonly buffer J { Joined joined[]; };
+        layout(binding = 1) buffer Y { float y[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            if (i < y.length()) y[i] = joined[i].dm.x * 2.0 + apart[i].m;
+        }";
+    compare(source, "comp", ["dm.x * 2.0", "dm.x + apart[i].d"]).passes();
+    compare(source, "comp", ["dm.x", "dm.y"]).fails(Status::WrongOutput, "");
+}

@@ -88,6 +88,17 @@ impl Hunt<'_, '_> {
         })
     }
 
+    /// Whether a line has a minimum or a maximum that the other build lacks, and that has always picked
+    /// the same operand. No input has then shown whether it is needed.
+    fn has_idle_limit(&self, line: Mutation<'_>) -> bool {
+        let sides = self.pairs.iter().flat_map(|pair| {
+            let runs = &pair.sides[line.position].rehearsal.runs;
+            line.limits(pair).into_iter().filter_map(|own| runs[own.stage].sides.get(&own.node))
+        });
+        let ways = sides.map(|sides| [sides.was_below, sides.was_above]);
+        ways.reduce(|a, b| [a[0] || b[0], a[1] || b[1]]).is_some_and(|ways| ways != [true; 2])
+    }
+
     /// The first `chosen` pairs are run already. `effort` is the budget for planting faults.
     pub fn catch(&mut self, chosen: usize, effort: u64, unsteady: &Unsteady) -> Catch {
         let mut run = self.pairs[..chosen].to_vec();
@@ -136,26 +147,30 @@ impl Hunt<'_, '_> {
                 part: None,
             })
         };
-        let mut pending = VecDeque::from_iter(whole(1).chain(whole(0)));
-        while let Some(mutation) = pending.pop_front() {
+        let mut pending = VecDeque::from_iter(whole(1).chain(whole(0)).map(|line| (line, false)));
+        let adds_limits =
+            whole(1).any(|line| self.pairs.iter().any(|pair| !line.limits(pair).is_empty()));
+        while let Some((mutation, may_be_idle)) = pending.pop_front() {
             let Mutation { position, file, line, part } = mutation;
             let is_checked =
                 match self.show(&self.in_order(&run, position), mutation, &mut searches) {
+                    Showing::On(pair) if part.is_some() => {
+                        add(&pair, "a fault in a changed operation would show", &mut run);
+                        true
+                    }
                     Showing::On(pair) => {
-                        pending
-                            .extend(mutation.parts(&pair).into_iter().filter(|_| part.is_none()));
+                        let parts = mutation.parts(&pair).into_iter();
+                        pending.extend(parts.map(|part| (part, part.may_be_idle(&pair))));
                         add(&pair, "a fault in a changed line would show", &mut run)
                     }
-                    Showing::Nowhere => false,
+                    Showing::Nowhere => may_be_idle,
                     Showing::Untried => true,
                 };
-            if !is_checked
-                || part.is_none() && never_equal.contains(&(position, file.to_owned(), line))
-            {
-                hidden.push(format!(
-                    "the {}'s {file}:{line} ZZ{part:?}{is_checked}",
-                    ["baseline", "candidate"][position]
-                ));
+            let place = format!("the {}'s {file}:{line}", ["baseline", "candidate"][position]);
+            let is_vain = never_equal.contains(&(position, file.to_owned(), line))
+                || !adds_limits && part.is_none() && self.has_idle_limit(mutation);
+            if (!is_checked || is_vain) && !hidden.contains(&place) {
+                hidden.push(place);
             }
         }
         let rest = hidden.split_off(MOST_LINES.min(hidden.len()));

@@ -166,29 +166,7 @@ impl<'a> Explorer<'a> {
             let settled =
                 Settling { template, staged: &staged, rehearsal: &rehearsal }.settled(&problem);
             if settled == problem || round == ROUNDS {
-                let t = Trial::new(template, problem, staged, rehearsal);
-                if std::env::var("SDBG").is_ok() {
-                    eprintln!(
-                        "ZZ {}k use={} sc={:.0} cov={} eff={} var={:.2} bl={} {:?} {:?} {:?} {:?} {:?}",
-                        self.trials.spent >> 10,
-                        t.is_usable,
-                        t.score,
-                        t.coverage(),
-                        t.rehearsal.effort,
-                        t.rehearsal.outputs.variety(),
-                        t.blemishes.len(),
-                        t.rehearsal
-                            .runs
-                            .iter()
-                            .flat_map(|r| r.flaws.iter().map(|f| f.0))
-                            .collect::<std::collections::BTreeSet<_>>(),
-                        t.problem.values.values(),
-                        t.problem.shape.as_ref().map(|s| &s.groups),
-                        t.problem.overrides,
-                        t.problem.fills.len()
-                    );
-                } //ZZ
-                return Some(Rc::new(t));
+                return Some(Rc::new(Trial::new(template, problem, staged, rehearsal)));
             }
             problem = settled;
         }

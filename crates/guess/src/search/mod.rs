@@ -369,13 +369,19 @@ impl Search<'_> {
         for candidate in candidates {
             self.explorer.allow(FOR_CANDIDATES / share);
             let Some(mut hunt) = Hunt::new(&mut self.explorer, candidate, &best) else { continue };
-            let run: Vec<_> =
-                self.timed.iter().chain(self.variations.iter().map(|(trial, _)| trial)).collect();
-            run.iter().for_each(|trial| hunt.add(trial, None));
+            self.variations.iter().for_each(|(trial, _)| hunt.add(trial, None));
+            let mut chosen = hunt.pairs.len();
             if let Some(trial) = &self.timed {
+                hunt.add(trial, None);
                 timed.inputs.keys().for_each(|set| hunt.add(trial, Some(set)));
+                // What shows at the size that was rehearsed need not at the one that is run.
+                let size = if trial.problem.shape.is_some() { 1 } else { trial.problem.size };
+                if timed.small_size.is_some_and(|own| u64::from(own.get()) == size)
+                    || !trial.is_usable
+                {
+                    chosen = hunt.pairs.len();
+                }
             }
-            let chosen = hunt.pairs.len();
             hunt.run();
             let catch = hunt.catch(chosen, FOR_PLANTING / share, unsteady);
             self.variations.extend(catch.problems);

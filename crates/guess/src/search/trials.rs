@@ -83,14 +83,7 @@ fn case_of(planner: &Planner<'_>, name: &str, file: WorkloadFile, size: u64) -> 
     let document = Document { label: String::new(), text: Draft::from(file).text() };
     let source = workload::Source { name: name.to_owned(), document, folder: None };
     let workload = Arc::new(Workload::new(source).ok()?);
-    planner
-        .resolve(&CaseSpec::at_size(&workload, size))
-        .inspect_err(|e| {
-            if std::env::var("SDBG").is_ok() {
-                eprintln!("ZZ {e:?}")
-            }
-        })
-        .ok() //ZZ
+    planner.resolve(&CaseSpec::at_size(&workload, size)).ok()
 }
 
 /// A workload's plan for one build.
@@ -318,11 +311,6 @@ impl<'a> Trials<'a> {
         let mut allowance = most_effort;
         let rehearsal = rehearse(&staged.plan, &codes, contents, manner, &mut allowance);
         self.spent += most_effort - allowance;
-        if let Err(e) = &rehearsal
-            && std::env::var("SDBG").is_ok()
-        {
-            eprintln!("ZZ {e:?}");
-        } //ZZ
         rehearsal.ok()
     }
 }

@@ -102,6 +102,11 @@ impl Machine<'_> {
         self.experiment.as_ref().map(|experiment| &experiment.disturbance)
     }
 
+    /// The steps after which it gives up.
+    pub fn most_effort(&self) -> u64 {
+        self.limits.effort
+    }
+
     /// What each space holds now.
     pub fn memories(&self) -> &[Memory] {
         &self.memories

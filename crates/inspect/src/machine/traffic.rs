@@ -10,6 +10,8 @@ use crate::lanes::{LANES, Lanes, lanes_of};
 
 const SECTOR: u64 = 32;
 const LINE: u64 = 128;
+/// Atomic updates within this many bytes wait for each other.
+const SLICE: u64 = 512;
 const BANKS: usize = 32;
 const CACHED_SECTORS: usize = 4096;
 const COUNTERS: usize = 1024;
@@ -18,7 +20,7 @@ pub(super) struct Traffic {
     /// For each slot of the cache, its sector and the workgroup that read it.
     cache: Vec<(u64, u64)>,
     workgroup: u64,
-    /// Atomic updates, by a hash of the sector.
+    /// Atomic updates, by a hash of the slice.
     updates: Vec<u64>,
     addresses: Vec<u64>,
 }
@@ -59,7 +61,7 @@ impl Traffic {
         self.workgroup += 1;
     }
 
-    /// The updates of the busiest sector since the last call.
+    /// The updates of the busiest slice since the last call.
     pub fn take_contention(&mut self) -> u64 {
         self.updates.iter_mut().map(std::mem::take).max().unwrap_or(0)
     }
@@ -104,7 +106,7 @@ impl Traffic {
         let Mode::Atomic { is_uniform } = mode else { return };
         for sector in self.addresses.chunk_by(|a, b| a / SECTOR == b / SECTOR) {
             let updates = if is_uniform { 1 } else { most_alike(sector) };
-            self.updates[slot(key(cell.space, sector[0] / SECTOR), COUNTERS)] += updates;
+            self.updates[slot(key(cell.space, sector[0] / SLICE), COUNTERS)] += updates;
             tally[Demand::Atomics] += updates as f64;
         }
     }

@@ -202,3 +202,36 @@ fn a_change_has_an_error_only_where_uneven_workgroups_were_sampled_apart() {
     assert_eq!(error(uneven, "size(64)"), 0.0);
     assert_eq!(error("dst[i] = src[i];", "size(128)"), 0.0);
 }
+
+#[test]
+fn a_change_that_trades_one_part_of_the_gpu_for_another_has_no_sign() {
+    let workload = sized(1 << 20);
+    let seen = |turns: u32, index: &str| {
+        let body = format!(
+            "var x = src[{index}]; for (var t = 0u; t < {turns}u; t++) {{ x = x * x + 1u; }} dst[i] = x;"
+        );
+        kernel(&body).inspect(&workload)
+    };
+    let (computing, gathering) = (seen(60, "i"), seen(1, "i * 2u % 1048576u"));
+    let [low, high] = gathering.range_of_change(&computing);
+    assert!(low < -0.05 && high > 0.05, "{low} {high}");
+    assert!(seen(60, "i * 2u % 1048576u").range_of_change(&gathering)[0] > 0.0);
+    assert_eq!(computing.range_of_change(&computing), [0.0; 2]);
+}
+
+#[test]
+fn data_that_no_cache_holds_costs_more_for_each_byte() {
+    let cost = |n: u64| {
+        let work = kernel("dst[i] = src[i];").replace("size(64)", "size(256)").work_on(&sized(n));
+        (work.cost - work.launch_cost) / n as f64
+    };
+    assert!(cost(1 << 23) > 1.2 * cost(1 << 21));
+}
+
+#[test]
+fn workgroups_too_long_for_a_sample_are_counted_by_a_few() {
+    let body = "var x = src[i]; for (var t = 0u; t < 400000u; t++) { x = x * x + 1u; } dst[i] = x;";
+    let work = kernel(body).work_on(&sized(1 << 12));
+    assert!(work.is_sampled);
+    assert_eq!((work.counts.invocations, work.counts.bytes_stored), (1 << 12, 4 << 12));
+}

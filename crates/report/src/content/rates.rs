@@ -1,6 +1,6 @@
-//! Throughput at a build's median time.
+//! Throughput at a build's median time, and its share of what the device can do.
 
-use shader_bench_record::{Case, Kind, Side};
+use shader_bench_record::{Case, Kind, Metric, Record, Side};
 
 use crate::units;
 
@@ -14,10 +14,26 @@ pub fn bytes_per_second(case: &Case, side: Side) -> Option<f64> {
     per_second(case.bytes_moved?, case, side)
 }
 
-pub fn described(case: &Case, side: Side) -> Vec<String> {
+/// How near a build's passes come to the device's bandwidth or to its arithmetic, whichever is nearer.
+/// Bytes that are accessed again are taken to come from a cache.
+fn share_of_limit(record: &Record, case: &Case, side: Side) -> Option<String> {
+    let measured = case.sides()[side];
+    let counts = measured.work.as_ref()?.counts;
+    let seconds = case.times_on(Metric::GpuNs, side)?.median / 1e9;
+    let in_buffers = (counts.bytes_loaded + counts.bytes_stored).min(measured.peak_buffer_bytes?);
+    let bytes = case.bytes_moved.unwrap_or(in_buffers + measured.texture_bytes.unwrap_or(0));
+    let bandwidth = bytes as f64 / seconds / record.copy_bytes_per_second?;
+    let arithmetic = counts.arithmetic as f64 / seconds / record.operations_per_second?;
+    let (share, limit) =
+        if bandwidth >= arithmetic { (bandwidth, "bandwidth") } else { (arithmetic, "arithmetic") };
+    share.is_finite().then(|| format!("{:.0}% of peak {limit}", 100.0 * share))
+}
+
+pub fn described(record: &Record, case: &Case, side: Side) -> Vec<String> {
     let unit = if case.counts_pixels { units::pixel_rate } else { units::element_rate };
     let elements = elements_per_second(case, side).map(unit);
-    elements.into_iter().chain(bytes_per_second(case, side).map(units::bandwidth)).collect()
+    let bytes = bytes_per_second(case, side).map(units::bandwidth);
+    [elements, bytes, share_of_limit(record, case, side)].into_iter().flatten().collect()
 }
 
 fn per_second(amount: u64, case: &Case, side: Side) -> Option<f64> {

@@ -25,8 +25,9 @@ pub fn is_asked_for(record: &Record) -> bool {
 pub fn notable(record: &Record, case: &Case) -> Option<f64> {
     let trips =
         record.fail_if_more_work.and_then(|limit| case.work_gate(limit)) == Some(Gate::Tripped);
-    let least = NOTABLE.max(case.work_error.unwrap_or(0.0));
-    case.gated_work().filter(|&change| is_asked_for(record) && (change.abs() > least || trips))
+    let has_a_sign = case.work_range.is_none_or(|[low, high]| low > 0.0 || high < 0.0);
+    case.gated_work()
+        .filter(|&change| is_asked_for(record) && (change.abs() > NOTABLE && has_a_sign || trips))
 }
 
 /// A word, its tone, and the cases that it stands for, each with its change.
@@ -44,8 +45,11 @@ fn changed(record: &Record) -> [Changed<'_>; 2] {
 /// Such as `1 more work, 3 about the same work`.
 pub fn tally(record: &Record) -> String {
     let [more, less] = changed(record).map(|(word, _, cases)| (cases.len(), word));
-    let counted = record.cases.iter().filter_map(Case::gated_work).count();
-    let all = [more, less, (counted - more.0 - less.0, "about as much work")];
+    let others = record.cases.iter().filter(|case| notable(record, case).is_none());
+    let (doubtful, alike): (Vec<_>, Vec<_>) =
+        others.filter_map(Case::gated_work).partition(|change| change.abs() > NOTABLE);
+    let all =
+        [more, less, (alike.len(), "about as much work"), (doubtful.len(), "more or less work")];
     let parts =
         all.iter().filter(|(count, _)| *count > 0).map(|(count, word)| format!("{count} {word}"));
     parts.collect::<Vec<_>>().join(", ")

@@ -88,8 +88,13 @@ pub fn all<'a>(
 impl<'a> Detail<'a> {
     fn new(record: &Record, entry: &'a Entry<'a>, axis: &Axis) -> Self {
         let case = entry.case;
-        let mut tables =
-            vec![times(case), compile_times(case), probes(case), counts(case), checks(case)];
+        let mut tables = vec![
+            times(record, case),
+            compile_times(case),
+            probes(case),
+            counts(case),
+            checks(case),
+        ];
         tables.extend(work(case));
         tables.extend(machine::matched(case).into_iter().map(machine_code));
         tables.extend(code::shaders(case).iter().map(shader));
@@ -233,11 +238,13 @@ fn sampling(series: &Series, measured: &Measured) -> String {
     }
 }
 
-fn times(case: &Case) -> Comparison {
+fn times(record: &Record, case: &Case) -> Comparison {
     let mut table = Comparison::new("Times: median (p10–p90)");
     let sides = case.sides();
     let once = |ns: Option<u64>| ns.map(|ns| units::time(ns as f64));
-    let rate = |side| Some(rates::described(case, side).join(", ")).filter(|text| !text.is_empty());
+    let rate = |side| {
+        Some(rates::described(record, case, side).join(", ")).filter(|text| !text.is_empty())
+    };
     table.add("GPU", sides.map(|side| side.gpu_ns.as_ref().map(summarised)));
     table.add("host", sides.map(|side| side.host_ns.as_ref().map(summarised)));
     table.add("samples", Pair::from_fn(|side| Some(sampling(case.times(side)?, sides[side]))));

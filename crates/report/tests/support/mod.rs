@@ -159,6 +159,7 @@ pub fn record(cases: Vec<Case>) -> Record {
         devices: vec![device.clone(), device],
         timer: Some(Timer { period_ns: 1.0, step_ns: 32.0 }),
         copy_bytes_per_second: Some(4e11),
+        operations_per_second: None,
         builds: Pair { baseline: build("before", "a"), candidate: build("after", "b") },
         selection: Selection {
             sizes: Vec::new(),

@@ -8,7 +8,7 @@ use std::thread::{Builder, JoinHandle};
 use shader_bench_check::Call;
 use shader_bench_inspect::{Budget, Device, Inspection, Inspector};
 use shader_bench_shader::STACK_BYTES;
-use shader_bench_workload::ResourceId;
+use shader_bench_workload::{Bytes, ResourceId};
 
 /// Stands in for the device, which only the checker's thread may use.
 #[derive(Default)]
@@ -23,7 +23,10 @@ impl Device for NoDevice {
     }
 }
 
-pub(super) struct Ahead(JoinHandle<Option<Inspection>>);
+pub(super) struct Ahead {
+    writes: Vec<(ResourceId, Bytes)>,
+    thread: JoinHandle<Option<Inspection>>,
+}
 
 impl Ahead {
     /// None if no thread can be started.
@@ -34,11 +37,18 @@ impl Ahead {
             let inspection = inspector.inspect(&writes, &mut device, budget);
             (!device.was_asked).then_some(inspection)
         };
-        Builder::new().stack_size(STACK_BYTES).spawn(inspect).ok().map(Self)
+        let thread = Builder::new().stack_size(STACK_BYTES).spawn(inspect).ok()?;
+        Some(Self { writes: call.writes.clone(), thread })
     }
 
     /// None if the call cannot be interpreted without what the device computes in an earlier pass.
     pub fn finish(self) -> Option<Inspection> {
-        self.0.join().unwrap_or_else(|panic| resume_unwind(panic))
+        self.thread.join().unwrap_or_else(|panic| resume_unwind(panic))
+    }
+
+    /// None too if the checker has changed the call's inputs since this was started.
+    pub fn finish_for(self, call: &Call) -> Option<Inspection> {
+        let is_same = self.writes == call.writes;
+        self.finish().filter(|_| is_same)
     }
 }

@@ -9,6 +9,7 @@ use shader_bench_inspect::{Budget, Inspection, Inspector, Judgement, Loads, Obst
 use shader_bench_record as record;
 use shader_bench_workload::{BuildId, CasePlan, Cause, NoVerdict, PerBuild, Plan};
 
+use super::ahead::Ahead;
 use super::seen::{Guard, Seen};
 use crate::backend::Capabilities;
 use crate::check_host::CheckHost;
@@ -17,9 +18,19 @@ use crate::job::Settings;
 /// A candidate on another plan may loop this often, or 16 times as often as the baseline does.
 const FALLBACK_TURNS: u32 = 65_535;
 
+/// A build that is being interpreted before its turn to be checked.
+struct Early {
+    seen: Seen,
+    fixed: Option<Ahead>,
+    timed: Option<Ahead>,
+}
+
 /// What was seen in each build of a case.
 pub(crate) struct Inside {
     pub(super) builds: PerBuild<Option<Seen>>,
+    early: PerBuild<Option<Early>>,
+    /// How many builds may be, with cores left for the checker. A software renderer needs them all.
+    most_early: usize,
     /// Whether the user accepts undefined behaviour that leaves the output right.
     accepts_undefined: PerBuild<bool>,
     counting: Budget,
@@ -31,14 +42,64 @@ pub(crate) struct Inside {
 impl Inside {
     pub fn new(case: &CasePlan, settings: &Settings, capabilities: Capabilities) -> Self {
         let accepts_undefined = settings.accepts_undefined(case);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             counting: settings.fail_if_more_work.map_or(Budget::COUNTING, |_| Budget::GATING),
             builds: accepts_undefined.map(|_| None),
+            early: accepts_undefined.map(|_| None),
+            most_early: if capabilities.is_software { 0 } else { cores / 2 },
             accepts_undefined,
             has_wide_subgroups: capabilities.has_wide_subgroups,
             guards_loops: !capabilities.is_remote,
             most_loop_turns: capabilities.most_loop_turns,
         }
+    }
+
+    fn as_it_runs(&self, plan: &Arc<Plan>) -> Arc<Plan> {
+        let mut plan = plan.clone();
+        if !self.guards_loops {
+            Arc::make_mut(&mut plan).runtime_checks.loop_bounds = false;
+        }
+        plan
+    }
+
+    /// Begins to interpret the builds that can run, on the cores that are to spare.
+    pub fn look_ahead(&mut self, plans: &[Option<Arc<Plan>>], checker: &Checker) {
+        for (build, plan) in self.builds.ids().zip(plans).take(self.most_early) {
+            let is_new = |plan: &&Arc<Plan>| {
+                let plan = self.as_it_runs(plan);
+                !self.early.iter().flatten().any(|early| early.seen.inspector.serves(&plan))
+            };
+            let Some(plan) = plan.as_ref().filter(is_new) else { continue };
+            let seen = self.start(plan, checker);
+            let fixed = checker.first_call(build);
+            let timed = self
+                .timed_draw(build, &seen, &fixed, plan, checker)
+                .and_then(|call| seen.ahead(&call));
+            self.early[build] = Some(Early { fixed: seen.ahead(&fixed), timed, seen });
+        }
+    }
+
+    /// Waits for the threads of builds that were never checked, so that none runs beside the samples.
+    pub fn stop_looking_ahead(&mut self) {
+        for Early { fixed, timed, .. } in self.early.iter_mut().filter_map(Option::take) {
+            fixed.into_iter().chain(timed).for_each(|ahead| drop(ahead.finish()));
+        }
+    }
+
+    /// A build's call on the timed draw, if that has to be counted too.
+    fn timed_draw(
+        &self,
+        build: BuildId,
+        seen: &Seen,
+        fixed: &Call,
+        plan: &Plan,
+        checker: &Checker,
+    ) -> Option<Call> {
+        let is_wanted = !seen.is_done && self.builds.has_candidates() && checker.has_random_fills();
+        is_wanted
+            .then(|| checker.timed_call(build))
+            .filter(|timed| seen.follows_the_draw(fixed, timed, plan))
     }
 
     fn start(&self, plan: &Arc<Plan>, checker: &Checker) -> Seen {
@@ -47,11 +108,7 @@ impl Inside {
             && plan.programs.iter().all(|program| is_wgsl(&program.artifact));
         let loads = if has_bounds { Loads::Checked } else { Loads::Unchecked };
         let start = Instant::now();
-        let mut plan = plan.clone();
-        if !self.guards_loops {
-            Arc::make_mut(&mut plan).runtime_checks.loop_bounds = false;
-        }
-        let plan = &plan;
+        let plan = &self.as_it_runs(plan);
         match self.builds.iter().flatten().find(|seen| seen.is_done && seen.inspector.serves(plan))
         {
             Some(twin) => Seen { loads, elapsed: Cell::default(), ..twin.clone() },
@@ -105,9 +162,12 @@ impl Inside {
         checker: &mut Checker,
         host: &mut CheckHost<'_, '_>,
     ) -> Result<(), NoVerdict> {
-        let mut seen = self.start(plan, checker);
+        let (mut seen, ahead) = match &mut self.early[build] {
+            Some(early) => (early.seen.clone(), early.fixed.take()),
+            None => (self.start(plan, checker), None),
+        };
         let fixed = checker.first_call(build);
-        let mut guard = Guard::new(host, &mut seen, &fixed);
+        let mut guard = Guard::new(host, &mut seen, &fixed, ahead);
         let checked = checker.check(build, &mut guard);
         guard.wait();
         if let Err(fault) = &checked
@@ -117,11 +177,10 @@ impl Inside {
         }
         seen.inspect_fixed(&fixed, host);
         if checked.is_ok()
-            && !seen.is_done
-            && self.builds.has_candidates()
-            && checker.has_random_fills()
+            && let Some(timed) = self.timed_draw(build, &seen, &fixed, plan, checker)
         {
-            seen.count_timed_draw(&fixed, &checker.timed_call(build), host, plan);
+            let ahead = self.early[build].as_mut().and_then(|early| early.timed.take());
+            seen.count_timed_draw(&timed, ahead, host);
         }
         seen.is_done = checked.is_ok();
         self.builds[build] = Some(seen);

@@ -64,10 +64,11 @@ impl Inside {
 
     /// Gives an entry the counts of the timed draw, if those of the fixed one flatter its candidate.
     fn correct_work(&self, build: BuildId, entry: &mut record::Case) {
-        let on_timed_draw = |build: BuildId| {
+        let timed_draw = |build: BuildId| {
             let seen = self.builds[build].as_ref()?;
-            seen.on_timed_draw.as_ref().unwrap_or(&seen.inspection).work(None)
+            Some(seen.on_timed_draw.as_ref().unwrap_or(&seen.inspection))
         };
+        let on_timed_draw = |build: BuildId| timed_draw(build)?.work(None);
         let (Some(old), Some(new)) = (&mut entry.baseline.work, &mut entry.candidate.work) else {
             return;
         };
@@ -83,6 +84,11 @@ impl Inside {
             for (work, timed) in [(old, timed_old), (new, timed_new)] {
                 *work = record::Work { unreached: std::mem::take(&mut work.unreached), ..timed };
             }
+            let both = timed_draw(BuildId::BASELINE)
+                .filter(|old| old.work(None).is_some())
+                .or(self.baseline_of(build))
+                .zip(timed_draw(build));
+            entry.work_range = both.map(|(old, new)| new.range_of_change(old));
             let note = "the candidate does far less work on the fixed draw of the inputs than on \
                         the timed one, so the counts are those of the timed one";
             entry.notes.push(note.to_owned());
@@ -101,6 +107,7 @@ impl Inside {
             (self.baseline_of(build), self.builds[build].as_ref().map(|seen| &seen.inspection));
         entry.baseline.work = baseline.and_then(|inspection| inspection.work(candidate));
         entry.candidate.work = candidate.and_then(|inspection| inspection.work(baseline));
+        entry.work_range = baseline.zip(candidate).map(|(old, new)| new.range_of_change(old));
         self.correct_work(build, entry);
         let own = self.builds.ids().filter(|id| [BuildId::BASELINE, build].contains(id));
         let times =
@@ -109,8 +116,7 @@ impl Inside {
         let both = entry.baseline.work.as_ref().zip(entry.candidate.work.as_ref());
         entry.work_change =
             both.and_then(|(old, new)| old.change_to(new)).filter(|_| fault.is_none());
-        let compared = baseline.zip(candidate).filter(|_| entry.work_change.is_some());
-        entry.work_error = compared.map(|(old, new)| new.error_of_change(old));
+        entry.work_range = entry.work_change.and(entry.work_range);
 
         entry.baseline.changed_lines = self.changed_lines(BuildId::BASELINE, build);
         entry.candidate.changed_lines = self.changed_lines(build, BuildId::BASELINE);

@@ -62,21 +62,30 @@ impl Seen {
         }
     }
 
-    pub fn count_timed_draw(
-        &mut self,
-        fixed: &Call,
-        timed: &Call,
-        host: &mut CheckHost<'_, '_>,
-        plan: &Plan,
-    ) {
+    /// Whether the timed draw may give other counts than the fixed one.
+    pub fn follows_the_draw(&self, fixed: &Call, timed: &Call, plan: &Plan) -> bool {
         let is_redrawn = |id: ResourceId| {
             let [fixed, timed] =
                 [fixed, timed].map(|call| call.writes.iter().find(|(written, _)| *written == id));
             plan.resources[id].role != Role::Input || fixed != timed
         };
-        if self.inspection.obstacle.is_none() && self.inspector.is_steered_by(is_redrawn) {
-            self.on_timed_draw = Some(self.inspect(timed, self.counting, host));
-        }
+        self.inspection.obstacle.is_none() && self.inspector.is_steered_by(is_redrawn)
+    }
+
+    /// `ahead` may have the answer already.
+    pub fn count_timed_draw(
+        &mut self,
+        timed: &Call,
+        ahead: Option<Ahead>,
+        host: &mut CheckHost<'_, '_>,
+    ) {
+        let found = ahead.and_then(|ahead| ahead.finish_for(timed));
+        self.on_timed_draw =
+            Some(found.unwrap_or_else(|| self.inspect(timed, self.counting, host)));
+    }
+
+    pub fn ahead(&self, call: &Call) -> Option<Ahead> {
+        Ahead::start(self.inspector.clone(), call, self.counting)
     }
 
     fn inspect_further(&mut self, set: &str, call: &Call, host: &mut CheckHost<'_, '_>) {
@@ -117,14 +126,20 @@ pub(super) struct Guard<'a, 'host, 'run> {
 }
 
 impl<'a, 'host, 'run> Guard<'a, 'host, 'run> {
-    pub fn new(host: &'a mut CheckHost<'host, 'run>, seen: &'a mut Seen, fixed: &'a Call) -> Self {
-        Self { host, seen, fixed, has_called: false, ahead: None }
+    /// `ahead` is at work on `fixed` already.
+    pub fn new(
+        host: &'a mut CheckHost<'host, 'run>,
+        seen: &'a mut Seen,
+        fixed: &'a Call,
+        ahead: Option<Ahead>,
+    ) -> Self {
+        Self { host, seen, fixed, has_called: ahead.is_some(), ahead }
     }
 
-    /// Waits for the other thread, so that it never runs beside a call that is timed.
+    /// Waits for the other thread, so that it never runs beside the samples.
     pub fn wait(&mut self) {
         let start = Instant::now();
-        if let Some(inspection) = self.ahead.take().and_then(Ahead::finish) {
+        if let Some(inspection) = self.ahead.take().and_then(|ahead| ahead.finish_for(self.fixed)) {
             self.seen.inspection = inspection;
             self.seen.calls.push((None, self.fixed.clone()));
         }
@@ -137,9 +152,9 @@ impl<'a, 'host, 'run> Guard<'a, 'host, 'run> {
 impl Host for Guard<'_, '_, '_> {
     fn call(&mut self, call: &Call) -> Result<Vec<Vec<u8>>, NoVerdict> {
         let returned = self.host.call(call)?;
-        // The first call is timed, so the other thread starts after it.
+        // The first call is timed, so with no core to spare the other thread starts after it.
         if !std::mem::replace(&mut self.has_called, true) && self.seen.calls.is_empty() {
-            self.ahead = Ahead::start(self.seen.inspector.clone(), self.fixed, self.seen.counting);
+            self.ahead = self.seen.ahead(self.fixed);
         }
         Ok(returned)
     }

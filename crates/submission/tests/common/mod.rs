@@ -71,6 +71,7 @@ pub fn record(seed: u64, cases: usize, samples: u32, change: f64) -> Record {
         devices: vec![device; 2],
         timer: None,
         copy_bytes_per_second: None,
+        operations_per_second: None,
         builds: Pair {
             baseline: build("builtin", 'a', RuntimeChecks::ALL),
             candidate: build("builtin:unchecked", 'b', RuntimeChecks::NONE),

@@ -1,0 +1,71 @@
+"""The estimated cost of each step up a ladder of optimisations, held against this GPU's times."""
+
+from dataclasses import replace
+
+from harness import Bench, Json, share, show
+from ladders import FITTED, HELD_OUT
+from ladders.parts import Ladder
+
+THRESHOLD = 1.05
+UNCHECKED = """[checks]
+bounds = false
+loop_bounds = false
+integer_division = false
+zero_workgroup_memory = false
+"""
+LIMITS = """sizes = [1]
+host_sizes = [1]
+batch_ms = 0.1
+blocks = [4]
+sampling_s = 5
+host_sampling_s = 5
+"""
+PROFILE = f"""threshold_percent = 0.5
+host_threshold_percent = 2.0
+timeout_s = 60
+[gpu]
+{LIMITS}[software]
+{LIMITS}"""
+
+
+def sign(change: float) -> int:
+    return int(1 + change > THRESHOLD) - int(1 + change < 1 / THRESHOLD)
+
+
+def timed_steps(bench: Bench, ladders: list[Ladder], name: str, checks: str) -> list[Json]:
+    folder = bench.folder / name
+    (folder / "workloads").mkdir(parents=True)
+    for ladder in ladders:
+        for step in range(1, len(ladder.rungs)):
+            own = replace(ladder, name=f"{ladder.name}-{step}")
+            (folder / "workloads" / f"{own.name}.toml").write_text(own.workload())
+            own.write_rung(step - 1, folder / "old")
+            own.write_rung(step, folder / "new")
+    for side in ("old", "new"):
+        (folder / side / "build.toml").write_text(checks)
+    bench.write("steps.toml", PROFILE)
+    options = ["--workloads", f"{name}/workloads", "--profile", "steps.toml"]
+    return bench.compare(f"{name}/old", f"{name}/new", *options).cases
+
+
+def tell(bench: Bench, ladders: list[Ladder], name: str) -> None:
+    cases = timed_steps(bench, ladders, f"{name}-checked", "")
+    cases += timed_steps(bench, ladders, f"{name}-unchecked", UNCHECKED)
+    counted = [case for case in cases if case["work_range"]]
+    told = [case for case in counted if len(set(map(sign, case["work_range"]))) == 1]
+    signs = [(sign(case["work_change"]), sign(case["change"]["estimate"])) for case in told]
+    show("steps that were counted", share(case in counted for case in cases))
+    show("  the estimate cannot tell", share(case not in told for case in counted))
+    show("  of the others, it disagrees with the GPU", share(a != b for a, b in signs))
+    show("  it has the opposite sign", share(a * b < 0 for a, b in signs))
+    plain = [(sign(case["work_change"]), sign(case["change"]["estimate"])) for case in counted]
+    show("  without its range, it would disagree", share(a != b for a, b in plain))
+    show("  and have the opposite sign", share(a * b < 0 for a, b in plain))
+
+
+def fitted(bench: Bench) -> None:
+    tell(bench, FITTED, "fitted")
+
+
+def held_out(bench: Bench) -> None:
+    tell(bench, HELD_OUT, "held-out")
