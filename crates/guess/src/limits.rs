@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use shader_bench_shader::flow::{Effect, Node, NodeId, Operation};
 
 use crate::items::Source;
+use crate::poly::gcd;
 use crate::reading::{Reading, Terms};
 
 /// An id that is multiplied by this much only continues another axis.
@@ -32,10 +33,6 @@ pub(crate) struct Pace {
     pub step: Terms,
     /// Whether a loop strides on by the size of the dispatch.
     pub strides: bool,
-}
-
-pub(crate) fn gcd(a: u64, b: u64) -> u64 {
-    if b == 0 { a } else { gcd(b, a % b) }
 }
 
 impl Reading<'_> {

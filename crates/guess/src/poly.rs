@@ -5,6 +5,10 @@ use std::fmt;
 
 use shader_bench_workload::format::Amount;
 
+pub(crate) fn gcd(a: u64, b: u64) -> u64 {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
+
 /// Each product's sorted factors, with its coefficient.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Poly<A>(pub BTreeMap<Vec<A>, f64>);

@@ -1,8 +1,9 @@
 //! The size `n`, and the family of sides that follow from it.
 
 use crate::items::Source;
-use crate::limits::{Limit, gcd};
+use crate::limits::Limit;
 use crate::poly::Sum;
+use crate::poly::gcd;
 use crate::reading::Reading;
 
 #[derive(Clone, Copy, PartialEq)]

@@ -2,7 +2,7 @@
 
 use shader_bench_workload::{Layout, Number};
 
-use crate::limits::gcd;
+use crate::poly::gcd;
 
 /// The scalar that such a buffer is an array of, and the fewest of those that are whole elements of
 /// each view.

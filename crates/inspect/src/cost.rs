@@ -74,13 +74,15 @@ pub(crate) struct Occupation {
     pub data_bytes: f64,
 }
 
-/// The parts of a GPU that a pass can keep busy.
+/// The parts of a GPU that a pass can keep busy. The first few follow from its counts alone.
 const PARTS: usize = 9;
+const COUNTED_PARTS: usize = 5;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cost {
     pub cycles: f64,
-    /// The same on other GPUs, in each of which one part is slower or faster by [`DOUBT`].
+    parts: [f64; PARTS],
+    /// The cycles on other GPUs, in each of which one part is slower or faster by [`DOUBT`].
     doubted: [f64; 2 * PARTS],
 }
 
@@ -103,6 +105,8 @@ const CACHE: f64 = 32.0 * 1024.0 * 1024.0;
 const UNCACHED_SECTOR: f64 = 2.4;
 /// How far the time of any one part may be off.
 const DOUBT: f64 = 2.0;
+/// A part that changes by a smaller share of the cost neither gains nor loses.
+const SLIGHT: f64 = 0.01;
 /// How far the busiest part hides the others. With 1 they would add up.
 const OVERLAP: f64 = 3.0;
 
@@ -135,7 +139,7 @@ impl Tally {
     }
 
     /// The cycles of each part: issue, special functions, the near memories, the far ones, atomics.
-    pub fn cycles(&self) -> [f64; 5] {
+    pub fn cycles(&self) -> [f64; COUNTED_PARTS] {
         use Demand::*;
         let issued = self[Instructions] + 0.25 * self[UniformInstructions] + 10.0 * self[Turns];
         [
@@ -174,30 +178,45 @@ impl Tally {
             CONTENDED_ATOMIC * occupation.contention * cores,
             UNCACHED_SECTOR * uncached * sectors.min(occupation.data_bytes / 32.0),
         ];
-        let parts = self.cycles().map(|cycles| cycles * idleness).into_iter().chain(whole);
-        let powers = Vec::from_iter(parts.map(|part| libm::pow(part, OVERLAP)));
+        let mut parts = self.cycles().map(|cycles| cycles * idleness).into_iter().chain(whole);
+        let parts = [(); PARTS].map(|()| parts.next().unwrap_or(0.0));
+        let powers = parts.map(|part| libm::pow(part, OVERLAP));
         let sum: f64 = powers.iter().sum();
         let cost = |sum: f64| launch(cores) + libm::pow(sum.max(0.0), OVERLAP.recip());
         let doubted = |index: usize| {
             let factor = [DOUBT, DOUBT.recip()][index % 2];
             cost(sum + powers[index / 2] * (libm::pow(factor, OVERLAP) - 1.0))
         };
-        Cost { cycles: cost(sum), doubted: std::array::from_fn(doubted) }
+        Cost { cycles: cost(sum), parts, doubted: std::array::from_fn(doubted) }
     }
 }
 
 impl AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
         self.cycles += other.cycles;
+        self.parts.iter_mut().zip(other.parts).for_each(|(sum, own)| *sum += own);
         self.doubted.iter_mut().zip(other.doubted).for_each(|(sum, own)| *sum += own);
     }
 }
 
 impl Cost {
-    /// The least and the greatest change from `baseline` on any of the GPUs, as fractions.
+    /// Whether some part is busier than in `other`, by enough to matter.
+    fn asks_more_than(&self, other: &Self) -> bool {
+        let mut both = self.parts.iter().zip(other.parts);
+        both.any(|(own, other)| own - other > SLIGHT * self.cycles)
+    }
+
+    /// The least and the greatest change from `baseline` on any of the GPUs, as fractions. A change
+    /// that only adds work, or only saves it, counts for no less than on the usual GPU. One that only
+    /// deals the same work out otherwise counts for just that.
     pub fn changes_from(&self, baseline: &Self) -> [f64; 2] {
         let own = self.cycles / baseline.cycles - 1.0;
+        let is_a_trade = self.asks_more_than(baseline) && baseline.asks_more_than(self);
         let others = self.doubted.iter().zip(baseline.doubted).map(|(new, old)| new / old - 1.0);
+        let mut counted = self.parts.iter().zip(baseline.parts).take(COUNTED_PARTS);
+        let is_other_work = counted.any(|(new, old)| (new - old).abs() > SLIGHT * self.cycles);
+        let others =
+            others.filter(|other| is_other_work && (is_a_trade || other.abs() > own.abs()));
         others.fold([own; 2], |[low, high], change| [low.min(change), high.max(change)])
     }
 }

@@ -78,7 +78,8 @@ impl<'a> Evidence<'a> {
         {
             evidence.checked.extend(entry_points(case));
             let is_large = case.baseline.work.as_ref().is_some_and(|work| !work.is_mostly_launch());
-            if is_large && case.gated_work().is_some() {
+            let gate = record.fail_if_more_work.and_then(|limit| case.work_gate(limit));
+            if is_large && gate.is_some_and(|gate| gate != Gate::Undecided) {
                 evidence.counted.extend(entry_points(case));
             }
             for (side, measured) in case.sides().iter() {

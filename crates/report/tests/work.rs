@@ -148,9 +148,11 @@ fn a_page_sets_each_lines_counts_beside_the_diff_and_keeps_source_as_text() {
 
 #[test]
 fn a_limit_within_the_range_of_the_estimate_leaves_the_change_unchecked() {
-    let gated = |range| Record {
-        fail_if_more_work: Some(0.05),
-        ..record(vec![Case { work_range: Some(range), ..counted("a/1", 0.0, 2) }])
+    let gated = |range| {
+        let case = Case { work_range: Some(range), ..counted("a/1", 0.0, 2) };
+        assert!(case.is_changed());
+        assert!(!case.baseline.work.as_ref().unwrap().is_mostly_launch());
+        Record { fail_if_more_work: Some(0.05), ..record(vec![case]) }
     };
     assert!(gated([0.2, 0.9]).trips_a_gate());
     let doubtful = gated([-0.1, 0.9]);
@@ -168,11 +170,21 @@ fn a_case_has_its_share_of_the_limit_that_binds() {
         (own.peak_buffer_bytes, own.texture_bytes) = (Some(900), None);
         own.work.as_mut().unwrap().counts =
             Counts { bytes_loaded, arithmetic, ..Counts::default() };
+        case.baseline.work = None;
         let limit = Some(1000.0 / seconds);
         Record { copy_bytes_per_second: limit, operations_per_second: limit, ..record(vec![case]) }
     };
-    assert_says(&with(600, 200), "60% of peak bandwidth");
-    assert_says(&with(600, 700), "70% of peak arithmetic");
-    assert_says(&with(50_000, 700), "90% of peak bandwidth");
+    assert_says(&with(600, 200), "of peak bandwidth 60%");
+    assert_says(&with(600, 700), "of peak arithmetic 70%");
+    assert_says(&with(50_000, 700), "of peak bandwidth 90%");
     assert!(!text(&Record { operations_per_second: None, ..with(600, 200) }).contains("of peak"));
+}
+
+#[test]
+fn a_page_has_every_case_with_more_work_and_folds_the_later_ones() {
+    let cases = (0..30).map(|number| counted(&format!("k{number}/1"), 0.0, 8));
+    let record = Record { software_renderer: true, ..record(cases.collect()) };
+    let html = render(&record, Format::Html, false);
+    assert_eq!(html.matches("+350% estimated").count(), 30);
+    assert!(html.contains(" more</summary>"));
 }

@@ -257,7 +257,8 @@ fn the_gate_on_work_trips_and_a_diff_knows_what_was_equal() {
         kernel("src[i] + (src[i * 33u % arrayLength(&src)] & (arrayLength(&src) >> 30u))"),
     );
     project.run("old new --size 65536 --fail-if-more-work 5").exits(1).says("more work equal/");
-    let diff = project.bench("diff before.json out.json --format json").exits(0).stdout;
+    let diff =
+        project.bench("diff before.json out.json --format json --accept unchecked").exits(0).stdout;
     let diff: serde_json::Value = serde_json::from_str(&diff).unwrap();
     assert_eq!([&diff["added"], &diff["gone"]], [&serde_json::json!([]); 2]);
 }

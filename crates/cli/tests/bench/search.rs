@@ -453,7 +453,8 @@ fn two_views_of_one_buffer_each_get_whole_elements() {
         void main() {
             uint i = gl_GlobalInvocationID.x;
             if (i >= count) return;
-            if (wide == 1) sixes[i].words[5] = 2 * i; else fives[i].words[4] = 3 * i;
+            if (wide == 1) sixes[i].words[5] = 2 * i;
+            else fives[i].words[4] = 3 * i;
         }";
     compare(source, "comp", ["2 * i", "i + i"]).passes();
 }

@@ -80,7 +80,7 @@ impl Hunt<'_, '_> {
             });
             own.gap(&other, &[]) >= PLAIN
         };
-        (self.pairs.iter().any(differs) && !trials.has_fallback(self.candidate)).then(|| {
+        (self.pairs.iter().any(differs) && !trials.has_other_interface(self.candidate)).then(|| {
             Finding::unchecked(
                 "the builds differ when they are interpreted, but no check here can see it: it is in a vertex's position or size, an integer that is stored as a float, or a value that the order of the threads decides",
                 "write a workload that draws or stores as your program does; `bench init` writes a first one",

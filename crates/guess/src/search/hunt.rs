@@ -164,7 +164,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
                 break;
             }
             if let Some(trial) =
-                self.explorer.trial(problem, 4 * start.trial.effort_of_a_neighbour())
+                self.explorer.trial_again(problem, 4 * start.trial.effort_of_a_neighbour())
             {
                 self.offer(&trial);
             }

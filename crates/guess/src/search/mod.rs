@@ -23,6 +23,7 @@ mod moves;
 mod mutation;
 mod overrides;
 mod pair;
+mod pairing;
 mod planting;
 mod problem;
 mod radices;

@@ -1,22 +1,16 @@
-//! One problem rehearsed in both builds, and how far their outputs differ.
+//! One problem, rehearsed in both builds.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use shader_bench_inspect::rehearsal::{Change, Manner, Rehearsal};
+use shader_bench_inspect::rehearsal::{Change, Rehearsal};
 use shader_bench_spirv::Site;
-use shader_bench_workload::BuildId;
 
-use super::dataflow::key;
-use super::hunt::Hunt;
-use super::trial::{self, Feature, Mark, Trial};
-use super::trials::{Sets, Staged};
+use super::trial::{self, Mark, Trial};
+use super::trials::Staged;
 
-/// A difference below this may pass the check, and one above the next is certain not to.
-const FAINT: f64 = 1e-4;
+/// A gap that is certain to fail the check.
 pub(super) const PLAIN: f64 = 0.05;
-/// What a flaw counts for that only the candidate has. It may be harmless.
-const SUSPECT: f64 = 0.01;
 
 /// One build's rehearsal of a problem.
 pub(super) struct Side {
@@ -41,74 +35,12 @@ pub(super) struct Pair {
 }
 
 impl Side {
-    fn new(staged: Staged, rehearsal: Rc<Rehearsal>, change: &Change) -> Self {
+    pub fn new(staged: Staged, rehearsal: Rc<Rehearsal>, change: &Change) -> Self {
         let changed = staged.stages.iter().map(|stage| change.sites(&stage.flow.code)).collect();
         Self { marks: trial::marks(&staged, &rehearsal), staged, rehearsal, changed }
     }
 
     pub fn is_changed(&self, mark: &Mark) -> bool {
         self.changed[mark.stage].contains(&mark.site)
-    }
-}
-
-impl Hunt<'_, '_> {
-    /// How far a candidate's outputs lie from those of the baseline, which gave `own`.
-    fn gap(&mut self, own: &Side, other: &Side, set: Option<&str>) -> f64 {
-        let outputs = &own.rehearsal.outputs;
-        let most_effort = 4 * own.rehearsal.effort;
-        let manners = [Manner::Jittered(0), Manner::Jittered(u64::MAX / 3), Manner::Backwards];
-        let noisy = manners.iter().filter_map(|manner| {
-            self.explorer.trials.rehearse(&own.staged, set, manner, most_effort)
-        });
-        let noisy: Vec<_> = noisy.map(|rehearsal| rehearsal.outputs).collect();
-        Some(outputs.gap(&other.rehearsal.outputs, &noisy))
-            .filter(|&gap| gap >= FAINT)
-            .unwrap_or(0.0)
-    }
-
-    pub fn pair(&mut self, trial: &Rc<Trial>, set: Option<&str>) -> Option<Pair> {
-        let most_effort = trial.effort_of_a_neighbour();
-        let mut side = |build: BuildId, change: &Change| {
-            if build == BuildId::BASELINE && set.is_none() {
-                return Some(Side::new(trial.staged.clone(), trial.rehearsal.clone(), change));
-            }
-            let trials = &mut self.explorer.trials;
-            let staged = trials.staged(
-                &trial.problem,
-                build,
-                if set.is_some() { Sets::With } else { Sets::Without },
-            )?;
-            let rehearsal = trials.rehearse(&staged, set, &Manner::Observed, most_effort)?;
-            Some(Side::new(staged, Rc::new(rehearsal), change))
-        };
-        let sides =
-            [side(BuildId::BASELINE, &self.changes[0])?, side(self.candidate, &self.changes[1])?];
-        let mut reached = BTreeSet::new();
-        let mut features = BTreeSet::new();
-        for (position, side) in sides.iter().enumerate() {
-            for mark in side.marks.iter().filter(|mark| mark.is_there && side.is_changed(mark)) {
-                reached
-                    .extend((mark.feature == Feature::Reached).then(|| key((position, mark.key))));
-                features.insert(key((position, mark.key)));
-            }
-        }
-        let [own, other] =
-            sides.each_ref().map(|side| trial::blemishes(&side.staged, &side.rehearsal));
-        let suspicion = if other.is_subset(&own) { 0.0 } else { SUSPECT };
-        let do_differ = sides[0].rehearsal.outputs.gap(&sides[1].rehearsal.outputs, &[]) >= FAINT;
-        let gap = if do_differ { self.gap(&sides[0], &sides[1], set) } else { 0.0 };
-        // What a build reads outside a texture must not be what it is blamed for.
-        if do_differ && gap == 0.0 && !trial.at_edges.is_subset(&self.tolerated) {
-            return None;
-        }
-        let gap = gap.max(suspicion);
-        Some(Pair {
-            trial: trial.clone(),
-            set: set.map(str::to_owned),
-            sides,
-            reached,
-            features,
-            gap,
-        })
     }
 }

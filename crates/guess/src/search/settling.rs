@@ -12,7 +12,7 @@ use super::roles::{Role, Uses};
 use super::strides::Addresses;
 use super::trials::Staged;
 use crate::items::Source;
-use crate::limits::gcd;
+use crate::poly::gcd;
 
 const MAX_STRIDE: f64 = 1_048_576.0;
 /// A bound is a multiple of no higher power of two.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use shader_bench_builds::Build;
 use shader_bench_builds::document::Document;
 use shader_bench_inspect::rehearsal::{Code, Manner, Rehearsal, rehearse};
-use shader_bench_record::FIXED_SEED;
+use shader_bench_record::{FIXED_SEED, FindingKind};
 use shader_bench_shader::Program;
 use shader_bench_workload::{
     self as workload, BuildId, Bytes, CasePlan, CaseSpec, Draft, Groups, Plan, Planner, Resource,
@@ -79,9 +79,16 @@ pub(super) struct Trials<'a> {
     pub spent: u64,
 }
 
-fn case_of(planner: &Planner<'_>, name: &str, file: WorkloadFile, size: u64) -> Option<CasePlan> {
+/// Only with a folder is a candidate held to the baseline's interface, as it is in the run.
+fn case_of(
+    planner: &Planner<'_>,
+    (name, folder): (&str, Option<&str>),
+    file: WorkloadFile,
+    size: u64,
+) -> Option<CasePlan> {
     let document = Document { label: String::new(), text: Draft::from(file).text() };
-    let source = workload::Source { name: name.to_owned(), document, folder: None };
+    let source =
+        workload::Source { name: name.to_owned(), document, folder: folder.map(Into::into) };
     let workload = Arc::new(Workload::new(source).ok()?);
     planner.resolve(&CaseSpec::at_size(&workload, size)).ok()
 }
@@ -94,7 +101,7 @@ pub(super) fn plan_of(
     size: u64,
     build: BuildId,
 ) -> Option<Arc<Plan>> {
-    case_of(planner, name, file, size)?.builds[build].clone().ok()
+    case_of(planner, (name, None), file, size)?.builds[build].clone().ok()
 }
 
 fn workgroup_sizes(plan: &Plan) -> Vec<[u32; 3]> {
@@ -195,10 +202,13 @@ impl<'a> Trials<'a> {
 
     /// Whether a candidate lays its inputs out otherwise, so that the run may give it other bytes than
     /// a rehearsal does.
-    pub fn has_fallback(&self, build: BuildId) -> bool {
+    pub fn has_other_interface(&self, build: BuildId) -> bool {
         let Template { file, start, .. } = self.template;
-        case_of(&self.all, self.name, file.clone(), start.size)
-            .is_none_or(|case| case.fallback(build).is_some())
+        case_of(&self.all, (self.name, Some(".")), file.clone(), start.size).is_none_or(|case| {
+            let mut findings = case.findings.iter().map(|(own, finding)| (*own, finding.kind));
+            case.fallback(build).is_some()
+                || findings.any(|own| own == (build, FindingKind::Interface))
+        })
     }
 
     /// With room to spare in each buffer.

@@ -165,9 +165,16 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// The step by which one part's share of an integer sum can move, even if no run has shown that.
+    /// How far one part's share of an integer sum can move, even if no run has shown that. Rounding
+    /// may tip each invocation's term by 1.
     pub fn least_step(&self) -> f64 {
-        f64::from(self.interpreter.codes.iter().any(|code| code.stores_fixed_point()))
+        match &self.extent {
+            Extent::LastPass(pass) if self.interpreter.codes[pass.program].stores_fixed_point() => {
+                let seats = pass.grid.seats([0; 3]);
+                f64::from(seats.iter().map(|seat| seat.mask.count_ones()).sum::<u32>()).sqrt()
+            }
+            _ => 0.0,
+        }
     }
 
     /// What some parts store in the resource.

@@ -210,19 +210,19 @@ fn a_change_that_trades_one_part_of_the_gpu_for_another_has_no_sign() {
         let body = format!(
             "var x = src[{index}]; for (var t = 0u; t < {turns}u; t++) {{ x = x * x + 1u; }} dst[i] = x;"
         );
-        kernel(&body).inspect(&workload)
+        kernel(&body).replace("size(64)", "size(1024)").inspect(&workload)
     };
-    let (computing, gathering) = (seen(60, "i"), seen(1, "i * 2u % 1048576u"));
+    let (computing, gathering) = (seen(64, "i"), seen(1, "i * 2u % 1048576u"));
     let [low, high] = gathering.range_of_change(&computing);
     assert!(low < -0.05 && high > 0.05, "{low} {high}");
-    assert!(seen(60, "i * 2u % 1048576u").range_of_change(&gathering)[0] > 0.0);
+    assert!(seen(64, "i * 2u % 1048576u").range_of_change(&gathering)[0] > 0.0);
     assert_eq!(computing.range_of_change(&computing), [0.0; 2]);
 }
 
 #[test]
 fn data_that_no_cache_holds_costs_more_for_each_byte() {
     let cost = |n: u64| {
-        let work = kernel("dst[i] = src[i];").replace("size(64)", "size(256)").work_on(&sized(n));
+        let work = kernel("dst[i] = src[i];").replace("size(64)", "size(1024)").work_on(&sized(n));
         (work.cost - work.launch_cost) / n as f64
     };
     assert!(cost(1 << 23) > 1.2 * cost(1 << 21));

@@ -1,6 +1,6 @@
 //! One table for each section.
 
-use shader_bench_record::{Case, Change, Comparison, Metric, Record, Section, Side, Status};
+use shader_bench_record::{Case, Change, Comparison, Metric, Pair, Record, Section, Side, Status};
 
 use super::outcome::{Outcome, Outcomes};
 use super::{builds, code, distinct, rates, section_title, work};
@@ -119,7 +119,7 @@ fn rows_of_builds(record: &Record, entries: &[Case]) -> Vec<Row> {
         // Candidates can be judged on different clocks, and each stands under its baseline's time.
         if case.times(Side::Baseline).is_some() && clock.replace(case.metric) != Some(case.metric) {
             all.push(Row {
-                name: Cell::new(names.baseline, clock_and_rates(record, case, Side::Baseline)),
+                name: Cell::new(names.baseline, clock_and_rates(case, Side::Baseline)),
                 time: time(case, case.metric, Side::Baseline),
                 peak: Cell::new(bytes(case.baseline.peak_buffer_bytes), ""),
                 verdict: Cell::new("baseline", ""),
@@ -131,7 +131,7 @@ fn rows_of_builds(record: &Record, entries: &[Case]) -> Vec<Row> {
     all
 }
 
-/// A whole call has a second row, for its other clock.
+/// Further rows have the share of the device's limit, and a whole call's other clock.
 fn rows(record: &Record, case: &Case, outcome: Outcome, name: String) -> Vec<Row> {
     let row = |name, metric, change, outcome: Option<Outcome>, remark| {
         let tone = outcome.map(Outcome::tone).unwrap_or_default();
@@ -153,7 +153,7 @@ fn rows(record: &Record, case: &Case, outcome: Outcome, name: String) -> Vec<Row
         _ if code::is_identical(record, case) => "equal hash",
         _ => "",
     };
-    let name = Cell::new(name, clock_and_rates(record, case, Side::Candidate));
+    let name = Cell::new(name, clock_and_rates(case, Side::Candidate));
     let first = Row {
         peak: peak(record, case),
         ..row(name, case.metric, super::shown_change(case), Some(outcome), remark)
@@ -166,7 +166,18 @@ fn rows(record: &Record, case: &Case, outcome: Outcome, name: String) -> Vec<Row
     } else {
         None
     };
-    [first].into_iter().chain(second).collect()
+    let shares = rates::shares_of_limit(record, case).map(|(limit, shares)| {
+        let Pair { baseline, candidate } =
+            shares.map(|share| Cell::new(share.unwrap_or_default(), ""));
+        let indent = if case.candidate_name.is_some() { "    " } else { "  " };
+        Row {
+            name: Cell::new(format!("{indent}{limit}"), ""),
+            baseline,
+            time: candidate,
+            ..Row::default()
+        }
+    });
+    [first].into_iter().chain(shares).chain(second).collect()
 }
 
 fn time(case: &Case, metric: Metric, side: Side) -> Cell {
@@ -182,14 +193,13 @@ pub fn change_cell(change: Option<Change>) -> Cell {
     change.map(cell).unwrap_or_default()
 }
 
-fn clock_and_rates(record: &Record, case: &Case, side: Side) -> String {
+fn clock_and_rates(case: &Case, side: Side) -> String {
     let clock = match case.metric {
         _ if Side::BOTH.into_iter().all(|side| case.times(side).is_none()) => None,
         Metric::HostNs => Some("host-timed".into()),
         Metric::GpuNs => super::is_judged_by_passes(case).then(|| "passes alone".into()),
     };
-    let parts =
-        clock.into_iter().chain(rates::described(record, case, side)).chain(textures(case, side));
+    let parts = clock.into_iter().chain(rates::described(case, side)).chain(textures(case, side));
     parts.collect::<Vec<_>>().join(", ")
 }
 

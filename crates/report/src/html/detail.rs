@@ -242,13 +242,14 @@ fn times(record: &Record, case: &Case) -> Comparison {
     let mut table = Comparison::new("Times: median (p10–p90)");
     let sides = case.sides();
     let once = |ns: Option<u64>| ns.map(|ns| units::time(ns as f64));
-    let rate = |side| {
-        Some(rates::described(record, case, side).join(", ")).filter(|text| !text.is_empty())
-    };
+    let rate = |side| Some(rates::described(case, side).join(", ")).filter(|text| !text.is_empty());
     table.add("GPU", sides.map(|side| side.gpu_ns.as_ref().map(summarised)));
     table.add("host", sides.map(|side| side.host_ns.as_ref().map(summarised)));
     table.add("samples", Pair::from_fn(|side| Some(sampling(case.times(side)?, sides[side]))));
     table.add("rate", Pair::from_fn(rate));
+    if let Some((limit, shares)) = rates::shares_of_limit(record, case) {
+        table.add(limit, shares);
+    }
     table.add("setup, seen once", sides.map(|side| once(side.setup_ns)));
     table.add("first call, seen once", sides.map(|side| once(side.first_call_ns)));
     table
