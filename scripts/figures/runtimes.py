@@ -2,15 +2,7 @@
 
 import verdicts
 from harness import Bench, Json, show, spread
-from ladders.fitted import MATMUL, STENCIL
-
-# A ladder, and the rungs before and after.
-CHANGES = {
-    "tile": (MATMUL, 1, 2),
-    "block": (MATMUL, 2, 4),
-    "unroll": (MATMUL, 4, 5),
-    "stencil": (STENCIL, 1, 2),
-}
+from ladder import CHANGES
 
 
 def answer(case: Json | None) -> str:
@@ -21,16 +13,18 @@ def answer(case: Json | None) -> str:
 
 def runtimes(bench: Bench) -> None:
     """Each change's time over that of the kernel before it."""
-    for name, (ladder, *rungs) in CHANGES.items():
-        bench.write(f"{name}.toml", ladder.workload())
-        builds = [f"{name}-{rung}" for rung in rungs]
-        for build, rung in zip(builds, rungs):
-            ladder.write_rung(rung, bench.folder / build)
-        options = [*builds, "--workloads", f"{name}.toml"]
-        [own] = bench.compare(*options).cases
-        [other] = bench.compare(*options, "--on", "dawn").cases
+    for folder in ("before", "after", "ladder"):
+        (bench.folder / folder).mkdir()
+    for change in CHANGES:
+        bench.write(f"before/{change.name}.wgsl", change.before)
+        bench.write(f"after/{change.name}.wgsl", change.after)
+        bench.write(f"ladder/{change.name}.toml", change.workload.replace("NAME", change.name))
+    options = ["before", "after", "--workloads", "ladder"]
+    on_wgpu = bench.compare(*options).cases
+    on_dawn = bench.compare(*options, "--on", "dawn").cases
+    for own, other in zip(on_wgpu, on_dawn):
         answers = (own, own.get("without_checks"), other)
-        show(f"{name}: wgpu; without checks; Dawn", "; ".join(map(answer, answers)))
+        show(f"{own['id']}: wgpu; without checks; Dawn", "; ".join(map(answer, answers)))
 
 
 def dawn_quick(bench: Bench) -> None:

@@ -58,11 +58,13 @@ impl Exit {
 }
 
 /// Whether the whole comparison could not run. Where unchanged cases were left out, those that
-/// could not run are only unchecked, and so is a change whose guess failed.
+/// could not run are only unchecked, and so is a change whose guess failed or does not fit the adapter.
 fn none_ran(record: &Record) -> bool {
     let is_unchecked = |case: &Case| {
         let is_of_the_guess = |cause: Unrunnable| cause.is_of_the_guess() || case.shader.is_none();
-        case.not_runnable.is_some_and(is_of_the_guess) && case.is_changed()
+        let is_unsupported =
+            case.status == Status::Unsupported && record.selection.guessed_workloads;
+        (is_unsupported || case.not_runnable.is_some_and(is_of_the_guess)) && case.is_changed()
     };
     let is_idle = |case: &Case| {
         matches!(case.status, Status::Unsupported | Status::Skipped | Status::NotRunnable)

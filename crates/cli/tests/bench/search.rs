@@ -534,3 +534,10 @@ fn views_of_one_size_may_name_their_members_otherwise() {
     compare(source, "comp", ["dm.x * 2.0", "dm.x + apart[i].d"]).passes();
     compare(source, "comp", ["dm.x", "dm.y"]).fails(Status::WrongOutput, "");
 }
+
+#[test]
+fn a_change_that_the_adapter_cannot_run_on_a_guess_is_unchecked_and_not_blamed() {
+    let source = kernel("x[i] * 2.0 + f32(tile[i])") + "var<workgroup> tile: array<u32, 100000>;";
+    let outcome = compare(&source, "wgsl", ["x[i] * 2.0", "x[i] + x[i]"]);
+    assert_eq!(outcome.exits(5).statuses(), [Status::Unsupported]);
+}
