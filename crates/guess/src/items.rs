@@ -6,7 +6,7 @@ use shader_bench_shader::flow::{Effect, Flow, Node, Place};
 use shader_bench_shader::{Access, Program, Scalar, Slot, Type, Variable};
 
 use crate::names::fresh;
-use crate::views::common_scalar;
+use crate::views::{common_scalar, of_bytes};
 use shader_bench_workload::{Field, Layout, Number, Resource, variable_names};
 use toml::Value;
 
@@ -206,6 +206,8 @@ pub(crate) fn gather(programs: &[&Program], are_views: bool) -> (Vec<Item>, Vec<
             item.layout = Layout::dense(scalar, 0);
             item.scalar = Some(scalar);
             item.grain = grain;
+        } else if let Some(view) = of_bytes(&views).filter(|_| item.is_open) {
+            item.layout = view.clone();
         }
     }
     (items, all_uses)

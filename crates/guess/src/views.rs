@@ -22,3 +22,8 @@ pub(crate) fn common_scalar(views: &[Layout]) -> Option<(Number, u64)> {
     let scalar = numbers.min_by_key(|number| (!number.is_float(), number.bytes()))?;
     Some((scalar, bytes.div_ceil(scalar.bytes() as u64)))
 }
+
+/// The first view with members of one byte. A fill that suits those suits the wider ones of any other.
+pub(crate) fn of_bytes(views: &[Layout]) -> Option<&Layout> {
+    views.iter().find(|view| view.fields.iter().any(|field| field.number.bytes() == 1))
+}

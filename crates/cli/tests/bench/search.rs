@@ -541,3 +541,25 @@ fn a_change_that_the_adapter_cannot_run_on_a_guess_is_unchecked_and_not_blamed()
     let outcome = compare(&source, "wgsl", ["x[i] * 2.0", "x[i] + x[i]"]);
     assert_eq!(outcome.exits(5).statuses(), [Status::Unsupported]);
 }
+
+#[test]
+fn a_member_may_be_bytes_in_one_view_and_wider_in_another() {
+    let source = "#version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types : require
+        layout(local_size_x = 64) in;
+        struct Wide { uint16_t qs[2]; };
+        struct Narrow { uint8_t qs[4]; };
+        layout(binding = 0) readonly buffer W { Wide wide[]; };
+        layout(binding = 0) readonly buffer N { Narrow narrow[]; };
+        layout(binding = 1) buffer Y { uint y[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            if (i < y.length()) y[i] = uint(wide[i].qs[0]) + uint(narrow[i].qs[3]);
+        }";
+    compare(source, "comp", ["qs[3]", "qs[2]"]).fails(Status::WrongOutput, "");
+    let swapped = source.replace(
+        "uint(wide[i].qs[0]) + uint(narrow[i].qs[3])",
+        "uint(narrow[i].qs[3]) + uint(wide[i].qs[0])",
+    );
+    compare(&swapped, "comp", ["qs[3]", "qs[2]"]).fails(Status::WrongOutput, "");
+}
