@@ -13,19 +13,9 @@ buffers.dst = {{ length = "n", output = true }}
 passes = [{{ shader = "affine_256", threads = ["n"], fold = true }}]
 """
 
-# A fixed count of blocks, so that noise does not decide how much work there is.
-LIMITS = "{ sizes = [1], host_sizes = [1], batch_ms = 0.1, blocks = [8], sampling_s = 1, host_sampling_s = 1 }"
-PROFILE = f"""
-threshold_percent = 0.5
-host_threshold_percent = 2
-timeout_s = 300
-gpu = {LIMITS}
-software = {LIMITS}
-"""
-
 
 def growth(bench: Bench) -> None:
-    bench.write("fixed.toml", PROFILE)
+    bench.write_profile("fixed.toml", blocks=8, seconds=1, timeout=300)
     for cases, elements in [(30, 4096), (300, 4096), (1, 1 << 20), (1, 10 << 20)]:
         bench.write("grow.toml", WORKLOAD.format(sizes=list(range(elements, elements + cases))))
         run = bench.compare("--workloads", "grow.toml", "--profile", "fixed.toml")

@@ -43,6 +43,15 @@ class Bench:
     def write(self, name: str, text: str) -> None:
         (self.folder / name).write_text(text)
 
+    def write_profile(self, name: str, blocks: int, seconds: int, timeout: int = 60) -> None:
+        """It has a fixed count of blocks, so that noise does not decide how much work there is."""
+        limits = (
+            f"{{ sizes = [1], host_sizes = [1], batch_ms = 0.1, blocks = [{blocks}], "
+            f"sampling_s = {seconds}, host_sampling_s = {seconds} }}"
+        )
+        head = f"threshold_percent = 0.5\nhost_threshold_percent = 2.0\ntimeout_s = {timeout}\n"
+        self.write(name, f"{head}gpu = {limits}\nsoftware = {limits}\n")
+
     def start(
         self, *arguments: str, env: dict[str, str] | None = None
     ) -> tuple[subprocess.Popen[bytes], Path]:

@@ -1,8 +1,8 @@
 """How long real work takes. With `--against`, another `bench` does the same work in turns."""
 
-import random
-import shutil
+import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import verdicts
@@ -12,8 +12,12 @@ from ladders.fitted import MATMUL
 ANY_ANSWER = (0, 1, 3, 5)
 
 
+def versions(bench: Bench) -> dict[str, Bench]:
+    return {"this": bench} | ({"the other": bench.other} if bench.other else {})
+
+
 def in_turns(bench: Bench, times: int, measure: Callable[[Bench], Run]) -> dict[str, list[Run]]:
-    binaries = {"this": bench} | ({"the other": bench.other} if bench.other else {})
+    binaries = versions(bench)
     runs: dict[str, list[Run]] = {name: [] for name in binaries}
     for _ in range(bench.runs or times):
         for name, binary in binaries.items():
@@ -37,7 +41,7 @@ def profile(name: str, times: int) -> Callable[[Bench], None]:
 
 def products(bench: Bench, rungs: list[int], side: int) -> None:
     def measure(binary: Bench) -> Run:
-        binary.write("matmul.toml", MATMUL.workload().replace(str(MATMUL.size), str(side)))
+        binary.write("matmul.toml", replace(MATMUL, size=side).workload())
         for rung in rungs:
             MATMUL.write_rung(rung, binary.folder / f"rung-{rung}")
         builds = [f"rung-{rung}" for rung in rungs]
@@ -65,13 +69,10 @@ def real_shaders(bench: Bench) -> None:
     folder = material(bench, "shaders")
 
     def measure(binary: Bench) -> Run:
-        cache = binary.folder / f"cache-{random.randrange(1 << 32)}"
-        cache.mkdir()
-        env = {"__GL_SHADER_DISK_CACHE_PATH": str(cache), "MESA_SHADER_CACHE_DIR": str(cache)}
         builds = [str(folder / "old"), str(folder / "new")]
-        run = binary.compare(*builds, env=env, exit_codes=ANY_ANSWER)
-        shutil.rmtree(cache)
-        return run
+        with tempfile.TemporaryDirectory() as cache:
+            env = {"__GL_SHADER_DISK_CACHE_PATH": cache, "MESA_SHADER_CACHE_DIR": cache}
+            return binary.compare(*builds, env=env, exit_codes=ANY_ANSWER)
 
     show_times(in_turns(bench, 1, measure))
 
@@ -79,16 +80,12 @@ def real_shaders(bench: Bench) -> None:
 def frames(bench: Bench) -> None:
     """Each folder under `frames` is a capture, which is compared with itself."""
     captures = sorted(material(bench, "frames").iterdir())
-    for name, binary in {"this": bench, "the other": bench.other}.items():
-        if binary is None:
-            continue
-        runs = [
-            binary.compare(
-                *shaders, "--workloads", str(capture / "workloads"), exit_codes=ANY_ANSWER
-            )
-            for capture in captures
-            for shaders in [[str(capture / "shaders")] * 2]
-        ]
+    for name, binary in versions(bench).items():
+        runs = []
+        for capture in captures:
+            shaders, workloads = str(capture / "shaders"), str(capture / "workloads")
+            options = [shaders, shaders, "--workloads", workloads]
+            runs.append(binary.compare(*options, exit_codes=ANY_ANSWER))
         timed = [case for run in runs for case in run.cases if case["verdict"]]
         show(f"{name}: passes that stay unclear", share(c["verdict"] == "unclear" for c in timed))
         show("  false verdicts", share(map(verdicts.is_false, timed)))

@@ -13,19 +13,6 @@ loop_bounds = false
 integer_division = false
 zero_workgroup_memory = false
 """
-LIMITS = """sizes = [1]
-host_sizes = [1]
-batch_ms = 0.1
-blocks = [4]
-sampling_s = 5
-host_sampling_s = 5
-"""
-PROFILE = f"""threshold_percent = 0.5
-host_threshold_percent = 2.0
-timeout_s = 60
-[gpu]
-{LIMITS}[software]
-{LIMITS}"""
 
 
 def sign(change: float) -> int:
@@ -43,7 +30,7 @@ def timed_steps(bench: Bench, ladders: list[Ladder], name: str, checks: str) -> 
             own.write_rung(step, folder / "new")
     for side in ("old", "new"):
         (folder / side / "build.toml").write_text(checks)
-    bench.write("steps.toml", PROFILE)
+    bench.write_profile("steps.toml", blocks=4, seconds=5)
     options = ["--workloads", f"{name}/workloads", "--profile", "steps.toml"]
     return bench.compare(f"{name}/old", f"{name}/new", *options).cases
 

@@ -13,13 +13,6 @@ NOT_SLOWER = 0.02
 # A software renderer gets this many times fewer elements.
 SHRINK = 64
 
-PROFILE = """sizes = [1]
-host_sizes = [1]
-batch_ms = 0.1
-blocks = [12]
-sampling_s = 10
-host_sampling_s = 10
-"""
 SHADER = """struct Args {{ zero: u32, one: u32, rounds: u32, nothing: f32, unit: f32 }}
 @group(0) @binding(0) var<uniform> args: Args;
 @group(0) @binding(1) var<storage, read> src: array<{type}>;
@@ -100,8 +93,7 @@ def work(bench: Bench) -> None:
         (bench.folder / folder).mkdir(exist_ok=True)
     for name, pair in pairs.items():
         write_pair(bench, name, pair, SHRINK if is_software else 1)
-    limits = "threshold_percent = 0.5\nhost_threshold_percent = 2.0\ntimeout_s = 60\n"
-    bench.write("pairs.toml", f"{limits}[gpu]\n{PROFILE}[software]\n{PROFILE}")
+    bench.write_profile("pairs.toml", blocks=12, seconds=10)
     builds = ["--baseline", "old", "--candidate", "new"]
     run = bench.compare(*builds, "--workloads", "pairs", "--profile", "pairs.toml")
     cases = {case["workload"]: case for case in run.cases}
