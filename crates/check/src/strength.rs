@@ -9,7 +9,6 @@ use crate::scale::{median, sample};
 
 /// Past this share of values that are unwritten or NaN, an output proves next to nothing.
 const MOST_MISSING: f64 = 0.9;
-
 /// Up to this many values are a counter or a total, and no array.
 const FEW: usize = 16;
 

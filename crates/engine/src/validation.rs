@@ -20,7 +20,8 @@ fn complaint(program: &Program, cancellation: &Cancellation) -> Option<String> {
     }
 }
 
-/// For a plan that ended a worker. Adds what is wrong with its SPIR-V, if anything is. The lines that quote it stay out of the message.
+/// For a plan that ended a worker. Adds what is wrong with its SPIR-V, if anything is.
+/// The lines that quote it stay out of the message.
 pub fn explain(mut fault: NoVerdict, plan: &Plan, cancellation: &Cancellation) -> NoVerdict {
     let found =
         plan.programs.iter().find_map(|program| Some((program, complaint(program, cancellation)?)));

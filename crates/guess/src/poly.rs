@@ -9,6 +9,10 @@ pub(crate) fn gcd(a: u64, b: u64) -> u64 {
     if b == 0 { a } else { gcd(b, a % b) }
 }
 
+pub(crate) fn lcm(a: u64, b: u64) -> u64 {
+    a / gcd(a, b) * b
+}
+
 /// Each product's sorted factors, with its coefficient.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Poly<A>(pub BTreeMap<Vec<A>, f64>);

@@ -2,8 +2,7 @@
 
 use crate::items::Source;
 use crate::limits::Limit;
-use crate::poly::Sum;
-use crate::poly::gcd;
+use crate::poly::{Sum, gcd};
 use crate::reading::Reading;
 
 #[derive(Clone, Copy, PartialEq)]

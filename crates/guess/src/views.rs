@@ -2,7 +2,7 @@
 
 use shader_bench_workload::{Layout, Number};
 
-use crate::poly::gcd;
+use crate::poly::lcm;
 
 /// The scalar that such a buffer is an array of, and the fewest of those that are whole elements of
 /// each view.
@@ -16,8 +16,7 @@ pub(crate) fn common_scalar(views: &[Layout]) -> Option<(Number, u64)> {
     if strides.clone().max() == strides.clone().min() && names.clone().max() == names.min() {
         return None;
     }
-    let bytes =
-        strides.fold(1, |common, stride| common / gcd(common, stride.max(1)) * stride.max(1));
+    let bytes = strides.fold(1, |common, stride| lcm(common, stride.max(1)));
     let numbers = views.iter().flat_map(|view| &view.fields).map(|field| field.number);
     let scalar = numbers.min_by_key(|number| (!number.is_float(), number.bytes()))?;
     Some((scalar, bytes.div_ceil(scalar.bytes() as u64)))

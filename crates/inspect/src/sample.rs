@@ -9,7 +9,6 @@ use crate::obstacle::Result;
 const LEAST_SAMPLE: u64 = 16;
 /// How far past its budget a pass may go for that, or to be run whole.
 const OVERDRAFT: u64 = 8;
-
 const MOST_IN_A_SPOT: usize = 32;
 /// Equal workgroups give no greater error.
 const ROUNDING: f64 = 1e-6;

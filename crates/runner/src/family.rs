@@ -18,11 +18,8 @@ use crate::{fallback, schedule, without_checks};
 
 const MOST_BYTES_IN_A_BATCH: u64 = 512 << 20;
 
-pub(crate) fn run(family: &Family, context: &mut Context<'_>) {
-    sample(check(family, context), context);
-}
-
-pub(crate) fn run_batch(families: &[Family], context: &mut Context<'_>) {
+/// All are checked before any is sampled, as far as their data allows.
+pub(crate) fn run(families: &[Family], context: &mut Context<'_>) {
     let mut checked = Vec::new();
     let mut held = 0;
     for (position, family) in families.iter().enumerate() {

@@ -25,12 +25,12 @@ pub fn run(
     let mut context = Context::new(backend, settings, observer);
     for job in jobs {
         match job {
-            Job::Batch(families) => family::run_batch(families, &mut context),
+            Job::Batch(families) => family::run(families, &mut context),
             Job::Family(family) => match &family.cases[..] {
                 [case @ CasePlan { applications: Some(applications), .. }] => {
                     application::run(case, applications, &mut context);
                 }
-                _ => family::run(family, &mut context),
+                _ => family::run(std::slice::from_ref(family), &mut context),
             },
             Job::Race(plan) => {
                 let plan = fallback::settled(plan, &mut context);

@@ -231,7 +231,6 @@ impl Sifting<'_, '_> {
             let state = match self.is_explained(traced) || self.is_explained_as_a_sum(traced) {
                 true if spread.reach() > most => State::Loose,
                 true => State::Explained,
-
                 false if spread.is_near(self.suspects.bits(value)[0]) => State::Unexplained,
                 false if usual.explains(self.suspects, value, most) => State::Explained,
                 false => State::Unexplained,

@@ -1,27 +1,19 @@
 //! Chooses the few problems that are run on the adapter, besides the timed one.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::HashSet;
 use std::rc::Rc;
 
-use shader_bench_record::Finding;
-
+use super::catch::Catch;
 use super::hunt::Hunt;
-use super::mutation::Mutation;
-use super::pair::{PLAIN, Pair};
-use super::planting::Showing;
+use super::pair::Pair;
 use super::trial::Trial;
 use super::unsteady::Unsteady;
 
 /// Each costs a compilation and a few calls.
 const MAX_FOR_THE_BASELINE: usize = 4;
-const MAX_FOR_A_CANDIDATE: usize = 6;
 /// A problem must add features of this weight, and of this share of the best problem's.
 const LEAST_GAIN: u32 = 8;
 const LEAST_SHARE: f64 = 0.02;
-/// New problems are looked for on behalf of so many faults that show nowhere.
-const MOST_SEARCHES: usize = 3;
-/// A finding names this many lines.
-const MOST_LINES: usize = 8;
 
 /// The problems that add most to what `timed` covers, by the greedy method for set cover.
 pub(super) fn for_the_baseline(
@@ -51,137 +43,33 @@ pub(super) fn for_the_baseline(
     chosen
 }
 
-/// What a hunt adds to the workload.
-#[derive(Default)]
-pub(super) struct Catch {
-    /// Each with what it is for.
-    pub problems: Vec<(Rc<Trial>, &'static str)>,
-    pub findings: Vec<Finding>,
-}
-
 impl Hunt<'_, '_> {
-    /// All pairs: first those that are `run` anyway, and of those the cheapest.
-    fn in_order(&self, run: &[Rc<Pair>], position: usize) -> Vec<Rc<Pair>> {
-        let mut order = run.to_vec();
-        order.sort_by_key(|pair| (pair.set.is_some(), pair.sides[position].rehearsal.effort));
-        let others = self.pairs.iter().filter(|pair| !run.iter().any(|own| Rc::ptr_eq(own, pair)));
-        order.extend(others.cloned());
-        order
-    }
-
-    /// For builds that differ plainly in something that the adapter's outputs need not show.
-    fn unseen_difference(&self, unsteady: &Unsteady) -> Option<Finding> {
-        let trials = &self.explorer.trials;
-        let differs = |pair: &Rc<Pair>| {
-            let [own, other] = pair.sides.each_ref().map(|side| {
-                side.rehearsal.outputs.hard_to_see(|binding, address| {
-                    unsteady.covers(trials.template, binding, address)
-                })
-            });
-            own.gap(&other, &[]) >= PLAIN
-        };
-        (self.pairs.iter().any(differs) && !trials.has_other_interface(self.candidate)).then(|| {
-            Finding::unchecked(
-                "the builds differ when they are interpreted, but no check here can see it: it is in a vertex's position or size, an integer that is stored as a float, or a value that the order of the threads decides",
-                "write a workload that draws or stores as your program does; `bench init` writes a first one",
-            )
-        })
-    }
-
-    /// Whether a line has a minimum or a maximum that the other build lacks, and that has always picked
-    /// the same operand. No input has then shown whether it is needed.
-    fn has_idle_limit(&self, line: Mutation<'_>) -> bool {
-        let sides = self.pairs.iter().flat_map(|pair| {
-            let runs = &pair.sides[line.position].rehearsal.runs;
-            line.limits(pair).into_iter().filter_map(|own| runs[own.stage].sides.get(&own.node))
-        });
-        let ways = sides.map(|sides| [sides.was_below, sides.was_above]);
-        ways.reduce(|a, b| [a[0] || b[0], a[1] || b[1]]).is_some_and(|ways| ways != [true; 2])
-    }
-
     /// The first `chosen` pairs are run already. `effort` is the budget for planting faults.
     pub fn catch(&mut self, chosen: usize, effort: u64, unsteady: &Unsteady) -> Catch {
-        let mut run = self.pairs[..chosen].to_vec();
-        let mut catch = Catch::default();
-        let mut add = |pair: &Rc<Pair>, purpose, run: &mut Vec<Rc<Pair>>| {
-            if catch.problems.len() < MAX_FOR_A_CANDIDATE
-                && !run.iter().any(|own| Rc::ptr_eq(&own.trial, &pair.trial))
-            {
-                catch.problems.push((pair.trial.clone(), purpose));
-                run.push(pair.clone());
-            }
-            run.iter().any(|own| Rc::ptr_eq(&own.trial, &pair.trial))
-        };
+        let mut catch = Catch { run: self.pairs[..chosen].to_vec(), ..Catch::default() };
         let widest = self.pairs.iter().rev().max_by(|a, b| a.gap.total_cmp(&b.gap));
         if let Some(pair) = widest.filter(|pair| pair.gap > 0.0) {
-            add(pair, "the interpreter saw the builds differ", &mut run);
+            catch.add(pair, "the interpreter saw the builds differ");
         }
         loop {
             let reached: HashSet<_> =
-                run.iter().flat_map(|pair| pair.reached.iter().copied()).collect();
+                catch.run.iter().flat_map(|pair| pair.reached.iter().copied()).collect();
             let gain =
                 |pair: &Pair| pair.reached.iter().filter(|site| !reached.contains(site)).count();
             let next = self.pairs.iter().max_by_key(|pair| (gain(pair), pair.trial.score as u64));
-            let before = run.len();
+            let before = catch.run.len();
             next.filter(|pair| gain(pair) > 0)
-                .map(|pair| add(pair, "it reaches changed lines", &mut run));
-            if run.len() == before {
+                .map(|pair| catch.add(pair, "it reaches changed lines"));
+            if catch.run.len() == before {
                 break;
             }
         }
-
-        if self.is_decided() {
-            catch.findings.extend(self.unseen_difference(unsteady));
-            return catch;
+        if !self.is_decided() {
+            self.explorer.allow(effort);
+            let hidden = self.hidden_lines(&mut catch);
+            catch.findings.extend(hidden);
         }
-        self.explorer.allow(effort);
-        let mut hidden = Vec::new();
-        let mut searches = MOST_SEARCHES;
-        let never_equal = self.never_equal();
-        let lines = self.changes.each_ref().map(|change| change.lines.clone());
-        let whole = |position: usize| {
-            lines[position].iter().map(move |(file, line)| Mutation {
-                position,
-                file,
-                line: *line,
-                part: None,
-            })
-        };
-        let mut pending = VecDeque::from_iter(whole(1).chain(whole(0)).map(|line| (line, false)));
-        let adds_limits =
-            whole(1).any(|line| self.pairs.iter().any(|pair| !line.limits(pair).is_empty()));
-        while let Some((mutation, may_be_idle)) = pending.pop_front() {
-            let Mutation { position, file, line, part } = mutation;
-            let is_checked =
-                match self.show(&self.in_order(&run, position), mutation, &mut searches) {
-                    Showing::On(pair) if part.is_some() => {
-                        add(&pair, "a fault in a changed operation would show", &mut run);
-                        true
-                    }
-                    Showing::On(pair) => {
-                        let parts = mutation.parts(&pair).into_iter();
-                        pending.extend(parts.map(|part| (part, part.may_be_idle(&pair))));
-                        add(&pair, "a fault in a changed line would show", &mut run)
-                    }
-                    Showing::Nowhere => may_be_idle,
-                    Showing::Untried => true,
-                };
-            let place = format!("the {}'s {file}:{line}", ["baseline", "candidate"][position]);
-            let is_vain = never_equal.contains(&(position, file.to_owned(), line))
-                || !adds_limits && part.is_none() && self.has_idle_limit(mutation);
-            if (!is_checked || is_vain) && !hidden.contains(&place) {
-                hidden.push(place);
-            }
-        }
-        let rest = hidden.split_off(MOST_LINES.min(hidden.len()));
-        hidden.extend((!rest.is_empty()).then(|| format!("and {} more", rest.len())));
-        let finding = (!hidden.is_empty()).then(|| {
-            Finding::unchecked(
-                format!("a fault in these changed lines would show in no output: {}", hidden.join(", ")),
-                "write a workload with inputs on which they matter; `bench init` writes a first one",
-            )
-        });
-        catch.findings.extend(finding.into_iter().chain(self.unseen_difference(unsteady)));
+        catch.findings.extend(self.unseen_difference(unsteady));
         catch
     }
 }

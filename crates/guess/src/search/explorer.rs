@@ -129,6 +129,13 @@ impl<'a> Explorer<'a> {
         self.budget = self.trials.spent + effort;
     }
 
+    /// The kept problems, those with the highest score first.
+    pub fn best_first(&self) -> Vec<Rc<Trial>> {
+        let mut kept = self.kept.clone();
+        kept.sort_by(|a, b| b.score.total_cmp(&a.score));
+        kept
+    }
+
     /// The kept problem with the highest score, of those that `is_wanted` accepts.
     pub fn best(&self, is_wanted: impl Fn(&Trial) -> bool) -> Option<Rc<Trial>> {
         let wanted = self.kept.iter().rev().filter(|trial| is_wanted(trial));
@@ -228,7 +235,7 @@ impl<'a> Explorer<'a> {
             self.kept.push(trial.clone());
         }
         if self.kept.len() > MAX_KEPT {
-            self.kept.sort_by(|a, b| b.score.total_cmp(&a.score));
+            self.kept = self.best_first();
             self.kept.pop();
         }
         is_new

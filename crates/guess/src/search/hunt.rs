@@ -139,9 +139,9 @@ impl<'a, 'b> Hunt<'a, 'b> {
 
     /// Goes through the problems that were kept for the baseline, and then climbs on from them.
     pub fn run(&mut self) {
-        let mut kept = self.explorer.kept.clone();
+        let mut kept = self.explorer.best_first();
         kept.retain(|trial| self.pairs.iter().all(|pair| !Rc::ptr_eq(&pair.trial, trial)));
-        kept.sort_by(|a, b| b.score.total_cmp(&a.score));
+
         let half = self.explorer.trials.spent.midpoint(self.explorer.budget);
         for trial in kept {
             if !self.is_decided() && self.explorer.trials.spent < half {
@@ -198,7 +198,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
         starts
     }
 
-    /// The same from a problem that is like `neighbour`'s, and may have to be mended first.
+    /// Climbs from a problem that is like `neighbour`'s, and may have to be mended first.
     fn climb_from(&mut self, problem: Problem, neighbour: &Trial) {
         self.explorer.allow(FOR_A_ROUND / 2);
         let Some(mut trial) = self.explorer.trial_again(problem, neighbour.effort_of_a_neighbour())

@@ -10,6 +10,7 @@
 //!    the baseline, and `planting` makes sure that those lines matter.
 
 mod approach;
+mod catch;
 mod choice;
 mod dataflow;
 mod dice;
@@ -18,6 +19,7 @@ mod explorer;
 mod fills;
 mod fingerprints;
 mod growth;
+mod hidden;
 mod hunt;
 mod moves;
 mod mutation;
@@ -60,7 +62,7 @@ use crate::items::Source;
 use crate::shape::{Family, Shape};
 use crate::sizing::{Sized, sized};
 
-/// The budget of each part, in steps of the interpreter. Together they take about two seconds.
+/// The budget of each part, in steps of the interpreter. A hunt and its planting may add rounds of their own.
 const FOR_MENDING: u64 = 1 << 20;
 const FOR_A_START: u64 = 2 << 20;
 const FOR_THE_BEST: u64 = 2 << 20;
@@ -141,8 +143,7 @@ pub(crate) fn search(
     }
     let mut draft = search.timed_draft();
     search.try_overrides();
-    let mut kept = search.explorer.kept.clone();
-    kept.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let kept = search.explorer.best_first();
     let broadest = search.timed.iter().chain(kept.iter().take(MAX_REVERSED)).map(|trial| &**trial);
     let unsteady = Unsteady::new(&mut search.explorer.trials, broadest);
     let findings = search.choose(&draft.file, builds, &unsteady);
@@ -273,9 +274,7 @@ impl Search<'_> {
             self.try_other_extents();
         }
         self.explorer.allow(FOR_THE_BEST);
-        let mut kept = self.explorer.kept.clone();
-        kept.sort_by(|a, b| b.score.total_cmp(&a.score));
-        for trial in kept {
+        for trial in self.explorer.best_first() {
             self.explorer.climb_to_new(trial, PATIENCE / 2);
         }
     }

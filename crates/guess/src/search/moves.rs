@@ -380,7 +380,6 @@ impl<'a> Mover<'a> {
     /// Keeps the threads from storing at one address.
     fn set_apart(&mut self, stage: usize, address: NodeId) -> Option<()> {
         let mut sources = self.slice(stage, address).sources;
-
         sources.retain(|&source| {
             !matches!(self.staged.role(source), Role::Stride | Role::Offset)
                 || matches!(source, Source::Data(..))

@@ -12,7 +12,7 @@ use super::roles::{Role, Uses};
 use super::strides::Addresses;
 use super::trials::Staged;
 use crate::items::Source;
-use crate::poly::gcd;
+use crate::poly::{gcd, lcm};
 
 const MAX_STRIDE: f64 = 1_048_576.0;
 /// A bound is a multiple of no higher power of two.
@@ -64,7 +64,7 @@ impl Settling<'_> {
         let is_offset = self.staged.role(source) == Role::Offset;
         let of_sums = if is_offset { greatest(|uses| uses.sum_divisor) } else { 1 };
         let of_indexes = greatest(|uses| uses.multiple_divisor).max(of_sums);
-        own / gcd(own, of_indexes) * of_indexes
+        lcm(own, of_indexes)
     }
 
     /// Whether an extent or a stride ends within something that the code takes whole. A right
@@ -112,7 +112,7 @@ impl Settling<'_> {
             let stride = open.remove(position);
             let least = least.clamp(1.0, MAX_STRIDE);
             let own = self.grain(stride);
-            let grain = if least > 1.0 { own / gcd(own, alignment) * alignment } else { own };
+            let grain = if least > 1.0 { lcm(own, alignment) } else { own };
             let current = problem.values[&stride];
             let is_kept = current >= least
                 && current <= rounded_up(1.5 * least + 8.0, grain)

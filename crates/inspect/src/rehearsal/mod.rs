@@ -10,6 +10,7 @@ mod manner;
 mod operations;
 mod outputs;
 mod recorder;
+mod registers;
 mod run;
 
 pub use self::call::{Rehearsal, rehearse};

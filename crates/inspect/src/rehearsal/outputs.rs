@@ -130,15 +130,15 @@ impl Outputs {
         own.map(|(place, stored)| (place.position, stored.bits))
     }
 
-    /// Just the vertices' geometry, the integers in the place of floats, and what lies at the bindings and addresses that `is_wanted` accepts.
+    /// Just the vertices' geometry, the integers in the place of floats, and what lies at the bindings
+    /// and addresses that `is_wanted` accepts.
     pub fn hard_to_see(&self, is_wanted: impl Fn((u32, u32), u64) -> bool) -> Self {
-        let mut part = self.clone();
-        part.values.retain(|place, stored| match place.target {
+        let part = self.values.iter().filter(|(place, stored)| match place.target {
             Target::Bound(binding) => stored.is_disguised || is_wanted(binding, place.position),
             Target::Geometry => true,
             Target::Port => false,
         });
-        part
+        Self { values: part.map(|(place, stored)| (*place, *stored)).collect(), ..Self::default() }
     }
 
     pub fn asks_textures_alike(&self, other: &Self) -> bool {

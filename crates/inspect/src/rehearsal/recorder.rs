@@ -15,24 +15,11 @@ use super::code::Code;
 use super::manner::{Fault, Manner, jitter};
 use super::operations::{gives_integers, is_test, reads_floats};
 use super::outputs::{Outputs, Place, Stored, Target};
+use super::registers::{Register, registers};
 use super::run::{Flaw, Seen, Sides};
 use crate::kernel::{Action, Step};
 use crate::lanes::{LANES, Lanes, lanes_of};
 use crate::machine::{Probe, Probed};
-
-/// What is known of one register before anything runs.
-#[derive(Clone, Default)]
-struct Register {
-    /// Whether a step sets it. Others are seen where they are used.
-    has_step: bool,
-    is_faulty: bool,
-    /// What it stores in a buffer.
-    number: Option<Number>,
-    /// Whether that is a float, and is given an integer.
-    is_disguised: bool,
-    /// The registers of the layer and the channels that it stores in a texture.
-    texel: Vec<usize>,
-}
 
 /// Which outputs of a stage are results of the call.
 #[derive(Clone, Copy, PartialEq)]
@@ -156,50 +143,6 @@ impl Sides {
             self.was_above |= a > b;
         }
     }
-}
-
-fn registers(
-    code: &Code,
-    step: usize,
-    layouts: &[Option<&Layout>],
-    manner: &Manner,
-) -> Vec<Register> {
-    let kernel = &code.unwatched;
-    let steps = || kernel.sections.iter().flat_map(|section| &section.steps);
-    let mut operands = vec![[0; 3]; kernel.registers];
-    steps().for_each(|step| operands[step.result] = step.operands);
-    let mut registers = vec![Register::default(); kernel.registers];
-    for step in steps().filter(|step| step.result != 0) {
-        let register = &mut registers[step.result];
-        register.has_step = true;
-        match step.action {
-            Action::Run(Kind::Store(cell) | Kind::Atomic(cell, _)) => {
-                let field = layouts[cell.space]
-                    .and_then(|layout| Some(&layout.fields[layout.field_holding(cell.offset)?]));
-                let number = field.map(|field| field.number);
-                register.number = number.filter(|number| number.bytes() == usize::from(cell.bytes));
-                let value = code.graph().node(kernel.nodes[step.operands[1]]);
-                // Other operations on bits may well build a float.
-                let is_count = matches!(value.kind, Kind::Compute(operation) if matches!(operation.alu, Alu::Add | Alu::Sub | Alu::Mul));
-                register.is_disguised = is_count && number.is_some_and(Number::is_float);
-            }
-            Action::Run(Kind::Texture { is_store: true, .. }) => {
-                let mut kept = step.operands[2];
-                for _ in 0..4 {
-                    register.texel.insert(0, operands[kept][1]);
-                    kept = operands[kept][0];
-                }
-                register.texel.insert(0, kept);
-            }
-            _ => {}
-        }
-    }
-    if let Manner::Planted(planted) = manner {
-        for (register, &node) in registers.iter_mut().zip(&kernel.nodes) {
-            register.is_faulty = planted.nodes.contains(&(step, code.is_of_vertices(), node));
-        }
-    }
-    registers
 }
 
 impl<'a> Recorder<'a> {

@@ -1,6 +1,6 @@
 //! Writes what was seen inside two builds into their entry: counts, findings and notes.
 
-use shader_bench_inspect::Judgement;
+use shader_bench_inspect::{Inspection, Judgement};
 use shader_bench_record::{self as record, Finding, FindingKind};
 use shader_bench_workload::{BuildId, NoVerdict, PerBuild};
 
@@ -63,36 +63,37 @@ impl Inside {
     }
 
     /// Gives an entry the counts of the timed draw, if those of the fixed one flatter its candidate.
-    fn correct_work(&self, build: BuildId, entry: &mut record::Case) {
-        let timed_draw = |build: BuildId| {
+    /// Then gives the baseline's and the candidate's inspection that they come from.
+    fn correct_work(
+        &self,
+        build: BuildId,
+        entry: &mut record::Case,
+    ) -> Option<(&Inspection, &Inspection)> {
+        let counted = |build: BuildId| {
             let seen = self.builds[build].as_ref()?;
-            Some(seen.on_timed_draw.as_ref().unwrap_or(&seen.inspection))
+            let inspection = seen.on_timed_draw.as_ref().unwrap_or(&seen.inspection);
+            Some((inspection, inspection.work(None)?))
         };
-        let on_timed_draw = |build: BuildId| timed_draw(build)?.work(None);
-        let (Some(old), Some(new)) = (&mut entry.baseline.work, &mut entry.candidate.work) else {
-            return;
-        };
-        let Some(timed_new) = on_timed_draw(build) else {
+        let (old, new) = entry.baseline.work.as_mut().zip(entry.candidate.work.as_mut())?;
+        let Some((candidate, timed_new)) = counted(build) else {
             entry.candidate.work = None;
             entry.notes.push("the candidate's work on the timed draw cannot be counted".to_owned());
-            return;
+            return None;
         };
-        let timed_old = on_timed_draw(BuildId::BASELINE).unwrap_or_else(|| old.clone());
+        let (baseline, timed_old) =
+            counted(BuildId::BASELINE).or_else(|| Some((self.baseline_of(build)?, old.clone())))?;
         let fixed = record::Pair { baseline: old.cost, candidate: new.cost };
         let timed = record::Pair { baseline: timed_old.cost, candidate: timed_new.cost };
-        if is_flattering(fixed, timed) {
-            for (work, timed) in [(old, timed_old), (new, timed_new)] {
-                *work = record::Work { unreached: std::mem::take(&mut work.unreached), ..timed };
-            }
-            let both = timed_draw(BuildId::BASELINE)
-                .filter(|old| old.work(None).is_some())
-                .or(self.baseline_of(build))
-                .zip(timed_draw(build));
-            entry.work_range = both.map(|(old, new)| new.range_of_change(old));
-            let note = "the candidate does far less work on the fixed draw of the inputs than on \
-                        the timed one, so the counts are those of the timed one";
-            entry.notes.push(note.to_owned());
+        if !is_flattering(fixed, timed) {
+            return None;
         }
+        for (work, timed) in [(old, timed_old), (new, timed_new)] {
+            *work = record::Work { unreached: std::mem::take(&mut work.unreached), ..timed };
+        }
+        let note = "the candidate does far less work on the fixed draw of the inputs than on \
+                    the timed one, so the counts are those of the timed one";
+        entry.notes.push(note.to_owned());
+        Some((baseline, candidate))
     }
 
     /// `fault` is why the candidate has no verdict, which no note repeats.
@@ -107,8 +108,7 @@ impl Inside {
             (self.baseline_of(build), self.builds[build].as_ref().map(|seen| &seen.inspection));
         entry.baseline.work = baseline.and_then(|inspection| inspection.work(candidate));
         entry.candidate.work = candidate.and_then(|inspection| inspection.work(baseline));
-        entry.work_range = baseline.zip(candidate).map(|(old, new)| new.range_of_change(old));
-        self.correct_work(build, entry);
+        let counted = self.correct_work(build, entry).or(baseline.zip(candidate));
         let own = self.builds.ids().filter(|id| [BuildId::BASELINE, build].contains(id));
         let times =
             own.filter_map(|id| Some(self.builds[id].as_ref()?.elapsed.get().as_nanos() as u64));
@@ -116,7 +116,8 @@ impl Inside {
         let both = entry.baseline.work.as_ref().zip(entry.candidate.work.as_ref());
         entry.work_change =
             both.and_then(|(old, new)| old.change_to(new)).filter(|_| fault.is_none());
-        entry.work_range = entry.work_change.and(entry.work_range);
+        entry.work_range =
+            entry.work_change.and(counted).map(|(old, new)| new.range_of_change(old));
 
         entry.baseline.changed_lines = self.changed_lines(BuildId::BASELINE, build);
         entry.candidate.changed_lines = self.changed_lines(build, BuildId::BASELINE);
