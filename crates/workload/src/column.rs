@@ -1,4 +1,5 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -60,10 +61,20 @@ impl Column {
         length: usize,
         bits: impl Fn(usize) -> Result<u64, String> + Sync,
     ) -> Result<Self, String> {
-        let failure = |index| Some(format!("at index {index}: {}", bits(index).err()?));
-        match (0..length).into_par_iter().find_map_first(failure) {
-            Some(cause) => Err(cause),
-            None => Ok(Self::from_fn(number, length, |index| bits(index).unwrap_or(0))),
+        let first_failure = AtomicUsize::new(length);
+        let column = Self::from_fn(number, length, |index| {
+            if index > first_failure.load(Ordering::Relaxed) {
+                return 0;
+            }
+            bits(index).unwrap_or_else(|_| {
+                first_failure.fetch_min(index, Ordering::Relaxed);
+                0
+            })
+        });
+        let index = first_failure.into_inner();
+        match (index < length).then(|| bits(index)) {
+            Some(Err(cause)) => Err(format!("at index {index}: {cause}")),
+            _ => Ok(column),
         }
     }
 

@@ -30,9 +30,28 @@ const OPERATORS: [(&str, u8, Binary); 14] = [
     ("-", 4, |a, b| a - b),
     ("*", 5, |a, b| a * b),
     ("/", 5, |a, b| a / b),
-    ("%", 5, f64::rem_euclid),
-    ("^", POWER, f64::powf),
+    ("%", 5, remainder),
+    ("^", POWER, power),
 ];
+
+/// As `f64::rem_euclid`, to the bit. A fill mostly divides by a whole number, and that is many times quicker.
+fn remainder(a: f64, b: f64) -> f64 {
+    let (whole, divisor) = (a as i64, b as i64);
+    if a > 0.0 && whole < 1 << 53 && divisor > 0 && divisor as f64 == b {
+        (whole % divisor) as f64 + (a - whole as f64)
+    } else {
+        a.rem_euclid(b)
+    }
+}
+
+/// As `f64::powf`, and quicker for a square that needs no rounding.
+fn power(a: f64, b: f64) -> f64 {
+    if b == 2.0 && a.abs() < f64::from(1 << 26) && f64::from(a as i32) == a {
+        a * a
+    } else {
+        a.powf(b)
+    }
+}
 
 /// A NaN is neither true nor false. It is handed on, to be reported, unless its arm is not taken.
 fn choose(test: f64, yes: f64, no: f64) -> f64 {
@@ -210,6 +229,26 @@ impl Parser<'_> {
             None => {
                 let (_, apply) = BINARY.iter().find(|(name, _)| *name == word)?;
                 Some(Node::Binary(*apply, Box::new([self.until(",")?, self.until(")")?])))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_remainder_and_power_give_the_same_bits_as_the_usual_ones() {
+        let edges = [0.0, 0.5, 1.0, 2.0, 7.0, 1e-300, 67_108_863.0, 9e15, 2e19, f64::INFINITY];
+        let spread = (0..500).map(|at| 1.083_f64.powi(at));
+        let values = edges.into_iter().chain(spread.flat_map(|value| [value, value.floor()]));
+        let values = Vec::from_iter(values.flat_map(|value| [value, -value]));
+        let is_same = |a: f64, b: f64| a.to_bits() == b.to_bits() || a.is_nan() && b.is_nan();
+        for &a in &values {
+            assert!(is_same(power(a, 2.0), a.powf(2.0)), "{a} ^ 2");
+            for &b in values.iter().step_by(7).chain(&edges) {
+                assert!(is_same(remainder(a, b), a.rem_euclid(b)), "{a} % {b}");
             }
         }
     }
