@@ -112,7 +112,7 @@ pub(super) fn version_line(text: &str) -> &str {
 }
 
 /// The file to name to the compiler. That is the source itself, unless it lacks a `#version`, the
-/// extension for includes or a `main`, or begins with a byte order mark.
+/// extension for includes, a `main` or the newline after an `#include`, or begins with a byte order mark.
 ///
 /// Then it is a wrapper that includes a copy, since GLSL allows nothing before `#version`. The copy
 /// lacks only the mark and that directive, so its lines and comments are the source's.
@@ -127,7 +127,9 @@ pub(super) fn input(
     let lacks_extension = compiler == Compiler::GlslangValidator
         && text.contains("include")
         && !text.lines().any(|line| line.starts_with("#extension GL_GOOGLE_include_directive"));
-    let is_complete = form == Form::Whole && version(&text).is_some() && !lacks_extension;
+    let ends_in_include = pattern(r"#[ \t]*include[^\n]*\z").is_match(&text);
+    let is_complete =
+        form == Form::Whole && version(&text).is_some() && !lacks_extension && !ends_in_include;
     if is_complete && !bytes.starts_with(BYTE_ORDER_MARK) {
         return Ok(Path::new(".").join(file));
     }

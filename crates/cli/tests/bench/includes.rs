@@ -86,6 +86,18 @@ fn a_cycle_of_includes_is_an_error_and_guards_end_it() {
 }
 
 #[test]
+fn a_source_may_end_in_an_include_with_no_newline_after_it() {
+    let project = tripling();
+    let head = "#version 450\n#extension GL_GOOGLE_include_directive : enable\n";
+    project.write("b/k.comp", format!("{head}#include \"body.h\""));
+    project.write("b/body.h", glsl("", "src[i] * 3u").replace("#version 450", ""));
+    for compiler in COMPILERS {
+        compile_with(&project, &["b"], compiler, "");
+        project.compare().passes();
+    }
+}
+
+#[test]
 fn an_encoding_that_the_compiler_refuses_is_named() {
     let project = tripling();
     let source = glsl("#include \"gain.glsl\"", "src[i] * GAIN");
