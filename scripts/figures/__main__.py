@@ -64,6 +64,7 @@ ON_A_SOFTWARE_RENDERER = [
     "interrupt",
     "timestamps",
     "work",
+    "fitted-ladders",
 ]
 
 
@@ -86,8 +87,7 @@ def main() -> None:
             bench.other = Bench(args.against.resolve(), bench.folder / "other", args.runs)
         adapter = bench.call("adapters").splitlines()[:3]
         print(";".join(adapter).replace("  ", " "), flush=True)
-        is_software = "software renderer" in adapter[1]
-        for name in args.figure or (ON_A_SOFTWARE_RENDERER if is_software else ON_A_GPU):
+        for name in args.figure or (ON_A_SOFTWARE_RENDERER if bench.is_software() else ON_A_GPU):
             print(f"\n{name}", flush=True)
             FIGURES[name](bench)
 

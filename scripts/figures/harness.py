@@ -40,6 +40,9 @@ class Bench:
     def call(self, *arguments: str) -> str:
         return subprocess.check_output([self.binary, *arguments], cwd=self.folder, text=True)
 
+    def is_software(self) -> bool:
+        return "software renderer" in self.call("adapters").splitlines()[1]
+
     def write(self, name: str, text: str) -> None:
         (self.folder / name).write_text(text)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import verdicts
 from harness import Bench, Run, share, show, spread
-from ladders.fitted import MATMUL
+from ladders.matrices import MATMUL
 
 ANY_ANSWER = (0, 1, 3, 5)
 

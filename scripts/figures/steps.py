@@ -1,12 +1,15 @@
-"""The estimated cost of each step up a ladder of optimisations, held against this GPU's times."""
+"""The estimated cost of each step up a ladder of optimisations, held against a GPU's times."""
 
+import json
 from dataclasses import replace
+from pathlib import Path
 
 from harness import Bench, Json, share, show
 from ladders import FITTED, HELD_OUT
 from ladders.parts import Ladder
 
 THRESHOLD = 1.05
+STORED_TIMES = Path(__file__).parent / "ladders" / "microseconds-h200.json"
 UNCHECKED = """[checks]
 bounds = false
 loop_bounds = false
@@ -35,9 +38,23 @@ def timed_steps(bench: Bench, ladders: list[Ladder], name: str, checks: str) -> 
     return bench.compare(f"{name}/old", f"{name}/new", *options).cases
 
 
+def with_stored_times(cases: list[Json], mode: str) -> list[Json]:
+    """Gives each case the change that an H200 showed at the full size."""
+    stored = json.loads(STORED_TIMES.read_text())
+
+    def timed(case: Json) -> Json:
+        ladder, step = case["workload"].rsplit("-", 1)
+        before, after = stored[f"{ladder}, {mode}"][int(step) - 1 : int(step) + 1]
+        return case | {"change": {"estimate": after / before - 1}}
+
+    return [timed(case) for case in cases]
+
+
 def tell(bench: Bench, ladders: list[Ladder], name: str) -> None:
-    cases = timed_steps(bench, ladders, f"{name}-checked", "")
-    cases += timed_steps(bench, ladders, f"{name}-unchecked", UNCHECKED)
+    cases = []
+    for mode, checks in (("checked", ""), ("unchecked", UNCHECKED)):
+        own = timed_steps(bench, ladders, f"{name}-{mode}", checks)
+        cases += with_stored_times(own, mode) if bench.is_software() else own
     counted = [case for case in cases if case["work_range"]]
     told = [case for case in counted if len(set(map(sign, case["work_range"]))) == 1]
     signs = [(sign(case["work_change"]), sign(case["change"]["estimate"])) for case in told]
@@ -55,4 +72,6 @@ def fitted(bench: Bench) -> None:
 
 
 def held_out(bench: Bench) -> None:
+    if bench.is_software():
+        raise SystemExit("the held-out ladders have no stored times, so they need a GPU")
     tell(bench, HELD_OUT, "held-out")

@@ -87,7 +87,7 @@ def tell(label: str, trips: dict[str, bool], times: dict[str, float]) -> None:
 
 def work(bench: Bench) -> None:
     """On a GPU, against its own times. Otherwise against the times in `pairs-h100.json`."""
-    is_software = "software renderer" in bench.call("adapters").splitlines()[1]
+    is_software = bench.is_software()
     pairs = tomllib.loads((HERE / "pairs.toml").read_text())
     for folder in ("old", "new", "pairs"):
         (bench.folder / folder).mkdir(exist_ok=True)

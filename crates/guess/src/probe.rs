@@ -5,7 +5,9 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use shader_bench_inspect::{Budget, Device, Inspector, Loads, Obstacle, nanoseconds};
+use shader_bench_inspect::{
+    Budget, Device, Inspection, Inspector, Loads, Obstacle, Purpose, nanoseconds,
+};
 use shader_bench_record::Work;
 use shader_bench_workload::{BuildId, Data, Groups, Plan, ResourceId, Step};
 
@@ -25,55 +27,63 @@ impl Device for NoDevice {
     }
 }
 
+/// Arrays of more than `most_rows` elements hold zeros.
+fn inspect(
+    plan: &Arc<Plan>,
+    (effort, purpose): (u64, Purpose),
+    most_rows: u64,
+) -> Option<Inspection> {
+    let data = Data::new(&[Some(plan.clone())], Path::new("."), SEED, None).ok()?;
+    let filled = |id| Some((id, data.contents(BuildId::BASELINE, id)?.clone()));
+    let contents: Vec<_> = plan
+        .resources
+        .ids()
+        .filter(|&id| plan.resources[id].layout.rows.count <= most_rows)
+        .filter_map(filled)
+        .collect();
+    let budget = Budget { effort, purpose, turns: MAX_TURNS, ..Budget::FAULTS };
+    Some(Inspector::new(plan).inspect(&contents, &mut NoDevice, budget))
+}
+
+fn runs_too_long(seen: &Inspection) -> bool {
+    matches!(seen.obstacle, Some((_, Obstacle::TooLong | Obstacle::TooManyTurns(_))))
+}
+
 pub struct Probe {
     pub size: u64,
     pub plan: Arc<Plan>,
     /// None if it cannot be interpreted.
     pub work: Option<Work>,
     pub runs_too_long: bool,
-    /// Whether it has a stray access, a race or other undefined behaviour.
-    pub has_faults: bool,
     /// The variables that it accesses out of bounds, each with how many elements past the end.
     pub strays: BTreeMap<String, u64>,
 }
 
 impl Probe {
     pub fn new(size: u64, plan: Arc<Plan>, effort: u64) -> Option<Self> {
-        Self::on(size, plan, effort, u64::MAX)
+        let seen = inspect(&plan, (effort, Purpose::WorkAndStrays), u64::MAX)?;
+        let mut strays: Vec<_> = seen.strays().collect();
+        strays.sort_unstable();
+        let strays = strays.into_iter().map(|(name, reach)| (name.unwrap_or("").to_owned(), reach));
+        Some(Self {
+            size,
+            work: seen.work(None),
+            runs_too_long: runs_too_long(&seen),
+            strays: strays.collect(),
+            plan,
+        })
     }
 
     /// With its settings as they are, and 0 in all arrays of data.
     pub fn never_ends_on_zeros(&self) -> bool {
-        Self::on(self.size, self.plan.clone(), 0, MAX_SETTINGS)
-            .is_some_and(|probe| probe.runs_too_long)
+        inspect(&self.plan, (0, Purpose::WorkAndStrays), MAX_SETTINGS)
+            .is_some_and(|seen| runs_too_long(&seen))
     }
 
-    /// Arrays of more than `most_rows` elements hold zeros.
-    fn on(size: u64, plan: Arc<Plan>, effort: u64, most_rows: u64) -> Option<Self> {
-        let data = Data::new(&[Some(plan.clone())], Path::new("."), SEED, None).ok()?;
-        let filled = |id| Some((id, data.contents(BuildId::BASELINE, id)?.clone()));
-        let contents: Vec<_> = plan
-            .resources
-            .ids()
-            .filter(|&id| plan.resources[id].layout.rows.count <= most_rows)
-            .filter_map(filled)
-            .collect();
-        let budget = Budget { effort, turns: MAX_TURNS, ..Budget::FAULTS };
-        let seen = Inspector::new(&plan).inspect(&contents, &mut NoDevice, budget);
-        let runs_too_long =
-            matches!(seen.obstacle, Some((_, Obstacle::TooLong | Obstacle::TooManyTurns(_))));
-        let mut strays: Vec<_> = seen.strays().collect();
-        strays.sort_unstable();
-        let strays = strays.into_iter().map(|(name, reach)| (name.unwrap_or("").to_owned(), reach));
-        let has_faults = !seen.judge(None, Loads::Unchecked).unexcused.is_empty();
-        Some(Self {
-            size,
-            work: seen.work(None),
-            runs_too_long,
-            has_faults,
-            strays: strays.collect(),
-            plan,
-        })
+    /// Whether it has a stray access, a race or other undefined behaviour.
+    pub fn has_faults(&self, effort: u64) -> bool {
+        inspect(&self.plan, (effort, Purpose::WorkAndFaults), u64::MAX)
+            .is_some_and(|seen| !seen.judge(None, Loads::Unchecked).unexcused.is_empty())
     }
 
     pub fn strays_no_more_than(&self, other: &Self) -> bool {

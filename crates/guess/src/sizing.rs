@@ -45,7 +45,14 @@ pub(crate) struct Sized {
     pub draft: Draft,
     /// Whether it resolves, ends soon, and stays within what every adapter allows.
     pub can_run: bool,
-    pub has_faults: bool,
+    /// At the small size.
+    probe: Option<Probe>,
+}
+
+impl Sized {
+    pub fn has_faults(&self) -> bool {
+        self.probe.as_ref().is_some_and(|probe| probe.has_faults(CAREFUL))
+    }
 }
 
 /// `draft`, with one size for a GPU and one for a software renderer.
@@ -82,14 +89,14 @@ pub(crate) fn sized(draft: Draft, shape: Shape, name: &str, planner: &Planner<'_
         Some(Sized {
             draft: with_sizes(workload.draft, shape.family, size, small_size),
             can_run: !small.runs_too_long && small.operations() <= MAX_SMALL_OPERATIONS,
-            has_faults: small.has_faults,
+            probe: Some(small),
         })
     });
     // A guess that does not resolve says why when it is run.
     found.unwrap_or_else(|| Sized {
         draft: with_sizes(draft, shape.family, shape.n, shape.n),
         can_run: false,
-        has_faults: false,
+        probe: None,
     })
 }
 

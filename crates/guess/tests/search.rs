@@ -151,3 +151,12 @@ fn a_buffer_whose_index_has_no_known_bound_fits_any_adapter() {
     let length = draft.file.buffers["table"].length.as_ref().unwrap().to_string();
     assert!(length.parse::<u64>().is_ok_and(|length| length <= 1 << 20), "{}", draft.text());
 }
+
+#[test]
+fn a_count_that_is_taken_in_tiles_suits_larger_tiles_too() {
+    let draft = guessed(&[include_str!("../../../scripts/mutation/kernels/gemm_tiled.wgsl")]).draft;
+    let text = draft.text();
+    let counts = text.split(" k = ").skip(1).map(|rest| rest.split([',', ' ']).next().unwrap());
+    let counts = Vec::from_iter(counts.filter_map(|count| count.parse::<u32>().ok()));
+    assert!(!counts.is_empty() && counts.iter().all(|count| count % 32 == 0), "{text}");
+}

@@ -2,11 +2,13 @@
 //!
 //! The parts work at the same time, so the busiest of them decides most of the cost. The weights are
 //! fitted to an H200, on half of the pairs of the figure `work`, and on `fitted-ladders`. Reads
-//! weigh twice what the pairs give, since their data fits its cache.
+//! weigh twice what the pairs give, since their data fits its cache. [`crate::wait`] has the latencies.
 
 use std::ops::{AddAssign, Index, IndexMut};
 
 use shader_bench_record::{Count, Counts, Work};
+
+use crate::wait::{Wait, latency};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Demand {
@@ -64,10 +66,10 @@ pub(crate) struct Occupation {
     pub workgroups: f64,
     /// How many of them a core holds at once.
     pub resident: f64,
-    /// The cycles that each would take on a core by itself, added up.
-    pub latency: f64,
-    /// Those of the slowest, which the pass cannot end before.
-    pub longest: f64,
+    /// How long each would take on a core by itself, added up.
+    pub latency: Wait,
+    /// That of the slowest, which the pass cannot end before.
+    pub longest: Wait,
     /// The atomic updates of the slice of memory that gets the most.
     pub contention: f64,
     /// Of the buffers and textures that it binds.
@@ -83,14 +85,12 @@ pub(crate) struct Cost {
     pub cycles: f64,
     parts: [f64; PARTS],
     /// The cycles on other GPUs, in each of which one part is slower or faster by [`DOUBT`].
-    doubted: [f64; 2 * PARTS],
-}
-
-/// Cycles until a result is there.
-pub(crate) mod latency {
-    pub const ARITHMETIC: f32 = 4.0;
-    pub const NEAR: f32 = 24.0;
-    pub const FAR: f32 = 200.0;
+    /// The last has fewer cores, by [`CROWDING`], if the case is a small one.
+    doubted: [f64; 2 * PARTS + 1],
+    /// The cycles on a GPU that is not scaled down to the data.
+    at_full_size: f64,
+    /// What the busiest of the counted parts has to do, however many cores share that.
+    work: f64,
 }
 
 const CORES: f64 = 132.0;
@@ -99,7 +99,6 @@ const BYTES_FOR_A_CORE: f64 = 32_768.0;
 const PASS: f64 = 2600.0;
 const WORKGROUP: f64 = 190.0;
 const CONTENDED_ATOMIC: f64 = 1.5;
-const LATENCY: f64 = 0.69;
 /// The data of a pass stays in the last cache up to this size, and none of it at half as much again.
 const CACHE: f64 = 32.0 * 1024.0 * 1024.0;
 const UNCACHED_SECTOR: f64 = 2.4;
@@ -107,6 +106,10 @@ const UNCACHED_SECTOR: f64 = 2.4;
 const DOUBT: f64 = 2.0;
 /// A part that changes by a smaller share of the cost neither gains nor loses.
 const SLIGHT: f64 = 0.01;
+/// How many times as much work each core may have at a small case's real size.
+const CROWDING: f64 = 4.0;
+/// Work of this many launches keeps the whole GPU busy, however little data it has.
+const HEAVY: f64 = 4.0;
 /// How far the busiest part hides the others. With 1 they would add up.
 const OVERLAP: f64 = 3.0;
 
@@ -166,34 +169,56 @@ impl Tally {
         counts
     }
 
-    pub fn cost(&self, occupation: &Occupation, cores: f64) -> Cost {
+    fn parts(&self, occupation: &Occupation, cores: f64) -> [f64; PARTS] {
         let workgroups = occupation.workgroups.max(1.0);
         let idleness = (cores / workgroups).max(1.0);
         let waves = (workgroups / occupation.resident.max(1.0)).max(cores);
         let sectors = self[Demand::SectorsRead] + self[Demand::SectorsWritten];
         let uncached = ((occupation.data_bytes - CACHE) / (CACHE / 2.0)).clamp(0.0, 1.0);
+        let [all, longest] = [occupation.latency, occupation.longest]
+            .map(|wait| wait.with_loads_of(latency::FAR + uncached * latency::UNCACHED));
         let whole = [
             WORKGROUP * occupation.workgroups,
-            LATENCY * (occupation.latency / workgroups * waves).max(occupation.longest * cores),
+            (all / workgroups * waves).max(longest * cores),
             CONTENDED_ATOMIC * occupation.contention * cores,
             UNCACHED_SECTOR * uncached * sectors.min(occupation.data_bytes / 32.0),
         ];
         let mut parts = self.cycles().map(|cycles| cycles * idleness).into_iter().chain(whole);
-        let parts = [(); PARTS].map(|()| parts.next().unwrap_or(0.0));
-        let powers = parts.map(|part| libm::pow(part, OVERLAP));
-        let sum: f64 = powers.iter().sum();
-        let cost = |sum: f64| launch(cores) + libm::pow(sum.max(0.0), OVERLAP.recip());
-        let doubted = |index: usize| {
-            let factor = [DOUBT, DOUBT.recip()][index % 2];
-            cost(sum + powers[index / 2] * (libm::pow(factor, OVERLAP) - 1.0))
-        };
-        Cost { cycles: cost(sum), parts, doubted: std::array::from_fn(doubted) }
+        [(); PARTS].map(|()| parts.next().unwrap_or(0.0))
     }
+
+    pub fn cost(&self, occupation: &Occupation, cores: f64) -> Cost {
+        let parts = self.parts(occupation, cores);
+        let doubted = |index: usize| {
+            let mut parts = parts;
+            match parts.get_mut(index / 2) {
+                Some(part) => *part *= [DOUBT, DOUBT.recip()][index % 2],
+                None if cores < CORES => parts = self.parts(occupation, cores / CROWDING),
+                None => {}
+            }
+            overlapped(parts, cores)
+        };
+        Cost {
+            cycles: overlapped(parts, cores),
+            parts,
+            doubted: std::array::from_fn(doubted),
+            at_full_size: overlapped(self.parts(occupation, CORES), CORES),
+            work: self.cycles().into_iter().fold(0.0, f64::max),
+        }
+    }
+}
+
+/// The cycles of a pass whose parts work at the same time.
+fn overlapped(parts: [f64; PARTS], cores: f64) -> f64 {
+    let powers = parts.into_iter().map(|part| libm::pow(part, OVERLAP));
+    launch(cores) + libm::pow(powers.sum(), OVERLAP.recip())
 }
 
 impl AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
         self.cycles += other.cycles;
+        self.at_full_size += other.at_full_size;
+        self.work += other.work;
         self.parts.iter_mut().zip(other.parts).for_each(|(sum, own)| *sum += own);
         self.doubted.iter_mut().zip(other.doubted).for_each(|(sum, own)| *sum += own);
     }
@@ -213,10 +238,13 @@ impl Cost {
         let own = self.cycles / baseline.cycles - 1.0;
         let is_a_trade = self.asks_more_than(baseline) && baseline.asks_more_than(self);
         let others = self.doubted.iter().zip(baseline.doubted).map(|(new, old)| new / old - 1.0);
+        let is_heavy = baseline.work > HEAVY * launch(CORES);
+        let others =
+            others.chain(is_heavy.then_some(self.at_full_size / baseline.at_full_size - 1.0));
         let mut counted = self.parts.iter().zip(baseline.parts).take(COUNTED_PARTS);
         let is_other_work = counted.any(|(new, old)| (new - old).abs() > SLIGHT * self.cycles);
-        let others =
-            others.filter(|other| is_other_work && (is_a_trade || other.abs() > own.abs()));
+        let counts = |other: &f64| is_a_trade || other.abs() > own.abs() || other * own < 0.0;
+        let others = others.filter(|other| is_other_work && counts(other));
         others.fold([own; 2], |[low, high], change| [low.min(change), high.max(change)])
     }
 }

@@ -76,17 +76,23 @@ impl<'plan> Hearing<'_, 'plan> {
         Aspect::Parties { set: None, step: self.step, workgroups }
     }
 
-    /// `effort` bounds each search that no suspect points to: for variables in registers that are
-    /// read before they are set, and for operands outside their domain.
-    pub fn faults(&mut self, effort: u64) -> Vec<Fault> {
+    /// The faults behind the suspects that `is_wanted` accepts.
+    pub fn suspected(&mut self, is_wanted: fn(&Subject) -> bool) -> Vec<Fault> {
         let findings = self.findings;
         let mut suspects: Vec<_> = findings.suspects.iter().collect();
         suspects.sort_by_key(|(_, suspect)| suspect.rank);
         let certain = self.certain_subjects(&suspects);
         let mut faults = Vec::new();
-        for (subject, suspect) in suspects {
+        for (subject, suspect) in suspects.into_iter().filter(|(subject, _)| is_wanted(subject)) {
             faults.extend(self.fault(*subject, suspect, certain.contains(subject)));
         }
+        faults
+    }
+
+    /// `effort` bounds each search that no suspect points to: for variables in registers that are
+    /// read before they are set, and for operands outside their domain.
+    pub fn faults(&mut self, effort: u64) -> Vec<Fault> {
+        let mut faults = self.suspected(|_| true);
         // A read that comes too early for its write is a race, and is told as one.
         let raced =
             faults.iter().filter(|fault| fault.offence == Offence::Race && fault.is_certain);

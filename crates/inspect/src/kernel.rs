@@ -4,7 +4,7 @@
 //! the nodes that steer are run: those that decide an address or a branch. A trial needs every
 //! value, and has a kernel of its own.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap};
 
 use shader_bench_shader::Stage;
 use shader_bench_spirv::Site;
@@ -13,68 +13,17 @@ use shader_bench_spirv::graph::{
     BlockId, Cell, Class, Graph, Kind, Node, NodeId, PerNode, Space, SpaceId, Style, ZERO,
 };
 
-use crate::cost::{Demand, Tally, latency};
+use crate::cost::Demand;
 use crate::prices::Prices;
 use crate::schedule::Schedule;
+use crate::section::{Action, Edge, Mode, Section, Step};
 use crate::slice::{Need, Slicer};
+use crate::stalls;
 use crate::trust::Trust;
+use crate::wait::Wait;
 
 /// The most that one instruction moves for each lane.
 const WIDEST_ACCESS: u64 = 16;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Mode {
-    Read,
-    /// With the value's node, if all invocations write the same.
-    Write(Option<NodeId>),
-    /// Whether all lanes certainly have one address, so that a compiler combines their updates.
-    Atomic {
-        is_uniform: bool,
-    },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Action {
-    Run(Kind),
-    /// Counts the sectors or banks of an access. The index is into [`Kernel::touches`].
-    Touch(Cell, Mode, usize),
-    /// Looks for a race, and for a read of what nothing wrote.
-    Watch(Cell, Mode),
-    /// Looks for a quad that does not run together. The operand is a float of this width.
-    Derivative {
-        bits: u8,
-    },
-}
-
-/// Values are told by their registers here. Register 0 holds zeros.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Step {
-    pub action: Action,
-    pub result: usize,
-    pub operands: [usize; 3],
-    pub site: Site,
-}
-
-#[derive(Debug)]
-pub(crate) struct Edge {
-    pub to: BlockId,
-    /// The register of each phi, and that of its value on this edge.
-    pub moves: Vec<(usize, usize)>,
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Section {
-    pub steps: Vec<Step>,
-    /// What a visit counts for in a budget. The steps that have a budget of their own are not in it.
-    pub effort: u64,
-    pub condition: Option<usize>,
-    pub edges: Vec<Edge>,
-    pub turns: u32,
-    pub sites: Vec<Site>,
-    /// The counts are for one lane, and the demands for one group of lanes.
-    pub charges: BTreeMap<Site, Tally>,
-    pub latency: f32,
-}
 
 #[derive(Debug)]
 pub(crate) struct Kernel {
@@ -130,6 +79,11 @@ fn deciding_spaces(slicer: &Slicer<'_>, mut roots: Vec<NodeId>) -> Vec<bool> {
         }
     }
     decides
+}
+
+/// The widest access for which all multiples of `step` are aligned.
+fn aligned_to(step: u64) -> u64 {
+    1 << (step | WIDEST_ACCESS).trailing_zeros()
 }
 
 /// What one instruction can move: by its block, space, base and place after that, and whether it reads.
@@ -209,11 +163,12 @@ impl Kernel {
         let mut writer =
             Writer { graph, schedule: &schedule, stage, scope, kernel, registers, accesses };
         let prices = Prices::new(&slicer, &schedule);
-        let mut ready = graph.nodes.map(|_| 0.0);
+        let mut ready = graph.nodes.map(|_| Wait::default());
         for value in schedule.used.values() {
             writer.node(value, &prices, &mut ready);
         }
         (0..graph.blocks.len()).for_each(|block| writer.exit(block, &prices));
+        stalls::add(graph, &mut writer.kernel.sections);
         Self { registers: writer.registers.len(), nodes, ..writer.kernel }
     }
 }
@@ -277,8 +232,8 @@ impl Writer<'_> {
         }
     }
 
-    /// `ready` has the cycle of its block in which each node's result is there.
-    fn node(&mut self, value: NodeId, prices: &Prices<'_>, ready: &mut PerNode<f32>) {
+    /// `ready` has how long after the start of its block each node's result is there.
+    fn node(&mut self, value: NodeId, prices: &Prices<'_>, ready: &mut PerNode<Wait>) {
         let node = self.graph.node(value);
         let block = self.schedule.blocks[value];
         let register = self.registers.get(&value).copied();
@@ -319,7 +274,7 @@ impl Writer<'_> {
                 prices.charge(value, is_first, section.charges.entry(node.site).or_default());
             let beside =
                 node.operands.iter().filter(|&&operand| self.schedule.blocks[operand] == block);
-            let start = beside.map(|&operand| ready[operand]).fold(0.0, f32::max);
+            let start = beside.map(|&operand| ready[operand]).fold(Wait::default(), Wait::max);
             section.latency = section.latency.max(start);
             ready[value] = start + latency;
             // Nothing waits for an atomic whose result is not used.
@@ -333,7 +288,7 @@ impl Writer<'_> {
     fn alignment(&self, base: NodeId) -> u64 {
         match (self.graph.as_result_of(Alu::Offset, base), self.graph.as_constant(base)) {
             (Some([inner, _, stride]), _) => self.alignment(inner).min(self.alignment(stride)),
-            (_, Some(constant)) => 1 << (constant | WIDEST_ACCESS).trailing_zeros(),
+            (_, Some(constant)) => aligned_to(constant),
             _ => 1,
         }
     }
@@ -349,7 +304,10 @@ impl Writer<'_> {
             Kind::Texture { space, .. } => Cell { space, offset: 0, bytes: 1 },
             _ => return true,
         };
-        let key = (block, cell.space, base, cell.offset / self.alignment(base), mode == Mode::Read);
+        // Elements at constant indexes are no more joined than others.
+        let stride = self.graph.spaces[cell.space].stride.filter(|_| base == ZERO);
+        let alignment = stride.map_or_else(|| self.alignment(base), aligned_to);
+        let key = (block, cell.space, base, cell.offset / alignment, mode == Mode::Read);
         if matches!(node.kind, Kind::Load(_) | Kind::Store(_))
             && let Some((step, offsets)) =
                 self.accesses.get_mut(&key).filter(|(_, offsets)| !offsets.contains(&cell.offset))
@@ -400,10 +358,5 @@ impl Writer<'_> {
             charge[Demand::Turns] +=
                 f64::from(is_header && self.graph.style == Style::CompiledWithLoopGuards);
         }
-        let sum = |demand: Demand| {
-            section.charges.values().map(|charge| charge[demand]).sum::<f64>() as f32
-        };
-        section.latency =
-            section.latency.max(sum(Demand::Instructions)) + latency::NEAR * sum(Demand::Barriers);
     }
 }

@@ -30,11 +30,14 @@ pub mod rehearsal;
 mod resources;
 mod sample;
 mod schedule;
+mod section;
 mod shader;
 mod slice;
+mod stalls;
 mod trace;
 mod trials;
 mod trust;
+mod wait;
 
 pub use bare::BareDispatch;
 pub use cost::nanoseconds;

@@ -13,7 +13,7 @@ use crate::grid::{Dispatch, Grid};
 use crate::hearing::Hearing;
 use crate::inspection::Inspection;
 use crate::lanes::LANES;
-use crate::machine::{Findings, Limits, Machine};
+use crate::machine::{Findings, Limits, Machine, Subject};
 use crate::obstacle::{Obstacle, Result};
 use crate::raster::Varyings;
 use crate::resources::{Resources, has_aliases, marked};
@@ -42,6 +42,8 @@ pub struct Budget {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Purpose {
     WorkAndFaults,
+    /// Of the faults, only accesses out of bounds, which need no trial.
+    WorkAndStrays,
     /// It takes larger draws, and passes over the few fragments of points and lines.
     WorkAlone,
 }
@@ -50,7 +52,7 @@ impl Purpose {
     /// The vertex stage cannot be sampled, since any vertex may matter to the fragments.
     pub(crate) fn most_vertices(self) -> u64 {
         match self {
-            Self::WorkAndFaults => 1 << 18,
+            Self::WorkAndFaults | Self::WorkAndStrays => 1 << 18,
             Self::WorkAlone => 1 << 21,
         }
     }
@@ -299,10 +301,15 @@ impl Passes<'_> {
             is_exact,
             is_guessing,
         };
-        let wants_faults = self.budget.purpose == Purpose::WorkAndFaults;
-        let mut faults = if wants_faults { hearing.faults(self.budget.effort) } else { Vec::new() };
+        let mut faults = match self.budget.purpose {
+            Purpose::WorkAndFaults => hearing.faults(self.budget.effort),
+            Purpose::WorkAndStrays => {
+                hearing.suspected(|subject| matches!(subject, Subject::Stray(..)))
+            }
+            Purpose::WorkAlone => Vec::new(),
+        };
         if let (Some(dispatch), SubgroupSizes::All) = (stage.dispatch, self.budget.subgroup_sizes)
-            && wants_faults
+            && self.budget.purpose == Purpose::WorkAndFaults
         {
             let is_output = |binding: &Binding| {
                 matches!(resources[binding.resource].role, Role::Output | Role::InPlace { .. })

@@ -4,11 +4,18 @@ use shader_bench_record::Count;
 use shader_bench_spirv::alu::{Alu, Operation};
 use shader_bench_spirv::graph::{Across, Class, Graph, Kind, Node, NodeId, PerNode, Style, ZERO};
 
-use crate::cost::{Demand, Tally, latency};
+use crate::cost::{Demand, Tally};
 use crate::schedule::Schedule;
 use crate::slice::{Need, Slicer};
+use crate::wait::{Wait, latency};
 
 const COMPARISONS: [Alu; 4] = [Alu::ULess, Alu::SLess, Alu::FLess, Alu::FLessEq];
+/// A local array up to this size stays in registers. An index that is not constant is then held
+/// against each of its places in turn.
+const MOST_PICKED_BYTES: u64 = 64;
+const INSTRUCTIONS_OF_A_PICK: f64 = 3.0;
+/// Picking a vector's component does not count as a spill.
+const VECTOR_BYTES: u64 = 16;
 
 /// An operation's instructions, and how many of them are slow ones.
 fn instructions(Operation { alu, bits, to }: Operation, [_, b, shared]: [NodeId; 3]) -> (f64, f64) {
@@ -118,10 +125,10 @@ impl<'a> Prices<'a> {
 
     /// Adds a node's share, and gives its latency. `is_first` is false for a scalar that is moved
     /// together with an earlier one.
-    pub fn charge(&self, value: NodeId, is_first: bool, tally: &mut Tally) -> f32 {
+    pub fn charge(&self, value: NodeId, is_first: bool, tally: &mut Tally) -> Wait {
         let node = self.graph.node(value);
         let (issued, latency) = match node.kind {
-            Kind::Compute(operation) => return self.arithmetic(value, operation, tally),
+            Kind::Compute(operation) => return Wait::of(self.arithmetic(value, operation, tally)),
             Kind::Load(_) | Kind::Store(_) | Kind::Atomic(..) => {
                 return self.access(node, is_first, tally);
             }
@@ -133,7 +140,7 @@ impl<'a> Prices<'a> {
             Kind::Across(across) => {
                 let steps = if matches!(across, Across::Fold(..)) { 5.0 } else { 1.0 };
                 tally[Demand::Wavefronts] += steps;
-                (2.0 * steps - 1.0, latency::NEAR * steps as f32)
+                (2.0 * steps - 1.0, latency::NEAR * steps)
             }
             Kind::Texture { is_store, .. } => {
                 tally[Count::TextureAccesses] += 1.0;
@@ -143,10 +150,10 @@ impl<'a> Prices<'a> {
             _ => (0.0, 0.0),
         };
         tally[Demand::Instructions] += issued;
-        latency
+        Wait::of(latency)
     }
 
-    fn arithmetic(&self, value: NodeId, operation: Operation, tally: &mut Tally) -> f32 {
+    fn arithmetic(&self, value: NodeId, operation: Operation, tally: &mut Tally) -> f64 {
         let operands = self.graph.node(value).operands;
         let (plain, slow) = instructions(operation, operands);
         // A division stands for its reciprocal and remainder, and a minimum for its comparison.
@@ -168,25 +175,25 @@ impl<'a> Prices<'a> {
         }
         tally[self.instruction(value)] += plain;
         tally[Demand::SlowInstructions] += slow;
-        latency::ARITHMETIC * plain as f32 + latency::NEAR * slow as f32
+        latency::ARITHMETIC * plain + latency::NEAR * slow
     }
 
-    fn access(&self, node: Node, is_first: bool, tally: &mut Tally) -> f32 {
+    fn access(&self, node: Node, is_first: bool, tally: &mut Tally) -> Wait {
         let (Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _)) = node.kind else {
-            return 0.0;
+            return Wait::default();
         };
         let space = &self.graph.spaces[cell.space];
         let first = f64::from(is_first);
         let is_store = matches!(node.kind, Kind::Store(_));
         match (space.class, node.kind) {
-            (Class::Constant, _) if node.operands[0] == ZERO => return 0.0,
-            (Class::Private, _) if self.is_table[cell.space] && is_store => return 0.0,
+            (Class::Constant, _) if node.operands[0] == ZERO => return Wait::default(),
+            (Class::Private, _) if self.is_table[cell.space] && is_store => return Wait::default(),
             (Class::Private, _) if self.is_table[cell.space] => tally[Demand::Wavefronts] += first,
-            // A few values stay in registers, and are picked from.
-            (Class::Private, _) if space.bytes <= 16 => {
-                let is_picked = node.operands[0] != ZERO;
-                tally[Demand::Instructions] += f64::from(is_picked) * space.bytes as f64 / 4.0;
-                return latency::ARITHMETIC;
+            (Class::Private, _) if space.bytes <= MOST_PICKED_BYTES => {
+                let scalars = f64::from(node.operands[0] != ZERO) * space.bytes as f64 / 4.0;
+                tally[Count::Spills] += f64::from(space.bytes > VECTOR_BYTES);
+                tally[Demand::Instructions] += INSTRUCTIONS_OF_A_PICK * scalars;
+                return Wait::of(latency::ARITHMETIC * scalars);
             }
             (Class::Private, _) => {
                 tally[Count::Spills] += 1.0;
@@ -200,9 +207,10 @@ impl<'a> Prices<'a> {
         tally[Count::Atomics] += f64::from(matches!(node.kind, Kind::Atomic(..)));
         tally[Demand::Instructions] += first;
         match space.class {
-            _ if is_store => 0.0,
-            Class::Storage => latency::FAR,
-            _ => latency::NEAR,
+            _ if is_store => Wait::default(),
+            Class::Storage if matches!(node.kind, Kind::Atomic(..)) => Wait::of(latency::FAR),
+            Class::Storage => Wait { cycles: latency::NEAR, loads: 1.0 },
+            _ => Wait::of(latency::NEAR),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The vertices of a draw, and the fragments of its triangles.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use shader_bench_spirv::alu::{float, float_bits};
 use shader_bench_spirv::graph::Port;
 use shader_bench_workload::DrawState;
@@ -16,7 +16,7 @@ const VERTICES_IN_A_GROUP: u64 = 256;
 pub(crate) const TILE: u64 = 16;
 
 /// For each output, its value for each vertex.
-pub(crate) type Varyings = HashMap<Port, Vec<u64>>;
+pub(crate) type Varyings = FxHashMap<Port, Vec<u64>>;
 
 /// Every vertex of every instance, in order.
 pub(crate) struct Vertices {

@@ -109,8 +109,15 @@ pub(crate) fn spread(sides: [u64; 3]) -> impl Iterator<Item = [u64; 3]> {
     scattered(sides.iter().product()).map(move |index| place(index, sides))
 }
 
+/// How far the workgroups of a pass could be run in order.
+enum Progress {
+    All(Reading),
+    JustTheFirst,
+    Some,
+}
+
 /// Runs every workgroup in order, if that fits the budget.
-fn whole(machine: &mut Machine<'_>, budget: u64) -> Result<Option<Reading>> {
+fn whole(machine: &mut Machine<'_>, budget: u64) -> Result<Progress> {
     let sides = machine.grid.workgroups();
     let mut reading = Reading::default();
     let count: u64 = sides.iter().product();
@@ -120,12 +127,12 @@ fn whole(machine: &mut Machine<'_>, budget: u64) -> Result<Option<Reading>> {
             _ => machine.effort > OVERDRAFT * budget,
         };
         if is_too_long {
-            return Ok(None);
+            return Ok(if index == 1 { Progress::JustTheFirst } else { Progress::Some });
         }
         machine.run(place(index, sides))?;
     }
     machine.read_into(&mut reading, 1.0);
-    Ok(Some(reading))
+    Ok(Progress::All(reading))
 }
 
 /// The first and last workgroups along each axis count once, and a sample stands for the others.
@@ -185,14 +192,13 @@ fn sampled(machine: &mut Machine<'_>, efforts: Efforts) -> Result<(Reading, bool
     Ok((reading, taken == others))
 }
 
-/// Whether just the first workgroup has run, and a sample of its like would pass the interpreter's limit.
+/// Whether a sample of workgroups like the first, which alone has run, would pass the interpreter's limit.
 fn is_too_long_for_a_sample(machine: &Machine<'_>) -> bool {
     let sides = machine.grid.workgroups();
     let axes = sides.iter().filter(|&&side| side > 1).count() as u32;
     // The corners, two others, and the neighbours of the first.
     let least = (1 << axes) + 2 + u64::from(axes);
-    !machine.has_run(place(1, sides))
-        && machine.effort.saturating_mul(least) > machine.most_effort()
+    machine.effort.saturating_mul(least) > machine.most_effort()
 }
 
 /// For workgroups so long that the interpreter's limit allows only `room` more after the first, which
@@ -231,13 +237,14 @@ pub(crate) fn run<'a>(
     let ends = [[0; 3], sides.map(|side| side.saturating_sub(1))];
     let focus: Vec<_> = ends.into_iter().chain(neighbours(sides)).chain(suspects.clone()).collect();
     machine.focus = focus.clone();
-    let result = match whole(&mut machine, efforts.usual).transpose() {
-        Some(reading) => reading.map(|reading| (reading, true)),
-        None if is_too_long_for_a_sample(&machine) && suspects.is_empty() => {
+    let result = match whole(&mut machine, efforts.usual) {
+        Err(obstacle) => Err(obstacle),
+        Ok(Progress::All(reading)) => Ok((reading, true)),
+        Ok(Progress::JustTheFirst) if is_too_long_for_a_sample(&machine) && suspects.is_empty() => {
             let room = (machine.most_effort() * 3 / 4 / machine.effort).saturating_sub(1);
             few(&mut machine, room).map(|reading| (reading, false))
         }
-        None => {
+        Ok(_) => {
             machine = start();
             machine.focus = focus;
             let searched = suspects.into_iter().try_for_each(|workgroup| machine.run(workgroup));

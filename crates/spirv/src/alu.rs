@@ -54,7 +54,7 @@ pub fn signed(value: u64, bits: u8) -> i64 {
     ((value << unused) as i64) >> unused
 }
 
-#[inline]
+#[inline(always)]
 pub fn float(value: u64, bits: u8) -> f64 {
     match bits {
         32 => f32::from_bits(value as u32).into(),
@@ -64,7 +64,7 @@ pub fn float(value: u64, bits: u8) -> f64 {
 }
 
 /// Processors differ in the sign and payload of the NaN that an operation gives, so all are one here.
-#[inline]
+#[inline(always)]
 pub fn float_bits(value: f64, bits: u8) -> u64 {
     let value = if value.is_nan() { f64::from_bits(0x7ff8 << 48) } else { value };
     match bits {
@@ -104,6 +104,15 @@ impl Operation {
     }
 
     pub fn on_lanes<const N: usize>(self, a: &[u64; N], b: &[u64; N], c: &[u64; N]) -> [u64; N] {
+        // With the usual width known to the compiler, the loops become vector instructions.
+        match self {
+            Self { alu, bits: 32, to: 32 } => Self::new(alu, 32).at_any_width(a, b, c),
+            _ => self.at_any_width(a, b, c),
+        }
+    }
+
+    #[inline(always)]
+    fn at_any_width<const N: usize>(self, a: &[u64; N], b: &[u64; N], c: &[u64; N]) -> [u64; N] {
         let Self { alu, bits, to } = self;
         let all = ones(bits);
         let shift = u64::from(bits.max(1)) - 1;
@@ -119,9 +128,12 @@ impl Operation {
         }
         let s = |value| signed(value, bits);
         let f = |value| float(value, bits);
-        let floats = |function: fn(f64, f64) -> f64| {
-            std::array::from_fn(|lane| float_bits(function(f(a[lane]), f(b[lane])), to))
-        };
+        macro_rules! floats {
+            ($function:expr) => {{
+                let function: fn(f64, f64) -> f64 = $function;
+                each!(|a, b| float_bits(function(f(a), f(b)), to))
+            }};
+        }
         match alu {
             Alu::Add => each!(|a, b| a.wrapping_add(b) & all),
             Alu::Sub => each!(|a, b| a.wrapping_sub(b) & all),
@@ -185,23 +197,23 @@ impl Operation {
             Alu::FLessOrGreater => {
                 each!(|a, b| f(a).partial_cmp(&f(b)).is_some_and(|order| order.is_ne()).into())
             }
-            Alu::FResize => out = floats(|a, _| a),
-            Alu::FDiv => out = floats(|a, b| a / b),
-            Alu::FMin => out = floats(libm::fminimum_num),
-            Alu::FMax => out = floats(libm::fmaximum_num),
-            Alu::Floor => out = floats(|a, _| a.floor()),
-            Alu::Ceil => out = floats(|a, _| a.ceil()),
-            Alu::Trunc => out = floats(|a, _| a.trunc()),
-            Alu::Round => out = floats(|a, _| a.round_ties_even()),
-            Alu::Sqrt => out = floats(|a, _| a.sqrt()),
-            Alu::InverseSqrt => out = floats(|a, _| a.sqrt().recip()),
-            Alu::Exp2 => out = floats(|a, _| libm::exp2(a)),
-            Alu::Log2 => out = floats(|a, _| libm::log2(a)),
-            Alu::Sin => out = floats(|a, _| libm::sin(a)),
-            Alu::Cos => out = floats(|a, _| libm::cos(a)),
-            Alu::Tanh => out = floats(|a, _| libm::tanh(a)),
-            Alu::Asin => out = floats(|a, _| libm::asin(a)),
-            Alu::Atan2 => out = floats(libm::atan2),
+            Alu::FResize => floats!(|a, _| a),
+            Alu::FDiv => floats!(|a, b| a / b),
+            Alu::FMin => floats!(libm::fminimum_num),
+            Alu::FMax => floats!(libm::fmaximum_num),
+            Alu::Floor => floats!(|a, _| a.floor()),
+            Alu::Ceil => floats!(|a, _| a.ceil()),
+            Alu::Trunc => floats!(|a, _| a.trunc()),
+            Alu::Round => floats!(|a, _| a.round_ties_even()),
+            Alu::Sqrt => floats!(|a, _| a.sqrt()),
+            Alu::InverseSqrt => floats!(|a, _| a.sqrt().recip()),
+            Alu::Exp2 => floats!(|a, _| libm::exp2(a)),
+            Alu::Log2 => floats!(|a, _| libm::log2(a)),
+            Alu::Sin => floats!(|a, _| libm::sin(a)),
+            Alu::Cos => floats!(|a, _| libm::cos(a)),
+            Alu::Tanh => floats!(|a, _| libm::tanh(a)),
+            Alu::Asin => floats!(|a, _| libm::asin(a)),
+            Alu::Atan2 => floats!(libm::atan2),
             Alu::Nearest => {
                 out = std::array::from_fn(|lane| {
                     let place = f(a[lane]) * b[lane] as f64 + signed(c[lane], 32) as f64;

@@ -100,6 +100,17 @@ impl Type {
         }
     }
 
+    /// The stride of the innermost array that it is, or that is its last member.
+    pub(crate) fn last_stride(&self) -> Option<u64> {
+        match &self.form {
+            Form::Struct(members) => members.last()?.ty.last_stride(),
+            Form::Array(parts) | Form::RuntimeArray(parts) => {
+                parts.ty.last_stride().or(Some(parts.stride))
+            }
+            _ => None,
+        }
+    }
+
     /// How many parts it has, or 1 if it has none.
     pub(crate) fn count(&self) -> usize {
         self.parts().map_or(1, |parts| parts.count as usize)

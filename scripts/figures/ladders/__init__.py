@@ -1,6 +1,6 @@
 """The steps that engineers take to speed a kernel up, as WGSL."""
 
-from ladders import fitted, held_out
+from ladders import held_out, matrices, rows
 
-FITTED = fitted.LADDERS
+FITTED = matrices.LADDERS + rows.LADDERS
 HELD_OUT = held_out.LADDERS

@@ -282,13 +282,13 @@ impl Dataflow {
 
     /// These nodes, and all that are computed from them.
     pub fn downstream(&self, mut pending: Vec<NodeId>) -> BTreeSet<NodeId> {
-        let mut found = BTreeSet::new();
+        let mut is_found = self.graph().nodes.map(|_| false);
         while let Some(node) = pending.pop() {
-            if found.insert(node) {
+            if !std::mem::replace(&mut is_found[node], true) {
                 pending.extend(&self.users[node]);
             }
         }
-        found
+        is_found.iter().filter(|(_, is_found)| **is_found).map(|(node, _)| node).collect()
     }
 
     /// What a node is computed from, the nearest first. The place of a datum is no part of its value.

@@ -325,7 +325,7 @@ impl Search<'_> {
         };
         if is_kept
             && read.can_run
-            && !(read.has_faults && (best.is_clean() || self.timed.is_none()))
+            && !((best.is_clean() || self.timed.is_none()) && read.has_faults())
         {
             return read.draft;
         }

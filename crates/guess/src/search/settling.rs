@@ -60,6 +60,11 @@ impl Settling<'_> {
             return 1;
         }
         let own = bounds.into_iter().reduce(gcd).unwrap_or(greatest(|uses| uses.own_divisor));
+        // The side of a tile mostly follows the workgroup's, and is tuned with it.
+        let is_side =
+            |size: &[u32; 3]| size[1] > 1 && size[..2].iter().any(|&side| own == u64::from(side));
+        let is_tiled = own > 1 && self.staged.workgroups().iter().any(is_side);
+        let own = if is_tiled { lcm(own, WHOLE_SIDE) } else { own };
         // An extent may be part of a sum that is halved or shared out, and need not divide evenly for that.
         let is_offset = self.staged.role(source) == Role::Offset;
         let of_sums = if is_offset { greatest(|uses| uses.sum_divisor) } else { 1 };

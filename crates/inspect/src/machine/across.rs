@@ -4,8 +4,8 @@ use shader_bench_spirv::alu::Operation;
 use shader_bench_spirv::graph::{Across, BlockId, Span};
 
 use super::state::{Machine, Warp};
-use crate::kernel::Step;
 use crate::lanes::{LANES, lanes_of};
+use crate::section::Step;
 
 /// An active lane of a subgroup.
 struct Lane {

@@ -1,7 +1,6 @@
 //! What a trial changes in a run, and what it notes of the run.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use shader_bench_spirv::Site;
 use shader_bench_spirv::alu::{Alu, Operation, float, float_bits, ones};
 use shader_bench_spirv::domain::Breach;
@@ -16,7 +15,7 @@ pub(crate) enum Disturbance {
     #[default]
     None,
     /// These reads of a space get these values.
-    Reads(SpaceId, HashMap<ReadId, u64>),
+    Reads(SpaceId, FxHashMap<ReadId, u64>),
     /// A space starts with these bytes again and again, where it would start with zeros.
     Unwritten(SpaceId, u64),
     /// One variable in registers, or each of them, starts with these bits.
@@ -89,7 +88,7 @@ pub(crate) struct Experiment {
     pub disturbance: Disturbance,
     pub race_log: Option<RaceLog>,
     /// All that the run has left outside its workgroups.
-    pub effects: HashMap<Target, Effect>,
+    pub effects: FxHashMap<Target, Effect>,
     /// A hash of how often each workgroup loaded from each address of a storage buffer.
     pub loads: u64,
 }

@@ -13,8 +13,9 @@ mod steps;
 mod traffic;
 mod watch;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
 use shader_bench_record::Count;
 use shader_bench_spirv::Site;
 use shader_bench_spirv::alu::ones;
@@ -33,9 +34,11 @@ pub(crate) use self::state::{Limits, Machine};
 use self::traffic::Traffic;
 use crate::cost::{Occupation, Tally};
 use crate::grid::{Grid, Seat};
-use crate::kernel::{Action, Edge, Kernel};
+use crate::kernel::Kernel;
 use crate::lanes::{LANES, lanes_of};
 use crate::obstacle::{Obstacle, Result};
+use crate::section::{Action, Edge};
+use crate::wait::{Wait, latency};
 
 /// The work of some workgroups.
 #[derive(Clone, Default)]
@@ -60,11 +63,12 @@ impl Warp {
         }
         self.waiting[edge.to] |= mask;
         self.section = self.section.min(edge.to);
-        let values: Vec<_> = edge.moves.iter().map(|&(_, from)| self.registers[from]).collect();
-        for (&(phi, _), values) in edge.moves.iter().zip(values) {
+        self.moved.clear();
+        self.moved.extend(edge.moves.iter().map(|&(_, from)| self.registers[from]));
+        for (&(phi, _), values) in edge.moves.iter().zip(&self.moved) {
             let register = &mut self.registers[phi];
             match mask {
-                u32::MAX => *register = values,
+                u32::MAX => *register = *values,
                 _ => lanes_of(mask).for_each(|lane| register[lane] = values[lane]),
             }
         }
@@ -88,7 +92,7 @@ impl<'a> Machine<'a> {
             grid,
             memories: kernel.spaces.iter().zip(bound).map(memory).collect(),
             shadows: kernel.spaces.iter().zip(&kernel.pieces).map(shadow).collect(),
-            written_private: HashSet::new(),
+            written_private: FxHashSet::default(),
             traffic: Traffic::new(),
             warps: Vec::new(),
             order: Order::default(),
@@ -136,12 +140,14 @@ impl<'a> Machine<'a> {
         Warp {
             seat: Seat::default(),
             registers,
+            moved: Vec::new(),
             waiting,
             section: 0,
             step: 0,
             turns: [0; LANES],
             phase: 0,
             helpers: 0,
+            has_missed: false,
         }
     }
 
@@ -183,7 +189,7 @@ impl<'a> Machine<'a> {
             if self.kernel.has_barriers { seats.len().max(1) } else { self.warps_in_a_subgroup() };
         let mut warps = std::mem::take(&mut self.warps);
         warps.resize_with(together, || self.new_warp());
-        let mut longest = 0.0;
+        let mut longest = Wait::default();
         for seats in seats.chunks(together) {
             for (warp, &seat) in warps.iter_mut().zip(seats) {
                 warp.seat = seat;
@@ -213,14 +219,14 @@ impl<'a> Machine<'a> {
         self.grid.subgroup_size().div_ceil(LANES)
     }
 
-    /// Gives the cycles that they would take on a core by themselves.
-    fn run_together(&mut self, warps: &mut [Warp]) -> Result<f64> {
-        let mut latency = 0.0;
+    /// Gives how long they would take on a core by themselves.
+    fn run_together(&mut self, warps: &mut [Warp]) -> Result<Wait> {
+        let mut latency = Wait::default();
         loop {
-            let mut longest = 0.0;
+            let mut longest = Wait::default();
             let mut barrier = None;
             for subgroup in warps.chunks_mut(self.warps_in_a_subgroup()) {
-                let mut own = 0.0;
+                let mut own = Wait::default();
                 if let Some(orders) = self.run_subgroup(subgroup, &mut own)? {
                     barrier = Some(barrier.unwrap_or_default() | orders);
                 }
@@ -235,13 +241,13 @@ impl<'a> Machine<'a> {
     }
 
     /// If the subgroup stops at a barrier, gives the memory that the barrier orders.
-    fn run_subgroup(&mut self, warps: &mut [Warp], latency: &mut f64) -> Result<Option<Ordered>> {
+    fn run_subgroup(&mut self, warps: &mut [Warp], latency: &mut Wait) -> Result<Option<Ordered>> {
         let kernel = self.kernel;
         while let Some(at) = warps.iter_mut().filter_map(Warp::next_section).min() {
             let section = &kernel.sections[at];
             let mut next = std::mem::take(&mut warps[0].step);
             if next == 0 {
-                *latency += f64::from(section.latency);
+                latency.cycles += section.latency.cycles;
                 for warp in warps.iter_mut().filter(|warp| warp.section == at) {
                     self.enter(warp, warp.waiting[at])?;
                 }
@@ -280,7 +286,11 @@ impl<'a> Machine<'a> {
                     }
                 }
             }
+            if warps.iter().any(|warp| warp.has_missed) {
+                latency.loads += section.latency.loads;
+            }
             for warp in warps.iter_mut() {
+                warp.has_missed = false;
                 let mask = std::mem::take(&mut warp.waiting[at]);
                 let taken = section.condition.map_or(mask, |condition| {
                     let lanes = warp.registers[condition].iter().enumerate();
@@ -300,7 +310,7 @@ impl<'a> Machine<'a> {
         *visits = (visits.0 + 1, visits.1 + u64::from(mask.count_ones()));
         self.findings.is_reached[warp.section] = true;
         self.effort += section.effort;
-        self.cycles += f64::from(section.latency);
+        self.cycles += section.latency.with_loads_of(latency::FAR);
         if section.turns > 0 {
             for (lane, turns) in warp.turns.iter_mut().enumerate() {
                 *turns += section.turns * (mask >> lane & 1);

@@ -2,8 +2,8 @@
 
 use super::memory::Memory;
 use crate::grid::Seat;
-use crate::kernel::Step;
 use crate::lanes::Lanes;
+use crate::section::Step;
 
 /// A warp that has just run a step.
 pub(crate) struct Probed<'a> {

@@ -1,7 +1,8 @@
 //! Every race on one variable, with the values that each racing read could have got.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
 use shader_bench_spirv::graph::{Class, SpaceId};
 
 use super::order::{Order, Use};
@@ -58,22 +59,41 @@ pub(crate) type RacingPairs = BTreeMap<[[u64; 3]; 2], BTreeSet<[(u32, Act); 2]>>
 pub(crate) struct RaceLog {
     pub(super) space: SpaceId,
     class: Class,
-    histories: HashMap<u64, History>,
+    histories: FxHashMap<u64, History>,
     /// In the order in which they were found to race. A read may be listed more than once.
     pub racing_reads: Vec<RacingRead>,
+    /// The reads that race with a write of the value that was there already.
+    unchanged_reads: Vec<RacingRead>,
     pub pairs: RacingPairs,
 }
 
 impl RaceLog {
     pub fn new(space: SpaceId, class: Class) -> Self {
-        let histories = HashMap::new();
-        Self { space, class, histories, racing_reads: Vec::new(), pairs: RacingPairs::new() }
+        let histories = FxHashMap::default();
+        Self {
+            space,
+            class,
+            histories,
+            racing_reads: Vec::new(),
+            unchanged_reads: Vec::new(),
+            pairs: RacingPairs::new(),
+        }
     }
 
     /// Racing writes that have left a buffer with one of two values.
     pub fn lasting_clash(&self) -> Option<Race> {
         let clashes = self.histories.values().filter_map(|history| Some(history.clash?.0));
         clashes.filter(|_| self.class == Class::Storage).min_by_key(|race| race.offset)
+    }
+
+    /// Racing reads of workgroup memory that are right in any order only because the data are dull:
+    /// at several places, all find one value, and all that is written there is that value too.
+    pub fn reads_of_dull_data(&self) -> &[RacingRead] {
+        let reads = &self.unchanged_reads[..];
+        let is_dull = self.class == Class::Workgroup
+            && reads.iter().all(|read| read.values == reads[0].values)
+            && reads.iter().any(|read| read.race.offset != reads[0].race.offset);
+        if is_dull { reads } else { &[] }
     }
 
     pub(super) fn record(&mut self, order: &Order, access: Access) {
@@ -96,10 +116,16 @@ impl RaceLog {
             !(earlier.is_atomic && access.is_atomic)
                 && order.are_unordered(self.class, &earlier.made, &access.made)
         };
+        let party = |access: &Access| (access.made, access.new.map_or(Act::Reads, |_| Act::Writes));
+        let between =
+            |earlier: &Access| Race::new(order, access.address, [party(earlier), party(&access)]);
+        let unchanged = |read: &Access, earlier: &Access| RacingRead {
+            id: read.read_id(),
+            race: between(earlier),
+            values: [read.old; 2],
+        };
         let mut race_with = |earlier: &Access| {
-            let party =
-                |access: &Access| (access.made, access.new.map_or(Act::Reads, |_| Act::Writes));
-            let race = Race::new(order, access.address, [party(earlier), party(&access)]);
+            let race = between(earlier);
             let pair = race.parties.map(|party| (party.made.invocation, party.act));
             self.pairs.entry(race.parties.map(|party| party.workgroup)).or_default().insert(pair);
             race
@@ -115,6 +141,7 @@ impl RaceLog {
                 None if written != write.old => {
                     doubt = doubt.or(Some((race_with(write), [write.old, written])));
                 }
+                None => self.unchanged_reads.push(unchanged(&access, write)),
                 Some(own) if own != written || access.is_atomic || write.is_atomic => {
                     let race = race_with(write);
                     doubt = doubt.or(Some((race, [write.old, written])));
@@ -131,7 +158,11 @@ impl RaceLog {
             None => history.reads.push(access),
             Some(_) if history.writes.len() == MAX_WRITES => {}
             Some(new) => {
-                for read in history.reads.iter().filter(|read| read.old != new).filter(is_rival) {
+                for read in history.reads.iter().filter(is_rival) {
+                    if read.old == new {
+                        self.unchanged_reads.push(unchanged(read, read));
+                        continue;
+                    }
                     let race = race_with(read);
                     let values = [read.old, new];
                     self.racing_reads.push(RacingRead { id: read.read_id(), race, values });

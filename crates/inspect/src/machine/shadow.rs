@@ -3,13 +3,13 @@
 //! This is enough to see that there is a race, or a read of what nothing wrote, in constant time
 //! for each access. Whether that matters is left to a trial.
 
-use std::collections::HashMap;
 use std::collections::hash_map::Entry;
 
+use rustc_hash::FxHashMap;
 use shader_bench_spirv::graph::{Class, NodeId};
 
 use super::order::{Order, Use};
-use crate::kernel::Mode;
+use crate::section::Mode;
 
 /// The last use and one by another invocation, as far from it as can be: of another workgroup, or
 /// else of another subgroup. Whatever races with any use races with one of these.
@@ -97,7 +97,7 @@ pub(super) struct Alarm {
 enum Pieces {
     All(Vec<Piece>),
     /// A buffer is large, and few of its pieces are watched.
-    Used(HashMap<u64, Used>),
+    Used(FxHashMap<u64, Used>),
 }
 
 /// Most pieces of a buffer are used once, and then need little memory.
@@ -133,13 +133,14 @@ impl Shadow {
         let shift = piece.trailing_zeros();
         let pieces = match class {
             Class::Workgroup => Pieces::All(vec![Piece::default(); (bytes >> shift) as usize]),
-            _ => Pieces::Used(HashMap::new()),
+            _ => Pieces::Used(FxHashMap::default()),
         };
         Self { class, pieces, shift }
     }
 
     /// Takes in an access to `bytes` bytes. Writes of one value do not race with each other, since
     /// their order cannot show.
+    #[inline]
     pub fn record(&mut self, order: &Order, offset: u64, bytes: u8, mode: Mode, new: Use) -> Alarm {
         let class = self.class;
         let mut alarm = Alarm::default();

@@ -1,7 +1,6 @@
 //! The state of the interpreter during one pass.
 
-use std::collections::HashSet;
-
+use rustc_hash::FxHashSet;
 use shader_bench_spirv::graph::{BlockId, SpaceId};
 
 use super::experiment::{Disturbance, Experiment};
@@ -15,6 +14,7 @@ use crate::cost::Tally;
 use crate::grid::{Grid, Seat};
 use crate::kernel::Kernel;
 use crate::lanes::{LANES, Lanes};
+use crate::wait::Wait;
 
 /// No workgroup has more. Each has its own copy of a private variable.
 pub(super) const MAX_INVOCATIONS: u64 = 1024;
@@ -27,15 +27,17 @@ pub(super) struct Meter {
     pub touches: Vec<Tally>,
     pub invocations: u64,
     pub workgroups: u64,
-    pub latency: f64,
+    pub latency: Wait,
     /// That of the slowest workgroup.
-    pub longest: f64,
+    pub longest: Wait,
 }
 
 /// Up to 32 invocations that run in lockstep. A wider subgroup is several of them.
 pub(super) struct Warp {
     pub seat: Seat,
     pub registers: Vec<Lanes>,
+    /// Room for the values of an edge, which are all read before any is set.
+    pub moved: Vec<Lanes>,
     /// For each section, the lanes that go on there. The first with any runs next, so lanes that
     /// part at a branch meet again where it ends.
     pub waiting: Vec<u32>,
@@ -48,6 +50,8 @@ pub(super) struct Warp {
     pub phase: u32,
     /// The fragments that were discarded, and go on only for the sake of derivatives.
     pub helpers: u32,
+    /// Whether a load in the current section has missed the first-level cache.
+    pub has_missed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -74,7 +78,7 @@ pub(crate) struct Machine<'a> {
     pub(super) memories: Vec<Memory>,
     pub(super) shadows: Vec<Option<Shadow>>,
     /// The scalars of local arrays that were written in this workgroup: space, invocation and offset.
-    pub(super) written_private: HashSet<(SpaceId, usize, u64)>,
+    pub(super) written_private: FxHashSet<(SpaceId, usize, u64)>,
     pub(super) traffic: Traffic,
     pub(super) warps: Vec<Warp>,
     pub(super) order: Order,

@@ -9,9 +9,10 @@ use super::order::Use;
 use super::race_log::Access;
 use super::shadow::Act;
 use super::state::{MAX_INVOCATIONS, Machine, Warp};
-use crate::kernel::{Action, Mode, Step};
+use crate::cost::Demand;
 use crate::lanes::{LANES, Lanes, lanes_of};
 use crate::raster::Vertices;
+use crate::section::{Action, Mode, Step};
 
 impl Machine<'_> {
     /// A private variable has a copy for each invocation. An address outside it stays outside.
@@ -31,7 +32,9 @@ impl Machine<'_> {
         let [a, b, c] = step.operands.map(|register| &warp.registers[register]);
         let kind = match step.action {
             Action::Run(kind) => kind,
-            Action::Touch(cell, mode, index) => return self.touch(cell, mode, index, [a, b], mask),
+            Action::Touch(cell, mode, index) => {
+                return warp.has_missed |= self.touch(cell, mode, index, [a, b], mask);
+            }
             Action::Watch(cell, mode) => return self.watch(cell, mode, step, warp, mask),
             Action::Derivative { bits } => return self.derivative(bits, step, warp, mask),
         };
@@ -202,10 +205,19 @@ impl Machine<'_> {
         }
     }
 
-    fn touch(&mut self, cell: Cell, mode: Mode, index: usize, [a, b]: [&Lanes; 2], mask: u32) {
+    /// Says whether it missed the first-level cache.
+    fn touch(
+        &mut self,
+        cell: Cell,
+        mode: Mode,
+        index: usize,
+        [a, b]: [&Lanes; 2],
+        mask: u32,
+    ) -> bool {
         let traffic = &mut self.traffic;
         let tally = &mut self.meter.touches[index];
         let class = self.kernel.spaces[cell.space].class;
+        let read_before = tally[Demand::SectorsRead];
         self.effort += 4;
         match (class, self.memories[cell.space].image) {
             (Class::Storage, _) => traffic.storage(cell, mode, a, mask, tally),
@@ -214,6 +226,7 @@ impl Machine<'_> {
             _ => traffic.constant(a, mask, tally),
         }
         self.writes += u64::from(mode != Mode::Read && class != Class::Workgroup);
+        tally[Demand::SectorsRead] > read_before
     }
 }
 

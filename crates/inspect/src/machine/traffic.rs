@@ -5,14 +5,17 @@ use shader_bench_spirv::graph::{Cell, SpaceId};
 
 use super::memory::Image;
 use crate::cost::{Demand, Tally};
-use crate::kernel::Mode;
 use crate::lanes::{LANES, Lanes, lanes_of};
+use crate::section::Mode;
 
 const SECTOR: u64 = 32;
 const LINE: u64 = 128;
 /// Atomic updates within this many bytes wait for each other.
 const SLICE: u64 = 512;
 const BANKS: usize = 32;
+/// The most bytes that one lane gets in a turn, even if all lanes read one address.
+const CACHE_WIDTH: u32 = 4;
+const WORKGROUP_WIDTH: u32 = 8;
 const CACHED_SECTORS: usize = 4096;
 const COUNTERS: usize = 1024;
 
@@ -102,7 +105,7 @@ impl Traffic {
         tally[Count::MemorySectors] += self.fetch(cell, mode, tally) as f64;
         let mut lines = 0;
         pieces(&self.addresses, cell.bytes, LINE, |_| lines += 1);
-        tally[Demand::Wavefronts] += f64::from(lines);
+        tally[Demand::Wavefronts] += f64::from(lines.max(u32::from(cell.bytes) / CACHE_WIDTH));
         let Mode::Atomic { is_uniform } = mode else { return };
         for sector in self.addresses.chunk_by(|a, b| a / SECTOR == b / SECTOR) {
             let updates = if is_uniform { 1 } else { most_alike(sector) };
@@ -154,7 +157,7 @@ impl Traffic {
                 2.0 * most_alike(&self.addresses).max(turns.into()) as f64
             }
             Mode::Atomic { is_uniform: true } => 4.0,
-            _ => turns.into(),
+            _ => turns.max(u32::from(cell.bytes) / WORKGROUP_WIDTH).into(),
         };
     }
 }

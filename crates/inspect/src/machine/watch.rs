@@ -9,8 +9,8 @@ use super::findings::{Detail, Evidence, MAX_STRAY_INDEXES, Mark, Subject, Suspec
 use super::order::Use;
 use super::shadow::Act;
 use super::state::{Machine, Warp};
-use crate::kernel::{Mode, Step};
 use crate::lanes::lanes_of;
+use crate::section::{Mode, Step};
 
 /// The first lane of each quad.
 const QUADS: u32 = 0x1111_1111;

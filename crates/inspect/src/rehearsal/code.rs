@@ -8,7 +8,8 @@ use shader_bench_spirv::graph::{Graph, Kind};
 use shader_bench_spirv::{Id, Site, Sources};
 
 use crate::coverage::Coverage;
-use crate::kernel::{Action, Kernel, Scope};
+use crate::kernel::{Kernel, Scope};
+use crate::section::Action;
 use crate::shader::Shader;
 
 pub struct Code {

@@ -17,9 +17,9 @@ use super::operations::{gives_integers, is_test, reads_floats};
 use super::outputs::{Outputs, Place, Stored, Target};
 use super::registers::{Register, registers};
 use super::run::{Flaw, Seen, Sides};
-use crate::kernel::{Action, Step};
 use crate::lanes::{LANES, Lanes, lanes_of};
 use crate::machine::{Probe, Probed};
+use crate::section::{Action, Step};
 
 /// Which outputs of a stage are results of the call.
 #[derive(Clone, Copy, PartialEq)]
@@ -135,7 +135,9 @@ impl Sides {
                     |bits| if is_float { float(bits, operation.bits) } else { signed(bits) as f64 },
                 );
             for (range, value) in self.ranges.iter_mut().zip(values) {
-                *range = [range[0].min(value), range[1].max(value)];
+                if !(range[0]..=range[1]).contains(&value) {
+                    *range = [range[0].min(value), range[1].max(value)];
+                }
             }
             let [a, b] = if is_unsigned { bits.map(|bits| bits as f64) } else { values };
             self.was_below |= a < b;

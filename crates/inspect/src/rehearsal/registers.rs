@@ -6,7 +6,7 @@ use shader_bench_workload::{Layout, Number};
 
 use super::code::Code;
 use super::manner::Manner;
-use crate::kernel::Action;
+use crate::section::Action;
 
 #[derive(Clone, Default)]
 pub(super) struct Register {

@@ -5,8 +5,9 @@ use shader_bench_shader::Program;
 use shader_bench_spirv::alu::Alu;
 use shader_bench_spirv::graph::{Class, Kind, Update};
 
-use crate::kernel::{Action, Kernel, Scope, Step};
+use crate::kernel::{Kernel, Scope};
 use crate::obstacle::Result;
+use crate::section::{Action, Step};
 use crate::shader::Shader;
 
 pub(super) struct Code {

@@ -11,10 +11,10 @@ use super::pass::{Bound, Pass};
 use super::stores::{Part, Store};
 use super::surface::Surface;
 use crate::grid::Seat;
-use crate::kernel::{Action, Step};
 use crate::lanes::{LANES, lanes_of};
 use crate::machine::{Probe, Probed};
 use crate::raster::pixel;
+use crate::section::{Action, Step};
 
 /// What these count for, in steps of the interpreter. That also bounds the memory of the stores.
 const STORE_EFFORT: u64 = 2;

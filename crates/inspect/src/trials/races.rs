@@ -43,11 +43,19 @@ pub(crate) fn try_race(setting: Setting<'_>, space: SpaceId) -> Outcome<HarmfulR
     let trial = setting.begin(Experiment { race_log, ..Experiment::default() }, MAX_EFFORT);
     let Some(mut trial) = trial else { return Outcome::Untold };
     let Some(log) = trial.first.experiment.race_log.take() else { return Outcome::Untold };
-    let find = |found| culprit(&trial, space, &log.racing_reads, found);
-    let real = [0, 1].into_iter().find_map(|which| find(Found::Real(which)));
+    let real = [0, 1]
+        .into_iter()
+        .find_map(|which| culprit(&trial, space, &log.racing_reads, Found::Real(which)));
+    let with_garbage = |reads| {
+        GARBAGE
+            .into_iter()
+            .chain([0])
+            .find_map(|bits| culprit(&trial, space, reads, Found::Garbage(bits)))
+    };
     let any = real
         .or(log.lasting_clash())
-        .or_else(|| GARBAGE.into_iter().chain([0]).find_map(|bits| find(Found::Garbage(bits))));
+        .or_else(|| with_garbage(&log.racing_reads))
+        .or_else(|| with_garbage(log.reads_of_dull_data()));
     let Some(race) = any else {
         let is_repeated = trial.first.findings.suspects.contains_key(&Subject::Race(space));
         let may_differ = setting.kernel.trust.depends_on_order;

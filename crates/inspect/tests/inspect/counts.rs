@@ -235,3 +235,12 @@ fn workgroups_too_long_for_a_sample_are_counted_by_a_few() {
     assert!(work.is_sampled);
     assert_eq!((work.counts.invocations, work.counts.bytes_stored), (1 << 12, 4 << 12));
 }
+
+#[test]
+fn elements_at_constant_indexes_are_separate_accesses_as_any_others_are() {
+    let sectors = |at: &str| {
+        let body = format!("let k = {at}; dst[i] = src[k] + src[k + 1u] + src[k + 2u];");
+        kernel(&body).counts().memory_sectors
+    };
+    assert_eq!(sectors("0u"), sectors("i / 256u"));
+}

@@ -1,6 +1,7 @@
 //! The inspector, on kernels whose counts and faults can be worked out on paper. No GPU is involved.
 
 mod calls;
+mod costs;
 mod counts;
 mod coverage;
 mod damage;

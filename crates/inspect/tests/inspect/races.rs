@@ -36,6 +36,19 @@ fn these_are_races() {
 }
 
 #[test]
+fn data_that_is_the_same_everywhere_hides_no_lost_barrier() {
+    let zeros = WORKLOAD.replace("fill = 'index'", "fill = 0");
+    for body in
+        ["s[lane] = src[i]; dst[i] = s[63u - lane];", "dst[i] = s[63u - lane]; s[lane] = src[i];"]
+    {
+        assert_says(&wgsl(SHARED, body).faults_on(&zeros), "a race on `s`");
+    }
+    let rewritten =
+        "s[lane] = src[i]; workgroupBarrier(); s[lane] += src[0]; dst[i] = s[63u - lane];";
+    assert_eq!(wgsl(SHARED, rewritten).faults(), [""; 0]);
+}
+
+#[test]
 fn these_are_not() {
     for body in [
         REDUCTION,

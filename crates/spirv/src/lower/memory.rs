@@ -139,6 +139,7 @@ impl Lowering<'_> {
                     name,
                     binding,
                     bytes,
+                    stride: ty.last_stride(),
                     may_be_unwritten: false,
                 });
                 (self.graph.spaces.len() - 1, slot)

@@ -1,4 +1,4 @@
-"""The ladders that the estimated cost was fitted on."""
+"""Ladders of a matmul, a reduction, a transpose, a stencil, a histogram and a matvec."""
 
 from ladders.parts import Each, Ladder, Rung, loop, shared, tree, unrolled
 

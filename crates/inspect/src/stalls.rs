@@ -1,0 +1,46 @@
+//! What a visit to a section waits for, besides its own chain of results.
+
+use std::ops::Range;
+
+use shader_bench_spirv::graph::{BlockId, Graph, Kind, Style};
+
+use crate::cost::Demand::{Barriers, Instructions, Turns};
+use crate::section::{Action, Mode, Section};
+use crate::wait::{Wait, latency};
+
+/// A compiler unrolls a loop that has few loads, so that this many turns wait together.
+const OVERLAPPED_TURNS: f64 = 4.0;
+const FEW_LOADS: usize = 2;
+
+/// The blocks of each loop that holds no other.
+fn innermost_loops(graph: &Graph) -> impl Iterator<Item = Range<BlockId>> {
+    let blocks = &graph.blocks;
+    let headers =
+        (0..blocks.len()).filter(|&id| blocks[id].depth > blocks[blocks[id].dominator].depth);
+    headers.filter_map(|header| {
+        let depth = blocks[header].depth;
+        let end = (header..blocks.len()).find(|&id| blocks[id].depth != depth)?;
+        (blocks[end].depth < depth).then_some(header..end)
+    })
+}
+
+/// Lets the turns of short loops overlap, and adds the time to issue, barriers and loop guards.
+pub(crate) fn add(graph: &Graph, sections: &mut [Section]) {
+    for blocks in innermost_loops(graph).filter(|_| graph.style != Style::CompiledWithLoopGuards) {
+        let body = &mut sections[blocks];
+        let actions = || body.iter().flat_map(|section| &section.steps).map(|step| step.action);
+        let loads = actions().filter(|action| matches!(action, Action::Touch(_, Mode::Read, _)));
+        let has_barrier =
+            actions().any(|action| matches!(action, Action::Run(Kind::Barrier { .. })));
+        if loads.count() <= FEW_LOADS && !has_barrier {
+            for section in body {
+                section.latency = section.latency * OVERLAPPED_TURNS.recip();
+            }
+        }
+    }
+    for section in sections {
+        let sum = |demand| section.charges.values().map(|charge| charge[demand]).sum::<f64>();
+        section.latency = section.latency.max(Wait::of(latency::ISSUE * sum(Instructions)))
+            + Wait::of(latency::NEAR * sum(Barriers) + latency::GUARD * sum(Turns));
+    }
+}
