@@ -89,8 +89,8 @@ pub(crate) struct Cost {
     doubted: [f64; 2 * PARTS + 1],
     /// The cycles on a GPU that is not scaled down to the data.
     at_full_size: f64,
-    /// What the busiest of the counted parts has to do, however many cores share that.
-    work: f64,
+    /// How far the work exceeds what keeps that GPU busy. It is negative for light passes.
+    surplus: f64,
 }
 
 const CORES: f64 = 132.0;
@@ -203,7 +203,7 @@ impl Tally {
             parts,
             doubted: std::array::from_fn(doubted),
             at_full_size: overlapped(self.parts(occupation, CORES), CORES),
-            work: self.cycles().into_iter().fold(0.0, f64::max),
+            surplus: self.cycles().into_iter().fold(0.0, f64::max) - HEAVY * launch(CORES),
         }
     }
 }
@@ -218,7 +218,7 @@ impl AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
         self.cycles += other.cycles;
         self.at_full_size += other.at_full_size;
-        self.work += other.work;
+        self.surplus += other.surplus;
         self.parts.iter_mut().zip(other.parts).for_each(|(sum, own)| *sum += own);
         self.doubted.iter_mut().zip(other.doubted).for_each(|(sum, own)| *sum += own);
     }
@@ -238,7 +238,7 @@ impl Cost {
         let own = self.cycles / baseline.cycles - 1.0;
         let is_a_trade = self.asks_more_than(baseline) && baseline.asks_more_than(self);
         let others = self.doubted.iter().zip(baseline.doubted).map(|(new, old)| new / old - 1.0);
-        let is_heavy = baseline.work > HEAVY * launch(CORES);
+        let is_heavy = baseline.surplus > 0.0;
         let others =
             others.chain(is_heavy.then_some(self.at_full_size / baseline.at_full_size - 1.0));
         let mut counted = self.parts.iter().zip(baseline.parts).take(COUNTED_PARTS);

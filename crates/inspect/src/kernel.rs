@@ -305,9 +305,12 @@ impl Writer<'_> {
             _ => return true,
         };
         // Elements at constant indexes are no more joined than others.
-        let stride = self.graph.spaces[cell.space].stride.filter(|_| base == ZERO);
-        let alignment = stride.map_or_else(|| self.alignment(base), aligned_to);
-        let key = (block, cell.space, base, cell.offset / alignment, mode == Mode::Read);
+        let alignment = match self.graph.spaces[cell.space].array {
+            Some((start, stride)) if base == ZERO && cell.offset >= start => aligned_to(stride),
+            _ => self.alignment(base),
+        };
+        let key =
+            (block, cell.space, base, cell.offset / alignment * alignment, mode == Mode::Read);
         if matches!(node.kind, Kind::Load(_) | Kind::Store(_))
             && let Some((step, offsets)) =
                 self.accesses.get_mut(&key).filter(|(_, offsets)| !offsets.contains(&cell.offset))

@@ -100,13 +100,18 @@ impl Type {
         }
     }
 
-    /// The stride of the innermost array that it is, or that is its last member.
-    pub(crate) fn last_stride(&self) -> Option<u64> {
+    /// The offset and the stride of the innermost array that it is, or that is its last member.
+    pub(crate) fn last_array(&self) -> Option<(u64, u64)> {
         match &self.form {
-            Form::Struct(members) => members.last()?.ty.last_stride(),
-            Form::Array(parts) | Form::RuntimeArray(parts) => {
-                parts.ty.last_stride().or(Some(parts.stride))
+            Form::Struct(members) => {
+                let last = members.last()?;
+                let (offset, stride) = last.ty.last_array()?;
+                Some((last.offset.saturating_add(offset), stride))
             }
+            Form::Array(parts) | Form::RuntimeArray(parts) => match parts.ty.form {
+                Form::Array(_) => parts.ty.last_array(),
+                _ => Some((0, parts.stride)),
+            },
             _ => None,
         }
     }

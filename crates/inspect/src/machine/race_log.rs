@@ -10,6 +10,8 @@ use super::shadow::{Act, Race};
 
 /// Each access is compared with this many writes to its address at most.
 const MAX_WRITES: usize = 32;
+/// So many reads are enough to tell whether the data are dull.
+const MAX_UNCHANGED_READS: usize = 1 << 14;
 
 /// One load, store or atomic operation of one invocation.
 #[derive(Clone, Copy)]
@@ -170,5 +172,6 @@ impl RaceLog {
                 history.writes.push(access);
             }
         }
+        self.unchanged_reads.truncate(MAX_UNCHANGED_READS);
     }
 }

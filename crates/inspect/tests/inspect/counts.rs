@@ -243,4 +243,14 @@ fn elements_at_constant_indexes_are_separate_accesses_as_any_others_are() {
         kernel(&body).counts().memory_sectors
     };
     assert_eq!(sectors("0u"), sectors("i / 256u"));
+    let headed =
+        wgsl("struct S { head: vec4u, rest: array<u32> }", "dst[i] = dot(src.head, vec4u(3u));");
+    assert_eq!(
+        headed
+            .replace("src: array<u32>", "src: S")
+            .work_on(&WORKLOAD.replace("'index'", "1"))
+            .counts
+            .memory_sectors,
+        8 + 32
+    );
 }

@@ -79,8 +79,8 @@ pub struct Space {
     pub binding: Option<(u32, u32)>,
     /// The size of a workgroup or private variable.
     pub bytes: u64,
-    /// The stride of the array that it is or ends in. None if there is none.
-    pub stride: Option<u64>,
+    /// The offset and the stride of the array that it is or ends in. None if it has several views.
+    pub array: Option<(u64, u64)>,
     /// Whether a workgroup or private variable may be read before it has been written as a whole.
     pub may_be_unwritten: bool,
 }

@@ -128,8 +128,9 @@ impl Lowering<'_> {
         let buffer = binding.filter(|_| class == Class::Storage);
         let found = match buffer.and_then(|buffer| self.buffers.get(&buffer)) {
             Some(&(space, slot)) => {
-                // No one view's name stands for the buffer.
+                // No one view's name or type stands for the buffer.
                 self.graph.spaces[space].name = None;
+                self.graph.spaces[space].array = None;
                 (space, slot)
             }
             None => {
@@ -139,7 +140,7 @@ impl Lowering<'_> {
                     name,
                     binding,
                     bytes,
-                    stride: ty.last_stride(),
+                    array: ty.last_array(),
                     may_be_unwritten: false,
                 });
                 (self.graph.spaces.len() - 1, slot)
