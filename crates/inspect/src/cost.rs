@@ -85,8 +85,9 @@ pub(crate) struct Cost {
     pub cycles: f64,
     parts: [f64; PARTS],
     /// The cycles on other GPUs, in each of which one part is slower or faster by [`DOUBT`].
-    /// The last has fewer cores, by [`CROWDING`], if the case is a small one.
-    doubted: [f64; 2 * PARTS + 1],
+    doubted: [f64; 2 * PARTS],
+    /// The cycles with fewer cores, by [`CROWDING`], if the case is a small one.
+    crowded: f64,
     /// The cycles on a GPU that is not scaled down to the data.
     at_full_size: f64,
     /// How far the work exceeds what keeps that GPU busy. It is negative for light passes.
@@ -191,17 +192,15 @@ impl Tally {
         let parts = self.parts(occupation, cores);
         let doubted = |index: usize| {
             let mut parts = parts;
-            match parts.get_mut(index / 2) {
-                Some(part) => *part *= [DOUBT, DOUBT.recip()][index % 2],
-                None if cores < CORES => parts = self.parts(occupation, cores / CROWDING),
-                None => {}
-            }
+            parts[index / 2] *= [DOUBT, DOUBT.recip()][index % 2];
             overlapped(parts, cores)
         };
+        let fewer_cores = if cores < CORES { cores / CROWDING } else { cores };
         Cost {
             cycles: overlapped(parts, cores),
             parts,
             doubted: std::array::from_fn(doubted),
+            crowded: overlapped(self.parts(occupation, fewer_cores), cores),
             at_full_size: overlapped(self.parts(occupation, CORES), CORES),
             surplus: self.cycles().into_iter().fold(0.0, f64::max) - HEAVY * launch(CORES),
         }
@@ -217,6 +216,7 @@ fn overlapped(parts: [f64; PARTS], cores: f64) -> f64 {
 impl AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
         self.cycles += other.cycles;
+        self.crowded += other.crowded;
         self.at_full_size += other.at_full_size;
         self.surplus += other.surplus;
         self.parts.iter_mut().zip(other.parts).for_each(|(sum, own)| *sum += own);
@@ -238,9 +238,10 @@ impl Cost {
         let own = self.cycles / baseline.cycles - 1.0;
         let is_a_trade = self.asks_more_than(baseline) && baseline.asks_more_than(self);
         let others = self.doubted.iter().zip(baseline.doubted).map(|(new, old)| new / old - 1.0);
-        let is_heavy = baseline.surplus > 0.0;
+        let crowded = self.crowded / baseline.crowded - 1.0;
+        let at_full_size = self.at_full_size / baseline.at_full_size - 1.0;
         let others =
-            others.chain(is_heavy.then_some(self.at_full_size / baseline.at_full_size - 1.0));
+            others.chain([crowded]).chain((baseline.surplus > 0.0).then_some(at_full_size));
         let mut counted = self.parts.iter().zip(baseline.parts).take(COUNTED_PARTS);
         let is_other_work = counted.any(|(new, old)| (new - old).abs() > SLIGHT * self.cycles);
         let counts = |other: &f64| is_a_trade || other.abs() > own.abs() || other * own < 0.0;

@@ -357,7 +357,7 @@ impl Writer<'_> {
         if let Some((condition, site)) = block.condition.filter(|_| self.schedule.branches[id]) {
             let charge = section.charges.entry(site).or_default();
             charge[prices.instruction(condition)] += 1.0;
-            let is_header = block.depth > self.graph.blocks[block.dominator].depth;
+            let is_header = self.graph.is_loop_header(id);
             charge[Demand::Turns] +=
                 f64::from(is_header && self.graph.style == Style::CompiledWithLoopGuards);
         }

@@ -15,8 +15,7 @@ const FEW_LOADS: usize = 2;
 /// The blocks of each loop that holds no other.
 fn innermost_loops(graph: &Graph) -> impl Iterator<Item = Range<BlockId>> {
     let blocks = &graph.blocks;
-    let headers =
-        (0..blocks.len()).filter(|&id| blocks[id].depth > blocks[blocks[id].dominator].depth);
+    let headers = (0..blocks.len()).filter(|&id| graph.is_loop_header(id));
     headers.filter_map(|header| {
         let depth = blocks[header].depth;
         let end = (header..blocks.len()).find(|&id| blocks[id].depth != depth)?;

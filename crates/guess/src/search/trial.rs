@@ -180,8 +180,9 @@ pub(super) fn marks(staged: &Staged, rehearsal: &Rehearsal) -> Vec<Mark> {
         let mut sites = BTreeSet::<Site>::new();
         for (id, block) in graph.blocks.iter().enumerate().filter(|(id, _)| run.visits[*id] > 0) {
             sites.extend(&block.sites);
-            let is_header = block.depth > graph.blocks[block.dominator].depth;
-            let Some(test) = exit_test(flow, id).filter(|_| is_header) else { continue };
+            let Some(test) = exit_test(flow, id).filter(|_| graph.is_loop_header(id)) else {
+                continue;
+            };
             for (feature, turns) in [(Feature::SecondTurn, 2), (Feature::ThirdTurn, 3)] {
                 let is_there = run.visits[id] > turns * run.visits[block.dominator];
                 add(flow.keys[test], graph.node(test).site, Some(test), (feature, is_there));

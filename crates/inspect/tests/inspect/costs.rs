@@ -8,6 +8,13 @@ fn cost(shader: &Shader, workload: &str) -> f64 {
     work.cost - work.launch_cost
 }
 
+#[test]
+fn data_that_no_cache_holds_costs_more_for_each_byte() {
+    let copy = kernel("dst[i] = src[i];").replace("size(64)", "size(1024)");
+    let each = |n: u64| cost(&copy, &sized(n)) / n as f64;
+    assert!(each(1 << 23) > 1.2 * each(1 << 21));
+}
+
 /// One workgroup sums 256 values each, from a buffer of `length` elements.
 fn serial_sum(index: &str, length: u64, comment: &str) -> f64 {
     let body = format!(

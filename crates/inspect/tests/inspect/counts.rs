@@ -220,15 +220,6 @@ fn a_change_that_trades_one_part_of_the_gpu_for_another_has_no_sign() {
 }
 
 #[test]
-fn data_that_no_cache_holds_costs_more_for_each_byte() {
-    let cost = |n: u64| {
-        let work = kernel("dst[i] = src[i];").replace("size(64)", "size(1024)").work_on(&sized(n));
-        (work.cost - work.launch_cost) / n as f64
-    };
-    assert!(cost(1 << 23) > 1.2 * cost(1 << 21));
-}
-
-#[test]
 fn workgroups_too_long_for_a_sample_are_counted_by_a_few() {
     let body = "var x = src[i]; for (var t = 0u; t < 400000u; t++) { x = x * x + 1u; } dst[i] = x;";
     let work = kernel(body).work_on(&sized(1 << 12));

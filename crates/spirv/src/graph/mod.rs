@@ -100,6 +100,12 @@ impl Graph {
         self.nodes[id]
     }
 
+    /// Whether a loop begins with this block.
+    pub fn is_loop_header(&self, id: BlockId) -> bool {
+        let block = &self.blocks[id];
+        block.depth > self.blocks[block.dominator].depth
+    }
+
     pub(crate) fn last_node(&self) -> NodeId {
         NodeId(self.nodes.count() as u32 - 1)
     }
