@@ -6,7 +6,8 @@ use shader_bench_record::Timer;
 use shader_bench_timer::{Error, Span, step_ns};
 
 use crate::device::Gpu;
-use crate::kernels::{Kernel, Sweep, calculator, compute_pass};
+use crate::kernels::{Kernel, Sweep, calculator, compute_pass, least_copy};
+use crate::peaks::{self, Peaks, Rate};
 use crate::stopwatch::{Before, Ends};
 
 /// The valid spans of `runs` passes, or the last error if fewer than half are valid.
@@ -32,37 +33,36 @@ fn time(gpu: &Gpu, kernel: &Kernel, groups: [u32; 2], runs: usize) -> Result<Vec
 /// What was measured of a device.
 pub(crate) struct Probed {
     pub timer: Timer,
-    /// Read and written by a copy.
-    pub bytes_per_second: Option<f64>,
-    /// None on a software renderer, whose limits are of no interest.
-    pub operations_per_second: Option<f64>,
+    pub peaks: Peaks,
 }
 
-/// At the median of the spans.
-fn rate(amount: u64, mut spans: Vec<Span>) -> Option<f64> {
-    spans.sort_by_key(Span::duration);
-    let seconds = spans[spans.len() / 2].duration().as_secs_f64();
-    (seconds > 0.0).then(|| (amount as f64 / seconds).round())
+fn rate(amount: u64, spans: &[Span]) -> Option<Rate> {
+    Rate::new(amount, spans.iter().map(|span| span.duration().as_secs_f64()).collect())
 }
 
-fn operations_per_second(gpu: &Gpu) -> Option<f64> {
+fn rate_of_operations(gpu: &Gpu) -> Option<Rate> {
     const GROUPS: u32 = 16_384;
     let (kernel, operations) = calculator(&gpu.device);
-    rate(operations * u64::from(GROUPS), time(gpu, &kernel, [GROUPS, 1], 3).ok()?)
+    rate(operations * u64::from(GROUPS), &time(gpu, &kernel, [GROUPS, 1], 3).ok()?)
+}
+
+fn measure_peaks(gpu: &Gpu) -> Result<Peaks, Error> {
+    let Sweep { kernel, groups, bytes } = Sweep::copying(&gpu.device);
+    let copies = time(gpu, &kernel, groups, if gpu.is_software() { 5 } else { 15 })?;
+    Ok(Peaks {
+        bytes: rate(2 * bytes, &copies),
+        operations: (!gpu.is_software()).then(|| rate_of_operations(gpu)).flatten(),
+    })
 }
 
 /// Fails with why timestamps are of no use.
 pub(crate) fn probe(gpu: &Gpu) -> Result<Probed, Error> {
-    let Sweep { kernel, groups, bytes } = Sweep::copying(&gpu.device);
-    let copies = time(gpu, &kernel, groups, if gpu.is_software() { 5 } else { 15 })?;
-    let period = gpu.queue.get_timestamp_period();
-    let timer = Timer {
-        period_ns: period.into(),
-        step_ns: step_ns(&time(gpu, &kernel, [1, 1], 24)?, period),
+    // A browser does not say which GPU or driver it has.
+    let peaks = match peaks::file_of(&gpu.device.adapter_info()).filter(|_| gpu.remote.is_none()) {
+        Some(file) => Peaks::kept_or(&file, || measure_peaks(gpu))?,
+        None => measure_peaks(gpu)?,
     };
-    Ok(Probed {
-        timer,
-        bytes_per_second: rate(2 * bytes, copies),
-        operations_per_second: (!gpu.is_software()).then(|| operations_per_second(gpu)).flatten(),
-    })
+    let period = gpu.queue.get_timestamp_period();
+    let spans = time(gpu, &least_copy(&gpu.device), [1, 1], 24)?;
+    Ok(Probed { timer: Timer { period_ns: period.into(), step_ns: step_ns(&spans, period) }, peaks })
 }

@@ -121,13 +121,14 @@ impl Devices {
         let flags = flags.iter_names().map(|(name, _)| name);
         let flags = flags.chain(self.has(DevicePair::Unthreaded).then_some(unthreaded::SETTING));
         let snapshot = |device| adapter::snapshot(&self[GpuId::usual(device)].device);
+        let peaks = measured.as_ref().ok().map(|own| own.peaks);
         Machine {
             runtime,
             devices: DeviceId::BOTH.map(snapshot).into(),
             software_renderer: self.first().is_software(),
             instance_flags: flags.map(str::to_owned).collect(),
-            copy_bytes_per_second: measured.as_ref().ok().and_then(|own| own.bytes_per_second),
-            operations_per_second: measured.as_ref().ok().and_then(|own| own.operations_per_second),
+            copy_bytes_per_second: peaks.and_then(|peaks| Some(peaks.bytes?.per_second)),
+            operations_per_second: peaks.and_then(|peaks| Some(peaks.operations?.per_second)),
             timer: measured.map(|own| own.timer),
         }
     }

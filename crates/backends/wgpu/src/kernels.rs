@@ -96,6 +96,11 @@ pub(crate) fn calculator(device: &wgpu::Device) -> (Kernel, u64) {
     (Kernel::new(device, &source, "multiply_and_add", &[GROUP_BYTES]), 256 * TURNS * 64 * 4 * 2)
 }
 
+/// A copy for one workgroup.
+pub(crate) fn least_copy(device: &wgpu::Device) -> Kernel {
+    Kernel::new(device, include_str!("copy.wgsl"), "copy", &[GROUP_BYTES; 2])
+}
+
 /// A kernel that goes through more memory than any cache holds.
 pub(crate) struct Sweep {
     pub kernel: Kernel,

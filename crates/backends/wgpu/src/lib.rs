@@ -20,6 +20,7 @@ mod lack;
 mod launch;
 mod limits;
 mod memory;
+mod peaks;
 mod pipeline_timer;
 mod pipelines;
 mod place;
