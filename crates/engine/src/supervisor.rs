@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use shader_bench_record::RuntimeName;
 use shader_bench_runner::{Activity, Job, Phase, RacePlan, Settings, without_verdict};
 use shader_bench_wgpu::without_source;
-use shader_bench_workload::{BuildId, Cause, NoVerdict};
+use shader_bench_workload::{BuildId, CasePlan, Cause, NoVerdict};
 
 use crate::agenda::Agenda;
 use crate::error::Error;
@@ -292,10 +292,11 @@ impl Supervisor<'_, '_> {
         })
     }
 
-    /// Whether the running case is a corpus's guess that is slow in the baseline too.
+    /// Whether the running case is a guess that is slow in the baseline too.
     fn is_guess_too_long(&self, outstanding: &Outstanding, timeout: Duration) -> bool {
         let Some(Activity { case: id, .. }) = &outstanding.activity else { return false };
-        self.agenda.cases.iter().any(|case| case.id == *id && case.shader.is_some())
+        let is_of_a_corpus = |case: &CasePlan| case.id == *id && case.shader.is_some();
+        (self.settings.is_guessed || self.agenda.cases.iter().any(is_of_a_corpus))
             && outstanding.spent_in_baseline.get(id).is_some_and(|spent| *spent > timeout / 3)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use shader_bench_shader::flow::{Effect, Node, NodeId};
+use shader_bench_shader::flow::{Effect, Node, NodeId, Operation};
 use shader_bench_shader::{Slot, Texel};
 use shader_bench_workload::Number;
 use toml::Value;
@@ -11,12 +11,15 @@ use crate::axes::label;
 use crate::items::Source;
 use crate::names::{HIGHS, LOWS, TINY, says};
 use crate::poly::Sum;
+use crate::reading::Reading;
 use crate::sizes::Sizes;
 use crate::usage::{Usage, Zeros};
 use crate::values::{any_bits, magnitudes, random, scattered, short};
 
 /// Timed integers stay below this, which a kernel that is meant for small ones can take too.
 const INTEGERS: i64 = 4099;
+/// The nodes of a list or a tree.
+const LINKS: u32 = 120;
 const MAX_MODES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -245,6 +248,12 @@ impl Usage {
             let own =
                 (0..reading.sources.len()).filter(|&node| reading.sources[node] == Some(source));
             let own: Vec<_> = own.collect();
+            if let Some(end) = end_of_links(sizes, reading, source) {
+                // Each link leads forwards, so no walk goes in a circle.
+                let is_last = format!("i >= {LINKS} ? 1 : {} % 1 < 0.25", scattered(entry));
+                let fill = format!("({is_last}) ? {end} : i + 1");
+                return (fill.into(), Sum::number(LINKS.into()));
+            }
             let has = |node: NodeId| reading.terms[node].atoms().any(|atom| own.contains(atom));
             let starts = |node: &Node| matches!(*node, Node::Counter { start, .. } if has(start));
             let ends = sizes.limits[entry].iter().any(|limit| {
@@ -296,6 +305,19 @@ impl Usage {
         let least = u8::from(self.zeros == Zeros::Avoided && end.value() > 2.0);
         (random(least, end.to_value()), end.shifted(-1.0))
     }
+}
+
+/// For integers that are indexes of each other, as in a list or a tree: the constant that ends a walk.
+fn end_of_links(sizes: &Sizes<'_>, reading: &Reading<'_>, source: Source) -> Option<f64> {
+    let follows = |nodes: &[NodeId]| reading.sources_of(nodes.to_vec()).contains(&source);
+    let is_link = reading.flow.touches.iter().any(|touch| {
+        let item = reading.uses.get(&touch.place).map(|used| used.0);
+        let field = item.map(|item| Source::Data(item, sizes.items[item].field_at(touch.offset)));
+        field == Some(source) && follows(&touch.position)
+    });
+    let tests = reading.applied(Operation::Equal).filter(|_| is_link).map(|applied| applied.1);
+    let mut ends = tests.filter(|sides| follows(sides)).flatten();
+    ends.find_map(|&side| reading.flow.constant(side).filter(|end| !(0.0..LINKS.into()).contains(end)))
 }
 
 /// The columns and rows of a matrix that a vertex shader reads. Unless that is near the identity,

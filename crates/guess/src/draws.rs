@@ -173,7 +173,8 @@ impl Drawing<'_> {
         {
             let name = self.add_target(draft, "depth", "depth32float".to_owned(), Some(DEPTH_ABS));
             pass.depth = Some(TargetSpec::Named(name));
-            pass.depth_compare = Some(Compare::LessEqual);
+            // Among triangles in one plane, rounding would decide which one a depth test lets through.
+            pass.depth_compare = Some(Compare::Always);
         }
         pass.target = match targets.len() {
             0 | 1 => targets.pop().map(TargetsSpec::One),

@@ -34,6 +34,7 @@ mod section;
 mod shader;
 mod slice;
 mod stalls;
+mod surface;
 mod trace;
 mod trials;
 mod trust;

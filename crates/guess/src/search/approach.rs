@@ -10,7 +10,7 @@ use super::dataflow::{Dataflow, key};
 use super::explorer::{Want, is_root};
 use super::hunt::Hunt;
 use super::moves::Aim;
-use super::pair::{Pair, Side};
+use super::pair::{Masked, Pair, Side};
 use super::trial::Feature;
 
 /// The comparisons that a condition is made of.
@@ -122,6 +122,10 @@ impl Hunt<'_, '_> {
             (Some(0), Want { key: 0, weight: 2.0, most_tries: 24, aim: Aim::Shake }),
             (Some(0), Want { key: 1, weight: 1.0, most_tries: 3, aim: Aim::Align }),
         ];
+        wants.extend(pair.masked.iter().map(|&Masked { stage, test }| {
+            let aim = Aim::Stir(stage, test);
+            (Some(0), Want { key: key((stage, test)), weight: 20.0, most_tries: 24, aim })
+        }));
         let mut is_any_absent = false;
         let mut listed = HashSet::new();
         for (position, side) in pair.sides.iter().enumerate() {

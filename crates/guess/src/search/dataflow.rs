@@ -107,8 +107,13 @@ fn operands(graph: &Graph) -> PerNode<Vec<NodeId>> {
 }
 
 impl Dataflow {
-    /// Of one of a step's programs.
-    pub fn new(code: Arc<Code>, template: &Template, plan: &Plan, step: usize) -> Self {
+    /// Of one of a step's programs. `earlier` is that of the vertex shader before a fragment shader.
+    pub fn new(
+        code: Arc<Code>,
+        template: &Template,
+        (plan, step): (&Plan, usize),
+        earlier: Option<&Self>,
+    ) -> Self {
         let graph = code.graph();
         let items = bound_items(graph, template, plan, step);
         let sources = graph.nodes.map(|node| match node.kind {
@@ -129,6 +134,7 @@ impl Dataflow {
             Kind::Input(Port::Location { location, .. }) if code.is_of_vertices() => {
                 attribute(template, plan, &plan.steps[step], location)
             }
+            Kind::Input(port) => earlier?.source_of(port, template),
             _ => None,
         });
         let operands = operands(graph);
@@ -150,6 +156,16 @@ impl Dataflow {
         flow.mark_nodes(step);
         flow.count_zeros();
         flow
+    }
+
+    /// What an output hands on as it is, or else the nearest floats that it is computed from.
+    fn source_of(&self, port: Port, template: &Template) -> Option<Source> {
+        let is_own = |kind| matches!(kind, Kind::Output(own) if own.unqualified() == port.unqualified());
+        let (_, output) = self.graph().nodes.iter().find(|(_, node)| is_own(node.kind))?;
+        let value = output.operands[0];
+        let are_floats =
+            |source: &Source| matches!(source, Source::Data(..)) && template.number(*source).is_float();
+        self.sources[value].or_else(|| self.slice(value).sources.into_iter().find(are_floats))
     }
 
     fn mark_nodes(&mut self, step: usize) {

@@ -23,6 +23,7 @@ impl Fingerprints {
         for (id, node) in graph.nodes.iter() {
             let (label, count) = match node.kind {
                 Kind::Load(cell) => (key((variable(cell.space), cell.offset, cell.bytes)), 1),
+                Kind::Store(cell) => (key((cell.offset, variable(cell.space), cell.bytes)), 2),
                 Kind::Atomic(cell, update) => (key((variable(cell.space), cell.offset, update)), 2),
                 Kind::Texel { space, channel } => (key((variable(space), channel)), 2),
                 Kind::Extent { space, axis } => (key((axis, variable(space))), 0),

@@ -7,9 +7,10 @@ use shader_bench_record::Finding;
 
 use super::catch::Catch;
 use super::hunt::Hunt;
-use super::mutation::Mutation;
+use super::mutation::{Mutation, Part};
 use super::pair::{PLAIN, Pair};
 use super::planting::Showing;
+use super::tables::{self, Table};
 use super::unsteady::Unsteady;
 
 /// New problems are looked for on behalf of so many faults that show nowhere.
@@ -46,6 +47,32 @@ impl Hunt<'_, '_> {
         })
     }
 
+    /// For builds whose outputs differ plainly here. It stands only if the adapter's do not.
+    pub fn unconfirmed_difference(&self) -> Option<Finding> {
+        let is_plain = |pair: &Rc<Pair>| {
+            let [own, other] = pair.sides.each_ref().map(|side| &side.rehearsal.outputs);
+            pair.gap >= PLAIN && own.asks_textures_alike(other)
+        };
+        let is_comparable = !self.explorer.trials.has_other_interface(self.candidate);
+        (is_comparable && self.pairs.iter().any(is_plain)).then(|| {
+            Finding::unchecked(
+                "the builds' outputs differ when they are interpreted, but too little on this adapter to fail the check",
+                "write a workload with inputs like your program's; `bench init` writes a first one",
+            )
+        })
+    }
+
+    /// For builds that compute different values, which a threshold or a clamp has always hidden.
+    pub fn masked_difference(&self) -> Option<Finding> {
+        let pair = self.masking()?;
+        let flow = &pair.sides[0].staged.stages[pair.masked[0].stage].flow;
+        let (file, line) = flow.code.sources().line(flow.graph().node(pair.masked[0].test).site)?;
+        Some(Finding::unchecked(
+            format!("the builds test different values at the baseline's {file}:{line}, but on no input did that show in an output"),
+            "write a workload with inputs near what they are tested against; `bench init` writes a first one",
+        ))
+    }
+
     /// Whether a line has a minimum or a maximum that the other build lacks, and that has always picked
     /// the same operand. No input has then shown whether it is needed.
     fn has_idle_limit(&self, line: Mutation<'_>) -> bool {
@@ -72,6 +99,13 @@ impl Hunt<'_, '_> {
             })
         };
         let mut pending = VecDeque::from_iter(whole(1).chain(whole(0)).map(|line| (line, false)));
+        let first = self.pairs.first();
+        let tables = [1, 0].map(|at| (at, first.map_or(Vec::new(), |pair| tables::changed(pair, at))));
+        for &(position, ref own) in &tables {
+            pending.extend(own.iter().map(|Table { file, line, .. }| {
+                (Mutation { position, file, line: *line, part: Some(Part::Entries) }, false)
+            }));
+        }
         let adds_limits =
             whole(1).any(|line| self.pairs.iter().any(|pair| !line.limits(pair).is_empty()));
         while let Some((mutation, may_be_idle)) = pending.pop_front() {

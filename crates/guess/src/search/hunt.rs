@@ -11,7 +11,7 @@ use shader_bench_workload::BuildId;
 
 use super::explorer::{Explorer, Tries};
 use super::overrides;
-use super::pair::{PLAIN, Pair};
+use super::pair::{PLAIN, Pair, VISIBLE};
 use super::problem::Problem;
 use super::trial::Trial;
 use super::trials::{Sets, Staged};
@@ -111,6 +111,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
             let nearness = self.nearness(&pair);
             nearness > 0.0 && self.pairs.iter().all(|other| self.nearness(other) < nearness)
         };
+        let is_new = is_new || !pair.masked.is_empty();
         let is_kept =
             is_needed || pair.gap > 2.0 * self.widest_gap() || has_room && (is_new || is_nearer());
         is_kept.then(|| self.keep(pair))
@@ -130,6 +131,12 @@ impl<'a, 'b> Hunt<'a, 'b> {
 
     pub fn widest_gap(&self) -> f64 {
         self.pairs.iter().map(|pair| pair.gap).fold(0.0, f64::max)
+    }
+
+    /// A pair on which the builds compute different values, if no output has shown any difference.
+    pub fn masking(&self) -> Option<&Rc<Pair>> {
+        let is_shown = self.pairs.iter().any(|pair| pair.gap >= VISIBLE);
+        self.pairs.iter().find(|pair| !pair.masked.is_empty() && !is_shown)
     }
 
     /// Whether the builds differ so plainly that nothing more needs to be looked for.
@@ -170,7 +177,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
             }
         }
         for round in 0..FURTHER_ROUNDS {
-            if self.is_decided() || !self.has_missed_any(&start) {
+            if self.is_decided() || !self.has_missed_any(&start) && self.masking().is_none() {
                 return;
             }
             self.explorer.allow(FOR_A_ROUND);
@@ -188,6 +195,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
         starts.sort_by_cached_key(|pair| {
             let nearness = (16.0 * self.nearness(pair)) as u64;
             let merit = (
+                !pair.masked.is_empty(),
                 pair.trial.problem.shape.is_some(),
                 nearness,
                 pair.reached.len(),

@@ -32,6 +32,8 @@ pub(super) enum Aim {
     Gain(Mark),
     /// Other values at a node of this stage.
     Stir(usize, NodeId),
+    /// This value at a node of this stage.
+    Reach(usize, NodeId, u64),
     Mend(usize, Flaw, NodeId),
     /// Another value for anything.
     Shake,
@@ -86,6 +88,9 @@ impl<'a> Mover<'a> {
         match aim {
             Aim::Gain(mark) => self.gain(mark),
             Aim::Stir(stage, node) => self.stir(stage, node, None),
+            Aim::Reach(stage, node, value) => {
+                self.solve(stage, node, None, value as f64).or_else(|| self.stir(stage, node, None))
+            }
             Aim::Mend(stage, flaw, node) => self.mend(stage, flaw, node),
             Aim::Shake => {
                 let readers = self.staged.stages.iter().flat_map(|stage| stage.flow.readers());

@@ -1,15 +1,17 @@
 //! The faults that are planted for one changed line.
 //!
 //! A line may matter although the part of it that changed does not, as a new factor does not in a
-//! product that is always 0. So each operation that only one build has also gets a fault of its own.
+//! product that is always 0. So each operation that only one build has also gets a fault of its own,
+//! and so do a loop's later turns and the entries of a local array.
 
 use std::collections::HashSet;
 
-use shader_bench_inspect::rehearsal::{Fault, Planted, is_comparison, is_test};
+use shader_bench_inspect::rehearsal::{Fault, Planted, When, is_comparison, is_test};
 use shader_bench_spirv::alu::{Alu, Operation};
 use shader_bench_spirv::graph::{Kind, NodeId};
 
 use super::pair::Pair;
+use super::{tables, turns};
 
 /// A line has no more mutations of its parts.
 const MAX_PARTS: usize = 6;
@@ -20,8 +22,18 @@ pub(super) struct Mutation<'a> {
     pub position: usize,
     pub file: &'a str,
     pub line: u32,
-    /// With this, just the operations of one kind that the other build lacks get one fault.
-    pub part: Option<(Alu, Fault)>,
+    /// None for the whole line.
+    pub part: Option<Part>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Part {
+    /// The operations of one kind that the other build lacks, with one fault.
+    New(Alu, Fault),
+    /// What follows from the counter of an outer loop, once that has moved.
+    LaterTurns,
+    /// The changed entries of the local array that the line stores in, where they are loaded.
+    Entries,
 }
 
 /// An operation of a line, in a block that was entered.
@@ -36,6 +48,29 @@ pub(super) struct Entered {
 }
 
 impl Mutation<'_> {
+    fn is_of_one_kind(&self) -> bool {
+        matches!(self.part, Some(Part::New(..)))
+    }
+
+    /// The stage and the node of all that the fault may be planted in, in blocks that were entered.
+    pub fn places(&self, pair: &Pair) -> Vec<(usize, NodeId)> {
+        match self.part {
+            Some(Part::Entries) => {
+                self.loads(pair).into_iter().map(|load| (load.stage, load.node)).collect()
+            }
+            _ => self.entered(pair).into_iter().map(|own| (own.stage, own.node)).collect(),
+        }
+    }
+
+    /// Those that may read the entries, if the mutation is of such.
+    pub fn loads(&self, pair: &Pair) -> Vec<tables::Load> {
+        let mut changed = tables::changed(pair, self.position);
+        changed.retain(|table| {
+            self.part == Some(Part::Entries) && (&*table.file, table.line) == (self.file, self.line)
+        });
+        changed.iter().flat_map(|table| table.loads(&pair.sides[self.position])).collect()
+    }
+
     pub fn entered(&self, pair: &Pair) -> Vec<Entered> {
         let (side, other) = (&pair.sides[self.position], &pair.sides[1 - self.position]);
         let mut all = Vec::new();
@@ -46,7 +81,7 @@ impl Mutation<'_> {
             };
             // A statement may begin on one line, with its comparison, and have the operands on the next.
             let is_fed = |id: NodeId, alu: Alu| {
-                self.part.is_some()
+                self.is_of_one_kind()
                     && is_comparison(alu)
                     && own.flow.operands[id].iter().any(|&operand| is_on_line(operand))
             };
@@ -58,7 +93,12 @@ impl Mutation<'_> {
                     let mut others = other.staged.stages.iter();
                     let is_new = others
                         .all(|other| own.fingerprints.is_missing_from(&other.fingerprints, id));
-                    let is_meant = self.part.is_none_or(|(alu, _)| is_new && alu == operation.alu);
+                    let is_meant = match self.part {
+                        None => true,
+                        Some(Part::New(alu, _)) => is_new && alu == operation.alu,
+                        Some(Part::LaterTurns) => turns::after_the_first(&own.flow, id).is_some(),
+                        Some(Part::Entries) => false,
+                    };
                     if is_meant && (has_run || run.visits[node.block] > 0) {
                         all.push(Entered { stage, node: id, operation, has_run, is_new });
                     }
@@ -74,17 +114,31 @@ impl Mutation<'_> {
         let mut ran = self.entered(pair);
         ran.retain(|own| own.has_run);
         let kinds = Vec::from_iter(HashSet::<_>::from_iter(ran.iter().map(|own| own.operation)));
-        let place = |own: &Entered| {
-            let is_of_vertices = side.staged.stages[own.stage].flow.code.is_of_vertices();
-            (side.rehearsal.runs[own.stage].step, is_of_vertices, own.node)
+        let place = |stage: usize, node: NodeId| {
+            let is_of_vertices = side.staged.stages[stage].flow.code.is_of_vertices();
+            (side.rehearsal.runs[stage].step, is_of_vertices, node)
+        };
+        let timed = |own: &Entered| {
+            let later = (self.part == Some(Part::LaterTurns))
+                .then(|| turns::after_the_first(&side.staged.stages[own.stage].flow, own.node));
+            (place(own.stage, own.node), later.flatten().unwrap_or(When::Always))
         };
         let planted = |fault: Fault| {
             let applies =
-                |own: &&Entered| self.part.is_some() || fault.applies_to(own.operation, &kinds);
-            Planted { nodes: ran.iter().filter(applies).map(place).collect(), fault }
+                |own: &&Entered| self.is_of_one_kind() || fault.applies_to(own.operation, &kinds);
+            Planted { nodes: ran.iter().filter(applies).map(timed).collect(), fault }
         };
-        let faults = self.part.map_or(Fault::OF_A_LINE.to_vec(), |(_, fault)| vec![fault]);
-        faults.into_iter().map(planted).filter(|planted| !planted.nodes.is_empty()).collect()
+        let mut all = match self.part {
+            Some(Part::New(_, fault)) => vec![planted(fault)],
+            Some(Part::Entries) => {
+                let loads = self.loads(pair).into_iter();
+                let nodes = loads.map(|own| (place(own.stage, own.node), When::At(own.addresses)));
+                vec![Planted { nodes: nodes.collect(), fault: Fault::Small }]
+            }
+            None | Some(Part::LaterTurns) => Fault::OF_A_LINE.map(planted).into(),
+        };
+        all.retain(|planted| !planted.nodes.is_empty());
+        all
     }
 
     /// Whether right code often has such a part that matters on no input: a test that only saves work
@@ -100,9 +154,9 @@ impl Mutation<'_> {
         };
         let trial = &pair.trial;
         match self.part {
-            None | Some((Alu::Mul, _)) => false,
-            Some((Alu::Eq, Fault::Zero)) => !self.entered(pair).iter().any(compares_variables),
-            Some((alu, _)) if is_comparison(alu) => true,
+            None | Some(Part::New(Alu::Mul, _) | Part::LaterTurns | Part::Entries) => false,
+            Some(Part::New(Alu::Eq, Fault::Zero)) => !self.entered(pair).iter().any(compares_variables),
+            Some(Part::New(alu, _)) if is_comparison(alu) => true,
             Some(_) => trial.is_usable && trial.blemishes.is_subset(&trial.at_edges),
         }
     }
@@ -123,8 +177,10 @@ impl Mutation<'_> {
         let nodes: HashSet<_> = new.iter().map(|own| (own.stage, own.node)).collect();
         let stages = &pair.sides[self.position].staged.stages;
         let mut parts = Vec::new();
-        let fed = Self { part: Some((Alu::Eq, Fault::Zero)), ..self };
+        let fed = Self { part: Some(Part::New(Alu::Eq, Fault::Zero)), ..self };
         parts.extend((!fed.entered(pair).is_empty()).then_some(fed.part));
+        let is_late = |own: &Entered| turns::after_the_first(&stages[own.stage].flow, own.node).is_some();
+        parts.extend(new.iter().any(is_late).then_some(Some(Part::LaterTurns)));
         for &Entered { stage, node, operation, .. } in &new {
             let mut operands = stages[stage].flow.operands[node].iter();
             let is_first = operands.all(|&operand| !nodes.contains(&(stage, operand)));
@@ -133,7 +189,7 @@ impl Mutation<'_> {
                 _ if is_first && Fault::Zero.applies_to(operation, &[operation]) => &[Fault::Zero],
                 _ => &[],
             };
-            for part in faults.iter().map(|&fault| Some((operation.alu, fault))) {
+            for part in faults.iter().map(|&fault| Some(Part::New(operation.alu, fault))) {
                 parts.extend((!parts.contains(&part)).then_some(part));
             }
         }

@@ -5,12 +5,15 @@ use std::rc::Rc;
 
 use shader_bench_inspect::rehearsal::{Change, Rehearsal};
 use shader_bench_spirv::Site;
+use shader_bench_spirv::graph::NodeId;
 
 use super::trial::{self, Mark, Trial};
 use super::trials::Staged;
 
 /// A gap that is certain to fail the check.
 pub(super) const PLAIN: f64 = 0.05;
+/// One that the check will see, unless the output has a wide tolerance.
+pub(super) const VISIBLE: f64 = 1e-3;
 
 /// One build's rehearsal of a problem.
 pub(super) struct Side {
@@ -32,6 +35,14 @@ pub(super) struct Pair {
     pub features: BTreeSet<u64>,
     /// How far the outputs differ, beyond what rounding explains.
     pub gap: f64,
+    /// Empty unless the outputs agree.
+    pub masked: Vec<Masked>,
+}
+
+/// A test of the baseline to which the builds give different values.
+pub(super) struct Masked {
+    pub stage: usize,
+    pub test: NodeId,
 }
 
 impl Side {

@@ -8,6 +8,7 @@ use shader_bench_workload::BuildId;
 
 use super::dataflow::key;
 use super::hunt::Hunt;
+use super::masking::masked;
 use super::pair::{Pair, Side};
 use super::trial::{self, Feature, Trial};
 use super::trials::Sets;
@@ -69,6 +70,7 @@ impl Hunt<'_, '_> {
         }
         let gap = gap.max(suspicion);
         Some(Pair {
+            masked: if do_differ { Vec::new() } else { masked(&sides) },
             trial: trial.clone(),
             set: set.map(str::to_owned),
             sides,

@@ -9,12 +9,10 @@ use shader_bench_inspect::rehearsal::Manner;
 
 use super::hunt::Hunt;
 use super::moves::Aim;
-use super::mutation::Mutation;
-use super::pair::Pair;
-use super::trial::Mark;
+use super::mutation::{Mutation, Part};
+use super::pair::{Pair, VISIBLE};
+use super::trial::{Feature, Mark};
 
-/// A change of the outputs that the check is certain to see.
-const VISIBLE: f64 = 1e-3;
 /// A line is tried on no more problems.
 const MAX_PROBLEMS: usize = 24;
 /// The new problems that are tried for a line that matters on none of those.
@@ -95,7 +93,7 @@ impl Hunt<'_, '_> {
 
     /// Walks on from the problems that reach a line, until it matters on one.
     fn make_matter(&mut self, mutation: Mutation<'_>) -> Option<Rc<Pair>> {
-        let reaches = |pair: &Pair| !mutation.entered(pair).is_empty();
+        let reaches = |pair: &Pair| !mutation.places(pair).is_empty();
         let starts =
             self.pairs.iter().filter(|pair| pair.set.is_none() && self.admits(&pair.trial));
         let merit =
@@ -128,20 +126,24 @@ impl Hunt<'_, '_> {
         let problem = if !self.overrides.is_empty() && explorer.dice.chance(0.3) {
             explorer.with_any_override(&pair.trial, &self.overrides)
         } else {
-            let own = mutation.entered(pair);
-            let stage = own.first()?.stage;
-            let nodes =
-                Vec::from_iter(own.iter().filter(|own| own.stage == stage).map(|own| own.node));
+            let places = mutation.places(pair);
+            let &(stage, _) = places.first()?;
+            let nodes = Vec::from_iter(places.iter().filter(|own| own.0 == stage).map(|own| own.1));
+            let is_late = mutation.part == Some(Part::LaterTurns);
             let is_missing = |mark: &&Mark| {
-                !mark.is_there
-                    && mark.stage == stage
-                    && mark.node.is_some_and(|node| nodes.contains(&node))
+                let is_own = mark.node.is_some_and(|node| nodes.contains(&node));
+                let is_turn = matches!(mark.feature, Feature::SecondTurn | Feature::ThirdTurn);
+                !mark.is_there && mark.stage == stage && (is_own || is_late && is_turn)
             };
+            let loads = mutation.loads(pair);
+            let goals = loads.iter().filter_map(|load| Some((load.stage, load.goal(side)?)));
+            let goal = explorer.dice.pick(&Vec::from_iter(goals));
+            let reach = goal.map(|(stage, (node, value))| Aim::Reach(stage, node, value));
             let gain =
                 explorer.dice.pick(&Vec::from_iter(side.marks.iter().filter(is_missing).copied()));
             let later = side.staged.stages[stage].flow.downstream(nodes);
             let stir = Aim::Stir(stage, explorer.dice.pick(&Vec::from_iter(later))?);
-            let aim = explorer.dice.one_of([stir, Aim::Shake, gain.map_or(stir, Aim::Gain)]);
+            let aim = explorer.dice.one_of([stir, Aim::Shake, reach.or(gain.map(Aim::Gain)).unwrap_or(stir)]);
             explorer.moved(&pair.trial, (&side.staged, &side.rehearsal), aim)
         };
         let trial = explorer.trial(problem?, pair.trial.effort_of_a_neighbour())?;

@@ -1,6 +1,6 @@
 //! Plans a problem as a run would, and has the interpreter rehearse it, within a budget.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -9,12 +9,13 @@ use shader_bench_builds::document::Document;
 use shader_bench_inspect::rehearsal::{Code, Manner, Rehearsal, rehearse};
 use shader_bench_record::{FIXED_SEED, FindingKind};
 use shader_bench_shader::Program;
+use shader_bench_spirv::Site;
 use shader_bench_workload::{
     self as workload, BuildId, Bytes, CasePlan, CaseSpec, Draft, Groups, Plan, Planner, Resource,
     ResourceId, Step, Workload, WorkloadFile,
 };
 
-use super::dataflow::Dataflow;
+use super::dataflow::{Dataflow, key};
 use super::fingerprints::Fingerprints;
 use super::problem::{Fitting, Overrides, Problem, Template};
 use super::radices::{self, Nesting};
@@ -48,6 +49,8 @@ pub(super) struct Stage {
     pub reciprocals: Vec<Reciprocal>,
     pub nestings: Vec<Nesting>,
     pub fingerprints: Fingerprints,
+    /// A key for the text of each statement's line, if the module has its source.
+    pub texts: HashMap<Site, u64>,
 }
 
 /// A problem as one build would run it.
@@ -102,6 +105,17 @@ pub(super) fn plan_of(
     build: BuildId,
 ) -> Option<Arc<Plan>> {
     case_of(planner, (name, None), file, size)?.builds[build].clone().ok()
+}
+
+fn texts(flow: &Dataflow) -> HashMap<Site, u64> {
+    let sources = flow.code.sources();
+    let files = sources.files.iter().map(|file| file.text.as_deref().unwrap_or_default());
+    let lines = Vec::from_iter(files.map(|text| Vec::from_iter(text.lines())));
+    let text = |site: Site| {
+        let position = sources.position(site)?;
+        Some((site, key(lines[position.file].get(position.line.checked_sub(1)? as usize)?.trim())))
+    };
+    flow.graph().nodes.iter().filter_map(|(_, node)| text(node.site)).collect()
 }
 
 fn workgroup_sizes(plan: &Plan) -> Vec<[u32; 3]> {
@@ -239,19 +253,21 @@ impl<'a> Trials<'a> {
         Some(fitting)
     }
 
-    fn stage(&mut self, plan: &Plan, step: usize, program: usize) -> Option<Rc<Stage>> {
+    fn stage(&mut self, (plan, step): (&Plan, usize), program: usize, earlier: Option<&Stage>) -> Option<Rc<Stage>> {
         let program = &plan.programs[program];
         let is_known =
             |(known, at, _): &(Arc<Program>, usize, _)| *at == step && Arc::ptr_eq(known, program);
         let known = self.stages.iter().position(is_known).and_then(|at| self.stages.remove(at));
         let entry = known.unwrap_or_else(|| {
             let stage = Code::new(program, plan.runtime_checks).map(|code| {
-                let flow = Dataflow::new(Arc::new(code), self.template, plan, step);
+                let earlier = earlier.map(|stage| &stage.flow);
+                let flow = Dataflow::new(Arc::new(code), self.template, (plan, step), earlier);
                 let uses = roles::uses(&flow, |source| self.template.number(source).is_integer());
                 Rc::new(Stage {
                     reciprocals: reciprocals::find(&flow),
                     nestings: radices::find(&flow),
                     fingerprints: Fingerprints::new(flow.graph(), &flow.operands),
+                    texts: texts(&flow),
                     uses,
                     flow,
                 })
@@ -275,8 +291,10 @@ impl<'a> Trials<'a> {
         }
         let mut stages = Vec::new();
         for (index, step) in plan.steps.iter().enumerate() {
+            let mut earlier = None;
             for program in step.programs() {
-                stages.push(self.stage(&plan, index, program)?);
+                earlier = Some(self.stage((&plan, index), program, earlier.as_deref())?);
+                stages.extend(earlier.clone());
             }
         }
         Some(Staged { plan, stages })

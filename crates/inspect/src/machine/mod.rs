@@ -279,6 +279,7 @@ impl<'a> Machine<'a> {
                         let probed = Probed {
                             seat: &warp.seat,
                             mask: warp.waiting[at],
+                            helpers: warp.helpers,
                             registers: &mut warp.registers,
                             memories: &mut self.memories,
                         };

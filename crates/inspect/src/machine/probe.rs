@@ -10,6 +10,8 @@ pub(crate) struct Probed<'a> {
     pub seat: &'a Seat,
     /// The lanes that ran it.
     pub mask: u32,
+    /// The fragments that were discarded, and go on only for the sake of derivatives.
+    pub helpers: u32,
     pub registers: &'a mut [Lanes],
     /// For each space.
     pub memories: &'a mut [Memory],

@@ -260,13 +260,11 @@ impl Call<'_> {
         );
         let resource = |space| Some(binding_of(space, step.bindings())?.resource);
         let resources: Vec<_> = kernel.spaces.iter().map(resource).collect();
-        let layouts: Vec<_> =
-            resources.iter().map(|id| Some(&plan.resources[(*id)?].layout)).collect();
         let outputs = std::mem::take(&mut self.rehearsal.outputs);
         let recorder = Recorder::new(
             (code, &plan.programs[program]),
-            (index, ports),
-            &layouts,
+            (plan, index),
+            ports,
             self.manner,
             outputs,
         );

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use shader_bench_record::{RuntimeChecks, Unit};
 use shader_bench_shader::Program;
-use shader_bench_spirv::graph::{Graph, Kind};
+use shader_bench_spirv::graph::{Graph, Kind, PerNode};
 use shader_bench_spirv::{Id, Site, Sources};
 
 use crate::coverage::Coverage;
@@ -16,6 +16,8 @@ pub struct Code {
     pub(super) shader: Shader,
     /// A complete kernel that looks for no fault, and so is quicker.
     pub(super) unwatched: Kernel,
+    /// The register of each node in both kernels, or 0 if it has none.
+    pub(super) registers: PerNode<usize>,
 }
 
 impl Code {
@@ -28,7 +30,9 @@ impl Code {
                 matches!(step.action, Action::Run(kind) if !matches!(kind, Kind::Check { .. } | Kind::Operands(_)))
             });
         }
-        Some(Self { shader, unwatched })
+        let mut registers = shader.graph.nodes.map(|_| 0);
+        unwatched.nodes.iter().zip(0..).for_each(|(&node, register)| registers[node] = register);
+        Some(Self { shader, unwatched, registers })
     }
 
     pub fn graph(&self) -> &Graph {

@@ -1,12 +1,13 @@
 //! What a rehearsal looks at, and what it does otherwise than the code says.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_spirv::alu::{Alu, Operation, float, float_bits, ones};
-use shader_bench_spirv::graph::NodeId;
+use shader_bench_spirv::graph::{Kind, NodeId, PerNode};
 
 use super::operations::{gives_floats, gives_integers, is_comparison, rounds};
 use crate::lanes::Lanes;
+use crate::section::Step;
 
 /// All but the first two give nothing but the outputs.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,8 +27,18 @@ pub enum Manner {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Planted {
     /// Each with its step, and whether it is in the vertex shader.
-    pub nodes: BTreeSet<(usize, bool, NodeId)>,
+    pub nodes: BTreeMap<(usize, bool, NodeId), When>,
     pub fault: Fault,
+}
+
+/// The invocations and turns in which a node is faulty.
+#[derive(Clone, Debug, PartialEq)]
+pub enum When {
+    Always,
+    /// Where these two have different values, as a loop's counter and its start do after the first turn.
+    Apart(NodeId, NodeId),
+    /// Where a load is from one of these addresses.
+    At(BTreeSet<u64>),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,20 +71,43 @@ impl Fault {
     }
 
     /// `stride` is the third operand, by which an address moves from one element to the next.
-    pub(super) fn apply(self, operation: Operation, stride: u64, results: &mut Lanes) {
+    fn in_result(self, operation: Operation, stride: u64, result: u64) -> u64 {
         let bits = operation.to;
         let unit = if operation.alu == Alu::Offset { stride } else { 1 };
-        for result in results {
-            *result = match (self, gives_floats(operation.alu)) {
-                (Self::Opposite, _) => *result ^ 1,
-                (Self::Zero, _) => 0,
-                (Self::One, _) => 1,
-                (Self::Small, true) => float_bits(float(*result, bits) * 1.125 + 0.0625, bits),
-                (Self::Large, true) => float_bits(float(*result, bits) * 4.0 + 300.0, bits),
-                (Self::Small, false) => result.wrapping_add(unit) & ones(bits),
-                (Self::Large, false) => result.wrapping_add(unit.wrapping_mul(1001)) & ones(bits),
-            };
+        match (self, gives_floats(operation.alu)) {
+            (Self::Opposite, _) => result ^ 1,
+            (Self::Zero, _) => 0,
+            (Self::One, _) => 1,
+            (Self::Small, true) => float_bits(float(result, bits) * 1.125 + 0.0625, bits),
+            (Self::Large, true) => float_bits(float(result, bits) * 4.0 + 300.0, bits),
+            (Self::Small, false) => result.wrapping_add(unit) & ones(bits),
+            (Self::Large, false) => result.wrapping_add(unit.wrapping_mul(1001)) & ones(bits),
         }
+    }
+
+    /// Spoils what a step has computed or loaded. `register_of` has each node's register.
+    pub(super) fn apply(
+        self,
+        (kind, step): (Kind, &Step),
+        (when, register_of): (&When, &PerNode<usize>),
+        registers: &mut [Lanes],
+    ) {
+        let stride = registers[step.operands[2]][0];
+        registers[step.result] = std::array::from_fn(|lane| {
+            let value = |register: usize| registers[register][lane];
+            let result = value(step.result);
+            match (kind, when) {
+                (_, &When::Apart(a, b)) if value(register_of[a]) == value(register_of[b]) => result,
+                (Kind::Compute(operation), _) => self.in_result(operation, stride, result),
+                (Kind::Load(cell), When::At(addresses))
+                    if addresses.contains(&value(step.operands[0]).wrapping_add(cell.offset)) =>
+                {
+                    // Its type is not known. This changes an integer, and a float of any width.
+                    result ^ (0x3e << (8 * (cell.bytes - 1)) | 1)
+                }
+                _ => result,
+            }
+        });
     }
 }
 

@@ -6,16 +6,18 @@
 
 mod call;
 mod code;
+mod lookups;
 mod manner;
 mod operations;
 mod outputs;
 mod recorder;
 mod registers;
 mod run;
+mod texture;
 
 pub use self::call::{Rehearsal, rehearse};
 pub use self::code::{Change, Code};
-pub use self::manner::{Fault, Manner, Planted};
+pub use self::manner::{Fault, Manner, Planted, When};
 pub use self::operations::{is_comparison, is_test, reads_floats};
 pub use self::outputs::{MOST_ALIKE, Outputs};
-pub use self::run::{Cover, Flaw, Run, Seen, Sides};
+pub use self::run::{Cover, Flaw, Run, Seen, Sides, Total};

@@ -43,8 +43,7 @@ pub(super) struct Stored {
 #[derive(Clone, Default)]
 pub struct Outputs {
     pub(super) values: FxHashMap<Place, Stored>,
-    /// A hash of what textures were asked for. The interpreter does not filter, so a level or a
-    /// fraction of a texel shows nowhere else.
+    /// A hash of what textures were asked for that has no part in what they gave here, such as a bias.
     pub(super) requests: u64,
     /// How many of the values are what their place held before.
     pub(super) unchanged: usize,

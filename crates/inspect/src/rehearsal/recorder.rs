@@ -8,18 +8,22 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use shader_bench_shader::{Program, Stage};
 use shader_bench_spirv::alu::{Alu, Operation, float};
 use shader_bench_spirv::graph::{Cell, Class, Kind, NodeId, Port, SpaceId, Update};
-use shader_bench_workload::{Layout, Number};
+use shader_bench_workload::{Number, Plan};
 use spirv::BuiltIn;
 
 use super::code::Code;
-use super::manner::{Fault, Manner, jitter};
+use super::lookups::Lookups;
+use super::manner::{Manner, jitter};
 use super::operations::{gives_integers, is_test, reads_floats};
 use super::outputs::{Outputs, Place, Stored, Target};
 use super::registers::{Register, registers};
 use super::run::{Flaw, Seen, Sides};
 use crate::lanes::{LANES, Lanes, lanes_of};
 use crate::machine::{Probe, Probed};
+use crate::raster::{Vertices, pixel};
+use crate::resources::binding_of;
 use crate::section::{Action, Step};
+use crate::surface::Surface;
 
 /// Which outputs of a stage are results of the call.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +40,9 @@ pub(super) struct Recorder<'a> {
     ports: Ports,
     manner: &'a Manner,
     registers: Vec<Register>,
+    lookups: Lookups<'a>,
+    /// What each colour target of a draw holds.
+    targets: Vec<Option<Number>>,
     pub is_observing: bool,
     /// These two have an entry for each register.
     pub seen: Vec<Seen>,
@@ -74,6 +81,7 @@ fn as_held(bits: u64, format: Number) -> u64 {
     let value = f32::from_bits(bits as u32);
     let held = match format {
         Number::F16 if value.abs() < 1e-4 => 0.0,
+        Number::F16 if value.abs() >= 65520.0 => value * f32::INFINITY,
         Number::Unorm8 | Number::Unorm16 => {
             if value < 0.002 {
                 0.0
@@ -91,18 +99,6 @@ fn as_held(bits: u64, format: Number) -> u64 {
 fn sides(space: SpaceId, warp: &Probed<'_>) -> [u64; 2] {
     let [width, height, _] = warp.memories[space].image.map_or([0; 3], |image| image.size);
     [width.into(), height.into()]
-}
-
-/// Devices differ in what they read outside a texture. Gives the effort.
-fn spoil_stray_texels(space: SpaceId, step: &Step, warp: &mut Probed<'_>) -> u64 {
-    let [width, height] = sides(space, warp);
-    for lane in lanes_of(warp.mask) {
-        let [x, y, _] = step.operands.map(|register| warp.registers[register][lane]);
-        if x >= width || y >= height {
-            warp.registers[step.result][lane] = 0.77_f32.to_bits().into();
-        }
-    }
-    1
 }
 
 /// The values of the active lanes, with the first of them in place of the others.
@@ -148,24 +144,32 @@ impl Sides {
 }
 
 impl<'a> Recorder<'a> {
-    /// `layouts` has that of the buffer in each space. `outputs` are those of the stages before.
+    /// `outputs` are those of the stages before.
     pub fn new(
         (code, program): (&'a Code, &'a Program),
-        (step, ports): (usize, Ports),
-        layouts: &[Option<&Layout>],
+        (plan, step): (&Plan, usize),
+        ports: Ports,
         manner: &'a Manner,
         outputs: Outputs,
     ) -> Self {
         let graph = code.graph();
         let count = code.unwatched.registers;
         let mut kinds = graph.nodes.iter().map(|(_, node)| node.kind);
+        let bindings = plan.steps[step].bindings();
+        let layout = |space| Some(&plan.resources[binding_of(space, bindings)?.resource].layout);
+        let layouts = Vec::from_iter(graph.spaces.iter().map(layout));
+        let colours = plan.steps[step].draw().into_iter().flat_map(|draw| &draw.pass.colours);
+        let targets = colours.map(|target| Some(Surface::of(plan, (*target)?.image)?.format.number));
+        let outside = if matches!(manner, Manner::Jittered(_)) { 0.77 } else { 0.0 };
         Self {
             code,
             program,
+            lookups: Lookups::new((code, program), (plan, bindings), outside),
+            targets: targets.collect(),
             step: step as u32,
             ports,
             manner,
-            registers: registers(code, step, layouts, manner),
+            registers: registers(code, step, &layouts, manner),
             is_observing: matches!(manner, Manner::Observed | Manner::Measured),
             seen: vec![Seen::NOTHING; count],
             sides: vec![Sides::NOTHING; count],
@@ -191,7 +195,6 @@ impl<'a> Recorder<'a> {
         // The machine counts nothing for watching a buffer or a local array, or for an input.
         let Action::Run(kind) = step.action else { return 4 };
         let effort = match kind {
-            Kind::Compute(operation) => self.computed(operation, step, warp.registers, warp.mask),
             Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _) => {
                 self.accessed(kind, cell, step, &warp)
             }
@@ -204,16 +207,21 @@ impl<'a> Recorder<'a> {
             }
             Kind::Texture { space, is_store } => {
                 self.asked(space, step, &warp);
-                if is_store { self.stored_texel(space, step, &warp) } else { 1 }
+                match is_store {
+                    true => self.stored_texel(space, step, &warp),
+                    false => self.looked_up(space, step, &warp),
+                }
             }
-            Kind::Texel { space, .. } if matches!(self.manner, Manner::Jittered(_)) => {
-                spoil_stray_texels(space, step, &mut warp)
+            Kind::Texel { space, channel } => {
+                self.lookups.hand_over(space, channel, step, &mut warp);
+                0
             }
             Kind::Input(_) if self.program.stage == Stage::Fragment => 16,
             Kind::Output(port) => self.drew(Some(port), step, &warp),
             Kind::Discard { .. } => self.drew(None, step, &warp),
             _ => 0,
         };
+        let effort = effort + self.disturb(kind, step, warp.registers);
         effort + if self.is_observing { self.observe(kind, step, &warp) } else { 0 }
     }
 
@@ -246,6 +254,10 @@ impl<'a> Recorder<'a> {
         }
         let [a, b, _] = step.operands.map(|register| &warp.registers[register]);
         let sides = &mut self.sides[step.result];
+        if is_test(operation.alu) && !is_integer_test && operation.bits == 32 {
+            sides.totals.iter_mut().zip([a, b]).for_each(|(total, own)| total.add(own, warp.mask));
+            effort += 1;
+        }
         if is_test(operation.alu)
             && (is_integer_test
                 || !(sides.was_below && sides.was_above)
@@ -266,33 +278,18 @@ impl<'a> Recorder<'a> {
         effort
     }
 
-    fn computed(
-        &mut self,
-        operation: Operation,
-        step: &Step,
-        registers: &mut [Lanes],
-        mask: u32,
-    ) -> u64 {
-        match operation.alu {
-            Alu::Keep => self.request(&registers[step.operands[1]], mask),
-            Alu::Nearest => self.request(&registers[step.operands[0]], mask),
-            _ => {}
-        }
-        let stride = registers[step.operands[2]][0];
-        let results = &mut registers[step.result];
-        match self.manner {
-            Manner::Jittered(seed) => jitter(operation, *seed, results),
-            Manner::Planted(planted) if self.registers[step.result].is_faulty => {
-                Fault::apply(planted.fault, operation, stride, results);
+    /// Changes a step's result as the manner says, and gives the effort.
+    fn disturb(&self, kind: Kind, step: &Step, registers: &mut [Lanes]) -> u64 {
+        match (self.manner, kind, &self.registers[step.result].is_faulty) {
+            (Manner::Jittered(seed), Kind::Compute(operation), _) => {
+                jitter(operation, *seed, &mut registers[step.result]);
+            }
+            (Manner::Planted(planted), _, Some(when)) => {
+                planted.fault.apply((kind, step), (when, &self.code.registers), registers);
             }
             _ => return 0,
         }
         1
-    }
-
-    fn request(&mut self, values: &Lanes, mask: u32) {
-        self.outputs.requests =
-            FxBuildHasher.hash_one((self.outputs.requests, active(values, mask)));
     }
 
     /// Says whether it replaced another value.
@@ -339,10 +336,19 @@ impl<'a> Recorder<'a> {
         u64::from(warp.mask.count_ones()) / 2
     }
 
+    fn looked_up(&mut self, space: SpaceId, step: &Step, warp: &Probed<'_>) -> u64 {
+        let looked = self.lookups.look_up(space, step, warp);
+        if looked.ignored != 0 {
+            self.outputs.requests = FxBuildHasher.hash_one((self.outputs.requests, looked.ignored));
+        }
+        if looked.has_strayed {
+            self.flaw(Flaw::StrayTexel, step);
+        }
+        looked.effort
+    }
+
     fn asked(&mut self, space: SpaceId, step: &Step, warp: &Probed<'_>) {
         let [x, y, _] = step.operands.map(|register| &warp.registers[register]);
-        self.request(x, warp.mask);
-        self.request(y, warp.mask);
         let [width, height] = sides(space, warp);
         let mut has_strayed = false;
         for lane in lanes_of(warp.mask) {
@@ -409,20 +415,22 @@ impl<'a> Recorder<'a> {
             Some(Port::Location { component, .. }) => component as u8,
             _ => 0,
         };
-        let seat = warp.seat;
-        for lane in lanes_of(warp.mask) {
-            let position =
-                FxBuildHasher.hash_one((port, seat.workgroup, seat.primitive, seat.index, lane));
-            self.output(
-                if is_geometry { Target::Geometry } else { Target::Port },
-                position,
-                Stored {
-                    bits: warp.registers[step.operands[0]][lane],
-                    number,
-                    channel,
-                    is_disguised: false,
-                },
-            );
+        let format = match port {
+            Some(Port::Location { location, .. }) => self.targets.get(location as usize).copied(),
+            _ => None,
+        };
+        let is_fragment = self.program.stage == Stage::Fragment;
+        let shown = if port.is_some() { warp.mask & !warp.helpers } else { warp.mask };
+        for lane in lanes_of(shown) {
+            // A guess has no depth test, so the last fragment at a pixel is the one that stays.
+            let position = match is_fragment {
+                true => FxBuildHasher.hash_one((port, pixel(warp.seat, lane))),
+                false => FxBuildHasher.hash_one((port, Vertices::position(warp.seat, lane))),
+            };
+            let bits = warp.registers[step.operands[0]][lane];
+            let bits = format.flatten().map_or(bits, |format| as_held(bits, format));
+            let target = if is_geometry { Target::Geometry } else { Target::Port };
+            self.output(target, position, Stored { bits, number, channel, is_disguised: false });
         }
         u64::from(warp.mask.count_ones()) / 2
     }

@@ -5,14 +5,14 @@ use shader_bench_spirv::graph::Kind;
 use shader_bench_workload::{Layout, Number};
 
 use super::code::Code;
-use super::manner::Manner;
+use super::manner::{Manner, When};
 use crate::section::Action;
 
 #[derive(Clone, Default)]
 pub(super) struct Register {
     /// Whether a step sets it. Others are seen where they are used.
     pub has_step: bool,
-    pub is_faulty: bool,
+    pub is_faulty: Option<When>,
     /// What it stores in a buffer.
     pub number: Option<Number>,
     /// Whether that is a float, and is given an integer.
@@ -59,7 +59,7 @@ pub(super) fn registers(
     }
     if let Manner::Planted(planted) = manner {
         for (register, &node) in registers.iter_mut().zip(&kernel.nodes) {
-            register.is_faulty = planted.nodes.contains(&(step, code.is_of_vertices(), node));
+            register.is_faulty = planted.nodes.get(&(step, code.is_of_vertices(), node)).cloned();
         }
     }
     registers

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_spirv::graph::{NodeId, PerNode};
 
+use crate::lanes::{Lanes, lanes_of};
+
 #[derive(Clone)]
 pub struct Run {
     pub step: usize,
@@ -66,6 +68,42 @@ pub struct Sides {
     pub was_below: bool,
     pub was_equal: bool,
     pub was_above: bool,
+    /// Of each, if they are floats of 32 bits.
+    pub totals: [Total; 2],
+}
+
+/// Of finite floats. It does not depend on which invocation had which, or in what order.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Total {
+    count: u64,
+    sum: f64,
+    magnitude: f64,
+}
+
+impl Total {
+    const NOTHING: Self = Self { count: 0, sum: 0.0, magnitude: 0.0 };
+    /// Far more than rounding makes of a sum.
+    const APART: f64 = 2e-4;
+
+    pub(super) fn add(&mut self, values: &Lanes, mask: u32) {
+        let values = lanes_of(mask).map(|lane| f64::from(f32::from_bits(values[lane] as u32)));
+        for value in values.filter(|value| value.is_finite()) {
+            *self = self.plus(Self { count: 1, sum: value, magnitude: value.abs() });
+        }
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self {
+            count: self.count + other.count,
+            sum: self.sum + other.sum,
+            magnitude: self.magnitude + other.magnitude,
+        }
+    }
+
+    /// Whether both are of equally many values, which are not the same ones.
+    pub fn is_of_other_values(&self, other: &Self) -> bool {
+        self.count == other.count && (self.sum - other.sum).abs() > Self::APART * self.magnitude
+    }
 }
 
 impl Seen {
@@ -88,5 +126,6 @@ impl Sides {
         was_below: false,
         was_equal: false,
         was_above: false,
+        totals: [Total::NOTHING; 2],
     };
 }

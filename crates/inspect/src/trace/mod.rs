@@ -5,6 +5,7 @@
 
 mod code;
 mod exact;
+mod filter;
 mod locator;
 mod noise;
 mod origin;
@@ -12,7 +13,6 @@ mod pass;
 mod recorder;
 mod run;
 mod stores;
-mod surface;
 mod tracer;
 
 pub use self::exact::interpret;

@@ -9,7 +9,6 @@ use shader_bench_workload::{
 };
 
 use super::code::Code;
-use super::surface::Surface;
 use crate::draws;
 use crate::grid::{Dispatch, Grid};
 use crate::lanes::LANES;
@@ -20,6 +19,7 @@ use crate::raster::Fragments;
 use crate::resources::{Device, Resources, binding_of};
 use crate::sample::place;
 use crate::shader::Shader;
+use crate::surface::Surface;
 
 /// What each resource holds. Empty for zeros.
 pub(super) type Contents = PerResource<Bytes>;

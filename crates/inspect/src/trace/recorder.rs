@@ -6,15 +6,16 @@ use shader_bench_spirv::graph::{Across, Cell, Class, Kind, Port, SpaceId, Update
 use shader_bench_workload::ResourceId;
 
 use super::code::Code;
+use super::filter;
 use super::noise::{Noise, Operations, Rounding, is_irregular, is_rounded};
 use super::pass::{Bound, Pass};
 use super::stores::{Part, Store};
-use super::surface::Surface;
 use crate::grid::Seat;
 use crate::lanes::{LANES, lanes_of};
 use crate::machine::{Probe, Probed};
 use crate::raster::pixel;
 use crate::section::{Action, Step};
+use crate::surface::Surface;
 
 /// What these count for, in steps of the interpreter. That also bounds the memory of the stores.
 const STORE_EFFORT: u64 = 2;
@@ -136,7 +137,7 @@ impl Recorder<'_> {
             let offset = [right, down].map(|register| warp.registers[register][lane] as i32);
             let memory = &warp.memories[space];
             if let Some(bits) =
-                surface.sample(memory, &self.pass.sampler, at, offset, channel.into(), noise)
+                filter::sample((&surface, memory), &self.pass.sampler, at, offset, channel.into(), noise)
             {
                 warp.registers[step.result][lane] = bits;
             }

@@ -144,7 +144,6 @@ pub(super) fn image(
         (Some(Dim::Dim3D), false) => Dimension::D3,
         (Some(Dim::Dim1D), true) => return lacking("an array of one-dimensional images"),
         (Some(Dim::DimBuffer), _) => return lacking("a texel buffer"),
-        (Some(Dim::DimSubpassData), _) => return lacking("an input attachment"),
         _ => return lacking("an image of this kind"),
     };
     let texel = match scalar(&*declarations.ty(texel)?)? {

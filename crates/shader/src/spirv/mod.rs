@@ -1,6 +1,7 @@
 //! Reflection of SPIR-V. The module itself goes to the driver untranslated and unvalidated, so
 //! this is the only check of its interface.
 
+mod attachments;
 mod code;
 mod constants;
 mod edits;
@@ -10,6 +11,7 @@ mod needs;
 mod rewrite;
 mod scalar;
 mod types;
+mod writer;
 
 use std::collections::BTreeMap;
 
@@ -48,8 +50,10 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     // The counts are those of the file, whatever is rewritten for wgpu's sake.
     let (mut code, _) = code::walk(&written, functions[chosen])?;
     let mut words = rewrite::with_samplers_split(&words, &written)?;
-    if entry.stage == Stage::Vertex {
-        words = rewrite::with_y_negated(&words, functions[chosen])?;
+    match entry.stage {
+        Stage::Vertex => words = rewrite::with_y_negated(&words, functions[chosen])?,
+        Stage::Fragment => words = attachments::as_textures(words, functions[chosen])?,
+        Stage::Compute => {}
     }
     let index = Index::new(&words)?;
     let mut features = needs::features(&index, words[1])?;

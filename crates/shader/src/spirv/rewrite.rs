@@ -4,51 +4,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use shader_bench_spirv::{HEADER_WORDS, Id, Index, Instruction, instructions};
+use shader_bench_spirv::{Id, Index, Instruction, instructions};
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use crate::error::{ShaderError, malformed};
+use super::writer::Writer;
+use crate::error::ShaderError;
 
 /// A sampler that is split off has its texture's binding plus this, until a plan finds it a free one.
 pub(super) const SPLIT_BINDINGS: u32 = 1 << 16;
-
-/// The position in the header of the least id that is not in use.
-const BOUND: usize = 3;
-
-struct Writer<'a> {
-    source: &'a [u32],
-    words: Vec<u32>,
-}
-
-impl<'a> Writer<'a> {
-    fn new(source: &'a [u32]) -> Result<Self, ShaderError> {
-        if source[BOUND] > 1 << 30 {
-            return Err(malformed("its ids are past the limit of 2^30"));
-        }
-        Ok(Self { source, words: source[..HEADER_WORDS].to_vec() })
-    }
-
-    fn id(&mut self) -> Id {
-        self.words[BOUND] += 1;
-        self.words[BOUND] - 1
-    }
-
-    fn put(&mut self, op: Op, operands: &[u32]) {
-        self.words.push((operands.len() as u32 + 1) << 16 | op as u32);
-        self.words.extend(operands);
-    }
-
-    /// An instruction with a result, whose id is returned.
-    fn value(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
-        let id = self.id();
-        self.put(op, &[&[ty, id], operands].concat());
-        id
-    }
-
-    fn copy(&mut self, item: &Instruction<'_>) {
-        self.words.extend(&self.source[item.position - 1..item.position + item.operands.len()]);
-    }
-}
 
 fn takes_sampled_image(op: Op) -> bool {
     let is_within = |first: Op, last: Op| (first as u32..=last as u32).contains(&(op as u32));
@@ -213,12 +176,7 @@ pub(super) fn with_y_negated(words: &[u32], function: Id) -> Result<Vec<u32>, Sh
     for item in instructions(words) {
         if item.op == Some(Op::Function) {
             if let (Some(member), None) = (member, current) {
-                let declared = index.all(Op::TypeInt).find(|ty| ty.operands.get(1) == Some(&32));
-                let integer = declared.map(|ty| ty.operands[0]).unwrap_or_else(|| {
-                    let id = out.id();
-                    out.put(Op::TypeInt, &[id, 32, 1]);
-                    id
-                });
+                let integer = out.ty(&index, Op::TypeInt, &[32, 1]);
                 let pointer = out.id();
                 out.put(Op::TypePointer, &[pointer, StorageClass::Output as u32, vector]);
                 path = Some((pointer, out.value(Op::Constant, integer, &[member])));

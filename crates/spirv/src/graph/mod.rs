@@ -1,10 +1,12 @@
 //! An entry point as one graph of scalar values, with no calls and no local variables.
 
+mod lookup;
 mod node;
 mod written;
 
 use std::collections::HashMap;
 
+pub use self::lookup::{Fetch, Lookup};
 pub use self::node::{
     Across, BlockId, Cell, Class, Kind, Node, NodeId, Ordered, PerNode, Port, Space, SpaceId, Span,
     Update, ZERO,
@@ -66,6 +68,8 @@ pub struct Graph {
     pub blocks: Vec<Block>,
     pub spaces: Vec<Space>,
     pub written: Vec<Written>,
+    /// For each `Texture` node that reads.
+    pub lookups: HashMap<NodeId, Lookup>,
     /// The name of each variable that starts with no value.
     pub unset_variables: Vec<Option<String>>,
     /// Where new nodes go.
@@ -85,6 +89,7 @@ impl Graph {
             blocks: vec![Block::default()],
             spaces: Vec::new(),
             written: Vec::new(),
+            lookups: HashMap::new(),
             unset_variables: Vec::new(),
             current: 0,
             site: Site::NONE,

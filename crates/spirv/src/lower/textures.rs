@@ -1,27 +1,31 @@
-//! Accesses to textures. A filtered sample is stood in for by the nearest texel.
+//! Accesses to textures. The nearest texel stands in for a sample, whose operands are listed apart.
 
 use spirv::{ImageOperands, Op};
 
 use super::state::{Lowering, Pointer, Value};
 use crate::alu::{Alu, Operation};
 use crate::error::{Error, Result};
-use crate::graph::{Kind, NodeId, Purpose, SpaceId, ZERO};
+use crate::graph::{Fetch, Kind, Lookup, NodeId, SpaceId, ZERO};
 use crate::words::Instruction;
 
 impl Lowering<'_> {
     pub(super) fn texture(&mut self, op: Op, item: Instruction<'_>) -> Result<bool> {
         let row = match op {
-            Op::ImageFetch | Op::ImageRead => self.texels(item, 4, Purpose::Read)?,
-            Op::ImageSampleImplicitLod
+            Op::ImageFetch
+            | Op::ImageRead
+            | Op::ImageSampleImplicitLod
             | Op::ImageSampleExplicitLod
             | Op::ImageSampleProjImplicitLod
-            | Op::ImageSampleProjExplicitLod => self.texels(item, 4, Purpose::Sample)?,
-            Op::ImageSampleDrefImplicitLod
+            | Op::ImageSampleProjExplicitLod
+            | Op::ImageSampleDrefImplicitLod
             | Op::ImageSampleDrefExplicitLod
             | Op::ImageSampleProjDrefImplicitLod
             | Op::ImageSampleProjDrefExplicitLod
             | Op::ImageGather
-            | Op::ImageDrefGather => self.texels(item, 5, Purpose::Sample)?,
+            | Op::ImageDrefGather => {
+                let lookup = self.lookup(op, item)?;
+                self.texels(item, lookup)?
+            }
             Op::ImageWrite => {
                 let texture = self.pointer(item, 0)?;
                 self.write_texel(&texture, &self.row(item, 1)?, &self.row(item, 2)?)?;
@@ -116,39 +120,71 @@ impl Lowering<'_> {
         values.fold(ZERO, |kept, &value| self.graph.share(keep, [kept, value, ZERO]))
     }
 
-    /// The texels by which an access is moved along each axis. It is empty if there is no offset.
-    fn texel_offset(&mut self, item: Instruction<'_>, options: usize) -> Result<Vec<NodeId>> {
-        let given = ImageOperands::from_bits_truncate(item.operand(options).unwrap_or(0));
-        if !given.intersects(ImageOperands::CONST_OFFSET | ImageOperands::OFFSET) {
-            return Ok(Vec::new());
+    fn lookup(&mut self, op: Op, item: Instruction<'_>) -> Result<Lookup> {
+        use Op::*;
+        let compares = matches!(
+            op,
+            ImageSampleDrefImplicitLod
+                | ImageSampleDrefExplicitLod
+                | ImageSampleProjDrefImplicitLod
+                | ImageSampleProjDrefExplicitLod
+                | ImageDrefGather
+        );
+        let is_projective = (ImageSampleProjImplicitLod as u32
+            ..=ImageSampleProjDrefExplicitLod as u32)
+            .contains(&(op as u32));
+        let mut coordinates = self.row(item, 3)?.to_vec();
+        let mut lookup = Lookup {
+            fetch: match op {
+                ImageFetch | ImageRead => Fetch::Texel,
+                ImageGather => Fetch::Gather { channel: self.scalar(item, 4)? },
+                ImageDrefGather => Fetch::Gather { channel: ZERO },
+                _ => Fetch::Sample,
+            },
+            divisor: coordinates.pop_if(|_| is_projective),
+            coordinates,
+            offset: [ZERO; 3],
+            level: ZERO,
+            reference: compares.then(|| self.scalar(item, 4)).transpose()?,
+            others: Vec::new(),
+        };
+        let mask = if compares || op == ImageGather { 5 } else { 4 };
+        let mut next = mask + 1;
+        for option in ImageOperands::from_bits_truncate(item.operand(mask).unwrap_or(0)).iter() {
+            let end = next + if option == ImageOperands::GRAD { 2 } else { 1 };
+            for operand in next..end.min(item.operands.len()) {
+                let row = self.row(item, operand)?;
+                match option {
+                    ImageOperands::LOD => lookup.level = self.scalar(item, operand)?,
+                    ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => {
+                        lookup.offset = [0, 1, 2].map(|at| row.get(at).copied().unwrap_or(ZERO));
+                    }
+                    _ => lookup.others.extend(row.iter().take(8)),
+                }
+            }
+            next = end;
         }
-        let earlier = [(ImageOperands::BIAS, 1), (ImageOperands::LOD, 1), (ImageOperands::GRAD, 2)];
-        let earlier = earlier.into_iter().filter(|(option, _)| given.contains(*option));
-        Ok(self.row(item, options + 1 + earlier.map(|(_, words)| words).sum::<usize>())?.to_vec())
+        Ok(lookup)
     }
 
-    /// `options` is the place of the mask of optional operands.
-    fn texels(
-        &mut self,
-        item: Instruction<'_>,
-        options: usize,
-        purpose: Purpose,
-    ) -> Result<Vec<NodeId>> {
+    fn texels(&mut self, item: Instruction<'_>, lookup: Lookup) -> Result<Vec<NodeId>> {
         let pointer = self.pointer(item, 2)?;
-        let at = self.row(item, 3)?;
         let space = pointer.space.ok_or(Error::UNFIT_OPERAND)?;
-        let mut rest = at[at.len().min(2)..].to_vec();
-        for operand in (4..item.operands.len()).filter(|&operand| operand != options) {
-            rest.extend(self.row(item, operand)?.iter().take(4));
+        let Lookup { fetch, ref coordinates, offset, .. } = lookup;
+        let mut rest = Vec::from_iter(coordinates.iter().copied().skip(2));
+        rest.extend(lookup.divisor.into_iter().chain(lookup.reference));
+        rest.extend(offset.iter().chain([&lookup.level]).chain(&lookup.others));
+        // The constant keeps a gather apart from a sample at the same place.
+        if let Fetch::Gather { channel } = fetch {
+            rest.extend([channel, self.graph.constant(Op::ImageGather as u64)]);
         }
-        let offset = self.texel_offset(item, options)?;
-        let is_sampled = purpose == Purpose::Sample;
+        let is_sampled = fetch != Fetch::Texel;
         let is_exact = !is_sampled && rest.iter().all(|&value| value == ZERO);
         rest.push(self.slots.get(pointer.slot));
         let [x, y] = [0, 1].map(|axis| {
-            let coordinate = at.get(axis).copied().unwrap_or(ZERO);
+            let coordinate = coordinates.get(axis).copied().unwrap_or(ZERO);
             let extent = self.extent(space, axis, ZERO);
-            match (is_sampled, offset.get(axis).copied().unwrap_or(ZERO)) {
+            match (is_sampled, offset[axis]) {
                 (true, offset) => {
                     let nearest = Kind::Compute(Operation::new(Alu::Nearest, 32));
                     self.graph.share(nearest, [coordinate, extent, offset])
@@ -159,6 +195,17 @@ impl Lowering<'_> {
         });
         let rest = self.kept(&rest);
         let access = self.graph.share(Kind::Texture { space, is_store: false }, [x, y, rest]);
+        // A texel's offset is then part of its place.
+        let lookup = match (is_sampled, &coordinates[..]) {
+            (false, [_, _, rest @ ..]) => Lookup {
+                coordinates: [&[x, y], rest].concat(),
+                offset: [ZERO, ZERO, offset[2]],
+                ..lookup
+            },
+            (false, _) => Lookup { coordinates: vec![x], offset: [ZERO; 3], ..lookup },
+            (true, _) => lookup,
+        };
+        self.graph.lookups.insert(access, lookup);
         let ty = self.result_type(item)?;
         let channel = |channel| {
             let texel = self.graph.share(Kind::Texel { space, channel }, [x, y, access]);

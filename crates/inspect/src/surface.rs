@@ -1,18 +1,12 @@
 //! One level of a texture, as it lies in its resource's contents.
 
-use shader_bench_spirv::alu::{float, float_bits};
-use shader_bench_workload::{Codec, Filter, Format, Image, Plan, ResourceId, Sampler, Wrap};
+use shader_bench_spirv::alu::float;
+use shader_bench_workload::{Codec, Format, Image, Plan, ResourceId, Wrap};
 
-use super::noise::Noise;
 use crate::machine::Memory;
 
-/// A GPU's filter has this many weights between two texels.
-const FILTER_STEPS: f64 = 256.0;
-/// How far a coordinate may be from the one that a GPU computes, in units in the last place.
-const COORDINATE_ULPS: f64 = 4.0;
-
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Surface {
+pub(crate) struct Surface {
     pub resource: ResourceId,
     pub format: Format,
     pub size: [u64; 3],
@@ -87,45 +81,28 @@ impl Surface {
             .for_each(|own| own.copy_from_slice(&texel));
     }
 
-    /// One channel of a sample of its first layer. None where the nearest texel will do.
-    pub fn sample(
-        &self,
-        memory: &Memory,
-        sampler: &Sampler,
-        coordinates: [u64; 2],
-        offset: [i32; 2],
-        channel: u64,
-        noise: Option<Noise>,
-    ) -> Option<u64> {
+    /// As a shader gets them: a format without alpha is opaque. None outside the surface.
+    pub fn channels(&self, memory: &Memory, texel: [u64; 3]) -> Option<[f64; 4]> {
+        let start = self.address(texel, 0)?;
         let number = self.format.number;
-        if number.is_integer() {
-            return None;
-        }
-        let [columns, rows] = [0, 1].map(|axis| {
-            let coordinate = float(coordinates[axis], 32);
-            let length = self.size[axis];
-            let place = coordinate * length as f64 + f64::from(offset[axis]) - 0.5;
-            let first = place.floor();
-            let weight = match (sampler.filter, noise) {
-                (Filter::Nearest, _) => (place - first).round(),
-                (Filter::Linear, None) => place - first,
-                // A coordinate that moves by a rounding error may take a weight to its next step.
-                (Filter::Linear, Some(noise)) => {
-                    let error = noise.error(coordinates[axis], coordinate, COORDINATE_ULPS, 32);
-                    let step = |place: f64| (place * FILTER_STEPS).round() / FILTER_STEPS;
-                    place - first + step(place + error * length as f64) - step(place)
-                }
-            };
-            let texel = |texel: f64| wrapped(texel as i64, length, sampler.wrap[axis]);
-            [(texel(first), 1.0 - weight), (texel(first + 1.0), weight)]
-        });
-        let mut sum = 0.0;
-        for (y, down) in rows {
-            for (x, across) in columns.into_iter().filter(|(_, across)| across * down != 0.0) {
-                let bits = memory.read(self.address([x, y, 0], channel)?, number.bytes() as u8);
-                sum += across * down * number.value(bits);
-            }
-        }
-        Some(float_bits(sum, 32))
+        let bytes = number.bytes() as u64;
+        Some([0, 1, 2, 3].map(|channel| match channel < self.format.channels {
+            true => number.value(memory.read(start + channel * bytes, bytes as u8)),
+            false => f64::from(channel == 3),
+        }))
+    }
+
+    /// The two texels along an axis between which `place` lies, and their weights. The first
+    /// texel's centre is at 0. `weight` gives the second's from how far `place` is on the way to it.
+    pub fn taps(
+        &self,
+        (axis, wrap): (usize, Wrap),
+        place: f64,
+        weight: impl Fn(f64) -> f64,
+    ) -> [(u64, f64); 2] {
+        let first = place.floor();
+        let weight = weight(place - first);
+        let texel = |texel: f64| wrapped(texel as i64, self.size[axis], wrap);
+        [(texel(first), 1.0 - weight), (texel(first + 1.0), weight)]
     }
 }

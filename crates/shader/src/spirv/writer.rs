@@ -1,0 +1,54 @@
+//! Copies a module instruction by instruction, with room to add new ones.
+
+use shader_bench_spirv::{HEADER_WORDS, Id, Index, Instruction};
+use spirv::Op;
+
+use crate::error::{ShaderError, malformed};
+
+/// The position in the header of the least id that is not in use.
+const BOUND: usize = 3;
+
+pub(super) struct Writer<'a> {
+    source: &'a [u32],
+    pub words: Vec<u32>,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(source: &'a [u32]) -> Result<Self, ShaderError> {
+        if source[BOUND] > 1 << 30 {
+            return Err(malformed("its ids are past the limit of 2^30"));
+        }
+        Ok(Self { source, words: source[..HEADER_WORDS].to_vec() })
+    }
+
+    pub fn id(&mut self) -> Id {
+        self.words[BOUND] += 1;
+        self.words[BOUND] - 1
+    }
+
+    pub fn put(&mut self, op: Op, operands: &[u32]) {
+        self.words.push((operands.len() as u32 + 1) << 16 | op as u32);
+        self.words.extend(operands);
+    }
+
+    /// An instruction with a result, whose id is returned.
+    pub fn value(&mut self, op: Op, ty: Id, operands: &[u32]) -> Id {
+        let id = self.id();
+        self.put(op, &[&[ty, id], operands].concat());
+        id
+    }
+
+    pub fn copy(&mut self, item: &Instruction<'_>) {
+        self.words.extend(&self.source[item.position - 1..item.position + item.operands.len()]);
+    }
+
+    /// The type that the module declares with these operands, or else a new one.
+    pub fn ty(&mut self, index: &Index<'_>, op: Op, operands: &[u32]) -> Id {
+        let declared = index.all(op).find(|ty| ty.operands.get(1..) == Some(operands));
+        declared.map(|ty| ty.operands[0]).unwrap_or_else(|| {
+            let id = self.id();
+            self.put(op, &[&[id], operands].concat());
+            id
+        })
+    }
+}
