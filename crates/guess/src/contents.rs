@@ -19,7 +19,7 @@ use crate::values::{any_bits, magnitudes, random, scattered, short};
 /// Timed integers stay below this, which a kernel that is meant for small ones can take too.
 const INTEGERS: i64 = 4099;
 /// The nodes of a list or a tree.
-const LINKS: u32 = 120;
+const LINKS: u32 = 400;
 const MAX_MODES: usize = 6;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -250,7 +250,7 @@ impl Usage {
             let own: Vec<_> = own.collect();
             if let Some(end) = end_of_links(sizes, reading, source) {
                 // Each link leads forwards, so no walk goes in a circle.
-                let is_last = format!("i >= {LINKS} ? 1 : {} % 1 < 0.25", scattered(entry));
+                let is_last = format!("i >= {LINKS} ? 1 : {} % 1 < 0.125", scattered(entry));
                 let fill = format!("({is_last}) ? {end} : i + 1");
                 return (fill.into(), Sum::number(LINKS.into()));
             }
@@ -317,7 +317,9 @@ fn end_of_links(sizes: &Sizes<'_>, reading: &Reading<'_>, source: Source) -> Opt
     });
     let tests = reading.applied(Operation::Equal).filter(|_| is_link).map(|applied| applied.1);
     let mut ends = tests.filter(|sides| follows(sides)).flatten();
-    ends.find_map(|&side| reading.flow.constant(side).filter(|end| !(0.0..LINKS.into()).contains(end)))
+    ends.find_map(|&side| {
+        reading.flow.constant(side).filter(|end| !(0.0..LINKS.into()).contains(end))
+    })
 }
 
 /// The columns and rows of a matrix that a vertex shader reads. Unless that is near the identity,

@@ -19,7 +19,7 @@ const VERTICES: u32 = 48;
 /// What the outputs of a vertex shader alone are shown in.
 const MOST_SHOWING: u32 = 4;
 /// A vertex that moves by a rounding error can put a pixel on the other side of an edge.
-const OUTLIERS_AT_EDGES: f64 = 0.002;
+pub(crate) const OUTLIERS_AT_EDGES: f64 = 0.002;
 const DEPTH_ABS: f64 = 1e-4;
 /// Shows both sources of a shader that has two.
 const DUAL_SOURCE_BLEND: Blend = Blend {

@@ -256,11 +256,9 @@ impl Sizes<'_> {
                     let is_spot = ratio < 1.0
                         && needed.constant().is_some()
                         && self.items[item].access == Access::Read;
-                    if is_spot || (0.7..1.5).contains(&ratio) || needed.value() > 8192.0 {
-                        usual
-                    } else {
-                        needed
-                    }
+                    // A filter may reach past an edge, but nothing is meant to reach past the last layer.
+                    let is_near = (0.7..if axis == 2 { 1.0 } else { 1.5 }).contains(&ratio);
+                    if is_spot || is_near || needed.value() > 8192.0 { usual } else { needed }
                 }
             }
         })

@@ -64,5 +64,8 @@ pub(crate) fn probe(gpu: &Gpu) -> Result<Probed, Error> {
     };
     let period = gpu.queue.get_timestamp_period();
     let spans = time(gpu, &least_copy(&gpu.device), [1, 1], 24)?;
-    Ok(Probed { timer: Timer { period_ns: period.into(), step_ns: step_ns(&spans, period) }, peaks })
+    Ok(Probed {
+        timer: Timer { period_ns: period.into(), step_ns: step_ns(&spans, period) },
+        peaks,
+    })
 }

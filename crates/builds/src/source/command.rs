@@ -11,8 +11,9 @@ use crate::defines::{Defines, arguments};
 use crate::files::folder_of;
 use crate::settings::{Compile, Y};
 
-/// The oldest with subgroups.
-const TARGET: &str = "vulkan1.1";
+/// A source is compiled for the first that takes it. That is the oldest with subgroups, but only the
+/// second lets a broadcast name its lane by a variable.
+pub(super) const TARGETS: [&str; 2] = ["vulkan1.1", "vulkan1.2"];
 
 /// How the flags of glslangValidator's preprocessor begin. With `-E` it refuses many of the others.
 const GLSLANG_PREPROCESSOR_FLAGS: [&str; 10] = [
@@ -39,6 +40,7 @@ pub(super) struct Invocation<'a> {
     /// The file that is named to the compiler: the source, or one that includes it.
     pub input: PathBuf,
     pub stage: Stage,
+    pub environment: &'static str,
     pub defines: &'a Defines,
     pub settings: &'a Compile,
 }
@@ -100,18 +102,19 @@ impl Invocation<'_> {
 
     fn target(&self) -> String {
         let stage = kind::extension_of(self.stage);
+        let environment = self.environment;
         let profile = match self.stage {
             Stage::Compute => "cs",
             Stage::Vertex => "vs",
             Stage::Fragment => "ps",
         };
         match (self.compiler, self.dialect) {
-            (Compiler::GlslangValidator, _) => format!("-V --target-env {TARGET} -S {stage}"),
+            (Compiler::GlslangValidator, _) => format!("-V --target-env {environment} -S {stage}"),
             (Compiler::Glslc, Dialect::Hlsl) => {
-                format!("--target-env={TARGET} -fshader-stage={stage} -x hlsl")
+                format!("--target-env={environment} -fshader-stage={stage} -x hlsl")
             }
-            (Compiler::Glslc, _) => format!("--target-env={TARGET} -fshader-stage={stage}"),
-            (Compiler::Dxc, _) => format!("-spirv -fspv-target-env={TARGET} -T {profile}_6_6"),
+            (Compiler::Glslc, _) => format!("--target-env={environment} -fshader-stage={stage}"),
+            (Compiler::Dxc, _) => format!("-spirv -fspv-target-env={environment} -T {profile}_6_6"),
             (Compiler::Slangc | Compiler::Wesl, _) => "-target spirv".to_owned(),
         }
     }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use shader_bench_shader::{MAX_SHADER_BYTES, Stage};
 
-use super::command::Invocation;
+use super::command::{Invocation, TARGETS};
 use super::compilers::{Compiler, Dialect, Installed};
 use super::glsl::{self, Form};
 use super::reading::{self, Files, Reading, Rejection};
@@ -203,12 +203,19 @@ impl Unit {
         };
         let scratch = Scratch::new().map_err(BuildError::Scratch)?;
         let stage = entry.map_or(reading.stage, |(stage, _)| *stage);
-        let invocation = self.invocation(&reading.defines, stage, reading.form, scratch.path())?;
+        let mut invocation =
+            self.invocation(&reading.defines, stage, reading.form, scratch.path())?;
         let module = scratch.path().join("module.spv");
-        let mut command = invocation.compile(entry.map(|(_, name)| &**name), code, &module);
-        let bytes = self
-            .messages(&mut command, deadline)?
-            .and_then(|said| read_limited(&module, MAX_SHADER_BYTES).map_err(|_| said));
+        let mut said = Err(String::new());
+        for environment in TARGETS {
+            invocation.environment = environment;
+            let mut command = invocation.compile(entry.map(|(_, name)| &**name), code, &module);
+            said = self.messages(&mut command, deadline)?;
+            if said.is_ok() || self.dialect != Dialect::Glsl {
+                break;
+            }
+        }
+        let bytes = said.and_then(|said| read_limited(&module, MAX_SHADER_BYTES).map_err(|_| said));
         Ok(bytes.map_err(|said| self.rejection(&said, scratch.path())))
     }
 
@@ -227,7 +234,17 @@ impl Unit {
         };
         let dialect = *dialect;
         let compiler = *compiler;
-        Ok(Invocation { compiler, dialect, root, file, input, stage, defines, settings })
+        Ok(Invocation {
+            compiler,
+            dialect,
+            root,
+            file,
+            input,
+            stage,
+            environment: TARGETS[0],
+            defines,
+            settings,
+        })
     }
 
     /// What the compiler said: as `Ok` if it succeeded, and as `Err` if it failed.

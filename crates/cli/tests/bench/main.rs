@@ -54,6 +54,7 @@ mod simulated;
 mod skipping;
 mod sources;
 mod stages;
+mod subtle_changes;
 mod suites;
 mod support;
 mod sweeps;

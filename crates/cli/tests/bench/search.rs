@@ -5,7 +5,7 @@ use shader_bench_record::Status;
 use crate::support::{Outcome, Project, repository, shader};
 
 /// A kernel from `x` to `y` that stores `value`.
-fn kernel(value: &str) -> String {
+pub fn kernel(value: &str) -> String {
     let buffers = "@group(0) @binding(0) var<storage, read> x: array<f32>;
         @group(0) @binding(1) var<storage, read_write> y: array<f32>;";
     shader(buffers, &format!("if i >= arrayLength(&y) {{ return; }}\ny[i] = {value};"))
@@ -26,7 +26,7 @@ fn edited(source: &str, extension: &str, [old, new]: [&str; 2]) -> Project {
 }
 
 #[track_caller]
-fn compare(source: &str, extension: &str, edit: [&str; 2]) -> Outcome {
+pub fn compare(source: &str, extension: &str, edit: [&str; 2]) -> Outcome {
     edited(source, extension, edit).run(&format!("old/k.{extension} new/k.{extension}"))
 }
 

@@ -51,6 +51,14 @@ fn glsl_with_an_include_runs_through_either_compiler_which_the_record_names() {
 }
 
 #[test]
+fn glsl_that_needs_a_later_vulkan_is_compiled_for_that() {
+    let project = tripling();
+    let head = "#extension GL_KHR_shader_subgroup_ballot : require";
+    project.write("b/k.comp", glsl(head, "src[i] * subgroupBroadcast(3u, src[0] % 2u)"));
+    project.compare().passes();
+}
+
+#[test]
 fn a_source_that_does_not_compile_fails_its_case_with_its_own_line() {
     let project = tripling();
     project.write("b/k.comp", glsl("", "src[i] * gain"));

@@ -59,6 +59,40 @@ o[:3, :, :3] = np.dstack([load('t')[..., :2], 0.5 <= load('shadow')])\nsave('o',
         "o[",
     );
 
+    let attachment = "layout(input_attachment_index = 0, binding = 0) uniform subpassInput lit;
+        layout(binding = 1) uniform texture2D tint;
+        layout(binding = 2) uniform sampler nearest;
+        layout(location = 0) out vec4 colour;
+        void main() { colour = subpassLoad(lit).bgra * texelFetch(sampler2D(tint, nearest), ivec2(0), 0); }";
+    compile(&all.project, "attachment.frag", attachment, ["bgra", "brga"]);
+    let workload =
+        "[textures.lit]\nsize = [8, 4]\nformat = 'rgba32float'\nfill = { random = [0, 1] }
+        [textures.tint]\nsize = [1, 1]\nformat = 'rgba32float'\nfill = 2\n[samplers.nearest]
+        [textures.o]\nsize = [8, 4]\nformat = 'rgba32float'\noutput = true
+        [[passes]]\nfragment = 'k'\ntarget = 'o'";
+    all.workload("attachment", workload, "save('o', 2 * load('lit')[..., [2, 1, 0, 3]])", "o[");
+
+    let arrays = "#extension GL_EXT_nonuniform_qualifier : require
+        layout(local_size_x = 8, local_size_y = 4) in;
+        layout(binding = 0) uniform sampler2D t[];
+        layout(binding = 0) uniform sampler3D unused[];
+        layout(binding = 1, rgba32f) uniform writeonly image2D o[2];
+        void main() {
+            ivec2 at = ivec2(gl_LocalInvocationID);
+            vec2 uv = (at + 0.5) / textureSize(t[0], 0);
+            imageStore(o[0], at, textureLod(t[nonuniformEXT(at.x % 3)], uv, 0));
+            imageStore(o[1], at, texelFetch(t[2], at, 0) * imageSize(o[1]).y);
+        }";
+    compile(&all.project, "arrays.comp", arrays, ["% 3", "% 2"]);
+    let workload =
+        "[textures.t]\nsize = [8, 4, 3]\nformat = 'rgba32float'\nfill = { random = [0, 1] }
+        [samplers.t_sampler]
+        [textures.o]\nsize = [8, 4, 2]\nformat = 'rgba32float'\noutput = true
+        [[passes]]\nshader = 'k'\ngroups = [1]";
+    let numpy =
+        "t = load('t')\ny, x = np.indices((4, 8))\nsave('o', np.stack([t[x % 3, y, x], 4 * t[2]]))";
+    all.workload("arrays", workload, numpy, "o[");
+
     let halves = "layout(local_size_x = 64) in;
         layout(binding = 0) readonly buffer A { uint a[]; };
         layout(binding = 1) writeonly buffer B { uint b[]; };

@@ -10,6 +10,7 @@ use super::dataflow::{Dataflow, key};
 use super::explorer::{Want, is_root};
 use super::hunt::Hunt;
 use super::moves::Aim;
+use super::odds;
 use super::pair::{Masked, Pair, Side};
 use super::trial::Feature;
 
@@ -74,19 +75,22 @@ impl Hunt<'_, '_> {
     }
 
     /// Rises as a pair comes nearer to what nothing has reached, by the blocks that it still has to
-    /// enter. This is the approach level of search-based testing.
+    /// enter and by its odds at the first of them. This is the approach level of search-based testing.
     pub fn nearness(&self, pair: &Pair) -> f64 {
         let mut nearness = 0.0;
         for (position, side) in pair.sides.iter().enumerate() {
             for (stage, run) in side.rehearsal.runs.iter().enumerate() {
                 let missed = self.missed(position, side, stage);
-                let blocks = &side.staged.stages[stage].flow.graph().blocks;
+                let flow = &side.staged.stages[stage].flow;
+                let blocks = &flow.graph().blocks;
                 for id in (0..blocks.len())
                     .filter(|&id| blocks[id].sites.iter().any(|site| missed.contains(site)))
                 {
                     let way = std::iter::successors(Some(id), |&at| Some(blocks[at].dominator));
-                    let left = way.take_while(|&at| at > 0 && run.visits[at] == 0).count();
-                    nearness += 1.0 / (1 + left) as f64;
+                    let left = Vec::from_iter(way.take_while(|&at| at > 0 && run.visits[at] == 0));
+                    let fork = left.last().map(|&at| blocks[at].dominator);
+                    let odds = fork.and_then(|fork| odds::of_branch(flow, run, fork));
+                    nearness += 1.0 / (1.0 + left.len() as f64 - 0.9 * odds.unwrap_or(0.0));
                 }
             }
         }
@@ -156,9 +160,15 @@ impl Hunt<'_, '_> {
                 let Some(node) = mark.node else { continue };
                 let own = key((position, mark.key));
                 let (weight, most_tries, aim) = match (mark.is_there, side.is_changed(mark)) {
-                    (false, _) if obstacles[mark.stage].0.contains(&node) => {
-                        (20.0, 8, Aim::Gain(*mark))
-                    }
+                    (false, _) if obstacles[mark.stage].0.contains(&node) => (
+                        20.0,
+                        if matches!(mark.feature, Feature::Holds | Feature::Fails) {
+                            40
+                        } else {
+                            8
+                        },
+                        Aim::Gain(*mark),
+                    ),
                     (false, true) if !self.known.contains(&own) => {
                         let is_rare = matches!(mark.feature, Feature::Same | Feature::Equal);
                         (4.0, if is_rare { 12 } else { 4 }, Aim::Gain(*mark))

@@ -69,8 +69,7 @@ impl Hunt<'_, '_> {
             let hidden = self.hidden_lines(&mut catch);
             catch.findings.extend(hidden);
         }
-        let difference = self.unseen_difference(unsteady).or_else(|| self.unconfirmed_difference());
-        catch.findings.extend(difference.or_else(|| self.masked_difference()));
+        catch.findings.extend(self.difference(unsteady));
         catch
     }
 }

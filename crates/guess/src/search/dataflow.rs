@@ -5,6 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
 use shader_bench_inspect::rehearsal::Code;
+use shader_bench_shader::Access;
 use shader_bench_spirv::Site;
 use shader_bench_spirv::alu::Alu;
 use shader_bench_spirv::graph::{Class, Graph, Kind, Node, NodeId, PerNode, Port, Update};
@@ -26,6 +27,8 @@ pub(super) struct Dataflow {
     /// For each space, the item that is bound to it.
     pub items: Vec<Option<usize>>,
     pub sources: PerNode<Option<Source>>,
+    /// For the inputs of a fragment shader, what the vertex shader computes them from.
+    handed_in: BTreeMap<NodeId, Vec<Source>>,
     /// What decides each node's value. A load of a variable has all that is stored in it.
     pub operands: PerNode<Vec<NodeId>>,
     pub users: PerNode<Vec<NodeId>>,
@@ -77,6 +80,13 @@ fn attribute(template: &Template, plan: &Plan, step: &Step, location: u32) -> Op
     })
 }
 
+/// The width or the height of a texture that is only read.
+fn side(node: Node, items: &[Option<usize>], template: &Template) -> Option<Source> {
+    let Kind::Extent { space, axis: axis @ 0..2 } = node.kind else { return None };
+    let item = items[space].filter(|&item| template.items[item].access == Access::Read)?;
+    Some(Source::Side(item, axis.into()))
+}
+
 fn operands(graph: &Graph) -> PerNode<Vec<NodeId>> {
     let mut stored = vec![Vec::new(); graph.spaces.len()];
     let mut all = graph.nodes.map(|node| match node.kind {
@@ -116,7 +126,7 @@ impl Dataflow {
     ) -> Self {
         let graph = code.graph();
         let items = bound_items(graph, template, plan, step);
-        let sources = graph.nodes.map(|node| match node.kind {
+        let mut sources = graph.nodes.map(|node| match node.kind {
             Kind::Load(cell) | Kind::Atomic(cell, Update::Read) => {
                 let index = items[cell.space]?;
                 let item = &template.items[index];
@@ -134,7 +144,7 @@ impl Dataflow {
             Kind::Input(Port::Location { location, .. }) if code.is_of_vertices() => {
                 attribute(template, plan, &plan.steps[step], location)
             }
-            Kind::Input(port) => earlier?.source_of(port, template),
+            Kind::Input(port) => earlier?.sources[earlier?.output(port)?],
             _ => None,
         });
         let operands = operands(graph);
@@ -142,7 +152,39 @@ impl Dataflow {
         for (id, own) in operands.iter() {
             own.iter().for_each(|&operand| users[operand].push(id));
         }
+        // Code that asks whether a side is odd is meant for either. Code that asks for the sides of
+        // several textures does not take them to be equal.
+        let is_asked_for = |id: NodeId| {
+            users[id].iter().any(|&user| graph.as_result_of(Alu::Nearest, user).is_none())
+        };
+        let asked =
+            graph.nodes.iter().filter_map(|(id, &node)| match side(node, &items, template) {
+                Some(Source::Side(item, _)) if is_asked_for(id) => Some(item),
+                _ => None,
+            });
+        let are_apart = BTreeSet::from_iter(asked).len() > 1;
+        for (id, node) in graph.nodes.iter() {
+            let takes_remainder = |user: &NodeId| {
+                [Alu::And, Alu::URem, Alu::SRem].into_iter().any(|alu| {
+                    let operands = graph.as_result_of(alu, *user);
+                    operands.is_some_and(|[_, by, _]| graph.as_constant(by).is_some())
+                })
+            };
+            let side = match (node.kind, earlier) {
+                (Kind::Input(port), Some(earlier)) => earlier
+                    .output(port)
+                    .and_then(|value| side(earlier.graph().node(value), &earlier.items, template)),
+                _ => side(*node, &items, template),
+            };
+            let is_open = users[id].iter().any(takes_remainder) || are_apart && is_asked_for(id);
+            sources[id] = side.filter(|_| is_open).or(sources[id]);
+        }
+        let handed_in = graph.nodes.iter().filter_map(|(id, node)| match node.kind {
+            Kind::Input(port) => Some((id, earlier?.slice(earlier?.output(port)?).sources)),
+            _ => None,
+        });
         let mut flow = Self {
+            handed_in: handed_in.filter(|(_, sources)| !sources.is_empty()).collect(),
             items,
             sources,
             operands,
@@ -158,21 +200,21 @@ impl Dataflow {
         flow
     }
 
-    /// What an output hands on as it is, or else the nearest floats that it is computed from.
-    fn source_of(&self, port: Port, template: &Template) -> Option<Source> {
-        let is_own = |kind| matches!(kind, Kind::Output(own) if own.unqualified() == port.unqualified());
-        let (_, output) = self.graph().nodes.iter().find(|(_, node)| is_own(node.kind))?;
-        let value = output.operands[0];
-        let are_floats =
-            |source: &Source| matches!(source, Source::Data(..)) && template.number(*source).is_float();
-        self.sources[value].or_else(|| self.slice(value).sources.into_iter().find(are_floats))
+    fn output(&self, port: Port) -> Option<NodeId> {
+        let is_own =
+            |kind| matches!(kind, Kind::Output(own) if own.unqualified() == port.unqualified());
+        self.graph()
+            .nodes
+            .iter()
+            .find(|(_, node)| is_own(node.kind))
+            .map(|(_, node)| node.operands[0])
     }
 
     fn mark_nodes(&mut self, step: usize) {
         let code = self.code.clone();
         let graph = code.graph();
         let mut counts = HashMap::<_, u32>::new();
-        let mut open = Vec::new();
+        let mut open = Vec::from_iter(self.handed_in.keys().copied());
         for (id, node) in graph.nodes.iter() {
             let are_fixed = self.operands[id].iter().all(|&operand| self.is_fixed[operand]);
             let block = &graph.blocks[node.block];
@@ -316,10 +358,13 @@ impl Dataflow {
             let Some(&node) = order.get(position) else { break };
             slice.axes.extend(self.axis(node).filter(|axis| !slice.axes.contains(axis)));
             slice.constants.extend(self.graph().as_constant(node));
-            match self.sources[node] {
-                Some(source) if slice.sources.contains(&source) => {}
-                Some(source) => slice.sources.push(source),
-                None => order.extend(self.operands[node].iter().filter(|&&next| seen.insert(next))),
+            for source in
+                self.sources[node].iter().chain(self.handed_in.get(&node).into_iter().flatten())
+            {
+                slice.sources.extend((!slice.sources.contains(source)).then_some(source));
+            }
+            if self.sources[node].is_none() {
+                order.extend(self.operands[node].iter().filter(|&&next| seen.insert(next)));
             }
         }
         slice

@@ -118,6 +118,7 @@ impl<'a> Explorer<'a> {
     /// Lets every problem be tried once more, since they are now judged otherwise.
     pub fn forget_tries(&mut self) {
         self.tried.clear();
+        self.glimpsed.clear();
     }
 
     pub fn has_budget(&self) -> bool {
@@ -396,6 +397,19 @@ impl<'a> Explorer<'a> {
     pub fn with_own_shape(&self, problem: &Problem, staged: &Staged) -> Problem {
         let shape = OwnShape { groups: staged.groups(), spare: [false; 3], alignment: 1 };
         Problem { shape: Some(shape), ..problem.clone() }
+    }
+
+    /// The reading's problem, in which no integer that the search may vary is above `most`.
+    pub fn capped(&self, most: f64) -> Problem {
+        let template = self.trials.template;
+        let mut problem = template.start.clone();
+        for source in self.defaults.integers() {
+            if template.is_free(&template.start, source) && self.defaults.role(source) > Role::Flag
+            {
+                problem.values.entry(source).and_modify(|value| *value = value.min(most));
+            }
+        }
+        problem
     }
 
     /// A small problem in which each integer has a value that suits its role. With `extent`, all

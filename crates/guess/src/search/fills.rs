@@ -31,6 +31,26 @@ fn often(constant: f64, others: &str, salt: usize) -> Value {
     format!("{} % 1 < 0.33 ? {constant} : {others}", scattered(salt + 5)).into()
 }
 
+/// Two values, so that much of what is computed from them is equal, or else `bound` among others.
+/// None for integers that are not taken for floats.
+pub(super) fn few(
+    dice: &mut Dice,
+    bound: Option<f64>,
+    uses: &Uses,
+    number: Number,
+) -> Option<Value> {
+    let run = dice.one_of([1, 4]);
+    let is_high = format!("(floor(i / {run}) + 7) ^ 2 * 0.6180339 % 1 < 0.4");
+    let high = bound.filter(|bound| (0.01..1e4).contains(&bound.abs())).unwrap_or(1.0);
+    let [high, low] = [high, high / 4.0].map(|value| match uses.float_bits {
+        _ if !number.is_integer() => Some(value),
+        Some(16) if number.bytes() == 4 => Some(Number::F16.nearest(value) as f64 * 65537.0),
+        Some(32) => Some(Number::F32.nearest(value) as f64),
+        _ => None,
+    });
+    Some(format!("{is_high} ? {} : {}", high?, low?).into())
+}
+
 /// `hint` is a value that something computed from the field is compared with.
 pub(super) fn floats(dice: &mut Dice, hint: Option<f64>, is_texture: bool) -> Value {
     let salt = dice.between(0, 99) as usize;

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use shader_bench_spirv::graph::{Graph, Kind, NodeId, PerNode};
+use shader_bench_spirv::alu::Alu;
+use shader_bench_spirv::graph::{Graph, Kind, Node, NodeId, PerNode};
 
 use super::dataflow::key;
 
@@ -10,6 +11,20 @@ use super::dataflow::key;
 pub(super) struct Fingerprints {
     of_nodes: PerNode<u64>,
     all: HashSet<u64>,
+    /// Of each test for order: the operand that a tie puts above the other, and that other.
+    orders: HashSet<[u64; 2]>,
+}
+
+/// `[a, b]` for a test that tells `a < b` from `a >= b`.
+fn order(graph: &Graph, test: NodeId) -> Option<[NodeId; 2]> {
+    let Node { kind: Kind::Compute(operation), operands: [a, b, _], .. } = graph.node(test) else {
+        return None;
+    };
+    match operation.alu {
+        Alu::ULess | Alu::SLess | Alu::FLess => Some([a, b]),
+        Alu::FLessEq => Some([b, a]),
+        _ => None,
+    }
 }
 
 impl Fingerprints {
@@ -40,7 +55,19 @@ impl Fingerprints {
             }
             of_nodes[id] = key((label, own));
         }
-        Self { all: of_nodes.iter().map(|(_, print)| *print).collect(), of_nodes }
+        let orders = graph.nodes.iter().filter_map(|(id, _)| order(graph, id));
+        Self {
+            all: of_nodes.iter().map(|(_, print)| *print).collect(),
+            orders: orders.map(|order| order.map(|operand| of_nodes[operand])).collect(),
+            of_nodes,
+        }
+    }
+
+    /// Whether the other build compares the same two values, but lets a tie go the other way.
+    pub fn breaks_ties_unlike(&self, other: &Self, graph: &Graph, test: NodeId) -> bool {
+        order(graph, test)
+            .map(|order| order.map(|operand| self.of_nodes[operand]))
+            .is_some_and(|[a, b]| other.orders.contains(&[b, a]) && !other.orders.contains(&[a, b]))
     }
 
     pub fn is_missing_from(&self, other: &Self, node: NodeId) -> bool {

@@ -3,7 +3,7 @@
 //! It only adds problems to those that the baseline alone gave, so a candidate cannot weaken its
 //! own check. Nor does it give a verdict: what it finds is run on the adapter like any other input.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use shader_bench_inspect::rehearsal::Change;
@@ -34,9 +34,8 @@ pub(super) struct Hunt<'a, 'b> {
     pub overrides: Vec<(String, f64)>,
     /// A candidate that reads something new may take a size from there, and not from a float.
     needs_float_sizes: bool,
-    /// The flaws that no problem was found to be without, and the best score.
-    pub tolerated: BTreeSet<u64>,
-    best_score: f64,
+    /// The baseline's soundest problem. No other was found to be without its flaws.
+    pub best: Rc<Trial>,
     pub pairs: Vec<Rc<Pair>>,
     /// The features that the pairs have on changed statements.
     pub known: HashSet<u64>,
@@ -44,7 +43,11 @@ pub(super) struct Hunt<'a, 'b> {
 
 impl<'a, 'b> Hunt<'a, 'b> {
     /// None if the candidate is the same as the baseline, or cannot be interpreted.
-    pub fn new(explorer: &'a mut Explorer<'b>, candidate: BuildId, best: &Trial) -> Option<Self> {
+    pub fn new(
+        explorer: &'a mut Explorer<'b>,
+        candidate: BuildId,
+        best: &Rc<Trial>,
+    ) -> Option<Self> {
         let start = &explorer.trials.template.start;
         let other = explorer.trials.staged(start, candidate, Sets::Without)?;
         let own = explorer.defaults.clone();
@@ -56,6 +59,8 @@ impl<'a, 'b> Hunt<'a, 'b> {
         if hashes(&own) == hashes(&other) {
             return None;
         }
+        // A problem that added nothing for the baseline may still tell the builds apart.
+        explorer.forget_tries();
         let [old, new] = [&own, &other]
             .map(|staged| Vec::from_iter(staged.stages.iter().map(|stage| &*stage.flow.code)));
         let theirs: HashSet<_> =
@@ -67,8 +72,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
             changes: [Change::new(&old, &new), Change::new(&new, &old)],
             overrides,
             needs_float_sizes: other.reads_more_than(&own),
-            tolerated: best.blemishes.clone(),
-            best_score: best.score,
+            best: best.clone(),
             pairs: Vec::new(),
             known: HashSet::new(),
             explorer,
@@ -80,7 +84,10 @@ impl<'a, 'b> Hunt<'a, 'b> {
         trial.is_usable
             && (!self.needs_float_sizes
                 || self.explorer.trials.template.keeps_float_sizes(&trial.problem))
-            && trial.blemishes.difference(&trial.at_edges).all(|own| self.tolerated.contains(own))
+            && trial
+                .blemishes
+                .difference(&trial.at_edges)
+                .all(|own| self.best.blemishes.contains(own))
             && trial.problem.overrides.keys().all(is_shared)
     }
 
@@ -102,8 +109,11 @@ impl<'a, 'b> Hunt<'a, 'b> {
     fn offer(&mut self, trial: &Rc<Trial>) -> Option<Rc<Pair>> {
         let mut pair = self.admits(trial).then(|| self.pair(trial, None))??;
         let is_needed = pair.reached.iter().any(|site| !self.known.contains(site));
-        if trial.score < ORDINARY * self.best_score && !is_needed {
-            pair.gap = 0.0;
+        if pair.is_ill_conditioned && !is_needed {
+            return None;
+        }
+        if trial.score < ORDINARY * self.best.score && !is_needed {
+            (pair.gap, pair.is_plain) = (0.0, false);
         }
         let is_new = pair.features.iter().any(|feature| !self.known.contains(feature));
         let has_room = self.pairs.len() < MAX_PAIRS;
@@ -249,7 +259,15 @@ impl<'a, 'b> Hunt<'a, 'b> {
             };
             let is_new = self.explorer.offer(&trial) || self.explorer.is_glimpse(&trial);
             if !self.admits(&trial) && is_new {
-                trial = self.explorer.climb(trial, 4);
+                if !trial.is_usable {
+                    trial = self.explorer.mend(trial, PATIENCE / 4);
+                }
+                let is_breakthrough = trial.coverage() > 2 * self.best.coverage();
+                trial = self.explorer.climb(trial, if is_breakthrough { PATIENCE / 2 } else { 4 });
+                // The flaws of code that is first reached now may be the shader's own too.
+                if let Some(best) = self.explorer.soundest(|_| true).filter(|_| is_breakthrough) {
+                    (trial, self.best) = (best.clone(), best);
+                }
             }
             // A problem that reaches more of the unchanged code may be a step towards a changed line.
             let is_step = is_new && self.admits(&trial);

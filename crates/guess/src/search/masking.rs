@@ -21,7 +21,8 @@ fn totals(side: &Side) -> BTreeMap<u64, (Total, usize, NodeId)> {
             let varying = (0..2).find(|&at| {
                 !flow.is_fixed[node.operands[at]] && flow.is_fixed[node.operands[1 - at]]
             });
-            let text = own.texts.get(&node.site).filter(|_| !side.changed[stage].contains(&node.site));
+            let text =
+                own.texts.get(&node.site).filter(|_| !side.changed[stage].contains(&node.site));
             if let (Some(varying), Some(text)) = (varying, text) {
                 let entry = totals.entry(key((run.step, text, flow.alu(test))));
                 let (total, ..) = entry.or_insert((Total::default(), stage, test));

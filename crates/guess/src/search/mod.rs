@@ -14,16 +14,19 @@ mod catch;
 mod choice;
 mod dataflow;
 mod dice;
+mod differences;
 mod evaluation;
 mod explorer;
 mod fills;
 mod fingerprints;
+mod framing;
 mod growth;
 mod hidden;
 mod hunt;
 mod masking;
 mod moves;
 mod mutation;
+mod odds;
 mod overrides;
 mod pair;
 mod pairing;
@@ -131,7 +134,8 @@ pub(crate) fn search(
     planner: &Planner<'_>,
     builds: &[Build],
 ) -> Option<Guessed> {
-    let template = template(guess, planner, builds)?;
+    let mut template = template(guess, planner, builds)?;
+    framing::bring_into_view(&mut template, guess.name, builds);
     let mut trials = Trials::new(&template, guess.name, builds);
     let defaults = trials.staged(&template.start, BuildId::BASELINE, Sets::Without)?;
     let explorer = Explorer::new(trials, defaults);
@@ -233,6 +237,16 @@ impl Search<'_> {
         }
     }
 
+    /// Where nothing could be rehearsed, the reading's counts may only be too great.
+    fn shrink(&mut self) {
+        for most in [16.0, 4.0] {
+            if self.timed.is_none() && self.highest.is_none() {
+                let smaller = self.explorer.capped(most);
+                self.climb_from(smaller, 2 * FOR_A_START);
+            }
+        }
+    }
+
     fn explore(&mut self) {
         let start = self.explorer.trials.template.start.clone();
         self.timed = self.explorer.trial(start.clone(), MAX_EFFORT / 2);
@@ -271,6 +285,7 @@ impl Search<'_> {
                 }
             }
         }
+        self.shrink();
         self.wake();
         self.untangle();
         if self.may_reshape() {

@@ -34,6 +34,8 @@ pub(super) enum Aim {
     Stir(usize, NodeId),
     /// This value at a node of this stage.
     Reach(usize, NodeId, u64),
+    /// Equal operands for a comparison.
+    Tie(usize, NodeId),
     Mend(usize, Flaw, NodeId),
     /// Another value for anything.
     Shake,
@@ -91,6 +93,9 @@ impl<'a> Mover<'a> {
             Aim::Reach(stage, node, value) => {
                 self.solve(stage, node, None, value as f64).or_else(|| self.stir(stage, node, None))
             }
+            Aim::Tie(stage, test) => {
+                self.turn(stage, test, Feature::Equal).or_else(|| self.tie(stage, test))
+            }
             Aim::Mend(stage, flaw, node) => self.mend(stage, flaw, node),
             Aim::Shake => {
                 let readers = self.staged.stages.iter().flat_map(|stage| stage.flow.readers());
@@ -138,11 +143,7 @@ impl<'a> Mover<'a> {
             }
             _ => self.turn(stage, node, feature),
         };
-        directed.or_else(|| {
-            let sides = self.run(stage).sides.get(&node).into_iter().flat_map(|sides| sides.ranges);
-            let hint = sides.rev().find(|[low, high]| low == high).map(|[only, _]| only);
-            self.stir(stage, node, hint)
-        })
+        directed.or_else(|| self.stir(stage, node, self.bound(stage, node)))
     }
 
     /// Gives one of the settings that a fixed node is computed from the value that brings it near `target`.
@@ -205,6 +206,27 @@ impl<'a> Mover<'a> {
             float_bits,
             if float_bits.is_some() { target } else { target.round() },
         )
+    }
+
+    /// Gives data that a comparison is computed from only a few values.
+    fn tie(&mut self, stage: usize, test: NodeId) -> Option<()> {
+        let sources = self.slice(stage, test).sources;
+        let source = self.dice.pick(&sources)?;
+        let uses = self.staged.uses(source).last().cloned().unwrap_or_default();
+        let bound = self.bound(stage, test);
+        match fills::few(self.dice, bound, &uses, self.template.number(source)) {
+            Some(fill) if matches!(source, Source::Data(..)) => {
+                self.problem.fills.insert(source, fill);
+                Some(())
+            }
+            _ => self.vary(source, bound),
+        }
+    }
+
+    /// The value of a comparison's operand that had only one.
+    fn bound(&self, stage: usize, test: NodeId) -> Option<f64> {
+        let mut ranges = self.run(stage).sides.get(&test)?.ranges.into_iter();
+        ranges.rfind(|[low, high]| low == high).map(|[only, _]| only)
     }
 
     fn add_spare_group(&mut self, stage: usize, test: NodeId) -> Option<()> {
@@ -324,6 +346,10 @@ impl<'a> Mover<'a> {
                 false => fills::floats(self.dice, hint, self.template.items[item].is_texture()),
             };
             self.problem.fills.insert(source, fill);
+            return Some(());
+        }
+        if let Source::Side(..) = source {
+            self.problem.longer = &self.before.longer ^ &[source].into();
             return Some(());
         }
         let own = *self.before.values.get(&source)?;

@@ -2,7 +2,7 @@
 //!
 //! A line may matter although the part of it that changed does not, as a new factor does not in a
 //! product that is always 0. So each operation that only one build has also gets a fault of its own,
-//! and so do a loop's later turns and the entries of a local array.
+//! and so do a loop's later turns, a comparison's ties and the entries of a local array.
 
 use std::collections::HashSet;
 
@@ -10,7 +10,7 @@ use shader_bench_inspect::rehearsal::{Fault, Planted, When, is_comparison, is_te
 use shader_bench_spirv::alu::{Alu, Operation};
 use shader_bench_spirv::graph::{Kind, NodeId};
 
-use super::pair::Pair;
+use super::pair::{Pair, Side};
 use super::{tables, turns};
 
 /// A line has no more mutations of its parts.
@@ -32,6 +32,11 @@ pub(super) enum Part {
     New(Alu, Fault),
     /// What follows from the counter of an outer loop, once that has moved.
     LaterTurns,
+    /// The ties of the comparisons that the other build decides otherwise. They may be on any line,
+    /// such as that of a function which this one calls.
+    Ties,
+    /// The first operations on unchanged lines that get other operands, as when a swizzle changes.
+    Moves,
     /// The changed entries of the local array that the line stores in, where they are loaded.
     Entries,
 }
@@ -45,6 +50,40 @@ pub(super) struct Entered {
     pub has_run: bool,
     /// Whether the other build lacks it.
     is_new: bool,
+}
+
+impl Entered {
+    /// Whether it tests the order of two integers.
+    pub fn is_guard(&self) -> bool {
+        matches!(self.operation.alu, Alu::ULess | Alu::SLess)
+    }
+}
+
+impl Part {
+    /// Whether an operation of the first side's stage belongs to it.
+    fn has(self, [side, other]: [&Side; 2], stage: usize, node: NodeId) -> bool {
+        let own = &side.staged.stages[stage];
+        let flow = &own.flow;
+        let is_new = |node: NodeId| other.lacks(own, node);
+        let is_newly_computed = |&node: &NodeId| is_new(node) && flow.alu(node).is_some();
+        let is_only_moved = |&operand: &NodeId| match flow.graph().node(operand).kind {
+            Kind::Phi => !flow.operands[operand].iter().any(is_newly_computed),
+            _ => !is_new(operand),
+        };
+        match self {
+            Self::New(alu, _) => is_new(node) && flow.alu(node) == Some(alu),
+            Self::LaterTurns => turns::after_the_first(flow, node).is_some(),
+            Self::Ties => other.staged.stages.get(stage).is_some_and(|other| {
+                own.fingerprints.breaks_ties_unlike(&other.fingerprints, flow.graph(), node)
+            }),
+            Self::Moves => {
+                is_new(node)
+                    && !side.changed[stage].contains(&flow.graph().node(node).site)
+                    && flow.operands[node].iter().all(is_only_moved)
+            }
+            Self::Entries => false,
+        }
+    }
 }
 
 impl Mutation<'_> {
@@ -73,6 +112,7 @@ impl Mutation<'_> {
 
     pub fn entered(&self, pair: &Pair) -> Vec<Entered> {
         let (side, other) = (&pair.sides[self.position], &pair.sides[1 - self.position]);
+        let is_anywhere = matches!(self.part, Some(Part::Ties | Part::Moves));
         let mut all = Vec::new();
         for (stage, (own, run)) in side.staged.stages.iter().zip(&side.rehearsal.runs).enumerate() {
             let graph = own.flow.graph();
@@ -87,18 +127,11 @@ impl Mutation<'_> {
             };
             for (id, node) in graph.nodes.iter() {
                 if let Kind::Compute(operation) = node.kind
-                    && (is_on_line(id) || is_fed(id, operation.alu))
+                    && (is_anywhere || is_on_line(id) || is_fed(id, operation.alu))
                 {
                     let has_run = run.seen[id].range().is_some();
-                    let mut others = other.staged.stages.iter();
-                    let is_new = others
-                        .all(|other| own.fingerprints.is_missing_from(&other.fingerprints, id));
-                    let is_meant = match self.part {
-                        None => true,
-                        Some(Part::New(alu, _)) => is_new && alu == operation.alu,
-                        Some(Part::LaterTurns) => turns::after_the_first(&own.flow, id).is_some(),
-                        Some(Part::Entries) => false,
-                    };
+                    let is_new = other.lacks(own, id);
+                    let is_meant = self.part.is_none_or(|part| part.has([side, other], stage, id));
                     if is_meant && (has_run || run.visits[node.block] > 0) {
                         all.push(Entered { stage, node: id, operation, has_run, is_new });
                     }
@@ -118,18 +151,25 @@ impl Mutation<'_> {
             let is_of_vertices = side.staged.stages[stage].flow.code.is_of_vertices();
             (side.rehearsal.runs[stage].step, is_of_vertices, node)
         };
-        let timed = |own: &Entered| {
-            let later = (self.part == Some(Part::LaterTurns))
-                .then(|| turns::after_the_first(&side.staged.stages[own.stage].flow, own.node));
-            (place(own.stage, own.node), later.flatten().unwrap_or(When::Always))
+        let faulty = |own: &Entered| {
+            let flow = &side.staged.stages[own.stage].flow;
+            let [a, b, _] = flow.graph().node(own.node).operands;
+            let when = match self.part {
+                Some(Part::LaterTurns) => turns::after_the_first(flow, own.node),
+                Some(Part::Ties) => Some(When::Tied(a, b)),
+                _ => None,
+            };
+            (place(own.stage, own.node), when.unwrap_or(When::Always))
         };
         let planted = |fault: Fault| {
             let applies =
                 |own: &&Entered| self.is_of_one_kind() || fault.applies_to(own.operation, &kinds);
-            Planted { nodes: ran.iter().filter(applies).map(timed).collect(), fault }
+            Planted { nodes: ran.iter().filter(applies).map(faulty).collect(), fault }
         };
         let mut all = match self.part {
             Some(Part::New(_, fault)) => vec![planted(fault)],
+            Some(Part::Ties) => vec![planted(Fault::Opposite)],
+            Some(Part::Moves) => vec![planted(Fault::Zero), planted(Fault::Opposite)],
             Some(Part::Entries) => {
                 let loads = self.loads(pair).into_iter();
                 let nodes = loads.map(|own| (place(own.stage, own.node), When::At(own.addresses)));
@@ -154,18 +194,23 @@ impl Mutation<'_> {
         };
         let trial = &pair.trial;
         match self.part {
-            None | Some(Part::New(Alu::Mul, _) | Part::LaterTurns | Part::Entries) => false,
-            Some(Part::New(Alu::Eq, Fault::Zero)) => !self.entered(pair).iter().any(compares_variables),
+            Some(Part::New(Alu::Mul, _)) => false,
+            Some(Part::New(Alu::Eq, Fault::Zero)) => {
+                !self.entered(pair).iter().any(compares_variables)
+            }
             Some(Part::New(alu, _)) if is_comparison(alu) => true,
-            Some(_) => trial.is_usable && trial.blemishes.is_subset(&trial.at_edges),
+            Some(Part::New(..)) => trial.is_usable && trial.blemishes.is_subset(&trial.at_edges),
+            _ => false,
         }
     }
 
-    /// The minima and maxima that the other build lacks.
+    /// The minima, maxima and guards that the other build lacks.
     pub fn limits(&self, pair: &Pair) -> Vec<Entered> {
         let mut own = self.entered(pair);
         own.retain(|own| {
-            own.is_new && is_test(own.operation.alu) && !is_comparison(own.operation.alu)
+            own.is_new
+                && (own.is_guard()
+                    || is_test(own.operation.alu) && !is_comparison(own.operation.alu))
         });
         own
     }
@@ -179,7 +224,8 @@ impl Mutation<'_> {
         let mut parts = Vec::new();
         let fed = Self { part: Some(Part::New(Alu::Eq, Fault::Zero)), ..self };
         parts.extend((!fed.entered(pair).is_empty()).then_some(fed.part));
-        let is_late = |own: &Entered| turns::after_the_first(&stages[own.stage].flow, own.node).is_some();
+        let is_late =
+            |own: &Entered| turns::after_the_first(&stages[own.stage].flow, own.node).is_some();
         parts.extend(new.iter().any(is_late).then_some(Some(Part::LaterTurns)));
         for &Entered { stage, node, operation, .. } in &new {
             let mut operands = stages[stage].flow.operands[node].iter();

@@ -8,7 +8,7 @@ use shader_bench_spirv::Site;
 use shader_bench_spirv::graph::NodeId;
 
 use super::trial::{self, Mark, Trial};
-use super::trials::Staged;
+use super::trials::{Stage, Staged};
 
 /// A gap that is certain to fail the check.
 pub(super) const PLAIN: f64 = 0.05;
@@ -33,8 +33,12 @@ pub(super) struct Pair {
     /// The keys of the changed statements that it reached, and of all its features on those.
     pub reached: BTreeSet<u64>,
     pub features: BTreeSet<u64>,
-    /// How far the outputs differ, beyond what rounding explains.
+    /// How far the outputs differ, beyond what rounding explains. It is less where too few do.
     pub gap: f64,
+    /// Whether any one value differs plainly.
+    pub is_plain: bool,
+    /// Whether many values differ, and rounding explains most of them. The others may then be its work too.
+    pub is_ill_conditioned: bool,
     /// Empty unless the outputs agree.
     pub masked: Vec<Masked>,
 }
@@ -49,6 +53,14 @@ impl Side {
     pub fn new(staged: Staged, rehearsal: Rc<Rehearsal>, change: &Change) -> Self {
         let changed = staged.stages.iter().map(|stage| change.sites(&stage.flow.code)).collect();
         Self { marks: trial::marks(&staged, &rehearsal), staged, rehearsal, changed }
+    }
+
+    /// Whether it lacks the expression that a node of the other build's stage computes.
+    pub fn lacks(&self, stage: &Stage, node: NodeId) -> bool {
+        self.staged
+            .stages
+            .iter()
+            .all(|own| stage.fingerprints.is_missing_from(&own.fingerprints, node))
     }
 
     pub fn is_changed(&self, mark: &Mark) -> bool {

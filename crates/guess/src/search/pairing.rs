@@ -9,18 +9,21 @@ use shader_bench_workload::BuildId;
 use super::dataflow::key;
 use super::hunt::Hunt;
 use super::masking::masked;
-use super::pair::{Pair, Side};
-use super::trial::{self, Feature, Trial};
+use super::pair::{PLAIN, Pair, Side};
+use super::trial::{self, Feature, Trial, draws_a_mesh};
 use super::trials::Sets;
+use crate::draws::OUTLIERS_AT_EDGES;
 
 /// A smaller difference may pass the check.
 const FAINT: f64 = 1e-4;
 /// What a flaw counts for that only the candidate has. It may be harmless.
 const SUSPECT: f64 = 0.01;
+/// Fewer values that rounding moves far are those at a threshold.
+const MANY: usize = 32;
 
 impl Hunt<'_, '_> {
-    /// How far a candidate's outputs lie from those of the baseline, which gave `own`.
-    fn gap(&mut self, own: &Side, other: &Side, set: Option<&str>) -> f64 {
+    /// How far each of a candidate's values lies from that of the baseline, which gave `own`.
+    fn gaps(&mut self, own: &Side, other: &Side, set: Option<&str>) -> Vec<f64> {
         let outputs = &own.rehearsal.outputs;
         let most_effort = 4 * own.rehearsal.effort;
         let manners = [Manner::Jittered(0), Manner::Jittered(u64::MAX / 3), Manner::Backwards];
@@ -28,9 +31,16 @@ impl Hunt<'_, '_> {
             self.explorer.trials.rehearse(&own.staged, set, manner, most_effort)
         });
         let noisy: Vec<_> = noisy.map(|rehearsal| rehearsal.outputs).collect();
-        Some(outputs.gap(&other.rehearsal.outputs, &noisy))
-            .filter(|&gap| gap >= FAINT)
-            .unwrap_or(0.0)
+        let mut gaps = outputs.gaps(&other.rehearsal.outputs, &noisy);
+        gaps.retain(|&gap| gap >= FAINT);
+        gaps
+    }
+
+    /// How many values must differ, so that the check does not take them for pixels at edges.
+    fn enough(&self, trial: &Trial) -> usize {
+        let has_edges = draws_a_mesh(&self.explorer.trials.template.file);
+        let values = 4.0 * trial.problem.size.pow(2) as f64;
+        1 + if has_edges { (4.0 * OUTLIERS_AT_EDGES * values) as usize } else { 0 }
     }
 
     pub fn pair(&mut self, trial: &Rc<Trial>, set: Option<&str>) -> Option<Pair> {
@@ -61,11 +71,25 @@ impl Hunt<'_, '_> {
         }
         let [own, other] =
             sides.each_ref().map(|side| trial::blemishes(&side.staged, &side.rehearsal));
+        // Lines that only a NaN leads to are not checked by that.
+        if set.is_some()
+            && !sides[0].rehearsal.outputs.are_finite()
+            && trial.rehearsal.outputs.are_finite()
+        {
+            (reached, features) = Default::default();
+        }
         let suspicion = if other.is_subset(&own) { 0.0 } else { SUSPECT };
-        let do_differ = sides[0].rehearsal.outputs.gap(&sides[1].rehearsal.outputs, &[]) >= FAINT;
-        let gap = if do_differ { self.gap(&sides[0], &sides[1], set) } else { 0.0 };
+        let all = sides[0].rehearsal.outputs.gaps(&sides[1].rehearsal.outputs, &[]);
+        let do_differ = all.iter().any(|&gap| gap >= FAINT);
+        let mut gaps = if do_differ { self.gaps(&sides[0], &sides[1], set) } else { Vec::new() };
+        let plain = |gaps: &[f64]| gaps.iter().filter(|&&gap| gap >= PLAIN).count();
+        let is_ill_conditioned = plain(&all) > MANY.max(2 * plain(&gaps));
+        gaps.retain(|_| !is_ill_conditioned);
+        let widest = gaps.iter().copied().fold(0.0, f64::max);
+        let share = gaps.len() as f64 / self.enough(trial) as f64;
+        let gap = if share < 1.0 { widest.min(PLAIN * share) } else { widest };
         // What a build reads outside a texture must not be what it is blamed for.
-        if do_differ && gap == 0.0 && !trial.at_edges.is_subset(&self.tolerated) {
+        if do_differ && gap == 0.0 && !trial.at_edges.is_subset(&self.best.blemishes) {
             return None;
         }
         let gap = gap.max(suspicion);
@@ -77,6 +101,8 @@ impl Hunt<'_, '_> {
             reached,
             features,
             gap,
+            is_ill_conditioned,
+            is_plain: widest >= PLAIN,
         })
     }
 }

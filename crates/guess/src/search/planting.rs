@@ -93,7 +93,7 @@ impl Hunt<'_, '_> {
 
     /// Walks on from the problems that reach a line, until it matters on one.
     fn make_matter(&mut self, mutation: Mutation<'_>) -> Option<Rc<Pair>> {
-        let reaches = |pair: &Pair| !mutation.places(pair).is_empty();
+        let reaches = |pair: &Pair| !pair.is_ill_conditioned && !mutation.places(pair).is_empty();
         let starts =
             self.pairs.iter().filter(|pair| pair.set.is_none() && self.admits(&pair.trial));
         let merit =
@@ -141,9 +141,14 @@ impl Hunt<'_, '_> {
             let reach = goal.map(|(stage, (node, value))| Aim::Reach(stage, node, value));
             let gain =
                 explorer.dice.pick(&Vec::from_iter(side.marks.iter().filter(is_missing).copied()));
+            let tie = (mutation.part == Some(Part::Ties)).then_some(Aim::Tie(stage, nodes[0]));
             let later = side.staged.stages[stage].flow.downstream(nodes);
             let stir = Aim::Stir(stage, explorer.dice.pick(&Vec::from_iter(later))?);
-            let aim = explorer.dice.one_of([stir, Aim::Shake, reach.or(gain.map(Aim::Gain)).unwrap_or(stir)]);
+            let aim = explorer.dice.one_of([
+                stir,
+                Aim::Shake,
+                reach.or(tie).or(gain.map(Aim::Gain)).unwrap_or(stir),
+            ]);
             explorer.moved(&pair.trial, (&side.staged, &side.rehearsal), aim)
         };
         let trial = explorer.trial(problem?, pair.trial.effort_of_a_neighbour())?;

@@ -25,6 +25,8 @@ pub(super) struct Problem {
     /// These and the fills are listed only where they differ from the reading's.
     pub overrides: Overrides,
     pub fills: BTreeMap<Source, Value>,
+    /// The sides of textures that have one texel more than the reading gave them.
+    pub longer: BTreeSet<Source>,
     /// None while the dispatches, and the values that follow from `n`, are the reading's.
     pub shape: Option<OwnShape>,
 }
@@ -109,6 +111,7 @@ impl Template {
         match source {
             _ if self.pinned.contains(&source) => false,
             Source::Data(..) => true,
+            Source::Side(..) => problem.shape.is_none(),
             _ if !problem.values.contains_key(&source) => false,
             Source::Length(_) => problem.shape.is_some(),
             // Only its name ties a float to a size.
@@ -138,6 +141,14 @@ impl Template {
         for place in wholes.filter_map(|whole| item.part_of(whole, source)) {
             place.clone_from(value);
         }
+    }
+
+    /// Gives a setting or a field this value in the reading's own workload.
+    pub fn restate(&mut self, source: Source, value: &Value) {
+        let mut file = self.file.clone();
+        self.put(&mut file, source, value);
+        self.drop_from_sets(&mut file, source);
+        self.file = file;
     }
 
     /// Takes a field out of the further sets of inputs, whose fills for it no longer suit.
@@ -207,6 +218,14 @@ impl Template {
         }
         for (&item, sides) in &fitting.sides {
             self.put_sides(&mut file, item, &sides.map(|side| Amount::Number(side as f64)));
+        }
+        for &source in &problem.longer {
+            let Source::Side(item, axis) = source else { continue };
+            let size =
+                file.textures.get_mut(&self.items[item].name).and_then(|own| own.size.as_mut());
+            if let Some(side) = size.and_then(|size| size.get_mut(axis)) {
+                *side = Amount::Text(format!("{side} + 1"));
+            }
         }
         for (name, &value) in &problem.overrides {
             file.overrides.insert(name.clone(), Amount::Number(value));

@@ -29,13 +29,10 @@ pub(super) struct Load {
 /// The arrays in which the side at `position` stores a constant, or a value that both builds have,
 /// where the other side does not.
 pub(super) fn changed(pair: &Pair, position: usize) -> Vec<Table> {
-    let others = &pair.sides[1 - position].staged.stages;
     let mut tables = BTreeMap::new();
     for (stage, own) in pair.sides[position].staged.stages.iter().enumerate() {
         let graph = own.flow.graph();
-        let is_new = |node: NodeId| {
-            others.iter().all(|other| own.fingerprints.is_missing_from(&other.fingerprints, node))
-        };
+        let is_new = |node: NodeId| pair.sides[1 - position].lacks(own, node);
         for (id, node) in graph.nodes.iter() {
             if let (Kind::Store(cell), [ZERO, value, _]) = (node.kind, node.operands)
                 && graph.spaces[cell.space].class == Class::Private

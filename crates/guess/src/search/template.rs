@@ -11,6 +11,7 @@ use shader_bench_workload::{BuildId, Plan, Planner, Step};
 use super::dataflow::Dataflow;
 use super::fills;
 use super::problem::{Pass, Problem, Template};
+use super::roles::Role;
 use super::trials::{Staged, plan_of};
 use crate::guess::Guess;
 use crate::items::{Item, Source};
@@ -161,12 +162,11 @@ impl Template {
                 _ => None,
             };
             if let Some(value) = value {
-                let mut file = self.file.clone();
-                self.put(&mut file, source, &value);
-                self.drop_from_sets(&mut file, source);
-                self.file = file;
+                self.restate(source, &value);
             }
         }
+        // What is only tested against constants is no size, whatever it is called.
+        self.sized.retain(|&source| staged.role(source) != Role::Flag);
         let is_length = |source: Source| matches!(source, Source::Length(_));
         self.followers.retain(|&(source, leader)| {
             used.contains(&leader)

@@ -9,11 +9,12 @@ use std::rc::Rc;
 
 use shader_bench_inspect::rehearsal::{Cover, Flaw, Rehearsal, Run, Sides, reads_floats};
 use shader_bench_spirv::Site;
-use shader_bench_spirv::alu::Alu;
+use shader_bench_spirv::alu::{Alu, Operation};
 use shader_bench_spirv::graph::{BlockId, Kind, NodeId};
 use shader_bench_workload::WorkloadFile;
 
 use super::dataflow::{Dataflow, key};
+use super::odds;
 use super::problem::{Problem, Template};
 use super::settling::Settling;
 use super::trials::Staged;
@@ -42,6 +43,9 @@ pub(super) enum Feature {
     /// The operands of a test for equality.
     Same,
     Different,
+    /// Several tests that are joined came out true together, or false.
+    Holds,
+    Fails,
     Varies,
     /// An integer had a third value, or one that all invocations share was above 1.
     Spreads,
@@ -90,6 +94,7 @@ impl Feature {
             Self::Reached | Self::SecondWorkgroup(_) | Self::Roomy => 4,
             Self::Below | Self::Above | Self::Same | Self::Different => 2,
             Self::SecondTurn | Self::Varies | Self::Remainder => 2,
+            Self::Holds | Self::Fails => 1,
             Self::Equal | Self::Spreads | Self::ThirdTurn => 1,
         }
     }
@@ -128,6 +133,9 @@ fn of_node(flow: &Dataflow, run: &Run, node: NodeId) -> Vec<(Feature, bool)> {
                 (Feature::Roomy, sides.ranges[1 - at][1] <= 2.0 * sides.ranges[at][1] + 2.0)
             }));
             return features;
+        }
+        Kind::Compute(Operation { alu: Alu::And | Alu::Or, bits: 1, .. }) => {
+            return vec![(Feature::Holds, greatest > 0.0), (Feature::Fails, least == 0.0)];
         }
         Kind::Compute(operation) if operation.bits == 1 => return Vec::new(),
         Kind::Compute(operation) => match operation.alu {
@@ -207,7 +215,21 @@ pub(super) fn marks(staged: &Staged, rehearsal: &Rehearsal) -> Vec<Mark> {
 pub(super) fn blemishes(staged: &Staged, rehearsal: &Rehearsal) -> BTreeSet<u64> {
     let mut keys = keys_of_flaws(staged, rehearsal, |_| true);
     keys.extend((!rehearsal.outputs.are_finite()).then(|| key("not finite")));
+    // WGSL defines the result, but no program sets a divisor to 0 for the sake of that.
+    let mut stages = staged.stages.iter().zip(&rehearsal.runs);
+    keys.extend(stages.any(|(own, run)| divides_by_zero(&own.flow, run)).then(|| key("divisor")));
     keys
+}
+
+/// Whether a divisor that settings decide was 0.
+fn divides_by_zero(flow: &Dataflow, run: &Run) -> bool {
+    flow.graph().nodes.iter().any(|(id, node)| {
+        let divisor = node.operands[1];
+        matches!(flow.alu(id), Some(Alu::UDiv | Alu::SDiv | Alu::URem | Alu::SRem))
+            && flow.is_fixed[divisor]
+            && run.seen[id].range().is_some()
+            && run.seen[divisor].only() == Some(0)
+    })
 }
 
 fn keys_of_flaws(
@@ -277,6 +299,10 @@ impl Trial {
             && (template.always_strays.get() || !rehearsal.has(Flaw::StrayStore));
         let mut score = f64::from(features.values().sum::<u32>())
             + 0.5 * distinct_values(&problem, &staged) as f64;
+        for (stage, run) in staged.stages.iter().zip(&rehearsal.runs) {
+            let blocks = 0..run.visits.len();
+            score += blocks.filter_map(|id| odds::of_branch(&stage.flow, run, id)).sum::<f64>();
+        }
         score *= 1.0 - COSTLY * f64::from((rehearsal.effort / CHEAP + 1).ilog2());
         score *= blemishes.iter().take(4).map(|_| BLEMISHED).product::<f64>();
         score *= if is_usable { 1.0 } else { UNUSABLE };

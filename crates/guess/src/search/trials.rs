@@ -253,7 +253,12 @@ impl<'a> Trials<'a> {
         Some(fitting)
     }
 
-    fn stage(&mut self, (plan, step): (&Plan, usize), program: usize, earlier: Option<&Stage>) -> Option<Rc<Stage>> {
+    fn stage(
+        &mut self,
+        (plan, step): (&Plan, usize),
+        program: usize,
+        earlier: Option<&Stage>,
+    ) -> Option<Rc<Stage>> {
         let program = &plan.programs[program];
         let is_known =
             |(known, at, _): &(Arc<Program>, usize, _)| *at == step && Arc::ptr_eq(known, program);

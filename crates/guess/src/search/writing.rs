@@ -186,7 +186,15 @@ impl Trials<'_> {
             let item = &self.template.items[index];
             let Some(place) = item.place else { continue };
             let mut steps = 0..self.template.passes.len();
-            let stored: usize = steps.clone().map(|step| outputs.count(step, place)).sum();
+            let plan = &trial.staged.plan;
+            let is_bound = |&step: &usize| {
+                plan.steps[step]
+                    .bindings()
+                    .iter()
+                    .any(|own| plan.resources[own.resource].name == *name)
+            };
+            let stored: usize =
+                steps.clone().filter(is_bound).map(|step| outputs.count(step, place)).sum();
             let width: u64 = item.layout.fields.iter().map(|field| field.width()).sum();
             spec.sparse |=
                 lengths.get(&index).is_some_and(|length| 4 * (stored as u64) < length * width);
@@ -200,6 +208,10 @@ impl Trials<'_> {
 
     /// Those of `timed`'s further sets of inputs that leave a problem's sizes, switches and fills alone.
     pub fn fitting_sets(&self, trial: &Trial, timed: &WorkloadFile) -> Vec<String> {
+        // A list that a counter fills has room only for what the problem's own data puts in it.
+        if timed.buffers.values().any(|spec| spec.unordered) {
+            return Vec::new();
+        }
         let mut file = timed.clone();
         let integers = trial
             .problem

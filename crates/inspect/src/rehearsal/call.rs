@@ -4,14 +4,17 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use shader_bench_spirv::graph::{Class, Kind, NodeId, SpaceId};
+use shader_bench_spirv::alu::float;
+use shader_bench_spirv::graph::{Class, Kind, NodeId, Port, SpaceId};
 use shader_bench_workload::{Bytes, Draw, Groups, Plan, ResourceId, Step};
+use spirv::BuiltIn;
 
 use super::code::Code;
 use super::manner::Manner;
 use super::outputs::Outputs;
 use super::recorder::{Ports, Recorder, Shared};
-use super::run::{Cover, Flaw, Run, Seen};
+use super::run::{Cover, Flaw, Run};
+use super::seen::Seen;
 use crate::draws;
 use crate::grid::{Dispatch, Grid};
 use crate::lanes::LANES;
@@ -35,6 +38,8 @@ pub struct Rehearsal {
     pub outputs: Outputs,
     /// In steps of the interpreter, without the workgroups that only measured a dispatch.
     pub effort: u64,
+    /// Of the vertices of all draws, in clip space.
+    pub positions: Vec<[f64; 4]>,
 }
 
 impl Rehearsal {
@@ -224,7 +229,15 @@ impl Call<'_> {
         let mut drawn = None;
         if let Some(program) = draw.vertex {
             let ports = if draw.fragment.is_some() { Ports::Position } else { Ports::All };
-            drawn = Some((&vertices, self.stage(step, program, &vertices, ports)?));
+            let varyings = self.stage(step, program, &vertices, ports)?;
+            let position = |vertex: usize| {
+                [0, 1, 2, 3].map(|axis| {
+                    let all = varyings.get(&Port::BuiltIn(BuiltIn::Position, axis));
+                    all.and_then(|all| all.get(vertex)).map_or(0.0, |&bits| float(bits, 32))
+                })
+            };
+            self.rehearsal.positions.extend((0..vertices.count() as usize).map(position));
+            drawn = Some((&vertices, varyings));
         }
         let Some(program) = draw.fragment else { return Ok(()) };
         let size = self.plan.extent(&draw.pass);

@@ -37,6 +37,8 @@ pub enum When {
     Always,
     /// Where these two have different values, as a loop's counter and its start do after the first turn.
     Apart(NodeId, NodeId),
+    /// Where they have the same, as the operands of a comparison do in a tie.
+    Tied(NodeId, NodeId),
     /// Where a load is from one of these addresses.
     At(BTreeSet<u64>),
 }
@@ -98,6 +100,7 @@ impl Fault {
             let result = value(step.result);
             match (kind, when) {
                 (_, &When::Apart(a, b)) if value(register_of[a]) == value(register_of[b]) => result,
+                (_, &When::Tied(a, b)) if value(register_of[a]) != value(register_of[b]) => result,
                 (Kind::Compute(operation), _) => self.in_result(operation, stride, result),
                 (Kind::Load(cell), When::At(addresses))
                     if addresses.contains(&value(step.operands[0]).wrapping_add(cell.offset)) =>

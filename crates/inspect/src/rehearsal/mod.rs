@@ -13,6 +13,7 @@ mod outputs;
 mod recorder;
 mod registers;
 mod run;
+mod seen;
 mod texture;
 
 pub use self::call::{Rehearsal, rehearse};
@@ -20,4 +21,5 @@ pub use self::code::{Change, Code};
 pub use self::manner::{Fault, Manner, Planted, When};
 pub use self::operations::{is_comparison, is_test, reads_floats};
 pub use self::outputs::{MOST_ALIKE, Outputs};
-pub use self::run::{Cover, Flaw, Run, Seen, Sides, Total};
+pub use self::run::{Cover, Flaw, Run};
+pub use self::seen::{Seen, Sides, Total};

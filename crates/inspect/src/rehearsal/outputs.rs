@@ -149,6 +149,11 @@ impl Outputs {
     /// order, and a value counts only as far as they agree on it. A value that is not finite here
     /// does not count.
     pub fn gap(&self, other: &Self, noisy: &[Self]) -> f64 {
+        self.gaps(other, noisy).into_iter().fold(0.0, f64::max)
+    }
+
+    /// The same for each value that differs.
+    pub fn gaps(&self, other: &Self, noisy: &[Self]) -> Vec<f64> {
         let mut magnitudes = FxHashMap::<_, (f64, f64)>::default();
         for (place, stored) in self.values.iter().filter(|(_, stored)| stored.value().is_finite()) {
             let (sum, count) = magnitudes.entry((place.step, place.target)).or_default();
@@ -174,7 +179,7 @@ impl Outputs {
             !self.values.contains_key(place)
                 && !noisy.iter().any(|noisy| noisy.values.contains_key(place))
         };
-        let of_new = f64::from(other.values.keys().any(is_new));
-        self.values.iter().map(of_value).fold(of_new, f64::max)
+        let of_new = other.values.keys().filter(|place| is_new(place)).map(|_| 1.0);
+        self.values.iter().map(of_value).chain(of_new).filter(|&gap| gap > 0.0).collect()
     }
 }

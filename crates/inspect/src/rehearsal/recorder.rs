@@ -6,7 +6,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use shader_bench_shader::{Program, Stage};
-use shader_bench_spirv::alu::{Alu, Operation, float};
+use shader_bench_spirv::alu::{Alu, float};
 use shader_bench_spirv::graph::{Cell, Class, Kind, NodeId, Port, SpaceId, Update};
 use shader_bench_workload::{Number, Plan};
 use spirv::BuiltIn;
@@ -17,7 +17,8 @@ use super::manner::{Manner, jitter};
 use super::operations::{gives_integers, is_test, reads_floats};
 use super::outputs::{Outputs, Place, Stored, Target};
 use super::registers::{Register, registers};
-use super::run::{Flaw, Seen, Sides};
+use super::run::Flaw;
+use super::seen::{Seen, Sides, active};
 use crate::lanes::{LANES, Lanes, lanes_of};
 use crate::machine::{Probe, Probed};
 use crate::raster::{Vertices, pixel};
@@ -72,10 +73,6 @@ impl Probe for Shared<'_, '_> {
     }
 }
 
-fn signed(bits: u64) -> i64 {
-    if bits >> 32 == 0 { i64::from(bits as i32) } else { bits as i64 }
-}
-
 /// An `f32` without what a texture of `format` cannot hold: what lies out of its range, or too near 0.
 fn as_held(bits: u64, format: Number) -> u64 {
     let value = f32::from_bits(bits as u32);
@@ -101,48 +98,6 @@ fn sides(space: SpaceId, warp: &Probed<'_>) -> [u64; 2] {
     [width.into(), height.into()]
 }
 
-/// The values of the active lanes, with the first of them in place of the others.
-fn active(values: &Lanes, mask: u32) -> Lanes {
-    if mask == u32::MAX {
-        return *values;
-    }
-    let first = values[mask.trailing_zeros() as usize];
-    std::array::from_fn(|lane| if mask >> lane & 1 == 1 { values[lane] } else { first })
-}
-
-impl Seen {
-    fn add(&mut self, values: &Lanes, mask: u32) {
-        for bits in active(values, mask) {
-            self.least = self.least.min(signed(bits));
-            self.greatest = self.greatest.max(signed(bits));
-            self.ones |= bits;
-        }
-    }
-}
-
-impl Sides {
-    fn add(&mut self, operation: Operation, operands: [&Lanes; 2], mask: u32) {
-        let is_float = reads_floats(operation.alu);
-        let is_unsigned = matches!(operation.alu, Alu::ULess | Alu::UMin | Alu::UMax);
-        for lane in lanes_of(mask) {
-            let bits = operands.map(|operand| operand[lane]);
-            let values =
-                bits.map(
-                    |bits| if is_float { float(bits, operation.bits) } else { signed(bits) as f64 },
-                );
-            for (range, value) in self.ranges.iter_mut().zip(values) {
-                if !(range[0]..=range[1]).contains(&value) {
-                    *range = [range[0].min(value), range[1].max(value)];
-                }
-            }
-            let [a, b] = if is_unsigned { bits.map(|bits| bits as f64) } else { values };
-            self.was_below |= a < b;
-            self.was_equal |= a == b;
-            self.was_above |= a > b;
-        }
-    }
-}
-
 impl<'a> Recorder<'a> {
     /// `outputs` are those of the stages before.
     pub fn new(
@@ -159,7 +114,8 @@ impl<'a> Recorder<'a> {
         let layout = |space| Some(&plan.resources[binding_of(space, bindings)?.resource].layout);
         let layouts = Vec::from_iter(graph.spaces.iter().map(layout));
         let colours = plan.steps[step].draw().into_iter().flat_map(|draw| &draw.pass.colours);
-        let targets = colours.map(|target| Some(Surface::of(plan, (*target)?.image)?.format.number));
+        let targets =
+            colours.map(|target| Some(Surface::of(plan, (*target)?.image)?.format.number));
         let outside = if matches!(manner, Manner::Jittered(_)) { 0.77 } else { 0.0 };
         Self {
             code,
@@ -255,7 +211,7 @@ impl<'a> Recorder<'a> {
         let [a, b, _] = step.operands.map(|register| &warp.registers[register]);
         let sides = &mut self.sides[step.result];
         if is_test(operation.alu) && !is_integer_test && operation.bits == 32 {
-            sides.totals.iter_mut().zip([a, b]).for_each(|(total, own)| total.add(own, warp.mask));
+            sides.count([a, b], warp.mask);
             effort += 1;
         }
         if is_test(operation.alu)
@@ -373,7 +329,8 @@ impl<'a> Recorder<'a> {
         for lane in lanes_of(warp.mask) {
             let [x, y, layer] = [step.operands[0], step.operands[1], texel[0]]
                 .map(|register| warp.registers[register][lane]);
-            if x >= image.size[0].into() || y >= image.size[1].into() {
+            if [x, y, layer].into_iter().zip(image.size).any(|(at, side)| at >= side.into()) {
+                self.flaw(Flaw::StrayTexel, step);
                 continue;
             }
             let mut has_replaced = false;

@@ -72,7 +72,12 @@ impl Texture {
 
     /// The bits of the four channels for one invocation, whose operands `operand` gives. None for a
     /// texel outside the texture.
-    pub fn read(&self, memory: &Memory, lookup: &Lookup, operand: impl Fn(NodeId) -> u64) -> Option<[u64; 4]> {
+    pub fn read(
+        &self,
+        memory: &Memory,
+        lookup: &Lookup,
+        operand: impl Fn(NodeId) -> u64,
+    ) -> Option<[u64; 4]> {
         let channels = match lookup.fetch {
             Fetch::Texel => self.texel(memory, lookup, operand)?,
             _ => self.sample(memory, lookup, operand),
@@ -83,7 +88,12 @@ impl Texture {
         }))
     }
 
-    fn texel(&self, memory: &Memory, lookup: &Lookup, operand: impl Fn(NodeId) -> u64) -> Option<[f64; 4]> {
+    fn texel(
+        &self,
+        memory: &Memory,
+        lookup: &Lookup,
+        operand: impl Fn(NodeId) -> u64,
+    ) -> Option<[f64; 4]> {
         let place = [0, 1, 2].map(|axis| {
             let coordinate = lookup.coordinates.get(axis).map_or(0, |&node| operand(node));
             u64::from(coordinate.wrapping_add(operand(lookup.offset[axis])) as u32)
@@ -99,7 +109,12 @@ impl Texture {
             .map(|(level, weight)| (&self.levels[level as usize], weight))
     }
 
-    fn sample(&self, memory: &Memory, lookup: &Lookup, operand: impl Fn(NodeId) -> u64) -> [f64; 4] {
+    fn sample(
+        &self,
+        memory: &Memory,
+        lookup: &Lookup,
+        operand: impl Fn(NodeId) -> u64,
+    ) -> [f64; 4] {
         let divisor = lookup.divisor.map_or(1.0, |node| float(operand(node), 32));
         let divided = |&node: &NodeId| float(operand(node), 32) / divisor;
         let [u, v, w, cube] =

@@ -136,9 +136,14 @@ impl Recorder<'_> {
             let at = [u, v].map(|register| warp.registers[register][lane]);
             let offset = [right, down].map(|register| warp.registers[register][lane] as i32);
             let memory = &warp.memories[space];
-            if let Some(bits) =
-                filter::sample((&surface, memory), &self.pass.sampler, at, offset, channel.into(), noise)
-            {
+            if let Some(bits) = filter::sample(
+                (&surface, memory),
+                &self.pass.sampler,
+                at,
+                offset,
+                channel.into(),
+                noise,
+            ) {
                 warp.registers[step.result][lane] = bits;
             }
         }

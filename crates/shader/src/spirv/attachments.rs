@@ -52,8 +52,8 @@ pub(super) fn as_textures(words: Vec<u32>, function: Id) -> Result<Vec<u32>, Sha
         if item.op == Some(Op::Function) && types.is_none() {
             let float = out.ty(&index, Op::TypeFloat, &[32]);
             let integer = out.ty(&index, Op::TypeInt, &[32, 1]);
-            let [whole, place, pixel] =
-                [[float, 4], [float, 2], [integer, 2]].map(|of| out.ty(&index, Op::TypeVector, &of));
+            let [whole, place, pixel] = [[float, 4], [float, 2], [integer, 2]]
+                .map(|of| out.ty(&index, Op::TypeVector, &of));
             types = Some(Types { position: whole, place, pixel });
             if declared.is_none() {
                 let class = StorageClass::Input as u32;
@@ -62,13 +62,17 @@ pub(super) fn as_textures(words: Vec<u32>, function: Id) -> Result<Vec<u32>, Sha
             }
         }
         if item.op == Some(Op::Decorate) && !std::mem::replace(&mut is_decorated, true) {
-            out.put(Op::Decorate, &[position, Decoration::BuiltIn as u32, BuiltIn::FragCoord as u32]);
+            out.put(
+                Op::Decorate,
+                &[position, Decoration::BuiltIn as u32, BuiltIn::FragCoord as u32],
+            );
         }
         match (item.op, item.operands, &types) {
             (Some(Op::Capability), &[own], _) if own == Capability::InputAttachment as u32 => {
                 out.put(Op::Capability, &[Capability::Shader as u32]);
             }
-            (Some(Op::Decorate), &[_, own, ..], _) if own == Decoration::InputAttachmentIndex as u32 => {}
+            (Some(Op::Decorate), &[_, own, ..], _)
+                if own == Decoration::InputAttachmentIndex as u32 => {}
             (Some(Op::EntryPoint), &[_, own, ..], _) if own == function && declared.is_none() => {
                 out.put(Op::EntryPoint, &[item.operands, &[position]].concat());
             }
@@ -79,7 +83,9 @@ pub(super) fn as_textures(words: Vec<u32>, function: Id) -> Result<Vec<u32>, Sha
                 loaded.extend(attachments.contains(ty).then_some(*id));
                 out.copy(&item);
             }
-            (Some(Op::ImageRead), [ty, id, image, _, options @ ..], Some(types)) if loaded.contains(image) => {
+            (Some(Op::ImageRead), [ty, id, image, _, options @ ..], Some(types))
+                if loaded.contains(image) =>
+            {
                 let whole = out.value(Op::Load, types.position, &[position]);
                 let place = out.value(Op::VectorShuffle, types.place, &[whole, whole, 0, 1]);
                 let pixel = out.value(Op::ConvertFToS, types.pixel, &[place]);

@@ -6,6 +6,7 @@ mod code;
 mod constants;
 mod edits;
 mod images;
+mod layers;
 mod locations;
 mod needs;
 mod rewrite;
@@ -49,7 +50,8 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     let chosen = entry.choose(&found)?;
     // The counts are those of the file, whatever is rewritten for wgpu's sake.
     let (mut code, _) = code::walk(&written, functions[chosen])?;
-    let mut words = rewrite::with_samplers_split(&words, &written)?;
+    let layered = layers::in_place_of_arrays(&words, &written)?;
+    let mut words = rewrite::with_samplers_split(&layered, &Index::new(&layered)?)?;
     match entry.stage {
         Stage::Vertex => words = rewrite::with_y_negated(&words, functions[chosen])?,
         Stage::Fragment => words = attachments::as_textures(words, functions[chosen])?,

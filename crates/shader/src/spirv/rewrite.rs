@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use shader_bench_spirv::{Id, Index, Instruction, instructions};
 use spirv::{BuiltIn, Decoration, Op, StorageClass};
 
-use super::writer::Writer;
+use super::writer::{Writer, interface_start};
 use crate::error::ShaderError;
 
 /// A sampler that is split off has its texture's binding plus this, until a plan finds it a free one.
@@ -95,9 +95,9 @@ pub(super) fn with_samplers_split(
                     parameters.iter().flat_map(|ty| halves(ty).map_or(vec![*ty], Vec::from));
                 out.put(op, &[*id, *result].into_iter().chain(split).collect::<Vec<_>>());
             }
-            (Some(op @ Op::EntryPoint), [_, _, rest @ ..]) => {
-                let name = rest.iter().position(|word| word >> 24 == 0).map_or(0, |last| last + 1);
-                out.put(op, &[&item.operands[..2 + name], &with_twins(&rest[name..])].concat());
+            (Some(op @ Op::EntryPoint), operands) => {
+                let (head, interface) = operands.split_at(interface_start(operands));
+                out.put(op, &[head, &with_twins(interface)].concat());
             }
             (Some(op @ Op::Decorate), &[id, decoration, value]) if twins.contains_key(&id) => {
                 out.copy(&item);

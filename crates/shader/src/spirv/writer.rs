@@ -1,5 +1,7 @@
 //! Copies a module instruction by instruction, with room to add new ones.
 
+use std::collections::HashMap;
+
 use shader_bench_spirv::{HEADER_WORDS, Id, Index, Instruction};
 use spirv::Op;
 
@@ -11,6 +13,14 @@ const BOUND: usize = 3;
 pub(super) struct Writer<'a> {
     source: &'a [u32],
     pub words: Vec<u32>,
+    /// Those that were added.
+    types: HashMap<(Op, Vec<u32>), Id>,
+}
+
+/// Where the variables begin among the operands of an entry point, which is after its name.
+pub(super) fn interface_start(operands: &[u32]) -> usize {
+    let name = operands.iter().skip(2).position(|word| word >> 24 == 0);
+    name.map_or(operands.len(), |last| last + 3)
 }
 
 impl<'a> Writer<'a> {
@@ -18,7 +28,7 @@ impl<'a> Writer<'a> {
         if source[BOUND] > 1 << 30 {
             return Err(malformed("its ids are past the limit of 2^30"));
         }
-        Ok(Self { source, words: source[..HEADER_WORDS].to_vec() })
+        Ok(Self { source, words: source[..HEADER_WORDS].to_vec(), types: HashMap::new() })
     }
 
     pub fn id(&mut self) -> Id {
@@ -45,8 +55,10 @@ impl<'a> Writer<'a> {
     /// The type that the module declares with these operands, or else a new one.
     pub fn ty(&mut self, index: &Index<'_>, op: Op, operands: &[u32]) -> Id {
         let declared = index.all(op).find(|ty| ty.operands.get(1..) == Some(operands));
-        declared.map(|ty| ty.operands[0]).unwrap_or_else(|| {
+        let key = (op, operands.to_vec());
+        declared.map(|ty| ty.operands[0]).or(self.types.get(&key).copied()).unwrap_or_else(|| {
             let id = self.id();
+            self.types.insert(key, id);
             self.put(op, &[&[id], operands].concat());
             id
         })

@@ -1,0 +1,192 @@
+//! Changes that are reached on any input, and show on few. A guess finds those, or says that it has not.
+
+use shader_bench_record::Status;
+
+use crate::search::{compare, kernel};
+use crate::support::shader;
+
+#[track_caller]
+fn is_caught(source: &str, bug: [&str; 2]) {
+    compare(source, "wgsl", bug).fails(Status::WrongOutput, "");
+}
+
+/// A kernel from `x` to `y`, with these members in its uniform `p`.
+fn with_settings(members: &str, body: &str) -> String {
+    let buffers = format!(
+        "struct P {{ {members} }}
+        @group(0) @binding(0) var<uniform> p: P;
+        @group(0) @binding(1) var<storage, read> x: array<f32>;
+        @group(0) @binding(2) var<storage, read_write> y: array<f32>;"
+    );
+    shader(&buffers, &format!("if i >= arrayLength(&y) {{ return; }}\n{body}"))
+}
+
+fn fragment(declarations: &str, body: &str) -> String {
+    format!(
+        "{declarations}
+        @group(1) @binding(0) var filtering: sampler;
+        @fragment fn main(@builtin(position) at: vec4f, @location(0) uv: vec2f) -> @location(0) vec4f {{
+            {body}
+        }}"
+    )
+}
+
+#[test]
+fn a_changed_entry_of_a_table_is_picked() {
+    let entries = Vec::from_iter((1..=24).map(|entry| format!("{entry}.5"))).join(",\n");
+    let body = format!("var table = array({entries});\ny[i] = x[i] * table[p.row];");
+    let source = with_settings("row: u32", &body);
+    is_caught(&source, ["17.5", "-17.5"]);
+    compare(&source, "wgsl", ["x[i] * table[p.row]", "table[p.row] * x[i]"]).passes();
+}
+
+#[test]
+fn a_tie_that_goes_the_other_way_does_not_pass() {
+    let source =
+        kernel("select(1.0, 2.0, abs(x[i] - x[i ^ 1u]) * 0.37 < abs(x[i ^ 2u]) * 0.74) * x[i]");
+    assert_ne!(compare(&source, "wgsl", ["0.37 <", "0.37 <="]).code, Some(0));
+    let source = kernel("select(1.0, 2.0, x[i] < 0.3) * x[i]");
+    is_caught(&source, ["< 0.3", "<= 0.3"]);
+    compare(&source, "wgsl", ["1.0, 2.0, x[i] < 0.3", "2.0, 1.0, x[i] >= 0.3"]).passes();
+}
+
+#[test]
+fn a_line_that_is_right_only_in_the_first_turn_does_not_pass() {
+    let body = "var sum = x[i];
+        var light = 1.0;
+        for (var tile = 0u; tile < p.tiles; tile++) {
+            let at = tile * 8u + i % 8u;
+            sum += light * x[at];
+            light = 0.0;
+        }
+        y[i] = sum;";
+    let source = with_settings("tiles: u32", body);
+    compare(&source, "wgsl", ["tile * 8u + ", ""]).exits(5).says("would show in no output");
+    let lit = source.replace("light = 0.0", "light *= 0.5");
+    compare(&lit, "wgsl", ["tile * 8u", "(tile << 3u)"]).passes();
+}
+
+#[test]
+fn a_guard_that_never_turned_anything_away_cannot_be_dropped_unseen() {
+    let body =
+        "if i >= arrayLength(&y) || u32(abs(sin(x[i])) * 8.0) > 20u { return; }\ny[i] = x[i];";
+    let edit = [" || u32(abs(sin(x[i])) * 8.0) > 20u", ""];
+    compare(&with_settings("unused: u32", body), "wgsl", edit).exits(5);
+}
+
+#[test]
+fn a_difference_that_a_threshold_always_hides_is_unchecked() {
+    let body = "let density = sin(x[i]) * 0.25;
+        let is_solid = density > 3.0;
+        y[i] = select(x[i], 0.0, is_solid);";
+    let source = with_settings("unused: u32", body);
+    compare(&source, "wgsl", ["sin(", "cos("]).exits(5).says("the builds test different values");
+    compare(&source, "wgsl", ["* 0.25", "/ 4.0"]).passes();
+}
+
+#[test]
+fn operands_that_a_line_only_hands_on_must_matter() {
+    let body = "let pair = vec2(x[i], x[i ^ 1u]);
+        let turned = pair.xy;
+        let fade = select(0.0, 1.0, sin(p.time) > 2.0);
+        y[i] = x[i] + fade * (turned.x * 3.0 + turned.y);";
+    compare(&with_settings("time: f32", body), "wgsl", ["pair.xy", "pair.yx"]).exits(5);
+}
+
+#[test]
+fn a_level_that_is_always_clamped_is_moved_into_the_texture() {
+    let texture = "@group(0) @binding(0) var t: texture_2d<f32>;
+        @group(0) @binding(1) var<uniform> spread: f32;";
+    let body = "let level = 0.5 * log2(spread * (0.1 + 0.1 * uv.x));
+        return textureSampleLevel(t, filtering, uv, level);";
+    let source = fragment(texture, body);
+    is_caught(&source, ["0.5 * log2", "log2"]);
+    compare(&source, "wgsl", ["0.1 + 0.1 * uv.x", "0.1 * (1.0 + uv.x)"]).passes();
+}
+
+#[test]
+fn a_side_whose_parity_is_asked_for_is_tried_both_ways() {
+    let body = "let odd = textureDimensions(t) & vec2(1u);
+        let corner = 2u * vec2u(at.xy);
+        return textureLoad(t, corner, 0) + textureLoad(t, corner + vec2(1u + odd.x, 1u + odd.y), 0);";
+    is_caught(&fragment("@group(0) @binding(0) var t: texture_2d<f32>;", body), ["odd.y", "odd.x"]);
+}
+
+#[test]
+fn two_textures_that_are_both_measured_get_different_sizes() {
+    let textures = "@group(0) @binding(0) var a: texture_2d<f32>;
+        @group(0) @binding(1) var b: texture_2d<f32>;";
+    let body = "let first = at.xy / vec2f(textureDimensions(a));
+        let second = at.xy / vec2f(textureDimensions(b));
+        return textureSample(a, filtering, first) * textureSample(b, filtering, second);";
+    is_caught(&fragment(textures, body), ["Dimensions(b)", "Dimensions(a)"]);
+}
+
+#[test]
+fn a_count_that_only_picks_a_mode_is_no_size() {
+    let declarations = "struct P { image_count: u32 }
+        @group(0) @binding(0) var<uniform> p: P;
+        @group(0) @binding(1) var t: texture_2d<f32>;";
+    let body = "let colour = textureSample(t, filtering, uv);
+        if p.image_count == 2u {
+            return colour.bgra;
+        }
+        return colour;";
+    is_caught(&fragment(declarations, body), ["bgra", "brga"]);
+}
+
+#[test]
+fn a_divisor_is_never_zero_although_wgsl_defines_that() {
+    let body = "y[i] = x[i / (p.taps * p.channels)];";
+    let source = with_settings(
+        "taps: u32, channels: u32",
+        &format!("if p.taps == 0u {{ y[i] = 1.0; }}\n{body}"),
+    );
+    let edit = ["i / (p.taps * p.channels)", "i / p.channels / p.taps"];
+    assert_eq!(compare(&source, "wgsl", edit).statuses(), [Status::Ok]);
+}
+
+#[test]
+fn a_tree_has_links_that_end() {
+    let buffers = "@group(0) @binding(0) var<storage, read> x: array<f32>;
+        @group(0) @binding(1) var<storage, read> keys: array<f32>;
+        @group(0) @binding(2) var<storage, read> children: array<u32>;
+        @group(0) @binding(3) var<storage, read_write> y: array<f32>;";
+    let body = "if i >= arrayLength(&y) { return; }
+        var node = 0u;
+        var nearest = 9.0;
+        while node != 0xffffffffu {
+            nearest = min(nearest, abs(keys[node] - x[i]));
+            node = children[2u * node + u32(x[i] > keys[node])];
+        }
+        y[i] = nearest;";
+    is_caught(&shader(buffers, body), ["x[i] > keys", "x[i] > 0.5 * keys"]);
+    compare(&shader(buffers, body), "wgsl", ["2u * node", "node + node"]).passes();
+}
+
+/// Triangles in one plane, each of one colour.
+fn sprites(position: &str) -> String {
+    format!(
+        "struct Out {{ @builtin(position) position: vec4f, @location(0) colour: vec4f }}
+        @group(0) @binding(0) var<uniform> view: mat4x4f;
+        @group(0) @binding(1) var<uniform> world: mat4x4f;
+        @vertex fn corner(@location(0) pos: vec2f, @location(1) colour: vec4f) -> Out {{
+            return Out({position}, colour);
+        }}
+        @fragment fn paint(own: Out) -> @location(0) vec4f {{
+            return own.colour * own.colour.a;
+        }}"
+    )
+}
+
+#[test]
+fn rounding_does_not_decide_which_of_two_flat_triangles_is_on_top() {
+    let source = sprites("view * world * vec4(pos, 0.0, 1.0)");
+    compare(&source, "wgsl", ["world * vec4(pos, 0.0, 1.0)", "(world * vec4(pos, 0.0, 1.0))"])
+        .passes();
+}
+
+#[test]
+fn a_mesh_that_is_scaled_up_is_brought_into_view() {
+    is_caught(&sprites("view * vec4(pos * 4096.0 + 9000.0, 0.0, 1.0)"), ["colour.a", "colour.r"]);
+}
