@@ -9,7 +9,7 @@ use toml::Value;
 
 use crate::axes::label;
 use crate::items::Source;
-use crate::names::{HIGHS, LOWS, TINY, says};
+use crate::names::{HIGHS, LOWS, says};
 use crate::poly::Sum;
 use crate::reading::Reading;
 use crate::sizes::Sizes;
@@ -115,7 +115,6 @@ impl Usage {
             _ if is_matrix => (0.2 + 0.7 * unit) * sign,
             // Such a float stands for a count, and any usual one would be cut to 0.
             _ if self.truncated.contains(&source) => f64::from(3 + self.floats % 3),
-            _ if says(name, TINY) => 0.01 + 0.02 * unit,
             _ if says(name, LOWS) => 0.1 + 0.15 * unit,
             _ if says(name, HIGHS) || self.highs.contains(&source) => 0.6 + 0.3 * unit,
             _ if self.lows.contains(&source) => 0.1 + 0.15 * unit,

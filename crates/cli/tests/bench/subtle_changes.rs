@@ -33,11 +33,11 @@ fn fragment(declarations: &str, body: &str) -> String {
 
 #[test]
 fn a_changed_entry_of_a_table_is_picked() {
-    let entries = Vec::from_iter((1..=24).map(|entry| format!("{entry}.5"))).join(",\n");
-    let body = format!("var table = array({entries});\ny[i] = x[i] * table[p.row];");
+    let entries = Vec::from_iter((1..=60).map(|entry| format!("{entry}.5"))).join(",\n");
+    let body = format!("var table = array({entries});\ny[i] = x[i] * table[p.row * 3u + 1u];");
     let source = with_settings("row: u32", &body);
-    is_caught(&source, ["17.5", "-17.5"]);
-    compare(&source, "wgsl", ["x[i] * table[p.row]", "table[p.row] * x[i]"]).passes();
+    is_caught(&source, ["23.5", "-23.5"]);
+    compare(&source, "wgsl", ["p.row * 3u + 1u", "1u + 3u * p.row"]).passes();
 }
 
 #[test]
@@ -68,9 +68,8 @@ fn a_line_that_is_right_only_in_the_first_turn_does_not_pass() {
 
 #[test]
 fn a_guard_that_never_turned_anything_away_cannot_be_dropped_unseen() {
-    let body =
-        "if i >= arrayLength(&y) || u32(abs(sin(x[i])) * 8.0) > 20u { return; }\ny[i] = x[i];";
-    let edit = [" || u32(abs(sin(x[i])) * 8.0) > 20u", ""];
+    let body = "if i >= arrayLength(&y) || sin(x[i]) > 2.0 { return; }\ny[i] = x[i];";
+    let edit = [" || sin(x[i]) > 2.0", ""];
     compare(&with_settings("unused: u32", body), "wgsl", edit).exits(5);
 }
 

@@ -1,6 +1,7 @@
 //! What a hunt has not reached yet, how near a pair comes to it, and which moves may get there.
 
 use std::collections::{BTreeSet, HashSet};
+use std::rc::Rc;
 
 use shader_bench_spirv::Site;
 use shader_bench_spirv::alu::Alu;
@@ -13,6 +14,10 @@ use super::moves::Aim;
 use super::odds;
 use super::pair::{Masked, Pair, Side};
 use super::trial::Feature;
+use super::trials::Stage;
+use crate::items::Source;
+
+const MAX_PARTINGS: usize = 16;
 
 /// The comparisons that a condition is made of.
 fn tests_of(flow: &Dataflow, condition: NodeId, depth: u32, found: &mut BTreeSet<NodeId>) {
@@ -21,6 +26,18 @@ fn tests_of(flow: &Dataflow, condition: NodeId, depth: u32, found: &mut BTreeSet
             .iter()
             .for_each(|&operand| tests_of(flow, operand, depth - 1, found));
     }
+}
+
+/// The sources that go into the first nodes at which the other build parts from one side.
+fn at_partings(pair: &Pair, position: usize) -> BTreeSet<Source> {
+    let other = &pair.sides[1 - position];
+    let of_stage = |stage: &Rc<Stage>| {
+        let nodes = stage.flow.graph().nodes.iter().map(|(id, _)| id);
+        let partings =
+            nodes.filter(|&id| !stage.flow.users[id].is_empty() && other.parts_at(stage, id));
+        Vec::from_iter(partings.take(MAX_PARTINGS).flat_map(|id| stage.flow.slice(id).sources))
+    };
+    pair.sides[position].staged.stages.iter().flat_map(of_stage).collect()
 }
 
 impl Hunt<'_, '_> {
@@ -129,6 +146,13 @@ impl Hunt<'_, '_> {
         wants.extend(pair.masked.iter().map(|&Masked { stage, test }| {
             let aim = Aim::Stir(stage, test);
             (Some(0), Want { key: key((stage, test)), weight: 20.0, most_tries: 24, aim })
+        }));
+        // Where only one build goes by some value, another such value may well tell them apart.
+        let sources = [0, 1].map(|position| at_partings(pair, position));
+        wants.extend(sources[0].symmetric_difference(&sources[1]).map(|&source| {
+            let want =
+                Want { key: key((source, 0)), weight: 12.0, most_tries: 6, aim: Aim::Vary(source) };
+            (Some(usize::from(sources[1].contains(&source))), want)
         }));
         let mut is_any_absent = false;
         let mut listed = HashSet::new();

@@ -30,14 +30,9 @@ impl Hunt<'_, '_> {
     /// Whether a line has limits that the other build lacks, which have always gone the same way. No
     /// input has then shown whether it is needed.
     fn has_idle_limit(&self, line: Mutation<'_>) -> bool {
-        let sides = self.pairs.iter().flat_map(|pair| {
+        let ways = self.pairs.iter().flat_map(|pair| {
             let runs = &pair.sides[line.position].rehearsal.runs;
-            line.limits(pair)
-                .into_iter()
-                .filter_map(|own| Some((runs[own.stage].sides.get(&own.node)?, own.is_guard())))
-        });
-        let ways = sides.map(|(sides, is_guard)| {
-            [sides.was_below, sides.was_above || is_guard && sides.was_equal]
+            line.limits(pair).into_iter().filter_map(|own| own.ways(&runs[own.stage]))
         });
         ways.reduce(|a, b| [a[0] || b[0], a[1] || b[1]]).is_some_and(|ways| ways != [true; 2])
     }
@@ -65,12 +60,14 @@ impl Hunt<'_, '_> {
                 (Mutation { position, file, line: *line, part: Some(Part::Entries) }, false)
             }));
         }
-        for part in [Part::Ties, Part::Moves].map(Some) {
-            let mut firsts =
-                [1, 0].into_iter().filter_map(|at| Some(Mutation { part, ..whole(at).next()? }));
-            let found =
-                firsts.find(|own| self.pairs.iter().any(|pair| !own.faults(pair).is_empty()));
-            pending.extend(found.map(|own| (own, false)));
+        // These may be on any line, and are charged to the first changed one.
+        for (part, position) in
+            [Part::Ties, Part::Moves].into_iter().flat_map(|part| [(part, 1), (part, 0)])
+        {
+            let own = whole(position).next().map(|line| Mutation { part: Some(part), ..line });
+            let is_there =
+                |own: &Mutation<'_>| self.pairs.iter().any(|pair| !own.faults(pair).is_empty());
+            pending.extend(own.filter(is_there).map(|own| (own, false)));
         }
         let adds_limits =
             whole(1).any(|line| self.pairs.iter().any(|pair| !line.limits(pair).is_empty()));

@@ -24,6 +24,7 @@ mod growth;
 mod hidden;
 mod hunt;
 mod masking;
+mod mending;
 mod moves;
 mod mutation;
 mod odds;

@@ -14,12 +14,11 @@ use super::evaluation::Evaluation;
 use super::fills;
 use super::problem::{Problem, Template};
 use super::roles::Role;
-use super::settling::Settling;
 use super::solving::Goal;
 use super::trial::{Feature, Mark};
 use super::trials::Staged;
 use crate::items::Source;
-use crate::values::{random, to_four_decimals};
+use crate::values::to_four_decimals;
 
 /// Of a stage's comparisons, so many are looked through for a guard.
 const MAX_GUARDS: usize = 64;
@@ -37,6 +36,8 @@ pub(super) enum Aim {
     /// Equal operands for a comparison.
     Tie(usize, NodeId),
     Mend(usize, Flaw, NodeId),
+    /// Another value for this.
+    Vary(Source),
     /// Another value for anything.
     Shake,
     /// Extents and strides that are whole vectors, as fast paths want them.
@@ -54,15 +55,15 @@ pub(super) struct Mover<'a> {
 }
 
 impl<'a> Mover<'a> {
-    fn flow(&self, stage: usize) -> &'a Dataflow {
+    pub fn flow(&self, stage: usize) -> &'a Dataflow {
         &self.staged.stages[stage].flow
     }
 
-    fn run(&self, stage: usize) -> &'a Run {
+    pub fn run(&self, stage: usize) -> &'a Run {
         &self.rehearsal.runs[stage]
     }
 
-    fn evaluation(&self, stage: usize) -> Evaluation<'a> {
+    pub fn evaluation(&self, stage: usize) -> Evaluation<'a> {
         Evaluation {
             template: self.template,
             flow: self.flow(stage),
@@ -73,14 +74,14 @@ impl<'a> Mover<'a> {
     }
 
     /// With just the sources that the search may vary.
-    fn slice(&self, stage: usize, node: NodeId) -> Slice {
+    pub fn slice(&self, stage: usize, node: NodeId) -> Slice {
         let mut slice = self.flow(stage).slice(node);
         slice.sources.retain(|&source| self.template.is_free(self.before, source));
         slice.axes.retain(|_| self.before.shape.is_some());
         slice
     }
 
-    fn set(&mut self, source: Source, value: f64) -> Option<()> {
+    pub fn set(&mut self, source: Source, value: f64) -> Option<()> {
         self.template.number(source).encode(value).ok()?;
         self.problem.values.insert(source, value).map(drop)
     }
@@ -97,6 +98,10 @@ impl<'a> Mover<'a> {
                 self.turn(stage, test, Feature::Equal).or_else(|| self.tie(stage, test))
             }
             Aim::Mend(stage, flaw, node) => self.mend(stage, flaw, node),
+            Aim::Vary(source) if self.template.is_free(self.before, source) => {
+                self.vary(source, None)
+            }
+            Aim::Vary(_) => None,
             Aim::Shake => {
                 let readers = self.staged.stages.iter().flat_map(|stage| stage.flow.readers());
                 let sources = readers.map(|(source, _)| source);
@@ -268,7 +273,7 @@ impl<'a> Mover<'a> {
 
     /// Gives an axis more work: more workgroups where the code trusts the dispatch, and otherwise a
     /// higher bound in one of its guards.
-    fn raise(&mut self, stage: usize, axis: usize, ratio: Option<f64>) -> Option<()> {
+    pub fn raise(&mut self, stage: usize, axis: usize, ratio: Option<f64>) -> Option<()> {
         let run = self.run(stage);
         let flow = self.flow(stage);
         let is_guard = |&test: &NodeId| {
@@ -322,7 +327,7 @@ impl<'a> Mover<'a> {
     }
 
     /// `hint` is a constant that the node compares something with.
-    fn stir(&mut self, stage: usize, node: NodeId, hint: Option<f64>) -> Option<()> {
+    pub fn stir(&mut self, stage: usize, node: NodeId, hint: Option<f64>) -> Option<()> {
         let Slice { sources, axes, .. } = self.slice(stage, node);
         if let Some(axis) =
             self.dice.pick(&axes).filter(|_| sources.is_empty() || self.dice.chance(0.25))
@@ -337,7 +342,7 @@ impl<'a> Mover<'a> {
         self.vary(*sources.get(position as usize)?, hint)
     }
 
-    fn vary(&mut self, source: Source, hint: Option<f64>) -> Option<()> {
+    pub fn vary(&mut self, source: Source, hint: Option<f64>) -> Option<()> {
         let number = self.template.number(source);
         let uses = self.staged.uses(source).last().cloned().unwrap_or_default();
         if let Source::Data(item, _) = source {
@@ -353,6 +358,9 @@ impl<'a> Mover<'a> {
             return Some(());
         }
         let own = *self.before.values.get(&source)?;
+        if number.is_float() && self.dice.chance(0.2) {
+            return self.scale_field(source);
+        }
         let small = self.dice.between(0, 4);
         let value = match self.staged.role(source) {
             _ if number.is_float() => {
@@ -397,86 +405,15 @@ impl<'a> Mover<'a> {
         self.set(source, value)
     }
 
-    fn mend(&mut self, stage: usize, flaw: Flaw, node: NodeId) -> Option<()> {
-        let [index, length, _] = self.flow(stage).graph().node(node).operands;
-        let directed = match flaw {
-            _ if self.dice.chance(0.15) => None,
-            Flaw::Conflict => self.set_apart(stage, index),
-            Flaw::StrayLoad | Flaw::StrayStore => self.bring_within(stage, index, length),
-            _ => None,
-        };
-        directed.or_else(|| self.stir(stage, node, None)).or_else(|| self.make(Aim::Shake))
-    }
-
-    /// Keeps the threads from storing at one address.
-    fn set_apart(&mut self, stage: usize, address: NodeId) -> Option<()> {
-        let mut sources = self.slice(stage, address).sources;
-        sources.retain(|&source| {
-            !matches!(self.staged.role(source), Role::Stride | Role::Offset)
-                || matches!(source, Source::Data(..))
-        });
-        let source = self.dice.pick(&sources)?;
-        let Some(&own) = self.before.values.get(&source) else { return self.vary(source, None) };
-        let settling =
-            Settling { template: self.template, staged: self.staged, rehearsal: self.rehearsal };
-        if let Some(least) = settling
-            .least(self.before, source)
-            .filter(|&least| least > own && self.dice.chance(0.6))
-        {
-            return self.set(source, least);
+    /// Turns a whole vector or matrix round, or changes its length, as no change of one cell does.
+    fn scale_field(&mut self, source: Source) -> Option<()> {
+        let Source::Setting(item, byte) = source else { return None };
+        let bytes =
+            self.template.items[item].settings.iter().find(|bytes| bytes.contains(&byte))?;
+        let factor = self.dice.one_of([-1.0, -1.0, 0.1, 10.0]);
+        for source in bytes.iter().map(|&byte| Source::Setting(item, byte)) {
+            self.set(source, to_four_decimals(factor * self.before.values.get(&source)?))?;
         }
-        let workgroup = self.staged.workgroups()[self.run(stage).step];
-        let side = f64::from(self.dice.one_of([workgroup[0], workgroup[0], workgroup[1]]));
-        let others: Vec<_> = self
-            .staged
-            .integers()
-            .iter()
-            .filter_map(|other| self.before.values.get(other))
-            .copied()
-            .collect();
-        let other = self.dice.pick(&others)?;
-        let value = self.dice.one_of([
-            (own / side).ceil() * side,
-            (own / side).ceil().max(2.0) * side,
-            other,
-            2.0 * own,
-        ]);
-        self.set(source, value.max(1.0))
-    }
-
-    /// Keeps an index below a length.
-    fn bring_within(&mut self, stage: usize, index: NodeId, length: NodeId) -> Option<()> {
-        let measured =
-            self.flow(stage).sources[length].filter(|&own| self.template.is_free(self.before, own));
-        let greatest = self.run(stage).seen[index].range().map(|[_, greatest]| greatest);
-        if let Some((source, greatest)) = measured.zip(greatest).filter(|_| self.dice.chance(0.5)) {
-            return self.set(source, greatest + 1.0);
-        }
-        let Slice { sources, axes, .. } = self.slice(stage, index);
-        if let Some(axis) =
-            self.dice.pick(&axes).filter(|_| sources.is_empty() || self.dice.chance(0.2))
-        {
-            return self.raise(stage, axis, Some(0.5));
-        }
-        let source = self.dice.pick(&sources)?;
-        let Some(&own) = self.before.values.get(&source) else {
-            let room = self.evaluation(stage).bits(length).unwrap_or(4).clamp(2, 24) as i64;
-            let is_scattering = self.staged.uses(source).any(|uses| uses.scatters);
-            let fill = match self.template.number(source).is_integer() {
-                true if is_scattering => return self.vary(source, None),
-                true => random(0, self.dice.one_of([room, 2])),
-                false => random(0.0, self.dice.one_of([room as f64, 1.0])),
-            };
-            self.problem.fills.insert(source, fill);
-            return Some(());
-        };
-        let value = match self.template.number(source).is_float() {
-            true => to_four_decimals(own / 4.0),
-            false => self
-                .dice
-                .one_of([0.0, 1.0, own - 1.0, (own / 2.0).floor(), (own / 8.0).ceil()])
-                .max(0.0),
-        };
-        self.set(source, value)
+        Some(())
     }
 }

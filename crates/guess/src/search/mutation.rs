@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 
-use shader_bench_inspect::rehearsal::{Fault, Planted, When, is_comparison, is_test};
+use shader_bench_inspect::rehearsal::{Fault, Planted, Run, When, is_comparison, is_test};
 use shader_bench_spirv::alu::{Alu, Operation};
 use shader_bench_spirv::graph::{Kind, NodeId};
 
@@ -53,9 +53,12 @@ pub(super) struct Entered {
 }
 
 impl Entered {
-    /// Whether it tests the order of two integers.
-    pub fn is_guard(&self) -> bool {
-        matches!(self.operation.alu, Alu::ULess | Alu::SLess)
+    /// For a limit: whether it has gone the one way, and whether the other. None if it did not run.
+    pub fn ways(&self, run: &Run) -> Option<[bool; 2]> {
+        match is_comparison(self.operation.alu) {
+            true => run.seen[self.node].range().map(|[low, high]| [low == 0.0, high == 1.0]),
+            false => run.sides.get(&self.node).map(|sides| [sides.was_below, sides.was_above]),
+        }
     }
 }
 
@@ -64,22 +67,15 @@ impl Part {
     fn has(self, [side, other]: [&Side; 2], stage: usize, node: NodeId) -> bool {
         let own = &side.staged.stages[stage];
         let flow = &own.flow;
-        let is_new = |node: NodeId| other.lacks(own, node);
-        let is_newly_computed = |&node: &NodeId| is_new(node) && flow.alu(node).is_some();
-        let is_only_moved = |&operand: &NodeId| match flow.graph().node(operand).kind {
-            Kind::Phi => !flow.operands[operand].iter().any(is_newly_computed),
-            _ => !is_new(operand),
-        };
         match self {
-            Self::New(alu, _) => is_new(node) && flow.alu(node) == Some(alu),
+            Self::New(alu, _) => other.lacks(own, node) && flow.alu(node) == Some(alu),
             Self::LaterTurns => turns::after_the_first(flow, node).is_some(),
             Self::Ties => other.staged.stages.get(stage).is_some_and(|other| {
                 own.fingerprints.breaks_ties_unlike(&other.fingerprints, flow.graph(), node)
             }),
             Self::Moves => {
-                is_new(node)
+                other.parts_at(own, node)
                     && !side.changed[stage].contains(&flow.graph().node(node).site)
-                    && flow.operands[node].iter().all(is_only_moved)
             }
             Self::Entries => false,
         }
@@ -155,7 +151,7 @@ impl Mutation<'_> {
             let flow = &side.staged.stages[own.stage].flow;
             let [a, b, _] = flow.graph().node(own.node).operands;
             let when = match self.part {
-                Some(Part::LaterTurns) => turns::after_the_first(flow, own.node),
+                Some(Part::LaterTurns | Part::Moves) => turns::after_the_first(flow, own.node),
                 Some(Part::Ties) => Some(When::Tied(a, b)),
                 _ => None,
             };
@@ -207,10 +203,10 @@ impl Mutation<'_> {
     /// The minima, maxima and guards that the other build lacks.
     pub fn limits(&self, pair: &Pair) -> Vec<Entered> {
         let mut own = self.entered(pair);
-        own.retain(|own| {
-            own.is_new
-                && (own.is_guard()
-                    || is_test(own.operation.alu) && !is_comparison(own.operation.alu))
+        own.retain(|Entered { is_new, operation, .. }| {
+            *is_new
+                && is_test(operation.alu)
+                && !matches!(operation.alu, Alu::Eq | Alu::FEq | Alu::FLessOrGreater)
         });
         own
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use shader_bench_inspect::rehearsal::{Change, Rehearsal};
 use shader_bench_spirv::Site;
-use shader_bench_spirv::graph::NodeId;
+use shader_bench_spirv::graph::{Kind, NodeId};
 
 use super::trial::{self, Mark, Trial};
 use super::trials::{Stage, Staged};
@@ -61,6 +61,18 @@ impl Side {
             .stages
             .iter()
             .all(|own| stage.fingerprints.is_missing_from(&own.fingerprints, node))
+    }
+
+    /// Whether the builds part at a node of the other's: this one lacks it, but has all that it is
+    /// computed from.
+    pub fn parts_at(&self, stage: &Stage, node: NodeId) -> bool {
+        let flow = &stage.flow;
+        let is_newly_computed = |&own: &NodeId| flow.alu(own).is_some() && self.lacks(stage, own);
+        let is_shared = |&operand: &NodeId| match flow.graph().node(operand).kind {
+            Kind::Phi => !flow.operands[operand].iter().any(is_newly_computed),
+            _ => !self.lacks(stage, operand),
+        };
+        self.lacks(stage, node) && flow.operands[node].iter().all(is_shared)
     }
 
     pub fn is_changed(&self, mark: &Mark) -> bool {

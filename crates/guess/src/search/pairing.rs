@@ -21,6 +21,10 @@ const SUSPECT: f64 = 0.01;
 /// Fewer values that rounding moves far are those at a threshold.
 const MANY: usize = 32;
 
+fn plain(gaps: &[f64]) -> usize {
+    gaps.iter().filter(|&&gap| gap >= PLAIN).count()
+}
+
 impl Hunt<'_, '_> {
     /// How far each of a candidate's values lies from that of the baseline, which gave `own`.
     fn gaps(&mut self, own: &Side, other: &Side, set: Option<&str>) -> Vec<f64> {
@@ -32,7 +36,10 @@ impl Hunt<'_, '_> {
         });
         let noisy: Vec<_> = noisy.map(|rehearsal| rehearsal.outputs).collect();
         let mut gaps = outputs.gaps(&other.rehearsal.outputs, &noisy);
-        gaps.retain(|&gap| gap >= FAINT);
+        // Rounding takes a few values over a threshold, and other rounding takes others.
+        let by_rounding = noisy.iter().take(2).map(|noisy| plain(&outputs.gaps(noisy, &[]))).max();
+        let is_rounding = by_rounding.is_some_and(|count| plain(&gaps) <= count.min(MANY));
+        gaps.retain(|&gap| gap >= FAINT && !(is_rounding && gap >= PLAIN));
         gaps
     }
 
@@ -82,7 +89,6 @@ impl Hunt<'_, '_> {
         let all = sides[0].rehearsal.outputs.gaps(&sides[1].rehearsal.outputs, &[]);
         let do_differ = all.iter().any(|&gap| gap >= FAINT);
         let mut gaps = if do_differ { self.gaps(&sides[0], &sides[1], set) } else { Vec::new() };
-        let plain = |gaps: &[f64]| gaps.iter().filter(|&&gap| gap >= PLAIN).count();
         let is_ill_conditioned = plain(&all) > MANY.max(2 * plain(&gaps));
         gaps.retain(|_| !is_ill_conditioned);
         let widest = gaps.iter().copied().fold(0.0, f64::max);
