@@ -2,7 +2,7 @@
 
 use shader_bench_shader::{Access, Location, Program, Slot, Texel};
 
-use crate::names::{fresh, is_plain, says};
+use crate::names::{DIRECTIONS, fresh, is_plain, says};
 use crate::reading::Reading;
 use crate::sizes::Sizes;
 use crate::values::{random, scattered};
@@ -240,7 +240,7 @@ fn vertex_buffer(inputs: &[Location]) -> DataSpec {
             true if components == 4 => {
                 format!("i % 4 == 3 ? 1 : {} % 2 - 1", scattered(location as usize)).into()
             }
-            true => random(-1.0, 1.0),
+            is_position if is_position || says(&name, DIRECTIONS) => random(-1.0, 1.0),
             _ => random(0.05, 1.0),
         };
         let location = u16::try_from(location).ok();

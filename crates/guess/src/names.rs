@@ -11,6 +11,7 @@ pub(crate) const SHAPES: &[&str] =
 pub(crate) const MARGINS: &[&str] =
     &["offset", "start", "first", "begin", "radius", "halo", "border", "margin", "pad", "padding"];
 pub(crate) const TAPS: &[&str] = &["kernel", "filter", "taps", "ksize", "kw", "kh"];
+pub(crate) const DIRECTIONS: &[&str] = &["normal", "tangent", "bitangent", "dir", "direction"];
 pub(crate) const LOWS: &[&str] = &["min", "lo", "low", "lower", "near"];
 pub(crate) const HIGHS: &[&str] = &["max", "hi", "high", "upper", "far"];
 

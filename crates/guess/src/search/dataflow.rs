@@ -338,6 +338,23 @@ impl Dataflow {
         computed.any(|node| matches!(self.graph().node(node).kind, Kind::Check { .. }))
     }
 
+    /// Whether a test is a branch's condition, or is joined with others into one.
+    pub fn decides_a_branch(&self, test: NodeId) -> bool {
+        let graph = self.graph();
+        let is_joint = |&user: &NodeId| match graph.node(user).kind {
+            Kind::Compute(operation) => operation.bits == 1,
+            kind => kind == Kind::Phi,
+        };
+        let mut seen = BTreeSet::from([test]);
+        let mut pending = vec![test];
+        while let Some(node) = pending.pop() {
+            pending.extend(
+                self.users[node].iter().copied().filter(is_joint).filter(|&user| seen.insert(user)),
+            );
+        }
+        graph.blocks.iter().any(|block| block.condition.is_some_and(|(own, _)| seen.contains(&own)))
+    }
+
     /// These nodes, and all that are computed from them.
     pub fn downstream(&self, mut pending: Vec<NodeId>) -> BTreeSet<NodeId> {
         let mut is_found = self.graph().nodes.map(|_| false);

@@ -37,7 +37,7 @@ pub(super) enum Part {
     Ties,
     /// The first operations on unchanged lines that get other operands, as when a swizzle changes.
     Moves,
-    /// The changed entries of the local array that the line stores in, where they are loaded.
+    /// The changed entries of the local array that the line reads, wherever they are loaded.
     Entries,
 }
 
@@ -203,10 +203,12 @@ impl Mutation<'_> {
     /// The minima, maxima and guards that the other build lacks.
     pub fn limits(&self, pair: &Pair) -> Vec<Entered> {
         let mut own = self.entered(pair);
-        own.retain(|Entered { is_new, operation, .. }| {
-            *is_new
-                && is_test(operation.alu)
-                && !matches!(operation.alu, Alu::Eq | Alu::FEq | Alu::FLessOrGreater)
+        let stages = &pair.sides[self.position].staged.stages;
+        own.retain(|&Entered { is_new, operation, stage, node, .. }| match operation.alu {
+            Alu::ULess | Alu::SLess | Alu::FLess | Alu::FLessEq => {
+                is_new && stages[stage].flow.decides_a_branch(node)
+            }
+            alu => is_new && is_test(alu) && !is_comparison(alu),
         });
         own
     }

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use shader_bench_spirv::graph::{Class, Kind, NodeId, SpaceId, ZERO};
 
+use super::dataflow::Dataflow;
 use super::pair::{Pair, Side};
 
 pub(super) struct Table {
@@ -14,7 +15,7 @@ pub(super) struct Table {
     space: SpaceId,
     /// Of the entries that differ.
     addresses: BTreeSet<u64>,
-    /// Where the first of them is stored.
+    /// Where it is first read. What it starts with may be given on no line.
     pub file: String,
     pub line: u32,
 }
@@ -24,6 +25,13 @@ pub(super) struct Load {
     pub stage: usize,
     pub node: NodeId,
     pub addresses: BTreeSet<u64>,
+}
+
+fn first_load(flow: &Dataflow, space: SpaceId) -> Option<(&str, u32)> {
+    let nodes = flow.graph().nodes.iter();
+    let mut loads =
+        nodes.filter(|(_, node)| matches!(node.kind, Kind::Load(cell) if cell.space == space));
+    loads.find_map(|(_, load)| flow.code.sources().line(load.site))
 }
 
 /// The arrays in which the side at `position` stores a constant, or a value that both builds have,
@@ -38,7 +46,7 @@ pub(super) fn changed(pair: &Pair, position: usize) -> Vec<Table> {
                 && graph.spaces[cell.space].class == Class::Private
                 && is_new(id)
                 && (graph.as_constant(value).is_some() || !is_new(value))
-                && let Some((file, line)) = own.flow.code.sources().line(node.site)
+                && let Some((file, line)) = first_load(&own.flow, cell.space)
             {
                 let (space, file) = (cell.space, file.to_owned());
                 let new = Table { stage, space, addresses: BTreeSet::new(), file, line };

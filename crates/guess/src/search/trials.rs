@@ -214,13 +214,18 @@ impl<'a> Trials<'a> {
         self.plan(problem, &fitting, build, Sets::Without)
     }
 
-    /// Whether a candidate lays its inputs out otherwise, so that the run may give it other bytes than
+    /// Whether a candidate lays out or orders its inputs otherwise, so that the run may give it other bytes than
     /// a rehearsal does.
     pub fn has_other_interface(&self, build: BuildId) -> bool {
         let Template { file, start, .. } = self.template;
         case_of(&self.all, (self.name, Some(".")), file.clone(), start.size).is_none_or(|case| {
             let mut findings = case.findings.iter().map(|(own, finding)| (*own, finding.kind));
+            let inputs =
+                |plan: &Plan| Vec::from_iter(plan.programs.iter().map(|own| own.inputs.clone()));
+            let rehearsed = plan_of(&self.all, self.name, file.clone(), start.size, build);
             case.fallback(build).is_some()
+                || case.builds[build].as_deref().ok().map(inputs)
+                    != rehearsed.as_deref().map(inputs)
                 || findings.any(|own| own == (build, FindingKind::Interface))
         })
     }
