@@ -1,15 +1,15 @@
 //! Times the creation of the changed pipelines, once all other timing is over.
 //!
-//! A block is one new process for each build, with the driver's caches on the disk turned off. No
-//! process sees two builds, so none can gain from what another left in a cache in memory.
+//! Each block has new processes, with the driver's caches on the disk turned off. None sees two builds
+//! that may have a shader in common, so no build gains from what another left in a cache in memory.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
 use rand::seq::SliceRandom;
-use shader_bench_record::{Case, Pair, Record, Series, Side, Status};
+use shader_bench_record::{Case, Measured, Pair, Record, Series, Side, Statistic, Status};
 use shader_bench_workload::{BuildId, CasePlan, Plan, Step};
 
 use crate::machine_code::identity;
@@ -88,9 +88,40 @@ struct Pipelines {
     known: HashMap<String, usize>,
     /// For each pipeline, its time in each block so far.
     times: Vec<Vec<Result<f64, String>>>,
+    /// What the driver says of the machine code of each shader. None for one of which it says nothing.
+    codes: BTreeSet<Option<BTreeMap<Statistic, u64>>>,
+}
+
+/// Deals the builds that have pipelines out to as few processes as keep like shaders apart. Opening a
+/// device takes far longer than most pipelines do.
+fn companies(builds: &[Pipelines]) -> Vec<Vec<usize>> {
+    let mut companies = Vec::<Vec<usize>>::new();
+    for (build, own) in builds.iter().enumerate().filter(|(_, own)| !own.codes.is_empty()) {
+        let is_unlike = |&other: &usize| own.is_unlike(&builds[other]);
+        match companies.iter_mut().find(|company| company.iter().all(is_unlike)) {
+            Some(company) => company.push(build),
+            None => companies.push(vec![build]),
+        }
+    }
+    companies
 }
 
 impl Pipelines {
+    /// Whether the driver is known to make other code of each of its shaders than of any of `other`'s.
+    fn is_unlike(&self, other: &Self) -> bool {
+        !self.codes.contains(&None)
+            && !other.codes.contains(&None)
+            && self.codes.is_disjoint(&other.codes)
+    }
+
+    fn note_codes(&mut self, measured: &Measured) {
+        let own = Vec::from_iter(measured.machine_code.iter().filter(|code| code.target.is_none()));
+        self.codes.extend(own.iter().map(|code| Some(code.statistics.clone())));
+        if own.len() < measured.artifacts.len().max(1) {
+            self.codes.insert(None);
+        }
+    }
+
     /// Those of a plan, by their indexes.
     fn add(&mut self, plan: &Plan) -> BTreeSet<usize> {
         let index = |step| {
@@ -143,10 +174,12 @@ impl Compiling {
             });
             let is_changed = shaders.baseline != shaders.candidate
                 && shaders.iter().all(|(_, programs)| !programs.is_empty());
-            is_changed.then(|| Changed {
-                entry: index,
-                sides: Pair::from_fn(|side| (own[side], builds[own[side]].add(plans[side]))),
-            })
+            let add = |side: Side| {
+                let build = &mut builds[own[side]];
+                build.note_codes(entry.sides()[side]);
+                (own[side], build.add(plans[side]))
+            };
+            is_changed.then(|| Changed { entry: index, sides: Pair::from_fn(add) })
         };
         record.cases.iter().enumerate().filter_map(changed).collect()
     }
@@ -200,16 +233,20 @@ struct Session<'a> {
 impl Session<'_> {
     /// The builds take turns to lead a block. Each block has its own order of pipelines.
     fn sample(&self, builds: &mut [Pipelines], blocks: u32, seed: u64) -> Result<(), String> {
-        let mut active: Vec<_> =
-            (0..builds.len()).filter(|&at| !builds[at].plans.is_empty()).collect();
+        let mut companies = companies(builds);
         let mut turns = Vec::new();
         for block in 0..u64::from(blocks) {
-            for &build in &active {
-                let mut order = Vec::from_iter(0..builds[build].plans.len());
+            let pipelines = |&build: &usize| {
+                let mut order =
+                    Vec::from_iter((0..builds[build].plans.len()).map(|at| (build, at)));
                 order.shuffle(&mut ChaCha8Rng::seed_from_u64(seed.wrapping_add(block)));
-                turns.push((build, order));
+                order
+            };
+            for company in &mut companies {
+                turns.push(Vec::from_iter(company.iter().flat_map(pipelines)));
+                company.rotate_left(1);
             }
-            active.rotate_left(1);
+            companies.rotate_left(1);
         }
         // Two threads of one core would slow each other.
         let at_once =
@@ -221,13 +258,14 @@ impl Session<'_> {
             for worker in &mut workers {
                 self.opened(worker)?;
             }
-            for (worker, (build, order)) in workers.iter_mut().zip(wave) {
-                let plans: Vec<_> = order.iter().map(|&at| &builds[*build].plans[at]).collect();
+            for (worker, order) in workers.iter_mut().zip(wave) {
+                let plans =
+                    Vec::from_iter(order.iter().map(|&(build, at)| &builds[build].plans[at]));
                 worker.start(&plans).map_err(|error| error.to_string())?;
             }
-            for (worker, (build, order)) in workers.iter_mut().zip(wave) {
-                for &at in order {
-                    builds[*build].times[at].push(self.created(worker)?);
+            for (worker, order) in workers.iter_mut().zip(wave) {
+                for &(build, at) in order {
+                    builds[build].times[at].push(self.created(worker)?);
                 }
             }
             std::thread::scope(|scope| {
@@ -249,5 +287,28 @@ impl Session<'_> {
             _ => None,
         });
         time.map_err(|error| error.cause_in_driver())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn with_code_of(sizes: &[Option<u64>]) -> Pipelines {
+        let code = |size: &Option<u64>| size.map(|size| [(Statistic::Registers, size)].into());
+        Pipelines { codes: sizes.iter().map(code).collect(), ..Pipelines::default() }
+    }
+
+    #[test]
+    fn builds_share_a_process_only_if_all_their_machine_code_is_known_to_differ() {
+        let builds = [
+            with_code_of(&[Some(10), Some(11)]),
+            with_code_of(&[Some(20)]),
+            with_code_of(&[]),
+            with_code_of(&[Some(30), Some(11)]),
+            with_code_of(&[Some(40), None]),
+            with_code_of(&[Some(20)]),
+        ];
+        assert_eq!(companies(&builds), [vec![0, 1], vec![3, 5], vec![4]]);
     }
 }
