@@ -18,6 +18,25 @@ fn compile(project: &Project, file: &str, source: &str, [right, wrong]: [&str; 2
 }
 
 #[test]
+fn an_unused_array_of_textures_may_be_optimised_away() {
+    let project = Project::empty();
+    let source = "#extension GL_EXT_nonuniform_qualifier : require
+        layout(local_size_x = 64) in;
+        layout(binding = 0) uniform sampler2D t[];
+        layout(binding = 1) buffer B { float b[]; };
+        vec4 unused(int at) { return texelFetch(t[at], ivec2(0), 0); }
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            if (i < b.length()) b[i] = 2 * b[i] + 1;
+            if (false) unused(int(i));
+        }";
+    compile(&project, "k.comp", source, ["+ 1", "+ 1"]);
+    project.shell("spirv-opt -O a/k.spv -o b/k.spv");
+    project.shell("spirv-dis b/k.spv | grep -q RuntimeDescriptorArray");
+    project.bench("a/k.spv b/k.spv --accept unchecked").exits(0);
+}
+
+#[test]
 fn glsl_draws_as_vulkan_would_with_combined_samplers_and_formatless_images() {
     let mut all = Planted::new();
     // In Vulkan, y = -1 is the top, and these corners then wind counter-clockwise.

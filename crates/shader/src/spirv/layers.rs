@@ -46,6 +46,10 @@ struct Rewrite<'a> {
     elements: HashMap<Id, (Texture, Id)>,
 }
 
+fn is_for_arrays(capability: &Instruction<'_>) -> bool {
+    OF_ARRAYS.iter().any(|&own| capability.operands == [own as u32])
+}
+
 /// The type of a variable's elements, if it is an array of resources.
 fn element<'a>(index: &Index<'a>, variable: &Instruction<'_>) -> Option<Instruction<'a>> {
     let &[pointer, _, class] = variable.operands else { return None };
@@ -172,7 +176,8 @@ pub(super) fn in_place_of_arrays(
     let arrays = Vec::from_iter(
         variables.filter_map(|own| Some((own.operand(1).ok()?, element(index, &own)?))),
     );
-    if arrays.is_empty() {
+    // An optimiser drops an unused array, and leaves its capability.
+    if arrays.is_empty() && !index.all(Op::Capability).any(|own| is_for_arrays(&own)) {
         return Ok(words.to_vec());
     }
     let code = index.functions.values().flatten().filter(|item| item.op != Some(Op::Line));
@@ -191,7 +196,7 @@ pub(super) fn in_place_of_arrays(
         }
         match (item.op, item.operands) {
             _ if is_in_code => rewrite.instruction(&item)?,
-            (Some(Op::Capability), &[own]) if OF_ARRAYS.iter().any(|&of| of as u32 == own) => {}
+            (Some(Op::Capability), _) if is_for_arrays(&item) => {}
             (Some(Op::Extension), _) if item.string(0) == "SPV_EXT_descriptor_indexing" => {}
             (Some(Op::Decorate), &[_, own]) if own == Decoration::NonUniform as u32 => {}
             (Some(Op::Decorate | Op::Name), [id, ..]) if is_dropped(id) => {}
