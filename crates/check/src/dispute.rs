@@ -21,11 +21,11 @@ pub(crate) struct Blamed {
     pub value: ValueId,
 }
 
-/// A wrong output that is right once one of the builds is interpreted.
+/// A wrong output that is right once one of the builds is interpreted, or both are.
 #[derive(Debug)]
 pub struct Dispute {
-    /// The build for which the adapter computes something else than the interpreter.
-    pub miscompiled: BuildId,
+    /// The build for which the adapter computes something else than the interpreter. None if both do.
+    pub miscompiled: Option<BuildId>,
     /// The call of each of the two builds. The interpreter's word holds only if they have no
     /// undefined behaviour, which is for the caller to find out.
     pub calls: [Call; 2],
@@ -87,19 +87,20 @@ impl Blamed {
         let is_own_astray = 2.0 * astray(&own) >= error.min(f64::MAX);
 
         let calls = [standard, self.build].map(|build| set.call(outputs, build, Setup::FRESH));
-        let is_right = if is_own_astray {
-            judge.difference(set, Some(self.build), &mut own.outputs, host).is_none()
-        } else {
-            let mut lent = InputSet::new(set.origin.clone(), set.data.clone());
-            lent.expectations.resize_with(outputs.len(), || None);
-            lent.probing = Probing { nudge: 0.0, is_final: true };
-            lent.adopt(outputs, &other);
-            judge.sources(&set.origin).iter().all(|&source| source == Reference::Baseline)
-                && judge
-                    .difference(&mut lent, Some(self.build), &mut own_on_device.outputs, host)
-                    .is_none()
+        let mut lent = InputSet::new(set.origin.clone(), set.data.clone());
+        lent.expectations.resize_with(outputs.len(), || None);
+        lent.probing = Probing { nudge: 0.0, is_final: true };
+        lent.adopt(outputs, &other);
+        let can_lend = judge.sources(&set.origin).iter().all(|&own| own == Reference::Baseline);
+        let mut fits = |set: &mut InputSet, results: &mut Results| {
+            judge.difference(set, Some(self.build), &mut results.outputs, host).is_none()
         };
-        let miscompiled = if is_own_astray { self.build } else { standard };
-        is_right.then_some(Dispute { miscompiled, calls })
+        let miscompiled = match is_own_astray {
+            true if fits(set, &mut own) => Some(self.build),
+            false if can_lend && fits(&mut lent, &mut own_on_device) => Some(standard),
+            _ if can_lend && fits(&mut lent, &mut own) => None,
+            _ => return None,
+        };
+        Some(Dispute { miscompiled, calls })
     }
 }

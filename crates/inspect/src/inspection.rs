@@ -122,6 +122,12 @@ impl Inspection {
         })
     }
 
+    /// The first operation with no defined result that an output depends on.
+    pub fn undefined_operands(&self) -> Option<&str> {
+        let mut faults = self.distinct_faults();
+        faults.find(|fault| matches!(fault.offence, Offence::Operands(_))).map(|own| &*own.message)
+    }
+
     /// Where its faults were seen.
     pub fn spots(&self) -> Vec<Spot> {
         let mut spots = Vec::new();

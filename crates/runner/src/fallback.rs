@@ -14,7 +14,7 @@ use crate::prepare::Prepared;
 use crate::reset::Reset;
 
 fn may_be_the_plans(fault: &NoVerdict) -> bool {
-    !matches!(fault.cause, Cause::ProvesNothing | Cause::ShortOfMemory | Cause::Miscompiled)
+    !matches!(fault.cause, Cause::ProvesNothing | Cause::ShortOfMemory | Cause::Disputed)
 }
 
 /// Checks a case, and checks it again for as long as a build that failed has another plan.

@@ -8,7 +8,7 @@ use crate::job::{Finished, Settings};
 fn own_status(cause: Cause) -> Status {
     match cause {
         Cause::WrongOutput => Status::WrongOutput,
-        Cause::NotOnRuntime | Cause::Miscompiled => Status::Unsupported,
+        Cause::NotOnRuntime | Cause::Disputed => Status::Unsupported,
         Cause::Skipped => Status::Skipped,
         Cause::TimedOut => Status::TimedOut,
         Cause::Missing
@@ -42,9 +42,7 @@ fn unrunnable([baseline, candidate]: [Option<&NoVerdict>; 2]) -> Option<Unrunnab
         Cause::ProvesNothing => Some(Unrunnable::ProvesNothing),
         _ if fault.build != Some(BuildId::BASELINE) => None,
         Cause::Missing | Cause::ShortOfMemory | Cause::Skipped => None,
-        Cause::PastLimit | Cause::NotOnRuntime | Cause::Miscompiled => {
-            Some(Unrunnable::Unsupported)
-        }
+        Cause::PastLimit | Cause::NotOnRuntime | Cause::Disputed => Some(Unrunnable::Unsupported),
         Cause::WrongOutput | Cause::NotDeterministic => Some(Unrunnable::NotDeterministic),
         Cause::TimedOut => Some(Unrunnable::TimedOut),
         Cause::Failed | Cause::Crashed => Some(Unrunnable::Failed),
@@ -89,9 +87,10 @@ pub fn without_verdict(
         _ => faults.iter().map(|fault| labelled(fault, &fault.message)).collect(),
     };
     case.message = Some(messages.join("\n"));
-    if new == Some(Cause::Miscompiled) {
-        let message = "the builds agree when they are interpreted, but not on this adapter";
-        case.findings.push(Finding::unchecked(message, "run it on another adapter or driver"));
+    if new == Some(Cause::Disputed) {
+        let message = "the builds differ on this adapter, but the change need not be the cause";
+        let remedy = "run it on another adapter, or on inputs for which the baseline is defined";
+        case.findings.push(Finding::unchecked(message, remedy));
     }
     if case.standing == Some(Standing::Superseded) && case.status.is_fault() {
         case.status = Status::Skipped;

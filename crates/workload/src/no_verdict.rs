@@ -17,8 +17,8 @@ pub enum Cause {
     /// This point of a sweep does not compile or divide, though another does.
     Skipped,
     WrongOutput,
-    /// The outputs differ on this adapter, and agree where the builds are interpreted.
-    Miscompiled,
+    /// The outputs differ on this adapter, because of its driver or of something undefined in the baseline.
+    Disputed,
     /// Two calls on the same inputs gave different outputs.
     NotDeterministic,
     /// A kernel that computes nothing would have passed.

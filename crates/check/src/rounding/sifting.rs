@@ -32,6 +32,8 @@ const MAX_EFFORT: u64 = 1 << 24;
 /// A value that one run in 32 throws far stands for others that none of them does, but a GPU may.
 /// So one suspect is not blamed for every this many such values around it.
 const LEAPS_TO_A_DOUBT: usize = 4;
+/// Where rounding makes noise of a value, a build's is one more draw, and may lie past all 32 others.
+const LOOSE_TO_A_DOUBT: usize = 16;
 /// With this many unexplained values more than chance could leave, an output is certainly wrong.
 const CLEARLY_WRONG: usize = 16;
 
@@ -74,6 +76,11 @@ struct Sifting<'a, 'values> {
 
 /// The median allowances of each member and component.
 struct Usual(BTreeMap<(usize, usize), [f64; 2]>);
+
+/// How many suspects of a right build may stay unexplained, beside this many leaps and loose suspects.
+fn left_by_chance(leaps: usize, loose: usize) -> usize {
+    leaps.div_ceil(LEAPS_TO_A_DOUBT) + loose / LOOSE_TO_A_DOUBT
+}
 
 fn component(suspects: &Suspects<'_>, value: ValueId) -> (usize, usize) {
     (value.member, value.index % suspects.expected[value.member].lanes)
@@ -268,7 +275,7 @@ impl Sifting<'_, '_> {
 
     /// How many suspects may stay unexplained without making the output wrong.
     fn leeway(&self) -> usize {
-        self.outliers + self.leaps.div_ceil(LEAPS_TO_A_DOUBT)
+        self.outliers + left_by_chance(self.leaps, self.suspects.count(State::Loose))
     }
 
     fn run(&mut self, host: &mut dyn Host) {
@@ -336,4 +343,15 @@ pub(super) fn sift(
         untraced: if unexplained + untraced > outliers { untraced } else { 0 },
     })?;
     Some((excuse, sifting.examples.concat()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_of_many_values_that_are_all_noise_may_lie_outside_its_spread() {
+        assert!(left_by_chance(0, 50) >= 1);
+        assert_eq!(left_by_chance(0, 10), 0);
+    }
 }

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Instant;
 
-use shader_bench_check::{Call, Checker, Dispute};
+use shader_bench_check::{Call, Checker};
 use shader_bench_inspect::{Budget, Inspection, Inspector, Judgement, Loads, Obstacle};
 use shader_bench_record as record;
 use shader_bench_workload::{BuildId, CasePlan, Cause, NoVerdict, PerBuild, Plan};
@@ -36,6 +36,7 @@ pub(crate) struct Inside {
     counting: Budget,
     has_wide_subgroups: bool,
     guards_loops: bool,
+    pub(super) is_guessed: bool,
     pub(super) most_loop_turns: Option<u32>,
 }
 
@@ -50,6 +51,7 @@ impl Inside {
             most_early: if capabilities.is_software { 0 } else { cores / 2 },
             accepts_undefined,
             has_wide_subgroups: capabilities.has_wide_subgroups,
+            is_guessed: settings.is_guessed || case.shader.is_some(),
             guards_loops: !capabilities.is_remote,
             most_loop_turns: capabilities.most_loop_turns,
         }
@@ -194,38 +196,6 @@ impl Inside {
             Some(failure) => Err(NoVerdict::new(Cause::WrongOutput, failure).of_build(build)),
             None => Ok(()),
         }
-    }
-
-    /// A wrong output is the adapter's fault if the interpreter finds the builds to agree, and finds
-    /// nothing undefined in either of them.
-    fn with_second_opinion(
-        &self,
-        fault: NoVerdict,
-        build: BuildId,
-        checker: &mut Checker,
-        host: &mut CheckHost<'_, '_>,
-    ) -> NoVerdict {
-        let Some(Dispute { miscompiled, calls }) = checker.dispute(build, host) else {
-            return fault;
-        };
-        let mut is_defined = |call: &Call| {
-            self.builds[call.build].as_ref().is_some_and(|seen| {
-                let inspection = seen.inspect(call, Budget::THOROUGH, host);
-                let Judgement { failures, unexcused, own, .. } =
-                    inspection.judge(None, Loads::Unchecked);
-                inspection.is_whole() && [failures, unexcused, own].iter().all(Vec::is_empty)
-            })
-        };
-        if !calls.iter().all(&mut is_defined) {
-            return fault;
-        }
-        let whose = if miscompiled == build { "it" } else { "the baseline" };
-        let message = format!(
-            "the adapter's driver seems to miscompile {whose}, since the builds agree when they are \
-             interpreted\n  on the adapter, {}",
-            fault.message.lines().next().unwrap_or_default()
-        );
-        NoVerdict { cause: Cause::Miscompiled, message, ..fault }
     }
 
     pub(super) fn is_accepted(&self, build: BuildId, judgement: &Judgement) -> bool {

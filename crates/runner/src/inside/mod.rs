@@ -3,6 +3,7 @@
 mod ahead;
 mod builds;
 mod entry;
+mod second_opinion;
 mod seen;
 
 pub(crate) use self::builds::Inside;
