@@ -65,6 +65,7 @@ ON_A_SOFTWARE_RENDERER = [
     "timestamps",
     "work",
     "fitted-ladders",
+    "held-out-ladders",
 ]
 
 

@@ -1,8 +1,13 @@
 """Dawn against wgpu. These need `node`, and npm's `webgpu` on NODE_PATH."""
 
+from dataclasses import replace
+
 import verdicts
 from harness import Bench, Json, show, spread
-from ladder import CHANGES
+from ladders.matrices import MATMUL, STENCIL
+
+# Each by its ladder, and the rungs before and after it.
+CHANGES = [(MATMUL, 1, 2), (MATMUL, 2, 4), (MATMUL, 4, 5), (STENCIL, 1, 2)]
 
 
 def answer(case: Json | None) -> str:
@@ -13,13 +18,13 @@ def answer(case: Json | None) -> str:
 
 def runtimes(bench: Bench) -> None:
     """Each change's time over that of the kernel before it."""
-    for folder in ("before", "after", "ladder"):
-        (bench.folder / folder).mkdir()
-    for change in CHANGES:
-        bench.write(f"before/{change.name}.wgsl", change.before)
-        bench.write(f"after/{change.name}.wgsl", change.after)
-        bench.write(f"ladder/{change.name}.toml", change.workload.replace("NAME", change.name))
-    options = ["before", "after", "--workloads", "ladder"]
+    (bench.folder / "changes").mkdir()
+    for ladder, before, after in CHANGES:
+        own = replace(ladder, name=f"{ladder.name}-{before}-to-{after}")
+        own.write_rung(before, bench.folder / "before")
+        own.write_rung(after, bench.folder / "after")
+        bench.write(f"changes/{own.name}.toml", own.workload())
+    options = ["before", "after", "--workloads", "changes"]
     on_wgpu = bench.compare(*options).cases
     on_dawn = bench.compare(*options, "--on", "dawn").cases
     for own, other in zip(on_wgpu, on_dawn):

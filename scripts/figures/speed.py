@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import verdicts
-from harness import Bench, Run, share, show, spread
+from harness import Bench, Json, Run, share, show, spread
 from ladders.matrices import MATMUL
 
 ANY_ANSWER = (0, 1, 3, 5)
@@ -77,6 +77,11 @@ def real_shaders(bench: Bench) -> None:
     show_times(in_turns(bench, 1, measure))
 
 
+def is_mostly_launch(case: Json) -> bool:
+    """Such a case is never called `same`."""
+    return bool((case.get("launch_ns") or 0) > 0.6 * case["baseline"]["gpu_ns"]["median"])
+
+
 def frames(bench: Bench) -> None:
     """Each folder under `frames` is a capture, which is compared with itself."""
     captures = sorted(material(bench, "frames").iterdir())
@@ -88,5 +93,7 @@ def frames(bench: Bench) -> None:
             runs.append(binary.compare(*options, exit_codes=ANY_ANSWER))
         timed = [case for run in runs for case in run.cases if case["verdict"]]
         show(f"{name}: passes that stay unclear", share(c["verdict"] == "unclear" for c in timed))
+        large = [case for case in timed if not is_mostly_launch(case)]
+        show("  of those that are not too small", share(c["verdict"] == "unclear" for c in large))
         show("  false verdicts", share(map(verdicts.is_false, timed)))
         show("  time", f"{sum(run.seconds for run in runs):.1f} s")

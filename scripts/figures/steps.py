@@ -72,6 +72,4 @@ def fitted(bench: Bench) -> None:
 
 
 def held_out(bench: Bench) -> None:
-    if bench.is_software():
-        raise SystemExit("the held-out ladders have no stored times, so they need a GPU")
     tell(bench, HELD_OUT, "held-out")

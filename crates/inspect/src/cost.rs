@@ -12,11 +12,13 @@ use crate::wait::{Wait, latency};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Demand {
-    /// For a group of 32 lanes, as are the next six.
+    /// For a group of 32 lanes, as are the next seven.
     Instructions,
     /// Those that all lanes agree on, which unrolling or a scalar unit mostly removes.
     UniformInstructions,
     SlowInstructions,
+    /// Those of `Instructions` that are in loops which a compiler may unroll in part.
+    InShortLoops,
     /// Of loops with wgpu's guard.
     Turns,
     Barriers,
@@ -79,6 +81,8 @@ pub(crate) struct Occupation {
 /// The parts of a GPU that a pass can keep busy. The first few follow from its counts alone.
 const PARTS: usize = 9;
 const COUNTED_PARTS: usize = 5;
+const ISSUE: usize = 0;
+const NEAR_MEMORIES: usize = 2;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cost {
@@ -88,6 +92,8 @@ pub(crate) struct Cost {
     doubted: [f64; 2 * PARTS],
     /// The cycles with fewer cores, by [`CROWDING`], if the case is a small one.
     crowded: f64,
+    /// The cycles if a compiler gains all that it can from unrolling short loops.
+    unrolled: f64,
     /// The cycles on a GPU that is not scaled down to the data.
     at_full_size: f64,
     /// How far the work exceeds what keeps that GPU busy. It is negative for light passes.
@@ -196,7 +202,12 @@ impl Tally {
             overlapped(parts, cores)
         };
         let fewer_cores = if cores < CORES { cores / CROWDING } else { cores };
+        // It then drops most of their counting, and joins the loads of neighbouring turns.
+        let saved = self[Demand::InShortLoops] / self[Demand::Instructions].max(1.0) / DOUBT;
+        let mut unrolled = parts;
+        [ISSUE, NEAR_MEMORIES].into_iter().for_each(|part| unrolled[part] *= 1.0 - saved);
         Cost {
+            unrolled: overlapped(unrolled, cores),
             cycles: overlapped(parts, cores),
             parts,
             doubted: std::array::from_fn(doubted),
@@ -217,6 +228,7 @@ impl AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
         self.cycles += other.cycles;
         self.crowded += other.crowded;
+        self.unrolled += other.unrolled;
         self.at_full_size += other.at_full_size;
         self.surplus += other.surplus;
         self.parts.iter_mut().zip(other.parts).for_each(|(sum, own)| *sum += own);
@@ -240,8 +252,10 @@ impl Cost {
         let others = self.doubted.iter().zip(baseline.doubted).map(|(new, old)| new / old - 1.0);
         let crowded = self.crowded / baseline.crowded - 1.0;
         let at_full_size = self.at_full_size / baseline.at_full_size - 1.0;
-        let others =
-            others.chain([crowded]).chain((baseline.surplus > 0.0).then_some(at_full_size));
+        let unrolled = self.unrolled / baseline.unrolled - 1.0;
+        let others = others
+            .chain([crowded, unrolled])
+            .chain((baseline.surplus > 0.0).then_some(at_full_size));
         let mut counted = self.parts.iter().zip(baseline.parts).take(COUNTED_PARTS);
         let is_other_work = counted.any(|(new, old)| (new - old).abs() > SLIGHT * self.cycles);
         let counts = |other: &f64| is_a_trade || other.abs() > own.abs() || other * own < 0.0;

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use shader_bench_spirv::graph::{BlockId, Graph, Kind, Style};
+use shader_bench_spirv::graph::{BlockId, Class, Graph, Kind, Style};
 
-use crate::cost::Demand::{Barriers, Instructions, Turns};
+use crate::cost::Demand::{Barriers, InShortLoops, Instructions, Turns};
 use crate::section::{Action, Mode, Section};
 use crate::wait::{Wait, latency};
 
@@ -31,10 +31,21 @@ pub(crate) fn add(graph: &Graph, sections: &mut [Section]) {
         let loads = actions().filter(|action| matches!(action, Action::Touch(_, Mode::Read, _)));
         let has_barrier =
             actions().any(|action| matches!(action, Action::Run(Kind::Barrier { .. })));
-        if loads.count() <= FEW_LOADS && !has_barrier {
-            for section in body {
+        if loads.count() > FEW_LOADS || has_barrier {
+            continue;
+        }
+        // Two bindings may be one buffer, so no load moves above a store.
+        let stores = actions().any(|action| match action {
+            Action::Touch(cell, Mode::Write(_), _) => {
+                graph.spaces[cell.space].class == Class::Storage
+            }
+            _ => false,
+        });
+        for section in body {
+            if !stores {
                 section.latency = section.latency * OVERLAPPED_TURNS.recip();
             }
+            section.charges.values_mut().for_each(|own| own[InShortLoops] = own[Instructions]);
         }
     }
     for section in sections {

@@ -1,229 +1,196 @@
 """The ladders that the estimated cost is tested on. Nothing may be fitted to their times."""
 
-from ladders.parts import Each, Ladder, Rung, loop, shared, unrolled
+from ladders.parts import Each, Ladder, Rung, loop, shared, tree, unrolled
 
 
-def direct_pool(name: str, each: Each, axes: str = "xy", side: int = 16) -> Rung:
-    """The greatest value of each square of 4 by 4."""
-    tap = "most = max(most, a[(4u * at.y + y) * n + 4u * at.x + x]);"
-    body = f"""let at = id.{axes};
-var most = 0.0;
-{each("y", 4, each("x", 4, tap))}
-c[at.y * (n / 4u) + at.x] = most;"""
-    return Rung(name, f"{side}, {side}", [f"n / {4 * side}"] * 2, body)
+def blend(name: str, each: Each, values: int, width: int = 1, are_adjacent: bool = False) -> Rung:
+    """Each thread mixes `values` vectors of `width`."""
+    at = f"id.x * {values}u + i" if are_adjacent else f"(group.x * {values}u + i) * 128u + lane"
+    body = each("i", values, f"let at = {at}; c[at] = a[at] + b[at] * (1.0 - a[at]);")
+    return Rung(name, "128", [f"n / {128 * values * width}"], body, vectors="abc" * (width == 4))
 
 
-def pool_in_vectors(name: str, each: Each) -> Rung:
-    body = f"""var most = vec4f(0.0);
-{each("y", 4, "most = max(most, a[(4u * id.y + y) * (n / 4u) + id.x]);")}
-c[id.y * (n / 4u) + id.x] = max(max(most.x, most.y), max(most.z, most.w));"""
-    return Rung(name, "16, 16", ["n / 64", "n / 64"], body, vectors="a")
-
-
-POOL_BY_COLUMNS = f"""var most = 0.0;
-{unrolled("y", 4, "most = max(most, a[(4u * id.y + y) * n + id.x]);")}
-tops[lane] = most;
-workgroupBarrier();
-if lane < 64u {{
-    most = 0.0;
-    {unrolled("x", 4, "most = max(most, tops[4u * lane + x]);")}
-    c[id.y * (n / 4u) + group.x * 64u + lane] = most;
-}}"""
-
-POOL = Ladder(
-    "pool",
-    4096,
-    256,
-    {"a": "n * n", "c": "n * n / 16"},
-    [
-        direct_pool("by columns", loop, "yx"),
-        direct_pool("small workgroups", loop, side=4),
-        direct_pool("by rows", loop),
-        direct_pool("unrolled", unrolled),
-        Rung("through a tile", "256", ["n / 256", "n / 4"], POOL_BY_COLUMNS, shared("tops", 256)),
-        pool_in_vectors("vector loads", loop),
-        pool_in_vectors("vector loads, unrolled", unrolled),
-    ],
-)
-
-
-def polynomial(name: str, each: Each, values: int = 1, terms: str = "b", width: int = 1) -> Rung:
-    """Of degree 63, by Horner's rule. Each thread has `values` vectors of `width`."""
-    element = "vec4f" if width == 4 else "f32"
-    at = f"group.x * {256 * values}u + 256u * i + lane"
-    turn = unrolled("i", values, "sums[i] = sums[i] * xs[i] + term;")
-    is_shared = terms != "b"
-    body = f"""{"if lane < 64u { terms[lane] = b[lane]; } workgroupBarrier();" * is_shared}
-var xs: array<{element}, {values}>;
-var sums: array<{element}, {values}>;
-{unrolled("i", values, f"xs[i] = a[{at}];")}
-{each("k", 64, f"let term = {terms}[k]; {turn}")}
-{unrolled("i", values, f"c[{at}] = sums[i];")}"""
-    groups = [f"n / {256 * values * width}"]
-    return Rung(name, "256", groups, body, shared("terms", 64) * is_shared, "ac" * (width == 4))
-
-
-POLYNOMIAL = Ladder(
-    "polynomial",
-    1 << 22,
+BLEND = Ladder(
+    "blend",
+    1 << 21,
     1 << 16,
-    {"a": "n", "b": "64", "c": "n"},
+    {"a": "n", "b": "n", "c": "n"},
     [
-        polynomial("in a loop", loop),
-        polynomial("shared terms", loop, terms="terms"),
-        polynomial("unrolled", unrolled),
-        polynomial("two each", loop, 2),
-        polynomial("vectors", loop, width=4),
-        polynomial("four vectors each", loop, 4, width=4),
-        polynomial("vectors, shared, unrolled", unrolled, terms="terms", width=4),
+        blend("a run to a thread", loop, 32, are_adjacent=True),
+        blend("strided", loop, 32),
+        blend("one each", unrolled, 1),
+        blend("four each", loop, 4),
+        blend("four each, unrolled", unrolled, 4),
+        blend("vectors", unrolled, 1, 4),
+        blend("two vectors each", unrolled, 2, 4),
     ],
 )
 
 
-def small_products(name: str, each: Each, rows: int, columns: int, is_tiled: bool = False) -> Rung:
-    """Of many matrices of 8 by 8. Each thread has `rows` by `columns` results."""
-    threads = 64 // (rows * columns)
-    left, right = ("lefts", "rights") if is_tiled else ("a", "b")
-    copy = "lefts[lane] = a[id.x]; rights[lane] = b[id.x]; workgroupBarrier();"
-    add = f"sum += {left}[start + row * 8u + k] * {right}[start + k * 8u + column];"
-    result = f"""let row = part / {8 // columns}u * {rows}u + i;
-let column = part % {8 // columns}u * {columns}u + j;
+def norm(name: str, each: Each, threads: int, width: int = 1, keeps: bool = False) -> Rung:
+    """Divides each row of 512 by its root mean square. `threads` share a row."""
+    turns = 512 // (threads * width)
+    is_alone = threads == 1
+    at = f"{'id.x' if is_alone else 'group.x'} * {512 // width}u + {threads}u * i"
+    at += "" if is_alone else " + lane"
+    square = "dot(value, value)" if width == 4 else "value * value"
+    total = "" if is_alone else f"parts[lane] = sum; {tree(threads)} sum = parts[0];"
+    kept = f"var kept: array<{'vec4f' if width == 4 else 'f32'}, {turns}>;"
+    body = f"""{kept * keeps}
 var sum = 0.0;
-{each("k", 8, add)}
-c[first + row * 8u + column] = sum;"""
-    body = f"""let first = id.x / {threads}u * 64u;
-let start = {"lane / 64u * 64u" if is_tiled else "first"};
-let part = id.x % {threads}u;
-{copy * is_tiled}
-{each("i", rows, each("j", columns, result))}"""
-    tiles = (shared("lefts", 128) + shared("rights", 128)) * is_tiled
-    return Rung(name, "128", [f"n * {threads} / 128"], body, tiles)
+{each("i", turns, f"let value = a[{at}]; {'kept[i] = value;' * keeps} sum += {square};")}
+{total}
+let scale = inverseSqrt(sum / 512.0);
+{each("i", turns, f"c[{at}] = scale * {'kept[i]' if keeps else f'a[{at}]'};")}"""
+    workgroup, groups = ("64", "n / 64") if is_alone else (str(threads), "n")
+    parts = "" if is_alone else shared("parts", threads)
+    return Rung(name, workgroup, [groups], body, parts, "ac" * (width == 4))
 
 
-ROW_TIMES_MATRIX = "sum += a[id.x / 2u * 2u + k / 4u][k % 4u] * b[first + 2u * k + id.x % 2u];"
-PRODUCTS_IN_VECTORS = f"""let first = id.x / 16u * 16u;
-var sum = vec4f(0.0);
-{unrolled("k", 8, ROW_TIMES_MATRIX)}
-c[id.x] = sum;"""
-
-BATCHED = Ladder(
-    "batched",
-    1 << 15,
-    1 << 10,
-    {"a": "64 * n", "b": "64 * n", "c": "64 * n"},
+NORMS = Ladder(
+    "norms",
+    4096,
+    128,
+    {"a": "512 * n", "c": "512 * n"},
     [
-        small_products("a thread to a matrix", loop, 8, 8),
-        small_products("a thread to a row", loop, 1, 8),
-        small_products("a thread to a row, unrolled", unrolled, 1, 8),
-        small_products("a thread to a value", loop, 1, 1),
-        small_products("tiled", loop, 1, 1, is_tiled=True),
-        small_products("tiled, unrolled", unrolled, 1, 1, is_tiled=True),
-        Rung("vectors", "128", ["n / 8"], PRODUCTS_IN_VECTORS, vectors="abc"),
+        norm("a thread to a row", loop, 1),
+        norm("a thread to a row, vectors", loop, 1, 4),
+        norm("a thread to two values", loop, 256),
+        norm("narrow workgroups", loop, 64),
+        norm("kept in registers", loop, 64, keeps=True),
+        norm("unrolled", unrolled, 64, keeps=True),
+        norm("vectors", unrolled, 32, 4, keeps=True),
     ],
 )
 
 
-def bags(name: str, each: Each, threads: int, width: int = 1, is_shared: bool = False) -> Rung:
-    """Sums 16 random rows of 64 values. `threads` share a bag."""
-    row = "u32(b[{}] * f32(n - 1u))"
-    copy = f"if lane < {16 * 128 // threads}u {{ rows[lane] = "
-    copy += row.format(f"group.x * {16 * 128 // threads}u + lane") + "; } workgroupBarrier();"
-    chosen = f"rows[lane / {threads}u * 16u + k]" if is_shared else row.format("bag * 16u + k")
-    length = 64 // width
-    result = f"""let column = id.x % {threads}u + {threads}u * i;
-var sum = {"vec4f" if width == 4 else "f32"}(0.0);
-{each("k", 16, f"sum += a[{chosen} * {length}u + column];")}
-c[bag * {length}u + column] = sum;"""
-    body = f"""let bag = id.x / {threads}u;
-{copy * is_shared}
-{loop("i", length // threads, result)}"""
-    declarations = shared("rows", 128, "u32") * is_shared
-    return Rung(name, "128", [f"n * {threads} / 128"], body, declarations, "ac" * (width == 4))
+def planes_directly(name: str, each: Each, threads: int) -> Rung:
+    """Splits records of 16 values into 16 planes. `threads` share a record."""
+    move = f"let k = id.x % {threads}u + {threads}u * i; c[k * n + record] = a[record * 16u + k];"
+    body = f"let record = id.x / {threads}u;\n{each('i', 16 // threads, move)}"
+    return Rung(name, "128", [f"n * {threads} / 128"], body)
 
 
-BAGS = Ladder(
-    "bags",
-    1 << 15,
-    1 << 10,
-    {"a": "64 * n", "b": "16 * n", "c": "64 * n"},
+def planes_through_a_tile(name: str, each: Each, stride: int) -> Rung:
+    load = "let at = 128u * i + lane;"
+    load += f"tile[at / 16u * {stride}u + at % 16u] = a[group.x * 2048u + at];"
+    body = f"""{each("i", 16, load)}
+workgroupBarrier();
+{each("k", 16, f"c[k * n + id.x] = tile[lane * {stride}u + k];")}"""
+    return Rung(name, "128", ["n / 128"], body, shared("tile", 128 * stride))
+
+
+SPLIT_VECTOR = unrolled("k", 4, "c[(4u * i + k) * n + id.x] = four[k];")
+PLANES_FROM_VECTORS = unrolled("i", 4, f"let four = a[id.x * 4u + i]; {SPLIT_VECTOR}")
+
+PLANES = Ladder(
+    "planes",
+    1 << 17,
+    1 << 12,
+    {"a": "16 * n", "c": "16 * n"},
     [
-        bags("a thread to a bag", loop, 1),
-        bags("eight threads to a bag", loop, 8),
-        bags("a thread to a value", loop, 64),
-        bags("shared indexes", loop, 64, is_shared=True),
-        bags("unrolled", unrolled, 64),
-        bags("vectors", loop, 16, 4),
-        bags("vectors, shared, unrolled", unrolled, 16, 4, is_shared=True),
+        planes_directly("a thread to a value", unrolled, 16),
+        planes_directly("a thread to a record", loop, 1),
+        planes_directly("unrolled", unrolled, 1),
+        Rung("vector loads", "128", ["n / 128"], PLANES_FROM_VECTORS, vectors="a"),
+        planes_through_a_tile("tiled", loop, 16),
+        planes_through_a_tile("padded", loop, 17),
+        planes_through_a_tile("padded, unrolled", unrolled, 17),
     ],
 )
 
 
-def ranks(name: str, steps: int, values: int = 1, others: str = "tile[at]") -> Rung:
-    """How many of its block of 256 are less than each value. The loop is unrolled `steps` times."""
-    threads = 256 // values
-    is_tiled = "tile" in others
-    keep = f"owns[i] = a[first + {threads}u * i + lane];"
-    keep += f"tile[{threads}u * i + lane] = owns[i];" * is_tiled
-    count = unrolled("i", values, "counts[i] += u32(other < owns[i]);")
-    body = f"""let first = group.x * 256u;
-var owns: array<f32, {values}>;
-var counts: array<u32, {values}>;
-{unrolled("i", values, keep)}
-{"workgroupBarrier();" * is_tiled}
-for (var next = 0u; next < 256u; next += {steps}u) {{
-    {unrolled("j", steps, f"let at = next + j; let other = {others}; {count}")}
-}}
-{unrolled("i", values, f"c[first + {threads}u * i + lane] = f32(counts[i]);")}"""
-    return Rung(name, str(threads), ["n / 256"], body, shared("tile", 256) * is_tiled)
+def distances(name: str, each: Each, rows: int, is_tiled: bool = False, width: int = 1) -> Rung:
+    """Between all points of `a` and of `b`, in 32 dimensions. Each thread has `rows` results."""
+    length = 32 // width
+    copy = "let at = 256u * i + lane; points[at / 32u * 33u + at % 32u] = b[group.x * 1024u + at];"
+    other = "points[own.x * 33u + k]" if is_tiled else f"b[id.x * {length}u + k]"
+    size = "dot(abs(step), vec4f(1.0))" if width == 4 else "abs(step)"
+    add = f"let step = a[(id.y * {rows}u + j) * {length}u + k] - other; sums[j] += {size};"
+    body = f"""{(unrolled("i", 4, copy) + "workgroupBarrier();") * is_tiled}
+var sums: array<f32, {rows}>;
+{each("k", length, f"let other = {other}; {unrolled('j', rows, add)}")}
+{unrolled("j", rows, f"c[(id.y * {rows}u + j) * n + id.x] = sums[j];")}"""
+    tile = shared("points", 32 * 33) * is_tiled
+    return Rung(name, "32, 8", ["n / 32", f"n / {8 * rows}"], body, tile, "ab" * (width == 4))
 
 
-RANKS = Ladder(
-    "ranks",
-    1 << 20,
-    1 << 14,
-    {"a": "n", "c": "n"},
+DISTANCES = Ladder(
+    "distances",
+    1024,
+    128,
+    {"a": "32 * n", "b": "32 * n", "c": "n * n"},
     [
-        ranks("from the buffer", 1, others="a[first + at]"),
-        ranks("unrolled", 8, others="a[first + at]"),
-        ranks("tiled", 1),
-        ranks("tiled, unrolled", 8),
-        ranks("two each", 8, 2),
-        ranks("eight each, in a loop", 1, 8),
-        ranks("eight each", 8, 8),
+        distances("plain", loop, 1),
+        distances("four rows each", loop, 4),
+        distances("vectors", loop, 4, width=4),
+        distances("tiled", loop, 1, is_tiled=True),
+        distances("tiled, unrolled", unrolled, 1, is_tiled=True),
+        distances("tiled, four rows each", loop, 4, is_tiled=True),
+        distances("tiled, eight rows each, unrolled", unrolled, 8, is_tiled=True),
     ],
 )
 
 
-def window(name: str, each: Each, rows: int, across: int = 256, width: int = 1) -> Rung:
-    """Sums 16 rows down each column. Each thread has `rows` results, and slides the sum on."""
-    at = f"(first + {{}}) * (n / {width}u) + id.x"
-    slide = (
-        f"c[{at.format('i')}] = sum; sum += a[{at.format('i + 16u')}] - a[{at.format('i')}];"
-        if rows > 1
-        else f"c[{at.format('i')}] = sum;"
-    )
-    body = f"""let first = id.y * {rows}u;
-var sum = {"vec4f" if width == 4 else "f32"}(0.0);
-{each("k", 16, f"sum += a[{at.format('k')}];")}
-{each("i", rows, slide)}"""
-    groups = [f"n / {across * width}", f"n / {rows * 256 // across}"]
-    return Rung(name, f"{across}, {256 // across}", groups, body, vectors="ac" * (width == 4))
+def enlarge(name: str, each: Each, across: int, down: int, workgroup: tuple[int, int]) -> Rung:
+    """Four times each way, with a bilinear filter. Each thread has `across` by `down` results."""
+    pixel = """let to = first + vec2(x, y);
+let share = vec2f(to % 4u) / 4.0;
+c[to.y * n + to.x] = mix(mix(near.x, near.y, share.x), mix(near.z, near.w, share.x), share.y);"""
+    body = f"""let first = id.xy * vec2({across}u, {down}u);
+let row = n / 4u + 1u;
+let at = first.y / 4u * row + first.x / 4u;
+let near = vec4(a[at], a[at + 1u], a[at + row], a[at + row + 1u]);
+{each("y", down, each("x", across, pixel))}"""
+    groups = [f"n / {across * workgroup[0]}", f"n / {down * workgroup[1]}"]
+    return Rung(name, "{}, {}".format(*workgroup), groups, body)
 
 
-WINDOW = Ladder(
-    "window",
+ENLARGE = Ladder(
+    "enlarge",
     2048,
     256,
-    {"a": "n * (n + 16)", "c": "n * n"},
+    {"a": "(n / 4 + 1) ^ 2", "c": "n * n"},
     [
-        window("by rows", loop, 1),
-        window("in squares", loop, 1, 16),
-        window("unrolled", unrolled, 1, 16),
-        window("sliding over 8", loop, 8),
-        window("sliding over 128", loop, 128),
-        window("sliding over 8, unrolled", unrolled, 8),
-        window("vectors", unrolled, 8, 32, 4),
+        enlarge("tall workgroups", unrolled, 1, 1, (2, 32)),
+        enlarge("square workgroups", unrolled, 1, 1, (8, 8)),
+        enlarge("wide workgroups", unrolled, 1, 1, (64, 4)),
+        enlarge("a square each", loop, 4, 4, (32, 4)),
+        enlarge("a square each, unrolled", unrolled, 4, 4, (32, 4)),
+        enlarge("a column each", loop, 1, 4, (64, 4)),
+        enlarge("a column each, unrolled", unrolled, 1, 4, (64, 4)),
     ],
 )
 
-LADDERS = [POOL, POLYNOMIAL, BATCHED, BAGS, RANKS, WINDOW]
+
+def decay(name: str, steps: int, threads: int, width: int = 1, is_ahead: bool = False) -> Rung:
+    """A running average over 128 steps for each channel. The loop is unrolled `steps` times."""
+    element = "vec4f" if width == 4 else "f32"
+    at = f"(time + j) * (n / {width}u) + id.x"
+    ahead = f"var next: array<{element}, {steps}>; {unrolled('j', steps, f'next[j] = a[{at}];')}"
+    value = "next[j]" if is_ahead else f"a[{at}]"
+    body = f"""var state = {element}(0.0);
+for (var time = 0u; time < 128u; time += {steps}u) {{
+    {ahead * is_ahead}
+    {unrolled("j", steps, f"state = 0.75 * state + {value}; c[{at}] = state;")}
+}}"""
+    return Rung(name, str(threads), [f"n / {threads * width}"], body, vectors="ac" * (width == 4))
+
+
+DECAY = Ladder(
+    "decay",
+    1 << 15,
+    1 << 10,
+    {"a": "128 * n", "c": "128 * n"},
+    [
+        decay("narrow workgroups", 1, 8),
+        decay("plain", 1, 128),
+        decay("unrolled", 4, 128),
+        decay("four loads ahead", 4, 128, is_ahead=True),
+        decay("sixteen loads ahead", 16, 128, is_ahead=True),
+        decay("vectors", 1, 64, 4),
+        decay("vectors, eight loads ahead", 8, 64, 4, is_ahead=True),
+    ],
+)
+
+LADDERS = [BLEND, NORMS, PLANES, DISTANCES, ENLARGE, DECAY]
