@@ -57,6 +57,15 @@ impl Finding {
         Self::new(FindingKind::Unchecked, message, remedy)
     }
 
+    /// On changed lines, of which the message names the first few.
+    pub fn unchecked_lines(cause: &str, places: &[String], remedy: &str) -> Self {
+        const MOST_NAMED: usize = 8;
+        let (named, rest) = places.split_at(MOST_NAMED.min(places.len()));
+        let more =
+            if rest.is_empty() { String::new() } else { format!(", and {} more", rest.len()) };
+        Self::unchecked(format!("{cause}: {}{more}", named.join(", ")), remedy)
+    }
+
     /// The finding on a case that trips `--fail-if-slower`.
     pub fn slower() -> Self {
         Self::new(

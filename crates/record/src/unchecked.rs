@@ -13,9 +13,6 @@ use crate::run::Record;
 use crate::side::Reference;
 use crate::work::{ChangedLines, Unit};
 
-/// A message names this many runs of lines.
-const MOST_RUNS: usize = 8;
-
 /// A candidate's name, a file, and an entry point in it.
 type EntryPoint<'a> = (Option<&'a str>, &'a str, &'a str);
 
@@ -146,10 +143,9 @@ impl<'a> Evidence<'a> {
         if places.is_empty() || !has_passed(case) {
             return None;
         }
-        let rest = places.split_off(MOST_RUNS.min(places.len()));
-        places.extend((!rest.is_empty()).then(|| format!("and {} more", rest.len())));
-        Some(Finding::unchecked(
-            format!("no input reached these changed lines: {}", places.join(", ")),
+        Some(Finding::unchecked_lines(
+            "no input reached these changed lines",
+            &places,
             "give its workload a set of inputs that reaches them; `bench init` writes a workload",
         ))
     }

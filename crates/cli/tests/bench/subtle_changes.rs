@@ -3,7 +3,7 @@
 use shader_bench_record::Status;
 
 use crate::search::{compare, kernel};
-use crate::support::shader;
+use crate::support::{Project, shader};
 
 #[track_caller]
 fn is_caught(source: &str, bug: [&str; 2]) {
@@ -79,8 +79,84 @@ fn a_difference_that_a_threshold_always_hides_is_unchecked() {
         let is_solid = density > 3.0;
         y[i] = select(x[i], 0.0, is_solid);";
     let source = with_settings("unused: u32", body);
-    compare(&source, "wgsl", ["sin(", "cos("]).exits(5).says("the builds test different values");
+    compare(&source, "wgsl", ["sin(", "cos("])
+        .exits(5)
+        .says("gives other results than the baseline's");
     compare(&source, "wgsl", ["* 0.25", "/ 4.0"]).passes();
+}
+
+#[test]
+fn arithmetic_that_differs_only_for_values_that_were_never_tried_is_unchecked() {
+    let body = "let depth = textureSample(depths, filtering, uv).a;
+        return vec4f(uv * abs(depth), 0.5 * depth, 1.0);";
+    let source = fragment("@group(0) @binding(0) var depths: texture_2d<f32>;", body);
+    assert_ne!(compare(&source, "wgsl", ["abs(depth)", "depth"]).code, Some(0));
+    compare(&source, "wgsl", ["abs(depth)", "sqrt(depth * depth)"]).passes();
+}
+
+#[test]
+fn arithmetic_may_count_on_the_tests_before_it() {
+    let body = "if i >= p.count { return; }\ny[i] = x[i] - x[(i + 1u) % p.count];";
+    let edit = ["(i + 1u) % p.count", "select(i + 1u, 0u, i + 1u == p.count)"];
+    compare(&with_settings("count: u32", body), "wgsl", edit).passes();
+}
+
+#[test]
+fn loads_and_samples_of_one_line_may_change_places() {
+    let body =
+        "return textureSample(first, filtering, uv) + textureSample(first, filtering, uv * 0.3);";
+    let source = fragment("@group(0) @binding(0) var first: texture_2d<f32>;", body);
+    let swapped = "uv * 0.3) + textureSample(first, filtering, uv)";
+    compare(&source, "wgsl", ["uv) + textureSample(first, filtering, uv * 0.3)", swapped]).passes();
+}
+
+#[test]
+fn a_distance_is_never_held_against_a_negative_radius() {
+    let body = "let to = vec2(x[i], x[i ^ 1u]) - p.centre;
+        y[i] = x[i];
+        if length(to) < p.radius + 0.01 { y[i] = p.radius * to.x; }";
+    let source = with_settings("centre: vec2f, radius: f32", body);
+    let squared = "dot(to, to) < (p.radius + 0.01) * (p.radius + 0.01)";
+    compare(&source, "wgsl", ["length(to) < p.radius + 0.01", squared]).passes();
+    is_caught(&source, ["length(to)", "dot(to, to)"]);
+}
+
+#[test]
+fn a_line_that_only_moves_need_not_matter() {
+    let body = "let fade = select(0.0, 1.0, sin(p.time) > 2.0);
+        let base = x[i];
+        let glow = p.glow * p.time;
+        y[i] = base + fade * glow;";
+    let source = with_settings("time: f32, glow: f32", body);
+    compare(&source, "wgsl", ["p.glow * p.time", "(p.time * p.glow)"]).passes();
+    compare(&source, "wgsl", ["p.glow * p.time", "p.glow * p.glow"]).exits(5);
+}
+
+#[test]
+fn a_build_is_not_blamed_for_differing_where_the_baseline_is_undefined() {
+    let source = "#version 450
+        layout(local_size_x = 64) in;
+        layout(binding = 0) readonly buffer X { float x[]; };
+        layout(binding = 1) writeonly buffer Y { uint y[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            if (i >= y.length()) return;
+            uint parts = i % 4u;
+            y[i] = uint(abs(x[i]) * 900.0) / parts + 1u;
+        }";
+    let edit = ["/ parts", "/ max(parts, 1u)"];
+    compare(source, "comp", edit).exits(5).says("the baseline's output is not defined");
+
+    let workload = "sizes = [256]
+        buffers.x = { binding = 0, length = 'n', fill = { random = [-1.0, 1.0] } }
+        buffers.y = { binding = 1, length = 'n', output = true }
+        passes = [{ shader = 'k', threads = ['n'] }]";
+    let project = Project::empty();
+    project.write("w.toml", workload).write("a/k.comp", source);
+    project.write("b/k.comp", source.replace(edit[0], edit[1]));
+    project.run("--workloads . a b").exits(5).says("the baseline's output is not defined");
+    project.replace("b/k.comp", "+ 1u;", "+ 2u;");
+    project.run("--workloads . a b").fails(Status::WrongOutput, "values differ");
 }
 
 #[test]

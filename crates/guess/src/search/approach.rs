@@ -3,16 +3,18 @@
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
+use shader_bench_inspect::rehearsal::is_test;
 use shader_bench_spirv::Site;
 use shader_bench_spirv::alu::Alu;
 use shader_bench_spirv::graph::{Block, NodeId};
 
 use super::dataflow::{Dataflow, key};
+use super::disagreement::Disagreement;
 use super::explorer::{Want, is_root};
 use super::hunt::Hunt;
 use super::moves::Aim;
 use super::odds;
-use super::pair::{Masked, Pair, Side};
+use super::pair::{Pair, Side};
 use super::trial::Feature;
 use super::trials::Stage;
 use crate::items::Source;
@@ -143,10 +145,16 @@ impl Hunt<'_, '_> {
             (Some(0), Want { key: 0, weight: 2.0, most_tries: 24, aim: Aim::Shake }),
             (Some(0), Want { key: 1, weight: 1.0, most_tries: 3, aim: Aim::Align }),
         ];
-        wants.extend(pair.masked.iter().map(|&Masked { stage, test }| {
-            let aim = Aim::Stir(stage, test);
-            (Some(0), Want { key: key((stage, test)), weight: 20.0, most_tries: 24, aim })
-        }));
+        if let Some(Disagreement { stage, node }) = pair.disagreement {
+            // The values may have to part first, or else to get past what hides them.
+            let flow = &pair.sides[0].staged.stages[stage].flow;
+            let is_a_test = |&later: &NodeId| flow.alu(later).is_some_and(is_test);
+            let tests = flow.downstream(vec![node]).into_iter().filter(is_a_test).take(4);
+            wants.extend([node].into_iter().chain(tests).map(|node| {
+                let aim = Aim::Stir(stage, node);
+                (Some(0), Want { key: key((stage, node)), weight: 12.0, most_tries: 16, aim })
+            }));
+        }
         // Where only one build goes by some value, another such value may well tell them apart.
         let sources = [0, 1].map(|position| at_partings(pair, position));
         wants.extend(sources[0].symmetric_difference(&sources[1]).map(|&source| {

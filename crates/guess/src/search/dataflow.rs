@@ -87,6 +87,40 @@ fn side(node: Node, items: &[Option<usize>], template: &Template) -> Option<Sour
     Some(Source::Side(item, axis.into()))
 }
 
+/// The sides of textures that the search may vary. Code that asks whether a side is odd is meant for
+/// either. Code that asks for the sides of several textures does not take them to be equal.
+fn open_sides(
+    graph: &Graph,
+    (items, users): (&[Option<usize>], &PerNode<Vec<NodeId>>),
+    template: &Template,
+    earlier: Option<&Dataflow>,
+) -> Vec<(NodeId, Source)> {
+    let is_asked_for =
+        |id: NodeId| users[id].iter().any(|&user| graph.as_result_of(Alu::Nearest, user).is_none());
+    let asked = graph.nodes.iter().filter_map(|(id, &node)| match side(node, items, template) {
+        Some(Source::Side(item, _)) if is_asked_for(id) => Some(item),
+        _ => None,
+    });
+    let are_apart = BTreeSet::from_iter(asked).len() > 1;
+    let takes_remainder = |user: &NodeId| {
+        [Alu::And, Alu::URem, Alu::SRem].into_iter().any(|alu| {
+            let operands = graph.as_result_of(alu, *user);
+            operands.is_some_and(|[_, by, _]| graph.as_constant(by).is_some())
+        })
+    };
+    let open = |(id, node): (NodeId, &Node)| {
+        let side = match (node.kind, earlier) {
+            (Kind::Input(port), Some(earlier)) => {
+                side(earlier.graph().node(earlier.output(port)?), &earlier.items, template)?
+            }
+            _ => side(*node, items, template)?,
+        };
+        let is_open = users[id].iter().any(takes_remainder) || are_apart && is_asked_for(id);
+        is_open.then_some((id, side))
+    };
+    graph.nodes.iter().filter_map(open).collect()
+}
+
 fn operands(graph: &Graph) -> PerNode<Vec<NodeId>> {
     let mut stored = vec![Vec::new(); graph.spaces.len()];
     let mut all = graph.nodes.map(|node| match node.kind {
@@ -152,32 +186,8 @@ impl Dataflow {
         for (id, own) in operands.iter() {
             own.iter().for_each(|&operand| users[operand].push(id));
         }
-        // Code that asks whether a side is odd is meant for either. Code that asks for the sides of
-        // several textures does not take them to be equal.
-        let is_asked_for = |id: NodeId| {
-            users[id].iter().any(|&user| graph.as_result_of(Alu::Nearest, user).is_none())
-        };
-        let asked =
-            graph.nodes.iter().filter_map(|(id, &node)| match side(node, &items, template) {
-                Some(Source::Side(item, _)) if is_asked_for(id) => Some(item),
-                _ => None,
-            });
-        let are_apart = BTreeSet::from_iter(asked).len() > 1;
-        for (id, node) in graph.nodes.iter() {
-            let takes_remainder = |user: &NodeId| {
-                [Alu::And, Alu::URem, Alu::SRem].into_iter().any(|alu| {
-                    let operands = graph.as_result_of(alu, *user);
-                    operands.is_some_and(|[_, by, _]| graph.as_constant(by).is_some())
-                })
-            };
-            let side = match (node.kind, earlier) {
-                (Kind::Input(port), Some(earlier)) => earlier
-                    .output(port)
-                    .and_then(|value| side(earlier.graph().node(value), &earlier.items, template)),
-                _ => side(*node, &items, template),
-            };
-            let is_open = users[id].iter().any(takes_remainder) || are_apart && is_asked_for(id);
-            sources[id] = side.filter(|_| is_open).or(sources[id]);
+        for (id, side) in open_sides(graph, (&items, &users), template, earlier) {
+            sources[id] = Some(side);
         }
         let handed_in = graph.nodes.iter().filter_map(|(id, node)| match node.kind {
             Kind::Input(port) => Some((id, earlier?.slice(earlier?.output(port)?).sources)),

@@ -11,11 +11,9 @@ use super::unsteady::Unsteady;
 impl Hunt<'_, '_> {
     /// It leaves the change unchecked, unless the adapter finds an output wrong.
     pub fn difference(&self, unsteady: &Unsteady) -> Option<Finding> {
-        if self.explorer.trials.has_other_interface(self.candidate) {
-            return None;
-        }
         let plain = self.unseen_difference(unsteady).or_else(|| self.unconfirmed_difference());
-        plain.or_else(|| self.masked_difference())
+        let found = plain.or_else(|| self.unshown_difference());
+        found.filter(|_| !self.explorer.trials.has_other_interface(self.candidate))
     }
 
     /// For builds that differ plainly in something that the adapter's outputs need not show.
@@ -51,16 +49,13 @@ impl Hunt<'_, '_> {
         })
     }
 
-    /// For builds that compute different values, which a threshold or a clamp has always hidden.
-    fn masked_difference(&self) -> Option<Finding> {
-        let pair = self.masking()?;
-        let flow = &pair.sides[0].staged.stages[pair.masked[0].stage].flow;
-        let (file, line) = flow.code.sources().line(flow.graph().node(pair.masked[0].test).site)?;
-        Some(Finding::unchecked(
-            format!(
-                "the builds test different values at the baseline's {file}:{line}, but on no input did that show in an output"
-            ),
-            "write a workload with inputs near what they are tested against; `bench init` writes a first one",
-        ))
+    /// For builds whose arithmetic gives different results.
+    fn unshown_difference(&self) -> Option<Finding> {
+        self.has_disagreement().then(|| {
+            Finding::unchecked(
+                "the changed arithmetic gives other results than the baseline's on random values, but on no input did that show in an output",
+                "write a workload with inputs on which the change matters; `bench init` writes a first one",
+            )
+        })
     }
 }

@@ -16,7 +16,7 @@ use super::trial::{Feature, Mark, Trial};
 use super::trials::{Sets, Staged, Trials};
 use crate::items::Source;
 
-/// No problem takes more steps of the interpreter.
+/// No problem takes more steps of the interpreter, unless all do.
 pub(super) const MAX_EFFORT: u64 = 1 << 20;
 /// A problem is rehearsed at most this often, until its strides and its dispatch stay as they are.
 const ROUNDS: usize = 3;
@@ -44,6 +44,8 @@ pub(super) struct Explorer<'a> {
     pub dice: Dice,
     /// The search stops when `trials` have spent this much.
     pub budget: u64,
+    /// For one problem.
+    pub most_effort: u64,
     /// Each is usable, and had a feature that none before it had, or a higher score.
     pub kept: Vec<Rc<Trial>>,
     /// The problem that covers most, of those that store nothing telling.
@@ -103,6 +105,7 @@ impl<'a> Explorer<'a> {
             trials,
             dice: Dice::new(),
             budget: 0,
+            most_effort: MAX_EFFORT,
             kept: Vec::new(),
             idle: None,
             tangled: None,
@@ -169,7 +172,7 @@ impl<'a> Explorer<'a> {
                 break;
             }
             let rehearsal =
-                self.trials.rehearse(&staged, None, &manner, most_effort.min(MAX_EFFORT))?;
+                self.trials.rehearse(&staged, None, &manner, most_effort.min(self.most_effort))?;
             let template = self.trials.template;
             let settled =
                 Settling { template, staged: &staged, rehearsal: &rehearsal }.settled(&problem);
@@ -397,19 +400,6 @@ impl<'a> Explorer<'a> {
     pub fn with_own_shape(&self, problem: &Problem, staged: &Staged) -> Problem {
         let shape = OwnShape { groups: staged.groups(), spare: [false; 3], alignment: 1 };
         Problem { shape: Some(shape), ..problem.clone() }
-    }
-
-    /// The reading's problem, in which no integer that the search may vary is above `most`.
-    pub fn capped(&self, most: f64) -> Problem {
-        let template = self.trials.template;
-        let mut problem = template.start.clone();
-        for source in self.defaults.integers() {
-            if template.is_free(&template.start, source) && self.defaults.role(source) > Role::Flag
-            {
-                problem.values.entry(source).and_modify(|value| *value = value.min(most));
-            }
-        }
-        problem
     }
 
     /// A small problem in which each integer has a value that suits its role. With `extent`, all

@@ -27,23 +27,34 @@ fn order(graph: &Graph, test: NodeId) -> Option<[NodeId; 2]> {
     }
 }
 
+/// Stands for a kind of node, in whichever build.
+pub(super) fn label(graph: &Graph, kind: Kind) -> u64 {
+    let variable = |space: usize| {
+        let space = &graph.spaces[space];
+        key((space.binding, space.name.as_ref().filter(|_| space.binding.is_none())))
+    };
+    match kind {
+        Kind::Load(cell) => key((variable(cell.space), cell.offset, cell.bytes)),
+        Kind::Store(cell) => key((cell.offset, variable(cell.space), cell.bytes)),
+        Kind::Atomic(cell, update) => key((variable(cell.space), cell.offset, update)),
+        Kind::Texel { space, channel } => key((variable(space), channel)),
+        Kind::Texture { space, is_store } => key((is_store, variable(space), "access")),
+        Kind::Extent { space, axis } => key((axis, variable(space))),
+        Kind::Length { space, .. } => variable(space),
+        kind => key(kind),
+    }
+}
+
 impl Fingerprints {
     /// What comes round in a loop is left out.
     pub fn new(graph: &Graph, operands: &PerNode<Vec<NodeId>>) -> Self {
-        let variable = |space: usize| {
-            let space = &graph.spaces[space];
-            key((space.binding, space.name.as_ref().filter(|_| space.binding.is_none())))
-        };
         let mut of_nodes = graph.nodes.map(|_| 0);
         for (id, node) in graph.nodes.iter() {
-            let (label, count) = match node.kind {
-                Kind::Load(cell) => (key((variable(cell.space), cell.offset, cell.bytes)), 1),
-                Kind::Store(cell) => (key((cell.offset, variable(cell.space), cell.bytes)), 2),
-                Kind::Atomic(cell, update) => (key((variable(cell.space), cell.offset, update)), 2),
-                Kind::Texel { space, channel } => (key((variable(space), channel)), 2),
-                Kind::Extent { space, axis } => (key((axis, variable(space))), 0),
-                Kind::Length { space, .. } => (variable(space), 0),
-                kind => (key(kind), usize::MAX),
+            let count = match node.kind {
+                Kind::Extent { .. } | Kind::Length { .. } => 0,
+                Kind::Load(_) => 1,
+                Kind::Store(_) | Kind::Atomic(..) | Kind::Texel { .. } => 2,
+                _ => usize::MAX,
             };
             let mut own = Vec::from_iter(operands[id].iter().take(count).map(|&at| of_nodes[at]));
             let is_unordered = match node.kind {
@@ -53,7 +64,7 @@ impl Fingerprints {
             if is_unordered {
                 own.sort_unstable();
             }
-            of_nodes[id] = key((label, own));
+            of_nodes[id] = key((label(graph, node.kind), own));
         }
         let orders = graph.nodes.iter().filter_map(|(id, _)| order(graph, id));
         Self {

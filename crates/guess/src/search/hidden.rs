@@ -14,8 +14,14 @@ use super::tables::{self, Table};
 
 /// New problems are looked for on behalf of so many faults that show nowhere.
 const MOST_SEARCHES: usize = 3;
-/// A finding names this many lines.
-const MOST_LINES: usize = 8;
+
+/// For a change to a shader that was rehearsed on no problem.
+pub(super) fn too_long() -> Finding {
+    Finding::unchecked(
+        "no guessed problem was small enough to be interpreted whole, so its outputs may not depend on the changed lines",
+        "write a workload with inputs like your program's; `bench init` writes a first one",
+    )
+}
 
 impl Hunt<'_, '_> {
     /// All pairs: first those that are `run` anyway, and of those the cheapest.
@@ -39,6 +45,9 @@ impl Hunt<'_, '_> {
 
     /// Plants faults in the changed lines, and adds the problems on which they show to `catch`.
     pub fn hidden_lines(&mut self, catch: &mut Catch) -> Option<Finding> {
+        if self.pairs.is_empty() && self.changes.iter().any(|change| !change.lines.is_empty()) {
+            return Some(too_long());
+        }
         let mut hidden = Vec::new();
         let mut searches = MOST_SEARCHES;
         let never_equal = self.never_equal();
@@ -52,6 +61,7 @@ impl Hunt<'_, '_> {
             })
         };
         let mut pending = VecDeque::from_iter(whole(1).chain(whole(0)).map(|line| (line, false)));
+        pending.retain(|(line, _)| !self.pairs.iter().all(|pair| line.is_rewording(pair)));
         let first = self.pairs.first();
         let tables =
             [1, 0].map(|at| (at, first.map_or(Vec::new(), |pair| tables::changed(pair, at))));
@@ -93,11 +103,10 @@ impl Hunt<'_, '_> {
                 hidden.push(place);
             }
         }
-        let rest = hidden.split_off(MOST_LINES.min(hidden.len()));
-        hidden.extend((!rest.is_empty()).then(|| format!("and {} more", rest.len())));
         (!hidden.is_empty()).then(|| {
-            Finding::unchecked(
-                format!("a fault in these changed lines would show in no output: {}", hidden.join(", ")),
+            Finding::unchecked_lines(
+                "a fault in these changed lines would show in no output",
+                &hidden,
                 "write a workload with inputs on which they matter; `bench init` writes a first one",
             )
         })

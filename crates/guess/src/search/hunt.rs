@@ -9,10 +9,11 @@ use std::rc::Rc;
 use shader_bench_inspect::rehearsal::Change;
 use shader_bench_workload::BuildId;
 
+use super::disagreement::Disagreement;
 use super::explorer::{Explorer, Tries};
 use super::overrides;
-use super::pair::{PLAIN, Pair, VISIBLE};
-use super::problem::Problem;
+use super::pair::{PLAIN, Pair};
+use super::problem::{Overrides, Problem};
 use super::trial::Trial;
 use super::trials::{Sets, Staged};
 
@@ -39,6 +40,8 @@ pub(super) struct Hunt<'a, 'b> {
     pub pairs: Vec<Rc<Pair>>,
     /// The features that the pairs have on changed statements.
     pub known: HashSet<u64>,
+    /// Under each set of overrides that a pair has had.
+    pub disagreements: Vec<(Overrides, Option<Disagreement>)>,
 }
 
 impl<'a, 'b> Hunt<'a, 'b> {
@@ -61,20 +64,19 @@ impl<'a, 'b> Hunt<'a, 'b> {
         }
         // A problem that added nothing for the baseline may still tell the builds apart.
         explorer.forget_tries();
-        let [old, new] = [&own, &other]
-            .map(|staged| Vec::from_iter(staged.stages.iter().map(|stage| &*stage.flow.code)));
         let theirs: HashSet<_> =
             other.plan.programs.iter().flat_map(|program| program.overridable()).collect();
         let mut overrides = overrides::defaults(&own);
         overrides.retain(|(name, _)| theirs.contains(name));
         Some(Self {
             candidate,
-            changes: [Change::new(&old, &new), Change::new(&new, &old)],
+            changes: own.changes(&other),
             overrides,
             needs_float_sizes: other.reads_more_than(&own),
             best: best.clone(),
             pairs: Vec::new(),
             known: HashSet::new(),
+            disagreements: Vec::new(),
             explorer,
         })
     }
@@ -121,7 +123,6 @@ impl<'a, 'b> Hunt<'a, 'b> {
             let nearness = self.nearness(&pair);
             nearness > 0.0 && self.pairs.iter().all(|other| self.nearness(other) < nearness)
         };
-        let is_new = is_new || !pair.masked.is_empty();
         let is_kept =
             is_needed || pair.gap > 2.0 * self.widest_gap() || has_room && (is_new || is_nearer());
         is_kept.then(|| self.keep(pair))
@@ -143,10 +144,9 @@ impl<'a, 'b> Hunt<'a, 'b> {
         self.pairs.iter().map(|pair| pair.gap).fold(0.0, f64::max)
     }
 
-    /// A pair on which the builds compute different values, if no output has shown any difference.
-    pub fn masking(&self) -> Option<&Rc<Pair>> {
-        let is_shown = self.pairs.iter().any(|pair| pair.gap >= VISIBLE);
-        self.pairs.iter().find(|pair| !pair.masked.is_empty() && !is_shown)
+    /// Whether the builds compute different things, whatever their outputs have shown.
+    pub fn has_disagreement(&self) -> bool {
+        self.pairs.iter().any(|pair| pair.disagreement.is_some())
     }
 
     /// Whether the builds differ so plainly that nothing more needs to be looked for.
@@ -187,7 +187,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
             }
         }
         for round in 0..FURTHER_ROUNDS {
-            if self.is_decided() || !self.has_missed_any(&start) && self.masking().is_none() {
+            if self.is_decided() || !self.has_missed_any(&start) && !self.has_disagreement() {
                 return;
             }
             self.explorer.allow(FOR_A_ROUND);
@@ -205,7 +205,7 @@ impl<'a, 'b> Hunt<'a, 'b> {
         starts.sort_by_cached_key(|pair| {
             let nearness = (16.0 * self.nearness(pair)) as u64;
             let merit = (
-                !pair.masked.is_empty(),
+                pair.disagreement.is_some(),
                 pair.trial.problem.shape.is_some(),
                 nearness,
                 pair.reached.len(),

@@ -10,11 +10,13 @@
 //!    the baseline, and `planting` makes sure that those lines matter.
 
 mod approach;
+mod blemishes;
 mod catch;
 mod choice;
 mod dataflow;
 mod dice;
 mod differences;
+mod disagreement;
 mod evaluation;
 mod explorer;
 mod fills;
@@ -23,7 +25,6 @@ mod framing;
 mod growth;
 mod hidden;
 mod hunt;
-mod masking;
 mod mending;
 mod moves;
 mod mutation;
@@ -34,6 +35,7 @@ mod pairing;
 mod planting;
 mod problem;
 mod radices;
+mod random_run;
 mod reciprocals;
 mod roles;
 mod settling;
@@ -77,6 +79,8 @@ const FOR_OVERRIDES: u64 = 4 << 20;
 const FOR_GROWTH: u64 = 1 << 20;
 const FOR_CANDIDATES: u64 = 7 << 20;
 const FOR_PLANTING: u64 = 6 << 20;
+/// For one problem of a shader that is too long for any usual one.
+const LAST_EFFORT: u64 = 8 * MAX_EFFORT;
 /// The reading's problem is made smaller until it takes no more than this.
 const SMALL_EFFORT: u64 = 1 << 16;
 /// A climb ends after so many problems in a row that gain nothing.
@@ -143,6 +147,11 @@ pub(crate) fn search(
     let mut search =
         Search { guess, planner, explorer, timed: None, variations: Vec::new(), highest: None };
     search.explore();
+    if search.timed.is_none() && search.highest.is_none() {
+        search.explorer.most_effort = LAST_EFFORT;
+        search.explorer.forget_tries();
+        search.explore();
+    }
     let strays = |trial: &Rc<Trial>| trial.rehearsal.has(Flaw::StrayStore);
     if search.explorer.kept.is_empty() && search.timed.iter().chain(&search.highest).any(strays) {
         template.always_strays.set(true);
@@ -187,7 +196,7 @@ impl Search<'_> {
     }
 
     fn climb_from(&mut self, problem: Problem, effort: u64) {
-        if let Some(start) = self.explorer.trial(problem, MAX_EFFORT / 2) {
+        if let Some(start) = self.explorer.trial(problem, self.explorer.most_effort / 2) {
             self.explorer.allow(effort.max(start.effort_of_a_climb()));
             let end = self.explorer.climb(start, PATIENCE);
             if self.highest.as_ref().is_none_or(|highest| end.score > highest.score) {
@@ -238,19 +247,9 @@ impl Search<'_> {
         }
     }
 
-    /// Where nothing could be rehearsed, the reading's counts may only be too great.
-    fn shrink(&mut self) {
-        for most in [16.0, 4.0] {
-            if self.timed.is_none() && self.highest.is_none() {
-                let smaller = self.explorer.capped(most);
-                self.climb_from(smaller, 2 * FOR_A_START);
-            }
-        }
-    }
-
     fn explore(&mut self) {
         let start = self.explorer.trials.template.start.clone();
-        self.timed = self.explorer.trial(start.clone(), MAX_EFFORT / 2);
+        self.timed = self.explorer.trial(start.clone(), self.explorer.most_effort / 2);
         if let Some(read) = self.timed.clone() {
             self.explorer.offer(&read);
             self.explorer.allow(FOR_MENDING);
@@ -286,7 +285,6 @@ impl Search<'_> {
                 }
             }
         }
-        self.shrink();
         self.wake();
         self.untangle();
         if self.may_reshape() {
@@ -354,6 +352,12 @@ impl Search<'_> {
         self.sized(file, Shape { family: Family::Found, n: 1 }).draft
     }
 
+    fn has_changed_lines(&mut self, candidate: BuildId) -> bool {
+        let Explorer { trials, defaults, .. } = &mut self.explorer;
+        let other = trials.staged(&trials.template.start, candidate, Sets::Without);
+        other.is_some_and(|other| defaults.changes(&other).iter().any(|own| !own.lines.is_empty()))
+    }
+
     /// Chooses the variations, and gives what is left unchecked of each candidate.
     fn choose(
         &mut self,
@@ -361,13 +365,14 @@ impl Search<'_> {
         builds: &[Build],
         unsteady: &Unsteady,
     ) -> Vec<(BuildId, Finding)> {
+        let candidates: Vec<_> = (1..builds.len()).map(BuildId::at).collect();
         let Some(best) = self.explorer.soundest(|_| true).or(self.timed.clone()) else {
-            return Vec::new();
+            let changed = candidates.into_iter().filter(|&own| self.has_changed_lines(own));
+            return changed.map(|candidate| (candidate, hidden::too_long())).collect();
         };
         let chosen = choice::for_the_baseline(&self.explorer.kept, self.timed.as_slice(), &best);
         self.variations
             .extend(chosen.into_iter().map(|trial| (trial, "it covers more of the code")));
-        let candidates: Vec<_> = (1..builds.len()).map(BuildId::at).collect();
         let share = candidates.len().max(1) as u64;
         // A build that has folded an override into its code can only be held to the default. One that
         // reads something new may take a size from there.

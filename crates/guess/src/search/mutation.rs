@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 use shader_bench_inspect::rehearsal::{Fault, Planted, Run, When, is_comparison, is_test};
 use shader_bench_spirv::alu::{Alu, Operation};
-use shader_bench_spirv::graph::{Kind, NodeId};
+use shader_bench_spirv::graph::{Class, Kind, NodeId};
 
 use super::pair::{Pair, Side};
 use super::{tables, turns};
@@ -99,10 +99,11 @@ impl Mutation<'_> {
 
     /// Those that may read the entries, if the mutation is of such.
     pub fn loads(&self, pair: &Pair) -> Vec<tables::Load> {
+        if self.part != Some(Part::Entries) {
+            return Vec::new();
+        }
         let mut changed = tables::changed(pair, self.position);
-        changed.retain(|table| {
-            self.part == Some(Part::Entries) && (&*table.file, table.line) == (self.file, self.line)
-        });
+        changed.retain(|table| (&*table.file, table.line) == (self.file, self.line));
         changed.iter().flat_map(|table| table.loads(&pair.sides[self.position])).collect()
     }
 
@@ -198,6 +199,31 @@ impl Mutation<'_> {
             Some(Part::New(..)) => trial.is_usable && trial.blemishes.is_subset(&trial.at_edges),
             _ => false,
         }
+    }
+
+    /// Whether the other build computes all that the line does, and does the same with it. The line
+    /// has then only moved, or is spelt otherwise.
+    pub fn is_rewording(&self, pair: &Pair) -> bool {
+        let (side, other) = (&pair.sides[self.position], &pair.sides[1 - self.position]);
+        let mut are_shared = Vec::new();
+        for stage in &side.staged.stages {
+            let (flow, graph) = (&stage.flow, stage.flow.graph());
+            // A fingerprint knows nothing of branches, of what goes round a loop, or of the order of accesses.
+            let is_followed = |&id: &NodeId| match graph.node(id).kind {
+                Kind::Phi => false,
+                Kind::Load(cell) => graph.spaces[cell.space].class == Class::Constant,
+                _ => true,
+            };
+            let is_shared = |id: &NodeId| is_followed(id) && !other.lacks(stage, *id);
+            for (id, node) in graph.nodes.iter() {
+                if flow.code.sources().line(node.site) == Some((self.file, self.line)) {
+                    let users = &flow.users[id];
+                    let is_used_alike = !users.is_empty() && users.iter().all(is_shared);
+                    are_shared.push(is_shared(&id) && is_used_alike);
+                }
+            }
+        }
+        !are_shared.is_empty() && are_shared.iter().all(|&is_shared| is_shared)
     }
 
     /// The minima, maxima and guards that the other build lacks.

@@ -7,6 +7,7 @@ use shader_bench_inspect::rehearsal::{Change, Rehearsal};
 use shader_bench_spirv::Site;
 use shader_bench_spirv::graph::{Kind, NodeId};
 
+use super::disagreement::Disagreement;
 use super::trial::{self, Mark, Trial};
 use super::trials::{Stage, Staged};
 
@@ -39,14 +40,8 @@ pub(super) struct Pair {
     pub is_plain: bool,
     /// Whether many values differ, and rounding explains most of them. The others may then be its work too.
     pub is_ill_conditioned: bool,
-    /// Empty unless the outputs agree.
-    pub masked: Vec<Masked>,
-}
-
-/// A test of the baseline to which the builds give different values.
-pub(super) struct Masked {
-    pub stage: usize,
-    pub test: NodeId,
+    /// In the code that the builds have under this problem's overrides.
+    pub disagreement: Option<Disagreement>,
 }
 
 impl Side {

@@ -6,11 +6,12 @@ use std::rc::Rc;
 use shader_bench_inspect::rehearsal::{Change, Manner};
 use shader_bench_workload::BuildId;
 
+use super::blemishes::blemishes;
 use super::dataflow::key;
+use super::disagreement::{self, Disagreement};
 use super::hunt::Hunt;
-use super::masking::masked;
 use super::pair::{PLAIN, Pair, Side};
-use super::trial::{self, Feature, Trial, draws_a_mesh};
+use super::trial::{Feature, Trial, draws_a_mesh};
 use super::trials::Sets;
 use crate::draws::OUTLIERS_AT_EDGES;
 
@@ -50,6 +51,20 @@ impl Hunt<'_, '_> {
         1 + if has_edges { (4.0 * OUTLIERS_AT_EDGES * values) as usize } else { 0 }
     }
 
+    fn disagreement(&mut self, trial: &Trial, sides: &[Side; 2]) -> Option<Disagreement> {
+        // Declarations in another order are the interface's business.
+        if self.changes.iter().all(|change| change.lines.is_empty()) {
+            return None;
+        }
+        let overrides = &trial.problem.overrides;
+        if let Some((_, known)) = self.disagreements.iter().find(|(own, _)| own == overrides) {
+            return *known;
+        }
+        let found = disagreement::find(sides.each_ref().map(|side| &side.staged));
+        self.disagreements.push((overrides.clone(), found));
+        found
+    }
+
     pub fn pair(&mut self, trial: &Rc<Trial>, set: Option<&str>) -> Option<Pair> {
         let most_effort = trial.effort_of_a_neighbour();
         let mut side = |build: BuildId, change: &Change| {
@@ -76,8 +91,7 @@ impl Hunt<'_, '_> {
                 features.insert(key((position, mark.key)));
             }
         }
-        let [own, other] =
-            sides.each_ref().map(|side| trial::blemishes(&side.staged, &side.rehearsal));
+        let [own, other] = sides.each_ref().map(|side| blemishes(&side.staged, &side.rehearsal));
         // Lines that only a NaN leads to are not checked by that.
         if set.is_some()
             && !sides[0].rehearsal.outputs.are_finite()
@@ -100,7 +114,7 @@ impl Hunt<'_, '_> {
         }
         let gap = gap.max(suspicion);
         Some(Pair {
-            masked: if do_differ { Vec::new() } else { masked(&sides) },
+            disagreement: self.disagreement(trial, &sides),
             trial: trial.clone(),
             set: set.map(str::to_owned),
             sides,

@@ -13,6 +13,7 @@ use shader_bench_spirv::alu::{Alu, Operation};
 use shader_bench_spirv::graph::{BlockId, Kind, NodeId};
 use shader_bench_workload::WorkloadFile;
 
+use super::blemishes::{blemishes, keys_of_flaws};
 use super::dataflow::{Dataflow, key};
 use super::odds;
 use super::problem::{Problem, Template};
@@ -209,49 +210,6 @@ pub(super) fn marks(staged: &Staged, rehearsal: &Rehearsal) -> Vec<Mark> {
         }
     }
     marks
-}
-
-/// A key for each kind of flaw on each variable. Another build's are comparable.
-pub(super) fn blemishes(staged: &Staged, rehearsal: &Rehearsal) -> BTreeSet<u64> {
-    let mut keys = keys_of_flaws(staged, rehearsal, |_| true);
-    keys.extend((!rehearsal.outputs.are_finite()).then(|| key("not finite")));
-    // WGSL defines the result, but no program sets a divisor to 0 for the sake of that.
-    let mut stages = staged.stages.iter().zip(&rehearsal.runs);
-    keys.extend(stages.any(|(own, run)| divides_by_zero(&own.flow, run)).then(|| key("divisor")));
-    keys
-}
-
-/// Whether a divisor that settings decide was 0.
-fn divides_by_zero(flow: &Dataflow, run: &Run) -> bool {
-    flow.graph().nodes.iter().any(|(id, node)| {
-        let divisor = node.operands[1];
-        matches!(flow.alu(id), Some(Alu::UDiv | Alu::SDiv | Alu::URem | Alu::SRem))
-            && flow.is_fixed[divisor]
-            && run.seen[id].range().is_some()
-            && run.seen[divisor].only() == Some(0)
-    })
-}
-
-fn keys_of_flaws(
-    staged: &Staged,
-    rehearsal: &Rehearsal,
-    is_wanted: fn(Flaw) -> bool,
-) -> BTreeSet<u64> {
-    let mut keys = BTreeSet::new();
-    for (stage, run) in staged.stages.iter().zip(&rehearsal.runs) {
-        let graph = stage.flow.graph();
-        for &(flaw, node) in run.flaws.iter().filter(|(flaw, _)| is_wanted(*flaw)) {
-            let space = match graph.node(node).kind {
-                Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _) => Some(cell.space),
-                Kind::Check { space, .. } | Kind::Texture { space, .. } => Some(space),
-                _ => None,
-            };
-            let variable =
-                space.map(|space| (graph.spaces[space].binding, &graph.spaces[space].name));
-            keys.insert(key((run.step, flaw, variable, stage.flow.alu(node))));
-        }
-    }
-    keys
 }
 
 pub(super) fn draws_a_mesh(file: &WorkloadFile) -> bool {

@@ -1,21 +1,20 @@
 //! Plans a problem as a run would, and has the interpreter rehearse it, within a budget.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use shader_bench_builds::Build;
 use shader_bench_builds::document::Document;
-use shader_bench_inspect::rehearsal::{Code, Manner, Rehearsal, rehearse};
+use shader_bench_inspect::rehearsal::{Change, Code, Manner, Rehearsal, rehearse};
 use shader_bench_record::{FIXED_SEED, FindingKind};
 use shader_bench_shader::Program;
-use shader_bench_spirv::Site;
 use shader_bench_workload::{
     self as workload, BuildId, Bytes, CasePlan, CaseSpec, Draft, Groups, Plan, Planner, Resource,
     ResourceId, Step, Workload, WorkloadFile,
 };
 
-use super::dataflow::{Dataflow, key};
+use super::dataflow::Dataflow;
 use super::fingerprints::Fingerprints;
 use super::problem::{Fitting, Overrides, Problem, Template};
 use super::radices::{self, Nesting};
@@ -49,8 +48,6 @@ pub(super) struct Stage {
     pub reciprocals: Vec<Reciprocal>,
     pub nestings: Vec<Nesting>,
     pub fingerprints: Fingerprints,
-    /// A key for the text of each statement's line, if the module has its source.
-    pub texts: HashMap<Site, u64>,
 }
 
 /// A problem as one build would run it.
@@ -107,17 +104,6 @@ pub(super) fn plan_of(
     case_of(planner, (name, None), file, size)?.builds[build].clone().ok()
 }
 
-fn texts(flow: &Dataflow) -> HashMap<Site, u64> {
-    let sources = flow.code.sources();
-    let files = sources.files.iter().map(|file| file.text.as_deref().unwrap_or_default());
-    let lines = Vec::from_iter(files.map(|text| Vec::from_iter(text.lines())));
-    let text = |site: Site| {
-        let position = sources.position(site)?;
-        Some((site, key(lines[position.file].get(position.line.checked_sub(1)? as usize)?.trim())))
-    };
-    flow.graph().nodes.iter().filter_map(|(_, node)| text(node.site)).collect()
-}
-
 fn workgroup_sizes(plan: &Plan) -> Vec<[u32; 3]> {
     let of_program = |program: usize| plan.programs[program].artifact.code.workgroup_size;
     let of_step = |step: &Step| step.programs().pop().and_then(of_program);
@@ -132,6 +118,13 @@ impl Staged {
             readers.collect::<BTreeSet<_>>()
         });
         !own.is_subset(&known)
+    }
+
+    /// What it has that `other` lacks, and the reverse.
+    pub fn changes(&self, other: &Self) -> [Change; 2] {
+        let [old, new] = [self, other]
+            .map(|staged| Vec::from_iter(staged.stages.iter().map(|stage| &*stage.flow.code)));
+        [Change::new(&old, &new), Change::new(&new, &old)]
     }
 
     pub fn uses(&self, source: Source) -> impl Iterator<Item = &Uses> {
@@ -277,7 +270,6 @@ impl<'a> Trials<'a> {
                     reciprocals: reciprocals::find(&flow),
                     nestings: radices::find(&flow),
                     fingerprints: Fingerprints::new(flow.graph(), &flow.operands),
-                    texts: texts(&flow),
                     uses,
                     flow,
                 })

@@ -6,6 +6,7 @@
 
 mod call;
 mod code;
+mod invocations;
 mod lookups;
 mod manner;
 mod operations;
@@ -18,8 +19,9 @@ mod texture;
 
 pub use self::call::{Rehearsal, rehearse};
 pub use self::code::{Change, Code};
+pub use self::invocations::Invocations;
 pub use self::manner::{Fault, Manner, Planted, When};
-pub use self::operations::{is_comparison, is_test, reads_floats};
+pub use self::operations::{gives_floats, is_comparison, is_test, reads_floats};
 pub use self::outputs::{MOST_ALIKE, Outputs};
 pub use self::run::{Cover, Flaw, Run};
-pub use self::seen::{Seen, Sides, Total};
+pub use self::seen::{Seen, Sides};

@@ -29,7 +29,7 @@ pub fn reads_floats(alu: Alu) -> bool {
         || matches!(alu, FReciprocal | Nearest | Approximately)
 }
 
-pub(super) fn gives_floats(alu: Alu) -> bool {
+pub fn gives_floats(alu: Alu) -> bool {
     keeps_floats(alu) || matches!(alu, UToFloat | SToFloat)
 }
 

@@ -236,7 +236,7 @@ impl<'a> Recorder<'a> {
 
     /// Changes a step's result as the manner says, and gives the effort.
     fn disturb(&self, kind: Kind, step: &Step, registers: &mut [Lanes]) -> u64 {
-        match (self.manner, kind, &self.registers[step.result].is_faulty) {
+        match (self.manner, kind, &self.registers[step.result].fault) {
             (Manner::Jittered(seed), Kind::Compute(operation), _) => {
                 jitter(operation, *seed, &mut registers[step.result]);
             }

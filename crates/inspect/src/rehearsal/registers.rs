@@ -12,7 +12,8 @@ use crate::section::Action;
 pub(super) struct Register {
     /// Whether a step sets it. Others are seen where they are used.
     pub has_step: bool,
-    pub is_faulty: Option<When>,
+    /// When it has the planted fault, if ever.
+    pub fault: Option<When>,
     /// What it stores in a buffer.
     pub number: Option<Number>,
     /// Whether that is a float, and is given an integer.
@@ -59,7 +60,7 @@ pub(super) fn registers(
     }
     if let Manner::Planted(planted) = manner {
         for (register, &node) in registers.iter_mut().zip(&kernel.nodes) {
-            register.is_faulty = planted.nodes.get(&(step, code.is_of_vertices(), node)).cloned();
+            register.fault = planted.nodes.get(&(step, code.is_of_vertices(), node)).cloned();
         }
     }
     registers

@@ -43,41 +43,25 @@ pub struct Sides {
     pub times_below: u64,
 }
 
-/// Of finite floats. It does not depend on which invocation had which, or in what order.
+/// Of finite floats.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Total {
     pub count: u64,
     sum: f64,
-    magnitude: f64,
 }
 
 impl Total {
-    const NOTHING: Self = Self { count: 0, sum: 0.0, magnitude: 0.0 };
-    /// Far more than rounding makes of a sum.
-    const APART: f64 = 2e-4;
+    const NOTHING: Self = Self { count: 0, sum: 0.0 };
 
     fn add(&mut self, values: &Lanes, mask: u32) {
         let values = lanes_of(mask).map(|lane| f64::from(f32::from_bits(values[lane] as u32)));
         for value in values.filter(|value| value.is_finite()) {
-            *self = self.plus(Self { count: 1, sum: value, magnitude: value.abs() });
+            *self = Self { count: self.count + 1, sum: self.sum + value };
         }
     }
 
     pub fn mean(self) -> f64 {
         self.sum / self.count.max(1) as f64
-    }
-
-    pub fn plus(self, other: Self) -> Self {
-        Self {
-            count: self.count + other.count,
-            sum: self.sum + other.sum,
-            magnitude: self.magnitude + other.magnitude,
-        }
-    }
-
-    /// Whether both are of equally many values, which are not the same ones.
-    pub fn is_of_other_values(&self, other: &Self) -> bool {
-        self.count == other.count && (self.sum - other.sum).abs() > Self::APART * self.magnitude
     }
 }
 

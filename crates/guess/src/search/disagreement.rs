@@ -1,0 +1,141 @@
+//! Finds builds that compute different things, even if no input has shown that in an output.
+//!
+//! It has an opinion only on a change to the arithmetic in one place. With more, what one place
+//! computes otherwise may be made up for in another.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use shader_bench_inspect::rehearsal::Invocations;
+use shader_bench_spirv::alu::{Alu, float};
+use shader_bench_spirv::graph::{Graph, Kind, Node, NodeId};
+use shader_bench_workload::Step;
+
+use super::dataflow::Dataflow;
+use super::random_run::{DRAWS, Outline, Sink, Types, Values};
+use super::trials::{Stage, Staged};
+
+const MAX_LINES: usize = 2;
+/// Each takes a kilobyte.
+const MAX_NODES: usize = 1 << 15;
+/// Fewer draws may differ because rounding has taken them over a threshold.
+const LEAST_DRAWS: usize = 3;
+/// Far more than rounding makes of a float of 32 bits, and of a half.
+const APART: f64 = 2e-3;
+const HALVES_APART: f64 = 3e-2;
+
+/// A value of the baseline for which the candidate computes another.
+#[derive(Clone, Copy)]
+pub(super) struct Disagreement {
+    pub stage: usize,
+    pub node: NodeId,
+}
+
+/// In the draws of `mask`. `precision` is the width of the narrowest floats in either build.
+fn differ([own, other]: [&Values; 2], mask: u128, width: Option<u8>, precision: u8) -> bool {
+    let draws = (0..DRAWS).filter(|draw| mask >> draw & 1 == 1).map(|at| (own[at], other[at]));
+    let Some(width) = width else { return draws.filter(|(a, b)| a != b).count() >= LEAST_DRAWS };
+    let mut sizes = own.map(|bits| float(bits, width).abs());
+    sizes.sort_by(f64::total_cmp);
+    let usual = Some(sizes[DRAWS / 2]).filter(|size| size.is_finite()).unwrap_or(0.0);
+    let share = if precision == 16 { HALVES_APART } else { APART };
+    // This is false for a NaN or an infinity in the baseline, where anything would do.
+    let is_apart = |&(a, b): &(u64, u64)| {
+        let [a, b] = [a, b].map(|bits| float(bits, width));
+        (a - b).abs() > share * (a.abs() + usual)
+    };
+    draws.filter(is_apart).count() >= LEAST_DRAWS
+}
+
+/// The baseline's sinks that get other values in the candidate. None if they cannot be paired.
+fn differing(flows: [&Dataflow; 2], workgroup_size: Option<[u32; 3]>) -> Option<Vec<Sink>> {
+    let graphs = flows.map(Dataflow::graph);
+    if graphs.iter().any(|graph| graph.nodes.count() > MAX_NODES) || !differ_in_one_place(flows) {
+        return None;
+    }
+    let outlines = graphs.map(Outline::new);
+    let [own, other] = outlines.each_ref().map(Outline::sinks);
+    if outlines[0].skeleton != outlines[1].skeleton || own.len() != other.len() {
+        return None;
+    }
+    let mut types = Types::default();
+    outlines.iter().for_each(|outline| outline.add_types(&mut types));
+    let invocations = workgroup_size.map(Invocations::new);
+    let values = outlines.each_ref().map(|outline| outline.run(&types, invocations.as_ref()));
+    let masks = outlines[0].masks(&values[0]);
+    let widths = outlines.each_ref().map(Outline::float_widths);
+    let all_widths = widths.iter().flat_map(|own| own.iter().filter_map(|(_, &width)| width));
+    let precision = all_widths.min().unwrap_or(32);
+    // A variable that a loop sets, and that nothing reads afterwards, still has a `Phi`.
+    let is_read = |phi: NodeId| {
+        flows[0]
+            .downstream(vec![phi])
+            .into_iter()
+            .any(|user| graphs[0].node(user).kind != Kind::Phi)
+    };
+    let differs = |(own, other): &(Sink, Sink)| {
+        let width = widths[0][own.value].or(widths[1][other.value]);
+        differ([&values[0][own.value], &values[1][other.value]], masks[own.block], width, precision)
+            && own.phi.is_none_or(is_read)
+    };
+    let mut sinks = Vec::from_iter(own.into_iter().zip(other).filter(differs).map(|(own, _)| own));
+
+    // A threshold may hide a difference on every draw.
+    let [own, other] = graphs.map(held_to_thresholds);
+    for (threshold, own) in own {
+        let Some(other) = other.get(&threshold).filter(|other| other.len() == own.len()) else {
+            continue;
+        };
+        let is_unmatched = |own: &Sink| {
+            let (mask, width) = (masks[own.block], widths[0][own.value]);
+            let values = |other: &Sink| [&values[0][own.value], &values[1][other.value]];
+            other.iter().all(|other| differ(values(other), mask, width, precision))
+        };
+        sinks.extend(own.into_iter().filter(is_unmatched));
+    }
+    Some(sinks)
+}
+
+/// For each float other than 0, the values that are compared with it.
+fn held_to_thresholds(graph: &Graph) -> BTreeMap<u64, Vec<Sink>> {
+    let mut all = BTreeMap::<_, Vec<_>>::new();
+    for (id, &Node { block, .. }) in graph.nodes.iter() {
+        let tests = [Alu::FLess, Alu::FLessEq].map(|alu| graph.as_result_of(alu, id));
+        for (value, bound) in tests.into_iter().flatten().flat_map(|[a, b, _]| [(a, b), (b, a)]) {
+            if let Some(threshold) = graph.as_constant(bound).filter(|&bits| bits != 0) {
+                let sink = Sink { value, block, phi: None, is_a_schedule: false };
+                all.entry(threshold).or_default().push(sink);
+            }
+        }
+    }
+    all
+}
+
+/// Whether both have their source, and those differ in a few lines in a row at most.
+fn differ_in_one_place(flows: [&Dataflow; 2]) -> bool {
+    let [own, other] = flows.map(|flow| {
+        let texts = flow.code.sources().files.iter().filter_map(|file| file.text.as_deref());
+        Vec::from_iter(texts.flat_map(str::lines))
+    });
+    let before = own.iter().zip(&other).take_while(|(a, b)| a == b).count();
+    let after = own.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
+    !own.is_empty() && own.len().max(other.len()) <= before + after + MAX_LINES
+}
+
+/// `builds` are the baseline and a candidate.
+pub(super) fn find(builds: [&Staged; 2]) -> Option<Disagreement> {
+    // Random settings would break the ties between those that take an index apart.
+    let has_ties = |stage: &Rc<Stage>| !stage.nestings.is_empty() || !stage.reciprocals.is_empty();
+    if builds[0].workgroups() != builds[1].workgroups() || builds[0].stages.iter().any(has_ties) {
+        return None;
+    }
+    let plan = &builds[0].plan;
+    let programs = plan.steps.iter().flat_map(Step::programs);
+    let sizes = programs.map(|program| plan.programs[program].artifact.code.workgroup_size);
+    let stages = builds[0].stages.iter().zip(&builds[1].stages).zip(sizes);
+    let sinks = stages.map(|((own, other), size)| differing([&own.flow, &other.flow], size));
+    let sinks = sinks.collect::<Option<Vec<_>>>()?;
+    let stage = sinks.iter().position(|own| !own.is_empty())?;
+    let is_a_schedule = sinks.iter().flatten().any(|sink| sink.is_a_schedule);
+    (!is_a_schedule).then(|| Disagreement { stage, node: sinks[stage][0].value })
+}
