@@ -74,19 +74,25 @@ fn measure(
     let (mut light, heavy): (Vec<_>, Vec<_>) =
         spool.families.iter().partition(|family| family[0].is_light);
     light.retain(|family| !done.contains(&family[0].id));
-    let is_software = supervisor.journal.record.software_renderer;
-    let (shared, apart): (Vec<_>, Vec<_>) =
-        light.into_iter().flatten().partition(|guess| guess.may_run_beside_others(is_software));
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let usual = (cores / 2).min(MOST_WORKERS).min(shared.len() / CASES_FOR_A_WORKER);
-    for _ in 1..supervisor.options.jobs.unwrap_or(usual).min(shared.len()) {
+    let usual = (cores / 2).min(MOST_WORKERS).min(light.len() / CASES_FOR_A_WORKER);
+    let count = supervisor.options.jobs.unwrap_or(usual).min(light.len()).max(1);
+    for _ in 1..count {
         workers.push(Worker::spawn(supervisor.options)?);
     }
-    let is_done = run_guesses(spool, &shared, supervisor, workers)?;
-    workers.truncate(1);
-    if !is_done || !run_guesses(spool, &apart, supervisor, workers)? {
-        return Ok(false);
+    let light: Vec<_> = light.into_iter().flatten().collect();
+    for order in
+        light.chunks(if count > 1 { count * GUESSES_IN_A_BATCH } else { GUESSES_IN_AN_ORDER })
+    {
+        enter(spool, order, supervisor)?;
+        if count > 1 {
+            supervisor.run_together(workers)?;
+        }
+        if !supervisor.run(&mut workers[0])? {
+            return Ok(false);
+        }
     }
+    workers.truncate(1);
     let mut heavy = heavy.into_iter().peekable();
     while heavy.peek().is_some() {
         let mut order = Vec::new();
@@ -96,27 +102,6 @@ fn measure(
             order.extend(family);
         }
         enter(spool, &order, supervisor)?;
-        if !supervisor.run(&mut workers[0])? {
-            return Ok(false);
-        }
-    }
-    Ok(true)
-}
-
-/// On all of `workers`.
-fn run_guesses(
-    spool: &Spool,
-    guesses: &[&Listed],
-    supervisor: &mut Supervisor<'_, '_>,
-    workers: &mut [Worker],
-) -> Result<bool, Error> {
-    let count = workers.len();
-    let at_once = if count > 1 { count * GUESSES_IN_A_BATCH } else { GUESSES_IN_AN_ORDER };
-    for order in guesses.chunks(at_once) {
-        enter(spool, order, supervisor)?;
-        if count > 1 {
-            supervisor.run_together(workers)?;
-        }
         if !supervisor.run(&mut workers[0])? {
             return Ok(false);
         }

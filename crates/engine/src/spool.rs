@@ -71,22 +71,9 @@ pub struct Listed {
     pub further_intervals: usize,
     /// Whether it is a guess with no alternatives. Those are small, and can be checked side by side.
     pub is_light: bool,
-    draws: bool,
     pub sources: Extent,
     /// Of the `Resolved` that holds it.
     extent: Extent,
-}
-
-impl Listed {
-    /// An H200 stalls, and loses draws, when several processes draw at the same time.
-    pub fn may_run_beside_others(&self, is_software: bool) -> bool {
-        is_software || !self.draws
-    }
-}
-
-fn draws(case: &CasePlan) -> bool {
-    let mut steps = case.builds.iter().flatten().flat_map(|plan| &plan.steps);
-    steps.any(|step| step.draw().is_some())
 }
 
 pub struct Spool {
@@ -118,7 +105,6 @@ impl Spool {
             workload_sha256: case.workload_sha256.clone(),
             further_intervals: further_intervals(case),
             is_light: case.shader.is_some() && case.family.is_none(),
-            draws: draws(case),
             sources,
             extent,
         });
@@ -129,7 +115,6 @@ impl Spool {
             workload_sha256: String::new(),
             further_intervals: 0,
             is_light: true,
-            draws: false,
             sources,
             extent,
         });
@@ -171,29 +156,5 @@ impl Spool {
         file.seek(SeekFrom::Start(extent.start))?;
         file.read_exact(&mut bytes)?;
         Ok(serde_json::from_slice(&bytes)?)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn draws_run_beside_other_cases_only_on_a_software_renderer() {
-        let sources = Spool::new().unwrap().add_sources(&Sources::default()).unwrap();
-        let guess = |draws| Listed {
-            id: String::new(),
-            family: None,
-            workload: String::new(),
-            workload_sha256: String::new(),
-            further_intervals: 0,
-            is_light: true,
-            draws,
-            sources,
-            extent: sources,
-        };
-        assert!(!guess(true).may_run_beside_others(false));
-        assert!(guess(true).may_run_beside_others(true));
-        assert!(guess(false).may_run_beside_others(false));
     }
 }
