@@ -269,10 +269,10 @@ fn guess(
     name: &str,
     observer: &mut Observer<'_>,
 ) -> Result<Vec<Arc<Workload>>, InputError> {
-    let Guessed { draft, findings } = guess_for_change(builds, name, None)?;
+    let Guessed { draft, findings, runs_too_long } = guess_for_change(builds, name, None)?;
     let text = draft.text();
     observer(Progress::Guessed(&text));
     let document = Document { label: "the assumed workload".to_owned(), text };
     let source = Source { name: name.to_owned(), document, folder: Some(".".into()) };
-    Ok(vec![Arc::new(Workload::new(source)?.with_findings(findings))])
+    Ok(vec![Arc::new(Workload::new(source)?.guessed(findings, runs_too_long))])
 }

@@ -53,8 +53,8 @@ pub fn guess_for_change(
     let planner = Planner::new(&builds[..1]);
     let read = sizing::ending(guess::Guess::new(&builds[0], name, entry)?, &planner);
     let read = sizing::within_memory(read, &planner);
-    Ok(search::search(&read, &planner, builds).unwrap_or_else(|| Guessed {
-        draft: sizing::sized(read.draft.clone(), read.shape, name, &planner).draft,
-        findings: Vec::new(),
+    Ok(search::search(&read, &planner, builds).unwrap_or_else(|| {
+        let sized = sizing::sized(read.draft.clone(), read.shape, name, &planner);
+        Guessed { runs_too_long: sized.runs_too_long(), draft: sized.draft, findings: Vec::new() }
     }))
 }

@@ -50,6 +50,10 @@ pub(crate) struct Sized {
 }
 
 impl Sized {
+    pub fn runs_too_long(&self) -> bool {
+        self.probe.as_ref().is_some_and(|probe| probe.runs_too_long)
+    }
+
     pub fn has_faults(&self) -> bool {
         self.probe.as_ref().is_some_and(|probe| probe.has_faults(CAREFUL))
     }

@@ -56,6 +56,8 @@ pub struct Workload {
     pub(crate) has_given_sizes: bool,
     /// What the search for a guess left unchecked, each with the candidate that it concerns.
     pub(crate) findings: Vec<(BuildId, Finding)>,
+    /// Whether it is a guess that must not reach a device.
+    pub(crate) runs_too_long: bool,
 }
 
 impl Workload {
@@ -73,15 +75,24 @@ impl Workload {
             }
         }
         let (sha256, timed_sha256, data_files, has_given_sizes, findings) = Default::default();
-        let mut workload =
-            Self { source, file, sha256, timed_sha256, data_files, has_given_sizes, findings };
+        let mut workload = Self {
+            source,
+            file,
+            sha256,
+            timed_sha256,
+            data_files,
+            has_given_sizes,
+            findings,
+            runs_too_long: false,
+        };
         workload.hash()?;
         Ok(workload)
     }
 
-    /// Each of its cases then has these findings, each on the candidate that it is listed with.
-    pub fn with_findings(self, findings: Vec<(BuildId, Finding)>) -> Self {
-        Self { findings, ..self }
+    /// Each of its cases then has these findings, each on the candidate that it is listed with. If it
+    /// `runs_too_long`, they have no plans.
+    pub fn guessed(self, findings: Vec<(BuildId, Finding)>, runs_too_long: bool) -> Self {
+        Self { findings, runs_too_long, ..self }
     }
 
     /// The built-in suites, by section and then by name.

@@ -265,3 +265,31 @@ fn rounding_does_not_decide_which_of_two_flat_triangles_is_on_top() {
 fn a_mesh_that_is_scaled_up_is_brought_into_view() {
     is_caught(&sprites("view * vec4(pos * 4096.0 + 9000.0, 0.0, 1.0)"), ["colour.a", "colour.r"]);
 }
+
+#[test]
+fn a_count_beside_floats_in_a_copied_struct_stays_small() {
+    let source = "#version 450
+        layout(local_size_x = 64) in;
+        struct Level { uint first; uint count; uint start; uint more; float error; };
+        struct Mesh { float radius; uint levels; Level own[8]; };
+        layout(binding = 0) readonly buffer M { Mesh meshes[]; };
+        layout(binding = 1) writeonly buffer Y { float y[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            if (i >= y.length()) return;
+            Mesh mesh = meshes[i];
+            float sum = mesh.radius;
+            for (uint at = 0; at < mesh.levels; at++) sum += mesh.own[at % 8].error;
+            y[i] = sum * 2.0;
+        }";
+    let outcome = compare(source, "comp", ["sum * 2.0", "sum + sum"]).passes();
+    assert!(!outcome.stderr.contains("f32_bits"), "{}", outcome.stderr);
+}
+
+#[test]
+fn a_guess_that_never_ends_does_not_reach_the_device() {
+    let body = "var v = x[i];\nwhile v < 1e30 { v = fract(v) + 0.25; }\ny[i] = v * 2.0;";
+    let outcome = compare(&with_settings("unused: u32", body), "wgsl", ["v * 2.0", "v + v"]);
+    let outcome = outcome.exits(5).says("might hang a GPU");
+    assert_eq!(outcome.case().baseline.first_call_ns, None);
+}

@@ -291,7 +291,8 @@ impl Shader<'_> {
                         Document { label: "the guessed workload".to_owned(), text: text.clone() };
                     let source =
                         Source { name: name.to_owned(), document, folder: Some(".".into()) };
-                    let workload = Workload::new(source)?.with_findings(guessed.findings);
+                    let workload =
+                        Workload::new(source)?.guessed(guessed.findings, guessed.runs_too_long);
                     let specs = self.planning.specs(&Arc::new(workload), builds)?;
                     let resolved = self.planning.resolve(&specs, &Planner::new(builds));
                     resolved.map(|resolved| (text, resolved))

@@ -8,7 +8,7 @@ use shader_bench_inspect::rehearsal::Code;
 use shader_bench_shader::Access;
 use shader_bench_spirv::Site;
 use shader_bench_spirv::alu::Alu;
-use shader_bench_spirv::graph::{Class, Graph, Kind, Node, NodeId, PerNode, Port, Update};
+use shader_bench_spirv::graph::{Class, Graph, Kind, Node, NodeId, PerNode, Port, Space, Update};
 use shader_bench_workload::{Plan, Step};
 use spirv::BuiltIn;
 
@@ -17,6 +17,9 @@ use crate::items::Source;
 
 /// Of the nodes of one kind on one line, so many are told apart. Unrolled copies add nothing new.
 const DISTINCT_IN_A_LINE: u32 = 8;
+/// A load of a variable has the values of so many stores.
+const MAX_STORES: usize = 16;
+const VECTOR_BYTES: u64 = 16;
 /// A slice ends after so many nodes.
 const MAX_SLICE: usize = 4096;
 /// One for each loop that may lie within another, and one more.
@@ -29,7 +32,7 @@ pub(super) struct Dataflow {
     pub sources: PerNode<Option<Source>>,
     /// For the inputs of a fragment shader, what the vertex shader computes them from.
     handed_in: BTreeMap<NodeId, Vec<Source>>,
-    /// What decides each node's value. A load of a variable has all that is stored in it.
+    /// What decides each node's value. A load of a variable has what is stored in that member.
     pub operands: PerNode<Vec<NodeId>>,
     pub users: PerNode<Vec<NodeId>>,
     /// Whether a node is the same in every invocation and at every turn of a loop.
@@ -121,6 +124,15 @@ fn open_sides(
     graph.nodes.iter().filter_map(open).collect()
 }
 
+/// Whether two offsets in a variable may be those of one member of its structs.
+fn is_one_member(space: &Space, [a, b]: [u64; 2]) -> bool {
+    match space.array {
+        Some((start, _)) if a < start || b < start => a == b,
+        Some((_, stride)) if stride > VECTOR_BYTES => a.abs_diff(b).is_multiple_of(stride),
+        _ => true,
+    }
+}
+
 fn operands(graph: &Graph) -> PerNode<Vec<NodeId>> {
     let mut stored = vec![Vec::new(); graph.spaces.len()];
     let mut all = graph.nodes.map(|node| match node.kind {
@@ -137,14 +149,17 @@ fn operands(graph: &Graph) -> PerNode<Vec<NodeId>> {
     for (_, node) in graph.nodes.iter() {
         if let Kind::Store(cell) = node.kind
             && matches!(graph.spaces[cell.space].class, Class::Workgroup | Class::Private)
-            && stored[cell.space].len() < 16
         {
-            stored[cell.space].push(node.operands[1]);
+            stored[cell.space].push((cell.offset, node.operands[1]));
         }
     }
     for (id, node) in graph.nodes.iter() {
         if let Kind::Load(cell) = node.kind {
-            all[id].extend(&stored[cell.space]);
+            let space = &graph.spaces[cell.space];
+            let own = stored[cell.space]
+                .iter()
+                .filter(|(at, _)| is_one_member(space, [*at, cell.offset]));
+            all[id].extend(own.take(MAX_STORES).map(|&(_, value)| value));
         }
     }
     all

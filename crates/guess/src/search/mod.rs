@@ -101,6 +101,8 @@ pub struct Guessed {
     pub draft: Draft,
     /// Each with the candidate that it concerns.
     pub findings: Vec<(BuildId, Finding)>,
+    /// Whether the interpreter gave up on its loops. It could then hang a GPU.
+    pub runs_too_long: bool,
 }
 
 struct Search<'a> {
@@ -158,7 +160,9 @@ pub(crate) fn search(
         search.explorer.forget_tries();
         search.explore();
     }
-    let mut draft = search.timed_draft();
+    let timed = search.timed_draft();
+    let runs_too_long = timed.runs_too_long();
+    let mut draft = timed.draft;
     search.try_overrides();
     let kept = search.explorer.best_first();
     let broadest = search.timed.iter().chain(kept.iter().take(MAX_REVERSED)).map(|trial| &**trial);
@@ -175,7 +179,7 @@ pub(crate) fn search(
     }
     unsteady.leave_out(&template, &mut draft.file);
     writing::drop_idle_parameters(&mut draft.file);
-    Some(Guessed { draft, findings })
+    Some(Guessed { draft, findings, runs_too_long })
 }
 
 impl Search<'_> {
@@ -309,7 +313,7 @@ impl Search<'_> {
     }
 
     /// The reading's problem, unless it is unsound or a single workgroup and the search has a better one.
-    fn timed_draft(&mut self) -> Draft {
+    fn timed_draft(&mut self) -> Sized {
         let template = self.explorer.trials.template;
         let problem = self.timed.as_ref().map_or(&template.start, |timed| &timed.problem);
         let mut file = template.file_of(problem, &Fitting::default());
@@ -317,7 +321,7 @@ impl Search<'_> {
         self.timed.iter().for_each(|timed| writing::mark_idle_outputs(template, &mut file, timed));
         let read = self.sized(file, self.guess.shape);
         let Some(best) = self.explorer.soundest(|trial| trial.problem.shape.is_some()) else {
-            return read.draft;
+            return read;
         };
         let has_workgroups = |trial: &Trial| {
             trial
@@ -344,12 +348,12 @@ impl Search<'_> {
             && read.can_run
             && !((best.is_clean() || self.timed.is_none()) && read.has_faults())
         {
-            return read.draft;
+            return read;
         }
         self.explorer.allow(FOR_GROWTH);
         let file = self.explorer.growing(&best);
         self.timed = Some(best);
-        self.sized(file, Shape { family: Family::Found, n: 1 }).draft
+        self.sized(file, Shape { family: Family::Found, n: 1 })
     }
 
     fn has_changed_lines(&mut self, candidate: BuildId) -> bool {

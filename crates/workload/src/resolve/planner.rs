@@ -46,6 +46,13 @@ impl<'a> Planner<'a> {
     pub fn resolve(&self, case: &CaseSpec) -> Result<CasePlan, InputError> {
         let mut planned = self.at_both_sizes(case)?;
         planned.findings.extend(case.workload.findings.iter().cloned());
+        if case.workload.runs_too_long {
+            let cause = "it loops too long on the guessed inputs, and might hang a GPU";
+            let fault = NoVerdict::new(Cause::TimedOut, cause).of_build(BuildId::BASELINE);
+            let plans = planned.builds.iter_mut().filter(|plan| plan.is_ok());
+            plans.for_each(|plan| *plan = Err(fault.clone()));
+            planned.small = None;
+        }
         if planned.builds.iter().any(Result::is_ok) {
             for (name, varied) in case.variations() {
                 let varied = self.at_one_size(&varied).map_err(variation::within(name))?;
