@@ -167,7 +167,10 @@ impl<'a> Outline<'a> {
                     let bits = key((place.unwrap_or(name), draw));
                     // Right code may count on the sign of a setting, a position or what it has computed.
                     let is_datum = !is_setting(self.graph, node)
-                        && !matches!(node.kind, Kind::Phi | Kind::Input(Port::BuiltIn(..)));
+                        && matches!(
+                            node.kind,
+                            Kind::Load(_) | Kind::Texel { .. } | Kind::Input(Port::Location { .. })
+                        );
                     drawn(types, name, bits, draw, is_datum)
                 }),
                 _ => continue,
@@ -188,11 +191,18 @@ impl<'a> Outline<'a> {
             let is_tested = ways_in[id] == 1 && !block.follows_loop;
             masks[id] = masks[block.dominator];
             if let Some(((condition, _), way)) = above.condition.zip(way).filter(|_| is_tested) {
-                let passes = |&draw: &usize| (values[condition][draw] != 0) == (way == 0);
-                masks[id] &= (0..DRAWS).filter(passes).map(|draw| 1 << draw).sum::<u128>();
+                masks[id] &= mask_of(|draw| (values[condition][draw] != 0) == (way == 0));
             }
         }
-        masks
+        // Nor does a draw count in which an index lies outside an array of a fixed length.
+        let mut strays = 0;
+        for (_, &Node { kind, operands: [index, length, _], block, .. }) in self.graph.nodes.iter()
+        {
+            if let (Kind::Check { .. }, Some(length)) = (kind, self.graph.as_constant(length)) {
+                strays |= masks[block] & mask_of(|draw| values[index][draw] >= length);
+            }
+        }
+        masks.into_iter().map(|mask| mask & !strays).collect()
     }
 
     /// In an order that builds with one skeleton share.
@@ -230,6 +240,10 @@ impl<'a> Outline<'a> {
     }
 }
 
+fn mask_of(holds: impl Fn(usize) -> bool) -> u128 {
+    (0..DRAWS).filter(|&draw| holds(draw)).map(|draw| 1 << draw).sum()
+}
+
 /// A float without the digits that rounding may change. A small integer stays as it is.
 fn coarse(bits: u64) -> u64 {
     if bits < 1 << 23 { bits } else { (bits + (1 << 15)) & !0xffff }
@@ -242,8 +256,8 @@ fn stored_channels(graph: &Graph, store: &Node) -> Vec<NodeId> {
     links.map(|[_, channel, _]| channel).collect()
 }
 
-/// Half of the integers are small enough to meet the constants that they are compared with. Half of
-/// the floats in data may be negative.
+/// Integers in data are small enough to pick a vector's component, and so are half of the others. Half
+/// of the floats in data may be negative.
 fn drawn(types: &Types, name: u64, bits: u64, draw: usize, is_datum: bool) -> u64 {
     let unit = (bits >> 11) as f64 / (1_u64 << 53) as f64;
     match types.floats.get(&name) {
@@ -252,6 +266,6 @@ fn drawn(types: &Types, name: u64, bits: u64, draw: usize, is_datum: bool) -> u6
             float_bits((0.05 + unit) * if draw.is_multiple_of(4) { 8.0 } else { 1.0 }, width)
         }
         None if types.booleans.contains(&name) => bits & 1,
-        None => bits % if draw % 8 < 4 { 4 } else { 200 },
+        None => bits % if is_datum || draw % 8 < 4 { 4 } else { 200 },
     }
 }
