@@ -20,10 +20,10 @@ def runtimes(bench: Bench) -> None:
     """Each change's time over that of the kernel before it."""
     (bench.folder / "changes").mkdir()
     for ladder, before, after in CHANGES:
-        own = replace(ladder, name=f"{ladder.name}-{before}-to-{after}")
-        own.write_rung(before, bench.folder / "before")
-        own.write_rung(after, bench.folder / "after")
-        bench.write(f"changes/{own.name}.toml", own.workload())
+        step = replace(ladder, name=f"{ladder.name}-{before}-to-{after}")
+        step.write_rung(before, bench.folder / "before")
+        step.write_rung(after, bench.folder / "after")
+        bench.write(f"changes/{step.name}.toml", step.workload())
     options = ["before", "after", "--workloads", "changes"]
     on_wgpu = bench.compare(*options).cases
     on_dawn = bench.compare(*options, "--on", "dawn").cases
