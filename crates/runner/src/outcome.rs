@@ -8,7 +8,7 @@ use crate::job::{Finished, Settings};
 fn own_status(cause: Cause) -> Status {
     match cause {
         Cause::WrongOutput => Status::WrongOutput,
-        Cause::NotOnRuntime | Cause::Disputed => Status::Unsupported,
+        Cause::NotOnRuntime | Cause::Disputed | Cause::Withheld => Status::Unsupported,
         Cause::Skipped => Status::Skipped,
         Cause::TimedOut => Status::TimedOut,
         Cause::Missing
@@ -44,8 +44,23 @@ fn unrunnable([baseline, candidate]: [Option<&NoVerdict>; 2]) -> Option<Unrunnab
         Cause::Missing | Cause::ShortOfMemory | Cause::Skipped => None,
         Cause::PastLimit | Cause::NotOnRuntime | Cause::Disputed => Some(Unrunnable::Unsupported),
         Cause::WrongOutput | Cause::NotDeterministic => Some(Unrunnable::NotDeterministic),
-        Cause::TimedOut => Some(Unrunnable::TimedOut),
+        Cause::TimedOut | Cause::Withheld => Some(Unrunnable::TimedOut),
         Cause::Failed | Cause::Crashed => Some(Unrunnable::Failed),
+    }
+}
+
+/// For a candidate that is not blamed, and yet has not passed.
+fn left_open(cause: Cause) -> Option<Finding> {
+    match cause {
+        Cause::Disputed => Some(Finding::unchecked(
+            "the builds differ on this adapter, but the change need not be the cause",
+            "run it on another adapter, or on inputs for which the baseline is defined",
+        )),
+        Cause::Withheld => Some(Finding::unchecked(
+            "it loops far longer than the baseline on the guessed inputs, and might hang a GPU",
+            "see that its loops end; if they do, write a workload with `bench init`",
+        )),
+        _ => None,
     }
 }
 
@@ -87,11 +102,7 @@ pub fn without_verdict(
         _ => faults.iter().map(|fault| labelled(fault, &fault.message)).collect(),
     };
     case.message = Some(messages.join("\n"));
-    if new == Some(Cause::Disputed) {
-        let message = "the builds differ on this adapter, but the change need not be the cause";
-        let remedy = "run it on another adapter, or on inputs for which the baseline is defined";
-        case.findings.push(Finding::unchecked(message, remedy));
-    }
+    case.findings.extend(new.and_then(left_open));
     if case.standing == Some(Standing::Superseded) && case.status.is_fault() {
         case.status = Status::Skipped;
         case.findings.push(Finding::unchecked(

@@ -253,8 +253,9 @@ impl<'a> Prepared<'a> {
                 let plan = contestant.plan.clone();
                 self.builds[build].contestant = Some(contestant);
                 let mut host = CheckHost::new(context, &mut self.builds, Phase::FirstCheck);
-                if self.case.fallback(build).is_some() {
-                    self.inside.ends(build, &plan, checker, &mut host)?;
+                match self.case.fallback(build) {
+                    Some(_) => self.inside.ends_on_this_plan(build, &plan, checker, &mut host)?,
+                    None => self.inside.ends_if_guessed(build, &plan, checker)?,
                 }
                 self.inside.check(build, &plan, checker, &mut host)?;
                 // Without a baseline nothing is timed, so the check after timing comes now.

@@ -24,6 +24,8 @@ pub enum Cause {
     /// A kernel that computes nothing would have passed.
     ProvesNothing,
     TimedOut,
+    /// It loops so much longer than the baseline on a guess that it was kept off the device.
+    Withheld,
     /// A shader does not compile or fit, or a command, the driver or the host failed.
     Failed,
     /// It ended the worker, and no fault of its code is known.

@@ -293,3 +293,11 @@ fn a_guess_that_never_ends_does_not_reach_the_device() {
     let outcome = outcome.exits(5).says("might hang a GPU");
     assert_eq!(outcome.case().baseline.first_call_ns, None);
 }
+
+#[test]
+fn nor_does_a_candidate_that_never_ends_on_a_guess() {
+    let body = "var v = abs(x[i]);\nwhile v < 5.0 { v = v + 0.25; }\ny[i] = v;";
+    let outcome = compare(&with_settings("unused: u32", body), "wgsl", ["v + ", "fract(v) + "]);
+    let outcome = outcome.exits(5).says("loops far longer than the baseline");
+    assert_eq!(outcome.case().candidate.first_call_ns, None);
+}

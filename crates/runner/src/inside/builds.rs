@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use shader_bench_check::{Call, Checker};
-use shader_bench_inspect::{Budget, Inspection, Inspector, Judgement, Loads, Obstacle};
+use shader_bench_inspect::{Budget, Inspection, Inspector, Judgement, Loads};
 use shader_bench_record as record;
 use shader_bench_workload::{BuildId, CasePlan, Cause, NoVerdict, PerBuild, Plan};
 
@@ -14,9 +14,6 @@ use super::seen::{Guard, Seen};
 use crate::backend::Capabilities;
 use crate::check_host::CheckHost;
 use crate::job::Settings;
-
-/// A candidate on another plan may loop this often, or 16 times as often as the baseline does.
-const FALLBACK_TURNS: u32 = 65_535;
 
 /// A build that is being interpreted before its turn to be checked.
 struct Early {
@@ -104,7 +101,7 @@ impl Inside {
             .filter(|timed| seen.follows_the_draw(fixed, timed, plan))
     }
 
-    fn start(&self, plan: &Arc<Plan>, checker: &Checker) -> Seen {
+    pub(super) fn start(&self, plan: &Arc<Plan>, checker: &Checker) -> Seen {
         let is_wgsl = |artifact: &record::Artifact| artifact.language == record::Language::Wgsl;
         let has_bounds = plan.runtime_checks.bounds
             && plan.programs.iter().all(|program| is_wgsl(&program.artifact));
@@ -131,28 +128,6 @@ impl Inside {
                 most_turns: self.most_loop_turns.unwrap_or(u32::MAX),
                 elapsed: Cell::new(start.elapsed()),
             },
-        }
-    }
-
-    /// Fails if a candidate would loop far longer than the baseline. On bytes that it takes for
-    /// other members, it might otherwise hang the device.
-    pub fn ends(
-        &self,
-        build: BuildId,
-        plan: &Arc<Plan>,
-        checker: &Checker,
-        host: &mut CheckHost<'_, '_>,
-    ) -> Result<(), NoVerdict> {
-        let Some(baseline) = self.baseline_of(build).filter(|seen| seen.obstacle.is_none()) else {
-            return Ok(());
-        };
-        let turns = FALLBACK_TURNS.max(baseline.turns.saturating_mul(16));
-        let budget = Budget { turns, ..Budget::FAULTS };
-        match self.start(plan, checker).inspect(&checker.first_call(build), budget, host).obstacle {
-            Some((_, why @ (Obstacle::TooManyTurns(_) | Obstacle::TooLong))) => {
-                Err(NoVerdict::new(Cause::WrongOutput, why).of_build(build))
-            }
-            _ => Ok(()),
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod ahead;
 mod builds;
+mod endless;
 mod entry;
 mod second_opinion;
 mod seen;
