@@ -26,7 +26,8 @@ pub struct Index<'a> {
     definitions: HashMap<Id, Instruction<'a>>,
     /// Of `OpString`, and the names of imported instruction sets.
     strings: HashMap<Id, String>,
-    names: HashMap<(Id, Option<u32>), String>,
+    /// glslang gives a constant its own name, and then that of each other which is set to it.
+    names: HashMap<(Id, Option<u32>), Vec<String>>,
     decorations: HashMap<(Id, Option<u32>, u32), u32>,
 }
 
@@ -56,10 +57,10 @@ impl<'a> Index<'a> {
         let value = |index| item.operand(index).unwrap_or(0);
         match op {
             Op::Name => {
-                self.names.insert((item.operand(0)?, None), item.string(1));
+                self.names.entry((item.operand(0)?, None)).or_default().push(item.string(1));
             }
             Op::MemberName => {
-                self.names.insert((value(0), Some(item.operand(1)?)), item.string(2));
+                self.names.insert((value(0), Some(item.operand(1)?)), vec![item.string(2)]);
             }
             Op::String | Op::ExtInstImport => {
                 self.strings.insert(value(0), item.string(1));
@@ -91,7 +92,11 @@ impl<'a> Index<'a> {
     }
 
     pub fn name(&self, id: Id, member: Option<u32>) -> Option<String> {
-        self.names.get(&(id, member)).filter(|name| !name.is_empty()).cloned()
+        self.names.get(&(id, member))?.last().filter(|name| !name.is_empty()).cloned()
+    }
+
+    pub fn all_names(&self, id: Id) -> impl Iterator<Item = String> {
+        self.names.get(&(id, None)).into_iter().flatten().filter(|name| !name.is_empty()).cloned()
     }
 
     pub(crate) fn string(&self, id: Id) -> Option<&str> {

@@ -7,27 +7,13 @@ use shader_bench_spirv::{Id, Index, instructions};
 use spirv::{BuiltIn, Capability, Decoration, Dim, Op, StorageClass};
 
 use super::writer::Writer;
-use crate::error::{ShaderError, malformed};
+use crate::error::ShaderError;
 
 /// The types by which a fragment's position is turned into its pixel.
 struct Types {
     position: Id,
     place: Id,
     pixel: Id,
-}
-
-/// The operands of a texture's type, for those of an attachment's. No type may be declared twice,
-/// so it gets the first hint about depth that no other has. Vulkan ignores that hint.
-fn as_texture(index: &Index<'_>, attachment: &[u32]) -> Result<Vec<u32>, ShaderError> {
-    let &[id, texel, _, _, arrayed, multisampled, _, format, ..] = attachment else {
-        return Err(malformed("an image's type lacks an operand"));
-    };
-    let mut types = [0, 2, 1]
-        .map(|depth| vec![id, texel, Dim::Dim2D as u32, depth, arrayed, multisampled, 1, format])
-        .into_iter();
-    types
-        .find(|own| index.all(Op::TypeImage).all(|other| other.operands.get(1..) != own.get(1..)))
-        .ok_or_else(|| ShaderError::new("it has too many types of image for an input attachment"))
 }
 
 /// `function` is the entry point.
@@ -76,8 +62,10 @@ pub(super) fn as_textures(words: Vec<u32>, function: Id) -> Result<Vec<u32>, Sha
             (Some(Op::EntryPoint), &[_, own, ..], _) if own == function && declared.is_none() => {
                 out.put(Op::EntryPoint, &[item.operands, &[position]].concat());
             }
-            (Some(Op::TypeImage), [id, ..], _) if attachments.contains(id) => {
-                out.put(Op::TypeImage, &as_texture(&index, item.operands)?);
+            (Some(Op::TypeImage), &[id, texel, _, _, arrayed, multisampled, _, format, ..], _)
+                if attachments.contains(&id) =>
+            {
+                out.flat_image(&index, [id, texel], [arrayed, multisampled, 1, format])?;
             }
             (Some(Op::Load | Op::CopyObject | Op::FunctionParameter), [ty, id, ..], _) => {
                 loaded.extend(attachments.contains(ty).then_some(*id));

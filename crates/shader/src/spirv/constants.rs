@@ -26,7 +26,7 @@ fn by_id<'a>(index: &Index<'a>) -> BTreeMap<u32, Vec<Instruction<'a>>> {
 }
 
 fn described(index: &Index<'_>, id: u32, items: &[Instruction<'_>]) -> Override {
-    let names = items.iter().filter_map(|item| index.name(item.operands[1], None));
+    let names = items.iter().flat_map(|item| index.all_names(item.operands[1]));
     Override { id: Some(id), names: names.collect() }
 }
 
@@ -61,7 +61,7 @@ pub(super) fn named(index: &Index<'_>, values: &Declarations) -> BTreeMap<String
     numbers.sort_by_key(|&(id, _)| id);
     let keys = |(id, value)| {
         let number = index.decoration(id, None, Decoration::SpecId).map(|id| id.to_string());
-        index.name(id, None).into_iter().chain(number).map(move |key| (key, value))
+        index.all_names(id).chain(number).map(move |key| (key, value))
     };
     numbers.into_iter().flat_map(keys).collect()
 }

@@ -4,6 +4,7 @@
 mod attachments;
 mod code;
 mod constants;
+mod cubes;
 mod edits;
 mod images;
 mod layers;
@@ -50,7 +51,7 @@ pub(crate) fn reflect(file: &ShaderFile, entry: Entry<'_>) -> Result<Program, Sh
     let chosen = entry.choose(&found)?;
     // The counts are those of the file, whatever is rewritten for wgpu's sake.
     let (mut code, _) = code::walk(&written, functions[chosen])?;
-    let layered = layers::in_place_of_arrays(&words, &written)?;
+    let layered = cubes::as_arrays(layers::in_place_of_arrays(&words, &written)?)?;
     let mut words = rewrite::with_samplers_split(&layered, &Index::new(&layered)?)?;
     match entry.stage {
         Stage::Vertex => words = rewrite::with_y_negated(&words, functions[chosen])?,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use shader_bench_spirv::{HEADER_WORDS, Id, Index, Instruction};
-use spirv::Op;
+use spirv::{Dim, Op};
 
 use crate::error::{ShaderError, malformed};
 
@@ -50,6 +50,28 @@ impl<'a> Writer<'a> {
 
     pub fn copy(&mut self, item: &Instruction<'_>) {
         self.words.extend(&self.source[item.position - 1..item.position + item.operands.len()]);
+    }
+
+    /// Declares the type of a 2-D image. `rest` are its operands after the hint about depth. No type may
+    /// be declared twice, so it gets the first hint that no other has. Vulkan ignores that hint.
+    pub fn flat_image(
+        &mut self,
+        index: &Index<'_>,
+        [id, texel]: [Id; 2],
+        rest: [u32; 4],
+    ) -> Result<(), ShaderError> {
+        let mut types = [0, 2, 1]
+            .map(|depth| [&[id, texel, Dim::Dim2D as u32, depth], &rest[..]].concat())
+            .into_iter();
+        let operands = types
+            .find(|own| {
+                index.all(Op::TypeImage).all(|other| other.operands.get(1..) != own.get(1..))
+            })
+            .ok_or_else(|| {
+                ShaderError::new("it has too many types of image that are nearly alike")
+            })?;
+        self.put(Op::TypeImage, &operands);
+        Ok(())
     }
 
     /// The type that the module declares with these operands, or else a new one.
