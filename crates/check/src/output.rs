@@ -67,6 +67,7 @@ pub(crate) struct Output {
 
 fn compared_as(spec: &OutputSpec, field: &Field) -> Number {
     match spec.packing(field) {
+        Some(Packing::F32) => Number::F32,
         Some(Packing::F16) => Number::F16,
         Some(Packing::Unorm8) => Number::Unorm8,
         None => field.number,

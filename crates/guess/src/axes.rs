@@ -1,6 +1,6 @@
 //! Which extent each axis of a dispatch covers.
 
-use shader_bench_shader::flow::{Effect, Node};
+use shader_bench_shader::flow::{Effect, Node, NodeId, Touch};
 
 use crate::items::{Item, Source};
 use crate::limits::{Limit, Pace};
@@ -33,6 +33,25 @@ pub(crate) fn is_margin(items: &[Item], limits: &[Limit], source: Source) -> boo
         && (names::says(name, MARGINS) || (is_floor && (name.is_empty() || !may_be_extent(name))))
 }
 
+/// Whether further threads along an axis would store just where the first do, as when the whole id
+/// only seeds a hash.
+fn only_repeats_stores(reading: &Reading<'_>, axis: usize) -> bool {
+    let may_part = |node: NodeId| match reading.flow.nodes[node] {
+        Node::Thread(own) | Node::Group(own) => own == axis,
+        Node::Load { .. } | Node::AtomicResult => !reading.is_fixed[node],
+        _ => false,
+    };
+    let repeats = |touch: &Touch| {
+        let conditions = touch.conditions.iter().map(|&(condition, _)| condition);
+        let place = touch.indexes.iter().chain(&touch.position).copied().chain(conditions);
+        touch.effect == Effect::Write && !reading.upstream(place).into_iter().any(may_part)
+    };
+    reading.is_compute
+        && reading.size[axis] == 1
+        && reading.writes().count() > 0
+        && reading.writes().all(repeats)
+}
+
 impl<'a> Axis<'a> {
     pub fn all(reading: &Reading<'_>, limits: &'a [Limit], items: &[Item]) -> [Self; 3] {
         let driven: Vec<_> =
@@ -60,6 +79,7 @@ impl<'a> Axis<'a> {
                 None if driven.iter().any(|(_, (_, folded))| folded.contains(&axis)) => {
                     Self::Unused
                 }
+                None if axis > 0 && only_repeats_stores(reading, axis) => Self::Unused,
                 None if reading.uses_axis(axis) => Self::free(reading, axis),
                 None => Self::Unused,
             }

@@ -143,12 +143,11 @@ impl OutputSpec {
             let cause = "no member is left to check\n  use `check = false` instead of `output`";
             return Err(at.key("unchecked").error(cause));
         }
-        let holds_words = |key: &str| {
-            let mut named = fields.iter().filter(|field| covers(key, &field.name));
-            named.any(|field| field.number.is_integer() && field.number.bytes() >= 2)
+        let holds_words = |&(key, packing): &(&str, Packing)| {
+            fields.iter().any(|field| covers(key, &field.name) && packing.fits(field))
         };
         let packed_keys = output.packed.iter().flat_map(PackedSpec::by_member);
-        if let Some((key, _)) = packed_keys.into_iter().find(|(key, _)| !holds_words(key)) {
+        if let Some((key, _)) = packed_keys.into_iter().find(|own| !holds_words(own)) {
             let cause = format!("`{}` holds no integers to unpack", join(name, key));
             return Err(at.key("packed").error(cause));
         }
@@ -188,8 +187,9 @@ impl OutputSpec {
     pub fn packing(&self, field: &Field) -> Option<Packing> {
         let keys = self.packed.as_ref()?.by_member();
         let own = keys.into_iter().filter(|(key, _)| covers(key, &field.name));
-        let holds_words = field.number.is_integer() && field.number.bytes() >= 2;
-        own.max_by_key(|(key, _)| key.len()).map(|(_, packing)| packing).filter(|_| holds_words)
+        own.max_by_key(|(key, _)| key.len())
+            .map(|(_, packing)| packing)
+            .filter(|own| own.fits(field))
     }
 
     /// A column for each of [`Self::members`], from a data file.
@@ -210,6 +210,12 @@ fn with_one_step(stated: ToleranceSpec, codec: Option<Codec>) -> ToleranceSpec {
             ToleranceSpec { ulp: Some(32.0), ..stated }
         }
         _ => stated,
+    }
+}
+
+impl Packing {
+    fn fits(self, field: &Field) -> bool {
+        field.number.is_integer() && field.number.bytes() >= if self == Self::F32 { 4 } else { 2 }
     }
 }
 

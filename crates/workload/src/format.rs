@@ -287,7 +287,10 @@ impl ToleranceSpec {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected \"f16\" or \"unorm8\", or a table of those by member")]
+#[serde(
+    untagged,
+    expecting = "expected \"f32\", \"f16\" or \"unorm8\", or a table of those by member"
+)]
 pub enum PackedSpec {
     All(Packing),
     ByMember(IndexMap<String, Packing>),
@@ -296,6 +299,8 @@ pub enum PackedSpec {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Packing {
+    /// As a bitcast and floatBitsToUint give.
+    F32,
     /// As pack2x16float and packHalf2x16 give.
     F16,
     /// As pack4x8unorm and packUnorm4x8 give.

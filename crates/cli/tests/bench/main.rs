@@ -3,6 +3,7 @@
 mod accept;
 mod alternatives;
 mod applications;
+mod awkward_kernels;
 mod capture;
 mod capture_program;
 mod cases;
@@ -19,6 +20,7 @@ mod defines;
 mod docs;
 mod draws;
 mod drivers;
+mod dropped_safeguards;
 mod faults;
 mod features;
 mod finding;

@@ -6,12 +6,12 @@ use crate::search::{compare, kernel};
 use crate::support::{Project, shader};
 
 #[track_caller]
-fn is_caught(source: &str, bug: [&str; 2]) {
+pub fn is_caught(source: &str, bug: [&str; 2]) {
     compare(source, "wgsl", bug).fails(Status::WrongOutput, "");
 }
 
 /// A kernel from `x` to `y`, with these members in its uniform `p`.
-fn with_settings(members: &str, body: &str) -> String {
+pub fn with_settings(members: &str, body: &str) -> String {
     let buffers = format!(
         "struct P {{ {members} }}
         @group(0) @binding(0) var<uniform> p: P;

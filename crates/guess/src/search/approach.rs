@@ -22,7 +22,12 @@ use crate::items::Source;
 const MAX_PARTINGS: usize = 16;
 
 /// The comparisons that a condition is made of.
-fn tests_of(flow: &Dataflow, condition: NodeId, depth: u32, found: &mut BTreeSet<NodeId>) {
+pub(super) fn tests_of(
+    flow: &Dataflow,
+    condition: NodeId,
+    depth: u32,
+    found: &mut BTreeSet<NodeId>,
+) {
     if found.insert(condition) && depth > 0 {
         flow.operands[condition]
             .iter()

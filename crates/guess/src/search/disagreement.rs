@@ -3,7 +3,7 @@
 //! It has an opinion only on a change to the arithmetic in one place. With more, what one place
 //! computes otherwise may be made up for in another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 
 use shader_bench_inspect::rehearsal::Invocations;
@@ -48,7 +48,8 @@ fn differ([own, other]: [&Values; 2], mask: u128, width: Option<u8>, precision: 
 }
 
 /// The baseline's sinks that get other values in the candidate. None if they cannot be paired.
-fn differing(flows: [&Dataflow; 2], workgroup_size: Option<[u32; 3]>) -> Option<Vec<Sink>> {
+fn differing(stages: [&Stage; 2], workgroup_size: Option<[u32; 3]>) -> Option<Vec<Sink>> {
+    let flows = stages.map(|stage| &stage.flow);
     let graphs = flows.map(Dataflow::graph);
     if graphs.iter().any(|graph| graph.nodes.count() > MAX_NODES) || !differ_in_one_place(flows) {
         return None;
@@ -58,11 +59,13 @@ fn differing(flows: [&Dataflow; 2], workgroup_size: Option<[u32; 3]>) -> Option<
     if outlines[0].skeleton != outlines[1].skeleton || own.len() != other.len() {
         return None;
     }
+    let bearing = with_shared_inputs(stages);
     let mut types = Types::default();
     outlines.iter().for_each(|outline| outline.add_types(&mut types));
     let invocations = workgroup_size.map(Invocations::new);
     let values = outlines.each_ref().map(|outline| outline.run(&types, invocations.as_ref()));
-    let masks = outlines[0].masks(&values[0]);
+    // Few draws pass a long row of tests, and those that are about other values have no bearing.
+    let masks = outlines[0].masks(&values[0], |test| bearing.contains(&test));
     let widths = outlines.each_ref().map(Outline::float_widths);
     let all_widths = widths.iter().flat_map(|own| own.iter().filter_map(|(_, &width)| width));
     let precision = all_widths.min().unwrap_or(32);
@@ -94,6 +97,30 @@ fn differing(flows: [&Dataflow; 2], workgroup_size: Option<[u32; 3]>) -> Option<
         sinks.extend(own.into_iter().filter(is_unmatched));
     }
     Some(sinks)
+}
+
+/// The baseline's nodes that are computed from anything that goes into a first operation that only one build has.
+fn with_shared_inputs([own, other]: [&Stage; 2]) -> BTreeSet<NodeId> {
+    let mut inputs = HashSet::new();
+    for (stage, rest) in [(own, other), (other, own)] {
+        let (flow, prints) = (&stage.flow, &stage.fingerprints);
+        let is_new = |node: NodeId| prints.is_missing_from(&rest.fingerprints, node);
+        let is_first =
+            |&node: &NodeId| is_new(node) && !flow.operands[node].iter().any(|&own| is_new(own));
+        let mut pending =
+            Vec::from_iter(flow.graph().nodes.iter().map(|(id, _)| id).filter(is_first));
+        let mut seen = BTreeSet::new();
+        while let Some(node) = pending.pop() {
+            match flow.graph().node(node).kind {
+                _ if !seen.insert(node) => {}
+                Kind::Constant(_) => {}
+                Kind::Compute(_) => pending.extend(&flow.operands[node]),
+                _ => _ = inputs.insert(prints.of(node)),
+            }
+        }
+    }
+    let nodes = own.flow.graph().nodes.iter().map(|(id, _)| id);
+    own.flow.downstream(nodes.filter(|&id| inputs.contains(&own.fingerprints.of(id))).collect())
 }
 
 /// For each float other than 0, the values that are compared with it.
@@ -133,7 +160,7 @@ pub(super) fn find(builds: [&Staged; 2]) -> Option<Disagreement> {
     let programs = plan.steps.iter().flat_map(Step::programs);
     let sizes = programs.map(|program| plan.programs[program].artifact.code.workgroup_size);
     let stages = builds[0].stages.iter().zip(&builds[1].stages).zip(sizes);
-    let sinks = stages.map(|((own, other), size)| differing([&own.flow, &other.flow], size));
+    let sinks = stages.map(|((own, other), size)| differing([own, other], size));
     let sinks = sinks.collect::<Option<Vec<_>>>()?;
     let stage = sinks.iter().position(|own| !own.is_empty())?;
     let is_a_schedule = sinks.iter().flatten().any(|sink| sink.is_a_schedule);

@@ -251,8 +251,10 @@ impl<'a> Explorer<'a> {
         for mark in trial.marks.iter().filter(|mark| !trial.features.contains_key(&mark.key)) {
             if is_root(mark, &trial.staged, &trial.rehearsal) && listed.insert(mark.key) {
                 let novelty = if self.known.contains(&mark.key) { 1.0 } else { 3.0 };
-                let urgency =
-                    if matches!(mark.feature, Feature::SecondWorkgroup(_)) { 3.0 } else { 1.0 };
+                let urgency = match mark.feature {
+                    Feature::SecondWorkgroup(_) | Feature::SecondTurn => 3.0,
+                    _ => 1.0,
+                };
                 let weight = novelty * urgency * f64::from(mark.feature.weight().pow(2));
                 wants.push(Want {
                     key: mark.key,

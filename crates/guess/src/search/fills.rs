@@ -61,6 +61,13 @@ pub(super) fn floats(dice: &mut Dice, hint: Option<f64>, is_texture: bool) -> Va
         let rare = format!("{} % 1 < 0.1", scattered(salt + 5));
         return format!("floor(i / {run}) % 2 == 0 ? {hint} : {rare} ? {hint} : {others}").into();
     }
+    // A picture may be blank in places, or show the far plane there. Those values survive a filter.
+    if let Some(hint) =
+        hint.filter(|hint| is_texture && [0.0, 1.0].contains(hint) && dice.chance(0.4))
+    {
+        let is_blank = format!("(floor(i / 4) + {salt}) ^ 2 * 0.6180339 % 1 < 0.6");
+        return format!("{is_blank} ? {hint} : 0.03 + {} % 0.9", scattered(salt)).into();
+    }
     match hint.filter(|hint| hint.abs() < 1e4 && dice.chance(0.6)) {
         // A filter would give a value that is only nearly the constant.
         Some(hint) if !is_texture && dice.chance(0.4) => {
@@ -87,7 +94,14 @@ pub(super) fn integers(dice: &mut Dice, hint: Option<f64>, uses: &Uses, number: 
     let salt = dice.between(0, 99) as usize;
     // No two threads may write to one place, whatever the seed.
     if uses.scatters {
-        let apart = ["i", "i + 1 - 2 * (i % 2)", "3 * i + i * i % 3", "16 * i + i % 3", "61 * i"];
+        let apart = [
+            "i",
+            "i + 1 - 2 * (i % 2)",
+            "3 * i + i * i % 3",
+            "16 * i + i % 3",
+            "61 * i",
+            "509 * i",
+        ];
         let place = dice.one_of(apart);
         // A key may lie in the high bits, and sorted keys repeat.
         return match (uses.shift, dice.chance(0.6)) {

@@ -81,6 +81,10 @@ impl Fingerprints {
             .is_some_and(|[a, b]| other.orders.contains(&[b, a]) && !other.orders.contains(&[a, b]))
     }
 
+    pub fn of(&self, node: NodeId) -> u64 {
+        self.of_nodes[node]
+    }
+
     pub fn is_missing_from(&self, other: &Self, node: NodeId) -> bool {
         !other.all.contains(&self.of_nodes[node])
     }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use shader_bench_record::Finding;
 
+use super::barriers;
 use super::catch::Catch;
 use super::hunt::Hunt;
 use super::mutation::{Mutation, Part};
@@ -18,7 +19,7 @@ const MOST_SEARCHES: usize = 3;
 /// For a change to a shader that was rehearsed on no problem.
 pub(super) fn too_long() -> Finding {
     Finding::unchecked(
-        "no guessed problem was small enough to be interpreted whole, so its outputs may not depend on the changed lines",
+        "no guessed problem was small enough to be interpreted, so its outputs may not depend on the changed lines",
         "write a workload with inputs like your program's; `bench init` writes a first one",
     )
 }
@@ -31,16 +32,6 @@ impl Hunt<'_, '_> {
         let others = self.pairs.iter().filter(|pair| !run.iter().any(|own| Rc::ptr_eq(own, pair)));
         order.extend(others.filter(|pair| !pair.is_ill_conditioned).cloned());
         order
-    }
-
-    /// Whether a line has limits that the other build lacks, which have always gone the same way. No
-    /// input has then shown whether it is needed.
-    fn has_idle_limit(&self, line: Mutation<'_>) -> bool {
-        let ways = self.pairs.iter().flat_map(|pair| {
-            let runs = &pair.sides[line.position].rehearsal.runs;
-            line.limits(pair).into_iter().filter_map(|own| own.ways(&runs[own.stage]))
-        });
-        ways.reduce(|a, b| [a[0] || b[0], a[1] || b[1]]).is_some_and(|ways| ways != [true; 2])
     }
 
     /// Plants faults in the changed lines, and adds the problems on which they show to `catch`.
@@ -79,8 +70,13 @@ impl Hunt<'_, '_> {
                 |own: &Mutation<'_>| self.pairs.iter().any(|pair| !own.faults(pair).is_empty());
             pending.extend(own.filter(is_there).map(|own| (own, false)));
         }
-        let adds_limits =
-            whole(1).any(|line| self.pairs.iter().any(|pair| !line.limits(pair).is_empty()));
+        let new_lines = Vec::from_iter(whole(1));
+        for line in whole(0) {
+            let waits = self.pairs.iter().any(|pair| barriers::on(line, pair).is_some());
+            let barrier = waits.then_some(Mutation { part: Some(Part::Barrier), ..line });
+            let parts = self.sides_of_limits(line, &new_lines).into_iter().chain(barrier);
+            pending.extend(parts.map(|part| (part, false)));
+        }
         while let Some((mutation, may_be_idle)) = pending.pop_front() {
             let Mutation { position, file, line, part } = mutation;
             let is_checked =
@@ -98,7 +94,7 @@ impl Hunt<'_, '_> {
                 };
             let place = format!("the {}'s {file}:{line}", ["baseline", "candidate"][position]);
             let is_vain = never_equal.contains(&(position, file.to_owned(), line))
-                || !adds_limits && part.is_none() && self.has_idle_limit(mutation);
+                || part.is_none() && self.has_idle_guard(mutation, &new_lines);
             if (!is_checked || is_vain) && !hidden.contains(&place) {
                 hidden.push(place);
             }

@@ -10,6 +10,7 @@
 //!    the baseline, and `planting` makes sure that those lines matter.
 
 mod approach;
+mod barriers;
 mod blemishes;
 mod catch;
 mod choice;
@@ -25,11 +26,13 @@ mod framing;
 mod growth;
 mod hidden;
 mod hunt;
+mod limits;
 mod mending;
 mod moves;
 mod mutation;
 mod odds;
 mod overrides;
+mod packing;
 mod pair;
 mod pairing;
 mod planting;
@@ -55,7 +58,7 @@ use std::collections::HashSet;
 use std::rc::Rc;
 
 use shader_bench_builds::Build;
-use shader_bench_inspect::rehearsal::{Flaw, Manner};
+use shader_bench_inspect::rehearsal::{Flaw, Manner, Share};
 use shader_bench_record::Finding;
 use shader_bench_workload::{BuildId, Draft, Heading, Planner, WorkloadFile};
 
@@ -154,6 +157,9 @@ pub(crate) fn search(
         search.explorer.forget_tries();
         search.explore();
     }
+    if search.timed.is_none() && search.explorer.kept.is_empty() {
+        search.explore_a_sample();
+    }
     let strays = |trial: &Rc<Trial>| trial.rehearsal.has(Flaw::StrayStore);
     if search.explorer.kept.is_empty() && search.timed.iter().chain(&search.highest).any(strays) {
         template.always_strays.set(true);
@@ -177,14 +183,16 @@ pub(crate) fn search(
         let variation = search.explorer.trials.variation(trial, &draft.file);
         draft.file.variations.insert(name, variation);
     }
+    packing::declare(&template, &search.explorer.defaults, &mut draft.file);
     unsteady.leave_out(&template, &mut draft.file);
     writing::drop_idle_parameters(&mut draft.file);
     Some(Guessed { draft, findings, runs_too_long })
 }
 
 impl Search<'_> {
+    /// A sample does not show how large a dispatch must be, nor how long it takes.
     fn may_reshape(&self) -> bool {
-        self.explorer.trials.template.may_reshape
+        self.explorer.trials.template.may_reshape && self.explorer.trials.share == Share::Whole
     }
 
     fn has_textures(&self) -> bool {
@@ -229,13 +237,19 @@ impl Search<'_> {
         }
     }
 
-    /// Where the problems that cover most have stores that collide, the best of them is mended.
+    /// Where the problems that cover most have stores that collide or replace others, the best is mended.
     fn untangle(&mut self) {
         let covered = self.explorer.kept.iter().map(|trial| trial.coverage()).max().unwrap_or(0);
         let is_broader = |trial: &Rc<Trial>| f64::from(trial.coverage()) > 1.1 * f64::from(covered);
-        let Some(tangled) = self.explorer.tangled.take().filter(is_broader) else { return };
-        self.explorer.allow(FOR_A_START.max(2 * tangled.effort_of_a_climb()));
-        let untangled = self.explorer.untangle(tangled);
+        let best = self.explorer.best(|trial| trial.problem.shape.is_some());
+        let replacing = best.filter(|best| !best.has_stores_apart());
+        let tangled = self.explorer.tangled.take().filter(is_broader);
+        let Some(tangled) = tangled.or(replacing) else { return };
+        self.explorer.allow((2 * FOR_OVERRIDES).max(2 * tangled.effort_of_a_climb()));
+        let untangled = self.explorer.untangle(tangled.clone());
+        if tangled.is_usable && Rc::ptr_eq(&tangled, &untangled) {
+            return;
+        }
         self.explorer.allow(FOR_A_START.max(untangled.effort_of_a_climb()));
         self.explorer.climb(untangled, PATIENCE);
     }
@@ -298,6 +312,14 @@ impl Search<'_> {
         for trial in self.explorer.best_first() {
             self.explorer.climb_to_new(trial, PATIENCE / 2);
         }
+    }
+
+    fn explore_a_sample(&mut self) {
+        let explorer = &mut self.explorer;
+        (explorer.trials.share, explorer.most_effort) = (Share::Sample, LAST_EFFORT);
+        (explorer.idle, explorer.tangled, self.highest) = (None, None, None);
+        explorer.forget_tries();
+        self.explore();
     }
 
     fn try_overrides(&mut self) {

@@ -18,7 +18,7 @@ use super::solving::Goal;
 use super::trial::{Feature, Mark};
 use super::trials::Staged;
 use crate::items::Source;
-use crate::values::to_four_decimals;
+use crate::values::{any_bits, to_four_decimals};
 
 /// Of a stage's comparisons, so many are looked through for a guard.
 const MAX_GUARDS: usize = 64;
@@ -133,7 +133,9 @@ impl<'a> Mover<'a> {
         let directed = match feature {
             _ if self.dice.chance(0.15) => None,
             Feature::Roomy | Feature::SecondTurn | Feature::ThirdTurn => {
-                self.lengthen(stage, node, None).or_else(|| self.amplify(stage, node))
+                let alone = !self.is_least_of_several(stage, node);
+                let lengthened = alone.then(|| self.lengthen(stage, node, None)).flatten();
+                lengthened.or_else(|| self.amplify(stage, node))
             }
             Feature::Varies | Feature::Spreads if self.flow(stage).is_fixed[node] => {
                 let target = self.dice.between(2, 4);
@@ -253,6 +255,15 @@ impl<'a> Mover<'a> {
             None => high.max(own) * (1.1 + 1.2 * self.dice.unit()) + self.dice.between(1, 3),
         };
         self.solve(stage, side, None, target.round())
+    }
+
+    /// Whether a test's bound is the less of two values that settings decide.
+    fn is_least_of_several(&self, stage: usize, test: NodeId) -> bool {
+        let flow = self.flow(stage);
+        flow.operands[test].iter().any(|&bound| {
+            matches!(flow.alu(bound), Some(Alu::UMin | Alu::SMin))
+                && flow.operands[bound].iter().all(|&own| flow.is_fixed[own] && flow.is_open[own])
+        })
     }
 
     /// Raises the greater extents that a node is computed from, all together. Raising one does
@@ -397,12 +408,34 @@ impl<'a> Mover<'a> {
             Role::Stride => own + small + 1.0,
             Role::Factor => small.max(1.0),
             Role::Offset => small,
+            // A key is mostly taken apart by bytes.
+            Role::Shift if self.dice.chance(0.4) => {
+                self.widen_shifted_data();
+                8.0 * self.dice.between(1, 7)
+            }
             Role::Shift => self.dice.between(0, 9),
             Role::Flag | Role::Other => {
                 self.dice.one_of([small, small, 2.0 * own + 1.0, hint.unwrap_or(small + 5.0)])
             }
         };
         self.set(source, value)
+    }
+
+    /// Gives high bits to the data that a setting shifts, so that a long shift leaves something of it.
+    fn widen_shifted_data(&mut self) {
+        for flow in self.staged.stages.iter().map(|stage| &stage.flow) {
+            let shifts = flow.graph().nodes.iter().filter(|(id, node)| {
+                flow.alu(*id) == Some(Alu::Shr)
+                    && flow.is_fixed[node.operands[1]]
+                    && flow.is_open[node.operands[1]]
+            });
+            for source in shifts.filter_map(|(_, node)| flow.sources[node.operands[0]]) {
+                if matches!(source, Source::Data(..)) && self.template.is_free(self.before, source)
+                {
+                    self.problem.fills.insert(source, any_bits());
+                }
+            }
+        }
     }
 
     /// Turns a whole vector or matrix round, or changes its length, as no change of one cell does.

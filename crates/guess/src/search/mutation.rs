@@ -4,14 +4,14 @@
 //! product that is always 0. So each operation that only one build has also gets a fault of its own,
 //! and so do a loop's later turns, a comparison's ties and the entries of a local array.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
-use shader_bench_inspect::rehearsal::{Fault, Planted, Run, When, is_comparison, is_test};
+use shader_bench_inspect::rehearsal::{Fault, Planted, When, is_comparison, is_test};
 use shader_bench_spirv::alu::{Alu, Operation};
 use shader_bench_spirv::graph::{Class, Kind, NodeId};
 
 use super::pair::{Pair, Side};
-use super::{tables, turns};
+use super::{approach, barriers, limits, tables, turns};
 
 /// A line has no more mutations of its parts.
 const MAX_PARTS: usize = 6;
@@ -39,6 +39,11 @@ pub(super) enum Part {
     Moves,
     /// The changed entries of the local array that the line reads, wherever they are loaded.
     Entries,
+    /// The line's own absolute values, or else its minima and maxima: where they hand their first
+    /// operand on, or where they do not.
+    Limits { is_abs: bool, passes: bool },
+    /// It has no faults. The candidate is the test, on a problem that could show a race.
+    Barrier,
 }
 
 /// An operation of a line, in a block that was entered.
@@ -49,17 +54,7 @@ pub(super) struct Entered {
     /// It does not where nothing uses its result.
     pub has_run: bool,
     /// Whether the other build lacks it.
-    is_new: bool,
-}
-
-impl Entered {
-    /// For a limit: whether it has gone the one way, and whether the other. None if it did not run.
-    pub fn ways(&self, run: &Run) -> Option<[bool; 2]> {
-        match is_comparison(self.operation.alu) {
-            true => run.seen[self.node].range().map(|[low, high]| [low == 0.0, high == 1.0]),
-            false => run.sides.get(&self.node).map(|sides| [sides.was_below, sides.was_above]),
-        }
-    }
+    pub is_new: bool,
 }
 
 impl Part {
@@ -77,14 +72,23 @@ impl Part {
                 other.parts_at(own, node)
                     && !side.changed[stage].contains(&flow.graph().node(node).site)
             }
-            Self::Entries => false,
+            Self::Limits { is_abs, .. } => {
+                let is_limit = |alu| match is_abs {
+                    true => alu == Alu::FAbs,
+                    false => is_test(alu) && !is_comparison(alu),
+                };
+                flow.alu(node).is_some_and(is_limit)
+                    && other.lacks(own, node)
+                    && !limits::is_needless(flow.graph(), node)
+            }
+            Self::Entries | Self::Barrier => false,
         }
     }
 }
 
 impl Mutation<'_> {
     fn is_of_one_kind(&self) -> bool {
-        matches!(self.part, Some(Part::New(..)))
+        matches!(self.part, Some(Part::New(..) | Part::Limits { .. }))
     }
 
     /// The stage and the node of all that the fault may be planted in, in blocks that were entered.
@@ -92,6 +96,15 @@ impl Mutation<'_> {
         match self.part {
             Some(Part::Entries) => {
                 self.loads(pair).into_iter().map(|load| (load.stage, load.node)).collect()
+            }
+            Some(Part::Barrier) => {
+                let Some((stage, barrier)) = barriers::on(*self, pair) else { return Vec::new() };
+                let side = &pair.sides[self.position];
+                let mut tests = BTreeSet::from([barrier]);
+                for condition in barriers::obstacles(side, (stage, barrier)) {
+                    approach::tests_of(&side.staged.stages[stage].flow, condition, 3, &mut tests);
+                }
+                tests.into_iter().map(|test| (stage, test)).collect()
             }
             _ => self.entered(pair).into_iter().map(|own| (own.stage, own.node)).collect(),
         }
@@ -154,6 +167,8 @@ impl Mutation<'_> {
             let when = match self.part {
                 Some(Part::LaterTurns | Part::Moves) => turns::after_the_first(flow, own.node),
                 Some(Part::Ties) => Some(When::Tied(a, b)),
+                Some(Part::Limits { passes: true, .. }) => Some(When::Tied(own.node, a)),
+                Some(Part::Limits { passes: false, .. }) => Some(When::Apart(own.node, a)),
                 _ => None,
             };
             (place(own.stage, own.node), when.unwrap_or(When::Always))
@@ -167,6 +182,8 @@ impl Mutation<'_> {
             Some(Part::New(_, fault)) => vec![planted(fault)],
             Some(Part::Ties) => vec![planted(Fault::Opposite)],
             Some(Part::Moves) => vec![planted(Fault::Zero), planted(Fault::Opposite)],
+            Some(Part::Limits { .. }) => vec![planted(Fault::Small), planted(Fault::Zero)],
+            Some(Part::Barrier) => Vec::new(),
             Some(Part::Entries) => {
                 let loads = self.loads(pair).into_iter();
                 let nodes = loads.map(|own| (place(own.stage, own.node), When::At(own.addresses)));
@@ -224,19 +241,6 @@ impl Mutation<'_> {
             }
         }
         !are_shared.is_empty() && are_shared.iter().all(|&is_shared| is_shared)
-    }
-
-    /// The minima, maxima and guards that the other build lacks.
-    pub fn limits(&self, pair: &Pair) -> Vec<Entered> {
-        let mut own = self.entered(pair);
-        let stages = &pair.sides[self.position].staged.stages;
-        own.retain(|&Entered { is_new, operation, stage, node, .. }| match operation.alu {
-            Alu::ULess | Alu::SLess | Alu::FLess | Alu::FLessEq => {
-                is_new && stages[stage].flow.decides_a_branch(node)
-            }
-            alu => is_new && is_test(alu) && !is_comparison(alu),
-        });
-        own
     }
 
     /// Each new comparison is stuck at false and at true, and each first new operation at 0.

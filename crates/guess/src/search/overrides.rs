@@ -6,6 +6,8 @@
 
 use std::rc::Rc;
 
+use shader_bench_inspect::rehearsal::Flaw;
+
 use super::explorer::Explorer;
 use super::problem::Problem;
 use super::trial::Trial;
@@ -14,14 +16,19 @@ use super::trials::Staged;
 const MAX_OVERRIDES: usize = 48;
 /// A switch is counted up for as long as that reaches new statements, but no further than this.
 const MAX_CASES: u32 = 12;
-/// For an override that turns out to be the width of the workgroup.
-const WORKGROUP: f64 = 32.0;
+/// For an override that turns out to be the width of the workgroup. The code may need one of them.
+const WORKGROUPS: [f64; 4] = [32.0, 64.0, 128.0, 256.0];
+/// For one that may be a size, in a kernel that does nothing of note with less.
+const SIZES: [f64; 2] = [16.0, 64.0];
 
 /// The name and the value of each override.
 pub(super) fn defaults(staged: &Staged) -> Vec<(String, f64)> {
     let mut all = Vec::new();
     for program in &staged.plan.programs {
-        let names = program.overrides.iter().filter_map(|own| own.keys().last());
+        let names = program
+            .overrides
+            .iter()
+            .filter_map(|own| own.names.first().cloned().or(own.keys().next()));
         for (name, value) in
             names.filter_map(|name| program.constant(&name).map(|value| (name, value)))
         {
@@ -39,7 +46,7 @@ pub(super) fn with(problem: &Problem, name: &str, value: f64) -> Problem {
 }
 
 impl Explorer<'_> {
-    fn with_override(&mut self, current: &Trial, name: &str, value: f64) -> Option<Rc<Trial>> {
+    pub fn with_override(&mut self, current: &Trial, name: &str, value: f64) -> Option<Rc<Trial>> {
         let trial =
             self.trial(with(&current.problem, name, value), current.effort_of_a_neighbour())?;
         let widths =
@@ -53,7 +60,14 @@ impl Explorer<'_> {
         } else if trial.staged.workgroups() == current.staged.workgroups() {
             Some(trial)
         } else if widths(&trial) != widths(current) {
-            self.trial(with(&current.problem, name, WORKGROUP), current.effort_of_a_neighbour())
+            let mut all = WORKGROUPS.into_iter().filter_map(|width| {
+                self.trial(with(&current.problem, name, width), current.effort_of_a_neighbour())
+            });
+            let first = all.next()?;
+            let is_fitting = |trial: &Rc<Trial>| {
+                [Flaw::Unwritten, Flaw::Race].into_iter().all(|flaw| !trial.rehearsal.has(flaw))
+            };
+            if is_fitting(&first) { Some(first) } else { all.find(is_fitting).or(Some(first)) }
         } else {
             None
         }
@@ -102,6 +116,18 @@ impl Explorer<'_> {
                 }
                 switches.extend([(name, value), (name, 0.0)]);
                 value += 1.0;
+            }
+        }
+        for (size, (name, _)) in
+            SIZES.into_iter().flat_map(|size| overrides.iter().map(move |own| (size, own)))
+        {
+            if !current.rehearsal.outputs.is_telling()
+                && self.has_budget()
+                && let Some(trial) = self.with_override(&current, name, size)
+                && trial.rehearsal.outputs.is_telling()
+            {
+                self.offer(&trial);
+                current = trial;
             }
         }
         // The switches were tried before the other overrides had their values.

@@ -36,7 +36,7 @@ pub(super) struct Pair {
     pub features: BTreeSet<u64>,
     /// How far the outputs differ, beyond what rounding explains. It is less where too few do.
     pub gap: f64,
-    /// Whether any one value differs plainly.
+    /// Whether any one value differs plainly, or several do clearly.
     pub is_plain: bool,
     /// Whether many values differ, and rounding explains most of them. The others may then be its work too.
     pub is_ill_conditioned: bool,

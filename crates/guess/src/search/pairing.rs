@@ -17,6 +17,9 @@ use crate::draws::OUTLIERS_AT_EDGES;
 
 /// A smaller difference may pass the check.
 const FAINT: f64 = 1e-4;
+/// A lesser difference than a plain one is no rounding either, if several values have it.
+const CLEAR: f64 = 0.01;
+const SEVERAL: usize = 8;
 /// What a flaw counts for that only the candidate has. It may be harmless.
 const SUSPECT: f64 = 0.01;
 /// Fewer values that rounding moves far are those at a threshold.
@@ -122,7 +125,8 @@ impl Hunt<'_, '_> {
             features,
             gap,
             is_ill_conditioned,
-            is_plain: widest >= PLAIN,
+            is_plain: widest >= PLAIN
+                || gaps.iter().filter(|&&gap| gap >= CLEAR).count() >= SEVERAL,
         })
     }
 }

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use shader_bench_inspect::rehearsal::Manner;
 
+use super::barriers;
 use super::hunt::Hunt;
 use super::moves::Aim;
 use super::mutation::{Mutation, Part};
@@ -31,6 +32,14 @@ pub(super) enum Showing {
 
 impl Hunt<'_, '_> {
     fn plant(&mut self, pairs: &[Rc<Pair>], mutation: Mutation<'_>) -> Showing {
+        if mutation.part == Some(Part::Barrier) {
+            let is_proof = |pair: &&Rc<Pair>| {
+                let side = &pair.sides[mutation.position];
+                barriers::on(mutation, pair)
+                    .is_some_and(|own| pair.gap > 0.0 || barriers::obstacles(side, own).is_empty())
+            };
+            return pairs.iter().find(is_proof).cloned().map_or(Showing::Nowhere, Showing::On);
+        }
         // What is dead code under some overrides may be needed under others.
         let is_dead = |pair: &Rc<Pair>| {
             let own = mutation.entered(pair);
@@ -139,16 +148,22 @@ impl Hunt<'_, '_> {
             let goals = loads.iter().filter_map(|load| Some((load.stage, load.goal(side)?)));
             let goal = explorer.dice.pick(&Vec::from_iter(goals));
             let reach = goal.map(|(stage, (node, value))| Aim::Reach(stage, node, value));
-            let gain =
-                explorer.dice.pick(&Vec::from_iter(side.marks.iter().filter(is_missing).copied()));
-            let tie = (mutation.part == Some(Part::Ties)).then_some(Aim::Tie(stage, nodes[0]));
+            let mut missing = Vec::from_iter(side.marks.iter().filter(is_missing).copied());
+            let is_single = |mark: &Mark| mark.feature == Feature::SecondTurn;
+            if missing.iter().any(is_single) && explorer.dice.chance(0.7) {
+                missing.retain(is_single);
+            }
+            let gain = explorer.dice.pick(&missing);
+            // A lower limit is mostly there for a difference of equal values.
+            let wants_a_tie = match mutation.part {
+                Some(Part::Limits { .. }) => explorer.dice.chance(0.5),
+                part => part == Some(Part::Ties),
+            };
+            let tie = wants_a_tie.then_some(Aim::Tie(stage, nodes[0]));
             let later = side.staged.stages[stage].flow.downstream(nodes);
             let stir = Aim::Stir(stage, explorer.dice.pick(&Vec::from_iter(later))?);
-            let aim = explorer.dice.one_of([
-                stir,
-                Aim::Shake,
-                reach.or(tie).or(gain.map(Aim::Gain)).unwrap_or(stir),
-            ]);
+            let directed = reach.or(tie).or(gain.map(Aim::Gain)).unwrap_or(stir);
+            let aim = explorer.dice.one_of([stir, Aim::Shake, directed, directed]);
             explorer.moved(&pair.trial, (&side.staged, &side.rehearsal), aim)
         };
         let trial = explorer.trial(problem?, pair.trial.effort_of_a_neighbour())?;

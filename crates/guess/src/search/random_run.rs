@@ -129,14 +129,15 @@ impl<'a> Outline<'a> {
         types.booleans.extend(conditions.chain(tested.copied()).filter_map(|id| self.names[id]));
     }
 
-    /// Stands for the place in memory that a node reads, and for the last store before that.
+    /// Stands for the place in memory that a node reads. Stores have no part in it, since right builds
+    /// order them otherwise among loads of other places.
     fn place(&self, node: &Node, value: impl Fn(NodeId) -> u64) -> Option<u64> {
-        let [address, last_store, access] = node.operands;
+        let [address, _, access] = node.operands;
         match node.kind {
             Kind::Load(cell) => {
                 let variable = label(self.graph, Kind::Load(Cell { offset: 0, ..cell }));
                 let address = value(address).wrapping_add(cell.offset);
-                Some(key((variable, address, self.names[last_store])))
+                Some(key((variable, address)))
             }
             Kind::Texel { .. } => {
                 let lookup = self.graph.lookups.get(&access)?;
@@ -179,8 +180,8 @@ impl<'a> Outline<'a> {
         values
     }
 
-    /// For each block, the draws that pass the tests which lead straight to it.
-    pub fn masks(&self, values: &PerNode<Values>) -> Vec<u128> {
+    /// For each block, the draws that pass the tests which lead straight to it, of those that `counts`.
+    pub fn masks(&self, values: &PerNode<Values>, counts: impl Fn(NodeId) -> bool) -> Vec<u128> {
         let blocks = &self.graph.blocks;
         let mut ways_in = vec![0; blocks.len()];
         blocks.iter().flat_map(|block| &block.edges).for_each(|edge| ways_in[edge.to] += 1);
@@ -190,7 +191,9 @@ impl<'a> Outline<'a> {
             let way = above.edges.iter().position(|edge| edge.to == id);
             let is_tested = ways_in[id] == 1 && !block.follows_loop;
             masks[id] = masks[block.dominator];
-            if let Some(((condition, _), way)) = above.condition.zip(way).filter(|_| is_tested) {
+            if let Some(((condition, _), way)) = above.condition.zip(way).filter(|_| is_tested)
+                && counts(condition)
+            {
                 masks[id] &= mask_of(|draw| (values[condition][draw] != 0) == (way == 0));
             }
         }

@@ -100,7 +100,7 @@ impl Hunt<'_, '_> {
             !lines.split(|letter| !is_in_a_word(letter)).any(|word| word == *name)
         });
         let values = |name: &String| {
-            [1.0, LARGE_COUNT, 2.0 * problem.overrides[name] + 1.0]
+            [1.0, LARGE_COUNT, (LARGE_COUNT / 2.0).ceil(), 2.0 * problem.overrides[name] + 1.0]
                 .map(|value| with(problem, name, value))
         };
         names.into_iter().take(MAX_COUNTS).flat_map(values).collect()

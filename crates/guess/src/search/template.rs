@@ -165,6 +165,17 @@ impl Template {
                 self.restate(source, &value);
             }
         }
+        // Only the first level of a texture has a texel for each thread.
+        for flow in staged.stages.iter().map(|stage| &stage.flow) {
+            for lookup in flow.graph().lookups.values() {
+                if let Some(source @ Source::Setting(..)) = flow.sources[lookup.level]
+                    && self.number(source).is_integer()
+                {
+                    self.start.values.insert(source, 0.0);
+                    self.restate(source, &0.into());
+                }
+            }
+        }
         // What is only tested against constants is no size, whatever it is called.
         self.sized.retain(|&source| staged.role(source) != Role::Flag);
         let is_length = |source: Source| matches!(source, Source::Length(_));

@@ -27,6 +27,8 @@ const UNUSABLE: f64 = 0.4;
 const MONOTONOUS: f64 = 0.2;
 /// The same if all of its stores collide. A climb then sees when fewer do.
 const OVERLAPPING: f64 = 0.5;
+/// A lower share of stores that replace others hides little.
+const FEW_REPLACED: f64 = 0.1;
 /// A problem that takes more steps of the interpreter loses a share of its score for each doubling.
 const CHEAP: u64 = 1 << 14;
 const MOST_FOR_A_CLIMB: u64 = 10 << 20;
@@ -240,8 +242,11 @@ impl Trial {
         });
         let marks = marks(&staged, &rehearsal);
         let present = marks.iter().filter(|mark| mark.is_there);
-        let features: BTreeMap<_, _> =
+        let mut features: BTreeMap<_, _> =
             present.map(|mark| (mark.key, mark.feature.weight())).collect();
+        // A value that is stored over is never seen.
+        let are_apart = rehearsal.outputs.overlap() < FEW_REPLACED;
+        features.extend(are_apart.then(|| (key("stores apart"), Feature::Reached.weight())));
         let mut blemishes = blemishes(&staged, &rehearsal);
         let settling = Settling { template, staged: &staged, rehearsal: &rehearsal };
         blemishes.extend(settling.has_broken_vector(&problem).then(|| key("broken vector")));
@@ -289,6 +294,10 @@ impl Trial {
     /// What it takes to try some dozens of its neighbours, within a bound.
     pub fn effort_of_a_climb(&self) -> u64 {
         (48 * self.rehearsal.effort).min(MOST_FOR_A_CLIMB)
+    }
+
+    pub fn has_stores_apart(&self) -> bool {
+        self.features.contains_key(&key("stores apart"))
     }
 
     /// The weight of all its features.

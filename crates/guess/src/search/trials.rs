@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use shader_bench_builds::Build;
 use shader_bench_builds::document::Document;
-use shader_bench_inspect::rehearsal::{Change, Code, Manner, Rehearsal, rehearse};
+use shader_bench_inspect::rehearsal::{Change, Code, Manner, Rehearsal, Share, rehearse};
 use shader_bench_record::{FIXED_SEED, FindingKind};
 use shader_bench_shader::Program;
 use shader_bench_workload::{
@@ -77,6 +77,7 @@ pub(super) struct Trials<'a> {
     contents: VecDeque<(Resource, Option<String>, Bytes)>,
     /// In steps of the interpreter.
     pub spent: u64,
+    pub share: Share,
 }
 
 /// Only with a folder is a candidate held to the baseline's interface, as it is in the run.
@@ -181,6 +182,7 @@ impl<'a> Trials<'a> {
             stages: VecDeque::new(),
             contents: VecDeque::new(),
             spent: 0,
+            share: Share::Whole,
         }
     }
 
@@ -339,7 +341,8 @@ impl<'a> Trials<'a> {
         let nodes: usize = codes.iter().map(|code| code.graph().nodes.count()).sum();
         self.spent += 2 * nodes as u64;
         let mut allowance = most_effort;
-        let rehearsal = rehearse(&staged.plan, &codes, contents, manner, &mut allowance);
+        let rehearsal =
+            rehearse(&staged.plan, &codes, contents, (manner, self.share), &mut allowance);
         self.spent += most_effort - allowance;
         rehearsal.ok()
     }

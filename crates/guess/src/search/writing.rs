@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU32;
 
-use shader_bench_inspect::rehearsal::Manner;
+use shader_bench_inspect::rehearsal::{Manner, Share};
 use shader_bench_spirv::graph::Kind;
 use shader_bench_workload::WorkloadFile;
 use shader_bench_workload::format::{Amount, DataSpec, VariationSpec};
@@ -79,7 +79,7 @@ fn collect_texts(value: &toml::Value, texts: &mut Vec<String>) {
 }
 
 impl Trials<'_> {
-    /// Each buffer is as long as the accesses that were seen need.
+    /// Each buffer is as long as the accesses that were seen need, unless those were only a sample.
     pub fn fitting(&self, trial: &Trial) -> Fitting {
         let template = self.template;
         let mut reaches = BTreeMap::new();
@@ -126,7 +126,8 @@ impl Trials<'_> {
                     (true, _) => 0,
                     _ => SPARE.min(rows / 2),
                 };
-                lengths.insert(index, (rows + spare).next_multiple_of(item.grain));
+                let length = if self.share == Share::Whole { rows + spare } else { room };
+                lengths.insert(index, length.next_multiple_of(item.grain));
             }
         }
         Fitting { lengths, sides: self.fitting_sides(trial), workgroups: trial.staged.workgroups() }

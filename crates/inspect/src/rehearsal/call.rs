@@ -14,6 +14,7 @@ use super::manner::Manner;
 use super::outputs::Outputs;
 use super::recorder::{Ports, Recorder, Shared};
 use super::run::{Cover, Flaw, Run};
+use super::sample::{Sample, Share};
 use super::seen::Seen;
 use crate::draws;
 use crate::grid::{Dispatch, Grid};
@@ -78,7 +79,7 @@ pub fn rehearse(
     plan: &Plan,
     codes: &[&Code],
     contents: Vec<(ResourceId, Bytes)>,
-    manner: &Manner,
+    (manner, share): (&Manner, Share),
     allowance: &mut u64,
 ) -> std::result::Result<Rehearsal, Obstacle> {
     let rehearsal = Rehearsal::default();
@@ -88,7 +89,11 @@ pub fn rehearse(
             Step::Dispatch { program, groups: Groups::Direct(groups), .. } => {
                 let size = plan.programs[program].artifact.code.workgroup_size;
                 let dispatch = Dispatch::new(groups, size.ok_or(Obstacle::Malformed)?, LANES);
-                call.stage(index, program, &dispatch, Ports::All)?;
+                let has_barriers =
+                    call.codes.clone().next().is_some_and(|code| code.unwatched.has_barriers);
+                let sample = Sample { dispatch: &dispatch, has_barriers };
+                let grid: &dyn Grid = if share == Share::Whole { &dispatch } else { &sample };
+                call.stage(index, program, grid, Ports::All)?;
             }
             Step::Dispatch { .. } => {
                 return Err(Obstacle::Unknown("an indirect dispatch".to_owned()));
@@ -290,9 +295,10 @@ impl Call<'_> {
         let mut run = || {
             let busy = run_all(&mut machine, &recorder, self.manner)?;
             self.rehearsal.effort += machine.effort;
-            for (space, before) in kernel.spaces.iter().zip(&bound) {
+            for (id, (space, before)) in kernel.spaces.iter().zip(&bound).enumerate() {
                 if let Some(binding) = space.binding.filter(|_| space.class == Class::Storage) {
-                    recorder.borrow_mut().outputs.note_unchanged(index, binding, before);
+                    let is_read = recorder.borrow().is_read[id];
+                    recorder.borrow_mut().outputs.note_unchanged(index, binding, before, is_read);
                 }
             }
             self.rehearsal.outputs = recorder.borrow().outputs.clone();

@@ -14,6 +14,7 @@ mod outputs;
 mod recorder;
 mod registers;
 mod run;
+mod sample;
 mod seen;
 mod texture;
 
@@ -24,4 +25,5 @@ pub use self::manner::{Fault, Manner, Planted, When};
 pub use self::operations::{gives_floats, is_comparison, is_test, reads_floats};
 pub use self::outputs::{MOST_ALIKE, Outputs};
 pub use self::run::{Cover, Flaw, Run};
+pub use self::sample::Share;
 pub use self::seen::{Seen, Sides};

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use shader_bench_workload::Number;
 
 use crate::machine::Memory;
@@ -47,6 +47,8 @@ pub struct Outputs {
     pub(super) requests: u64,
     /// How many of the values are what their place held before.
     pub(super) unchanged: usize,
+    /// Those of them in buffers that the shader reads. Another build need not store them.
+    idle: FxHashSet<Place>,
     /// Known once it is first asked for, which is after the rehearsal.
     variety: OnceCell<f64>,
     /// The stores that replaced another value of the same step.
@@ -65,12 +67,21 @@ impl Outputs {
     }
 
     /// Notes which of a step's values in a buffer are those that it held `before`.
-    pub(super) fn note_unchanged(&mut self, step: usize, binding: (u32, u32), before: &Memory) {
+    pub(super) fn note_unchanged(
+        &mut self,
+        step: usize,
+        binding: (u32, u32),
+        before: &Memory,
+        is_read: bool,
+    ) {
         let is_unchanged = |(place, stored): &(&Place, &Stored)| {
             (place.step, place.target) == (step as u32, Target::Bound(binding))
                 && before.read(place.position, stored.number.bytes() as u8) == stored.bits
         };
-        self.unchanged += self.values.iter().filter(is_unchanged).count();
+        let places =
+            Vec::from_iter(self.values.iter().filter(is_unchanged).map(|(place, _)| *place));
+        self.unchanged += places.len();
+        self.idle.extend(places.into_iter().filter(|_| is_read));
     }
 
     /// The share of the values that are neither the commonest of their channel, nor what was there before.
@@ -168,6 +179,7 @@ impl Outputs {
                     let scale = stored.value().abs() + (sum / count).powi(2);
                     ((found.value() - stored.value()).abs() / scale.max(f64::MIN_POSITIVE)).min(1.0)
                 }
+                None if self.idle.contains(place) => 0.0,
                 _ => 1.0,
             };
             let own = if stored.value().is_finite() { distance(other) } else { 0.0 };
@@ -177,6 +189,7 @@ impl Outputs {
         };
         let is_new = |place: &Place| {
             !self.values.contains_key(place)
+                && !other.idle.contains(place)
                 && !noisy.iter().any(|noisy| noisy.values.contains_key(place))
         };
         let of_new = other.values.keys().filter(|place| is_new(place)).map(|_| 1.0);

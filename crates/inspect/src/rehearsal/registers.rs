@@ -6,6 +6,7 @@ use shader_bench_workload::{Layout, Number};
 
 use super::code::Code;
 use super::manner::{Manner, When};
+use super::operations::gives_floats;
 use crate::section::Action;
 
 #[derive(Clone, Default)]
@@ -43,6 +44,12 @@ pub(super) fn registers(
                 let number = field.map(|field| field.number);
                 register.number = number.filter(|number| number.bytes() == usize::from(cell.bytes));
                 let value = code.graph().node(kernel.nodes[step.operands[1]]);
+                // Rounding moves the bits of a float as little in the place of an integer.
+                if matches!(value.kind, Kind::Compute(own) if gives_floats(own.alu) && own.to == 32)
+                    && cell.bytes == 4
+                {
+                    register.number = Some(Number::F32);
+                }
                 // Other operations on bits may well build a float.
                 let is_count = matches!(value.kind, Kind::Compute(operation) if matches!(operation.alu, Alu::Add | Alu::Sub | Alu::Mul));
                 register.is_disguised = is_count && number.is_some_and(Number::is_float);

@@ -1,0 +1,69 @@
+//! What a problem must do before it says anything of a barrier that a candidate has dropped.
+//!
+//! The interpreter finds any race that happens. None happens while an access on one side of the
+//! barrier is not made, or while the loop around it turns only once.
+
+use shader_bench_spirv::graph::{BlockId, Class, Graph, Kind, Node, NodeId};
+
+use super::mutation::Mutation;
+use super::pair::{Pair, Side};
+use super::trial::Feature;
+
+fn is_barrier(node: &Node) -> bool {
+    matches!(node.kind, Kind::Barrier { .. })
+}
+
+/// A block, and all that every way to it passes through.
+fn dominators(graph: &Graph, block: BlockId) -> impl Iterator<Item = BlockId> {
+    std::iter::successors(Some(block), |&at| (at > 0).then(|| graph.blocks[at].dominator))
+}
+
+/// The stage and the node of the first barrier on a line, of those that ran.
+pub(super) fn on(line: Mutation<'_>, pair: &Pair) -> Option<(usize, NodeId)> {
+    let side = &pair.sides[line.position];
+    side.staged.stages.iter().zip(&side.rehearsal.runs).enumerate().find_map(
+        |(at, (stage, run))| {
+            let sources = stage.flow.code.sources();
+            let (id, _) = stage.flow.graph().nodes.iter().find(|(_, node)| {
+                is_barrier(node)
+                    && run.visits[node.block] > 0
+                    && sources.line(node.site) == Some((line.file, line.line))
+            })?;
+            Some((at, id))
+        },
+    )
+}
+
+/// The tests that have kept a barrier from being needed. It was put to the proof if there are none.
+pub(super) fn obstacles(side: &Side, (stage, barrier): (usize, NodeId)) -> Vec<NodeId> {
+    let graph = side.staged.stages[stage].flow.graph();
+    let visits = &side.rehearsal.runs[stage].visits;
+    let nodes = Vec::from_iter(graph.nodes.iter());
+    let (before, after) = nodes.split_at(nodes.partition_point(|(id, _)| *id < barrier));
+    let is_beside = |(_, node): &&(NodeId, &Node)| !is_barrier(node);
+    let beside =
+        before.iter().rev().take_while(is_beside).chain(after[1..].iter().take_while(is_beside));
+    let missed = beside.filter(|(_, node)| match node.kind {
+        Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _) => {
+            graph.spaces[cell.space].class == Class::Workgroup && visits[node.block] == 0
+        }
+        _ => false,
+    });
+    let guards = missed.filter_map(|(_, node)| {
+        let fork = dominators(graph, node.block).find(|&at| visits[at] > 0)?;
+        Some(graph.blocks[fork].condition?.0)
+    });
+
+    let block = graph.node(barrier).block;
+    let header = dominators(graph, block).find(|&at| {
+        graph.is_loop_header(at) && graph.blocks[at].depth == graph.blocks[block].depth
+    });
+    let is_around = |test: &NodeId| {
+        dominators(graph, graph.node(*test).block).find(|&at| graph.is_loop_header(at)) == header
+    };
+    let single = side.marks.iter().filter(|mark| {
+        (mark.stage, mark.feature, mark.is_there) == (stage, Feature::SecondTurn, false)
+    });
+    let exits = single.filter_map(|mark| mark.node).filter(is_around);
+    guards.chain(exits.filter(|_| header.is_some())).collect()
+}
