@@ -118,6 +118,31 @@ fn what_a_store_would_leave_as_it_is_need_not_be_stored() {
 }
 
 #[test]
+fn nor_need_a_zero_be_added_to_a_counter() {
+    let buffers = "@group(0) @binding(0) var<storage, read> x: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> totals: array<atomic<u32>>;";
+    let body = "if i >= arrayLength(&x) { return; }
+        let count = x[i] % 3u;
+        atomicAdd(&totals[i], count);";
+    let add = "atomicAdd(&totals[i], count);";
+    let [bug, rewrite] = [1, 0].map(|least| format!("if count > {least}u {{ {add} }}"));
+    tells_apart(&shader(buffers, body), "wgsl", [add, &bug], [add, &rewrite]);
+}
+
+#[test]
+fn a_list_has_room_for_all_that_is_added_to_it() {
+    let buffers = "@group(0) @binding(0) var<storage, read> x: array<f32>;
+        @group(0) @binding(1) var<storage, read_write> total: atomic<u32>;
+        @group(0) @binding(2) var<storage, read_write> list: array<u32>;";
+    let body = "if i >= arrayLength(&x) { return; }
+        var count = 0u;
+        for (var left = abs(x[i]); left > 0.0; left -= 0.0625) { count++; }
+        let start = atomicAdd(&total, count);
+        for (var at = 0u; at < count; at++) { list[start + at] = i * 64u + at; }";
+    tells_apart(&shader(buffers, body), "wgsl", ["* 64u", "* 32u"], ["i * 64u", "(i << 6u)"]);
+}
+
+#[test]
 fn a_picture_is_sometimes_blank_and_its_level_is_the_first() {
     let source = "@group(0) @binding(0) var cells: texture_2d<f32>;
         @group(0) @binding(1) var next: texture_storage_2d<rgba16float, write>;
@@ -157,6 +182,8 @@ fn a_cube_may_be_a_storage_image() {
             imageStore(faces, at, imageLoad(layers, at) + vec4(uv, at.z * 0.25, 1));
         }";
     tells_apart(source, "comp", ["* 0.25", "* 0.5"], ["* 0.25", "/ 4.0"]);
+    let array = source.replace("imageCube", "imageCubeArray").replace("(faces)", "(faces).xy");
+    tells_apart(&array, "comp", ["* 0.25", "* 0.5"], ["* 0.25", "/ 4.0"]);
 }
 
 #[test]
@@ -172,4 +199,15 @@ fn a_kernel_that_is_too_long_to_be_interpreted_whole_is_sampled() {
             textureStore(table, id.xy, vec4f(sum));
         }";
     compare(source, "wgsl", ["0.5 * dot(offset, offset)", "dot(offset, 0.5 * offset)"]).passes();
+}
+
+#[test]
+fn dead_code_may_go_although_an_override_tunes_the_kernel() {
+    let buffers = "override rounds: u32 = 3u;
+        @group(0) @binding(0) var<storage, read> x: array<f32>;
+        @group(0) @binding(1) var<storage, read_write> y: array<f32>;";
+    let body = "if i >= arrayLength(&y) { return; }
+        let unused = i * 7u + i / 3u;
+        y[i] = x[i] * f32(rounds);";
+    compare(&shader(buffers, body), "wgsl", ["let unused = i * 7u + i / 3u;", ""]).passes();
 }

@@ -59,4 +59,22 @@ fn a_lower_limit_must_matter_where_it_binds() {
 fn a_limit_that_can_never_bind_may_go() {
     let source = kernel("1.0 / (1.0 + max(exp(x[i]), 0.0))");
     compare(&source, "wgsl", ["max(exp(x[i]), 0.0)", "exp(x[i])"]).passes();
+    let source = kernel("clamp(clamp(x[i], 0.25, 0.5), 0.0, 1.0)");
+    compare(&source, "wgsl", ["clamp(clamp(x[i], 0.25, 0.5), 0.0, 1.0)", "clamp(x[i], 0.25, 0.5)"])
+        .passes();
+}
+
+#[test]
+fn a_mask_on_a_signed_byte_cannot_be_dropped_unseen() {
+    let source = "#version 450
+        #extension GL_EXT_shader_explicit_arithmetic_types_int8 : require
+        layout(local_size_x = 64) in;
+        layout(binding = 0) readonly buffer X { int8_t bytes[]; };
+        layout(binding = 1) writeonly buffer Y { float y[]; };
+        void main() {
+            uint i = gl_GlobalInvocationID.x;
+            uint low = uint(bytes[2 * i]) & 0xffu;
+            y[i] = unpackHalf2x16(low | (uint(bytes[2 * i + 1]) & 0xffu) << 8).x;
+        }";
+    assert_ne!(compare(source, "comp", ["i]) & 0xffu", "i])"]).code, Some(0));
 }

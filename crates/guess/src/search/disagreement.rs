@@ -42,7 +42,7 @@ fn differ([own, other]: [&Values; 2], mask: u128, width: Option<u8>, precision: 
     // This is false for a NaN or an infinity in the baseline, where anything would do.
     let is_apart = |&(a, b): &(u64, u64)| {
         let [a, b] = [a, b].map(|bits| float(bits, width));
-        (a - b).abs() > share * (a.abs() + usual)
+        (a - b).abs() > share * (a.abs() + usual) || a.is_finite() && b.is_nan()
     };
     draws.filter(is_apart).count() >= LEAST_DRAWS
 }

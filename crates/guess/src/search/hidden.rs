@@ -81,6 +81,10 @@ impl Hunt<'_, '_> {
             let Mutation { position, file, line, part } = mutation;
             let is_checked =
                 match self.show(&self.in_order(&catch.run, position), mutation, &mut searches) {
+                    // A race that the run finds harmless may only be so on these values.
+                    Showing::On(pair) if part == Some(Part::Barrier) => {
+                        catch.add(&pair, "a race would show") && self.widest_gap() == 0.0
+                    }
                     Showing::On(pair) if part.is_some() => {
                         catch.add(&pair, "a fault in a changed operation would show") || may_be_idle
                     }

@@ -3,16 +3,13 @@
 //! Most inputs never run into a limit, so builds with and without it agree until one does.
 
 use shader_bench_inspect::rehearsal::{Run, is_comparison, is_test};
-use shader_bench_spirv::alu::{Alu, float, signed};
-use shader_bench_spirv::graph::{Graph, Kind, NodeId, Port};
-use spirv::BuiltIn;
+use shader_bench_spirv::alu::Alu;
+use shader_bench_spirv::graph::NodeId;
 
 use super::hunt::Hunt;
 use super::mutation::{Mutation, Part};
 use super::pair::Pair;
-
-/// A sign is followed through so many operations.
-const MAX_DEPTH: u32 = 8;
+use super::ranges::is_needless;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Limit {
@@ -21,51 +18,6 @@ enum Limit {
     /// A minimum or a maximum.
     Bound,
     Abs,
-}
-
-/// Whether the code alone shows that. `is_float` says how to read a constant of `bits`.
-fn is_never_negative(
-    graph: &Graph,
-    node: NodeId,
-    (is_float, bits): (bool, u8),
-    depth: u32,
-) -> bool {
-    let [a, b, c] = graph.node(node).operands;
-    let holds = |own| depth > 0 && is_never_negative(graph, own, (is_float, bits), depth - 1);
-    match graph.node(node).kind {
-        Kind::Constant(own) if is_float => float(own, bits) >= 0.0,
-        Kind::Constant(own) => signed(own, bits) >= 0,
-        Kind::Input(Port::BuiltIn(
-            BuiltIn::GlobalInvocationId | BuiltIn::LocalInvocationId | BuiltIn::WorkgroupId,
-            _,
-        )) => true,
-        Kind::Compute(operation) => match operation.alu {
-            Alu::FAbs | Alu::Exp2 | Alu::UToFloat => true,
-            Alu::FMul if a == b => true,
-            Alu::FMax | Alu::SMax => holds(a) || holds(b),
-            Alu::FAdd | Alu::FMul | Alu::FMin | Alu::SMin => holds(a) && holds(b),
-            Alu::Select => holds(b) && holds(c),
-            Alu::Sqrt | Alu::Approximately => holds(a),
-            _ => false,
-        },
-        _ => false,
-    }
-}
-
-/// Whether a limit only keeps something from being negative that never is.
-pub(super) fn is_needless(graph: &Graph, node: NodeId) -> bool {
-    let Kind::Compute(operation) = graph.node(node).kind else { return false };
-    let [a, b, _] = graph.node(node).operands;
-    let is_zero = |own| graph.as_constant(own) == Some(0);
-    let is_float = !matches!(operation.alu, Alu::SLess | Alu::SMax);
-    let holds = |own| is_never_negative(graph, own, (is_float, operation.bits), MAX_DEPTH);
-    match operation.alu {
-        Alu::FAbs => holds(a),
-        Alu::SLess | Alu::FLess => is_zero(b) && holds(a),
-        Alu::FLessEq => is_zero(a) && holds(b),
-        Alu::FMax | Alu::SMax => is_zero(b) && holds(a) || is_zero(a) && holds(b),
-        _ => false,
-    }
 }
 
 /// The stage and the node of each limit of one kind on a line, of those that the other build lacks.

@@ -39,6 +39,7 @@ mod planting;
 mod problem;
 mod radices;
 mod random_run;
+mod ranges;
 mod reciprocals;
 mod roles;
 mod settling;
@@ -60,6 +61,7 @@ use std::rc::Rc;
 use shader_bench_builds::Build;
 use shader_bench_inspect::rehearsal::{Flaw, Manner, Share};
 use shader_bench_record::Finding;
+use shader_bench_workload::format::Amount;
 use shader_bench_workload::{BuildId, Draft, Heading, Planner, WorkloadFile};
 
 use self::explorer::{Explorer, MAX_EFFORT};
@@ -340,7 +342,10 @@ impl Search<'_> {
         let problem = self.timed.as_ref().map_or(&template.start, |timed| &timed.problem);
         let mut file = template.file_of(problem, &Fitting::default());
         problem.fills.keys().for_each(|&source| template.drop_from_sets(&mut file, source));
-        self.timed.iter().for_each(|timed| writing::mark_idle_outputs(template, &mut file, timed));
+        if let Some(timed) = &self.timed {
+            writing::mark_idle_outputs(template, &mut file, timed);
+            self.explorer.trials.make_room_in_lists(&mut file, timed);
+        }
         let read = self.sized(file, self.guess.shape);
         let Some(best) = self.explorer.soundest(|trial| trial.problem.shape.is_some()) else {
             return read;
@@ -426,9 +431,11 @@ impl Search<'_> {
                 timed.inputs.keys().for_each(|set| hunt.add(trial, Some(set)));
                 // What shows at the size that was rehearsed need not at the one that is run.
                 let size = if trial.problem.shape.is_some() { 1 } else { trial.problem.size };
-                if timed.small_size.is_some_and(|own| u64::from(own.get()) == size)
-                    || !trial.is_usable
-                {
+                let is_run = match timed.small_size {
+                    Some(own) => u64::from(own.get()) == size,
+                    None => timed.sizes == Some(vec![Amount::Number(size as f64)]),
+                };
+                if is_run || !trial.is_usable {
                     chosen = hunt.pairs.len();
                 }
             }

@@ -11,7 +11,7 @@ use shader_bench_spirv::alu::{Alu, Operation};
 use shader_bench_spirv::graph::{Class, Kind, NodeId};
 
 use super::pair::{Pair, Side};
-use super::{approach, barriers, limits, tables, turns};
+use super::{approach, barriers, ranges, tables, turns};
 
 /// A line has no more mutations of its parts.
 const MAX_PARTS: usize = 6;
@@ -79,7 +79,7 @@ impl Part {
                 };
                 flow.alu(node).is_some_and(is_limit)
                     && other.lacks(own, node)
-                    && !limits::is_needless(flow.graph(), node)
+                    && !ranges::is_needless(flow.graph(), node)
             }
             Self::Entries | Self::Barrier => false,
         }

@@ -172,7 +172,13 @@ impl<'a> Outline<'a> {
                             node.kind,
                             Kind::Load(_) | Kind::Texel { .. } | Kind::Input(Port::Location { .. })
                         );
-                    drawn(types, name, bits, draw, is_datum)
+                    match node.kind {
+                        // A byte is seldom an index, and its sign is easily got wrong.
+                        Kind::Load(Cell { bytes: 1, .. }) if is_datum && draw % 2 == 1 => {
+                            bits & 0xff
+                        }
+                        _ => drawn(types, name, bits, draw, is_datum),
+                    }
                 }),
                 _ => continue,
             };

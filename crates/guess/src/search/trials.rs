@@ -203,6 +203,10 @@ impl<'a> Trials<'a> {
         plan_of(planner, self.name, file, problem.size, build)
     }
 
+    pub fn baseline_plan(&self, file: WorkloadFile, size: u64) -> Option<Arc<Plan>> {
+        plan_of(&self.baseline, self.name, file, size, BuildId::BASELINE)
+    }
+
     /// One build's plan for a problem, whether or not it can be interpreted.
     pub fn plan_for(&mut self, problem: &Problem, build: BuildId) -> Option<Arc<Plan>> {
         let fitting = self.roomy(problem)?;

@@ -113,7 +113,11 @@ impl Trials<'_> {
                     trial.staged.plan.find(&item.name).map_or(0, |(_, own)| own.layout.rows.count);
                 let rows =
                     bytes.div_ceil(item.layout.rows.stride.max(1)).min(room).max(LEAST_LENGTH);
+                let is_a_list =
+                    template.file.buffers.get(&item.name).is_some_and(|spec| spec.unordered);
                 let spare = match (is_measured, has_indexes) {
+                    // Other data may add more to it.
+                    _ if is_a_list => SPARE + rows,
                     (_, true)
                         if !template
                             .file
@@ -131,6 +135,27 @@ impl Trials<'_> {
             }
         }
         Fitting { lengths, sides: self.fitting_sides(trial), workgroups: trial.staged.workgroups() }
+    }
+
+    /// Lengthens each list that a counter fills, if a problem fills more than half of it.
+    pub fn make_room_in_lists(&self, file: &mut WorkloadFile, trial: &Trial) {
+        let lists = file.buffers.values().any(|spec| spec.unordered);
+        let Some(plan) =
+            lists.then(|| self.baseline_plan(file.clone(), trial.problem.size)).flatten()
+        else {
+            return;
+        };
+        let needs = self.fitting(trial).lengths;
+        for (name, spec) in file.buffers.iter_mut().filter(|(_, spec)| spec.unordered) {
+            if let Some(&needed) = self.template.holders.get(name).and_then(|item| needs.get(item))
+                && let Some((_, own)) = plan.find(name)
+                && let Some(length) = &mut spec.length
+                && needed > own.layout.rows.count + SPARE
+            {
+                let factor = needed.div_ceil(own.layout.rows.count.max(1));
+                *length = Amount::Text(format!("{factor} * ({length})"));
+            }
+        }
     }
 
     /// The same for the textures of a problem with a shape of its own.

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use shader_bench_spirv::alu::float;
-use shader_bench_spirv::graph::{Class, Kind, NodeId, Port, SpaceId};
+use shader_bench_spirv::graph::{Class, Kind, Node, NodeId, Port, SpaceId};
 use shader_bench_workload::{Bytes, Draw, Groups, Plan, ResourceId, Step};
 use spirv::BuiltIn;
 
@@ -297,7 +297,9 @@ impl Call<'_> {
             self.rehearsal.effort += machine.effort;
             for (id, (space, before)) in kernel.spaces.iter().zip(&bound).enumerate() {
                 if let Some(binding) = space.binding.filter(|_| space.class == Class::Storage) {
-                    let is_read = recorder.borrow().is_read[id];
+                    let is_updated = |node: &Node| matches!(node.kind, Kind::Atomic(cell, _) if cell.space == id);
+                    let is_read = recorder.borrow().is_read[id]
+                        || code.graph().nodes.iter().any(|(_, node)| is_updated(node));
                     recorder.borrow_mut().outputs.note_unchanged(index, binding, before, is_read);
                 }
             }

@@ -158,7 +158,7 @@ pub(super) fn image(
     let dimension = match dimension {
         _ if multisampled != 0 => return lacking("a multisampled storage image"),
         Dimension::Cube | Dimension::CubeArray => {
-            return lacking("an array of cubes as a storage image");
+            return lacking("a cube as a storage image");
         }
         other => other,
     };
