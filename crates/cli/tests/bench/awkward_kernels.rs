@@ -143,7 +143,7 @@ fn a_list_has_room_for_all_that_is_added_to_it() {
 }
 
 #[test]
-fn a_picture_is_sometimes_blank_and_its_level_is_the_first() {
+fn a_picture_is_sometimes_blank_and_its_level_is_low() {
     let source = "@group(0) @binding(0) var cells: texture_2d<f32>;
         @group(0) @binding(1) var next: texture_storage_2d<rgba16float, write>;
         @group(0) @binding(2) var<uniform> level: i32;

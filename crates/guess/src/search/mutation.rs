@@ -260,6 +260,8 @@ impl Mutation<'_> {
             let is_first = operands.all(|&operand| !nodes.contains(&(stage, operand)));
             let faults = match operation.alu {
                 alu if is_comparison(alu) => &[Fault::Zero, Fault::One][..],
+                // The quotient of a remainder only stands for its cost.
+                Alu::UDiv | Alu::SDiv if stages[stage].flow.users[node].is_empty() => &[],
                 _ if is_first && Fault::Zero.applies_to(operation, &[operation]) => &[Fault::Zero],
                 _ => &[],
             };

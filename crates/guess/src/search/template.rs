@@ -165,14 +165,14 @@ impl Template {
                 self.restate(source, &value);
             }
         }
-        // Only the first level of a texture has a texel for each thread.
+        // A high level has too few texels for the threads, and the first would hide that it is asked for.
         for flow in staged.stages.iter().map(|stage| &stage.flow) {
             for lookup in flow.graph().lookups.values() {
                 if let Some(source @ Source::Setting(..)) = flow.sources[lookup.level]
                     && self.number(source).is_integer()
                 {
-                    self.start.values.insert(source, 0.0);
-                    self.restate(source, &0.into());
+                    self.start.values.insert(source, 1.0);
+                    self.restate(source, &1.into());
                 }
             }
         }
