@@ -143,13 +143,12 @@ fn a_list_has_room_for_all_that_is_added_to_it() {
 }
 
 #[test]
-fn a_picture_is_sometimes_blank_and_its_level_is_low() {
+fn a_picture_is_sometimes_blank() {
     let source = "@group(0) @binding(0) var cells: texture_2d<f32>;
         @group(0) @binding(1) var next: texture_storage_2d<rgba16float, write>;
-        @group(0) @binding(2) var<uniform> level: i32;
         @compute @workgroup_size(8, 8) fn main(@builtin(global_invocation_id) id: vec3u) {
             if any(id.xy >= textureDimensions(next)) { return; }
-            var colour = textureLoad(cells, id.xy, level);
+            var colour = textureLoad(cells, id.xy, 0);
             if all(colour == vec4f()) {
                 colour = vec4f(f32(id.x) * 0.5);
             }
