@@ -146,7 +146,9 @@ fn a_buffer_whose_index_has_no_known_bound_fits_any_adapter() {
     let source = "@group(0) @binding(0) var<storage, read> table: array<vec4f>;
         @group(0) @binding(1) var<storage, read_write> y: array<vec4f>;
         @compute @workgroup_size(64)
-        fn main(@builtin(global_invocation_id) id: vec3u) { y[id.x] = table[(id.x << 16u) + id.y]; }";
+        fn main(@builtin(global_invocation_id) id: vec3u) {
+            y[id.y * 256u + id.x] = table[(id.x << 16u) + id.y];
+        }";
     let draft = guessed(&[source]).draft;
     let length = draft.file.buffers["table"].length.as_ref().unwrap().to_string();
     assert!(length.parse::<u64>().is_ok_and(|length| length <= 1 << 20), "{}", draft.text());

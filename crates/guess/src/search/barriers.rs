@@ -5,8 +5,7 @@
 
 use shader_bench_spirv::graph::{BlockId, Class, Graph, Kind, Node, NodeId};
 
-use super::mutation::Mutation;
-use super::pair::{Pair, Side};
+use super::pair::Side;
 use super::trial::Feature;
 
 fn is_barrier(node: &Node) -> bool {
@@ -19,15 +18,14 @@ fn dominators(graph: &Graph, block: BlockId) -> impl Iterator<Item = BlockId> {
 }
 
 /// The stage and the node of the first barrier on a line, of those that ran.
-pub(super) fn on(line: Mutation<'_>, pair: &Pair) -> Option<(usize, NodeId)> {
-    let side = &pair.sides[line.position];
+pub(super) fn on(side: &Side, line: (&str, u32)) -> Option<(usize, NodeId)> {
     side.staged.stages.iter().zip(&side.rehearsal.runs).enumerate().find_map(
         |(at, (stage, run))| {
             let sources = stage.flow.code.sources();
             let (id, _) = stage.flow.graph().nodes.iter().find(|(_, node)| {
                 is_barrier(node)
                     && run.visits[node.block] > 0
-                    && sources.line(node.site) == Some((line.file, line.line))
+                    && sources.line(node.site) == Some(line)
             })?;
             Some((at, id))
         },

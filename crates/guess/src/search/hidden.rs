@@ -5,7 +5,6 @@ use std::rc::Rc;
 
 use shader_bench_record::Finding;
 
-use super::barriers;
 use super::catch::Catch;
 use super::hunt::Hunt;
 use super::mutation::{Mutation, Part};
@@ -72,7 +71,7 @@ impl Hunt<'_, '_> {
         }
         let new_lines = Vec::from_iter(whole(1));
         for line in whole(0) {
-            let waits = self.pairs.iter().any(|pair| barriers::on(line, pair).is_some());
+            let waits = self.pairs.iter().any(|pair| line.barrier(pair).is_some());
             let barrier = waits.then_some(Mutation { part: Some(Part::Barrier), ..line });
             let parts = self.sides_of_limits(line, &new_lines).into_iter().chain(barrier);
             pending.extend(parts.map(|part| (part, false)));

@@ -98,7 +98,7 @@ impl Mutation<'_> {
                 self.loads(pair).into_iter().map(|load| (load.stage, load.node)).collect()
             }
             Some(Part::Barrier) => {
-                let Some((stage, barrier)) = barriers::on(*self, pair) else { return Vec::new() };
+                let Some((stage, barrier)) = self.barrier(pair) else { return Vec::new() };
                 let side = &pair.sides[self.position];
                 let mut tests = BTreeSet::from([barrier]);
                 for condition in barriers::obstacles(side, (stage, barrier)) {
@@ -108,6 +108,10 @@ impl Mutation<'_> {
             }
             _ => self.entered(pair).into_iter().map(|own| (own.stage, own.node)).collect(),
         }
+    }
+
+    pub fn barrier(&self, pair: &Pair) -> Option<(usize, NodeId)> {
+        barriers::on(&pair.sides[self.position], (self.file, self.line))
     }
 
     /// Those that may read the entries, if the mutation is of such.

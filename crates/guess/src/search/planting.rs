@@ -35,7 +35,8 @@ impl Hunt<'_, '_> {
         if mutation.part == Some(Part::Barrier) {
             let is_proof = |pair: &&Rc<Pair>| {
                 let side = &pair.sides[mutation.position];
-                barriers::on(mutation, pair)
+                mutation
+                    .barrier(pair)
                     .is_some_and(|own| pair.gap > 0.0 || barriers::obstacles(side, own).is_empty())
             };
             return pairs.iter().find(is_proof).cloned().map_or(Showing::Nowhere, Showing::On);
