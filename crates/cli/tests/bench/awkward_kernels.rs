@@ -201,12 +201,13 @@ fn a_kernel_that_is_too_long_to_be_interpreted_whole_is_sampled() {
 }
 
 #[test]
-fn dead_code_may_go_although_an_override_tunes_the_kernel() {
-    let buffers = "override rounds: u32 = 3u;
+fn a_bug_that_only_another_value_of_an_override_shows_does_not_pass() {
+    let buffers = "override mode: u32 = 3u;
         @group(0) @binding(0) var<storage, read> x: array<f32>;
         @group(0) @binding(1) var<storage, read_write> y: array<f32>;";
     let body = "if i >= arrayLength(&y) { return; }
-        let unused = i * 7u + i / 3u;
-        y[i] = x[i] * f32(rounds);";
-    compare(&shader(buffers, body), "wgsl", ["let unused = i * 7u + i / 3u;", ""]).passes();
+        let other = x[i] * 7.0;
+        y[i] = select(x[i], other, 4711u == mode);";
+    let run = compare(&shader(buffers, body), "wgsl", ["* 7.0", "* 8.0"]);
+    assert!(matches!(run.code, Some(3 | 5)), "{}", run.stdout);
 }

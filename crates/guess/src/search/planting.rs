@@ -46,7 +46,7 @@ impl Hunt<'_, '_> {
             let own = mutation.entered(pair);
             !own.is_empty() && own.iter().all(|own| !own.has_run)
         };
-        let may_be_off = self.has_switches()
+        let may_be_off = !self.overrides.is_empty()
             && pairs.iter().any(is_dead)
             && pairs.iter().all(|pair| mutation.faults(pair).is_empty());
         let mut showing = if may_be_off { Showing::Nowhere } else { Showing::Untried };

@@ -64,13 +64,6 @@ fn compiled_sites(staged: &Staged, position: usize) -> HashSet<u64> {
 }
 
 impl Hunt<'_, '_> {
-    /// Whether any override may turn code on or off. One that only tunes the kernel does not.
-    pub fn has_switches(&self) -> bool {
-        self.overrides.iter().any(|(name, default)| {
-            [0.0, 1.0].contains(default) || !compared_values(&self.best.staged, name).is_empty()
-        })
-    }
-
     /// Those that the source names come first.
     fn attempts(&self, staged: &Staged, base: Problem, depth: u32) -> Vec<Attempt> {
         let base = Rc::new(base);
