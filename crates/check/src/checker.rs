@@ -160,6 +160,11 @@ impl Checker {
         self.sets.iter().position(|set| set.origin == Origin::Timed).unwrap_or(0)
     }
 
+    /// Does now what the first check would otherwise begin with. It needs no device.
+    pub fn run_builtin_reference(&mut self) -> Result<(), NoVerdict> {
+        self.judge.consult_builtin_reference(&mut self.sets)
+    }
+
     /// Checks a build on every set of inputs and under every poison. Where nothing else says what
     /// is right, the first build that passes does, so the baseline must go first.
     pub fn check(&mut self, build: BuildId, host: &mut dyn Host) -> Result<(), NoVerdict> {
@@ -193,7 +198,10 @@ impl Checker {
         check: &mut Check,
         host: &mut dyn Host,
     ) -> Result<(), NoVerdict> {
-        self.judge.consult_builtin_reference(&mut self.sets, host)?;
+        if self.judge.awaits_builtin_reference(&self.sets) {
+            host.before_reference();
+        }
+        self.run_builtin_reference()?;
         let first = Setup { reads_inputs: true, ..Setup::FRESH };
         let mut results = self.run(0, build, first, host)?;
         check.values = results
@@ -351,9 +359,10 @@ impl Checker {
         Ok(())
     }
 
-    /// Lets go of all but the sets that [`Self::check_in_sequence`] needs.
+    /// Lets go of all but what [`Self::check_in_sequence`] needs.
     pub fn shrink(&mut self) {
         self.sets.truncate(self.timed_set() + 1);
+        self.sets[1..].iter_mut().for_each(|timed| timed.expectations.clear());
     }
 
     fn run(

@@ -118,18 +118,16 @@ impl Judge {
         Ok(())
     }
 
+    pub fn awaits_builtin_reference(&self, sets: &[InputSet]) -> bool {
+        matches!(self.spec.reference, Some(ReferenceSpec::Builtin { .. }))
+            && sets[0].expectations.is_empty()
+    }
+
     /// Runs a built-in reference on all sets at once. A user's command might not bear that.
-    pub fn consult_builtin_reference(
-        &self,
-        sets: &mut [InputSet],
-        host: &mut dyn Host,
-    ) -> Result<(), NoVerdict> {
-        if !matches!(self.spec.reference, Some(ReferenceSpec::Builtin { .. }))
-            || !sets[0].expectations.is_empty()
-        {
+    pub fn consult_builtin_reference(&self, sets: &mut [InputSet]) -> Result<(), NoVerdict> {
+        if !self.awaits_builtin_reference(sets) {
             return Ok(());
         }
-        host.before_reference();
         sets.par_iter_mut().try_for_each(|set| self.expect(set))
     }
 

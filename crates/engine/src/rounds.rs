@@ -8,6 +8,7 @@ use crate::agenda::Agenda;
 use crate::compile_time::Compiling;
 use crate::error::Error;
 use crate::machine_code::{Compilers, programs_of};
+use crate::options::Options;
 use crate::spool::{Listed, Spool};
 use crate::supervisor::Supervisor;
 use crate::worker::Worker;
@@ -28,7 +29,7 @@ const CASES_CREATED_AT_ONCE: usize = 256;
 /// The sources that are kept for a page.
 const MAX_SOURCE_BYTES: usize = 8 << 20;
 
-/// Says whether all is done, which it is not if the run was cancelled. `workers` holds one.
+/// Says whether all is done, which it is not if the run was cancelled. `workers` holds at least one.
 pub fn run(
     spool: &Spool,
     supervisor: &mut Supervisor<'_, '_>,
@@ -64,6 +65,18 @@ pub fn run(
     Ok(!cancellation.is_cancelled())
 }
 
+/// Starts or ends workers until there are as many as this many guesses call for.
+pub fn staff(workers: &mut Vec<Worker>, guesses: usize, options: &Options) -> Result<(), Error> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let usual = (cores / 2).min(MOST_WORKERS).min(guesses / CASES_FOR_A_WORKER);
+    let count = options.jobs.unwrap_or(usual).min(guesses).max(1);
+    workers.truncate(count);
+    while workers.len() < count {
+        workers.push(Worker::spawn(options)?);
+    }
+    Ok(())
+}
+
 fn measure(
     spool: &Spool,
     supervisor: &mut Supervisor<'_, '_>,
@@ -74,12 +87,8 @@ fn measure(
     let (mut light, heavy): (Vec<_>, Vec<_>) =
         spool.families.iter().partition(|family| family[0].is_light);
     light.retain(|family| !done.contains(&family[0].id));
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let usual = (cores / 2).min(MOST_WORKERS).min(light.len() / CASES_FOR_A_WORKER);
-    let count = supervisor.options.jobs.unwrap_or(usual).min(light.len()).max(1);
-    for _ in 1..count {
-        workers.push(Worker::spawn(supervisor.options)?);
-    }
+    staff(workers, light.len(), supervisor.options)?;
+    let count = workers.len();
     let light: Vec<_> = light.into_iter().flatten().collect();
     for order in
         light.chunks(if count > 1 { count * GUESSES_IN_A_BATCH } else { GUESSES_IN_AN_ORDER })
@@ -92,9 +101,9 @@ fn measure(
             return Ok(false);
         }
     }
-    workers.truncate(1);
     let mut heavy = heavy.into_iter().peekable();
     while heavy.peek().is_some() {
+        workers.truncate(1);
         let mut order = Vec::new();
         while order.len() < CASES_IN_AN_ORDER
             && let Some(family) = heavy.next()

@@ -174,6 +174,7 @@ impl<'a> Run<'a> {
         let (profiles, inputs, workers) = self.open()?;
         // Small enough for readers that hold every JSON number in a float.
         let fresh_seed = rand::random::<u32>().into();
+        let is_only_runtime = workers.len() == 1;
         let mut parts = Vec::new();
         let mut records = Vec::new();
         for (options, mut worker) in workers {
@@ -181,6 +182,11 @@ impl<'a> Run<'a> {
             let has_code = options.runtime() == RuntimeName::Wgpu && inputs.applications.is_none();
             let compilers = has_code.then(|| Compilers::start(&options));
             let machine = worker.opened(&self.cancellation, &mut *self.observer)?;
+            let mut workers = vec![worker];
+            // Their devices open during the search. Those of a later runtime might do so during samples.
+            if is_only_runtime && has_code {
+                rounds::staff(&mut workers, likely_guesses(&inputs, &options), &options)?;
+            }
             let selected = self.select(&options, &inputs, &profiles, &machine)?;
             let is_software = machine.software_renderer;
             let profile = match inputs.corpus {
@@ -189,7 +195,7 @@ impl<'a> Run<'a> {
             };
             records.push(new_record(&options, &inputs, machine, &profile, &selected, fresh_seed)?);
             let compilers = compilers.map(|compilers| (compilers, profiles.compiling(is_software)));
-            parts.push(Part { options, spool: selected.spool, workers: vec![worker], compilers });
+            parts.push(Part { options, spool: selected.spool, workers, compilers });
         }
         let left =
             records.iter().map(|own| own.planned().len().saturating_sub(own.cases.len())).sum();
@@ -198,7 +204,6 @@ impl<'a> Run<'a> {
         let images = store.as_ref().map(|store| Images::beside(store.path(), &inputs.files()));
         let mut journal = Journal::open(records, store.zip(images), &mut *observer, start)?;
         (journal.observer)(Progress::Started(left));
-        let is_only_runtime = parts.len() == 1;
         let mut ending = Ok(true);
         for Part { options, spool, workers, compilers } in &mut parts {
             let mut supervisor = Supervisor {
@@ -220,6 +225,16 @@ impl<'a> Run<'a> {
         let stopped_by = ending.err().filter(|_| !cancellation.is_cancelled());
         Ok(Outcome { record, stopped_by, saved, exhibits, parts })
     }
+}
+
+/// The changed shaders of a corpus, if each is sure to get a guess in this run.
+fn likely_guesses(inputs: &Inputs, options: &Options) -> usize {
+    let is_plain = inputs.workloads.is_empty()
+        && options.filter.is_none()
+        && options.shard.is_none()
+        && options.resumed.is_none();
+    let Some(corpus) = inputs.corpus.as_ref().filter(|_| is_plain) else { return 0 };
+    corpus.shaders.iter().filter(|(name, own)| !own.is_equal() && !corpus.is_header(name)).count()
 }
 
 /// For the workers of `record`'s runtime.

@@ -9,6 +9,7 @@ use shader_bench_check::Draws;
 use shader_bench_workload::{BuildId, Plan};
 
 use crate::backend::{Backend, Capabilities};
+use crate::checker_ahead::CheckerAhead;
 use crate::host_memory::{self, DeviceMemory};
 use crate::ids::ContestantId;
 use crate::job::{Activity, Observer, Phase, Settings};
@@ -20,6 +21,8 @@ pub(crate) struct Context<'a> {
     pub observer: &'a mut dyn Observer,
     /// Those of the last case, with its workload, if it was a point of a sweep.
     pub last_draws: Option<(String, Draws)>,
+    pub checker_ahead: Option<CheckerAhead>,
+    pub cores: usize,
     rng: ChaCha8Rng,
     contestants_so_far: u64,
 }
@@ -36,6 +39,8 @@ impl<'a> Context<'a> {
             settings,
             observer,
             last_draws: None,
+            checker_ahead: None,
+            cores: std::thread::available_parallelism().map_or(1, usize::from),
             rng: ChaCha8Rng::seed_from_u64(settings.order_seed),
             contestants_so_far: 0,
         }

@@ -14,16 +14,16 @@ use crate::peers::Peers;
 use crate::prepare::Prepared;
 use crate::race::MOST_IN_A_HEAT;
 use crate::reset::Reset;
-use crate::{fallback, schedule, without_checks};
+use crate::{checker_ahead, fallback, schedule, without_checks};
 
 const MOST_BYTES_IN_A_BATCH: u64 = 512 << 20;
 
-/// All are checked before any is sampled, as far as their data allows.
-pub(crate) fn run(families: &[Family], context: &mut Context<'_>) {
+/// All are checked before any is sampled, as far as their data allows. `next` is the next job's.
+pub(crate) fn run(families: &[Family], next: Option<&Family>, context: &mut Context<'_>) {
     let mut checked = Vec::new();
     let mut held = 0;
     for (position, family) in families.iter().enumerate() {
-        checked.push(check(family, context));
+        checked.push(check(family, families.get(position + 1).or(next), context));
         held +=
             context.host_bytes(family.cases.iter().flat_map(|case| case.builds.iter().flatten()));
         if held > MOST_BYTES_IN_A_BATCH || position + 1 == families.len() {
@@ -34,7 +34,11 @@ pub(crate) fn run(families: &[Family], context: &mut Context<'_>) {
 }
 
 /// Gives the members that are still to be sampled.
-fn check<'a>(family: &'a Family, context: &mut Context<'_>) -> Vec<Prepared<'a>> {
+fn check<'a>(
+    family: &'a Family,
+    next: Option<&Family>,
+    context: &mut Context<'_>,
+) -> Vec<Prepared<'a>> {
     let mut peers = family.is_cross_checked.then(|| Peers::new(family.compares_input_shapes));
     for witness in &family.witnesses {
         peers
@@ -47,6 +51,8 @@ fn check<'a>(family: &'a Family, context: &mut Context<'_>) -> Vec<Prepared<'a>>
     let reset = Reset::of_cases(&family.cases);
     let mut members = Vec::new();
     let mut held = 0u64;
+    let mut later_cases =
+        family.cases.iter().chain(next.and_then(|next| next.cases.first())).skip(1);
     for case in &family.cases {
         let needed = context.host_bytes(case.builds.iter().flatten());
         held = held.saturating_add(needed);
@@ -54,7 +60,9 @@ fn check<'a>(family: &'a Family, context: &mut Context<'_>) -> Vec<Prepared<'a>>
             sample(std::mem::take(&mut members), context);
             held = needed;
         }
-        let prepared = fallback::prepare(case, &reset, peers.as_mut(), context);
+        let prepared = checker_ahead::beside(later_cases.next(), context, |context| {
+            fallback::prepare(case, &reset, peers.as_mut(), context)
+        });
         if prepared.is_timed(context.settings) {
             members.push(prepared);
         } else {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use shader_bench_record::{self as record, Cache, Profile, Race};
-use shader_bench_workload::{BuildId, CasePlan, PerBuild};
+use shader_bench_workload::{Applications, BuildId, CasePlan, PerBuild};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Settings {
@@ -86,6 +86,16 @@ pub struct Family {
     /// Whether cases must have inputs of one length, and not just outputs, to be ranked together.
     pub compares_input_shapes: bool,
     pub witnesses: Vec<Witness>,
+}
+
+impl Family {
+    /// Its one case, if that compares versions of an application.
+    pub(crate) fn application(&self) -> Option<(&CasePlan, &Applications)> {
+        match &self.cases[..] {
+            [case] => Some((case, case.applications.as_ref()?)),
+            _ => None,
+        }
+    }
 }
 
 /// A case that runs only so that others can be held against its output: the shader's own defaults,

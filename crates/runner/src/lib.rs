@@ -8,6 +8,7 @@ mod calibration;
 mod carried;
 mod case_sampler;
 mod check_host;
+mod checker_ahead;
 mod clocks;
 mod contestant;
 mod context;

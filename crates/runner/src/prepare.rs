@@ -181,6 +181,10 @@ impl<'a> Prepared<'a> {
 
     fn checker(&self, context: &mut Context<'_>) -> Result<Checker, NoVerdict> {
         let (plans, settings) = (self.plans(), context.settings);
+        let ahead = context.checker_ahead.take();
+        if let Some(checker) = ahead.and_then(|ahead| ahead.take_for(&self.case, &plans)) {
+            return Ok(checker);
+        }
         let needed = context.host_bytes(plans.iter().flatten());
         let free = context.backend.free_host_bytes();
         if needed > free {

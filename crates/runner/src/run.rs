@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::time::Instant;
 
 use shader_bench_record::{self as record, Metric, Race};
-use shader_bench_workload::{CasePlan, NoVerdict};
+use shader_bench_workload::NoVerdict;
 
 use crate::backend::{Backend, CallMode};
 use crate::context::Context;
@@ -23,14 +23,16 @@ pub fn run(
     observer: &mut dyn Observer,
 ) {
     let mut context = Context::new(backend, settings, observer);
-    for job in jobs {
+    for (position, job) in jobs.iter().enumerate() {
+        let next = match jobs.get(position + 1) {
+            Some(Job::Family(family)) if family.application().is_none() => Some(family),
+            _ => None,
+        };
         match job {
-            Job::Batch(families) => family::run(families, &mut context),
-            Job::Family(family) => match &family.cases[..] {
-                [case @ CasePlan { applications: Some(applications), .. }] => {
-                    application::run(case, applications, &mut context);
-                }
-                _ => family::run(std::slice::from_ref(family), &mut context),
+            Job::Batch(families) => family::run(families, next, &mut context),
+            Job::Family(family) => match family.application() {
+                Some((case, applications)) => application::run(case, applications, &mut context),
+                None => family::run(std::slice::from_ref(family), next, &mut context),
             },
             Job::Race(plan) => {
                 let plan = fallback::settled(plan, &mut context);

@@ -197,7 +197,7 @@ impl Arena {
                 Some(contents) => {
                     let (_, master) = self.masters.entry(address(contents)).or_insert_with(|| {
                         let master = gpu.create(&resource.name, &resource.shape, Usage::COPIES);
-                        gpu.write_in_parallel(&master, contents);
+                        gpu.write_in_pieces(&master, contents);
                         (contents.clone(), master)
                     });
                     master.copy_to(&place, encoder);

@@ -16,7 +16,6 @@ use crate::devices::{Devices, GpuId};
 use crate::memory::Allocator;
 use crate::pipelines::Bound;
 use crate::trace;
-use crate::transfer::to_vec_in_parallel;
 
 /// Where a contestant's last checked call ran.
 struct Placed {
@@ -63,7 +62,7 @@ impl Checks {
             trace::first_call(gpu, bound, contestant.spec.mode.kind, call.writes, first)?;
         } else {
             for (id, bytes) in call.writes {
-                gpu.write_in_parallel(&bound.places[*id], bytes);
+                gpu.write_in_pieces(&bound.places[*id], bytes);
             }
             for (id, range) in call.wipes {
                 gpu.clear(&bound.places[*id].part(range.clone()), &mut encoder);
@@ -127,7 +126,7 @@ impl Checks {
         // The arena has the timed inputs already, and lacks only the poison.
         for (id, bytes) in call.writes {
             if spec.plan.resources[*id].role == Role::Output {
-                gpu.write_in_parallel(&bound.places[*id], bytes);
+                gpu.write_in_pieces(&bound.places[*id], bytes);
             }
         }
         let mut encoder = gpu.encoder();
@@ -161,9 +160,7 @@ fn read(
     gpu: &Gpu,
     bound: &Bound,
     reads: &[ResourceId],
-    mut encoder: wgpu::CommandEncoder,
+    encoder: wgpu::CommandEncoder,
 ) -> Result<Vec<Vec<u8>>, NoVerdict> {
-    let download = gpu.download(reads.iter().map(|&id| &bound.places[id]), &mut encoder);
-    gpu.finish(encoder);
-    download.read(gpu, |contents| contents.iter().map(|bytes| to_vec_in_parallel(bytes)).collect())
+    gpu.read_in_pieces(&Vec::from_iter(reads.iter().map(|&id| &bound.places[id])), encoder)
 }

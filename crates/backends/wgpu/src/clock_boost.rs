@@ -33,7 +33,9 @@ impl ClockBoost {
         if let Some(adapter) =
             self.adapter.as_ref().filter(|_| self.since.get().elapsed() > RENEWED_AFTER)
         {
-            drop(pollster::block_on(adapter.request_device(&Default::default())));
+            let memory_hints = wgpu::MemoryHints::MemoryUsage;
+            let least = wgpu::DeviceDescriptor { memory_hints, ..Default::default() };
+            drop(pollster::block_on(adapter.request_device(&least)));
             self.since.set(Instant::now());
         }
     }

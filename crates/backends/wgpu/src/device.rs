@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use shader_bench_shader::Feature;
 use shader_bench_workload::NoVerdict;
-use wgpu::Features;
+use wgpu::{Features, MemoryHints};
 
 use crate::adapter::OpenError;
 use crate::kernels::{Kernel, Sweep, is_software, scrubber};
@@ -62,6 +62,9 @@ const WANTED_FEATURES: Features = Features::TIMESTAMP_QUERY
 /// A wait polls for this long before it sleeps. Waking up takes as long as a short batch does.
 const SPINNING: Duration = Duration::from_millis(1);
 
+/// The most bytes of a check's buffers that are on their way at once.
+pub(crate) const PIECE_BYTES: u64 = 16 << 20;
+
 /// How many pieces of memory for commands a device's visits draw from. Each takes 2 MiB with
 /// NVIDIA's driver.
 const COMMAND_POOLS: u64 = 64;
@@ -89,6 +92,8 @@ pub(crate) struct Gpu {
     /// What a SPIR-V module may use here.
     pub(crate) spirv_features: HashSet<Feature>,
     pub(crate) stopwatch: RefCell<Stopwatch>,
+    /// What checks have written since the last wait.
+    pub(crate) staged_bytes: Cell<u64>,
     /// Mappable buffers, kept from one readback to the next.
     pub(crate) staging: RefCell<Vec<wgpu::Buffer>>,
     /// By fragment shader, and the format and samples of the target.
@@ -108,12 +113,22 @@ pub(crate) struct Gpu {
 
 impl Gpu {
     pub fn open(adapter: &wgpu::Adapter) -> Result<Self, OpenError> {
+        // wgpu's blocks of host memory are half this size, and the first holds two pieces.
+        let suballocated_device_memory_block_size = 4 * PIECE_BYTES..16 * PIECE_BYTES;
+        Self::open_with(adapter, MemoryHints::Manual { suballocated_device_memory_block_size })
+    }
+
+    pub fn open_with(
+        adapter: &wgpu::Adapter,
+        memory_hints: MemoryHints,
+    ) -> Result<Self, OpenError> {
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features() & WANTED_FEATURES,
             required_limits: adapter.limits(),
             // SAFETY: only a shader that enables cooperative matrices meets that code, and what it
             // may break is this worker process, which is replaced.
             experimental_features: unsafe { wgpu::ExperimentalFeatures::enabled() },
+            memory_hints,
             ..Default::default()
         };
         let request = || -> Result<_, Box<dyn Error>> {
@@ -166,6 +181,7 @@ impl Gpu {
             device,
             spirv_features,
             stopwatch,
+            staged_bytes: Cell::new(0),
             staging: RefCell::default(),
             proxy_pipelines: RefCell::default(),
             launches: RefCell::default(),
@@ -290,6 +306,7 @@ impl Gpu {
     pub fn wait(&self) {
         #[cfg(test)]
         self.sent.borrow_mut().push(Sent::Wait);
+        self.staged_bytes.set(0);
         // A software device needs the core more than this thread does.
         let spins = !self.is_software() && self.remote.is_none();
         let start = Instant::now();

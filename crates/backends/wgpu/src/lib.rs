@@ -21,6 +21,7 @@ mod launch;
 mod limits;
 mod memory;
 mod peaks;
+mod pieces;
 mod pipeline_timer;
 mod pipelines;
 mod place;

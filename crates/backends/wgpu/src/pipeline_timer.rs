@@ -53,7 +53,7 @@ impl PipelineTimer {
 
     /// Also gives the adapter's name. The first pipeline of each kind loads a compiler, so it is ours.
     pub fn open(name: Option<&str>) -> Result<(Self, String), OpenError> {
-        let gpu = Gpu::open(&adapter::choose(name)?[0])?;
+        let gpu = Gpu::open_with(&adapter::choose(name)?[0], wgpu::MemoryHints::MemoryUsage)?;
         let mut encoder = gpu.encoder();
         for draws in [false, true] {
             Least::new(&gpu.device, draws).encode(1, None, &mut encoder);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use shader_bench_record::{Artifact, Clock, Kind, Span, Stream};
+use shader_bench_record::{Artifact, Clock, Kind, Metric, Span, Stream};
 use shader_bench_runner::FirstCall;
 use shader_bench_workload::{Bytes, NoVerdict, Plan, ResourceId, Step};
 
@@ -179,10 +179,12 @@ pub(crate) fn first_call(
     writes: &[(ResourceId, Bytes)],
     first: &mut FirstCall,
 ) -> Result<(), NoVerdict> {
+    // Where transfers are part of a call, they are made whole, as they are in the samples.
+    let is_whole = kind.metric() == Metric::HostNs;
     let write = |is_filled: bool| {
         let own =
             writes.iter().filter(|(id, _)| bound.plan.resources[*id].role.is_filled() == is_filled);
-        let write = if is_filled { Gpu::write } else { Gpu::write_in_parallel };
+        let write = if is_filled && is_whole { Gpu::write } else { Gpu::write_in_pieces };
         own.clone().for_each(|(id, bytes)| write(gpu, &bound.places[*id], bytes));
         gpu.flush();
         own.map(|(_, bytes)| bytes.len() as u64).sum()
@@ -196,11 +198,15 @@ pub(crate) fn first_call(
     let passes_ns = timeline.call(gpu, bound, Submit::Checked)?;
     let reading_ns = timeline.now_ns();
     let mut encoder = gpu.encoder();
-    let outputs =
-        gpu.download(bound.places_where(|resource| resource.role.is_checked()), &mut encoder);
-    gpu.finish(encoder);
-    let readback_ns =
-        outputs.read(gpu, |_| timeline.close(Stream::Copy, "readback", reading_ns))?;
+    let outputs = Vec::from_iter(bound.places_where(|resource| resource.role.is_checked()));
+    if is_whole {
+        let download = gpu.download(outputs, &mut encoder);
+        gpu.finish(encoder);
+        download.read(gpu, |_| ())?;
+    } else {
+        gpu.look_at_pieces(&outputs, encoder, |_, _| ())?;
+    }
+    let readback_ns = timeline.close(Stream::Copy, "readback", reading_ns);
     first.call_ns = match kind {
         Kind::Application | Kind::FieldReads => upload_ns + passes_ns + readback_ns,
         Kind::Upload => upload_ns,

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 
-use rayon::prelude::*;
 use shader_bench_workload::{NoVerdict, Texture};
 
 use crate::device::Gpu;
@@ -55,43 +54,7 @@ fn laid_out(offset: u64, row_bytes: u64, rows_per_image: u32) -> wgpu::TexelCopy
     }
 }
 
-/// The bytes that one core copies at a time.
-const PART_BYTES: usize = 1 << 18;
-
-/// A copy that all cores make. Most of a check's time goes into copies and their page faults.
-pub(crate) fn to_vec_in_parallel(bytes: &[u8]) -> Vec<u8> {
-    let mut copy = Vec::with_capacity(bytes.len());
-    let parts =
-        copy.spare_capacity_mut().par_chunks_mut(PART_BYTES).zip(bytes.par_chunks(PART_BYTES));
-    parts.for_each(|(to, from)| {
-        // SAFETY: the capacity is at least the length of `bytes`, so `to` is at least as long as `from`.
-        unsafe { std::ptr::copy_nonoverlapping(from.as_ptr(), to.as_mut_ptr().cast(), from.len()) }
-    });
-    // SAFETY: every one of these bytes was just written.
-    unsafe { copy.set_len(bytes.len()) };
-    copy
-}
-
 impl Gpu {
-    /// Like [`Self::write`], on all cores. For writes that are not timed.
-    pub fn write_in_parallel(&self, place: &Place, bytes: &[u8]) {
-        let (Place::Buffer { buffer, offset, .. }, Some(size)) =
-            (place, wgpu::BufferSize::new(bytes.len() as u64))
-        else {
-            return self.write(place, bytes);
-        };
-        if let Some(mut view) = self.queue.write_buffer_with(buffer, *offset, size) {
-            let mut rest = view.slice(..);
-            let mut parts = Vec::new();
-            for from in bytes.chunks(PART_BYTES) {
-                let (part, later) = rest.split_at(from.len());
-                parts.push((part, from));
-                rest = later;
-            }
-            parts.into_par_iter().for_each(|(mut to, from)| to.copy_from_slice(from));
-        }
-    }
-
     /// The write happens before the next submission.
     pub fn write(&self, place: &Place, mut bytes: &[u8]) {
         match place {
