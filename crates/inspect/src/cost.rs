@@ -12,7 +12,7 @@ use crate::wait::{Wait, latency};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Demand {
-    /// For a group of 32 lanes, as are the next seven.
+    /// For a group of 32 lanes, as are the next eight.
     Instructions,
     /// Those that all lanes agree on, which unrolling or a scalar unit mostly removes.
     UniformInstructions,
@@ -24,6 +24,8 @@ pub(crate) enum Demand {
     Barriers,
     /// Turns of the first-level cache and of workgroup memory.
     Wavefronts,
+    /// Those of them that a compiler may save by joining accesses.
+    JoinableWavefronts,
     Spills,
     /// Sectors that a workgroup reads for the first time.
     SectorsRead,
@@ -62,12 +64,19 @@ macro_rules! indexes {
 indexes!(Count, counts);
 indexes!(Demand, demands);
 
+/// The sectors that a warp alone reads again in a later turn, by the base-2 logarithm of the cache
+/// lines that it has read in between.
+pub(crate) type Rereads = [f64; 12];
+
 /// What a pass asks as a whole, and no line of it does.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Occupation {
     pub workgroups: f64,
     /// How many of them a core holds at once.
     pub resident: f64,
+    pub warps_in_a_workgroup: f64,
+    pub workgroup_bytes: f64,
+    pub rereads: Rereads,
     /// How long each would take on a core by itself, added up.
     pub latency: Wait,
     /// That of the slowest, which the pass cannot end before.
@@ -83,6 +92,7 @@ const PARTS: usize = 9;
 const COUNTED_PARTS: usize = 5;
 const ISSUE: usize = 0;
 const NEAR_MEMORIES: usize = 2;
+const FAR_MEMORIES: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cost {
@@ -94,6 +104,8 @@ pub(crate) struct Cost {
     crowded: f64,
     /// The cycles if a compiler gains all that it can from unrolling short loops.
     unrolled: f64,
+    /// The cycles if it joins all the accesses to workgroup memory that it can.
+    joined: f64,
     /// The cycles on a GPU that is not scaled down to the data.
     at_full_size: f64,
     /// How far the work exceeds what keeps that GPU busy. It is negative for light passes.
@@ -101,6 +113,9 @@ pub(crate) struct Cost {
 }
 
 const CORES: f64 = 132.0;
+const WARPS_OF_A_CORE: u32 = 64;
+/// All the warps of a core share them.
+const REGISTERS_OF_A_LANE: u32 = 2048;
 const CYCLES_IN_A_NANOSECOND: f64 = 1.98;
 const BYTES_FOR_A_CORE: f64 = 32_768.0;
 const PASS: f64 = 2600.0;
@@ -108,6 +123,11 @@ const WORKGROUP: f64 = 190.0;
 const CONTENDED_ATOMIC: f64 = 1.5;
 /// The data of a pass stays in the last cache up to this size, and none of it at half as much again.
 const CACHE: f64 = 32.0 * 1024.0 * 1024.0;
+/// The first-level cache has what workgroup memory leaves of this.
+const NEAR_BYTES: f64 = 256.0 * 1024.0;
+pub(crate) const LINE: u64 = 128;
+/// A sector that is fetched again comes by itself, and so costs twice what a first read does.
+const EVICTED_SECTOR: f64 = 2.4;
 const UNCACHED_SECTOR: f64 = 2.4;
 /// How far the time of any one part may be off.
 const DOUBT: f64 = 2.0;
@@ -137,8 +157,24 @@ pub fn nanoseconds(work: &Work, scale: f64, workgroups: f64) -> f64 {
     (work.cost - work.launch_cost) * scale / workgroups.clamp(1.0, CORES) / CYCLES_IN_A_NANOSECOND
 }
 
-pub(crate) fn resident(warps: usize, workgroup_bytes: u64) -> f64 {
-    (64 / warps.max(1) as u64).min(228 * 1024 / (workgroup_bytes + 1024)).clamp(1, 32) as f64
+/// How many workgroups a core holds at once. `registers` are those of an invocation.
+pub(crate) fn resident(warps: u32, workgroup_bytes: u64, registers: u32) -> f64 {
+    let warps_held = (REGISTERS_OF_A_LANE / registers.next_multiple_of(8)).min(WARPS_OF_A_CORE);
+    let for_memory = 228 * 1024 / (workgroup_bytes + 1024);
+    u64::from(warps_held / warps.max(1)).min(for_memory).clamp(1, 32) as f64
+}
+
+impl Occupation {
+    /// The sectors that leave the first-level cache before they are read again. The warps of a core
+    /// take turns, so each has only its share of that cache.
+    fn evicted(&self, cores: f64) -> f64 {
+        let held = (self.workgroups / cores).min(self.resident).max(1.0);
+        let lines = (NEAR_BYTES - held * self.workgroup_bytes).max(1.0) / LINE as f64;
+        let share = lines / (held * self.warps_in_a_workgroup).max(1.0);
+        // The distances of a class lie between its own and twice that.
+        let lost = |class: u32| (f64::from(2 << class) / share - 1.0).clamp(0.0, 1.0);
+        (0..).zip(self.rereads).map(|(class, sectors)| sectors * lost(class)).sum()
+    }
 }
 
 impl Tally {
@@ -190,7 +226,9 @@ impl Tally {
             CONTENDED_ATOMIC * occupation.contention * cores,
             UNCACHED_SECTOR * uncached * sectors.min(occupation.data_bytes / 32.0),
         ];
-        let mut parts = self.cycles().map(|cycles| cycles * idleness).into_iter().chain(whole);
+        let mut counted = self.cycles();
+        counted[FAR_MEMORIES] += EVICTED_SECTOR * occupation.evicted(cores);
+        let mut parts = counted.map(|cycles| cycles * idleness).into_iter().chain(whole);
         [(); PARTS].map(|()| parts.next().unwrap_or(0.0))
     }
 
@@ -206,7 +244,11 @@ impl Tally {
         let saved = self[Demand::InShortLoops] / self[Demand::Instructions].max(1.0) / DOUBT;
         let mut unrolled = parts;
         [ISSUE, NEAR_MEMORIES].into_iter().for_each(|part| unrolled[part] *= 1.0 - saved);
+        let mut joined = parts;
+        joined[NEAR_MEMORIES] *=
+            1.0 - self[Demand::JoinableWavefronts] / self.cycles()[NEAR_MEMORIES].max(1.0);
         Cost {
+            joined: overlapped(joined, cores),
             unrolled: overlapped(unrolled, cores),
             cycles: overlapped(parts, cores),
             parts,
@@ -229,6 +271,7 @@ impl AddAssign for Cost {
         self.cycles += other.cycles;
         self.crowded += other.crowded;
         self.unrolled += other.unrolled;
+        self.joined += other.joined;
         self.at_full_size += other.at_full_size;
         self.surplus += other.surplus;
         self.parts.iter_mut().zip(other.parts).for_each(|(sum, own)| *sum += own);
@@ -253,8 +296,9 @@ impl Cost {
         let crowded = self.crowded / baseline.crowded - 1.0;
         let at_full_size = self.at_full_size / baseline.at_full_size - 1.0;
         let unrolled = self.unrolled / baseline.unrolled - 1.0;
+        let joined = self.joined / baseline.joined - 1.0;
         let others = others
-            .chain([crowded, unrolled])
+            .chain([crowded, unrolled, joined])
             .chain((baseline.surplus > 0.0).then_some(at_full_size));
         let mut counted = self.parts.iter().zip(baseline.parts).take(COUNTED_PARTS);
         let is_other_work = counted.any(|(new, old)| (new - old).abs() > SLIGHT * self.cycles);

@@ -14,16 +14,14 @@ use shader_bench_spirv::graph::{
 };
 
 use crate::cost::Demand;
+use crate::joining::{Joining, WIDEST_ACCESS};
 use crate::prices::Prices;
 use crate::schedule::Schedule;
 use crate::section::{Action, Edge, Mode, Section, Step};
 use crate::slice::{Need, Slicer};
-use crate::stalls;
 use crate::trust::Trust;
 use crate::wait::Wait;
-
-/// The most that one instruction moves for each lane.
-const WIDEST_ACCESS: u64 = 16;
+use crate::{pressure, stalls};
 
 #[derive(Debug)]
 pub(crate) struct Kernel {
@@ -31,6 +29,8 @@ pub(crate) struct Kernel {
     /// The registers that are the same throughout a pass.
     pub constants: Vec<(usize, Kind)>,
     pub registers: usize,
+    /// Those of a GPU, for one invocation.
+    pub gpu_registers: u32,
     /// The node whose value each register holds.
     pub nodes: Vec<NodeId>,
     pub spaces: Vec<Space>,
@@ -40,8 +40,8 @@ pub(crate) struct Kernel {
     /// to a branch around the value that is not picked.
     pub decides: Vec<bool>,
     pub is_written: Vec<bool>,
-    /// The site of each access that is counted.
-    pub touches: Vec<Site>,
+    /// The site of each access that is counted, and whether a compiler may join it to another.
+    pub touches: Vec<(Site, bool)>,
     /// For each space whose uses are compared, the size of its smallest scalar.
     pub pieces: Vec<Option<u8>>,
     pub watches_storage: bool,
@@ -98,6 +98,7 @@ struct Writer<'a> {
     registers: HashMap<NodeId, usize>,
     /// The access that each piece of memory was last part of: its step, and the cells that it has.
     accesses: HashMap<Piece, (Option<usize>, Vec<u64>)>,
+    joining: Joining,
 }
 
 impl Kernel {
@@ -135,6 +136,7 @@ impl Kernel {
             sections: graph.blocks.iter().map(|_| Section::default()).collect(),
             constants: Vec::new(),
             registers: 0,
+            gpu_registers: 0,
             nodes: Vec::new(),
             spaces: graph.spaces.clone(),
             steers: vec![false; graph.spaces.len()],
@@ -160,8 +162,16 @@ impl Kernel {
         let nodes: Vec<_> = [ZERO].into_iter().chain(computed).collect();
         let registers = nodes.iter().copied().zip(0..).collect();
         let accesses = HashMap::new();
-        let mut writer =
-            Writer { graph, schedule: &schedule, stage, scope, kernel, registers, accesses };
+        let mut writer = Writer {
+            graph,
+            schedule: &schedule,
+            stage,
+            scope,
+            kernel,
+            registers,
+            accesses,
+            joining: Joining::default(),
+        };
         let prices = Prices::new(&slicer, &schedule);
         let mut ready = graph.nodes.map(|_| Wait::default());
         for value in schedule.used.values() {
@@ -169,7 +179,8 @@ impl Kernel {
         }
         (0..graph.blocks.len()).for_each(|block| writer.exit(block, &prices));
         stalls::add(graph, &mut writer.kernel.sections);
-        Self { registers: writer.registers.len(), nodes, ..writer.kernel }
+        let gpu_registers = pressure::add(&slicer, &schedule, &mut writer.kernel.sections);
+        Self { registers: writer.registers.len(), gpu_registers, nodes, ..writer.kernel }
     }
 }
 
@@ -328,7 +339,8 @@ impl Writer<'_> {
         let class = self.graph.spaces[cell.space].class;
         let is_counted = class != Class::Private && (class, base) != (Class::Constant, ZERO);
         let step = is_counted.then(|| {
-            self.kernel.touches.push(node.site);
+            let may_be_joined = self.joining.follows(self.graph, value, block);
+            self.kernel.touches.push((node.site, may_be_joined));
             self.step(value, Action::Touch(cell, mode, self.kernel.touches.len() - 1))
         });
         if matches!(node.kind, Kind::Load(_) | Kind::Store(_)) {

@@ -326,7 +326,10 @@ impl Passes<'_> {
 
         let mut counted = sample.reading?;
         let warps = code.workgroup_size.map_or(8, |size| size.iter().product::<u32>().div_ceil(32));
-        counted.occupation.resident = cost::resident(warps as usize, code.workgroup_bytes);
+        counted.occupation.resident =
+            cost::resident(warps, code.workgroup_bytes, kernel.gpu_registers);
+        counted.occupation.warps_in_a_workgroup = warps.into();
+        counted.occupation.workgroup_bytes = code.workgroup_bytes as f64;
         let mut total = Tally::default();
         counted.sites.values().for_each(|tally| total.add(tally, 1.0, 1.0));
         counted.occupation.data_bytes = bound.iter().map(|memory| memory.bytes as f64).sum();

@@ -1,6 +1,6 @@
 """The steps that engineers take to speed a kernel up, as WGSL."""
 
-from ladders import gathers, held_out, held_out_algorithms, matrices, rows
+from ladders import algorithms, gathers, held_out, matrices, rows, streams
 
-FITTED = matrices.LADDERS + rows.LADDERS + gathers.LADDERS
-HELD_OUT = held_out.LADDERS + held_out_algorithms.LADDERS
+FITTED = matrices.LADDERS + rows.LADDERS + gathers.LADDERS + streams.LADDERS + algorithms.LADDERS
+HELD_OUT = held_out.LADDERS

@@ -31,8 +31,8 @@ use self::shadow::Shadow;
 pub(crate) use self::shadow::{Act, Race};
 use self::state::{Allowance, MAX_INVOCATIONS, Meter, Warp};
 pub(crate) use self::state::{Limits, Machine};
-use self::traffic::Traffic;
-use crate::cost::{Occupation, Tally};
+use self::traffic::{Reader, Traffic};
+use crate::cost::{Demand, Occupation, Tally};
 use crate::grid::{Grid, Seat};
 use crate::kernel::Kernel;
 use crate::lanes::{LANES, lanes_of};
@@ -148,6 +148,7 @@ impl<'a> Machine<'a> {
             phase: 0,
             helpers: 0,
             has_missed: false,
+            reader: Reader::default(),
         }
     }
 
@@ -193,6 +194,7 @@ impl<'a> Machine<'a> {
         for seats in seats.chunks(together) {
             for (warp, &seat) in warps.iter_mut().zip(seats) {
                 warp.seat = seat;
+                warp.reader = Reader { warp: seat.first, ..Reader::default() };
                 warp.section = 0;
                 warp.turns = [0; LANES];
                 warp.phase = 0;
@@ -310,6 +312,7 @@ impl<'a> Machine<'a> {
         let visits = &mut self.meter.visits[warp.section];
         *visits = (visits.0 + 1, visits.1 + u64::from(mask.count_ones()));
         self.findings.is_reached[warp.section] = true;
+        warp.reader.visits += 1;
         self.effort += section.effort;
         self.cycles += section.latency.with_loads_of(latency::FAR);
         if section.turns > 0 {
@@ -340,7 +343,9 @@ impl<'a> Machine<'a> {
                 tally[Count::IdleLanes] += charge[Count::Arithmetic] * idle as f64 * scale;
             }
         }
-        for (&site, touch) in self.kernel.touches.iter().zip(&mut meter.touches) {
+        for (&(site, may_be_joined), touch) in self.kernel.touches.iter().zip(&mut meter.touches) {
+            touch[Demand::JoinableWavefronts] =
+                touch[Demand::Wavefronts] * f64::from(may_be_joined);
             sites.entry(site).or_default().add(&std::mem::take(touch), scale, scale);
         }
         sites.entry(Site::NONE).or_default()[Count::Invocations] +=
@@ -348,6 +353,8 @@ impl<'a> Machine<'a> {
         reading.occupation.workgroups += std::mem::take(&mut meter.workgroups) as f64 * scale;
         reading.occupation.latency += std::mem::take(&mut meter.latency) * scale;
         reading.occupation.longest = reading.occupation.longest.max(meter.longest);
+        let rereads = reading.occupation.rereads.iter_mut().zip(self.traffic.take_rereads());
+        rereads.for_each(|(sum, own)| *sum += own * scale);
         reading.occupation.contention += self.traffic.take_contention() as f64 * scale;
     }
 }

@@ -9,7 +9,7 @@ use super::memory::Memory;
 use super::order::Order;
 use super::probe::Probe;
 use super::shadow::Shadow;
-use super::traffic::Traffic;
+use super::traffic::{Reader, Traffic};
 use crate::cost::Tally;
 use crate::grid::{Grid, Seat};
 use crate::kernel::Kernel;
@@ -52,6 +52,7 @@ pub(super) struct Warp {
     pub helpers: u32,
     /// Whether a load in the current section has missed the first-level cache.
     pub has_missed: bool,
+    pub reader: Reader,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -9,6 +9,7 @@ use super::order::Use;
 use super::race_log::Access;
 use super::shadow::Act;
 use super::state::{MAX_INVOCATIONS, Machine, Warp};
+use super::traffic::Reader;
 use crate::cost::Demand;
 use crate::lanes::{LANES, Lanes, lanes_of};
 use crate::raster::Vertices;
@@ -33,7 +34,8 @@ impl Machine<'_> {
         let kind = match step.action {
             Action::Run(kind) => kind,
             Action::Touch(cell, mode, index) => {
-                return warp.has_missed |= self.touch(cell, mode, index, [a, b], mask);
+                return warp.has_missed |=
+                    self.touch((cell, mode), index, [a, b], mask, &mut warp.reader);
             }
             Action::Watch(cell, mode) => return self.watch(cell, mode, step, warp, mask),
             Action::Derivative { bits } => return self.derivative(bits, step, warp, mask),
@@ -208,11 +210,11 @@ impl Machine<'_> {
     /// Says whether it missed the first-level cache.
     fn touch(
         &mut self,
-        cell: Cell,
-        mode: Mode,
+        (cell, mode): (Cell, Mode),
         index: usize,
         [a, b]: [&Lanes; 2],
         mask: u32,
+        reader: &mut Reader,
     ) -> bool {
         let traffic = &mut self.traffic;
         let tally = &mut self.meter.touches[index];
@@ -220,7 +222,7 @@ impl Machine<'_> {
         let read_before = tally[Demand::SectorsRead];
         self.effort += 4;
         match (class, self.memories[cell.space].image) {
-            (Class::Storage, _) => traffic.storage(cell, mode, a, mask, tally),
+            (Class::Storage, _) => traffic.storage((cell, mode), a, mask, reader, tally),
             (Class::Workgroup, _) => traffic.workgroup(cell, mode, a, mask, tally),
             (_, Some(image)) => traffic.texture(cell, mode, image, [a, b], mask, tally),
             _ => traffic.constant(a, mask, tally),

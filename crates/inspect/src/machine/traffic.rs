@@ -4,12 +4,11 @@ use shader_bench_record::Count;
 use shader_bench_spirv::graph::{Cell, SpaceId};
 
 use super::memory::Image;
-use crate::cost::{Demand, Tally};
+use crate::cost::{Demand, LINE, Rereads, Tally};
 use crate::lanes::{LANES, Lanes, lanes_of};
 use crate::section::Mode;
 
 const SECTOR: u64 = 32;
-const LINE: u64 = 128;
 /// Atomic updates within this many bytes wait for each other.
 const SLICE: u64 = 512;
 const BANKS: usize = 32;
@@ -19,9 +18,29 @@ const WORKGROUP_WIDTH: u32 = 8;
 const CACHED_SECTORS: usize = 4096;
 const COUNTERS: usize = 1024;
 
+/// How far one warp has come, as the cache sees it.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Reader {
+    /// Its first invocation.
+    pub warp: usize,
+    /// The sections that it has entered, and the cache lines that it has read.
+    pub visits: u64,
+    pub lines: u64,
+}
+
+/// A sector in the cache, and who read it last.
+#[derive(Clone, Copy, Default)]
+struct Cached {
+    sector: u64,
+    workgroup: u64,
+    reader: Reader,
+    /// Whether several warps have. They then keep it in the cache for each other.
+    is_shared: bool,
+}
+
 pub(super) struct Traffic {
-    /// For each slot of the cache, its sector and the workgroup that read it.
-    cache: Vec<(u64, u64)>,
+    cache: Vec<Cached>,
+    rereads: Rereads,
     workgroup: u64,
     /// Atomic updates, by a hash of the slice.
     updates: Vec<u64>,
@@ -54,9 +73,15 @@ fn most_alike(addresses: &[u64]) -> u64 {
 
 impl Traffic {
     pub fn new() -> Self {
-        let cache = vec![(0, 0); CACHED_SECTORS];
+        let cache = vec![Cached::default(); CACHED_SECTORS];
         let updates = vec![0; COUNTERS];
-        Self { cache, workgroup: 0, updates, addresses: Vec::with_capacity(LANES) }
+        Self {
+            cache,
+            rereads: Rereads::default(),
+            workgroup: 0,
+            updates,
+            addresses: Vec::with_capacity(LANES),
+        }
     }
 
     /// Workgroups are taken to share nothing in the first-level cache.
@@ -67,6 +92,11 @@ impl Traffic {
     /// The updates of the busiest slice since the last call.
     pub fn take_contention(&mut self) -> u64 {
         self.updates.iter_mut().map(std::mem::take).max().unwrap_or(0)
+    }
+
+    /// Those since the last call.
+    pub fn take_rereads(&mut self) -> Rereads {
+        std::mem::take(&mut self.rereads)
     }
 
     fn gather(&mut self, mask: u32, address: impl Fn(usize) -> u64) {
@@ -81,17 +111,23 @@ impl Traffic {
     }
 
     /// Sends the gathered addresses to the far memory, and gives the count of their sectors.
-    fn fetch(&mut self, cell: Cell, mode: Mode, tally: &mut Tally) -> u64 {
+    fn fetch(&mut self, cell: Cell, mode: Mode, reader: Reader, tally: &mut Tally) -> u64 {
         let mut sectors = 0;
         let mut missed = 0;
         pieces(&self.addresses, cell.bytes, SECTOR, |sector| {
-            let entry = (key(cell.space, sector), self.workgroup);
             sectors += 1;
-            if mode == Mode::Read {
-                missed += u64::from(
-                    std::mem::replace(&mut self.cache[slot(entry.0, CACHED_SECTORS)], entry)
-                        != entry,
-                );
+            if mode != Mode::Read {
+                return;
+            }
+            let (sector, workgroup) = (key(cell.space, sector), self.workgroup);
+            let cached = &mut self.cache[slot(sector, CACHED_SECTORS)];
+            let is_hit = (cached.sector, cached.workgroup) == (sector, workgroup);
+            let is_shared = is_hit && (cached.is_shared || cached.reader.warp != reader.warp);
+            let old = std::mem::replace(cached, Cached { sector, workgroup, reader, is_shared });
+            missed += u64::from(!is_hit);
+            if is_hit && !is_shared && old.reader.visits != reader.visits {
+                let distance = (reader.lines - old.reader.lines).max(1).ilog2() as usize;
+                self.rereads[distance.min(self.rereads.len() - 1)] += 1.0;
             }
         });
         tally[Demand::SectorsRead] += missed as f64;
@@ -100,11 +136,19 @@ impl Traffic {
         sectors
     }
 
-    pub fn storage(&mut self, cell: Cell, mode: Mode, bases: &Lanes, mask: u32, tally: &mut Tally) {
+    pub fn storage(
+        &mut self,
+        (cell, mode): (Cell, Mode),
+        bases: &Lanes,
+        mask: u32,
+        reader: &mut Reader,
+        tally: &mut Tally,
+    ) {
         self.gather(mask, |lane| bases[lane].wrapping_add(cell.offset));
-        tally[Count::MemorySectors] += self.fetch(cell, mode, tally) as f64;
+        tally[Count::MemorySectors] += self.fetch(cell, mode, *reader, tally) as f64;
         let mut lines = 0;
         pieces(&self.addresses, cell.bytes, LINE, |_| lines += 1);
+        reader.lines += if mode == Mode::Read { lines.into() } else { 0 };
         tally[Demand::Wavefronts] += f64::from(lines.max(u32::from(cell.bytes) / CACHE_WIDTH));
         let Mode::Atomic { is_uniform } = mode else { return };
         for sector in self.addresses.chunk_by(|a, b| a / SECTOR == b / SECTOR) {
@@ -126,7 +170,7 @@ impl Traffic {
     ) {
         let texel = image.channels * image.number.bytes() as u64;
         self.gather(mask, |lane| (at[1][lane] / 2) << 24 | (at[0][lane] * texel * 2) & 0xff_ffff);
-        self.fetch(cell, mode, tally);
+        self.fetch(cell, mode, Reader::default(), tally);
     }
 
     /// A constant buffer serves one address at a time.

@@ -1,6 +1,6 @@
 //! What the estimated cost makes of caches, of registers and of the GPU's size.
 
-use crate::support::{GUARDED_LOOPS, Shader, WORKLOAD, kernel, sized};
+use crate::support::{GUARDED_LOOPS, Shader, WORKLOAD, kernel, sized, wgsl};
 
 /// Without the launch.
 fn cost(shader: &Shader, workload: &str) -> f64 {
@@ -49,6 +49,56 @@ fn an_array_in_registers_costs_more_to_index_the_longer_it_is() {
         cost(&kernel(&body), WORKLOAD)
     };
     assert!(of_length(16) > 1.5 * of_length(8));
+}
+
+/// Each thread sums a row of its own, or with `rows` one that it shares with other warps.
+fn row_sums(workgroup: u32, rows: u32) -> f64 {
+    let body = format!(
+        "var sum = 0u; for (var t = 0u; t < 32u; t++) {{ sum += src[i % {rows}u * 32u + t]; }}
+         dst[i] = sum;"
+    );
+    let workload = sized(1 << 18).replacen("length = 'n'", "length = '32 * n'", 1) + GUARDED_LOOPS;
+    cost(&kernel(&body).replace("size(64)", &format!("size({workgroup})")), &workload)
+}
+
+#[test]
+fn the_warps_of_a_core_push_each_others_rows_out_of_its_cache() {
+    // A core holds half as many warps of the narrow workgroups, and their rows fit.
+    let [crowded, narrow] = [256, 32].map(|workgroup| row_sums(workgroup, 1 << 18));
+    assert!(crowded > 1.5 * narrow, "{crowded} {narrow}");
+    let shared = row_sums(256, 32);
+    assert!(crowded > 1.5 * shared, "{crowded} {shared}");
+}
+
+/// For each of `count` sums that a loop carries.
+fn cost_of_a_sum(count: u32) -> f64 {
+    let each = |line: &str| -> String {
+        (0..count).map(|index| line.replace('#', &index.to_string())).collect()
+    };
+    let (start, turn, end) = (each("var x# = i + #u;"), each("x# = x# * x# + t;"), each("^ x#"));
+    let body =
+        format!("{start} for (var t = 0u; t < 100u; t++) {{ {turn} }} dst[i] = src[i] {end};");
+    cost(&kernel(&body), &sized(1 << 20)) / f64::from(count)
+}
+
+#[test]
+fn values_that_outnumber_the_registers_go_to_memory() {
+    let [few, many, too_many] = [60, 180, 300].map(cost_of_a_sum);
+    assert!(many < 1.5 * few && too_many > 3.0 * many, "{few} {many} {too_many}");
+}
+
+#[test]
+fn bank_conflicts_are_no_sure_price_of_a_gain_if_a_compiler_could_join_the_loads() {
+    let seen = |stride: u32, step: u32, hashes: usize| {
+        let load = |k: u32| format!("x += tile[lane * {stride}u + {}u];", k * step);
+        let (loads, hash) = (String::from_iter((0..32).map(load)), "x = x * x + i;".repeat(hashes));
+        let body = format!("var x = src[i]; tile[lane] = x; workgroupBarrier(); {loads} {hash}");
+        wgsl("var<workgroup> tile: array<u32, 2400>;", &(body + "dst[i] = x;"))
+            .inspect(&sized(1 << 20))
+    };
+    let change = |step: u32| seen(36, step, 0).range_of_change(&seen(33, step, 40));
+    let ([low, high], [least, _]) = (change(1), change(4));
+    assert!(low < 0.05 && high > 0.05 && least > 0.05, "{low} {high} {least}");
 }
 
 /// The range of the change when each thread does the work of `items`, each of `turns` turns.

@@ -1,4 +1,4 @@
-"""The ladders that the estimated cost is tested on. Nothing may be fitted to their times."""
+"""Ladders of larger algorithms, whose steps change more than the order of accesses."""
 
 from ladders.parts import Each, Ladder, Rung, loop, shared, unrolled
 
