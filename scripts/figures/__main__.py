@@ -20,6 +20,7 @@ import work
 from harness import Bench
 
 FIGURES: dict[str, Callable[[Bench], None]] = {
+    "readme": speed.readme,
     "quick": speed.profile("quick", 10),
     "standard": speed.profile("standard", 1),
     "extended": speed.profile("extended", 1),

@@ -39,6 +39,13 @@ def profile(name: str, times: int) -> Callable[[Bench], None]:
     )
 
 
+def readme(bench: Bench) -> None:
+    """The README's comparison, with its search."""
+    folder = Path(__file__).resolve().parents[2] / "examples" / "smooth"
+    files = [str(folder / name) for name in ("old.wgsl", "new.wgsl")]
+    show_times(in_turns(bench, 5, lambda binary: binary.compare(*files)))
+
+
 def products(bench: Bench, rungs: list[int], side: int) -> None:
     def measure(binary: Bench) -> Run:
         binary.write("matmul.toml", replace(MATMUL, size=side).workload())

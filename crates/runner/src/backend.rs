@@ -91,6 +91,8 @@ pub trait Backend {
 pub struct Capabilities {
     /// Whether the device is the processor.
     pub is_software: bool,
+    /// The cores that other work may take during a check. A software renderer needs them all.
+    pub spare_cores: usize,
     /// The step of the GPU's clock, if it has one that can be used.
     pub timer_step_ns: Option<f64>,
     /// Whether a subgroup may have more than 32 lanes.

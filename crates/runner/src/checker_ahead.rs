@@ -12,7 +12,7 @@ use shader_bench_workload::{CasePlan, Plan};
 use crate::context::Context;
 
 /// With fewer, it would slow the first call of the case that is being checked, which is measured.
-const LEAST_CORES: usize = 4;
+const LEAST_SPARE_CORES: usize = 2;
 /// It may take this share of the host's free memory.
 const MEMORY_SHARE: u64 = 8;
 
@@ -42,12 +42,11 @@ impl CheckerAhead {
     }
 }
 
-/// The points of a sweep share their data already, and a software renderer needs every core.
+/// The points of a sweep share their data already.
 fn is_worthwhile(case: &CasePlan, context: &Context<'_>) -> bool {
     let backend = &context.backend;
-    !context.capabilities.is_software
-        && !case.is_sweep()
-        && context.cores >= LEAST_CORES
+    !case.is_sweep()
+        && context.capabilities.spare_cores >= LEAST_SPARE_CORES
         && case.builds.iter().all(|plan| plan.as_ref().is_ok_and(|own| backend.admit(own).is_ok()))
         && context.host_bytes(case.builds.iter().flatten())
             < backend.free_host_bytes() / MEMORY_SHARE

@@ -22,7 +22,6 @@ pub(crate) struct Context<'a> {
     /// Those of the last case, with its workload, if it was a point of a sweep.
     pub last_draws: Option<(String, Draws)>,
     pub checker_ahead: Option<CheckerAhead>,
-    pub cores: usize,
     rng: ChaCha8Rng,
     contestants_so_far: u64,
 }
@@ -40,7 +39,6 @@ impl<'a> Context<'a> {
             observer,
             last_draws: None,
             checker_ahead: None,
-            cores: std::thread::available_parallelism().map_or(1, usize::from),
             rng: ChaCha8Rng::seed_from_u64(settings.order_seed),
             contestants_so_far: 0,
         }

@@ -45,7 +45,7 @@ impl Simulated {
 
 impl Backend for Simulated {
     fn capabilities(&self) -> Capabilities {
-        Capabilities { timer_step_ns: Some(32.0), ..Capabilities::default() }
+        Capabilities { timer_step_ns: Some(32.0), spare_cores: 2, ..Capabilities::default() }
     }
 
     fn admit(&self, plan: &Plan) -> Result<Option<String>, NoVerdict> {

@@ -10,8 +10,7 @@ use shader_bench_workload::{CasePlan, CaseSpec, Document, Plan, Source, Step, Tr
 
 use crate::backend::Simulated;
 
-const WORKLOAD: &str = "sizes = [8]
-buffers.src = { length = 'n', fill = 'bits' }
+const WORKLOAD: &str = "buffers.src = { length = 'n', fill = 'bits' }
 buffers.dst = { length = 'n', output = true }
 passes = [{ shader = 'k', groups = [1] }]";
 /// It only gives the buffers their types. Copies take its place.
@@ -21,7 +20,12 @@ const SHADER: &str = "@group(0) @binding(0) var<storage, read> src: array<u32>;
 
 /// A case whose builds each copy its input to its output as often as `copies` says.
 pub fn copying_case(copies: &[usize], profile: &Profile) -> CasePlan {
-    let document = Document { label: "k.toml".to_owned(), text: WORKLOAD.to_owned() };
+    copying_case_of_size(8, copies, profile)
+}
+
+pub fn copying_case_of_size(size: u64, copies: &[usize], profile: &Profile) -> CasePlan {
+    let text = format!("sizes = [{size}]\n{WORKLOAD}");
+    let document = Document { label: "k.toml".to_owned(), text };
     let workload = Workload::new(Source { name: "k".to_owned(), document, folder: None });
     let workload = Arc::new(workload.expect("the workload is well formed"));
     let mut build = Build::empty("build");

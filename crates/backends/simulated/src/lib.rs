@@ -7,5 +7,5 @@ mod case;
 mod clock;
 
 pub use crate::backend::Simulated;
-pub use crate::case::{Outcome, copying_case, run};
+pub use crate::case::{Outcome, copying_case, copying_case_of_size, run};
 pub use crate::clock::{Clock, KINDS_OF_NOISE, Noise, QUIET};

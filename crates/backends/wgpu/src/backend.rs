@@ -70,7 +70,9 @@ impl WgpuBackend {
         let boost = ClockBoost::new(devices.first().adapter.clone());
         let machine = devices.probe();
         let info = devices.first().device.adapter_info();
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let capabilities = Capabilities {
+            spare_cores: if machine.software_renderer { 0 } else { cores / 2 },
             is_software: machine.software_renderer,
             timer_step_ns: machine.timer.as_ref().ok().map(|timer| timer.step_ns),
             has_wide_subgroups: info.subgroup_max_size > 32,

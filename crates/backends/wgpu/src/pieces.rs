@@ -103,3 +103,32 @@ impl Gpu {
         self.look_at_pieces(places, encoder, keep).map(|()| contents)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use shader_bench_workload::Shape;
+
+    use super::*;
+    use crate::adapter;
+    use crate::memory::Usage;
+
+    #[test]
+    fn buffers_of_any_size_and_offset_come_back_whole_through_small_staging() {
+        let gpu = Gpu::open(&adapter::choose(Some("llvmpipe")).unwrap()[0]).unwrap();
+        let lengths = [12, 2 * PIECE_BYTES + 20, PIECE_BYTES, 4];
+        let place = |bytes: u64| {
+            let whole = gpu.create("data", &Shape::Buffer { bytes: bytes + 256 }, Usage::COPIES);
+            whole.part(256..256 + bytes)
+        };
+        let places = lengths.map(place);
+        let contents =
+            lengths.map(|bytes| Vec::from_iter((bytes..2 * bytes).map(|at| (at % 251) as u8)));
+        for (place, bytes) in places.iter().zip(&contents) {
+            gpu.write_in_pieces(place, bytes);
+            assert!(gpu.staged_bytes.get() <= PIECE_BYTES);
+        }
+        let read = gpu.read_in_pieces(&places.each_ref(), gpu.encoder()).unwrap();
+        assert!(read == contents);
+        assert!(gpu.staging.borrow().iter().all(|buffer| buffer.size() <= PIECE_BYTES));
+    }
+}

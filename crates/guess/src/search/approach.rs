@@ -110,7 +110,7 @@ impl Hunt<'_, '_> {
                 for id in (0..blocks.len())
                     .filter(|&id| blocks[id].sites.iter().any(|site| missed.contains(site)))
                 {
-                    let way = std::iter::successors(Some(id), |&at| Some(blocks[at].dominator));
+                    let way = flow.graph().dominators(id);
                     let left = Vec::from_iter(way.take_while(|&at| at > 0 && run.visits[at] == 0));
                     let fork = left.last().map(|&at| blocks[at].dominator);
                     let odds = fork.and_then(|fork| odds::of_branch(flow, run, fork));
@@ -134,9 +134,7 @@ impl Hunt<'_, '_> {
             blocks.iter().filter(|block| block.sites.iter().any(|site| missed.contains(site)))
         {
             block.sites.iter().for_each(|site| _ = absent.remove(site));
-            let above = std::iter::successors(Some(block.dominator), |&at| {
-                (at > 0).then(|| blocks[at].dominator)
-            });
+            let above = flow.graph().dominators(block.dominator);
             let conditions =
                 above.filter(|&at| run.visits[at] > 0).filter_map(|at| blocks[at].condition);
             conditions.take(3).for_each(|(condition, _)| tests_of(flow, condition, 3, &mut tests));

@@ -3,7 +3,7 @@
 //! The interpreter finds any race that happens. None happens while an access on one side of the
 //! barrier is not made, or while the loop around it turns only once.
 
-use shader_bench_spirv::graph::{BlockId, Class, Graph, Kind, Node, NodeId};
+use shader_bench_spirv::graph::{Class, Kind, Node, NodeId};
 
 use super::pair::Side;
 use super::trial::Feature;
@@ -13,10 +13,6 @@ fn is_barrier(node: &Node) -> bool {
 }
 
 /// A block, and all that every way to it passes through.
-fn dominators(graph: &Graph, block: BlockId) -> impl Iterator<Item = BlockId> {
-    std::iter::successors(Some(block), |&at| (at > 0).then(|| graph.blocks[at].dominator))
-}
-
 /// The stage and the node of the first barrier on a line, of those that ran.
 pub(super) fn on(side: &Side, line: (&str, u32)) -> Option<(usize, NodeId)> {
     side.staged.stages.iter().zip(&side.rehearsal.runs).enumerate().find_map(
@@ -48,16 +44,16 @@ pub(super) fn obstacles(side: &Side, (stage, barrier): (usize, NodeId)) -> Vec<N
         _ => false,
     });
     let guards = missed.filter_map(|(_, node)| {
-        let fork = dominators(graph, node.block).find(|&at| visits[at] > 0)?;
+        let fork = graph.dominators(node.block).find(|&at| visits[at] > 0)?;
         Some(graph.blocks[fork].condition?.0)
     });
 
     let block = graph.node(barrier).block;
-    let header = dominators(graph, block).find(|&at| {
+    let header = graph.dominators(block).find(|&at| {
         graph.is_loop_header(at) && graph.blocks[at].depth == graph.blocks[block].depth
     });
     let is_around = |test: &NodeId| {
-        dominators(graph, graph.node(*test).block).find(|&at| graph.is_loop_header(at)) == header
+        graph.dominators(graph.node(*test).block).find(|&at| graph.is_loop_header(at)) == header
     };
     let single = side.marks.iter().filter(|mark| {
         (mark.stage, mark.feature, mark.is_there) == (stage, Feature::SecondTurn, false)

@@ -45,6 +45,11 @@ pub(super) fn with(problem: &Problem, name: &str, value: f64) -> Problem {
     changed
 }
 
+/// Whether a default may be a flag's, or only stand in for the value that the host sets.
+pub(super) fn is_placeholder(default: f64) -> bool {
+    default == 0.0 || default == 1.0
+}
+
 impl Explorer<'_> {
     pub fn with_override(&mut self, current: &Trial, name: &str, value: f64) -> Option<Rc<Trial>> {
         let trial =
@@ -83,7 +88,7 @@ impl Explorer<'_> {
     /// Tries the overrides one after another, and goes on from each value that makes a better test.
     pub fn sweep_overrides(&mut self, mut current: Rc<Trial>) -> Rc<Trial> {
         let mut overrides = defaults(&self.defaults);
-        overrides.retain(|(_, default)| [0.0, 1.0].contains(default));
+        overrides.retain(|(_, default)| is_placeholder(*default));
         let mut switches = Vec::new();
         for (position, (name, default)) in overrides.iter().enumerate() {
             // Neighbours, such as a width and a height, get different values.

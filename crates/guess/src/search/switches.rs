@@ -10,7 +10,7 @@ use shader_bench_workload::BuildId;
 
 use super::dataflow::key;
 use super::hunt::Hunt;
-use super::overrides::with;
+use super::overrides::{is_placeholder, with};
 use super::pair::Pair;
 use super::problem::Problem;
 use super::trials::{Sets, Staged};
@@ -70,7 +70,7 @@ impl Hunt<'_, '_> {
         let named = self.overrides.iter().flat_map(|(name, default)| {
             compared_values(staged, name).into_iter().map(move |value| (name, *default, value))
         });
-        let flags = self.overrides.iter().filter(|(_, default)| [0.0, 1.0].contains(default));
+        let flags = self.overrides.iter().filter(|(_, default)| is_placeholder(*default));
         let flags = [0.0, 1.0, LARGE_COUNT]
             .into_iter()
             .flat_map(|value| flags.clone().map(move |(name, default)| (name, *default, value)));

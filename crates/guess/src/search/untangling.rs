@@ -64,7 +64,7 @@ impl Explorer<'_> {
     fn raise_overrides(&mut self, mut current: Rc<Trial>) -> Rc<Trial> {
         let mut names = overrides::defaults(&self.defaults);
         names.retain(|(name, default)| {
-            [0.0, 1.0].contains(default)
+            overrides::is_placeholder(*default)
                 && is_tangled(&current)
                 && self.has_budget()
                 && [MAX_OVERRIDE.sqrt(), MAX_OVERRIDE].into_iter().any(|value| {

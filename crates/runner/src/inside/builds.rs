@@ -26,7 +26,7 @@ struct Early {
 pub(crate) struct Inside {
     pub(super) builds: PerBuild<Option<Seen>>,
     early: PerBuild<Option<Early>>,
-    /// How many builds may be, with cores left for the checker. A software renderer needs them all.
+    /// How many builds may be, with cores left for the checker.
     most_early: usize,
     /// Whether the user accepts undefined behaviour that leaves the output right.
     accepts_undefined: PerBuild<bool>,
@@ -40,12 +40,11 @@ pub(crate) struct Inside {
 impl Inside {
     pub fn new(case: &CasePlan, settings: &Settings, capabilities: Capabilities) -> Self {
         let accepts_undefined = settings.accepts_undefined(case);
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Self {
             counting: settings.fail_if_more_work.map_or(Budget::COUNTING, |_| Budget::GATING),
             builds: accepts_undefined.map(|_| None),
             early: accepts_undefined.map(|_| None),
-            most_early: if capabilities.is_software { 0 } else { cores / 2 },
+            most_early: capabilities.spare_cores,
             accepts_undefined,
             has_wide_subgroups: capabilities.has_wide_subgroups,
             is_guessed: settings.is_guessed || case.shader.is_some(),

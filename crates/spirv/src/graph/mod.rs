@@ -197,6 +197,11 @@ impl Graph {
         if jump >= limit { jump } else { dominator }
     }
 
+    /// A block, and then each that every way to it passes through, up to the first.
+    pub fn dominators(&self, block: BlockId) -> impl Iterator<Item = BlockId> {
+        std::iter::successors(Some(block), |&at| (at > 0).then(|| self.blocks[at].dominator))
+    }
+
     pub fn dominates(&self, upper: BlockId, mut lower: BlockId) -> bool {
         while upper > 0 && lower > upper {
             lower = self.climb(lower, upper);
