@@ -227,7 +227,7 @@ impl<'a> Run<'a> {
     }
 }
 
-/// The changed shaders of a corpus, if each is sure to get a guess in this run.
+/// The changed shaders of a corpus, if this run takes them all and has no workloads.
 fn likely_guesses(inputs: &Inputs, options: &Options) -> usize {
     let is_plain = inputs.workloads.is_empty()
         && options.filter.is_none()

@@ -111,7 +111,7 @@ pub(crate) fn spread(sides: [u64; 3]) -> impl Iterator<Item = [u64; 3]> {
 
 /// How far the workgroups of a pass could be run in order.
 enum Progress {
-    All(Reading),
+    All,
     JustTheFirst,
     Some,
 }
@@ -119,7 +119,6 @@ enum Progress {
 /// Runs every workgroup in order, if that fits the budget.
 fn whole(machine: &mut Machine<'_>, budget: u64) -> Result<Progress> {
     let sides = machine.grid.workgroups();
-    let mut reading = Reading::default();
     let count: u64 = sides.iter().product();
     for index in 0..count {
         let is_too_long = match index {
@@ -131,8 +130,7 @@ fn whole(machine: &mut Machine<'_>, budget: u64) -> Result<Progress> {
         }
         machine.run(place(index, sides))?;
     }
-    machine.read_into(&mut reading, 1.0);
-    Ok(Progress::All(reading))
+    Ok(Progress::All)
 }
 
 /// The first and last workgroups along each axis count once, and a sample stands for the others.
@@ -239,7 +237,11 @@ pub(crate) fn run<'a>(
     machine.focus = focus.clone();
     let result = match whole(&mut machine, efforts.usual) {
         Err(obstacle) => Err(obstacle),
-        Ok(Progress::All(reading)) => Ok((reading, true)),
+        Ok(Progress::All) => {
+            let mut reading = Reading::default();
+            machine.read_into(&mut reading, 1.0);
+            Ok((reading, true))
+        }
         Ok(Progress::JustTheFirst) if is_too_long_for_a_sample(&machine) && suspects.is_empty() => {
             let room = (machine.most_effort() * 3 / 4 / machine.effort).saturating_sub(1);
             few(&mut machine, room).map(|reading| (reading, false))

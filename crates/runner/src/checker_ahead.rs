@@ -10,6 +10,7 @@ use shader_bench_shader::STACK_BYTES;
 use shader_bench_workload::{CasePlan, Plan};
 
 use crate::context::Context;
+use crate::job::Phase;
 
 /// With fewer, it would slow the first call of the case that is being checked, which is measured.
 const LEAST_SPARE_CORES: usize = 2;
@@ -66,8 +67,13 @@ pub(crate) fn beside<T>(
             Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, make).ok()
         });
         let result = work(context);
-        context.checker_ahead =
-            thread.and_then(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        if let Some((next, thread)) = next.zip(thread) {
+            if !thread.is_finished() {
+                // The wait counts against that case's time limit, and not against the last build's.
+                context.announce(&next.id, None, Phase::Data);
+            }
+            context.checker_ahead = thread.join().unwrap_or_else(|panic| resume_unwind(panic));
+        }
         result
     })
 }

@@ -12,7 +12,6 @@ fn is_barrier(node: &Node) -> bool {
     matches!(node.kind, Kind::Barrier { .. })
 }
 
-/// A block, and all that every way to it passes through.
 /// The stage and the node of the first barrier on a line, of those that ran.
 pub(super) fn on(side: &Side, line: (&str, u32)) -> Option<(usize, NodeId)> {
     side.staged.stages.iter().zip(&side.rehearsal.runs).enumerate().find_map(
