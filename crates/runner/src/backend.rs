@@ -234,9 +234,9 @@ pub struct Visit {
     /// The contestants whose pipelines are made anew, in this order.
     pub rebuilt: Vec<ContestantId>,
     pub batches: Vec<Batch>,
-    /// Whether the batches may follow each other with no wait, which leaves them no host time of their
-    /// own. It is for [`Work::Passes`] on a remote device, or whose calls are prepared, and so stamped,
-    /// one by one. Other batches are several times as precise if each has the queue to itself.
+    /// Whether all batches may go in one submission, which leaves them no host time of their own. It is
+    /// for [`Work::Passes`] on a remote device, or whose calls are prepared, and so stamped, one by one.
+    /// Other batches are several times as precise if each has the queue to itself.
     pub is_joined: bool,
 }
 

@@ -111,18 +111,13 @@ impl Visitor<'_, '_> {
     fn joined(&mut self, visit: &Visit, bounds: &Bounds) -> Result<Vec<Taken>, VisitFault> {
         let start = Instant::now();
         let gpu = self.gpu;
-        // If this hangs, any of the builds may be the cause.
+        // If this submission hangs, any of its builds may be the cause.
         (self.announce)(None);
-        // A GPU of this process can run each turn while the next is encoded.
-        let works_meanwhile = gpu.remote.is_none() && !gpu.is_software();
         let mut encoder = gpu.encoder();
         let mut laps = Vec::new();
         for batches in turns(visit) {
             let mut caller = self.caller(batches[0].contestant, bounds);
             if !laps.is_empty() {
-                if works_meanwhile {
-                    gpu.submit(std::mem::replace(&mut encoder, gpu.encoder()));
-                }
                 gpu.stopwatch.borrow().drain(&mut encoder);
             }
             caller.load(Load::Everything, &mut encoder);

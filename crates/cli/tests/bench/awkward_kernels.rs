@@ -205,9 +205,13 @@ fn a_bug_that_only_another_value_of_an_override_shows_does_not_pass() {
     let buffers = "override mode: u32 = 3u;
         @group(0) @binding(0) var<storage, read> x: array<f32>;
         @group(0) @binding(1) var<storage, read_write> y: array<f32>;";
-    let body = "if i >= arrayLength(&y) { return; }
-        let other = x[i] * 7.0;
-        y[i] = select(x[i], other, 4711u == mode);";
-    let run = compare(&shader(buffers, body), "wgsl", ["* 7.0", "* 8.0"]);
-    assert!(matches!(run.code, Some(3 | 5)), "{}", run.stdout);
+    for store in [
+        "y[i] = select(x[i], other, 4711u == mode);",
+        "switch mode { case 77u: { y[i] = other; } default: { y[i] = x[i]; } }",
+    ] {
+        let body =
+            format!("if i >= arrayLength(&y) {{ return; }}\nlet other = x[i] * 7.0;\n{store}");
+        let run = compare(&shader(buffers, &body), "wgsl", ["* 7.0", "* 8.0"]);
+        assert!(matches!(run.code, Some(3 | 5)), "{}", run.stdout);
+    }
 }

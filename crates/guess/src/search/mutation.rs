@@ -155,6 +155,12 @@ impl Mutation<'_> {
         all
     }
 
+    /// The entered operations that the other build lacks, or else all of them.
+    pub fn changed(&self, pair: &Pair) -> Vec<Entered> {
+        let (new, shared): (Vec<_>, _) = self.entered(pair).into_iter().partition(|own| own.is_new);
+        if new.is_empty() { shared } else { new }
+    }
+
     /// The faults that the operations can have, of those that ran.
     pub fn faults(&self, pair: &Pair) -> Vec<Planted> {
         let side = &pair.sides[self.position];

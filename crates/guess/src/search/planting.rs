@@ -42,14 +42,15 @@ impl Hunt<'_, '_> {
             return pairs.iter().find(is_proof).cloned().map_or(Showing::Nowhere, Showing::On);
         }
         // What is dead code under some overrides may be needed under others.
-        let is_dead = |pair: &Rc<Pair>| {
-            let own = mutation.entered(pair);
-            !own.is_empty() && own.iter().all(|own| !own.has_run)
-        };
-        let may_be_off = !self.overrides.is_empty()
-            && pairs.iter().any(is_dead)
-            && pairs.iter().all(|pair| mutation.faults(pair).is_empty());
-        let mut showing = if may_be_off { Showing::Nowhere } else { Showing::Untried };
+        let mut have_run =
+            pairs.iter().flat_map(|pair| mutation.changed(pair)).map(|own| own.has_run).peekable();
+        if !self.overrides.is_empty()
+            && have_run.peek().is_some()
+            && have_run.all(|has_run| !has_run)
+        {
+            return Showing::Nowhere;
+        }
+        let mut showing = Showing::Untried;
         let reaching = pairs.iter().map(|pair| (pair, mutation.faults(pair)));
         for (pair, faults) in reaching.filter(|(_, faults)| !faults.is_empty()).take(MAX_PROBLEMS) {
             let side = &pair.sides[mutation.position];
