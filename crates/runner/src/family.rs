@@ -14,7 +14,7 @@ use crate::peers::Peers;
 use crate::prepare::Prepared;
 use crate::race::MOST_IN_A_HEAT;
 use crate::reset::Reset;
-use crate::{checker_ahead, fallback, schedule, without_checks};
+use crate::{fallback, next_case, schedule, without_checks};
 
 const MOST_BYTES_IN_A_BATCH: u64 = 512 << 20;
 
@@ -60,7 +60,7 @@ fn check<'a>(
             sample(std::mem::take(&mut members), context);
             held = needed;
         }
-        let prepared = checker_ahead::beside(later_cases.next(), context, |context| {
+        let prepared = next_case::prepare_beside(later_cases.next(), context, |context| {
             fallback::prepare(case, &reset, peers.as_mut(), context)
         });
         if prepared.is_timed(context.settings) {

@@ -21,6 +21,7 @@ mod ids;
 mod inside;
 mod job;
 mod loop_guards;
+mod next_case;
 mod outcome;
 mod peers;
 mod prepare;
