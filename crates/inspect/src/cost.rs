@@ -93,19 +93,14 @@ const COUNTED_PARTS: usize = 5;
 const ISSUE: usize = 0;
 const NEAR_MEMORIES: usize = 2;
 const FAR_MEMORIES: usize = 3;
+const DOUBTS: usize = 2 * PARTS + 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cost {
     pub cycles: f64,
     parts: [f64; PARTS],
-    /// The cycles on other GPUs, in each of which one part is slower or faster by [`DOUBT`].
-    doubted: [f64; 2 * PARTS],
-    /// The cycles with fewer cores, by [`CROWDING`], if the case is a small one.
-    crowded: f64,
-    /// The cycles if a compiler gains all that it can from unrolling short loops.
-    unrolled: f64,
-    /// The cycles if it joins all the accesses to workgroup memory that it can.
-    joined: f64,
+    /// The cycles on other GPUs and with other compilers. See [`Tally::doubts`].
+    doubted: [f64; DOUBTS],
     /// The cycles on a GPU that is not scaled down to the data.
     at_full_size: f64,
     /// How far the work exceeds what keeps that GPU busy. It is negative for light passes.
@@ -119,12 +114,14 @@ const REGISTERS_OF_A_LANE: u32 = 2048;
 const CYCLES_IN_A_NANOSECOND: f64 = 1.98;
 const BYTES_FOR_A_CORE: f64 = 32_768.0;
 const PASS: f64 = 2600.0;
-const WORKGROUP: f64 = 190.0;
+const WORKGROUP: f64 = 160.0;
 const CONTENDED_ATOMIC: f64 = 1.5;
 /// The data of a pass stays in the last cache up to this size, and none of it at half as much again.
 const CACHE: f64 = 32.0 * 1024.0 * 1024.0;
 /// The first-level cache has what workgroup memory leaves of this.
 const NEAR_BYTES: f64 = 256.0 * 1024.0;
+/// A buffer up to this size keeps its place there while other data streams by.
+const TABLE_BYTES: f64 = 32.0 * 1024.0;
 pub(crate) const LINE: u64 = 128;
 /// A sector that is fetched again comes by itself, and so costs twice what a first read does.
 const EVICTED_SECTOR: f64 = 2.4;
@@ -134,7 +131,7 @@ const DOUBT: f64 = 2.0;
 /// A part that changes by a smaller share of the cost neither gains nor loses.
 const SLIGHT: f64 = 0.01;
 /// How many times as much work each core may have at a small case's real size.
-const CROWDING: f64 = 4.0;
+const CROWDING: f64 = 8.0;
 /// Work of this many launches keeps the whole GPU busy, however little data it has.
 const HEAVY: f64 = 4.0;
 /// How far the busiest part hides the others. With 1 they would add up.
@@ -144,6 +141,11 @@ const OVERLAP: f64 = 3.0;
 /// for a software renderer is judged as a large one would be.
 pub(crate) fn cores(largest_buffer: u64) -> f64 {
     (largest_buffer as f64 / BYTES_FOR_A_CORE).clamp(1.0, CORES)
+}
+
+/// Whether a buffer stays in the first-level cache, which shrinks with the GPU.
+pub(crate) fn stays_near(bytes: u64, cores: f64) -> bool {
+    bytes as f64 <= TABLE_BYTES * cores / CORES
 }
 
 /// What a pass costs that does nothing.
@@ -189,7 +191,7 @@ impl Tally {
         use Demand::*;
         let issued = self[Instructions] + 0.25 * self[UniformInstructions] + 10.0 * self[Turns];
         [
-            0.27 * issued + 2.6 * self[Barriers],
+            0.27 * issued + 1.5 * self[Barriers],
             1.3 * self[SlowInstructions],
             self[Wavefronts] + 3.7 * self[Spills],
             1.2 * self[SectorsRead] + 2.2 * self[SectorsWritten],
@@ -220,9 +222,10 @@ impl Tally {
         let uncached = ((occupation.data_bytes - CACHE) / (CACHE / 2.0)).clamp(0.0, 1.0);
         let [all, longest] = [occupation.latency, occupation.longest]
             .map(|wait| wait.with_loads_of(latency::FAR + uncached * latency::UNCACHED));
+        let turnover = latency::WORKGROUP + latency::WARP * occupation.warps_in_a_workgroup;
         let whole = [
             WORKGROUP * occupation.workgroups,
-            (all / workgroups * waves).max(longest * cores),
+            ((all / workgroups + turnover) * waves).max(longest * cores),
             CONTENDED_ATOMIC * occupation.contention * cores,
             UNCACHED_SECTOR * uncached * sectors.min(occupation.data_bytes / 32.0),
         ];
@@ -232,28 +235,30 @@ impl Tally {
         [(); PARTS].map(|()| parts.next().unwrap_or(0.0))
     }
 
-    pub fn cost(&self, occupation: &Occupation, cores: f64) -> Cost {
-        let parts = self.parts(occupation, cores);
-        let doubted = |index: usize| {
-            let mut parts = parts;
-            parts[index / 2] *= [DOUBT, DOUBT.recip()][index % 2];
-            overlapped(parts, cores)
-        };
-        let fewer_cores = if cores < CORES { cores / CROWDING } else { cores };
-        // It then drops most of their counting, and joins the loads of neighbouring turns.
+    /// The cycles of the parts under each assumption that may be as true as the usual one.
+    fn doubts(&self, occupation: &Occupation, cores: f64) -> [[f64; PARTS]; DOUBTS] {
+        let mut doubts = [self.parts(occupation, cores); DOUBTS];
+        let [crowded, unrolled, joined, other_gpus @ ..] = &mut doubts;
+        if cores < CORES {
+            *crowded = self.parts(occupation, cores / CROWDING);
+        }
+        // Unrolling drops most of the counting of short loops, and joins the loads of their turns.
         let saved = self[Demand::InShortLoops] / self[Demand::Instructions].max(1.0) / DOUBT;
-        let mut unrolled = parts;
         [ISSUE, NEAR_MEMORIES].into_iter().for_each(|part| unrolled[part] *= 1.0 - saved);
-        let mut joined = parts;
         joined[NEAR_MEMORIES] *=
             1.0 - self[Demand::JoinableWavefronts] / self.cycles()[NEAR_MEMORIES].max(1.0);
+        for (index, parts) in other_gpus.iter_mut().enumerate() {
+            parts[index / 2] *= [DOUBT, DOUBT.recip()][index % 2];
+        }
+        doubts
+    }
+
+    pub fn cost(&self, occupation: &Occupation, cores: f64) -> Cost {
+        let parts = self.parts(occupation, cores);
         Cost {
-            joined: overlapped(joined, cores),
-            unrolled: overlapped(unrolled, cores),
             cycles: overlapped(parts, cores),
             parts,
-            doubted: std::array::from_fn(doubted),
-            crowded: overlapped(self.parts(occupation, fewer_cores), cores),
+            doubted: self.doubts(occupation, cores).map(|parts| overlapped(parts, cores)),
             at_full_size: overlapped(self.parts(occupation, CORES), CORES),
             surplus: self.cycles().into_iter().fold(0.0, f64::max) - HEAVY * launch(CORES),
         }
@@ -269,9 +274,6 @@ fn overlapped(parts: [f64; PARTS], cores: f64) -> f64 {
 impl AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
         self.cycles += other.cycles;
-        self.crowded += other.crowded;
-        self.unrolled += other.unrolled;
-        self.joined += other.joined;
         self.at_full_size += other.at_full_size;
         self.surplus += other.surplus;
         self.parts.iter_mut().zip(other.parts).for_each(|(sum, own)| *sum += own);
@@ -293,13 +295,8 @@ impl Cost {
         let own = self.cycles / baseline.cycles - 1.0;
         let is_a_trade = self.asks_more_than(baseline) && baseline.asks_more_than(self);
         let others = self.doubted.iter().zip(baseline.doubted).map(|(new, old)| new / old - 1.0);
-        let crowded = self.crowded / baseline.crowded - 1.0;
         let at_full_size = self.at_full_size / baseline.at_full_size - 1.0;
-        let unrolled = self.unrolled / baseline.unrolled - 1.0;
-        let joined = self.joined / baseline.joined - 1.0;
-        let others = others
-            .chain([crowded, unrolled, joined])
-            .chain((baseline.surplus > 0.0).then_some(at_full_size));
+        let others = others.chain((baseline.surplus > 0.0).then_some(at_full_size));
         let mut counted = self.parts.iter().zip(baseline.parts).take(COUNTED_PARTS);
         let is_other_work = counted.any(|(new, old)| (new - old).abs() > SLIGHT * self.cycles);
         let counts = |other: &f64| is_a_trade || other.abs() > own.abs() || other * own < 0.0;

@@ -178,9 +178,12 @@ impl Kernel {
             writer.node(value, &prices, &mut ready);
         }
         (0..graph.blocks.len()).for_each(|block| writer.exit(block, &prices));
-        stalls::add(graph, &mut writer.kernel.sections);
-        let gpu_registers = pressure::add(&slicer, &schedule, &mut writer.kernel.sections);
-        Self { registers: writer.registers.len(), gpu_registers, nodes, ..writer.kernel }
+        let sections = &mut writer.kernel.sections;
+        stalls::add(graph, sections);
+        if scope == Scope::Steering {
+            writer.kernel.gpu_registers = pressure::add(&slicer, &schedule, sections);
+        }
+        Self { registers: writer.registers.len(), nodes, ..writer.kernel }
     }
 }
 

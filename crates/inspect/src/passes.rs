@@ -261,7 +261,10 @@ impl Passes<'_> {
         let code = self.resources.plan.programs[stage.program].artifact.code;
         let kernel = &shader.kernel;
         let trust = &shader.kernel.trust;
-        let bound = self.resources.bind(kernel, stage.bindings, stage.immediates);
+        let mut bound = self.resources.bind(kernel, stage.bindings, stage.immediates);
+        for memory in &mut bound {
+            memory.stays_near = cost::stays_near(memory.bytes, self.cores);
+        }
         let limits = Limits {
             effort: MAX_EFFORT.saturating_sub(self.spent),
             turns: self.budget.turns,

@@ -18,12 +18,9 @@ const MOST_REGISTERS: u32 = 255;
 
 /// For each block, the first and the last block of its innermost loop.
 fn loops(graph: &Graph) -> Vec<Option<[BlockId; 2]>> {
-    let blocks = &graph.blocks;
-    let mut loops = vec![None; blocks.len()];
-    for header in (0..blocks.len()).filter(|&id| graph.is_loop_header(id)) {
-        let inside = |&id: &BlockId| blocks[id].depth >= blocks[header].depth;
-        let last = (header..blocks.len()).take_while(inside).last().unwrap_or(header);
-        loops[header..=last].fill(Some([header, last]));
+    let mut loops = vec![None; graph.blocks.len()];
+    for blocks in graph.loops() {
+        loops[blocks.clone()].fill(Some([blocks.start, blocks.end - 1]));
     }
     loops
 }

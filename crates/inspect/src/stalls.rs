@@ -14,13 +14,7 @@ const FEW_LOADS: usize = 2;
 
 /// The blocks of each loop that holds no other.
 fn innermost_loops(graph: &Graph) -> impl Iterator<Item = Range<BlockId>> {
-    let blocks = &graph.blocks;
-    let headers = (0..blocks.len()).filter(|&id| graph.is_loop_header(id));
-    headers.filter_map(|header| {
-        let depth = blocks[header].depth;
-        let end = (header..blocks.len()).find(|&id| blocks[id].depth != depth)?;
-        (blocks[end].depth < depth).then_some(header..end)
-    })
+    graph.loops().filter(|blocks| !blocks.clone().skip(1).any(|id| graph.is_loop_header(id)))
 }
 
 /// Lets the turns of short loops overlap, and adds the time to issue, barriers and loop guards.
@@ -34,10 +28,13 @@ pub(crate) fn add(graph: &Graph, sections: &mut [Section]) {
         if loads.count() > FEW_LOADS || has_barrier {
             continue;
         }
-        // Two bindings may be one buffer, so no load moves above a store.
+        let is_read = |space| {
+            actions().any(|action| matches!(action, Action::Touch(cell, Mode::Read, _) if cell.space == space))
+        };
+        // No load moves above a store that it may see, and two bindings may be one buffer.
         let stores = actions().any(|action| match action {
             Action::Touch(cell, Mode::Write(_), _) => {
-                graph.spaces[cell.space].class == Class::Storage
+                graph.spaces[cell.space].class == Class::Storage || is_read(cell.space)
             }
             _ => false,
         });

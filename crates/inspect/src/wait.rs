@@ -11,6 +11,10 @@ pub(crate) mod latency {
     pub const NEAR: f64 = 24.0;
     /// Of a turn's count and branches, in a loop with wgpu's guard.
     pub const GUARD: f64 = 100.0;
+    /// From a workgroup's last instruction to the first of the one that takes its place, and what
+    /// each of its warps adds to that.
+    pub const WORKGROUP: f64 = 600.0;
+    pub const WARP: f64 = 20.0;
     /// What the last cache adds to a load, and what the device's memory adds to that.
     pub const FAR: f64 = 200.0;
     pub const UNCACHED: f64 = 500.0;

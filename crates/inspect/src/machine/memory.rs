@@ -14,6 +14,8 @@ pub(crate) struct Memory {
     pub start: u64,
     pub bytes: u64,
     pub image: Option<Image>,
+    /// Whether it is small enough to stay in the first-level cache from one workgroup to the next.
+    pub stays_near: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

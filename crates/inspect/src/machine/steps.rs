@@ -221,7 +221,11 @@ impl Machine<'_> {
         let class = self.kernel.spaces[cell.space].class;
         let read_before = tally[Demand::SectorsRead];
         self.effort += 4;
-        match (class, self.memories[cell.space].image) {
+        let memory = &self.memories[cell.space];
+        match (class, memory.image) {
+            (Class::Storage, _) if memory.stays_near && mode == Mode::Read => {
+                traffic.near_storage(cell, a, mask, tally)
+            }
             (Class::Storage, _) => traffic.storage((cell, mode), a, mask, reader, tally),
             (Class::Workgroup, _) => traffic.workgroup(cell, mode, a, mask, tally),
             (_, Some(image)) => traffic.texture(cell, mode, image, [a, b], mask, tally),

@@ -15,6 +15,8 @@ const BANKS: usize = 32;
 /// The most bytes that one lane gets in a turn, even if all lanes read one address.
 const CACHE_WIDTH: u32 = 4;
 const WORKGROUP_WIDTH: u32 = 8;
+/// The first-level cache looks up one line in its first turn, and this many in each further one.
+const LINES_IN_A_TURN: u32 = 4;
 const CACHED_SECTORS: usize = 4096;
 const COUNTERS: usize = 1024;
 
@@ -36,6 +38,12 @@ struct Cached {
     reader: Reader,
     /// Whether several warps have. They then keep it in the cache for each other.
     is_shared: bool,
+}
+
+/// The distinct words of one access, and the most of them that lie in one bank.
+struct BankUse {
+    words: u32,
+    turns: u32,
 }
 
 pub(super) struct Traffic {
@@ -84,7 +92,7 @@ impl Traffic {
         }
     }
 
-    /// Workgroups are taken to share nothing in the first-level cache.
+    /// Workgroups are taken to share no part of a large buffer in the first-level cache.
     pub fn begin_workgroup(&mut self) {
         self.workgroup += 1;
     }
@@ -110,8 +118,8 @@ impl Traffic {
         }
     }
 
-    /// Sends the gathered addresses to the far memory, and gives the count of their sectors.
-    fn fetch(&mut self, cell: Cell, mode: Mode, reader: Reader, tally: &mut Tally) -> u64 {
+    /// Sends the gathered addresses to the far memory.
+    fn fetch(&mut self, cell: Cell, mode: Mode, reader: Reader, tally: &mut Tally) {
         let mut sectors = 0;
         let mut missed = 0;
         pieces(&self.addresses, cell.bytes, SECTOR, |sector| {
@@ -133,7 +141,31 @@ impl Traffic {
         tally[Demand::SectorsRead] += missed as f64;
         tally[Demand::SectorsWritten] +=
             if let Mode::Write(_) = mode { sectors as f64 } else { 0.0 };
-        sectors
+    }
+
+    /// Charges the first-level cache for the gathered addresses, and gives the count of their lines.
+    fn pass_near(&self, cell: Cell, tally: &mut Tally) -> u32 {
+        let mut lines = 0_u32;
+        pieces(&self.addresses, cell.bytes, LINE, |_| lines += 1);
+        pieces(&self.addresses, cell.bytes, SECTOR, |_| tally[Count::MemorySectors] += 1.0);
+        let turns = match lines {
+            0 | 1 => lines,
+            _ => self.banks(cell).turns.max(1 + (lines - 1).div_ceil(LINES_IN_A_TURN)),
+        };
+        tally[Demand::Wavefronts] += f64::from(turns.max(u32::from(cell.bytes) / CACHE_WIDTH));
+        lines
+    }
+
+    fn banks(&self, cell: Cell) -> BankUse {
+        let mut banks = [0_u32; BANKS];
+        pieces(&self.addresses, cell.bytes, 4, |word| banks[word as usize % BANKS] += 1);
+        BankUse { words: banks.iter().sum(), turns: banks.into_iter().max().unwrap_or(0) }
+    }
+
+    /// A read of a buffer that stays in the first-level cache.
+    pub fn near_storage(&mut self, cell: Cell, bases: &Lanes, mask: u32, tally: &mut Tally) {
+        self.gather(mask, |lane| bases[lane].wrapping_add(cell.offset));
+        self.pass_near(cell, tally);
     }
 
     pub fn storage(
@@ -145,11 +177,9 @@ impl Traffic {
         tally: &mut Tally,
     ) {
         self.gather(mask, |lane| bases[lane].wrapping_add(cell.offset));
-        tally[Count::MemorySectors] += self.fetch(cell, mode, *reader, tally) as f64;
-        let mut lines = 0;
-        pieces(&self.addresses, cell.bytes, LINE, |_| lines += 1);
+        self.fetch(cell, mode, *reader, tally);
+        let lines = self.pass_near(cell, tally);
         reader.lines += if mode == Mode::Read { lines.into() } else { 0 };
-        tally[Demand::Wavefronts] += f64::from(lines.max(u32::from(cell.bytes) / CACHE_WIDTH));
         let Mode::Atomic { is_uniform } = mode else { return };
         for sector in self.addresses.chunk_by(|a, b| a / SECTOR == b / SECTOR) {
             let updates = if is_uniform { 1 } else { most_alike(sector) };
@@ -188,13 +218,7 @@ impl Traffic {
         tally: &mut Tally,
     ) {
         self.gather(mask, |lane| bases[lane].wrapping_add(cell.offset));
-        let mut banks = [0_u32; BANKS];
-        let mut words = 0_u32;
-        pieces(&self.addresses, cell.bytes, 4, |word| {
-            banks[word as usize % BANKS] += 1;
-            words += 1;
-        });
-        let turns = banks.into_iter().max().unwrap_or(0);
+        let BankUse { words, turns } = self.banks(cell);
         tally[Count::BankConflicts] += f64::from(turns - words.div_ceil(BANKS as u32));
         tally[Demand::Wavefronts] += match mode {
             Mode::Atomic { is_uniform: false } => {

@@ -132,3 +132,46 @@ fn nor_are_they_a_sure_loss_just_because_the_case_was_made_small() {
     let [low, high] = coarsened(1 << 15, 20, 128);
     assert!(low < 0.0 && high > 0.05, "{low} {high}");
 }
+
+#[test]
+fn the_turns_of_a_loop_wait_for_each_other_if_it_reads_what_it_stores() {
+    let smoothing = |target: &str| {
+        let body = format!(
+            "for (var t = 0u; t < 1000u; t++) {{ {target}[(lane + t) % 64u] = a[(lane + t) % 64u] + t; }}
+             dst[i] = a[lane] + b[lane] + src[i];"
+        );
+        let arrays = "var<workgroup> a: array<u32, 64>; var<workgroup> b: array<u32, 64>;";
+        cost(&wgsl(arrays, &body), &sized(64))
+    };
+    let [in_place, apart] = ["a", "b"].map(smoothing);
+    assert!(in_place > 1.5 * apart, "{in_place} {apart}");
+}
+
+/// A million threads each read eight elements from a buffer of `length`.
+fn lookups(index: &str, length: u64) -> f64 {
+    let body = format!(
+        "var x = i; for (var t = 0u; t < 8u; t++) {{ x += src[({index}) % {length}u]; }} dst[i] = x;"
+    );
+    cost(&kernel(&body), &sized(1 << 20).replacen("length = 'n'", &format!("length = {length}"), 1))
+}
+
+#[test]
+fn a_small_table_stays_in_the_first_level_cache_from_one_workgroup_to_the_next() {
+    let [small, large] = [1 << 12, 1 << 18].map(|length| lookups("(i * 8u + t) * 9u", length));
+    assert!(large > 2.0 * small, "{small} {large}");
+}
+
+#[test]
+fn scattered_reads_of_the_first_level_cache_cost_most_if_they_meet_in_one_bank() {
+    let [spread, in_one_bank] = [33, 32].map(|step| lookups(&format!("i * {step}u + t"), 1 << 12));
+    assert!(in_one_bank > 2.0 * spread, "{spread} {in_one_bank}");
+}
+
+#[test]
+fn the_largest_workgroups_leave_a_core_idle_while_they_are_replaced() {
+    let copy = |size: u32| {
+        let shader = kernel("dst[i] = src[i];").replace("size(64)", &format!("size({size})"));
+        cost(&shader, &sized(1 << 22))
+    };
+    assert!(copy(1024) > 1.02 * copy(512), "{} {}", copy(1024), copy(512));
+}

@@ -5,6 +5,7 @@ mod node;
 mod written;
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 pub use self::lookup::{Fetch, Lookup};
 pub use self::node::{
@@ -109,6 +110,16 @@ impl Graph {
     pub fn is_loop_header(&self, id: BlockId) -> bool {
         let block = &self.blocks[id];
         block.depth > self.blocks[block.dominator].depth
+    }
+
+    /// The blocks of each loop, with those of the loops inside it. An outer loop comes first.
+    pub fn loops(&self) -> impl Iterator<Item = Range<BlockId>> {
+        let blocks = &self.blocks;
+        (0..blocks.len()).filter(|&id| self.is_loop_header(id)).map(|header| {
+            let inside =
+                blocks[header..].iter().take_while(|own| own.depth >= blocks[header].depth);
+            header..header + inside.count()
+        })
     }
 
     pub(crate) fn last_node(&self) -> NodeId {
