@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use shader_bench_record::RuntimeName;
 use shader_bench_runner::{Activity, Job, Phase, RacePlan, Settings, without_verdict};
-use shader_bench_wgpu::without_source;
+use shader_bench_wgpu::{CLOCKS_RAISED_FOR, without_source};
 use shader_bench_workload::{BuildId, CasePlan, Cause, NoVerdict};
 
 use crate::agenda::Agenda;
@@ -19,9 +19,6 @@ use crate::worker::{Event, Order, Request, Timing, Turn, WaitError, Worker};
 
 /// A reference command is ended by the worker, which can then show its output.
 const REFERENCE_GRACE: Duration = Duration::from_secs(3);
-
-/// Of workers that share the GPU, one raises its clocks this often.
-const CLOCK_INTERVAL: Duration = Duration::from_secs(3);
 
 pub struct Supervisor<'a, 'j> {
     pub journal: &'a mut Journal<'j>,
@@ -146,9 +143,10 @@ impl Supervisor<'_, '_> {
             self.record_crash(crash.clone(), &busy[*index].0);
         }
         for (outstanding, worker) in busy.iter_mut().filter(|(work, _)| work.is_waiting) {
-            let mut clock_age = self.clocks_raised_at.elapsed();
-            if clock_age > CLOCK_INTERVAL {
-                (clock_age, self.clocks_raised_at) = (2 * CLOCK_INTERVAL, Instant::now());
+            let clock_age = self.clocks_raised_at.elapsed();
+            // This worker then raises them before its first sample, and the next ones need not.
+            if clock_age > CLOCKS_RAISED_FOR {
+                self.clocks_raised_at = Instant::now();
             }
             outstanding.is_waiting = false;
             worker.start(&Request::Turn(Turn { clock_age }))?;

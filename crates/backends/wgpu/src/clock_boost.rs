@@ -1,14 +1,15 @@
 //! Keeps a GPU's clocks from sinking during a run.
 //!
 //! How much faster one kernel is than another depends on the ratio of the core clock to the
-//! memory's. NVIDIA's driver holds the top clock for about four seconds after a device is opened.
-//! Then it follows the load, which short batches keep low, down to 40% and differently in each run.
+//! memory's. NVIDIA's driver holds the top clock for just over three seconds after a device is
+//! opened. Then it follows the load, which short batches keep low, down to 40% and differently in each run.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 const NVIDIA: u32 = 0x10de;
-const RENEWED_AFTER: Duration = Duration::from_millis(3500);
+/// How long the top clock is relied on.
+pub const CLOCKS_RAISED_FOR: Duration = Duration::from_millis(2700);
 
 pub(crate) struct ClockBoost {
     /// None where a new device has no such effect.
@@ -31,7 +32,7 @@ impl ClockBoost {
     /// Opens a device and drops it, if the last one is about to lose its effect.
     pub fn renew(&self) {
         if let Some(adapter) =
-            self.adapter.as_ref().filter(|_| self.since.get().elapsed() > RENEWED_AFTER)
+            self.adapter.as_ref().filter(|_| self.since.get().elapsed() > CLOCKS_RAISED_FOR)
         {
             let memory_hints = wgpu::MemoryHints::MemoryUsage;
             let least = wgpu::DeviceDescriptor { memory_hints, ..Default::default() };

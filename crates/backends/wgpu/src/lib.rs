@@ -41,6 +41,7 @@ mod vulkan;
 
 pub use crate::adapter::{Listed, OpenError, list_adapters};
 pub use crate::backend::WgpuBackend;
+pub use crate::clock_boost::CLOCKS_RAISED_FOR;
 pub use crate::device::without_source;
 pub use crate::pipeline_timer::PipelineTimer;
 pub use crate::platform::Isolation;
