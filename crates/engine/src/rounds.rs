@@ -39,7 +39,8 @@ pub fn run(
     let ending = measure(spool, supervisor, workers);
     // A page waits for the summary.
     let done = workers.iter_mut().filter(|worker| worker.runtime != RuntimeName::Browser);
-    done.for_each(|worker| drop(worker.stop()));
+    // A driver takes a while to let go of each.
+    std::thread::scope(|scope| done.for_each(|worker| drop(scope.spawn(|| worker.stop()))));
     let Supervisor { journal, options, cancellation, .. } = supervisor;
     let all: Vec<_> = spool.families.iter().flatten().collect();
     journal.exhibits.sources.extend(sources(spool, &all, &journal.record)?);

@@ -130,7 +130,9 @@ impl Record {
         let mut rankings = Vec::new();
         for entries in cases.chunk_by(|a, b| a.shared_id() == b.shared_id()) {
             let metric = entries.iter().map(|case| case.metric).max().unwrap_or_default();
-            let builds = [(entries[0], Side::Baseline)]
+            // An entry has the baseline's samples only for as long as its candidate was sampled.
+            let longest = entries.iter().rev().max_by_key(|case| case.baseline.turns.block.len());
+            let builds = [(*longest.unwrap_or(&entries[0]), Side::Baseline)]
                 .into_iter()
                 .chain(entries.iter().map(|&entry| (entry, Side::Candidate)));
             let runners =

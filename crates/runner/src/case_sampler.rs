@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use rand::Rng;
-use shader_bench_record::{self as record, Comparison, Kind, Metric, Stopping};
+use shader_bench_record::{
+    self as record, Comparison, Estimate, Kind, Metric, Rule, Stopping, Verdict,
+};
 use shader_bench_workload::{BuildId, CasePlan, NoVerdict, Plan};
 
 use crate::clocks;
@@ -51,6 +53,8 @@ pub(crate) struct CaseSampler {
     traits: Traits,
     /// The baseline comes first.
     entered: Vec<Entered>,
+    /// The candidates that have their verdict and cannot come first. Later blocks leave them out.
+    retired: Vec<ContestantId>,
     sampler: Sampler,
 }
 
@@ -69,7 +73,7 @@ impl CaseSampler {
         if traits.is_sweep && contestants.len() == 1 {
             sampler.only_glances(&contestants);
         }
-        Ok(Self { traits, entered, sampler })
+        Ok(Self { traits, entered, retired: Vec::new(), sampler })
     }
 
     /// Takes blocks until they are enough.
@@ -91,14 +95,19 @@ impl CaseSampler {
         rng: &mut impl Rng,
     ) -> Result<bool, NoVerdict> {
         let settings = executor.context.settings;
-        let contestants: Vec<_> = self.entered.iter().map(|entered| entered.contestant).collect();
-        self.sampler.block(executor, &contestants, rng)?;
+        let contestants = self.entered.iter().map(|entered| entered.contestant);
+        let staying = Vec::from_iter(contestants.filter(|id| !self.retired.contains(id)));
+        self.sampler.block(executor, &staying, rng)?;
         let limits = self.sampler.limits(&settings.profile);
         let blocks = self.sampler.blocks;
+        // Sampling may have begun anew, on the host's clock.
+        if blocks == 1 {
+            self.retired.clear();
+        }
         let baseline = &self.entered[0];
         let candidates = &self.entered[1..];
         // The profile's time is that of two builds.
-        let spent_ns = self.sampler.sampling_time.as_nanos() as u64 * 2 / contestants.len() as u64;
+        let spent_ns = self.sampler.sampling_time.as_nanos() as u64 * 2 / self.entered.len() as u64;
         let needs_more = |candidate: &Entered, metric| {
             let is_judged = match self.comparison(candidate) {
                 (_, Comparison::SameWork) => false,
@@ -111,6 +120,7 @@ impl CaseSampler {
                 self.sampler.samples.differences(baseline.contestant, candidate.contestant, metric)
             };
             is_judged
+                && !self.retired.contains(&candidate.contestant)
                 && (!limits.blocks.contains(&blocks)
                     || !stopping.is_enough(&differences(), spent_ns))
         };
@@ -124,8 +134,33 @@ impl CaseSampler {
         let wants_host_times = (self.sampler.wants_host_times || !self.sampler.has_gpu_times())
             && (is_open(Metric::HostNs) || (is_ranked_on_host && blocks < least));
         let is_enough = blocks >= least && !wants_host_times && !is_open(Metric::GpuNs);
+        if !is_enough && candidates.len() > 1 && limits.blocks.contains(&blocks) {
+            let is_done = |contestant: &ContestantId| {
+                let candidate = candidates.iter().find(|own| own.contestant == *contestant);
+                let metrics = [Metric::GpuNs, Metric::HostNs];
+                candidate.is_some_and(|own| !metrics.iter().any(|&metric| needs_more(own, metric)))
+            };
+            let done = Vec::from_iter(self.beaten(&staying, settings).into_iter().filter(is_done));
+            self.retired.extend(done);
+        }
         self.sampler.wants_host_times = wants_host_times;
         Ok(is_enough)
+    }
+
+    /// Those of `field` that the ranking of builds already shows to be slower than its first.
+    fn beaten(&self, field: &[ContestantId], settings: &Settings) -> Vec<ContestantId> {
+        let metrics = self.entered[1..].iter().map(|candidate| self.comparison(candidate).0);
+        let metric = metrics.max().unwrap_or_default();
+        let rule = Rule::new(&settings.profile, metric, settings.intervals)
+            .for_pairs_among(self.entered.len());
+        let differences = |first, second| self.sampler.samples.differences(first, second, metric);
+        let level = |id: &ContestantId| differences(field[0], *id).iter().sum::<f64>();
+        let leader = field.iter().copied().min_by(|a, b| level(a).total_cmp(&level(b)));
+        let is_beaten = |&id: &ContestantId| {
+            let behind = leader.and_then(|leader| Estimate::of(&differences(leader, id)));
+            behind.is_some_and(|behind| rule.verdict(&rule.change(&behind)) == Verdict::Slower)
+        };
+        field.iter().copied().filter(is_beaten).collect()
     }
 
     fn comparison(&self, subject: &Entered) -> (Metric, Comparison) {
@@ -159,8 +194,9 @@ impl CaseSampler {
             sampler.timer_failure.iter().map(|cause| format!("host time decides, because {cause}")),
         );
         let baseline = (self.entered.len() > 1).then_some((&self.entered[0], &mut entry.baseline));
+        let turns = sampler.samples.turns(subject.contestant);
         for (entered, measured) in baseline.into_iter().chain([(subject, &mut entry.candidate)]) {
-            sampler.samples.write_into(entered.contestant, measured);
+            sampler.samples.write_into(entered.contestant, turns, measured);
             measured.dropped_samples =
                 sampler.dropped.get(&entered.contestant).copied().unwrap_or(0);
         }

@@ -164,7 +164,8 @@ impl Sampler {
         limits
     }
 
-    /// Takes one more block. If timestamps keep failing, sampling begins anew on the host's clock.
+    /// Takes one more block. If timestamps keep failing, sampling begins anew on the host's clock,
+    /// with all of the executor's contestants.
     pub fn block(
         &mut self,
         executor: &mut Executor<'_, '_>,
@@ -179,8 +180,9 @@ impl Sampler {
                 Err(cause) => {
                     (self.timer_failure, self.samples, self.blocks) =
                         (Some(cause), Samples::default(), 0);
-                    self.calibrate(executor, contestants)?;
-                    return self.block(executor, contestants, rng);
+                    let all = executor.ids();
+                    self.calibrate(executor, &all)?;
+                    return self.block(executor, &all, rng);
                 }
             }
         }

@@ -71,10 +71,22 @@ impl Samples {
         sides.map(block_differences).unwrap_or_default()
     }
 
-    pub fn write_into(&self, contestant: ContestantId, measured: &mut Measured) {
-        let Some(taken) = self.taken.get(&contestant) else { return };
-        measured.gpu_ns = Series::new(taken.gpu_ns.clone());
-        measured.host_ns = Series::new(taken.host_ns.clone());
-        measured.turns = taken.turns.clone();
+    pub fn turns(&self, contestant: ContestantId) -> usize {
+        self.taken.get(&contestant).map_or(0, |taken| taken.turns.block.len())
+    }
+
+    /// Writes the samples of a contestant's first `count` turns.
+    pub fn write_into(&self, contestant: ContestantId, count: usize, measured: &mut Measured) {
+        fn first<T: Copy>(all: &[T], count: usize) -> Vec<T> {
+            all.iter().copied().take(count).collect()
+        }
+        let Some(Taken { gpu_ns, host_ns, turns }) = self.taken.get(&contestant) else { return };
+        measured.gpu_ns = Series::new(first(gpu_ns, count));
+        measured.host_ns = Series::new(first(host_ns, count));
+        measured.turns = Turns {
+            block: first(&turns.block, count),
+            device: first(&turns.device, count),
+            order: first(&turns.order, count),
+        };
     }
 }

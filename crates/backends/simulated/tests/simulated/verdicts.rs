@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
-use shader_bench_record::{Case, Comparison, Gate, Kind, Metric, Verdict};
+use shader_bench_record::{Case, Comparison, Gate, Kind, Metric, Record, Side, Verdict};
 use shader_bench_runner::Settings;
 use shader_bench_simulated::{Clock, KINDS_OF_NOISE, Noise, QUIET, copying_case};
 use shader_bench_workload::CasePlan;
@@ -153,6 +153,29 @@ fn many_builds_are_ranked_in_a_time_that_grows_no_faster_than_their_number() {
         (ranking.family, ranking.places.len(), &*ranking.winner.unwrap().id),
         ("k/8", 6, "k/8@b5")
     );
+}
+
+/// Three builds are nearly alike, and so need many blocks. The second is far slower.
+fn with_a_slow_build(clock: Clock, rng: &mut ChaCha8Rng) -> Record {
+    let settings = settings(4);
+    let (cases, _) = sample(&kernels(&[1e4, 3e4, 0.998e4, 0.9e4]), clock, &settings, rng);
+    record(cases, &settings)
+}
+
+#[test]
+fn a_build_that_has_its_verdict_and_cannot_win_is_sampled_no_further() {
+    let rng = &mut rng();
+    let record = with_a_slow_build(Clock::new(Noise { normal: 0.004, ..QUIET }, rng), rng);
+    let turns = |case: &Case| case.sides().map(|side| side.turns.block.len());
+    let [slow, close, fast] = [0, 1, 2].map(|index| turns(&record.cases[index]));
+    assert!(slow.candidate < close.candidate, "{slow:?} {close:?}");
+    assert_eq!((slow.baseline, fast.candidate), (slow.candidate, close.candidate));
+    let verdicts = Vec::from_iter(record.cases.iter().filter_map(|case| case.verdict));
+    assert_eq!(verdicts, [Verdict::Slower, Verdict::Same, Verdict::Faster]);
+    let ranking = record.build_rankings().remove(0);
+    assert_eq!(ranking.winner.unwrap().id, "k/8@b3");
+    let baseline = ranking.places.iter().find(|place| place.side == Side::Baseline).unwrap();
+    assert_eq!(turns(baseline.case).baseline, close.baseline);
 }
 
 #[test]
