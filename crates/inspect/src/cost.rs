@@ -93,12 +93,14 @@ const COUNTED_PARTS: usize = 5;
 const ISSUE: usize = 0;
 const NEAR_MEMORIES: usize = 2;
 const FAR_MEMORIES: usize = 3;
-const DOUBTS: usize = 2 * PARTS + 3;
+const DOUBTS: usize = 2 * PARTS + 4;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cost {
     pub cycles: f64,
     parts: [f64; PARTS],
+    /// Those of the near memories if a compiler joins all the accesses that it can.
+    joined_near: f64,
     /// The cycles on other GPUs and with other compilers. See [`Tally::doubts`].
     doubted: [f64; DOUBTS],
     /// The cycles on a GPU that is not scaled down to the data.
@@ -235,18 +237,26 @@ impl Tally {
         [(); PARTS].map(|()| parts.next().unwrap_or(0.0))
     }
 
+    /// The share of the near memories' cycles that no compiler can save by joining accesses.
+    fn left_by_joining(&self) -> f64 {
+        1.0 - self[Demand::JoinableWavefronts] / self.cycles()[NEAR_MEMORIES].max(1.0)
+    }
+
     /// The cycles of the parts under each assumption that may be as true as the usual one.
     fn doubts(&self, occupation: &Occupation, cores: f64) -> [[f64; PARTS]; DOUBTS] {
-        let mut doubts = [self.parts(occupation, cores); DOUBTS];
-        let [crowded, unrolled, joined, other_gpus @ ..] = &mut doubts;
+        let usual = self.parts(occupation, cores);
+        let mut doubts = [usual; DOUBTS];
+        let [joined, unrolled, crowded, in_turn, other_gpus @ ..] = &mut doubts;
+        // No part hides another, as if they were one.
+        *in_turn = [0.0; PARTS];
+        in_turn[ISSUE] = usual.iter().sum();
         if cores < CORES {
             *crowded = self.parts(occupation, cores / CROWDING);
         }
         // Unrolling drops most of the counting of short loops, and joins the loads of their turns.
         let saved = self[Demand::InShortLoops] / self[Demand::Instructions].max(1.0) / DOUBT;
         [ISSUE, NEAR_MEMORIES].into_iter().for_each(|part| unrolled[part] *= 1.0 - saved);
-        joined[NEAR_MEMORIES] *=
-            1.0 - self[Demand::JoinableWavefronts] / self.cycles()[NEAR_MEMORIES].max(1.0);
+        joined[NEAR_MEMORIES] *= self.left_by_joining();
         for (index, parts) in other_gpus.iter_mut().enumerate() {
             parts[index / 2] *= [DOUBT, DOUBT.recip()][index % 2];
         }
@@ -258,6 +268,7 @@ impl Tally {
         Cost {
             cycles: overlapped(parts, cores),
             parts,
+            joined_near: parts[NEAR_MEMORIES] * self.left_by_joining(),
             doubted: self.doubts(occupation, cores).map(|parts| overlapped(parts, cores)),
             at_full_size: overlapped(self.parts(occupation, CORES), CORES),
             surplus: self.cycles().into_iter().fold(0.0, f64::max) - HEAVY * launch(CORES),
@@ -274,6 +285,7 @@ fn overlapped(parts: [f64; PARTS], cores: f64) -> f64 {
 impl AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
         self.cycles += other.cycles;
+        self.joined_near += other.joined_near;
         self.at_full_size += other.at_full_size;
         self.surplus += other.surplus;
         self.parts.iter_mut().zip(other.parts).for_each(|(sum, own)| *sum += own);
@@ -297,7 +309,8 @@ impl Cost {
         let others = self.doubted.iter().zip(baseline.doubted).map(|(new, old)| new / old - 1.0);
         let at_full_size = self.at_full_size / baseline.at_full_size - 1.0;
         let others = others.chain((baseline.surplus > 0.0).then_some(at_full_size));
-        let mut counted = self.parts.iter().zip(baseline.parts).take(COUNTED_PARTS);
+        let counted = self.parts.iter().zip(baseline.parts).take(COUNTED_PARTS);
+        let mut counted = counted.chain([(&self.joined_near, baseline.joined_near)]);
         let is_other_work = counted.any(|(new, old)| (new - old).abs() > SLIGHT * self.cycles);
         let counts = |other: &f64| is_a_trade || other.abs() > own.abs() || other * own < 0.0;
         let others = others.filter(|other| is_other_work && counts(other));

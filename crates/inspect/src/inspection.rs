@@ -25,6 +25,8 @@ pub struct Inspection {
     /// The cost of that, and how far sampling may have moved it.
     pub(crate) cost: Cost,
     pub(crate) cost_error: f64,
+    /// Its cycles if fewer loops were unrolled. None where that changes nothing.
+    pub(crate) compact_cycles: Option<f64>,
     pub(crate) faults: Vec<Fault>,
     pub(crate) coverage: Coverage,
     /// Of every resource and variable.
@@ -106,7 +108,11 @@ impl Inspection {
     pub fn range_of_change(&self, baseline: &Self) -> [f64; 2] {
         let [low, high] = self.cost.changes_from(&baseline.cost);
         let error = self.error_of_change(baseline);
-        [low - error, high + error].map(|change| (change * 1e6).round() / 1e6)
+        let [old, new] =
+            [baseline, self].map(|seen| seen.compact_cycles.unwrap_or(seen.cost.cycles));
+        let compact = new / old - 1.0;
+        [low.min(compact) - error, high.max(compact) + error]
+            .map(|change| (change * 1e6).round() / 1e6)
     }
 
     /// Takes in just the reached lines of another look at the same build.

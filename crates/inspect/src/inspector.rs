@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use shader_bench_record::{LineWork, PassWork};
-use shader_bench_spirv::graph::Class;
+use shader_bench_spirv::graph::{Class, Style};
 use shader_bench_workload::{Bytes, Plan, ResourceId, Role, Step};
 
 use crate::cost::{self, Tally};
 use crate::inspection::Inspection;
 use crate::obstacle::Obstacle;
-use crate::passes::{Budget, PassReading, Passes, steering, written};
+use crate::passes::{Budget, PassReading, Passes, Purpose, Unrollings, steering, written};
 use crate::resources::{Device, Resources, marked};
 use crate::shader::Shader;
 
@@ -42,8 +42,12 @@ fn rounded(cost: f64) -> f64 {
 
 impl Inspector {
     pub fn new(plan: &Arc<Plan>) -> Self {
+        Self::in_style(plan, Style::Compiled)
+    }
+
+    fn in_style(plan: &Arc<Plan>, style: Style) -> Self {
         let shaders = plan.programs.iter().map(|program| {
-            Shader::new(program, plan.runtime_checks)
+            Shader::in_style(program, plan.runtime_checks, style)
                 .map_err(|why| (program.artifact.file.clone(), why))
         });
         Self { plan: plan.clone(), shaders: shaders.collect(), has_wide_subgroups: false }
@@ -211,6 +215,15 @@ impl Inspector {
         let launches: usize = plan.steps.iter().map(|step| step.programs().len().max(1)).sum();
         seen.work.launch_cost = rounded(launches as f64 * cost::launch(passes.cores));
         self.add_up(&stand_ins, &readings, &mut seen);
+        if budget.unrollings == Unrollings::Both
+            && shaders.iter().any(|shader| shader.graph.has_long_unrolled_loop)
+        {
+            let budget =
+                Budget { unrollings: Unrollings::One, purpose: Purpose::WorkAlone, ..budget };
+            let compact = Self::in_style(&self.plan, Style::CompiledCompactly)
+                .inspect(contents, device, budget);
+            seen.compact_cycles = compact.obstacle.is_none().then_some(compact.cost.cycles);
+        }
         seen
     }
 

@@ -49,7 +49,7 @@ pub use inspection::{Inspection, Judgement, Loads};
 pub use inspector::{DecidingMemory, Inspector};
 pub use kernel::Scope;
 pub use obstacle::Obstacle;
-pub use passes::{Budget, Purpose, SubgroupSizes};
+pub use passes::{Budget, Purpose, SubgroupSizes, Unrollings};
 pub use resources::Device;
 pub use sample::Spot;
 pub use trace::{

@@ -36,6 +36,7 @@ pub struct Budget {
     /// Where another build has a fault. A sample then begins there, and its counts are of no use.
     pub spot: Option<Spot>,
     pub subgroup_sizes: SubgroupSizes,
+    pub unrollings: Unrollings,
     pub purpose: Purpose,
 }
 
@@ -65,6 +66,13 @@ pub enum SubgroupSizes {
     All,
 }
 
+/// Whether a kernel with long loops is also costed as a compiler that unrolls less would leave it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unrollings {
+    One,
+    Both,
+}
+
 impl Budget {
     pub const COUNTING: Self = Self {
         effort: 1 << 18,
@@ -72,13 +80,18 @@ impl Budget {
         turns: u32::MAX / 2,
         spot: None,
         subgroup_sizes: SubgroupSizes::All,
+        unrollings: Unrollings::Both,
         purpose: Purpose::WorkAndFaults,
     };
     /// For counts that a gate judges.
     pub const GATING: Self = Self { effort_if_uneven: MAX_EFFORT / 4, ..Self::COUNTING };
     /// For inputs whose counts are not wanted.
-    pub const FAULTS: Self =
-        Self { effort: 1 << 16, subgroup_sizes: SubgroupSizes::One, ..Self::COUNTING };
+    pub const FAULTS: Self = Self {
+        effort: 1 << 16,
+        subgroup_sizes: SubgroupSizes::One,
+        unrollings: Unrollings::One,
+        ..Self::COUNTING
+    };
     /// For making sure that a baseline lacks a fault.
     pub const THOROUGH: Self = Self { effort: MAX_EFFORT / 16, ..Self::FAULTS };
 }

@@ -117,7 +117,8 @@ impl<'a> Prices<'a> {
     }
 
     pub fn instruction(&self, operand: NodeId) -> Demand {
-        match self.schedule.is_uniform[operand] && self.graph.style == Style::Compiled {
+        let is_unguarded = matches!(self.graph.style, Style::Compiled | Style::CompiledCompactly);
+        match self.schedule.is_uniform[operand] && is_unguarded {
             true => Demand::UniformInstructions,
             false => Demand::Instructions,
         }

@@ -66,6 +66,11 @@ fn apply_rules_of_wgsl(graph: &mut Graph, checks: RuntimeChecks) {
 
 impl Shader {
     pub fn new(program: &Program, checks: RuntimeChecks) -> Result<Self> {
+        Self::in_style(program, checks, Style::Compiled)
+    }
+
+    /// `unguarded` is the style for loops without wgpu's guard.
+    pub fn in_style(program: &Program, checks: RuntimeChecks, unguarded: Style) -> Result<Self> {
         let lack = if program.is_outline {
             "WGSL that naga cannot read"
         } else {
@@ -76,7 +81,7 @@ impl Shader {
         let functions = Functions::new(&index)?;
         let entry = program.function(&index).ok_or(Obstacle::Malformed)?;
         let has_guards = checks.loop_bounds && !program.is_spirv();
-        let style = if has_guards { Style::CompiledWithLoopGuards } else { Style::Compiled };
+        let style = if has_guards { Style::CompiledWithLoopGuards } else { unguarded };
         let mut graph = lower(&index, &functions, entry, style)?;
         let file = program.artifact.file.clone();
         let sha256 = shader::sha256([&program.artifact.sha256, &program.artifact.entry]);

@@ -10,7 +10,7 @@ use crate::wait::{Wait, latency};
 
 /// A compiler unrolls a loop that has few loads, so that this many turns wait together.
 const OVERLAPPED_TURNS: f64 = 4.0;
-const FEW_LOADS: usize = 2;
+const FEW_LOADS: usize = 4;
 
 /// The blocks of each loop that holds no other.
 fn innermost_loops(graph: &Graph) -> impl Iterator<Item = Range<BlockId>> {

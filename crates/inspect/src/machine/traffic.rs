@@ -28,6 +28,8 @@ pub(super) struct Reader {
     /// The sections that it has entered, and the cache lines that it has read.
     pub visits: u64,
     pub lines: u64,
+    /// Those lines that it was the first of its workgroup to read.
+    pub new_lines: u64,
 }
 
 /// A sector in the cache, and who read it last.
@@ -118,29 +120,38 @@ impl Traffic {
         }
     }
 
-    /// Sends the gathered addresses to the far memory.
-    fn fetch(&mut self, cell: Cell, mode: Mode, reader: Reader, tally: &mut Tally) {
+    /// Sends the gathered addresses to the far memory, and gives how many lines a read brought in.
+    fn fetch(&mut self, cell: Cell, mode: Mode, reader: Reader, tally: &mut Tally) -> u64 {
         let mut sectors = 0;
         let mut missed = 0;
+        let mut new_lines = 0;
         pieces(&self.addresses, cell.bytes, SECTOR, |sector| {
             sectors += 1;
             if mode != Mode::Read {
                 return;
             }
             let (sector, workgroup) = (key(cell.space, sector), self.workgroup);
+            let is_cached = |sector: u64| {
+                let cached = &self.cache[slot(sector, CACHED_SECTORS)];
+                (cached.sector, cached.workgroup) == (sector, workgroup)
+            };
+            let is_hit = is_cached(sector);
+            new_lines += u64::from(!is_hit && !(1..LINE / SECTOR).any(|at| is_cached(sector ^ at)));
             let cached = &mut self.cache[slot(sector, CACHED_SECTORS)];
-            let is_hit = (cached.sector, cached.workgroup) == (sector, workgroup);
             let is_shared = is_hit && (cached.is_shared || cached.reader.warp != reader.warp);
             let old = std::mem::replace(cached, Cached { sector, workgroup, reader, is_shared });
             missed += u64::from(!is_hit);
             if is_hit && !is_shared && old.reader.visits != reader.visits {
-                let distance = (reader.lines - old.reader.lines).max(1).ilog2() as usize;
+                // It may have read the same few lines again and again.
+                let distinct = (reader.lines - old.reader.lines).min(reader.new_lines);
+                let distance = distinct.max(1).ilog2() as usize;
                 self.rereads[distance.min(self.rereads.len() - 1)] += 1.0;
             }
         });
         tally[Demand::SectorsRead] += missed as f64;
         tally[Demand::SectorsWritten] +=
             if let Mode::Write(_) = mode { sectors as f64 } else { 0.0 };
+        new_lines
     }
 
     /// Charges the first-level cache for the gathered addresses, and gives the count of their lines.
@@ -177,7 +188,7 @@ impl Traffic {
         tally: &mut Tally,
     ) {
         self.gather(mask, |lane| bases[lane].wrapping_add(cell.offset));
-        self.fetch(cell, mode, *reader, tally);
+        reader.new_lines += self.fetch(cell, mode, *reader, tally);
         let lines = self.pass_near(cell, tally);
         reader.lines += if mode == Mode::Read { lines.into() } else { 0 };
         let Mode::Atomic { is_uniform } = mode else { return };

@@ -28,6 +28,8 @@ pub enum Style {
     Compiled,
     /// The same, where wgpu guards each loop with a counter that keeps it from being unrolled.
     CompiledWithLoopGuards,
+    /// The same as `Compiled`, by a compiler that keeps the code small and so unrolls less.
+    CompiledCompactly,
     /// The same as `Compiled`, for subgroups of up to 128 lanes where the others have 32.
     CompiledForWideSubgroups,
 }
@@ -69,6 +71,8 @@ pub struct Graph {
     pub blocks: Vec<Block>,
     pub spaces: Vec<Space>,
     pub written: Vec<Written>,
+    /// Whether [`Style::CompiledCompactly`] would keep a loop that is unrolled here.
+    pub has_long_unrolled_loop: bool,
     /// For each `Texture` node that reads.
     pub lookups: HashMap<NodeId, Lookup>,
     /// The name of each variable that starts with no value.
@@ -90,6 +94,7 @@ impl Graph {
             blocks: vec![Block::default()],
             spaces: Vec::new(),
             written: Vec::new(),
+            has_long_unrolled_loop: false,
             lookups: HashMap::new(),
             unset_variables: Vec::new(),
             current: 0,

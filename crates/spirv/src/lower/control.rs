@@ -17,6 +17,8 @@ use crate::words::{Id, Instruction};
 /// A loop whose turns are known is unrolled up to this many turns and instructions.
 const MAX_UNROLLED_TURNS: usize = 64;
 const MAX_UNROLLED: usize = 24_000;
+/// What a compact compiler lets a loop grow to, in nodes. NVIDIA's stops at about this.
+const MAX_COMPACT_NODES: usize = 400;
 const MAX_WALKED: usize = 1 << 20;
 const MAX_NESTING: usize = 128;
 
@@ -207,20 +209,27 @@ impl<'a> Lowering<'a> {
 
     fn unrolled(&mut self, frame: &mut Frame<'a>, blocks: Range<usize>) -> Result<()> {
         let walked_before = self.walked;
+        let nodes_before = self.graph.nodes.count();
         let before = self.slots.clone();
-        let most_turns = match self.graph.style {
+        let style = self.graph.style;
+        let most_turns = match style {
             Style::AsWritten => 0,
             Style::CompiledWithLoopGuards => 1,
-            Style::Compiled | Style::CompiledForWideSubgroups => MAX_UNROLLED_TURNS,
+            _ => MAX_UNROLLED_TURNS,
         };
         for turns in 1.. {
             let back = self.turn(frame, &blocks)?;
-            let is_long = turns > most_turns || self.walked - walked_before > MAX_UNROLLED;
+            let has_grown =
+                turns > 1 && self.graph.nodes.count() - nodes_before > MAX_COMPACT_NODES;
+            let is_long = turns > most_turns
+                || self.walked - walked_before > MAX_UNROLLED
+                || (has_grown && style == Style::CompiledCompactly);
             let has_exited = frame.farthest >= blocks.end;
             let stays_a_loop = !back.is_empty() && (is_long || has_exited);
             if stays_a_loop {
                 self.keep_rolled(frame.function.blocks[blocks.start].label, &before, &back);
             }
+            self.graph.has_long_unrolled_loop |= has_grown && !back.is_empty() && !stays_a_loop;
             if (stays_a_loop && has_exited) || !self.join(back)? {
                 break;
             }

@@ -3,9 +3,10 @@
 use shader_bench_spirv::graph::{Graph, Kind, Style};
 use shader_bench_spirv::{Declarations, Functions, Index, decode, lower};
 
-pub const STYLES: [Style; 4] = [
+pub const STYLES: [Style; 5] = [
     Style::AsWritten,
     Style::Compiled,
+    Style::CompiledCompactly,
     Style::CompiledWithLoopGuards,
     Style::CompiledForWideSubgroups,
 ];
