@@ -103,6 +103,8 @@ pub(crate) struct Cost {
     joined_near: f64,
     /// The cycles on other GPUs and with other compilers. See [`Tally::doubts`].
     doubted: [f64; DOUBTS],
+    /// The warps that its work is dealt out to.
+    warps: f64,
     /// The cycles on a GPU that is not scaled down to the data.
     at_full_size: f64,
     /// How far the work exceeds what keeps that GPU busy. It is negative for light passes.
@@ -132,6 +134,10 @@ const UNCACHED_SECTOR: f64 = 2.4;
 const DOUBT: f64 = 2.0;
 /// A part that changes by a smaller share of the cost neither gains nor loses.
 const SLIGHT: f64 = 0.01;
+/// From this ratio of warps on, each thread has another job.
+const RECAST: f64 = 1.5;
+/// How far the whole time may then be off. On the ladders, four modest steps in five are within it.
+const DOUBT_IF_RECAST: f64 = 1.25;
 /// How many times as much work each core may have at a small case's real size.
 const CROWDING: f64 = 8.0;
 /// Work of this many launches keeps the whole GPU busy, however little data it has.
@@ -270,6 +276,7 @@ impl Tally {
             parts,
             joined_near: parts[NEAR_MEMORIES] * self.left_by_joining(),
             doubted: self.doubts(occupation, cores).map(|parts| overlapped(parts, cores)),
+            warps: occupation.workgroups * occupation.warps_in_a_workgroup,
             at_full_size: overlapped(self.parts(occupation, CORES), CORES),
             surplus: self.cycles().into_iter().fold(0.0, f64::max) - HEAVY * launch(CORES),
         }
@@ -286,6 +293,7 @@ impl AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
         self.cycles += other.cycles;
         self.joined_near += other.joined_near;
+        self.warps += other.warps;
         self.at_full_size += other.at_full_size;
         self.surplus += other.surplus;
         self.parts.iter_mut().zip(other.parts).for_each(|(sum, own)| *sum += own);
@@ -301,8 +309,8 @@ impl Cost {
     }
 
     /// The least and the greatest change from `baseline` on any of the GPUs, as fractions. A change
-    /// that only adds work, or only saves it, counts for no less than on the usual GPU. One that only
-    /// deals the same work out otherwise counts for just that.
+    /// that only adds work, or only saves it, counts for no less than on the usual GPU, unless it gives
+    /// each thread another job. One that only regroups the same work counts for just that.
     pub fn changes_from(&self, baseline: &Self) -> [f64; 2] {
         let own = self.cycles / baseline.cycles - 1.0;
         let is_a_trade = self.asks_more_than(baseline) && baseline.asks_more_than(self);
@@ -313,7 +321,10 @@ impl Cost {
         let mut counted = counted.chain([(&self.joined_near, baseline.joined_near)]);
         let is_other_work = counted.any(|(new, old)| (new - old).abs() > SLIGHT * self.cycles);
         let counts = |other: &f64| is_a_trade || other.abs() > own.abs() || other * own < 0.0;
-        let others = others.filter(|other| is_other_work && counts(other));
+        let is_recast = self.warps.max(baseline.warps) > RECAST * self.warps.min(baseline.warps);
+        let recast = [DOUBT_IF_RECAST, DOUBT_IF_RECAST.recip()].map(|off| (1.0 + own) * off - 1.0);
+        let others = others.filter(counts).chain(recast.into_iter().filter(|_| is_recast));
+        let others = others.filter(|_| is_other_work);
         others.fold([own; 2], |[low, high], change| [low.min(change), high.max(change)])
     }
 }

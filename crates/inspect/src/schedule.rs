@@ -1,6 +1,6 @@
 //! Where each node runs, and which of them a compiler keeps.
 
-use shader_bench_spirv::graph::{BlockId, Class, Graph, Kind, NodeId, PerNode, Port};
+use shader_bench_spirv::graph::{BlockId, Class, Graph, Kind, Node, NodeId, PerNode, Port, Style};
 use spirv::BuiltIn;
 
 use crate::slice::{Need, Slice, Slicer};
@@ -43,7 +43,13 @@ fn place(slicer: &Slicer<'_>, used: &Slice) -> PerNode<BlockId> {
             || matches!(kind, Kind::Texture { is_store: false, .. })
     };
     let mut earliest = blocks.clone();
-    for (value, node) in slicer.nodes(can_rise) {
+    // wgpu's guard may end a loop before its first load, so no compiler moves a load above it.
+    let is_guarded = |node: &Node| {
+        graph.style == Style::CompiledWithLoopGuards
+            && graph.blocks[node.block].depth > 0
+            && matches!(node.kind, Kind::Load(cell) if graph.spaces[cell.space].class != Class::Constant)
+    };
+    for (value, node) in slicer.nodes(can_rise).filter(|&(_, node)| !is_guarded(node)) {
         earliest[value] = node.operands.iter().map(|&operand| earliest[operand]).max().unwrap_or(0);
     }
 

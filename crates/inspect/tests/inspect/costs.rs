@@ -1,5 +1,7 @@
 //! What the estimated cost makes of caches, of registers and of the GPU's size.
 
+use shader_bench_record::Count;
+
 use crate::support::{GUARDED_LOOPS, Shader, WORKLOAD, kernel, sized, wgsl};
 
 /// Without the launch.
@@ -174,4 +176,46 @@ fn the_largest_workgroups_leave_a_core_idle_while_they_are_replaced() {
         cost(&shader, &sized(1 << 22))
     };
     assert!(copy(1024) > 1.02 * copy(512), "{} {}", copy(1024), copy(512));
+}
+
+#[test]
+fn a_load_stays_in_a_guarded_loop_although_every_turn_reads_the_same() {
+    let body = "var x = i; for (var t = 0u; t < 100u; t++) { x = x * x + src[i]; } dst[i] = x;";
+    let loaded = |comment: &str| {
+        kernel(body).work_on(&(WORKLOAD.to_owned() + comment)).counts[Count::BytesLoaded]
+    };
+    assert_eq!(loaded(GUARDED_LOOPS), 100 * loaded(""));
+}
+
+#[test]
+fn a_long_loop_may_cost_more_than_its_unrolled_form_and_a_short_one_may_not() {
+    let change = |turns: u32| {
+        let turn = "x += src[(i + t * 64u) % 1024u]; x = x * x + t; x ^= x >> 7u; x = x * x + i;";
+        let seen = |body: String| {
+            kernel(&format!("var x = i; {body} dst[i] = x;")).inspect(&sized(1 << 10))
+        };
+        let unrolled = (0..turns).map(|t| format!("{{ const t = {t}u; {turn} }}")).collect();
+        let rolled = format!("for (var t = 0u; t < {turns}u; t++) {{ {turn} }}");
+        seen(rolled).range_of_change(&seen(unrolled))
+    };
+    let [low, high] = change(64);
+    assert!(low == 0.0 && high > 0.02, "{low} {high}");
+    assert_eq!(change(8), [0.0; 2]);
+}
+
+#[test]
+fn a_modest_gain_is_unsure_if_each_thread_gets_another_job() {
+    let seen = |items: u64, shared_hashes: usize| {
+        let hash = |count: usize| "x = x * x + 7u;".repeat(count);
+        let item = |at: u64| {
+            let at = format!("i + {}u", at << 19);
+            format!("{{ var x = x + src[{at}]; {} dst[{at}] = x; }}", hash(400))
+        };
+        let items_body = String::from_iter((0..items).map(item));
+        let body = format!("var x = i; {} {items_body}", hash(shared_hashes));
+        kernel(&body).inspect(&sized(1 << 20).replace("['n']", &format!("['n / {items}']")))
+    };
+    let [low, high] = seen(2, 100).range_of_change(&seen(1, 100));
+    assert!(low < -0.2 && high > 0.05, "{low} {high}");
+    assert!(seen(1, 50).range_of_change(&seen(1, 100))[1] < -0.05);
 }
