@@ -9,7 +9,7 @@ from ladders import FITTED, HELD_OUT
 from ladders.parts import Ladder
 
 THRESHOLD = 1.05
-STORED_TIMES = Path(__file__).parent / "ladders" / "microseconds-h200.json"
+STORED_CHANGES = Path(__file__).parent / "ladders" / "percents-h200.json"
 UNCHECKED = """[checks]
 bounds = false
 loop_bounds = false
@@ -20,6 +20,10 @@ zero_workgroup_memory = false
 
 def sign(change: float) -> int:
     return int(1 + change > THRESHOLD) - int(1 + change < 1 / THRESHOLD)
+
+
+def is_slower(case: Json) -> bool:
+    return sign(case["change"]["estimate"]) > 0
 
 
 def timed_steps(bench: Bench, ladders: list[Ladder], name: str, checks: str) -> list[Json]:
@@ -40,12 +44,11 @@ def timed_steps(bench: Bench, ladders: list[Ladder], name: str, checks: str) -> 
 
 def with_stored_times(cases: list[Json], mode: str) -> list[Json]:
     """Gives each case the change that an H200 showed at the full size."""
-    stored = json.loads(STORED_TIMES.read_text())
+    stored = json.loads(STORED_CHANGES.read_text())
 
     def timed(case: Json) -> Json:
         ladder, step = case["workload"].rsplit("-", 1)
-        before, after = stored[f"{ladder}, {mode}"][int(step) - 1 : int(step) + 1]
-        return case | {"change": {"estimate": after / before - 1}}
+        return case | {"change": {"estimate": stored[f"{ladder}, {mode}"][int(step) - 1] / 100}}
 
     return [timed(case) for case in cases]
 
@@ -62,6 +65,11 @@ def tell(bench: Bench, ladders: list[Ladder], name: str) -> None:
     show("  the estimate cannot tell", share(case not in told for case in counted))
     show("  of the others, it disagrees with the GPU", share(a != b for a, b in signs))
     show("  it has the opposite sign", share(a * b < 0 for a, b in signs))
+    trips = [case for case in counted if sign(case["work_range"][0]) > 0]
+    passes = [case for case in counted if sign(case["work_range"][1]) <= 0]
+    show("  a gate leaves unchecked", share(case not in trips + passes for case in counted))
+    show("    of those that it trips on, are not slower", share(not is_slower(c) for c in trips))
+    show("    of those that it passes, are slower", share(map(is_slower, passes)))
     plain = [(sign(case["work_change"]), sign(case["change"]["estimate"])) for case in counted]
     show("  without its range, it would disagree", share(a != b for a, b in plain))
     show("  and have the opposite sign", share(a * b < 0 for a, b in plain))

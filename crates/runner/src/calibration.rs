@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use shader_bench_record::Cache;
 use shader_bench_workload::NoVerdict;
 
 use crate::backend::{Batch, Timing, Visit, Visited, Work};
@@ -83,24 +84,29 @@ impl Calibration<'_, '_, '_> {
         if first.spent_ns >= VERY_LONG_CALL_NS {
             return Ok(first);
         }
-        let second = self.time(device.other(), batch)?;
+        let mut second = self.time(device.other(), batch)?;
+        // A device's first call also makes what evicts or scrubs, which can take many times as long.
+        if !self.is_back_to_back && second.gpu_ns.as_ref().is_ok_and(|&ns| ns < LONG_CALL_NS) {
+            second = self.time(device.other(), batch)?;
+        }
         Ok(if second.spent_ns < first.spent_ns { second } else { first })
     }
 
     /// Twice: a lone call's time is mostly its launch, which a batch of about the right length dilutes.
     pub fn pace(&mut self, work: Work) -> Result<Pace, NoVerdict> {
         let contestants = self.contestants;
-        let Context { backend, capabilities, .. } = &*self.executor.context;
+        let Context { backend, capabilities, settings, .. } = &*self.executor.context;
         let batches = 2 * contestants.len() + 1;
         let most = contestants.iter().map(|&id| backend.most_calls(id, batches)).min().unwrap_or(1);
         let step_ns = capabilities.timer_step_ns.unwrap_or(0.0);
         let is_back_to_back = self.is_back_to_back;
         let is_prepared = !is_back_to_back && work == Work::Passes;
-        let least_ns = match (capabilities.is_remote && work == Work::Passes, is_prepared) {
+        let least_ns = match (is_prepared, capabilities.is_remote && work == Work::Passes) {
             (false, false) => 0,
-            (false, true) => LEAST_PREPARED_BATCH_NS,
-            (true, false) => LEAST_REMOTE_BATCH_NS,
-            (true, true) => 3 * LEAST_PREPARED_BATCH_NS,
+            (false, true) => LEAST_REMOTE_BATCH_NS,
+            (true, false) if settings.cache == Cache::Warm => LEAST_PREPARED_BATCH_NS,
+            // Most of such a batch goes on evicting, or on reaching the device.
+            (true, _) => 3 * LEAST_PREPARED_BATCH_NS,
         };
         let batch_ns = self.batch_ns.max(least_ns);
         let pace = |timings: Vec<Timing>| {

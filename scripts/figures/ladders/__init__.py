@@ -1,6 +1,15 @@
 """The steps that engineers take to speed a kernel up, as WGSL."""
 
-from ladders import algorithms, gathers, held_out, matrices, rows, streams
+from ladders import algorithms, fields, gathers, held_out, matrices, mixed, pipelines, rows, streams
 
-FITTED = matrices.LADDERS + rows.LADDERS + gathers.LADDERS + streams.LADDERS + algorithms.LADDERS
+FITTED = [
+    *matrices.LADDERS,
+    *rows.LADDERS,
+    *gathers.LADDERS,
+    *streams.LADDERS,
+    *algorithms.LADDERS,
+    *mixed.LADDERS,
+    *fields.LADDERS,
+    *pipelines.LADDERS,
+]
 HELD_OUT = held_out.LADDERS

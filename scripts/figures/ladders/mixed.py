@@ -1,8 +1,6 @@
-"""The ladders that the estimated cost is tested on. Nothing may be fitted to their times."""
+"""Ladders of kernels from vision, finance and graphics."""
 
-from ladders.parts import Each, Ladder, Rung, loop, shared, unrolled
-
-BARRIER = "workgroupBarrier();"
+from ladders.parts import BARRIER, Each, Ladder, Rung, loop, shared, unrolled
 
 
 def convolve(

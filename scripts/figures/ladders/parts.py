@@ -10,6 +10,8 @@ from pathlib import Path
 # `loop` or `unrolled`: a body once for each value of an index.
 Each = Callable[[str, int, str], str]
 
+BARRIER = "workgroupBarrier();"
+
 
 @dataclass
 class Rung:
@@ -92,6 +94,11 @@ def unrolled(index: str, count: int, body: str) -> str:
 
 def shared(name: str, length: int, element: str = "f32") -> str:
     return f"var<workgroup> {name}: array<{element}, {length}>;\n"
+
+
+def spread(count: int, threads: int, body: str) -> str:
+    """The `threads` of a workgroup share the values of `at` below `count`, and then meet."""
+    return f"for (var at = lane; at < {count}u; at += {threads}u) {{ {body} }} {BARRIER}"
 
 
 def tree(threads: int, combine: str = "{0} + {1}", array: str = "parts") -> str:

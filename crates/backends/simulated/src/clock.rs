@@ -55,6 +55,8 @@ pub struct Clock {
     /// How many of the next stamped batches give invalid timestamps, after `valid_first` good ones.
     pub invalid_stamps: u32,
     pub valid_first: u32,
+    /// What the next batch on each device spends before its calls, as the first one does on an evictor.
+    pub setup_ns: PerDevice<f64>,
     /// Of all calls so far, the untimed ones among them.
     pub(crate) elapsed: Duration,
     noise: Noise,
@@ -70,6 +72,7 @@ impl Clock {
             host_ns: 1e6,
             invalid_stamps: 0,
             valid_first: 0,
+            setup_ns: PerDevice::from_fn(|_| 0.0),
             elapsed: Duration::ZERO,
             noise,
             devices: PerDevice::from_fn(|_| noise.device * normal(rng)),
@@ -131,7 +134,7 @@ impl Clock {
             timings.push(Timing {
                 host_ns: (!visit.is_joined).then_some(host_ns),
                 gpu_ns,
-                spent_ns: host_ns,
+                spent_ns: host_ns + std::mem::take(&mut self.setup_ns[visit.device]),
             });
         }
         let elapsed = Duration::from_nanos(elapsed_ns as u64);

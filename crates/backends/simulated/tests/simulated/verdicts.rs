@@ -2,8 +2,8 @@ use std::time::Duration;
 
 use rand::SeedableRng;
 use rand::rngs::ChaCha8Rng;
-use shader_bench_record::{Case, Comparison, Gate, Kind, Metric, Record, Side, Verdict};
-use shader_bench_runner::Settings;
+use shader_bench_record::{Cache, Case, Comparison, Gate, Kind, Metric, Record, Side, Verdict};
+use shader_bench_runner::{PerDevice, Settings};
 use shader_bench_simulated::{Clock, KINDS_OF_NOISE, Noise, QUIET, copying_case};
 use shader_bench_workload::CasePlan;
 
@@ -176,6 +176,27 @@ fn a_build_that_has_its_verdict_and_cannot_win_is_sampled_no_further() {
     assert_eq!(ranking.winner.unwrap().id, "k/8@b3");
     let baseline = ranking.places.iter().find(|place| place.side == Side::Baseline).unwrap();
     assert_eq!(turns(baseline.case).baseline, close.baseline);
+}
+
+#[test]
+fn such_a_build_is_sampled_again_if_host_time_takes_over_later() {
+    let rng = &mut rng();
+    let mut clock = Clock::new(Noise { normal: 0.004, ..QUIET }, rng);
+    (clock.valid_first, clock.invalid_stamps) = (250, u32::MAX);
+    let slow = with_a_slow_build(clock, rng).cases.remove(0);
+    assert_eq!((slow.metric, slow.verdict), (Metric::HostNs, Some(Verdict::Slower)));
+}
+
+#[test]
+fn a_slow_first_eviction_does_not_shorten_the_batches() {
+    let calls = |setup_ns: f64| {
+        let rng = &mut rng();
+        let mut clock = Clock::new(QUIET, rng);
+        clock.setup_ns = PerDevice::from_fn(|_| setup_ns);
+        let settings = Settings { cache: Cache::Cold, ..settings(2) };
+        sample(&kernels(&[1e5, 1e5]), clock, &settings, rng).0[0].calls_per_batch
+    };
+    assert_eq!([0.0, 20e6].map(calls), [Some(12); 2]);
 }
 
 #[test]
