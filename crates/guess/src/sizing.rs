@@ -28,7 +28,7 @@ const MAX_LENGTHENING: u64 = 64;
 const MAX_TRIES: usize = 8;
 
 /// What each step should take on a GPU beyond its launch, which is about 2 µs.
-const WORTH_NS: f64 = 2_500.0;
+const WORTH_NS: f64 = 2_200.0;
 /// With fewer invocations, most of a large GPU is idle, and only their latency is timed.
 const FULL_GPU: f64 = 131_072.0;
 const MAX_CALL_NS: f64 = 200_000.0;
@@ -274,7 +274,8 @@ impl<'a> Scalable<'a> {
             {
                 break;
             }
-            if work > 1.0 && time >= best.1 {
+            // The time is level until every core has a workgroup, but for its rounding.
+            if work > 1.0 && time >= best.1 * (1.0 - 1e-9) {
                 best = (scale, time);
             }
             let is_full = extent.invocations >= FULL_GPU * extent.steps;

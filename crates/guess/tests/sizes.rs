@@ -63,6 +63,17 @@ fn a_very_heavy_kernel_gets_less_than_usual_on_a_software_renderer() {
 }
 
 #[test]
+fn a_few_turns_more_or_less_do_not_change_the_size() {
+    let size = |turns: u32| {
+        let body = format!(
+            "var v = x[i]; for (var k = 0; k < {turns}; k++) {{ v = v * v - 0.5; }} y[i] = v;"
+        );
+        sizes(&guarded(64, &body)).0
+    };
+    assert_eq!([29_001, 29_003, 29_500, 30_007].map(size), [size(30_000); 4]);
+}
+
+#[test]
 fn quadratic_and_cubic_kernels_stay_small() {
     let over = |name: &str| format!("for (var {name} = 0u; {name} < arrayLength(&x); {name}++)");
     let pairs = format!("var v = 0.0; {} {{ v += x[j] * x[i]; }} y[i] = v;", over("j"));
