@@ -258,6 +258,10 @@ impl<'a> Scalable<'a> {
         // A loop that retries an atomic takes the longer, the more threads contend for it.
         let contends =
             small.has_loops() && small.work.as_ref().is_some_and(|work| work.depends_on_order);
+        // A size that is a little larger may just fit into the same workgroups.
+        let far_larger = self.plan(self.shape.scaled(16.0 * from));
+        let never_grows =
+            far_larger.is_none_or(|plan| Extent::of(&plan).invocations == first.invocations);
 
         let mut best = (from, small.nanoseconds(&first, 1.0).unwrap_or(0.0));
         for scale in (1..=24).map(|step| from * (f64::from(step) / 2.0).exp2()) {
@@ -279,7 +283,7 @@ impl<'a> Scalable<'a> {
                 best = (scale, time);
             }
             let is_full = extent.invocations >= FULL_GPU * extent.steps;
-            let is_serial = growth == 1.0 && size > small.size;
+            let is_serial = never_grows && growth == 1.0 && size > small.size;
             if time >= WORTH_NS * extent.steps && (is_full || is_serial) || contends && is_full {
                 break;
             }

@@ -74,6 +74,15 @@ fn a_few_turns_more_or_less_do_not_change_the_size() {
 }
 
 #[test]
+fn a_kernel_whose_workgroups_each_cover_thousands_of_elements_still_fills_a_gpu() {
+    let body = "for (var k = 0u; k < 16u; k++) {
+        let j = 16u * i + k;
+        if j < arrayLength(&y) { y[j] = x[j]; }
+    }";
+    assert_eq!(sizes(&kernel(X_AND_Y, 256, body)), (2_097_155, 4099));
+}
+
+#[test]
 fn quadratic_and_cubic_kernels_stay_small() {
     let over = |name: &str| format!("for (var {name} = 0u; {name} < arrayLength(&x); {name}++)");
     let pairs = format!("var v = 0.0; {} {{ v += x[j] * x[i]; }} y[i] = v;", over("j"));
