@@ -1,6 +1,6 @@
 """Ladders of kernels from vision, finance and graphics."""
 
-from ladders.parts import BARRIER, Each, Ladder, Rung, loop, shared, unrolled
+from ladders.parts import BARRIER, Each, Ladder, Rung, loop, shared, spread, unrolled
 
 
 def convolve(
@@ -9,7 +9,7 @@ def convolve(
     """3 by 3, from 16 channels to 16. Each thread has `filters` channels of `rows` pixels."""
     element, count = "vec4f" if width == 4 else "f32", filters // width
     copy = f"weights[at] = b[at / {count}u * {16 // width}u + id.z * {count}u + at % {count}u];"
-    copy = f"for (var at = lane; at < {144 * count}u; at += 128u) {{ {copy} }} {BARRIER}"
+    copy = spread(144 * count, 128, copy)
     weight = f"b[tap * {16 // width}u + id.z * {count}u + f]"
     weight = f"weights[tap * {count}u + f]" if is_shared else weight
     pixel = f"a[(channel * (n + 2u) + id.y * {rows}u + r + y) * (n + 2u) + id.x + x]"
@@ -187,7 +187,7 @@ def stereo(name: str, each: Each, rows: int = 1, keeps: bool = False, tiled: boo
     """The best match of a window of 5 by 5 among 16 shifts. `rows` results share their lines."""
     lines, area = rows + 4, (4 * rows + 4) * 52
     copy = f"tile[at] = b[(group.y * {4 * rows}u + at / 52u) * pitch + group.x * 32u + at % 52u];"
-    copy = f"for (var at = lane; at < {area}u; at += 128u) {{ {copy} }} {BARRIER}"
+    copy = spread(area, 128, copy)
     left = "a[first + y * pitch + x]"
     kept = f"var kept: array<f32, {5 * lines}>;"
     kept += unrolled("y", lines, unrolled("x", 5, f"kept[y * 5u + x] = {left};"))
