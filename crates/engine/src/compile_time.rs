@@ -15,6 +15,7 @@ use shader_bench_workload::{BuildId, CasePlan, Plan, Step};
 use crate::machine_code::identity;
 use crate::options::Options;
 use crate::progress::Cancellation;
+use crate::timers::Timers;
 use crate::worker::{Event, Worker};
 
 /// A case is a suspect if one build took this many times as long to get ready, and this much longer.
@@ -32,12 +33,13 @@ pub struct Compiling {
     pub suspects_only: bool,
 }
 
+fn differ(Pair { baseline, candidate }: Pair<f64>, least: f64) -> bool {
+    let (low, high) = (baseline.min(candidate), baseline.max(candidate));
+    high > SUSPECT_RATIO * low && high - low > least
+}
+
 /// One observation each, which the driver's cache may have served. So it only says where to measure.
 fn is_suspect(entry: &Case, is_software: bool) -> bool {
-    let differ = |Pair { baseline, candidate }: Pair<f64>, least: f64| {
-        let (low, high) = (baseline.min(candidate), baseline.max(candidate));
-        high > SUSPECT_RATIO * low && high - low > least
-    };
     let ready = Pair::from_fn(|side| {
         let measured = entry.sides()[side];
         let call = entry.times(side).map_or(0.0, |times| times.median);
@@ -56,6 +58,13 @@ fn shaders_of(plan: &Plan, step: &Step) -> Option<String> {
     let each =
         step.programs().into_iter().map(|at| identity(&plan.programs[at], plan.runtime_checks));
     each.reduce(|all, next| all + "\n" + &next)
+}
+
+fn have_other_shaders(plans: Pair<&Plan>) -> bool {
+    let shaders = plans.map(|plan| {
+        BTreeSet::from_iter(plan.steps.iter().filter_map(|step| shaders_of(plan, step)))
+    });
+    shaders.baseline != shaders.candidate && shaders.iter().all(|(_, own)| !own.is_empty())
 }
 
 /// A plan of one step, with just its programs.
@@ -154,6 +163,21 @@ impl Compiling {
         self.blocks > 0 && entry.status == Status::Ok && is_chosen
     }
 
+    /// Whether it is plain beforehand that a case's pipelines are timed, if it passes.
+    pub fn expects(self, case: &CasePlan) -> bool {
+        let Ok(baseline) = case.builds.baseline() else { return false };
+        let instructions = |plan: &Plan| {
+            plan.programs.iter().map(|program| program.artifact.code.instructions as f64).sum()
+        };
+        let mut pairs =
+            case.builds.iter().flatten().map(|own| Pair { baseline: &**baseline, candidate: own });
+        self.blocks > 0
+            && pairs.any(|plans| {
+                (!self.suspects_only || differ(plans.map(instructions), SUSPECT_INSTRUCTIONS))
+                    && have_other_shaders(plans)
+            })
+    }
+
     fn changed(
         self,
         record: &Record,
@@ -169,17 +193,12 @@ impl Compiling {
             };
             let own = Pair { baseline: 0, candidate: (1..names.len()).find(is_own)? };
             let plans = own.map(|build| case.builds[BuildId::at(build)].as_deref().ok()).both()?;
-            let shaders = plans.map(|plan| {
-                BTreeSet::from_iter(plan.steps.iter().filter_map(|step| shaders_of(plan, step)))
-            });
-            let is_changed = shaders.baseline != shaders.candidate
-                && shaders.iter().all(|(_, programs)| !programs.is_empty());
             let add = |side: Side| {
                 let build = &mut builds[own[side]];
                 build.note_codes(entry.sides()[side]);
                 (own[side], build.add(plans[side]))
             };
-            is_changed.then(|| Changed { entry: index, sides: Pair::from_fn(add) })
+            have_other_shaders(plans).then(|| Changed { entry: index, sides: Pair::from_fn(add) })
         };
         record.cases.iter().enumerate().filter_map(changed).collect()
     }
@@ -189,14 +208,14 @@ impl Compiling {
         self,
         record: &mut Record,
         cases: &[CasePlan],
+        timers: &mut Timers,
         options: &Options,
         cancellation: &Cancellation,
     ) {
         let Some(adapter) = record.devices.first() else { return };
         let mut builds: Vec<_> = record.all_builds().iter().map(|_| Pipelines::default()).collect();
         let changed = self.changed(record, cases, &mut builds);
-        let timeout = Duration::from_nanos(record.profile.timeout_ns);
-        let session = Session { options, adapter: &adapter.adapter.name, timeout, cancellation };
+        let mut session = Session { timers, record, options, cancellation };
         let sampled = match &*adapter.adapter.backend {
             _ if changed.is_empty() => return,
             "vulkan" => session.sample(&mut builds, self.blocks, record.order_seed),
@@ -223,16 +242,15 @@ impl Compiling {
 }
 
 struct Session<'a> {
+    timers: &'a mut Timers,
+    record: &'a Record,
     options: &'a Options,
-    adapter: &'a str,
-    /// For each pipeline.
-    timeout: Duration,
     cancellation: &'a Cancellation,
 }
 
 impl Session<'_> {
     /// The builds take turns to lead a block. Each block has its own order of pipelines.
-    fn sample(&self, builds: &mut [Pipelines], blocks: u32, seed: u64) -> Result<(), String> {
+    fn sample(&mut self, builds: &mut [Pipelines], blocks: u32, seed: u64) -> Result<(), String> {
         let mut companies = companies(builds);
         let mut turns = Vec::new();
         for block in 0..u64::from(blocks) {
@@ -248,16 +266,9 @@ impl Session<'_> {
             }
             companies.rotate_left(1);
         }
-        // Two threads of one core would slow each other.
-        let at_once =
-            std::thread::available_parallelism().map_or(1, |cores| (cores.get() / 2).clamp(1, 8));
-        for wave in turns.chunks(at_once) {
-            let spawned = wave.iter().map(|_| Worker::spawn_uncached(self.options));
+        for wave in turns.chunks(Timers::at_once()) {
             let mut workers =
-                spawned.collect::<Result<Vec<_>, _>>().map_err(|error| error.to_string())?;
-            for worker in &mut workers {
-                self.opened(worker)?;
-            }
+                self.timers.take(wave.len(), self.record, self.options, self.cancellation)?;
             for (worker, order) in workers.iter_mut().zip(wave) {
                 let plans =
                     Vec::from_iter(order.iter().map(|&(build, at)| &builds[build].plans[at]));
@@ -275,14 +286,9 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn opened(&self, worker: &mut Worker) -> Result<(), String> {
-        let name = worker.compiler_opened(self.timeout, self.cancellation);
-        let name = name.map_err(|error| error.cause_in_driver())??;
-        (name == self.adapter).then_some(()).ok_or_else(|| "the adapter changed".to_owned())
-    }
-
     fn created(&self, worker: &mut Worker) -> Result<Result<f64, String>, String> {
-        let time = worker.wait_for(self.timeout, self.cancellation, |event| match event {
+        let timeout = Duration::from_nanos(self.record.profile.timeout_ns);
+        let time = worker.wait_for(timeout, self.cancellation, |event| match event {
             Event::Created(time) => Some(time),
             _ => None,
         });

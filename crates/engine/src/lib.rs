@@ -45,6 +45,7 @@
 mod agenda;
 mod application;
 mod baseline_copies;
+mod compilation;
 mod compile_time;
 mod edits;
 mod error;
@@ -67,6 +68,7 @@ mod sources;
 mod spool;
 pub mod store;
 mod supervisor;
+mod timers;
 mod validation;
 mod watch;
 mod worker;

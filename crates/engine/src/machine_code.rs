@@ -1,6 +1,6 @@
-//! Has drivers compile the shaders that ran, once all timing is over, and records what they say.
+//! Has drivers compile the shaders that run, and records what they say.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -24,8 +24,14 @@ const UNKNOWN_TARGET: &str =
     "RADV does not know that GPU; it takes names such as navi21, vangogh and polaris10";
 
 /// A process for each GPU. They start early, so that their devices are open when they are needed.
-#[derive(Debug)]
-pub struct Compilers(Vec<(Option<String>, Option<Worker>)>);
+pub struct Compilers {
+    /// By their target. The adapter's has none, and comes first.
+    processes: Vec<(Option<String>, Option<Worker>)>,
+    /// The identities of the shaders that the adapter's process is at work on.
+    ordered: Vec<String>,
+    /// What it has said ahead of the end, by identity.
+    known: HashMap<String, Compiled>,
+}
 
 /// What each build has of one case, the baseline first.
 pub type Programs = Vec<Vec<(Arc<Program>, RuntimeChecks)>>;
@@ -58,6 +64,10 @@ pub(crate) fn identity(program: &Program, checks: RuntimeChecks) -> String {
     format!("{} {} {settings}", artifact.sha256, artifact.entry)
 }
 
+fn identities(programs: &[(Arc<Program>, RuntimeChecks)]) -> Vec<String> {
+    programs.iter().map(|(program, checks)| identity(program, *checks)).collect()
+}
+
 impl Shaders {
     /// Those of the cases whose builds differ, or else `all`.
     fn of(record: &Record, cases: &HashMap<String, Programs>, all: bool) -> Self {
@@ -69,10 +79,8 @@ impl Shaders {
                 continue;
             };
             let sides = sides(record, entry);
-            let identities = |&(_, build): &(Side, usize)| -> Vec<_> {
-                programs[build].iter().map(|(program, checks)| identity(program, *checks)).collect()
-            };
-            let identities: Vec<_> = sides.iter().map(identities).collect();
+            let identities =
+                Vec::from_iter(sides.iter().map(|&(_, build)| identities(&programs[build])));
             if !all && matches!(&identities[..], [first, second] if first == second) {
                 continue;
             }
@@ -106,7 +114,49 @@ impl Compilers {
             let process = Worker::spawn_compiler(options, target.as_deref()).ok();
             (target, process)
         };
-        Self(targets.map(start).collect())
+        Self { processes: targets.map(start).collect(), ordered: Vec::new(), known: HashMap::new() }
+    }
+
+    /// Sets the adapter's process to work on the cases whose builds differ, unless it is busy.
+    pub fn begin(&mut self, cases: &[CasePlan]) {
+        let is_busy = self.is_busy();
+        let Some((None, Some(process))) = self.processes.first_mut().filter(|_| !is_busy) else {
+            return;
+        };
+        let mut shaders = BTreeMap::new();
+        for builds in cases.iter().map(programs_of) {
+            let names = Vec::from_iter(builds.iter().map(|own| identities(own)));
+            if names.iter().any(|own| *own != names[0]) {
+                shaders.extend(names.into_iter().flatten().zip(builds.into_iter().flatten()));
+            }
+        }
+        shaders.retain(|identity, _| !self.known.contains_key(identity));
+        let numbered = shaders.values().cloned().enumerate();
+        if process.start(&CompileOrder { shaders: numbered.collect(), one_by_one: false }).is_ok() {
+            self.ordered = shaders.into_keys().collect();
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        !self.ordered.is_empty()
+    }
+
+    /// Collects what [`Self::begin`] asked for. A process that fails is ended.
+    pub fn wait(&mut self, record: &Record, options: &Options, cancellation: &Cancellation) {
+        let ordered = std::mem::take(&mut self.ordered);
+        let Some((_, process)) = self.processes.first_mut().filter(|_| !ordered.is_empty()) else {
+            return;
+        };
+        let mut session = Session { options, target: None, record, cancellation, process };
+        let mut results = vec![None; ordered.len()];
+        if session.collect(&mut results) != Ok(None) {
+            *process = None;
+        }
+        for (identity, result) in ordered.into_iter().zip(results) {
+            // No record holds the adapter's assembly.
+            let lean = result.and_then(Result::ok).map(|own| Compiled { assembly: None, ..own });
+            self.known.extend(lean.map(|compiled| (identity, compiled)));
+        }
     }
 
     /// Whatever goes wrong here is a note.
@@ -120,24 +170,22 @@ impl Compilers {
         let Some(adapter) = record.devices.first().map(|device| device.adapter.clone()) else {
             return;
         };
+        self.wait(record, options, cancellation);
         // A GPU that fails as a whole is not tried again with later cases.
-        self.0.retain_mut(|(target, process)| {
+        self.processes.retain_mut(|(target, process)| {
             let shaders = match target {
                 None if record.software_renderer => return false,
                 _ => Shaders::of(record, cases, target.is_some()),
             };
-            let mut session = Session {
-                options,
-                target: target.as_deref(),
-                adapter: &adapter.name,
-                timeout: Duration::from_nanos(record.profile.timeout_ns),
-                cancellation,
-                process,
-            };
+            let known = identities(&shaders.programs).into_iter().map(|identity| {
+                self.known.get(&identity).filter(|_| target.is_none()).cloned().map(Ok)
+            });
+            let mut session =
+                Session { options, target: target.as_deref(), record, cancellation, process };
             let results = match target {
                 _ if shaders.programs.is_empty() => return true,
                 None if adapter.backend != "vulkan" => Err("only Vulkan drivers show it".into()),
-                _ => session.compile(&shaders.programs),
+                _ => session.compile(&shaders.programs, known.collect()),
             };
             let is_working = results.is_ok();
             let causes = match results {
@@ -217,19 +265,22 @@ fn cause(error: WaitError) -> String {
 struct Session<'a> {
     options: &'a Options,
     target: Option<&'a str>,
-    adapter: &'a str,
-    timeout: Duration,
+    record: &'a Record,
     cancellation: &'a Cancellation,
     process: &'a mut Option<Worker>,
 }
 
 impl Session<'_> {
-    /// After a crash the rest are compiled one by one, so that the next crash names its shader.
+    fn timeout(&self) -> Duration {
+        Duration::from_nanos(self.record.profile.timeout_ns)
+    }
+
+    /// Compiles those that lack a result. After a crash the rest are compiled one by one, so that the next crash names its shader.
     fn compile(
         &mut self,
         programs: &[(Arc<Program>, RuntimeChecks)],
+        mut results: Vec<Option<Result<Compiled, String>>>,
     ) -> Result<Vec<Result<Compiled, String>>, String> {
-        let mut results = vec![None; programs.len()];
         let mut one_by_one = false;
         while results.contains(&None) {
             let left =
@@ -252,20 +303,33 @@ impl Session<'_> {
 
     /// RADV aborts on a name that it does not know, and then the GPU's other name is tried.
     fn opened(&self, mut process: Worker) -> Result<Worker, String> {
-        let mut name = process.compiler_opened(self.timeout, self.cancellation);
+        let mut name = process.compiler_opened(self.timeout(), self.cancellation);
         if let (Err(WaitError::Ended(_)), Some(other)) = (&name, self.target.and_then(other_name)) {
             process = self.spawn(Some(other))?;
-            name = process.compiler_opened(self.timeout, self.cancellation);
+            name = process.compiler_opened(self.timeout(), self.cancellation);
         }
         let name = name.map_err(|error| match error {
             WaitError::Ended(_) if self.target.is_some() => UNKNOWN_TARGET.to_owned(),
             other => cause(other),
         })??;
-        if name != self.adapter && self.target.is_none() {
+        let is_adapter = self.record.devices.iter().any(|device| device.adapter.name == name);
+        if !is_adapter && self.target.is_none() {
             return Err("Vulkan offered another GPU first".into());
         }
         process.is_open = true;
         Ok(process)
+    }
+
+    /// The process, once its device is open. One is started if there is none.
+    fn open(&mut self) -> Result<&mut Worker, String> {
+        let mut process = match self.process.take() {
+            Some(process) => process,
+            None => self.spawn(self.target)?,
+        };
+        if !process.is_open {
+            process = self.opened(process)?;
+        }
+        Ok(self.process.insert(process))
     }
 
     /// Fails if the device does not open. Otherwise returns what ended the process early.
@@ -274,17 +338,19 @@ impl Session<'_> {
         order: &CompileOrder,
         results: &mut [Option<Result<Compiled, String>>],
     ) -> Result<Option<String>, String> {
-        let mut process = match self.process.take() {
-            Some(process) => process,
-            None => self.spawn(self.target)?,
-        };
-        if !process.is_open {
-            process = self.opened(process)?;
-        }
-        let process = self.process.insert(process);
-        process.start(order).map_err(|error| error.to_string())?;
+        self.open()?.start(order).map_err(|error| error.to_string())?;
+        self.collect(results)
+    }
+
+    /// The same, for an order that has been given.
+    fn collect(
+        &mut self,
+        results: &mut [Option<Result<Compiled, String>>],
+    ) -> Result<Option<String>, String> {
+        let (timeout, cancellation) = (self.timeout(), self.cancellation);
+        let process = self.open()?;
         while results.contains(&None) {
-            let compiled = process.wait_for(self.timeout, self.cancellation, |event| match event {
+            let compiled = process.wait_for(timeout, cancellation, |event| match event {
                 Event::Compiled(index, result) => Some((index, result)),
                 _ => None,
             });

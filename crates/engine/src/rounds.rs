@@ -5,9 +5,7 @@ use std::collections::{HashMap, HashSet};
 use shader_bench_record::{Case, Record, RuntimeName, Sources, Status, Verdict};
 
 use crate::agenda::Agenda;
-use crate::compile_time::Compiling;
 use crate::error::Error;
-use crate::machine_code::{Compilers, programs_of};
 use crate::options::Options;
 use crate::spool::{Listed, Spool};
 use crate::supervisor::Supervisor;
@@ -23,9 +21,6 @@ const GUESSES_IN_A_BATCH: usize = 5;
 const GUESSES_IN_AN_ORDER: usize = 16;
 /// Other cases are given in whole families, until an order has this many.
 const CASES_IN_AN_ORDER: usize = 256;
-const CASES_COMPILED_AT_ONCE: usize = 64;
-/// Each such round of timing pipelines starts its processes anew.
-const CASES_CREATED_AT_ONCE: usize = 256;
 /// The sources that are kept for a page.
 const MAX_SOURCE_BYTES: usize = 8 << 20;
 
@@ -34,34 +29,19 @@ pub fn run(
     spool: &Spool,
     supervisor: &mut Supervisor<'_, '_>,
     workers: &mut Vec<Worker>,
-    compilers: Option<&mut (Compilers, Compiling)>,
 ) -> Result<bool, Error> {
     let ending = measure(spool, supervisor, workers);
     // A page waits for the summary.
     let done = workers.iter_mut().filter(|worker| worker.runtime != RuntimeName::Browser);
     // A driver takes a while to let go of each.
     std::thread::scope(|scope| done.for_each(|worker| drop(scope.spawn(|| worker.stop()))));
-    let Supervisor { journal, options, cancellation, .. } = supervisor;
-    let all: Vec<_> = spool.families.iter().flatten().collect();
-    journal.exhibits.sources.extend(sources(spool, &all, &journal.record)?);
-    let is_done = ending?;
-    let Some((compilers, compiling)) = compilers.filter(|_| is_done) else { return Ok(is_done) };
-    for cases in all.chunks(CASES_COMPILED_AT_ONCE) {
-        let resolved = spool.cases(cases)?;
-        let planned = resolved.planned.iter().map(|case| (case.id.clone(), programs_of(case)));
-        let settled =
-            resolved.settled.into_iter().map(|case| (case.id().to_owned(), case.programs));
-        let programs: HashMap<_, _> = planned.chain(settled).collect();
-        compilers.add_to(&mut journal.record, &programs, options, cancellation);
+    let Supervisor { journal, options, cancellation, compilation, .. } = supervisor;
+    journal.exhibits.sources.extend(sources(spool, &journal.record)?);
+    if !ending? {
+        return Ok(false);
     }
-    let entries =
-        journal.record.cases.iter().filter(|entry| compiling.wants(entry, &journal.record));
-    let wanted: HashSet<_> = entries.map(|entry| entry.shared_id().to_owned()).collect();
-    let wanted: Vec<_> = all.into_iter().filter(|listed| wanted.contains(&listed.id)).collect();
-    for listed in wanted.chunks(CASES_CREATED_AT_ONCE).take_while(|_| !cancellation.is_cancelled())
-    {
-        let cases = spool.cases(listed)?.planned;
-        compiling.add_to(&mut journal.record, &cases, options, cancellation);
+    if let Some(compilation) = compilation {
+        compilation.add_to(&mut journal.record, spool, options, cancellation)?;
     }
     Ok(!cancellation.is_cancelled())
 }
@@ -129,14 +109,18 @@ fn enter(
     for entry in resolved.settled.into_iter().flat_map(|case| case.entries) {
         supervisor.journal.add(entry);
     }
+    if let Some(compilation) = &mut supervisor.compilation {
+        compilation.begin(&resolved.planned, &supervisor.journal.record, supervisor.options);
+    }
     supervisor.agenda =
         Agenda { cases: resolved.planned, defaults: resolved.defaults, ..Agenda::default() };
     Ok(())
 }
 
 /// Those of the cases that went wrong go first, and then those whose time changed.
-fn sources(spool: &Spool, all: &[&Listed], record: &Record) -> Result<Sources, Error> {
-    let listed: HashMap<_, _> = all.iter().map(|&case| (&*case.id, case)).collect();
+fn sources(spool: &Spool, record: &Record) -> Result<Sources, Error> {
+    let listed: HashMap<_, _> =
+        spool.families.iter().flatten().map(|case| (&*case.id, case)).collect();
     let rank = |case: &&Case| {
         let has_changed = matches!(case.verdict, Some(Verdict::Slower | Verdict::Faster));
         (!case.status.is_fault(), !has_changed, case.status != Status::Ok)

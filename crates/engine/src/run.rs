@@ -11,7 +11,7 @@ use shader_bench_shader::STACK_BYTES;
 
 use crate::agenda::Agenda;
 use crate::application;
-use crate::compile_time::Compiling;
+use crate::compilation::Compilation;
 use crate::error::Error;
 use crate::images::Images;
 use crate::inputs::Inputs;
@@ -63,7 +63,7 @@ struct Part {
     spool: Spool,
     workers: Vec<Worker>,
     /// Machine code and compile times are those of wgpu alone.
-    compilers: Option<(Compilers, Compiling)>,
+    compilation: Option<Compilation>,
 }
 
 impl std::fmt::Debug for Part {
@@ -194,8 +194,9 @@ impl<'a> Run<'a> {
                 None => profiles.for_adapter(is_software).clone(),
             };
             records.push(new_record(&options, &inputs, machine, &profile, &selected, fresh_seed)?);
-            let compilers = compilers.map(|compilers| (compilers, profiles.compiling(is_software)));
-            parts.push(Part { options, spool: selected.spool, workers, compilers });
+            let compiling = profiles.compiling(is_software);
+            let compilation = compilers.map(|compilers| Compilation::new(compilers, compiling));
+            parts.push(Part { options, spool: selected.spool, workers, compilation });
         }
         let left =
             records.iter().map(|own| own.planned().len().saturating_sub(own.cases.len())).sum();
@@ -205,7 +206,7 @@ impl<'a> Run<'a> {
         let mut journal = Journal::open(records, store.zip(images), &mut *observer, start)?;
         (journal.observer)(Progress::Started(left));
         let mut ending = Ok(true);
-        for Part { options, spool, workers, compilers } in &mut parts {
+        for Part { options, spool, workers, compilation } in &mut parts {
             let mut supervisor = Supervisor {
                 settings: settings(&journal.record, &inputs, is_only_runtime),
                 journal: &mut journal,
@@ -213,8 +214,9 @@ impl<'a> Run<'a> {
                 options,
                 cancellation: &cancellation,
                 clocks_raised_at: start,
+                compilation: compilation.as_mut(),
             };
-            ending = rounds::run(spool, &mut supervisor, workers, compilers.as_mut());
+            ending = rounds::run(spool, &mut supervisor, workers);
             if !matches!(ending, Ok(true)) {
                 break;
             }
@@ -254,5 +256,6 @@ fn settings(record: &Record, inputs: &Inputs, is_only_runtime: bool) -> Settings
         accept: record.accept.clone(),
         intervals: record.intervals(),
         times_without_checks: is_only_runtime && record.runtime.name == RuntimeName::Wgpu && !is_gl,
+        compiles_together: true,
     }
 }

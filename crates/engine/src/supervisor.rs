@@ -10,6 +10,7 @@ use shader_bench_wgpu::{CLOCKS_RAISED_FOR, without_source};
 use shader_bench_workload::{BuildId, CasePlan, Cause, NoVerdict};
 
 use crate::agenda::Agenda;
+use crate::compilation::Compilation;
 use crate::error::Error;
 use crate::journal::Journal;
 use crate::options::Options;
@@ -27,6 +28,7 @@ pub struct Supervisor<'a, 'j> {
     pub options: &'a Options,
     pub cancellation: &'a Cancellation,
     pub clocks_raised_at: Instant,
+    pub compilation: Option<&'a mut Compilation>,
 }
 
 /// What a worker has been told to do and has not yet reported.
@@ -105,8 +107,14 @@ impl Supervisor<'_, '_> {
                 return Ok(jobs.is_empty());
             }
             self.revive(worker)?;
-            let mut outstanding = self.start(worker, jobs, Timing::AtOnce)?;
-            let Some(crash) = self.attend(worker, &mut outstanding) else { continue };
+            let is_shared = self.compilation.as_ref().is_some_and(|own| own.is_busy());
+            let timing = if is_shared { Timing::InTurns } else { Timing::AtOnce };
+            let mut outstanding = self.start(worker, jobs, timing)?;
+            let mut crash = self.attend(worker, &mut outstanding);
+            if outstanding.is_waiting {
+                crash = self.give_turn(worker, &mut outstanding)?;
+            }
+            let Some(crash) = crash else { continue };
             // Only the user can open another page. The case stays open, since a tab or its device may go
             // for reasons of its own.
             if worker.runtime == RuntimeName::Browser {
@@ -143,18 +151,30 @@ impl Supervisor<'_, '_> {
             self.record_crash(crash.clone(), &busy[*index].0);
         }
         for (outstanding, worker) in busy.iter_mut().filter(|(work, _)| work.is_waiting) {
-            let clock_age = self.clocks_raised_at.elapsed();
-            // This worker then raises them before its first sample, and the next ones need not.
-            if clock_age > CLOCKS_RAISED_FOR {
-                self.clocks_raised_at = Instant::now();
-            }
-            outstanding.is_waiting = false;
-            worker.start(&Request::Turn(Turn { clock_age }))?;
-            if let Some(crash) = self.attend(worker, outstanding) {
+            if let Some(crash) = self.give_turn(worker, outstanding)? {
                 self.record_crash(crash, outstanding);
             }
         }
         Ok(())
+    }
+
+    /// Lets a waiting worker take its samples once no compiler is busy, and attends to it.
+    fn give_turn(
+        &mut self,
+        worker: &mut Worker,
+        outstanding: &mut Outstanding,
+    ) -> Result<Option<NoVerdict>, Error> {
+        if let Some(compilation) = &mut self.compilation {
+            compilation.wait(&self.journal.record, self.options, self.cancellation);
+        }
+        let clock_age = self.clocks_raised_at.elapsed();
+        // This worker then raises them before its first sample, and the next ones need not.
+        if clock_age > CLOCKS_RAISED_FOR {
+            self.clocks_raised_at = Instant::now();
+        }
+        outstanding.is_waiting = false;
+        worker.start(&Request::Turn(Turn { clock_age }))?;
+        Ok(self.attend(worker, outstanding))
     }
 
     /// Waits for a worker's devices, after replacing it if it was stopped.
@@ -336,6 +356,8 @@ impl Supervisor<'_, '_> {
                 );
                 return self.journal.record.notes.push(note);
             }
+            // The case runs again, and the driver then crashes in the turn of the build that causes it.
+            Some((Phase::Pipelines, _)) => return self.settings.compiles_together = false,
             None | Some((Phase::Data, _)) => "while preparing the case",
             Some((Phase::Reference, _)) => "in the reference",
             Some((Phase::FirstCheck, _)) => "in the first call",

@@ -19,9 +19,9 @@ const MAX_SETTINGS: u64 = 64;
 const SEED: u64 = 0;
 
 /// Has every earlier pass write zeros.
-struct NoDevice;
+struct Zeros;
 
-impl Device for NoDevice {
+impl Device for Zeros {
     fn run(&mut self, _: Range<usize>, reads: &[ResourceId]) -> Result<Vec<Vec<u8>>, String> {
         Ok(vec![Vec::new(); reads.len()])
     }
@@ -42,7 +42,7 @@ fn inspect(
         .filter_map(filled)
         .collect();
     let budget = Budget { effort, purpose, turns: MAX_TURNS, ..Budget::FAULTS };
-    Some(Inspector::new(plan).inspect(&contents, &mut NoDevice, budget))
+    Some(Inspector::new(plan).inspect(&contents, &mut Zeros, budget))
 }
 
 fn runs_too_long(seen: &Inspection) -> bool {

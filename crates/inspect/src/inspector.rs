@@ -1,9 +1,12 @@
 //! The steps of a call: which of them are interpreted, and their sum.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
+use std::panic::resume_unwind;
+use std::sync::{Arc, OnceLock};
+use std::thread::Builder;
 
 use shader_bench_record::{LineWork, PassWork};
+use shader_bench_shader::STACK_BYTES;
 use shader_bench_spirv::graph::{Class, Style};
 use shader_bench_workload::{Bytes, Plan, ResourceId, Role, Step};
 
@@ -11,7 +14,7 @@ use crate::cost::{self, Tally};
 use crate::inspection::Inspection;
 use crate::obstacle::Obstacle;
 use crate::passes::{Budget, PassReading, Passes, Purpose, Unrollings, steering, written};
-use crate::resources::{Device, Resources, marked};
+use crate::resources::{Device, NoDevice, Resources, marked};
 use crate::shader::Shader;
 
 /// Of a call with more different steps, some stand for their neighbours.
@@ -26,6 +29,8 @@ pub struct Inspector {
     /// For each program. Otherwise the first file that cannot be interpreted, and why.
     pub(crate) shaders: Result<Vec<Shader>, (String, Obstacle)>,
     has_wide_subgroups: bool,
+    /// The same programs with less unrolling.
+    compact: OnceLock<Box<Self>>,
 }
 
 /// The memory whose contents can decide a branch or an address.
@@ -50,7 +55,12 @@ impl Inspector {
             Shader::in_style(program, plan.runtime_checks, style)
                 .map_err(|why| (program.artifact.file.clone(), why))
         });
-        Self { plan: plan.clone(), shaders: shaders.collect(), has_wide_subgroups: false }
+        Self {
+            plan: plan.clone(),
+            shaders: shaders.collect(),
+            has_wide_subgroups: false,
+            compact: OnceLock::new(),
+        }
     }
 
     /// For an adapter that may have more than 32 lanes in a subgroup. Code that was written for
@@ -169,6 +179,35 @@ impl Inspector {
         device: &mut dyn Device,
         budget: Budget,
     ) -> Inspection {
+        let mut shaders = self.shaders.iter().flatten();
+        let has_long_loop = shaders.any(|shader| shader.graph.has_long_unrolled_loop);
+        if budget.unrollings == Unrollings::One || !has_long_loop {
+            return self.inspect_once(contents, device, budget);
+        }
+        let count_compactly = |device: &mut dyn Device| {
+            let lower = || Box::new(Self::in_style(&self.plan, Style::CompiledCompactly));
+            let budget = Budget { purpose: Purpose::WorkAlone, ..budget };
+            self.compact.get_or_init(lower).inspect_once(contents, device, budget)
+        };
+        let (mut seen, beside) = std::thread::scope(|scope| {
+            let builder = Builder::new().stack_size(STACK_BYTES);
+            let thread = builder.spawn_scoped(scope, || NoDevice::attempt(count_compactly)).ok();
+            let seen = self.inspect_once(contents, device, budget);
+            (seen, thread.and_then(|own| own.join().unwrap_or_else(|panic| resume_unwind(panic))))
+        });
+        if seen.obstacle.is_none() {
+            let compact = beside.unwrap_or_else(|| count_compactly(device));
+            seen.compact_cycles = compact.obstacle.is_none().then_some(compact.cost.cycles);
+        }
+        seen
+    }
+
+    fn inspect_once(
+        &self,
+        contents: &[(ResourceId, Bytes)],
+        device: &mut dyn Device,
+        budget: Budget,
+    ) -> Inspection {
         let plan = &*self.plan;
         let mut seen = Inspection::default();
         let shaders = match &self.shaders {
@@ -215,15 +254,6 @@ impl Inspector {
         let launches: usize = plan.steps.iter().map(|step| step.programs().len().max(1)).sum();
         seen.work.launch_cost = rounded(launches as f64 * cost::launch(passes.cores));
         self.add_up(&stand_ins, &readings, &mut seen);
-        if budget.unrollings == Unrollings::Both
-            && shaders.iter().any(|shader| shader.graph.has_long_unrolled_loop)
-        {
-            let budget =
-                Budget { unrollings: Unrollings::One, purpose: Purpose::WorkAlone, ..budget };
-            let compact = Self::in_style(&self.plan, Style::CompiledCompactly)
-                .inspect(contents, device, budget);
-            seen.compact_cycles = compact.obstacle.is_none().then_some(compact.cost.cycles);
-        }
         seen
     }
 

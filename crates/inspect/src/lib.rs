@@ -50,7 +50,7 @@ pub use inspector::{DecidingMemory, Inspector};
 pub use kernel::Scope;
 pub use obstacle::Obstacle;
 pub use passes::{Budget, Purpose, SubgroupSizes, Unrollings};
-pub use resources::Device;
+pub use resources::{Device, NoDevice};
 pub use sample::Spot;
 pub use trace::{
     Location, Operations, Origin, Part, Parting, Rounding, Store, Stores, Tracer, interpret,

@@ -22,6 +22,32 @@ pub trait Device {
     ) -> std::result::Result<Vec<Vec<u8>>, String>;
 }
 
+/// Refuses every request.
+#[derive(Default)]
+pub struct NoDevice {
+    was_asked: bool,
+}
+
+impl Device for NoDevice {
+    fn run(
+        &mut self,
+        _: Range<usize>,
+        _: &[ResourceId],
+    ) -> std::result::Result<Vec<Vec<u8>>, String> {
+        self.was_asked = true;
+        Err("there is none".to_owned())
+    }
+}
+
+impl NoDevice {
+    /// For a thread that may not use the device. None if `work` turned out to need it.
+    pub fn attempt<T>(work: impl FnOnce(&mut dyn Device) -> T) -> Option<T> {
+        let mut device = Self::default();
+        let result = work(&mut device);
+        (!device.was_asked).then_some(result)
+    }
+}
+
 pub(crate) struct Resources<'a> {
     pub plan: &'a Plan,
     device: &'a mut dyn Device,

@@ -27,6 +27,10 @@ pub trait Backend {
     /// Compiles a plan for both devices. Later requests name it by `id`.
     fn compile(&self, id: ContestantId, spec: ContestantSpec) -> Result<(), NoVerdict>;
 
+    /// Makes these contestants' pipelines on all cores, each on the device named with it. Whatever it
+    /// leaves out or cannot make is made when it is first needed, and any fault shows then.
+    fn make_pipelines(&self, _contestants: &[(ContestantId, DeviceId)]) {}
+
     /// Makes one call that is not timed.
     fn call(&self, id: ContestantId, call: &CheckedCall<'_>) -> Result<Returned, NoVerdict>;
 

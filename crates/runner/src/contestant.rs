@@ -7,7 +7,8 @@ use shader_bench_workload::{BuildId, CasePlan, Data, NoVerdict, Plan};
 
 use crate::backend::{Backend, CallMode, ContestantSpec};
 use crate::context::Context;
-use crate::ids::ContestantId;
+use crate::ids::{ContestantId, DeviceId};
+use crate::job::Phase;
 
 /// The backend releases it when it is dropped.
 pub(crate) struct Contestant {
@@ -45,6 +46,19 @@ impl Contestant {
         let backend = context.backend.clone();
         backend.compile(id, spec)?;
         Ok(Self { id, case: case.to_owned(), build, plan, data, backend })
+    }
+}
+
+/// Has the driver compile for all of them at once, which is otherwise done as each is first called.
+pub(crate) fn make_pipelines<'a>(
+    contestants: impl Iterator<Item = &'a Contestant>,
+    context: &mut Context<'_>,
+) {
+    let contestants = Vec::from_iter(contestants);
+    if let Some(first) = contestants.first().filter(|_| context.settings.compiles_together) {
+        context.announce(&first.case, None, Phase::Pipelines);
+        let homes = contestants.iter().map(|own| (own.id, DeviceId::home_of(own.build)));
+        context.backend.make_pipelines(&Vec::from_iter(homes));
     }
 }
 

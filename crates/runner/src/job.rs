@@ -24,6 +24,8 @@ pub struct Settings {
     pub intervals: usize,
     /// Whether builds that differ in their loops are timed a second time, without wgpu's checks.
     pub times_without_checks: bool,
+    /// Whether the pipelines of all builds are made at once. A crash then names none of them.
+    pub compiles_together: bool,
 }
 
 impl Settings {
@@ -136,6 +138,8 @@ pub enum Phase {
     Data,
     Reference,
     Witness,
+    /// The pipelines of several builds are made at once.
+    Pipelines,
     FirstCheck,
     /// One workload of an application runs. Each has the time limit to itself, since there may be hundreds.
     Replay,

@@ -17,7 +17,7 @@ use crate::build_state::BuildState;
 use crate::carried;
 use crate::case_sampler::CaseSampler;
 use crate::check_host::CheckHost;
-use crate::contestant::Contestant;
+use crate::contestant::{Contestant, make_pipelines};
 use crate::context::Context;
 use crate::further_check::{Further, FurtherCheck, is_vacuous};
 use crate::ids::ContestantId;
@@ -244,16 +244,22 @@ impl<'a> Prepared<'a> {
         checker: &mut Checker,
         context: &mut Context<'_>,
     ) -> Result<(), NoVerdict> {
-        for build in self.builds.ids() {
+        let compile = |build: BuildId| {
+            self.fault(build).is_none().then(|| {
+                context.announce(&self.case.id, Some(build), Phase::FirstCheck);
+                self.contestant(build, checker, context)
+            })
+        };
+        let compiled = Vec::from_iter(self.builds.ids().map(compile));
+        make_pipelines(compiled.iter().flatten().flatten(), context);
+        for (build, contestant) in self.builds.ids().zip(compiled) {
             let baseline = self.fault(BuildId::BASELINE).map(|fault| fault.cause);
             if baseline.is_some_and(|cause| cause != Cause::Missing) && !checker.is_independent() {
                 return Ok(());
             }
-            if self.fault(build).is_some() {
-                continue;
-            }
+            let Some(contestant) = contestant else { continue };
             context.announce(&self.case.id, Some(build), Phase::FirstCheck);
-            let checked = self.contestant(build, checker, context).and_then(|contestant| {
+            let checked = contestant.and_then(|contestant| {
                 let plan = contestant.plan.clone();
                 self.builds[build].contestant = Some(contestant);
                 let mut host = CheckHost::new(context, &mut self.builds, Phase::FirstCheck);

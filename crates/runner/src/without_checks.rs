@@ -11,7 +11,7 @@ use crate::backend::CallMode;
 use crate::build_state::BuildState;
 use crate::case_sampler::{CaseSampler, Traits};
 use crate::check_host::CheckHost;
-use crate::contestant::Contestant;
+use crate::contestant::{Contestant, make_pipelines};
 use crate::context::Context;
 use crate::executor::Executor;
 use crate::job::{Finished, Phase, Settings};
@@ -105,7 +105,9 @@ fn sample(
         counts.push((contestant.id, prepared.inside.work(build).map(|work| work.counts)));
         builds[build].contestant = Some(contestant);
     }
+    make_pipelines(builds.iter().filter_map(BuildState::running), context);
 
+    context.announce(&case.id, None, Phase::WithoutChecks);
     context.backend.open_arena(&counts);
     let sampled =
         take_blocks(&builds, Traits::of(&case, &mode.reset, None), context).and_then(|sampler| {

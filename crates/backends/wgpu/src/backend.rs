@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use rayon::prelude::*;
 use shader_bench_record::{Counts, Metric, Series, Span};
 use shader_bench_runner::{
     Backend, Capabilities, CheckedCall, ContestantId, ContestantSpec, DeviceId, Machine, PerDevice,
@@ -106,6 +107,27 @@ impl Backend for WgpuBackend {
         let contestant = Contestant::new(&self.devices, spec)?;
         self.state.borrow_mut().entries.insert(id, Entry { contestant, checks: Checks::default() });
         Ok(())
+    }
+
+    fn make_pipelines(&self, contestants: &[(ContestantId, DeviceId)]) {
+        if self.capabilities.is_remote {
+            return;
+        }
+        let entries = &mut self.state.borrow_mut().entries;
+        let job = |&(id, device): &(ContestantId, DeviceId)| {
+            let gpu = GpuId::usual(device);
+            (&entries[&id].contestant.compiled[&gpu], &self.devices[gpu].device)
+        };
+        let jobs = Vec::from_iter(contestants.iter().map(job));
+        let times: Vec<_> =
+            jobs.par_iter().map(|(compiled, device)| compiled.make_pipelines(device)).collect();
+        // A device does not say whose pipeline it refused, so each is then made again in its turn.
+        if self.devices.iter().filter(|(_, gpu)| gpu.validated().is_err()).count() > 0 {
+            return jobs.iter().for_each(|(compiled, _)| compiled.forget_pipelines());
+        }
+        for ((id, _), time) in contestants.iter().zip(times) {
+            entries.get_mut(id).expect(IS_COMPILED).contestant.compile_time += time;
+        }
     }
 
     fn call(&self, id: ContestantId, call: &CheckedCall<'_>) -> Result<Returned, NoVerdict> {

@@ -12,7 +12,7 @@ use crate::pipelines::Compiled;
 pub(crate) struct Contestant {
     pub spec: ContestantSpec,
     pub compiled: BTreeMap<GpuId, Compiled>,
-    /// What its modules and layouts took on the first device.
+    /// What its modules and layouts took on the first device, and any pipelines that were made ahead.
     pub compile_time: Duration,
 }
 

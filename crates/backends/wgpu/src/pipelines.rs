@@ -1,11 +1,12 @@
 //! Shader modules, explicit layouts and pipelines for one build on one device.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
 use shader_bench_record::RuntimeChecks;
-use shader_bench_shader::{Module, Program, Stage, StandIn};
+use shader_bench_shader::{Module, Program, STACK_BYTES, Stage, StandIn};
 use shader_bench_workload::{Binding, Image, NoVerdict, Part, PerResource, Plan, Step};
 
 use crate::device::{Gpu, without_source};
@@ -29,7 +30,7 @@ pub(crate) struct Compiled {
     /// Bound in the gaps between a SPIR-V module's bindings.
     filler: Option<wgpu::Buffer>,
     /// One for each recipe, or none until they are next needed.
-    pipelines: RefCell<Vec<Pipeline>>,
+    pipelines: Mutex<Vec<Pipeline>>,
 }
 
 /// One build, ready to be encoded on particular places.
@@ -189,7 +190,7 @@ impl Compiled {
                 .then(|| gpu.buffer("gap between bindings", 4, wgpu::BufferUsages::STORAGE)),
             recipes,
             recipe_of_step,
-            pipelines: RefCell::default(),
+            pipelines: Mutex::default(),
         };
         gpu.validated().map_err(|rejection| compiled.explained(rejection)).map(|()| compiled)
     }
@@ -216,21 +217,35 @@ impl Compiled {
         }
     }
 
+    fn made(&self) -> MutexGuard<'_, Vec<Pipeline>> {
+        self.pipelines.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// The next [`Self::bind`] then makes new ones, whose code the driver places anew.
     pub fn forget_pipelines(&self) {
-        self.pipelines.take();
+        self.made().clear();
     }
 
     /// One for each recipe. They are made unless they are there.
     pub(crate) fn pipelines(&self, gpu: &Gpu) -> Vec<Pipeline> {
-        let mut pipelines = self.pipelines.take();
+        let make = |(recipe, _, layout): &(_, _, _)| self.pipeline(&gpu.device, recipe, layout);
+        let mut pipelines = self.made();
         if pipelines.is_empty() {
-            pipelines.extend(
-                self.recipes.iter().map(|(recipe, _, layout)| self.pipeline(gpu, recipe, layout)),
-            );
+            pipelines.extend(self.recipes.iter().map(make));
         }
-        self.pipelines.replace(pipelines.clone());
-        pipelines
+        pipelines.clone()
+    }
+
+    /// Makes them on all cores, and gives the sum of their times.
+    pub fn make_pipelines(&self, device: &wgpu::Device) -> Duration {
+        let make = |(recipe, _, layout): &(_, _, _)| {
+            let start = Instant::now();
+            let pipeline = stacker::grow(STACK_BYTES, || self.pipeline(device, recipe, layout));
+            (pipeline, start.elapsed())
+        };
+        let (pipelines, times): (_, Vec<_>) = self.recipes.par_iter().map(make).unzip();
+        *self.made() = pipelines;
+        times.into_iter().sum()
     }
 
     /// Makes bind groups for `places`.
@@ -297,7 +312,12 @@ impl Compiled {
         (0..).zip(recipe.groups.iter().zip(layouts)).map(group).collect()
     }
 
-    fn pipeline(&self, gpu: &Gpu, recipe: &Recipe, layout: &wgpu::PipelineLayout) -> Pipeline {
+    fn pipeline(
+        &self,
+        device: &wgpu::Device,
+        recipe: &Recipe,
+        layout: &wgpu::PipelineLayout,
+    ) -> Pipeline {
         let overrides = |&index: &usize| match &self.plan.programs[index].module {
             Module::Wgsl { overrides, .. } => {
                 overrides.iter().map(|(key, value)| (&**key, *value)).collect()
@@ -332,7 +352,7 @@ impl Compiled {
                 compilation_options,
                 cache: None,
             };
-            return Pipeline::Compute(gpu.device.create_compute_pipeline(&descriptor));
+            return Pipeline::Compute(device.create_compute_pipeline(&descriptor));
         };
         let fragment = stage(Stage::Fragment).map(|(module, entry_point, compilation_options)| {
             wgpu::FragmentState { module, entry_point, compilation_options, targets: &draw.targets }
@@ -343,7 +363,7 @@ impl Compiled {
             Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
         });
         let buffers = &buffers.collect::<Vec<_>>();
-        Pipeline::Render(gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        Pipeline::Render(device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label,
             layout,
             vertex: wgpu::VertexState { module, entry_point, compilation_options, buffers },

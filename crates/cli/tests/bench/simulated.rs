@@ -19,6 +19,7 @@ fn judged(project: &Project, shard: &Record, copies: [usize; 2], limit: f64) -> 
     profile.blocks = vec![8, 12, 18];
     let settings = Settings {
         times_without_checks: false,
+        compiles_together: true,
         fail_if_more_work: None,
         is_guessed: false,
         accept: Vec::new(),

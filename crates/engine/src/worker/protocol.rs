@@ -40,11 +40,11 @@ pub struct Order {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Timing {
     AtOnce,
-    /// Other workers use the GPU, so it waits for a [`Turn`].
+    /// Other processes use the GPU, so it waits for a [`Turn`].
     InTurns,
 }
 
-/// The other workers are idle.
+/// The other processes are idle.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Turn {
     /// Since a worker last raised the GPU's clocks.

@@ -59,7 +59,8 @@ struct Pipe<'a> {
 
 impl Observer for Pipe<'_> {
     fn activity(&mut self, activity: Activity) {
-        if let Some(told) = self.waits_for.take_if(|_| activity.phase == Phase::Timing) {
+        let takes_samples = matches!(activity.phase, Phase::Timing | Phase::Race);
+        if let Some(told) = self.waits_for.take_if(|_| takes_samples) {
             send(&Event::Waiting);
             let Some(Request::Turn(turn)) = told.next() else { leave(0) };
             self.backend.clocks_were_raised(turn.clock_age);

@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use shader_bench_spirv::alu::float;
 use shader_bench_spirv::graph::{Class, Kind, Node, NodeId, Port, SpaceId};
@@ -23,7 +22,7 @@ use crate::machine::{Limits, Machine, Subject};
 use crate::obstacle::{Obstacle, Result};
 use crate::passes::Purpose;
 use crate::raster::Varyings;
-use crate::resources::{Device, Resources, binding_of};
+use crate::resources::{NoDevice, Resources, binding_of};
 
 /// A third of what lavapipe allows an invocation, so that other data stays within that too.
 const MAX_TURNS: u32 = 20_000;
@@ -46,19 +45,6 @@ pub struct Rehearsal {
 impl Rehearsal {
     pub fn has(&self, flaw: Flaw) -> bool {
         self.runs.iter().flat_map(|run| &run.flaws).any(|(own, _)| *own == flaw)
-    }
-}
-
-/// Every step is interpreted, so none is asked of a device.
-struct NoDevice;
-
-impl Device for NoDevice {
-    fn run(
-        &mut self,
-        _: Range<usize>,
-        _: &[ResourceId],
-    ) -> std::result::Result<Vec<Vec<u8>>, String> {
-        Err("a rehearsal has none".to_owned())
     }
 }
 
@@ -229,8 +215,11 @@ fn observed(
 impl Call<'_> {
     fn draw(&mut self, step: usize, draw: &Draw) -> Result<()> {
         let most = Purpose::WorkAndFaults.most_vertices();
-        let vertices =
-            draws::vertices(draw, &Resources::new(self.plan, &self.contents, &mut NoDevice), most)?;
+        let vertices = draws::vertices(
+            draw,
+            &Resources::new(self.plan, &self.contents, &mut NoDevice::default()),
+            most,
+        )?;
         let mut drawn = None;
         if let Some(program) = draw.vertex {
             let ports = if draw.fragment.is_some() { Ports::Position } else { Ports::All };
@@ -271,7 +260,7 @@ impl Call<'_> {
             Step::Dispatch { immediates, .. } => immediates,
             _ => step.draw().map_or(&[][..], |draw| &draw.immediates),
         };
-        let bound = Resources::new(plan, &self.contents, &mut NoDevice).bind(
+        let bound = Resources::new(plan, &self.contents, &mut NoDevice::default()).bind(
             kernel,
             step.bindings(),
             immediates,

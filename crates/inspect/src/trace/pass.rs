@@ -1,6 +1,5 @@
 //! One dispatch or draw, ready to be traced again and again.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use shader_bench_workload::{
@@ -16,7 +15,7 @@ use crate::machine::{Limits, Machine, Memory};
 use crate::obstacle::{Obstacle, Result};
 use crate::passes::Purpose;
 use crate::raster::Fragments;
-use crate::resources::{Device, Resources, binding_of};
+use crate::resources::{NoDevice, Resources, binding_of};
 use crate::sample::place;
 use crate::shader::Shader;
 use crate::surface::Surface;
@@ -24,26 +23,13 @@ use crate::surface::Surface;
 /// What each resource holds. Empty for zeros.
 pub(super) type Contents = PerResource<Bytes>;
 
-/// A trace brings its own contents, and so never asks a device for any.
-struct NoDevice;
-
-impl Device for NoDevice {
-    fn run(
-        &mut self,
-        _: Range<usize>,
-        _: &[ResourceId],
-    ) -> std::result::Result<Vec<Vec<u8>>, String> {
-        Err("there is none".to_owned())
-    }
-}
-
 fn with_resources<T>(
     plan: &Plan,
     contents: &Contents,
     function: impl FnOnce(&Resources<'_>) -> T,
 ) -> T {
     let contents: Vec<_> = contents.with_ids().map(|(id, bytes)| (id, bytes.clone())).collect();
-    function(&Resources::new(plan, &contents, &mut NoDevice))
+    function(&Resources::new(plan, &contents, &mut NoDevice::default()))
 }
 
 pub(super) fn limits(effort: u64) -> Limits {

@@ -34,6 +34,7 @@ pub fn settings(builds: usize) -> Settings {
     };
     Settings {
         times_without_checks: false,
+        compiles_together: true,
         fail_if_more_work: None,
         is_guessed: false,
         labels: (0..builds).map(|build| format!("b{build}")).collect(),

@@ -6,7 +6,7 @@ use rand::rngs::ChaCha8Rng;
 use rand::{RngExt, SeedableRng};
 use shader_bench_builds::Build;
 use shader_bench_check::timed_data;
-use shader_bench_inspect::{BareDispatch, Budget, Device, Inspector, Loads, Scope};
+use shader_bench_inspect::{BareDispatch, Budget, Inspector, Loads, NoDevice, Scope};
 use shader_bench_record::{Cache, FIXED_SEED, Kind, Language, Record};
 use shader_bench_runner::{
     Backend, CallMode, CheckedCall, ContestantId, ContestantSpec, DeviceId, Reset, Venue,
@@ -84,15 +84,6 @@ fn words(bytes: &[u8]) -> impl Iterator<Item = u32> {
     bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word))
 }
 
-/// A call of one pass never asks the device.
-struct NoDevice;
-
-impl Device for NoDevice {
-    fn run(&mut self, _: std::ops::Range<usize>, _: &[ResourceId]) -> Result<Vec<Vec<u8>>, String> {
-        unreachable!()
-    }
-}
-
 pub struct Referee {
     backend: WgpuBackend,
     case: CasePlan,
@@ -141,7 +132,8 @@ impl Referee {
         let buffers = contents(seed);
         let ids = NAMES.map(|name| plan.find(name).unwrap().0);
         let writes: Vec<_> = ids.into_iter().zip(buffers.clone()).collect();
-        let inspection = Inspector::new(&plan).inspect(&writes, &mut NoDevice, Budget::FAULTS);
+        let inspection =
+            Inspector::new(&plan).inspect(&writes, &mut NoDevice::default(), Budget::FAULTS);
         if let Some(fault) = inspection.judge(None, Loads::Unchecked).unexcused.first() {
             return Err(format!("it is blamed: {fault}"));
         }
