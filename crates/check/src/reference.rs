@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use bytemuck::{cast_slice, try_cast_slice};
 use rayon::prelude::*;
 use shader_bench_builds::os;
 use shader_bench_builds::shell::{self, Deadline, Ending, Scratch};
@@ -139,6 +140,23 @@ fn count(
     computed.or(given).filter(|column| column.len() == 1).map(|column| column.get(0))
 }
 
+/// Values that have the reference's type already are not copied.
+fn for_cpu<'a>(input: &Input<'a>) -> Result<(String, suites::Column<'a>), String> {
+    let Column { number, bytes } = input.column;
+    let indexes = (0..input.column.len()).into_par_iter().with_min_len(CHUNK);
+    let values = indexes.map(|index| input.column.get(index));
+    let column = match (number, try_cast_slice::<u8, u32>(bytes)) {
+        (Number::U32, Ok(words)) => suites::Column::U32(words.into()),
+        (Number::F32, Ok(words)) => suites::Column::F32(cast_slice(words).into()),
+        (Number::U16 | Number::U32, _) => values.map(|bits| bits as u32).collect::<Vec<_>>().into(),
+        _ if *number == Number::F32 || number.is_normalised() => {
+            values.map(|bits| number.value(bits) as f32).collect::<Vec<_>>().into()
+        }
+        _ => return Err(format!("`{}` holds {number}, not u32 or f32", input.buffer)),
+    };
+    Ok((join(input.buffer, input.member), column))
+}
+
 fn from_cpu(
     spec: &CheckSpec,
     name: &str,
@@ -147,23 +165,7 @@ fn from_cpu(
 ) -> Result<Vec<Vec<Column>>, String> {
     let (_, reference) =
         suites::references().find(|(known, _)| *known == name).ok_or("it does not exist")?;
-    let convert = |input: &Input<'_>| {
-        let column = input.column;
-        let number = input.column.number;
-        let values =
-            (0..column.len()).into_par_iter().with_min_len(CHUNK).map(|index| column.get(index));
-        let column = match number {
-            Number::U16 | Number::U32 => {
-                suites::Column::U32(values.map(|bits| bits as u32).collect())
-            }
-            _ if number == Number::F32 || number.is_normalised() => {
-                suites::Column::F32(values.map(|bits| number.value(bits) as f32).collect())
-            }
-            _ => return Err(format!("`{}` holds {number}, not u32 or f32", input.buffer)),
-        };
-        Ok((join(input.buffer, input.member), column))
-    };
-    let columns = inputs.iter().map(convert).collect::<Result<_, _>>()?;
+    let columns = inputs.iter().map(for_cpu).collect::<Result<_, _>>()?;
     let results = reference(&suites::Inputs { columns, params: spec.params.clone() })?;
     let column = |output: &Output, Member { field, layout, .. }: &Member| {
         let name = join(&output.spec.name, &field.name);

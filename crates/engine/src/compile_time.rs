@@ -18,7 +18,7 @@ use crate::progress::Cancellation;
 use crate::timers::Timers;
 use crate::worker::{Event, Worker};
 
-/// A case is a suspect if one build took this many times as long to get ready, and this much longer.
+/// A case is a suspect if one build took this many times as long to compile, and this much longer.
 /// A small shader that the driver has cached and one that it has not differ by less.
 const SUSPECT_RATIO: f64 = 3.0;
 const SUSPECT_NS: f64 = 40e6;
@@ -44,7 +44,9 @@ fn is_suspect(entry: &Case, is_software: bool) -> bool {
         let measured = entry.sides()[side];
         let call = entry.times(side).map_or(0.0, |times| times.median);
         let first_ns = measured.first_call_ns.unwrap_or(0) as f64;
-        measured.setup_ns.unwrap_or(0) as f64 + (first_ns - call).max(0.0)
+        // llvmpipe makes its machine code when a pipeline first runs.
+        let lazy_ns = if is_software { (first_ns - call).max(0.0) } else { 0.0 };
+        measured.first_pipeline_ns.unwrap_or(0) as f64 + lazy_ns
     });
     let instructions = entry
         .sides()

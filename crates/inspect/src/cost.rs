@@ -249,8 +249,12 @@ impl Tally {
     }
 
     /// The cycles of the parts under each assumption that may be as true as the usual one.
-    fn doubts(&self, occupation: &Occupation, cores: f64) -> [[f64; PARTS]; DOUBTS] {
-        let usual = self.parts(occupation, cores);
+    fn doubts(
+        &self,
+        usual: [f64; PARTS],
+        occupation: &Occupation,
+        cores: f64,
+    ) -> [[f64; PARTS]; DOUBTS] {
         let mut doubts = [usual; DOUBTS];
         let [joined, unrolled, crowded, in_turn, other_gpus @ ..] = &mut doubts;
         // No part hides another, as if they were one.
@@ -275,7 +279,7 @@ impl Tally {
             cycles: overlapped(parts, cores),
             parts,
             joined_near: parts[NEAR_MEMORIES] * self.left_by_joining(),
-            doubted: self.doubts(occupation, cores).map(|parts| overlapped(parts, cores)),
+            doubted: self.doubts(parts, occupation, cores).map(|parts| overlapped(parts, cores)),
             warps: occupation.workgroups * occupation.warps_in_a_workgroup,
             at_full_size: overlapped(self.parts(occupation, CORES), CORES),
             surplus: self.cycles().into_iter().fold(0.0, f64::max) - HEAVY * launch(CORES),

@@ -23,6 +23,9 @@ pub struct Measured {
     pub probes: BTreeMap<String, Series>,
     /// Pipelines, allocation and first upload: one observation.
     pub setup_ns: Option<u64>,
+    /// The part of `setup_ns` that went on modules and pipelines. The driver's cache may have served.
+    #[serde(default)]
+    pub first_pipeline_ns: Option<u64>,
     /// One observation, which includes the driver's lazy preparation.
     pub first_call_ns: Option<u64>,
     /// Creating the modules and pipelines with no cache to help: one sample from each of several

@@ -203,6 +203,7 @@ pub struct FirstCall {
     pub submissions: u64,
     pub uploaded_bytes: u64,
     pub setup_ns: u64,
+    pub pipeline_ns: u64,
     pub call_ns: u64,
     pub timeline: Vec<Span>,
 }
@@ -238,8 +239,8 @@ pub struct Visit {
     /// The contestants whose pipelines are made anew, in this order.
     pub rebuilt: Vec<ContestantId>,
     pub batches: Vec<Batch>,
-    /// Whether all batches may go in one submission, which leaves them no host time of their own. It is
-    /// for [`Work::Passes`] on a remote device, or whose calls are prepared, and so stamped, one by one.
+    /// Whether all batches may go with no wait between them, which leaves them no host time of their
+    /// own. It is for [`Work::Passes`] on a remote device, or whose calls are prepared, and so stamped, one by one.
     /// Other batches are several times as precise if each has the queue to itself.
     pub is_joined: bool,
 }

@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use rand::Rng;
-use shader_bench_record::{
-    self as record, Comparison, Estimate, Kind, Metric, Rule, Stopping, Verdict,
-};
+use shader_bench_record::{self as record, Comparison, Kind, Metric, Rule, Stopping, Verdict};
 use shader_bench_workload::{BuildId, CasePlan, NoVerdict, Plan};
 
 use crate::clocks;
@@ -53,8 +51,6 @@ pub(crate) struct CaseSampler {
     traits: Traits,
     /// The baseline comes first.
     entered: Vec<Entered>,
-    /// The candidates that have their verdict and cannot come first. Later blocks leave them out.
-    retired: Vec<ContestantId>,
     sampler: Sampler,
 }
 
@@ -68,12 +64,11 @@ impl CaseSampler {
             plan: contestant.plan.clone(),
         };
         let entered = executor.contestants.iter().map(enter).collect();
-        let contestants = executor.ids();
-        let mut sampler = Sampler::new(executor, &contestants, workset, settings.profile.batch_ns)?;
-        if traits.is_sweep && contestants.len() == 1 {
-            sampler.only_glances(&contestants);
+        let mut sampler = Sampler::new(executor, workset, settings.profile.batch_ns)?;
+        if traits.is_sweep && executor.contestants.len() == 1 {
+            sampler.only_glances();
         }
-        Ok(Self { traits, entered, retired: Vec::new(), sampler })
+        Ok(Self { traits, entered, sampler })
     }
 
     /// Takes blocks until they are enough.
@@ -95,15 +90,9 @@ impl CaseSampler {
         rng: &mut impl Rng,
     ) -> Result<bool, NoVerdict> {
         let settings = executor.context.settings;
-        let contestants = self.entered.iter().map(|entered| entered.contestant);
-        let staying = Vec::from_iter(contestants.filter(|id| !self.retired.contains(id)));
-        self.sampler.block(executor, &staying, rng)?;
+        self.sampler.block(executor, rng)?;
         let limits = self.sampler.limits(&settings.profile);
         let blocks = self.sampler.blocks;
-        // Sampling may have begun anew, on the host's clock.
-        if blocks == 1 {
-            self.retired.clear();
-        }
         let baseline = &self.entered[0];
         let candidates = &self.entered[1..];
         // The profile's time is that of two builds.
@@ -120,7 +109,7 @@ impl CaseSampler {
                 self.sampler.samples.differences(baseline.contestant, candidate.contestant, metric)
             };
             is_judged
-                && !self.retired.contains(&candidate.contestant)
+                && self.sampler.is_running(candidate.contestant)
                 && (!limits.blocks.contains(&blocks)
                     || !stopping.is_enough(&differences(), spent_ns))
         };
@@ -140,27 +129,20 @@ impl CaseSampler {
                 let metrics = [Metric::GpuNs, Metric::HostNs];
                 candidate.is_some_and(|own| !metrics.iter().any(|&metric| needs_more(own, metric)))
             };
-            let done = Vec::from_iter(self.beaten(&staying, settings).into_iter().filter(is_done));
-            self.retired.extend(done);
+            let done = Vec::from_iter(self.beaten(settings).into_iter().filter(is_done));
+            self.sampler.retire(&done);
         }
         self.sampler.wants_host_times = wants_host_times;
         Ok(is_enough)
     }
 
-    /// Those of `field` that the ranking of builds already shows to be slower than its first.
-    fn beaten(&self, field: &[ContestantId], settings: &Settings) -> Vec<ContestantId> {
+    /// Those that the ranking of builds already shows to be slower than its first.
+    fn beaten(&self, settings: &Settings) -> Vec<ContestantId> {
         let metrics = self.entered[1..].iter().map(|candidate| self.comparison(candidate).0);
         let metric = metrics.max().unwrap_or_default();
         let rule = Rule::new(&settings.profile, metric, settings.intervals)
             .for_pairs_among(self.entered.len());
-        let differences = |first, second| self.sampler.samples.differences(first, second, metric);
-        let level = |id: &ContestantId| differences(field[0], *id).iter().sum::<f64>();
-        let leader = field.iter().copied().min_by(|a, b| level(a).total_cmp(&level(b)));
-        let is_beaten = |&id: &ContestantId| {
-            let behind = leader.and_then(|leader| Estimate::of(&differences(leader, id)));
-            behind.is_some_and(|behind| rule.verdict(&rule.change(&behind)) == Verdict::Slower)
-        };
-        field.iter().copied().filter(is_beaten).collect()
+        self.sampler.found(Verdict::Slower, metric, rule)
     }
 
     fn comparison(&self, subject: &Entered) -> (Metric, Comparison) {

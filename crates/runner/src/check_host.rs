@@ -45,6 +45,7 @@ pub(crate) fn note_first_call(first: FirstCall, measured: &mut Measured) {
     measured.submissions = Some(first.submissions);
     measured.uploaded_bytes = Some(first.uploaded_bytes);
     measured.setup_ns = Some(first.setup_ns);
+    measured.first_pipeline_ns = Some(first.pipeline_ns);
     measured.first_call_ns = Some(first.call_ns);
     measured.timeline = first.timeline;
 }

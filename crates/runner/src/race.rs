@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use rand::Rng;
-use shader_bench_record::{Entrant, Estimate, Metric, Profile, Rule, Verdict};
+use shader_bench_record::{Entrant, Metric, Profile, Rule, Verdict};
 use shader_bench_workload::NoVerdict;
 
 use crate::executor::Executor;
@@ -31,52 +31,28 @@ pub(crate) struct Rules<'a> {
     pub room: usize,
 }
 
-/// One heat or final.
-struct Contest {
-    sampler: Sampler,
-    running: Vec<ContestantId>,
+/// For one heat or final.
+fn sampler(executor: &mut Executor<'_, '_>, rules: &Rules<'_>) -> Result<Sampler, NoVerdict> {
+    let mut sampler = Sampler::new(executor, rules.workset, rules.profile.batch_ns)?;
+    sampler.wants_host_times = false;
+    Ok(sampler)
 }
 
-impl Contest {
-    fn new(executor: &mut Executor<'_, '_>, rules: &Rules<'_>) -> Result<Self, NoVerdict> {
-        let running = executor.ids();
-        let mut sampler = Sampler::new(executor, &running, rules.workset, rules.profile.batch_ns)?;
-        sampler.wants_host_times = false;
-        Ok(Self { sampler, running })
-    }
+fn metric(sampler: &Sampler) -> Metric {
+    if sampler.has_gpu_times() { Metric::GpuNs } else { Metric::HostNs }
+}
 
-    fn metric(&self) -> Metric {
-        if self.sampler.has_gpu_times() { Metric::GpuNs } else { Metric::HostNs }
-    }
-
-    /// Takes a block, and puts those still running in order, the fastest first.
-    fn block(
-        &mut self,
-        executor: &mut Executor<'_, '_>,
-        rng: &mut impl Rng,
-    ) -> Result<(), NoVerdict> {
-        self.sampler.block(executor, &self.running, rng)?;
-        let samples = &self.sampler.samples;
-        let metric = self.metric();
-        let level = |&id: &ContestantId| {
-            samples.times(id, metric).iter().map(|time| time.ln()).sum::<f64>()
-        };
-        self.running.sort_by(|a, b| level(a).total_cmp(&level(b)));
-        Ok(())
-    }
-
-    fn behind(&self, contestant: ContestantId) -> Option<Estimate> {
-        Estimate::of(&self.sampler.samples.differences(self.running[0], contestant, self.metric()))
-    }
-
-    fn is_clear_loser(&self, contestant: ContestantId, rule: Rule) -> bool {
-        let times = |id| self.sampler.samples.times(id, self.metric()).iter().copied();
-        let slowest_of_leader = times(self.running[0]).fold(0.0, f64::max);
-        let is_slower =
-            |estimate: Estimate| rule.verdict(&estimate.change(HEAT_RISK)) == Verdict::Slower;
-        times(contestant).all(|time| time > CLEAR_MARGIN * slowest_of_leader)
-            || self.behind(contestant).is_some_and(is_slower)
-    }
+fn clear_losers(sampler: &Sampler, rules: &Rules<'_>) -> Vec<ContestantId> {
+    let metric = metric(sampler);
+    let rule = Rule { risk: HEAT_RISK, ..Rule::new(rules.profile, metric, rules.intervals) };
+    let slower = sampler.found(Verdict::Slower, metric, rule);
+    let times = |id| sampler.samples.times(id, metric).iter().copied();
+    let mut losers = sampler.standings(metric);
+    let slowest_of_leader = times(losers[0]).fold(0.0, f64::max);
+    losers.retain(|id| {
+        slower.contains(id) || times(*id).all(|time| time > CLEAR_MARGIN * slowest_of_leader)
+    });
+    losers
 }
 
 /// The points of `field` that go on, and those that were shown to be slower.
@@ -87,22 +63,20 @@ fn heat(
     rng: &mut impl Rng,
 ) -> Result<[Vec<usize>; 2], NoVerdict> {
     let mut executor = track.field(field)?;
-    let mut contest = Contest::new(&mut executor, rules)?;
-    let mut lost = Vec::new();
+    let mut sampler = sampler(&mut executor, rules)?;
     let most = MOST_FINALISTS.min(rules.room - 1);
-    while contest.sampler.blocks == 0
-        || (contest.sampler.blocks < BLOCKS_IN_A_HEAT && contest.running.len() > most)
-    {
-        contest.block(&mut executor, rng)?;
-        let rule = Rule::new(rules.profile, contest.metric(), rules.intervals);
-        let (losers, others) =
-            contest.running.iter().partition::<Vec<_>, _>(|&&id| contest.is_clear_loser(id, rule));
-        contest.running = others;
-        lost.extend(losers);
-    }
-    contest.running.truncate(most);
+    let mut ahead = loop {
+        sampler.block(&mut executor, rng)?;
+        sampler.retire(&clear_losers(&sampler, rules));
+        let standings = sampler.standings(metric(&sampler));
+        if sampler.blocks >= BLOCKS_IN_A_HEAT || standings.len() <= most {
+            break standings;
+        }
+    };
+    ahead.truncate(most);
+    let lost = executor.ids().into_iter().filter(|&id| !sampler.is_running(id)).collect();
     let points: HashMap<_, _> = executor.ids().into_iter().zip(field.iter().copied()).collect();
-    Ok([contest.running, lost].map(|ids| ids.iter().map(|id| points[id]).collect()))
+    Ok([ahead, lost].map(|ids| ids.iter().map(|id| points[id]).collect()))
 }
 
 /// Each finalist's time in each block, and the clock.
@@ -113,32 +87,27 @@ fn last_round(
     rng: &mut impl Rng,
 ) -> Result<(Vec<Vec<f64>>, Metric), NoVerdict> {
     let mut executor = track.field(field)?;
-    let mut contest = Contest::new(&mut executor, rules)?;
+    let mut sampler = sampler(&mut executor, rules)?;
     loop {
-        contest.block(&mut executor, rng)?;
-        let limits = contest.sampler.limits(rules.profile);
-        let blocks = contest.sampler.blocks;
+        sampler.block(&mut executor, rng)?;
+        let limits = sampler.limits(rules.profile);
+        let blocks = sampler.blocks;
         if !limits.blocks.contains(&blocks) {
             continue;
         }
-        let rule = Rule::new(rules.profile, contest.metric(), rules.intervals)
-            .for_pairs_among(field.len());
-        let verdict = |&id: &ContestantId| {
-            (id, contest.behind(id).map(|behind| rule.verdict(&rule.change(&behind))))
-        };
-        let mut verdicts: Vec<_> = contest.running.iter().map(verdict).collect();
-        verdicts.retain(|&(_, verdict)| verdict != Some(Verdict::Slower));
-        contest.running = verdicts.iter().map(|&(contestant, _)| contestant).collect();
-        let is_open = verdicts.iter().any(|&(_, verdict)| verdict == Some(Verdict::Unclear));
+        let metric = metric(&sampler);
+        let rule = Rule::new(rules.profile, metric, rules.intervals).for_pairs_among(field.len());
+        sampler.retire(&sampler.found(Verdict::Slower, metric, rule));
+        let is_open = !sampler.found(Verdict::Unclear, metric, rule).is_empty();
         let budget_ns = (limits.sampling_ns * FINAL_BUDGETS * field.len() as u64 / 2)
             .min(limits.timeout_ns / 2);
-        let spent_ns = contest.sampler.sampling_time.as_nanos() as u64;
+        let spent_ns = sampler.sampling_time.as_nanos() as u64;
         let next = limits.blocks.iter().find(|&&count| count > blocks);
         if !is_open
             || next.is_none_or(|&next| spent_ns / u64::from(blocks) * u64::from(next) > budget_ns)
         {
-            let times = |id| contest.sampler.samples.block_times(id, contest.metric());
-            return Ok((executor.ids().into_iter().map(times).collect(), contest.metric()));
+            let times = |id| sampler.samples.block_times(id, metric);
+            return Ok((executor.ids().into_iter().map(times).collect(), metric));
         }
     }
 }

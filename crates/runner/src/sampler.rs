@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
-use shader_bench_record::{Metric, Profile};
+use shader_bench_record::{Estimate, Metric, Profile, Rule, Verdict};
 use shader_bench_workload::NoVerdict;
 
 use crate::backend::{Batch, Capabilities, Timing, Visit, Visited, Work};
@@ -53,6 +53,8 @@ pub(crate) struct Sampler {
     pub wants_host_times: bool,
     /// The contestants whose calls are long, and so need no untimed one before them.
     long: Vec<ContestantId>,
+    /// Those that have not retired.
+    running: Vec<ContestantId>,
     schedule: Schedule,
     pub samples: Samples,
     pub blocks: u32,
@@ -67,7 +69,6 @@ pub(crate) struct Sampler {
 impl Sampler {
     pub fn new(
         executor: &mut Executor<'_, '_>,
-        contestants: &[ContestantId],
         workset: Workset,
         batch_ns: u64,
     ) -> Result<Self, NoVerdict> {
@@ -78,6 +79,7 @@ impl Sampler {
             hosted: None,
             wants_host_times: true,
             long: Vec::new(),
+            running: Vec::new(),
             schedule: Schedule::default(),
             samples: Samples::default(),
             blocks: 0,
@@ -86,14 +88,12 @@ impl Sampler {
             calibration_time: Duration::ZERO,
             sampling_time: Duration::ZERO,
         };
-        sampler.calibrate(executor, contestants).map(|()| sampler)
+        sampler.calibrate(executor).map(|()| sampler)
     }
 
-    fn calibrate(
-        &mut self,
-        executor: &mut Executor<'_, '_>,
-        contestants: &[ContestantId],
-    ) -> Result<(), NoVerdict> {
+    /// Enters all of the executor's contestants.
+    fn calibrate(&mut self, executor: &mut Executor<'_, '_>) -> Result<(), NoVerdict> {
+        self.running = executor.ids();
         let Workset { has_passes, has_whole_call, is_back_to_back } = self.workset;
         let has_timer =
             executor.context.capabilities.timer_step_ns.is_some() && self.timer_failure.is_none();
@@ -101,7 +101,7 @@ impl Sampler {
         let batch_ns = self.batch_ns;
         let mut calibration = Calibration {
             executor,
-            contestants,
+            contestants: &self.running,
             batch_ns,
             is_back_to_back,
             elapsed: Duration::ZERO,
@@ -118,17 +118,18 @@ impl Sampler {
             Some(pace) => Some(Pace { work: Work::UnstampedPasses, calls: 1, ..pace.clone() }),
         };
         self.calibration_time += calibration.elapsed;
-        self.long = self.slower_than(LONG_CALL_NS, contestants);
+        self.long = self.slower_than(LONG_CALL_NS);
         Ok(())
     }
 
     /// For times that are only shown: fewer calls then count as short, and get a full block.
-    pub fn only_glances(&mut self, contestants: &[ContestantId]) {
-        self.long = self.slower_than(GLANCED_CALL_NS, contestants);
+    pub fn only_glances(&mut self) {
+        self.long = self.slower_than(GLANCED_CALL_NS);
     }
 
-    fn slower_than(&self, call_ns: f64, contestants: &[ContestantId]) -> Vec<ContestantId> {
-        let costs = contestants.iter().zip(&self.pace().costs_ns);
+    /// For before any contestant has retired.
+    fn slower_than(&self, call_ns: f64) -> Vec<ContestantId> {
+        let costs = self.running.iter().zip(&self.pace().costs_ns);
         costs.filter(|(_, cost)| **cost >= call_ns).map(|(&id, _)| id).collect()
     }
 
@@ -164,25 +165,52 @@ impl Sampler {
         limits
     }
 
+    pub fn is_running(&self, contestant: ContestantId) -> bool {
+        self.running.contains(&contestant)
+    }
+
+    /// Later blocks leave these out.
+    pub fn retire(&mut self, contestants: &[ContestantId]) {
+        self.running.retain(|id| !contestants.contains(id));
+    }
+
+    /// Those that are running, the fastest first.
+    pub fn standings(&self, metric: Metric) -> Vec<ContestantId> {
+        let level = |&id: &ContestantId| {
+            self.samples.times(id, metric).iter().map(|time| time.ln()).sum::<f64>()
+        };
+        let mut standings = self.running.clone();
+        standings.sort_by(|a, b| level(a).total_cmp(&level(b)));
+        standings
+    }
+
+    /// Those that are running, and that get this verdict against the fastest of them.
+    pub fn found(&self, verdict: Verdict, metric: Metric, rule: Rule) -> Vec<ContestantId> {
+        let standings = self.standings(metric);
+        let has_it = |&id: &ContestantId| {
+            let behind = Estimate::of(&self.samples.differences(standings[0], id, metric));
+            behind.is_some_and(|behind| rule.verdict(&rule.change(&behind)) == verdict)
+        };
+        standings[1..].iter().copied().filter(has_it).collect()
+    }
+
     /// Takes one more block. If timestamps keep failing, sampling begins anew on the host's clock,
-    /// with all of the executor's contestants.
+    /// and with those that had retired.
     pub fn block(
         &mut self,
         executor: &mut Executor<'_, '_>,
-        contestants: &[ContestantId],
         rng: &mut impl Rng,
     ) -> Result<(), NoVerdict> {
         let mut timed = Vec::new();
-        let orders = self.schedule.block(contestants, !self.long.is_empty(), rng);
+        let orders = self.schedule.block(&self.running, !self.long.is_empty(), rng);
         for (device, turns) in DeviceId::BOTH.into_iter().zip(orders) {
             match self.visit(executor, device, &turns, rng)? {
                 Ok(timings) => timed.push((device, turns, timings)),
                 Err(cause) => {
                     (self.timer_failure, self.samples, self.blocks) =
                         (Some(cause), Samples::default(), 0);
-                    let all = executor.ids();
-                    self.calibrate(executor, &all)?;
-                    return self.block(executor, &all, rng);
+                    self.calibrate(executor)?;
+                    return self.block(executor, rng);
                 }
             }
         }

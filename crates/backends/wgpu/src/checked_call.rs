@@ -88,14 +88,18 @@ impl Checks {
         let bound = match self.placed.take().filter(|placed| placed.is_own && placed.gpu == id) {
             Some(placed) => placed.bound,
             None => {
+                let compiled = &contestant.compiled[&id];
+                compiled.pipelines(gpu);
+                let pipeline_time = contestant.compile_time + start.elapsed();
                 let mut allocator = Allocator::default();
-                let bound = contestant.compiled[&id].bind(gpu, allocator.allocate(gpu, plan))?;
+                let bound = compiled.bind(gpu, allocator.allocate(gpu, plan))?;
                 setup = Some(FirstCall {
                     peak_buffer_bytes: allocator.buffer_bytes,
                     texture_bytes: allocator.texture_bytes,
                     allocations: allocator.allocations,
                     submissions: submissions(mode.kind, plan.steps.len()),
                     setup_ns: (contestant.compile_time + start.elapsed()).as_nanos() as u64,
+                    pipeline_ns: pipeline_time.as_nanos() as u64,
                     ..FirstCall::default()
                 });
                 bound

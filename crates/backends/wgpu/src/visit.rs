@@ -111,7 +111,9 @@ impl Visitor<'_, '_> {
     fn joined(&mut self, visit: &Visit, bounds: &Bounds) -> Result<Vec<Taken>, VisitFault> {
         let start = Instant::now();
         let gpu = self.gpu;
-        // If this submission hangs, any of its builds may be the cause.
+        // A GPU works on one batch while the next is encoded. A processor would be slowed by that.
+        let is_streamed = !gpu.is_software() && gpu.remote.is_none();
+        // If this visit hangs, any of its builds may be the cause.
         (self.announce)(None);
         let mut encoder = gpu.encoder();
         let mut laps = Vec::new();
@@ -124,6 +126,9 @@ impl Visitor<'_, '_> {
             caller.bound.encode(gpu, &caller.bound.calls(1), None, &mut encoder);
             for batch in batches {
                 laps.push(caller.passes_among_other_work(batch.work, batch.calls, &mut encoder));
+                if is_streamed {
+                    gpu.submit(std::mem::replace(&mut encoder, gpu.encoder()));
+                }
             }
         }
         gpu.finish_laps(encoder);

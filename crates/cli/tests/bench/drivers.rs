@@ -60,6 +60,16 @@ fn a_baseline_that_crashes_the_driver_is_named_and_a_right_candidate_is_fixed() 
 }
 
 #[test]
+fn a_crash_while_both_builds_are_compiled_is_blamed_on_the_one_that_causes_it() {
+    let (right, crashing) = (kernel("src[i]"), kernel("src[i] + 0xBADC0DEu - 0xBADC0DEu"));
+    with_fault(&Project::new(WORKLOAD, &right, &crashing), "none").passes();
+    with_fault(&Project::new(WORKLOAD, &right, &crashing), "compiler")
+        .fails(Status::Failed, "candidate: in the first call");
+    with_fault(&Project::new(WORKLOAD, &crashing, &right), "compiler")
+        .fails(Status::Failed, "baseline: in the first call");
+}
+
+#[test]
 fn without_timestamps_the_run_goes_on_with_host_time_and_says_so() {
     let outcome = with_fault(&Project::copying(), "timestamps").passes().says("host time decides");
     assert_eq!((outcome.record().timer, outcome.case().metric), (None, Metric::HostNs));

@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | `lost`, `memory` | A submission with a dispatch of 13 groups returns that error |
 //! | `crash` | Such a submission ends the process with SIGSEGV |
+//! | `compiler` | A shader with the constant 0xBADC0DE ends the process |
 //! | `timestamps` | Resolving a query set writes nothing |
 //! | `transfer` | A copy of 5,200 bytes leaves out its last four |
 
@@ -28,6 +29,7 @@ static DISPATCH: Real = Real::new();
 static SUBMIT: Real = Real::new();
 static COPY: Real = Real::new();
 static RESOLVE: Real = Real::new();
+static MODULE: Real = Real::new();
 
 impl Real {
     const fn new() -> Self {
@@ -55,6 +57,7 @@ fn wrapped(name: *const c_char, function: Pointer) -> Pointer {
         b"vkCmdDispatch" => (&DISPATCH, dispatch as Pointer),
         b"vkQueueSubmit" => (&SUBMIT, submit as Pointer),
         b"vkCmdCopyBuffer" if *FAULT == "transfer" => (&COPY, copy as Pointer),
+        b"vkCreateShaderModule" if *FAULT == "compiler" => (&MODULE, module as Pointer),
         b"vkCmdCopyQueryPoolResults" if *FAULT == "timestamps" => (&RESOLVE, nothing as Pointer),
         _ => return function,
     };
@@ -89,6 +92,24 @@ extern "C" fn submit(queue: Pointer, count: u32, submissions: Pointer, fence: u6
             fence,
         ),
     }
+}
+
+/// `VkShaderModuleCreateInfo`.
+#[repr(C)]
+struct Module {
+    header: [usize; 3],
+    bytes: usize,
+    words: *const u32,
+}
+
+/// wgpu hands the driver a WGSL shader only when it makes a pipeline of it.
+extern "C" fn module(device: Pointer, info: &Module, allocator: Pointer, out: Pointer) -> i32 {
+    // SAFETY: Vulkan passes this many bytes of words.
+    if unsafe { std::slice::from_raw_parts(info.words, info.bytes / 4) }.contains(&0xBAD_C0DE) {
+        std::process::abort();
+    }
+    let real = MODULE.get::<extern "C" fn(Pointer, &Module, Pointer, Pointer) -> i32>();
+    real(device, info, allocator, out)
 }
 
 /// A region is two offsets and a size.
