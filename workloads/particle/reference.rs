@@ -13,7 +13,7 @@ fn field(inputs: &Inputs, name: &str) -> Result<Vec<f64>, String> {
     Ok(inputs.floats(&format!("particles.{name}"))?.iter().map(|&value| value.into()).collect())
 }
 
-fn narrowed(values: &[f64]) -> crate::Column {
+fn narrowed(values: &[f64]) -> crate::Column<'static> {
     values.iter().map(|&value| value as f32).collect::<Vec<_>>().into()
 }
 
