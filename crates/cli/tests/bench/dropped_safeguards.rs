@@ -46,6 +46,26 @@ fn a_barrier_before_an_access_that_was_never_made_is_unchecked() {
     compare(&source, "wgsl", ["workgroupBarrier(); // for a rare sum", ""]).exits(5);
 }
 
+/// On any input that a guess finds, each thread counts into the slot that it reads.
+const COUNTER: &str = "@group(0) @binding(0) var<storage, read> x: array<u32>;
+    @group(0) @binding(1) var<storage, read_write> y: array<u32>;
+    var<workgroup> counts: array<atomic<u32>, 64>;
+    @compute @workgroup_size(64)
+    fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_index) at: u32) {
+        let slot = select(at, 63u - at, x[id.x] * x[id.x] * 2654435761u == 305419898u);
+        atomicAdd(&counts[slot], x[id.x]);
+        workgroupBarrier(); // between sums
+        atomicAdd(&counts[slot], 1u);
+        workgroupBarrier(); // before they are read
+        y[id.x] = atomicLoad(&counts[at]);
+    }";
+
+#[test]
+fn a_barrier_between_atomics_may_go_only_if_they_can_change_places() {
+    compare(COUNTER, "wgsl", ["workgroupBarrier(); // before they are read", ""]).exits(5);
+    compare(COUNTER, "wgsl", ["workgroupBarrier(); // between sums", ""]).passes();
+}
+
 #[test]
 fn a_lower_limit_must_matter_where_it_binds() {
     let body = "let slope = p.scale * (x[i ^ 1u] - x[i ^ 2u]);

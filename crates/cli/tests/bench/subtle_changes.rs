@@ -95,6 +95,45 @@ fn arithmetic_that_differs_only_for_values_that_were_never_tried_is_unchecked() 
 }
 
 #[test]
+fn arithmetic_behind_tests_that_few_values_pass_is_still_compared() {
+    let body = "y[i] = x[i];
+        if x[i] > 0.5 { if x[i ^ 1u] < -0.5 { if x[i ^ 2u] < -0.5 { if x[i ^ 3u] > 0.5 {
+            let rare = f32(bitcast<u32>(x[i]) * 2654435761u != 305419897u);
+            y[i] = x[i] + (1.0 - rare) * x[i ^ 1u] * x[i ^ 2u];
+        } } } }";
+    let source = with_settings("unused: u32", body);
+    assert_ne!(compare(&source, "wgsl", ["x[i] + (1.0", "x[i] - (1.0"]).code, Some(0));
+}
+
+#[test]
+fn a_dropped_reset_is_unchecked_if_nothing_that_uses_the_sum_was_reached() {
+    let body = "var sum = 0.0;
+        for (var k = 0u; k < p.count % 8u; k++) { sum += x[i ^ k]; }
+        y[i] = x[i] + sum;
+        sum = 0.0; // anew
+        var hits = 0u;
+        for (var k = 0u; k < p.count % 8u; k++) {
+            if bitcast<u32>(x[i ^ k]) * 2654435761u == 305419897u { sum += x[k]; hits++; }
+        }
+        if hits > 0u { y[i] += sum / f32(hits); }";
+    compare(&with_settings("count: u32", body), "wgsl", ["sum = 0.0; // anew", ""]).exits(5);
+}
+
+#[test]
+fn a_dropped_reset_is_unchecked_if_the_sum_was_never_added_to() {
+    let body = "var sum = vec2(0.0);
+        for (var k = 0u; k < p.count % 8u; k++) {
+            if bitcast<u32>(x[i ^ k]) * 2654435761u == 305419897u { sum += x[k]; }
+        }
+        y[i] = x[i] + sum.x + sum.y;
+        sum = vec2(0.0); // anew
+        for (var k = 0u; k < p.count % 8u; k++) { if x[k] > 0.0 { sum.x += x[i ^ k]; } }
+        if sum.x > 0.0 { sum.y = x[i]; }
+        y[i] += sum.x * sum.y;";
+    compare(&with_settings("count: u32", body), "wgsl", ["sum = vec2(0.0); // anew", ""]).exits(5);
+}
+
+#[test]
 fn arithmetic_may_count_on_the_tests_before_it() {
     let body = "if i >= p.count { return; }\ny[i] = x[i] - x[(i + 1u) % p.count];";
     let edit = ["(i + 1u) % p.count", "select(i + 1u, 0u, i + 1u == p.count)"];

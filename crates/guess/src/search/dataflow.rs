@@ -391,6 +391,18 @@ impl Dataflow {
         is_found.iter().filter(|(_, is_found)| **is_found).map(|(node, _)| node).collect()
     }
 
+    /// The operations whose results these values may be, by whichever way they come.
+    pub fn assignments(&self, mut pending: Vec<NodeId>) -> BTreeSet<NodeId> {
+        let mut seen = BTreeSet::new();
+        while let Some(node) = pending.pop() {
+            if seen.insert(node) && self.graph().node(node).kind == Kind::Phi {
+                pending.extend(&self.operands[node]);
+            }
+        }
+        seen.retain(|&node| self.alu(node).is_some());
+        seen
+    }
+
     /// What a node is computed from, the nearest first. The place of a datum is no part of its value.
     pub fn slice(&self, root: NodeId) -> Slice {
         let mut slice = Slice::default();

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use shader_bench_inspect::rehearsal::Invocations;
 use shader_bench_spirv::alu::{Alu, float};
-use shader_bench_spirv::graph::{Graph, Kind, Node, NodeId};
+use shader_bench_spirv::graph::{Graph, Kind, Node, NodeId, PerNode};
 use shader_bench_workload::Step;
 
 use super::dataflow::Dataflow;
@@ -20,6 +20,10 @@ const MAX_LINES: usize = 2;
 const MAX_NODES: usize = 1 << 15;
 /// Fewer draws may differ because rounding has taken them over a threshold.
 const LEAST_DRAWS: usize = 3;
+/// The builds may differ only behind tests that few draws pass. There are then more rounds of draws,
+/// until this many have passed.
+const ENOUGH_DRAWS: u32 = 16;
+const MOST_ROUNDS: usize = 64;
 /// Far more than rounding makes of a float of 32 bits, and of a half.
 const APART: f64 = 2e-3;
 const HALVES_APART: f64 = 3e-2;
@@ -31,10 +35,25 @@ pub(super) struct Disagreement {
     pub node: NodeId,
 }
 
-/// In the draws of `mask`. `precision` is the width of the narrowest floats in either build.
-fn differ([own, other]: [&Values; 2], mask: u128, width: Option<u8>, precision: u8) -> bool {
+/// A sink in which the builds differ, if the tests before it are ignored.
+struct Suspect {
+    own: Sink,
+    other: Sink,
+    /// The draws that have passed those tests, and of them the ones that differ.
+    passed: u32,
+    apart: usize,
+}
+
+impl Suspect {
+    fn is_open(&self) -> bool {
+        self.passed < ENOUGH_DRAWS && self.apart < LEAST_DRAWS
+    }
+}
+
+/// The draws of `mask` that differ. `precision` is the width of the narrowest floats in either build.
+fn count_apart([own, other]: [&Values; 2], mask: u128, width: Option<u8>, precision: u8) -> usize {
     let draws = (0..DRAWS).filter(|draw| mask >> draw & 1 == 1).map(|at| (own[at], other[at]));
-    let Some(width) = width else { return draws.filter(|(a, b)| a != b).count() >= LEAST_DRAWS };
+    let Some(width) = width else { return draws.filter(|(a, b)| a != b).count() };
     let mut sizes = own.map(|bits| float(bits, width).abs());
     sizes.sort_by(f64::total_cmp);
     let usual = Some(sizes[DRAWS / 2]).filter(|size| size.is_finite()).unwrap_or(0.0);
@@ -44,7 +63,7 @@ fn differ([own, other]: [&Values; 2], mask: u128, width: Option<u8>, precision: 
         let [a, b] = [a, b].map(|bits| float(bits, width));
         (a - b).abs() > share * (a.abs() + usual) || a.is_finite() && b.is_nan()
     };
-    draws.filter(is_apart).count() >= LEAST_DRAWS
+    draws.filter(is_apart).count()
 }
 
 /// The baseline's sinks that get other values in the candidate. None if they cannot be paired.
@@ -63,9 +82,6 @@ fn differing(stages: [&Stage; 2], workgroup_size: Option<[u32; 3]>) -> Option<Ve
     let mut types = Types::default();
     outlines.iter().for_each(|outline| outline.add_types(&mut types));
     let invocations = workgroup_size.map(Invocations::new);
-    let values = outlines.each_ref().map(|outline| outline.run(&types, invocations.as_ref()));
-    // Few draws pass a long row of tests, and those that are about other values have no bearing.
-    let masks = outlines[0].masks(&values[0], |test| bearing.contains(&test));
     let widths = outlines.each_ref().map(Outline::float_widths);
     let all_widths = widths.iter().flat_map(|own| own.iter().filter_map(|(_, &width)| width));
     let precision = all_widths.min().unwrap_or(32);
@@ -76,12 +92,40 @@ fn differing(stages: [&Stage; 2], workgroup_size: Option<[u32; 3]>) -> Option<Ve
             .into_iter()
             .any(|user| graphs[0].node(user).kind != Kind::Phi)
     };
-    let differs = |(own, other): &(Sink, Sink)| {
-        let width = widths[0][own.value].or(widths[1][other.value]);
-        differ([&values[0][own.value], &values[1][other.value]], masks[own.block], width, precision)
-            && own.phi.is_none_or(is_read)
+    let draw = |round| {
+        let values = outlines.each_ref().map(|own| own.run(&types, invocations.as_ref(), round));
+        // Few draws pass a long row of tests, and those that are about other values have no bearing.
+        let masks = outlines[0].masks(&values[0], |test| bearing.contains(&test));
+        (values, masks)
     };
-    let mut sinks = Vec::from_iter(own.into_iter().zip(other).filter(differs).map(|(own, _)| own));
+    let apart = |values: &[PerNode<Values>; 2], [own, other]: [&Sink; 2], mask| {
+        let width = widths[0][own.value].or(widths[1][other.value]);
+        count_apart([&values[0][own.value], &values[1][other.value]], mask, width, precision)
+    };
+    let (values, masks) = draw(0);
+    let suspect = |(own, other): (Sink, Sink)| {
+        let is_apart = apart(&values, [&own, &other], u128::MAX) >= LEAST_DRAWS;
+        (is_apart && own.phi.is_none_or(is_read)).then_some(Suspect {
+            own,
+            other,
+            passed: 0,
+            apart: 0,
+        })
+    };
+    let mut suspects = Vec::from_iter(own.into_iter().zip(other).filter_map(suspect));
+    for round in 0..MOST_ROUNDS.min(MAX_NODES / graphs[0].nodes.count()) {
+        if !suspects.iter().any(Suspect::is_open) {
+            break;
+        }
+        let (values, masks) = draw(round);
+        for suspect in suspects.iter_mut().filter(|suspect| suspect.is_open()) {
+            let mask = masks[suspect.own.block];
+            suspect.passed += mask.count_ones();
+            suspect.apart += apart(&values, [&suspect.own, &suspect.other], mask);
+        }
+    }
+    suspects.retain(|suspect| suspect.apart >= LEAST_DRAWS);
+    let mut sinks = Vec::from_iter(suspects.into_iter().map(|suspect| suspect.own));
 
     // A threshold may hide a difference on every draw.
     let [own, other] = graphs.map(held_to_thresholds);
@@ -92,7 +136,9 @@ fn differing(stages: [&Stage; 2], workgroup_size: Option<[u32; 3]>) -> Option<Ve
         let is_unmatched = |own: &Sink| {
             let (mask, width) = (masks[own.block], widths[0][own.value]);
             let values = |other: &Sink| [&values[0][own.value], &values[1][other.value]];
-            other.iter().all(|other| differ(values(other), mask, width, precision))
+            other
+                .iter()
+                .all(|other| count_apart(values(other), mask, width, precision) >= LEAST_DRAWS)
         };
         sinks.extend(own.into_iter().filter(is_unmatched));
     }

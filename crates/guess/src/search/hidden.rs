@@ -60,13 +60,19 @@ impl Hunt<'_, '_> {
                 (Mutation { position, file, line: *line, part: Some(Part::Entries) }, false)
             }));
         }
-        // These may be on any line, and are charged to the first changed one.
+        // These may be on any line, and are charged to the first changed one. That is the other
+        // build's if lines were only added or only dropped.
+        let charged =
+            |position: usize| if lines[position].is_empty() { 1 - position } else { position };
         for (part, position) in
             [Part::Ties, Part::Moves].into_iter().flat_map(|part| [(part, 1), (part, 0)])
         {
-            let own = whole(position).next().map(|line| Mutation { part: Some(part), ..line });
-            let is_there =
-                |own: &Mutation<'_>| self.pairs.iter().any(|pair| !own.faults(pair).is_empty());
+            let own = whole(charged(position)).next();
+            let own = own.map(|line| Mutation { position, part: Some(part), ..line });
+            let is_there = |own: &Mutation<'_>| {
+                let mut pairs = self.pairs.iter();
+                pairs.any(|pair| !own.faults(pair).is_empty() || own.is_out_of_reach(pair))
+            };
             pending.extend(own.filter(is_there).map(|own| (own, false)));
         }
         let new_lines = Vec::from_iter(whole(1));
@@ -95,7 +101,8 @@ impl Hunt<'_, '_> {
                     Showing::Nowhere => may_be_idle,
                     Showing::Untried => true,
                 };
-            let place = format!("the {}'s {file}:{line}", ["baseline", "candidate"][position]);
+            let owner = if part == Some(Part::Entries) { position } else { charged(position) };
+            let place = format!("the {}'s {file}:{line}", ["baseline", "candidate"][owner]);
             let is_vain = never_equal.contains(&(position, file.to_owned(), line))
                 || part.is_none() && self.has_idle_guard(mutation, &new_lines);
             if (!is_checked || is_vain) && !hidden.contains(&place) {

@@ -155,6 +155,31 @@ impl Mutation<'_> {
         all
     }
 
+    /// Whether it is of operations that get other values, and a problem cannot show that: none of them
+    /// is entered, or one of the assignments that a variable may bring them is never made.
+    pub fn is_out_of_reach(&self, pair: &Pair) -> bool {
+        if self.part != Some(Part::Moves) {
+            return false;
+        }
+        let sides = [self.position, 1 - self.position].map(|position| &pair.sides[position]);
+        let stages = sides[0].staged.stages.iter().zip(&sides[0].rehearsal.runs);
+        stages.enumerate().any(|(stage, (own, run))| {
+            let (flow, graph) = (&own.flow, own.flow.graph());
+            let is_moved = |&id: &NodeId| {
+                flow.alu(id).is_some()
+                    && !flow.users[id].is_empty()
+                    && Part::Moves.has(sides, stage, id)
+            };
+            let moved = Vec::from_iter(graph.nodes.iter().map(|(id, _)| id).filter(is_moved));
+            let is_missed = |&id: &NodeId| run.visits[graph.node(id).block] == 0;
+            let entered = moved.iter().filter(|id| !is_missed(id));
+            let operands = Vec::from_iter(entered.flat_map(|&id| &flow.operands[id]).copied());
+            let is_never_made = |id: &NodeId| is_missed(id) && !sides[1].lacks(own, *id);
+            !moved.is_empty() && moved.iter().all(is_missed)
+                || flow.assignments(operands).iter().any(is_never_made)
+        })
+    }
+
     /// The entered operations that the other build lacks, or else all of them.
     pub fn changed(&self, pair: &Pair) -> Vec<Entered> {
         let (new, shared): (Vec<_>, _) = self.entered(pair).into_iter().partition(|own| own.is_new);

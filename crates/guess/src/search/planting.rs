@@ -35,9 +35,11 @@ impl Hunt<'_, '_> {
         if mutation.part == Some(Part::Barrier) {
             let is_proof = |pair: &&Rc<Pair>| {
                 let side = &pair.sides[mutation.position];
-                mutation
-                    .barrier(pair)
-                    .is_some_and(|own| pair.gap > 0.0 || barriers::obstacles(side, own).is_empty())
+                mutation.barrier(pair).is_some_and(|own| {
+                    pair.gap > 0.0
+                        || barriers::obstacles(side, own).is_empty()
+                            && !barriers::orders_atomics(side, own)
+                })
             };
             return pairs.iter().find(is_proof).cloned().map_or(Showing::Nowhere, Showing::On);
         }
@@ -50,8 +52,11 @@ impl Hunt<'_, '_> {
         {
             return Showing::Nowhere;
         }
-        let mut showing = Showing::Untried;
-        let reaching = pairs.iter().map(|pair| (pair, mutation.faults(pair)));
+        // No check of coverage would mind these, since their lines have not changed.
+        let is_unreached = pairs.iter().all(|pair| mutation.is_out_of_reach(pair));
+        let mut showing = if is_unreached { Showing::Nowhere } else { Showing::Untried };
+        let within = pairs.iter().filter(|pair| !mutation.is_out_of_reach(pair));
+        let reaching = within.map(|pair| (pair, mutation.faults(pair)));
         for (pair, faults) in reaching.filter(|(_, faults)| !faults.is_empty()).take(MAX_PROBLEMS) {
             let side = &pair.sides[mutation.position];
             let sound = &side.rehearsal.outputs;

@@ -150,8 +150,13 @@ impl<'a> Outline<'a> {
         }
     }
 
-    /// `invocations` are those of a compute shader.
-    pub fn run(&self, types: &Types, invocations: Option<&Invocations>) -> PerNode<Values> {
+    /// `invocations` are those of a compute shader. Each round has other draws.
+    pub fn run(
+        &self,
+        types: &Types,
+        invocations: Option<&Invocations>,
+        round: usize,
+    ) -> PerNode<Values> {
         let mut values = self.graph.nodes.map(|_| [0; DRAWS]);
         for (id, node) in self.graph.nodes.iter() {
             let [a, b, c] = node.operands.map(|operand| &values[operand]);
@@ -160,12 +165,12 @@ impl<'a> Outline<'a> {
                 (Kind::Compute(operation), _) => operation.on_lanes(a, b, c),
                 (_, Some(name)) => std::array::from_fn(|draw| {
                     if let (Kind::Input(port), Some(invocations)) = (node.kind, invocations)
-                        && let Some(bits) = invocations.input(port, key(draw))
+                        && let Some(bits) = invocations.input(port, key(round * DRAWS + draw))
                     {
                         return bits;
                     }
                     let place = self.place(node, |operand| values[operand][draw]);
-                    let bits = key((place.unwrap_or(name), draw));
+                    let bits = key((place.unwrap_or(name), round * DRAWS + draw));
                     // Right code may count on the sign of a setting, a position or what it has computed.
                     let is_datum = !is_setting(self.graph, node)
                         && matches!(
