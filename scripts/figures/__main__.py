@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import compile_time
+import core
 import corpus
 import growth
 import matmul
@@ -47,6 +48,7 @@ FIGURES: dict[str, Callable[[Bench], None]] = {
     "corpus": corpus.corpus,
     "interrupt": growth.interrupt,
     "work": work.work,
+    "core": core.core,
     "fitted-ladders": steps.fitted,
     "held-out-ladders": steps.held_out,
     "timestamps": timestamps.timestamps,

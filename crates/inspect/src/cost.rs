@@ -75,7 +75,6 @@ pub(crate) struct Occupation {
     /// How many of them a core holds at once.
     pub resident: f64,
     pub warps_in_a_workgroup: f64,
-    pub workgroup_bytes: f64,
     pub rereads: Rereads,
     /// How long each would take on a core by itself, added up.
     pub latency: Wait,
@@ -93,7 +92,7 @@ const COUNTED_PARTS: usize = 5;
 const ISSUE: usize = 0;
 const NEAR_MEMORIES: usize = 2;
 const FAR_MEMORIES: usize = 3;
-const DOUBTS: usize = 2 * PARTS + 4;
+const DOUBTS: usize = 2 * PARTS + 3;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Cost {
@@ -103,6 +102,8 @@ pub(crate) struct Cost {
     joined_near: f64,
     /// The cycles on other GPUs and with other compilers. See [`Tally::doubts`].
     doubted: [f64; DOUBTS],
+    /// The cycles if each core has more work, as it would at a small case's real size.
+    crowded: f64,
     /// The warps that its work is dealt out to.
     warps: f64,
     /// The cycles on a GPU that is not scaled down to the data.
@@ -122,8 +123,10 @@ const WORKGROUP: f64 = 160.0;
 const CONTENDED_ATOMIC: f64 = 1.5;
 /// The data of a pass stays in the last cache up to this size, and none of it at half as much again.
 const CACHE: f64 = 32.0 * 1024.0 * 1024.0;
-/// The first-level cache has what workgroup memory leaves of this.
-const NEAR_BYTES: f64 = 256.0 * 1024.0;
+/// The workgroup memory of a core, and its first-level cache. Under Vulkan the split is fixed, as the
+/// figure `core` shows, although CUDA can give a kernel 228 KiB.
+const WORKGROUP_BYTES: u64 = 48 * 1024;
+const NEAR_BYTES: f64 = 192.0 * 1024.0;
 /// A buffer up to this size keeps its place there while other data streams by.
 const TABLE_BYTES: f64 = 32.0 * 1024.0;
 pub(crate) const LINE: u64 = 128;
@@ -170,7 +173,7 @@ pub fn nanoseconds(work: &Work, scale: f64, workgroups: f64) -> f64 {
 /// How many workgroups a core holds at once. `registers` are those of an invocation.
 pub(crate) fn resident(warps: u32, workgroup_bytes: u64, registers: u32) -> f64 {
     let warps_held = (REGISTERS_OF_A_LANE / registers.next_multiple_of(8)).min(WARPS_OF_A_CORE);
-    let for_memory = 228 * 1024 / (workgroup_bytes + 1024);
+    let for_memory = WORKGROUP_BYTES / workgroup_bytes.max(1);
     u64::from(warps_held / warps.max(1)).min(for_memory).clamp(1, 32) as f64
 }
 
@@ -179,7 +182,7 @@ impl Occupation {
     /// take turns, so each has only its share of that cache.
     fn evicted(&self, cores: f64) -> f64 {
         let held = (self.workgroups / cores).min(self.resident).max(1.0);
-        let lines = (NEAR_BYTES - held * self.workgroup_bytes).max(1.0) / LINE as f64;
+        let lines = NEAR_BYTES / LINE as f64;
         let share = lines / (held * self.warps_in_a_workgroup).max(1.0);
         // The distances of a class lie between its own and twice that.
         let lost = |class: u32| (f64::from(2 << class) / share - 1.0).clamp(0.0, 1.0);
@@ -249,20 +252,12 @@ impl Tally {
     }
 
     /// The cycles of the parts under each assumption that may be as true as the usual one.
-    fn doubts(
-        &self,
-        usual: [f64; PARTS],
-        occupation: &Occupation,
-        cores: f64,
-    ) -> [[f64; PARTS]; DOUBTS] {
+    fn doubts(&self, usual: [f64; PARTS]) -> [[f64; PARTS]; DOUBTS] {
         let mut doubts = [usual; DOUBTS];
-        let [joined, unrolled, crowded, in_turn, other_gpus @ ..] = &mut doubts;
+        let [joined, unrolled, in_turn, other_gpus @ ..] = &mut doubts;
         // No part hides another, as if they were one.
         *in_turn = [0.0; PARTS];
         in_turn[ISSUE] = usual.iter().sum();
-        if cores < CORES {
-            *crowded = self.parts(occupation, cores / CROWDING);
-        }
         // Unrolling drops most of the counting of short loops, and joins the loads of their turns.
         let saved = self[Demand::InShortLoops] / self[Demand::Instructions].max(1.0) / DOUBT;
         [ISSUE, NEAR_MEMORIES].into_iter().for_each(|part| unrolled[part] *= 1.0 - saved);
@@ -275,11 +270,13 @@ impl Tally {
 
     pub fn cost(&self, occupation: &Occupation, cores: f64) -> Cost {
         let parts = self.parts(occupation, cores);
+        let fewer_cores = if cores < CORES { cores / CROWDING } else { cores };
         Cost {
             cycles: overlapped(parts, cores),
             parts,
             joined_near: parts[NEAR_MEMORIES] * self.left_by_joining(),
-            doubted: self.doubts(parts, occupation, cores).map(|parts| overlapped(parts, cores)),
+            doubted: self.doubts(parts).map(|parts| overlapped(parts, cores)),
+            crowded: overlapped(self.parts(occupation, fewer_cores), cores),
             warps: occupation.workgroups * occupation.warps_in_a_workgroup,
             at_full_size: overlapped(self.parts(occupation, CORES), CORES),
             surplus: self.cycles().into_iter().fold(0.0, f64::max) - HEAVY * launch(CORES),
@@ -297,6 +294,7 @@ impl AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
         self.cycles += other.cycles;
         self.joined_near += other.joined_near;
+        self.crowded += other.crowded;
         self.warps += other.warps;
         self.at_full_size += other.at_full_size;
         self.surplus += other.surplus;
@@ -328,6 +326,8 @@ impl Cost {
         let is_recast = self.warps.max(baseline.warps) > RECAST * self.warps.min(baseline.warps);
         let recast = [DOUBT_IF_RECAST, DOUBT_IF_RECAST.recip()].map(|off| (1.0 + own) * off - 1.0);
         let others = others.filter(counts).chain(recast.into_iter().filter(|_| is_recast));
+        // A small case may wait where the real one is busy, so that its change has no sure size.
+        let others = others.chain([self.crowded / baseline.crowded - 1.0]);
         let others = others.filter(|_| is_other_work);
         others.fold([own; 2], |[low, high], change| [low.min(change), high.max(change)])
     }

@@ -345,7 +345,6 @@ impl Passes<'_> {
         counted.occupation.resident =
             cost::resident(warps, code.workgroup_bytes, kernel.gpu_registers);
         counted.occupation.warps_in_a_workgroup = warps.into();
-        counted.occupation.workgroup_bytes = code.workgroup_bytes as f64;
         let mut total = Tally::default();
         counted.sites.values().for_each(|tally| total.add(tally, 1.0, 1.0));
         counted.occupation.data_bytes = bound.iter().map(|memory| memory.bytes as f64).sum();

@@ -1,6 +1,17 @@
 """The steps that engineers take to speed a kernel up, as WGSL."""
 
-from ladders import algorithms, fields, gathers, held_out, matrices, mixed, pipelines, rows, streams
+from ladders import (
+    algorithms,
+    blocks,
+    fields,
+    gathers,
+    held_out,
+    matrices,
+    mixed,
+    pipelines,
+    rows,
+    streams,
+)
 
 FITTED = [
     *matrices.LADDERS,
@@ -11,5 +22,6 @@ FITTED = [
     *mixed.LADDERS,
     *fields.LADDERS,
     *pipelines.LADDERS,
+    *blocks.LADDERS,
 ]
 HELD_OUT = held_out.LADDERS

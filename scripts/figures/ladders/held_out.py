@@ -1,462 +1,556 @@
 """The ladders that the estimated cost is tested on. Nothing may be fitted to their times."""
 
-from ladders.parts import BARRIER, Each, Ladder, Rung, loop, shared, spread, tree, unrolled
+from ladders.parts import BARRIER, Each, Ladder, Rung, loop, shared, spread, unrolled
 
 
-def optimise(
-    name: str, way: str, runs: bool = False, held: bool = False, width: int = 1, size: int = 128
-) -> Rung:
-    """A step of the LAMB optimiser, scaled by two norms over each block of 1024 weights."""
-    count, kind = 1024 // width // size, "vec4f" if width == 4 else "f32"
-    index = f"lane * {count}u + i" if runs else f"i * {size}u + lane"
-    place = f"let at = group.x * {1024 // width}u + {index};"
-    update = """let weight = a[at]; let slope = a[plane + at];
-let mean = 0.9 * a[2u * plane + at] + 0.1 * slope;
-let square = 0.99 * a[3u * plane + at] + 0.01 * slope * slope;
-let change = mean / (sqrt(square) + 0.001) + 0.01 * weight;"""
-    norm = "dot({0}, {0})" if width == 4 else "{0} * {0}"
-    first = f"""{place} {update} c[plane + at] = mean; c[2u * plane + at] = square;
-sums += vec2({norm.format("weight")}, {norm.format("change")});
-{"weights[i] = weight; changes[i] = change;" * held}"""
-    total = {
-        "serial": f"""parts[lane] = sums; {BARRIER}
-if lane == 0u {{ {loop("k", size - 1, "sums += parts[k + 1u];")} parts[0] = sums; }} {BARRIER}
-sums = parts[0];""",
-        "tree": f"parts[lane] = sums; {tree(size)} sums = parts[0];",
-        "subgroups": f"""sums = subgroupAdd(sums); if seat == 0u {{ parts[lane / width] = sums; }}
-{BARRIER} sums = vec2(0.0); for (var k = 0u; k < {size}u / width; k++) {{ sums += parts[k]; }}""",
-    }[way]
-    again = "let weight = weights[i]; let change = changes[i];" if held else update
-    each = unrolled if held else loop
-    body = f"""let plane = n / {width}u; var sums = vec2(0.0);
-{f"var weights: array<{kind}, {count}>; var changes: array<{kind}, {count}>;" * held}
-{each("i", count, first)} {total} let rate = 0.002 * sqrt(sums.x / sums.y);
-{each("i", count, f"{place} {again} c[at] = weight - rate * change;")}"""
-    parts = shared("parts", size // 4 if way == "subgroups" else size, "vec2f")
-    return Rung(name, str(size), ["n / 1024"], body, parts, "ac" * (width == 4))
+def triangle(outer: str, inner: str, count: int, body: str) -> str:
+    """Unrolls a body for each `outer` below `count` and each `inner` up to it."""
+    return "\n".join(
+        f"{{ const {outer} = {value}u; {unrolled(inner, value + 1, body)} }}"
+        for value in range(count)
+    )
 
 
-LAMB = [
-    optimise("a run of weights to a thread", "serial", runs=True),
-    optimise("coalesced", "serial"),
-    optimise("a tree", "tree"),
-    optimise("changes kept in registers", "tree", held=True),
-    optimise("vectors", "tree", held=True, width=4),
-    optimise("subgroups", "subgroups", held=True, width=4),
-    optimise("larger workgroups", "subgroups", held=True, width=4, size=256),
-]
-
-SIDE = "let keep = value > 0.5; let slot = select(1023u + kept - at, kept, keep);"
-
-
-def compact_alone(name: str) -> Rung:
-    """Packs the large ones of 1024 values at the front, and the rest at the back."""
-    step = f"let value = a[first + at]; {SIDE} c[first + slot] = value; kept += u32(keep);"
-    body = f"let first = id.x * 1024u; var kept = 0u; {loop('at', 1024, step)}"
-    return Rung(name, "32", ["n / 32"], body)
-
-
-def compact(
-    name: str, run: int, width: int = 1, lanes: bool = False, staged: bool = False, size: int = 256
-) -> Rung:
-    """A workgroup counts what comes before each thread's `run`. Stores may be `staged`."""
-    rounds = 1024 // size // run
-    double = f"""var more = 0u; if lane >= (1u << k) {{ more = counts[lane - (1u << k)]; }}
-{BARRIER} sum += more; counts[lane] = sum; {BARRIER}"""
-    scan = f"var sum = count; counts[lane] = sum; {BARRIER}"
-    scan += loop("k", size.bit_length() - 1, double)
-    if lanes:
-        scan = f"""var sum = subgroupInclusiveAdd(count);
-if seat == width - 1u {{ counts[lane / width] = sum; }} {BARRIER}
-for (var k = 0u; k < {size}u / width; k++) {{ sum += select(0u, counts[k], k < lane / width); }}"""
-    take = unrolled("e", width, f"values[q * {width}u + e] = got{'[e]' * (width == 4)};")
-    put = f"""let at = start + e; let value = values[e]; {SIDE}
-{"tile[slot]" if staged else "c[first + slot]"} = value; kept += u32(keep);"""
-    step = f"""let start = {f"(i * {size}u + lane)" if rounds > 1 else "lane"} * {run}u;
-var values: array<f32, {run}>; var count = 0u;
-{unrolled("q", run // width, f"let got = a[(first + start) / {width}u + q]; {take}")}
-{unrolled("e", run, "count += u32(values[e] > 0.5);")} {scan}
-var kept = sum - count{" + before" * (rounds > 1)}; {unrolled("e", run, put)}"""
-    if rounds > 1:
-        carry = f"before += counts[{size - 1}]; {BARRIER}"
-        step = f"var before = 0u; {loop('i', rounds, step + carry)}"
-    store = unrolled("k", run, f"let at = k * {size}u + lane; c[first + at] = tile[at];")
-    body = f"let first = group.x * 1024u; {step} {(BARRIER + store) * staged}"
-    tiles = shared("counts", size // 4 if lanes else size, "u32") + shared("tile", 1024) * staged
-    return Rung(name, str(size), ["n"], body, tiles, "a" * (width == 4))
-
-
-COMPACTION = [
-    compact_alone("a thread to a segment"),
-    compact("a workgroup to a segment", 1),
-    compact("four values each", 4),
-    compact("vectors", 4, 4),
-    compact("subgroups", 4, 4, True),
-    compact("stores through a tile", 4, 4, True, True),
-    compact("sixteen values each", 16, 4, True, True, 64),
-]
-
-
-def checksum(name: str, each: Each, bits: int = 0, slices: int = 1, width: int = 1) -> Rung:
-    """The CRC-32 of a message of 64 words. It looks `bits` up in each of `slices` tables."""
-    shift = "crc = (crc >> 1u) ^ (0xedb88320u * (crc & 1u));"
-    size, entries = 256 if slices > 1 else 64, 1 << bits
-    fill, word = "", each("k", 32, shift)
-    if bits:
-        advance = f"{each('k', bits, shift)} table[s * {entries}u + at] = crc;"
-        fill = spread(entries, size, f"var crc = at; {each('s', slices, advance)}")
-        looks = [
-            f"table[{(slices - 1 - s) * entries}u + ((crc >> {s * bits}u) & {entries - 1}u)]"
-            for s in range(slices)
-        ]
-        looks += [f"(crc >> {bits * slices}u)"] * (bits * slices < 32)
-        word = each("k", 32 // bits // slices, f"crc = {' ^ '.join(looks)};")
-    mix = unrolled("e", width, f"crc ^= bitcast<u32>(got{'[e]' * (width == 4)}); {word}")
-    body = f"""{fill} var crc = 0xffffffffu;
-{loop("i", 64 // width, f"let got = a[id.x * {64 // width}u + i]; {mix}")}
-c[id.x] = vec4f((vec4(~crc) >> vec4(0u, 8u, 16u, 24u)) & vec4(255u));"""
-    table = shared("table", entries * slices, "u32") * bool(bits)
-    return Rung(name, str(size), [f"n / {size}"], body, table, "c" + "a" * (width == 4))
-
-
-CHECKSUM = [
-    checksum("bit by bit", loop),
-    checksum("unrolled", unrolled),
-    checksum("vectors", unrolled, width=4),
-    checksum("a table of bytes", unrolled, 8, width=4),
-    checksum("four tables, larger workgroups", unrolled, 8, 4, 4),
-    checksum("tables of nibbles, free of conflicts", unrolled, 4, 8, 4),
-    checksum("fewer tables", unrolled, 4, 2, 4),
-]
-
-
-def live_by_cell(name: str, each: Each, sides: int, sliding: bool = False) -> Rung:
-    """Eight generations of Life on a torus of 32 by 32. A thread has four cells of a column."""
-    cell = "board[side + (own.y * 4u + {} + 31u) % 32u * 32u + (own.x + x + 31u) % 32u]"
-    count, rows = each("y", 3, each("x", 3, f"sum += {cell.format('i + y')};")), ""
-    if sliding:
-        rows = "var rows = array<u32, 6>();"
-        rows += each("y", 6, each("x", 3, f"rows[y] += {cell.format('y')};"))
-        count = "sum = rows[i] + rows[i + 1u] + rows[i + 2u];"
-    rule = f"var sum = 0u; {count} cells[i] = u32(((sum - cells[i]) | cells[i]) == 3u);"
-    mine = "(own.y * 4u + i) * 32u + own.x"
-    step = f"""let side = {"t % 2u * 1024u" if sides == 2 else "0u"};
-{each("i", 4, f"board[side + {mine}] = cells[i];")} {BARRIER}
-{rows} {each("i", 4, rule)} {BARRIER * (sides == 1)}"""
-    body = f"""var cells: array<u32, 4>;
-{each("i", 4, f"cells[i] = u32(a[group.x * 1024u + {mine}] < 0.375);")} {loop("t", 8, step)}
-{each("i", 4, f"c[group.x * 1024u + {mine}] = f32(cells[i]);")}"""
-    return Rung(name, "32, 8", ["n"], body, shared("board", 1024 * sides, "u32"))
-
-
-def live_by_row(name: str, width: int, boards: int = 1) -> Rung:
-    """A thread has a row in the bits of a word, and counts neighbours with full adders."""
-    place = f"let at = id.x * {32 // width}u + q;"
-    bit = f"(q * {width}u + e)"
-    pack = unrolled("e", width, f"row |= u32(got{'[e]' * (width == 4)} < 0.375) << {bit};")
-    unpacked = "f32((row >> q) & 1u)"
-    if width == 4:
-        unpacked = "vec4f((vec4(row >> (4u * q)) >> vec4(0u, 1u, 2u, 3u)) & vec4(1u))"
-    step = f"""let left = (row << 1u) | (row >> 31u); let right = (row >> 1u) | (row << 31u);
-let side = t % 2u * {32 * boards}u + lane / 32u * 32u;
-sums[side + lane % 32u] = add(left, row, right); {BARRIER}
-let up = sums[side + (lane + 31u) % 32u]; let down = sums[side + (lane + 1u) % 32u];
-let ones = add(up.x, left ^ right, down.x); let twos = add(up.y, left & right, down.y);
-row = (ones.x | row) & (ones.y ^ twos.x) & ~twos.y;"""
-    body = f"""var row = 0u; {loop("q", 32 // width, f"{place} let got = a[at]; {pack}")}
-{loop("t", 8, step)} {loop("q", 32 // width, f"{place} c[at] = {unpacked};")}"""
-    adder = """fn add(x: u32, y: u32, z: u32) -> vec2u {
-    return vec2(x ^ y ^ z, (x & y) | (z & (x ^ y)));
-}
-""" + shared("sums", 64 * boards, "vec2u")
-    return Rung(name, str(32 * boards), [f"n / {boards}"], body, adder, "ac" * (width == 4))
-
-
-LIFE = [
-    live_by_cell("plain", loop, 1),
-    live_by_cell("one barrier a generation", loop, 2),
-    live_by_cell("unrolled", unrolled, 2),
-    live_by_cell("sums of rows used thrice", unrolled, 2, True),
-    live_by_row("a bit to a cell", 1),
-    live_by_row("vectors", 4),
-    live_by_row("four boards to a workgroup", 4, 4),
-]
-
-
-def relax_in_place(name: str, pitch: int, size: int = 32) -> Rung:
-    """Floyd and Warshall's shortest paths among 32 nodes. With a `pitch`, in a tile."""
-    cell = f"tile[{{}} * {pitch}u + {{}}]" if pitch else "c[first + {} * 32u + {}]"
-    meet, mine = BARRIER if pitch else "storageBarrier();", cell.format("at / 32u", "at % 32u")
-    # The pivot's own row and column never get shorter, so no thread writes what another reads.
-    relax = f"""let j = lane / 32u * {1024 // size}u + q; let via = near + {cell.format("k", "j")};
-if via < {cell.format("i", "j")} {{ {cell.format("i", "j")} = via; }}"""
-    step = f"let near = {cell.format('i', 'k')}; {loop('q', 1024 // size, relax)} {meet}"
-    place = f"let at = q * {size}u + lane;"
-    body = f"""let first = group.x * 1024u; let i = lane % 32u;
-{loop("q", 1024 // size, f"{place} {mine} = a[first + at];")} {meet} {loop("k", 32, step)}
-{loop("q", 1024 // size, f"{place} c[first + at] = {mine};") * bool(pitch)}"""
-    return Rung(name, str(size), ["n"], body, shared("tile", 32 * pitch) * bool(pitch))
-
-
-def relax_in_blocks(name: str, side: int, width: int = 1) -> Rung:
-    """A thread holds a square of distances, and only the pivot's row and column are shared."""
-
-    def square(body: str) -> str:
-        return unrolled("y", side, unrolled("x", side // width, body))
-
-    across, kind = side // width, "vec4f" if width == 4 else "f32"
-    at = f"(group.x * 32u + own.y * {side}u + y) * {32 // width}u + own.x * {across}u + x"
-    row = f"row[e % 2u * {32 // width}u + own.x * {across}u + x]"
-    column = f"column[e % 2u * 32u + own.y * {side}u + y]"
-    held = "d[y][0][e]" if width == 4 else "d[y][e]"
-    step = f"""if own.y == k {{ {unrolled("x", across, f"{row} = d[e][x];")} }}
-if own.x == k {{ {unrolled("y", side, f"{column} = {held};")} }} {BARRIER}
-{square(f"d[y][x] = min(d[y][x], {column} + {row});")}"""
-    body = f"""var d: array<array<{kind}, {across}>, {side}>; {square(f"d[y][x] = a[{at}];")}
-{loop("k", 32 // side, unrolled("e", side, step))} {square(f"c[{at}] = d[y][x];")}"""
-    tiles = shared("row", 64 // width, kind) + shared("column", 64)
-    return Rung(name, f"{32 // side}, {32 // side}", ["n"], body, tiles, "ac" * (width == 4))
-
-
-FLOYD = [
-    relax_in_place("a thread to a row", 0),
-    relax_in_place("in workgroup memory", 32),
-    relax_in_place("padded", 33),
-    relax_in_place("four threads to a row", 33, 128),
-    relax_in_blocks("two by two in registers", 2),
-    relax_in_blocks("four by four", 4),
-    relax_in_blocks("vectors", 4, 4),
-]
-
-
-def noise(
-    name: str, corners: Each, octaves: Each, tables: int = 0, pixels: int = 1, down: int = 8
-) -> Rung:
-    """Six octaves of gradient noise. Up to two `tables` are shared, as are a cell's corners."""
-
-    def hashed(at: str) -> str:
-        return f"order[({at}) & 255u]" if tables else f"u32(a[({at}) & 255u] * 256.0)"
-
-    turn = "let angle = 6.2831853 * b[at]; {} = vec2(cos(angle), sin(angle));"
-    fill = "order[at] = u32(a[at] * 256.0);" + turn.format("slopes[at]") * (tables == 2)
-    corner = f"""let line = {hashed("cell.x + k % 2u + 37u * o")};
-let at = {hashed("line + cell.y + k / 2u")};
-{"near[k] = slopes[at];" if tables == 2 else turn.format("near[k]")}"""
-    pixel = f"""let f = (vec2f((spot + vec2(p, 0u)) & vec2((128u >> o) - 1u)) + 0.5) * scale;
-let ease = f * f * f * (f * (f * 6.0 - 15.0) + 10.0); var dots: vec4f;
-{corners("k", 4, "dots[k] = dot(near[k], f - vec2f(vec2(k % 2u, k / 2u)));")}
-let pair = mix(dots.xy, dots.zw, ease.y); sums[p] += height * mix(pair.x, pair.y, ease.x);"""
-    octave = f"""let cell = spot >> vec2(7u - o); let scale = f32(1u << o) / 128.0;
-var near: array<vec2f, 4>; {corners("k", 4, corner)} {unrolled("p", pixels, pixel)}
-height *= 0.5;"""
-    body = f"""{spread(256, 32 * down, fill) * bool(tables)}
-let spot = vec2(id.x * {pixels}u, id.y); var height = 1.0; var sums = array<f32, {pixels}>();
-{octaves("o", 6, octave)} {unrolled("p", pixels, "c[spot.y * n + spot.x + p] = 2.0 + sums[p];")}"""
-    tiles = [shared("order", 256, "u32"), shared("slopes", 256, "vec2f")][:tables]
-    return Rung(name, f"32, {down}", [f"n / {32 * pixels}", f"n / {down}"], body, "".join(tiles))
-
-
-NOISE = [
-    noise("plain", loop, loop),
-    noise("unrolled corners", unrolled, loop),
-    noise("shared hashes", unrolled, loop, 1),
-    noise("gradients made once", unrolled, loop, 2),
-    noise("unrolled octaves", unrolled, unrolled, 2),
-    noise("four pixels each", unrolled, unrolled, 2, 4),
-    noise("smaller workgroups", unrolled, unrolled, 2, 4, 2),
-]
-
-CUBICS = """fn weights(step: u32) -> vec4f {
-    let t = f32(step) / 15.0; let s = 1.0 - t;
-    return vec4(s * s * s, 3.0 * s * s * t, 3.0 * s * t * t, t * t * t);
-}
-fn slopes(step: u32) -> vec4f {
-    let t = f32(step) / 15.0; let s = 1.0 - t;
-    return 3.0 * vec4(-s * s, s * (s - 2.0 * t), t * (2.0 * s - t), t * t);
-}
-"""
-
-
-def tessellate(name: str, each: Each, width: int = 4, way: str = "direct", rows: int = 1) -> Rung:
-    """The places and normals of 16 by 16 vertices on a Bezier patch. A thread has `rows`."""
-    scalars = ", ".join(f"a[group.x * 64u + at * 4u + {k}u]" for k in range(3))
-    read = "a[group.x * 16u + at].xyz" if width == 4 else f"vec3({scalars})"
-    control = f"vec3f(vec3(at % 4u, at / 4u, 0u)) + 0.25 * {read}"
-    add = f"""let at = j * 4u + i; let point = {control if way == "direct" else "net[at]"};
-curve += wu[i] * point; tangent += du[i] * point;"""
-    curve = f"var curve = vec3(0.0); var tangent = vec3(0.0); {each('i', 4, add)}"
-    basis = "let wu = weights(own.x); let du = slopes(own.x);"
-    start = f"if lane < 16u {{ let at = lane; net[at] = {control}; }} {BARRIER}" * (way != "direct")
-    tiles = shared("net", 16, "vec3f") * (way != "direct")
-    if way == "curves":
-        start += f"""if lane < 64u {{ let j = own.y; {basis} {curve}
-curves[lane] = curve; tangents[lane] = tangent; }} {BARRIER}"""
-        basis, curve = "", "let at = j * 16u + own.x; let curve = curves[at];"
-        curve += "let tangent = tangents[at];"
-        tiles += shared("curves", 64, "vec3f") + shared("tangents", 64, "vec3f")
-    store = each("k", 4, "c[8u * out + k] = vertex[k]; c[8u * out + 4u + k] = normal[k];")
-    gather = "place += wv[j] * points[j]; along += wv[j] * ways[j]; across += dv[j] * points[j];"
-    vertex = f"""let y = r * {16 // rows}u + own.y; let wv = weights(y); let dv = slopes(y);
-var place = vec3(1.0); var along = vec3(0.0); var across = vec3(0.0); {each("j", 4, gather)}
-let vertex = vec4(place, 1.0); let normal = vec4(1.0 + 0.5 * normalize(cross(along, across)), 0.0);
-let out = group.x * 256u + y * 16u + own.x;
-{"c[2u * out] = vertex; c[2u * out + 1u] = normal;" if width == 4 else store}"""
-    body = f"""{start} {basis} var points: array<vec3f, 4>; var ways: array<vec3f, 4>;
-{each("j", 4, curve + "points[j] = curve; ways[j] = tangent;")} {unrolled("r", rows, vertex)}"""
-    return Rung(name, f"16, {16 // rows}", ["n"], body, CUBICS + tiles, "ac" * (width == 4))
-
-
-TESSELLATION = [
-    tessellate("plain", loop, 1),
-    tessellate("unrolled", unrolled, 1),
-    tessellate("vectors", unrolled),
-    tessellate("shared control points", unrolled, way="net"),
-    tessellate("curves made once", unrolled, way="curves"),
-    tessellate("four vertices each", unrolled, way="curves", rows=4),
-    tessellate("eight each, curves in registers", unrolled, way="net", rows=8),
-]
-
-DEPTH = """const WAYS = array(vec2(1i, 0), vec2(1, 1), vec2(0, 1), vec2(-1, 1),
-    vec2(-1, 0), vec2(-1, -1), vec2(0, -1), vec2(1, -1));
-fn depth(at: vec2i) -> f32 {
+PIXEL = """fn pixel(at: vec2i) -> f32 {
     let inside = vec2u(clamp(at, vec2(0), vec2(i32(n) - 1)));
-    return 1.0 / (1.0 - 0.5 * a[inside.y * n + inside.x]);
+    return a[inside.y * n + inside.x];
 }
 """
 
 
-def occlude(
-    name: str, each: Each, across: int, lean: bool = True, tiled: bool = True, rows: int = 1
+def find_corners(name: str, each: Each, stages: int = 0, rows: int = 1, down: int = 8) -> Rung:
+    """Harris's response over 5 by 5. Up to three `stages` are shared: pixels, slopes, row sums."""
+    size, high = 32 * down, down * rows
+
+    def near(x: int, y: int) -> str:
+        if stages:
+            return f"tile[(spot.y + {y}u) * 38u + spot.x + {x}u]"
+        return f"pixel(corner + vec2i(spot) + vec2({x - 3}, {y - 3}))"
+
+    sobel = f"""let falling = {near(2, 2)} - {near(0, 0)}; let rising = {near(2, 0)} - {near(0, 2)};
+let slope = 0.125 * vec2(falling + rising + 2.0 * ({near(2, 1)} - {near(0, 1)}),
+    falling - rising + 2.0 * ({near(1, 2)} - {near(1, 0)}));"""
+    fetch = "let slope = slopes[spot.y * 36u + spot.x];" if stages > 1 else sobel
+    add = f"let spot = start + vec2(x, 0u); {fetch} line += slope.xxy * slope.xyy;"
+    line = f"var line = vec3(0.0); {each('x', 5, add)}"
+    copy = "tile[at] = pixel(corner - 3 + vec2i(vec2(at % 38u, at / 38u)));"
+    derive = f"let spot = vec2(at % 36u, at / 36u); {sobel} slopes[at] = slope;"
+    total = f"let start = vec2(at % 32u, at / 32u); {line} lines[at] = line;"
+    fills = [
+        spread(38 * (high + 6), size, copy),
+        spread(36 * (high + 4), size, derive),
+        spread(32 * (high + 4), size, total),
+    ]
+    tiles = [
+        shared("tile", 38 * (high + 6)),
+        shared("slopes", 36 * (high + 4), "vec2f"),
+        shared("lines", 32 * (high + 4), "vec3f"),
+    ]
+    row = f"""let start = vec2(own.x, own.y * {rows}u + y);
+{"let line = lines[start.y * 32u + start.x];" if stages > 2 else line}"""
+    window = each("y", 5, row + "sums[0] += line;")
+    if rows > 1:
+        window = ""
+        for y in range(rows + 4):
+            adds = " ".join(f"sums[{r}] += line;" for r in range(rows) if r <= y < r + 5)
+            window += f"{{ const y = {y}u; {row} {adds} }}\n"
+    store = f"""let m = sums[r]; let trace = m.x + m.z;
+c[(id.y * {rows}u + r) * n + id.x] = 4.0 + m.x * m.z - m.y * m.y - 0.04 * trace * trace;"""
+    body = f"""let corner = vec2i(group.xy * vec2(32u, {high}u)); {" ".join(fills[:stages])}
+var sums = array<vec3f, {rows}>(); {window} {unrolled("r", rows, store)}"""
+    groups = ["n / 32", f"n / {high}"]
+    return Rung(name, f"32, {down}", groups, body, PIXEL + "".join(tiles[:stages]))
+
+
+HARRIS = [
+    find_corners("plain", loop),
+    find_corners("a tile of pixels", loop, 1),
+    find_corners("slopes made once", loop, 2),
+    find_corners("unrolled", unrolled, 2),
+    find_corners("separable sums", unrolled, 3),
+    find_corners("four pixels each, row sums in registers", unrolled, 2, 4),
+    find_corners("eight each, smaller workgroups", unrolled, 2, 8, 4),
+]
+
+LIFTS = "const LIFTS = array(-1.5861343f, -0.05298012, 0.8829111, 0.44350687);\n"
+
+
+def lift(cell: str) -> str:
+    """Lifting step `s` on pair `p` of a mirrored line. `cell` names a sample of the line."""
+    before, after = cell.format("u32(abs(i32(i) - 1))"), cell.format("31u - u32(abs(30 - i32(i)))")
+    return f"""let i = 2u * p + 1u - s % 2u;
+{cell.format("i")} += LIFTS[s] * ({before} + {after});"""
+
+
+def lift_by_pair(name: str, tiled: bool) -> Rung:
+    """The 9/7 wavelet of JPEG 2000 on a tile of 32 by 32. Threads meet after each lifting step."""
+    cell, meet = ("tile[{}]", BARRIER) if tiled else ("c[first + {}]", "storageBarrier();")
+    down = "let line = lane % 32u; let p = q * 8u + lane / 32u;"
+    down += lift(cell.format("({}) * 32u + line"))
+    along = "let line = q * 16u + lane / 16u; let p = lane % 16u;"
+    along += lift(cell.format("line * 32u + ({})"))
+    place, mine = "let at = q * 256u + lane;", cell.format("at")
+    body = f"""let first = group.x * 1024u; {loop("q", 4, f"{place} {mine} = a[first + at];")}
+{meet} {loop("s", 4, loop("q", 2, down) + meet)} {loop("s", 4, loop("q", 2, along) + meet)}
+{loop("q", 4, f"{place} c[first + at] = 8.0 + {mine};")}"""
+    return Rung(name, "256", ["n"], body, LIFTS + shared("tile", 1024) * tiled)
+
+
+def lift_by_line(name: str, pitch: int, held: bool = False, width: int = 1, tiles: int = 1) -> Rung:
+    """A thread lifts a column and then a row, which may be `held` in registers."""
+    column, row = f"tile[base + ({{}}) * {pitch}u + me]", f"tile[base + me * {pitch}u + ({{}})]"
+    load, mine = "a[first + k * 32u + me]", column.format("k")
+    if held:
+        steps = unrolled("s", 4, unrolled("p", 16, lift("line[{}]")))
+        work = f"""var line: array<f32, 32>; {unrolled("k", 32, f"line[k] = {load};")} {steps}
+{unrolled("k", 32, f"{mine} = line[k];")} {BARRIER}
+{unrolled("k", 32, f"line[k] = {row.format('k')};")} {steps}"""
+        if width == 1:
+            work += unrolled("k", 32, f"{row.format('k')} = line[k];")
+    else:
+        work = f"""{loop("k", 32, f"{mine} = {load};")} {loop("s", 4, loop("p", 16, lift(column)))}
+{BARRIER} {loop("s", 4, loop("p", 16, lift(row)))}"""
+    store = BARRIER + loop("k", 32, f"c[first + k * 32u + me] = 8.0 + {mine};")
+    if width == 4:
+        four = ", ".join(f"line[4u * k + {e}u]" for e in range(4))
+        store = unrolled("k", 8, f"c[id.x * 8u + k] = 8.0 + vec4({four});")
+    body = f"""let first = id.x / 32u * 1024u; let base = lane / 32u * {32 * pitch}u;
+let me = lane % 32u; {work} {store}"""
+    tile = LIFTS + shared("tile", 32 * pitch * tiles)
+    return Rung(name, str(32 * tiles), [f"n / {tiles}"], body, tile, "c" * (width == 4))
+
+
+WAVELET = [
+    lift_by_pair("in place", False),
+    lift_by_pair("in workgroup memory", True),
+    lift_by_line("a thread to a line, two barriers", 32),
+    lift_by_line("padded", 33),
+    lift_by_line("lines in registers", 33, True),
+    lift_by_line("two tiles to a workgroup", 33, True, tiles=2),
+    lift_by_line("rows stored straight, as vectors", 33, True, 4, 2),
+]
+
+# Whole numbers throughout, so every rung makes the same choices.
+ENDS = """fn ends(low: f32, high: f32, trial: u32) -> vec2f {
+    let start = low + 3.0 * f32(trial % 4u);
+    return vec2(start, max(high - 3.0 * f32(trial / 4u) - start, 1.0));
+}
+"""
+
+
+def compress(
+    name: str,
+    each: Each,
+    held: bool = True,
+    direct: bool = False,
+    width: int = 1,
+    team: int = 1,
+    size: int = 64,
 ) -> Rung:
-    """Ambient occlusion from the horizon in eight directions. If `lean`, it compares tangents."""
-    down = 256 // across
-    pitch, length = across + 24, (across + 24) * (down * rows + 24)
-    copy = f"tile[at] = depth(corner - 12 + vec2i(vec2(at % {pitch}u, at / {pitch}u)));"
-    near = f"tile[(({{0}}).y + 12) * {pitch} + ({{0}}).x + 12]" if tiled else "depth(corner + {})"
-    sine = "rise * inverseSqrt(rise * rise + f32(far * far) * pace * pace)"
-    step = f"""let far = 2 * i32(s) + 2; let rise = centre - {near.format("spot + way * far")};
-top = max(top, {"rise * (1.0 / f32(far))" if lean else sine});"""
-    direction = f"""let way = WAYS[d]; let pace = 0.05 * centre * length(vec2f(way)); var top = 0.0;
-{each("s", 6, step)} shade += top{" * inverseSqrt(top * top + pace * pace)" * lean};"""
-    pixel = f"""let spot = vec2i(vec2(own.x, r * {down}u + own.y)); var shade = 0.0;
-let centre = {near.format("spot")}; {each("d", 8, direction)}
-let out = vec2u(corner + spot); c[out.y * n + out.x] = 1.0 - 0.1 * shade;"""
-    body = f"""let corner = vec2i(group.xy * vec2({across}u, {down * rows}u));
-{spread(length, 256, copy) * tiled} {(loop if rows > 1 else unrolled)("r", rows, pixel)}"""
-    groups = [f"n / {across}", f"n / {down * rows}"]
-    return Rung(name, f"{across}, {down}", groups, body, DEPTH + shared("tile", length) * tiled)
+    """Encodes a BC4 block with the best of 16 pairs of ends, which a `team` may share out."""
+    read = "floor(255.0 * a[first + t / 4u * n + t % 4u])"
+    texel = "texels[t]" if held else read
+    load = each("t", 16, f"texels[t] = {read};")
+    if width == 4:
+        take = unrolled("e", 4, "texels[4u * y + e] = got[e];")
+        load = each("y", 4, f"let got = floor(255.0 * a[(first + y * n) / 4u]); {take}")
+    closer = """let gap = abs(rise - f32(k) * pair.y);
+if gap <= miss { miss = gap; level = f32(k); }"""
+    pick = f"var miss = 4096.0; var level = 0.0; {each('k', 8, closer)}"
+    if direct:
+        pick = """let level = clamp(floor((rise + 0.25) * inverse + 0.5), 0.0, 7.0);
+let miss = rise - level * pair.y;"""
+    pick = f"let rise = 7.0 * ({texel} - pair.x); {pick}"
+    pair = "let pair = ends(low, high, trial);" + "let inverse = 1.0 / pair.y;" * direct
+    attempt = f"""let trial = i * {team}u + lane % {team}u; {pair} var error = 0.0;
+{each("t", 16, pick + "error += miss * miss;")} best = min(best, u32(error) * 16u + trial);"""
+    agree = unrolled(
+        "k", team.bit_length() - 1, "best = min(best, subgroupShuffleXor(best, 1u << k));"
+    )
+    body = f"""let block = id.x / {team}u; let first = id.y * 4u * n + block * 4u;
+{f"var texels: array<f32, 16>; {load}" * held} var low = 255.0; var high = 0.0;
+{each("t", 16, f"let value = {texel}; low = min(low, value); high = max(high, value);")}
+var best = 0xffffffffu; {loop("i", 16 // team, attempt)} {agree}
+if lane % {team}u == 0u {{ let trial = best % 16u; {pair} var bits = vec2(0u);
+{each("t", 16, pick + "bits[t / 8u] |= u32(level) << (t % 8u * 3u);")}
+let out = (id.y * (n / 4u) + block) * 2u; let shifts = vec3(0u, 8u, 16u);
+c[out] = vec4(pair.x, vec3f((vec3(bits.x) >> shifts) & vec3(255u)));
+c[out + 1u] = vec4(pair.x + pair.y, vec3f((vec3(bits.y) >> shifts) & vec3(255u))); }}"""
+    groups = [f"n / {4 * size // team}", "n / 4"]
+    return Rung(name, str(size), groups, body, ENDS, "c" + "a" * (width == 4))
 
 
-OCCLUSION = [
-    occlude("plain", loop, 128, False, False),
-    occlude("square workgroups", loop, 16, False, False),
-    occlude("a tile of linear depths", loop, 16, False),
-    occlude("one sine a direction", loop, 16),
-    occlude("unrolled", unrolled, 16),
-    occlude("wider workgroups", unrolled, 32),
-    occlude("four pixels each", unrolled, 32, rows=4),
+COMPRESSION = [
+    compress("plain", loop, False),
+    compress("texels read once", loop),
+    compress("levels by projection", loop, direct=True),
+    compress("unrolled", unrolled, direct=True),
+    compress("vectors", unrolled, direct=True, width=4),
+    compress("four threads to a block", unrolled, direct=True, width=4, team=4),
+    compress("larger workgroups", unrolled, direct=True, width=4, team=4, size=256),
 ]
 
 
-def correlate_directly(name: str) -> Rung:
-    """The autocorrelation of a windowed frame of 512 samples at 32 lags. A thread has a lag."""
-    add = """let j = i + lane;
-if j < 512u { sum += a[first + i] * b[i] * (a[first + j] * b[j]); }"""
-    body = f"let first = group.x * 512u; var sum = 0.0; {loop('i', 512, add)} c[id.x] = sum;"
-    return Rung(name, "32", ["n"], body)
+def cull(name: str, mask: str, bounds: str, width: int = 4, size: int = 256) -> Rung:
+    """Marks which of 1024 lights touch the box around the depths of a tile of 16 by 16."""
+    sample = f"""let at = q * {size}u + lane; let spot = group.xy * 16u + vec2(at % 16u, at / 16u);
+let depth = u32(64.0 * a[spot.y * n + spot.x]) + spot.y / 16u;
+least = min(least, depth); most = max(most, depth);"""
+    merge = "atomicMin(&nearest, least); atomicMax(&farthest, most);"
+    if bounds == "subgroups":
+        merge = f"least = subgroupMin(least); most = subgroupMax(most); if seat == 0u {{ {merge} }}"
+    scalars = ", ".join(f"b[4u * light + {k}u]" for k in range(4))
+    test = f"""let ball = floor({"b[light]" if width == 4 else f"vec4({scalars})"} * scale);
+let gap = ball.xyz - clamp(ball.xyz, low, high); let hit = dot(gap, gap) <= ball.w * ball.w;"""
+    word = "c[first + light / 32u]" if mask == "global" else "words[light / 32u]"
+    mark = f"if hit {{ atomicOr(&{word}, 1u << (light % 32u)); }}"
+    if mask == "ballot":
+        mark = f"""let bits = subgroupBallot(hit)[seat / 32u];
+if seat % 32u == 0u {{ atomicOr(&{word}, bits << (light % 32u)); }}"""
+    lights = loop("i", 1024 // size, f"let light = i * {size}u + lane; {test} {mark}")
+    staged = mask in ("shared", "ballot")
+    if staged:
+        lights += BARRIER
+        lights += "if lane < 32u { atomicStore(&c[first + lane], atomicLoad(&words[lane])); }"
+    if mask == "private":
+        step = f"let light = lane * 32u + i; {test} bits |= u32(hit) << i;"
+        lights = f"var bits = 0u; {unrolled('i', 32, step)} atomicStore(&c[first + lane], bits);"
+    body = f"""if lane == 0u {{ atomicStore(&nearest, 0xffffu); atomicStore(&farthest, 0u); }}
+{"if lane < 32u { atomicStore(&words[lane], 0u); }" * staged} {BARRIER}
+var least = 0xffffu; var most = 0u; {unrolled("q", 256 // size, sample)} {merge} {BARRIER}
+let low = vec3f(vec3(group.xy * 16u, atomicLoad(&nearest)));
+let high = vec3f(vec3(group.xy * 16u + 16u, atomicLoad(&farthest)));
+let scale = vec4f(vec4(n, n, 256u, n / 4u)); let first = (group.y * (n / 16u) + group.x) * 32u;
+{lights}"""
+    cells = "var<workgroup> nearest: atomic<u32>;\nvar<workgroup> farthest: atomic<u32>;\n"
+    cells += shared("words", 32, "atomic<u32>") * staged
+    return Rung(name, str(size), ["n / 16"] * 2, body, cells, "b" * (width == 4), "atomic<u32>")
 
 
-def correlate(name: str, parts: int, steps: int = 1, lags: int = 1, pad: int = 0) -> Rung:
-    """The frame is shared, and cut into `parts`. A thread has `lags` of one part."""
+CULLING = [
+    cull("plain", "global", "atomics", 1),
+    cull("a shared mask", "shared", "atomics", 1),
+    cull("vectors", "shared", "atomics"),
+    cull("depths reduced in subgroups", "shared", "subgroups"),
+    cull("ballots", "ballot", "subgroups"),
+    cull("four pixels each", "ballot", "subgroups", size=64),
+    cull("a thread to a word of the mask", "private", "atomics", size=32),
+]
 
-    def sample(at: str) -> str:
-        return f"frame[{at} + ({at}) / 32u]" if pad else f"frame[{at}]"
 
-    threads, size = 32 // lags, 32 // lags * parts
-    copy = "var value = 0.0; if at < 512u { value = a[group.x * 512u + at] * b[at]; }"
-    products = unrolled("l", lags, "sums[l] += early * late[j + l];")
-    step = f"""let at = part * {512 // parts}u + i * {steps}u;
-var late: array<f32, {steps + lags - 1}>;
-{unrolled("j", steps + lags - 1, f"late[j] = {sample('at + lag + j')};")}
-{unrolled("j", steps, f"let early = {sample('at + j')}; {products}")}"""
-    store = "c[id.x] = sums[0];"
-    if parts > 1:
-        store = f"""{unrolled("l", lags, f"partial[part * {32 + pad}u + lag + l] = sums[l];")}
-{BARRIER} if lane < 32u {{ var sum = 0.0;
-{loop("k", parts, f"sum += partial[k * {32 + pad}u + lane];")} c[group.x * 32u + lane] = sum; }}"""
-    body = f"""{spread(544, size, f"{copy} {sample('at')} = value;")}
-let part = lane / {threads}u; let lag = lane % {threads}u * {lags}u;
-var sums = array<f32, {lags}>(); {loop("i", 512 // parts // steps, step)} {store}"""
-    tiles = shared("frame", 544 + 17 * pad) + shared("partial", (32 + pad) * parts) * (parts > 1)
+def balance(name: str, each: Each, pitch: int = 0, held: bool = False, team: int = 1) -> Rung:
+    """Eight rounds of Sinkhorn's scaling on 32 by 32 costs. A `team` has a row and a column."""
+    size, count = 32 * team, 32 // team
+    gibbs = "exp(-4.0 * a[first + {}])"
+    entry = f"tile[{{}} * {pitch}u + {{}}]" if pitch else gibbs.format("{} * 32u + {}")
+    copied = entry.format("at / 32u", "at % 32u")
+    row, column = entry.format("me", "(start + k)"), entry.format("(start + k)", "me")
+    hold = f"var row: array<f32, {count}>; var column: array<f32, {count}>;"
+    hold += unrolled("k", count, f"row[k] = {row}; column[k] = {column};")
+
+    def half(weight: str, known: str, wanted: str) -> str:
+        add = each("k", count, f"sum += {weight} * {known}[start + k];")
+        add += unrolled("k", team.bit_length() - 1, "sum += subgroupShuffleXor(sum, 1u << k);")
+        store = f"if start == 0u {{ {wanted}[me] = 1.0 / sum; }}"
+        return f"{{ var sum = 0.0; {add} {store} }} {BARRIER}"
+
+    rounds = half("row[k]" if held else row, "v", "u")
+    rounds += half("column[k]" if held else column, "u", "v")
+    store = f"let at = q * {size}u + lane; c[first + at] = u[at / 32u] * {copied} * v[at % 32u];"
+    body = f"""let first = group.x * 1024u; let me = lane / {team}u;
+let start = lane % {team}u * {count}u; if lane < 32u {{ v[lane] = 1.0; }}
+{spread(1024, size, f"{copied} = {gibbs.format('at')};") if pitch else BARRIER}
+{hold * held} {loop("t", 8, rounds)} {loop("q", count, store)}"""
+    tiles = shared("u", 32) + shared("v", 32) + shared("tile", 32 * pitch) * bool(pitch)
     return Rung(name, str(size), ["n"], body, tiles)
 
 
-AUTOCORRELATION = [
-    correlate_directly("plain"),
-    correlate("windowed once, and shared", 1),
-    correlate("four threads to a lag", 4),
-    correlate("unrolled by eight", 4, 8),
-    correlate("four lags each", 16, 8, 4),
-    correlate("padded", 16, 8, 4, 1),
-    correlate("eight lags each", 16, 8, 8, 1),
+SINKHORN = [
+    balance("plain", loop),
+    balance("exponentials made once, and shared", loop, 32),
+    balance("padded", loop, 33),
+    balance("unrolled", unrolled, 33),
+    balance("lines in registers", unrolled, 33, True),
+    balance("two threads to a line", unrolled, 33, True, 2),
+    balance("four threads to a line", unrolled, 33, True, 4),
 ]
 
-TAP = """struct Tap { at: u32, share: f32 }
-fn tap(origin: f32, extent: f32, step: u32) -> Tap {
-    let start = floor(32.0 * origin); let span = 8.0 + floor(16.0 * extent);
-    let place = start + (f32(step) + 0.5) * span / 16.0;
-    return Tap(u32(place), fract(place));
+# The unit is a power of two, so every rung rounds alike.
+UNITS = """fn units(top: f32) -> vec2f {
+    let exponent = max(bitcast<u32>(top) >> 23u, 32u) - 6u;
+    return bitcast<vec2f>(vec2(254u - exponent, exponent) << vec2(23u));
+}
+"""
+SNAP = "min(round({0} * unit.x), {1}(127.0)) * unit.y"
+
+
+def quantise_by_value(name: str, tiled: bool) -> Rung:
+    """Rounds blocks of 32 values to bytes with a shared exponent. A thread has a value."""
+    top = f"var top = 0.0; {loop('k', 32, 'top = max(top, abs(a[id.x / 32u * 32u + k]));')}"
+    if tiled:
+        halve = f"""let step = 16u >> k;
+if lane % 32u < step {{ tops[lane] = max(tops[lane], tops[lane + step]); }} {BARRIER}"""
+        top = f"""tops[lane] = abs(value); {BARRIER} {loop("k", 5, halve)}
+let top = tops[lane / 32u * 32u];"""
+    body = f"""let value = a[id.x]; {top}
+let unit = units(top); c[id.x] = {SNAP.format("value", "f32")};"""
+    return Rung(name, "256", ["n / 8"], body, UNITS + shared("tops", 256) * tiled)
+
+
+def quantise(name: str, width: int = 1, held: bool = False, team: int = 1, size: int = 64) -> Rung:
+    """A `team` of threads has a block, which may be `held` between the two passes."""
+    count, kind = 32 // width // team, "vec4f" if width == 4 else "f32"
+    each, at = unrolled if held else loop, f"first + k * {team}u"
+    largest = "max(max(tops.x, tops.y), max(tops.z, tops.w))" if width == 4 else "tops"
+    read = f"let value = a[{at}]; tops = max(tops, abs(value)); {'values[k] = value;' * held}"
+    snapped = SNAP.format("values[k]" if held else f"a[{at}]", kind)
+    body = f"""let first = id.x / {team}u * {32 // width}u + id.x % {team}u;
+{f"var values: array<{kind}, {count}>;" * held} var tops = {kind}(0.0);
+{each("k", count, read)} var top = {largest};
+{unrolled("k", team.bit_length() - 1, "top = max(top, subgroupShuffleXor(top, 1u << k));")}
+let unit = units(top); {each("k", count, f"c[{at}] = {snapped};")}"""
+    return Rung(name, str(size), [f"n / {size // team}"], body, UNITS, "ac" * (width == 4))
+
+
+QUANTISATION = [
+    quantise_by_value("every thread scans its block", False),
+    quantise_by_value("a tree", True),
+    quantise("a thread to a block, no barriers"),
+    quantise("vectors", 4),
+    quantise("values kept in registers", 4, True),
+    quantise("four threads to a block", 4, True, 4),
+    quantise("larger workgroups", 4, True, 4, 256),
+]
+
+BOXES = """fn decode(raw: vec4f) -> vec4f {
+    let reach = 0.05 * exp(1.5 * raw.zw);
+    return vec4(raw.xy - reach, raw.xy + reach);
+}
+fn area(box: vec4f) -> f32 { return max(box.z - box.x, 0.0) * max(box.w - box.y, 0.0); }
+fn overlap(one: vec4f, other: vec4f) -> f32 {
+    return area(vec4(max(one.xy, other.xy), min(one.zw, other.zw)));
 }
 """
 
 
-def align(
-    name: str, each: Each, width: int = 1, tabled: bool = False, count: int = 1, bins: bool = False
+def suppress(
+    name: str,
+    whole: bool = False,
+    width: int = 4,
+    tiled: bool = False,
+    crossed: bool = False,
+    count: int = 1,
 ) -> Rung:
-    """Resamples a region of a map with 64 channels to 8 by 8 bins. A thread has `count` loads."""
-    depth, kind = 64 // width, "vec4f" if width == 4 else "f32"
-    threads = depth // count
-    split = f"let bin = id.x / {threads}u % 64u; let channel = id.x % {threads}u;"
-    if bins:
-        split = "let bin = id.x % 64u; let channel = id.x / 64u % 64u;"
-    make = "tap(b[4u * region + {0}], b[4u * region + 2u + {0}], {1})"
-    tap = "taps[{} * 16u + {}]" if tabled else make
-    fill = f"if lane < 32u {{ taps[lane] = {make.format('lane / 16u', 'lane % 16u')}; }} {BARRIER}"
-    blend = f"""let at = corner + q * {threads}u; sums[q] += mix(
-    mix(a[at], a[at + {depth}u], x.share),
-    mix(a[at + {64 * depth}u], a[at + {65 * depth}u], x.share), y.share);"""
-    sample = f"""let x = {tap.format("0u", "bin % 8u * 2u + s % 2u")};
-let y = {tap.format("1u", "bin / 8u * 2u + s / 2u")};
-let corner = ((region % 8u * 64u + y.at) * 64u + x.at) * {depth}u + channel;
-{unrolled("q", count, blend)}"""
-    store = f"c[(region * 64u + bin) * {depth}u + q * {threads}u + channel] = 0.25 * sums[q];"
-    body = f"""let region = id.x / {64 * threads}u; {split} {fill * tabled}
-var sums = array<{kind}, {count}>(); {each("s", 4, sample)} {unrolled("q", count, store)}"""
-    taps = TAP + shared("taps", 32, "Tap") * tabled
-    return Rung(name, "256", [f"n * {threads // 4}"], body, taps, "ac" * (width == 4))
+    """Lowers the scores of 256 ranked boxes by their worst overlap with a better one."""
+    size = 256 // count
+    scalars = ", ".join(f"a[(first + at) * 4u + {k}u]" for k in range(4))
+    decoded = "decode(a[first + at])" if width == 4 else f"decode(vec4({scalars}))"
+    fill = f"let box = {decoded}; boxes[at] = box; areas[at] = area(box);"
+    fetch = f"let box = {decoded}; let extent = area(box);"
+    if tiled:
+        fetch = "let box = boxes[at]; let extent = areas[at];"
+    ratio = "select(0.0, both / either, at < lane)" if whole else "both / either"
+    keep = f"worst[r].x = max(worst[r].x, {ratio});"
+    if crossed:
+        keep = "if both * worst[r].y > worst[r].x * either { worst[r] = vec2(both, either); }"
+    meet = f"let both = overlap(mine[r], box); let either = extents[r] + extent - both; {keep}"
+    start = f"""let at = lane * {count}u + r; {fetch}
+mine[r] = box; extents[r] = extent; worst[r] = vec2(0.0, 1.0);"""
+    step = unrolled("e", count, f"let at = j * {count}u + e; {fetch} {unrolled('r', count, meet)}")
+    among = f"const r = i + 1u; let box = mine[e]; let extent = extents[e]; {meet}"
+    store = f"""let at = id.x * {count}u + r; let most = worst[r].x{" / worst[r].y" * crossed};
+c[at] = b[at] * exp(-2.0 * most * most);"""
+    body = f"""let first = group.x * 256u; {spread(256, size, fill) * tiled}
+var mine: array<vec4f, {count}>; var extents: array<f32, {count}>; var worst: array<vec2f, {count}>;
+{unrolled("r", count, start)} for (var j = 0u; j < {"256u" if whole else "lane"}; j++) {{ {step} }}
+{triangle("i", "e", count - 1, among)} {unrolled("r", count, store)}"""
+    tiles = (shared("boxes", 256, "vec4f") + shared("areas", 256)) * tiled
+    return Rung(name, str(size), ["n"], body, BOXES + tiles, "a" * (width == 4))
 
 
-ROIALIGN = [
-    align("neighbours have bins", loop, bins=True),
-    align("neighbours have channels", loop),
-    align("unrolled", unrolled),
-    align("shared taps", unrolled, tabled=True),
-    align("vectors", unrolled, 4, True),
-    align("two vectors each", unrolled, 4, True, 2),
-    align("four vectors each", unrolled, 4, True, 4),
+SUPPRESSION = [
+    suppress("all pairs, masked", True, 1),
+    suppress("only the better boxes", width=1),
+    suppress("vectors"),
+    suppress("decoded once, and shared", tiled=True),
+    suppress("no division in the loop", tiled=True, crossed=True),
+    suppress("two boxes each", tiled=True, crossed=True, count=2),
+    suppress("four boxes each", tiled=True, crossed=True, count=4),
+]
+
+SPRINGS = """const LINKS = array(vec2(1i, 0), vec2(0, 1), vec2(1, 1), vec2(-1, 1),
+    vec2(-1, 0), vec2(0, -1), vec2(-1, -1), vec2(1, -1));
+fn inside(spot: vec2i) -> bool { return all(vec2u(spot) < vec2(16u)); }
+"""
+
+
+def drape(
+    name: str, each: Each, way: str, lean: bool = True, sides: int = 1, count: int = 1
+) -> Rung:
+    """Eight steps of a cloth of 16 by 16 masses with eight springs each. A thread has `count`."""
+    size, meet = 256 // count, "storageBarrier();" if way == "storage" else BARRIER
+    read, write = {
+        "storage": ("c[first + {0}].xyz", "c[first + {0}] = vec4({1}, 1.0);"),
+        "planes": (
+            "vec3(xs[side + {0}], ys[side + {0}], zs[side + {0}])",
+            "xs[side + {0}] = {1}.x; ys[side + {0}] = {1}.y; zs[side + {0}] = {1}.z;",
+        ),
+    }.get(way, ("points[side + {0}]", "points[side + {0}] = {1};"))
+
+    def masses(body: str) -> str:
+        place = f"let at = m * {size}u + lane; let spot = vec2i(vec2(at % 16u, at / 16u));"
+        return unrolled("m", count, place + body)
+
+    pull = "gap / length(gap) * (length(gap) - rest)"
+    if lean:
+        pull = "gap * (1.0 - rest * inverseSqrt(dot(gap, gap)))"
+    spring = f"""let other = spot + LINKS[k];
+if inside(other) {{ let there = u32(other.y * 16 + other.x); let rest = length(vec2f(LINKS[k]));
+let gap = {read.format("there")} - places[m]; forces[m] += {pull}; }}"""
+    springs = masses(each("k", 8, spring))
+    move = "speeds[m] = 0.95 * speeds[m] + 0.2 * forces[m]; places[m] += 0.2 * speeds[m];"
+    step = f"""let side = {"t % 2u * 256u" if sides == 2 else "0u"};
+{masses(write.format("at", "places[m]") + "forces[m] = vec3(0.0, 0.0, -0.1);")} {meet}
+{springs} {masses(move)} {meet * (sides == 1)}"""
+    start = "places[m] = vec3f(vec3(spot, 0)) + 2.0 + 0.25 * a[first + at].xyz;"
+    state = "".join(f"var {v} = array<vec3f, {count}>();" for v in ("places", "speeds", "forces"))
+    body = f"""let first = group.x * 256u; {state} {masses(start)} {loop("t", 8, step)}
+{masses("c[first + at] = vec4(places[m], 1.0);")}"""
+    tiles = shared("points", 256 * sides, "vec3f") * (way != "storage")
+    if way == "planes":
+        tiles = "".join(shared(plane, 256 * sides) for plane in ("xs", "ys", "zs"))
+    return Rung(name, str(size), ["n"], body, SPRINGS + tiles, "ac")
+
+
+CLOTH = [
+    drape("plain", loop, "storage", False),
+    drape("in workgroup memory", loop, "points", False),
+    drape("reciprocal roots", loop, "points"),
+    drape("unrolled", unrolled, "points"),
+    drape("one barrier a step", unrolled, "points", sides=2),
+    drape("a plane to a coordinate", unrolled, "planes", sides=2),
+    drape("four masses each", unrolled, "planes", sides=2, count=4),
+]
+
+
+def track(
+    name: str, each: Each, held: bool = True, half: bool = False, width: int = 1, pitch: int = 0
+) -> Rung:
+    """A Kalman filter with four states, two of them measured, over a track of 16 steps."""
+
+    def square(body: str) -> str:
+        return each("i", 4, each("j", 4, body))
+
+    def symmetric(body: str) -> str:
+        if half:
+            return triangle("i", "j", 4, f"{body} p[j * 4u + i] = p[i * 4u + j];")
+        return square(body)
+
+    def total(term: str, start: str = "0.0") -> str:
+        return f"var sum = {start}; {each('k', 4, f'sum += {term};')}"
+
+    made = "(select(0.0, 0.8, {0} == {1}) + 0.05 * b[{0} * 4u + {1}])"
+    model = "f[{0} * 4u + {1}]" if held else made
+    ahead = total(model.format("i", "k") + " * x[k]")
+    left = total(model.format("i", "k") + " * p[k * 4u + j]")
+    right = total("fp[i * 4u + k] * " + model.format("j", "k"), "select(0.0, 0.02, i == j)")
+    correct = f"""let share = 1.0 / (p[m * 5u] + noise); let surprise = seen[m] - x[m];
+{each("i", 4, "line[i] = p[m * 4u + i]; x[i] += line[i] * share * surprise;")}
+{symmetric("p[i * 4u + j] -= line[i] * share * line[j];")}"""
+    advance = f"""{each("i", 4, ahead + "line[i] = sum;")} {each("i", 4, "x[i] = line[i];")}
+{square(left + "fp[i * 4u + j] = sum;")} {symmetric(right + "p[i * 4u + j] = sum;")}
+{each("m", 2, correct)}"""
+    source, target = ("tile", "tile") if pitch else ("a", "c")
+    step = f"""let at = {f"lane * {pitch}u" if pitch else "id.x * 32u"} + 2u * t;
+let seen = vec2({source}[at], {source}[at + 1u]); {advance}
+{target}[at] = 2.0 + x[0]; {target}[at + 1u] = 2.0 + x[1];"""
+    steps = loop("t", 16, step)
+    if width == 4:
+        steps = f"""let got = a[id.x * 8u + t]; var out: vec4f;
+{{ let seen = got.xy; {advance} out.x = x[0]; out.y = x[1]; }}
+{{ let seen = got.zw; {advance} out.z = x[0]; out.w = x[1]; }} c[id.x * 8u + t] = 2.0 + out;"""
+        steps = loop("t", 8, steps)
+    if pitch:
+        cell, place = f"tile[at / 32u * {pitch}u + at % 32u]", "group.x * 2048u + at"
+        steps = f"""{spread(2048, 64, f"{cell} = a[{place}];")} {steps} {BARRIER}
+{loop("q", 32, f"let at = q * 64u + lane; c[{place}] = {cell};")}"""
+    hold = "var f: array<f32, 16>;" + square(f"f[i * 4u + j] = {made.format('i', 'j')};")
+    body = f"""{hold * held} let noise = 0.25 + b[16u + id.x]; var x = array<f32, 4>();
+var line: array<f32, 4>; var p: array<f32, 16>; var fp: array<f32, 16>;
+{square("p[i * 4u + j] = f32(i == j);")} {steps}"""
+    tile = shared("tile", 64 * pitch) * bool(pitch)
+    return Rung(name, "64", ["n / 64"], body, tile, "ac" * (width == 4))
+
+
+KALMAN = [
+    track("plain", loop, False),
+    track("the model read once", loop),
+    track("unrolled", unrolled),
+    track("half of the covariance", unrolled, half=True),
+    track("vectors", unrolled, half=True, width=4),
+    track("coalesced through a tile", unrolled, half=True, pitch=32),
+    track("padded", unrolled, half=True, pitch=33),
+]
+
+
+def order(width: int) -> str:
+    """Reads row `at` of a table: its `key`, whether it is `wanted`, and its four `measures`."""
+    scalars = ", ".join(f"a[(group.x * 2048u + at) * 4u + {k}u]" for k in range(4))
+    return f"""let raw = {"a[group.x * 2048u + at]" if width == 4 else f"vec4({scalars})"};
+let row = vec4u(raw * vec4(6.0, 50.0, 1000.0, 100.0));
+let key = min(row.x, 5u); let wanted = row.w < 90u;
+let measures = vec4(1u, row.y, row.z, row.z * (100u - row.w));"""
+
+
+def aggregate_by_key(name: str) -> Rung:
+    """Filters 2048 rows, and sums four measures for each of six keys. A thread has one sum."""
+    add = f"{order(1)} if wanted && key == lane / 4u {{ sum += measures[lane % 4u]; }}"
+    return Rung(name, "24", ["n"], f"var sum = 0u; {loop('at', 2048, add)} c[id.x] = f32(sum);")
+
+
+def aggregate(name: str, way: str, width: int = 4, copies: int = 1) -> Rung:
+    """The threads share the rows. They add to `copies` of the totals, or first to their own."""
+    post = f"atomicAdd(&totals[lane % {copies}u * 25u + key * 4u + e], measures[e]);"
+    post = unrolled("e", 4, post)
+    add = {
+        "atomics": f"if wanted {{ {post} }}",
+        "indexed": "if wanted { sums[key] += measures; }",
+    }.get(way, unrolled("k", 6, "sums[k] += select(vec4(0u), measures, wanted && key == k);"))
+    flush = f"let measures = sums[key]; {post}"
+    if way == "subgroups":
+        flush = f"let measures = subgroupAdd(sums[key]); if seat == 0u {{ {post} }}"
+    private = way != "atomics"
+    body = f"""{spread(25 * copies, 128, "atomicStore(&totals[at], 0u);")}
+{"var sums = array<vec4u, 6>();" * private}
+{loop("i", 16, f"let at = i * 128u + lane; {order(width)} {add}")}
+{unrolled("key", 6, flush) * private} {BARRIER} if lane < 24u {{ var sum = 0u;
+{loop("k", copies, "sum += atomicLoad(&totals[k * 25u + lane]);")}
+c[group.x * 24u + lane] = f32(sum); }}"""
+    totals = shared("totals", 25 * copies, "atomic<u32>")
+    return Rung(name, "128", ["n"], body, totals, "a" * (width == 4))
+
+
+AGGREGATION = [
+    aggregate_by_key("a thread to a sum"),
+    aggregate("rows shared out, with atomics", "atomics", 1),
+    aggregate("vectors", "atomics"),
+    aggregate("sixteen copies of the totals", "atomics", copies=16),
+    aggregate("private totals", "indexed", copies=16),
+    aggregate("selects in place of an index", "selects", copies=16),
+    aggregate("subgroups", "subgroups"),
 ]
 
 SQUARES = {"a": "1024 * n", "c": "1024 * n"}
-FRAMES = {"a": "512 * n", "b": "512", "c": "32 * n"}
+RANKED = {"a": "1024 * n", "b": "256 * n", "c": "256 * n"}
 LADDERS = [
-    Ladder("lamb", 7 << 19, 1 << 13, {"a": "4 * n", "c": "3 * n"}, LAMB),
-    Ladder("compaction", 12288, 32, SQUARES, COMPACTION),
-    Ladder("checksum", 1 << 18, 512, {"a": "64 * n", "c": "4 * n"}, CHECKSUM),
-    Ladder("life", 8192, 8, SQUARES, LIFE),
-    Ladder("floyd", 4096, 8, SQUARES, FLOYD),
-    Ladder("noise", 3072, 128, {"a": "256", "b": "256", "c": "n * n"}, NOISE),
-    Ladder("tessellation", 10240, 16, {"a": "64 * n", "c": "2048 * n"}, TESSELLATION),
-    Ladder("occlusion", 2048, 128, {"a": "n * n", "c": "n * n"}, OCCLUSION),
-    Ladder("autocorrelation", 1 << 15, 16, FRAMES, AUTOCORRELATION),
-    Ladder("roialign", 3072, 8, {"a": "8 * 64 ^ 3", "b": "4 * n", "c": "4096 * n"}, ROIALIGN),
+    Ladder("harris", 2560, 64, {"a": "n * n", "c": "n * n"}, HARRIS),
+    Ladder("wavelet", 12288, 16, SQUARES, WAVELET),
+    Ladder("compression", 2048, 256, {"a": "n * n", "c": "n * n / 2"}, COMPRESSION),
+    Ladder("culling", 3584, 96, {"a": "n * n", "b": "4096", "c": "n * n / 8"}, CULLING),
+    Ladder("sinkhorn", 8192, 8, SQUARES, SINKHORN),
+    Ladder("quantisation", 7 << 16, 512, {"a": "32 * n", "c": "32 * n"}, QUANTISATION),
+    Ladder("suppression", 4096, 4, RANKED, SUPPRESSION),
+    Ladder("cloth", 8192, 8, SQUARES, CLOTH),
+    Ladder("kalman", 1 << 18, 256, {"a": "32 * n", "b": "16 + n", "c": "32 * n"}, KALMAN),
+    Ladder("aggregation", 1792, 8, {"a": "8192 * n", "c": "24 * n"}, AGGREGATION),
 ]

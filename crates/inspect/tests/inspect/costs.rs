@@ -72,6 +72,18 @@ fn the_warps_of_a_core_push_each_others_rows_out_of_its_cache() {
     assert!(crowded > 1.5 * shared, "{crowded} {shared}");
 }
 
+#[test]
+fn a_kernel_that_waits_takes_twice_as_long_if_a_core_holds_half_as_many_of_its_workgroups() {
+    let with_tile = |kib: u32| {
+        let body = "var at = i; for (var t = 0u; t < 16u; t++) { at += src[at % 1048576u]; }
+            tile[lane] = at; workgroupBarrier(); dst[i] = tile[63u - lane];";
+        let tile = format!("var<workgroup> tile: array<u32, {}>;", kib * 256);
+        cost(&wgsl(&tile, body), &sized(1 << 20))
+    };
+    let [two, one, also_one] = [24, 25, 48].map(with_tile);
+    assert!(one > 1.5 * two && one == also_one, "{two} {one} {also_one}");
+}
+
 /// For each of `count` sums that a loop carries.
 fn cost_of_a_sum(count: u32) -> f64 {
     let each = |line: &str| -> String {
