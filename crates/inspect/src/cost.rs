@@ -1,8 +1,8 @@
 //! From what a pass asks of each part of a GPU to one estimate, in cycles of one of its cores.
 //!
 //! The parts work at the same time, so the busiest of them decides most of the cost. The weights are
-//! fitted to an H200, on half of the pairs of the figure `work`, and on `fitted-ladders`. Reads
-//! weigh twice what the pairs give, since their data fits its cache. [`crate::wait`] has the latencies.
+//! those of an H200. The figure `core` measures several of them, and the others are fitted on half of
+//! the pairs of the figure `work`, and on `fitted-ladders`. [`crate::wait`] has the latencies.
 
 use std::ops::{AddAssign, Index, IndexMut};
 
@@ -12,10 +12,12 @@ use crate::wait::{Wait, latency};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Demand {
-    /// For a group of 32 lanes, as are the next eight.
+    /// For a group of 32 lanes, as are the next nine.
     Instructions,
     /// Those that all lanes agree on, which unrolling or a scalar unit mostly removes.
     UniformInstructions,
+    /// Those of `Instructions` that run at half the rate: logic, shifts, comparisons and choices.
+    LogicInstructions,
     SlowInstructions,
     /// Those of `Instructions` that are in loops which a compiler may unroll in part.
     InShortLoops,
@@ -26,6 +28,7 @@ pub(crate) enum Demand {
     Wavefronts,
     /// Those of them that a compiler may save by joining accesses.
     JoinableWavefronts,
+    /// Loads and stores of values for which there is no register.
     Spills,
     /// Sectors that a workgroup reads for the first time.
     SectorsRead,
@@ -87,8 +90,8 @@ pub(crate) struct Occupation {
 }
 
 /// The parts of a GPU that a pass can keep busy. The first few follow from its counts alone.
-const PARTS: usize = 9;
-const COUNTED_PARTS: usize = 5;
+const PARTS: usize = 10;
+const COUNTED_PARTS: usize = 6;
 const ISSUE: usize = 0;
 const NEAR_MEMORIES: usize = 2;
 const FAR_MEMORIES: usize = 3;
@@ -130,8 +133,7 @@ const NEAR_BYTES: f64 = 192.0 * 1024.0;
 /// A buffer up to this size keeps its place there while other data streams by.
 const TABLE_BYTES: f64 = 32.0 * 1024.0;
 pub(crate) const LINE: u64 = 128;
-/// A sector that is fetched again comes by itself, and so costs twice what a first read does.
-const EVICTED_SECTOR: f64 = 2.4;
+const READ_SECTOR: f64 = 1.2;
 const UNCACHED_SECTOR: f64 = 2.4;
 /// How far the time of any one part may be off.
 const DOUBT: f64 = 2.0;
@@ -197,16 +199,17 @@ impl Tally {
         self.demands.iter_mut().zip(other.demands).for_each(|(sum, demand)| *sum += demand * warps);
     }
 
-    /// The cycles of each part: issue, special functions, the near memories, the far ones, atomics.
+    /// The cycles of each part: issue, special functions, the near memories, the far ones, atomics, logic.
     pub fn cycles(&self) -> [f64; COUNTED_PARTS] {
         use Demand::*;
         let issued = self[Instructions] + 0.25 * self[UniformInstructions] + 10.0 * self[Turns];
         [
             0.27 * issued + 1.5 * self[Barriers],
-            1.3 * self[SlowInstructions],
+            2.0 * self[SlowInstructions],
             self[Wavefronts] + 3.7 * self[Spills],
-            1.2 * self[SectorsRead] + 2.2 * self[SectorsWritten],
+            READ_SECTOR * self[SectorsRead] + 2.2 * self[SectorsWritten],
             7.5 * self[Atomics],
+            0.5 * self[LogicInstructions],
         ]
     }
 
@@ -241,7 +244,7 @@ impl Tally {
             UNCACHED_SECTOR * uncached * sectors.min(occupation.data_bytes / 32.0),
         ];
         let mut counted = self.cycles();
-        counted[FAR_MEMORIES] += EVICTED_SECTOR * occupation.evicted(cores);
+        counted[FAR_MEMORIES] += READ_SECTOR * occupation.evicted(cores);
         let mut parts = counted.map(|cycles| cycles * idleness).into_iter().chain(whole);
         [(); PARTS].map(|()| parts.next().unwrap_or(0.0))
     }

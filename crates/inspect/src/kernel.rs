@@ -282,7 +282,7 @@ impl Writer<'_> {
             _ => {}
         }
         if self.scope == Scope::Steering && self.schedule.kept.has(value) {
-            let is_first = self.touch(value);
+            let is_first = self.touch(value, prices);
             let section = &mut self.kernel.sections[block];
             let latency =
                 prices.charge(value, is_first, section.charges.entry(node.site).or_default());
@@ -308,7 +308,7 @@ impl Writer<'_> {
     }
 
     /// Scalars of one element that lie together are one access. Says whether this begins one.
-    fn touch(&mut self, value: NodeId) -> bool {
+    fn touch(&mut self, value: NodeId, prices: &Prices<'_>) -> bool {
         let node = self.graph.node(value);
         let block = self.schedule.blocks[value];
         let mode = self.mode(node);
@@ -339,8 +339,11 @@ impl Writer<'_> {
             }
             return false;
         }
-        let class = self.graph.spaces[cell.space].class;
-        let is_counted = class != Class::Private && (class, base) != (Class::Constant, ZERO);
+        let is_counted = match self.graph.spaces[cell.space].class {
+            Class::Private => prices.is_in_memory(cell.space),
+            Class::Constant => base != ZERO,
+            _ => true,
+        };
         let step = is_counted.then(|| {
             let may_be_joined = self.joining.follows(self.graph, value, block);
             self.kernel.touches.push((node.site, may_be_joined));

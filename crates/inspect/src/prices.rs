@@ -2,7 +2,9 @@
 
 use shader_bench_record::Count;
 use shader_bench_spirv::alu::{Alu, Operation};
-use shader_bench_spirv::graph::{Across, Class, Graph, Kind, Node, NodeId, PerNode, Style, ZERO};
+use shader_bench_spirv::graph::{
+    Across, Class, Graph, Kind, Node, NodeId, PerNode, SpaceId, Span, Style, ZERO,
+};
 
 use crate::cost::{Demand, Tally};
 use crate::schedule::Schedule;
@@ -46,6 +48,15 @@ fn instructions(Operation { alu, bits, to }: Operation, [_, b, shared]: [NodeId;
         _ => 1.0,
     };
     (plain * width, slow * width)
+}
+
+/// Whether an operation goes to the units for logic, which are half as many as those that add.
+fn is_logic(alu: Alu) -> bool {
+    use Alu::*;
+    let is_bitwise = matches!(alu, And | Or | Xor | Shl | Shr | Sar);
+    let is_choice = matches!(alu, Select | UMin | UMax | SMin | SMax | FMin | FMax);
+    let is_test = matches!(alu, Eq | FEq | FLessOrGreater) || COMPARISONS.contains(&alu);
+    is_bitwise || is_choice || is_test || matches!(alu, UToFloat | SToFloat)
 }
 
 /// Whether a GPU does both in one instruction.
@@ -116,6 +127,11 @@ impl<'a> Prices<'a> {
         Self { graph, schedule, is_absorbed, is_table }
     }
 
+    /// Whether a local array is too large for registers.
+    pub fn is_in_memory(&self, space: SpaceId) -> bool {
+        self.graph.spaces[space].bytes > MOST_PICKED_BYTES && !self.is_table[space]
+    }
+
     pub fn instruction(&self, operand: NodeId) -> Demand {
         let is_unguarded = matches!(self.graph.style, Style::Compiled | Style::CompiledCompactly);
         match self.schedule.is_uniform[operand] && is_unguarded {
@@ -139,7 +155,17 @@ impl<'a> Prices<'a> {
                 (1.0, 0.0)
             }
             Kind::Across(across) => {
-                let steps = if matches!(across, Across::Fold(..)) { 5.0 } else { 1.0 };
+                let steps = match across {
+                    // One instruction does it for integers.
+                    Across::Fold(Operation { alu, .. }, Span::Cluster(_))
+                        if !matches!(alu, Alu::FAdd | Alu::FMul | Alu::FMin | Alu::FMax) =>
+                    {
+                        2.0
+                    }
+                    Across::Fold(_, Span::Cluster(_)) => 5.0,
+                    Across::Fold(..) => 10.0,
+                    _ => 1.0,
+                };
                 tally[Demand::Wavefronts] += steps;
                 (2.0 * steps - 1.0, latency::NEAR * steps)
             }
@@ -174,7 +200,11 @@ impl<'a> Prices<'a> {
         if self.is_absorbed[value] {
             return 0.0;
         }
-        tally[self.instruction(value)] += plain;
+        let demand = self.instruction(value);
+        tally[demand] += plain;
+        if demand == Demand::Instructions && is_logic(operation.alu) {
+            tally[Demand::LogicInstructions] += plain;
+        }
         tally[Demand::SlowInstructions] += slow;
         latency::ARITHMETIC * plain + latency::NEAR * slow
     }
@@ -190,16 +220,13 @@ impl<'a> Prices<'a> {
             (Class::Constant, _) if node.operands[0] == ZERO => return Wait::default(),
             (Class::Private, _) if self.is_table[cell.space] && is_store => return Wait::default(),
             (Class::Private, _) if self.is_table[cell.space] => tally[Demand::Wavefronts] += first,
-            (Class::Private, _) if space.bytes <= MOST_PICKED_BYTES => {
+            (Class::Private, _) if !self.is_in_memory(cell.space) => {
                 let scalars = f64::from(node.operands[0] != ZERO) * space.bytes as f64 / 4.0;
                 tally[Count::Spills] += f64::from(space.bytes > VECTOR_BYTES);
                 tally[Demand::Instructions] += INSTRUCTIONS_OF_A_PICK * scalars;
                 return Wait::of(latency::ARITHMETIC * scalars);
             }
-            (Class::Private, _) => {
-                tally[Count::Spills] += 1.0;
-                tally[Demand::Spills] += 1.0;
-            }
+            (Class::Private, _) => tally[Count::Spills] += 1.0,
             (Class::Workgroup, _) => tally[Count::WorkgroupAccesses] += first,
             (Class::Storage, Kind::Load(_)) => tally[Count::BytesLoaded] += f64::from(cell.bytes),
             (Class::Storage, Kind::Store(_)) => tally[Count::BytesStored] += f64::from(cell.bytes),

@@ -1,7 +1,7 @@
 //! One step, for the lanes of a warp that are active.
 
 use shader_bench_spirv::alu::{Operation, ones};
-use shader_bench_spirv::graph::{Cell, Class, Kind, Port, SpaceId, Update};
+use shader_bench_spirv::graph::{Cell, Class, Kind, Port, Space, SpaceId, Update};
 use spirv::BuiltIn;
 
 use super::experiment::{Disturbance, Effect, Target, mixed};
@@ -218,7 +218,7 @@ impl Machine<'_> {
     ) -> bool {
         let traffic = &mut self.traffic;
         let tally = &mut self.meter.touches[index];
-        let class = self.kernel.spaces[cell.space].class;
+        let Space { class, bytes, .. } = self.kernel.spaces[cell.space];
         let read_before = tally[Demand::SectorsRead];
         self.effort += 4;
         let memory = &self.memories[cell.space];
@@ -228,11 +228,13 @@ impl Machine<'_> {
             }
             (Class::Storage, _) => traffic.storage((cell, mode), a, mask, reader, tally),
             (Class::Workgroup, _) => traffic.workgroup(cell, mode, a, mask, tally),
+            (Class::Private, _) => traffic.local((cell, mode), bytes, a, mask, reader, tally),
             (_, Some(image)) => traffic.texture(cell, mode, image, [a, b], mask, tally),
             _ => traffic.constant(a, mask, tally),
         }
-        self.writes += u64::from(mode != Mode::Read && class != Class::Workgroup);
-        tally[Demand::SectorsRead] > read_before
+        self.writes +=
+            u64::from(mode != Mode::Read && !matches!(class, Class::Workgroup | Class::Private));
+        tally[Demand::SectorsRead] > read_before && class != Class::Private
     }
 }
 

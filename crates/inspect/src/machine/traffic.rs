@@ -17,6 +17,8 @@ const CACHE_WIDTH: u32 = 4;
 const WORKGROUP_WIDTH: u32 = 8;
 /// The first-level cache looks up one line in its first turn, and this many in each further one.
 const LINES_IN_A_TURN: u32 = 4;
+/// A store takes the time of this many sectors for each line, however little of it is written.
+const LEAST_SECTORS_OF_A_STORE: u32 = 2;
 const CACHED_SECTORS: usize = 4096;
 const COUNTERS: usize = 1024;
 
@@ -120,8 +122,9 @@ impl Traffic {
         }
     }
 
-    /// Sends the gathered addresses to the far memory, and gives how many lines a read brought in.
-    fn fetch(&mut self, cell: Cell, mode: Mode, reader: Reader, tally: &mut Tally) -> u64 {
+    /// Sends the gathered addresses to the far memory, and gives the count of their sectors.
+    fn fetch(&mut self, cell: Cell, mode: Mode, reader: &mut Reader, tally: &mut Tally) -> u32 {
+        let before = *reader;
         let mut sectors = 0;
         let mut missed = 0;
         let mut new_lines = 0;
@@ -130,6 +133,7 @@ impl Traffic {
             if mode != Mode::Read {
                 return;
             }
+            let reader = before;
             let (sector, workgroup) = (key(cell.space, sector), self.workgroup);
             let is_cached = |sector: u64| {
                 let cached = &self.cache[slot(sector, CACHED_SECTORS)];
@@ -149,16 +153,14 @@ impl Traffic {
             }
         });
         tally[Demand::SectorsRead] += missed as f64;
-        tally[Demand::SectorsWritten] +=
-            if let Mode::Write(_) = mode { sectors as f64 } else { 0.0 };
-        new_lines
+        reader.new_lines += new_lines;
+        sectors
     }
 
     /// Charges the first-level cache for the gathered addresses, and gives the count of their lines.
     fn pass_near(&self, cell: Cell, tally: &mut Tally) -> u32 {
         let mut lines = 0_u32;
         pieces(&self.addresses, cell.bytes, LINE, |_| lines += 1);
-        pieces(&self.addresses, cell.bytes, SECTOR, |_| tally[Count::MemorySectors] += 1.0);
         let turns = match lines {
             0 | 1 => lines,
             _ => self.banks(cell).turns.max(1 + (lines - 1).div_ceil(LINES_IN_A_TURN)),
@@ -176,7 +178,41 @@ impl Traffic {
     /// A read of a buffer that stays in the first-level cache.
     pub fn near_storage(&mut self, cell: Cell, bases: &Lanes, mask: u32, tally: &mut Tally) {
         self.gather(mask, |lane| bases[lane].wrapping_add(cell.offset));
+        pieces(&self.addresses, cell.bytes, SECTOR, |_| tally[Count::MemorySectors] += 1.0);
         self.pass_near(cell, tally);
+    }
+
+    /// Sends the gathered addresses through both caches, and gives the count of their sectors.
+    fn pass_both(&mut self, cell: Cell, mode: Mode, reader: &mut Reader, tally: &mut Tally) -> u32 {
+        let sectors = self.fetch(cell, mode, reader, tally);
+        let lines = self.pass_near(cell, tally);
+        match mode {
+            Mode::Read => reader.lines += u64::from(lines),
+            Mode::Write(_) => {
+                tally[Demand::SectorsWritten] +=
+                    f64::from(sectors.max(LEAST_SECTORS_OF_A_STORE * lines));
+            }
+            Mode::Atomic { .. } => {}
+        }
+        sectors
+    }
+
+    /// An access to a local array of `bytes`. It lies in memory word by word, with the lanes side by side.
+    pub fn local(
+        &mut self,
+        (cell, mode): (Cell, Mode),
+        bytes: u64,
+        bases: &Lanes,
+        mask: u32,
+        reader: &mut Reader,
+        tally: &mut Tally,
+    ) {
+        let start = bytes.wrapping_mul(reader.warp as u64);
+        for word in 0..u64::from(cell.bytes).div_ceil(4) {
+            let row = |lane: usize| bases[lane].wrapping_add(cell.offset) % bytes / 4 + word;
+            self.gather(mask, |lane| start.wrapping_add(row(lane) * LINE + 4 * lane as u64));
+            self.pass_both(Cell { bytes: 4, ..cell }, mode, reader, tally);
+        }
     }
 
     pub fn storage(
@@ -188,9 +224,8 @@ impl Traffic {
         tally: &mut Tally,
     ) {
         self.gather(mask, |lane| bases[lane].wrapping_add(cell.offset));
-        reader.new_lines += self.fetch(cell, mode, *reader, tally);
-        let lines = self.pass_near(cell, tally);
-        reader.lines += if mode == Mode::Read { lines.into() } else { 0 };
+        let sectors = self.pass_both(cell, mode, reader, tally);
+        tally[Count::MemorySectors] += f64::from(sectors);
         let Mode::Atomic { is_uniform } = mode else { return };
         for sector in self.addresses.chunk_by(|a, b| a / SECTOR == b / SECTOR) {
             let updates = if is_uniform { 1 } else { most_alike(sector) };
@@ -211,7 +246,8 @@ impl Traffic {
     ) {
         let texel = image.channels * image.number.bytes() as u64;
         self.gather(mask, |lane| (at[1][lane] / 2) << 24 | (at[0][lane] * texel * 2) & 0xff_ffff);
-        self.fetch(cell, mode, Reader::default(), tally);
+        let sectors = self.fetch(cell, mode, &mut Reader::default(), tally);
+        tally[Demand::SectorsWritten] += if mode == Mode::Read { 0.0 } else { sectors.into() };
     }
 
     /// A constant buffer serves one address at a time.
@@ -233,9 +269,9 @@ impl Traffic {
         tally[Count::BankConflicts] += f64::from(turns - words.div_ceil(BANKS as u32));
         tally[Demand::Wavefronts] += match mode {
             Mode::Atomic { is_uniform: false } => {
-                2.0 * most_alike(&self.addresses).max(turns.into()) as f64
+                1.0 + most_alike(&self.addresses).max(turns.into()) as f64
             }
-            Mode::Atomic { is_uniform: true } => 4.0,
+            Mode::Atomic { is_uniform: true } => 3.0,
             _ => turns.max(u32::from(cell.bytes) / WORKGROUP_WIDTH).into(),
         };
     }

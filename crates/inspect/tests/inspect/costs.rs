@@ -53,13 +53,48 @@ fn an_array_in_registers_costs_more_to_index_the_longer_it_is() {
     assert!(of_length(16) > 1.5 * of_length(8));
 }
 
+#[test]
+fn a_store_to_a_large_local_array_costs_more_if_the_lanes_pick_different_elements() {
+    let at = |index: &str| {
+        let body = format!(
+            "var a: array<u32, 24>;
+            for (var t = 0u; t < 1000u; t++) {{ a[({index}) % 24u] += i; }} dst[i] = a[src[i] % 24u];"
+        );
+        cost(&kernel(&body), &sized(1 << 20))
+    };
+    let [alike, apart] = ["t", "t + i"].map(at);
+    assert!(apart > 5.0 * alike, "{alike} {apart}");
+}
+
+#[test]
+fn logic_takes_twice_as_long_as_multiplying_and_adding_floats() {
+    let of = |step: &str| {
+        let steps = format!("{step};").repeat(200);
+        let body = format!("var x = src[i]; var f = f32(x); {steps} dst[i] = x + u32(f);");
+        cost(&kernel(&body), &sized(1 << 22))
+    };
+    let [floats, logic] = ["f = f * f + 0.5; f = f * f + 0.25", "x ^= x >> (i & 7u)"].map(of);
+    assert!(logic > 1.7 * floats && logic < 2.3 * floats, "{floats} {logic}");
+}
+
+#[test]
+fn a_store_costs_more_if_its_sectors_lie_in_more_lines() {
+    let at = |stride: u32| {
+        let copy = kernel(&format!(
+            "dst[(i * {stride}u + i * {stride}u / 4194304u) % 4194304u] = src[i];"
+        ));
+        cost(&copy.replace("size(64)", "size(256)"), &sized(1 << 22))
+    };
+    assert!(at(32) > 1.7 * at(8));
+}
+
 /// Each thread sums a row of its own, or with `rows` one that it shares with other warps.
 fn row_sums(workgroup: u32, rows: u32) -> f64 {
     let body = format!(
-        "var sum = 0u; for (var t = 0u; t < 32u; t++) {{ sum += src[i % {rows}u * 32u + t]; }}
+        "var sum = 0u; for (var t = 0u; t < 31u; t++) {{ sum += src[i % {rows}u * 31u + t]; }}
          dst[i] = sum;"
     );
-    let workload = sized(1 << 18).replacen("length = 'n'", "length = '32 * n'", 1) + GUARDED_LOOPS;
+    let workload = sized(1 << 18).replacen("length = 'n'", "length = '31 * n'", 1) + GUARDED_LOOPS;
     cost(&kernel(&body).replace("size(64)", &format!("size({workgroup})")), &workload)
 }
 
@@ -104,10 +139,11 @@ fn values_that_outnumber_the_registers_go_to_memory() {
 #[test]
 fn bank_conflicts_are_no_sure_price_of_a_gain_if_a_compiler_could_join_the_loads() {
     let seen = |stride: u32, step: u32, hashes: usize| {
-        let load = |k: u32| format!("x += tile[lane * {stride}u + {}u];", k * step);
+        let load = |k: u32| format!("x += tile[lane % 64u * {stride}u + {}u];", k * step);
         let (loads, hash) = (String::from_iter((0..32).map(load)), "x = x * x + i;".repeat(hashes));
         let body = format!("var x = src[i]; tile[lane] = x; workgroupBarrier(); {loads} {hash}");
         wgsl("var<workgroup> tile: array<u32, 2400>;", &(body + "dst[i] = x;"))
+            .replace("size(64)", "size(512)")
             .inspect(&sized(1 << 20))
     };
     let change = |step: u32| seen(36, step, 0).range_of_change(&seen(33, step, 40));
