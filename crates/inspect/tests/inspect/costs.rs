@@ -91,10 +91,10 @@ fn a_store_costs_more_if_its_sectors_lie_in_more_lines() {
 /// Each thread sums a row of its own, or with `rows` one that it shares with other warps.
 fn row_sums(workgroup: u32, rows: u32) -> f64 {
     let body = format!(
-        "var sum = 0u; for (var t = 0u; t < 31u; t++) {{ sum += src[i % {rows}u * 31u + t]; }}
+        "var sum = 0u; for (var t = 0u; t < 33u; t++) {{ sum += src[i % {rows}u * 33u + t]; }}
          dst[i] = sum;"
     );
-    let workload = sized(1 << 18).replacen("length = 'n'", "length = '31 * n'", 1) + GUARDED_LOOPS;
+    let workload = sized(1 << 18).replacen("length = 'n'", "length = '33 * n'", 1) + GUARDED_LOOPS;
     cost(&kernel(&body).replace("size(64)", &format!("size({workgroup})")), &workload)
 }
 
