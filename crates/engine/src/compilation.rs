@@ -30,13 +30,15 @@ impl Compilation {
         Self { compilers, compiling, timers: Timers::default() }
     }
 
-    /// Starts on what these cases will need if they pass. A software renderer has no core to spare.
+    /// Starts on what these cases will need if they pass.
     pub fn begin(&mut self, cases: &[CasePlan], record: &Record, options: &Options) {
         let is_vulkan = record.devices.iter().all(|device| device.adapter.backend == "vulkan");
-        if record.software_renderer || !is_vulkan {
+        if !is_vulkan {
             return;
         }
-        self.compilers.begin(cases);
+        if !record.software_renderer {
+            self.compilers.begin(cases);
+        }
         if cases.iter().any(|case| self.compiling.expects(case)) {
             self.timers.open_ahead(self.compiling.blocks, options);
         }

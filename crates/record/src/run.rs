@@ -16,7 +16,7 @@ use crate::totals::Total;
 pub const SCHEMA: u32 = 1;
 
 /// How this release checks and measures. Raise it with any change that can move a status or a figure.
-pub const METHOD: u32 = 7;
+pub const METHOD: u32 = 8;
 
 fn first_method() -> u32 {
     1
