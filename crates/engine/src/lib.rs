@@ -47,6 +47,7 @@ mod application;
 mod baseline_copies;
 mod compilation;
 mod compile_time;
+mod compiler_session;
 mod edits;
 mod error;
 mod images;
