@@ -11,6 +11,7 @@ from ladders import (
     pipelines,
     rows,
     streams,
+    tasks,
 )
 
 FITTED = [
@@ -23,5 +24,6 @@ FITTED = [
     *fields.LADDERS,
     *pipelines.LADDERS,
     *blocks.LADDERS,
+    *tasks.LADDERS,
 ]
 HELD_OUT = held_out.LADDERS

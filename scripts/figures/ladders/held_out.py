@@ -3,13 +3,206 @@
 from ladders.parts import BARRIER, Each, Ladder, Rung, loop, shared, spread, unrolled
 
 
-def triangle(outer: str, inner: str, count: int, body: str) -> str:
-    """Unrolls a body for each `outer` below `count` and each `inner` up to it."""
-    return "\n".join(
-        f"{{ const {outer} = {value}u; {unrolled(inner, value + 1, body)} }}"
-        for value in range(count)
-    )
+def load(buffer: str, at: str, width: int) -> str:
+    """Four floats, in one load or in four."""
+    if width == 4:
+        return f"{buffer}[{at}]"
+    return "vec4(" + ", ".join(f"{buffer}[4u * ({at}) + {k}u]" for k in range(4)) + ")"
 
+
+def store(at: str, value: str, width: int) -> str:
+    """Four floats, in one store or in four."""
+    if width == 4:
+        return f"c[{at}] = {value};"
+    parts = " ".join(f"c[4u * ({at}) + {k}u] = four[{k}];" for k in range(4))
+    return f"{{ let four = {value}; {parts} }}"
+
+
+def cast(
+    name: str,
+    width: int = 4,
+    tiled: bool = True,
+    normals: bool = False,
+    exits: bool = True,
+    steps: int = 1,
+    rays: int = 1,
+) -> Rung:
+    """The nearest of 128 triangles along a ray. All is on a grid, so that hits are exact."""
+    fetch = f"""let corner = floor(64.0 * {load("b", "3u * at", width)}.xyz);
+let first = floor(48.0 * {load("b", "3u * at + 1u", width)}.xyz) - 24.0;
+let second = floor(48.0 * {load("b", "3u * at + 2u", width)}.xyz) - 24.0;"""
+    fields = ["corner", "first", "second"] + ["normal"] * normals
+    fill = fetch + "let normal = cross(first, second);" * normals
+    fill += " ".join(f"{field}s[at] = {field};" for field in fields)
+    if tiled:
+        fetch = " ".join(f"let {field} = {field}s[at];" for field in fields)
+    area = "let p = cross(ways[r], second); let area = dot(first, p);"
+    u, v = "let u = dot(gap, p);", "let q = cross(gap, first); let v = dot(ways[r], q);"
+    far = "dot(second, q)"
+    if normals:
+        area, far = "let area = -dot(ways[r], normal);", "dot(gap, normal)"
+        u, v = "let q = cross(gap, ways[r]); let u = dot(second, q);", "let v = -dot(first, q);"
+    test = f"""{area} {u} {v} let hit = (area > 0.0) & (min(u, v) >= 0.0) & (u + v <= area);
+best[r] = select(best[r], min(best[r], {far} / max(area, 1.0)), hit);"""
+    if exits:
+        test = f"""{area} if area > 0.0 {{ {u} if u >= 0.0 && u <= area {{ {v}
+if v >= 0.0 && u + v <= area {{ best[r] = min(best[r], {far} / area); }} }} }}"""
+    ray = f"let ray = (group.x * {rays}u + r) * 128u + lane;"
+    start = f"""{ray} let got = {load("a", "ray", width)}; best[r] = 100.0;
+starts[r] = vec3(floor(64.0 * got.xy), -64.0); ways[r] = vec3(floor(8.0 * got.zw) - 4.0, 32.0);"""
+    step = f"""let at = i * {steps}u + j; {fetch}
+{unrolled("r", rays, f"let gap = starts[r] - corner; {test}")}"""
+    body = f"""{spread(128, 128, fill) * tiled} var best: array<f32, {rays}>;
+var starts: array<vec3f, {rays}>; var ways: array<vec3f, {rays}>; {unrolled("r", rays, start)}
+{loop("i", 128 // steps, unrolled("j", steps, step))}
+{unrolled("r", rays, f"{ray} c[ray] = best[r];")}"""
+    tiles = "".join(shared(f"{field}s", 128, "vec3f") for field in fields) * tiled
+    return Rung(name, "128", [f"n / {128 * rays}"], body, tiles, "ab" * (width == 4))
+
+
+RAYCASTING = [
+    cast("plain", 1, tiled=False),
+    cast("vectors", tiled=False),
+    cast("shared triangles"),
+    cast("normals made once", normals=True),
+    cast("no branches", normals=True, exits=False),
+    cast("unrolled by four", normals=True, exits=False, steps=4),
+    cast("four rays each", normals=True, exits=False, steps=4, rays=4),
+]
+
+
+def edit_by_cell(name: str, each: Each, cached: bool = True, tiled: bool = False) -> Rung:
+    """The edit distance from a query to each word of 32 letters. The row may be `tiled`."""
+    cell = "rows[j * 64u + lane]" if tiled else "row[j]"
+    wanted = "query[j]" if cached else "u32(4.0 * b[j])"
+    step = f"""let above = {cell};
+left = min(min(left, above) + 1u, diagonal + u32(letter != {wanted}));
+diagonal = above; {cell} = left;"""
+    line = f"""let letter = u32(4.0 * a[id.x * 32u + i]); var diagonal = i; left = i + 1u;
+{each("j", 32, step)}"""
+    body = f"""{spread(32, 64, "query[at] = u32(4.0 * b[at]);") * cached}
+{"var row: array<u32, 32>;" * (not tiled)} {each("j", 32, f"{cell} = j + 1u;")}
+var left = 0u; {loop("i", 32, line)} c[id.x] = f32(left);"""
+    tiles = shared("query", 32, "u32") * cached + shared("rows", 2048, "u32") * tiled
+    return Rung(name, "64", ["n / 64"], body, tiles)
+
+
+def edit_by_column(name: str, width: int, staged: bool = False) -> Rung:
+    """Myers's way: the differences down a column are the bits of two words."""
+    mark = loop("j", 32, "mask |= u32(u32(4.0 * b[j]) == lane) << j;")
+    copy = """let four = vec4u(4.0 * a[group.x * 512u + at]);
+words[at / 8u * 9u + at % 8u] = four.x | (four.y << 8u) | (four.z << 16u) | (four.w << 24u);"""
+    read, letter = f"a[id.x * {32 // width}u + i]", f"u32(4.0 * got{'[e]' * (width == 4)})"
+    if staged:
+        read, letter = "words[lane * 9u + i]", "(got >> (8u * e)) & 3u"
+    step = f"""let same = masks[({letter}) & 3u] | falls;
+let level = (((same & rises) + rises) ^ rises) | same;
+let gains = falls | ~(level | rises); let losses = rises & level;
+score = score + (gains >> 31u) - (losses >> 31u); let carried = (gains << 1u) | 1u;
+falls = carried & level; rises = (losses << 1u) | ~(carried | level);"""
+    body = f"""if lane < 4u {{ var mask = 0u; {mark} masks[lane] = mask; }}
+{spread(512, 64, copy) if staged else BARRIER}
+var rises = 0xffffffffu; var falls = 0u; var score = 32u;
+{loop("i", 32 // width, f"let got = {read}; {unrolled('e', width, step)}")} c[id.x] = f32(score);"""
+    tiles = shared("masks", 4, "u32") + shared("words", 576, "u32") * staged
+    return Rung(name, "64", ["n / 64"], body, tiles, "a" * (width == 4))
+
+
+LEVENSHTEIN = [
+    edit_by_cell("plain", loop, cached=False),
+    edit_by_cell("a shared query", loop),
+    edit_by_cell("rows in workgroup memory", loop, tiled=True),
+    edit_by_cell("unrolled, rows in registers", unrolled),
+    edit_by_column("a bit to a cell", 1),
+    edit_by_column("vectors", 4),
+    edit_by_column("loads through a tile", 4, True),
+]
+
+
+def encode(name: str, each: Each, width: int = 4, way: str = "point", apart: bool = False) -> Rung:
+    """Four features from each of eight hashed grids. They may be blended `apart`."""
+    corner = """let side = vec3(k & 1u, (k >> 1u) & 1u, k >> 2u); let node = cell + side;
+let hash = node.x ^ (node.y * 2654435761u) ^ (node.z * 805459861u);
+let at = level * 16384u + (hash & 16383u);
+let shares = select(1.0 - rest, rest, side == vec3(1u));
+let weight = shares.x * shares.y * shares.z;"""
+    out = "point * 8u + level"
+    blend = "var sum = vec4(0.0);"
+    blend += each("k", 8, f"{corner} sum += weight * {load('b', 'at', width)};")
+    blend += "tile[lane % 32u * 9u + level] = sum;" if way == "tile" else store(out, "sum", width)
+    if apart:
+        feature = each("k", 8, f"{corner} sum += weight * b[4u * at + f];")
+        blend = loop("f", 4, f"var sum = 0.0; {feature} c[4u * ({out}) + f] = sum;")
+    level = f"""let scaled = place * f32(16u << level);
+let cell = vec3u(scaled); let rest = fract(scaled); {blend}"""
+    split, groups = {
+        "point": ("let point = id.x;", ["n / 256"]),
+        "grid": ("let point = id.x; let level = group.y;", ["n / 256", "8"]),
+        "pair": ("let point = id.x / 8u; let level = id.x % 8u;", ["n / 32"]),
+        "tile": ("let point = group.x * 32u + lane % 32u; let level = lane / 32u;", ["n / 32"]),
+    }[way]
+    body = f"""{split} let place = {load("a", "point", width)}.xyz;
+{loop("level", 8, level) if way == "point" else level}"""
+    if way == "tile":
+        body += f"{BARRIER} c[id.x] = tile[lane / 8u * 9u + lane % 8u];"
+    tile = shared("tile", 288, "vec4f") * (way == "tile")
+    return Rung(name, "256", groups, body, tile, "abc" * (width == 4))
+
+
+HASHGRID = [
+    encode("a feature at a time", loop, 1, apart=True),
+    encode("one hash for four features", loop, 1),
+    encode("unrolled corners", unrolled, 1),
+    encode("vectors", unrolled),
+    encode("a workgroup to a level", unrolled, way="grid"),
+    encode("neighbours have levels", unrolled, way="pair"),
+    encode("a level to 32 threads, stores through a tile", unrolled, way="tile"),
+]
+
+
+def select_states(
+    name: str,
+    each: Each,
+    hoisted: bool = True,
+    tiled: bool = False,
+    width: int = 1,
+    threads: int = 1,
+    ahead: int = 1,
+) -> Rung:
+    """Mamba's 64 steps of 16 states a channel. Each 512 channels are one sequence's."""
+    count, kind = 16 // width // threads, "vec4f" if width == 4 else "f32"
+    rate = f"-exp(b[channel % 512u * {16 // width}u + part + s])"
+    gate = "gates[{}]" if tiled else "b[first + {}]"
+    update = f"""let at = t * {32 // width}u + part + s;
+states[s] = exp(pace * {"rates[s]" if hoisted else rate}) * states[s]
+    + pace * x * {gate.format("at")};
+sums += states[s] * {gate.format(f"at + {16 // width}u")};"""
+    fetch = f"let at = (i * {ahead}u + j) * n + channel; inputs[j] = vec2(a[at], a[64u * n + at]);"
+    meet = "sum += subgroupShuffleXor(sum, 1u); sum += subgroupShuffleXor(sum, 2u); if part == 0u"
+    step = f"""let t = i * {ahead}u + j; let x = inputs[j].x;
+let pace = log(1.0 + exp(inputs[j].y - 2.0)); var sums = {kind}(0.0); {each("s", count, update)}
+var sum = {"dot(sums, vec4(1.0))" if width == 4 else "sums"};
+{meet * (threads == 4)} {{ c[t * n + channel] = sum + x; }}"""
+    steps = f"""var inputs: array<vec2f, {ahead}>;
+{unrolled("j", ahead, fetch)} {unrolled("j", ahead, step)}"""
+    body = f"""let channel = id.x / {threads}u; let part = {"lane % 4u" if threads == 4 else "0u"};
+let first = (4u + group.x / {4 * threads}u) * {2048 // width}u;
+{spread(2048 // width, 128, "gates[at] = b[first + at];") * tiled}
+{f"var rates: array<{kind}, {count}>; {each('s', count, f'rates[s] = {rate};')}" * hoisted}
+var states = array<{kind}, {count}>(); {loop("i", 64 // ahead, steps)}"""
+    gates = shared("gates", 2048 // width, kind) * tiled
+    return Rung(name, "128", [f"n / {128 // threads}"], body, gates, "b" * (width == 4))
+
+
+MAMBA = [
+    select_states("plain", loop, hoisted=False),
+    select_states("rates made once", loop),
+    select_states("unrolled", unrolled),
+    select_states("shared gates", unrolled, tiled=True),
+    select_states("vectors", unrolled, tiled=True, width=4),
+    select_states("four threads to a channel", unrolled, tiled=True, width=4, threads=4),
+    select_states("loads four steps ahead", unrolled, tiled=True, width=4, threads=4, ahead=4),
+]
 
 PIXEL = """fn pixel(at: vec2i) -> f32 {
     let inside = vec2u(clamp(at, vec2(0), vec2(i32(n) - 1)));
@@ -18,539 +211,399 @@ PIXEL = """fn pixel(at: vec2i) -> f32 {
 """
 
 
-def find_corners(name: str, each: Each, stages: int = 0, rows: int = 1, down: int = 8) -> Rung:
-    """Harris's response over 5 by 5. Up to three `stages` are shared: pixels, slopes, row sums."""
-    size, high = 32 * down, down * rows
-
-    def near(x: int, y: int) -> str:
-        if stages:
-            return f"tile[(spot.y + {y}u) * 38u + spot.x + {x}u]"
-        return f"pixel(corner + vec2i(spot) + vec2({x - 3}, {y - 3}))"
-
-    sobel = f"""let falling = {near(2, 2)} - {near(0, 0)}; let rising = {near(2, 0)} - {near(0, 2)};
-let slope = 0.125 * vec2(falling + rising + 2.0 * ({near(2, 1)} - {near(0, 1)}),
-    falling - rising + 2.0 * ({near(1, 2)} - {near(1, 0)}));"""
-    fetch = "let slope = slopes[spot.y * 36u + spot.x];" if stages > 1 else sobel
-    add = f"let spot = start + vec2(x, 0u); {fetch} line += slope.xxy * slope.xyy;"
-    line = f"var line = vec3(0.0); {each('x', 5, add)}"
-    copy = "tile[at] = pixel(corner - 3 + vec2i(vec2(at % 38u, at / 38u)));"
-    derive = f"let spot = vec2(at % 36u, at / 36u); {sobel} slopes[at] = slope;"
-    total = f"let start = vec2(at % 32u, at / 32u); {line} lines[at] = line;"
-    fills = [
-        spread(38 * (high + 6), size, copy),
-        spread(36 * (high + 4), size, derive),
-        spread(32 * (high + 4), size, total),
-    ]
-    tiles = [
-        shared("tile", 38 * (high + 6)),
-        shared("slopes", 36 * (high + 4), "vec2f"),
-        shared("lines", 32 * (high + 4), "vec3f"),
-    ]
-    row = f"""let start = vec2(own.x, own.y * {rows}u + y);
-{"let line = lines[start.y * 32u + start.x];" if stages > 2 else line}"""
-    window = each("y", 5, row + "sums[0] += line;")
-    if rows > 1:
-        window = ""
-        for y in range(rows + 4):
-            adds = " ".join(f"sums[{r}] += line;" for r in range(rows) if r <= y < r + 5)
-            window += f"{{ const y = {y}u; {row} {adds} }}\n"
-    store = f"""let m = sums[r]; let trace = m.x + m.z;
-c[(id.y * {rows}u + r) * n + id.x] = 4.0 + m.x * m.z - m.y * m.y - 0.04 * trace * trace;"""
-    body = f"""let corner = vec2i(group.xy * vec2(32u, {high}u)); {" ".join(fills[:stages])}
-var sums = array<vec3f, {rows}>(); {window} {unrolled("r", rows, store)}"""
-    groups = ["n / 32", f"n / {high}"]
-    return Rung(name, f"32, {down}", groups, body, PIXEL + "".join(tiles[:stages]))
-
-
-HARRIS = [
-    find_corners("plain", loop),
-    find_corners("a tile of pixels", loop, 1),
-    find_corners("slopes made once", loop, 2),
-    find_corners("unrolled", unrolled, 2),
-    find_corners("separable sums", unrolled, 3),
-    find_corners("four pixels each, row sums in registers", unrolled, 2, 4),
-    find_corners("eight each, smaller workgroups", unrolled, 2, 8, 4),
-]
-
-LIFTS = "const LIFTS = array(-1.5861343f, -0.05298012, 0.8829111, 0.44350687);\n"
-
-
-def lift(cell: str) -> str:
-    """Lifting step `s` on pair `p` of a mirrored line. `cell` names a sample of the line."""
-    before, after = cell.format("u32(abs(i32(i) - 1))"), cell.format("31u - u32(abs(30 - i32(i)))")
-    return f"""let i = 2u * p + 1u - s % 2u;
-{cell.format("i")} += LIFTS[s] * ({before} + {after});"""
-
-
-def lift_by_pair(name: str, tiled: bool) -> Rung:
-    """The 9/7 wavelet of JPEG 2000 on a tile of 32 by 32. Threads meet after each lifting step."""
-    cell, meet = ("tile[{}]", BARRIER) if tiled else ("c[first + {}]", "storageBarrier();")
-    down = "let line = lane % 32u; let p = q * 8u + lane / 32u;"
-    down += lift(cell.format("({}) * 32u + line"))
-    along = "let line = q * 16u + lane / 16u; let p = lane % 16u;"
-    along += lift(cell.format("line * 32u + ({})"))
-    place, mine = "let at = q * 256u + lane;", cell.format("at")
-    body = f"""let first = group.x * 1024u; {loop("q", 4, f"{place} {mine} = a[first + at];")}
-{meet} {loop("s", 4, loop("q", 2, down) + meet)} {loop("s", 4, loop("q", 2, along) + meet)}
-{loop("q", 4, f"{place} c[first + at] = 8.0 + {mine};")}"""
-    return Rung(name, "256", ["n"], body, LIFTS + shared("tile", 1024) * tiled)
-
-
-def lift_by_line(name: str, pitch: int, held: bool = False, width: int = 1, tiles: int = 1) -> Rung:
-    """A thread lifts a column and then a row, which may be `held` in registers."""
-    column, row = f"tile[base + ({{}}) * {pitch}u + me]", f"tile[base + me * {pitch}u + ({{}})]"
-    load, mine = "a[first + k * 32u + me]", column.format("k")
-    if held:
-        steps = unrolled("s", 4, unrolled("p", 16, lift("line[{}]")))
-        work = f"""var line: array<f32, 32>; {unrolled("k", 32, f"line[k] = {load};")} {steps}
-{unrolled("k", 32, f"{mine} = line[k];")} {BARRIER}
-{unrolled("k", 32, f"line[k] = {row.format('k')};")} {steps}"""
-        if width == 1:
-            work += unrolled("k", 32, f"{row.format('k')} = line[k];")
-    else:
-        work = f"""{loop("k", 32, f"{mine} = {load};")} {loop("s", 4, loop("p", 16, lift(column)))}
-{BARRIER} {loop("s", 4, loop("p", 16, lift(row)))}"""
-    store = BARRIER + loop("k", 32, f"c[first + k * 32u + me] = 8.0 + {mine};")
-    if width == 4:
-        four = ", ".join(f"line[4u * k + {e}u]" for e in range(4))
-        store = unrolled("k", 8, f"c[id.x * 8u + k] = 8.0 + vec4({four});")
-    body = f"""let first = id.x / 32u * 1024u; let base = lane / 32u * {32 * pitch}u;
-let me = lane % 32u; {work} {store}"""
-    tile = LIFTS + shared("tile", 32 * pitch * tiles)
-    return Rung(name, str(32 * tiles), [f"n / {tiles}"], body, tile, "c" * (width == 4))
-
-
-WAVELET = [
-    lift_by_pair("in place", False),
-    lift_by_pair("in workgroup memory", True),
-    lift_by_line("a thread to a line, two barriers", 32),
-    lift_by_line("padded", 33),
-    lift_by_line("lines in registers", 33, True),
-    lift_by_line("two tiles to a workgroup", 33, True, tiles=2),
-    lift_by_line("rows stored straight, as vectors", 33, True, 4, 2),
-]
-
-# Whole numbers throughout, so every rung makes the same choices.
-ENDS = """fn ends(low: f32, high: f32, trial: u32) -> vec2f {
-    let start = low + 3.0 * f32(trial % 4u);
-    return vec2(start, max(high - 3.0 * f32(trial / 4u) - start, 1.0));
-}
-"""
-
-
-def compress(
+def denoise(
     name: str,
     each: Each,
     held: bool = True,
-    direct: bool = False,
-    width: int = 1,
-    team: int = 1,
-    size: int = 64,
+    tiled: bool = True,
+    across: int = 16,
+    rows: int = 1,
+    search: Each = loop,
 ) -> Rung:
-    """Encodes a BC4 block with the best of 16 pairs of ends, which a `team` may share out."""
-    read = "floor(255.0 * a[first + t / 4u * n + t % 4u])"
-    texel = "texels[t]" if held else read
-    load = each("t", 16, f"texels[t] = {read};")
+    """Non-local means, with patches of 3 by 3 in a window of 7 by 7. A thread has `rows`."""
+    down, pitch = 256 // across, across + 8
+    length = pitch * (down * rows + 8)
+
+    def read(x: str, y: str) -> str:
+        if tiled:
+            return f"tile[(own.y * {rows}u + {y}) * {pitch}u + own.x + {x}]"
+        return f"pixel(corner + vec2i(vec2(own.x + {x}, own.y + {y})))"
+
+    copy = f"tile[at] = pixel(corner + vec2i(vec2(at % {pitch}u, at / {pitch}u)));"
+    mine = read("x + 3u", "y + 3u")
+    hold = f"var mine: array<f32, {3 * rows + 6}>;"
+    hold += each("y", rows + 2, each("x", 3, f"mine[y * 3u + x] = {mine};"))
+    differ = f"""let gap = {"mine[y * 3u + x]" if held else mine} - {read("u + x", "v + y")};
+lines[y] += gap * gap;"""
+    weigh = f"""let weight = exp(-2.0 * (lines[r] + lines[r + 1u] + lines[r + 2u]));
+sums[r] += weight * vec2({read("u + 1u", "v + r + 1u")}, 1.0);"""
+    compare = f"""var lines = array<f32, {rows + 2}>();
+{each("y", rows + 2, each("x", 3, differ))} {unrolled("r", rows, weigh)}"""
+    body = f"""let corner = vec2i(group.xy * vec2({across}u, {down * rows}u)) - 4;
+{spread(length, 256, copy) * tiled} {hold * held} var sums = array<vec2f, {rows}>();
+{loop("v", 7, search("u", 7, compare))}
+{unrolled("r", rows, f"c[(id.y * {rows}u + r) * n + id.x] = sums[r].x / sums[r].y;")}"""
+    groups = [f"n / {across}", f"n / {down * rows}"]
+    return Rung(name, f"{across}, {down}", groups, body, PIXEL + shared("tile", length) * tiled)
+
+
+DENOISING = [
+    denoise("plain", loop, False, False),
+    denoise("unrolled patches", unrolled, False, False),
+    denoise("its own patch in registers", unrolled, tiled=False),
+    denoise("a tile", unrolled),
+    denoise("wider workgroups", unrolled, across=32),
+    denoise("four pixels share rows of patches", unrolled, across=32, rows=4),
+    denoise("unrolled across the window", unrolled, across=32, rows=4, search=unrolled),
+]
+
+LINES = """fn normal(angle: u32) -> vec2i {
+    let turn = f32(angle) * 0.09817477;
+    return vec2i(round(64.0 * vec2(cos(turn), sin(turn))));
+}
+fn bin(point: vec2i, way: vec2i) -> u32 {
+    return u32(dot(point, way) + 16384) >> 9u;
+}
+"""
+POINT = "vec2i(256.0 * vec2(a[first + 2u * at], a[first + 2u * at + 1u])) - 128"
+
+
+def vote_by_point(name: str, tabled: bool = False, private: bool = False) -> Rung:
+    """Hough's votes of 1024 points for lines at 32 angles and 64 distances."""
+    cell = "votes[{}]" if private else "c[group.x * 2048u + {}]"
+    way = "normals[angle]" if tabled else "normal(angle)"
+    vote = f"atomicAdd(&{cell.format(f'angle * 64u + bin(point, {way})')}, 1u);"
+    clear = spread(2048, 128, "atomicStore(&votes[at], 0u);")
+    flush = """let at = i * 128u + lane; let count = atomicLoad(&votes[at]);
+if count > 0u { atomicAdd(&c[group.x * 2048u + at], count); }"""
+    body = f"""let first = group.x * 2048u;
+{"if lane < 32u { normals[lane] = normal(lane); }" * tabled}
+{clear if private else BARRIER * tabled}
+{loop("i", 8, f"let at = i * 128u + lane; let point = {POINT}; {loop('angle', 32, vote)}")}
+{(BARRIER + loop("i", 16, flush)) * private}"""
+    tiles = shared("normals", 32, "vec2i") * tabled + shared("votes", 2048, "atomic<u32>") * private
+    return Rung(name, "128", ["n"], body, LINES + tiles, output="atomic<u32>")
+
+
+def vote_by_angle(name: str, pitch: int = 64, width: int = 1, size: int = 128) -> Rung:
+    """A thread keeps one angle. The votes for an angle are a row of `pitch` counters."""
+    cell, length = f"votes[{{}} * {pitch}u + {{}}]", 32 * pitch
+    vote = f"atomicAdd(&{cell.format('angle', 'bin(point, way)')}, 1u);"
+    step = f"let at = i * {size // 32}u + lane / 32u; let point = {POINT}; {vote}"
     if width == 4:
-        take = unrolled("e", 4, "texels[4u * y + e] = got[e];")
-        load = each("y", 4, f"let got = floor(255.0 * a[(first + y * n) / 4u]); {take}")
-    closer = """let gap = abs(rise - f32(k) * pair.y);
-if gap <= miss { miss = gap; level = f32(k); }"""
-    pick = f"var miss = 4096.0; var level = 0.0; {each('k', 8, closer)}"
-    if direct:
-        pick = """let level = clamp(floor((rise + 0.25) * inverse + 0.5), 0.0, 7.0);
-let miss = rise - level * pair.y;"""
-    pick = f"let rise = 7.0 * ({texel} - pair.x); {pick}"
-    pair = "let pair = ends(low, high, trial);" + "let inverse = 1.0 / pair.y;" * direct
-    attempt = f"""let trial = i * {team}u + lane % {team}u; {pair} var error = 0.0;
-{each("t", 16, pick + "error += miss * miss;")} best = min(best, u32(error) * 16u + trial);"""
-    agree = unrolled(
-        "k", team.bit_length() - 1, "best = min(best, subgroupShuffleXor(best, 1u << k));"
-    )
-    body = f"""let block = id.x / {team}u; let first = id.y * 4u * n + block * 4u;
-{f"var texels: array<f32, 16>; {load}" * held} var low = 255.0; var high = 0.0;
-{each("t", 16, f"let value = {texel}; low = min(low, value); high = max(high, value);")}
-var best = 0xffffffffu; {loop("i", 16 // team, attempt)} {agree}
-if lane % {team}u == 0u {{ let trial = best % 16u; {pair} var bits = vec2(0u);
-{each("t", 16, pick + "bits[t / 8u] |= u32(level) << (t % 8u * 3u);")}
-let out = (id.y * (n / 4u) + block) * 2u; let shifts = vec3(0u, 8u, 16u);
-c[out] = vec4(pair.x, vec3f((vec3(bits.x) >> shifts) & vec3(255u)));
-c[out + 1u] = vec4(pair.x + pair.y, vec3f((vec3(bits.y) >> shifts) & vec3(255u))); }}"""
-    groups = [f"n / {4 * size // team}", "n / 4"]
-    return Rung(name, str(size), groups, body, ENDS, "c" + "a" * (width == 4))
+        step = f"""let at = group.x * 512u + (i * {size // 32}u + lane / 32u) * 2u + j;
+let two = vec4i(256.0 * a[at]) - 128;
+{{ let point = two.xy; {vote} }} {{ let point = two.zw; {vote} }}"""
+        step = unrolled("j", 2, step)
+    flush = f"""let at = i * {size}u + lane;
+let count = atomicLoad(&{cell.format("at / 64u", "at % 64u")});
+if count > 0u {{ atomicAdd(&c[first + at], count); }}"""
+    body = f"""let first = group.x * 2048u; let angle = lane % 32u; let way = normal(angle);
+{spread(length, size, "atomicStore(&votes[at], 0u);")}
+{loop("i", 32768 // size // width, step)} {BARRIER} {loop("i", 2048 // size, flush)}"""
+    votes = shared("votes", length, "atomic<u32>")
+    return Rung(name, str(size), ["n"], body, LINES + votes, "a" * (width == 4), "atomic<u32>")
 
 
-COMPRESSION = [
-    compress("plain", loop, False),
-    compress("texels read once", loop),
-    compress("levels by projection", loop, direct=True),
-    compress("unrolled", unrolled, direct=True),
-    compress("vectors", unrolled, direct=True, width=4),
-    compress("four threads to a block", unrolled, direct=True, width=4, team=4),
-    compress("larger workgroups", unrolled, direct=True, width=4, team=4, size=256),
+HOUGH = [
+    vote_by_point("plain"),
+    vote_by_point("a table of angles", True),
+    vote_by_point("votes in workgroup memory", True, True),
+    vote_by_angle("a thread to an angle"),
+    vote_by_angle("padded", 65),
+    vote_by_angle("vectors, four points a turn", 65, 4),
+    vote_by_angle("larger workgroups", 65, 4, 256),
 ]
 
-
-def cull(name: str, mask: str, bounds: str, width: int = 4, size: int = 256) -> Rung:
-    """Marks which of 1024 lights touch the box around the depths of a tile of 16 by 16."""
-    sample = f"""let at = q * {size}u + lane; let spot = group.xy * 16u + vec2(at % 16u, at / 16u);
-let depth = u32(64.0 * a[spot.y * n + spot.x]) + spot.y / 16u;
-least = min(least, depth); most = max(most, depth);"""
-    merge = "atomicMin(&nearest, least); atomicMax(&farthest, most);"
-    if bounds == "subgroups":
-        merge = f"least = subgroupMin(least); most = subgroupMax(most); if seat == 0u {{ {merge} }}"
-    scalars = ", ".join(f"b[4u * light + {k}u]" for k in range(4))
-    test = f"""let ball = floor({"b[light]" if width == 4 else f"vec4({scalars})"} * scale);
-let gap = ball.xyz - clamp(ball.xyz, low, high); let hit = dot(gap, gap) <= ball.w * ball.w;"""
-    word = "c[first + light / 32u]" if mask == "global" else "words[light / 32u]"
-    mark = f"if hit {{ atomicOr(&{word}, 1u << (light % 32u)); }}"
-    if mask == "ballot":
-        mark = f"""let bits = subgroupBallot(hit)[seat / 32u];
-if seat % 32u == 0u {{ atomicOr(&{word}, bits << (light % 32u)); }}"""
-    lights = loop("i", 1024 // size, f"let light = i * {size}u + lane; {test} {mark}")
-    staged = mask in ("shared", "ballot")
-    if staged:
-        lights += BARRIER
-        lights += "if lane < 32u { atomicStore(&c[first + lane], atomicLoad(&words[lane])); }"
-    if mask == "private":
-        step = f"let light = lane * 32u + i; {test} bits |= u32(hit) << i;"
-        lights = f"var bits = 0u; {unrolled('i', 32, step)} atomicStore(&c[first + lane], bits);"
-    body = f"""if lane == 0u {{ atomicStore(&nearest, 0xffffu); atomicStore(&farthest, 0u); }}
-{"if lane < 32u { atomicStore(&words[lane], 0u); }" * staged} {BARRIER}
-var least = 0xffffu; var most = 0u; {unrolled("q", 256 // size, sample)} {merge} {BARRIER}
-let low = vec3f(vec3(group.xy * 16u, atomicLoad(&nearest)));
-let high = vec3f(vec3(group.xy * 16u + 16u, atomicLoad(&farthest)));
-let scale = vec4f(vec4(n, n, 256u, n / 4u)); let first = (group.y * (n / 16u) + group.x) * 32u;
-{lights}"""
-    cells = "var<workgroup> nearest: atomic<u32>;\nvar<workgroup> farthest: atomic<u32>;\n"
-    cells += shared("words", 32, "atomic<u32>") * staged
-    return Rung(name, str(size), ["n / 16"] * 2, body, cells, "b" * (width == 4), "atomic<u32>")
-
-
-CULLING = [
-    cull("plain", "global", "atomics", 1),
-    cull("a shared mask", "shared", "atomics", 1),
-    cull("vectors", "shared", "atomics"),
-    cull("depths reduced in subgroups", "shared", "subgroups"),
-    cull("ballots", "ballot", "subgroups"),
-    cull("four pixels each", "ballot", "subgroups", size=64),
-    cull("a thread to a word of the mask", "private", "atomics", size=32),
-]
-
-
-def balance(name: str, each: Each, pitch: int = 0, held: bool = False, team: int = 1) -> Rung:
-    """Eight rounds of Sinkhorn's scaling on 32 by 32 costs. A `team` has a row and a column."""
-    size, count = 32 * team, 32 // team
-    gibbs = "exp(-4.0 * a[first + {}])"
-    entry = f"tile[{{}} * {pitch}u + {{}}]" if pitch else gibbs.format("{} * 32u + {}")
-    copied = entry.format("at / 32u", "at % 32u")
-    row, column = entry.format("me", "(start + k)"), entry.format("(start + k)", "me")
-    hold = f"var row: array<f32, {count}>; var column: array<f32, {count}>;"
-    hold += unrolled("k", count, f"row[k] = {row}; column[k] = {column};")
-
-    def half(weight: str, known: str, wanted: str) -> str:
-        add = each("k", count, f"sum += {weight} * {known}[start + k];")
-        add += unrolled("k", team.bit_length() - 1, "sum += subgroupShuffleXor(sum, 1u << k);")
-        store = f"if start == 0u {{ {wanted}[me] = 1.0 / sum; }}"
-        return f"{{ var sum = 0.0; {add} {store} }} {BARRIER}"
-
-    rounds = half("row[k]" if held else row, "v", "u")
-    rounds += half("column[k]" if held else column, "u", "v")
-    store = f"let at = q * {size}u + lane; c[first + at] = u[at / 32u] * {copied} * v[at % 32u];"
-    body = f"""let first = group.x * 1024u; let me = lane / {team}u;
-let start = lane % {team}u * {count}u; if lane < 32u {{ v[lane] = 1.0; }}
-{spread(1024, size, f"{copied} = {gibbs.format('at')};") if pitch else BARRIER}
-{hold * held} {loop("t", 8, rounds)} {loop("q", count, store)}"""
-    tiles = shared("u", 32) + shared("v", 32) + shared("tile", 32 * pitch) * bool(pitch)
-    return Rung(name, str(size), ["n"], body, tiles)
-
-
-SINKHORN = [
-    balance("plain", loop),
-    balance("exponentials made once, and shared", loop, 32),
-    balance("padded", loop, 33),
-    balance("unrolled", unrolled, 33),
-    balance("lines in registers", unrolled, 33, True),
-    balance("two threads to a line", unrolled, 33, True, 2),
-    balance("four threads to a line", unrolled, 33, True, 4),
-]
-
-# The unit is a power of two, so every rung rounds alike.
-UNITS = """fn units(top: f32) -> vec2f {
-    let exponent = max(bitcast<u32>(top) >> 23u, 32u) - 6u;
-    return bitcast<vec2f>(vec2(254u - exponent, exponent) << vec2(23u));
+BRICK = """fn corner(k: u32) -> vec3f {
+    return vec3f(vec3(k & 1u, (k >> 1u) & 1u, k >> 2u));
 }
-"""
-SNAP = "min(round({0} * unit.x), {1}(127.0)) * unit.y"
-
-
-def quantise_by_value(name: str, tiled: bool) -> Rung:
-    """Rounds blocks of 32 values to bytes with a shared exponent. A thread has a value."""
-    top = f"var top = 0.0; {loop('k', 32, 'top = max(top, abs(a[id.x / 32u * 32u + k]));')}"
-    if tiled:
-        halve = f"""let step = 16u >> k;
-if lane % 32u < step {{ tops[lane] = max(tops[lane], tops[lane + step]); }} {BARRIER}"""
-        top = f"""tops[lane] = abs(value); {BARRIER} {loop("k", 5, halve)}
-let top = tops[lane / 32u * 32u];"""
-    body = f"""let value = a[id.x]; {top}
-let unit = units(top); c[id.x] = {SNAP.format("value", "f32")};"""
-    return Rung(name, "256", ["n / 8"], body, UNITS + shared("tops", 256) * tiled)
-
-
-def quantise(name: str, width: int = 1, held: bool = False, team: int = 1, size: int = 64) -> Rung:
-    """A `team` of threads has a block, which may be `held` between the two passes."""
-    count, kind = 32 // width // team, "vec4f" if width == 4 else "f32"
-    each, at = unrolled if held else loop, f"first + k * {team}u"
-    largest = "max(max(tops.x, tops.y), max(tops.z, tops.w))" if width == 4 else "tops"
-    read = f"let value = a[{at}]; tops = max(tops, abs(value)); {'values[k] = value;' * held}"
-    snapped = SNAP.format("values[k]" if held else f"a[{at}]", kind)
-    body = f"""let first = id.x / {team}u * {32 // width}u + id.x % {team}u;
-{f"var values: array<{kind}, {count}>;" * held} var tops = {kind}(0.0);
-{each("k", count, read)} var top = {largest};
-{unrolled("k", team.bit_length() - 1, "top = max(top, subgroupShuffleXor(top, 1u << k));")}
-let unit = units(top); {each("k", count, f"c[{at}] = {snapped};")}"""
-    return Rung(name, str(size), [f"n / {size // team}"], body, UNITS, "ac" * (width == 4))
-
-
-QUANTISATION = [
-    quantise_by_value("every thread scans its block", False),
-    quantise_by_value("a tree", True),
-    quantise("a thread to a block, no barriers"),
-    quantise("vectors", 4),
-    quantise("values kept in registers", 4, True),
-    quantise("four threads to a block", 4, True, 4),
-    quantise("larger workgroups", 4, True, 4, 256),
-]
-
-BOXES = """fn decode(raw: vec4f) -> vec4f {
-    let reach = 0.05 * exp(1.5 * raw.zw);
-    return vec4(raw.xy - reach, raw.xy + reach);
+fn shape(k: u32, q: u32) -> vec4f {
+    let side = 2.0 * corner(k) - 1.0;
+    let f = 0.5 + 0.28867513 * side * (2.0 * corner(q) - 1.0);
+    return vec4(side * f.yzx * f.zxy, f.x * f.y * f.z);
 }
-fn area(box: vec4f) -> f32 { return max(box.z - box.x, 0.0) * max(box.w - box.y, 0.0); }
-fn overlap(one: vec4f, other: vec4f) -> f32 {
-    return area(vec4(max(one.xy, other.xy), min(one.zw, other.zw)));
+fn slope(cofactors: mat3x3f, scale: vec2f, k: u32, q: u32) -> vec4f {
+    let local = shape(k, q);
+    return vec4(scale.x * (cofactors * local.xyz), scale.y * local.w);
 }
 """
 
 
-def suppress(
-    name: str,
-    whole: bool = False,
-    width: int = 4,
-    tiled: bool = False,
-    crossed: bool = False,
-    count: int = 1,
-) -> Rung:
-    """Lowers the scores of 256 ranked boxes by their worst overlap with a better one."""
-    size = 256 // count
-    scalars = ", ".join(f"a[(first + at) * 4u + {k}u]" for k in range(4))
-    decoded = "decode(a[first + at])" if width == 4 else f"decode(vec4({scalars}))"
-    fill = f"let box = {decoded}; boxes[at] = box; areas[at] = area(box);"
-    fetch = f"let box = {decoded}; let extent = area(box);"
-    if tiled:
-        fetch = "let box = boxes[at]; let extent = areas[at];"
-    ratio = "select(0.0, both / either, at < lane)" if whole else "both / either"
-    keep = f"worst[r].x = max(worst[r].x, {ratio});"
-    if crossed:
-        keep = "if both * worst[r].y > worst[r].x * either { worst[r] = vec2(both, either); }"
-    meet = f"let both = overlap(mine[r], box); let either = extents[r] + extent - both; {keep}"
-    start = f"""let at = lane * {count}u + r; {fetch}
-mine[r] = box; extents[r] = extent; worst[r] = vec2(0.0, 1.0);"""
-    step = unrolled("e", count, f"let at = j * {count}u + e; {fetch} {unrolled('r', count, meet)}")
-    among = f"const r = i + 1u; let box = mine[e]; let extent = extents[e]; {meet}"
-    store = f"""let at = id.x * {count}u + r; let most = worst[r].x{" / worst[r].y" * crossed};
-c[at] = b[at] * exp(-2.0 * most * most);"""
-    body = f"""let first = group.x * 256u; {spread(256, size, fill) * tiled}
-var mine: array<vec4f, {count}>; var extents: array<f32, {count}>; var worst: array<vec2f, {count}>;
-{unrolled("r", count, start)} for (var j = 0u; j < {"256u" if whole else "lane"}; j++) {{ {step} }}
-{triangle("i", "e", count - 1, among)} {unrolled("r", count, store)}"""
-    tiles = (shared("boxes", 256, "vec4f") + shared("areas", 256)) * tiled
-    return Rung(name, str(size), ["n"], body, BOXES + tiles, "a" * (width == 4))
+def jacobian(each: Each, node: str) -> str:
+    """Leaves the `cofactors` and `scale` at the point `q` of a brick."""
+    add = f"let p = {node}; let s = shape(k, q); dx += s.x * p; dy += s.y * p; dz += s.z * p;"
+    return f"""var dx = vec3(0.0); var dy = vec3(0.0); var dz = vec3(0.0); {each("k", 8, add)}
+let cofactors = mat3x3(cross(dy, dz), cross(dz, dx), cross(dx, dy));
+let volume = dot(dx, cofactors[0]);
+let scale = inverseSqrt(8.0 * volume) * vec2(1.0, 12.0 * volume);"""
 
 
-SUPPRESSION = [
-    suppress("all pairs, masked", True, 1),
-    suppress("only the better boxes", width=1),
-    suppress("vectors"),
-    suppress("decoded once, and shared", tiled=True),
-    suppress("no division in the loop", tiled=True, crossed=True),
-    suppress("two boxes each", tiled=True, crossed=True, count=2),
-    suppress("four boxes each", tiled=True, crossed=True, count=4),
-]
-
-SPRINGS = """const LINKS = array(vec2(1i, 0), vec2(0, 1), vec2(1, 1), vec2(-1, 1),
-    vec2(-1, 0), vec2(0, -1), vec2(-1, -1), vec2(1, -1));
-fn inside(spot: vec2i) -> bool { return all(vec2u(spot) < vec2(16u)); }
-"""
-
-
-def drape(
-    name: str, each: Each, way: str, lean: bool = True, sides: int = 1, count: int = 1
-) -> Rung:
-    """Eight steps of a cloth of 16 by 16 masses with eight springs each. A thread has `count`."""
-    size, meet = 256 // count, "storageBarrier();" if way == "storage" else BARRIER
-    read, write = {
-        "storage": ("c[first + {0}].xyz", "c[first + {0}] = vec4({1}, 1.0);"),
-        "planes": (
-            "vec3(xs[side + {0}], ys[side + {0}], zs[side + {0}])",
-            "xs[side + {0}] = {1}.x; ys[side + {0}] = {1}.y; zs[side + {0}] = {1}.z;",
-        ),
-    }.get(way, ("points[side + {0}]", "points[side + {0}] = {1};"))
-
-    def masses(body: str) -> str:
-        place = f"let at = m * {size}u + lane; let spot = vec2i(vec2(at % 16u, at / 16u));"
-        return unrolled("m", count, place + body)
-
-    pull = "gap / length(gap) * (length(gap) - rest)"
-    if lean:
-        pull = "gap * (1.0 - rest * inverseSqrt(dot(gap, gap)))"
-    spring = f"""let other = spot + LINKS[k];
-if inside(other) {{ let there = u32(other.y * 16 + other.x); let rest = length(vec2f(LINKS[k]));
-let gap = {read.format("there")} - places[m]; forces[m] += {pull}; }}"""
-    springs = masses(each("k", 8, spring))
-    move = "speeds[m] = 0.95 * speeds[m] + 0.2 * forces[m]; places[m] += 0.2 * speeds[m];"
-    step = f"""let side = {"t % 2u * 256u" if sides == 2 else "0u"};
-{masses(write.format("at", "places[m]") + "forces[m] = vec3(0.0, 0.0, -0.1);")} {meet}
-{springs} {masses(move)} {meet * (sides == 1)}"""
-    start = "places[m] = vec3f(vec3(spot, 0)) + 2.0 + 0.25 * a[first + at].xyz;"
-    state = "".join(f"var {v} = array<vec3f, {count}>();" for v in ("places", "speeds", "forces"))
-    body = f"""let first = group.x * 256u; {state} {masses(start)} {loop("t", 8, step)}
-{masses("c[first + at] = vec4(places[m], 1.0);")}"""
-    tiles = shared("points", 256 * sides, "vec3f") * (way != "storage")
-    if way == "planes":
-        tiles = "".join(shared(plane, 256 * sides) for plane in ("xs", "ys", "zs"))
-    return Rung(name, str(size), ["n"], body, SPRINGS + tiles, "ac")
-
-
-CLOTH = [
-    drape("plain", loop, "storage", False),
-    drape("in workgroup memory", loop, "points", False),
-    drape("reciprocal roots", loop, "points"),
-    drape("unrolled", unrolled, "points"),
-    drape("one barrier a step", unrolled, "points", sides=2),
-    drape("a plane to a coordinate", unrolled, "planes", sides=2),
-    drape("four masses each", unrolled, "planes", sides=2, count=4),
-]
-
-
-def track(
-    name: str, each: Each, held: bool = True, half: bool = False, width: int = 1, pitch: int = 0
-) -> Rung:
-    """A Kalman filter with four states, two of them measured, over a track of 16 steps."""
-
-    def square(body: str) -> str:
-        return each("i", 4, each("j", 4, body))
-
-    def symmetric(body: str) -> str:
-        if half:
-            return triangle("i", "j", 4, f"{body} p[j * 4u + i] = p[i * 4u + j];")
-        return square(body)
-
-    def total(term: str, start: str = "0.0") -> str:
-        return f"var sum = {start}; {each('k', 4, f'sum += {term};')}"
-
-    made = "(select(0.0, 0.8, {0} == {1}) + 0.05 * b[{0} * 4u + {1}])"
-    model = "f[{0} * 4u + {1}]" if held else made
-    ahead = total(model.format("i", "k") + " * x[k]")
-    left = total(model.format("i", "k") + " * p[k * 4u + j]")
-    right = total("fp[i * 4u + k] * " + model.format("j", "k"), "select(0.0, 0.02, i == j)")
-    correct = f"""let share = 1.0 / (p[m * 5u] + noise); let surprise = seen[m] - x[m];
-{each("i", 4, "line[i] = p[m * 4u + i]; x[i] += line[i] * share * surprise;")}
-{symmetric("p[i * 4u + j] -= line[i] * share * line[j];")}"""
-    advance = f"""{each("i", 4, ahead + "line[i] = sum;")} {each("i", 4, "x[i] = line[i];")}
-{square(left + "fp[i * 4u + j] = sum;")} {symmetric(right + "p[i * 4u + j] = sum;")}
-{each("m", 2, correct)}"""
-    source, target = ("tile", "tile") if pitch else ("a", "c")
-    step = f"""let at = {f"lane * {pitch}u" if pitch else "id.x * 32u"} + 2u * t;
-let seen = vec2({source}[at], {source}[at + 1u]); {advance}
-{target}[at] = 2.0 + x[0]; {target}[at + 1u] = 2.0 + x[1];"""
-    steps = loop("t", 16, step)
-    if width == 4:
-        steps = f"""let got = a[id.x * 8u + t]; var out: vec4f;
-{{ let seen = got.xy; {advance} out.x = x[0]; out.y = x[1]; }}
-{{ let seen = got.zw; {advance} out.z = x[0]; out.w = x[1]; }} c[id.x * 8u + t] = 2.0 + out;"""
-        steps = loop("t", 8, steps)
+def integrate_rows(name: str, each: Each, columns: int = 8, width: int = 1, pitch: int = 0) -> Rung:
+    """The 8 by 8 matrix of a brick in a step of heat flow. With a `pitch`, slopes are shared."""
+    threads = 64 // columns
+    geometry = jacobian(each, f"corner(k) + 0.2 * {load('a', 'brick * 8u + k', width)}.xyz")
+    slope, start = "slope(cofactors, scale, {}, q)", ""
     if pitch:
-        cell, place = f"tile[at / 32u * {pitch}u + at % 32u]", "group.x * 2048u + at"
-        steps = f"""{spread(2048, 64, f"{cell} = a[{place}];")} {steps} {BARRIER}
-{loop("q", 32, f"let at = q * 64u + lane; c[{place}] = {cell};")}"""
-    hold = "var f: array<f32, 16>;" + square(f"f[i * 4u + j] = {made.format('i', 'j')};")
-    body = f"""{hold * held} let noise = 0.25 + b[16u + id.x]; var x = array<f32, 4>();
-var line: array<f32, 4>; var p: array<f32, 16>; var fp: array<f32, 16>;
-{square("p[i * 4u + j] = f32(i == j);")} {steps}"""
-    tile = shared("tile", 64 * pitch) * bool(pitch)
-    return Rung(name, "64", ["n / 64"], body, tile, "ac" * (width == 4))
+        cell = f"slopes[(lane / 8u * 8u + q) * {pitch}u + {{}}]"
+        fill = each("k", 8, f"{cell.format('k')} = {slope.format('k')};")
+        start, geometry, slope = f"{{ let q = row; {geometry} {fill} }} {BARRIER}", "", cell
+    column = "j" if columns == 8 else "id.x % 8u"
+    point = f"""{geometry} let mine = {slope.format("row")};
+{each("j", columns, f"sums[j] += dot(mine, {slope.format(column)});")}"""
+    write = each("j", columns, f"c[id.x * {columns}u + j] = sums[j];")
+    if width == 4:
+        four = ", ".join(f"sums[4u * j + {e}u]" for e in range(4))
+        write = unrolled("j", 2, f"c[id.x * 2u + j] = vec4({four});")
+    body = f"""let brick = id.x / {threads}u; let row = id.x / {threads // 8}u % 8u; {start}
+var sums = array<f32, {columns}>(); {loop("q", 8, point)} {write}"""
+    slopes = shared("slopes", 64 * pitch, "vec4f") * bool(pitch)
+    groups = ["n / 8" if columns == 8 else "n"]
+    return Rung(name, "64", groups, body, BRICK + slopes, "ac" * (width == 4))
 
 
-KALMAN = [
-    track("plain", loop, False),
-    track("the model read once", loop),
-    track("unrolled", unrolled),
-    track("half of the covariance", unrolled, half=True),
-    track("vectors", unrolled, half=True, width=4),
-    track("coalesced through a tile", unrolled, half=True, pitch=32),
-    track("padded", unrolled, half=True, pitch=33),
+def integrate_bricks(name: str) -> Rung:
+    """A thread has a whole brick, and sums only the lower half of its matrix."""
+    pairs = [(i, j) for i in range(8) for j in range(i + 1)]
+    add = "\n".join(f"sum{i}{j} += dot(slopes[{i}], slopes[{j}]);" for i, j in pairs)
+    point = f"""{jacobian(unrolled, "nodes[k]")} var slopes: array<vec4f, 8>;
+{unrolled("k", 8, "slopes[k] = slope(cofactors, scale, k, q);")} {add}"""
+    sums = [f"sum{max(i, j)}{min(i, j)}" for i in range(8) for j in range(8)]
+    fours = [", ".join(sums[at : at + 4]) for at in range(0, 64, 4)]
+    body = f"""var nodes: array<vec3f, 8>;
+{unrolled("k", 8, "nodes[k] = corner(k) + 0.2 * a[id.x * 8u + k].xyz;")}
+{" ".join(f"var sum{i}{j} = 0.0;" for i, j in pairs)} {loop("q", 8, point)}
+{" ".join(f"c[id.x * 16u + {at}u] = vec4({four});" for at, four in enumerate(fours))}"""
+    return Rung(name, "64", ["n / 64"], body, BRICK, "ac")
+
+
+STIFFNESS = [
+    integrate_rows("a thread to an entry", loop, 1),
+    integrate_rows("a thread to a row", loop),
+    integrate_rows("unrolled", unrolled),
+    integrate_rows("vectors", unrolled, width=4),
+    integrate_rows("slopes made once", unrolled, width=4, pitch=8),
+    integrate_rows("padded", unrolled, width=4, pitch=9),
+    integrate_bricks("a thread to a brick, by symmetry"),
 ]
 
-
-def order(width: int) -> str:
-    """Reads row `at` of a table: its `key`, whether it is `wanted`, and its four `measures`."""
-    scalars = ", ".join(f"a[(group.x * 2048u + at) * 4u + {k}u]" for k in range(4))
-    return f"""let raw = {"a[group.x * 2048u + at]" if width == 4 else f"vec4({scalars})"};
-let row = vec4u(raw * vec4(6.0, 50.0, 1000.0, 100.0));
-let key = min(row.x, 5u); let wanted = row.w < 90u;
-let measures = vec4(1u, row.y, row.z, row.z * (100u - row.w));"""
-
-
-def aggregate_by_key(name: str) -> Rung:
-    """Filters 2048 rows, and sums four measures for each of six keys. A thread has one sum."""
-    add = f"{order(1)} if wanted && key == lane / 4u {{ sum += measures[lane % 4u]; }}"
-    return Rung(name, "24", ["n"], f"var sum = 0u; {loop('at', 2048, add)} c[id.x] = f32(sum);")
-
-
-def aggregate(name: str, way: str, width: int = 4, copies: int = 1) -> Rung:
-    """The threads share the rows. They add to `copies` of the totals, or first to their own."""
-    post = f"atomicAdd(&totals[lane % {copies}u * 25u + key * 4u + e], measures[e]);"
-    post = unrolled("e", 4, post)
-    add = {
-        "atomics": f"if wanted {{ {post} }}",
-        "indexed": "if wanted { sums[key] += measures; }",
-    }.get(way, unrolled("k", 6, "sums[k] += select(vec4(0u), measures, wanted && key == k);"))
-    flush = f"let measures = sums[key]; {post}"
-    if way == "subgroups":
-        flush = f"let measures = subgroupAdd(sums[key]); if seat == 0u {{ {post} }}"
-    private = way != "atomics"
-    body = f"""{spread(25 * copies, 128, "atomicStore(&totals[at], 0u);")}
-{"var sums = array<vec4u, 6>();" * private}
-{loop("i", 16, f"let at = i * 128u + lane; {order(width)} {add}")}
-{unrolled("key", 6, flush) * private} {BARRIER} if lane < 24u {{ var sum = 0u;
-{loop("k", copies, "sum += atomicLoad(&totals[k * 25u + lane]);")}
-c[group.x * 24u + lane] = f32(sum); }}"""
-    totals = shared("totals", 25 * copies, "atomic<u32>")
-    return Rung(name, "128", ["n"], body, totals, "a" * (width == 4))
+FLUX = """fn limited(back: vec4f, front: vec4f) -> vec4f {
+    return max(min(back, front), vec4(0.0)) + min(max(back, front), vec4(0.0));
+}
+fn flux(p: vec4f, q: vec4f, r: vec4f, s: vec4f, way: vec2f) -> vec4f {
+    let left = q + 0.5 * limited(q - p, r - q); let right = r - 0.5 * limited(r - q, s - r);
+    let depths = vec2(left.x, right.x);
+    let speeds = vec2(dot(left.yz, way), dot(right.yz, way)) / depths;
+    let waves = abs(speeds) + sqrt(9.81 * depths);
+    let push = vec4(0.0, 4.905 * dot(depths, depths) * way, 0.0);
+    let carried = speeds.x * left + speeds.y * right;
+    return 0.5 * (carried + push - max(waves.x, waves.y) * (right - left));
+}
+"""
 
 
-AGGREGATION = [
-    aggregate_by_key("a thread to a sum"),
-    aggregate("rows shared out, with atomics", "atomics", 1),
-    aggregate("vectors", "atomics"),
-    aggregate("sixteen copies of the totals", "atomics", copies=16),
-    aggregate("private totals", "indexed", copies=16),
-    aggregate("selects in place of an index", "selects", copies=16),
-    aggregate("subgroups", "subgroups"),
+def water(width: int) -> str:
+    """The flux through a face, and a cell's depth, momentum and dye."""
+    return f"""{FLUX}fn cell(at: vec2i) -> vec4f {{
+    let inside = vec2u(clamp(at, vec2(0), vec2(i32(n) - 1)));
+    return 1.0 + {load("a", "inside.y * n + inside.x", width)};
+}}
+"""
+
+
+def face(read: str, axis: int, ahead: int) -> str:
+    """The flux into the cell that is `ahead` of `spot` along an axis."""
+    steps = [(0, k) if axis else (k, 0) for k in range(ahead - 2, ahead + 2)]
+    cells = ", ".join(f"{read}(spot + vec2({x}, {y}))" for x, y in steps)
+    return f"flux({cells}, vec2f({1 - axis}, {axis}))"
+
+
+def flow(name: str, width: int, across: int, tiled: bool = False, once: bool = False) -> Rung:
+    """A finite-volume step of shallow water. Each face's flux may be found only `once`."""
+    down, pitch, read = 256 // across, across + 4, "near" if tiled else "cell"
+    length = pitch * (down + 4)
+    copy = f"tile[at] = cell(corner - 2 + vec2i(vec2(at % {pitch}u, at / {pitch}u)));"
+    near = f"fn near(at: vec2i) -> vec4f {{ return tile[(at.y + 2) * {pitch} + at.x + 2]; }}\n"
+    tiles = (shared("tile", length, "vec4f") + near) * tiled
+    west, south = face(read, 0, 0), face(read, 1, 0)
+    net = f"let net = {west} - {face(read, 0, 1)} + {south} - {face(read, 1, 1)};"
+    if once:
+        tiles += shared("wests", 256 + down, "vec4f") + shared("souths", 256 + across, "vec4f")
+        net = f"""let west = {west}; let south = {south};
+wests[lane + own.y] = west; souths[lane] = south;
+if own.y == 0u {{ let spot = vec2(i32(own.x), {down}); souths[256u + own.x] = {south}; }}
+if own.y == 1u && own.x < {down}u {{
+    let spot = vec2({across}, i32(own.x)); wests[own.x * {across + 1}u + {across}u] = {west};
+}}
+{BARRIER} let net = west - wests[lane + own.y + 1u] + south - souths[lane + {across}u];"""
+    body = f"""let corner = vec2i(id.xy - own.xy); {spread(length, 256, copy) * tiled}
+let spot = vec2i({"own" if tiled else "id"}.xy); {net}
+{store("id.y * n + id.x", f"{read}(spot) + 0.01 * net", width)}"""
+    groups = [f"n / {across}", f"n / {down}"]
+    return Rung(name, f"{across}, {down}", groups, body, water(width) + tiles, "ac" * (width == 4))
+
+
+def march(name: str, each: Each) -> Rung:
+    """A thread walks along eight cells of a column, and keeps them and the last flux."""
+    step = """let spot = start + vec2(0, i32(i)); let s = cell(spot + vec2(0, 2));
+let west = cell(spot - vec2(1, 0)); let east = cell(spot + vec2(1, 0));
+let north = flux(p, q, r, s, vec2(0.0, 1.0));
+let net = flux(cell(spot - vec2(2, 0)), west, q, east, vec2(1.0, 0.0))
+    - flux(west, q, east, cell(spot + vec2(2, 0)), vec2(1.0, 0.0)) + south - north;
+c[u32(spot.y) * n + id.x] = q + 0.01 * net; south = north; p = q; q = r; r = s;"""
+    body = f"""let start = vec2i(vec2(id.x, id.y * 8u));
+var p = cell(start - vec2(0, 1)); var q = cell(start); var r = cell(start + vec2(0, 1));
+var south = flux(cell(start - vec2(0, 2)), p, q, r, vec2(0.0, 1.0)); {each("i", 8, step)}"""
+    return Rung(name, "128", ["n / 128", "n / 8"], body, water(4), "ac")
+
+
+SHALLOWS = [
+    flow("plain", 1, 128),
+    flow("vectors", 4, 128),
+    flow("squarer workgroups", 4, 32),
+    flow("a tile", 4, 32, True),
+    flow("each flux once", 4, 32, True, True),
+    march("a column in registers", loop),
+    march("unrolled", unrolled),
 ]
 
-SQUARES = {"a": "1024 * n", "c": "1024 * n"}
-RANKED = {"a": "1024 * n", "b": "256 * n", "c": "256 * n"}
+JOINTS = """const PARENTS = array(32u, 0, 1, 2, 3, 4, 5, 5, 3, 8, 9, 10, 10, 10, 3, 14,
+    15, 16, 16, 16, 0, 20, 21, 22, 0, 24, 25, 26, 0, 28, 29, 30);
+struct Pose { turn: vec4f, place: vec4f }
+fn decoded(turn: vec4f, place: vec4f) -> Pose {
+    let unit = normalize(vec4(0.02 + 0.02 * turn.xyz, 1.0 + turn.w));
+    return Pose(unit, vec4(1.0 + place.xyz, 0.9 + 0.2 * place.w));
+}
+fn joined(outer: Pose, inner: Pose) -> Pose {
+    let p = outer.turn; let q = inner.turn; let v = inner.place.xyz;
+    let axis = p.w * q.xyz + q.w * p.xyz + cross(p.xyz, q.xyz);
+    let moved = v + 2.0 * cross(p.xyz, cross(p.xyz, v) + p.w * v);
+    let place = vec4(outer.place.xyz, 0.0) + outer.place.w * vec4(moved, inner.place.w);
+    return Pose(vec4(axis, p.w * q.w - dot(p.xyz, q.xyz)), place);
+}
+"""
+
+
+def read_pose(maker: str, buffer: str, joint: str, width: int) -> str:
+    halves = [load(buffer, f"2u * (first + {joint}) + {half}u", width) for half in range(2)]
+    return f"{maker}({', '.join(halves)})"
+
+
+def write_pose(width: int) -> str:
+    turn = store("2u * (first + joint)", "pose.turn", width)
+    return turn + store("2u * (first + joint) + 1u", "pose.place", width)
+
+
+def pose_alone(name: str, width: int) -> Rung:
+    """Takes 32 joints from their parents' space to the model's. A thread has a skeleton."""
+    step = f"""var pose = {read_pose("decoded", "a", "joint", width)}; let up = PARENTS[joint];
+if up < 32u {{ pose = joined({read_pose("Pose", "c", "up", width)}, pose); }} {write_pose(width)}"""
+    body = f"let first = id.x * 32u; {loop('joint', 32, step)}"
+    return Rung(name, "64", ["n / 64"], body, JOINTS, "ac" * (width == 4))
+
+
+def pose_together(name: str, way: str, size: int = 32, split: bool = False) -> Rung:
+    """A thread has a joint, with at most seven above it. Shared poses may be `split` in two."""
+    put, get = "poses[lane] = pose;", "poses[base + up]"
+    tiles = shared("poses", size, "Pose")
+    if split:
+        put = "turns[lane] = pose.turn; places[lane] = pose.place;"
+        get = "Pose(turns[base + up], places[base + up])"
+        tiles = shared("turns", size, "vec4f") + shared("places", size, "vec4f")
+    if way == "direct":
+        get, tiles = read_pose("decoded", "a", "up", 4), ""
+    climb = loop("k", 7, f"if up < 32u {{ pose = joined({get}, pose); up = PARENTS[up]; }}")
+    if way == "shared":
+        climb = put + BARRIER + climb
+    if way == "jumps":
+        jump = f"""{put} ups[lane] = up; {BARRIER}
+if up < 32u {{ pose = joined({get}, pose); up = ups[base + up]; }} {BARRIER}"""
+        climb, tiles = loop("k", 3, jump), tiles + shared("ups", size, "u32")
+    body = f"""let joint = lane % 32u; let base = lane - joint; let first = id.x - joint;
+var pose = {read_pose("decoded", "a", "joint", 4)}; var up = PARENTS[joint];
+{climb} {write_pose(4)}"""
+    return Rung(name, str(size), [f"n / {size // 32}"], body, JOINTS + tiles, "ac")
+
+
+SKELETONS = [
+    pose_alone("a thread to a skeleton", 1),
+    pose_alone("vectors", 4),
+    pose_together("a thread to a joint", "direct"),
+    pose_together("shared poses", "shared"),
+    pose_together("four skeletons to a workgroup", "shared", 128),
+    pose_together("pointer jumping", "jumps", 128),
+    pose_together("an array to a field", "jumps", 128, True),
+]
+
+FIELD = """fn times(x: u32, y: u32) -> u32 {
+    var product = 0u; var power = x;
+    for (var k = 0u; k < 8u; k++) {
+        product ^= power * ((y >> k) & 1u); power = (power << 1u) ^ (0x11du * (power >> 7u));
+    }
+    return product;
+}
+"""
+FACTOR = "(1u + u32(254.0 * b[p * 8u + s]))"
+HALVES = "c[2u * p * plane + at] = {0}(sums[r] & {1}(65535u));"
+HALVES += "c[(2u * p + 1u) * plane + at] = {0}(sums[r] >> {1}(16u));"
+
+
+def protect_bytes(name: str, tabled: bool = False, parities: int = 1, words: int = 1) -> Rung:
+    """Reed and Solomon's four parities of eight shards. A word is stored as two halves."""
+    square = """if ((lane >> k) & 1u) == 1u { power = times(power, base); }
+base = times(base, base);"""
+    fill = f"""var power = 1u; var base = 2u; {loop("k", 8, square)}
+powers[lane] = power; powers[lane + 256u] = times(power, 2u);
+logs[select(power, 0u, lane == 255u)] = lane; {BARRIER}"""
+    parity = "let p = r;" if parities == 4 else "let p = group.y;"
+    factor = f"logs[{FACTOR}]" if tabled else FACTOR
+    product = "select(powers[logs[byte] + factor], 0u, byte == 0u)"
+    add = f"""let byte = (word >> (8u * e)) & 255u;
+sums[r] ^= {product if tabled else "times(byte, factor)"} << (8u * e);"""
+    shard = f"""let word = bitcast<u32>(a[s * plane + at]);
+{unrolled("r", parities, f"{parity} let factor = {factor}; {loop('e', 4, add)}")}"""
+    word = f"""let at = (group.x * {words}u + i) * 256u + lane;
+var sums = array<u32, {parities}>(); {loop("s", 8, shard)}
+{unrolled("r", parities, parity + HALVES.format("f32", "u32"))}"""
+    body = f"let plane = n; {fill * tabled} {(loop if words > 1 else unrolled)('i', words, word)}"
+    tables = (shared("powers", 512, "u32") + shared("logs", 256, "u32")) * tabled
+    return Rung(name, "256", [f"n / {256 * words}", str(4 // parities)], body, FIELD + tables)
+
+
+def protect_words(name: str, each: Each, width: int = 1) -> Rung:
+    """Doubles the four bytes of a word at once, and all parities use each double."""
+    kind, real = ("vec4u", "vec4f") if width == 4 else ("u32", "f32")
+    double = f"""{unrolled("p", 4, "sums[p] ^= word * ((factors[p] >> k) & 1u);")}
+let high = (word >> {kind}(7u)) & {kind}(0x01010101u);
+word = ((word & {kind}(0x7f7f7f7fu)) << {kind}(1u)) ^ (high * 0x1du);"""
+    shard = f"""var word = bitcast<{kind}>(a[s * plane + at]); var factors: vec4u;
+{unrolled("p", 4, f"factors[p] = {FACTOR};")} {each("k", 8, double)}"""
+    body = f"""let plane = n / {width}u; let at = id.x; var sums = array<{kind}, 4>();
+{loop("s", 8, shard)} {unrolled("r", 4, "let p = r;" + HALVES.format(real, kind))}"""
+    return Rung(name, "256", [f"n / {256 * width}"], body, vectors="ac" * (width == 4))
+
+
+ERASURE = [
+    protect_bytes("bit by bit"),
+    protect_bytes("tables of logarithms", True),
+    protect_bytes("four parities each", True, 4),
+    protect_bytes("four words each", True, 4, 4),
+    protect_words("four bytes at once", loop),
+    protect_words("unrolled", unrolled),
+    protect_words("vectors", unrolled, 4),
+]
+
+GRIDS = {"a": "4 * n", "b": "32 * 16384", "c": "32 * n"}
+CHANNELS = {"a": "128 * n", "b": "8192 + 4 * n", "c": "64 * n"}
 LADDERS = [
-    Ladder("harris", 2560, 64, {"a": "n * n", "c": "n * n"}, HARRIS),
-    Ladder("wavelet", 12288, 16, SQUARES, WAVELET),
-    Ladder("compression", 2048, 256, {"a": "n * n", "c": "n * n / 2"}, COMPRESSION),
-    Ladder("culling", 3584, 96, {"a": "n * n", "b": "4096", "c": "n * n / 8"}, CULLING),
-    Ladder("sinkhorn", 8192, 8, SQUARES, SINKHORN),
-    Ladder("quantisation", 7 << 16, 512, {"a": "32 * n", "c": "32 * n"}, QUANTISATION),
-    Ladder("suppression", 4096, 4, RANKED, SUPPRESSION),
-    Ladder("cloth", 8192, 8, SQUARES, CLOTH),
-    Ladder("kalman", 1 << 18, 256, {"a": "32 * n", "b": "16 + n", "c": "32 * n"}, KALMAN),
-    Ladder("aggregation", 1792, 8, {"a": "8192 * n", "c": "24 * n"}, AGGREGATION),
+    Ladder("raycasting", 1 << 20, 2048, {"a": "4 * n", "b": "1536", "c": "n"}, RAYCASTING),
+    Ladder("levenshtein", 3 << 17, 512, {"a": "32 * n", "b": "32", "c": "n"}, LEVENSHTEIN),
+    Ladder("hashgrid", 1 << 18, 1024, GRIDS, HASHGRID),
+    Ladder("mamba", 3 << 15, 512, CHANNELS, MAMBA),
+    Ladder("denoising", 2048, 64, {"a": "n * n", "c": "n * n"}, DENOISING),
+    Ladder("hough", 3072, 8, {"a": "2048 * n", "c": "2048 * n"}, HOUGH),
+    Ladder("stiffness", 61440, 128, {"a": "32 * n", "c": "64 * n"}, STIFFNESS),
+    Ladder("shallows", 1920, 128, {"a": "4 * n * n", "c": "4 * n * n"}, SHALLOWS),
+    Ladder("skeletons", 49152, 256, {"a": "256 * n", "c": "256 * n"}, SKELETONS),
+    Ladder("erasure", 1 << 20, 2048, {"a": "8 * n", "b": "32", "c": "8 * n"}, ERASURE),
 ]
