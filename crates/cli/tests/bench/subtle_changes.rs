@@ -70,7 +70,7 @@ fn a_line_that_is_right_only_in_the_first_turn_does_not_pass() {
 fn a_guard_that_never_turned_anything_away_cannot_be_dropped_unseen() {
     let body = "if i >= arrayLength(&y) || sin(x[i]) > 2.0 { return; }\ny[i] = x[i];";
     let edit = [" || sin(x[i]) > 2.0", ""];
-    compare(&with_settings("unused: u32", body), "wgsl", edit).exits(5);
+    compare(&with_settings("count: u32", body), "wgsl", edit).exits(5);
 }
 
 #[test]
@@ -97,12 +97,15 @@ fn arithmetic_that_differs_only_for_values_that_were_never_tried_is_unchecked() 
 #[test]
 fn arithmetic_behind_tests_that_few_values_pass_is_still_compared() {
     let body = "y[i] = x[i];
-        if x[i] > 0.5 { if x[i ^ 1u] < -0.5 { if x[i ^ 2u] < -0.5 { if x[i ^ 3u] > 0.5 {
-            let rare = f32(bitcast<u32>(x[i]) * 2654435761u != 305419897u);
-            y[i] = x[i] + (1.0 - rare) * x[i ^ 1u] * x[i ^ 2u];
-        } } } }";
+        var rare = 0.0;
+        for (var k = 0u; k < p.count % 4u; k++) {
+            if bitcast<u32>(x[k]) * 2654435761u == 305419897u { rare += x[k]; }
+        }
+        if x[i ^ 1u] < -1.9 { if x[i ^ 2u] < -0.5 {
+            y[i] = 2.0 * x[i] + rare * x[i ^ 1u] * x[i ^ 2u];
+        } }";
     let source = with_settings("unused: u32", body);
-    assert_ne!(compare(&source, "wgsl", ["x[i] + (1.0", "x[i] - (1.0"]).code, Some(0));
+    compare(&source, "wgsl", ["+ rare *", "- rare *"]).exits(5).says("on random values");
 }
 
 #[test]
@@ -116,7 +119,9 @@ fn a_dropped_reset_is_unchecked_if_nothing_that_uses_the_sum_was_reached() {
             if bitcast<u32>(x[i ^ k]) * 2654435761u == 305419897u { sum += x[k]; hits++; }
         }
         if hits > 0u { y[i] += sum / f32(hits); }";
-    compare(&with_settings("count: u32", body), "wgsl", ["sum = 0.0; // anew", ""]).exits(5);
+    compare(&with_settings("count: u32", body), "wgsl", ["sum = 0.0; // anew", ""])
+        .exits(5)
+        .says("would show in no output");
 }
 
 #[test]
@@ -130,7 +135,9 @@ fn a_dropped_reset_is_unchecked_if_the_sum_was_never_added_to() {
         for (var k = 0u; k < p.count % 8u; k++) { if x[k] > 0.0 { sum.x += x[i ^ k]; } }
         if sum.x > 0.0 { sum.y = x[i]; }
         y[i] += sum.x * sum.y;";
-    compare(&with_settings("count: u32", body), "wgsl", ["sum = vec2(0.0); // anew", ""]).exits(5);
+    compare(&with_settings("count: u32", body), "wgsl", ["sum = vec2(0.0); // anew", ""])
+        .exits(5)
+        .says("would show in no output");
 }
 
 #[test]

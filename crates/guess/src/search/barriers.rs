@@ -4,10 +4,11 @@
 //! barrier is not made, or while the loop around it turns only once. Atomics never race, so
 //! only an output can show that they need a barrier.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use shader_bench_spirv::graph::{Class, Graph, Kind, Node, NodeId, Update};
+use shader_bench_spirv::graph::{Class, Kind, Node, NodeId, Update};
 
+use super::dataflow::Dataflow;
 use super::pair::Side;
 use super::trial::Feature;
 
@@ -30,51 +31,57 @@ pub(super) fn on(side: &Side, line: (&str, u32)) -> Option<(usize, NodeId)> {
     )
 }
 
-/// The nodes back to the last barrier, and those up to the next. In a loop both go round it too.
-fn sides(graph: &Graph, barrier: NodeId) -> [Vec<(NodeId, &Node)>; 2] {
-    let nodes = Vec::from_iter(graph.nodes.iter());
-    let (before, after) = nodes.split_at(nodes.partition_point(|(id, _)| *id < barrier));
-    let around = graph.loops().filter(|blocks| blocks.contains(&graph.node(barrier).block)).last();
-    let in_loop = |(_, node): &&(NodeId, &Node)| {
-        around.as_ref().is_some_and(|blocks| blocks.contains(&node.block))
-    };
-    let round = Vec::from_iter(after[1..].iter().chain(before).filter(in_loop));
-    let is_beside = |(_, node): &&(NodeId, &Node)| !is_barrier(node);
-    let earlier = before.iter().rev().take_while(is_beside);
-    let later = after[1..].iter().take_while(is_beside);
-    [
-        earlier.chain(round.iter().rev().copied().take_while(is_beside)).copied().collect(),
-        later.chain(round.iter().copied().take_while(is_beside)).copied().collect(),
-    ]
+/// The pairs of atomics on workgroup memory among `nodes` that may give another result if they change places.
+fn conflicts(flow: &Dataflow, nodes: &[(NodeId, &Node)]) -> usize {
+    let mut kinds = HashMap::<_, usize>::new();
+    for &(id, node) in nodes {
+        if let Kind::Atomic(cell, update) = node.kind
+            && flow.graph().spaces[cell.space].class == Class::Workgroup
+        {
+            let commutes = match update {
+                Update::Read => true,
+                Update::With(_) => flow.users[id].is_empty(),
+                Update::Exchange | Update::CompareExchange => false,
+            };
+            *kinds.entry((cell.space, commutes.then_some(update))).or_default() += 1;
+        }
+    }
+    let mut pairs = 0;
+    for (&(space, update), count) in &kinds {
+        let others = kinds.iter().filter(|((own, _), _)| *own == space);
+        let unlike = others.filter(|((_, own), _)| own.is_none() || *own != update);
+        pairs += count * unlike.map(|(_, count)| count).sum::<usize>();
+    }
+    pairs
 }
 
-/// Whether two atomics on its two sides may give another result if they change places.
-pub(super) fn orders_atomics(side: &Side, (stage, barrier): (usize, NodeId)) -> bool {
-    let flow = &side.staged.stages[stage].flow;
-    let graph = flow.graph();
-    let atomic = |&(id, node): &(NodeId, &Node)| match node.kind {
-        Kind::Atomic(cell, update) if graph.spaces[cell.space].class == Class::Workgroup => {
-            Some((cell.space, update, !flow.users[id].is_empty()))
+/// How many such pairs of a build have no barrier between them, also from one turn of a loop to the next.
+pub(super) fn unordered_atomics(side: &Side) -> usize {
+    let mut pairs = 0;
+    for flow in side.staged.stages.iter().map(|stage| &stage.flow) {
+        let all = Vec::from_iter(flow.graph().nodes.iter());
+        let two_turns = flow.graph().loops().map(|blocks| {
+            let body = all.iter().copied().filter(|(_, node)| blocks.contains(&node.block));
+            Vec::from_iter(body).repeat(2)
+        });
+        for nodes in two_turns.chain([all.clone()]) {
+            let runs = nodes.split(|(_, node)| is_barrier(node));
+            pairs += runs.map(|run| conflicts(flow, run)).sum::<usize>();
         }
-        _ => None,
-    };
-    let [before, after] =
-        sides(graph, barrier).map(|nodes| HashSet::<_>::from_iter(nodes.iter().filter_map(atomic)));
-    let commute = |(_, first, is_first_used): (_, _, bool), (_, second, is_second_used)| match first
-    {
-        _ if first != second => false,
-        Update::Read => true,
-        Update::With(_) => !(is_first_used || is_second_used),
-        Update::Exchange | Update::CompareExchange => false,
-    };
-    before.iter().any(|&own| after.iter().any(|&other| own.0 == other.0 && !commute(own, other)))
+    }
+    pairs
 }
 
 /// The tests that have kept a barrier from being needed. It was put to the proof if there are none.
 pub(super) fn obstacles(side: &Side, (stage, barrier): (usize, NodeId)) -> Vec<NodeId> {
     let graph = side.staged.stages[stage].flow.graph();
     let visits = &side.rehearsal.runs[stage].visits;
-    let missed = sides(graph, barrier).into_iter().flatten().filter(|(_, node)| match node.kind {
+    let nodes = Vec::from_iter(graph.nodes.iter());
+    let (before, after) = nodes.split_at(nodes.partition_point(|(id, _)| *id < barrier));
+    let is_beside = |(_, node): &&(NodeId, &Node)| !is_barrier(node);
+    let beside =
+        before.iter().rev().take_while(is_beside).chain(after[1..].iter().take_while(is_beside));
+    let missed = beside.filter(|(_, node)| match node.kind {
         Kind::Load(cell) | Kind::Store(cell) | Kind::Atomic(cell, _) => {
             graph.spaces[cell.space].class == Class::Workgroup && visits[node.block] == 0
         }

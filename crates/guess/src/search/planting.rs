@@ -35,11 +35,10 @@ impl Hunt<'_, '_> {
         if mutation.part == Some(Part::Barrier) {
             let is_proof = |pair: &&Rc<Pair>| {
                 let side = &pair.sides[mutation.position];
-                mutation.barrier(pair).is_some_and(|own| {
-                    pair.gap > 0.0
-                        || barriers::obstacles(side, own).is_empty()
-                            && !barriers::orders_atomics(side, own)
-                })
+                let [own, other] = pair.sides.each_ref().map(barriers::unordered_atomics);
+                let is_tested =
+                    |barrier| other <= own && barriers::obstacles(side, barrier).is_empty();
+                mutation.barrier(pair).is_some_and(|barrier| pair.gap > 0.0 || is_tested(barrier))
             };
             return pairs.iter().find(is_proof).cloned().map_or(Showing::Nowhere, Showing::On);
         }
