@@ -70,7 +70,7 @@ fn a_line_that_is_right_only_in_the_first_turn_does_not_pass() {
 fn a_guard_that_never_turned_anything_away_cannot_be_dropped_unseen() {
     let body = "if i >= arrayLength(&y) || sin(x[i]) > 2.0 { return; }\ny[i] = x[i];";
     let edit = [" || sin(x[i]) > 2.0", ""];
-    compare(&with_settings("count: u32", body), "wgsl", edit).exits(5);
+    compare(&with_settings("unused: u32", body), "wgsl", edit).exits(5);
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn arithmetic_behind_tests_that_few_values_pass_is_still_compared() {
         if x[i ^ 1u] < -1.9 { if x[i ^ 2u] < -0.5 {
             y[i] = 2.0 * x[i] + rare * x[i ^ 1u] * x[i ^ 2u];
         } }";
-    let source = with_settings("unused: u32", body);
+    let source = with_settings("count: u32", body);
     compare(&source, "wgsl", ["+ rare *", "- rare *"]).exits(5).says("on random values");
 }
 
